@@ -1,0 +1,166 @@
+//! What is measured, against what, and the targets.
+//!
+//! A scenario is a [`Probe`] passed to [`compare`] in one of the [`GROUPS`].
+//! A group gets a settled store and must leave its tree clean.
+
+use std::fs;
+
+use crate::measure::{Probe, compare, memory, peak_mb};
+use crate::process::{RG, TIME, Tool};
+use crate::report::Row;
+use crate::store::Store;
+use crate::{Result, corpus};
+
+pub struct Group {
+    /// As given to `--only`.
+    pub name: &'static str,
+    /// Besides git.
+    pub needs: &'static [Tool],
+    pub run: fn(&Store, usize) -> Result<Vec<Row>>,
+}
+
+/// In running order. Those that add memories come last.
+pub const GROUPS: &[Group] = &[
+    Group {
+        name: "recall",
+        needs: &[RG],
+        run: recall,
+    },
+    Group {
+        name: "index",
+        needs: &[RG],
+        run: index,
+    },
+    Group {
+        name: "memory",
+        needs: &[TIME],
+        run: peak_memory,
+    },
+    Group {
+        name: "learn",
+        needs: &[],
+        run: learn,
+    },
+];
+
+/// How often to repeat what takes seconds on a large store.
+pub fn few(runs: usize) -> usize {
+    runs.min(3)
+}
+
+fn git_status(store: &Store) -> Probe<'_> {
+    Probe::new("`git status --porcelain`", |_| {
+        store.git_status()?.printed_nothing()
+    })
+}
+
+fn ripgrep(store: &Store) -> Probe<'_> {
+    Probe::new("`rg -lw needle42`", |_| {
+        store
+            .run(RG.program, &["-lw", "needle42", "."])?
+            .printed(&store.slugs[42])
+    })
+}
+
+fn recall(store: &Store, runs: usize) -> Result<Vec<Row>> {
+    let rare = || {
+        Probe::new("`recall needle42`", |_| {
+            store
+                .memrepo(&["recall", "needle42"])?
+                .printed(&store.slugs[42])
+        })
+    };
+    let common = Probe::new("`recall` of three common words", |_| {
+        let found = store.memrepo(&["recall", "deploy cache timeout"])?;
+        let hits = store
+            .slugs
+            .iter()
+            .filter(|slug| found.stdout.contains(*slug));
+        found.check(hits.count() >= 10, "ten hits")
+    });
+    Ok(vec![
+        compare(runs, rare(), git_status(store), Some(1.0))?,
+        compare(runs, rare(), ripgrep(store), None)?,
+        compare(runs, common, git_status(store), Some(1.5))?,
+        recall_after_edit(store, runs)?,
+    ])
+}
+
+fn recall_after_edit(store: &Store, runs: usize) -> Result<Row> {
+    let slug = &store.slugs[7];
+    let file = store.dir.join(corpus::path_of(slug));
+    let original = fs::read_to_string(&file)?;
+    let subject = Probe::new("`recall` right after a hand edit", |round| {
+        // A new word each round, which a stale index cannot know.
+        let word = format!("edited{round}");
+        fs::write(&file, format!("{original}{word}\n"))?;
+        store.memrepo(&["recall", &word])?.printed(slug)
+    });
+    let baseline = Probe::new("`git status --porcelain`", |_| {
+        store.git_status()?.printed(slug)
+    });
+    let row = compare(runs, subject, baseline, None)?;
+    fs::write(&file, original)?;
+    Ok(row)
+}
+
+fn index(store: &Store, runs: usize) -> Result<Vec<Row>> {
+    let build = Probe::new("First index build", |_| {
+        first_build(store, || {
+            Ok(store.memrepo(&["index", "--rebuild"])?.elapsed)
+        })
+    });
+    Ok(vec![compare(few(runs), build, ripgrep(store), Some(20.0))?])
+}
+
+/// Runs `build` with no index, as on a fresh clone, and checks that it made one.
+fn first_build<T>(store: &Store, build: impl FnOnce() -> Result<T>) -> Result<T> {
+    let state = store.dir.join(".git/memrepo");
+    fs::remove_dir_all(&state).map_err(|error| format!("{}: {error}", state.display()))?;
+    let measured = build()?;
+    // Look before recalling, since recall would build a missing index itself.
+    let mut bytes = 0;
+    for entry in fs::read_dir(&state).into_iter().flatten() {
+        bytes += entry?.metadata()?.len();
+    }
+    if bytes < store.slugs.iter().map(|slug| slug.len() as u64).sum() {
+        return Err(format!("the build left no full index in {}", state.display()).into());
+    }
+    store
+        .memrepo(&["recall", "needle42"])?
+        .printed(&store.slugs[42])?;
+    Ok(measured)
+}
+
+fn peak_memory(store: &Store, runs: usize) -> Result<Vec<Row>> {
+    Ok(vec![
+        memory(few(runs), "Peak memory, first index build", 300.0, || {
+            first_build(store, || Ok(peak_mb(store, &["index", "--rebuild"])?.1))
+        })?,
+        memory(few(runs), "Peak memory, warm `recall`", 50.0, || {
+            let (found, mb) = peak_mb(store, &["recall", "needle42"])?;
+            found.printed(&store.slugs[42])?;
+            Ok(mb)
+        })?,
+    ])
+}
+
+fn learn(store: &Store, runs: usize) -> Result<Vec<Row>> {
+    let plain = store.copy("plain-git")?;
+    let note = |round| format!("Retry the deploy once the cache is warm, take {round}.");
+    let subject = Probe::new("`learn`", |round| {
+        let text = note(round);
+        let learned = store.memrepo(&["learn", &text, "--domain", "area00"])?;
+        store.expect_committed(&text)?;
+        Ok(learned.elapsed)
+    });
+    let baseline = Probe::new("`git add` + `git commit`", |round| {
+        let (text, path) = (note(round), format!("area00/area00.take-{round}.md"));
+        fs::write(plain.dir.join(&path), format!("{text}\n"))?;
+        let added = plain.git(&["add", &path])?;
+        let committed = plain.git(&["commit", "--quiet", "-m", &text])?;
+        plain.expect_committed(&text)?;
+        Ok(added.elapsed + committed.elapsed)
+    });
+    Ok(vec![compare(runs, subject, baseline, Some(1.25))?])
+}
