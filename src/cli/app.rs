@@ -1,0 +1,201 @@
+//! What every command has at hand: the surroundings, the store and the output.
+
+use std::io::Read;
+use std::path::{Path, PathBuf};
+
+use super::args::Global;
+use super::output::{self, Output};
+use super::user_config::{self, UserConfig};
+use crate::error::{AtPath, Error, Result, bail};
+use crate::memory::source::Source;
+use crate::memory::{self, Moment};
+use crate::ops::create::{Effect, Outcome};
+use crate::ops::{Allow, Session, Settings, Tx, View};
+use crate::store::{self, Fault, Store};
+
+/// Reading stops here. Below it, text that is too long for a memory is still kept for the user.
+const MAX_INPUT_BYTES: usize = 4 * memory::MAX_BYTES;
+
+pub struct App {
+    pub out: Output,
+    store_flag: Option<PathBuf>,
+    pub session: Option<Session>,
+    /// Text from stdin, which exists nowhere else.
+    typed: Option<Vec<u8>>,
+}
+
+/// An environment variable that is set to something.
+pub fn variable(name: &str) -> Option<String> {
+    std::env::var(name)
+        .ok()
+        .filter(|value| !value.trim().is_empty())
+}
+
+impl App {
+    pub fn new(global: Global) -> Self {
+        Self {
+            out: Output::new(global.json),
+            store_flag: global.store,
+            session: None,
+            typed: None,
+        }
+    }
+
+    /// The store to use. `nearby` also looks for one around the current folder.
+    pub fn store_root(&self, nearby: bool) -> Result<PathBuf> {
+        let named = self.store_flag.clone().or(std::env::var_os("MEMREPO_DIR")
+            .filter(|dir| !dir.is_empty())
+            .map(Into::into));
+        let around = || {
+            std::env::current_dir()
+                .ok()?
+                .ancestors()
+                .find(|dir| Store::exists_at(dir))
+                .map(Path::to_owned)
+        };
+        match named.or_else(|| nearby.then(around)?) {
+            Some(root) => Ok(root),
+            None => UserConfig::load()?
+                .store()
+                .map_or_else(user_config::default_store, Ok),
+        }
+    }
+
+    pub fn settings(&self, root: &Path) -> Result<Settings> {
+        let clock = variable("MEMREPO_NOW")
+            .map(|now| Moment::parse(&now).map_err(|error| error.within("MEMREPO_NOW")));
+        Ok(Settings {
+            clock: clock.transpose()?.map(Moment::instant),
+            create_on_write: user_config::default_store().is_ok_and(|default| default == root),
+            fault: Fault(variable("MEMREPO_FAULT")),
+            progress: Some(output::progress()),
+        })
+    }
+
+    pub fn session(&mut self) -> Result<&mut Session> {
+        let session = self.take_session()?;
+        Ok(self.session.insert(session))
+    }
+
+    fn take_session(&mut self) -> Result<Session> {
+        if let Some(session) = self.session.take() {
+            return Ok(session);
+        }
+        let root = self.store_root(true)?;
+        Session::open(&root, self.settings(&root)?)
+    }
+
+    /// Reads the store and prints from it.
+    pub fn read(&mut self, mut show: impl FnMut(&View, &mut Output) -> Result<()>) -> Result<()> {
+        let session = self.take_session()?;
+        let (session, out) = (self.session.insert(session), &mut self.out);
+        if !session.exists() {
+            output::notice(&format!(
+                "there is no store at {} yet; the first `memrepo learn` or `memrepo init` makes it",
+                session.store.root.display()
+            ));
+        }
+        session.read(|view| {
+            out.start_over();
+            view.mention_bad_files()?;
+            show(view, out)
+        })
+    }
+
+    /// Changes the store and prints from the result.
+    pub fn write<T>(
+        &mut self,
+        allow: impl Into<Allow>,
+        change: impl FnMut(&mut Tx) -> Result<T>,
+        mut show: impl FnMut(&View, &mut Output, &T) -> Result<()>,
+    ) -> Result<()> {
+        let session = self.take_session()?;
+        let (session, out) = (self.session.insert(session), &mut self.out);
+        session.write(allow.into(), change, |view, value| {
+            out.start_over();
+            show(view, out, value)
+        })
+    }
+
+    /// A write to one memory, which is then named or printed.
+    pub fn write_one(
+        &mut self,
+        allow: impl Into<Allow>,
+        change: impl FnMut(&mut Tx) -> Result<Outcome>,
+    ) -> Result<()> {
+        self.write(allow, change, |view, out, outcome| {
+            let entry = view.get(&outcome.path)?;
+            let verb = match outcome.effect {
+                Effect::Created => "Recorded",
+                Effect::Known => "Already recorded as",
+                Effect::Changed => "Updated",
+                Effect::Unchanged => "Nothing to change in",
+            };
+            if out.json && outcome.effect == Effect::Known {
+                output::notice(&format!("already recorded as {}", entry.row.slug));
+            }
+            out.either(&view.json(&entry)?, |out| {
+                out.line(&format!("{verb} {}", entry.row.slug))
+            })
+        })
+    }
+
+    /// The argument, or stdin for `-`.
+    pub fn text(&mut self, argument: &str) -> Result<String> {
+        if argument != "-" {
+            return Ok(argument.into());
+        } else if self.typed.is_some() {
+            bail!("only one argument can be read from stdin"; "give the other as text");
+        }
+        let mut bytes = Vec::new();
+        std::io::stdin()
+            .take(MAX_INPUT_BYTES as u64 + 1)
+            .read_to_end(&mut bytes)
+            .at(Path::new("stdin"))?;
+        if bytes.len() > MAX_INPUT_BYTES {
+            bail!("the input is far over the limit of 4 MiB a memory"; "split it into several");
+        }
+        let source = Source::decode(self.typed.insert(bytes));
+        if source.lossy {
+            bail!("the input is neither UTF-8 nor UTF-16 with a BOM"; "convert it with iconv");
+        }
+        Ok(source.text)
+    }
+
+    pub fn optional_text(&mut self, argument: &Option<String>) -> Result<Option<String>> {
+        argument.as_deref().map(|text| self.text(text)).transpose()
+    }
+
+    /// After a failure, saves what came from stdin and says where.
+    pub fn keep_typed_text(&self, error: Error) -> Error {
+        let Some(text) = self
+            .typed
+            .as_ref()
+            .filter(|text| !text.trim_ascii().is_empty())
+        else {
+            return error;
+        };
+        let kept = match self.session.as_ref().filter(|session| session.exists()) {
+            Some(session) => session.store.keep_draft(text),
+            None => store::keep_draft_outside(text),
+        };
+        match kept {
+            Ok(path) => kept_in(error, &path),
+            Err(_) => error,
+        }
+    }
+
+    pub fn print_notices(&self) {
+        self.session
+            .iter()
+            .flat_map(Session::take_notices)
+            .for_each(|notice| output::notice(&notice));
+    }
+}
+
+pub fn kept_in(error: Error, path: &Path) -> Error {
+    Error {
+        message: format!("{}\nyour text is kept in {}", error.message, path.display()),
+        ..error
+    }
+}

@@ -1,0 +1,184 @@
+//! The commands, how `--help` groups them, and the arguments that several of them share.
+
+use std::path::PathBuf;
+use std::str::FromStr;
+
+use clap::{Args, CommandFactory, Parser, Subcommand};
+
+use super::app::App;
+use super::{decision, edit, find, learn, store};
+use crate::error::Result;
+use crate::memory::{Edge, Kind, Memory, Value, split_commas};
+use crate::ops::Allow;
+use crate::ops::create::Draft;
+
+const GROUPS: [(&str, &[&str]); 4] = [
+    ("Record", &["learn", "decision"]),
+    ("Find", &["recall", "show", "list"]),
+    ("Change", &["edit"]),
+    (
+        "Look after the store",
+        &["init", "status", "commit", "index", "completions"],
+    ),
+];
+
+/// One lasting memory for you and your coding agents: Markdown files in git
+#[derive(Parser)]
+#[command(name = "memrepo", version, arg_required_else_help = true)]
+#[command(
+    after_help = "Example:\n  memrepo learn \"Deploys freeze on Fridays\" --domain ops\n  memrepo recall \"when can we deploy?\""
+)]
+pub struct Cli {
+    #[command(flatten)]
+    pub global: Global,
+    #[command(subcommand)]
+    pub command: Command,
+}
+
+#[derive(Args, Clone, Default)]
+pub struct Global {
+    /// The store to use, in place of $MEMREPO_DIR or the default
+    #[arg(long, global = true, value_name = "DIR", display_order = 900)]
+    pub store: Option<PathBuf>,
+    /// Print the result as JSON
+    #[arg(long, global = true, display_order = 901)]
+    pub json: bool,
+}
+
+#[derive(Subcommand)]
+pub enum Command {
+    Learn(learn::Learn),
+    /// Log, change and find decisions
+    #[command(subcommand)]
+    Decision(decision::Decision),
+    Recall(find::Recall),
+    Show(find::Show),
+    List(find::List),
+    Edit(edit::Edit),
+    Init(store::Init),
+    Status(store::Status),
+    Commit(store::Commit),
+    Index(store::Index),
+    Completions(Completions),
+}
+
+pub fn command() -> clap::Command {
+    let command = Cli::command();
+    let mut listing = String::new();
+    for (heading, names) in GROUPS {
+        listing += &format!("{heading}:\n");
+        for found in names
+            .iter()
+            .filter_map(|name| command.find_subcommand(name))
+        {
+            listing += &format!(
+                "  {:12} {}\n",
+                found.get_name(),
+                found.get_about().unwrap_or_default()
+            );
+        }
+        listing += "\n";
+    }
+    command.help_template(format!(
+        "{{about}}\n\nUsage: {{usage}}\n\n{listing}Options:\n{{options}}{{after-help}}"
+    ))
+}
+
+/// Print a completion script for a shell
+#[derive(Args)]
+#[command(after_help = "Example:\n  memrepo completions zsh > ~/.zfunc/_memrepo")]
+pub struct Completions {
+    /// The shell
+    shell: clap_complete::Shell,
+}
+
+impl Completions {
+    pub fn run(self, app: &mut App) -> Result<()> {
+        let mut script = Vec::new();
+        clap_complete::generate(self.shell, &mut command(), "memrepo", &mut script);
+        let script = String::from_utf8_lossy(&script);
+        let json = serde_json::json!({ "shell": self.shell.to_string(), "script": script });
+        app.out.either(&json, |out| out.line(script.trim_end()))
+    }
+}
+
+/// Comma-separated. `""` is the empty list.
+#[derive(Debug, Clone, Default)]
+pub struct Words(pub Vec<String>);
+
+impl FromStr for Words {
+    type Err = std::convert::Infallible;
+
+    fn from_str(text: &str) -> Result<Self, Self::Err> {
+        let mut seen = std::collections::HashSet::new();
+        Ok(Self(
+            split_commas(text)
+                .into_iter()
+                .filter(|word| seen.insert(*word))
+                .map(str::to_owned)
+                .collect(),
+        ))
+    }
+}
+
+impl Words {
+    /// A list flag may also be given several times.
+    pub fn all(lists: &[Self]) -> Vec<String> {
+        lists.iter().flat_map(|list| list.0.clone()).collect()
+    }
+
+    /// None if the flag was not given.
+    pub fn given(lists: &[Self]) -> Option<Value> {
+        (!lists.is_empty()).then(|| Self::all(lists).into())
+    }
+
+    pub fn kinds(lists: &[Self]) -> Result<Vec<Kind>> {
+        Self::all(lists)
+            .iter()
+            .map(|name| Kind::parse(name))
+            .collect()
+    }
+}
+
+#[derive(Args, Clone, Copy, Default)]
+pub struct Secrets {
+    /// Write the text even if it looks like a key or a token
+    #[arg(long, display_order = 800)]
+    allow_secret: bool,
+}
+
+impl From<Secrets> for Allow {
+    fn from(flags: Secrets) -> Self {
+        Self {
+            secret: flags.allow_secret,
+            ..Self::default()
+        }
+    }
+}
+
+/// What every command that creates a memory takes.
+#[derive(Args)]
+pub struct New {
+    /// Search words, separated by commas
+    #[arg(long, value_name = "A,B", display_order = 700)]
+    pub tags: Vec<Words>,
+    /// The memory that this one replaces
+    #[arg(long, value_name = "REF", display_order = 701)]
+    pub supersedes: Vec<String>,
+    #[command(flatten)]
+    pub secrets: Secrets,
+}
+
+impl New {
+    pub fn draft(&self, domain: &str, memory: Memory) -> Draft {
+        let edges = self
+            .supersedes
+            .iter()
+            .map(|old| Edge::new("supersedes", old))
+            .collect();
+        Draft {
+            edges,
+            ..Draft::new(domain, memory.with("tags", Words::all(&self.tags)))
+        }
+    }
+}

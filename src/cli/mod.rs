@@ -1,0 +1,63 @@
+//! The command line: turns arguments into operations and results into output. Only this module
+//! reads the environment or touches the terminal.
+
+mod app;
+mod args;
+mod decision;
+mod edit;
+mod find;
+mod learn;
+mod output;
+mod render;
+mod store;
+mod user_config;
+
+use std::ffi::OsString;
+use std::process::ExitCode;
+
+use clap::FromArgMatches;
+
+use self::app::App;
+use self::args::{Cli, Command};
+use crate::error::{ErrorKind, Result};
+
+/// Runs memrepo with these arguments, of which the first is the program's name.
+pub fn run(args: impl IntoIterator<Item = OsString>) -> ExitCode {
+    let parsed = args::command()
+        .try_get_matches_from(args)
+        .and_then(|matches| Cli::from_arg_matches(&matches));
+    let cli = match parsed {
+        Ok(cli) => cli,
+        Err(usage) => {
+            let _ = usage.print();
+            return ExitCode::from(usage.exit_code() as u8);
+        }
+    };
+    let mut app = App::new(cli.global);
+    let result = dispatch(&mut app, cli.command).and_then(|()| app.out.flush());
+    let _ = app.out.flush();
+    app.print_notices();
+    match result {
+        Err(error) if error.kind != ErrorKind::ClosedPipe => {
+            output::error(&app.keep_typed_text(error));
+            ExitCode::FAILURE
+        }
+        _ => ExitCode::SUCCESS,
+    }
+}
+
+fn dispatch(app: &mut App, command: Command) -> Result<()> {
+    match command {
+        Command::Init(args) => args.run(app),
+        Command::Status(args) => args.run(app),
+        Command::Commit(args) => args.run(app),
+        Command::Index(args) => args.run(app),
+        Command::Learn(args) => args.run(app),
+        Command::Decision(command) => command.run(app),
+        Command::Edit(args) => args.run(app),
+        Command::Recall(args) => args.run(app),
+        Command::Show(args) => args.run(app),
+        Command::List(args) => args.run(app),
+        Command::Completions(args) => args.run(app),
+    }
+}

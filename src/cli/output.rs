@@ -1,0 +1,156 @@
+//! Everything that reaches the terminal passes through here, with control characters made harmless.
+
+use std::fmt::Write as _;
+use std::io::Write;
+use std::sync::Mutex;
+
+use anstyle::{AnsiColor, Style};
+use indicatif::{ProgressBar, ProgressStyle};
+use serde::Serialize;
+
+use crate::error::{Error, Result};
+
+pub const PLAIN: Style = Style::new();
+pub const STRONG: Style = Style::new().bold();
+pub const FAINT: Style = Style::new().dimmed();
+pub const SLUG: Style = AnsiColor::Cyan.on_default();
+pub const ALERT: Style = AnsiColor::Yellow.on_default();
+
+/// Output waits here until the command is done, so that a slow reader holds no lock.
+pub struct Output {
+    pub json: bool,
+    buffer: String,
+    coloured: bool,
+}
+
+impl Output {
+    pub fn new(json: bool) -> Self {
+        let coloured =
+            anstream::AutoStream::choice(&std::io::stdout()) != anstream::ColorChoice::Never;
+        Self {
+            json,
+            buffer: String::new(),
+            coloured,
+        }
+    }
+
+    /// For when a read is run again on a rebuilt index.
+    pub fn start_over(&mut self) {
+        self.buffer.clear();
+    }
+
+    /// Prints `value` under `--json`, and otherwise lets `text` print.
+    pub fn either(&mut self, value: &impl Serialize, text: impl FnOnce(&mut Self)) -> Result<()> {
+        if !self.json {
+            text(self);
+            return Ok(());
+        }
+        let json = serde_json::to_string_pretty(value).map_err(std::io::Error::from)?;
+        for c in json.chars().chain(['\n']) {
+            match c {
+                '\u{7F}'..='\u{9F}' => drop(write!(self.buffer, "\\u{:04x}", c as u32)),
+                _ => self.buffer.push(c),
+            }
+        }
+        Ok(())
+    }
+
+    /// Prints a JSON array or a text for each item, and computes only the one that is wanted.
+    pub fn each<T>(
+        &mut self,
+        items: &[T],
+        json: impl Fn(&T) -> Result<serde_json::Value>,
+        mut text: impl FnMut(&mut Self, &T) -> Result<()>,
+    ) -> Result<()> {
+        match self.json {
+            true => self.either(&items.iter().map(json).collect::<Result<Vec<_>>>()?, |_| {}),
+            false => items.iter().try_for_each(|item| text(self, item)),
+        }
+    }
+
+    pub fn line(&mut self, text: &str) {
+        self.styled(&[(PLAIN, text)]);
+    }
+
+    pub fn styled(&mut self, parts: &[(Style, &str)]) {
+        for (style, text) in parts.iter().filter(|(_, text)| !text.is_empty()) {
+            let style = if self.coloured { *style } else { PLAIN };
+            let _ = write!(self.buffer, "{style}{}{style:#}", harmless(text));
+        }
+        self.buffer.push('\n');
+    }
+
+    pub fn flush(&mut self) -> Result<()> {
+        let mut stdout = anstream::AutoStream::always(std::io::stdout().lock());
+        stdout.write_all(std::mem::take(&mut self.buffer).as_bytes())?;
+        Ok(stdout.flush()?)
+    }
+}
+
+/// Shows control characters, and those that reverse the text's direction, as escapes.
+fn harmless(text: &str) -> String {
+    let mut shown = String::with_capacity(text.len());
+    for c in text.chars() {
+        match c {
+            '\n' | '\t' => shown.push(c),
+            '\u{202A}'..='\u{202E}' | '\u{2066}'..='\u{2069}' => shown.extend(c.escape_unicode()),
+            _ if c.is_control() => shown.extend(c.escape_default()),
+            _ => shown.push(c),
+        }
+    }
+    shown
+}
+
+fn to_stderr(style: Style, label: &str, text: &str) {
+    let _ = writeln!(
+        anstream::stderr(),
+        "{style}{label}:{style:#} {}",
+        harmless(text)
+    );
+}
+
+pub fn notice(text: &str) {
+    to_stderr(ALERT, "note", text);
+}
+
+pub fn error(error: &Error) {
+    to_stderr(AnsiColor::Red.on_default().bold(), "error", &error.message);
+    error
+        .hint
+        .iter()
+        .for_each(|hint| to_stderr(STRONG, "hint", hint));
+}
+
+/// A bar on a terminal's stderr, for work that is long enough to be noticed.
+pub fn progress() -> crate::ops::Reporter {
+    let current = Mutex::new(None::<(ProgressBar, std::time::Instant)>);
+    Box::new(move |what, done, total| {
+        let Ok(mut current) = current.lock() else {
+            return;
+        };
+        let (bar, started) =
+            current.get_or_insert_with(|| (ProgressBar::hidden(), std::time::Instant::now()));
+        if done >= total {
+            bar.finish_and_clear();
+            *current = None;
+        } else if bar.length().is_some() {
+            bar.set_position(done as u64);
+        } else if started.elapsed().as_millis() > 200 {
+            let style = ProgressStyle::with_template("{msg} {wide_bar} {pos}/{len}")
+                .unwrap_or(ProgressStyle::default_bar());
+            *bar = ProgressBar::new(total as u64)
+                .with_style(style)
+                .with_message(what.to_owned());
+        }
+    })
+}
+
+/// Asks on the terminal. Enter means yes, and the end of input means no.
+pub fn confirm(question: &str) -> bool {
+    let _ = write!(anstream::stderr(), "{question} [Y/n] ");
+    let mut answer = String::new();
+    std::io::stdin()
+        .read_line(&mut answer)
+        .is_ok_and(|length| length > 0)
+        && !answer.trim().to_lowercase().starts_with('n')
+}

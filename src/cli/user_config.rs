@@ -1,0 +1,74 @@
+//! The user's own settings, which stay on this machine and so may name commands.
+
+use std::path::{Path, PathBuf};
+
+use etcetera::BaseStrategy;
+use serde::Deserialize;
+
+use crate::error::{AtPath, Error, Result};
+use crate::memory::source::Source;
+use crate::store::{Store, write_atomically};
+
+#[derive(Debug, Default, Deserialize)]
+#[serde(default)]
+pub struct UserConfig {
+    store: Option<PathBuf>,
+}
+
+fn no_home(_: etcetera::HomeDirError) -> Error {
+    Error::new("there is no home folder").hint("set HOME, or name a store with --store")
+}
+
+pub fn home() -> Result<PathBuf> {
+    etcetera::home_dir().map_err(no_home)
+}
+
+pub fn default_store() -> Result<PathBuf> {
+    Ok(home()?.join("memrepo"))
+}
+
+pub fn path() -> Result<PathBuf> {
+    Ok(etcetera::choose_base_strategy()
+        .map_err(no_home)?
+        .config_dir()
+        .join("memrepo/config.toml"))
+}
+
+fn text(path: &Path) -> Result<String> {
+    match path.exists() {
+        true => Ok(Source::decode(&std::fs::read(path).at(path)?).text),
+        false => Ok(String::new()),
+    }
+}
+
+impl UserConfig {
+    pub fn load() -> Result<Self> {
+        let path = path()?;
+        toml::from_str(&text(&path)?).map_err(|error| {
+            Error::new(error.to_string().trim_end())
+                .within(path.display())
+                .hint("correct that file")
+        })
+    }
+
+    /// A relative path, or one with `~`, starts at the home folder.
+    pub fn store(&self) -> Option<PathBuf> {
+        let store = self.store.as_ref()?;
+        Some(home().ok()?.join(store.strip_prefix("~").unwrap_or(store)))
+    }
+
+    /// Makes this the user's store, unless they have one. Tells whether it did.
+    pub fn adopt_first_store(root: &Path) -> Result<bool> {
+        let default = default_store()?;
+        if Self::load()?.store.is_some() || (root != default && Store::exists_at(&default)) {
+            return Ok(false);
+        }
+        let path = path()?;
+        let path = path.canonicalize().unwrap_or(path);
+        let line = format!(
+            "store = {}\n",
+            toml::Value::from(root.to_string_lossy().as_ref())
+        );
+        write_atomically(&path, (line + &text(&path)?).as_bytes()).map(|()| true)
+    }
+}

@@ -1,0 +1,102 @@
+//! The one error type: a cause, and the next step to take.
+
+use std::fmt;
+use std::path::Path;
+
+pub type Result<T, E = Error> = std::result::Result<T, E>;
+
+#[derive(Debug, Clone)]
+pub struct Error {
+    pub kind: ErrorKind,
+    pub message: String,
+    pub hint: Option<String>,
+}
+
+#[derive(Debug, Clone, Copy, PartialEq, Eq)]
+pub enum ErrorKind {
+    Failed,
+    /// A reference named no memory.
+    NotFound,
+    /// The index file cannot be trusted, and a rebuild cures it.
+    IndexDamaged,
+    /// The index file cannot be written, so one in memory has to do.
+    IndexUnwritable,
+    /// Whoever was reading our output has gone.
+    ClosedPipe,
+}
+
+impl Error {
+    pub fn new(message: impl Into<String>) -> Self {
+        Self {
+            kind: ErrorKind::Failed,
+            message: message.into(),
+            hint: None,
+        }
+    }
+
+    pub fn hint(self, hint: impl Into<String>) -> Self {
+        Self {
+            hint: Some(hint.into()),
+            ..self
+        }
+    }
+
+    pub fn with_kind(self, kind: ErrorKind) -> Self {
+        Self { kind, ..self }
+    }
+
+    /// Says where the error happened, such as in which item of a batch.
+    pub fn within(self, place: impl fmt::Display) -> Self {
+        Self {
+            message: format!("{place}: {}", self.message),
+            ..self
+        }
+    }
+}
+
+impl fmt::Display for Error {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.write_str(&self.message)?;
+        self.hint
+            .iter()
+            .try_for_each(|hint| write!(f, "\nhint: {hint}"))
+    }
+}
+
+impl std::error::Error for Error {}
+
+impl From<std::io::Error> for Error {
+    fn from(error: std::io::Error) -> Self {
+        use std::io::ErrorKind::*;
+        let plain = Self::new(error.to_string());
+        match error.kind() {
+            BrokenPipe => plain.with_kind(ErrorKind::ClosedPipe),
+            StorageFull | QuotaExceeded => plain.hint("free some disk space and try again"),
+            PermissionDenied | ReadOnlyFilesystem => plain.hint("check its owner and permissions"),
+            _ => plain,
+        }
+    }
+}
+
+/// Names the file in an I/O error.
+pub trait AtPath<T> {
+    fn at(self, path: &Path) -> Result<T>;
+}
+
+impl<T> AtPath<T> for std::io::Result<T> {
+    fn at(self, path: &Path) -> Result<T> {
+        self.map_err(|error| Error::from(error).within(path.display()))
+    }
+}
+
+/// Returns an error: `bail!("cause")` or `bail!("cause"; "next step")`, each a format string.
+macro_rules! bail {
+    ($message:literal $(, $arg:expr)* $(,)?) => {
+        return Err($crate::error::Error::new(format!($message $(, $arg)*)))
+    };
+    ($message:literal $(, $arg:expr)*; $hint:literal $(, $hint_arg:expr)* $(,)?) => {
+        return Err($crate::error::Error::new(format!($message $(, $arg)*))
+            .hint(format!($hint $(, $hint_arg)*)))
+    };
+}
+pub(crate) use bail;

@@ -1,0 +1,81 @@
+//! Remembers which files are known to match a commit, so that finding hand edits needs no scan of
+//! its own and no walk over git's trees.
+
+use std::collections::BTreeMap;
+
+use rusqlite::params;
+
+use super::Index;
+use crate::error::Result;
+use crate::store::hand_edits::Suspect;
+use crate::store::scan::bucket_of;
+use crate::store::{Git, Oid};
+
+/// The paths that may differ from HEAD, as the index saw them.
+pub struct Unchecked {
+    files: BTreeMap<String, (Option<i64>, Option<Vec<u8>>)>,
+}
+
+impl Unchecked {
+    pub fn suspects(&self) -> Vec<Suspect> {
+        let id = |blob: &Option<Vec<u8>>| Oid::from_bytes(blob.as_ref()?).ok();
+        self.files
+            .iter()
+            .map(|(path, (_, blob))| (path.clone(), id(blob)))
+            .collect()
+    }
+}
+
+impl Index {
+    /// Files that changed on disk, and paths that changed in git, since the last check.
+    pub fn unchecked(&self, git: &Git) -> Result<Unchecked> {
+        let state = |row: &rusqlite::Row| Ok((row.get(0)?, (row.get(1)?, row.get(2)?)));
+        let checked_head = self
+            .meta::<String>("checked_head")?
+            .and_then(|id| id.parse().ok());
+        let checked_head = checked_head.filter(|id| git.has_commit(*id));
+        let sql = match checked_head {
+            Some(_) => "SELECT path, stamp, blob FROM files WHERE checked = 0",
+            None => "SELECT path, stamp, blob FROM files WHERE checked = 0 OR blob IS NOT NULL",
+        };
+        let mut files = BTreeMap::from_iter(self.select(sql, [], state)?);
+        for delta in git.diff(checked_head, git.head()?)? {
+            if !files.contains_key(&delta.path) {
+                let sql = "SELECT path, stamp, blob FROM files WHERE bucket = ? AND path = ?";
+                let known = self
+                    .select(sql, params![bucket_of(&delta.path), delta.path], state)?
+                    .pop();
+                files.insert(delta.path, known.map_or((None, None), |(_, state)| state));
+            }
+        }
+        Ok(Unchecked { files })
+    }
+
+    /// Records that these files match `head`, except those that `differs` names.
+    pub fn mark_checked(
+        &self,
+        head: Oid,
+        unchecked: &Unchecked,
+        differs: impl Fn(&str) -> bool,
+    ) -> Result<()> {
+        if unchecked.files.is_empty() {
+            return Ok(());
+        }
+        self.write(|| {
+            for (path, (stamp, blob)) in &unchecked.files {
+                let bucket = bucket_of(path);
+                if differs(path) {
+                    let sql = "INSERT INTO files VALUES (?, ?, NULL, NULL, 0) ON CONFLICT DO UPDATE SET checked = 0";
+                    self.run(sql, params![bucket, path])?;
+                } else if stamp.is_none() {
+                    self.run("DELETE FROM files WHERE bucket = ? AND path = ? AND stamp IS NULL", params![bucket, path])?;
+                } else {
+                    // A reader may have recorded a newer state since, which stays unchecked.
+                    let sql = "UPDATE files SET checked = 1 WHERE bucket = ? AND path = ? AND stamp = ? AND blob IS ?";
+                    self.run(sql, params![bucket, path, stamp, blob])?;
+                }
+            }
+            self.set_meta("checked_head", head.to_string())
+        })
+    }
+}

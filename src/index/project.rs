@@ -1,0 +1,246 @@
+//! The rows that one memory gives, and how they are put in and taken out.
+
+use std::collections::HashSet;
+
+use rusqlite::{OptionalExtension, params};
+
+use super::words::Terms;
+use super::{Id, Index};
+use crate::error::Result;
+use crate::memory::{Memory, Moment, keys, path, slug};
+use crate::store::scan;
+
+/// The ways to name a memory, strongest first. A link may use any but the title.
+#[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
+pub enum Naming {
+    Slug,
+    Alias,
+    Path,
+    FileName,
+    Title,
+}
+
+const MAX_TITLE_CHARS: usize = 300;
+
+pub fn name_key(name: &str) -> i64 {
+    scan::hash(slug::lookup_key(name)) as i64
+}
+
+/// Everything that can be worked out without the database, and so on any thread.
+pub struct Projection {
+    pub memory: Memory,
+    bytes: Vec<u8>,
+    title: String,
+    /// What `created` is if the file does not say.
+    file_time: i64,
+    names: Vec<(i64, Naming)>,
+    edges: Vec<(String, i64)>,
+    terms: [String; 5],
+}
+
+impl Projection {
+    pub fn new(memory: Memory, bytes: Vec<u8>, file_time: i64, terms: &mut Terms) -> Self {
+        let title = memory.title();
+        let mut names = vec![(name_key(&memory.slug()), Naming::Slug)];
+        names.extend(
+            memory
+                .list("aliases")
+                .iter()
+                .map(|alias| (name_key(alias), Naming::Alias)),
+        );
+        names.push((name_key(&memory.path), Naming::Path));
+        names.push((name_key(path::file_name(&memory.path)), Naming::FileName));
+        let mut seen = HashSet::new();
+        names.retain(|(key, _)| seen.insert(*key));
+        names.push((name_key(&title), Naming::Title));
+        Self {
+            title: crate::text::shorten(&title, MAX_TITLE_CHARS),
+            edges: memory
+                .edges()
+                .into_iter()
+                .map(|edge| (edge.rel, name_key(&edge.to)))
+                .collect(),
+            terms: searchable(&memory).map(|text| terms.of(&text)),
+            memory,
+            bytes,
+            file_time,
+            names,
+        }
+    }
+}
+
+/// The text of the columns title, body, why, tags and recall.
+pub fn searchable(memory: &Memory) -> [String; 5] {
+    let fields = |keys: &[&str]| {
+        keys.iter()
+            .flat_map(|key| memory.fields.get(key).scalars())
+            .collect::<Vec<_>>()
+            .join("\n")
+    };
+    // A file with no slug was named by hand, so its name says something.
+    let file_name = memory
+        .text("slug")
+        .is_none()
+        .then(|| path::stem(&memory.path).to_owned());
+    let title = memory.given_title().or(file_name).unwrap_or_default();
+    let unknown = memory
+        .fields
+        .iter()
+        .filter(|(key, _)| keys::rank(key).is_none())
+        .flat_map(|(_, value)| value.scalars());
+    let body = [memory.body(), &fields(&["target"])]
+        .into_iter()
+        .chain(unknown)
+        .collect::<Vec<_>>()
+        .join("\n");
+    [
+        title,
+        body,
+        fields(&["why"]),
+        fields(&["tags"]),
+        fields(&["recall", "keywords", "aliases"]),
+    ]
+}
+
+/// Puts memories in and takes them out, and afterwards points each affected edge at its target.
+pub struct Projector<'a> {
+    index: &'a Index,
+    terms: Terms,
+    /// Names that came or went. None when the index began empty, so that all of them did.
+    changed_names: Option<HashSet<i64>>,
+}
+
+impl<'a> Projector<'a> {
+    pub fn new(index: &'a Index) -> Result<Self> {
+        let is_empty = index
+            .select("SELECT 1 FROM files LIMIT 1", [], |_| Ok(()))?
+            .is_empty();
+        Ok(Self {
+            index,
+            terms: Terms::default(),
+            changed_names: (!is_empty).then(HashSet::new),
+        })
+    }
+
+    pub fn insert(&mut self, new: Projection, known_created: Option<i64>) -> Result<()> {
+        let (index, memory) = (self.index, &new.memory);
+        let time = |key| memory.moment(key).map(Moment::unix);
+        let created = time("created").or(known_created);
+        let trouble = memory.problem.clone().or_else(|| memory.unreadable_value());
+        let tags: String = memory
+            .list("tags")
+            .iter()
+            .map(|tag| tag_mark(tag))
+            .collect();
+        let archived = memory
+            .is_archived()
+            .then(|| time("archived").or(time("updated")).unwrap_or(0));
+        index.run(
+            "INSERT INTO memories VALUES (NULL, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?)",
+            params![
+                memory.path,
+                memory.slug(),
+                memory.kind().name(),
+                memory.domain(),
+                new.title,
+                tags,
+                created.unwrap_or(new.file_time),
+                time("updated"),
+                time("occurred"),
+                archived,
+                created.is_none(),
+                memory.has_conflicts(),
+                memory.problem.is_some(),
+                trouble.as_ref().map(|t| &t.message),
+                trouble.as_ref().map(|t| t.line as i64),
+            ],
+        )?;
+        let id = index.db.last_insert_rowid();
+        let dates = String::new();
+        index.run(
+            "INSERT INTO texts VALUES (?, ?, ?)",
+            params![id, dates, new.bytes],
+        )?;
+        let [title, body, why, tags, recall] = &new.terms;
+        index.run(
+            "INSERT INTO words (rowid, title, body, why, tags, recall, dates) VALUES (?, ?, ?, ?, ?, ?, ?)",
+            params![id, title, body, why, tags, recall, dates],
+        )?;
+        for (key, naming) in &new.names {
+            index.run(
+                "INSERT INTO names VALUES (?, ?, ?)",
+                params![key, *naming as u8, id],
+            )?;
+        }
+        for (rel, key) in &new.edges {
+            index.run(
+                "INSERT OR IGNORE INTO edges VALUES (?, ?, ?, NULL)",
+                params![id, rel, key],
+            )?;
+        }
+        self.note_names(
+            new.names
+                .iter()
+                .map(|name| name.0)
+                .chain(new.edges.iter().map(|edge| edge.1)),
+        );
+        Ok(())
+    }
+
+    /// Returns the memory's `created` if that came from git, which is slow to ask again.
+    pub fn remove(&mut self, path: &str) -> Result<Option<i64>> {
+        let index = self.index;
+        let sql = "SELECT id, created, undated, dates, bytes FROM memories JOIN texts USING (id) WHERE path = ?";
+        let row = index
+            .db
+            .prepare_cached(sql)?
+            .query_row([path], |row| row.try_into())
+            .optional()?;
+        let Some((id, created, undated, dates, bytes)): Option<(Id, i64, bool, String, Vec<u8>)> =
+            row
+        else {
+            return Ok(None);
+        };
+        let old = Projection::new(Memory::parse(path, &bytes), Vec::new(), 0, &mut self.terms);
+        // FTS5 needs the old terms to keep its statistics exact.
+        let [title, body, why, tags, recall] = &old.terms;
+        index.run(
+            "INSERT INTO words (words, rowid, title, body, why, tags, recall, dates) VALUES ('delete', ?, ?, ?, ?, ?, ?, ?)",
+            params![id, title, body, why, tags, recall, dates],
+        )?;
+        for (key, _) in &old.names {
+            index.run("DELETE FROM names WHERE key = ? AND id = ?", [*key, id])?;
+        }
+        index.run("DELETE FROM edges WHERE source = ?", [id])?;
+        index.run("DELETE FROM texts WHERE id = ?", [id])?;
+        index.run("DELETE FROM memories WHERE id = ?", [id])?;
+        self.note_names(old.names.iter().map(|name| name.0));
+        Ok((!undated && old.memory.moment("created").is_none()).then_some(created))
+    }
+
+    fn note_names(&mut self, keys: impl Iterator<Item = i64>) {
+        if let Some(changed) = &mut self.changed_names {
+            changed.extend(keys);
+        }
+    }
+
+    pub fn resolve_edges(self) -> Result<()> {
+        let update = format!(
+            "UPDATE edges SET target = (SELECT id FROM names JOIN memories USING (id) \
+             WHERE names.key = edges.key AND rank < {} ORDER BY rank, length(path), path LIMIT 1)",
+            Naming::Title as u8
+        );
+        let for_one_name = format!("{update} WHERE key = ?");
+        match &self.changed_names {
+            Some(keys) => keys
+                .iter()
+                .try_for_each(|key| self.index.run(&for_one_name, [key])),
+            None => self.index.run(&update, []),
+        }
+    }
+}
+
+/// How a tag stands in the `tags` column, so that it is found whole and in any letter case.
+pub fn tag_mark(tag: &str) -> String {
+    format!("\n{}\n", slug::lookup_key(tag.trim_start_matches('#')))
+}

@@ -1,0 +1,361 @@
+//! Brings the index up to date with the files.
+
+use std::collections::{BTreeSet, HashMap};
+use std::sync::mpsc;
+
+use rusqlite::{OptionalExtension, params};
+
+use super::Index;
+use super::project::{Projection, Projector};
+use super::words::Terms;
+use crate::error::Result;
+use crate::memory::{self, Memory, path};
+use crate::store::git::blob_id;
+use crate::store::scan::{BUCKETS, Found, Probe, Scan, UNSETTLED, bucket_of};
+use crate::store::{Git, Oid, Store, read_file};
+
+const FILES_PER_BATCH: usize = 64;
+/// The digest of a bucket that has to be compared file by file. Zero is that of an empty one.
+const DISTRUSTED: u64 = 1;
+
+/// Told what is being done, how much of it is done, and how much there is.
+pub type Progress<'a> = &'a dyn Fn(&str, usize, usize);
+
+#[derive(Default)]
+struct Stale {
+    present: Vec<Found>,
+    gone: Vec<String>,
+}
+
+impl Stale {
+    fn probed(store: &Store, paths: Vec<String>) -> Self {
+        let (mut stale, mut probe) = (Self::default(), Probe::new(store));
+        for path in paths {
+            match probe.find(&path) {
+                Some(found) => stale.present.push(found),
+                None => stale.gone.push(path),
+            }
+        }
+        stale
+    }
+}
+
+/// A file as it was just read.
+struct Reading {
+    path: String,
+    /// None if it is gone.
+    stamp: Option<u64>,
+    ignored: bool,
+    content: Option<(Oid, Projection)>,
+}
+
+impl Index {
+    /// Scans the store and reads what changed. Returns the paths that could not be looked at.
+    pub fn refresh(&self, store: &Store, progress: Progress) -> Result<Vec<(String, String)>> {
+        // A repository that libgit2 cannot open can still be read.
+        let git = store.git().ok();
+        let head = git.as_ref().and_then(|git| git.head().ok().flatten());
+        let scan = store.scan();
+        if self.digests()? != scan.digests {
+            self.write(|| {
+                let stale = self.compare(store, &scan)?;
+                self.absorb(
+                    store,
+                    git.as_ref(),
+                    head,
+                    stale,
+                    scan.digests.clone(),
+                    progress,
+                )
+            })?;
+        }
+        git.map_or(Ok(()), |git| self.date_from_history(&git))?;
+        Ok(scan.skipped)
+    }
+
+    /// Reads just these paths, when it is known that nothing else has changed.
+    pub fn refresh_paths(
+        &self,
+        store: &Store,
+        git: &Git,
+        paths: Vec<String>,
+        progress: Progress,
+    ) -> Result<()> {
+        let head = git.head()?;
+        self.write(|| {
+            let mut digests = self.digests()?;
+            paths
+                .iter()
+                .for_each(|path| digests[usize::from(bucket_of(path))] = DISTRUSTED);
+            self.absorb(
+                store,
+                Some(git),
+                head,
+                Stale::probed(store, paths),
+                digests,
+                progress,
+            )
+        })?;
+        self.date_from_history(git)
+    }
+
+    fn digests(&self) -> Result<Vec<u64>> {
+        let bytes = self.meta::<Vec<u8>>("digests")?.unwrap_or_default();
+        let mut digests: Vec<_> = bytes
+            .as_chunks()
+            .0
+            .iter()
+            .map(|digest| u64::from_le_bytes(*digest))
+            .collect();
+        digests.resize(BUCKETS, 0);
+        Ok(digests)
+    }
+
+    /// The files whose stamp is not the one on record, and those on record that were not found.
+    fn compare(&self, store: &Store, scan: &Scan) -> Result<Stale> {
+        let digests = self.digests()?;
+        let differs =
+            |bucket: u8| digests[usize::from(bucket)] != scan.digests[usize::from(bucket)];
+        let mut on_record = HashMap::<String, i64>::new();
+        for bucket in (0..=u8::MAX).filter(|&bucket| differs(bucket)) {
+            let sql = "SELECT path, stamp FROM files WHERE bucket = ? AND stamp IS NOT NULL";
+            on_record.extend(self.select(sql, [bucket], |row| Ok((row.get(0)?, row.get(1)?)))?);
+        }
+        let changed = scan.files_in(differs, |path, stamp| {
+            on_record.remove(path) != Some(stamp as i64) || stamp == UNSETTLED
+        });
+        // Another process may have recorded a file that appeared after our scan.
+        let mut stale = Stale::probed(store, on_record.into_keys().collect());
+        stale.present.extend(changed);
+        stale.present.sort_by(|a, b| a.path.cmp(&b.path));
+        Ok(stale)
+    }
+
+    /// Reading happens inside the index's transaction, so an older reading never replaces a newer.
+    fn absorb(
+        &self,
+        store: &Store,
+        git: Option<&Git>,
+        head_before: Option<Oid>,
+        stale: Stale,
+        mut digests: Vec<u64>,
+        progress: Progress,
+    ) -> Result<()> {
+        let mut projector = Projector::new(self)?;
+        let mut record = |reading: Reading, as_scanned: bool| {
+            if !as_scanned {
+                digests[usize::from(bucket_of(&reading.path))] = DISTRUSTED;
+            }
+            self.record(reading, &mut projector)
+        };
+        for path in stale.gone {
+            record(
+                Reading {
+                    path,
+                    stamp: None,
+                    ignored: false,
+                    content: None,
+                },
+                true,
+            )?;
+        }
+        let mut done = 0;
+        read_all(store, &stale.present, |reading| {
+            done += 1;
+            progress("Indexing", done, stale.present.len());
+            let as_scanned = reading.stamp.is_some_and(|stamp| stamp != UNSETTLED);
+            record(reading, as_scanned)
+        })?;
+
+        // A writer may have been half way through a batch. For its files, the last commit speaks.
+        let mut in_flux = BTreeSet::from_iter(store.paths_in_flux());
+        if let Some(git) = git {
+            let head = git.head()?;
+            in_flux.extend(
+                git.diff(head_before, head)?
+                    .into_iter()
+                    .map(|delta| delta.path),
+            );
+            let (mut tree, mut terms) = (git.snapshot(head)?, Terms::default());
+            for path in in_flux {
+                let blob = tree.get(&path)?.filter(|blob| blob.is_file());
+                let bytes = blob
+                    .filter(|_| path::is_memory(&path))
+                    .map(|blob| git.read(&path, blob.id))
+                    .transpose()?;
+                let content = bytes.map(|bytes| project(store, &path, Ok(bytes), &mut terms));
+                record(
+                    Reading {
+                        path,
+                        stamp: blob.map(|_| UNSETTLED),
+                        ignored: false,
+                        content,
+                    },
+                    false,
+                )?;
+            }
+        }
+        projector.resolve_edges()?;
+        self.set_meta(
+            "digests",
+            digests
+                .iter()
+                .flat_map(|digest| digest.to_le_bytes())
+                .collect::<Vec<_>>(),
+        )
+    }
+
+    fn record(&self, reading: Reading, projector: &mut Projector) -> Result<()> {
+        let Reading {
+            path,
+            stamp,
+            ignored,
+            content,
+        } = reading;
+        let bucket = bucket_of(&path);
+        let mut select = self
+            .db
+            .prepare_cached("SELECT blob FROM files WHERE bucket = ? AND path = ?")?;
+        let old: Option<Vec<u8>> = select
+            .query_row(params![bucket, path], |row| row.get(0))
+            .optional()?
+            .flatten();
+        let id = content.as_ref().map(|(id, _)| *id);
+        let blob = id.as_ref().map(Oid::as_bytes);
+        if old.as_deref() != blob {
+            let created = if old.is_some() {
+                projector.remove(&path)?
+            } else {
+                None
+            };
+            if let Some((_, projection)) = content {
+                projector.insert(projection, created)?;
+                self.run("DELETE FROM meta WHERE key = 'dated_head'", [])?;
+            }
+        }
+        let stamp = stamp.map(|stamp| stamp as i64);
+        self.run(
+            "INSERT OR REPLACE INTO files VALUES (?, ?, ?, ?, ?)",
+            params![bucket, path, stamp, blob, ignored],
+        )
+    }
+
+    /// Gives memories that state no `created` the time of their first commit, once they have one.
+    fn date_from_history(&self, git: &Git) -> Result<()> {
+        let undated = || {
+            self.select("SELECT path FROM memories WHERE undated = 1", [], |row| {
+                row.get::<_, String>(0)
+            })
+        };
+        let Ok(Some(head)) = git.head() else {
+            return Ok(());
+        };
+        if self.meta("dated_head")? == Some(head.to_string()) || undated()?.is_empty() {
+            return Ok(());
+        }
+        self.write(|| {
+            for (path, time) in git.first_committed(head, &undated()?)? {
+                self.run(
+                    "UPDATE memories SET created = ?, undated = 0 WHERE path = ?",
+                    params![time.unix(), path],
+                )?;
+            }
+            self.set_meta("dated_head", head.to_string())
+        })
+    }
+}
+
+/// Reads and parses on other threads while this one takes the results.
+fn read_all(
+    store: &Store,
+    files: &[Found],
+    mut take: impl FnMut(Reading) -> Result<()>,
+) -> Result<()> {
+    if files.len() <= FILES_PER_BATCH {
+        let terms = &mut Terms::default();
+        return files
+            .iter()
+            .try_for_each(|file| take(read(store, file, terms)));
+    }
+    let threads = crate::process::cores().min(4);
+    std::thread::scope(|scope| {
+        let (sender, receiver) = mpsc::sync_channel(threads * 2);
+        for first in 0..threads {
+            let sender = sender.clone();
+            scope.spawn(move || {
+                let terms = &mut Terms::default();
+                let mut batches = files.chunks(FILES_PER_BATCH).skip(first).step_by(threads);
+                batches.try_for_each(|batch| {
+                    sender
+                        .send(
+                            batch
+                                .iter()
+                                .map(|file| read(store, file, terms))
+                                .collect::<Vec<_>>(),
+                        )
+                        .ok()
+                })
+            });
+        }
+        drop(sender);
+        receiver.into_iter().flatten().try_for_each(take)
+    })
+}
+
+fn read(store: &Store, found: &Found, terms: &mut Terms) -> Reading {
+    let Found {
+        path,
+        stamp,
+        ignored,
+    } = found.clone();
+    let mut reading = Reading {
+        path,
+        stamp: Some(stamp),
+        ignored,
+        content: None,
+    };
+    if !ignored && path::is_memory(&reading.path) {
+        match read_file(&store.root.join(&reading.path), memory::MAX_BYTES).transpose() {
+            Some(bytes) => reading.content = Some(project(store, &reading.path, bytes, terms)),
+            None => reading.stamp = None,
+        }
+    }
+    reading
+}
+
+fn project(
+    store: &Store,
+    path: &str,
+    bytes: std::io::Result<Vec<u8>>,
+    terms: &mut Terms,
+) -> (Oid, Projection) {
+    let (id, memory, bytes) = match bytes {
+        Ok(bytes) if bytes.len() <= memory::MAX_BYTES => {
+            (blob_id(&bytes), Memory::parse(path, &bytes), bytes)
+        }
+        Ok(bytes) => (blob_id(&bytes), Memory::parse(path, &bytes), Vec::new()),
+        Err(error) => (
+            Oid::ZERO_SHA1,
+            Memory::unreadable(path, &format!("the file cannot be read: {error}")),
+            Vec::new(),
+        ),
+    };
+    let modified = || {
+        Some(chrono::DateTime::<chrono::Utc>::from(
+            std::fs::metadata(store.root.join(path))
+                .ok()?
+                .modified()
+                .ok()?,
+        ))
+    };
+    let file_time = memory.moment("created").is_none().then(modified).flatten();
+    (
+        id,
+        Projection::new(
+            memory,
+            bytes,
+            file_time.map_or(0, |time| time.timestamp()),
+            terms,
+        ),
+    )
+}

@@ -1,0 +1,42 @@
+CREATE TABLE meta (key TEXT PRIMARY KEY, value) WITHOUT ROWID;
+
+-- Every file of the work tree. One that is gone has no stamp, and stays until it is checked.
+-- `checked` means that it was seen to match the commit that meta calls `checked_head`.
+CREATE TABLE files (
+    bucket INTEGER, path TEXT, stamp INTEGER, blob BLOB, checked INTEGER NOT NULL,
+    PRIMARY KEY (bucket, path)
+) WITHOUT ROWID;
+CREATE INDEX files_unchecked ON files (checked) WHERE checked = 0;
+
+-- Times are Unix seconds. `undated` is 1 while `created` is only the file's own time.
+CREATE TABLE memories (
+    id INTEGER PRIMARY KEY, path TEXT NOT NULL UNIQUE, slug TEXT NOT NULL, kind TEXT NOT NULL,
+    domain TEXT NOT NULL, title TEXT NOT NULL, tags TEXT NOT NULL,
+    created INTEGER NOT NULL, updated INTEGER, occurred INTEGER, archived INTEGER,
+    undated INTEGER NOT NULL, conflicted INTEGER NOT NULL, broken INTEGER NOT NULL,
+    trouble TEXT, trouble_line INTEGER
+);
+CREATE INDEX memories_by_kind ON memories (kind, created);
+CREATE INDEX memories_by_domain ON memories (domain, archived);
+CREATE INDEX memories_undated ON memories (id) WHERE undated = 1;
+CREATE INDEX memories_conflicted ON memories (id) WHERE conflicted = 1;
+CREATE INDEX memories_troubled ON memories (id) WHERE trouble IS NOT NULL;
+
+-- The file's bytes, so that one query sees one state of the store.
+CREATE TABLE texts (id INTEGER PRIMARY KEY, dates TEXT NOT NULL, bytes BLOB NOT NULL);
+
+-- `key` is the hash of a name. Where several memories share one, the lowest `rank` wins.
+CREATE TABLE names (key INTEGER, rank INTEGER, id INTEGER, PRIMARY KEY (key, rank, id)) WITHOUT ROWID;
+
+-- `target` is the memory that `key` names now, if any.
+CREATE TABLE edges (
+    source INTEGER, rel TEXT, key INTEGER, target INTEGER, PRIMARY KEY (source, rel, key)
+) WITHOUT ROWID;
+CREATE INDEX edges_by_key ON edges (key);
+CREATE INDEX edges_by_target ON edges (target, rel);
+
+-- The text arrives as terms already (words.rs), so the tokenizer only has to split at spaces.
+CREATE VIRTUAL TABLE words USING fts5 (
+    title, body, why, tags, recall, dates, content = '', tokenize = "ascii tokenchars '+#:./_-@'''"
+);
+INSERT INTO words (words, rank) VALUES ('hashsize', 16777216);

@@ -1,0 +1,218 @@
+//! Turns text into search terms, the same way for a memory and for a query.
+//!
+//! Words are folded and stemmed. An identifier such as `std::fs` gives its parts and also itself.
+//! Scripts that are written without spaces give each character and each pair.
+
+use std::borrow::Cow;
+
+use rust_stemmers::{Algorithm, Stemmer};
+use rustc_hash::FxHashMap;
+use unicode_normalization::UnicodeNormalization;
+use unicode_normalization::char::is_combining_mark;
+
+const MAX_TERM_BYTES: usize = 100;
+const MAX_REMEMBERED_STEMS: usize = 100_000;
+
+const STOP_WORDS: &str = "a about above after again all also am an and any are as at be because been before being \
+    between both but by can could did do does doing done down during each few for from had has have having he her \
+    here hers him his how i if in into is it its just me more most my no nor not of off on once only or other our \
+    ours out over own same she should so some such than that the their them then there these they this those \
+    through to too under until up us very was we were what when where which while who whom whose why will with \
+    would you your";
+
+#[derive(Debug, Clone, Copy, PartialEq)]
+pub enum Shape {
+    Word,
+    /// Words joined by punctuation, kept whole.
+    Compound,
+    /// One character of a run of several, which a query has no use for.
+    Character,
+}
+
+/// Lower case, with no accents on Latin, Greek or Cyrillic letters.
+pub fn fold(text: &str) -> String {
+    if text.is_ascii() {
+        return text.to_ascii_lowercase();
+    }
+    let bare = text
+        .nfkd()
+        .filter(|c| !matches!(c, '\u{300}'..='\u{36F}' | '\u{FE0F}' | '\u{AD}'));
+    let mut folded = String::with_capacity(text.len());
+    for c in bare.nfc().flat_map(char::to_lowercase) {
+        match c {
+            '\u{DF}'..='\u{24F}' if c.is_alphabetic() => {
+                folded += deunicode::deunicode_char(c).unwrap_or("")
+            }
+            '’' => folded.push('\''),
+            'ς' => folded.push('σ'),
+            _ => folded.push(c),
+        }
+    }
+    folded
+}
+
+pub fn is_stop_word(word: &str) -> bool {
+    static SET: std::sync::LazyLock<rustc_hash::FxHashSet<&str>> =
+        std::sync::LazyLock::new(|| STOP_WORDS.split(' ').collect());
+    SET.contains(word.strip_suffix("'s").unwrap_or(word))
+}
+
+/// Chinese, Japanese, Korean, Thai and their neighbours.
+fn is_unspaced(c: char) -> bool {
+    matches!(c, '\u{E00}'..='\u{EFF}' | '\u{1000}'..='\u{109F}' | '\u{1780}'..='\u{17FF}'
+        | '\u{3040}'..='\u{30FA}' | '\u{30FC}' | '\u{3400}'..='\u{9FFF}' | '\u{AC00}'..='\u{D7AF}' | '\u{20000}'..='\u{3FFFF}')
+}
+
+fn is_letter(c: char) -> bool {
+    c.is_ascii_alphanumeric()
+        || (!c.is_ascii() && (c.is_alphanumeric() || is_combining_mark(c)) && !is_unspaced(c))
+}
+
+fn is_emoji(c: char) -> bool {
+    matches!(c, '\u{2600}'..='\u{27BF}' | '\u{1F300}'..='\u{1FAFF}')
+}
+
+/// Calls `emit` with each unstemmed term of folded text.
+pub fn split<'a>(folded: &'a str, mut emit: impl FnMut(&'a str, Shape)) {
+    let mut rest = folded;
+    while let Some(start) = rest.find(|c| is_letter(c) || is_unspaced(c) || is_emoji(c)) {
+        rest = &rest[start..];
+        let first = rest.chars().next().unwrap_or(' ');
+        let length = if is_letter(first) {
+            split_compound(rest, &mut emit)
+        } else if is_unspaced(first) {
+            split_unspaced(rest, &mut emit)
+        } else {
+            emit(&rest[..first.len_utf8()], Shape::Word);
+            first.len_utf8()
+        };
+        rest = &rest[length..];
+    }
+}
+
+/// The length of the word at the start of `text`. `won't`, `c++` and `c#` are each one word.
+fn word_length(text: &str) -> usize {
+    let letters = |from: usize| {
+        text[from..]
+            .find(|c| !is_letter(c))
+            .map_or(text.len(), |at| from + at)
+    };
+    let mut end = letters(0);
+    while text[end..]
+        .strip_prefix('\'')
+        .is_some_and(|rest| rest.starts_with(is_letter))
+    {
+        end = letters(end + 1);
+    }
+    match &text.as_bytes()[end..] {
+        [b'+', b'+', ..] => end + 2,
+        [b'#', ..] if end == 1 && !text[2..].starts_with(is_letter) => end + 1,
+        _ => end,
+    }
+}
+
+fn split_compound<'a>(text: &'a str, emit: &mut impl FnMut(&'a str, Shape)) -> usize {
+    let (mut start, mut parts) = (0, 0);
+    loop {
+        let end = start + word_length(&text[start..]);
+        emit(&text[start..end], Shape::Word);
+        parts += 1;
+        let joint = text[end..]
+            .bytes()
+            .take_while(|byte| b":./_-@".contains(byte))
+            .count();
+        let joins = matches!(
+            &text[end..end + joint],
+            ":" | "." | "/" | "_" | "-" | "@" | "::" | "__"
+        );
+        if !joins || !text[end + joint..].starts_with(is_letter) {
+            if parts > 1 {
+                emit(&text[..end], Shape::Compound);
+            }
+            return end;
+        }
+        start = end + joint;
+    }
+}
+
+fn split_unspaced<'a>(text: &'a str, emit: &mut impl FnMut(&'a str, Shape)) -> usize {
+    let run = &text[..text.find(|c| !is_unspaced(c)).unwrap_or(text.len())];
+    let edges: Vec<usize> = run
+        .char_indices()
+        .map(|(at, _)| at)
+        .chain([run.len()])
+        .collect();
+    let alone = if edges.len() == 2 {
+        Shape::Word
+    } else {
+        Shape::Character
+    };
+    for (index, pair) in edges.windows(2).enumerate() {
+        emit(&run[pair[0]..pair[1]], alone);
+        if let Some(&end) = edges.get(index + 2) {
+            emit(&run[pair[0]..end], Shape::Word);
+        }
+    }
+    run.len()
+}
+
+/// Stems words, and remembers them, since most words of a store have been met before.
+pub struct Terms {
+    stemmer: Stemmer,
+    stems: FxHashMap<String, String>,
+}
+
+impl Default for Terms {
+    fn default() -> Self {
+        Self {
+            stemmer: Stemmer::create(Algorithm::English),
+            stems: FxHashMap::default(),
+        }
+    }
+}
+
+impl Terms {
+    pub fn term<'a>(&'a mut self, word: &'a str, shape: Shape) -> &'a str {
+        if shape != Shape::Word
+            || word.len() > 40
+            || !word.bytes().all(|b| b.is_ascii_lowercase() || b == b'\'')
+        {
+            let cut = (0..=word.len().min(MAX_TERM_BYTES)).rfind(|&at| word.is_char_boundary(at));
+            return &word[..cut.unwrap_or(0)];
+        }
+        if !self.stems.contains_key(word) {
+            if self.stems.len() == MAX_REMEMBERED_STEMS {
+                self.stems.clear();
+            }
+            self.stems
+                .insert(word.into(), Cow::into_owned(self.stemmer.stem(word)));
+        }
+        &self.stems[word]
+    }
+
+    /// The text's terms, with a space after each.
+    pub fn of(&mut self, text: &str) -> String {
+        let mut terms = String::with_capacity(text.len() + 1);
+        split(&fold(text), |word, shape| {
+            terms += self.term(word, shape);
+            terms.push(' ');
+        });
+        terms
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn text_becomes_folded_stems_identifiers_and_pairs() {
+        let terms = |text| Terms::default().of(text);
+        assert_eq!(terms("Größere CAFÉS, running."), "grosser cafe run ");
+        assert_eq!(
+            terms("C++ and std::fs, won’t"),
+            "c++ and std fs std::fs won't "
+        );
+        assert_eq!(terms("备份db 🔥"), "备 备份 份 db 🔥 ");
+    }
+}

@@ -1,0 +1,15 @@
+//! One lasting memory for people and their coding agents: Markdown files in a git repository.
+//!
+//! The stable interfaces are the command line, its JSON and the store's format. The library
+//! offers [`run`] and nothing else. `docs/architecture.md` describes the modules.
+
+mod cli;
+mod error;
+mod index;
+mod memory;
+mod ops;
+mod process;
+mod store;
+mod text;
+
+pub use cli::run;

@@ -1,0 +1,125 @@
+//! Typed links from one memory to another.
+
+use super::value::{Fields, Value};
+
+pub const RELATIONS: [&str; 15] = [
+    "caused_by",
+    "led_to",
+    "blocked_by",
+    "unblocks",
+    "connects_to",
+    "contradicts",
+    "depends_on",
+    "is_example_of",
+    "governed_by",
+    "resolved",
+    "resolved_by",
+    "supersedes",
+    "about",
+    "part_of",
+    "corrects",
+];
+
+/// Derived from links in the text, and never written.
+pub const LINKS_TO: &str = "links_to";
+
+#[derive(Debug, Clone, Default, PartialEq)]
+pub struct Edge {
+    pub rel: String,
+    /// A slug, alias, path or file name, without brackets.
+    pub to: String,
+    pub because: Option<String>,
+    pub verdict: Option<String>,
+    pub created: Option<String>,
+}
+
+impl Edge {
+    pub fn new(rel: &str, to: &str) -> Self {
+        Self {
+            rel: rel.into(),
+            to: to.into(),
+            ..Self::default()
+        }
+    }
+
+    /// Reads an item of `edges`.
+    pub fn from_value(value: &Value) -> Option<Self> {
+        let Some(fields) = value.as_map() else {
+            return Some(Self::new("connects_to", target(value)?));
+        };
+        let text = |key| fields.text(key).map(str::to_owned);
+        Some(Self {
+            rel: relation_name(fields.text("rel").unwrap_or("connects_to")),
+            to: target(fields.get("to"))?.into(),
+            because: text("because"),
+            verdict: text("verdict"),
+            created: text("created"),
+        })
+    }
+
+    pub fn to_value(&self) -> Value {
+        let fields = Fields::default()
+            .with("rel", self.rel.as_str())
+            .with("to", format!("[[{}]]", self.to))
+            .with("because", self.because.clone())
+            .with("verdict", self.verdict.clone())
+            .with("created", self.created.clone());
+        Value::Map(fields)
+    }
+}
+
+/// An edge's id depends on nothing but its ends and relation.
+pub fn edge_id(from: &str, rel: &str, to: &str) -> String {
+    format!("edge-{}", &super::digest(format!("{from} {rel} {to}"))[..8])
+}
+
+/// `Caused by` and `caused-by` are `caused_by`.
+pub fn relation_name(text: &str) -> String {
+    text.trim().to_lowercase().replace(['-', ' '], "_")
+}
+
+/// The name in `[[name#heading|label]]`, or a bare name. Unquoted, YAML reads the brackets as lists.
+pub fn target(value: &Value) -> Option<&str> {
+    let text = value.scalars().first()?.trim();
+    let name = match text
+        .strip_prefix("[[")
+        .and_then(|rest| rest.strip_suffix("]]"))
+    {
+        Some(link) => link,
+        None => text,
+    };
+    name.split(['|', '#'])
+        .next()
+        .map(str::trim)
+        .filter(|name| !name.is_empty())
+}
+
+/// The edges that front matter states: under `edges`, and as properties named for a relation.
+pub fn stated(fields: &Fields) -> Vec<Edge> {
+    let mut edges: Vec<_> = fields
+        .get("edges")
+        .items()
+        .iter()
+        .filter_map(Edge::from_value)
+        .collect();
+    for (key, value) in fields
+        .iter()
+        .filter(|(key, _)| super::keys::rank(key).is_none())
+    {
+        let rel = relation_name(key);
+        if RELATIONS.contains(&rel.as_str()) {
+            let links = value.items().iter().filter(|item| is_link(item));
+            edges.extend(links.filter_map(target).map(|to| Edge::new(&rel, to)));
+        }
+    }
+    edges
+}
+
+/// Tells a link from another use of a property's name, such as `resolved: true`.
+pub fn is_link(value: &Value) -> bool {
+    match value {
+        Value::List(_) => true,
+        Value::Text(text) => text.starts_with("[[") || super::slug::is_slug(text),
+        _ => false,
+    }
+}

@@ -1,0 +1,99 @@
+//! Names that are safe as file names everywhere, and the keys by which names are looked up.
+
+use unicode_normalization::UnicodeNormalization;
+
+use super::digest;
+
+const MAX_SLUG_BYTES: usize = 80;
+const MAX_DOMAIN_BYTES: usize = 40;
+const SUFFIX_DIGITS: usize = 6;
+
+/// Lower-case ASCII words joined by dashes.
+pub fn words(text: &str) -> String {
+    let ascii = deunicode::deunicode_with_tofu(&text.nfc().collect::<String>(), " ");
+    let words = ascii
+        .split(|c: char| !c.is_ascii_alphanumeric())
+        .filter(|word| !word.is_empty());
+    words.collect::<Vec<_>>().join("-").to_ascii_lowercase()
+}
+
+/// The slug that a domain's name or folder stands for.
+pub fn domain(name: &str) -> String {
+    let words = words(name);
+    if is_reserved_on_windows(&words) {
+        format!("{words}-notes")
+    } else if words.is_empty() || words.len() > MAX_DOMAIN_BYTES {
+        with_suffix(&words, name, MAX_DOMAIN_BYTES)
+    } else {
+        words
+    }
+}
+
+/// Windows reserves these whatever follows the first dot.
+fn is_reserved_on_windows(name: &str) -> bool {
+    let port = name.strip_prefix("com").or(name.strip_prefix("lpt"));
+    matches!(name, "con" | "prn" | "aux" | "nul")
+        || port.is_some_and(|digit| matches!(digit.as_bytes(), [b'0'..=b'9']))
+}
+
+/// The first choice of slug for a text. One that was cut or transliterated ends in a hash.
+pub fn of(domain: &str, text: &str) -> String {
+    let words = words(text);
+    let transliterated = text.chars().any(|c| !c.is_ascii() && !is_punctuation(c));
+    if transliterated || words.is_empty() || domain.len() + 1 + words.len() > MAX_SLUG_BYTES {
+        return distinct(domain, text, text);
+    }
+    format!("{domain}.{words}")
+}
+
+fn is_punctuation(c: char) -> bool {
+    c.is_whitespace() || ('\u{2010}'..='\u{2027}').contains(&c)
+}
+
+/// A slug for `text` that `identity` sets apart from others with the same words.
+pub fn distinct(domain: &str, text: &str, identity: &str) -> String {
+    let room = MAX_SLUG_BYTES.saturating_sub(domain.len() + 1);
+    format!("{domain}.{}", with_suffix(&words(text), identity, room))
+}
+
+fn with_suffix(words: &str, identity: &str, room: usize) -> String {
+    let room = room.saturating_sub(SUFFIX_DIGITS + 1);
+    let kept = match words.get(..=room) {
+        Some(head) => &head[..head.rfind('-').unwrap_or(room)],
+        None => words,
+    };
+    let hash = digest(identity.nfc().collect::<String>());
+    let hash = &hash[..SUFFIX_DIGITS];
+    if kept.is_empty() {
+        hash.to_owned()
+    } else {
+        format!("{kept}-{hash}")
+    }
+}
+
+/// Whether the text has the form `domain.words`.
+pub fn is_slug(text: &str) -> bool {
+    let is_part = |part: &str| {
+        !part.is_empty()
+            && part
+                .bytes()
+                .all(|b| matches!(b, b'a'..=b'z' | b'0'..=b'9' | b'-'))
+    };
+    text.len() <= MAX_SLUG_BYTES
+        && text
+            .split_once('.')
+            .is_some_and(|(a, b)| is_part(a) && is_part(b))
+}
+
+/// A name as it is compared: letter case, Unicode form and a final `.md` make no difference.
+pub fn lookup_key(name: &str) -> String {
+    let name = name.trim();
+    let folded = match name.is_ascii() {
+        true => name.to_ascii_lowercase(),
+        false => name.nfc().collect::<String>().to_lowercase(),
+    };
+    folded
+        .strip_suffix(".md")
+        .map(str::to_owned)
+        .unwrap_or(folded)
+}

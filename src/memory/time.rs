@@ -1,0 +1,159 @@
+//! Dates and times, as they are written and as people type them.
+
+use std::fmt;
+
+use chrono::{
+    DateTime, Datelike, Local, NaiveDate, NaiveDateTime, NaiveTime, SecondsFormat, TimeDelta, Utc,
+};
+
+use super::value::Value;
+use crate::error::{Error, Result, bail};
+
+pub type Instant = DateTime<Utc>;
+
+#[derive(Debug, Clone, Copy, PartialEq, Eq)]
+pub enum Moment {
+    At(Instant),
+    /// A calendar day, which is the same day in every time zone.
+    Day(NaiveDate),
+}
+
+const DAY_FORMATS: [&str; 11] = [
+    "%Y-%m-%d",
+    "%Y/%m/%d",
+    "%Y.%m.%d",
+    "%d.%m.%Y",
+    "%d %B %Y",
+    "%d-%B-%Y",
+    "%B %d, %Y",
+    "%B %d %Y",
+    "%d/%m/%Y",
+    "%m/%d/%Y",
+    "%Y%m%d",
+];
+const TIME_FORMATS: [&str; 4] = ["%H:%M:%S%.f", "%H:%M", "%I:%M:%S %p", "%I:%M %p"];
+
+impl Moment {
+    pub fn parse(text: &str) -> Result<Self> {
+        let text = text.trim();
+        if let Ok(instant) = DateTime::parse_from_rfc3339(text) {
+            return Self::within_range(Self::At(instant.to_utc()), text);
+        }
+        let mut readings = DAY_FORMATS.iter().filter_map(|format| {
+            let (day, rest) = NaiveDate::parse_and_remainder(text, format).ok()?;
+            (day.year() >= 1000).then(|| with_time(day, rest))?
+        });
+        match readings.next() {
+            Some(first) if readings.any(|other| other != first) => {
+                bail!("{text:?} could be day/month or month/day"; "write it as YYYY-MM-DD")
+            }
+            Some(moment) => Self::within_range(moment, text),
+            None => Err(not_a_date(text)),
+        }
+    }
+
+    fn within_range(moment: Self, text: &str) -> Result<Self> {
+        let readable = (1..=9999).contains(&moment.instant().year());
+        readable.then_some(moment).ok_or_else(|| not_a_date(text))
+    }
+
+    pub fn from_unix(seconds: i64) -> Self {
+        Self::At(DateTime::from_timestamp(seconds, 0).unwrap_or_default())
+    }
+
+    /// A day begins at local midnight.
+    pub fn instant(self) -> Instant {
+        match self {
+            Self::At(instant) => instant,
+            Self::Day(day) => from_local(day.and_time(NaiveTime::MIN)),
+        }
+    }
+
+    /// The last instant that still belongs to it.
+    pub fn end(self) -> Instant {
+        match self {
+            Self::At(instant) => instant,
+            Self::Day(day) => {
+                Self::Day(day.succ_opt().unwrap_or(day)).instant() - TimeDelta::seconds(1)
+            }
+        }
+    }
+
+    pub fn unix(self) -> i64 {
+        self.instant().timestamp()
+    }
+
+    pub fn local_day(self) -> NaiveDate {
+        match self {
+            Self::At(instant) => instant.with_timezone(&Local).date_naive(),
+            Self::Day(day) => day,
+        }
+    }
+
+    /// For people: local time, to the minute.
+    pub fn local(self) -> String {
+        match self {
+            Self::At(instant) => instant
+                .with_timezone(&Local)
+                .format("%Y-%m-%d %H:%M")
+                .to_string(),
+            Self::Day(day) => day.to_string(),
+        }
+    }
+}
+
+fn not_a_date(text: &str) -> Error {
+    Error::new(format!("{text:?} is not a date"))
+        .hint("write it like 2026-03-12 or 2026-03-12T16:45:00Z")
+}
+
+fn with_time(day: NaiveDate, rest: &str) -> Option<Moment> {
+    if rest.is_empty() {
+        return Some(Moment::Day(day));
+    }
+    let rest = rest
+        .strip_prefix(['T', 't', ' ', ','])?
+        .trim()
+        .to_uppercase();
+    TIME_FORMATS.iter().find_map(|format| {
+        let (time, zone) = NaiveTime::parse_and_remainder(&rest, format).ok()?;
+        let clock = day.and_time(time);
+        Some(Moment::At(match zone.trim() {
+            "" => from_local(clock),
+            "Z" | "UTC" | "GMT" => clock.and_utc(),
+            offset => clock
+                .and_local_timezone(offset.parse::<chrono::FixedOffset>().ok()?)
+                .single()?
+                .to_utc(),
+        }))
+    })
+}
+
+/// A time that daylight saving repeats is its first occurrence; one that it skips moves on an hour.
+fn from_local(clock: NaiveDateTime) -> Instant {
+    let resolve = |clock: NaiveDateTime| clock.and_local_timezone(Local).earliest();
+    let local = resolve(clock).or_else(|| resolve(clock.checked_add_signed(TimeDelta::hours(1))?));
+    local.map_or(clock.and_utc(), |local| local.to_utc())
+}
+
+/// For files and JSON: RFC 3339 in UTC, or the bare day.
+impl fmt::Display for Moment {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        match self {
+            Self::At(instant) => f.write_str(&instant.to_rfc3339_opts(SecondsFormat::AutoSi, true)),
+            Self::Day(day) => write!(f, "{day}"),
+        }
+    }
+}
+
+impl serde::Serialize for Moment {
+    fn serialize<S: serde::Serializer>(&self, serializer: S) -> Result<S::Ok, S::Error> {
+        serializer.collect_str(self)
+    }
+}
+
+impl From<Moment> for Value {
+    fn from(moment: Moment) -> Self {
+        Self::Text(moment.to_string())
+    }
+}

@@ -1,0 +1,185 @@
+//! Front matter as data. Scalars keep the spelling that was typed, so `1.10` never becomes `1.1`.
+
+use serde_json::Value as Json;
+
+#[derive(Debug, Clone, Default)]
+pub enum Value {
+    #[default]
+    Null,
+    Text(String),
+    /// An unquoted scalar that YAML would read as a number or a boolean.
+    Bare(String),
+    List(Vec<Value>),
+    Map(Fields),
+}
+
+impl Value {
+    pub fn as_text(&self) -> Option<&str> {
+        match self {
+            Self::Text(text) | Self::Bare(text) => Some(text),
+            _ => None,
+        }
+    }
+
+    /// The items of a list. A lone value counts as a list of one.
+    pub fn items(&self) -> &[Value] {
+        match self {
+            Self::Null => &[],
+            Self::List(items) => items,
+            single => std::slice::from_ref(single),
+        }
+    }
+
+    pub fn as_map(&self) -> Option<&Fields> {
+        match self {
+            Self::Map(fields) => Some(fields),
+            _ => None,
+        }
+    }
+
+    pub fn is_empty(&self) -> bool {
+        match self {
+            Self::Null => true,
+            Self::Text(text) | Self::Bare(text) => text.trim().is_empty(),
+            Self::List(items) => items.is_empty(),
+            Self::Map(fields) => fields.0.is_empty(),
+        }
+    }
+
+    /// Every scalar inside, depth first.
+    pub fn scalars(&self) -> Vec<&str> {
+        match self {
+            Self::Null => Vec::new(),
+            Self::Text(text) | Self::Bare(text) => vec![text],
+            Self::List(items) => items.iter().flat_map(Self::scalars).collect(),
+            Self::Map(fields) => fields
+                .iter()
+                .flat_map(|(_, value)| value.scalars())
+                .collect(),
+        }
+    }
+
+    pub fn to_json(&self) -> Json {
+        match self {
+            Self::Null => Json::Null,
+            Self::Text(text) => text.as_str().into(),
+            // A number that JSON would spell differently stays text.
+            Self::Bare(text) => serde_json::from_str::<Json>(text)
+                .ok()
+                .filter(|json| serde_json::to_string(json).is_ok_and(|spelled| spelled == *text))
+                .unwrap_or_else(|| text.as_str().into()),
+            Self::List(items) => items.iter().map(Self::to_json).collect(),
+            Self::Map(fields) => fields
+                .iter()
+                .map(|(key, value)| (key, value.to_json()))
+                .collect(),
+        }
+    }
+}
+
+impl PartialEq for Value {
+    fn eq(&self, other: &Self) -> bool {
+        match (self, other) {
+            (Self::Null, Self::Null) => true,
+            (Self::List(a), Self::List(b)) => a == b,
+            (Self::Map(a), Self::Map(b)) => a == b,
+            (a, b) => a.as_text().is_some() && a.as_text() == b.as_text(),
+        }
+    }
+}
+
+impl From<&str> for Value {
+    fn from(text: &str) -> Self {
+        Self::Text(text.to_owned())
+    }
+}
+
+impl From<String> for Value {
+    fn from(text: String) -> Self {
+        Self::Text(text)
+    }
+}
+
+impl From<bool> for Value {
+    fn from(flag: bool) -> Self {
+        Self::Bare(flag.to_string())
+    }
+}
+
+impl<T: Into<Value>> From<Vec<T>> for Value {
+    fn from(items: Vec<T>) -> Self {
+        Self::List(items.into_iter().map(Into::into).collect())
+    }
+}
+
+impl<T: Into<Value>> From<Option<T>> for Value {
+    fn from(value: Option<T>) -> Self {
+        value.map_or(Self::Null, Into::into)
+    }
+}
+
+/// Keys and values in the order of the file. A key is found in any letter case.
+#[derive(Debug, Clone, Default)]
+pub struct Fields(pub Vec<(String, Value)>);
+
+impl Fields {
+    fn position(&self, key: &str) -> Option<usize> {
+        let exact = self.0.iter().position(|(name, _)| name == key);
+        exact.or_else(|| {
+            self.0
+                .iter()
+                .position(|(name, _)| name.eq_ignore_ascii_case(key))
+        })
+    }
+
+    pub fn get(&self, key: &str) -> &Value {
+        self.position(key).map_or(&Value::Null, |at| &self.0[at].1)
+    }
+
+    /// The value of a key that is spelled just so.
+    pub fn exact(&self, key: &str) -> Option<&Value> {
+        self.iter()
+            .find(|(name, _)| *name == key)
+            .map(|(_, value)| value)
+    }
+
+    /// A scalar that is not blank.
+    pub fn text(&self, key: &str) -> Option<&str> {
+        self.get(key)
+            .as_text()
+            .map(str::trim)
+            .filter(|text| !text.is_empty())
+    }
+
+    /// Sets a key, or removes it if the value is empty.
+    pub fn set(&mut self, key: &str, value: impl Into<Value>) {
+        let value = value.into();
+        match (self.position(key), value.is_empty()) {
+            (Some(at), true) if !self.0[at].1.is_empty() => drop(self.0.remove(at)),
+            (Some(at), false) => self.0[at].1 = value,
+            (None, false) => self.0.push((key.to_owned(), value)),
+            (_, true) => {}
+        }
+    }
+
+    pub fn with(mut self, key: &str, value: impl Into<Value>) -> Self {
+        self.set(key, value);
+        self
+    }
+
+    pub fn iter(&self) -> impl Iterator<Item = (&str, &Value)> {
+        self.0.iter().map(|(key, value)| (key.as_str(), value))
+    }
+}
+
+/// Order plays no part.
+impl PartialEq for Fields {
+    fn eq(&self, other: &Self) -> bool {
+        fn sorted(fields: &Fields) -> Vec<(&str, &Value)> {
+            let mut pairs: Vec<_> = fields.iter().collect();
+            pairs.sort_by_key(|(key, _)| *key);
+            pairs
+        }
+        self.0.len() == other.0.len() && sorted(self) == sorted(other)
+    }
+}

@@ -1,0 +1,189 @@
+//! Runs a write from lock to commit.
+
+use std::collections::HashSet;
+use std::path::Path;
+
+use super::{Allow, Session, Settings, Tx, View};
+use crate::error::{Result, bail};
+use crate::index::Filter;
+use crate::store::hand_edits::{self, HandEdit};
+use crate::store::message::Message;
+use crate::store::transaction::Writer;
+use crate::store::{Git, Oid, Store, init, secrets};
+
+/// What became of the edits that were waiting.
+#[derive(Debug, Default)]
+pub struct HandCommit {
+    pub commit: Option<Oid>,
+    pub edits: Vec<HandEdit>,
+}
+
+impl Session {
+    /// Makes a store, or completes one, and commits the Markdown that is already there.
+    pub fn init(root: &Path, adopt: bool, settings: Settings) -> Result<Self> {
+        let mut session = Self::of(Store::at(root)?, settings);
+        session.set_up(adopt)?;
+        Ok(session)
+    }
+
+    fn set_up(&mut self, adopt: bool) -> Result<()> {
+        self.store.config()?;
+        let (_, lock) = init::create_repository(&self.store.root, adopt)?;
+        let writer = Writer::begin(&self.store, lock, self.now())?;
+        let is_new = !self.exists() || writer.git.head()?.is_none();
+        init::write_template(&self.store)?;
+        self.forget_index();
+        let message = is_new.then(|| Message::new("init", "make the store"));
+        let done = self.with_fresh_index(|session| {
+            session.commit_hand_edits(&writer, Allow::default(), message.clone())
+        })?;
+        self.mention_held(&done.edits);
+        Ok(())
+    }
+
+    /// The first write makes the default store, but takes over no folder that holds other things.
+    fn create_default_store(&mut self) -> Result<()> {
+        let root = &self.store.root;
+        let holds_files = std::fs::read_dir(root).is_ok_and(|mut entries| entries.next().is_some());
+        if holds_files && !root.join(".git").exists() {
+            bail!("{} holds files and is not a store", root.display(); "run `memrepo init` to adopt them");
+        }
+        self.set_up(false)?;
+        self.notice(format!("made a new store at {}", self.store.root.display()));
+        Ok(())
+    }
+
+    pub(super) fn writer(&self) -> Result<Writer> {
+        Store::open(&self.store.root)?.config()?;
+        Writer::begin(&self.store, self.store.lock()?, self.now())
+    }
+
+    /// Makes one commit of all that `change` does, or changes nothing. Then `present` sees the result.
+    pub fn write<T, R>(
+        &mut self,
+        allow: Allow,
+        mut change: impl FnMut(&mut Tx) -> Result<T>,
+        mut present: impl FnMut(&View, &T) -> Result<R>,
+    ) -> Result<R> {
+        if !self.exists() {
+            // A write that is going to be refused should leave no store behind.
+            self.read(|view| Tx::run(view, allow, &mut change))?;
+            self.take_notices();
+            self.create_default_store()?;
+        }
+        let writer = self.writer()?;
+        let mut made = None;
+        self.with_fresh_index(|session| {
+            // If the index fails after the commit, only the presenting is done again.
+            let value = match &made {
+                Some(value) => value,
+                None => {
+                    let (value, changes, message) =
+                        session.view(|view| Tx::run(view, allow, &mut change))?;
+                    // The permission is for this write's text, not for edits that happen to wait.
+                    let hand = session.commit_hand_edits(&writer, Allow::default(), None)?;
+                    let paths: Vec<_> = changes.iter().map(|change| change.path.clone()).collect();
+                    if !changes.is_empty() {
+                        writer.commit(&changes, &message)?;
+                    }
+                    let value = &*made.insert(value);
+                    session
+                        .mention_held(hand.edits.iter().filter(|edit| !paths.contains(&edit.path)));
+                    session.catch_up(&writer, paths)?;
+                    value
+                }
+            };
+            session.view(|view| present(view, value))
+        })
+    }
+
+    /// Tells the index of files that were just written.
+    pub(super) fn catch_up(&self, writer: &Writer, paths: Vec<String>) -> Result<()> {
+        let progress = |what: &str, done, total| self.report(what, done, total);
+        match paths.len() {
+            0 => Ok(()),
+            1..=1000 => self
+                .index()
+                .refresh_paths(&self.store, &writer.git, paths, &progress),
+            // A scan also takes their stat, which spares the next command from reading them again.
+            _ => self.index().refresh(&self.store, &progress).map(drop),
+        }
+    }
+
+    /// Commits the hand edits now.
+    pub fn commit(&mut self, allow: Allow, subject: Option<&str>) -> Result<HandCommit> {
+        if !allow.secret
+            && let Some(secret) = subject.and_then(|subject| secrets::find_new(subject, ""))
+        {
+            bail!("the message holds {secret}"; "remove it, or pass --allow-secret");
+        }
+        let message = subject.filter(|text| !text.trim().is_empty()).map(|text| {
+            let mut message = Message {
+                subject: text.lines().next().unwrap_or_default().into(),
+                ..hand_edits::message("")
+            };
+            message
+                .details
+                .extend((message.subject() != text.trim()).then(|| text.to_owned()));
+            message
+        });
+        let writer = self.writer()?;
+        self.store.check_writable(&writer.git)?;
+        self.with_fresh_index(|session| session.commit_hand_edits(&writer, allow, message.clone()))
+    }
+
+    pub(super) fn commit_hand_edits(
+        &self,
+        writer: &Writer,
+        allow: Allow,
+        message: Option<Message>,
+    ) -> Result<HandCommit> {
+        let unchecked = self.index().unchecked(&writer.git)?;
+        let mut edits = self.find_hand_edits(&writer.git, unchecked.suspects(), allow)?;
+        let mut commit = None;
+        if let Some((changes, usual)) = hand_edits::to_commit(&self.store, &mut edits) {
+            let message = message.map_or(usual.clone(), |message| Message {
+                slugs: usual.slugs,
+                ..message
+            });
+            commit = Some(writer.commit(&changes, &message)?);
+        }
+        let held: HashSet<_> = edits
+            .iter()
+            .filter(|edit| edit.held.is_some())
+            .map(|edit| edit.path.as_str())
+            .collect();
+        if let Some(head) = writer.git.head()? {
+            // This only saves the next write some work.
+            let _ = self
+                .index()
+                .mark_checked(head, &unchecked, |path| held.contains(path));
+        }
+        Ok(HandCommit { commit, edits })
+    }
+
+    pub(super) fn find_hand_edits(
+        &self,
+        git: &Git,
+        suspects: Vec<hand_edits::Suspect>,
+        allow: Allow,
+    ) -> Result<Vec<HandEdit>> {
+        let everything = Filter {
+            life: super::Life::Any,
+            ..Filter::default()
+        };
+        hand_edits::find(
+            &self.store,
+            git,
+            suspects,
+            || self.index().count(&everything),
+            allow,
+        )
+    }
+
+    pub(super) fn mention_held<'a>(&self, edits: impl IntoIterator<Item = &'a HandEdit>) {
+        hand_edits::held_by_reason(edits)
+            .into_iter()
+            .for_each(|line| self.notice(line));
+    }
+}

@@ -1,0 +1,101 @@
+//! Domains: their names, aliases and nodes.
+
+use super::find::nearest;
+use super::{Entry, Life, View};
+use crate::error::{Result, bail};
+use crate::index::{Filter, Order};
+use crate::memory::{Kind, slug};
+
+/// The nodes of the domains that have one.
+pub struct Domains(Vec<Entry>);
+
+impl View<'_> {
+    pub(super) fn domain_nodes(&self) -> Result<&[Entry]> {
+        if self.domains.get().is_none() {
+            let rows = self
+                .index
+                .rows(&Filter::of_kind(Kind::Domain), Order::NewestFirst, None)?;
+            let _ = self.domains.set(Domains(self.index.entries(rows)?));
+        }
+        Ok(self.domains.get().map_or(&[], |domains| &domains.0))
+    }
+
+    /// The domain that a name or an alias stands for, whether or not it exists yet.
+    pub fn domain(&self, name: &str) -> Result<String> {
+        if name.trim().is_empty() {
+            bail!("the domain is empty"; "name one, such as `--domain billing`");
+        } else if crate::store::secrets::find_new(name, "").is_some() {
+            bail!("the domain's name looks like a secret"; "choose another");
+        }
+        let wanted = slug::domain(name);
+        let nodes = self.domain_nodes()?;
+        let owner = nodes
+            .iter()
+            .find(|node| node.row.domain == wanted)
+            .or_else(|| nodes.iter().find(|node| aliases(node).contains(&wanted)));
+        Ok(owner.map_or(wanted, |node| node.row.domain.clone()))
+    }
+
+    /// A domain and its aliases. Another clone may have filed memories under an old name.
+    pub(super) fn domain_names(&self, name: &str) -> Result<Vec<String>> {
+        let domain = self.domain(name)?;
+        let nodes = self
+            .domain_nodes()?
+            .iter()
+            .filter(|node| node.row.domain == domain);
+        let mut names: Vec<_> = nodes.flat_map(aliases).collect();
+        names.push(domain);
+        Ok(names)
+    }
+
+    pub(super) fn has_domain(&self, domain: &str) -> Result<bool> {
+        self.index.any(&Filter {
+            domains: vec![domain.into()],
+            life: Life::Any,
+            ..Filter::default()
+        })
+    }
+
+    /// A slip of the pen should not start a domain unnoticed.
+    pub(super) fn announce_if_new(&self, domain: &str) -> Result<()> {
+        if !self.has_domain(domain)? {
+            self.notice(format!("new domain {domain}{}", self.near_domains(domain)?));
+        }
+        Ok(())
+    }
+
+    /// Explains an empty answer that a misspelled domain caused.
+    pub fn mention_if_unknown(&self, name: Option<&str>) -> Result<()> {
+        if let Some(domain) = name.map(|name| self.domain(name)).transpose()?
+            && !self.has_domain(&domain)?
+        {
+            self.notice(format!(
+                "there is no domain {domain}{}",
+                self.near_domains(&domain)?
+            ));
+        }
+        Ok(())
+    }
+
+    pub(super) fn near_domains(&self, domain: &str) -> Result<String> {
+        let known = self
+            .index
+            .count_by_domain(&Filter::default())?
+            .into_iter()
+            .map(|(name, _)| name);
+        let near = nearest(domain, known.collect());
+        Ok(if near.is_empty() {
+            String::new()
+        } else {
+            format!(" (did you mean {}?)", near.join(", "))
+        })
+    }
+}
+
+fn aliases(node: &Entry) -> Vec<String> {
+    node.memory
+        .list("aliases")
+        .iter()
+        .map(|alias| slug::domain(alias))
+        .collect()
+}

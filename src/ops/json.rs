@@ -1,0 +1,143 @@
+//! A memory and its edges as plain data.
+
+use serde::Serialize;
+use serde_json::{Map, Value as Json, json};
+
+use super::{Entry, Row, View};
+use crate::error::Result;
+use crate::memory::edge::edge_id;
+use crate::memory::{Edge, Memory, Moment, keys};
+
+/// An edge with both ends as slugs.
+#[derive(Debug, Clone, Serialize)]
+pub struct Link {
+    pub id: String,
+    pub from: String,
+    pub rel: String,
+    pub to: String,
+    pub because: Option<String>,
+    pub verdict: Option<String>,
+    pub created: Option<Moment>,
+    /// The memory at the far end. None if the edge dangles.
+    #[serde(skip)]
+    pub peer: Option<Row>,
+}
+
+impl Link {
+    fn new(from: &str, edge: Edge, to: String, peer: Option<Row>) -> Self {
+        let Edge {
+            rel,
+            because,
+            verdict,
+            created,
+            ..
+        } = edge;
+        let created = created.and_then(|text| Moment::parse(&text).ok());
+        Self {
+            id: edge_id(from, &rel, &to),
+            from: from.into(),
+            rel,
+            to,
+            because,
+            verdict,
+            created,
+            peer,
+        }
+    }
+}
+
+impl View<'_> {
+    pub fn outgoing(&self, memory: &Memory) -> Result<Vec<Link>> {
+        let (from, mut links) = (memory.slug(), Vec::new());
+        let mut seen = std::collections::HashSet::new();
+        for edge in memory.edges() {
+            let peer = self.index.link_target(&edge.to)?;
+            let to = peer.as_ref().map_or(&edge.to, |peer| &peer.slug).clone();
+            links.extend(
+                Some(Link::new(&from, edge, to, peer)).filter(|link| seen.insert(link.id.clone())),
+            );
+        }
+        Ok(links)
+    }
+
+    pub fn incoming(&self, row: &Row) -> Result<Vec<Link>> {
+        let mut sources: Vec<_> = self
+            .index
+            .sources(row.id)?
+            .into_iter()
+            .map(|(source, _)| source)
+            .collect();
+        sources.dedup_by_key(|source| source.id);
+        let mut links = Vec::new();
+        for source in self.index.entries(sources)? {
+            let to_here = |link: &Link| link.peer.as_ref().is_some_and(|peer| peer.id == row.id);
+            let theirs = self.outgoing(&source.memory)?.into_iter().filter(to_here);
+            links.extend(theirs.map(|link| Link {
+                peer: Some(source.row.clone()),
+                ..link
+            }));
+        }
+        Ok(links)
+    }
+
+    /// The live memories that have this relation to one, such as those that supersede it.
+    pub fn sources_by(&self, row: &Row, rel: &str) -> Result<Vec<Row>> {
+        let sources = self.index.sources(row.id)?.into_iter();
+        Ok(sources
+            .filter(|(source, by)| by == rel && !source.archived && source.id != row.id)
+            .map(|(source, _)| source)
+            .collect())
+    }
+
+    /// The object that `--json` prints for a memory.
+    pub fn json(&self, entry: &Entry) -> Result<Json> {
+        let successors = if entry.row.superseded {
+            self.sources_by(&entry.row, "supersedes")?
+        } else {
+            Vec::new()
+        };
+        let successors: Vec<_> = successors.into_iter().map(|row| row.slug).collect();
+        let mut object = self.memory_json(&entry.memory)?;
+        object["created"] = json!(entry.created());
+        object["updated"] = json!(entry.updated());
+        object["superseded_by"] = json!((!successors.is_empty()).then_some(successors));
+        Ok(object)
+    }
+
+    /// The same for a memory that may no longer be in the store.
+    pub fn memory_json(&self, memory: &Memory) -> Result<Json> {
+        let mut object = json!({
+            "slug": memory.slug(), "kind": memory.kind_name(), "title": memory.title(),
+            "domain": memory.domain(), "path": memory.path, "body": memory.body(),
+            "why": memory.text("why"), "tags": memory.list("tags"), "edges": self.outgoing(memory)?,
+            "problem": memory.problem,
+        });
+        if let Json::Object(fields) = &mut object {
+            add_other_keys(fields, memory);
+        }
+        Ok(object)
+    }
+}
+
+fn add_other_keys(object: &mut Map<String, Json>, memory: &Memory) {
+    for key in keys::KNOWN {
+        let value = memory.fields.get(key);
+        object.entry(key).or_insert_with(|| match key {
+            _ if value.is_empty() => Json::Null,
+            "always" => json!(memory.flag(key)),
+            _ if keys::WORD_LISTS.contains(&key) => json!(memory.list(key)),
+            _ if keys::TEXTS.contains(&key) && value.as_text().is_some() => json!(memory.text(key)),
+            _ if keys::DATES.contains(&key) => memory
+                .moment(key)
+                .map_or_else(|| value.to_json(), |moment| json!(moment)),
+            _ => value.to_json(),
+        });
+    }
+    for (key, value) in memory
+        .fields
+        .iter()
+        .filter(|(key, _)| keys::rank(key).is_none())
+    {
+        object.entry(key).or_insert_with(|| value.to_json());
+    }
+}

@@ -1,0 +1,64 @@
+//! Search, and the last-read stamps that it leaves.
+
+use super::{Entry, Hit, Selection, View};
+use crate::error::Result;
+use crate::memory::Kind;
+
+#[derive(Debug, Clone, Default)]
+pub struct Query {
+    /// With no text, the newest memories are the hits.
+    pub text: String,
+    pub selection: Selection,
+    pub limit: usize,
+    /// The text is a literal substring.
+    pub exact: bool,
+}
+
+impl View<'_> {
+    /// Searches, and stamps the notes that it returns as read.
+    pub fn recall(&self, query: &Query) -> Result<Vec<Hit>> {
+        let hits = self.search(query)?;
+        self.stamp(hits.iter().map(|hit| &hit.entry));
+        Ok(hits)
+    }
+
+    pub fn search(&self, query: &Query) -> Result<Vec<Hit>> {
+        let filter = self.filter(&query.selection)?;
+        match query.exact || query.text.trim().is_empty() {
+            true => self.index.search_literally(
+                if query.exact { &query.text } else { "" },
+                &filter,
+                query.limit,
+            ),
+            false => self.index.search(&query.text, &filter, query.limit),
+        }
+    }
+
+    pub fn stamp<'a>(&self, entries: impl IntoIterator<Item = &'a Entry>) {
+        let notes = entries.into_iter().filter(|entry| entry.row.kind.is_note());
+        self.store.stamp_reads(
+            &notes
+                .map(|entry| entry.row.slug.clone())
+                .collect::<Vec<_>>(),
+            self.now,
+        );
+    }
+
+    /// The decisions that hold a text as it stands. Nothing looser will do for choosing what to delete.
+    pub fn decisions_holding(&self, text: &str) -> Result<Vec<Entry>> {
+        if text.trim().is_empty() {
+            crate::error::bail!("the keyword is empty"; "give a word that the decisions hold");
+        }
+        let selection = Selection {
+            life: super::Life::Any,
+            ..Selection::of(&[Kind::Decision], None)
+        };
+        let hits = self.search(&Query {
+            text: text.into(),
+            selection,
+            limit: usize::MAX,
+            exact: true,
+        })?;
+        Ok(hits.into_iter().map(|hit| hit.entry).collect())
+    }
+}

@@ -1,0 +1,213 @@
+//! An open store with its index, kept fresh for each read.
+
+use std::cell::{OnceCell, RefCell};
+use std::path::Path;
+
+use super::domains::Domains;
+use crate::error::{ErrorKind, Result};
+use crate::index::Index;
+use crate::memory::Instant;
+use crate::store::{BadFile, Config, Fault, Store};
+
+/// Told what is being done, how much of it is done, and how much there is.
+pub type Reporter = Box<dyn Fn(&str, usize, usize) + Send>;
+
+/// What the front end has learnt from its surroundings.
+#[derive(Default)]
+pub struct Settings {
+    /// A fixed time, for tests and demos.
+    pub clock: Option<Instant>,
+    /// The store may be missing: it reads as empty, and the first write creates it.
+    pub create_on_write: bool,
+    pub fault: Fault,
+    pub progress: Option<Reporter>,
+}
+
+pub struct Session {
+    pub store: Store,
+    pub(super) settings: Settings,
+    index: Option<Index>,
+    /// Paths that the last scan could not look at.
+    skipped: Vec<(String, String)>,
+    notices: RefCell<Vec<String>>,
+}
+
+/// One state of the store.
+pub struct View<'a> {
+    pub(super) session: &'a Session,
+    pub(super) index: &'a Index,
+    pub store: &'a Store,
+    pub config: Config,
+    pub now: Instant,
+    pub(super) domains: OnceCell<Domains>,
+}
+
+impl Session {
+    pub fn open(root: &Path, settings: Settings) -> Result<Self> {
+        let store = if settings.create_on_write {
+            Store::at(root)?
+        } else {
+            Store::open(root)?
+        };
+        Ok(Self::of(store, settings))
+    }
+
+    pub(super) fn of(mut store: Store, settings: Settings) -> Self {
+        store.fault = settings.fault.clone();
+        Self {
+            store,
+            settings,
+            index: None,
+            skipped: Vec::new(),
+            notices: RefCell::default(),
+        }
+    }
+
+    pub fn exists(&self) -> bool {
+        Store::exists_at(&self.store.root)
+    }
+
+    pub fn now(&self) -> Instant {
+        self.settings
+            .clock
+            .unwrap_or_else(|| chrono::SubsecRound::trunc_subsecs(chrono::Utc::now(), 0))
+    }
+
+    /// Things that the user should hear of, though nothing failed.
+    pub fn take_notices(&self) -> Vec<String> {
+        self.notices.take()
+    }
+
+    pub(super) fn notice(&self, text: String) {
+        let mut notices = self.notices.borrow_mut();
+        if !notices.contains(&text) {
+            notices.push(text);
+        }
+    }
+
+    /// Reads the store as it is now, hand edits included. It never waits for a writer.
+    pub fn read<T>(&mut self, mut read: impl FnMut(&View) -> Result<T>) -> Result<T> {
+        self.store.recover_if_idle();
+        self.with_fresh_index(|session| session.view(&mut read))
+    }
+
+    /// The next read makes it again.
+    pub fn discard_index(&mut self) {
+        self.index = None;
+        if self.exists() {
+            Index::discard(&self.store);
+        }
+    }
+
+    /// Damage can come to light in any query, so `work` is tried again on an index that is sound.
+    pub(super) fn with_fresh_index<T>(
+        &mut self,
+        mut work: impl FnMut(&Self) -> Result<T>,
+    ) -> Result<T> {
+        let mut rebuilt = false;
+        for _ in 0..2 {
+            match self.refresh().and_then(|()| work(self)) {
+                Err(error) if error.kind == ErrorKind::IndexDamaged && !rebuilt => {
+                    self.discard_index();
+                    rebuilt = true;
+                }
+                Err(error)
+                    if matches!(
+                        error.kind,
+                        ErrorKind::IndexDamaged | ErrorKind::IndexUnwritable
+                    ) =>
+                {
+                    break;
+                }
+                done => return done,
+            }
+        }
+        self.index = Some(Index::in_memory(&self.store, !rebuilt)?);
+        self.refresh().and_then(|()| work(self))
+    }
+
+    fn refresh(&mut self) -> Result<()> {
+        if !self.exists() {
+            self.index = Some(Index::in_memory(&self.store, false)?);
+            return Ok(());
+        }
+        self.store.config()?;
+        let index = self
+            .index
+            .take()
+            .map_or_else(|| Index::open(&self.store), Ok)?;
+        self.skipped = index.refresh(&self.store, &|what, done, total| {
+            self.report(what, done, total)
+        })?;
+        self.index = Some(index);
+        Ok(())
+    }
+
+    pub(super) fn forget_index(&mut self) {
+        self.index = None;
+    }
+
+    pub fn report(&self, what: &str, done: usize, total: usize) {
+        self.settings
+            .progress
+            .iter()
+            .for_each(|report| report(what, done, total));
+    }
+
+    pub(super) fn index(&self) -> &Index {
+        self.index
+            .as_ref()
+            .expect("the index is opened before any work is done")
+    }
+
+    pub(super) fn view<T>(&self, read: impl FnOnce(&View) -> Result<T>) -> Result<T> {
+        let (index, store) = (self.index(), &self.store);
+        let view = View {
+            session: self,
+            index,
+            store,
+            config: store.config()?,
+            now: self.now(),
+            domains: OnceCell::new(),
+        };
+        index.snapshot(|| read(&view))
+    }
+}
+
+impl View<'_> {
+    pub(super) fn notice(&self, text: String) {
+        self.session.notice(text);
+    }
+
+    /// Files that are broken, hold a value that cannot be read, or could not be looked at.
+    pub fn bad_files(&self) -> Result<Vec<BadFile>> {
+        let skipped = self.session.skipped.iter().map(|(path, why)| BadFile {
+            path: path.clone(),
+            line: None,
+            message: format!("skipped, since {why}"),
+        });
+        Ok(self
+            .index
+            .bad_files()?
+            .into_iter()
+            .chain(skipped)
+            .chain(self.config.problem.clone())
+            .collect())
+    }
+
+    /// Makes sure that no bad file goes unnoticed, and that many do not drown the answer.
+    pub fn mention_bad_files(&self) -> Result<()> {
+        const NAMED: usize = 3;
+        let bad = self.bad_files()?;
+        bad.iter()
+            .take(NAMED)
+            .for_each(|file| self.notice(file.to_string()));
+        if bad.len() > NAMED {
+            self.notice(format!(
+                "`memrepo status` names all {} files that need attention",
+                bad.len()
+            ));
+        }
+        Ok(())
+    }
+}

@@ -1,0 +1,95 @@
+//! How the store stands.
+
+use std::collections::BTreeMap;
+
+use serde::Serialize;
+
+use super::{Allow, Life, View};
+use crate::error::{ErrorKind, Result};
+use crate::index::Filter;
+use crate::store::BadFile;
+use crate::store::hand_edits::HandEdit;
+
+#[derive(Debug, Serialize)]
+pub struct Status {
+    pub store: String,
+    /// Live ones.
+    pub memories: usize,
+    pub archived: usize,
+    pub domains: usize,
+    pub kinds: BTreeMap<String, usize>,
+    pub pending: Vec<HandEdit>,
+    pub bad_files: Vec<BadFile>,
+    pub duplicates: Vec<Duplicate>,
+    pub conflicts: Vec<String>,
+    /// Why writes are refused.
+    pub blocked: Option<String>,
+}
+
+#[derive(Debug, Serialize)]
+pub struct Duplicate {
+    pub slug: String,
+    pub paths: Vec<String>,
+}
+
+impl View<'_> {
+    pub fn status(&self) -> Result<Status> {
+        let kinds = BTreeMap::from_iter(self.index.count_by_kind(&Filter::default())?);
+        let (pending, blocked) = match self.pending() {
+            Ok(pending) => (pending, None),
+            Err(error) if error.kind == ErrorKind::Failed => (Vec::new(), Some(error.to_string())),
+            Err(error) => return Err(error),
+        };
+        let duplicate = |rows: Vec<super::Row>| Duplicate {
+            slug: rows[0].slug.clone(),
+            paths: rows.into_iter().map(|row| row.path).collect(),
+        };
+        Ok(Status {
+            store: self.store.root.display().to_string(),
+            memories: kinds.values().sum(),
+            archived: self.index.count(&Filter {
+                life: Life::Archived,
+                ..Filter::default()
+            })?,
+            domains: self.index.count_by_domain(&Filter::default())?.len(),
+            kinds,
+            pending,
+            bad_files: self.bad_files()?,
+            duplicates: self
+                .index
+                .duplicates()?
+                .into_iter()
+                .map(duplicate)
+                .collect(),
+            conflicts: self
+                .index
+                .conflicted()?
+                .into_iter()
+                .map(|row| row.slug)
+                .collect(),
+            blocked,
+        })
+    }
+
+    /// Archived ones included.
+    pub fn count_all(&self) -> Result<usize> {
+        self.index.count(&Filter {
+            life: Life::Any,
+            ..Filter::default()
+        })
+    }
+
+    /// The hand edits that wait for a commit. Fails if the repository cannot be written.
+    pub(super) fn pending(&self) -> Result<Vec<HandEdit>> {
+        if !self.session.exists() {
+            return Ok(Vec::new());
+        }
+        let git = self.store.git()?;
+        self.store.check_writable(&git)?;
+        self.session.find_hand_edits(
+            &git,
+            self.index.unchecked(&git)?.suspects(),
+            Allow::default(),
+        )
+    }
+}

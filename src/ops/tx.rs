@@ -1,0 +1,264 @@
+//! The changes of one commit, gathered in memory before any file is touched.
+
+use std::cell::OnceCell;
+use std::collections::{BTreeMap, HashMap};
+use std::ops::Deref;
+
+use super::{Allow, View};
+use crate::error::{Result, bail};
+use crate::memory::source::Source;
+use crate::memory::{Memory, Moment, slug};
+use crate::store::message::Message;
+use crate::store::scan::Probe;
+use crate::store::transaction::FileChange;
+use crate::store::{Oid, secrets};
+
+/// Reads through a `Tx` see the store as it was before it. [`Tx::load`] sees its changes too.
+pub struct Tx<'a> {
+    view: &'a View<'a>,
+    pub(super) allow: Allow,
+    files: BTreeMap<String, FileChange>,
+    /// Where the memories that were written now are, by slug. None if deleted.
+    places: HashMap<String, Option<String>>,
+    folders: OnceCell<HashMap<String, String>>,
+    probe: Probe<'a>,
+    summaries: Vec<String>,
+    pub(super) message: Message,
+}
+
+impl<'a> Deref for Tx<'a> {
+    type Target = View<'a>;
+
+    fn deref(&self) -> &View<'a> {
+        self.view
+    }
+}
+
+impl<'a> Tx<'a> {
+    pub(super) fn run<T>(
+        view: &'a View<'a>,
+        allow: Allow,
+        change: impl FnOnce(&mut Tx) -> Result<T>,
+    ) -> Result<(T, Vec<FileChange>, Message)> {
+        let mut tx = Self {
+            view,
+            allow,
+            files: BTreeMap::new(),
+            places: HashMap::new(),
+            folders: OnceCell::new(),
+            probe: Probe::new(view.store),
+            summaries: Vec::new(),
+            message: Message::default(),
+        };
+        let value = change(&mut tx)?;
+        tx.files.retain(|_, file| {
+            file.on_disk != file.content.as_deref().map(crate::store::git::blob_id)
+        });
+        let mut message = std::mem::take(&mut tx.message);
+        if message.subject.is_empty() {
+            let summary = match &tx.summaries[..] {
+                [only] => only.clone(),
+                many => crate::text::count(many.len(), "change"),
+            };
+            // A memory whose secret was allowed does not carry it into the log as well.
+            let summary = if secrets::find_new(&summary, "").is_some() {
+                "1 memory".into()
+            } else {
+                summary
+            };
+            message.subject = format!("{}: {summary}", message.operation);
+        }
+        if !allow.secret
+            && let Some(secret) = secrets::find_new(&message.details.join("\n"), "")
+        {
+            bail!("the reason holds {secret}"; "remove it, or pass --allow-secret");
+        }
+        message.slugs = tx.places.into_keys().collect();
+        message.slugs.sort();
+        Ok((value, tx.files.into_values().collect(), message))
+    }
+
+    pub fn moment(&self) -> Moment {
+        Moment::At(self.now)
+    }
+
+    /// Says what was done, for the commit's subject. The first operation named stands for all.
+    pub(super) fn did(&mut self, operation: &str, summary: impl Into<String>) {
+        if self.message.operation.is_empty() {
+            self.message.operation = operation.into();
+        }
+        self.summaries.push(summary.into());
+    }
+
+    /// Runs an operation that only serves another, and so stays out of the commit's subject.
+    pub(super) fn quietly<T>(&mut self, change: impl FnOnce(&mut Self) -> Result<T>) -> Result<T> {
+        let (operation, summaries) = (self.message.operation.clone(), self.summaries.len());
+        let value = change(self)?;
+        self.message.operation = operation;
+        self.summaries.truncate(summaries);
+        Ok(value)
+    }
+
+    /// The memory that a reference names, with the changes made so far.
+    pub fn load(&self, reference: &str) -> Result<Memory> {
+        if let Some(memory) = self.written(reference) {
+            return Ok(memory);
+        } else if let Some(FileChange {
+            content: Some(bytes),
+            ..
+        }) = self.files.get(reference)
+        {
+            return Ok(Memory::parse(reference, bytes));
+        }
+        let row = self.resolve(reference)?;
+        match (self.files.get(&row.path), self.written(&row.slug)) {
+            (
+                Some(FileChange {
+                    content: Some(bytes),
+                    ..
+                }),
+                _,
+            ) => Ok(Memory::parse(&row.path, bytes)),
+            (Some(_), Some(moved)) => Ok(moved),
+            (Some(_), None) => bail!("{} is deleted by this same change", row.slug),
+            (None, _) => Ok(self.index.entry(row)?.memory),
+        }
+    }
+
+    pub fn load_live(&self, reference: &str) -> Result<Memory> {
+        let memory = self.load(reference)?;
+        if memory.is_archived() {
+            bail!("{} is archived", memory.slug(); "bring it back first with `memrepo restore {}`", memory.slug());
+        }
+        Ok(memory)
+    }
+
+    /// The memory with this slug, if this transaction wrote it.
+    pub(super) fn written(&self, slug: &str) -> Option<Memory> {
+        let path = self.places.get(slug)?.as_ref()?;
+        Some(Memory::parse(path, self.files.get(path)?.content.as_ref()?))
+    }
+
+    /// Writes a memory that was loaded and changed, with a new `updated`. False if nothing changed.
+    pub(super) fn save(&mut self, mut memory: Memory) -> Result<bool> {
+        memory.require_intact()?;
+        let changed = memory.is_changed();
+        if changed {
+            memory.set("updated", self.moment());
+            self.put(memory)?;
+        }
+        Ok(changed)
+    }
+
+    /// Writes a memory as it is, but for its slug, which from now on stands in the file.
+    pub(super) fn put(&mut self, mut memory: Memory) -> Result<()> {
+        let slug = memory.slug();
+        self.refuse_secrets(&memory)?;
+        memory.set("slug", slug.as_str());
+        self.put_file(&memory.path, Some(memory.to_bytes()?))?;
+        self.places.insert(slug, Some(memory.path));
+        Ok(())
+    }
+
+    pub(super) fn remove(&mut self, memory: &Memory) -> Result<()> {
+        self.places.insert(memory.slug(), None);
+        self.put_file(&memory.path, None)
+    }
+
+    pub(super) fn put_file(&mut self, path: &str, content: Option<Vec<u8>>) -> Result<()> {
+        let on_disk = self
+            .files
+            .get(path)
+            .map_or_else(|| self.on_disk(path), |file| Ok(file.on_disk))?;
+        if on_disk.is_none() && content.is_some() && self.probe.ignores(path) {
+            let folder = path.split('/').next().unwrap_or_default();
+            bail!("the store skips the folder {folder}: it is ignored, a symlink or another repository";
+                "choose another domain, or see the store's .gitignore");
+        }
+        self.files
+            .insert(path.into(), FileChange::new(path, on_disk, content));
+        Ok(())
+    }
+
+    /// For a memory, this is what the index read, so an edit saved since then fails the write.
+    fn on_disk(&self, path: &str) -> Result<Option<Oid>> {
+        match crate::memory::path::is_memory(path) {
+            true => self.index.blob_at(path),
+            false => Ok(self
+                .store
+                .read(path)?
+                .as_deref()
+                .map(crate::store::git::blob_id)),
+        }
+    }
+
+    /// The error names neither the value nor the slug, which is made from the text.
+    fn refuse_secrets(&self, memory: &Memory) -> Result<()> {
+        let values = memory
+            .fields
+            .iter()
+            .flat_map(|(key, value)| [vec![key], value.scalars()].concat());
+        let text = [memory.body()]
+            .into_iter()
+            .chain(values)
+            .chain([memory.source_comments().as_str()])
+            .collect::<Vec<_>>()
+            .join("\n");
+        if self.allow.secret || secrets::find_new(&text, "").is_none() {
+            return Ok(());
+        }
+        let committed = || {
+            let git = self.store.git().ok()?;
+            let path = self.index.with_slug(&memory.slug()).ok()?.pop()?.path;
+            let blob = git.snapshot(git.head().ok()?).ok()?.get(&path).ok()??;
+            Some(Source::decode(&git.read(&path, blob.id).ok()?).text)
+        };
+        match secrets::find_new(&text, &committed().unwrap_or_default()) {
+            Some(secret) => {
+                bail!("the text holds a likely secret ({}), and git never forgets", secret.what;
+                "remove it, or pass --allow-secret")
+            }
+            None => Ok(()),
+        }
+    }
+
+    /// The folder of a domain: the one that it has, however that is spelled, or else a new one.
+    pub(super) fn folder(&self, domain: &str) -> String {
+        let folders = self
+            .folders
+            .get_or_init(|| self.store.domain_folders().unwrap_or_default());
+        folders
+            .get(domain)
+            .map_or(domain, String::as_str)
+            .to_owned()
+    }
+
+    pub(super) fn is_free(&self, path: &str) -> bool {
+        match self.files.get(path) {
+            Some(file) => file.content.is_none(),
+            None => std::fs::symlink_metadata(self.store.root.join(path)).is_err(),
+        }
+    }
+
+    /// Whether a new memory could take this slug without changing what any link means.
+    pub(super) fn is_unused(&self, slug: &str) -> Result<bool> {
+        Ok(!self.places.contains_key(slug) && self.index.link_target(slug)?.is_none())
+    }
+
+    /// Gives a new memory a slug and a path that nothing else has.
+    pub(super) fn name(&self, memory: &mut Memory, domain: &str, name: &str) -> Result<()> {
+        let identity = || format!("{}\n{}", memory.kind_name(), memory.wording().join("\n"));
+        let fallbacks =
+            (0..).map(|round| slug::distinct(domain, name, &format!("{}\n{round}", identity())));
+        let folder = self.folder(domain);
+        for slug in [slug::of(domain, name)].into_iter().chain(fallbacks) {
+            let path = format!("{folder}/{slug}.md");
+            if self.is_unused(&slug)? && self.is_free(&path) {
+                memory.path = path;
+                memory.set("slug", slug);
+                break;
+            }
+        }
+        Ok(())
+    }
+}

@@ -1,0 +1,121 @@
+//! Git's own `.lock` files, taken so that we can later prove them ours.
+//!
+//! Each is a hard link to a token in our state folder. After a crash, a lock that is the same file
+//! as its token is ours to remove. Any other belongs to someone else and is never touched.
+
+use std::fs::{self, File};
+use std::io::ErrorKind;
+use std::path::{Path, PathBuf};
+use std::time::{Duration, Instant};
+
+use percent_encoding::{NON_ALPHANUMERIC, percent_decode_str, utf8_percent_encode};
+
+use super::{Store, disk};
+use crate::error::{AtPath, Result, bail};
+
+/// Editors run `git status` in the background, which holds a lock for a moment.
+const PATIENCE: Duration = Duration::from_millis(1500);
+const TOKENS: &str = "git-locks";
+
+pub struct GitLock {
+    pub target: PathBuf,
+    /// The lock file. What is written here becomes the target on [`GitLock::commit`].
+    pub path: PathBuf,
+    token: PathBuf,
+    held: bool,
+}
+
+impl GitLock {
+    /// `name` is relative to the git dir, such as `index` or `refs/heads/main`.
+    pub fn take(store: &Store, name: &str) -> Result<Self> {
+        let (target, path) = locate(store, name)?;
+        let token = store.new_state(&format!(
+            "{TOKENS}/{}",
+            utf8_percent_encode(name, NON_ALPHANUMERIC)
+        ))?;
+        File::create_new(&token).at(&token)?;
+        let mut lock = Self {
+            target,
+            path,
+            token,
+            held: false,
+        };
+        let deadline = Instant::now() + PATIENCE;
+        loop {
+            disk::create_parent(&lock.path)?;
+            // Without hard links the lock still works, but a crash leaves it for the user to remove.
+            let linked = fs::hard_link(&lock.token, &lock.path);
+            match linked.or_else(|_| File::create_new(&lock.path).map(drop)) {
+                Ok(()) => break,
+                Err(error) if error.kind() != ErrorKind::AlreadyExists => {
+                    return Err(error).at(&lock.path);
+                }
+                Err(_) if Instant::now() < deadline => {
+                    std::thread::sleep(Duration::from_millis(10))
+                }
+                Err(_) => bail!("another git process holds {}", lock.path.display();
+                    "wait for it; if no git is running, delete that file and try again"),
+            }
+        }
+        lock.held = true;
+        Ok(lock)
+    }
+
+    pub fn write(&self, bytes: &[u8]) -> Result<()> {
+        fs::write(&self.path, bytes).at(&self.path)
+    }
+
+    pub fn commit(mut self) -> Result<()> {
+        fs::rename(&self.path, &self.target).at(&self.target)?;
+        self.held = false;
+        Ok(())
+    }
+}
+
+impl Drop for GitLock {
+    fn drop(&mut self) {
+        if self.held {
+            let _ = fs::remove_file(&self.path);
+        }
+        let _ = fs::remove_file(&self.token);
+    }
+}
+
+fn locate(store: &Store, name: &str) -> Result<(PathBuf, PathBuf)> {
+    // A linked work tree shares its branches and config with the main one.
+    let shared = !matches!(name, "index" | "HEAD") && store.git_dir.join("commondir").exists();
+    let folder = if shared {
+        store.git()?.common_dir().to_owned()
+    } else {
+        store.git_dir.clone()
+    };
+    Ok((folder.join(name), folder.join(format!("{name}.lock"))))
+}
+
+fn tokens(store: &Store) -> impl Iterator<Item = fs::DirEntry> {
+    fs::read_dir(store.state(TOKENS))
+        .into_iter()
+        .flatten()
+        .flatten()
+}
+
+pub fn any_taken(store: &Store) -> bool {
+    tokens(store).next().is_some()
+}
+
+/// For the holder of the store's lock, when every token is a dead process's.
+pub fn clear_our_own(store: &Store) -> Result<()> {
+    let remove = |path: &Path| fs::remove_file(path).at(path);
+    for token in tokens(store) {
+        let name = token.file_name();
+        let (_, lock) = locate(
+            store,
+            &percent_decode_str(&name.to_string_lossy()).decode_utf8_lossy(),
+        )?;
+        if same_file::is_same_file(token.path(), &lock).unwrap_or(false) {
+            remove(&lock)?;
+        }
+        remove(&token.path())?;
+    }
+    Ok(())
+}

@@ -1,0 +1,56 @@
+//! Commit messages: a subject for people, and trailers for memrepo.
+
+const MAX_SUBJECT_CHARS: usize = 72;
+/// A commit that touches more names none, and the diff tells which they are.
+const MAX_NAMED_SLUGS: usize = 200;
+
+const OPERATION: &str = "Memrepo-Operation";
+const SLUG: &str = "Memrepo-Slug";
+pub const CLONE: &str = "Memrepo-Clone";
+
+pub const HAND_EDIT: &str = "hand-edit";
+
+#[derive(Debug, Clone, Default)]
+pub struct Message {
+    pub operation: String,
+    pub subject: String,
+    pub details: Vec<String>,
+    pub slugs: Vec<String>,
+    pub trailers: Vec<(&'static str, String)>,
+}
+
+impl Message {
+    /// The subject is `operation: summary`.
+    pub fn new(operation: &str, summary: &str) -> Self {
+        Self {
+            operation: operation.into(),
+            subject: format!("{operation}: {summary}"),
+            ..Self::default()
+        }
+    }
+
+    pub fn subject(&self) -> String {
+        crate::text::shorten(&crate::text::one_line(&self.subject), MAX_SUBJECT_CHARS)
+    }
+
+    /// Our trailers always make the last paragraph, so no user's text can pass for one.
+    pub fn render(&self) -> String {
+        let slugs = if self.slugs.len() > MAX_NAMED_SLUGS {
+            &[]
+        } else {
+            &self.slugs[..]
+        };
+        let trailers = [(OPERATION, &self.operation)]
+            .into_iter()
+            .chain(slugs.iter().map(|slug| (SLUG, slug)))
+            .chain(self.trailers.iter().map(|(key, value)| (*key, value)))
+            .map(|(key, value)| format!("{key}: {}\n", crate::text::one_line(value)));
+        let details = self.details.join("\n").replace('\0', "");
+        let paragraphs = [self.subject(), details.trim().into(), trailers.collect()];
+        paragraphs
+            .into_iter()
+            .filter(|text| !text.is_empty())
+            .collect::<Vec<_>>()
+            .join("\n\n")
+    }
+}

@@ -1,0 +1,167 @@
+//! The store on disk: its layout, lock, transactions and history. It knows nothing of search.
+
+mod config;
+mod disk;
+mod fault;
+pub mod git;
+mod git_lock;
+pub mod hand_edits;
+mod history;
+pub mod init;
+mod journal;
+mod lock;
+pub mod message;
+pub mod reads;
+pub mod scan;
+pub mod secrets;
+mod staging;
+pub mod system_git;
+pub mod transaction;
+
+use std::collections::HashMap;
+use std::fs;
+use std::path::{Path, PathBuf};
+
+use crate::error::{AtPath, Result, bail};
+use crate::memory::{digest, slug};
+pub use config::Config;
+pub use disk::{read_file, write_atomically};
+pub use fault::Fault;
+pub use git::{Git, Oid};
+pub use lock::Lock;
+
+/// A file that needs the user's attention.
+#[derive(Debug, Clone, serde::Serialize)]
+pub struct BadFile {
+    pub path: String,
+    pub line: Option<i64>,
+    pub message: String,
+}
+
+impl std::fmt::Display for BadFile {
+    fn fmt(&self, f: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
+        let line = self.line.map(|line| format!(":{line}")).unwrap_or_default();
+        write!(f, "{}{line}: {}", self.path, self.message)
+    }
+}
+
+pub const CONFIG_PATH: &str = ".memrepo/config.toml";
+const CLONE_ID: &str = "clone-id";
+
+#[derive(Debug, Clone)]
+pub struct Store {
+    pub root: PathBuf,
+    git_dir: PathBuf,
+    pub fault: Fault,
+}
+
+impl Store {
+    /// A store whose files were all deleted is still a store, so that it can be recovered.
+    pub fn exists_at(root: &Path) -> bool {
+        let git = root.join(".git");
+        git.exists()
+            && (root.join(CONFIG_PATH).is_file() || git.join("memrepo").join(CLONE_ID).is_file())
+    }
+
+    pub fn open(root: &Path) -> Result<Self> {
+        if !Self::exists_at(root) {
+            let root = root.display();
+            bail!("there is no store at {root}"; "make one with `memrepo init {root}`");
+        }
+        Self::at(root)
+    }
+
+    /// The store that is, or would be, at this place.
+    pub fn at(root: &Path) -> Result<Self> {
+        let root = std::path::absolute(root)
+            .at(root)?
+            .components()
+            .collect::<PathBuf>();
+        let mut git_dir = root.join(".git");
+        if git_dir.is_file() {
+            git_dir = Git::open(&root)?.dir().to_owned();
+        }
+        Ok(Self {
+            root,
+            git_dir,
+            fault: Fault::default(),
+        })
+    }
+
+    /// A fresh handle. One that is kept would miss the commits of other processes.
+    pub fn git(&self) -> Result<Git> {
+        Git::open(&self.root)
+    }
+
+    pub fn config(&self) -> Result<Config> {
+        Config::parse(&fs::read(self.root.join(CONFIG_PATH)).unwrap_or_default())
+    }
+
+    /// A file of the work tree, if it is there.
+    pub fn read(&self, path: &str) -> Result<Option<Vec<u8>>> {
+        let file = disk::inside(&self.root, path)?;
+        read_file(&file, usize::MAX).at(&file)
+    }
+
+    /// Fails with the reason why a write would be refused.
+    pub fn check_writable(&self, git: &Git) -> Result<()> {
+        git.writable_branch()?;
+        staging::Staging::read(self, git).map(drop)
+    }
+
+    /// A file that belongs to this clone alone.
+    pub fn state(&self, name: &str) -> PathBuf {
+        self.git_dir.join("memrepo").join(name)
+    }
+
+    /// The same, with its folder made.
+    pub fn new_state(&self, name: &str) -> Result<PathBuf> {
+        let path = self.state(name);
+        disk::create_parent(&path)?;
+        Ok(path)
+    }
+
+    /// Made on first use, by the holder of the lock.
+    pub fn clone_id(&self) -> Result<String> {
+        let path = self.state(CLONE_ID);
+        match fs::read_to_string(&path) {
+            Ok(id) if id.len() == 12 && id.bytes().all(|b| b.is_ascii_hexdigit()) => Ok(id),
+            _ => {
+                let random =
+                    std::hash::BuildHasher::hash_one(&std::hash::RandomState::new(), &path);
+                let id = digest(random.to_le_bytes())[..12].to_owned();
+                write_atomically(&path, id.as_bytes())?;
+                Ok(id)
+            }
+        }
+    }
+
+    /// The folder that each domain has now, which may be spelled `Data Platform`.
+    pub fn domain_folders(&self) -> Result<HashMap<String, String>> {
+        let entries = fs::read_dir(&self.root).at(&self.root)?.flatten();
+        let folders = entries.filter(|entry| entry.file_type().is_ok_and(|kind| kind.is_dir()));
+        let mut names: Vec<_> = folders
+            .filter_map(|entry| entry.file_name().into_string().ok())
+            .collect();
+        names.retain(|name| !name.starts_with('.'));
+        names.sort();
+        Ok(names
+            .into_iter()
+            .map(|name| (slug::domain(&name), name))
+            .collect())
+    }
+
+    /// Saves text that a refused write would otherwise lose.
+    pub fn keep_draft(&self, text: &[u8]) -> Result<PathBuf> {
+        let in_store = self
+            .new_state("drafts/draft")
+            .ok()
+            .and_then(|path| disk::keep_in(path.parent()?, text).ok());
+        in_store.map_or_else(|| keep_draft_outside(text), Ok)
+    }
+}
+
+/// For when there is no store to keep it in, or the store cannot be written.
+pub fn keep_draft_outside(text: &[u8]) -> Result<PathBuf> {
+    disk::keep_in(&std::env::temp_dir(), text)
+}
