@@ -11,6 +11,7 @@ mod process;
 mod report;
 mod scenarios;
 mod store;
+mod upkeep;
 
 use std::process::ExitCode;
 use std::thread::available_parallelism;
@@ -57,7 +58,7 @@ fn run(options: &Options) -> Result<()> {
     );
     for &size in &options.sizes {
         eprintln!("Making a store of {size} memories");
-        let store = Store::seeded(size)?;
+        let store = Store::seeded(size, options.commits)?;
         let mut rows = Vec::new();
         for group in &options.groups {
             eprintln!("Measuring {}", group.name);

@@ -4,19 +4,24 @@ use crate::Result;
 use crate::scenarios::{GROUPS, Group};
 
 const DEFAULT_SIZE: usize = 10_000;
+const DEFAULT_COMMITS: usize = 10_000;
 const DEFAULT_RUNS: usize = 15;
 /// Enough to hold `needle42` and a full page of hits for common words.
 const MIN_SIZE: usize = 100;
+/// Enough for every edit of the memory whose history is read.
+const MIN_COMMITS: usize = 10;
 
 pub struct Options {
     pub sizes: Vec<usize>,
     pub groups: Vec<&'static Group>,
     pub runs: usize,
+    pub commits: usize,
 }
 
 impl Options {
     pub fn parse(args: &[String]) -> Result<Self> {
         let (mut sizes, mut only, mut runs) = (Vec::new(), Vec::new(), DEFAULT_RUNS);
+        let mut commits = DEFAULT_COMMITS;
         // Cargo adds `--bench`.
         let mut args = args.iter().filter(|arg| *arg != "--bench");
         while let Some(flag) = args.next() {
@@ -24,6 +29,7 @@ impl Options {
             match flag.as_str() {
                 "--size" => sizes.push(number(flag, value()?, MIN_SIZE)?),
                 "--runs" => runs = number(flag, value()?, 1)?,
+                "--commits" => commits = number(flag, value()?, MIN_COMMITS)?,
                 "--only" => only.extend(value()?.split(',')),
                 _ => return Err(format!("unknown argument `{flag}`\n\n{}", usage()).into()),
             }
@@ -41,17 +47,19 @@ impl Options {
             sizes,
             groups,
             runs,
+            commits,
         })
     }
 }
 
 pub fn usage() -> String {
     format!(
-        "Usage: cargo bench -- [--size N]... [--only GROUP,...] [--runs N]
+        "Usage: cargo bench -- [--size N]... [--only GROUP,...] [--runs N] [--commits N]
 
-  --size N   memories in the store; repeat for more tables (default {DEFAULT_SIZE})
-  --only G   any of {} (default all)
-  --runs N   timed runs of each command (default {DEFAULT_RUNS})
+  --size N      memories in the store; repeat for more tables (default {DEFAULT_SIZE})
+  --only G      any of {} (default all)
+  --runs N      timed runs of each command (default {DEFAULT_RUNS})
+  --commits N   length of the history in the group `history` (default {DEFAULT_COMMITS})
 
 Stores are made in $TMPDIR. Point it at a real disk: on tmpfs, fsync costs nothing.",
         group_names()

@@ -53,12 +53,16 @@ pub struct Finished {
 }
 
 pub fn run(command: &mut Command) -> Result<Finished> {
+    run_with_input(command, Stdio::null())
+}
+
+pub fn run_with_input(command: &mut Command, input: Stdio) -> Result<Finished> {
     let words = std::iter::once(command.get_program()).chain(command.get_args());
     let shown = words
         .map(|word| word.to_string_lossy())
         .collect::<Vec<_>>()
         .join(" ");
-    command.stdin(Stdio::null());
+    command.stdin(input);
     let start = Instant::now();
     let output = command.output();
     let elapsed = start.elapsed();

@@ -9,7 +9,7 @@ use crate::measure::{Probe, compare, memory, peak_mb};
 use crate::process::{RG, TIME, Tool};
 use crate::report::Row;
 use crate::store::Store;
-use crate::{Result, corpus};
+use crate::{Result, corpus, upkeep};
 
 pub struct Group {
     /// As given to `--only`.
@@ -37,6 +37,16 @@ pub const GROUPS: &[Group] = &[
         run: peak_memory,
     },
     Group {
+        name: "upkeep",
+        needs: &[],
+        run: upkeep::upkeep,
+    },
+    Group {
+        name: "history",
+        needs: &[],
+        run: upkeep::history,
+    },
+    Group {
         name: "learn",
         needs: &[],
         run: learn,
@@ -48,7 +58,7 @@ pub fn few(runs: usize) -> usize {
     runs.min(3)
 }
 
-fn git_status(store: &Store) -> Probe<'_> {
+pub fn git_status(store: &Store) -> Probe<'_> {
     Probe::new("`git status --porcelain`", |_| {
         store.git_status()?.printed_nothing()
     })

@@ -33,15 +33,22 @@ pub struct Store {
     pub dir: PathBuf,
     /// By number: `slugs[42]` holds `needle42`.
     pub slugs: Rc<[String]>,
+    /// How many commits a copy with a long history is given.
+    pub commits: usize,
 }
 
 impl Store {
-    pub fn seeded(size: usize) -> Result<Self> {
+    pub fn seeded(size: usize, commits: usize) -> Result<Self> {
         let home = Rc::new(TempDir::with_prefix("memrepo-bench-")?);
         fs::write(home.path().join(".gitconfig"), GIT_CONFIG)?;
         let dir = home.path().join("store");
         let slugs = corpus::write(&dir, size)?.into();
-        let store = Self { home, dir, slugs };
+        let store = Self {
+            home,
+            dir,
+            slugs,
+            commits,
+        };
 
         let mut init = store.command(MEMREPO);
         init.current_dir(store.home.path())
@@ -63,6 +70,7 @@ impl Store {
             home: Rc::clone(&self.home),
             dir: self.home.path().join(name),
             slugs: Rc::clone(&self.slugs),
+            commits: self.commits,
         };
         copy_tree(&self.dir, &copy.dir)?;
         copy.settle()?;
