@@ -46,3 +46,56 @@ pub fn some_of<T: AsRef<str>>(items: &[T], max: usize) -> String {
         more => format!("{shown} and {more} more"),
     }
 }
+
+/// Whether the text holds the phrase as whole words. Both are in lower case already.
+pub fn has_phrase(text: &str, phrase: &str) -> bool {
+    // Scripts that are written without spaces have no word boundaries to respect.
+    let is_word = |c: char| c == '_' || (c.is_alphanumeric() && !is_unspaced(c));
+    let joined =
+        |a: Option<char>, b: Option<char>| a.is_some_and(is_word) && b.is_some_and(is_word);
+    !phrase.is_empty()
+        && text.match_indices(phrase).any(|(at, _)| {
+            !joined(text[..at].chars().next_back(), phrase.chars().next())
+                && !joined(
+                    phrase.chars().next_back(),
+                    text[at + phrase.len()..].chars().next(),
+                )
+        })
+}
+
+/// Text as phrases are compared: on one line, in lower case.
+pub fn phrase_key(text: &str) -> String {
+    use unicode_normalization::UnicodeNormalization;
+    let line = one_line(text);
+    if line.is_ascii() {
+        line.to_ascii_lowercase()
+    } else {
+        line.nfc()
+            .collect::<String>()
+            .to_lowercase()
+            .replace('’', "'")
+    }
+}
+
+pub fn has_any_phrase(text: &str, phrases: &[&str]) -> bool {
+    let text = phrase_key(text);
+    phrases.iter().any(|phrase| has_phrase(&text, phrase))
+}
+
+/// Chinese, Japanese, Korean, Thai and their neighbours.
+pub fn is_unspaced(c: char) -> bool {
+    matches!(c, '\u{E00}'..='\u{EFF}' | '\u{1000}'..='\u{109F}' | '\u{1780}'..='\u{17FF}'
+        | '\u{3040}'..='\u{30FA}' | '\u{30FC}' | '\u{3400}'..='\u{9FFF}' | '\u{AC00}'..='\u{D7AF}' | '\u{20000}'..='\u{3FFFF}')
+}
+
+/// The lines that differ, with a little around them and no file names.
+pub fn unified_diff(old: &str, new: &str) -> String {
+    let mut config = similar::TextDiff::configure();
+    let diff = config
+        .timeout(std::time::Duration::from_secs(2))
+        .diff_lines(old, new);
+    diff.unified_diff()
+        .missing_newline_hint(false)
+        .to_string()
+        .replace("\r\n", "\n")
+}

@@ -5,11 +5,12 @@ use std::path::{Path, PathBuf};
 
 use super::args::Global;
 use super::output::{self, Output};
+use super::render;
 use super::user_config::{self, UserConfig};
 use crate::error::{AtPath, Error, Result, bail};
 use crate::memory::source::Source;
 use crate::memory::{self, Moment};
-use crate::ops::create::{Effect, Outcome};
+use crate::ops::create::Outcome;
 use crate::ops::{Allow, Session, Settings, Tx, View};
 use crate::store::{self, Fault, Store};
 
@@ -69,6 +70,7 @@ impl App {
             create_on_write: user_config::default_store().is_ok_and(|default| default == root),
             fault: Fault(variable("MEMREPO_FAULT")),
             progress: Some(output::progress()),
+            after_commit: None,
         })
     }
 
@@ -124,19 +126,7 @@ impl App {
         change: impl FnMut(&mut Tx) -> Result<Outcome>,
     ) -> Result<()> {
         self.write(allow, change, |view, out, outcome| {
-            let entry = view.get(&outcome.path)?;
-            let verb = match outcome.effect {
-                Effect::Created => "Recorded",
-                Effect::Known => "Already recorded as",
-                Effect::Changed => "Updated",
-                Effect::Unchanged => "Nothing to change in",
-            };
-            if out.json && outcome.effect == Effect::Known {
-                output::notice(&format!("already recorded as {}", entry.row.slug));
-            }
-            out.either(&view.json(&entry)?, |out| {
-                out.line(&format!("{verb} {}", entry.row.slug))
-            })
+            render::outcome(view, out, outcome, "Updated").map(drop)
         })
     }
 

@@ -6,19 +6,49 @@ use std::str::FromStr;
 use clap::{Args, CommandFactory, Parser, Subcommand};
 
 use super::app::App;
-use super::{decision, edit, find, learn, store};
+use super::{
+    change, decision, doctor, domain, edit, entity, find, goal, graph, history, learn, overview,
+    reminder, rule, store,
+};
 use crate::error::Result;
 use crate::memory::{Edge, Kind, Memory, Value, split_commas};
-use crate::ops::Allow;
 use crate::ops::create::Draft;
+use crate::ops::{Allow, Life, Selection};
 
-const GROUPS: [(&str, &[&str]); 4] = [
-    ("Record", &["learn", "decision"]),
-    ("Find", &["recall", "show", "list"]),
-    ("Change", &["edit"]),
+const GROUPS: &[(&str, &[&str])] = &[
+    (
+        "Record",
+        &[
+            "learn", "decision", "rule", "entity", "goal", "reminder", "domain",
+        ],
+    ),
+    (
+        "Find",
+        &["recall", "show", "list", "orient", "graph", "log"],
+    ),
+    (
+        "Change",
+        &[
+            "revise",
+            "edit",
+            "connect",
+            "disconnect",
+            "forget",
+            "restore",
+            "undo",
+        ],
+    ),
     (
         "Look after the store",
-        &["init", "status", "commit", "index", "completions"],
+        &[
+            "init",
+            "status",
+            "commit",
+            "audit",
+            "doctor",
+            "index",
+            "completions",
+        ],
     ),
 ];
 
@@ -51,13 +81,41 @@ pub enum Command {
     /// Log, change and find decisions
     #[command(subcommand)]
     Decision(decision::Decision),
+    /// Add, change and list rules for agents
+    #[command(subcommand)]
+    Rule(rule::Rule),
+    /// Record people, organisations and things
+    #[command(subcommand)]
+    Entity(entity::Entity),
+    /// Set and track goals
+    #[command(subcommand)]
+    Goal(goal::Goal),
+    /// Set, snooze and archive reminders
+    #[command(subcommand)]
+    Reminder(reminder::Reminder),
+    /// Describe, trigger, rename and merge domains
+    #[command(subcommand)]
+    Domain(domain::Domain),
     Recall(find::Recall),
     Show(find::Show),
     List(find::List),
+    Orient(overview::Orient),
+    /// Follow edges, and purge stale notes
+    #[command(subcommand)]
+    Graph(graph::Graph),
+    Log(history::Log),
+    Revise(change::Revise),
     Edit(edit::Edit),
+    Connect(change::Connect),
+    Disconnect(change::Disconnect),
+    Forget(change::Forget),
+    Restore(change::Restore),
+    Undo(history::Undo),
     Init(store::Init),
     Status(store::Status),
     Commit(store::Commit),
+    Audit(overview::Audit),
+    Doctor(doctor::Doctor),
     Index(store::Index),
     Completions(Completions),
 }
@@ -152,6 +210,39 @@ impl From<Secrets> for Allow {
         Self {
             secret: flags.allow_secret,
             ..Self::default()
+        }
+    }
+}
+
+/// The memory that a command is about.
+#[derive(Args)]
+pub struct Target {
+    /// A slug, alias, path or title
+    #[arg(value_name = "REF")]
+    pub reference: String,
+}
+
+/// What every list of one kind of memory takes.
+#[derive(Args)]
+pub struct Listing {
+    /// Only this domain
+    #[arg(long)]
+    pub domain: Option<String>,
+    /// List the archived ones instead
+    #[arg(long)]
+    pub archived: bool,
+}
+
+impl Listing {
+    pub fn selection(&self, kinds: &[Kind]) -> Selection {
+        let life = if self.archived {
+            Life::Archived
+        } else {
+            Life::Live
+        };
+        Selection {
+            life,
+            ..Selection::of(kinds, self.domain.as_deref())
         }
     }
 }

@@ -3,13 +3,13 @@
 use clap::Subcommand;
 
 use super::app::App;
-use super::args::{New, Secrets, Words};
+use super::args::{Listing, New, Secrets, Words};
 use super::{find, render};
 use crate::error::{Result, bail};
 use crate::memory::{Kind, Memory};
 use crate::ops::recall::Query;
 use crate::ops::revise::Revision;
-use crate::ops::{Allow, Entry, Life, Selection, View};
+use crate::ops::{Allow, Entry, Selection, View};
 
 const KINDS: &[Kind] = &[Kind::Decision];
 
@@ -73,14 +73,7 @@ pub enum Decision {
     },
     /// List decisions, newest first
     #[command(after_help = "Example:\n  memrepo decision list --domain billing")]
-    List {
-        /// Only this domain
-        #[arg(long)]
-        domain: Option<String>,
-        /// List the archived ones instead
-        #[arg(long)]
-        archived: bool,
-    },
+    List(Listing),
     /// Search decisions, their rationales and their recall text
     #[command(after_help = "Example:\n  memrepo decision search rounding")]
     Search {
@@ -151,23 +144,14 @@ impl Decision {
                     .with("why", app.optional_text(&rationale)?)
                     .with("recall", app.optional_text(&recall)?)
                     .with("keywords", Words::given(&keywords))
-                    .with("status", status);
+                    .with("status", status)
+                    .required()?;
                 app.write_one(secrets, |tx| tx.update_decision(&reference, &revision))
             }
             Self::Show { reference } => app.read(|view, out| {
                 render::whole(view, out, &view.get_of(&reference, KINDS, "decision")?)
             }),
-            Self::List { domain, archived } => {
-                let life = if archived { Life::Archived } else { Life::Live };
-                find::list(
-                    app,
-                    &Selection {
-                        life,
-                        ..Selection::of(KINDS, domain.as_deref())
-                    },
-                    None,
-                )
-            }
+            Self::List(listing) => find::list(app, &listing.selection(KINDS), None),
             Self::Search {
                 query,
                 keyword,
@@ -189,7 +173,7 @@ impl Decision {
                 reference: Some(reference),
                 dry_run: false,
                 ..
-            } => super::learn::remove(app, &reference, KINDS, "decision"),
+            } => super::change::remove(app, |view| view.get_of(&reference, KINDS, "decision")),
             Self::Delete {
                 reference,
                 keyword,

@@ -104,11 +104,26 @@ pub struct Show {
     /// A slug, alias, path or title
     #[arg(value_name = "REF")]
     reference: String,
+    /// Show it as it was then
+    #[arg(long, value_name = "DATE|COMMIT")]
+    at: Option<String>,
 }
 
 impl Show {
     pub fn run(self, app: &mut App) -> Result<()> {
-        app.read(|view, out| render::whole(view, out, &view.get(&self.reference)?))
+        app.read(|view, out| match &self.at {
+            None => render::whole(view, out, &view.get(&self.reference)?),
+            Some(when) => {
+                let memory = view.as_of(&self.reference, when)?;
+                out.either(&view.memory_json(&memory)?, |out| {
+                    render::memory(out, &memory, &format!(" [as of {when}]"));
+                    memory
+                        .edges()
+                        .iter()
+                        .for_each(|edge| out.line(&format!("→ {} {}", edge.rel, edge.to)));
+                })
+            }
+        })
     }
 }
 

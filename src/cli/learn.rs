@@ -7,20 +7,20 @@ use super::args::New;
 use super::render;
 use crate::error::{Error, Result};
 use crate::memory::{Kind, Memory};
+use crate::ops::Selection;
 use crate::ops::create::LEARNABLE;
 use crate::ops::revise::Revision;
-use crate::ops::{Allow, Selection};
 
 /// Record a note
 #[derive(Args)]
 #[command(
     after_help = "Example:\n  memrepo learn \"The PSP rounds half-even\" --domain billing --why \"March was off by a cent\"\n  memrepo learn --list --domain billing"
 )]
-#[command(group(ArgGroup::new("mode").args(["list", "update", "remove"]).conflicts_with("supersedes")))]
-#[command(group(ArgGroup::new("note").args(["words", "text"]).conflicts_with_all(["list", "remove"])))]
+#[command(group(ArgGroup::new("mode").args(["list", "update", "remove", "mention"]).conflicts_with("supersedes")))]
+#[command(group(ArgGroup::new("note").args(["words", "text"]).conflicts_with_all(["list", "remove", "mention"])))]
 pub struct Learn {
     /// The note, or - for stdin
-    #[arg(value_name = "TEXT", required_unless_present_any = ["text", "list", "remove"])]
+    #[arg(value_name = "TEXT", required_unless_present_any = ["text", "list", "remove", "mention"])]
     words: Option<String>,
     /// The note, as a flag
     #[arg(long, allow_hyphen_values = true)]
@@ -50,6 +50,12 @@ pub struct Learn {
     /// Delete a note
     #[arg(long, value_name = "REF")]
     remove: Option<String>,
+    /// Record that a memory came up again
+    #[arg(long, value_name = "REF")]
+    mention: Option<String>,
+    /// Where it came up
+    #[arg(long, requires = "mention", allow_hyphen_values = true)]
+    context: Option<String>,
     #[command(flatten)]
     new: New,
 }
@@ -83,7 +89,14 @@ impl Learn {
             );
             super::find::list(app, &selection, None)
         } else if let Some(reference) = &self.remove {
-            remove(app, reference, &LEARNABLE, "note")
+            super::change::remove(app, |view| view.get_of(reference, &LEARNABLE, "note"))
+        } else if let Some(reference) = &self.mention {
+            let context = app.optional_text(&self.context)?;
+            app.write(
+                self.new.secrets,
+                |tx| tx.mention(reference, context.as_deref()),
+                |view, out, done| render::outcome(view, out, done, "Noted a mention of").map(drop),
+            )
         } else if let Some(reference) = &self.update {
             let revision = Revision {
                 body: Some(text),
@@ -93,10 +106,7 @@ impl Learn {
             .with("kind", kind.map(Kind::name))
             .with("tags", super::args::Words::given(&self.new.tags));
             app.write_one(self.new.secrets, |tx| {
-                tx.revise(
-                    &tx.get_of(reference, &LEARNABLE, "note")?.row.path,
-                    &revision,
-                )
+                tx.revise_of(reference, &LEARNABLE, "note", &revision)
             })
         } else {
             let note = Memory::new(kind.unwrap_or(Kind::Insight))
@@ -114,17 +124,4 @@ impl Learn {
             app.write_one(self.new.secrets, |tx| tx.create(draft.clone()))
         }
     }
-}
-
-/// Deletes one memory, and prints what it was.
-pub fn remove(app: &mut App, reference: &str, kinds: &[Kind], noun: &str) -> Result<()> {
-    app.write(
-        Allow::default(),
-        |tx| {
-            let entry = tx.get_of(reference, kinds, noun)?;
-            tx.delete(std::slice::from_ref(&entry))?;
-            Ok((tx.json(&entry)?, entry.row))
-        },
-        |_, out, (json, row)| out.either(json, |out| render::row(out, "Deleted ", row)),
-    )
 }

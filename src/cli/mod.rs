@@ -3,12 +3,22 @@
 
 mod app;
 mod args;
+mod change;
 mod decision;
+mod doctor;
+mod domain;
 mod edit;
+mod entity;
 mod find;
+mod goal;
+mod graph;
+mod history;
 mod learn;
 mod output;
+mod overview;
+mod reminder;
 mod render;
+mod rule;
 mod store;
 mod user_config;
 
@@ -55,6 +65,23 @@ fn dispatch(app: &mut App, command: Command) -> Result<()> {
         Command::Learn(args) => args.run(app),
         Command::Decision(command) => command.run(app),
         Command::Edit(args) => args.run(app),
+        Command::Rule(args) => args.run(app),
+        Command::Entity(args) => args.run(app),
+        Command::Goal(args) => args.run(app),
+        Command::Reminder(args) => args.run(app),
+        Command::Domain(args) => args.run(app),
+        Command::Orient(args) => args.run(app),
+        Command::Graph(args) => args.run(app),
+        Command::Log(args) => args.run(app),
+        Command::Revise(args) => args.run(app),
+        Command::Connect(args) => args.run(app),
+        Command::Disconnect(args) => args.run(app),
+        Command::Forget(args) => args.run(app),
+        Command::Restore(args) => args.run(app),
+        Command::Undo(args) => args.run(app),
+        Command::Audit(args) => args.run(app),
+        Command::Doctor(args) => args.run(app),
+
         Command::Recall(args) => args.run(app),
         Command::Show(args) => args.run(app),
         Command::List(args) => args.run(app),

@@ -154,3 +154,14 @@ pub fn confirm(question: &str) -> bool {
         .is_ok_and(|length| length > 0)
         && !answer.trim().to_lowercase().starts_with('n')
 }
+
+pub fn diff(out: &mut Output, patch: &str) {
+    for line in patch.lines() {
+        let style = match line.bytes().next() {
+            Some(b'+') => AnsiColor::Green.on_default(),
+            Some(b'-') => AnsiColor::Red.on_default(),
+            _ => FAINT,
+        };
+        out.styled(&[(PLAIN, "    "), (style, line)]);
+    }
+}

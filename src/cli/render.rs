@@ -5,25 +5,17 @@ use serde_json::json;
 use super::output::{self, ALERT, FAINT, Output, PLAIN, SLUG, STRONG};
 use crate::error::Result;
 use crate::memory::{Memory, Moment, keys};
+use crate::ops::create::{Effect, Outcome};
 use crate::ops::json::Link;
 use crate::ops::{Entry, Hit, Row, View};
 use crate::text::{one_line, shorten};
 
 const TITLE_CHARS: usize = 100;
 
-/// What a reader has to know before trusting a memory.
-pub fn marks(row: &Row) -> String {
-    let marks = [
-        (row.archived, "archived"),
-        (row.superseded, "superseded"),
-        (row.conflicted, "conflict"),
-        (row.broken, "broken"),
-    ];
-    marks
-        .iter()
-        .filter(|(applies, _)| *applies)
-        .map(|(_, mark)| format!(" [{mark}]"))
-        .collect()
+pub fn mention_if_empty<T>(out: &Output, items: &[T]) {
+    if items.is_empty() && !out.json {
+        output::notice("nothing to list");
+    }
 }
 
 pub fn title(text: &str) -> String {
@@ -39,21 +31,81 @@ pub fn row(out: &mut Output, indent: &str, row: &Row) {
     out.styled(&[
         (PLAIN, indent),
         (SLUG, &row.slug),
-        (ALERT, &marks(row)),
+        (ALERT, &row.marks()),
         (FAINT, &about),
         (PLAIN, &title(&row.title)),
     ]);
 }
 
 pub fn rows(view: &View, out: &mut Output, rows: &[Row]) -> Result<()> {
-    if rows.is_empty() && !out.json {
-        output::notice("nothing to list");
-    }
+    mention_if_empty(out, rows);
     let json = |found: &Row| view.json(&view.entry(found)?);
     out.each(rows, json, |out, found| {
         row(out, "", found);
         Ok(())
     })
+}
+
+/// Says what a write did to one memory. `changed` is the verb for a change.
+pub fn outcome(view: &View, out: &mut Output, outcome: &Outcome, changed: &str) -> Result<Entry> {
+    let entry = view.get(&outcome.path)?;
+    if out.json && outcome.effect == Effect::Known {
+        output::notice(&format!("already recorded as {}", entry.row.slug));
+    }
+    out.either(&view.json(&entry)?, |out| {
+        out.line(&format!("{} {}", verb(outcome, changed), entry.row.slug))
+    })?;
+    Ok(entry)
+}
+
+pub fn outcomes(view: &View, out: &mut Output, outcomes: &[Outcome], changed: &str) -> Result<()> {
+    out.each(
+        outcomes,
+        |done| view.json(&view.get(&done.path)?),
+        |out, done| outcome(view, out, done, changed).map(drop),
+    )
+}
+
+fn verb<'a>(outcome: &Outcome, changed: &'a str) -> &'a str {
+    match outcome.effect {
+        Effect::Created => "Recorded",
+        Effect::Known => "Already recorded as",
+        Effect::Changed => changed,
+        Effect::Unchanged => "Nothing to change in",
+    }
+}
+
+/// A memory's object with more keys.
+pub fn json_with(view: &View, row: &Row, more: serde_json::Value) -> Result<serde_json::Value> {
+    Ok(crate::ops::json::extended(
+        view.json(&view.entry(row)?)?,
+        more,
+    ))
+}
+
+pub fn json_of<'a>(
+    view: &View,
+    rows: impl IntoIterator<Item = &'a Row>,
+) -> Result<serde_json::Value> {
+    rows.into_iter()
+        .map(|row| view.json(&view.entry(row)?))
+        .collect()
+}
+
+pub fn heading(out: &mut Output, text: &str) {
+    out.styled(&[(STRONG, &format!("\n{text}"))]);
+}
+
+/// A field's value on one line.
+pub fn plain(value: &serde_json::Value) -> String {
+    use serde_json::Value::*;
+    match value {
+        Null => "(none)".into(),
+        String(text) => text.clone(),
+        Array(items) => items.iter().map(plain).collect::<Vec<_>>().join(", "),
+        Object(fields) => fields.values().map(plain).collect::<Vec<_>>().join(" "),
+        other => other.to_string(),
+    }
 }
 
 pub fn hits(view: &View, out: &mut Output, hits: &[Hit]) -> Result<()> {
@@ -74,7 +126,7 @@ pub fn hits(view: &View, out: &mut Output, hits: &[Hit]) -> Result<()> {
         );
         out.styled(&[
             (SLUG, &entry.row.slug),
-            (ALERT, &marks(&entry.row)),
+            (ALERT, &entry.row.marks()),
             (FAINT, &about),
         ]);
         let given = entry.memory.given_title().map(|given| title(&given));
@@ -99,7 +151,7 @@ pub fn whole(view: &View, out: &mut Output, entry: &Entry) -> Result<()> {
             .clone()
             .with("created", entry.created())
             .with("updated", entry.updated());
-        memory(out, &dated, &marks(&entry.row));
+        memory(out, &dated, &entry.row.marks());
         if !outgoing.is_empty() || !incoming.is_empty() {
             out.line("");
         }
@@ -172,7 +224,7 @@ pub fn memory(out: &mut Output, memory: &Memory, marks: &str) {
 }
 
 pub fn link(out: &mut Output, lead: &str, peer: &str, link: &Link) {
-    let marks = link.peer.as_ref().map_or(" [missing]".into(), marks);
+    let marks = link.peer.as_ref().map_or(" [missing]".into(), Row::marks);
     let because = link
         .because
         .as_deref()

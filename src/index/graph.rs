@@ -1,9 +1,22 @@
 //! Follows edges.
 
-use super::project::{Naming, name_key};
+use super::project::{Naming, fallback_key, name_key};
 use super::query::{ROW, row};
-use super::{Id, Index, Row};
+use super::{Filter, Id, Index, Row};
 use crate::error::Result;
+use crate::memory::Kind;
+
+/// An edge between two different memories.
+#[derive(Debug, Clone)]
+pub struct Tie {
+    pub from: Id,
+    pub rel: String,
+    pub to: Id,
+    /// Neither end is archived.
+    pub live: bool,
+    pub from_kind: Kind,
+    pub from_updated: i64,
+}
 
 impl Index {
     /// The memory that a link or an edge with this name leads to.
@@ -12,9 +25,12 @@ impl Index {
             "SELECT {ROW} FROM names n JOIN memories m USING (id) WHERE n.key = ? AND n.rank < ? \
              ORDER BY n.rank, length(m.path), m.path LIMIT 1"
         );
-        Ok(self
-            .select(&sql, [name_key(name), Naming::Title as i64], row)?
-            .pop())
+        for key in [name_key(name)].into_iter().chain(fallback_key(name)) {
+            if let Some(found) = self.select(&sql, [key, Naming::Title as i64], row)?.pop() {
+                return Ok(Some(found));
+            }
+        }
+        Ok(None)
     }
 
     /// The memories with an edge to this one, each with the relation.
@@ -24,5 +40,41 @@ impl Index {
              WHERE link.target = ? ORDER BY m.path, link.rel"
         );
         self.select(&sql, [target], |found| Ok((row(found)?, found.get("rel")?)))
+    }
+
+    /// The edges with an end among these memories.
+    pub fn ties(&self, filter: &Filter) -> Result<Vec<Tie>> {
+        let (condition, params) = filter.sql();
+        let by_end = |end| {
+            format!(
+                "SELECT e.source, e.rel, e.target, a.archived IS NULL AND b.archived IS NULL, a.kind, coalesce(a.updated, a.created) \
+             FROM memories m CROSS JOIN edges e ON e.{end} = m.id CROSS JOIN memories a ON a.id = e.source \
+             CROSS JOIN memories b ON b.id = e.target WHERE {condition} AND e.source != e.target"
+            )
+        };
+        let sql = format!("{} UNION {}", by_end("source"), by_end("target"));
+        self.select(
+            &sql,
+            rusqlite::params_from_iter(params.iter().chain(&params)),
+            |row| {
+                Ok(Tie {
+                    from: row.get(0)?,
+                    rel: row.get(1)?,
+                    to: row.get(2)?,
+                    live: row.get(3)?,
+                    from_kind: Kind::from_name(row.get_ref(4)?.as_str()?).unwrap_or(Kind::Document),
+                    from_updated: row.get(5)?,
+                })
+            },
+        )
+    }
+
+    /// The memories that state an edge which leads nowhere.
+    pub fn with_dangling_edges(&self) -> Result<Vec<Row>> {
+        let sql = format!(
+            "SELECT {ROW} FROM memories m WHERE id IN \
+             (SELECT source FROM edges WHERE target IS NULL AND rel != 'links_to') ORDER BY path"
+        );
+        self.select(&sql, [], row)
     }
 }

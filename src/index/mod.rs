@@ -18,6 +18,7 @@ use rusqlite::{Connection, ErrorCode, OptionalExtension};
 
 use crate::error::{Error, ErrorKind, Result};
 use crate::store::{Store, scan};
+pub use graph::Tie;
 pub use query::{Entry, Filter, Id, Life, Order, Row};
 pub use search::Hit;
 

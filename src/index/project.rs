@@ -26,6 +26,12 @@ pub fn name_key(name: &str) -> i64 {
     scan::hash(slug::lookup_key(name)) as i64
 }
 
+/// A link by path still holds after either end has moved.
+pub fn fallback_key(name: &str) -> Option<i64> {
+    name.rsplit_once('/')
+        .map(|(_, file_name)| name_key(file_name))
+}
+
 /// Everything that can be worked out without the database, and so on any thread.
 pub struct Projection {
     pub memory: Memory,
@@ -34,7 +40,7 @@ pub struct Projection {
     /// What `created` is if the file does not say.
     file_time: i64,
     names: Vec<(i64, Naming)>,
-    edges: Vec<(String, i64)>,
+    edges: Vec<(String, i64, Option<i64>)>,
     terms: [String; 5],
 }
 
@@ -58,7 +64,7 @@ impl Projection {
             edges: memory
                 .edges()
                 .into_iter()
-                .map(|edge| (edge.rel, name_key(&edge.to)))
+                .map(|edge| (edge.rel, name_key(&edge.to), fallback_key(&edge.to)))
                 .collect(),
             terms: searchable(&memory).map(|text| terms.of(&text)),
             memory,
@@ -172,10 +178,10 @@ impl<'a> Projector<'a> {
                 params![key, *naming as u8, id],
             )?;
         }
-        for (rel, key) in &new.edges {
+        for (rel, key, fallback) in &new.edges {
             index.run(
-                "INSERT OR IGNORE INTO edges VALUES (?, ?, ?, NULL)",
-                params![id, rel, key],
+                "INSERT OR IGNORE INTO edges VALUES (?, ?, ?, ?, NULL)",
+                params![id, rel, key, fallback],
             )?;
         }
         self.note_names(
@@ -225,12 +231,19 @@ impl<'a> Projector<'a> {
     }
 
     pub fn resolve_edges(self) -> Result<()> {
+        let named = |column| {
+            format!(
+                "(SELECT id FROM names JOIN memories USING (id) WHERE names.key = edges.{column} \
+             AND rank < {} ORDER BY rank, length(path), path LIMIT 1)",
+                Naming::Title as u8
+            )
+        };
         let update = format!(
-            "UPDATE edges SET target = (SELECT id FROM names JOIN memories USING (id) \
-             WHERE names.key = edges.key AND rank < {} ORDER BY rank, length(path), path LIMIT 1)",
-            Naming::Title as u8
+            "UPDATE edges SET target = coalesce({}, {})",
+            named("key"),
+            named("fallback")
         );
-        let for_one_name = format!("{update} WHERE key = ?");
+        let for_one_name = format!("{update} WHERE key = ?1 OR fallback = ?1");
         match &self.changed_names {
             Some(keys) => keys
                 .iter()

@@ -33,6 +33,29 @@ pub struct Row {
     pub broken: bool,
 }
 
+impl Row {
+    /// What a reader has to know before trusting the memory.
+    pub fn warnings(&self) -> Vec<&'static str> {
+        let all = [
+            (self.archived, "archived"),
+            (self.superseded, "superseded"),
+            (self.conflicted, "conflict"),
+            (self.broken, "broken"),
+        ];
+        all.into_iter()
+            .filter_map(|(applies, word)| applies.then_some(word))
+            .collect()
+    }
+
+    /// The warnings, to follow its slug.
+    pub fn marks(&self) -> String {
+        self.warnings()
+            .iter()
+            .map(|word| format!(" [{word}]"))
+            .collect()
+    }
+}
+
 /// A whole memory.
 #[derive(Debug, Clone)]
 pub struct Entry {
@@ -78,6 +101,11 @@ pub struct Filter {
 #[derive(Debug, Clone, Copy)]
 pub enum Order {
     NewestFirst,
+    OldestFirst,
+    LatestUpdateFirst,
+    LatestArchivedFirst,
+    /// By when it happened, or else was recorded.
+    AsItHappened,
 }
 
 pub(super) const ROW: &str = "m.id, m.path, m.slug, m.kind, m.domain, m.title, m.created, \
@@ -108,6 +136,15 @@ impl Filter {
     pub fn of_kind(kind: Kind) -> Self {
         Self {
             kinds: vec![kind],
+            ..Self::default()
+        }
+    }
+
+    /// These memories, archived or not.
+    pub fn of_ids(ids: impl IntoIterator<Item = Id>) -> Self {
+        Self {
+            ids: Some(ids.into_iter().collect()),
+            life: Life::Any,
             ..Self::default()
         }
     }
@@ -169,6 +206,10 @@ impl Index {
         let (condition, params) = filter.sql();
         let order = match order {
             Order::NewestFirst => "m.created DESC",
+            Order::OldestFirst => "m.created",
+            Order::LatestUpdateFirst => "coalesce(m.updated, m.created) DESC",
+            Order::LatestArchivedFirst => "m.archived DESC",
+            Order::AsItHappened => "coalesce(m.occurred, m.created)",
         };
         let limit = limit
             .and_then(|limit| i64::try_from(limit).ok())
@@ -243,6 +284,21 @@ impl Index {
             "SELECT {ROW} FROM names n JOIN memories m USING (id) WHERE n.key = ? AND n.rank = ? ORDER BY m.path"
         );
         self.select(&sql, [name_key(name), naming as i64], row)
+    }
+
+    /// Every file of the work tree, attachments included.
+    pub fn files(&self) -> Result<Vec<String>> {
+        self.select(
+            "SELECT path FROM files WHERE stamp IS NOT NULL ORDER BY path",
+            [],
+            |row| row.get(0),
+        )
+    }
+
+    /// The files in which merges have kept the side that they did not show.
+    pub fn kept_copies(&self) -> Result<Vec<String>> {
+        let sql = "SELECT path FROM files INDEXED BY files_kept_copies WHERE instr(path, '.conflict-') AND stamp IS NOT NULL ORDER BY path";
+        self.select(sql, [], |row| row.get(0))
     }
 
     pub fn slugs(&self) -> Result<Vec<String>> {

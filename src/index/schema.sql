@@ -7,6 +7,7 @@ CREATE TABLE files (
     PRIMARY KEY (bucket, path)
 ) WITHOUT ROWID;
 CREATE INDEX files_unchecked ON files (checked) WHERE checked = 0;
+CREATE INDEX files_kept_copies ON files (path) WHERE instr(path, '.conflict-');
 
 -- Times are Unix seconds. `undated` is 1 while `created` is only the file's own time.
 CREATE TABLE memories (
@@ -28,11 +29,12 @@ CREATE TABLE texts (id INTEGER PRIMARY KEY, dates TEXT NOT NULL, bytes BLOB NOT 
 -- `key` is the hash of a name. Where several memories share one, the lowest `rank` wins.
 CREATE TABLE names (key INTEGER, rank INTEGER, id INTEGER, PRIMARY KEY (key, rank, id)) WITHOUT ROWID;
 
--- `target` is the memory that `key` names now, if any.
+-- `target` is the memory that `key` names now, if any. A link by path falls back on the file name.
 CREATE TABLE edges (
-    source INTEGER, rel TEXT, key INTEGER, target INTEGER, PRIMARY KEY (source, rel, key)
+    source INTEGER, rel TEXT, key INTEGER, fallback INTEGER, target INTEGER, PRIMARY KEY (source, rel, key)
 ) WITHOUT ROWID;
 CREATE INDEX edges_by_key ON edges (key);
+CREATE INDEX edges_by_fallback ON edges (fallback) WHERE fallback IS NOT NULL;
 CREATE INDEX edges_by_target ON edges (target, rel);
 
 -- The text arrives as terms already (words.rs), so the tokenizer only has to split at spaces.

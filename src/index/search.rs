@@ -4,7 +4,7 @@ use rusqlite::params_from_iter;
 use rusqlite::types::Value as Sql;
 
 use super::project::searchable;
-use super::words::{self, Shape, Terms};
+use super::words::Terms;
 use super::{Entry, Filter, Id, Index, Order};
 use crate::error::Result;
 
@@ -21,31 +21,12 @@ pub struct Hit {
     pub snippet: String,
 }
 
-/// A query's distinct terms. Stop words count only when there is nothing else.
-fn query_terms(query: &str, terms: &mut Terms) -> Vec<String> {
-    let folded = words::fold(query);
-    let mut found = Vec::new();
-    words::split(&folded, |word, shape| {
-        found.extend((shape != Shape::Character).then_some((word, shape)))
-    });
-    if found.iter().any(|(word, _)| !words::is_stop_word(word)) {
-        found.retain(|(word, _)| !words::is_stop_word(word));
-    }
-    let mut seen = std::collections::HashSet::new();
-    let stems = found
-        .into_iter()
-        .map(|(word, shape)| terms.term(word, shape).to_owned());
-    stems
-        .filter(|term| seen.insert(term.clone()))
-        .take(MAX_QUERY_TERMS)
-        .collect()
-}
-
 impl Index {
     /// Any word may match, and better matches come first. No query is a syntax error.
     pub fn search(&self, query: &str, filter: &Filter, limit: usize) -> Result<Vec<Hit>> {
         let mut terms = Terms::default();
-        let wanted = query_terms(query, &mut terms);
+        let mut wanted = terms.telling(query);
+        wanted.truncate(MAX_QUERY_TERMS);
         if wanted.is_empty() {
             return self.search_literally(query, filter, limit);
         }
@@ -125,6 +106,30 @@ impl Index {
             }
         }
         Ok(hits)
+    }
+
+    /// The memories that hold all the words of one of these phrases, in some form.
+    pub fn holding_any(&self, phrases: &[&str]) -> Result<std::collections::HashSet<Id>> {
+        let mut terms = Terms::default();
+        let all_words = |phrase: &&str| {
+            format!(
+                "(\"{}\")",
+                terms.of(phrase).trim().replace(' ', "\" AND \"")
+            )
+        };
+        let any = phrases
+            .iter()
+            .map(all_words)
+            .collect::<Vec<_>>()
+            .join(" OR ");
+        Ok(self
+            .select(
+                "SELECT rowid FROM words WHERE words MATCH ?",
+                [any],
+                |row| row.get(0),
+            )?
+            .into_iter()
+            .collect())
     }
 }
 

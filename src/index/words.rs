@@ -10,6 +10,8 @@ use rustc_hash::FxHashMap;
 use unicode_normalization::UnicodeNormalization;
 use unicode_normalization::char::is_combining_mark;
 
+use crate::text::is_unspaced;
+
 const MAX_TERM_BYTES: usize = 100;
 const MAX_REMEMBERED_STEMS: usize = 100_000;
 
@@ -55,12 +57,6 @@ pub fn is_stop_word(word: &str) -> bool {
     static SET: std::sync::LazyLock<rustc_hash::FxHashSet<&str>> =
         std::sync::LazyLock::new(|| STOP_WORDS.split(' ').collect());
     SET.contains(word.strip_suffix("'s").unwrap_or(word))
-}
-
-/// Chinese, Japanese, Korean, Thai and their neighbours.
-fn is_unspaced(c: char) -> bool {
-    matches!(c, '\u{E00}'..='\u{EFF}' | '\u{1000}'..='\u{109F}' | '\u{1780}'..='\u{17FF}'
-        | '\u{3040}'..='\u{30FA}' | '\u{30FC}' | '\u{3400}'..='\u{9FFF}' | '\u{AC00}'..='\u{D7AF}' | '\u{20000}'..='\u{3FFFF}')
 }
 
 fn is_letter(c: char) -> bool {
@@ -198,6 +194,23 @@ impl Terms {
             terms.push(' ');
         });
         terms
+    }
+
+    /// The text's distinct terms. Stop words count only when there is nothing else.
+    pub fn telling(&mut self, text: &str) -> Vec<String> {
+        let folded = fold(text);
+        let mut found = Vec::new();
+        split(&folded, |word, shape| {
+            found.extend((shape != Shape::Character).then_some((word, shape)))
+        });
+        if found.iter().any(|(word, _)| !is_stop_word(word)) {
+            found.retain(|(word, _)| !is_stop_word(word));
+        }
+        let mut seen = rustc_hash::FxHashSet::default();
+        let stems = found
+            .into_iter()
+            .map(|(word, shape)| self.term(word, shape).to_owned());
+        stems.filter(|term| seen.insert(term.clone())).collect()
     }
 }
 

@@ -176,7 +176,7 @@ fn edit_block_list(old: &str, before: &[Value], after: &[Value], line_end: &str)
 }
 
 /// The comments in some YAML with their offsets, each with the spaces that come before it.
-fn comments(text: &str) -> Vec<(usize, &str)> {
+pub(super) fn comments(text: &str) -> Vec<(usize, &str)> {
     let mut found: Vec<(usize, &str)> = Vec::new();
     let hashes = text.match_indices('#').map(|(at, _)| at);
     let after_space = |&at: &usize| at == 0 || text[..at].ends_with([' ', '\t', '\n']);

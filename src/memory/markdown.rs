@@ -73,3 +73,10 @@ fn is_attachment(name: &str) -> bool {
     name.rsplit_once('.')
         .is_some_and(|(_, end)| EXTENSIONS.iter().any(|e| e.eq_ignore_ascii_case(end)))
 }
+
+pub fn relinked(text: &str, old: &str, new: &str) -> String {
+    let ends = ["]]", "|", "#"].iter();
+    ends.fold(text.to_owned(), |text, end| {
+        text.replace(&format!("[[{old}{end}"), &format!("[[{new}{end}"))
+    })
+}

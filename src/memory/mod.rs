@@ -7,7 +7,9 @@ mod front_matter;
 pub mod keys;
 mod kind;
 pub mod markdown;
+pub mod merge;
 pub mod path;
+pub mod repair;
 pub mod slug;
 pub mod source;
 #[cfg(test)]
@@ -421,6 +423,57 @@ impl Memory {
             .lines()
             .position(starts_entry)
             .map_or(1, |index| index + 1)
+    }
+
+    /// The title on a line of its own, the body and the rationale.
+    pub fn full_text(&self) -> String {
+        self.wording()
+            .into_iter()
+            .filter(|part| !part.is_empty())
+            .collect::<Vec<_>>()
+            .join("\n")
+    }
+
+    /// Points edges and wikilinks that name one slug at another.
+    pub fn relink(&mut self, old: &str, new: &str) {
+        fn relinked(value: &Value, key: &str, old: &str, new: &str) -> Value {
+            match value {
+                Value::Text(text)
+                    if text == old
+                        && (key == "to" || key == "edges" || edge::RELATIONS.contains(&key)) =>
+                {
+                    new.into()
+                }
+                Value::Text(text) => markdown::relinked(text, old, new).into(),
+                Value::List(items) => Value::List(
+                    items
+                        .iter()
+                        .map(|item| relinked(item, key, old, new))
+                        .collect(),
+                ),
+                Value::Map(fields) => Value::Map(Fields(
+                    fields
+                        .iter()
+                        .map(|(key, value)| (key.into(), relinked(value, key, old, new)))
+                        .collect(),
+                )),
+                other => other.clone(),
+            }
+        }
+        self.fields
+            .0
+            .iter_mut()
+            .for_each(|(key, value)| *value = relinked(value, key, old, new));
+        self.body = markdown::relinked(&self.body, old, new);
+    }
+
+    /// The title and the body, without the rationale.
+    pub fn statement(&self) -> String {
+        match (self.text("title"), self.body()) {
+            (Some(title), "") => title.into(),
+            (Some(title), body) if !body.starts_with(title) => format!("{title}: {body}"),
+            (_, body) => body.into(),
+        }
     }
 }
 

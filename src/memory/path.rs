@@ -67,3 +67,19 @@ pub fn join(from: &str, link: &str) -> Option<String> {
     }
     Some(parts.join("/"))
 }
+
+/// The path of another file in the same folder.
+pub fn beside(path: &str, name: &str) -> String {
+    format!("{}{name}", &path[..path.len() - file_name(path).len()])
+}
+
+/// `a/b.txt` becomes `a/b<suffix>.txt`.
+pub fn with_suffix(path: &str, suffix: &str) -> String {
+    match file_name(path)
+        .rsplit_once('.')
+        .filter(|(stem, _)| !stem.is_empty())
+    {
+        Some((stem, extension)) => beside(path, &format!("{stem}{suffix}.{extension}")),
+        None => format!("{path}{suffix}"),
+    }
+}

@@ -97,3 +97,20 @@ pub fn lookup_key(name: &str) -> String {
         .map(str::to_owned)
         .unwrap_or(folded)
 }
+
+/// The slug for a memory that has to give up `slug` to another.
+pub fn set_apart(slug: &str, identity: &str) -> String {
+    let (domain, name) = slug.split_once('.').unwrap_or((slug, ""));
+    distinct(&self::domain(domain), name, identity)
+}
+
+/// Whether [`set_apart`] could have made `slug` from `original`.
+pub fn is_set_apart(slug: &str, original: &str) -> bool {
+    slug.rsplit_once('-').is_some_and(|(head, hash)| {
+        let was_cut =
+            original.len() + SUFFIX_DIGITS >= MAX_SLUG_BYTES && original.starts_with(head);
+        (head == original || was_cut)
+            && hash.len() == SUFFIX_DIGITS
+            && hash.bytes().all(|b| b.is_ascii_hexdigit())
+    })
+}

@@ -11,6 +11,9 @@ use crate::error::{Error, Result, bail};
 
 pub type Instant = DateTime<Utc>;
 
+/// In seconds.
+pub const DAY: i64 = 86_400;
+
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
 pub enum Moment {
     At(Instant),
@@ -156,4 +159,40 @@ impl From<Moment> for Value {
     fn from(moment: Moment) -> Self {
         Self::Text(moment.to_string())
     }
+}
+
+/// `30s`, `3m`, `2h`, `1d`, `2 weeks` or `1h30m` after `now`.
+pub fn after(now: Instant, duration: &str) -> Result<Moment> {
+    let later = seconds_in(&duration.trim().to_lowercase())
+        .and_then(TimeDelta::try_seconds)
+        .and_then(|delta| now.checked_add_signed(delta));
+    later
+        .filter(|later| *later > now && later.year() <= 9999)
+        .map(Moment::At)
+        .ok_or_else(|| {
+            Error::new(format!("{duration:?} is not a duration"))
+                .hint("write it like 30s, 3m, 2h, 1d or 2w")
+        })
+}
+
+fn seconds_in(mut text: &str) -> Option<i64> {
+    let mut total = 0i64;
+    while !text.is_empty() {
+        let (number, rest) = text.split_at(text.find(|c: char| !c.is_ascii_digit())?);
+        let (unit, rest) = rest.split_at(
+            rest.find(|c: char| c.is_ascii_digit())
+                .unwrap_or(rest.len()),
+        );
+        let seconds = match unit.trim() {
+            "s" | "sec" | "secs" | "second" | "seconds" => 1,
+            "m" | "min" | "mins" | "minute" | "minutes" => 60,
+            "h" | "hr" | "hrs" | "hour" | "hours" => 3600,
+            "d" | "day" | "days" => DAY,
+            "w" | "week" | "weeks" => 7 * DAY,
+            _ => return None,
+        };
+        total = total.checked_add(number.parse::<i64>().ok()?.checked_mul(seconds)?)?;
+        text = rest;
+    }
+    Some(total)
 }

@@ -132,6 +132,10 @@ impl Fields {
         })
     }
 
+    pub fn holds(&self, key: &str) -> bool {
+        self.position(key).is_some()
+    }
+
     pub fn get(&self, key: &str) -> &Value {
         self.position(key).map_or(&Value::Null, |at| &self.0[at].1)
     }

@@ -7,8 +7,8 @@ use super::{Allow, Session, Settings, Tx, View};
 use crate::error::{Result, bail};
 use crate::index::Filter;
 use crate::store::hand_edits::{self, HandEdit};
-use crate::store::message::Message;
-use crate::store::transaction::Writer;
+use crate::store::message::{self, Message};
+use crate::store::transaction::{FileChange, Writer};
 use crate::store::{Git, Oid, Store, init, secrets};
 
 /// What became of the edits that were waiting.
@@ -33,10 +33,13 @@ impl Session {
         let is_new = !self.exists() || writer.git.head()?.is_none();
         init::write_template(&self.store)?;
         self.forget_index();
-        let message = is_new.then(|| Message::new("init", "make the store"));
+        let message = is_new.then(|| Message::new(message::INIT, "make the store"));
         let done = self.with_fresh_index(|session| {
             session.commit_hand_edits(&writer, Allow::default(), message.clone())
         })?;
+        if is_new {
+            self.store.reads_flushed(self.now());
+        }
         self.mention_held(&done.edits);
         Ok(())
     }
@@ -84,7 +87,7 @@ impl Session {
                     let hand = session.commit_hand_edits(&writer, Allow::default(), None)?;
                     let paths: Vec<_> = changes.iter().map(|change| change.path.clone()).collect();
                     if !changes.is_empty() {
-                        writer.commit(&changes, &message)?;
+                        session.commit_with_reads(&writer, changes, &message)?;
                     }
                     let value = &*made.insert(value);
                     session
@@ -95,6 +98,35 @@ impl Session {
             };
             session.view(|view| present(view, value))
         })
+    }
+
+    /// Last-read stamps come along, at most once a day.
+    fn commit_with_reads(
+        &self,
+        writer: &Writer,
+        mut changes: Vec<FileChange>,
+        message: &Message,
+    ) -> Result<()> {
+        let reads = if self.store.reads_are_due(writer.now) {
+            self.store.flush_reads()?
+        } else {
+            None
+        };
+        let flushes = reads.is_some();
+        changes.extend(reads);
+        writer.commit(&changes, message)?;
+        if flushes {
+            self.store.reads_flushed(writer.now);
+        }
+        self.after_commit();
+        Ok(())
+    }
+
+    pub(super) fn after_commit(&self) {
+        self.settings
+            .after_commit
+            .iter()
+            .for_each(|tell| tell(&self.store));
     }
 
     /// Tells the index of files that were just written.
@@ -129,7 +161,11 @@ impl Session {
         });
         let writer = self.writer()?;
         self.store.check_writable(&writer.git)?;
-        self.with_fresh_index(|session| session.commit_hand_edits(&writer, allow, message.clone()))
+        let done = self.with_fresh_index(|session| {
+            session.commit_hand_edits(&writer, allow, message.clone())
+        })?;
+        done.commit.inspect(|_| self.after_commit());
+        Ok(done)
     }
 
     pub(super) fn commit_hand_edits(

@@ -77,6 +77,7 @@ impl Tx<'_> {
         if name.is_empty() {
             bail!("the text is empty"; "say what to remember");
         }
+        super::rules::check_triggers(&memory)?;
         let domain = self.domain(&draft.domain)?;
         let operation = if LEARNABLE.contains(&memory.kind()) {
             "learn"
@@ -92,7 +93,13 @@ impl Tx<'_> {
             return self.repeat(twin, &draft);
         }
         self.announce_if_new(&domain)?;
-        let edges = self.edges_of(&draft)?;
+        let mut edges = self.edges_of(&draft)?;
+        if memory.kind() == Kind::Correction
+            && let Some(wrong) = self.corrected_by(&memory, &self.titled_decisions()?)?
+        {
+            self.notice(format!("it corrects {}", wrong.slug));
+            edges.push(Edge::new("corrects", &wrong.path));
+        }
         self.name(&mut memory, &domain, &name)?;
         edges
             .iter()
@@ -162,6 +169,22 @@ impl Tx<'_> {
             path,
             effect: Effect::Known,
         })
+    }
+
+    /// For a kind that is known by its name. One that a note brought into being takes on the details.
+    pub fn create_named(&mut self, draft: Draft) -> Result<Outcome> {
+        let memory = &draft.memory;
+        if memory.text("title").is_none() {
+            bail!("the name is empty"; "give one with --name");
+        }
+        match self.namesakes(memory, &self.domain(&draft.domain)?)?.pop() {
+            Some(known) if known.body().is_empty() || memory.body().is_empty() => {
+                self.did(memory.kind().name(), known.title());
+                let body = format!("{}{}", known.body(), memory.body());
+                self.repeat(known.with_body(&body), &draft)
+            }
+            _ => self.create(draft),
+        }
     }
 
     /// A decision needs a rationale, and a domain holds only one by each name.

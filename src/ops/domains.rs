@@ -4,7 +4,7 @@ use super::find::nearest;
 use super::{Entry, Life, View};
 use crate::error::{Result, bail};
 use crate::index::{Filter, Order};
-use crate::memory::{Kind, slug};
+use crate::memory::{Kind, Memory, slug};
 
 /// The nodes of the domains that have one.
 pub struct Domains(Vec<Entry>);
@@ -18,6 +18,52 @@ impl View<'_> {
             let _ = self.domains.set(Domains(self.index.entries(rows)?));
         }
         Ok(self.domains.get().map_or(&[], |domains| &domains.0))
+    }
+
+    pub fn domain_node(&self, domain: &str) -> Result<Option<&Entry>> {
+        Ok(self
+            .domain_nodes()?
+            .iter()
+            .find(|node| node.row.domain == domain))
+    }
+
+    /// Like [`View::domain`], for one that has to exist.
+    pub fn known_domain(&self, name: &str) -> Result<String> {
+        let domain = self.domain(name)?;
+        if !self.has_domain(&domain)? {
+            bail!("there is no domain {domain}{}", self.near_domains(&domain)?; "see `memrepo domain list`");
+        }
+        Ok(domain)
+    }
+
+    /// Each domain that has a live memory or a node, and the number of its memories.
+    pub fn domain_counts(&self) -> Result<Vec<(String, usize)>> {
+        let mut counts = self.index.count_by_domain(&Filter::default())?;
+        for (domain, count) in &mut counts {
+            *count -= self
+                .domain_nodes()?
+                .iter()
+                .filter(|node| node.row.domain == *domain)
+                .count();
+        }
+        Ok(counts)
+    }
+
+    /// The domain's node as a memory, with `name` and `memories`. One that has no node gets a blank one.
+    pub fn domain_json(&self, domain: &str, memories: usize) -> Result<serde_json::Value> {
+        let mut object = match self.domain_node(domain)? {
+            Some(node) => self.json(node)?,
+            None => {
+                let blank = Memory::parse(&format!("{domain}/{domain}.md"), b"");
+                let mut object = self.memory_json(&blank)?;
+                object["slug"].take();
+                object["path"].take();
+                object
+            }
+        };
+        object["name"] = domain.into();
+        object["memories"] = memories.into();
+        Ok(object)
     }
 
     /// The domain that a name or an alias stands for, whether or not it exists yet.
@@ -92,7 +138,7 @@ impl View<'_> {
     }
 }
 
-fn aliases(node: &Entry) -> Vec<String> {
+pub(super) fn aliases(node: &Entry) -> Vec<String> {
     node.memory
         .list("aliases")
         .iter()

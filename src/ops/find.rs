@@ -14,6 +14,8 @@ pub struct Selection {
     pub tags: Vec<String>,
     /// A reference to just one memory.
     pub only: Option<String>,
+    /// Just these, such as a memory's neighbours.
+    pub among: Option<Vec<crate::index::Id>>,
     pub life: Life,
     pub since: Option<Moment>,
     pub until: Option<Moment>,
@@ -135,7 +137,8 @@ impl View<'_> {
                 .only
                 .as_deref()
                 .map(|only| self.resolve(only).map(|row| vec![row.id]))
-                .transpose()?,
+                .transpose()?
+                .or(selection.among.clone()),
             life: selection.life,
             since: selection.since.map(Moment::unix),
             until: selection.until.map(|until| until.end().timestamp()),

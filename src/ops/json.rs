@@ -141,3 +141,11 @@ fn add_other_keys(object: &mut Map<String, Json>, memory: &Memory) {
         object.entry(key).or_insert_with(|| value.to_json());
     }
 }
+
+/// An object with the keys of another added.
+pub fn extended(mut object: Json, more: Json) -> Json {
+    if let (Json::Object(fields), Json::Object(more)) = (&mut object, more) {
+        fields.extend(more);
+    }
+    object
+}

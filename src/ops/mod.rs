@@ -3,21 +3,36 @@
 //! A [`Session`] hands out a [`View`] to read from and a [`Tx`] to write with. The operations are
 //! methods on those two, so that several of them can make up one commit.
 
+mod archive;
+pub mod audit;
+pub mod batch;
 mod change;
+mod corrections;
 pub mod create;
+pub mod doctor;
+pub mod domain_edits;
 mod domains;
 mod find;
+pub mod graph;
+pub mod history;
 pub mod json;
 pub mod links;
+pub mod orient;
+pub mod purge;
 pub mod recall;
+pub mod reminders;
 pub mod revise;
+pub mod rules;
 mod session;
+pub mod similar;
+pub mod standing;
 pub mod status;
 mod tx;
+pub mod undo;
 
 pub use find::Selection;
 pub use session::{Reporter, Session, Settings, View};
 pub use tx::Tx;
 
-pub use crate::index::{Entry, Hit, Life, Row};
+pub use crate::index::{Entry, Hit, Life, Order, Row};
 pub use crate::store::hand_edits::Allow;

@@ -3,7 +3,7 @@
 use super::create::Outcome;
 use super::{Entry, Tx};
 use crate::error::{Result, bail};
-use crate::memory::{Kind, Memory, Value, keys};
+use crate::memory::{Kind, Memory, Moment, Value, keys, path};
 
 /// The changes to make to one memory. What is not given stays as it is.
 #[derive(Debug, Clone, Default)]
@@ -11,6 +11,11 @@ pub struct Revision {
     /// An empty value clears its key.
     pub fields: Vec<(&'static str, Value)>,
     pub body: Option<String>,
+    /// Where to move it, which needs a `reason`.
+    pub domain: Option<String>,
+    pub reason: Option<String>,
+    /// Projects and entities to link to, by name.
+    pub subjects: Vec<(Kind, String)>,
 }
 
 impl Revision {
@@ -20,6 +25,24 @@ impl Revision {
         self
     }
 
+    /// For a front end on which giving no field is a slip.
+    pub fn required(self) -> Result<Self> {
+        if self.fields.is_empty()
+            && self.body.is_none()
+            && self.domain.is_none()
+            && self.subjects.is_empty()
+        {
+            bail!("nothing to change was given"; "pass a field; --help lists them");
+        }
+        Ok(self)
+    }
+
+    /// `transient` is an older way to say the kind, and gives way to one that is named.
+    pub fn with_kind(self, kind: Option<String>, transient: Option<bool>) -> Self {
+        let implied = transient.map(|is| if is { Kind::Transient } else { Kind::Decision });
+        self.with("kind", kind.or(implied.map(|kind| kind.name().into())))
+    }
+
     fn get(&self, key: &str) -> Option<&Value> {
         self.fields
             .iter()
@@ -27,21 +50,34 @@ impl Revision {
             .map(|(_, value)| value)
     }
 
-    fn apply(&self, memory: &mut Memory) -> Result<()> {
+    pub(super) fn apply(&self, memory: &mut Memory) -> Result<()> {
         memory.require_intact()?;
-        if self.fields.is_empty() && self.body.is_none() {
-            bail!("nothing to change was given"; "pass a field; --help lists them");
-        }
+
         for (key, value) in &self.fields {
             match keys::WORD_LISTS.contains(key) {
                 true => memory.set_list(
                     key,
                     value.scalars().into_iter().map(str::to_owned).collect(),
                 ),
+                false if *key == "kind" => {
+                    let kind = Kind::parse(value.as_text().unwrap_or_default())?;
+                    if memory.kind_name() != kind.name() {
+                        memory.set(key, kind.name())
+                    }
+                }
+                false if keys::is_date(key) && !value.is_empty() => {
+                    let moment = Moment::parse(value.as_text().unwrap_or_default())?;
+                    if memory.moment(key) != Some(moment) {
+                        memory.set(key, moment)
+                    }
+                }
                 false => memory.set(key, value.clone()),
             }
         }
         self.body.iter().for_each(|body| memory.set_body(body));
+        if self.get("paths").is_some() {
+            super::rules::check_triggers(memory)?;
+        }
         if memory.text("title").is_none()
             && memory.body().is_empty()
             && (self.body.is_some() || self.get("title").is_some())
@@ -55,14 +91,100 @@ impl Revision {
 impl Tx<'_> {
     /// Only the given fields change. The slug and every edge survive.
     pub fn revise(&mut self, reference: &str, revision: &Revision) -> Result<Outcome> {
-        let mut memory = self.load(reference)?;
+        let mut memory = self.load_live(reference)?;
         revision.apply(&mut memory)?;
+        for (kind, name) in &revision.subjects {
+            let edge = self.edge_to_named(*kind, name, &memory.domain())?;
+            self.attach(&mut memory, &edge)?;
+        }
+        if let Some(domain) = &revision.domain {
+            self.move_to(
+                &mut memory,
+                domain,
+                revision.reason.as_deref().unwrap_or_default(),
+            )?;
+        }
         self.save_revised(memory)
     }
 
-    fn save_revised(&mut self, memory: Memory) -> Result<Outcome> {
+    /// The same, for the commands that are about one sort of memory.
+    pub fn revise_of(
+        &mut self,
+        reference: &str,
+        kinds: &[Kind],
+        noun: &str,
+        revision: &Revision,
+    ) -> Result<Outcome> {
+        let memory = self.get_of(reference, kinds, noun)?.memory;
+        if revision.get("title").is_some_and(Value::is_empty) {
+            bail!("the {noun}'s name cannot be cleared"; "give a new one with --name");
+        }
+        self.revise(&memory.path, revision)
+    }
+
+    /// One commit for all, or the position of the first that fails.
+    pub fn revise_all(&mut self, items: &[(String, Revision)]) -> Result<Vec<Outcome>> {
+        let done = super::batch::each(items, |(reference, revision)| {
+            let outcome = self.revise(reference, revision)?;
+            Ok((self.load(&outcome.path)?.slug(), outcome))
+        })?;
+        // A later item may have moved what an earlier one changed.
+        let settle = |(slug, outcome): (String, Outcome)| Outcome {
+            path: self
+                .written(&slug)
+                .map_or(outcome.path, |memory| memory.path),
+            ..outcome
+        };
+        Ok(done.into_iter().map(settle).collect())
+    }
+
+    /// Moves a memory that is about to be saved. Its own domain, by any name, is no move.
+    pub(super) fn move_to(
+        &mut self,
+        memory: &mut Memory,
+        domain: &str,
+        reason: &str,
+    ) -> Result<()> {
+        let (old, new) = (memory.domain(), self.domain(domain)?);
+        if old == new {
+            return Ok(());
+        } else if reason.trim().is_empty() {
+            bail!("a reason is required when changing domain"; "say why {} belongs in {new}", memory.slug());
+        } else if memory.kind() == Kind::Domain {
+            bail!("{} is the domain's own node", memory.slug(); "use `memrepo domain rename` or `domain merge`");
+        }
+        self.announce_if_new(&new)?;
+        self.relocate(
+            memory,
+            &format!("{}/{}", self.folder(&new), path::below_domain(&memory.path)),
+        )?;
+        memory.set("updated", self.moment());
+        self.put(memory.clone())?;
+        self.message
+            .details
+            .push(format!("domain (was {old} → {new}): {}", reason.trim()));
+        Ok(())
+    }
+
+    /// Records that a memory came up again. That is neither a change to it nor a read.
+    pub fn mention(&mut self, reference: &str, context: Option<&str>) -> Result<Outcome> {
+        let mut memory = self.load_live(reference)?;
+        let mention = crate::memory::Fields::default()
+            .with("at", self.moment())
+            .with("context", context.map(str::trim));
+        memory.push("mentions", Value::Map(mention));
+        self.did("mention", memory.slug());
+        let path = memory.path.clone();
+        self.put(memory).map(|()| Outcome::of_change(path, true))
+    }
+
+    pub(super) fn save_revised(&mut self, memory: Memory) -> Result<Outcome> {
         self.did("revise", memory.slug());
-        Ok(Outcome::of_change(memory.path.clone(), self.save(memory)?))
+        let moved = self.index.at_path(&memory.path)?.is_none();
+        Ok(Outcome::of_change(
+            memory.path.clone(),
+            self.save(memory)? || moved,
+        ))
     }
 
     /// The status `archived` archives a decision, and any other brings it back.

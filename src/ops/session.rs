@@ -12,6 +12,8 @@ use crate::store::{BadFile, Config, Fault, Store};
 /// Told what is being done, how much of it is done, and how much there is.
 pub type Reporter = Box<dyn Fn(&str, usize, usize) + Send>;
 
+pub type Listener = Box<dyn Fn(&Store) + Send>;
+
 /// What the front end has learnt from its surroundings.
 #[derive(Default)]
 pub struct Settings {
@@ -21,6 +23,7 @@ pub struct Settings {
     pub create_on_write: bool,
     pub fault: Fault,
     pub progress: Option<Reporter>,
+    pub after_commit: Option<Listener>,
 }
 
 pub struct Session {

@@ -7,7 +7,7 @@ use std::ops::Deref;
 use super::{Allow, View};
 use crate::error::{Result, bail};
 use crate::memory::source::Source;
-use crate::memory::{Memory, Moment, slug};
+use crate::memory::{Memory, Moment, path, slug};
 use crate::store::message::Message;
 use crate::store::scan::Probe;
 use crate::store::transaction::FileChange;
@@ -165,6 +165,32 @@ impl<'a> Tx<'a> {
         self.put_file(&memory.path, None)
     }
 
+    /// Takes a memory from its place and gives it this path, or one beside it if that is taken.
+    /// The caller then writes it.
+    pub(super) fn relocate(&mut self, memory: &mut Memory, wanted: &str) -> Result<()> {
+        memory.set("slug", memory.slug());
+        self.remove(memory)?;
+        // Only a domain's node has the domain's name, so a file that does not say its kind has to now.
+        if path::is_domain_node(wanted) || path::is_domain_node(&memory.path) {
+            memory.set("kind", memory.kind_name().to_owned());
+        }
+        memory.path = self.free_path(wanted);
+        Ok(())
+    }
+
+    pub(super) fn ignores(&mut self, path: &str) -> bool {
+        self.probe.ignores(path)
+    }
+
+    pub(super) fn free_path(&self, wanted: &str) -> String {
+        let numbered = (2..).map(|number| path::with_suffix(wanted, &format!("-{number}")));
+        [wanted.to_owned()]
+            .into_iter()
+            .chain(numbered)
+            .find(|path| self.is_free(path))
+            .unwrap_or_default()
+    }
+
     pub(super) fn put_file(&mut self, path: &str, content: Option<Vec<u8>>) -> Result<()> {
         let on_disk = self
             .files
@@ -182,7 +208,7 @@ impl<'a> Tx<'a> {
 
     /// For a memory, this is what the index read, so an edit saved since then fails the write.
     fn on_disk(&self, path: &str) -> Result<Option<Oid>> {
-        match crate::memory::path::is_memory(path) {
+        match path::is_memory(path) {
             true => self.index.blob_at(path),
             false => Ok(self
                 .store

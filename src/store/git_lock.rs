@@ -119,3 +119,15 @@ pub fn clear_our_own(store: &Store) -> Result<()> {
     }
     Ok(())
 }
+
+impl Store {
+    /// Git's lock files that stand in the way of a write.
+    pub fn foreign_locks(&self) -> Vec<PathBuf> {
+        let branch = self.git().ok().and_then(|git| git.branch().ok()?);
+        let names = ["index", "HEAD"].into_iter().chain(branch.as_deref());
+        let locks = names.filter_map(|name| Some(locate(self, name).ok()?.1));
+        locks
+            .filter(|lock| lock.exists() && !any_taken(self))
+            .collect()
+    }
+}

@@ -5,6 +5,7 @@ use std::fs;
 
 use serde::Serialize;
 
+use super::changes::Change;
 use super::git::{Blob, EXECUTABLE, FILE, Git, blob_id};
 use super::message::{HAND_EDIT, Message};
 use super::staging::Staging;
@@ -23,20 +24,6 @@ const FEW_DELETIONS: usize = 3;
 pub struct Allow {
     pub secret: bool,
     pub mass_delete: bool,
-}
-
-#[derive(Debug, Clone, Copy, PartialEq, Serialize)]
-#[serde(rename_all = "lowercase")]
-pub enum Change {
-    Added,
-    Changed,
-    Deleted,
-}
-
-impl std::fmt::Display for Change {
-    fn fmt(&self, f: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
-        f.pad(&format!("{self:?}").to_lowercase())
-    }
 }
 
 #[derive(Debug, Clone, Serialize)]

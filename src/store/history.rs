@@ -3,7 +3,8 @@
 use std::collections::HashMap;
 
 use super::Oid;
-use super::git::{Commit, Delta, Git};
+use super::changes::{self, Fate, Version};
+use super::git::{Blob, Commit, Delta, Git};
 use crate::error::Result;
 use crate::memory::{Moment, path};
 
@@ -50,5 +51,119 @@ impl Git {
             deltas.retain(|delta| side.get(&delta.path).is_ok_and(|blob| blob != delta.new));
         }
         Ok(deltas)
+    }
+
+    pub fn fates(&self, commit: &Commit) -> Result<Vec<Fate>> {
+        changes::fates(self, &self.own_changes(commit)?)
+    }
+
+    /// The last version of the most recently deleted memory that `is_it` accepts.
+    pub fn find_deleted(
+        &self,
+        head: Oid,
+        is_it: impl Fn(&Version) -> bool,
+    ) -> Result<Option<Version>> {
+        for commit in self.commits(head) {
+            let deltas = self.own_changes(&commit?)?;
+            if deltas.iter().any(|delta| delta.new.is_none()) {
+                let gone = changes::fates(self, &deltas)?
+                    .into_iter()
+                    .filter(|fate| fate.new.is_none());
+                if let Some(found) = gone.filter_map(|fate| fate.old).find(&is_it) {
+                    return Ok(Some(found));
+                }
+            }
+        }
+        Ok(None)
+    }
+
+    /// The commits that changed the file which is, or last was, at `path`. Newest first, across moves.
+    pub fn trail(&self, head: Oid, path: &str) -> impl Iterator<Item = Result<(Commit, Fate)>> {
+        let mut places = vec![Place::new(path)];
+        let mut slugs = Vec::new();
+        let mut visit = move |commit: Commit| -> Result<Option<(Commit, Fate)>> {
+            let mut changed = false;
+            for place in &mut places {
+                changed |= place.changed_in(self, &commit)?;
+            }
+            if !changed {
+                return Ok(None);
+            }
+            // Other files matter only as the far end of a move, which saves reading an import's thousands.
+            let mut deltas = self.own_changes(&commit)?;
+            let is_here = |path: &str| places.iter().any(|place| place.path == path);
+            let arrived = deltas
+                .iter()
+                .any(|delta| is_here(&delta.path) && delta.old.is_none());
+            let left = deltas
+                .iter()
+                .any(|delta| is_here(&delta.path) && delta.new.is_none());
+            deltas.retain(|delta| {
+                is_here(&delta.path)
+                    || (arrived && delta.new.is_none())
+                    || (left && delta.old.is_none())
+            });
+            // A path that the memory once had may have held another at some other time.
+            let is_it = |fate: &Fate| {
+                let file = fate.latest();
+                is_here(&file.path) && (file.path == path || slugs.contains(&file.slug()))
+            };
+            let Some(fate) = changes::fates(self, &deltas)?.into_iter().find(is_it) else {
+                return Ok(None);
+            };
+            if let Some(old) = fate
+                .old
+                .as_ref()
+                .filter(|old| old.path != fate.latest().path)
+            {
+                slugs.push(old.slug());
+                places.push(Place::new(&old.path));
+            }
+            Ok(Some((commit, fate)))
+        };
+        self.commits(head)
+            .filter_map(move |commit| commit.and_then(&mut visit).transpose())
+    }
+}
+
+/// Watches one path through history. Most commits leave its top folder alone, and cost one look-up.
+struct Place {
+    path: String,
+    by_commit: HashMap<Oid, Option<Blob>>,
+    by_folder: HashMap<Option<Blob>, Option<Blob>>,
+}
+
+impl Place {
+    fn new(path: &str) -> Self {
+        Self {
+            path: path.into(),
+            by_commit: HashMap::new(),
+            by_folder: HashMap::new(),
+        }
+    }
+
+    fn blob_in(&mut self, git: &Git, commit: Oid) -> Result<Option<Blob>> {
+        if let Some(known) = self.by_commit.get(&commit) {
+            return Ok(*known);
+        }
+        let mut tree = git.snapshot(Some(commit))?;
+        let folder = tree.entry(self.path.split('/').next().unwrap_or_default())?;
+        let blob = self
+            .by_folder
+            .get(&folder)
+            .map_or_else(|| tree.get(&self.path), |known| Ok(*known))?;
+        self.by_folder.insert(folder, blob);
+        self.by_commit.insert(commit, blob);
+        Ok(blob)
+    }
+
+    fn changed_in(&mut self, git: &Git, commit: &Commit) -> Result<bool> {
+        let blob = self.blob_in(git, commit.id)?;
+        for &parent in &commit.parents {
+            if self.blob_in(git, parent)? == blob {
+                return Ok(false);
+            }
+        }
+        Ok(blob.is_some() || !commit.parents.is_empty())
     }
 }

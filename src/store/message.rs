@@ -8,7 +8,44 @@ const OPERATION: &str = "Memrepo-Operation";
 const SLUG: &str = "Memrepo-Slug";
 pub const CLONE: &str = "Memrepo-Clone";
 
+pub const UNDOES: &str = "Memrepo-Undoes";
 pub const HAND_EDIT: &str = "hand-edit";
+pub const INIT: &str = "init";
+pub const SYNC: &str = "sync";
+pub const HOOK: &str = "hook";
+pub const UNDO: &str = "undo";
+
+/// A commit's message, taken apart. One that git made by itself has no trailers.
+pub struct Parsed<'a> {
+    pub subject: &'a str,
+    pub details: &'a str,
+    trailers: &'a str,
+}
+
+impl<'a> Parsed<'a> {
+    pub fn new(message: &'a str) -> Self {
+        let (subject, rest) = message.split_once('\n').unwrap_or((message, ""));
+        let start = rest
+            .rfind(&format!("\n{OPERATION}: "))
+            .filter(|&at| !rest[at..].trim().contains("\n\n"));
+        let (details, trailers) = rest.split_at(start.unwrap_or(rest.len()));
+        Self {
+            subject,
+            details: details.trim(),
+            trailers,
+        }
+    }
+
+    pub fn trailer(&self, key: &str) -> Option<&'a str> {
+        self.trailers
+            .lines()
+            .find_map(|line| line.strip_prefix(key)?.strip_prefix(": "))
+    }
+
+    pub fn operation(&self) -> Option<&'a str> {
+        self.trailer(OPERATION)
+    }
+}
 
 #[derive(Debug, Clone, Default)]
 pub struct Message {

@@ -1,15 +1,18 @@
 //! The store on disk: its layout, lock, transactions and history. It knows nothing of search.
 
+pub mod changes;
+pub mod code_repo;
 mod config;
 mod disk;
 mod fault;
 pub mod git;
 mod git_lock;
 pub mod hand_edits;
-mod history;
+pub mod history;
 pub mod init;
 mod journal;
 mod lock;
+pub mod merge;
 pub mod message;
 pub mod reads;
 pub mod scan;

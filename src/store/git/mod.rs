@@ -19,11 +19,12 @@ use crate::memory::{Instant, Moment};
 pub const FILE: u32 = 0o100644;
 pub const EXECUTABLE: u32 = 0o100755;
 pub const SYMLINK: u32 = 0o120000;
+pub const GITLINK: u32 = 0o160000;
 const FOLDER: u32 = 0o040000;
 /// More new objects than this go into one pack instead of a file each.
 const MAX_LOOSE_OBJECTS: usize = 500;
 
-#[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
+#[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord, Hash)]
 pub struct Blob {
     pub id: Oid,
     pub mode: u32,
@@ -31,7 +32,11 @@ pub struct Blob {
 
 impl Blob {
     pub fn is_file(self) -> bool {
-        self.mode & 0o170000 == 0o100000
+        Self::is_file_mode(self.mode)
+    }
+
+    pub fn is_file_mode(mode: u32) -> bool {
+        mode & 0o170000 == 0o100000
     }
 }
 
@@ -63,6 +68,7 @@ pub struct Git {
     repo: Repository,
     root: PathBuf,
     has_filters: OnceCell<bool>,
+    is_shallow: bool,
 }
 
 impl From<git2::Error> for Error {
@@ -104,6 +110,7 @@ impl Git {
             Error::from(error).within(format!("cannot open the repository at {}", root.display())).hint(hint)
         })?;
         Ok(Self {
+            is_shallow: repo.is_shallow(),
             repo,
             root: root.to_owned(),
             has_filters: OnceCell::new(),
@@ -257,6 +264,23 @@ impl Git {
         Ok(blob_id(bytes) == id || (self.is_filtered(path) && self.read(path, id)? == bytes))
     }
 
+    /// The commit that a hash or any other git revision names.
+    pub fn find_commit(&self, name: &str) -> Option<Oid> {
+        Some(
+            self.repo
+                .revparse_single(name)
+                .ok()?
+                .peel_to_commit()
+                .ok()?
+                .id(),
+        )
+    }
+
+    /// Whether `commit` is `tip` or one of its ancestors.
+    pub fn contains(&self, tip: Oid, commit: Oid) -> bool {
+        tip == commit || self.repo.graph_descendant_of(tip, commit).unwrap_or(false)
+    }
+
     pub fn has_commit(&self, id: Oid) -> bool {
         self.repo.find_commit(id).is_ok()
     }
@@ -265,7 +289,11 @@ impl Git {
         let commit = self.repo.find_commit(id)?;
         Ok(Commit {
             id,
-            parents: commit.parent_ids().collect(),
+            // A shallow clone lacks some parents.
+            parents: commit
+                .parent_ids()
+                .filter(|id| !self.is_shallow || self.has_commit(*id))
+                .collect(),
             time: Moment::from_unix(commit.author().when().seconds()),
             author: String::from_utf8_lossy(commit.author().name_bytes()).into_owned(),
             message: String::from_utf8_lossy(commit.message_bytes()).into_owned(),
@@ -280,7 +308,6 @@ impl Git {
         std::iter::from_fn(move || {
             let (_, id) = waiting.pop()?;
             Some(self.commit(id).inspect(|commit| {
-                // A shallow clone lacks some parents.
                 let parents = commit.parents.iter().filter(|id| seen.insert(**id));
                 let found = parents.filter_map(|id| self.repo.find_commit(*id).ok());
                 waiting.extend(found.map(|parent| (parent.time().seconds(), parent.id())));
@@ -492,7 +519,8 @@ impl Snapshot<'_> {
         Ok(self.entry(path)?.filter(|blob| blob.mode != FOLDER))
     }
 
-    fn entry(&mut self, path: &str) -> Result<Option<Blob>> {
+    /// A file or a folder.
+    pub fn entry(&mut self, path: &str) -> Result<Option<Blob>> {
         let (folder, name) = path.rsplit_once('/').unwrap_or(("", path));
         if !self.folders.contains_key(folder) {
             let tree = self.entry(folder)?.filter(|entry| entry.mode == FOLDER);
@@ -519,4 +547,30 @@ fn found<T>(result: Result<T, git2::Error>) -> Result<Option<T>> {
         }
         other => Ok(Some(other?)),
     }
+}
+
+/// Of any repository: its remotes' URLs with `origin` first, and the folder of its main work tree.
+pub fn remotes_and_main_folder(root: &Path) -> Option<(Vec<String>, Option<PathBuf>)> {
+    let repo = Repository::open(root).ok()?;
+    let mut remotes = Vec::new();
+    repo.config()
+        .ok()?
+        .entries(Some(r"^remote\..*\.url$"))
+        .ok()?
+        .for_each(|entry| {
+            remotes.push((
+                entry.name_bytes() != b"remote.origin.url",
+                String::from_utf8_lossy(entry.value_bytes()).into_owned(),
+            ));
+        })
+        .ok()?;
+    remotes.sort();
+    let main_folder = repo
+        .commondir()
+        .parent()
+        .filter(|_| repo.commondir().ends_with(".git"));
+    Some((
+        remotes.into_iter().map(|(_, url)| url).collect(),
+        main_folder.map(Path::to_owned),
+    ))
 }

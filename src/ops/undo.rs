@@ -1,0 +1,164 @@
+//! Reverses a commit as a new one, by the same merge that sync uses.
+
+use std::collections::{BTreeMap, HashSet};
+
+use super::history::LogEntry;
+use super::{Allow, Session};
+use crate::error::{Result, bail};
+use crate::store::changes::Version;
+use crate::store::git::{Commit, GITLINK, blob_id};
+use crate::store::hand_edits::HandEdit;
+use crate::store::merge::{self, Prefer};
+use crate::store::message::{self, Message, Parsed};
+use crate::store::transaction::{FileChange, Writer};
+use crate::store::{CONFIG_PATH, Git, Oid, reads};
+
+#[derive(Debug, serde::Serialize)]
+pub struct Undone {
+    pub commit: String,
+    pub undid: String,
+    pub subject: String,
+    /// What the undoing did.
+    pub changes: Vec<super::history::FileHistory>,
+}
+
+impl Session {
+    /// Reverts a commit, or else the last change that a command made on this clone. Later edits stay.
+    pub fn undo(&mut self, commit: Option<&str>) -> Result<Undone> {
+        let writer = self.writer()?;
+        let git = &writer.git;
+        let target = match commit.map(|name| (name, git.find_commit(name))) {
+            None => self.last_change(git)?,
+            Some((_, Some(id))) if git.head()?.is_some_and(|head| git.contains(head, id)) => {
+                git.commit(id)?
+            }
+            Some((name, _)) => {
+                bail!("the store's history has no commit {name:?}"; "`memrepo log` lists them")
+            }
+        };
+        let subject = Parsed::new(&target.message).subject;
+        let Some(&parent) = target.parents.first() else {
+            bail!("the commit that made the store cannot be undone"; "delete or forget the memories instead");
+        };
+        let hand = self.with_fresh_index(|session| {
+            session.commit_hand_edits(&writer, Allow::default(), None)
+        })?;
+        self.mention_held(&hand.edits);
+        let mut merged = merge::commits(
+            git,
+            Some(target.id),
+            [git.head()?, Some(parent)],
+            Prefer::Ours,
+        )?;
+        merged
+            .files
+            .retain(|path, file| !reads::is_file(path) && (path != CONFIG_PATH || file.is_some()));
+        let changes = changes_to(&writer, merged.files, &hand.edits)?;
+        if changes.is_empty() {
+            let why = merged
+                .notes
+                .first()
+                .map_or("it was undone already", String::as_str);
+            bail!("nothing of \"{subject}\" is left to undo: {why}"; "`memrepo log` lists the commits that `memrepo undo COMMIT` takes");
+        }
+        merged.notes.into_iter().for_each(|note| self.notice(note));
+        let mut message = Message::new(message::UNDO, subject);
+        message
+            .trailers
+            .push((message::UNDOES, target.id.to_string()));
+        for memory in changes.iter().filter_map(|change| {
+            Some(crate::memory::Memory::parse(
+                &change.path,
+                change.content.as_ref()?,
+            ))
+        }) {
+            if memory.has_conflicts() {
+                self.notice(format!(
+                    "{} keeps a later edit; `memrepo resolve` shows the earlier value",
+                    memory.slug()
+                ));
+            }
+            message.slugs.push(memory.slug());
+        }
+        let made = git.commit(writer.commit(&changes, &message)?)?;
+        self.after_commit();
+        Ok(Undone {
+            commit: made.id.to_string(),
+            undid: target.id.to_string(),
+            subject: subject.into(),
+            changes: LogEntry::new(&made, &git.fates(&made)?, false).changes,
+        })
+    }
+
+    fn last_change(&self, git: &Git) -> Result<Commit> {
+        const PASSED_OVER: [&str; 5] = [
+            message::HAND_EDIT,
+            message::INIT,
+            message::SYNC,
+            message::HOOK,
+            message::UNDO,
+        ];
+        let clone = self.store.clone_id()?;
+        let mut undone = HashSet::new();
+        for commit in git.head()?.into_iter().flat_map(|head| git.commits(head)) {
+            let commit = commit?;
+            let message = Parsed::new(&commit.message);
+            if undone.contains(&commit.id) {
+                continue;
+            }
+            undone.extend(
+                message
+                    .trailer(message::UNDOES)
+                    .and_then(|id| id.parse::<Oid>().ok()),
+            );
+            if message.trailer(message::CLONE) == Some(&clone)
+                && message
+                    .operation()
+                    .is_some_and(|operation| !PASSED_OVER.contains(&operation))
+            {
+                return Ok(commit);
+            }
+        }
+        bail!("there is no change of this clone's left to undo"; "to undo a hand edit or another clone's change, give its commit from `memrepo log`")
+    }
+}
+
+/// The changes that take the files from HEAD to `wanted`. An edit that is held back is never overwritten.
+pub(super) fn changes_to(
+    writer: &Writer,
+    wanted: BTreeMap<String, Option<Version>>,
+    edits: &[HandEdit],
+) -> Result<Vec<FileChange>> {
+    let git = &writer.git;
+    let mut head = git.snapshot(git.head()?)?;
+    let mut changes = Vec::new();
+    for (path, file) in wanted {
+        let old = head
+            .get(&path)?
+            .map(|blob| Version::read(git, &path, blob))
+            .transpose()?;
+        if old.as_ref().map(|old| (old.mode, &old.bytes))
+            == file.as_ref().map(|new| (new.mode, &new.bytes))
+        {
+            continue;
+        } else if let Some(why) = edits
+            .iter()
+            .find(|edit| edit.path == path)
+            .and_then(|edit| edit.held.as_ref())
+        {
+            bail!("{path} has to change, and its hand edit is held back: {why}");
+        } else if old.iter().chain(&file).any(|file| file.mode == GITLINK) {
+            bail!("{path} is a submodule, which memrepo does not change"; "use `git pull` or `git revert` in the store for this commit");
+        }
+        let mode = file.as_ref().map(|file| file.mode);
+        changes.push(FileChange {
+            mode,
+            ..FileChange::new(
+                &path,
+                old.map(|old| blob_id(&old.bytes)),
+                file.map(|file| file.bytes),
+            )
+        });
+    }
+    Ok(changes)
+}

@@ -1,0 +1,201 @@
+//! What became of each file between two commits. Memories are paired by slug, never by likeness.
+
+use std::cell::OnceCell;
+use std::collections::HashMap;
+
+use serde::Serialize;
+
+use super::git::{Blob, Delta, GITLINK, Git, blob_id};
+use crate::error::Result;
+use crate::memory::source::Source;
+use crate::memory::{Memory, path, slug};
+
+/// A file as one commit has it.
+#[derive(Debug, Clone)]
+pub struct Version {
+    pub path: String,
+    pub mode: u32,
+    pub bytes: Vec<u8>,
+    memory: OnceCell<Memory>,
+}
+
+impl Version {
+    pub fn new(path: &str, mode: u32, bytes: Vec<u8>) -> Self {
+        Self {
+            path: path.into(),
+            mode,
+            bytes,
+            memory: OnceCell::new(),
+        }
+    }
+
+    pub fn read(git: &Git, path: &str, blob: Blob) -> Result<Self> {
+        let bytes = match blob.mode {
+            GITLINK => blob.id.to_string().into_bytes(),
+            _ => git.read(path, blob.id)?,
+        };
+        Ok(Self::new(path, blob.mode, bytes))
+    }
+
+    /// None for an attachment or a symlink.
+    pub fn memory(&self) -> Option<&Memory> {
+        (path::is_memory(&self.path) && Blob::is_file_mode(self.mode)).then(|| {
+            self.memory
+                .get_or_init(|| Memory::parse(&self.path, &self.bytes))
+        })
+    }
+
+    pub fn slug(&self) -> Option<String> {
+        self.memory().map(Memory::slug)
+    }
+
+    pub fn same_content(&self, other: &Self) -> bool {
+        self.mode == other.mode && self.bytes == other.bytes
+    }
+
+    /// Empty for a file that is not text.
+    pub fn text(&self) -> String {
+        Some(Source::decode(&self.bytes).text)
+            .filter(|text| !text.contains('\0'))
+            .unwrap_or_default()
+    }
+}
+
+#[derive(Debug, Clone, Copy, PartialEq, Serialize)]
+#[serde(rename_all = "lowercase")]
+pub enum Change {
+    Added,
+    Changed,
+    Moved,
+    Deleted,
+}
+
+impl std::fmt::Display for Change {
+    fn fmt(&self, f: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
+        f.pad(&format!("{self:?}").to_lowercase())
+    }
+}
+
+/// At least one of the two is there.
+#[derive(Debug, Clone)]
+pub struct Fate {
+    pub old: Option<Version>,
+    pub new: Option<Version>,
+}
+
+impl Fate {
+    pub fn change(&self) -> Change {
+        match (&self.old, &self.new) {
+            (None, _) => Change::Added,
+            (_, None) => Change::Deleted,
+            (Some(old), Some(new)) if old.path != new.path => Change::Moved,
+            _ => Change::Changed,
+        }
+    }
+
+    /// The new version, or the last of a file that was deleted.
+    pub fn latest(&self) -> &Version {
+        self.new
+            .as_ref()
+            .or(self.old.as_ref())
+            .expect("a fate has a version")
+    }
+}
+
+type Mark = fn(&Version) -> Option<String>;
+
+/// What a moved file is known by, in order of trust. A file that states its slug is known by that alone.
+const MARKS: [Mark; 3] = [
+    Version::slug,
+    |file| is_nameless(file).then(|| blob_id(&file.bytes).to_string()),
+    |file| {
+        (is_nameless(file) && file.memory().is_some()).then(|| path::file_name(&file.path).into())
+    },
+];
+
+fn is_nameless(file: &Version) -> bool {
+    file.memory()
+        .is_none_or(|memory| memory.text("slug").is_none())
+}
+
+pub fn fates(git: &Git, deltas: &[Delta]) -> Result<Vec<Fate>> {
+    let mut fates = Vec::with_capacity(deltas.len());
+    for Delta { path, old, new } in deltas {
+        let [old, new] =
+            [old, new].map(|blob| blob.map(|blob| Version::read(git, path, blob)).transpose());
+        fates.push(Fate {
+            old: old?,
+            new: new?,
+        });
+    }
+    if fates.iter().any(|fate| fate.old.is_some()) && fates.iter().any(|fate| fate.old.is_none()) {
+        follow_displaced(&mut fates);
+        MARKS
+            .into_iter()
+            .for_each(|mark| follow_moves(&mut fates, mark));
+        fates.retain(|fate| fate.old.is_some() || fate.new.is_some());
+    }
+    Ok(fates)
+}
+
+fn follow_moves(fates: &mut [Fate], mark: Mark) {
+    let mut gone = HashMap::new();
+    for (at, fate) in fates
+        .iter()
+        .enumerate()
+        .filter(|(_, fate)| fate.new.is_none())
+    {
+        gone.extend(fate.old.as_ref().and_then(mark).map(|mark| (mark, at)));
+    }
+    for at in 0..fates.len() {
+        if !gone.is_empty()
+            && let Fate {
+                old: None,
+                new: Some(added),
+            } = &fates[at]
+            && let Some(origin) = mark(added).and_then(|mark| gone.remove(&mark))
+        {
+            fates[origin].new = fates[at].new.take();
+        }
+    }
+}
+
+/// A memory may leave its file to another: it moved on, or a merge gave it a slug with a suffix.
+fn follow_displaced(fates: &mut [Fate]) {
+    let added: Vec<_> = (0..fates.len())
+        .filter(|&at| fates[at].old.is_none())
+        .collect();
+    for at in 0..fates.len() {
+        let [Some(old), Some(new)] =
+            [&fates[at].old, &fates[at].new].map(|file| file.as_ref()?.memory())
+        else {
+            continue;
+        };
+        let (slug, same_birth) = (old.slug(), |other: &Memory| {
+            other.text("created") == old.text("created")
+        });
+        if new.slug() == slug && new.wording() == old.wording() {
+            continue;
+        }
+        let is_it = |other: &Memory| match other.text("slug") {
+            Some(theirs) if theirs == slug => new.slug() != slug,
+            Some(theirs) => {
+                slug::is_set_apart(theirs, &slug)
+                    && same_birth(other)
+                    && (other.wording() == old.wording() || !same_birth(new))
+            }
+            None => false,
+        };
+        let found = added.iter().find(|&&other| {
+            fates[other]
+                .new
+                .as_ref()
+                .and_then(Version::memory)
+                .is_some_and(is_it)
+        });
+        if let Some(&other) = found {
+            let successor = fates[at].new.take();
+            fates[at].new = std::mem::replace(&mut fates[other].new, successor);
+        }
+    }
+}

@@ -1,0 +1,340 @@
+//! Merges two commits file by file, with a result for every case.
+
+use std::collections::{BTreeMap, BTreeSet, HashMap};
+
+use super::changes::{Version, fates};
+use super::git::{Blob, Git, Oid};
+use super::{CONFIG_PATH, reads};
+use crate::error::Result;
+use crate::memory::merge::{self, changed_side, lines};
+use crate::memory::{Kind, Memory, digest, path, slug};
+
+/// In the name of a file that keeps the side which a merge did not show.
+pub const KEPT_COPY: &str = ".conflict-";
+
+/// Which side stands where both changed the same thing.
+#[derive(Clone, Copy, PartialEq)]
+pub enum Prefer {
+    Later,
+    Ours,
+}
+
+#[derive(Default)]
+pub struct Merged {
+    /// What each path that either side touched is to hold.
+    pub files: BTreeMap<String, Option<Version>>,
+    /// What the user should hear of.
+    pub notes: Vec<String>,
+}
+
+/// One side's changes: to the files of the base, by their path there, and its new files.
+#[derive(Default)]
+struct Side {
+    changed: BTreeMap<String, (Version, Option<Version>)>,
+    added: Vec<Version>,
+}
+
+pub fn commits(
+    git: &Git,
+    base: Option<Oid>,
+    sides: [Option<Oid>; 2],
+    prefer: Prefer,
+) -> Result<Merged> {
+    let mut merger = Merger {
+        prefer,
+        kept: Vec::new(),
+        notes: Vec::new(),
+    };
+    let (mut touched, mut read) = (BTreeSet::new(), <[Side; 2]>::default());
+    for (side, commit) in read.iter_mut().zip(sides) {
+        let deltas = git.diff(base, commit)?;
+        for fate in fates(git, &deltas)? {
+            match fate.old {
+                Some(old) => drop(side.changed.insert(old.path.clone(), (old, fate.new))),
+                None => side.added.extend(fate.new),
+            }
+        }
+        touched.extend(deltas.into_iter().map(|delta| delta.path));
+    }
+    merger.part_namesakes(&mut read);
+    let [ours, mut theirs] = read;
+    for (path, (base, ours)) in ours.changed {
+        match theirs.changed.remove(&path) {
+            Some((_, theirs)) => merger.changed_by_both(&base, ours, theirs),
+            None => merger.kept.extend(ours),
+        }
+    }
+    merger
+        .kept
+        .extend(theirs.changed.into_values().filter_map(|(_, new)| new));
+    let mut added: HashMap<_, _> = theirs
+        .added
+        .iter()
+        .enumerate()
+        .map(|(at, file)| (identity(file), at))
+        .collect();
+    let mut theirs: Vec<_> = theirs.added.into_iter().map(Some).collect();
+    for ours in ours.added {
+        match added
+            .remove(&identity(&ours))
+            .and_then(|at| theirs[at].take())
+        {
+            Some(theirs) => merger.join(None, ours, theirs),
+            None => merger.kept.push(ours),
+        }
+    }
+    merger.kept.extend(theirs.into_iter().flatten());
+    Ok(merger.lay_out(touched))
+}
+
+/// What makes two new files one. A domain has one node, whatever slug each side gave it.
+fn identity(file: &Version) -> String {
+    match file.memory() {
+        Some(memory) if memory.kind() != Kind::Domain => memory.slug(),
+        _ => format!("/{}", file.path),
+    }
+}
+
+struct Merger {
+    prefer: Prefer,
+    kept: Vec<Version>,
+    notes: Vec<String>,
+}
+
+impl Merger {
+    fn shows_ours(&self, ours: &Version, theirs: &Version) -> bool {
+        self.prefer == Prefer::Ours
+            || match (ours.memory(), theirs.memory()) {
+                _ if ours.bytes == theirs.bytes => ours.path <= theirs.path,
+                (Some(a), Some(b)) if a.problem.is_some() != b.problem.is_some() => {
+                    a.problem.is_none()
+                }
+                (Some(a), Some(b)) => merge::outranks(a, b),
+                _ => ours.bytes > theirs.bytes,
+            }
+    }
+
+    /// Where each side made another memory under one slug, one of them takes a new slug.
+    fn part_namesakes(&mut self, sides: &mut [Side; 2]) {
+        if sides.iter().any(|side| side.added.is_empty()) {
+            return;
+        }
+        let theirs: HashMap<_, _> = sides[1]
+            .added
+            .iter()
+            .enumerate()
+            .map(|(at, file)| (identity(file), at))
+            .collect();
+        for at in 0..sides[0].added.len() {
+            let Some(&other) = theirs.get(&identity(&sides[0].added[at])) else {
+                continue;
+            };
+            let pair = [&sides[0].added[at], &sides[1].added[other]];
+            let [Some(a), Some(b)] = pair.map(Version::memory) else {
+                continue;
+            };
+            if a.kind() == Kind::Domain || (a.kind(), a.wording()) == (b.kind(), b.wording()) {
+                continue;
+            }
+            let (side, at) = if self.shows_ours(pair[0], pair[1]) {
+                (&mut sides[1], other)
+            } else {
+                (&mut sides[0], at)
+            };
+            let Some(renamed) = set_apart(&side.added[at]) else {
+                continue;
+            };
+            let [old, new] =
+                [&side.added[at], &renamed].map(|file| file.slug().unwrap_or_default());
+            self.notes.push(format!(
+                "two different memories were named {old}; one is now {new}"
+            ));
+            side.added[at] = renamed;
+            let changed = side
+                .changed
+                .values_mut()
+                .filter_map(|(_, new)| new.as_mut());
+            for file in changed.chain(&mut side.added) {
+                if let Some(relinked) = edited(file, |memory| memory.relink(&old, &new)) {
+                    *file = relinked;
+                }
+            }
+        }
+    }
+
+    fn changed_by_both(&mut self, base: &Version, ours: Option<Version>, theirs: Option<Version>) {
+        match (ours, theirs) {
+            (Some(ours), Some(theirs)) => self.join(Some(base), ours, theirs),
+            (None, None) => {}
+            // Undoing a change does not bring back what was deleted later.
+            (None, Some(_)) if self.prefer == Prefer::Ours => {}
+            (Some(kept), None) | (None, Some(kept)) => {
+                let name = kept.slug().unwrap_or(kept.path.clone());
+                self.notes.push(match self.prefer {
+                    Prefer::Later => format!(
+                        "{name} was deleted on one side and changed on the other, so it stays"
+                    ),
+                    Prefer::Ours => format!("{name} was changed since, so it stays"),
+                });
+                self.kept.push(kept);
+            }
+        }
+    }
+
+    fn join(&mut self, base: Option<&Version>, ours: Version, theirs: Version) {
+        let (shown, other) = if self.shows_ours(&ours, &theirs) {
+            (ours, theirs)
+        } else {
+            (theirs, ours)
+        };
+        let place = changed_side(
+            base.map(|base| &base.path),
+            Some(&shown.path),
+            Some(&other.path),
+        )
+        .flatten();
+        let mode = changed_side(
+            base.map(|base| base.mode),
+            Some(shown.mode),
+            Some(other.mode),
+        )
+        .flatten();
+        let (path, mode) = (place.unwrap_or(&shown.path), mode.unwrap_or(shown.mode));
+        let Some(bytes) = contents(base, &shown, &other) else {
+            self.kept
+                .push(Version::new(path, shown.mode, shown.bytes.clone()));
+            return self.keep_copy(other);
+        };
+        let mut merged = Version::new(path, mode, bytes);
+        let other_domain = path::domain(&other.path);
+        if place.is_none() && base.is_some() && other_domain != path::domain(path) {
+            merged = edited(&merged, |memory| {
+                memory.note_conflict("domain", other_domain.into())
+            })
+            .unwrap_or(merged);
+        }
+        self.kept.push(merged);
+    }
+
+    fn keep_copy(&mut self, file: Version) {
+        let copy = kept_copy(file.clone());
+        self.notes.push(format!(
+            "{} could not be merged; the other side is kept as {}",
+            file.path, copy.path
+        ));
+        self.kept.push(copy);
+    }
+
+    /// Gives each file a path of its own.
+    fn lay_out(mut self, touched: BTreeSet<String>) -> Merged {
+        let mut files: BTreeMap<_, _> = touched.into_iter().map(|path| (path, None)).collect();
+        let folders: BTreeSet<String> = self
+            .kept
+            .iter()
+            .flat_map(|file| {
+                file.path
+                    .match_indices('/')
+                    .map(|(at, _)| file.path[..at].to_owned())
+            })
+            .collect();
+        self.kept
+            .sort_by(|a, b| (&a.path, &a.bytes).cmp(&(&b.path, &b.bytes)));
+        while let Some(file) = self.kept.pop() {
+            let place: &mut Option<Version> = files.entry(file.path.clone()).or_default();
+            if place.is_none() && !folders.contains(&file.path) {
+                *place = Some(file);
+            } else if place
+                .as_ref()
+                .is_some_and(|there| there.same_content(&file))
+            {
+                continue;
+            } else if file.memory().is_some() {
+                let path =
+                    path::with_suffix(&file.path, &format!("-{}", &digest(&file.bytes)[..6]));
+                self.kept.push(Version::new(&path, file.mode, file.bytes));
+            } else {
+                self.keep_copy(file);
+            }
+        }
+        Merged {
+            files,
+            notes: self.notes,
+        }
+    }
+}
+
+/// The merged content of one file. None if both versions have to be kept.
+pub fn contents(base: Option<&Version>, shown: &Version, other: &Version) -> Option<Vec<u8>> {
+    if let Some(Some(bytes)) = changed_side(
+        base.map(|base| &base.bytes),
+        Some(&shown.bytes),
+        Some(&other.bytes),
+    ) {
+        return Some(bytes.clone());
+    } else if let (Some(a), Some(b)) = (shown.memory(), other.memory())
+        && let Some(merged) = merge::merge_showing(base.and_then(Version::memory), a, b)
+    {
+        return Some(merged);
+    } else if reads::is_file(&shown.path) {
+        return Some(reads::tidy(&[&shown.bytes, &other.bytes]));
+    }
+    fn text(file: &Version) -> Option<&str> {
+        std::str::from_utf8(&file.bytes)
+            .ok()
+            .filter(|text| Blob::is_file_mode(file.mode) && !text.contains('\0'))
+    }
+    let (shown_text, other_text) = (text(shown)?, text(other)?);
+    let is_pattern_list = [".gitignore", ".gitattributes"].contains(&path::file_name(&shown.path));
+    let base_text = match base {
+        Some(base) => text(base)?.to_owned(),
+        None => is_pattern_list.then(|| lines::common(shown_text, other_text))?,
+    };
+    let merged = lines::merge(&base_text, shown_text, other_text);
+    let is_sound = match path::file_name(&shown.path).rsplit('.').next() {
+        _ if shown.path == CONFIG_PATH => merged.both.parse::<toml::Table>().is_ok(),
+        Some("json" | "canvas") => {
+            serde_json::from_str::<serde::de::IgnoredAny>(&merged.both).is_ok()
+        }
+        _ => true,
+    };
+    let line_end = if shown_text.contains("\r\n") {
+        "\r\n"
+    } else {
+        "\n"
+    };
+    (is_pattern_list || (merged.is_clean() && is_sound))
+        .then(|| merged.both.replace('\n', line_end).into_bytes())
+}
+
+/// A copy of a memory is not Markdown, so that it does not claim the memory's slug.
+pub fn kept_copy(file: Version) -> Version {
+    let path = path::with_suffix(
+        &file.path,
+        &format!("{KEPT_COPY}{}", &digest(&file.bytes)[..6]),
+    );
+    let ending = if path::is_memory(&path) { ".txt" } else { "" };
+    Version::new(&(path + ending), file.mode, file.bytes)
+}
+
+/// The memory under a slug and a file name of its own, which are the same on every clone.
+pub fn set_apart(file: &Version) -> Option<Version> {
+    let memory = file.memory()?;
+    let slug = slug::set_apart(&memory.slug(), &memory.full_text());
+    let bytes = memory.clone().with("slug", slug.as_str()).to_bytes().ok()?;
+    Some(Version::new(
+        &path::beside(&file.path, &format!("{slug}.md")),
+        file.mode,
+        bytes,
+    ))
+}
+
+/// None if nothing changed, or the file cannot be rewritten.
+fn edited(file: &Version, edit: impl FnOnce(&mut Memory)) -> Option<Version> {
+    let mut memory = file.memory()?.clone();
+    edit(&mut memory);
+    let bytes = memory
+        .to_bytes()
+        .ok()
+        .filter(|bytes| *bytes != file.bytes)?;
+    Some(Version::new(&file.path, file.mode, bytes))
+}
