@@ -21,6 +21,8 @@ pub enum ErrorKind {
     IndexDamaged,
     /// The index file cannot be written, so one in memory has to do.
     IndexUnwritable,
+    /// A file was saved by something else during a write, and trying again cures it.
+    Interfered,
     /// Whoever was reading our output has gone.
     ClosedPipe,
 }

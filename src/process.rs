@@ -1,7 +1,10 @@
 //! Threads and child processes.
 
-use std::process::{Command, Stdio};
+use std::io::Read;
+use std::process::{Child, Command, Output, Stdio};
+use std::sync::mpsc;
 use std::thread::ScopedJoinHandle;
+use std::time::{Duration, Instant};
 
 pub fn cores() -> usize {
     std::thread::available_parallelism().map_or(1, usize::from)
@@ -20,10 +23,77 @@ pub fn spawn_detached(mut command: Command) {
         .stdin(Stdio::null())
         .stdout(Stdio::null())
         .stderr(Stdio::null());
-    #[cfg(unix)]
-    std::os::unix::process::CommandExt::process_group(&mut command, 0);
+    leave_terminal(&mut command);
     if let Ok(mut child) = command.spawn() {
         // A server lives long enough for unreaped children to pile up.
         std::thread::spawn(move || child.wait());
     }
+}
+
+/// Gives a program a session of its own, in which it has no terminal to prompt on.
+pub fn leave_terminal(command: &mut Command) {
+    #[cfg(unix)]
+    // SAFETY: setsid is async-signal-safe, and touches no memory.
+    unsafe {
+        std::os::unix::process::CommandExt::pre_exec(command, || {
+            Ok(rustix::process::setsid().map(drop)?)
+        });
+    }
+    #[cfg(windows)]
+    std::os::windows::process::CommandExt::creation_flags(command, /* DETACHED_PROCESS */ 0x8);
+}
+
+/// Collects a child's output. None if it ran out of `patience` and was killed. With
+/// `while_talking`, any output starts that time again.
+pub fn watch(
+    mut child: Child,
+    patience: Duration,
+    while_talking: bool,
+) -> std::io::Result<Option<Output>> {
+    const MAX_BYTES: usize = 16 << 20;
+    let (sender, receiver) = mpsc::channel();
+    let pipes: [Option<Box<dyn Read + Send>>; 2] = [
+        child.stdout.take().map(|pipe| Box::new(pipe) as _),
+        child.stderr.take().map(|pipe| Box::new(pipe) as _),
+    ];
+    for (stream, mut pipe) in pipes.into_iter().flatten().enumerate() {
+        let sender = sender.clone();
+        std::thread::spawn(move || {
+            let mut chunk = [0; 8192];
+            while let Ok(length @ 1..) = pipe.read(&mut chunk)
+                && sender.send((stream, chunk[..length].to_vec())).is_ok()
+            {}
+        });
+    }
+    drop(sender);
+    let (mut streams, mut since) = ([Vec::new(), Vec::new()], Instant::now());
+    while since.elapsed() < patience && streams[0].len() + streams[1].len() < MAX_BYTES {
+        match receiver.recv_timeout(Duration::from_millis(100)) {
+            Ok((stream, bytes)) => {
+                streams[stream].extend(bytes);
+                since = if while_talking { Instant::now() } else { since };
+            }
+            // The pipes may stay open after it ends, held by something that it left running.
+            Err(_) => match child.try_wait()? {
+                Some(status) => {
+                    receiver
+                        .try_iter()
+                        .for_each(|(stream, bytes)| streams[stream].extend(bytes));
+                    let [stdout, stderr] = streams;
+                    return Ok(Some(Output {
+                        status,
+                        stdout,
+                        stderr,
+                    }));
+                }
+                None => std::thread::sleep(Duration::from_micros(200)),
+            },
+        }
+    }
+    #[cfg(unix)]
+    let _ = rustix::process::kill_process_group(
+        rustix::process::Pid::from_child(&child),
+        rustix::process::Signal::TERM,
+    );
+    child.kill().and_then(|()| child.wait()).map(|_| None)
 }

@@ -70,7 +70,8 @@ impl App {
             create_on_write: user_config::default_store().is_ok_and(|default| default == root),
             fault: Fault(variable("MEMREPO_FAULT")),
             progress: Some(output::progress()),
-            after_commit: None,
+            after_commit: Some(Box::new(super::sync::start_if_automatic)),
+            program: std::env::current_exe().ok(),
         })
     }
 

@@ -8,7 +8,7 @@ use clap::{Args, CommandFactory, Parser, Subcommand};
 use super::app::App;
 use super::{
     change, decision, doctor, domain, edit, entity, find, goal, graph, history, learn, overview,
-    reminder, rule, store,
+    reminder, rule, store, sync,
 };
 use crate::error::Result;
 use crate::memory::{Edge, Kind, Memory, Value, split_commas};
@@ -38,6 +38,7 @@ const GROUPS: &[(&str, &[&str])] = &[
             "undo",
         ],
     ),
+    ("Sync", &["clone", "sync", "resolve"]),
     (
         "Look after the store",
         &[
@@ -111,6 +112,11 @@ pub enum Command {
     Forget(change::Forget),
     Restore(change::Restore),
     Undo(history::Undo),
+    Clone(sync::Clone),
+    Sync(sync::Sync),
+    Resolve(sync::Resolve),
+    #[command(hide = true)]
+    MergeDriver(sync::MergeDriver),
     Init(store::Init),
     Status(store::Status),
     Commit(store::Commit),

@@ -20,6 +20,7 @@ mod reminder;
 mod render;
 mod rule;
 mod store;
+mod sync;
 mod user_config;
 
 use std::ffi::OsString;
@@ -65,6 +66,10 @@ fn dispatch(app: &mut App, command: Command) -> Result<()> {
         Command::Learn(args) => args.run(app),
         Command::Decision(command) => command.run(app),
         Command::Edit(args) => args.run(app),
+        Command::Clone(args) => args.run(app),
+        Command::Sync(args) => args.run(app),
+        Command::Resolve(args) => args.run(app),
+        Command::MergeDriver(args) => args.run(),
         Command::Rule(args) => args.run(app),
         Command::Entity(args) => args.run(app),
         Command::Goal(args) => args.run(app),

@@ -126,7 +126,7 @@ fn report(view: &View, out: &mut Output, outcome: &Outcome) -> Result<()> {
 fn list(view: &View, out: &mut Output, listing: &Listing) -> Result<()> {
     let reminders = view.reminders(listing.domain.as_deref(), listing.selection(&[]).life)?;
     let numbered: Vec<_> = view
-        .due_numbers(&reminders)
+        .due_numbers(&reminders, !out.json)
         .into_iter()
         .zip(&reminders)
         .collect();

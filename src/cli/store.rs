@@ -94,8 +94,15 @@ fn print_status(out: &mut Output, status: &status::Status) {
                 .join(", ")
         ));
     }
+    if let Some(remote) = &status.remote {
+        out.line(&format!(
+            "Syncs with {remote}: {} to send, {} to merge",
+            count(status.ahead.unwrap_or(0), "commit"),
+            status.behind.unwrap_or(0)
+        ));
+    }
     let waiting = status.pending.iter().filter(|edit| edit.held.is_none());
-    let sections: [(&str, Vec<String>); 6] = [
+    let sections: [(&str, Vec<String>); 7] = [
         (
             "Writes are refused",
             status.blocked.iter().cloned().collect(),
@@ -119,7 +126,18 @@ fn print_status(out: &mut Output, status: &status::Status) {
                 .map(|d| format!("{}: {}", d.slug, d.paths.join(", ")))
                 .collect(),
         ),
-        ("Conflicts", status.conflicts.clone()),
+        (
+            "Conflicts, which `memrepo resolve` shows",
+            status.conflicts.clone(),
+        ),
+        (
+            "The last sync failed",
+            status
+                .sync_error
+                .iter()
+                .map(|failure| format!("{}: {}", failure.at, failure.message))
+                .collect(),
+        ),
     ];
     if sections.iter().all(|(_, lines)| lines.is_empty()) {
         out.line("Everything is committed.");

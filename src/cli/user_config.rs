@@ -13,6 +13,25 @@ use crate::store::{Store, write_atomically};
 #[serde(default)]
 pub struct UserConfig {
     store: Option<PathBuf>,
+    pub sync: SyncSettings,
+}
+
+#[derive(Debug, Deserialize)]
+#[serde(default)]
+pub struct SyncSettings {
+    pub auto: bool,
+    pub delay_seconds: f32,
+    pub timeout_seconds: u32,
+}
+
+impl Default for SyncSettings {
+    fn default() -> Self {
+        Self {
+            auto: false,
+            delay_seconds: 5.0,
+            timeout_seconds: 120,
+        }
+    }
 }
 
 fn no_home(_: etcetera::HomeDirError) -> Error {

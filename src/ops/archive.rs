@@ -2,7 +2,7 @@
 
 use super::Tx;
 use super::create::Outcome;
-use crate::error::{ErrorKind, Result, bail};
+use crate::error::{ErrorKind, Result};
 use crate::memory::Memory;
 
 impl Tx<'_> {
@@ -20,25 +20,38 @@ impl Tx<'_> {
 
     /// Brings a memory back from the archive, or from history if it was deleted.
     pub fn restore(&mut self, reference: &str) -> Result<Outcome> {
-        let mut memory = match self.load(reference) {
-            Err(missing) if missing.kind == ErrorKind::NotFound => {
-                let file = self.deleted(reference)?.ok_or(missing)?;
-                let mut memory = Memory::parse(&self.free_path(&file.path), &file.bytes);
-                if self.index.with_slug(&memory.slug())?.pop().is_some() {
-                    bail!("{} is in the store under another title", memory.slug(); "`memrepo log {}` shows its past", memory.slug());
-                }
-                self.put_file(&memory.path, Some(file.bytes))?;
-                self.did("restore", memory.slug());
-                memory.unarchive();
-                return self
-                    .put_if_changed(memory)
-                    .map(|outcome| Outcome::of_change(outcome.path, true));
+        let present = self.load(reference);
+        // Another memory may have taken the file name of the one that is meant.
+        let may_be_gone = match &present {
+            Ok(memory) => !memory.is_archived() && memory.slug() != reference,
+            Err(error) => error.kind == ErrorKind::NotFound,
+        };
+        let gone = if may_be_gone {
+            self.deleted(reference)?
+        } else {
+            None
+        };
+        let gone = gone.filter(|file| {
+            self.index
+                .with_slug(&file.slug().unwrap_or_default())
+                .is_ok_and(|rows| rows.is_empty())
+        });
+        let mut memory = match &gone {
+            Some(file) => {
+                let path = self.free_path(&file.path);
+                self.put_file(&path, Some(file.bytes.clone()))?;
+                Memory::parse(&path, &file.bytes)
             }
-            memory => memory?,
+            None => present?,
         };
         memory.unarchive();
         self.did("restore", memory.slug());
-        self.put_if_changed(memory)
+        let outcome = self.put_if_changed(memory)?;
+        Ok(if gone.is_some() {
+            Outcome::of_change(outcome.path, true)
+        } else {
+            outcome
+        })
     }
 
     pub(super) fn put_if_changed(&mut self, memory: Memory) -> Result<Outcome> {

@@ -41,11 +41,13 @@ impl Session {
             self.store.reads_flushed(self.now());
         }
         self.mention_held(&done.edits);
+        drop(writer);
+        self.complete_set_up();
         Ok(())
     }
 
     /// The first write makes the default store, but takes over no folder that holds other things.
-    fn create_default_store(&mut self) -> Result<()> {
+    pub(super) fn create_default_store(&mut self) -> Result<()> {
         let root = &self.store.root;
         let holds_files = std::fs::read_dir(root).is_ok_and(|mut entries| entries.next().is_some());
         if holds_files && !root.join(".git").exists() {

@@ -5,9 +5,8 @@ use serde::Serialize;
 use super::{Entry, Life, Order, Row, Tx, View, rules};
 use crate::error::Result;
 use crate::index::Filter;
-use crate::memory::{Edge, Kind, Memory, edge, path};
-use crate::store::changes::Version;
-use crate::store::git::FILE;
+use crate::memory::{Edge, Kind, Memory, edge, path, slug};
+
 use crate::store::merge;
 
 #[derive(Debug, Clone, Copy, PartialEq, Serialize)]
@@ -37,7 +36,9 @@ pub struct Problem {
 #[derive(Debug, Clone)]
 enum Cure {
     Rewrite(Vec<u8>),
-    Replace(Option<Version>),
+    /// Delete the file.
+    Delete,
+    Rename(String),
     Correct(String),
 }
 
@@ -195,21 +196,18 @@ impl View<'_> {
             format!("its slug {} is also that of {}", copy.slug, original.path),
         );
         let (first, second) = (self.entry(original)?, self.entry(copy)?);
-        let renamed = second
-            .memory
-            .to_bytes()
-            .ok()
-            .and_then(|bytes| merge::set_apart(&Version::new(&copy.path, FILE, bytes)));
-        Ok(match renamed {
+
+        let slug = slug::set_apart(
+            &copy.slug,
+            &format!("{}\n{}", copy.path, second.memory.full_text()),
+        );
+        Ok(match () {
             _ if first.blob == second.blob => problem.cured(
                 "delete this copy, which is the same byte for byte",
-                Cure::Replace(None),
+                Cure::Delete,
             ),
-            Some(renamed) => problem.cured(
-                format!("give it the slug {}", renamed.slug().unwrap_or_default()),
-                Cure::Replace(Some(renamed)),
-            ),
-            None => problem,
+            _ if copy.broken => problem,
+            _ => problem.cured(format!("give it the slug {slug}"), Cure::Rename(slug)),
         })
     }
 
@@ -259,7 +257,7 @@ impl Tx<'_> {
         cured.sort_by_key(|problem| {
             (
                 !matches!(problem.cure, Some(Cure::Rewrite(_))),
-                matches!(problem.cure, Some(Cure::Replace(_))),
+                matches!(problem.cure, Some(Cure::Delete)),
             )
         });
         self.did(
@@ -275,14 +273,8 @@ impl Tx<'_> {
                     self.attach(&mut memory, &Edge::new("corrects", &wrong))?;
                     self.save(memory)?;
                 }
-                Some(Cure::Replace(renamed)) => {
-                    let mut memory = self.load(path)?;
-                    self.put_file(path, None)?;
-                    if let Some(renamed) = renamed {
-                        memory.path = self.free_path(&renamed.path);
-                        self.put(memory.with("slug", renamed.slug()))?;
-                    }
-                }
+                Some(Cure::Rename(slug)) => self.put(self.load(path)?.with("slug", slug))?,
+                Some(Cure::Delete) => self.put_file(path, None)?,
                 None => {}
             }
         }

@@ -7,6 +7,7 @@ mod archive;
 pub mod audit;
 pub mod batch;
 mod change;
+pub mod conflicts;
 mod corrections;
 pub mod create;
 pub mod doctor;
@@ -27,6 +28,7 @@ mod session;
 pub mod similar;
 pub mod standing;
 pub mod status;
+pub mod sync;
 mod tx;
 pub mod undo;
 

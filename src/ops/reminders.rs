@@ -47,9 +47,10 @@ impl View<'_> {
         }
     }
 
-    /// The number of each reminder that is due. Numbers that were shown hold, and others follow them.
-    pub fn due_numbers(&self, reminders: &[Entry]) -> Vec<Option<usize>> {
-        let mut shown = self.shown_due();
+    /// The number of each reminder that is due. Unless they are counted `afresh`, numbers that
+    /// were shown hold, and others follow them.
+    pub fn due_numbers(&self, reminders: &[Entry], afresh: bool) -> Vec<Option<usize>> {
+        let mut shown = if afresh { Vec::new() } else { self.shown_due() };
         let mut number = |slug: &String| {
             shown.iter().position(|known| known == slug).map_or_else(
                 || {
@@ -63,7 +64,9 @@ impl View<'_> {
             .iter()
             .map(|entry| self.is_due(entry).then(|| number(&entry.row.slug)))
             .collect();
-        self.show_due(&shown);
+        if !shown.is_empty() {
+            self.show_due(&shown);
+        }
         numbers
     }
 

@@ -24,6 +24,8 @@ pub struct Settings {
     pub fault: Fault,
     pub progress: Option<Reporter>,
     pub after_commit: Option<Listener>,
+    /// Where this program is, for git to run as the merge driver.
+    pub program: Option<std::path::PathBuf>,
 }
 
 pub struct Session {
@@ -52,7 +54,20 @@ impl Session {
         } else {
             Store::open(root)?
         };
-        Ok(Self::of(store, settings))
+        let session = Self::of(store, settings);
+        session.complete_set_up();
+        Ok(session)
+    }
+
+    pub(super) fn complete_set_up(&self) {
+        if let Some(program) = self
+            .settings
+            .program
+            .as_ref()
+            .filter(|_| self.exists() && self.store.config().is_ok())
+        {
+            self.store.complete_set_up(program);
+        }
     }
 
     pub(super) fn of(mut store: Store, settings: Settings) -> Self {

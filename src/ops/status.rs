@@ -9,6 +9,7 @@ use crate::error::{ErrorKind, Result};
 use crate::index::Filter;
 use crate::store::BadFile;
 use crate::store::hand_edits::HandEdit;
+use crate::store::remote::{Failure, Upstream};
 
 #[derive(Debug, Serialize)]
 pub struct Status {
@@ -24,6 +25,11 @@ pub struct Status {
     pub conflicts: Vec<String>,
     /// Why writes are refused.
     pub blocked: Option<String>,
+    pub remote: Option<String>,
+    /// In commits, as of the last fetch.
+    pub ahead: Option<usize>,
+    pub behind: Option<usize>,
+    pub sync_error: Option<Failure>,
 }
 
 #[derive(Debug, Serialize)]
@@ -40,6 +46,17 @@ impl View<'_> {
             Err(error) if error.kind == ErrorKind::Failed => (Vec::new(), Some(error.to_string())),
             Err(error) => return Err(error),
         };
+        let past = self.past().ok().flatten();
+        let upstream = past
+            .as_ref()
+            .and_then(|(git, _)| Upstream::of(git, &git.branch().ok()??));
+        let distance = past
+            .as_ref()
+            .zip(upstream.as_ref())
+            .and_then(|((git, head), upstream)| match upstream.tip(git).ok()? {
+                Some(tip) => git.ahead_behind(*head, tip).ok(),
+                None => Some((git.commits(*head).count(), 0)),
+            });
         let duplicate = |rows: Vec<super::Row>| Duplicate {
             slug: rows[0].slug.clone(),
             paths: rows.into_iter().map(|row| row.path).collect(),
@@ -61,13 +78,12 @@ impl View<'_> {
                 .into_iter()
                 .map(duplicate)
                 .collect(),
-            conflicts: self
-                .index
-                .conflicted()?
-                .into_iter()
-                .map(|row| row.slug)
-                .collect(),
+            conflicts: self.conflict_names()?,
             blocked,
+            remote: upstream.map(|upstream| upstream.url),
+            ahead: distance.map(|(ahead, _)| ahead),
+            behind: distance.map(|(_, behind)| behind),
+            sync_error: self.store.sync_failure(),
         })
     }
 

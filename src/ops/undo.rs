@@ -1,17 +1,16 @@
 //! Reverses a commit as a new one, by the same merge that sync uses.
 
-use std::collections::{BTreeMap, HashSet};
+use std::collections::HashSet;
 
 use super::history::LogEntry;
 use super::{Allow, Session};
 use crate::error::{Result, bail};
-use crate::store::changes::Version;
-use crate::store::git::{Commit, GITLINK, blob_id};
-use crate::store::hand_edits::HandEdit;
+use crate::store::git::Commit;
+use crate::store::hand_edits;
 use crate::store::merge::{self, Prefer};
 use crate::store::message::{self, Message, Parsed};
-use crate::store::transaction::{FileChange, Writer};
-use crate::store::{CONFIG_PATH, Git, Oid, reads};
+
+use crate::store::{CONFIG_PATH, Git, Oid, checkout, reads};
 
 #[derive(Debug, serde::Serialize)]
 pub struct Undone {
@@ -53,7 +52,8 @@ impl Session {
         merged
             .files
             .retain(|path, file| !reads::is_file(path) && (path != CONFIG_PATH || file.is_some()));
-        let changes = changes_to(&writer, merged.files, &hand.edits)?;
+        let changes = checkout::changes(git, git.head()?, &merged.files)?;
+        hand_edits::spare_held(&changes, &hand.edits)?;
         if changes.is_empty() {
             let why = merged
                 .notes
@@ -121,44 +121,4 @@ impl Session {
         }
         bail!("there is no change of this clone's left to undo"; "to undo a hand edit or another clone's change, give its commit from `memrepo log`")
     }
-}
-
-/// The changes that take the files from HEAD to `wanted`. An edit that is held back is never overwritten.
-pub(super) fn changes_to(
-    writer: &Writer,
-    wanted: BTreeMap<String, Option<Version>>,
-    edits: &[HandEdit],
-) -> Result<Vec<FileChange>> {
-    let git = &writer.git;
-    let mut head = git.snapshot(git.head()?)?;
-    let mut changes = Vec::new();
-    for (path, file) in wanted {
-        let old = head
-            .get(&path)?
-            .map(|blob| Version::read(git, &path, blob))
-            .transpose()?;
-        if old.as_ref().map(|old| (old.mode, &old.bytes))
-            == file.as_ref().map(|new| (new.mode, &new.bytes))
-        {
-            continue;
-        } else if let Some(why) = edits
-            .iter()
-            .find(|edit| edit.path == path)
-            .and_then(|edit| edit.held.as_ref())
-        {
-            bail!("{path} has to change, and its hand edit is held back: {why}");
-        } else if old.iter().chain(&file).any(|file| file.mode == GITLINK) {
-            bail!("{path} is a submodule, which memrepo does not change"; "use `git pull` or `git revert` in the store for this commit");
-        }
-        let mode = file.as_ref().map(|file| file.mode);
-        changes.push(FileChange {
-            mode,
-            ..FileChange::new(
-                &path,
-                old.map(|old| blob_id(&old.bytes)),
-                file.map(|file| file.bytes),
-            )
-        });
-    }
-    Ok(changes)
 }

@@ -33,6 +33,8 @@ pub struct HandEdit {
     /// Why it is not committed, and what to do about it.
     pub held: Option<String>,
     #[serde(skip)]
+    pub is_mass_deletion: bool,
+    #[serde(skip)]
     content: Option<Vec<u8>>,
     #[serde(skip)]
     committed: Option<Blob>,
@@ -93,6 +95,7 @@ fn examine(
         path,
         change,
         held: None,
+        is_mass_deletion: false,
         content: None,
         committed,
     };
@@ -222,7 +225,7 @@ fn hold_deletions(git: &Git, edits: &mut [HandEdit], remaining: usize, allow: Al
              or `memrepo commit --allow-mass-delete`"
         );
         gone.into_iter()
-            .for_each(|edit| edit.held = Some(why.clone()));
+            .for_each(|edit| (edit.held, edit.is_mass_deletion) = (Some(why.clone()), true));
     }
     Ok(())
 }
@@ -285,4 +288,17 @@ fn mode_of(file: &fs::Metadata) -> Option<u32> {
     #[cfg(not(unix))]
     let is_executable = None::<bool>.filter(|_| file.is_file());
     is_executable.map(|is_executable| if is_executable { EXECUTABLE } else { FILE })
+}
+
+/// An edit that is held back is never overwritten.
+pub fn spare_held(changes: &[FileChange], edits: &[HandEdit]) -> Result<()> {
+    for HandEdit { path, held, .. } in edits {
+        if let Some(why) = held
+            .as_ref()
+            .filter(|_| changes.iter().any(|change| change.path == *path))
+        {
+            crate::error::bail!("{path} has to change, and its hand edit is held back: {why}");
+        }
+    }
+    Ok(())
 }

@@ -10,7 +10,7 @@ const README: &str = include_str!("../../template-repo/README.md");
 const CONFIG: &str = include_str!("../../template-repo/config.toml");
 pub const ATTRIBUTES: &str = include_str!("../../template-repo/gitattributes");
 const IGNORE: &str = include_str!("../../template-repo/gitignore");
-const MARK: &str = "# memrepo";
+pub const MARK: &str = "# memrepo";
 
 /// Makes the repository and takes its lock. Several processes may do this at once.
 pub fn create_repository(root: &Path, adopt: bool) -> Result<(Store, Lock)> {

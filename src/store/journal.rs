@@ -193,6 +193,7 @@ impl Step {
                 self.path
             ))
             .hint("that edit was kept and this change was not made; try again")
+            .with_kind(crate::error::ErrorKind::Interfered)
         };
         if hash(&target)? != self.before {
             return Err(interfered());

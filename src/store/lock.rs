@@ -20,7 +20,7 @@ impl Store {
             return Ok(lock);
         }
         let path = self.state("lock");
-        let file = self.lock_file()?;
+        let file = self.lock_file("lock")?;
         let (sender, receiver) = mpsc::channel();
         std::thread::spawn(move || drop(sender.send(file.lock().map(|()| file))));
         match receiver.recv_timeout(PATIENCE) {
@@ -33,7 +33,7 @@ impl Store {
     }
 
     pub fn try_lock(&self) -> Result<Option<Lock>> {
-        let file = self.lock_file()?;
+        let file = self.lock_file("lock")?;
         match file.try_lock() {
             Ok(()) => self.recovered(file).map(Some),
             Err(TryLockError::WouldBlock) => Ok(None),
@@ -48,8 +48,8 @@ impl Store {
         }
     }
 
-    fn lock_file(&self) -> Result<File> {
-        let path = self.new_state("lock")?;
+    fn lock_file(&self, name: &str) -> Result<File> {
+        let path = self.new_state(name)?;
         File::options()
             .append(true)
             .read(true)
@@ -62,5 +62,18 @@ impl Store {
         git_lock::clear_our_own(self)?;
         journal::recover(self)?;
         Ok(Lock { _file: file })
+    }
+
+    /// Waits for any other sync of this clone. Writers go on meanwhile.
+    pub fn sync_turn(&self) -> Result<File> {
+        let file = self.lock_file("sync-turn")?;
+        file.lock().map(|()| file).at(&self.state("sync-turn"))
+    }
+
+    /// None if an automatic sync is waiting already, which will carry the latest change too.
+    pub fn await_sync(&self) -> Option<File> {
+        self.lock_file("sync-waiting")
+            .ok()
+            .filter(|file| file.try_lock().is_ok())
     }
 }

@@ -3,7 +3,7 @@
 use std::collections::{BTreeMap, BTreeSet, HashMap};
 
 use super::changes::{Version, fates};
-use super::git::{Blob, Git, Oid};
+use super::git::{Blob, Git, NewFile, Oid};
 use super::{CONFIG_PATH, reads};
 use crate::error::Result;
 use crate::memory::merge::{self, changed_side, lines};
@@ -19,10 +19,13 @@ pub enum Prefer {
     Ours,
 }
 
+/// What some paths are to hold. None is no file.
+pub type Files = BTreeMap<String, Option<Version>>;
+
 #[derive(Default)]
 pub struct Merged {
     /// What each path that either side touched is to hold.
-    pub files: BTreeMap<String, Option<Version>>,
+    pub files: Files,
     /// What the user should hear of.
     pub notes: Vec<String>,
 }
@@ -87,6 +90,40 @@ pub fn commits(
     Ok(merger.lay_out(touched))
 }
 
+/// Merges two lines of history, however they began and however often they have crossed.
+pub fn branches(git: &Git, ours: Oid, theirs: Oid) -> Result<Merged> {
+    let mut bases = git.merge_bases(ours, theirs)?.into_iter();
+    let mut base = bases.next();
+    for other in bases {
+        let parents = [base.unwrap_or(other), other];
+        base = Some(scratch_commit(
+            git,
+            &parents,
+            &branches(git, parents[0], other)?.files,
+        )?);
+    }
+    commits(git, base, [Some(ours), Some(theirs)], Prefer::Later)
+}
+
+/// A commit that only serves as one side of a merge, and that no branch will point to.
+pub(super) fn scratch_commit(git: &Git, parents: &[Oid], files: &Files) -> Result<Oid> {
+    let files = files.iter().map(|(path, file)| {
+        NewFile::new(
+            path,
+            file.as_ref().map(|file| &file.bytes[..]),
+            file.as_ref().map_or(0, |file| file.mode),
+        )
+    });
+    Ok(git
+        .write_commit(
+            parents,
+            &files.collect::<Vec<_>>(),
+            "scratch\n",
+            Default::default(),
+        )?
+        .0)
+}
+
 /// What makes two new files one. A domain has one node, whatever slug each side gave it.
 fn identity(file: &Version) -> String {
     match file.memory() {
@@ -103,15 +140,7 @@ struct Merger {
 
 impl Merger {
     fn shows_ours(&self, ours: &Version, theirs: &Version) -> bool {
-        self.prefer == Prefer::Ours
-            || match (ours.memory(), theirs.memory()) {
-                _ if ours.bytes == theirs.bytes => ours.path <= theirs.path,
-                (Some(a), Some(b)) if a.problem.is_some() != b.problem.is_some() => {
-                    a.problem.is_none()
-                }
-                (Some(a), Some(b)) => merge::outranks(a, b),
-                _ => ours.bytes > theirs.bytes,
-            }
+        self.prefer == Prefer::Ours || outranks(ours, theirs)
     }
 
     /// Where each side made another memory under one slug, one of them takes a new slug.
@@ -263,6 +292,16 @@ impl Merger {
     }
 }
 
+/// Whether `a` is the side to show. Every machine makes the same choice.
+pub fn outranks(a: &Version, b: &Version) -> bool {
+    match (a.memory(), b.memory()) {
+        _ if a.bytes == b.bytes => a.path <= b.path,
+        (Some(a), Some(b)) if a.problem.is_some() != b.problem.is_some() => a.problem.is_none(),
+        (Some(a), Some(b)) => merge::outranks(a, b),
+        _ => a.bytes > b.bytes,
+    }
+}
+
 /// The merged content of one file. None if both versions have to be kept.
 pub fn contents(base: Option<&Version>, shown: &Version, other: &Version) -> Option<Vec<u8>> {
     if let Some(Some(bytes)) = changed_side(
@@ -307,13 +346,31 @@ pub fn contents(base: Option<&Version>, shown: &Version, other: &Version) -> Opt
 }
 
 /// A copy of a memory is not Markdown, so that it does not claim the memory's slug.
-pub fn kept_copy(file: Version) -> Version {
+fn kept_copy(file: Version) -> Version {
     let path = path::with_suffix(
         &file.path,
         &format!("{KEPT_COPY}{}", &digest(&file.bytes)[..6]),
     );
     let ending = if path::is_memory(&path) { ".txt" } else { "" };
     Version::new(&(path + ending), file.mode, file.bytes)
+}
+
+/// The file that a kept copy is the other side of. None for any other name.
+pub fn original_of_copy(copy: &str) -> Option<String> {
+    let (stem, rest) = copy.rsplit_once(KEPT_COPY)?;
+    let (hash, ending) = rest.split_at_checked(6)?;
+    let is_ours = hash.bytes().all(|byte| byte.is_ascii_hexdigit())
+        && (ending.is_empty() || ending.starts_with('.'));
+    is_ours.then(|| {
+        format!(
+            "{stem}{}",
+            if ending.eq_ignore_ascii_case(".md.txt") {
+                &ending[..3]
+            } else {
+                ending
+            }
+        )
+    })
 }
 
 /// The memory under a slug and a file name of its own, which are the same on every clone.

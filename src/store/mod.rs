@@ -1,9 +1,11 @@
 //! The store on disk: its layout, lock, transactions and history. It knows nothing of search.
 
 pub mod changes;
+pub mod checkout;
 pub mod code_repo;
 mod config;
 mod disk;
+pub mod driver;
 mod fault;
 pub mod git;
 mod git_lock;
@@ -15,9 +17,12 @@ mod lock;
 pub mod merge;
 pub mod message;
 pub mod reads;
+pub mod remote;
 pub mod scan;
 pub mod secrets;
+pub mod set_up;
 mod staging;
+pub mod stopped_pull;
 pub mod system_git;
 pub mod transaction;
 

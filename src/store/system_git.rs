@@ -6,6 +6,7 @@ use std::path::{Path, PathBuf};
 use std::process::{Command, Stdio};
 
 use crate::error::{Error, Result};
+use crate::process;
 
 /// Set when we are called from a git hook, where they would point at some other repository.
 const FOREIGN_VARIABLES: [&str; 7] = [
@@ -17,6 +18,13 @@ const FOREIGN_VARIABLES: [&str; 7] = [
     "GIT_ALTERNATE_OBJECT_DIRECTORIES",
     "GIT_PREFIX",
 ];
+
+#[derive(Debug, Clone, Copy)]
+pub struct Network {
+    /// A person is there to type a password.
+    pub may_prompt: bool,
+    pub patience: std::time::Duration,
+}
 
 #[derive(Clone)]
 pub struct SystemGit {
@@ -72,9 +80,38 @@ impl SystemGit {
         Err(failure(args, &[output.stderr, output.stdout].concat()))
     }
 
+    /// Runs git against a remote. It is stopped once it has been silent for too long.
+    pub fn transfer(&self, args: &[&str], network: &Network) -> Result<Vec<u8>> {
+        let mut command = self.command(args);
+        command
+            .stdin(Stdio::null())
+            .stdout(Stdio::piped())
+            .stderr(Stdio::piped());
+        if !network.may_prompt {
+            command.envs([
+                ("GIT_TERMINAL_PROMPT", "0"),
+                ("GCM_INTERACTIVE", "never"),
+                ("SSH_ASKPASS_REQUIRE", "never"),
+            ]);
+            process::leave_terminal(&mut command);
+        }
+        match process::watch(
+            command.spawn().map_err(not_started)?,
+            network.patience,
+            true,
+        )? {
+            Some(output) if output.status.success() => Ok(output.stdout),
+            Some(output) => Err(failure(args, &[output.stderr, output.stdout].concat())),
+            None => Err(Error::new(format!(
+                "the remote did not answer for {} s",
+                network.patience.as_secs()
+            ))),
+        }
+    }
+
     /// Starts git and does not wait. Whether it works makes no difference to the caller.
     pub fn detach(&self, args: &[&str]) {
-        crate::process::spawn_detached(self.command(args));
+        process::spawn_detached(self.command(args));
     }
 }
 
@@ -87,8 +124,31 @@ fn failure(args: &[&str], said: &[u8]) -> Error {
         .iter()
         .find(|arg| !arg.starts_with('-') && !arg.contains('='))
         .unwrap_or(&"");
+    let said = String::from_utf8_lossy(said);
+    let lines = said.lines().filter(|line| {
+        !line.contains('\r') && !line.ends_with(", done.") && !line.trim().is_empty()
+    });
     Error::new(format!(
         "git {verb} failed: {}",
-        String::from_utf8_lossy(said).trim()
+        without_passwords(&lines.collect::<Vec<_>>().join("\n"))
     ))
+}
+
+/// The object id that git printed.
+pub fn id_in(output: &[u8]) -> Result<super::Oid> {
+    Ok(String::from_utf8_lossy(output).trim().parse()?)
+}
+
+/// Takes the user and password out of each web address.
+pub fn without_passwords(text: &str) -> String {
+    let mut parts = text.split("://");
+    let mut clean = parts.next().unwrap_or_default().to_owned();
+    for rest in parts {
+        let host = &rest[..rest.find(['/', ' ', '\n']).unwrap_or(rest.len())];
+        let login = host
+            .rfind('@')
+            .filter(|&at| !clean.ends_with("ssh") || host[..at].contains(':'));
+        clean = format!("{clean}://{}", &rest[login.map_or(0, |at| at + 1)..]);
+    }
+    clean
 }

@@ -3,16 +3,26 @@
 mod cli;
 mod decision;
 mod docs;
+mod doctor;
+mod domains;
+mod edges;
 mod edit;
 mod format;
 mod git_setup;
 mod guards;
 mod hand_edits;
+mod history;
 mod index;
 mod init;
+mod kinds;
 mod learn;
+mod model;
 mod names;
+mod overview;
+mod purge;
 mod recall;
+mod revise;
+mod sync;
 // Fault injection is compiled into debug builds only.
 #[cfg(debug_assertions)]
 mod recovery;

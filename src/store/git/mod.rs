@@ -1,29 +1,29 @@
 //! The local repository, through libgit2. This is the only module that knows git2.
 
+mod settings;
 mod tree;
+mod write;
 
 use std::cell::OnceCell;
 use std::collections::{BinaryHeap, HashMap, HashSet};
-use std::io::Write;
 use std::path::{Path, PathBuf};
 
 pub use git2::Oid;
-use git2::{ErrorCode, ObjectType, Repository, RepositoryState, Tree};
+use git2::{ErrorCode, Repository, Tree};
 use sha1::{Digest, Sha1};
 
-use self::tree::{differing_entries, write_tree};
+pub use self::settings::{edit_settings, remotes_and_main_folder};
+use self::tree::differing_entries;
+pub use self::write::{NewFile, git_date};
 use super::system_git::SystemGit;
 use crate::error::{Error, Result, bail};
-use crate::memory::{Instant, Moment};
+use crate::memory::Moment;
 
 pub const FILE: u32 = 0o100644;
 pub const EXECUTABLE: u32 = 0o100755;
 pub const SYMLINK: u32 = 0o120000;
 pub const GITLINK: u32 = 0o160000;
 const FOLDER: u32 = 0o040000;
-/// More new objects than this go into one pack instead of a file each.
-const MAX_LOOSE_OBJECTS: usize = 500;
-
 #[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord, Hash)]
 pub struct Blob {
     pub id: Oid,
@@ -55,13 +55,6 @@ pub struct Commit {
     pub time: Moment,
     pub author: String,
     pub message: String,
-}
-
-pub struct Identity {
-    pub name: String,
-    pub email: String,
-    /// Git has no identity set, so this is ours.
-    pub is_fallback: bool,
 }
 
 pub struct Git {
@@ -151,101 +144,6 @@ impl Git {
             .map(str::to_owned))
     }
 
-    pub fn setting(&self, key: &str) -> Option<String> {
-        self.repo.config().ok()?.get_string(key).ok()
-    }
-
-    fn is_on(&self, key: &str) -> bool {
-        self.repo
-            .config()
-            .and_then(|config| config.get_bool(key))
-            .unwrap_or(false)
-    }
-
-    /// The branch to commit to, unless a commit now would be stranded or would harm something.
-    pub fn writable_branch(&self) -> Result<String> {
-        use RepositoryState::*;
-        let busy = match self.repo.state() {
-            Clean => None,
-            Merge => Some("merge"),
-            Revert | RevertSequence => Some("revert"),
-            CherryPick | CherryPickSequence => Some("cherry-pick"),
-            Bisect => {
-                bail!("the store is in the middle of a git bisect"; "run `git bisect reset` in it")
-            }
-            _ => Some("rebase"),
-        };
-        if let Some(operation) = busy {
-            bail!("the store is in the middle of a git {operation}";
-                "finish it with git, or run `git {operation} --abort` in the store");
-        }
-        if self.is_on("core.sparseCheckout") {
-            bail!("the store is a sparse checkout, in which missing files look deleted";
-                "run `git sparse-checkout disable` in it");
-        }
-        self.branch()?.ok_or_else(|| {
-            Error::new("the store has a detached HEAD, where a commit would be lost")
-                .hint("run `git switch -` or `git switch main` in it")
-        })
-    }
-
-    /// libgit2 would skip signing, commit hooks and clean filters without a word.
-    pub fn needs_system_git<'a>(&self, mut paths: impl Iterator<Item = &'a str>) -> bool {
-        let custom = self
-            .repo
-            .config()
-            .and_then(|config| config.get_path("core.hooksPath"));
-        let hooks = custom.map_or_else(
-            |_| self.common_dir().join("hooks"),
-            |path| self.root.join(path),
-        );
-        let names = [
-            "pre-commit",
-            "prepare-commit-msg",
-            "commit-msg",
-            "post-commit",
-        ];
-        self.is_on("commit.gpgsign")
-            || names.iter().any(|name| hooks.join(name).is_file())
-            || paths.any(|path| self.is_filtered(path))
-    }
-
-    fn is_filtered(&self, path: &str) -> bool {
-        let any_configured = || {
-            let config = self.repo.config().ok()?;
-            config.entries(Some(r"^filter\.")).ok()?.next().map(drop)
-        };
-        let filter = || {
-            self.repo
-                .get_attr(Path::new(path), "filter", Default::default())
-        };
-        *self.has_filters.get_or_init(|| any_configured().is_some())
-            && filter().is_ok_and(|value| {
-                matches!(
-                    git2::AttrValue::from_string(value),
-                    git2::AttrValue::String(_)
-                )
-            })
-    }
-
-    pub fn is_ignored(&self, path: &str) -> bool {
-        self.repo.is_path_ignored(path).unwrap_or(false)
-    }
-
-    pub fn identity(&self) -> Identity {
-        let clean = |key| {
-            self.setting(key)
-                .map(|text| text.replace(['<', '>', '\n'], "").trim().to_owned())
-        };
-        let [name, email] =
-            ["user.name", "user.email"].map(|key| clean(key).filter(|text| !text.is_empty()));
-        Identity {
-            is_fallback: name.is_none() || email.is_none(),
-            name: name.unwrap_or("memrepo".into()),
-            email: email.unwrap_or("memrepo@localhost".into()),
-        }
-    }
-
     /// The content of a blob as it would stand in the work tree at `path`.
     pub fn read(&self, path: &str, id: Oid) -> Result<Vec<u8>> {
         if self.is_filtered(path) {
@@ -279,6 +177,31 @@ impl Git {
     /// Whether `commit` is `tip` or one of its ancestors.
     pub fn contains(&self, tip: Oid, commit: Oid) -> bool {
         tip == commit || self.repo.graph_descendant_of(tip, commit).unwrap_or(false)
+    }
+
+    /// Empty if the two have no history in common.
+    pub fn merge_bases(&self, a: Oid, b: Oid) -> Result<Vec<Oid>> {
+        let mut bases = found(self.repo.merge_bases(a, b))?
+            .map(|bases| bases.to_vec())
+            .unwrap_or_default();
+        bases.sort();
+        Ok(bases)
+    }
+
+    /// How many commits each has that the other lacks.
+    pub fn ahead_behind(&self, ours: Oid, theirs: Oid) -> Result<(usize, usize)> {
+        Ok(self.repo.graph_ahead_behind(ours, theirs)?)
+    }
+
+    /// The names of the references under a prefix, without it.
+    pub fn references(&self, prefix: &str) -> Result<Vec<String>> {
+        let mut all = self.repo.references_glob(&format!("{prefix}*"))?;
+        Ok(all
+            .names()
+            .flatten()
+            .filter_map(|name| name.strip_prefix(prefix))
+            .map(str::to_owned)
+            .collect())
     }
 
     pub fn has_commit(&self, id: Oid) -> bool {
@@ -315,10 +238,19 @@ impl Git {
         })
     }
 
+    /// A tree stands for itself.
     fn tree_of(&self, commit: Option<Oid>) -> Result<Option<Tree<'_>>> {
         commit
-            .map(|id| Ok(self.repo.find_commit(id)?.tree()?))
+            .map(|id| Ok(self.repo.find_tree(self.tree_id(id)?)?))
             .transpose()
+    }
+
+    pub fn tree_id(&self, commit: Oid) -> Result<Oid> {
+        Ok(self
+            .repo
+            .find_commit(commit)
+            .map(|commit| commit.tree_id())
+            .or_else(|error| self.repo.find_tree(commit).map(|_| commit).or(Err(error)))?)
     }
 
     pub fn snapshot(&self, commit: Option<Oid>) -> Result<Snapshot<'_>> {
@@ -332,11 +264,7 @@ impl Git {
     /// What differs between two commits, by path and with no guess at renames. None is the empty tree.
     pub fn diff(&self, old: Option<Oid>, new: Option<Oid>) -> Result<Vec<Delta>> {
         let mut deltas = Vec::new();
-        let root = |commit: Option<Oid>| {
-            commit
-                .map(|id| Ok::<_, Error>(self.repo.find_commit(id)?.tree_id()))
-                .transpose()
-        };
+        let root = |commit: Option<Oid>| commit.map(|id| self.tree_id(id)).transpose();
         self.diff_trees(&self.repo.odb()?, "", root(old)?, root(new)?, &mut deltas)?;
         Ok(deltas)
     }
@@ -384,101 +312,6 @@ impl Git {
         Ok(())
     }
 
-    /// Writes the objects of a commit that changes `parents[0]`, and moves no branch.
-    /// Returns it with the files that have to reach the disk before a branch may point to it.
-    pub fn write_commit(
-        &self,
-        parents: &[Oid],
-        files: &[NewFile],
-        message: &str,
-        now: Instant,
-    ) -> Result<(Oid, Vec<PathBuf>)> {
-        let objects = self.common_dir().join("objects");
-        if files.iter().filter(|file| file.content.is_some()).count() > MAX_LOOSE_OBJECTS {
-            // A second handle, since a repository cannot let go of a backend.
-            let packing = Self::open(&self.root)?;
-            let odb = packing.repo.odb()?;
-            odb.add_new_mempack_backend(1000)?;
-            let written = packing.write_objects(parents, files, message, now)?;
-            let mut pack = packing.repo.packbuilder()?;
-            written
-                .iter()
-                .try_for_each(|&id| pack.insert_object(id, None))?;
-            pack.set_threads(0);
-            pack.write(&objects.join("pack"), 0)?;
-            let name = pack.name()?.unwrap_or_default();
-            let paths = ["pack", "idx"].map(|end| objects.join(format!("pack/pack-{name}.{end}")));
-            return Ok((
-                written[written.len() - 1],
-                [&paths[..], &[objects.join("pack")]].concat(),
-            ));
-        }
-        let written = self.write_objects(parents, files, message, now)?;
-        let paths = written.iter().map(Oid::to_string).flat_map(|hex| {
-            let folder = objects.join(&hex[..2]);
-            [folder.join(&hex[2..]), folder]
-        });
-        Ok((
-            written[written.len() - 1],
-            paths.chain([objects.clone()]).collect(),
-        ))
-    }
-
-    /// Returns the ids written, the commit's last.
-    fn write_objects(
-        &self,
-        parents: &[Oid],
-        files: &[NewFile],
-        message: &str,
-        now: Instant,
-    ) -> Result<Vec<Oid>> {
-        let odb = self.repo.odb()?;
-        let mut written = Vec::new();
-        for content in files.iter().filter_map(|file| file.content) {
-            written.push(odb.write(ObjectType::Blob, content)?);
-        }
-        let mut changes: Vec<_> = files.iter().map(|file| (file.path, file.blob)).collect();
-        changes.sort();
-        let base = parents
-            .first()
-            .map(|&id| self.repo.find_commit(id))
-            .transpose()?;
-        let tree = match write_tree(
-            &odb,
-            base.map(|commit| commit.tree_id()),
-            &changes,
-            &mut written,
-        )? {
-            Some(tree) => tree,
-            None => odb.write(ObjectType::Tree, &[])?,
-        };
-        let signature = self.signature(now);
-        let parents: String = parents.iter().map(|id| format!("parent {id}\n")).collect();
-        let commit =
-            format!("tree {tree}\n{parents}author {signature}\ncommitter {signature}\n\n{message}");
-        written.push(odb.write(ObjectType::Commit, commit.as_bytes())?);
-        Ok(written)
-    }
-
-    fn signature(&self, now: Instant) -> String {
-        let Identity { name, email, .. } = self.identity();
-        format!("{name} <{email}> {}", git_date(now))
-    }
-
-    /// Adds a line to the reflogs of a branch and of HEAD. They are a convenience, so errors pass.
-    pub fn log_move(&self, branch: &str, old: Option<Oid>, new: Oid, why: &str, now: Instant) {
-        let old = old.map_or("0".repeat(40), |id| id.to_string());
-        let line = format!("{old} {new} {}\tmemrepo: {why}\n", self.signature(now));
-        for log in [
-            self.common_dir().join("logs").join(branch),
-            self.dir().join("logs/HEAD"),
-        ] {
-            let _ = super::disk::create_parent(&log);
-            let file = std::fs::File::options().append(true).create(true).open(log);
-            let _ = file.and_then(|mut file| file.write_all(line.as_bytes()));
-        }
-    }
-
     /// Makes git's index afresh from HEAD.
     pub fn reset_index(&self) -> Result<()> {
         let mut index = self.repo.index()?;
@@ -487,21 +320,6 @@ impl Git {
         }
         Ok(index.write()?)
     }
-}
-
-pub fn git_date(now: Instant) -> String {
-    format!(
-        "{} {}",
-        now.timestamp().max(0),
-        now.with_timezone(&chrono::Local).format("%z")
-    )
-}
-
-/// A path's entry in a new commit. `content` is given unless the repository has the blob already.
-pub struct NewFile<'a> {
-    pub path: &'a str,
-    pub blob: Option<Blob>,
-    pub content: Option<&'a [u8]>,
 }
 
 /// Looks up many paths in one commit, and reads each folder once.
@@ -549,28 +367,6 @@ fn found<T>(result: Result<T, git2::Error>) -> Result<Option<T>> {
     }
 }
 
-/// Of any repository: its remotes' URLs with `origin` first, and the folder of its main work tree.
-pub fn remotes_and_main_folder(root: &Path) -> Option<(Vec<String>, Option<PathBuf>)> {
-    let repo = Repository::open(root).ok()?;
-    let mut remotes = Vec::new();
-    repo.config()
-        .ok()?
-        .entries(Some(r"^remote\..*\.url$"))
-        .ok()?
-        .for_each(|entry| {
-            remotes.push((
-                entry.name_bytes() != b"remote.origin.url",
-                String::from_utf8_lossy(entry.value_bytes()).into_owned(),
-            ));
-        })
-        .ok()?;
-    remotes.sort();
-    let main_folder = repo
-        .commondir()
-        .parent()
-        .filter(|_| repo.commondir().ends_with(".git"));
-    Some((
-        remotes.into_iter().map(|(_, url)| url).collect(),
-        main_folder.map(Path::to_owned),
-    ))
+pub fn short_name(branch: &str) -> &str {
+    branch.strip_prefix("refs/heads/").unwrap_or(branch)
 }

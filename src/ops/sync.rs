@@ -1,0 +1,324 @@
+//! `clone` and `sync`. The network is only ever used outside the store's lock.
+
+use std::collections::BTreeMap;
+use std::path::Path;
+use std::time::Duration;
+
+use serde::Serialize;
+
+use super::{Allow, Session, Settings};
+use crate::error::{ErrorKind, Result, bail};
+use crate::memory::Kind;
+use crate::store::changes::{self, Change};
+use crate::store::hand_edits::{self, HandEdit};
+use crate::store::message::{self, Message};
+use crate::store::remote::{self, Upstream};
+use crate::store::set_up::{ORIGIN, upstream_settings};
+use crate::store::stopped_pull::StoppedPull;
+use crate::store::system_git::Network;
+use crate::store::transaction::Writer;
+use crate::store::{Git, Oid, Store, checkout, merge, reads};
+
+const MAX_ROUNDS: u32 = 12;
+
+#[derive(Debug, Default, Serialize)]
+pub struct Synced {
+    pub remote: String,
+    pub branch: String,
+    pub arrived: Vec<Arrival>,
+    /// How many files the remote gained, lost or had changed.
+    pub sent: usize,
+    /// Rules that arrived new or changed.
+    pub rules: Vec<String>,
+    pub conflicts: Vec<String>,
+    pub notes: Vec<String>,
+}
+
+#[derive(Debug, Serialize)]
+pub struct Arrival {
+    pub slug: Option<String>,
+    pub path: String,
+    pub change: Change,
+    /// For a rule, what it now says.
+    #[serde(skip)]
+    pub rule: Option<String>,
+}
+
+impl Session {
+    pub fn clone_from(
+        url: &str,
+        root: &Path,
+        adopt: bool,
+        settings: Settings,
+        network: &Network,
+    ) -> Result<Self> {
+        remote::clone(url, root, adopt, network)?;
+        Self::init(root, true, settings)
+    }
+
+    /// Waits a little, so that a burst of writes makes one sync.
+    pub fn sync_soon(&mut self, delay: Duration, network: &Network) -> Result<()> {
+        let Some(waiting) = self.store.await_sync() else {
+            return Ok(());
+        };
+        std::thread::sleep(delay);
+        let _turn = self.store.sync_turn()?;
+        drop(waiting);
+        self.sync_now(None, network).map(drop)
+    }
+
+    /// Commits hand edits, fetches, merges and pushes.
+    pub fn sync(&mut self, remote: Option<&str>, network: &Network) -> Result<Synced> {
+        if !self.exists() && remote.is_some() {
+            self.create_default_store()?;
+        }
+        let _turn = Store::open(&self.store.root)?.sync_turn()?;
+        self.sync_now(remote, network)
+    }
+
+    fn sync_now(&mut self, remote: Option<&str>, network: &Network) -> Result<Synced> {
+        self.store.config()?;
+        let mut report = Synced::default();
+        self.finish_stopped_pull(&mut report)?;
+        let upstream = self.upstream(remote)?;
+        let done = self.exchange(upstream, network, &mut report);
+        self.store.record_sync(done.as_ref().err(), self.now());
+        if done.is_err() {
+            // What was merged before the failure stays, so the user has to hear of it.
+            report.notes.drain(..).for_each(|note| self.notice(note));
+            report
+                .rules
+                .iter()
+                .for_each(|rule| self.notice(format!("the rule {rule} arrived new or changed")));
+        }
+        done.map(|()| report)
+    }
+
+    fn finish_stopped_pull(&mut self, report: &mut Synced) -> Result<()> {
+        let lock = self.store.lock()?;
+        let git = self.store.git()?;
+        let Some(pull) = StoppedPull::find(&git) else {
+            return Ok(());
+        };
+        let before = git.reference(&pull.branch)?;
+        report.notes = pull.finish(
+            &self.store,
+            lock,
+            self.now(),
+            &Message::new(message::SYNC, "finish a stopped pull"),
+        )?;
+        report.note_arrivals(&git, before)
+    }
+
+    fn upstream(&self, url: Option<&str>) -> Result<Upstream> {
+        let writer = self.writer()?;
+        if let Some(url) = url.map(str::trim) {
+            if url.is_empty() || url.starts_with('-') {
+                bail!("{url:?} is not the address of a remote"; "give any address that git takes");
+            }
+            // Git would look for a relative path in the store, and not where the user is.
+            let url = std::path::absolute(url)
+                .ok()
+                .filter(|path| path.exists())
+                .map_or(url.into(), |path| path.display().to_string());
+            let fetch = format!("+refs/heads/*:refs/remotes/{ORIGIN}/*");
+            let [tracks, _] = upstream_settings(&writer.branch, ORIGIN, "");
+            self.store.configure(
+                &writer.lock,
+                &[
+                    (format!("remote.{ORIGIN}.url"), url),
+                    (format!("remote.{ORIGIN}.fetch"), fetch),
+                    tracks,
+                ],
+            )?;
+        }
+        match Upstream::of(&self.store.git()?, &writer.branch) {
+            Some(upstream) => Ok(upstream),
+            None => bail!("the store has no remote"; "give one with `memrepo sync --remote URL`"),
+        }
+    }
+
+    fn exchange(
+        &mut self,
+        mut upstream: Upstream,
+        network: &Network,
+        report: &mut Synced,
+    ) -> Result<()> {
+        let mut refused = None;
+        for round in 1..=MAX_ROUNDS {
+            let fetched = upstream.fetch(&self.store, network);
+            // A push that failed though the remote has not moved will fail again.
+            if let Some((error, tip)) = refused.take()
+                && round > 3
+                && fetched.as_ref().ok() == Some(&tip)
+            {
+                return Err(error);
+            }
+            let head = match self.take_in(&upstream, *fetched.as_ref().unwrap_or(&None), report) {
+                Err(error) if error.kind == ErrorKind::Interfered && round < MAX_ROUNDS => continue,
+                head => head?,
+            };
+            let theirs = fetched?;
+            let Some(head) = head.filter(|head| Some(*head) != theirs) else {
+                return Ok(());
+            };
+            match upstream.push(&self.store, head, network) {
+                Ok(()) => {
+                    report.sent = self
+                        .store
+                        .git()?
+                        .diff(theirs, Some(head))?
+                        .iter()
+                        .filter(|delta| !reads::is_file(&delta.path))
+                        .count();
+                    return Ok(());
+                }
+                Err(error) if error.message.contains("rejected") && round < MAX_ROUNDS => {
+                    refused = Some((error, theirs))
+                }
+                Err(error) => return Err(error),
+            }
+            std::thread::sleep(Duration::from_millis(
+                u64::from(head.as_bytes()[0]) * u64::from(round) / 8,
+            ));
+        }
+        Ok(())
+    }
+
+    /// The part under the lock. Returns the commit to push.
+    fn take_in(
+        &mut self,
+        upstream: &Upstream,
+        theirs: Option<Oid>,
+        report: &mut Synced,
+    ) -> Result<Option<Oid>> {
+        let writer = self.writer()?;
+        let git = &writer.git;
+        if let Some(theirs) = theirs
+            && !remote::is_store_or_notes(git, theirs)?
+            && git.head()?.is_some_and(|ours| {
+                git.merge_bases(ours, theirs)
+                    .is_ok_and(|bases| bases.is_empty())
+            })
+        {
+            bail!("{} is not a store, and holds more than notes", upstream.url; "give an empty repository or another store with `memrepo sync --remote URL`");
+        }
+        let tracking = upstream_settings(&writer.branch, &upstream.remote, &upstream.branch);
+        if tracking
+            .iter()
+            .any(|(key, value)| git.setting(key).as_ref() != Some(value))
+        {
+            self.store.configure(&writer.lock, &tracking)?;
+        }
+        (report.remote, report.branch) = (upstream.url.clone(), upstream.branch.clone());
+
+        let edits = self.commit_own(&writer)?;
+        let before = git.head()?;
+        let paths = theirs
+            .map(|theirs| merge_in(&writer, theirs, &edits, report))
+            .transpose()?
+            .unwrap_or_default();
+        report.note_arrivals(git, before)?;
+        if self.catch_up(&writer, paths).is_err() {
+            self.with_fresh_index(|_| Ok(()))?;
+        }
+        report.notes.extend(self.repair(&writer, &edits)?);
+        report.conflicts = self.view(|view| view.conflict_names())?;
+        git.head()
+    }
+
+    /// Commits hand edits and last-read stamps.
+    fn commit_own(&mut self, writer: &Writer) -> Result<Vec<HandEdit>> {
+        let edits = self
+            .with_fresh_index(|session| session.commit_hand_edits(writer, Allow::default(), None))?
+            .edits;
+        if let Some(why) = edits
+            .iter()
+            .find(|edit| edit.is_mass_deletion)
+            .and_then(|edit| edit.held.as_ref())
+        {
+            bail!("sync stopped, since {why}");
+        }
+        self.mention_held(&edits);
+        if let Some(change) = self.store.flush_reads()? {
+            writer.commit(&[change], &Message::new(message::SYNC, "last-read dates"))?;
+        }
+        self.store.reads_flushed(writer.now);
+        Ok(edits)
+    }
+}
+
+/// Returns the paths that changed.
+fn merge_in(
+    writer: &Writer,
+    theirs: Oid,
+    edits: &[HandEdit],
+    report: &mut Synced,
+) -> Result<Vec<String>> {
+    let git = &writer.git;
+    let head = git.head()?;
+    let diverged = head.filter(|&ours| !git.contains(theirs, ours));
+    let merged = match diverged {
+        Some(ours) if git.contains(ours, theirs) => return Ok(Vec::new()),
+        Some(ours) => merge::branches(git, ours, theirs)?,
+        None if head == Some(theirs) => return Ok(Vec::new()),
+        None => merge::Merged {
+            files: checkout::files(git, head, theirs)?,
+            notes: Vec::new(),
+        },
+    };
+    let changes = checkout::changes(git, head, &merged.files)?;
+    hand_edits::spare_held(&changes, edits)?;
+    let written = match diverged {
+        Some(ours) => writer.write_merge(
+            [ours, theirs],
+            &changes,
+            &Message::new(message::SYNC, "merge"),
+        )?,
+        None => (theirs, Vec::new()),
+    };
+    writer.advance(head, written, &changes)?;
+    report.notes.extend(merged.notes);
+    Ok(changes.into_iter().map(|change| change.path).collect())
+}
+
+impl Synced {
+    fn note_arrivals(&mut self, git: &Git, before: Option<Oid>) -> Result<()> {
+        let mut deltas = git.diff(before, git.head()?)?;
+        deltas.retain(|delta| !reads::is_file(&delta.path));
+        let mut arrived: BTreeMap<_, _> = self
+            .arrived
+            .drain(..)
+            .map(|arrival| (arrival.path.clone(), arrival))
+            .collect();
+        for fate in changes::fates(git, &deltas)? {
+            let rule = fate
+                .new
+                .as_ref()
+                .and_then(|file| file.memory())
+                .filter(|memory| memory.kind() == Kind::Rule);
+            let file = fate.latest();
+            let change = arrived
+                .get(&file.path)
+                .filter(|_| fate.change() == Change::Changed)
+                .map_or(fate.change(), |earlier| earlier.change);
+            arrived.insert(
+                file.path.clone(),
+                Arrival {
+                    slug: file.slug(),
+                    path: file.path.clone(),
+                    change,
+                    rule: rule.map(|rule| rule.statement()),
+                },
+            );
+        }
+        self.arrived = arrived.into_values().collect();
+        self.rules = self
+            .arrived
+            .iter()
+            .filter(|arrival| arrival.rule.is_some())
+            .filter_map(|arrival| arrival.slug.clone())
+            .collect();
+        Ok(())
+    }
+}

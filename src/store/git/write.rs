@@ -1,0 +1,138 @@
+//! Writes commits as objects, and moves no branch.
+
+use std::io::Write;
+use std::path::PathBuf;
+
+use git2::ObjectType;
+
+use super::settings::Identity;
+use super::tree::write_tree;
+use super::{Blob, Git, Oid};
+use crate::error::Result;
+use crate::memory::Instant;
+
+/// More new objects than this go into one pack instead of a file each.
+const MAX_LOOSE_OBJECTS: usize = 500;
+
+impl Git {
+    /// Writes the objects of a commit that changes `parents[0]`, and moves no branch.
+    /// Returns it with the files that have to reach the disk before a branch may point to it.
+    pub fn write_commit(
+        &self,
+        parents: &[Oid],
+        files: &[NewFile],
+        message: &str,
+        now: Instant,
+    ) -> Result<(Oid, Vec<PathBuf>)> {
+        let objects = self.common_dir().join("objects");
+        if files.iter().filter(|file| file.content.is_some()).count() > MAX_LOOSE_OBJECTS {
+            // A second handle, since a repository cannot let go of a backend.
+            let packing = Self::open(&self.root)?;
+            let odb = packing.repo.odb()?;
+            odb.add_new_mempack_backend(1000)?;
+            let written = packing.write_objects(parents, files, message, now)?;
+            let mut pack = packing.repo.packbuilder()?;
+            written
+                .iter()
+                .try_for_each(|&id| pack.insert_object(id, None))?;
+            pack.set_threads(0);
+            pack.write(&objects.join("pack"), 0)?;
+            let name = pack.name()?.unwrap_or_default();
+            let paths = ["pack", "idx"].map(|end| objects.join(format!("pack/pack-{name}.{end}")));
+            return Ok((
+                written[written.len() - 1],
+                [&paths[..], &[objects.join("pack")]].concat(),
+            ));
+        }
+        let written = self.write_objects(parents, files, message, now)?;
+        let paths = written.iter().map(Oid::to_string).flat_map(|hex| {
+            let folder = objects.join(&hex[..2]);
+            [folder.join(&hex[2..]), folder]
+        });
+        Ok((
+            written[written.len() - 1],
+            paths.chain([objects.clone()]).collect(),
+        ))
+    }
+
+    /// Returns the ids written, the commit's last.
+    fn write_objects(
+        &self,
+        parents: &[Oid],
+        files: &[NewFile],
+        message: &str,
+        now: Instant,
+    ) -> Result<Vec<Oid>> {
+        let odb = self.repo.odb()?;
+        let mut written = Vec::new();
+        for content in files.iter().filter_map(|file| file.content) {
+            written.push(odb.write(ObjectType::Blob, content)?);
+        }
+        let mut changes: Vec<_> = files.iter().map(|file| (file.path, file.blob)).collect();
+        changes.sort();
+        let base = parents.first().map(|&id| self.tree_id(id)).transpose()?;
+        let tree = match write_tree(&odb, base, &changes, &mut written)? {
+            Some(tree) => tree,
+            None => odb.write(ObjectType::Tree, &[])?,
+        };
+        let signature = self.signature(now);
+        // A scratch commit may build on a bare tree.
+        let parents: String = parents
+            .iter()
+            .filter(|id| self.has_commit(**id))
+            .map(|id| format!("parent {id}\n"))
+            .collect();
+        let commit =
+            format!("tree {tree}\n{parents}author {signature}\ncommitter {signature}\n\n{message}");
+        written.push(odb.write(ObjectType::Commit, commit.as_bytes())?);
+        Ok(written)
+    }
+
+    fn signature(&self, now: Instant) -> String {
+        let Identity { name, email, .. } = self.identity();
+        format!("{name} <{email}> {}", git_date(now))
+    }
+
+    /// Adds a line to the reflogs of a branch and of HEAD. They are a convenience, so errors pass.
+    pub fn log_move(&self, branch: &str, old: Option<Oid>, new: Oid, why: &str, now: Instant) {
+        let old = old.map_or("0".repeat(40), |id| id.to_string());
+        let line = format!("{old} {new} {}\tmemrepo: {why}\n", self.signature(now));
+        for log in [
+            self.common_dir().join("logs").join(branch),
+            self.dir().join("logs/HEAD"),
+        ] {
+            let _ = crate::store::disk::create_parent(&log);
+            let file = std::fs::File::options().append(true).create(true).open(log);
+            let _ = file.and_then(|mut file| file.write_all(line.as_bytes()));
+        }
+    }
+}
+
+pub fn git_date(now: Instant) -> String {
+    format!(
+        "{} {}",
+        now.timestamp().max(0),
+        now.with_timezone(&chrono::Local).format("%z")
+    )
+}
+
+/// A path's entry in a new commit. `content` is given unless the repository has the blob already.
+pub struct NewFile<'a> {
+    pub path: &'a str,
+    pub blob: Option<Blob>,
+    pub content: Option<&'a [u8]>,
+}
+
+impl<'a> NewFile<'a> {
+    /// No content deletes the file.
+    pub fn new(path: &'a str, content: Option<&'a [u8]>, mode: u32) -> Self {
+        Self {
+            path,
+            blob: content.map(|bytes| Blob {
+                id: super::blob_id(bytes),
+                mode,
+            }),
+            content,
+        }
+    }
+}

@@ -1,0 +1,188 @@
+//! Finishes a `git pull` that stopped. The merge is made again from its two commits, since git's
+//! guesses at renames cannot be trusted, and what was edited since is laid on top.
+
+use std::collections::BTreeSet;
+use std::fs;
+
+use super::changes::Version;
+use super::git::blob_id;
+use super::git_lock::GitLock;
+use super::merge::{self, Files, Prefer};
+use super::message::Message;
+use super::staging::Staging;
+use super::system_git::id_in;
+use super::transaction::{FileChange, Writer};
+use super::{Git, Lock, Oid, Store, checkout, remote};
+use crate::error::Result;
+use crate::memory::Instant;
+use crate::memory::repair::split_at_markers;
+use crate::memory::source::conflict_marker_line;
+
+pub struct StoppedPull {
+    operation: &'static str,
+    pub branch: String,
+    ours: Oid,
+    theirs: Oid,
+    /// The tree that git left in the work tree. All that differs from it was done by hand.
+    left: Oid,
+    has_autostash: bool,
+}
+
+impl StoppedPull {
+    /// None also for a rebase that takes in nothing new, which is the user's own work.
+    pub fn find(git: &Git) -> Option<Self> {
+        let text = |name: &str| {
+            Some(
+                fs::read_to_string(git.dir().join(name))
+                    .ok()?
+                    .trim()
+                    .to_owned(),
+            )
+        };
+        let id = |name: &str| text(name)?.parse::<Oid>().ok();
+        let head = git.head().ok()??;
+        let left = id("AUTO_MERGE").unwrap_or(head);
+        if let Some(theirs) = id("MERGE_HEAD") {
+            let has_autostash = text("MERGE_AUTOSTASH").is_some();
+            return Some(Self {
+                operation: "merge",
+                branch: git.branch().ok()??,
+                ours: head,
+                theirs,
+                left,
+                has_autostash,
+            });
+        }
+        let folder = ["rebase-merge", "rebase-apply"]
+            .into_iter()
+            .find(|folder| git.dir().join(folder).is_dir())?;
+        let [onto, original] = ["onto", "orig-head"].map(|name| id(&format!("{folder}/{name}")));
+        let (theirs, branch) = (
+            onto.filter(|&onto| original.is_some_and(|ours| !git.contains(ours, onto)))?,
+            text(&format!("{folder}/head-name"))?,
+        );
+        // Commits that the user has made on the way hold their edits too.
+        let log = text("logs/HEAD").unwrap_or_default();
+        let steps = log
+            .lines()
+            .rev()
+            .take_while(|line| !line.contains("(start)"));
+        let by_hand = steps
+            .into_iter()
+            .any(|line| line.contains("(continue)") || line.contains("\tcommit"));
+        Some(Self {
+            operation: "rebase",
+            ours: git.reference(&branch).ok()??,
+            branch,
+            theirs,
+            left: if by_hand { theirs } else { left },
+            has_autostash: text(&format!("{folder}/autostash")).is_some(),
+        })
+    }
+
+    /// Returns what the user should hear of.
+    pub fn finish(
+        &self,
+        store: &Store,
+        lock: Lock,
+        now: Instant,
+        message: &Message,
+    ) -> Result<Vec<String>> {
+        let writer = Writer::on_branch(store, lock, now, self.branch.clone())?;
+        let git = &writer.git;
+        remote::is_store_or_notes(git, self.theirs)?;
+        let mut notes = vec![format!(
+            "finished the git {} that had stopped",
+            self.operation
+        )];
+        if !git.contains(self.ours, self.theirs) {
+            let merged = merge::branches(git, self.ours, self.theirs)?;
+            let written = writer.write_merge(
+                [self.ours, self.theirs],
+                &checkout::changes(git, Some(self.ours), &merged.files)?,
+                message,
+            )?;
+            let changes = self.changes_to_reach(&writer, written.0)?;
+            if git.branch()?.is_none() {
+                let head = GitLock::take(store, "HEAD")?;
+                head.write(format!("ref: {}\n", self.branch).as_bytes())?;
+                head.commit()?;
+            }
+            writer.advance(Some(self.ours), written, &changes)?;
+            notes.extend(merged.notes);
+        }
+        git.system().run(&[self.operation, "--quit"])?;
+        ["AUTO_MERGE", "REBASE_HEAD", "MERGE_MSG"]
+            .into_iter()
+            .for_each(|name| drop(fs::remove_file(git.dir().join(name))));
+        if self.has_autostash {
+            notes.push("git had stashed your uncommitted edits; `git stash pop` in the store brings them back".into());
+        }
+        Ok(notes)
+    }
+
+    /// Takes the work tree to `merge`, with the hand edits on top and still uncommitted.
+    fn changes_to_reach(&self, writer: &Writer, merge: Oid) -> Result<Vec<FileChange>> {
+        let (store, git) = (&writer.store, &writer.git);
+        let unmerged = Staging::read(store, git)?.unmerged();
+        let (system, _scratch) = store.with_scratch_index(git.system())?;
+        system.run(&["add", "--all"])?;
+        let now = id_in(&system.run(&["write-tree"])?)?;
+
+        let edited = checkout::files(git, Some(self.left), now)?;
+        let mut before = checkout::files(git, Some(now), self.left)?;
+        before.retain(|path, _| edited.contains_key(path));
+        let base = merge::scratch_commit(git, &[self.left], &without_markers(before))?;
+        let by_hand = merge::scratch_commit(git, &[self.left], &without_markers(edited))?;
+        let mut wanted = checkout::files(git, Some(now), merge)?;
+        wanted.extend(
+            merge::commits(git, Some(base), [Some(by_hand), Some(merge)], Prefer::Ours)?.files,
+        );
+        let mut changes = checkout::changes(git, Some(now), &wanted)?;
+
+        // Git's index has to follow the merge also where the file stays as it is.
+        let mut staged = BTreeSet::from_iter(unmerged.into_iter().chain(wanted.into_keys()));
+        for tree in [self.left, self.ours] {
+            staged.extend(
+                git.diff(Some(tree), Some(merge))?
+                    .into_iter()
+                    .map(|delta| delta.path),
+            );
+        }
+        for change in &changes {
+            staged.remove(&change.path);
+        }
+        for path in staged {
+            let content = store.read(&path)?;
+            changes.push(FileChange::new(
+                &path,
+                content.as_deref().map(blob_id),
+                content,
+            ));
+        }
+        Ok(changes)
+    }
+}
+
+/// Each file with markers as it would be had they been merged.
+fn without_markers(mut files: Files) -> Files {
+    for file in files
+        .values_mut()
+        .flatten()
+        .filter(|file| conflict_marker_line(&file.text()).is_some())
+    {
+        let as_one = || {
+            let [base, ours, theirs] = split_at_markers(&file.text());
+            let merged = crate::memory::merge::lines::merge(&base, &ours, &theirs);
+            merged.both.into_bytes()
+        };
+        *file = Version::new(
+            &file.path,
+            file.mode,
+            file.memory()
+                .and_then(|memory| memory.remerged())
+                .unwrap_or_else(as_one),
+        );
+    }
+    files
+}
