@@ -4,6 +4,7 @@
 //! from one machine to another. A missed target is reported; only a command
 //! that fails or gives a wrong answer makes the benchmark exit with an error.
 
+mod agents;
 mod corpus;
 mod measure;
 mod options;

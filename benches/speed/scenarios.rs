@@ -9,7 +9,7 @@ use crate::measure::{Probe, compare, memory, peak_mb};
 use crate::process::{RG, TIME, Tool};
 use crate::report::Row;
 use crate::store::Store;
-use crate::{Result, corpus, upkeep};
+use crate::{Result, agents, corpus, upkeep};
 
 pub struct Group {
     /// As given to `--only`.
@@ -45,6 +45,16 @@ pub const GROUPS: &[Group] = &[
         name: "history",
         needs: &[],
         run: upkeep::history,
+    },
+    Group {
+        name: "hooks",
+        needs: &[],
+        run: agents::hooks,
+    },
+    Group {
+        name: "mcp",
+        needs: &[],
+        run: agents::mcp,
     },
     Group {
         name: "learn",

@@ -1,0 +1,152 @@
+//! What an agent waits for: the hooks, and a request to a running MCP server.
+
+use std::io::{BufRead, BufReader, Seek, Write};
+use std::process::{Child, ChildStdin, ChildStdout, Stdio};
+use std::time::{Duration, Instant};
+
+use chrono::{TimeDelta, Utc};
+use serde_json::{Value, json};
+
+use crate::measure::{Probe, compare};
+use crate::report::Row;
+use crate::scenarios::git_status;
+use crate::store::{MEMREPO, Store};
+use crate::{Result, process};
+
+/// How many domains get triggers, and how many rules and reminders of each sort there are.
+const TRIGGERED: usize = 5;
+/// From this size on, a server that scanned the store for each request would miss its target.
+const LARGE: usize = 100_000;
+
+pub fn hooks(store: &Store, runs: usize) -> Result<Vec<Row>> {
+    let store = &store.copy("hooks")?;
+    add_triggers(store)?;
+    store.git(&["init", "--quiet", "../code"])?;
+    store.settle()?;
+    let code = store.dir.with_file_name("code");
+
+    let edit = json!({"file_path": code.join("src/part3/main.rs")});
+    let cases = [
+        (
+            "`hook session-start`",
+            "session-start",
+            json!({"hook_event_name": "SessionStart", "source": "startup"}),
+            &["DUE NOW", "Always do step 3", "needle"][..],
+        ),
+        (
+            "`hook user-prompt-submit`",
+            "user-prompt-submit",
+            json!({
+                "hook_event_name": "UserPromptSubmit",
+                "prompt": "Why does the topic3 deploy hit a cache timeout?",
+            }),
+            &["Mind area 3"],
+        ),
+        (
+            "`hook pre-tool-use`",
+            "pre-tool-use",
+            json!({"hook_event_name": "PreToolUse", "tool_name": "Edit", "tool_input": edit}),
+            &["Mind area 3"],
+        ),
+    ];
+    let rows = cases.map(|(label, hook, mut event, expected)| {
+        event["cwd"] = json!(code);
+        let subject = Probe::new(label, |round| {
+            // A session that has had its memories would be given nothing.
+            event["session_id"] = json!(format!("{hook}-{round}"));
+            let mut input = tempfile::tempfile()?;
+            input.write_all(event.to_string().as_bytes())?;
+            input.rewind()?;
+            let mut command = store.command(MEMREPO);
+            let done = process::run_with_input(command.args(["hook", hook]), input.into())?;
+            for text in expected {
+                done.printed(text)?;
+            }
+            Ok(done.elapsed)
+        });
+        compare(runs, subject, git_status(store), Some(1.5))
+    });
+    rows.into_iter().collect()
+}
+
+fn add_triggers(store: &Store) -> Result<()> {
+    let run = |line: String| store.memrepo(&line.split('|').collect::<Vec<_>>());
+    // Due, but not for so long that a hook would write a warning.
+    let due = (Utc::now() - TimeDelta::days(1)).format("%F");
+    for n in 0..TRIGGERED {
+        let domain = format!("--domain|area{n:02}");
+        let triggers = format!("--keyword|topic{n}|--path|src/part{n}/**");
+        run(format!("domain|add-trigger|{domain}|{triggers}"))?;
+        run(format!("rule|add|{domain}|--text|Mind area {n}"))?;
+        run(format!(
+            "rule|add|--domain|global|--text|Always do step {n}"
+        ))?;
+        run(format!("reminder|add|--name|Chore {n}|--due|{due}"))?;
+    }
+    Ok(())
+}
+
+pub fn mcp(store: &Store, runs: usize) -> Result<Vec<Row>> {
+    let mut server = Server::start(store)?;
+    let search = json!({"name": "search", "arguments": {"query": "needle42"}});
+    let subject = Probe::new("MCP `search` for needle42, running server", |_| {
+        server.request("tools/call", &search, &store.slugs[42])
+    });
+    let target = if store.slugs.len() < LARGE { 0.2 } else { 0.03 };
+    let row = compare(runs, subject, git_status(store), Some(target))?;
+    Ok(vec![row])
+}
+
+struct Server {
+    child: Child,
+    input: ChildStdin,
+    output: BufReader<ChildStdout>,
+    last_id: u64,
+}
+
+impl Server {
+    fn start(store: &Store) -> Result<Self> {
+        let mut command = store.command(MEMREPO);
+        command.arg("mcp");
+        let mut child = command
+            .stdin(Stdio::piped())
+            .stdout(Stdio::piped())
+            .spawn()?;
+        let mut server = Self {
+            input: child.stdin.take().ok_or("no pipe to the server")?,
+            output: BufReader::new(child.stdout.take().ok_or("no pipe from the server")?),
+            child,
+            last_id: 0,
+        };
+        let client = json!({"name": "benchmark", "version": "1"});
+        let hello =
+            json!({"protocolVersion": "2025-11-25", "capabilities": {}, "clientInfo": client});
+        server.request("initialize", &hello, "serverInfo")?;
+        let ready = json!({"jsonrpc": "2.0", "method": "notifications/initialized"});
+        writeln!(server.input, "{ready}")?;
+        Ok(server)
+    }
+
+    /// The time until the answer, but only if it holds `expected`.
+    fn request(&mut self, method: &str, params: &Value, expected: &str) -> Result<Duration> {
+        self.last_id += 1;
+        let id = self.last_id;
+        let request = json!({"jsonrpc": "2.0", "id": id, "method": method, "params": params});
+        let (request, mut answer) = (format!("{request}\n"), String::new());
+        let start = Instant::now();
+        self.input.write_all(request.as_bytes())?;
+        self.output.read_line(&mut answer)?;
+        let elapsed = start.elapsed();
+        match answer.contains(expected) {
+            true => Ok(elapsed),
+            false => Err(format!("`{method}`: expected `{expected}`, got `{answer}`").into()),
+        }
+    }
+}
+
+impl Drop for Server {
+    fn drop(&mut self) {
+        let _ = self.child.kill();
+        let _ = self.child.wait();
+    }
+}
