@@ -5,10 +5,14 @@
 
 mod cli;
 mod error;
+mod homes;
+mod hook;
 mod index;
+mod mcp;
 mod memory;
 mod ops;
 mod process;
+mod setup;
 mod store;
 mod text;
 

@@ -12,6 +12,7 @@ mod process;
 mod report;
 mod scenarios;
 mod store;
+mod sync;
 mod upkeep;
 
 use std::process::ExitCode;

@@ -27,6 +27,11 @@ pub const GROUPS: &[Group] = &[
         run: recall,
     },
     Group {
+        name: "sync",
+        needs: &[],
+        run: crate::sync::sync,
+    },
+    Group {
         name: "index",
         needs: &[RG],
         run: index,

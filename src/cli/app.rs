@@ -11,7 +11,7 @@ use crate::error::{AtPath, Error, Result, bail};
 use crate::memory::source::Source;
 use crate::memory::{self, Moment};
 use crate::ops::create::Outcome;
-use crate::ops::{Allow, Session, Settings, Tx, View};
+use crate::ops::{Allow, Opener, Session, Settings, Tx, View};
 use crate::store::{self, Fault, Store};
 
 /// Reading stops here. Below it, text that is too long for a memory is still kept for the user.
@@ -62,7 +62,7 @@ impl App {
         }
     }
 
-    pub fn settings(&self, root: &Path) -> Result<Settings> {
+    pub fn settings(root: &Path) -> Result<Settings> {
         let clock = variable("MEMREPO_NOW")
             .map(|now| Moment::parse(&now).map_err(|error| error.within("MEMREPO_NOW")));
         Ok(Settings {
@@ -70,9 +70,24 @@ impl App {
             create_on_write: user_config::default_store().is_ok_and(|default| default == root),
             fault: Fault(variable("MEMREPO_FAULT")),
             progress: Some(output::progress()),
+            never_wait: false,
             after_commit: Some(Box::new(super::sync::start_if_automatic)),
             program: std::env::current_exe().ok(),
         })
+    }
+
+    /// For a server, which outlives any one state of the store.
+    pub fn opener(&self, nearby: bool) -> Result<Opener> {
+        let root = self.store_root(nearby)?;
+        Ok(Box::new(move || {
+            Session::open(
+                &root,
+                Settings {
+                    progress: None,
+                    ..Self::settings(&root)?
+                },
+            )
+        }))
     }
 
     pub fn session(&mut self) -> Result<&mut Session> {
@@ -85,7 +100,7 @@ impl App {
             return Ok(session);
         }
         let root = self.store_root(true)?;
-        Session::open(&root, self.settings(&root)?)
+        Session::open(&root, Self::settings(&root)?)
     }
 
     /// Reads the store and prints from it.

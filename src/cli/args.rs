@@ -7,8 +7,8 @@ use clap::{Args, CommandFactory, Parser, Subcommand};
 
 use super::app::App;
 use super::{
-    change, decision, doctor, domain, edit, entity, find, goal, graph, history, learn, overview,
-    reminder, rule, store, sync,
+    agents, change, decision, doctor, domain, edit, entity, find, goal, graph, history, learn,
+    overview, reminder, rule, store, sync,
 };
 use crate::error::Result;
 use crate::memory::{Edge, Kind, Memory, Value, split_commas};
@@ -38,6 +38,7 @@ const GROUPS: &[(&str, &[&str])] = &[
             "undo",
         ],
     ),
+    ("Agents", &["setup", "context", "hook", "mcp"]),
     ("Sync", &["clone", "sync", "resolve"]),
     (
         "Look after the store",
@@ -123,6 +124,10 @@ pub enum Command {
     Audit(overview::Audit),
     Doctor(doctor::Doctor),
     Index(store::Index),
+    Setup(agents::Setup),
+    Context(agents::Context),
+    Hook(agents::Hook),
+    Mcp(agents::Mcp),
     Completions(Completions),
 }
 

@@ -7,7 +7,7 @@ use super::app::App;
 use super::output::{ALERT, FAINT, Output, PLAIN, SLUG};
 use crate::error::{Result, bail};
 use crate::ops::Allow;
-use crate::ops::doctor::Problem;
+use crate::ops::doctor::{Ailment, Problem};
 use crate::text::count;
 
 /// Check the store for broken files, duplicate slugs, dangling edges and faulty set-up
@@ -34,6 +34,11 @@ impl Doctor {
                 |view, fixed| Ok((fixed.clone(), view.diagnose()?)),
             )?;
         }
+        problems.extend(
+            super::agents::setup_faults()
+                .into_iter()
+                .map(|fault| Problem::new(Ailment::Setup, None, fault)),
+        );
         let object =
             json!({ "healthy": problems.is_empty(), "fixed": fixed.len(), "problems": problems });
         app.out.either(&object, |out| {

@@ -76,6 +76,7 @@ impl Recall {
                 selection,
                 limit: self.limit,
                 exact: self.exact,
+                lexical: self.lexical,
             },
         )
     }

@@ -1,6 +1,7 @@
 //! The command line: turns arguments into operations and results into output. Only this module
 //! reads the environment or touches the terminal.
 
+mod agents;
 mod app;
 mod args;
 mod change;
@@ -34,6 +35,27 @@ use crate::error::{ErrorKind, Result};
 
 /// Runs memrepo with these arguments, of which the first is the program's name.
 pub fn run(args: impl IntoIterator<Item = OsString>) -> ExitCode {
+    let args: Vec<_> = args.into_iter().collect();
+    if !is_hook(&args) {
+        return execute(args);
+    }
+    // An agent takes exit code 2 for a rejection of the user's prompt, and shows any other as an error.
+    let _ = std::panic::catch_unwind(|| execute(args));
+    ExitCode::SUCCESS
+}
+
+/// Whether the command is `hook`, even if the arguments are otherwise wrong.
+fn is_hook(args: &[OsString]) -> bool {
+    let mut words = args
+        .windows(2)
+        .filter(|pair| pair[0] != "--store")
+        .map(|pair| &pair[1]);
+    words
+        .find(|word| !word.as_encoded_bytes().starts_with(b"-"))
+        .is_some_and(|word| word == "hook")
+}
+
+fn execute(args: Vec<OsString>) -> ExitCode {
     let parsed = args::command()
         .try_get_matches_from(args)
         .and_then(|matches| Cli::from_arg_matches(&matches));
@@ -90,6 +112,10 @@ fn dispatch(app: &mut App, command: Command) -> Result<()> {
         Command::Recall(args) => args.run(app),
         Command::Show(args) => args.run(app),
         Command::List(args) => args.run(app),
+        Command::Setup(args) => args.run(app),
+        Command::Context(args) => args.run(app),
+        Command::Hook(args) => args.run(app),
+        Command::Mcp(args) => args.run(app),
         Command::Completions(args) => args.run(app),
     }
 }

@@ -9,6 +9,7 @@ use indicatif::{ProgressBar, ProgressStyle};
 use serde::Serialize;
 
 use crate::error::{Error, Result};
+use crate::text::harmless;
 
 pub const PLAIN: Style = Style::new();
 pub const STRONG: Style = Style::new().bold();
@@ -85,20 +86,6 @@ impl Output {
         stdout.write_all(std::mem::take(&mut self.buffer).as_bytes())?;
         Ok(stdout.flush()?)
     }
-}
-
-/// Shows control characters, and those that reverse the text's direction, as escapes.
-fn harmless(text: &str) -> String {
-    let mut shown = String::with_capacity(text.len());
-    for c in text.chars() {
-        match c {
-            '\n' | '\t' => shown.push(c),
-            '\u{202A}'..='\u{202E}' | '\u{2066}'..='\u{2069}' => shown.extend(c.escape_unicode()),
-            _ if c.is_control() => shown.extend(c.escape_default()),
-            _ => shown.push(c),
-        }
-    }
-    shown
 }
 
 fn to_stderr(style: Style, label: &str, text: &str) {

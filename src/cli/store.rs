@@ -27,7 +27,7 @@ pub struct Init {
 impl Init {
     pub fn run(self, app: &mut App) -> Result<()> {
         let root = self.dir.map_or_else(|| app.store_root(false), Ok)?;
-        app.session = Some(Session::init(&root, self.adopt, app.settings(&root)?)?);
+        app.session = Some(Session::init(&root, self.adopt, App::settings(&root)?)?);
         report_new_store(app)
     }
 }

@@ -71,7 +71,7 @@ impl Clone {
             &self.url,
             &root,
             self.adopt,
-            app.settings(&root)?,
+            App::settings(&root)?,
             &network(&UserConfig::load()?),
         )?);
         super::store::report_new_store(app)

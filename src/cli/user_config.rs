@@ -6,6 +6,7 @@ use etcetera::BaseStrategy;
 use serde::Deserialize;
 
 use crate::error::{AtPath, Error, Result};
+use crate::homes::Homes;
 use crate::memory::source::Source;
 use crate::store::{Store, write_atomically};
 
@@ -14,6 +15,7 @@ use crate::store::{Store, write_atomically};
 pub struct UserConfig {
     store: Option<PathBuf>,
     pub sync: SyncSettings,
+    pub hooks: crate::ops::brief::PromptOptions,
 }
 
 #[derive(Debug, Deserialize)]
@@ -40,6 +42,24 @@ fn no_home(_: etcetera::HomeDirError) -> Error {
 
 pub fn home() -> Result<PathBuf> {
     etcetera::home_dir().map_err(no_home)
+}
+
+pub fn homes() -> Result<Homes> {
+    let folder = |name| super::app::variable(name).map(PathBuf::from);
+    Ok(Homes {
+        home: home()?,
+        applications: etcetera::base_strategy::choose_native_strategy()
+            .map(|native| {
+                if cfg!(target_os = "macos") {
+                    native.data_dir()
+                } else {
+                    native.config_dir()
+                }
+            })
+            .map_err(no_home)?,
+        claude_override: folder("CLAUDE_CONFIG_DIR"),
+        codex_override: folder("CODEX_HOME"),
+    })
 }
 
 pub fn default_store() -> Result<PathBuf> {

@@ -77,4 +77,10 @@ impl Index {
         );
         self.select(&sql, [], row)
     }
+
+    /// Each edge that leads somewhere, as its source's slug, its relation and its target's slug.
+    pub fn edge_ends(&self) -> Result<Vec<(String, String, String)>> {
+        let sql = "SELECT a.slug, e.rel, b.slug FROM edges e JOIN memories a ON a.id = e.source JOIN memories b ON b.id = e.target";
+        self.select(sql, [], |row| row.try_into())
+    }
 }

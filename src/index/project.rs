@@ -7,7 +7,7 @@ use rusqlite::{OptionalExtension, params};
 use super::words::Terms;
 use super::{Id, Index};
 use crate::error::Result;
-use crate::memory::{Memory, Moment, keys, path, slug};
+use crate::memory::{Kind, Memory, Moment, keys, path, slug};
 use crate::store::scan;
 
 /// The ways to name a memory, strongest first. A link may use any but the title.
@@ -142,7 +142,7 @@ impl<'a> Projector<'a> {
             .is_archived()
             .then(|| time("archived").or(time("updated")).unwrap_or(0));
         index.run(
-            "INSERT INTO memories VALUES (NULL, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?)",
+            "INSERT INTO memories VALUES (NULL, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?)",
             params![
                 memory.path,
                 memory.slug(),
@@ -159,6 +159,11 @@ impl<'a> Projector<'a> {
                 memory.problem.is_some(),
                 trouble.as_ref().map(|t| &t.message),
                 trouble.as_ref().map(|t| t.line as i64),
+                memory
+                    .wording()
+                    .iter()
+                    .map(|part| part.chars().count() as i64)
+                    .sum::<i64>(),
             ],
         )?;
         let id = index.db.last_insert_rowid();
@@ -172,6 +177,19 @@ impl<'a> Projector<'a> {
             "INSERT INTO words (rowid, title, body, why, tags, recall, dates) VALUES (?, ?, ?, ?, ?, ?, ?)",
             params![id, title, body, why, tags, recall, dates],
         )?;
+        if matches!(memory.kind(), Kind::Rule | Kind::Decision) {
+            let lists = ["keywords", "paths"]
+                .into_iter()
+                .flat_map(|key| memory.list(key).into_iter().map(move |item| (key, item)));
+            for (key, value) in
+                lists.chain(memory.flag("always").then(|| ("always", String::new())))
+            {
+                index.run(
+                    "INSERT OR IGNORE INTO triggers VALUES (?, ?, ?)",
+                    params![id, key, value],
+                )?;
+            }
+        }
         for (key, naming) in &new.names {
             index.run(
                 "INSERT INTO names VALUES (?, ?, ?)",
@@ -219,6 +237,7 @@ impl<'a> Projector<'a> {
         }
         index.run("DELETE FROM edges WHERE source = ?", [id])?;
         index.run("DELETE FROM texts WHERE id = ?", [id])?;
+        index.run("DELETE FROM triggers WHERE id = ?", [id])?;
         index.run("DELETE FROM memories WHERE id = ?", [id])?;
         self.note_names(old.names.iter().map(|name| name.0));
         Ok((!undated && old.memory.moment("created").is_none()).then_some(created))

@@ -31,6 +31,8 @@ pub struct Row {
     pub conflicted: bool,
     pub superseded: bool,
     pub broken: bool,
+    /// The length of its title, body and rationale.
+    pub chars: usize,
 }
 
 impl Row {
@@ -96,6 +98,8 @@ pub struct Filter {
     /// Bounds on when it happened, or else was recorded.
     pub since: Option<i64>,
     pub until: Option<i64>,
+    pub except_domains: Vec<String>,
+    pub max_chars: Option<usize>,
 }
 
 #[derive(Debug, Clone, Copy)]
@@ -112,7 +116,7 @@ pub(super) const ROW: &str = "m.id, m.path, m.slug, m.kind, m.domain, m.title, m
     coalesce(m.updated, m.created), m.occurred, m.archived IS NOT NULL, m.conflicted, \
     EXISTS (SELECT 1 FROM edges e JOIN memories newer ON newer.id = e.source \
         WHERE e.target = m.id AND e.rel = 'supersedes' AND newer.archived IS NULL AND newer.id != m.id), \
-    m.broken";
+    m.broken, m.chars";
 
 pub(super) fn row(row: &rusqlite::Row) -> rusqlite::Result<Row> {
     Ok(Row {
@@ -129,6 +133,7 @@ pub(super) fn row(row: &rusqlite::Row) -> rusqlite::Result<Row> {
         conflicted: row.get(10)?,
         superseded: row.get(11)?,
         broken: row.get(12)?,
+        chars: row.get::<_, i64>(13)? as usize,
     })
 }
 
@@ -192,6 +197,16 @@ impl Filter {
             "coalesce(m.occurred, m.created) <= ?",
             self.until.map(Sql::from).into_iter().collect(),
         );
+        any_of(
+            "m.chars <= ?",
+            self.max_chars
+                .map(|max| Sql::from(max.min(1 << 30) as i64))
+                .into_iter()
+                .collect(),
+        );
+        self.except_domains
+            .iter()
+            .for_each(|domain| any_of("m.domain != ?", vec![domain.clone().into()]));
         parts.push(match self.life {
             Life::Live => "m.archived IS NULL".into(),
             Life::Archived => "m.archived IS NOT NULL".into(),
@@ -211,11 +226,22 @@ impl Index {
             Order::LatestArchivedFirst => "m.archived DESC",
             Order::AsItHappened => "coalesce(m.occurred, m.created)",
         };
+        // The newest few of a broad selection are found soonest by going through all in order.
+        let is_broad = filter.kinds.len() != 1
+            && filter.ids.is_none()
+            && filter.domains.is_empty()
+            && limit.is_some()
+            && order == "m.created DESC";
+        let by = if is_broad {
+            "INDEXED BY memories_by_age"
+        } else {
+            ""
+        };
         let limit = limit
             .and_then(|limit| i64::try_from(limit).ok())
             .unwrap_or(-1);
         let sql = format!(
-            "SELECT {ROW} FROM memories m WHERE {condition} ORDER BY {order}, m.path LIMIT {limit}"
+            "SELECT {ROW} FROM memories m {by} WHERE {condition} ORDER BY {order}, m.path LIMIT {limit}"
         );
         self.select(&sql, params_from_iter(params), row)
     }
@@ -299,6 +325,13 @@ impl Index {
     pub fn kept_copies(&self) -> Result<Vec<String>> {
         let sql = "SELECT path FROM files INDEXED BY files_kept_copies WHERE instr(path, '.conflict-') AND stamp IS NOT NULL ORDER BY path";
         self.select(sql, [], |row| row.get(0))
+    }
+
+    /// Each keyword, path and `always` flag of a rule or decision, after its key.
+    pub fn triggers(&self) -> Result<Vec<(Id, String, String)>> {
+        self.select("SELECT id, key, value FROM triggers", [], |row| {
+            row.try_into()
+        })
     }
 
     pub fn slugs(&self) -> Result<Vec<String>> {

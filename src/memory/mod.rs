@@ -475,6 +475,14 @@ impl Memory {
             (_, body) => body.into(),
         }
     }
+
+    /// Whether two memories that were made apart are one. A rationale that only one gives is no difference.
+    pub fn says_the_same(&self, other: &Self) -> bool {
+        let ([title, body, why], theirs) = (self.wording(), other.wording());
+        self.kind() == other.kind()
+            && [title, body] == theirs[..2]
+            && (why == theirs[2] || why.is_empty() || theirs[2].is_empty())
+    }
 }
 
 /// Splits at commas, except inside the braces of a glob such as `*.{rs,toml}`.

@@ -60,7 +60,16 @@ impl Session {
 
     pub(super) fn writer(&self) -> Result<Writer> {
         Store::open(&self.store.root)?.config()?;
-        Writer::begin(&self.store, self.store.lock()?, self.now())
+        let lock = if self.settings.never_wait {
+            self.store.try_lock()?
+        } else {
+            Some(self.store.lock()?)
+        };
+        Writer::begin(
+            &self.store,
+            lock.ok_or_else(|| crate::error::Error::new("another write is under way"))?,
+            self.now(),
+        )
     }
 
     /// Makes one commit of all that `change` does, or changes nothing. Then `present` sees the result.

@@ -8,8 +8,8 @@ use crate::store::changes::Version;
 use crate::store::git::FILE;
 use crate::store::hand_edits::HandEdit;
 use crate::store::merge::{original_of_copy, set_apart};
-use crate::store::message;
 use crate::store::transaction::Writer;
+use crate::store::{Oid, message};
 
 #[derive(Debug, Clone, Copy, PartialEq)]
 pub enum Keep {
@@ -100,13 +100,52 @@ impl Tx<'_> {
         Ok(notes)
     }
 
+    /// The commits that added two files, if neither knew of the other.
+    fn born_apart(&self, a: &Row, b: &Row) -> Result<Option<[Oid; 2]>> {
+        let Some((git, head)) = self.past()? else {
+            return Ok(None);
+        };
+        let [a, b] = [a, b].map(|row| git.trail(head, &row.path).last().transpose());
+        let births = a?.zip(b?).map(|((a, _), (b, _))| [a.id, b.id]);
+        Ok(births.filter(|&[a, b]| !git.contains(a, b) && !git.contains(b, a)))
+    }
+
+    /// Points at `new` each link to a slug that was written where only the second of two births was known.
+    fn relink_side(&mut self, holder: &Row, new: &str, [staying, leaving]: [Oid; 2]) -> Result<()> {
+        let Some((git, head)) = self.past()? else {
+            return Ok(());
+        };
+        let links = |file: &Option<Version>| {
+            file.as_ref()
+                .and_then(Version::memory)
+                .is_some_and(|memory| memory.edges().iter().any(|edge| edge.to == holder.slug))
+        };
+        for (source, _) in self
+            .index
+            .sources(holder.id)?
+            .iter()
+            .filter(|(source, _)| source.slug != holder.slug && !source.broken)
+        {
+            let linked = git
+                .trail(head, &source.path)
+                .flatten()
+                .find(|(_, fate)| links(&fate.new) && !links(&fate.old));
+            if linked.is_some_and(|(commit, _)| {
+                git.contains(commit.id, leaving) && !git.contains(commit.id, staying)
+            }) {
+                let mut memory = self.load(&source.path)?;
+                memory.relink(&holder.slug, new);
+                self.put(memory)?;
+            }
+        }
+        Ok(())
+    }
+
     /// Two files with one slug become one if they say the same, and otherwise two memories.
     fn part_or_join(&mut self, original: &Row, copy: &Row) -> Result<Option<String>> {
         let (first, second) = (self.load(&original.path)?, self.load(&copy.path)?);
-        let Ok(bytes) = second.to_bytes() else {
-            return Ok(None);
-        };
-        if (first.kind(), first.wording()) == (second.kind(), second.wording())
+
+        if first.says_the_same(&second)
             && let Some(merged) = merge::merge(None, &first, &second)
         {
             let mut merged = Memory::parse(&original.path, &merged);
@@ -120,17 +159,30 @@ impl Tx<'_> {
                 original.slug, original.path
             )));
         }
-        let Some(renamed) = set_apart(&Version::new(&copy.path, FILE, bytes)) else {
+        // If they were made on different clones, do what a sync would have done.
+        let births = self.born_apart(original, copy)?;
+        let (leaving, births) = match births {
+            Some([a, b]) if merge::outranks(&second, &first) => (first, Some([b, a])),
+            _ => (second, births),
+        };
+        let Ok(bytes) = leaving.to_bytes() else {
+            return Ok(None);
+        };
+        let Some(renamed) = set_apart(&Version::new(&leaving.path, FILE, bytes)) else {
             return Ok(None);
         };
         // A file that a person named keeps its name.
-        let path = if path::stem(&copy.path) == copy.slug {
-            self.free_path(&renamed.path)
+        let keeps_name = births.is_none() && path::stem(&leaving.path) != copy.slug;
+        let path = if keeps_name {
+            leaving.path.clone()
         } else {
-            copy.path.clone()
+            self.free_path(&renamed.path)
         };
-        self.put_file(&copy.path, None)?;
+        self.put_file(&leaving.path, None)?;
         self.put(Memory::parse(&path, &renamed.bytes))?;
+        if let Some(births) = births {
+            self.relink_side(original, &renamed.slug().unwrap_or_default(), births)?;
+        }
         Ok(Some(format!(
             "two different memories were named {}; one is now {}",
             copy.slug,

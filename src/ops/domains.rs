@@ -27,6 +27,15 @@ impl View<'_> {
             .find(|node| node.row.domain == domain))
     }
 
+    /// Each alias with its domain's node, in order.
+    pub fn domain_aliases(&self) -> Result<std::collections::BTreeMap<String, &Entry>> {
+        Ok(self
+            .domain_nodes()?
+            .iter()
+            .flat_map(|node| aliases(node).into_iter().map(move |alias| (alias, node)))
+            .collect())
+    }
+
     /// Like [`View::domain`], for one that has to exist.
     pub fn known_domain(&self, name: &str) -> Result<String> {
         let domain = self.domain(name)?;

@@ -142,6 +142,7 @@ impl View<'_> {
             life: selection.life,
             since: selection.since.map(Moment::unix),
             until: selection.until.map(|until| until.end().timestamp()),
+            ..Filter::default()
         })
     }
 }

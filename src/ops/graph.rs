@@ -102,6 +102,20 @@ impl View<'_> {
             .split_off(1))
     }
 
+    /// A memory and those within `depth` edges of it, without leaving its domain.
+    pub fn neighbourhood(&self, anchor: &Row, depth: usize) -> Result<super::Selection> {
+        let reached = self.walk(
+            vec![anchor.clone()],
+            depth,
+            |row| row.domain == anchor.domain,
+            |_| false,
+        )?;
+        Ok(super::Selection {
+            among: Some(reached.iter().map(|found| found.row.id).collect()),
+            ..Default::default()
+        })
+    }
+
     /// A shortest chain from one memory to another, both included. Empty if there is none.
     pub fn path_between(&self, from: &str, to: &str) -> Result<Vec<Reached>> {
         let goal = self.resolve(to)?.id;

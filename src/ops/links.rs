@@ -109,6 +109,24 @@ impl Tx<'_> {
         Ok(Outcome::of_change(memory.path.clone(), self.save(memory)?))
     }
 
+    pub fn disconnect_by_id(&mut self, id: &str) -> Result<Outcome> {
+        let mut ends = self.index.edge_ends()?;
+        for row in self.index.with_dangling_edges()? {
+            ends.extend(
+                self.outgoing(&self.entry(&row)?.memory)?
+                    .into_iter()
+                    .map(|link| (link.from, link.rel, link.to)),
+            );
+        }
+        match ends
+            .iter()
+            .find(|(from, rel, to)| edge::edge_id(from, rel, to) == id.trim())
+        {
+            Some((from, rel, to)) => self.disconnect(from, rel, to),
+            None => bail!("edge not found: {id}"; "recall a memory to see the ids of its edges"),
+        }
+    }
+
     /// An edge to the project or entity of this name, which is created in `domain` if it is new.
     pub fn edge_to_named(&mut self, kind: Kind, name: &str, domain: &str) -> Result<Edge> {
         let rel = if kind == Kind::Project {

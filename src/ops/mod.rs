@@ -6,6 +6,7 @@
 mod archive;
 pub mod audit;
 pub mod batch;
+pub mod brief;
 mod change;
 pub mod conflicts;
 mod corrections;
@@ -19,6 +20,7 @@ pub mod history;
 pub mod json;
 pub mod links;
 pub mod orient;
+pub mod picture;
 pub mod purge;
 pub mod recall;
 pub mod reminders;
@@ -29,11 +31,12 @@ pub mod similar;
 pub mod standing;
 pub mod status;
 pub mod sync;
+pub mod trust;
 mod tx;
 pub mod undo;
 
 pub use find::Selection;
-pub use session::{Reporter, Session, Settings, View};
+pub use session::{Opener, Reopening, Reporter, Session, Settings, View};
 pub use tx::Tx;
 
 pub use crate::index::{Entry, Hit, Life, Order, Row};

@@ -12,6 +12,8 @@ pub struct Query {
     pub limit: usize,
     /// The text is a literal substring.
     pub exact: bool,
+    /// Match by words alone, and leave the model out.
+    pub lexical: bool,
 }
 
 impl View<'_> {
@@ -58,6 +60,7 @@ impl View<'_> {
             selection,
             limit: usize::MAX,
             exact: true,
+            ..Query::default()
         })?;
         Ok(hits.into_iter().map(|hit| hit.entry).collect())
     }

@@ -1,6 +1,6 @@
 //! Rules, and the triggers that say when a rule or a decision comes before an agent.
 
-use globset::{GlobBuilder, GlobMatcher};
+use globset::{GlobBuilder, GlobSet};
 
 use super::{Order, Row, Selection, View};
 use crate::error::{Error, Result, bail};
@@ -9,7 +9,7 @@ use crate::memory::{Kind, Memory};
 pub const GLOBAL: &str = "global";
 
 /// A pattern with no slash matches in any folder, and a folder matches all that is in it.
-pub fn glob(pattern: &str) -> Result<GlobMatcher> {
+pub fn glob(pattern: &str) -> Result<GlobSet> {
     let plain = pattern.trim().trim_start_matches("./").trim_matches('/');
     let anywhere =
         if plain.contains('/') || pattern.starts_with(['/', '.']) && pattern.contains('/') {
@@ -17,16 +17,33 @@ pub fn glob(pattern: &str) -> Result<GlobMatcher> {
         } else {
             "**/"
         };
-    let glob = GlobBuilder::new(&format!("{anywhere}{plain}"))
-        .literal_separator(true)
-        .build();
-    glob.map(|glob| glob.compile_matcher()).map_err(|error| {
-        Error::new(format!(
-            "{pattern:?} is not a path pattern: {}",
-            error.kind()
-        ))
-        .hint("write it like src/**/*.rs")
-    })
+    let pattern_and_below = [
+        format!("{anywhere}{plain}"),
+        format!("{anywhere}{plain}/**"),
+    ];
+    let globs = pattern_and_below
+        .iter()
+        .map(|text| GlobBuilder::new(text).literal_separator(true).build());
+    globs
+        .collect::<Result<Vec<_>, _>>()
+        .and_then(GlobSet::new)
+        .map_err(|error| {
+            Error::new(format!(
+                "{pattern:?} is not a path pattern: {}",
+                error.kind()
+            ))
+            .hint("write it like src/**/*.rs")
+        })
+}
+
+/// Compiling a pattern is slow beside a hook's other work, so first see whether its plain parts are there.
+pub(super) fn path_matches(pattern: &str, file: &str) -> bool {
+    let plain = pattern.split(['[', '{', '\\']).next().unwrap_or_default();
+    plain
+        .trim()
+        .split(['*', '?', '/'])
+        .all(|part| part == "." || file.contains(part))
+        && glob(pattern).is_ok_and(|glob| glob.is_match(file))
 }
 
 pub(super) fn check_triggers(memory: &Memory) -> Result<()> {
@@ -79,7 +96,7 @@ impl View<'_> {
             (!items.is_empty()).then(|| format!("{occasion} {}", items.join(" or ")))
         };
         let at_start =
-            match rule.flag("always") || (!has_own && (domain == GLOBAL || node.flag("always"))) {
+            match !has_own && (rule.flag("always") || domain == GLOBAL || node.flag("always")) {
                 true => Some("at every session start".into()),
                 false => listed(&node, "repos", "at session start in").filter(|_| !has_own),
             };

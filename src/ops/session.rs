@@ -21,6 +21,8 @@ pub struct Settings {
     pub clock: Option<Instant>,
     /// The store may be missing: it reads as empty, and the first write creates it.
     pub create_on_write: bool,
+    /// A write fails at once if another is under way.
+    pub never_wait: bool,
     pub fault: Fault,
     pub progress: Option<Reporter>,
     pub after_commit: Option<Listener>,
@@ -227,5 +229,36 @@ impl View<'_> {
             ));
         }
         Ok(())
+    }
+}
+
+pub type Opener = Box<dyn Fn() -> Result<Session> + Send>;
+
+/// A server's session. It is opened on first use, so that a missing store is an answer and not an
+/// exit, and opened again after a panic.
+pub struct Reopening {
+    open: Opener,
+    session: Option<Session>,
+}
+
+impl Reopening {
+    pub fn new(open: Opener) -> Self {
+        Self {
+            open,
+            session: None,
+        }
+    }
+
+    pub fn with<T>(&mut self, work: impl FnOnce(&mut Session) -> Result<T>) -> Result<T> {
+        let mut session = self
+            .session
+            .take()
+            .filter(Session::exists)
+            .map_or_else(&self.open, Ok)?;
+        let done = std::panic::catch_unwind(std::panic::AssertUnwindSafe(|| work(&mut session)));
+        self.session = done.is_ok().then_some(session);
+        done.unwrap_or_else(|_| {
+            Err(crate::error::Error::new("memrepo met a fault of its own").hint("please report it"))
+        })
     }
 }

@@ -2,10 +2,13 @@
 
 use std::collections::HashMap;
 
+use super::recall::Query;
 use super::standing::RESOLUTIONS;
-use super::{Order, Row, Selection, View};
+use super::{Entry, Hit, Order, Row, Selection, View};
 use crate::error::Result;
-use crate::index::words::Terms;
+use crate::index::words::{Terms, is_stop_word};
+use crate::memory::Kind;
+use crate::text::phrase_key;
 
 const ALIKE: f64 = 0.5;
 const ALIKE_ACROSS_DOMAINS: f64 = 0.7;
@@ -50,6 +53,105 @@ impl View<'_> {
         }
         pairs.sort_by(|a, b| b.similarity.total_cmp(&a.similarity));
         Ok(pairs)
+    }
+
+    /// Live memories that are like this one and not linked to it, each with the reason. With
+    /// `lexical`, no model is asked.
+    pub fn suggestions(
+        &self,
+        entry: &Entry,
+        limit: usize,
+        lexical: bool,
+    ) -> Result<Vec<(Row, String)>> {
+        let standing = self.standing_of([&entry.row])?;
+        let linked: Vec<_> = standing
+            .ties(entry.row.id)
+            .flat_map(|tie| [tie.from, tie.to])
+            .chain([entry.row.id])
+            .collect();
+        let hits = self.lookalikes(
+            entry,
+            Some(&entry.row.domain),
+            limit.saturating_add(linked.len() + 1),
+            lexical,
+        )?;
+        let unlinked = hits.into_iter().filter(|hit| {
+            !linked.contains(&hit.entry.row.id) && hit.entry.row.kind != Kind::Domain
+        });
+        Ok(unlinked
+            .take(limit)
+            .map(|hit| (likeness(entry, &hit.entry), hit.entry.row))
+            .map(|(reason, row)| (row, reason))
+            .collect())
+    }
+
+    fn lookalikes(
+        &self,
+        entry: &Entry,
+        domain: Option<&str>,
+        limit: usize,
+        lexical: bool,
+    ) -> Result<Vec<Hit>> {
+        let text = format!(
+            "{} {}",
+            entry.row.title,
+            entry.memory.list("tags").join(" ")
+        );
+        self.search(&Query {
+            text,
+            selection: Selection::of(&[], domain),
+            limit,
+            lexical,
+            ..Query::default()
+        })
+    }
+
+    /// Other live memories of the domain whose title has the same words.
+    pub fn possible_duplicates(&self, entry: &Entry) -> Result<Vec<Row>> {
+        let letters = |title: &str| {
+            phrase_key(title)
+                .replace(|c: char| !c.is_alphanumeric() && c != ' ', "")
+                .trim()
+                .to_owned()
+        };
+        let Entry { row, .. } = entry;
+        let mut rows = self.index.with_title(&row.title)?;
+        rows.extend(
+            self.lookalikes(entry, Some(&row.domain), 10, true)?
+                .into_iter()
+                .map(|hit| hit.entry.row),
+        );
+        rows.retain(|other| {
+            other.id != row.id
+                && !other.archived
+                && other.domain == row.domain
+                && letters(&other.title) == letters(&row.title)
+                && !letters(&row.title).is_empty()
+        });
+        rows.sort_by_key(|other| other.id);
+        rows.dedup_by_key(|other| other.id);
+        Ok(rows)
+    }
+
+    /// For the first memory of a domain: one in another domain that says much the same.
+    pub fn likelier_home(&self, entry: &Entry) -> Result<Option<Row>> {
+        if self
+            .list(&Selection::of(&[], Some(&entry.row.domain)), Some(2))?
+            .len()
+            > 1
+        {
+            return Ok(None);
+        }
+        let is_alike = |hit: &Hit| {
+            !Vocabulary::of(&[entry, &hit.entry].map(|entry| entry.memory.full_text()))
+                .alike(ALIKE)
+                .is_empty()
+        };
+        let hits = self.lookalikes(entry, None, 5, true)?.into_iter();
+        Ok(hits
+            .filter(|hit| hit.entry.row.id != entry.row.id)
+            .find(is_alike)
+            .map(|hit| hit.entry.row))
     }
 }
 
@@ -119,5 +221,43 @@ impl Vocabulary {
             }
         }
         pairs
+    }
+}
+
+fn likeness(a: &Entry, b: &Entry) -> String {
+    let shared = |label: &str, [mine, theirs]: [Vec<String>; 2]| {
+        let both: Vec<_> = mine
+            .into_iter()
+            .filter(|word| theirs.contains(word))
+            .collect();
+        (!both.is_empty()).then(|| format!("{label}: {}", both.join(", ")))
+    };
+    let tags = [a, b].map(|entry| {
+        entry
+            .memory
+            .list("tags")
+            .iter()
+            .map(|tag| tag.to_lowercase())
+            .collect()
+    });
+    let words = [a, b].map(|entry| {
+        let title = phrase_key(&entry.row.title);
+        title
+            .split(|c: char| !c.is_alphanumeric())
+            .filter(|word| word.len() >= 3 && !is_stop_word(word))
+            .map(str::to_owned)
+            .collect()
+    });
+    let parts: Vec<_> = [
+        shared("shares tags", tags),
+        shared("similar label words", words),
+    ]
+    .into_iter()
+    .flatten()
+    .collect();
+    if parts.is_empty() {
+        "similar text".into()
+    } else {
+        parts.join("; ")
     }
 }

@@ -164,14 +164,16 @@ impl Session {
             };
             match upstream.push(&self.store, head, network) {
                 Ok(()) => {
-                    report.sent = self
-                        .store
-                        .git()?
+                    let git = self.store.git()?;
+                    report.sent += git
                         .diff(theirs, Some(head))?
                         .iter()
                         .filter(|delta| !reads::is_file(&delta.path))
                         .count();
-                    return Ok(());
+                    // A write that came during the push goes along in one more round.
+                    if git.head()? == Some(head) || round > 1 {
+                        return Ok(());
+                    }
                 }
                 Err(error) if error.message.contains("rejected") && round < MAX_ROUNDS => {
                     refused = Some((error, theirs))

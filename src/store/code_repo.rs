@@ -4,7 +4,7 @@ use std::path::{Path, PathBuf};
 
 #[derive(Debug, Clone)]
 pub struct CodeRepo {
-    pub root: PathBuf,
+    root: PathBuf,
     /// `host/owner/name` for each remote, `origin` first, and then the folder's name.
     names: Vec<String>,
 }
@@ -31,6 +31,33 @@ impl CodeRepo {
             root: root.into(),
             names: names.collect(),
         })
+    }
+
+    /// A folder that is in no repository stands for one.
+    pub fn at(folder: &Path) -> Self {
+        Self::around(folder).unwrap_or_else(|| Self {
+            root: folder.canonicalize().unwrap_or(folder.into()),
+            names: folder
+                .file_name()
+                .map(|name| name.display().to_string())
+                .into_iter()
+                .collect(),
+        })
+    }
+
+    /// A file's path from the root, with `/`. None if it lies outside. The file need not exist.
+    pub fn relative(&self, file: &Path) -> Option<String> {
+        let (real, existing) = file
+            .ancestors()
+            .skip(1)
+            .find_map(|folder| Some((folder.canonicalize().ok()?, folder)))?;
+        let below = real
+            .join(file.strip_prefix(existing).ok()?)
+            .strip_prefix(&self.root)
+            .ok()?
+            .to_string_lossy()
+            .replace('\\', "/");
+        crate::memory::path::join("", &below)
     }
 
     /// `git@host:owner/name.git` and `https://user@host:443/owner/name/` are both `host/owner/name`.

@@ -36,7 +36,7 @@ fn is_one_memory(base: Option<&Memory>, ours: &Memory, theirs: &Memory) -> bool 
         .collect();
     slugs.dedup();
     slugs.len() <= 1 && match base {
-        None => ours.kind() == Kind::Domain || (ours.kind(), ours.wording()) == (theirs.kind(), theirs.wording()),
+        None => ours.kind() == Kind::Domain || ours.says_the_same(theirs),
         Some(base) => [ours, theirs].iter().all(|side| {
             let is_reborn = matches!((base.moment("created"), side.moment("created")), (Some(a), Some(b)) if a != b);
             !is_reborn || base.problem.is_some() || side.wording() == base.wording()

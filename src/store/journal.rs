@@ -90,7 +90,8 @@ impl Journal {
         let mut unflushed = vec![store.state(JOURNAL), store.state(""), slots];
         let mut steps = Vec::new();
         for (number, change) in changes.iter().enumerate() {
-            let target = disk::inside(&store.root, &change.path)?;
+            // An earlier step may remove a symlink on the way, so the path is checked when its turn comes.
+            let target = store.root.join(&change.path);
             let after = change.content.as_deref().map(blob_id);
             if let Some(content) = change
                 .content
@@ -161,7 +162,10 @@ impl Journal {
     /// Leaves alone any file that someone has edited since we placed it.
     pub fn roll_back(&self, store: &Store) -> Result<()> {
         for (number, step) in self.moves().rev() {
-            let (slot, target) = (slot(store, number), store.root.join(&step.path));
+            let Ok(target) = disk::inside(&store.root, &step.path) else {
+                continue;
+            };
+            let slot = slot(store, number);
             let (now, aside) = (hash(&target)?, set_aside(&slot));
             let displaced = match (hash(&aside)?, hash(&slot)?) {
                 (Some(_), _) => Some(aside),

@@ -162,7 +162,7 @@ impl Merger {
             let [Some(a), Some(b)] = pair.map(Version::memory) else {
                 continue;
             };
-            if a.kind() == Kind::Domain || (a.kind(), a.wording()) == (b.kind(), b.wording()) {
+            if a.kind() == Kind::Domain || a.says_the_same(b) {
                 continue;
             }
             let (side, at) = if self.shows_ours(pair[0], pair[1]) {

@@ -1,5 +1,6 @@
 //! End-to-end tests: the real binary and the system's git, in a scratch home folder.
 
+mod agents;
 mod cli;
 mod decision;
 mod docs;

@@ -143,7 +143,11 @@ fn other_files_keep_both_sides_until_the_copy_is_deleted() {
             let prefix = format!("{stem}.conflict-");
             let copy = copies.iter().find(|path| path.starts_with(&prefix));
             let copy = copy.unwrap_or_else(|| panic!("no copy of {stem}: {status}"));
-            assert!(copy.ends_with(&format!(".{extension}")), "{copy}");
+            // A copy that ended in .md would be a memory.
+            assert!(
+                copy.ends_with(&format!(".{extension}").replace(".md", ".md.txt")),
+                "{copy}"
+            );
             let mut kept = [a.read(copy), a.read(&format!("{stem}.{extension}"))];
             kept.sort();
             assert_eq!(kept, sides[1..]);

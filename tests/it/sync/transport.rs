@@ -134,7 +134,7 @@ fn a_write_goes_through_while_sync_is_on_the_network() {
 fn a_hand_edit_saved_during_a_sync_is_not_overwritten() {
     for service in ["fetch", "push"] {
         let (remote, a, mut b) = pair();
-        let save = format!("echo Puffin >> ~/memrepo/{X}; echo Tern > ~/memrepo/ops/new.md");
+        let save = format!("echo Puffin >> ~/memrepo/{X}; echo Tern >> ~/memrepo/ops/new.md");
         remote.over_ssh(&mut b, &once(service, &save));
         a.append(X, "Otter\n");
         a.write("ops/new.md", "Skua\n");

@@ -1,0 +1,40 @@
+//! Where agents keep their files on this machine.
+
+use std::path::PathBuf;
+
+#[derive(Debug, Clone)]
+pub struct Homes {
+    pub home: PathBuf,
+    /// Where desktop applications keep their settings.
+    pub applications: PathBuf,
+    /// `CLAUDE_CONFIG_DIR`
+    pub claude_override: Option<PathBuf>,
+    /// `CODEX_HOME`
+    pub codex_override: Option<PathBuf>,
+}
+
+impl Homes {
+    pub fn claude(&self) -> PathBuf {
+        self.claude_override
+            .clone()
+            .unwrap_or(self.home.join(".claude"))
+    }
+
+    /// Claude Code's own state, with its MCP servers and its projects' paths.
+    pub fn claude_state(&self) -> PathBuf {
+        self.claude_override
+            .as_ref()
+            .unwrap_or(&self.home)
+            .join(".claude.json")
+    }
+
+    pub fn codex(&self) -> PathBuf {
+        self.codex_override
+            .clone()
+            .unwrap_or(self.home.join(".codex"))
+    }
+
+    pub fn gemini(&self) -> PathBuf {
+        self.home.join(".gemini")
+    }
+}

@@ -1,0 +1,130 @@
+//! A part of the graph that is small enough to draw, and the text formats that draw it.
+
+use std::collections::HashMap;
+use std::fmt::Write;
+
+use super::{Order, Row, Selection, View};
+use crate::error::Result;
+use crate::index::Tie;
+use crate::text::one_line;
+
+const LABEL_CHARS: usize = 40;
+
+pub struct Picture {
+    pub nodes: Vec<Row>,
+    /// From one position in `nodes`, by a relation, to another.
+    pub edges: Vec<(usize, String, usize)>,
+    /// Before the picture was cut to its best-connected part.
+    pub nodes_total: usize,
+    pub edges_total: usize,
+}
+
+impl View<'_> {
+    /// A memory, which comes first, and its live neighbours.
+    pub fn picture_around(&self, row: &Row, depth: usize, limit: usize) -> Result<Picture> {
+        let reached = self.walk(
+            vec![row.clone()],
+            depth,
+            |_| true,
+            |reached| reached.len() > limit,
+        )?;
+        let depths: HashMap<_, _> = reached
+            .iter()
+            .map(|found| (found.row.id, found.depth))
+            .collect();
+        let rows: Vec<_> = reached.into_iter().map(|found| found.row).collect();
+        let ties = self
+            .index
+            .ties(&crate::index::Filter::of_ids(depths.keys().copied()))?;
+        Ok(Picture::of(rows, ties, limit, |row| depths[&row.id]))
+    }
+
+    pub fn picture_of(&self, selection: &Selection, limit: usize) -> Result<Picture> {
+        let rows = self.in_order(selection, Order::NewestFirst)?;
+        Ok(Picture::of(
+            rows,
+            self.index.ties(&self.filter(selection)?)?,
+            limit,
+            |_| 0,
+        ))
+    }
+}
+
+impl Picture {
+    /// Within each `tier`, the best-connected come first.
+    fn of(
+        mut nodes: Vec<Row>,
+        mut ties: Vec<Tie>,
+        limit: usize,
+        tier: impl Fn(&Row) -> usize,
+    ) -> Self {
+        let mut degrees: HashMap<_, usize> = nodes.iter().map(|row| (row.id, 0)).collect();
+        ties.retain(|tie| degrees.contains_key(&tie.from) && degrees.contains_key(&tie.to));
+        ties.iter()
+            .flat_map(|tie| [tie.from, tie.to])
+            .for_each(|id| *degrees.entry(id).or_default() += 1);
+        nodes.sort_by_key(|row| (tier(row), std::cmp::Reverse(degrees[&row.id])));
+        let (nodes_total, edges_total) = (nodes.len(), ties.len());
+        nodes.truncate(limit);
+        let positions: HashMap<_, _> = nodes
+            .iter()
+            .enumerate()
+            .map(|(at, row)| (row.id, at))
+            .collect();
+        let mut edges: Vec<_> = ties
+            .into_iter()
+            .filter_map(|tie| {
+                Some((
+                    *positions.get(&tie.from)?,
+                    tie.rel,
+                    *positions.get(&tie.to)?,
+                ))
+            })
+            .collect();
+        edges.sort();
+        Self {
+            nodes,
+            edges,
+            nodes_total,
+            edges_total,
+        }
+    }
+
+    pub fn is_cut(&self) -> bool {
+        self.nodes.len() < self.nodes_total
+    }
+
+    pub fn mermaid(&self) -> String {
+        // Mermaid reads `#code;` as a character, which keeps any text from being taken for syntax or HTML.
+        let escaped = |text: &str| -> String {
+            label(text)
+                .chars()
+                .map(|c| match c {
+                    '"' => "#quot;".into(),
+                    '#' | '<' | '>' | '&' | '`' | '%' | '\\' | '$' => format!("#{};", c as u32),
+                    _ => c.to_string(),
+                })
+                .collect()
+        };
+        let mut text = String::from("flowchart TD\n");
+        for (at, row) in self.nodes.iter().enumerate() {
+            let _ = writeln!(text, "  n{at}[\"{}\"]", escaped(&row.title));
+        }
+        for (from, rel, to) in &self.edges {
+            let _ = writeln!(text, "  n{from} -- \"{}\" --> n{to}", escaped(rel));
+        }
+        text
+    }
+}
+
+fn label(text: &str) -> String {
+    match one_line(text) {
+        line if line.chars().count() > LABEL_CHARS => line
+            .chars()
+            .take(LABEL_CHARS - 3)
+            .chain("...".chars())
+            .collect(),
+        line if line.is_empty() => "untitled".into(),
+        line => line,
+    }
+}
