@@ -6,6 +6,7 @@
 
 mod agents;
 mod corpus;
+mod import;
 mod measure;
 mod options;
 mod process;

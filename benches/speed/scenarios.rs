@@ -62,6 +62,11 @@ pub const GROUPS: &[Group] = &[
         run: agents::mcp,
     },
     Group {
+        name: "import",
+        needs: &[TIME],
+        run: crate::import::import,
+    },
+    Group {
         name: "learn",
         needs: &[],
         run: learn,
