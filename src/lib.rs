@@ -7,6 +7,7 @@ mod cli;
 mod error;
 mod homes;
 mod hook;
+mod import;
 mod index;
 mod mcp;
 mod memory;

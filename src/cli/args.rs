@@ -7,8 +7,8 @@ use clap::{Args, CommandFactory, Parser, Subcommand};
 
 use super::app::App;
 use super::{
-    agents, change, decision, doctor, domain, edit, entity, find, goal, graph, history, learn,
-    overview, reminder, rule, store, sync,
+    agents, change, decision, doctor, domain, edit, entity, find, goal, graph, history, import,
+    learn, loose, overview, reminder, rule, store, sync,
 };
 use crate::error::Result;
 use crate::memory::{Edge, Kind, Memory, Value, split_commas};
@@ -40,6 +40,7 @@ const GROUPS: &[(&str, &[&str])] = &[
     ),
     ("Agents", &["setup", "context", "hook", "mcp"]),
     ("Sync", &["clone", "sync", "resolve"]),
+    ("Move in and out", &["memory", "import", "export"]),
     (
         "Look after the store",
         &[
@@ -128,6 +129,11 @@ pub enum Command {
     Context(agents::Context),
     Hook(agents::Hook),
     Mcp(agents::Mcp),
+    Import(import::Import),
+    Export(import::Export),
+    /// Find, import and clear away agents' loose memory files
+    #[command(subcommand)]
+    Memory(loose::Loose),
     Completions(Completions),
 }
 

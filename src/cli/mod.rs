@@ -14,7 +14,9 @@ mod find;
 mod goal;
 mod graph;
 mod history;
+mod import;
 mod learn;
+mod loose;
 mod output;
 mod overview;
 mod reminder;
@@ -116,6 +118,9 @@ fn dispatch(app: &mut App, command: Command) -> Result<()> {
         Command::Context(args) => args.run(app),
         Command::Hook(args) => args.run(app),
         Command::Mcp(args) => args.run(app),
+        Command::Import(args) => args.run(app),
+        Command::Export(args) => args.run(app),
+        Command::Memory(args) => args.run(app),
         Command::Completions(args) => args.run(app),
     }
 }

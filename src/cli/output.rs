@@ -46,14 +46,27 @@ impl Output {
             text(self);
             return Ok(());
         }
-        let json = serde_json::to_string_pretty(value).map_err(std::io::Error::from)?;
+        self.push_json(&serde_json::to_string_pretty(value).map_err(std::io::Error::from)?);
+        Ok(())
+    }
+
+    /// For output that may be too long to wait.
+    pub fn json_line(&mut self, value: &serde_json::Value) -> Result<()> {
+        self.push_json(&value.to_string());
+        if self.buffer.len() > 1 << 20 {
+            self.flush()
+        } else {
+            Ok(())
+        }
+    }
+
+    fn push_json(&mut self, json: &str) {
         for c in json.chars().chain(['\n']) {
             match c {
                 '\u{7F}'..='\u{9F}' => drop(write!(self.buffer, "\\u{:04x}", c as u32)),
                 _ => self.buffer.push(c),
             }
         }
-        Ok(())
     }
 
     /// Prints a JSON array or a text for each item, and computes only the one that is wanted.

@@ -24,7 +24,7 @@ pub use search::Hit;
 
 const SCHEMA: &str = include_str!("schema.sql");
 /// Raise this when the same file would give other rows or terms than before.
-const PROJECTION: u32 = 1;
+const PROJECTION: u32 = 2;
 /// Another process that is filling the index does what we would otherwise have to.
 const PATIENCE: Duration = Duration::from_secs(120);
 /// Each process reads the whole write-ahead log when it starts.

@@ -10,7 +10,7 @@ use crate::error::Result;
 use crate::memory::{Kind, Memory, Moment, keys, path, slug};
 use crate::store::scan;
 
-/// The ways to name a memory, strongest first. A link may use any but the title.
+/// The ways to name a memory, strongest first. A link may use those before the title.
 #[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
 pub enum Naming {
     Slug,
@@ -18,6 +18,8 @@ pub enum Naming {
     Path,
     FileName,
     Title,
+    /// The id of what it was imported from.
+    Source,
 }
 
 const MAX_TITLE_CHARS: usize = 300;
@@ -59,6 +61,7 @@ impl Projection {
         let mut seen = HashSet::new();
         names.retain(|(key, _)| seen.insert(*key));
         names.push((name_key(&title), Naming::Title));
+        names.extend(memory.source("id").map(|id| (name_key(id), Naming::Source)));
         Self {
             title: crate::text::shorten(&title, MAX_TITLE_CHARS),
             edges: memory
@@ -94,11 +97,15 @@ pub fn searchable(memory: &Memory) -> [String; 5] {
         .iter()
         .filter(|(key, _)| keys::rank(key).is_none())
         .flat_map(|(_, value)| value.scalars());
-    let body = [memory.body(), &fields(&["target"])]
-        .into_iter()
-        .chain(unknown)
-        .collect::<Vec<_>>()
-        .join("\n");
+    let body = [
+        memory.body(),
+        &fields(&["target"]),
+        &memory.source_comments(),
+    ]
+    .into_iter()
+    .chain(unknown)
+    .collect::<Vec<_>>()
+    .join("\n");
     [
         title,
         body,

@@ -305,6 +305,10 @@ impl Index {
         self.named_by(Naming::Title, title)
     }
 
+    pub fn with_source(&self, id: &str) -> Result<Vec<Row>> {
+        self.named_by(Naming::Source, id)
+    }
+
     fn named_by(&self, naming: Naming, name: &str) -> Result<Vec<Row>> {
         let sql = format!(
             "SELECT {ROW} FROM names n JOIN memories m USING (id) WHERE n.key = ? AND n.rank = ? ORDER BY m.path"

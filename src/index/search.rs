@@ -131,6 +131,29 @@ impl Index {
             .into_iter()
             .collect())
     }
+
+    /// Memories that have some words from all over a text, and so may hold the whole of it.
+    pub fn likely_holders(&self, text: &str) -> Result<Vec<super::Row>> {
+        let terms = Terms::default().telling(text);
+        if terms.is_empty() {
+            return if text.is_empty() {
+                Ok(Vec::new())
+            } else {
+                self.with_title(text)
+            };
+        }
+        let sample: Vec<_> = terms
+            .iter()
+            .step_by(terms.len().div_ceil(16))
+            .map(|term| format!("\"{term}\""))
+            .collect();
+        let ids = self.select(
+            "SELECT rowid FROM words WHERE words MATCH ?",
+            [sample.join(" AND ")],
+            |row| row.get(0),
+        )?;
+        self.rows(&Filter::of_ids(ids), Order::OldestFirst, None)
+    }
 }
 
 /// The stretch of the memory's text in which most words match.

@@ -483,6 +483,15 @@ impl Memory {
             && [title, body] == theirs[..2]
             && (why == theirs[2] || why.is_empty() || theirs[2].is_empty())
     }
+
+    /// The `id` or `hash` of what it was imported from.
+    pub fn source(&self, part: &str) -> Option<&str> {
+        self.fields.get("source").as_map()?.text(part)
+    }
+
+    pub fn encoding(&self) -> source::Encoding {
+        self.source.encoding
+    }
 }
 
 /// Splits at commas, except inside the braces of a glob such as `*.{rs,toml}`.

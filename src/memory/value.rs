@@ -75,6 +75,20 @@ impl Value {
                 .collect(),
         }
     }
+
+    pub fn from_json(json: &Json) -> Self {
+        match json {
+            Json::Null => Self::Null,
+            Json::String(text) => text.as_str().into(),
+            Json::Array(items) => Self::List(items.iter().map(Self::from_json).collect()),
+            Json::Object(fields) => {
+                Self::Map(fields.iter().fold(Fields::default(), |map, (key, value)| {
+                    map.with(key, Self::from_json(value))
+                }))
+            }
+            bare => Self::Bare(bare.to_string()),
+        }
+    }
 }
 
 impl PartialEq for Value {

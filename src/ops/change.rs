@@ -9,7 +9,7 @@ use crate::index::Filter;
 use crate::store::hand_edits::{self, HandEdit};
 use crate::store::message::{self, Message};
 use crate::store::transaction::{FileChange, Writer};
-use crate::store::{Git, Oid, Store, init, secrets};
+use crate::store::{Git, Oid, Store, init, reads, secrets};
 
 /// What became of the edits that were waiting.
 #[derive(Debug, Default)]
@@ -81,7 +81,7 @@ impl Session {
     ) -> Result<R> {
         if !self.exists() {
             // A write that is going to be refused should leave no store behind.
-            self.read(|view| Tx::run(view, allow, &mut change))?;
+            self.rehearse(allow, &mut change)?;
             self.take_notices();
             self.create_default_store()?;
         }
@@ -111,6 +111,15 @@ impl Session {
         })
     }
 
+    /// Runs a change and throws it away.
+    pub fn rehearse<T>(
+        &mut self,
+        allow: Allow,
+        mut change: impl FnMut(&mut Tx) -> Result<T>,
+    ) -> Result<T> {
+        self.read(|view| Ok(Tx::run(view, allow, &mut change)?.0))
+    }
+
     /// Last-read stamps come along, at most once a day.
     fn commit_with_reads(
         &self,
@@ -118,7 +127,9 @@ impl Session {
         mut changes: Vec<FileChange>,
         message: &Message,
     ) -> Result<()> {
-        let reads = if self.store.reads_are_due(writer.now) {
+        let is_due = self.store.reads_are_due(writer.now)
+            && !changes.iter().any(|change| reads::is_file(&change.path));
+        let reads = if is_due {
             self.store.flush_reads()?
         } else {
             None

@@ -190,7 +190,9 @@ impl View<'_> {
         let moved_from = if is_committed {
             None
         } else {
-            self.deleted_by_hand(&|file| file.slug().as_ref() == Some(&row.slug))?
+            self.deleted_by_hand()?
+                .into_iter()
+                .find(|file| file.slug().as_ref() == Some(&row.slug))
         };
         Ok(moved_from.map_or(row.path, |file| file.path))
     }
@@ -212,33 +214,37 @@ impl View<'_> {
                     .any(|name| slug::lookup_key(name) == wanted)
             })
         };
-        match (self.deleted_by_hand(&is_it)?, self.past()?) {
-            (None, Some((git, head))) => git.find_deleted(head, is_it),
-            (found, _) => Ok(found),
+        let mut found = self.deleted_by_hand()?.into_iter().find(is_it);
+        if let Some((git, head)) = self.past()? {
+            let mut deletions = git.deletions(head);
+            while found.is_none()
+                && let Some((_, files)) = deletions.next().transpose()?
+            {
+                found = files.into_iter().find(is_it);
+            }
         }
+        Ok(found)
     }
 
-    /// Among the deletions that are not committed yet.
-    fn deleted_by_hand(&self, is_it: &dyn Fn(&Version) -> bool) -> Result<Option<Version>> {
+    /// The memories whose files are gone, though that is not committed yet.
+    pub(super) fn deleted_by_hand(&self) -> Result<Vec<Version>> {
         let Some((git, head)) = self.past()? else {
-            return Ok(None);
+            return Ok(Vec::new());
         };
-        let mut tree = git.snapshot(Some(head))?;
+        let (mut tree, mut files) = (git.snapshot(Some(head))?, Vec::new());
         for (path, _) in self
             .index
             .unchecked(&git)?
             .suspects()
             .iter()
-            .filter(|(_, blob)| blob.is_none())
+            .filter(|(path, blob)| blob.is_none() && path::is_memory(path))
         {
-            let file = tree
-                .get(path)?
-                .map(|blob| Version::read(&git, path, blob))
-                .transpose()?;
-            if file.as_ref().is_some_and(is_it) {
-                return Ok(file);
-            }
+            files.extend(
+                tree.get(path)?
+                    .map(|blob| Version::read(&git, path, blob))
+                    .transpose()?,
+            );
         }
-        Ok(None)
+        Ok(files)
     }
 }

@@ -219,7 +219,7 @@ impl<'a> Tx<'a> {
     }
 
     /// The error names neither the value nor the slug, which is made from the text.
-    fn refuse_secrets(&self, memory: &Memory) -> Result<()> {
+    pub(super) fn refuse_secrets(&self, memory: &Memory) -> Result<()> {
         let values = memory
             .fields
             .iter()
@@ -269,6 +269,11 @@ impl<'a> Tx<'a> {
     /// Whether a new memory could take this slug without changing what any link means.
     pub(super) fn is_unused(&self, slug: &str) -> Result<bool> {
         Ok(!self.places.contains_key(slug) && self.index.link_target(slug)?.is_none())
+    }
+
+    /// Keeps a slug for a memory that is written later in this transaction.
+    pub(super) fn reserve(&mut self, slug: &str) {
+        self.places.entry(slug.into()).or_default();
     }
 
     /// Gives a new memory a slug and a path that nothing else has.

@@ -80,6 +80,16 @@ impl CodeRepo {
             .into()
     }
 
+    pub fn root(&self) -> &Path {
+        &self.root
+    }
+
+    pub fn is_rooted_at(&self, folder: &Path) -> bool {
+        folder
+            .canonicalize()
+            .is_ok_and(|folder| folder == self.root)
+    }
+
     pub fn name(&self) -> String {
         self.names.first().cloned().unwrap_or_default()
     }

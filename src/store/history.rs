@@ -57,24 +57,19 @@ impl Git {
         changes::fates(self, &self.own_changes(commit)?)
     }
 
-    /// The last version of the most recently deleted memory that `is_it` accepts.
-    pub fn find_deleted(
-        &self,
-        head: Oid,
-        is_it: impl Fn(&Version) -> bool,
-    ) -> Result<Option<Version>> {
-        for commit in self.commits(head) {
-            let deltas = self.own_changes(&commit?)?;
-            if deltas.iter().any(|delta| delta.new.is_none()) {
-                let gone = changes::fates(self, &deltas)?
-                    .into_iter()
-                    .filter(|fate| fate.new.is_none());
-                if let Some(found) = gone.filter_map(|fate| fate.old).find(&is_it) {
-                    return Ok(Some(found));
-                }
+    /// The last version of each file that was deleted, and the commit that did it. Newest first.
+    pub fn deletions(&self, head: Oid) -> impl Iterator<Item = Result<(Commit, Vec<Version>)>> {
+        self.commits(head).map(|commit| {
+            let commit = commit?;
+            let mut deltas = self.own_changes(&commit)?;
+            if deltas.iter().all(|delta| delta.new.is_some()) {
+                deltas.clear();
             }
-        }
-        Ok(None)
+            let gone = changes::fates(self, &deltas)?
+                .into_iter()
+                .filter(|fate| fate.new.is_none());
+            Ok((commit, gone.filter_map(|fate| fate.old).collect()))
+        })
     }
 
     /// The commits that changed the file which is, or last was, at `path`. Newest first, across moves.

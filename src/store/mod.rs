@@ -33,7 +33,7 @@ use std::path::{Path, PathBuf};
 use crate::error::{AtPath, Result, bail};
 use crate::memory::{digest, slug};
 pub use config::Config;
-pub use disk::{read_file, write_atomically};
+pub use disk::{flush, is_safe_name, read_file, write_atomically};
 pub use fault::Fault;
 pub use git::{Git, Oid};
 pub use lock::Lock;

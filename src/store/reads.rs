@@ -45,7 +45,7 @@ fn parse(files: &[impl AsRef<[u8]>]) -> LastReads {
     reads
 }
 
-pub fn lines<'a>(reads: impl IntoIterator<Item = (&'a String, &'a NaiveDate)>) -> Vec<u8> {
+fn lines<'a>(reads: impl IntoIterator<Item = (&'a String, &'a NaiveDate)>) -> Vec<u8> {
     reads
         .into_iter()
         .flat_map(|(slug, day)| format!("{slug} {day}\n").into_bytes())
@@ -70,6 +70,14 @@ impl Store {
                 buffer.write_all(&lines(slugs.iter().map(|slug| (slug, &today))))
             });
         }
+    }
+
+    /// This clone's file with more stamps in it.
+    pub fn own_reads_with(&self, more: &LastReads) -> Result<Vec<u8>> {
+        Ok(tidy(&[
+            self.read(&self.own_read_file()?)?.unwrap_or_default(),
+            lines(more),
+        ]))
     }
 
     /// The path of each clone's file.

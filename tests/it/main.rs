@@ -18,6 +18,7 @@ mod init;
 mod kinds;
 mod learn;
 mod model;
+mod moving_in;
 mod names;
 mod overview;
 mod purge;

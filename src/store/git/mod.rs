@@ -12,7 +12,7 @@ pub use git2::Oid;
 use git2::{ErrorCode, Repository, Tree};
 use sha1::{Digest, Sha1};
 
-pub use self::settings::{edit_settings, remotes_and_main_folder};
+pub use self::settings::{edit_settings, is_tracked, remotes_and_main_folder};
 use self::tree::differing_entries;
 pub use self::write::{NewFile, git_date};
 use super::system_git::SystemGit;

@@ -175,3 +175,20 @@ pub fn remotes_and_main_folder(root: &Path) -> Option<(Vec<String>, Option<PathB
         main_folder.map(Path::to_owned),
     ))
 }
+
+/// Whether some repository tracks a file. One that cannot be read is taken to.
+pub fn is_tracked(file: &Path) -> bool {
+    let Ok(file) = file.canonicalize() else {
+        return false;
+    };
+    file.ancestors()
+        .skip(1)
+        .filter(|folder| folder.join(".git").exists())
+        .any(|root| {
+            let index = Repository::open(root).and_then(|repo| repo.index());
+            let below = file.strip_prefix(root).unwrap_or(&file);
+            index.map_or(true, |index| {
+                (0..=3).any(|stage| index.get_path(below, stage).is_some())
+            })
+        })
+}
