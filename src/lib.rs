@@ -11,6 +11,8 @@ mod import;
 mod index;
 mod mcp;
 mod memory;
+#[cfg(feature = "model")]
+mod model;
 mod ops;
 mod process;
 mod setup;

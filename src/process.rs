@@ -97,3 +97,22 @@ pub fn watch(
     );
     child.kill().and_then(|()| child.wait()).map(|_| None)
 }
+
+/// The results come in no particular order.
+pub fn map_in_parallel<T: Sync, R: Send>(items: &[T], work: impl Fn(&T) -> R + Sync) -> Vec<R> {
+    let next = std::sync::atomic::AtomicUsize::new(0);
+    let share = || {
+        std::iter::from_fn(|| items.get(next.fetch_add(1, std::sync::atomic::Ordering::Relaxed)))
+            .map(&work)
+            .collect::<Vec<_>>()
+    };
+    std::thread::scope(|scope| {
+        let helpers: Vec<_> = (1..cores().min(items.len()))
+            .map(|_| scope.spawn(share))
+            .collect();
+        share()
+            .into_iter()
+            .chain(helpers.into_iter().flat_map(joined))
+            .collect()
+    })
+}

@@ -223,7 +223,11 @@ impl Setup {
         if !self.remove && agents.contains(&Agent::Codex) {
             output::notice("Codex skips new hooks until you trust them with /hooks");
         }
-        Ok(())
+        if self.remove {
+            Ok(())
+        } else {
+            super::query::offer_command()
+        }
     }
 }
 

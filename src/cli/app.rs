@@ -70,9 +70,12 @@ impl App {
             create_on_write: user_config::default_store().is_ok_and(|default| default == root),
             fault: Fault(variable("MEMREPO_FAULT")),
             progress: Some(output::progress()),
-            never_wait: false,
+
             after_commit: Some(Box::new(super::sync::start_if_automatic)),
             program: std::env::current_exe().ok(),
+            #[cfg(feature = "model")]
+            model: Some(Box::new(super::model::load)),
+            ..Settings::default()
         })
     }
 

@@ -24,7 +24,7 @@ const GROUPS: &[(&str, &[&str])] = &[
     ),
     (
         "Find",
-        &["recall", "show", "list", "orient", "graph", "log"],
+        &["recall", "show", "list", "orient", "graph", "log", "model"],
     ),
     (
         "Change",
@@ -103,7 +103,7 @@ pub enum Command {
     Show(find::Show),
     List(find::List),
     Orient(overview::Orient),
-    /// Follow edges, and purge stale notes
+    /// Ask, follow and draw the graph, and purge stale notes
     #[command(subcommand)]
     Graph(graph::Graph),
     Log(history::Log),
@@ -134,6 +134,10 @@ pub enum Command {
     /// Find, import and clear away agents' loose memory files
     #[command(subcommand)]
     Memory(loose::Loose),
+    /// Install the model for search by meaning
+    #[cfg(feature = "model")]
+    #[command(subcommand)]
+    Model(super::model::Model),
     Completions(Completions),
 }
 

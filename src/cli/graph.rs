@@ -14,6 +14,7 @@ use crate::text::count;
 
 #[derive(Subcommand)]
 pub enum Graph {
+    Query(super::query::Query),
     /// List the memories around one, along edges in either direction
     #[command(after_help = "Example:\n  memrepo graph neighbors billing.vat-rates --depth 2")]
     #[command(alias = "neighbours")]
@@ -50,6 +51,7 @@ pub enum Graph {
 impl Graph {
     pub fn run(self, app: &mut App) -> Result<()> {
         match self {
+            Self::Query(query) => query.run(app),
             Self::Neighbors { target, depth } => {
                 app.read(|view, out| walked(view, out, &view.neighbours(&target.reference, depth)?))
             }
@@ -71,19 +73,21 @@ impl Graph {
     }
 }
 
+pub fn reached_json(view: &View, found: &Reached) -> Result<serde_json::Value> {
+    render::json_with(
+        view,
+        &found.row,
+        json!({ "depth": found.depth, "via": found.via }),
+    )
+}
+
 fn walked(view: &View, out: &mut Output, reached: &[Reached]) -> Result<()> {
     if reached.is_empty() && !out.json {
         output::notice("no edge leads there");
     }
     out.each(
         reached,
-        |found| {
-            render::json_with(
-                view,
-                &found.row,
-                json!({ "depth": found.depth, "via": found.via }),
-            )
-        },
+        |found| reached_json(view, found),
         |out, found| {
             render::row(out, "", &found.row);
             found.via.iter().for_each(|via| {

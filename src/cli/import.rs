@@ -83,16 +83,13 @@ impl Import {
         let mut spool = (!self.source.is_file())
             .then(tempfile::NamedTempFile::new)
             .transpose()?;
-        match &mut spool {
-            Some(spool) if self.source.as_os_str() == "-" => {
-                drop(std::io::copy(&mut std::io::stdin(), spool)?)
+        if let Some(spool) = &mut spool {
+            match self.source.as_os_str() == "-" {
+                true => std::io::copy(&mut std::io::stdin(), spool),
+                false => std::fs::File::open(&self.source)
+                    .and_then(|mut pipe| std::io::copy(&mut pipe, spool)),
             }
-            Some(spool) => drop(
-                std::fs::File::open(&self.source)
-                    .and_then(|mut pipe| std::io::copy(&mut pipe, spool))
-                    .at(&self.source)?,
-            ),
-            None => {}
+            .at(&self.source)?;
         }
         self.options.run(app, |tx| {
             let mut intake = Intake::new(tx);

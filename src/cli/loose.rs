@@ -62,14 +62,19 @@ pub struct Dirs {
 impl Dirs {
     /// `more` are looked at too, if no other folder has them.
     fn read(&self, app: &mut App, more: &[PathBuf]) -> Result<Vec<Contents>> {
-        let known = folders::of_agents(&user_config::homes()?, &std::env::current_dir()?);
+        let mut skipped = Vec::new();
+        let known = folders::of_agents(
+            &user_config::homes()?,
+            &std::env::current_dir()?,
+            &mut skipped,
+        );
         let all = [
             folders::named(&self.dir, &known)?,
             known.clone(),
             folders::named(more, &known)?,
         ]
         .concat();
-        let mut skipped = Vec::new();
+
         let contents = loose::read(all, &app.session()?.store.root, &mut skipped);
         skipped
             .iter()

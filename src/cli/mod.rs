@@ -17,8 +17,11 @@ mod history;
 mod import;
 mod learn;
 mod loose;
+#[cfg(feature = "model")]
+mod model;
 mod output;
 mod overview;
+mod query;
 mod reminder;
 mod render;
 mod rule;
@@ -121,6 +124,8 @@ fn dispatch(app: &mut App, command: Command) -> Result<()> {
         Command::Import(args) => args.run(app),
         Command::Export(args) => args.run(app),
         Command::Memory(args) => args.run(app),
+        #[cfg(feature = "model")]
+        Command::Model(command) => command.run(app),
         Command::Completions(args) => args.run(app),
     }
 }

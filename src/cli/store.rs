@@ -196,7 +196,7 @@ impl Commit {
     }
 }
 
-/// Bring the search index up to date. Every command does this by itself
+/// Bring the index and the vectors up to date
 #[derive(Args)]
 #[command(after_help = "Example:\n  memrepo index --rebuild")]
 pub struct Index {
@@ -211,10 +211,21 @@ impl Index {
             app.session()?.discard_index();
         }
         app.read(|view, out| {
-            let memories = view.count_all()?;
-            out.either(&json!({ "memories": memories }), |out| {
-                out.line(&format!("The index holds {}.", count(memories, "memory")))
-            })
+            let (memories, embedded) = (view.count_all()?, view.embed_all()?);
+            out.either(
+                &json!({ "memories": memories, "embedded": embedded }),
+                |out| {
+                    let newly = if embedded > 0 {
+                        format!(", of which {embedded} were just embedded")
+                    } else {
+                        String::new()
+                    };
+                    out.line(&format!(
+                        "The index holds {}{newly}.",
+                        count(memories, "memory")
+                    ))
+                },
+            )
         })
     }
 }

@@ -15,6 +15,7 @@ use crate::store::{Store, write_atomically};
 pub struct UserConfig {
     store: Option<PathBuf>,
     pub sync: SyncSettings,
+    pub query: QuerySettings,
     pub hooks: crate::ops::brief::PromptOptions,
 }
 
@@ -24,6 +25,31 @@ pub struct SyncSettings {
     pub auto: bool,
     pub delay_seconds: f32,
     pub timeout_seconds: u32,
+}
+
+#[derive(Debug, Default, Deserialize)]
+#[serde(default)]
+pub struct QuerySettings {
+    command: Option<toml::Value>,
+    timeout_seconds: Option<u32>,
+}
+
+impl QuerySettings {
+    /// The program and its arguments. Empty if none is set.
+    pub fn command(&self) -> Result<Vec<String>> {
+        let words = match &self.command {
+            None => Some(Vec::new()),
+            Some(toml::Value::String(line)) => shlex::split(line),
+            Some(other) => other.clone().try_into().ok(),
+        };
+        words.ok_or_else(|| {
+            Error::new("`query.command` is neither a command line nor an array of words")
+        })
+    }
+
+    pub fn patience(&self) -> std::time::Duration {
+        std::time::Duration::from_secs(self.timeout_seconds.unwrap_or(120).into())
+    }
 }
 
 impl Default for SyncSettings {
@@ -66,11 +92,12 @@ pub fn default_store() -> Result<PathBuf> {
     Ok(home()?.join("memrepo"))
 }
 
+pub fn folders() -> Result<impl BaseStrategy> {
+    etcetera::choose_base_strategy().map_err(no_home)
+}
+
 pub fn path() -> Result<PathBuf> {
-    Ok(etcetera::choose_base_strategy()
-        .map_err(no_home)?
-        .config_dir()
-        .join("memrepo/config.toml"))
+    Ok(folders()?.config_dir().join("memrepo/config.toml"))
 }
 
 fn text(path: &Path) -> Result<String> {

@@ -125,11 +125,21 @@ fn sections(body: &str) -> Vec<(String, &str)> {
         .collect()
 }
 
+/// The lines outside code fences.
+fn prose_lines(body: &str) -> impl Iterator<Item = &str> {
+    let mut fenced = false;
+    body.lines().filter(move |line| {
+        fenced ^= ["```", "~~~"]
+            .iter()
+            .any(|fence| line.trim_start().starts_with(fence));
+        !fenced
+    })
+}
+
 /// The rest of a line such as `Date: 2026-03-12` or `* **Status:** accepted`.
 fn labelled<'a>(body: &'a str, label: &str) -> Option<&'a str> {
     let marks: &[char] = &['*', '-', '_', ' '];
-    let mut pairs = body
-        .lines()
+    let mut pairs = prose_lines(body)
         .take(30)
         .filter_map(|line| line.split_once(':'));
     pairs
@@ -177,7 +187,7 @@ fn supersessions(item: &Incoming, all: &[Incoming]) -> Vec<(bool, usize)> {
         )
     });
     let mut found = Vec::new();
-    for line in field_lines.chain(memory.body().lines().map(str::to_owned)) {
+    for line in field_lines.chain(prose_lines(memory.body()).map(str::to_owned)) {
         let lower = line.to_lowercase().replace("superced", "supersed");
         let claim = lower
             .trim_start_matches(|c: char| !c.is_alphabetic())

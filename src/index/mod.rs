@@ -2,10 +2,14 @@
 
 mod checked;
 mod graph;
+mod postings;
 mod project;
 mod query;
+mod rank;
 mod refresh;
 mod search;
+mod snippet;
+pub mod vectors;
 pub mod words;
 
 use std::fs;
@@ -19,8 +23,9 @@ use rusqlite::{Connection, ErrorCode, OptionalExtension};
 use crate::error::{Error, ErrorKind, Result};
 use crate::store::{Store, scan};
 pub use graph::Tie;
+pub use postings::is_identifier;
 pub use query::{Entry, Filter, Id, Life, Order, Row};
-pub use search::Hit;
+pub use search::{Hit, Loosening};
 
 const SCHEMA: &str = include_str!("schema.sql");
 /// Raise this when the same file would give other rows or terms than before.

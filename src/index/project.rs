@@ -41,6 +41,7 @@ pub struct Projection {
     title: String,
     /// What `created` is if the file does not say.
     file_time: i64,
+    content: i64,
     names: Vec<(i64, Naming)>,
     edges: Vec<(String, i64, Option<i64>)>,
     terms: [String; 5],
@@ -69,6 +70,7 @@ impl Projection {
                 .into_iter()
                 .map(|edge| (edge.rel, name_key(&edge.to), fallback_key(&edge.to)))
                 .collect(),
+            content: super::vectors::content_key(&memory),
             terms: searchable(&memory).map(|text| terms.of(&text)),
             memory,
             bytes,
@@ -149,7 +151,7 @@ impl<'a> Projector<'a> {
             .is_archived()
             .then(|| time("archived").or(time("updated")).unwrap_or(0));
         index.run(
-            "INSERT INTO memories VALUES (NULL, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?)",
+            "INSERT INTO memories VALUES (NULL, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?)",
             params![
                 memory.path,
                 memory.slug(),
@@ -171,10 +173,14 @@ impl<'a> Projector<'a> {
                     .iter()
                     .map(|part| part.chars().count() as i64)
                     .sum::<i64>(),
+                new.content,
             ],
         )?;
         let id = index.db.last_insert_rowid();
-        let dates = String::new();
+        let day = memory.moment("occurred").or(memory.moment("created"));
+        let dates = day
+            .map(|day| self.terms.of_date(day.local_day()))
+            .unwrap_or_default();
         index.run(
             "INSERT INTO texts VALUES (?, ?, ?)",
             params![id, dates, new.bytes],

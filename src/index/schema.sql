@@ -9,13 +9,14 @@ CREATE TABLE files (
 CREATE INDEX files_unchecked ON files (checked) WHERE checked = 0;
 CREATE INDEX files_kept_copies ON files (path) WHERE instr(path, '.conflict-');
 
--- Times are Unix seconds. `undated` is 1 while `created` is only the file's own time.
+-- `content` is the key of its vectors. Times are Unix seconds.
+-- `undated` is 1 while `created` is only the file's own time.
 CREATE TABLE memories (
     id INTEGER PRIMARY KEY, path TEXT NOT NULL UNIQUE, slug TEXT NOT NULL, kind TEXT NOT NULL,
     domain TEXT NOT NULL, title TEXT NOT NULL, tags TEXT NOT NULL,
     created INTEGER NOT NULL, updated INTEGER, occurred INTEGER, archived INTEGER,
     undated INTEGER NOT NULL, conflicted INTEGER NOT NULL, broken INTEGER NOT NULL,
-    trouble TEXT, trouble_line INTEGER, chars INTEGER NOT NULL
+    trouble TEXT, trouble_line INTEGER, chars INTEGER NOT NULL, content INTEGER NOT NULL
 );
 CREATE INDEX memories_by_kind ON memories (kind, archived, domain);
 CREATE INDEX memories_by_age ON memories (created);
@@ -43,6 +44,7 @@ CREATE TABLE triggers (id INTEGER, key TEXT, value TEXT, PRIMARY KEY (id, key, v
 
 -- The text arrives as terms already (words.rs), so the tokenizer only has to split at spaces.
 CREATE VIRTUAL TABLE words USING fts5 (
-    title, body, why, tags, recall, dates, content = '', tokenize = "ascii tokenchars '+#:./_-@'''"
+    title, body, why, tags, recall, dates, content = '', columnsize = 0, tokenize = "ascii tokenchars '+#:./_-@'''"
 );
 INSERT INTO words (words, rank) VALUES ('hashsize', 16777216);
+CREATE VIRTUAL TABLE occurrences USING fts5vocab (words, instance);

@@ -1,64 +1,64 @@
 //! Ranked and literal search.
 
-use rusqlite::params_from_iter;
-use rusqlite::types::Value as Sql;
-
 use super::project::searchable;
+use super::snippet::snippet;
 use super::words::Terms;
 use super::{Entry, Filter, Id, Index, Order};
 use crate::error::Result;
-
-/// For title, body, why, tags, recall and dates.
-const WEIGHTS: &str = "3.0, 1.0, 1.0, 2.0, 2.0, 1.0";
-const MAX_QUERY_TERMS: usize = 64;
-const SNIPPET_WORDS: usize = 24;
-const MAX_SNIPPET_CHARS: usize = 200;
 
 #[derive(Debug, Clone)]
 pub struct Hit {
     pub entry: Entry,
     pub score: f64,
     pub snippet: String,
+    /// How many of the query's words its text holds.
+    pub words_matched: usize,
+    /// The share of the query that those are, counting rare words for more.
+    pub coverage: f64,
+}
+
+/// The ways in which a search may go beyond the query's own words.
+#[derive(Default)]
+pub struct Loosening<'a> {
+    /// Take a word that nothing holds for a typo, or for the start of another.
+    pub spelling: bool,
+    pub meaning: Option<&'a super::vectors::Nearness>,
 }
 
 impl Index {
     /// Any word may match, and better matches come first. No query is a syntax error.
-    pub fn search(&self, query: &str, filter: &Filter, limit: usize) -> Result<Vec<Hit>> {
+    pub fn search(
+        &self,
+        query: &str,
+        filter: &Filter,
+        limit: usize,
+        loosening: &Loosening,
+    ) -> Result<Vec<Hit>> {
         let mut terms = Terms::default();
-        let mut wanted = terms.telling(query);
-        wanted.truncate(MAX_QUERY_TERMS);
-        if wanted.is_empty() {
+        let words = self.look_up(query, loosening.spelling, &mut terms)?;
+        if words.is_empty() {
             return self.search_literally(query, filter, limit);
         }
-        let (condition, mut params) = filter.sql();
-        let any_term = wanted
-            .iter()
-            .map(|term| format!("\"{term}\""))
-            .collect::<Vec<_>>()
-            .join(" OR ");
-        params.insert(0, any_term.into());
-        params.push(Sql::from(i64::try_from(limit).unwrap_or(-1)));
-        let sql = format!(
-            "SELECT m.id, -bm25(words, {WEIGHTS}) AS score FROM words CROSS JOIN memories m ON m.id = words.rowid \
-             WHERE words MATCH ? AND {condition} ORDER BY score DESC, m.created DESC, m.path LIMIT ?"
-        );
-        let scored: Vec<(Id, f64)> =
-            self.select(&sql, params_from_iter(params), |row| row.try_into())?;
-        let hit = |(id, score)| {
-            let entry = self.entry(self.row(id)?)?;
-            let snippet = snippet(&entry, |word| {
-                terms
-                    .of(word)
-                    .split(' ')
-                    .any(|term| wanted.iter().any(|w| w == term))
-            });
-            Ok(Hit {
-                entry,
-                score,
-                snippet,
-            })
+        let is_wanted = |term: &str| {
+            words
+                .iter()
+                .any(|word| word.terms.iter().any(|wanted| wanted == term))
         };
-        scored.into_iter().map(hit).collect()
+        let hits = self
+            .rank(&words, filter, limit, loosening.meaning)?
+            .into_iter()
+            .map(|ranked| {
+                let entry = self.entry(ranked.row)?;
+                let snippet = snippet(&entry, |word| terms.of(word).split(' ').any(is_wanted));
+                Ok(Hit {
+                    entry,
+                    snippet,
+                    score: ranked.score,
+                    words_matched: ranked.words_matched,
+                    coverage: ranked.coverage,
+                })
+            });
+        hits.collect()
     }
 
     /// Memories that hold the text as it stands, in any letter case, newest first.
@@ -102,6 +102,8 @@ impl Index {
                     entry,
                     score: 1.0,
                     snippet,
+                    words_matched: 1,
+                    coverage: 1.0,
                 });
             }
         }
@@ -154,49 +156,4 @@ impl Index {
         )?;
         self.rows(&Filter::of_ids(ids), Order::OldestFirst, None)
     }
-}
-
-/// The stretch of the memory's text in which most words match.
-fn snippet(entry: &Entry, mut matches: impl FnMut(&str) -> bool) -> String {
-    let memory = &entry.memory;
-    let texts = [
-        memory.text("why"),
-        Some(memory.body()),
-        memory.text("recall"),
-        memory.text("target"),
-    ];
-    let mut best = (0, String::new());
-    for text in texts.into_iter().flatten().filter(|text| !text.is_empty()) {
-        let words: Vec<&str> = text.split_whitespace().take(20_000).collect();
-        let matching: Vec<usize> = (0..words.len()).filter(|&at| matches(words[at])).collect();
-        let within = |first: usize| {
-            matching[first..].partition_point(|&at| at < matching[first] + SNIPPET_WORDS - 4)
-        };
-        let first = (0..matching.len()).rev().max_by_key(|&first| within(first));
-        let (count, start) = first.map_or((0, 0), |first| {
-            (within(first), matching[first].saturating_sub(4))
-        });
-        if count > best.0 || best.1.is_empty() {
-            let start = start.min(words.len().saturating_sub(SNIPPET_WORDS));
-            let end = words.len().min(start + SNIPPET_WORDS);
-            let dots = |cut| if cut { "…" } else { "" };
-            best = (
-                count,
-                [
-                    dots(start > 0),
-                    &words[start..end].join(" "),
-                    dots(end < words.len()),
-                ]
-                .concat(),
-            );
-        }
-    }
-    crate::text::shorten(
-        if best.1.is_empty() {
-            &entry.row.title
-        } else {
-            &best.1
-        },
-        MAX_SNIPPET_CHARS,
-    )
 }

@@ -152,6 +152,30 @@ fn split_unspaced<'a>(text: &'a str, emit: &mut impl FnMut(&'a str, Shape)) -> u
     run.len()
 }
 
+/// The plain form of an irregular verb or plural, which no stemmer finds.
+fn base_form(word: &str) -> &str {
+    const FORMS: &str = "ate:eat became:become began:begin begun:begin bought:buy broke:break broken:break brought:bring \
+        built:build came:come caught:catch children:child chose:choose chosen:choose drawn:draw drew:draw driven:drive \
+        drove:drive eaten:eat felt:feel flew:fly forgot:forget forgotten:forget found:find froze:freeze frozen:freeze \
+        gave:give given:give gone:go got:get gotten:get grew:grow grown:grow heard:hear held:hold hidden:hide \
+        indices:index kept:keep knew:know known:know learnt:learn lost:lose made:make meant:mean men:man met:meet paid:pay \
+        people:person ran:run rebuilt:rebuild rewritten:rewrite rewrote:rewrite said:say sang:sing saw:see seen:see sent:send shown:show \
+        slept:sleep sold:sell spent:spend spoke:speak spoken:speak taken:take taught:teach thought:think threw:throw \
+        thrown:throw told:tell took:take understood:understand went:go women:woman won:win written:write wrote:write";
+    static MAP: std::sync::LazyLock<FxHashMap<&str, &str>> = std::sync::LazyLock::new(|| {
+        FORMS
+            .split(' ')
+            .filter_map(|pair| pair.split_once(':'))
+            .collect()
+    });
+    MAP.get(word).copied().unwrap_or(word)
+}
+
+/// The term for a day of the year. No text gives it, so a number alone never matches a date.
+pub fn day_term(month: u32, day: u32) -> String {
+    format!("@{month}/{day}")
+}
+
 /// Stems words, and remembers them, since most words of a store have been met before.
 pub struct Terms {
     stemmer: Stemmer,
@@ -180,8 +204,10 @@ impl Terms {
             if self.stems.len() == MAX_REMEMBERED_STEMS {
                 self.stems.clear();
             }
-            self.stems
-                .insert(word.into(), Cow::into_owned(self.stemmer.stem(word)));
+            self.stems.insert(
+                word.into(),
+                Cow::into_owned(self.stemmer.stem(base_form(word))),
+            );
         }
         &self.stems[word]
     }
@@ -198,9 +224,16 @@ impl Terms {
 
     /// The text's distinct terms. Stop words count only when there is nothing else.
     pub fn telling(&mut self, text: &str) -> Vec<String> {
-        let folded = fold(text);
+        self.telling_words(&fold(text))
+            .into_iter()
+            .map(|(_, term)| term)
+            .collect()
+    }
+
+    /// The same for folded text, each with the word that gave it.
+    pub fn telling_words<'a>(&mut self, folded: &'a str) -> Vec<(&'a str, String)> {
         let mut found = Vec::new();
-        split(&folded, |word, shape| {
+        split(folded, |word, shape| {
             found.extend((shape != Shape::Character).then_some((word, shape)))
         });
         if found.iter().any(|(word, _)| !is_stop_word(word)) {
@@ -209,8 +242,15 @@ impl Terms {
         let mut seen = rustc_hash::FxHashSet::default();
         let stems = found
             .into_iter()
-            .map(|(word, shape)| self.term(word, shape).to_owned());
-        stems.filter(|term| seen.insert(term.clone())).collect()
+            .map(|(word, shape)| (word, self.term(word, shape).to_owned()));
+        stems
+            .filter(|(_, term)| seen.insert(term.clone()))
+            .collect()
+    }
+
+    pub fn of_date(&mut self, date: chrono::NaiveDate) -> String {
+        use chrono::Datelike;
+        self.of(&date.format("%B %Y").to_string()) + &day_term(date.month(), date.day())
     }
 }
 

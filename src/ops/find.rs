@@ -79,6 +79,7 @@ impl View<'_> {
                 &slug::words(&reference).replace('-', " "),
                 &Filter::default(),
                 3,
+                &Default::default(),
             )?;
             near = hits.into_iter().map(|hit| hit.entry.row.slug).collect();
         }

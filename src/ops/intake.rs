@@ -385,6 +385,13 @@ impl<'t, 'v> Intake<'t, 'v> {
             return Ok(false);
         }
         ours.require_intact()?;
+        let base = self.last_import(&ours, past);
+        if new.source("id").is_none()
+            && base.is_none()
+            && new.moment("created") != ours.moment("created")
+        {
+            bail!("its slug is that of another memory, {}", known.row.path; "give it another slug");
+        }
         for key in ["slug", "created"] {
             new.set(key, ours.fields.get(key).clone());
         }
@@ -393,9 +400,7 @@ impl<'t, 'v> Intake<'t, 'v> {
             .filter(|theirs| theirs.instant() > known.updated().instant())
             .unwrap_or(self.tx.moment());
         let new = Memory::parse(&ours.path, &new.with("updated", updated).to_bytes()?);
-        let Some(merged) =
-            merge::merge_showing(self.last_import(&ours, past).as_ref(), &new, &ours)
-        else {
+        let Some(merged) = merge::merge_showing(base.as_ref(), &new, &ours) else {
             bail!("it cannot be merged with {}", known.row.slug);
         };
         let mut merged = Memory::parse(&ours.path, &merged);

@@ -3,6 +3,7 @@
 //! A [`Session`] hands out a [`View`] to read from and a [`Tx`] to write with. The operations are
 //! methods on those two, so that several of them can make up one commit.
 
+pub mod answer;
 mod archive;
 pub mod audit;
 pub mod batch;
@@ -21,6 +22,7 @@ pub mod history;
 pub mod intake;
 pub mod json;
 pub mod links;
+pub mod meaning;
 pub mod orient;
 pub mod picture;
 pub mod purge;

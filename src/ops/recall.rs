@@ -2,6 +2,7 @@
 
 use super::{Entry, Hit, Selection, View};
 use crate::error::Result;
+use crate::index::{Loosening, is_identifier};
 use crate::memory::Kind;
 
 #[derive(Debug, Clone, Default)]
@@ -32,7 +33,23 @@ impl View<'_> {
                 &filter,
                 query.limit,
             ),
-            false => self.index.search(&query.text, &filter, query.limit),
+            false => {
+                let asks_model = !query.lexical && !is_identifier(query.text.trim());
+                let meaning = if asks_model {
+                    self.nearness(&query.text)?
+                } else {
+                    None
+                };
+                self.index.search(
+                    &query.text,
+                    &filter,
+                    query.limit,
+                    &Loosening {
+                        spelling: true,
+                        meaning: meaning.as_ref(),
+                    },
+                )
+            }
         }
     }
 

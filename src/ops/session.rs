@@ -26,6 +26,7 @@ pub struct Settings {
     pub fault: Fault,
     pub progress: Option<Reporter>,
     pub after_commit: Option<Listener>,
+    pub model: Option<super::meaning::ModelSource>,
     /// Where this program is, for git to run as the merge driver.
     pub program: Option<std::path::PathBuf>,
 }
@@ -37,6 +38,7 @@ pub struct Session {
     /// Paths that the last scan could not look at.
     skipped: Vec<(String, String)>,
     notices: RefCell<Vec<String>>,
+    pub(super) meaning: RefCell<Option<super::meaning::Meaning>>,
 }
 
 /// One state of the store.
@@ -80,6 +82,7 @@ impl Session {
             index: None,
             skipped: Vec::new(),
             notices: RefCell::default(),
+            meaning: RefCell::default(),
         }
     }
 

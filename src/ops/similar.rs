@@ -36,13 +36,24 @@ impl View<'_> {
         let standing = self.standing(&self.filter(selection)?)?;
         let known = [&RESOLUTIONS[..], &["contradicts", "corrects"]].concat();
         let mut pairs = Vec::new();
-        for (a, b, similarity) in Vocabulary::of(&texts).alike(ALIKE) {
+        let by_words = Vocabulary::of(&texts)
+            .alike(ALIKE)
+            .into_iter()
+            .map(|pair| (pair, "they share most of their words"));
+        let by_meaning = self
+            .alike_in_meaning(&rows, ALIKE)?
+            .into_iter()
+            .map(|pair| (pair, "they are close in meaning"));
+        let mut seen = std::collections::HashSet::new();
+        for ((a, b, similarity), how) in by_words
+            .chain(by_meaning)
+            .filter(|((a, b, _), _)| seen.insert((*a, *b)))
+        {
             let (a, b) = (&rows[a], &rows[b]);
             if (a.domain == b.domain || similarity >= ALIKE_ACROSS_DOMAINS)
                 && standing.peers(a.id, &known).all(|peer| peer != b.id)
             {
-                let reason =
-                    "they share most of their words, and no edge says how they relate".into();
+                let reason = format!("{how}, and no edge says how they relate");
                 pairs.push(Pair {
                     a: a.clone(),
                     b: b.clone(),
@@ -51,7 +62,11 @@ impl View<'_> {
                 });
             }
         }
-        pairs.sort_by(|a, b| b.similarity.total_cmp(&a.similarity));
+        pairs.sort_by(|a, b| {
+            b.similarity
+                .total_cmp(&a.similarity)
+                .then_with(|| (&a.a.slug, &a.b.slug).cmp(&(&b.a.slug, &b.b.slug)))
+        });
         Ok(pairs)
     }
 

@@ -65,10 +65,17 @@ pub fn read(file: &Path, skipped: &mut Vec<Skipped>) -> Result<Graph> {
         Source::decode(&std::fs::read(file).at(file)?).text,
         Graph::new(),
     );
-    for quad in oxttl::NQuadsParser::new()
-        .lenient()
-        .for_slice(text.as_bytes())
-    {
+    // Line by line, so that one that was cut off does not take the next with it.
+    let quads = (1..).zip(text.lines()).filter_map(|(number, line)| {
+        Some((
+            number,
+            oxttl::NQuadsParser::new()
+                .lenient()
+                .for_slice(line.as_bytes())
+                .next()?,
+        ))
+    });
+    for (number, quad) in quads {
         match quad {
             Ok(quad) => {
                 let value = match &quad.object {
@@ -87,10 +94,7 @@ pub fn read(file: &Path, skipped: &mut Vec<Skipped>) -> Result<Graph> {
                     values.insert(at, value);
                 }
             }
-            Err(error) => skipped.push(Skipped::new(
-                format!("line {}", error.location().start.line + 1),
-                error.message(),
-            )),
+            Err(error) => skipped.push(Skipped::new(format!("line {number}"), error.message())),
         }
     }
     Ok(graph)

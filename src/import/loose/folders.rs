@@ -10,6 +10,7 @@ use serde_json::Value as Json;
 use crate::homes::Homes;
 use crate::import::folder_name;
 use crate::memory::source::Source;
+use crate::ops::intake::Skipped;
 use crate::ops::rules::GLOBAL;
 use crate::store::code_repo::CodeRepo;
 
@@ -86,9 +87,18 @@ impl Folder {
     }
 }
 
-fn json(file: &Path) -> Json {
-    serde_json::from_str(&Source::decode(&std::fs::read(file).unwrap_or_default()).text)
-        .unwrap_or_default()
+/// Null for a file that is not there, or that is named in `skipped` as broken.
+fn settings(file: &Path, skipped: &mut Vec<Skipped>) -> Json {
+    let Ok(bytes) = std::fs::read(file) else {
+        return Json::Null;
+    };
+    serde_json::from_str(&Source::decode(&bytes).text).unwrap_or_else(|error| {
+        skipped.push(Skipped::new(
+            file.display(),
+            format!("not JSON, so any folder that it names is passed over: {error}"),
+        ));
+        Json::Null
+    })
 }
 
 fn subfolders(folder: &Path) -> Vec<PathBuf> {
@@ -195,8 +205,10 @@ pub fn named(paths: &[PathBuf], known: &[Folder]) -> crate::error::Result<Vec<Fo
 }
 
 /// Projects are the one around `here`, and those that Claude Code has been run in.
-pub fn of_agents(homes: &Homes, here: &Path) -> Vec<Folder> {
+pub fn of_agents(homes: &Homes, here: &Path, skipped: &mut Vec<Skipped>) -> Vec<Folder> {
     use Agent::*;
+    let skipped = std::cell::RefCell::new(skipped);
+    let json = |file: &Path| settings(file, &mut skipped.borrow_mut());
     let (home, claude) = (&homes.home, homes.claude());
     let state = json(&homes.claude_state());
     let mut projects: BTreeSet<PathBuf> = state["projects"]

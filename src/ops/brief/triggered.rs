@@ -3,12 +3,12 @@
 use std::collections::HashMap;
 
 use super::page::Page;
-use super::{Briefing, Scope, Seen, self_triggered};
+use super::{Briefing, Scope, Seen, always_on, elsewhere, may_arrive, self_triggered};
 use crate::error::Result;
 use crate::index::Filter;
-use crate::memory::Kind;
+use crate::memory::{Kind, Memory};
 use crate::ops::rules::path_matches;
-use crate::ops::{Order, View};
+use crate::ops::{Entry, Hit, Order, View};
 use crate::store::code_repo::CodeRepo;
 use crate::text::{has_phrase, phrase_key};
 
@@ -58,6 +58,20 @@ impl Default for PromptOptions {
     }
 }
 
+const MAX_RELATED: usize = 3;
+const MAX_RELATED_CHARS: usize = 2_500;
+
+/// The more words a memory shares with a prompt, the less of the prompt they have to be.
+fn is_strong(hit: &Hit) -> bool {
+    hit.coverage
+        >= match hit.words_matched {
+            0 | 1 => return false,
+            2 => 0.5,
+            3 => 0.35,
+            _ => 0.25,
+        }
+}
+
 fn reads_like_a_correction(prompt: &str) -> bool {
     let is_polite = ["no, thank", "no, that's fine", "no, that's all"]
         .iter()
@@ -84,10 +98,12 @@ impl View<'_> {
         let (mut page, scopes) = (Page::new(self, seen), self.scopes(repo)?);
         let text = phrase_key(prompt);
         let holds = |phrase: &str| has_phrase(&text, &phrase_key(phrase));
-        let is_excluded = |memory: &crate::memory::Memory| {
-            memory.list("exclude").iter().any(|phrase| holds(phrase))
-        };
-        self.write_triggered(&mut page, &scopes, "keywords", holds, is_excluded)?;
+        let is_excluded =
+            |memory: &Memory| memory.list("exclude").iter().any(|phrase| holds(phrase));
+        self.write_triggered(&mut page, &scopes, "keywords", holds, &is_excluded)?;
+        if options.related {
+            self.write_related(&mut page, &scopes, prompt, &is_excluded)?;
+        }
         if options.correction_hint && reads_like_a_correction(&text) {
             page.section("");
             page.line(HOW_TO_CORRECT);
@@ -103,6 +119,57 @@ impl View<'_> {
         Ok(page.finish())
     }
 
+    /// What has keywords of its own, or is always on, has its own way to arrive.
+    fn write_related(
+        &self,
+        page: &mut Page,
+        scopes: &[Scope],
+        prompt: &str,
+        is_excluded: &dyn Fn(&Memory) -> bool,
+    ) -> Result<()> {
+        let held_back = scopes
+            .iter()
+            .filter(|scope| is_excluded(scope.node))
+            .flat_map(|scope| scope.folders.clone());
+        let filter = Filter {
+            kinds: [&Kind::NOTES[..], &[Kind::Decision]].concat(),
+            except_domains: held_back.chain(elsewhere(scopes)).collect(),
+            ..Filter::default()
+        };
+        let always = always_on(scopes);
+        let is_free = |hit: &Hit| {
+            let Entry { row, memory, .. } = &hit.entry;
+            let is_always_on = row.kind == Kind::Decision
+                && (always.contains(&row.domain) || memory.flag("always"));
+            !is_always_on
+                && ["keywords", "paths"]
+                    .iter()
+                    .all(|key| memory.list(key).is_empty())
+                && !is_excluded(memory)
+                && may_arrive(row)
+        };
+        let opening = crate::text::shorten(prompt, 2_000);
+        let hits = if opening.contains(char::is_alphanumeric) {
+            self.index
+                .search(&opening, &filter, 2 * MAX_RELATED, &Default::default())?
+        } else {
+            Vec::new()
+        };
+        page.section("Memories that may bear on this");
+        for hit in hits
+            .iter()
+            .filter(|hit| is_strong(hit) && is_free(hit))
+            .take(MAX_RELATED)
+        {
+            page.place(
+                &hit.entry.row,
+                "it matches the prompt's words strongly",
+                MAX_RELATED_CHARS,
+            )?;
+        }
+        Ok(())
+    }
+
     /// Rules, then decisions: first those whose own trigger fires, then those of the domains whose does.
     fn write_triggered(
         &self,
@@ -110,7 +177,7 @@ impl View<'_> {
         scopes: &[Scope],
         key: &str,
         fires: impl Fn(&str) -> bool,
-        is_excluded: impl Fn(&crate::memory::Memory) -> bool,
+        is_excluded: impl Fn(&Memory) -> bool,
     ) -> Result<()> {
         let noun = key.trim_end_matches('s');
         let triggers = self.index.triggers()?;

@@ -37,9 +37,8 @@ fn a_nygard_record_becomes_a_decision_with_its_whole_text() {
     let record = nygard("1. Queue the jobs", "Accepted") + "One more service.";
     for record in [record.clone(), record.replace('\n', "\r\n")] {
         let w = imported(&[("0001-queue-the-jobs.md", &record)]);
-        let decision = holding(&w, &record);
-        let expected = json!({
-            "kind": "decision", "domain": "decisions", "occurred": "2024-05-01",
+        let decision = holding(&w, &record.replace("\r\n", "\n"));
+        let expected = json!({ "kind": "decision", "domain": "decisions", "occurred": "2024-05-01",
             "why": "Jobs were lost.",
         });
         assert_fields(&decision, expected);

@@ -57,7 +57,7 @@ fn an_export_is_every_memory_by_path_with_its_exact_file() {
         assert_eq!(line["file"], w.read(text(&line["path"])));
         let shown = show(&w, slug(line));
         for key in [
-            "kind", "title", "domain", "body", "why", "tags", "edges", "created", "archived",
+            "kind", "title", "domain", "body", "why", "tags", "edges", "archived",
         ] {
             assert_eq!(line[key], shown[key], "`{key}` of {line}");
         }

@@ -125,7 +125,7 @@ fn a_file_is_purged_if_its_text_was_typed_but_not_while_that_is_uncommitted() {
 }
 
 #[test]
-fn an_index_keeps_words_that_the_store_lacks_and_links_to_files_that_stay() {
+fn an_index_keeps_each_line_that_links_to_a_file_that_stays() {
     let (w, [.., index]) = imported();
     loose(&w, "data.md", "Not imported\n");
     let lines = [
@@ -135,9 +135,7 @@ fn an_index_keeps_words_that_the_store_lacks_and_links_to_files_that_stay() {
     ];
     loose(&w, "MEMORY.md", lines.concat());
     w.ok(PURGE);
-    for words in ["a warning added since", "and [Data](data.md)", lines[2]] {
-        assert!(read(&index).contains(words), "{}", read(&index));
-    }
+    assert_eq!(read(&index), lines[1..].concat());
 }
 
 #[test]

@@ -149,7 +149,9 @@ fn a_bad_file_is_kept_whole_or_named_and_never_blocks_the_others() {
     assert_skipped(&report, "binary.md");
     assert_skipped(&report, "huge.md");
     for (name, file) in broken {
-        let words = file.lines().filter(|line| *line != "---");
+        let words = file
+            .split(|c: char| !c.is_alphabetic())
+            .filter(|word| !word.is_empty());
         if !words.into_iter().all(|line| stored(&w, line)) {
             assert_skipped(&report, name);
         }

@@ -70,7 +70,7 @@ fn a_memory_keeps_every_field_and_its_old_id() {
     ));
     let memory = show(&w, "yes-no-0a1b2c3d");
     let expected = json!({
-        "kind": "decision", "domain": "ops", "title": title, "body": body, "why": "Why: #1",
+        "kind": "decision", "domain": "ops", "title": title, "body": body.replace('\r', ""), "why": "Why: #1",
         "tags": ["db", "ops", "1.10"], "occurred": "2031-03-12T14:45:00Z", "archived": null,
         "created": "2026-01-05T10:00:00Z", "updated": "2026-01-06T10:00:00Z", "problem": null,
     });
