@@ -97,7 +97,7 @@ pub fn mcp(store: &Store, runs: usize) -> Result<Vec<Row>> {
     Ok(vec![row])
 }
 
-struct Server {
+pub struct Server {
     child: Child,
     input: ChildStdin,
     output: BufReader<ChildStdout>,
@@ -105,7 +105,7 @@ struct Server {
 }
 
 impl Server {
-    fn start(store: &Store) -> Result<Self> {
+    pub fn start(store: &Store) -> Result<Self> {
         let mut command = store.command(MEMREPO);
         command.arg("mcp");
         let mut child = command
@@ -128,7 +128,7 @@ impl Server {
     }
 
     /// The time until the answer, but only if it holds `expected`.
-    fn request(&mut self, method: &str, params: &Value, expected: &str) -> Result<Duration> {
+    pub fn request(&mut self, method: &str, params: &Value, expected: &str) -> Result<Duration> {
         self.last_id += 1;
         let id = self.last_id;
         let request = json!({"jsonrpc": "2.0", "id": id, "method": method, "params": params});

@@ -7,6 +7,7 @@
 mod agents;
 mod corpus;
 mod import;
+mod meaning;
 mod measure;
 mod options;
 mod process;
@@ -15,6 +16,7 @@ mod scenarios;
 mod store;
 mod sync;
 mod upkeep;
+mod web;
 
 use std::process::ExitCode;
 use std::thread::available_parallelism;

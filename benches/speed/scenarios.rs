@@ -62,6 +62,16 @@ pub const GROUPS: &[Group] = &[
         run: agents::mcp,
     },
     Group {
+        name: "meaning",
+        needs: &[],
+        run: crate::meaning::meaning,
+    },
+    Group {
+        name: "web",
+        needs: &[],
+        run: crate::web::web,
+    },
+    Group {
         name: "import",
         needs: &[TIME],
         run: crate::import::import,

@@ -5,7 +5,6 @@ Usage: python mcp_client.py PATH_TO_MEMREPO
 
 import asyncio
 import json
-import sys
 import tempfile
 from pathlib import Path
 from typing import Any
@@ -13,17 +12,13 @@ from typing import Any
 from mcp import Client, StdioServerParameters
 from mcp.types import TextContent
 
+from common import binary_argument, expect, scratch_env
+
 # The client's modes, and the revision that each must arrive at.
 REVISIONS = {"legacy": "2025-11-25", "auto": "2026-07-28"}
 TIMEOUT_SECONDS = 30
 DECISION = "billing.store-cents"
 FINDING = "billing.float-sums-drift"
-
-
-def expect(actual: object, expected: object) -> None:
-    """Unlike `assert`, this also holds under `python -O`."""
-    if actual != expected:
-        raise AssertionError(f"expected {expected!r}, got {actual!r}")
 
 
 def ids(nodes: list[dict[str, Any]]) -> list[str]:
@@ -101,7 +96,7 @@ async def forget(tools: Tools) -> None:
 
 async def check(binary: Path, mode: str, home: str) -> None:
     # The client adds only a few variables of its own, none of which names a store.
-    env = {"HOME": home, "GIT_CONFIG_NOSYSTEM": "1"}
+    env = scratch_env(home)
     server = StdioServerParameters(command=str(binary), args=["mcp"], env=env, cwd=home)
     async with Client(
         server, mode=mode, read_timeout_seconds=TIMEOUT_SECONDS
@@ -116,9 +111,7 @@ async def check(binary: Path, mode: str, home: str) -> None:
 
 
 def main() -> None:
-    if len(sys.argv) != 2:
-        sys.exit(__doc__)
-    binary = Path(sys.argv[1]).resolve(strict=True)
+    binary = binary_argument(__doc__)
     for mode in REVISIONS:
         with tempfile.TemporaryDirectory() as home:
             asyncio.run(check(binary, mode, home))

@@ -26,7 +26,7 @@ use crate::world::{Cmd, LATER, NOW, World, column, sorted, text};
 /// The most characters that a host takes in one string of a hook's output.
 const CAP: usize = 10_000;
 /// Turns a hang into a failure. It is shorter than a writer's wait for the lock.
-const PATIENCE: Duration = Duration::from_secs(25);
+pub const PATIENCE: Duration = Duration::from_secs(25);
 const HOOKS: [&str; 3] = ["session-start", "user-prompt-submit", "pre-tool-use"];
 const RULE: &str = "kind: rule";
 const DECISION: &str = "kind: decision";
@@ -83,14 +83,14 @@ fn add_remote(w: &World) -> PathBuf {
 }
 
 /// The notes with a last-read date that has yet to be committed.
-fn stamped(w: &World) -> Vec<String> {
+pub fn stamped(w: &World) -> Vec<String> {
     let stamps = fs::read_to_string(w.path(".git/memrepo/reads")).unwrap_or_default();
     let slugs = stamps.lines().filter_map(|line| line.split(' ').next());
     sorted(slugs.map(String::from).collect())
 }
 
 #[track_caller]
-fn wait_for(what: &str, mut done: impl FnMut() -> bool) {
+pub fn wait_for(what: &str, mut done: impl FnMut() -> bool) {
     let pause = PATIENCE / 1000;
     for _ in 0..1000 {
         if done() {
