@@ -18,5 +18,6 @@ mod process;
 mod setup;
 mod store;
 mod text;
+mod web;
 
 pub use cli::run;

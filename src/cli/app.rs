@@ -87,6 +87,7 @@ impl App {
                 &root,
                 Settings {
                     progress: None,
+                    watch: true,
                     ..Self::settings(&root)?
                 },
             )

@@ -7,10 +7,10 @@ use clap::{Args, CommandFactory, Parser, Subcommand};
 
 use super::app::App;
 use super::{
-    agents, change, decision, doctor, domain, edit, entity, find, goal, graph, history, import,
-    learn, loose, overview, reminder, rule, store, sync,
+    agents, browse, change, decision, doctor, domain, edit, entity, find, goal, graph, history,
+    import, learn, loose, overview, reminder, rule, store, sync,
 };
-use crate::error::Result;
+use crate::error::{AtPath, Result};
 use crate::memory::{Edge, Kind, Memory, Value, split_commas};
 use crate::ops::create::Draft;
 use crate::ops::{Allow, Life, Selection};
@@ -24,7 +24,9 @@ const GROUPS: &[(&str, &[&str])] = &[
     ),
     (
         "Find",
-        &["recall", "show", "list", "orient", "graph", "log", "model"],
+        &[
+            "recall", "show", "list", "orient", "graph", "log", "browse", "model",
+        ],
     ),
     (
         "Change",
@@ -51,6 +53,7 @@ const GROUPS: &[(&str, &[&str])] = &[
             "doctor",
             "index",
             "completions",
+            "man",
         ],
     ),
 ];
@@ -138,7 +141,9 @@ pub enum Command {
     #[cfg(feature = "model")]
     #[command(subcommand)]
     Model(super::model::Model),
+    Browse(browse::Browse),
     Completions(Completions),
+    Man(Man),
 }
 
 pub fn command() -> clap::Command {
@@ -178,6 +183,35 @@ impl Completions {
         let script = String::from_utf8_lossy(&script);
         let json = serde_json::json!({ "shell": self.shell.to_string(), "script": script });
         app.out.either(&json, |out| out.line(script.trim_end()))
+    }
+}
+
+/// Print the manual page, or write one for each command
+#[derive(Args)]
+#[command(after_help = "Example:\n  memrepo man --dir ~/.local/share/man/man1")]
+pub struct Man {
+    /// Write all the pages into this folder
+    #[arg(long)]
+    dir: Option<PathBuf>,
+}
+
+impl Man {
+    pub fn run(self, app: &mut App) -> Result<()> {
+        if let Some(dir) = &self.dir {
+            std::fs::create_dir_all(dir)
+                .and_then(|()| clap_mangen::generate_to(command(), dir))
+                .at(dir)?;
+            let dir = dir.display().to_string();
+            return app.out.either(&serde_json::json!({ "dir": dir }), |out| {
+                out.line(&format!("Wrote the manual pages to {dir}"))
+            });
+        }
+        let mut page = Vec::new();
+        clap_mangen::Man::new(command()).render(&mut page)?;
+        let page = String::from_utf8_lossy(&page);
+        app.out.either(&serde_json::json!({ "page": page }), |out| {
+            out.line(page.trim_end())
+        })
     }
 }
 

@@ -9,7 +9,7 @@ use super::output::{self, FAINT, Output};
 use super::render;
 use crate::error::Result;
 use crate::ops::graph::Reached;
-use crate::ops::{Allow, Entry, View};
+use crate::ops::{Allow, Entry, Selection, View};
 use crate::text::count;
 
 #[derive(Subcommand)]
@@ -33,6 +33,25 @@ pub enum Graph {
         /// Where to end
         b: String,
     },
+    /// Print the graph around a memory, of a domain, or of the whole store
+    #[command(after_help = "Example:\n  memrepo graph export --domain billing --format dot")]
+    Export {
+        /// Only this memory and its neighbours
+        #[arg(value_name = "REF", conflicts_with = "domain")]
+        reference: Option<String>,
+        /// Only this domain
+        #[arg(long)]
+        domain: Option<String>,
+        /// How many edges away from REF to go
+        #[arg(long, default_value_t = 1)]
+        depth: usize,
+        /// The format
+        #[arg(long, value_enum, default_value = "mermaid")]
+        format: Format,
+        /// Keep only this many, the best-connected
+        #[arg(long)]
+        limit: Option<usize>,
+    },
     /// Delete the notes that nobody has changed or recalled for a while
     #[command(after_help = "Example:\n  memrepo graph purge --stale --days 60")]
     Purge {
@@ -48,10 +67,49 @@ pub enum Graph {
     },
 }
 
+#[derive(Clone, Copy, PartialEq, clap::ValueEnum)]
+pub enum Format {
+    Mermaid,
+    Dot,
+    Json,
+}
+
 impl Graph {
     pub fn run(self, app: &mut App) -> Result<()> {
         match self {
             Self::Query(query) => query.run(app),
+            Self::Export {
+                reference,
+                domain,
+                depth,
+                format,
+                limit,
+            } => app.read(|view, out| {
+                let (limit, domain) = (
+                    limit.unwrap_or(usize::MAX),
+                    domain
+                        .as_deref()
+                        .map(|name| view.known_domain(name))
+                        .transpose()?,
+                );
+                let picture = match &reference {
+                    Some(reference) => {
+                        view.picture_around(&view.resolve(reference)?, depth, limit)?
+                    }
+                    None => view.picture_of(&Selection::of(&[], domain.as_deref()), limit)?,
+                };
+                picture
+                    .caption()
+                    .iter()
+                    .for_each(|caption| output::notice(caption));
+                out.json |= format == Format::Json;
+                match format {
+                    _ if out.json => return out.either(&view.picture_json(&picture)?, |_| {}),
+                    Format::Dot => out.line(picture.dot().trim_end()),
+                    _ => out.line(picture.mermaid().trim_end()),
+                }
+                Ok(())
+            }),
             Self::Neighbors { target, depth } => {
                 app.read(|view, out| walked(view, out, &view.neighbours(&target.reference, depth)?))
             }

@@ -4,6 +4,7 @@
 mod agents;
 mod app;
 mod args;
+mod browse;
 mod change;
 mod decision;
 mod doctor;
@@ -126,6 +127,8 @@ fn dispatch(app: &mut App, command: Command) -> Result<()> {
         Command::Memory(args) => args.run(app),
         #[cfg(feature = "model")]
         Command::Model(command) => command.run(app),
+        Command::Browse(args) => args.run(app),
+        Command::Man(args) => args.run(app),
         Command::Completions(args) => args.run(app),
     }
 }

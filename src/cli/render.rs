@@ -7,6 +7,7 @@ use crate::error::Result;
 use crate::memory::{Memory, Moment, keys};
 use crate::ops::create::{Effect, Outcome};
 use crate::ops::json::Link;
+pub use crate::ops::json::plain;
 use crate::ops::{Entry, Hit, Row, View};
 use crate::text::{one_line, shorten};
 
@@ -94,18 +95,6 @@ pub fn json_of<'a>(
 
 pub fn heading(out: &mut Output, text: &str) {
     out.styled(&[(STRONG, &format!("\n{text}"))]);
-}
-
-/// A field's value on one line.
-pub fn plain(value: &serde_json::Value) -> String {
-    use serde_json::Value::*;
-    match value {
-        Null => "(none)".into(),
-        String(text) => text.clone(),
-        Array(items) => items.iter().map(plain).collect::<Vec<_>>().join(", "),
-        Object(fields) => fields.values().map(plain).collect::<Vec<_>>().join(" "),
-        other => other.to_string(),
-    }
 }
 
 pub fn hits(view: &View, out: &mut Output, hits: &[Hit]) -> Result<()> {

@@ -325,6 +325,13 @@ impl Index {
         )
     }
 
+    pub fn has_file(&self, path: &str) -> Result<bool> {
+        let sql = "SELECT 1 FROM files WHERE bucket = ? AND path = ? AND stamp IS NOT NULL";
+        Ok(!self
+            .select(sql, (bucket_of(path), path), |_| Ok(()))?
+            .is_empty())
+    }
+
     /// The files in which merges have kept the side that they did not show.
     pub fn kept_copies(&self) -> Result<Vec<String>> {
         let sql = "SELECT path FROM files INDEXED BY files_kept_copies WHERE instr(path, '.conflict-') AND stamp IS NOT NULL ORDER BY path";

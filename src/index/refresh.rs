@@ -99,6 +99,12 @@ impl Index {
         self.date_from_history(git)
     }
 
+    /// False for a new index, and for one that another process has thrown away.
+    pub fn is_filled(&self) -> bool {
+        self.select("SELECT 1 FROM meta WHERE key = 'digests'", [], |_| Ok(()))
+            .is_ok_and(|rows| !rows.is_empty())
+    }
+
     fn digests(&self) -> Result<Vec<u64>> {
         let bytes = self.meta::<Vec<u8>>("digests")?.unwrap_or_default();
         let mut digests: Vec<_> = bytes

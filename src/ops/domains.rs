@@ -2,7 +2,7 @@
 
 use super::find::nearest;
 use super::{Entry, Life, View};
-use crate::error::{Result, bail};
+use crate::error::{Error, ErrorKind, Result, bail};
 use crate::index::{Filter, Order};
 use crate::memory::{Kind, Memory, slug};
 
@@ -40,7 +40,13 @@ impl View<'_> {
     pub fn known_domain(&self, name: &str) -> Result<String> {
         let domain = self.domain(name)?;
         if !self.has_domain(&domain)? {
-            bail!("there is no domain {domain}{}", self.near_domains(&domain)?; "see `memrepo domain list`");
+            let missing = Error::new(format!(
+                "there is no domain {domain}{}",
+                self.near_domains(&domain)?
+            ));
+            return Err(missing
+                .hint("see `memrepo domain list`")
+                .with_kind(ErrorKind::NotFound));
         }
         Ok(domain)
     }

@@ -3,7 +3,7 @@
 use super::{Entry, Life, Row, View};
 use crate::error::{Error, ErrorKind, Result, bail};
 use crate::index::{Filter, Order};
-use crate::memory::{Kind, Moment, slug};
+use crate::memory::{Kind, Moment, path, slug};
 use crate::text::{shorten, some_of};
 
 /// Which memories are meant, as a user says it.
@@ -116,6 +116,36 @@ impl View<'_> {
 
     pub fn entry(&self, row: &Row) -> Result<Entry> {
         self.index.entry(row.clone())
+    }
+
+    /// The memory that a link leads to.
+    pub fn link_target(&self, name: &str) -> Result<Option<Row>> {
+        self.index.link_target(name)
+    }
+
+    /// The attachment that a link in the file at `from` means: beside it, from the root, or by its name anywhere.
+    pub fn attachment(&self, from: &str, link: &str) -> Result<Option<String>> {
+        for place in [path::join(from, link), path::join("", link)]
+            .into_iter()
+            .flatten()
+        {
+            if self.index.has_file(&place)? {
+                return Ok(Some(place));
+            }
+        }
+        Ok(self
+            .index
+            .files()?
+            .into_iter()
+            .find(|file| path::file_name(file) == link))
+    }
+
+    /// Only a file that the scan has found is read, which rules out symlinks and all outside the store.
+    pub fn attachment_bytes(&self, file: &str) -> Result<Option<Vec<u8>>> {
+        if !self.index.has_file(file)? || file.split('/').any(|part| part.starts_with('.')) {
+            return Ok(None);
+        }
+        self.store.read(file)
     }
 
     /// Newest first.

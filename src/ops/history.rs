@@ -142,6 +142,26 @@ impl View<'_> {
         }
     }
 
+    /// The latest commits' times and subjects, each with a few of the memories that it names. No diff is read.
+    pub fn recent_commits(&self, limit: usize) -> Result<Vec<(Moment, String, Vec<super::Row>)>> {
+        let Some((git, head)) = self.past()? else {
+            return Ok(Vec::new());
+        };
+        git.commits(head)
+            .take(limit)
+            .map(|commit| {
+                let commit = commit?;
+                let message = Parsed::new(&commit.message);
+                let rows = message
+                    .slugs()
+                    .take(3)
+                    .map(|slug| self.index.with_slug(slug))
+                    .collect::<Result<Vec<_>>>()?;
+                Ok((commit.time, message.subject.into(), rows.concat()))
+            })
+            .collect()
+    }
+
     /// A memory as it was at a date or in a commit.
     pub fn as_of(&self, reference: &str, when: &str) -> Result<Memory> {
         let path = self.committed_path(reference)?;

@@ -149,3 +149,15 @@ pub fn extended(mut object: Json, more: Json) -> Json {
     }
     object
 }
+
+/// A field's value as text.
+pub fn plain(value: &Json) -> String {
+    use serde_json::Value::*;
+    match value {
+        Null => "(none)".into(),
+        String(text) => text.clone(),
+        Array(items) => items.iter().map(plain).collect::<Vec<_>>().join(", "),
+        Object(fields) => fields.values().map(plain).collect::<Vec<_>>().join(" "),
+        other => other.to_string(),
+    }
+}

@@ -1,8 +1,12 @@
 //! A part of the graph that is small enough to draw, and the text formats that draw it.
 
-use std::collections::HashMap;
+use std::cmp::Reverse;
+use std::collections::{BinaryHeap, HashMap};
 use std::fmt::Write;
 
+use serde_json::json;
+
+use super::json::Link;
 use super::{Order, Row, Selection, View};
 use crate::error::Result;
 use crate::index::Tie;
@@ -48,6 +52,26 @@ impl View<'_> {
             |_| 0,
         ))
     }
+
+    pub fn picture_json(&self, picture: &Picture) -> Result<serde_json::Value> {
+        let mut edges = Vec::new();
+        for group in picture.edges.chunk_by(|a, b| a.0 == b.0) {
+            let is_drawn = |link: &Link| {
+                group
+                    .iter()
+                    .any(|(_, rel, to)| *rel == link.rel && picture.nodes[*to].slug == link.to)
+            };
+            edges.extend(
+                self.outgoing(&self.entry(&picture.nodes[group[0].0])?.memory)?
+                    .into_iter()
+                    .filter(is_drawn),
+            );
+        }
+        let nodes: Vec<_> = picture.nodes.iter().map(|row| json!({ "slug": row.slug, "title": row.title, "kind": row.kind.name(), "domain": row.domain })).collect();
+        Ok(
+            json!({ "nodes": nodes, "edges": edges, "nodes_total": picture.nodes_total, "truncated": picture.is_cut() }),
+        )
+    }
 }
 
 impl Picture {
@@ -63,9 +87,11 @@ impl Picture {
         ties.iter()
             .flat_map(|tie| [tie.from, tie.to])
             .for_each(|id| *degrees.entry(id).or_default() += 1);
-        nodes.sort_by_key(|row| (tier(row), std::cmp::Reverse(degrees[&row.id])));
+        nodes.sort_by_key(|row| (tier(row), Reverse(degrees[&row.id])));
         let (nodes_total, edges_total) = (nodes.len(), ties.len());
-        nodes.truncate(limit);
+        if limit < nodes_total {
+            keep_connected(&mut nodes, &ties, limit, tier);
+        }
         let positions: HashMap<_, _> = nodes
             .iter()
             .enumerate()
@@ -94,6 +120,43 @@ impl Picture {
         self.nodes.len() < self.nodes_total
     }
 
+    pub fn dot(&self) -> String {
+        // Graphviz reads entities and backslash codes inside a label.
+        let quoted = |text: &str| {
+            format!(
+                "\"{}\"",
+                text.replace('\\', "\\\\")
+                    .replace('"', "\\\"")
+                    .replace('&', "&amp;")
+            )
+        };
+        let mut text =
+            String::from("digraph memories {\n  rankdir=LR;\n  node [shape=box, style=rounded];\n");
+        for (at, row) in self.nodes.iter().enumerate() {
+            let _ = writeln!(
+                text,
+                "  n{at} [label={}, tooltip={}];",
+                quoted(&label(&row.title)),
+                quoted(&one_line(&format!("{} ({})", row.slug, row.kind)))
+            );
+        }
+        for (from, rel, to) in &self.edges {
+            let _ = writeln!(text, "  n{from} -> n{to} [label={}];", quoted(&label(rel)));
+        }
+        text + "}\n"
+    }
+
+    /// What to say of a picture that is cut.
+    pub fn caption(&self) -> Option<String> {
+        self.is_cut().then(|| {
+            format!(
+                "Showing the best-connected {} of {} memories.",
+                self.nodes.len(),
+                self.nodes_total
+            )
+        })
+    }
+
     pub fn mermaid(&self) -> String {
         // Mermaid reads `#code;` as a character, which keeps any text from being taken for syntax or HTML.
         let escaped = |text: &str| -> String {
@@ -115,6 +178,45 @@ impl Picture {
         }
         text
     }
+}
+
+/// Takes the first, then always the one with most edges to those taken, so that what is left hangs together.
+fn keep_connected(nodes: &mut Vec<Row>, ties: &[Tie], limit: usize, tier: impl Fn(&Row) -> usize) {
+    let positions: HashMap<_, _> = nodes
+        .iter()
+        .enumerate()
+        .map(|(at, row)| (row.id, at))
+        .collect();
+    let mut neighbours = vec![Vec::new(); nodes.len()];
+    for [from, to] in ties
+        .iter()
+        .map(|tie| [positions[&tie.from], positions[&tie.to]])
+    {
+        neighbours[from].push(to);
+        neighbours[to].push(from);
+    }
+    let (mut pulls, mut is_taken, mut taken) = (
+        vec![0usize; nodes.len()],
+        vec![false; nodes.len()],
+        Vec::new(),
+    );
+    let mut queue: BinaryHeap<_> = nodes
+        .iter()
+        .enumerate()
+        .map(|(at, row)| (Reverse(tier(row)), 0, Reverse(at)))
+        .collect();
+    while taken.len() < limit
+        && let Some((_, _, Reverse(at))) = queue.pop()
+    {
+        if !std::mem::replace(&mut is_taken[at], true) {
+            taken.push(nodes[at].clone());
+            for &other in &neighbours[at] {
+                pulls[other] += 1;
+                queue.push((Reverse(tier(&nodes[other])), pulls[other], Reverse(other)));
+            }
+        }
+    }
+    *nodes = taken;
 }
 
 fn label(text: &str) -> String {

@@ -7,6 +7,7 @@ use super::domains::Domains;
 use crate::error::{ErrorKind, Result};
 use crate::index::Index;
 use crate::memory::Instant;
+use crate::store::watch::Watch;
 use crate::store::{BadFile, Config, Fault, Store};
 
 /// Told what is being done, how much of it is done, and how much there is.
@@ -23,6 +24,8 @@ pub struct Settings {
     pub create_on_write: bool,
     /// A write fails at once if another is under way.
     pub never_wait: bool,
+    /// Watch the store instead of scanning it each time, which pays for a session that lasts.
+    pub watch: bool,
     pub fault: Fault,
     pub progress: Option<Reporter>,
     pub after_commit: Option<Listener>,
@@ -35,6 +38,8 @@ pub struct Session {
     pub store: Store,
     pub(super) settings: Settings,
     index: Option<Index>,
+    /// With the files that a write was in the middle of, which have to be looked at again.
+    watch: Option<(Watch, Vec<String>)>,
     /// Paths that the last scan could not look at.
     skipped: Vec<(String, String)>,
     notices: RefCell<Vec<String>>,
@@ -80,6 +85,7 @@ impl Session {
             store,
             settings,
             index: None,
+            watch: None,
             skipped: Vec::new(),
             notices: RefCell::default(),
             meaning: RefCell::default(),
@@ -155,13 +161,39 @@ impl Session {
             return Ok(());
         }
         self.store.config()?;
+        let watched = self
+            .watch
+            .take()
+            .filter(|_| self.index.as_ref().is_some_and(Index::is_filled));
         let index = self
             .index
             .take()
             .map_or_else(|| Index::open(&self.store), Ok)?;
-        self.skipped = index.refresh(&self.store, &|what, done, total| {
-            self.report(what, done, total)
-        })?;
+        let changes = watched
+            .and_then(|(mut watch, in_flux)| Some(([watch.changes()?, in_flux].concat(), watch)));
+        let (progress, mut in_flux) = (
+            |what: &str, done, total| self.report(what, done, total),
+            self.store.paths_in_flux(),
+        );
+        let watch = match changes {
+            Some((paths, watch)) if paths.is_empty() => Some(watch),
+            Some((paths, watch)) if self.store.git().is_ok() => index
+                .refresh_paths(&self.store, &self.store.git()?, paths, &progress)
+                .map(|()| Some(watch))?,
+            _ => {
+                let watch = self
+                    .settings
+                    .watch
+                    .then(|| Watch::start(&self.store))
+                    .flatten();
+                self.skipped = index.refresh(&self.store, &progress)?;
+                watch
+            }
+        };
+        if let Some(watch) = watch {
+            in_flux.extend(self.store.paths_in_flux());
+            self.watch = Some((watch, in_flux));
+        }
         self.index = Some(index);
         Ok(())
     }

@@ -36,10 +36,18 @@ impl<'a> Parsed<'a> {
         }
     }
 
-    pub fn trailer(&self, key: &str) -> Option<&'a str> {
+    fn all(&self, key: &str) -> impl Iterator<Item = &'a str> {
         self.trailers
             .lines()
-            .find_map(|line| line.strip_prefix(key)?.strip_prefix(": "))
+            .filter_map(move |line| line.strip_prefix(key)?.strip_prefix(": "))
+    }
+
+    pub fn trailer(&self, key: &str) -> Option<&'a str> {
+        self.all(key).next()
+    }
+
+    pub fn slugs(&self) -> impl Iterator<Item = &'a str> {
+        self.all(SLUG)
     }
 
     pub fn operation(&self) -> Option<&'a str> {

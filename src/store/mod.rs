@@ -25,6 +25,7 @@ mod staging;
 pub mod stopped_pull;
 pub mod system_git;
 pub mod transaction;
+pub mod watch;
 
 use std::collections::HashMap;
 use std::fs;

@@ -10,6 +10,8 @@ mod edges;
 mod edit;
 mod format;
 mod git_setup;
+mod graph_export;
+mod graph_query;
 mod guards;
 mod hand_edits;
 mod history;
@@ -17,14 +19,18 @@ mod index;
 mod init;
 mod kinds;
 mod learn;
+#[cfg(feature = "model")]
+mod meaning;
 mod model;
 mod moving_in;
 mod names;
 mod overview;
 mod purge;
+mod ranking;
 mod recall;
 mod revise;
 mod sync;
+mod web;
 // Fault injection is compiled into debug builds only.
 #[cfg(debug_assertions)]
 mod recovery;

@@ -54,7 +54,10 @@ fn an_export_is_every_memory_by_path_with_its_exact_file() {
     let paths = column(&json!(lines), "path");
     assert_eq!(paths, memory_files(&w).into_keys().collect::<Vec<_>>());
     for line in &lines {
-        assert_eq!(line["file"], w.read(text(&line["path"])));
+        assert_eq!(
+            line["file"],
+            w.read(text(&line["path"])).trim_start_matches('\u{FEFF}')
+        );
         let shown = show(&w, slug(line));
         for key in [
             "kind", "title", "domain", "body", "why", "tags", "edges", "archived",

@@ -1,0 +1,72 @@
+//! How a text changed, word by word.
+
+use similar::ChangeTag;
+
+/// Unchanged text keeps this many characters on each side of a change.
+const CONTEXT: usize = 160;
+
+pub struct Run {
+    pub tag: ChangeTag,
+    pub text: String,
+}
+
+pub fn words(old: &str, new: &str) -> Vec<Run> {
+    let mut config = similar::TextDiff::configure();
+    let diff = config
+        .timeout(std::time::Duration::from_millis(200))
+        .diff_words(old, new);
+    let changes: Vec<_> = diff
+        .iter_all_changes()
+        .map(|change| (change.tag(), change.value()))
+        .collect();
+    // A space between two changed words is part of the change, or a rewritten sentence would be confetti.
+    let is_changed = |at: usize| {
+        changes
+            .get(at)
+            .is_some_and(|(tag, _)| *tag != ChangeTag::Equal)
+    };
+    let in_change: Vec<_> = (0..changes.len())
+        .map(|at| {
+            is_changed(at)
+                || (changes[at].1 == " " && is_changed(at.wrapping_sub(1)) && is_changed(at + 1))
+        })
+        .collect();
+    let marked: Vec<_> = changes.iter().zip(in_change).collect();
+    let mut runs = Vec::new();
+    for group in marked.chunk_by(|a, b| a.1 == b.1) {
+        let without = |left_out: ChangeTag| {
+            group
+                .iter()
+                .filter(|((tag, _), _)| *tag != left_out)
+                .map(|((_, text), _)| *text)
+                .collect::<String>()
+        };
+        match group[0].1 {
+            true => runs.extend([
+                (ChangeTag::Delete, without(ChangeTag::Insert)),
+                (ChangeTag::Insert, without(ChangeTag::Delete)),
+            ]),
+            false => runs.push((ChangeTag::Equal, elided(without(ChangeTag::Insert)))),
+        }
+    }
+    runs.into_iter()
+        .filter(|(_, text)| !text.is_empty())
+        .map(|(tag, text)| Run { tag, text })
+        .collect()
+}
+
+fn elided(text: String) -> String {
+    let chars: Vec<_> = text.chars().collect();
+    match chars
+        .len()
+        .checked_sub(CONTEXT)
+        .filter(|&tail| tail > 2 * CONTEXT)
+    {
+        Some(tail) => format!(
+            "{} … {}",
+            String::from_iter(&chars[..CONTEXT]),
+            String::from_iter(&chars[tail..])
+        ),
+        None => text,
+    }
+}

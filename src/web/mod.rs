@@ -1,0 +1,183 @@
+//! A read-only view of the store, for a browser on this machine.
+
+mod diff;
+mod graph;
+mod markdown;
+mod pages;
+
+use std::net::{Ipv4Addr, TcpListener};
+use std::sync::{Arc, Mutex, PoisonError};
+
+use axum::Router;
+use axum::extract::{Path, Query, Request, State};
+use axum::http::{HeaderValue, StatusCode, header};
+use axum::middleware::{self, Next};
+use axum::response::{Html, IntoResponse, Response};
+use axum::routing::get;
+use percent_encoding::{AsciiSet, NON_ALPHANUMERIC, utf8_percent_encode};
+
+use crate::error::{Error, ErrorKind, Result};
+use crate::ops::{Opener, Reopening, View};
+
+const POLICY: &str = "default-src 'none'; style-src 'self'; script-src 'self'; img-src 'self'; connect-src 'self'; \
+    form-action 'self'; base-uri 'none'; frame-ancestors 'none'";
+
+type Store = State<Arc<Mutex<Reopening>>>;
+
+pub fn listen(port: u16) -> std::io::Result<TcpListener> {
+    TcpListener::bind((Ipv4Addr::LOCALHOST, port))
+}
+
+/// Serves until the process is stopped.
+pub fn serve(listener: TcpListener, open: Opener) -> Result<()> {
+    let named = |page: fn(&View, &str) -> Result<String>| {
+        get(move |store: Store, Path(name): Path<String>| async move {
+            html(store, |view| page(view, &name))
+        })
+    };
+    let asset = |kind: &'static str, text: &'static str| {
+        get(move || async move { ([(header::CONTENT_TYPE, kind)], text) })
+    };
+    let routes = Router::new()
+        .route("/", get(|store: Store| async { html(store, pages::home) }))
+        .route(
+            "/search",
+            get(
+                |store: Store, Query(form): Query<pages::SearchForm>| async move {
+                    html(store, |view| pages::search(view, &form))
+                },
+            ),
+        )
+        .route("/m/{slug}", named(pages::memory))
+        .route("/m/{slug}/history", named(pages::history))
+        .route("/m/{slug}/graph", named(pages::memory_graph))
+        .route("/d/{domain}", named(pages::domain))
+        .route("/d/{domain}/graph", named(pages::domain_graph))
+        .route("/files/{*path}", get(image))
+        .route(
+            "/app.css",
+            asset("text/css; charset=utf-8", include_str!("app.css")),
+        )
+        .route(
+            "/app.js",
+            asset("text/javascript; charset=utf-8", include_str!("app.js")),
+        )
+        .route("/favicon.ico", get(|| async { StatusCode::NO_CONTENT }))
+        .fallback(|| async { failure(&no_such_page()) })
+        .layer(middleware::from_fn(guard))
+        .with_state(Arc::new(Mutex::new(Reopening::new(open))));
+    listener.set_nonblocking(true)?;
+    let runtime = tokio::runtime::Builder::new_current_thread()
+        .enable_all()
+        .build()?;
+    Ok(runtime.block_on(async {
+        axum::serve(tokio::net::TcpListener::from_std(listener)?, routes).await
+    })?)
+}
+
+/// Another site can point a name of its own at this address, so only our own names are answered.
+async fn guard(request: Request, next: Next) -> Response {
+    let host = request
+        .headers()
+        .get(header::HOST)
+        .and_then(|host| host.to_str().ok())
+        .unwrap_or_default();
+    let name = host
+        .rsplit_once(':')
+        .filter(|(_, port)| port.parse::<u16>().is_ok())
+        .map_or(host, |(name, _)| name);
+    let mut response = if !["localhost", "127.0.0.1", "[::1]"]
+        .iter()
+        .any(|ours| ours.eq_ignore_ascii_case(name))
+    {
+        (
+            StatusCode::FORBIDDEN,
+            "Open this page as localhost or 127.0.0.1.\n",
+        )
+            .into_response()
+    } else if !matches!(
+        *request.method(),
+        axum::http::Method::GET | axum::http::Method::HEAD
+    ) {
+        (
+            StatusCode::METHOD_NOT_ALLOWED,
+            [(header::ALLOW, "GET, HEAD")],
+            "This view is read-only.\n",
+        )
+            .into_response()
+    } else {
+        next.run(request).await
+    };
+    let headers = [
+        ("content-security-policy", POLICY),
+        ("x-content-type-options", "nosniff"),
+        ("referrer-policy", "no-referrer"),
+        ("cross-origin-resource-policy", "same-origin"),
+        ("cache-control", "no-store"),
+    ];
+    for (name, value) in headers {
+        response
+            .headers_mut()
+            .insert(name, HeaderValue::from_static(value));
+    }
+    response
+}
+
+fn read<T>(State(store): Store, mut read: impl FnMut(&View) -> Result<T>) -> Result<T> {
+    store
+        .lock()
+        .unwrap_or_else(PoisonError::into_inner)
+        .with(|session| {
+            session.take_notices();
+            session.read(&mut read)
+        })
+}
+
+fn html(store: Store, page: impl FnMut(&View) -> Result<String>) -> Response {
+    read(store, page).map_or_else(|error| failure(&error), |page| Html(page).into_response())
+}
+
+async fn image(store: Store, Path(path): Path<String>) -> Response {
+    let found = image_type(&path).map(|kind| {
+        read(store, |view| view.attachment_bytes(&path)).map(|bytes| Some((kind, bytes?)))
+    });
+    match found.transpose().map(Option::flatten) {
+        Ok(Some((kind, bytes))) => ([(header::CONTENT_TYPE, kind)], bytes).into_response(),
+        Ok(None) => failure(&no_such_page()),
+        Err(error) => failure(&error),
+    }
+}
+
+fn image_type(path: &str) -> Option<&'static str> {
+    Some(match path.rsplit_once('.')?.1.to_lowercase().as_str() {
+        "png" => "image/png",
+        "jpg" | "jpeg" => "image/jpeg",
+        "gif" => "image/gif",
+        "webp" => "image/webp",
+        "svg" => "image/svg+xml",
+        _ => return None,
+    })
+}
+
+fn no_such_page() -> Error {
+    Error::new("there is no such page").with_kind(ErrorKind::NotFound)
+}
+
+fn failure(error: &Error) -> Response {
+    let status = if error.kind == ErrorKind::NotFound {
+        StatusCode::NOT_FOUND
+    } else {
+        StatusCode::INTERNAL_SERVER_ERROR
+    };
+    (status, Html(pages::failure(error))).into_response()
+}
+
+/// Text as one part of an address.
+fn encoded(text: &str) -> String {
+    const ESCAPED: &AsciiSet = &NON_ALPHANUMERIC.remove(b'.').remove(b'-').remove(b'_');
+    utf8_percent_encode(text, ESCAPED).to_string()
+}
+
+fn memory_url(slug: &str) -> String {
+    format!("/m/{}", encoded(slug))
+}

@@ -1,0 +1,409 @@
+//! What each page shows. The templates in `templates/` escape all text.
+
+use askama::Template;
+use serde::Deserialize;
+
+use super::diff::{self, Run};
+use super::graph::{BOX, Drawing};
+use super::{encoded, markdown, memory_url};
+use crate::error::{Error, Result};
+use crate::memory::{Kind, Memory, Moment, keys};
+use crate::ops::history::LogEntry;
+use crate::ops::json::{Link, plain};
+use crate::ops::orient::Capped;
+use crate::ops::picture::Picture;
+use crate::ops::recall::Query;
+use crate::ops::{Entry, Life, Order, Row, Selection, View};
+use crate::text::{count, one_line, shorten};
+
+const HITS: usize = 50;
+const LISTED: usize = 100;
+const DRAWN: usize = 24;
+
+fn page(template: impl Template) -> Result<String> {
+    template
+        .render()
+        .map_err(|error| Error::new(error.to_string()))
+}
+
+fn day(time: &i64) -> String {
+    Moment::from_unix(*time).local_day().to_string()
+}
+
+fn headline(text: &str) -> String {
+    shorten(&one_line(text), 140)
+}
+
+/// Kinds come in a few colours. Their names tell the rest.
+fn family(kind: &Kind) -> &'static str {
+    match kind {
+        Kind::Decision | Kind::DecisionNote | Kind::Option => "decided",
+        Kind::Rule => "rule",
+        Kind::Correction | Kind::Issue | Kind::Assumption => "doubt",
+        Kind::Entity | Kind::Project | Kind::Domain => "thing",
+        Kind::Goal | Kind::Reminder | Kind::Commitment => "ahead",
+        _ => "note",
+    }
+}
+
+#[derive(Template)]
+#[template(path = "home.html")]
+struct Home {
+    store: String,
+    /// Each with when it is due, and whether that has passed.
+    reminders: Vec<(Row, String, bool)>,
+    conflicted: Vec<Row>,
+    troubles: Vec<String>,
+    commits: Vec<(Moment, String, Vec<Row>)>,
+    latest: Vec<Row>,
+    domains: Vec<(String, usize)>,
+}
+
+pub fn home(view: &View) -> Result<String> {
+    let reminders = view.reminders(None, Life::Live)?;
+    let due = reminders.iter().filter(|entry| view.is_due(entry)).count();
+    let dated = |entry: &Entry| {
+        (
+            entry.row.clone(),
+            entry
+                .memory
+                .moment("due")
+                .map(Moment::local)
+                .unwrap_or_default(),
+            view.is_due(entry),
+        )
+    };
+    let status = view.status()?;
+    let copies = view
+        .kept_copies()?
+        .into_iter()
+        .map(|copy| format!("{copy} holds the other side of a conflict"));
+    let duplicates = status.duplicates.iter().map(|found| {
+        format!(
+            "{} share the slug {}",
+            found.paths.join(" and "),
+            found.slug
+        )
+    });
+    let others = status.blocked.clone().into_iter().chain(
+        status
+            .sync_error
+            .map(|failure| format!("The last sync failed: {}", failure.message)),
+    );
+    let troubles = others
+        .chain(crate::store::hand_edits::held_by_reason(&status.pending))
+        .chain(status.bad_files.iter().map(ToString::to_string))
+        .chain(copies)
+        .chain(duplicates);
+    page(Home {
+        store: status.store.clone(),
+        reminders: reminders
+            .iter()
+            .take((due + 3).min(LISTED))
+            .map(dated)
+            .collect(),
+        conflicted: view
+            .conflicted()?
+            .into_iter()
+            .take(LISTED)
+            .map(|entry| entry.row)
+            .collect(),
+        troubles: troubles.take(LISTED).collect(),
+        commits: view.recent_commits(8)?,
+        latest: view
+            .list(&Selection::default(), Some(20))?
+            .into_iter()
+            .filter(|row| row.kind != Kind::Domain)
+            .take(8)
+            .collect(),
+        domains: view.domain_counts()?,
+    })
+}
+
+#[derive(Default, Deserialize)]
+#[serde(default)]
+pub struct SearchForm {
+    q: String,
+    domain: String,
+    kind: String,
+    tag: String,
+}
+
+#[derive(Template)]
+#[template(path = "search.html")]
+struct Search<'a> {
+    form: &'a SearchForm,
+    domains: Vec<(String, usize)>,
+    /// Each with its snippet.
+    hits: Capped<(Row, String)>,
+    notice: Option<String>,
+}
+
+/// Browsing stamps no read.
+pub fn search(view: &View, form: &SearchForm) -> Result<String> {
+    let given = |text: &str| Some(text.trim().to_owned()).filter(|text| !text.is_empty());
+    let kind = given(&form.kind).map(|name| Kind::parse(&name)).transpose();
+    let selection = Selection {
+        domain: given(&form.domain),
+        kinds: kind.clone().unwrap_or_default().into_iter().collect(),
+        tags: given(&form.tag).into_iter().collect(),
+        ..Selection::default()
+    };
+    let hits = if kind.is_ok() {
+        view.search(&Query {
+            text: form.q.clone(),
+            selection,
+            limit: HITS + 1,
+            ..Query::default()
+        })?
+    } else {
+        Vec::new()
+    };
+    let hits = Capped::new(
+        hits.into_iter().map(|hit| (hit.entry.row, hit.snippet)),
+        HITS,
+    );
+    page(Search {
+        form,
+        domains: view.domain_counts()?,
+        hits,
+        notice: kind.err().map(|error| error.message),
+    })
+}
+
+#[derive(Template)]
+#[template(path = "memory.html")]
+struct MemoryPage<'a> {
+    row: &'a Row,
+    memory: &'a Memory,
+    /// Rendered, and safe.
+    body: String,
+    why: Option<String>,
+    facts: Vec<(String, String)>,
+    outgoing: Vec<Link>,
+    incoming: Capped<Link>,
+    /// The field, and how it differs from the shown side to the other.
+    conflicts: Vec<(String, Vec<Run>)>,
+    file: String,
+}
+
+pub fn memory(view: &View, slug: &str) -> Result<String> {
+    // Of two files that share a slug, the likely original is shown.
+    let entry = view
+        .link_target(slug)?
+        .map_or_else(|| view.get(slug), |row| view.entry(&row))?;
+    let Entry { row, memory, .. } = &entry;
+    let render = |text: &str| markdown::render(view, text, &row.path, &row.title);
+    let is_its_title = memory.text("title").is_none()
+        && memory.body() == headline(&row.title)
+        && !memory.body().contains(['[', '`', '*']);
+    let shown_elsewhere = |key: &str| {
+        [
+            "slug",
+            "kind",
+            "title",
+            "why",
+            "tags",
+            "edges",
+            "conflicts",
+            "source",
+            "created",
+            "updated",
+        ]
+        .contains(&key.to_lowercase().as_str())
+    };
+    let facts = memory
+        .fields
+        .iter()
+        .filter(|(key, value)| !shown_elsewhere(key) && !value.is_empty())
+        .map(|(key, value)| {
+            (
+                key.replace('_', " "),
+                memory
+                    .moment(key)
+                    .filter(|_| keys::is_date(key))
+                    .map_or_else(|| plain(&value.to_json()), Moment::local),
+            )
+        });
+    let conflicts = memory.conflicts().into_iter().map(|conflict| {
+        let [shown, other] = [&memory.shown_against(&conflict), &conflict.other]
+            .map(|value| plain(&value.to_json()));
+        (conflict.field, diff::words(&shown, &other))
+    });
+    page(MemoryPage {
+        row,
+        memory,
+        body: if is_its_title || row.broken {
+            String::new()
+        } else {
+            render(memory.body())?
+        },
+        why: memory.text("why").map(render).transpose()?,
+        facts: facts
+            .chain([
+                ("created".into(), entry.created().local()),
+                ("updated".into(), entry.updated().local()),
+            ])
+            .collect(),
+        outgoing: view.outgoing(memory)?,
+        incoming: Capped::new(view.incoming(row)?, LISTED),
+        conflicts: conflicts.collect(),
+        file: view.store.root.join(&row.path).display().to_string(),
+    })
+}
+
+#[derive(Template)]
+#[template(path = "history.html")]
+struct History<'a> {
+    row: &'a Row,
+    /// Each commit with the fields that it changed.
+    commits: Capped<(LogEntry, Vec<(String, Vec<Run>)>)>,
+    is_uncommitted: bool,
+}
+
+pub fn history(view: &View, slug: &str) -> Result<String> {
+    let row = view
+        .link_target(slug)?
+        .map_or_else(|| view.resolve(slug), Ok)?;
+    let commits = view
+        .log(Some(&row.path), LISTED + 1, false)?
+        .into_iter()
+        .map(|entry| {
+            let fields = entry
+                .changes
+                .iter()
+                .flat_map(|file| &file.fields)
+                .filter(|field| !["slug", "created"].contains(&field.field.as_str()));
+            let text = |value: &serde_json::Value| {
+                if value.is_null() {
+                    String::new()
+                } else {
+                    plain(value)
+                }
+            };
+            let diffs = fields
+                .map(|field| {
+                    (
+                        field.field.clone(),
+                        diff::words(&text(&field.old), &text(&field.new)),
+                    )
+                })
+                .collect();
+            (entry, diffs)
+        });
+    page(History {
+        commits: Capped::new(commits, LISTED),
+        is_uncommitted: view.uncommitted()?.contains(&row.path),
+        row: &row,
+    })
+}
+
+#[derive(Template)]
+#[template(path = "domain.html")]
+struct Domain<'a> {
+    name: &'a str,
+    title: String,
+    description: String,
+    triggers: Vec<(&'static str, Vec<String>)>,
+    rules: Vec<Row>,
+    /// Newest first, each with its rationale.
+    decisions: Capped<(Row, String)>,
+    kinds: std::collections::BTreeMap<Kind, usize>,
+    latest: Vec<Row>,
+}
+
+pub fn domain(view: &View, name: &str) -> Result<String> {
+    let name = &view.known_domain(name)?;
+    let node = view
+        .domain_node(name)?
+        .map(|node| node.memory.clone())
+        .unwrap_or_default();
+    let rows = view.in_order(&Selection::of(&[], Some(name)), Order::AsItHappened)?;
+    let of_kind = |kind| rows.iter().rev().filter(move |row| row.kind == kind);
+    let decisions = of_kind(Kind::Decision).take(HITS + 1).map(|row| {
+        Ok((
+            row.clone(),
+            shorten(
+                &one_line(view.entry(row)?.memory.text("why").unwrap_or_default()),
+                220,
+            ),
+        ))
+    });
+    let always = (node.flag("always") || name == crate::ops::rules::GLOBAL)
+        .then(|| ("always", vec!["at every session start".into()]));
+    let lists =
+        ["keywords", "paths", "repos", "exclude", "aliases"].map(|key| (key, node.list(key)));
+    let mut kinds = std::collections::BTreeMap::new();
+    rows.iter()
+        .for_each(|row| *kinds.entry(row.kind).or_default() += 1);
+    let title = node.text("title").unwrap_or(name).to_owned();
+    page(Domain {
+        name,
+        description: markdown::render(view, node.body(), &node.path, &title)?,
+        title,
+        triggers: always
+            .into_iter()
+            .chain(lists)
+            .filter(|(_, items)| !items.is_empty())
+            .collect(),
+        rules: of_kind(Kind::Rule).rev().cloned().collect(),
+        decisions: Capped::new(decisions.collect::<Result<Vec<_>>>()?, HITS),
+        latest: rows
+            .iter()
+            .rev()
+            .filter(|row| ![Kind::Rule, Kind::Decision].contains(&row.kind))
+            .take(12)
+            .cloned()
+            .collect(),
+        kinds,
+    })
+}
+
+#[derive(Template)]
+#[template(path = "graph.html")]
+struct Graph<'a> {
+    /// The memory in the middle. With none, it is the domain's picture.
+    centre: Option<&'a Row>,
+    domain: &'a str,
+    caption: Option<String>,
+    drawing: Drawing,
+}
+
+fn graph(centre: Option<&Row>, domain: &str, picture: &Picture) -> Result<String> {
+    page(Graph {
+        centre,
+        domain,
+        caption: picture.caption(),
+        drawing: Drawing::of(picture),
+    })
+}
+
+pub fn memory_graph(view: &View, slug: &str) -> Result<String> {
+    let row = view
+        .link_target(slug)?
+        .map_or_else(|| view.resolve(slug), Ok)?;
+    graph(
+        Some(&row),
+        &row.domain,
+        &view.picture_around(&row, 2, DRAWN)?,
+    )
+}
+
+pub fn domain_graph(view: &View, name: &str) -> Result<String> {
+    let name = view.known_domain(name)?;
+    graph(
+        None,
+        &name,
+        &view.picture_of(&Selection::of(&[], Some(&name)), DRAWN)?,
+    )
+}
+
+#[derive(Template)]
+#[template(path = "failure.html")]
+struct Failure<'a> {
+    error: &'a Error,
+}
+
+pub fn failure(error: &Error) -> String {
+    page(Failure { error }).unwrap_or_default()
+}
