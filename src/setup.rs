@@ -134,7 +134,8 @@ impl Agent {
         within(settings, "mcpServers", json!({}), |servers| {
             let servers = servers.as_object_mut()?;
             let Some(launch) = launch else {
-                return Some(drop(servers.shift_remove(NAME)));
+                servers.shift_remove(NAME);
+                return Some(());
             };
             let server = servers.entry(NAME).or_insert(json!({})).as_object_mut()?;
             server.extend(
@@ -162,7 +163,7 @@ impl Agent {
                     tools.into_iter().for_each(|tools| group["matcher"] = json!(tools));
                     group
                 });
-                within(events.as_object_mut()?, event, json!([]), |groups| Some(set_hook(groups.as_array_mut()?, wanted))).ok()
+                within(events.as_object_mut()?, event, json!([]), |groups| groups.as_array_mut().map(|groups| set_hook(groups, wanted))).ok()
             })
         })
     }

@@ -48,11 +48,7 @@ fn table(db: &Connection, name: &str) -> rusqlite::Result<Vec<Record>> {
         return Ok(Vec::new());
     }
     let mut select = db.prepare(&format!("SELECT * FROM {name} ORDER BY rowid"))?;
-    let columns: Vec<_> = select
-        .column_names()
-        .into_iter()
-        .map(str::to_owned)
-        .collect();
+    let columns: Vec<_> = select.column_names().map(str::to_owned).collect();
     let text = |value: ValueRef| match value {
         ValueRef::Text(bytes) | ValueRef::Blob(bytes) => {
             String::from_utf8_lossy(bytes).into_owned()

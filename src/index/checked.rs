@@ -1,7 +1,7 @@
 //! Remembers which files are known to match a commit, so that finding hand edits needs no scan of
 //! its own and no walk over git's trees.
 
-use std::collections::BTreeMap;
+use std::collections::btree_map::{BTreeMap, Entry};
 
 use rusqlite::params;
 
@@ -40,12 +40,12 @@ impl Index {
         };
         let mut files = BTreeMap::from_iter(self.select(sql, [], state)?);
         for delta in git.diff(checked_head, git.head()?)? {
-            if !files.contains_key(&delta.path) {
+            if let Entry::Vacant(slot) = files.entry(delta.path) {
                 let sql = "SELECT path, stamp, blob FROM files WHERE bucket = ? AND path = ?";
                 let known = self
-                    .select(sql, params![bucket_of(&delta.path), delta.path], state)?
+                    .select(sql, params![bucket_of(slot.key()), slot.key()], state)?
                     .pop();
-                files.insert(delta.path, known.map_or((None, None), |(_, state)| state));
+                slot.insert(known.map_or((None, None), |(_, state)| state));
             }
         }
         Ok(Unchecked { files })

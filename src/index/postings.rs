@@ -220,6 +220,7 @@ impl Index {
                 .map(|word| terms.term(&word, Shape::Word).to_owned())
                 .chain(heads)
                 .collect();
+            candidates.retain(|term| !is_stop_word(term));
             candidates.sort();
             candidates.dedup();
             for term in candidates {

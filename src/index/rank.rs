@@ -12,7 +12,7 @@ const SATURATION: f64 = 1.2;
 const LENGTH_PENALTY: f64 = 0.4;
 const GUESS_WEIGHT: f64 = 0.5;
 const NEARNESS_WEIGHT: f64 = 0.15;
-const MEANING_WEIGHT: f64 = 0.7;
+const MEANING_WEIGHT: f64 = 0.5;
 
 /// A first, rough score picks this many for the full one.
 const SHORTLIST: usize = 200;
@@ -23,7 +23,7 @@ const SITTING_SECONDS: i64 = 30 * 60;
 const MAX_SITTING: usize = 60;
 /// What an anchor lends to the rest of its sitting, and in addition by distance to those next to it.
 const SITTING_WEIGHT: f64 = 0.4;
-const NEIGHBOUR_WEIGHTS: [f64; 3] = [0.0, 0.25, 0.12];
+const NEIGHBOUR_WEIGHTS: [f64; 3] = [0.0, 0.3, 0.18];
 
 pub struct Ranked {
     pub row: Row,

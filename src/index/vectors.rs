@@ -32,7 +32,7 @@ pub struct Scale {
 }
 
 /// How far from unrelated to related a memory has to be, to be found by meaning alone.
-const LEAST_RELATED: f32 = 0.5;
+const LEAST_RELATED: f32 = 0.9;
 /// The key, the factor that scales its bytes, and how many more pieces of the same text follow.
 const HEAD: usize = 16;
 
@@ -244,7 +244,9 @@ impl Nearness {
     pub(super) fn near_enough(&self) -> Vec<(Id, f64)> {
         self.cosines
             .iter()
-            .filter(|(_, cosine)| **cosine >= self.floor)
+            .filter(|(_, cosine)| {
+                **cosine >= self.floor.max(self.usual + (self.best - self.usual) / 3.0)
+            })
             .map(|(id, cosine)| (*id, f64::from(*cosine)))
             .collect()
     }

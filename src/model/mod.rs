@@ -18,10 +18,10 @@ use crate::memory::source::Source;
 
 const CARD: &str = "memrepo.json";
 const WEIGHTS: &str = "model.safetensors";
-const PIECE_TOKENS: usize = 256;
-const PIECE_OVERLAP: usize = 32;
+const PIECE_TOKENS: usize = 160;
+const PIECE_OVERLAP: usize = 24;
 /// Of a longer memory only the beginning is embedded. Its words can all be found.
-const MAX_PIECES: usize = 100;
+const MAX_PIECES: usize = 200;
 
 /// What an install found out about a model.
 #[derive(Debug, Clone, Default, Serialize, Deserialize)]

@@ -1,20 +1,33 @@
-//! How a text changed, word by word.
+//! How a text changed.
 
 use similar::ChangeTag;
 
 /// Unchanged text keeps this many characters on each side of a change.
 const CONTEXT: usize = 160;
 
+/// After this, a coarser diff will do.
+const PATIENCE: std::time::Duration = std::time::Duration::from_millis(200);
+
 pub struct Run {
     pub tag: ChangeTag,
     pub text: String,
 }
 
+/// With nothing left out, for reading each side whole.
+pub fn lines(old: &str, new: &str) -> Vec<Run> {
+    let mut config = similar::TextDiff::configure();
+    let diff = config.timeout(PATIENCE).diff_lines(old, new);
+    diff.iter_all_changes()
+        .map(|change| Run {
+            tag: change.tag(),
+            text: change.value().into(),
+        })
+        .collect()
+}
+
 pub fn words(old: &str, new: &str) -> Vec<Run> {
     let mut config = similar::TextDiff::configure();
-    let diff = config
-        .timeout(std::time::Duration::from_millis(200))
-        .diff_words(old, new);
+    let diff = config.timeout(PATIENCE).diff_words(old, new);
     let changes: Vec<_> = diff
         .iter_all_changes()
         .map(|change| (change.tag(), change.value()))

@@ -20,6 +20,9 @@ const HITS: usize = 50;
 const LISTED: usize = 100;
 const DRAWN: usize = 24;
 
+/// A field's name, and how its value changed.
+type FieldDiff = (String, Vec<Run>);
+
 fn page(template: impl Template) -> Result<String> {
     template
         .render()
@@ -183,7 +186,7 @@ struct MemoryPage<'a> {
     outgoing: Vec<Link>,
     incoming: Capped<Link>,
     /// The field, and how it differs from the shown side to the other.
-    conflicts: Vec<(String, Vec<Run>)>,
+    conflicts: Vec<FieldDiff>,
     file: String,
 }
 
@@ -228,7 +231,7 @@ pub fn memory(view: &View, slug: &str) -> Result<String> {
     let conflicts = memory.conflicts().into_iter().map(|conflict| {
         let [shown, other] = [&memory.shown_against(&conflict), &conflict.other]
             .map(|value| plain(&value.to_json()));
-        (conflict.field, diff::words(&shown, &other))
+        (conflict.field, diff::lines(&shown, &other))
     });
     page(MemoryPage {
         row,
@@ -257,7 +260,7 @@ pub fn memory(view: &View, slug: &str) -> Result<String> {
 struct History<'a> {
     row: &'a Row,
     /// Each commit with the fields that it changed.
-    commits: Capped<(LogEntry, Vec<(String, Vec<Run>)>)>,
+    commits: Capped<(LogEntry, Vec<FieldDiff>)>,
     is_uncommitted: bool,
 }
 

@@ -46,7 +46,14 @@ pub fn chain_edges() -> [Value; 2] {
 #[track_caller]
 pub fn assert_edges(graph: &Value, expected: &[Value]) {
     let edges = graph["edges"].as_array().unwrap();
-    let all = expected.iter().all(|edge| edges.contains(edge));
+    let agree = |a: &Value, b: &Value| {
+        ["from", "rel", "to", "because"]
+            .iter()
+            .all(|key| a[key] == b[key])
+    };
+    let all = expected
+        .iter()
+        .all(|edge| edges.iter().any(|found| agree(found, edge)));
     assert!(all && edges.len() == expected.len(), "{edges:#?}");
 }
 

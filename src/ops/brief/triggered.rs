@@ -100,7 +100,7 @@ impl View<'_> {
         let holds = |phrase: &str| has_phrase(&text, &phrase_key(phrase));
         let is_excluded =
             |memory: &Memory| memory.list("exclude").iter().any(|phrase| holds(phrase));
-        self.write_triggered(&mut page, &scopes, "keywords", holds, &is_excluded)?;
+        self.write_triggered(&mut page, &scopes, "keywords", holds, is_excluded)?;
         if options.related {
             self.write_related(&mut page, &scopes, prompt, &is_excluded)?;
         }
