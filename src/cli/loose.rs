@@ -75,7 +75,7 @@ impl Dirs {
         ]
         .concat();
 
-        let contents = loose::read(all, &app.session()?.store.root, &mut skipped);
+        let contents = loose::read(all, &app.session()?.store, &mut skipped);
         skipped
             .iter()
             .for_each(|item| output::notice(&format!("{}: {}", item.source, item.reason)));

@@ -64,6 +64,7 @@ pub fn import(source: &Path, domain: Option<&str>, intake: &mut Intake) -> Resul
             .build(file),
     );
     let (mut batch, mut done, mut line) = (Batch::default(), 0, Vec::new());
+    let mut has_object = false;
     for number in 1.. {
         line.clear();
         done += input
@@ -83,6 +84,10 @@ pub fn import(source: &Path, domain: Option<&str>, intake: &mut Intake) -> Resul
                 Ok(item) => batch.items.push(Incoming { label, ..item }),
                 Err(error) => batch.skipped.push(Skipped::new(label, error.message)),
             }
+        }
+        has_object |= line.trim_ascii().starts_with(b"{") && line.trim_ascii().ends_with(b"}");
+        if line.is_empty() && !has_object && !batch.skipped.is_empty() {
+            bail!("no line holds a JSON object"; "put one memory on each line; `jq -c '.[]'` does that for an array");
         }
         if line.is_empty() || batch.items.len() == LINES_PER_BATCH {
             intake.take(std::mem::take(&mut batch))?;

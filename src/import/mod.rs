@@ -12,7 +12,7 @@ use std::path::{Path, PathBuf};
 use walkdir::WalkDir;
 
 use crate::error::{AtPath, Result, bail};
-use crate::memory::source::Source;
+use crate::memory::source::{LONE_CR, Source};
 use crate::memory::{self, Memory, Moment, digest};
 use crate::ops::intake::Skipped;
 
@@ -83,6 +83,7 @@ fn read_bytes(path: &Path) -> Result<Vec<u8>> {
         Some(bytes) if Source::decode(&bytes).lossy => {
             bail!("it is neither UTF-8 nor UTF-16 with a BOM")
         }
+        Some(bytes) if Source::decode(&bytes).has_only_cr_line_ends() => bail!("{LONE_CR}"),
         Some(bytes) => Ok(bytes),
         None => bail!("it is gone"),
     }

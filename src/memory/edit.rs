@@ -144,7 +144,12 @@ fn replace_entry(old: &str, entry: &Entry, value: &Value, line_end: &str) -> Str
     let mut comments = comments(old);
     let mut new = emit::entry(&entry.key, value, indent);
     let first_line_end = old.find('\n').unwrap_or(old.len());
-    if comments.first().is_some_and(|(at, _)| *at < first_line_end) {
+    // The `#44` of `PR #44` would read as the end of the new value, so it gets a line of its own.
+    let is_remark = |comment: &str| !comment.trim_start()[1..].starts_with(char::is_alphanumeric);
+    if comments
+        .first()
+        .is_some_and(|(at, comment)| *at < first_line_end && is_remark(comment))
+    {
         new.insert_str(new.find('\n').unwrap_or(new.len()), comments.remove(0).1);
     }
     new.replace('\n', line_end) + &as_own_lines(&comments, indent, line_end)

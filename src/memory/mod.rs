@@ -79,6 +79,10 @@ impl Memory {
             })
             .or(source::conflict_marker_line(&source.text)
                 .map(|at| found(at, "git conflict markers")))
+            .or(
+                (source.text.starts_with("---") && source.has_only_cr_line_ends())
+                    .then(|| found(1, source::LONE_CR)),
+            )
             .or(read.problem);
         let body_start = if problem.is_some() {
             0

@@ -93,6 +93,11 @@ impl Source {
         }
     }
 
+    /// Classic Mac OS ended lines so. Git and YAML tools see one long line.
+    pub fn has_only_cr_line_ends(&self) -> bool {
+        !self.text.contains('\n') && self.text.trim_end().contains('\r')
+    }
+
     pub fn line_at(&self, offset: usize) -> usize {
         self.text[..offset].matches('\n').count() + 1
     }
@@ -119,6 +124,8 @@ pub fn tidy_body(raw: &str) -> String {
         .collect::<Vec<_>>()
         .join("\n")
 }
+
+pub const LONE_CR: &str = "its lines end in CR alone; save it with LF or CRLF line ends";
 
 /// What the merge driver's fallback leaves when memrepo cannot be run.
 pub const FALLBACK_MARKER: &str = "<<<<<<< run memrepo sync";

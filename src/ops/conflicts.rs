@@ -48,6 +48,19 @@ impl Tx<'_> {
             bail!("{} has no conflict", memory.slug(); "`memrepo resolve` lists those that have");
         }
         let conflicts = memory.conflicts();
+        let rivals = |field: &str| {
+            conflicts
+                .iter()
+                .filter(|other| other.field == field)
+                .count()
+        };
+        if keep == Keep::Other
+            && let Some(many) = conflicts
+                .iter()
+                .find(|one| one.field != "edges" && rivals(&one.field) > 1)
+        {
+            bail!("{} has {} other values for `{}`", memory.slug(), rivals(&many.field), many.field; "choose among them with `memrepo edit {}`", memory.slug());
+        }
         memory.set("conflicts", "");
         for conflict in conflicts.iter().filter(|_| keep == Keep::Other) {
             match conflict.field.as_str() {

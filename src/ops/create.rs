@@ -159,6 +159,9 @@ impl Tx<'_> {
                 bail!("{} says this already, with another `{key}`", twin.slug(); "change that memory instead");
             }
         }
+        if twin.is_changed() {
+            self.notice(format!("{} gains the details that it lacked", twin.slug()));
+        }
         if twin.is_archived() {
             self.notice(format!("{} was archived, and is back", twin.slug()));
             twin.unarchive();

@@ -18,6 +18,7 @@ pub enum Ailment {
     DanglingEdge,
     ConflictCopy,
     DeadRule,
+    SplitDomain,
     UnlinkedCorrection,
     Setup,
 }
@@ -109,6 +110,15 @@ impl View<'_> {
                 "it is a copy from a sync conflict; take what you need from it, then delete it"
                     .into();
             problems.push(Problem::new(Ailment::ConflictCopy, Some(file), message));
+        }
+        for (alias, node) in self.domain_aliases()? {
+            if self.has_domain(&alias)? && alias != node.row.domain {
+                let domain = &node.row.domain;
+                let message = format!(
+                    "{alias} is an old name of {domain}, and still holds memories; `memrepo domain merge {alias} {domain}` joins them"
+                );
+                problems.push(Problem::new(Ailment::SplitDomain, None, message));
+            }
         }
         problems.extend(
             self.setup_faults()?

@@ -42,7 +42,7 @@ pub struct Session {
     watch: Option<(Watch, Vec<String>)>,
     /// Paths that the last scan could not look at.
     skipped: Vec<(String, String)>,
-    notices: RefCell<Vec<String>>,
+    pub(super) notices: RefCell<Vec<String>>,
     pub(super) meaning: RefCell<Option<super::meaning::Meaning>>,
 }
 

@@ -15,7 +15,7 @@ use crate::store::message::{self, Message};
 use crate::store::remote::{self, Upstream};
 use crate::store::set_up::{ORIGIN, upstream_settings};
 use crate::store::stopped_pull::StoppedPull;
-use crate::store::system_git::Network;
+use crate::store::system_git::{Network, without_passwords};
 use crate::store::transaction::Writer;
 use crate::store::{Git, Oid, Store, checkout, merge, reads};
 
@@ -121,6 +121,11 @@ impl Session {
                 .ok()
                 .filter(|path| path.exists())
                 .map_or(url.into(), |path| path.display().to_string());
+            if let Some(old) = Upstream::of(&writer.git, &writer.branch)
+                .filter(|old| old.url != without_passwords(&url))
+            {
+                self.notice(format!("the remote was {} until now", old.url));
+            }
             let fetch = format!("+refs/heads/*:refs/remotes/{ORIGIN}/*");
             let [tracks, _] = upstream_settings(&writer.branch, ORIGIN, "");
             self.store.configure(
@@ -310,7 +315,17 @@ impl Synced {
                     slug: file.slug(),
                     path: file.path.clone(),
                     change,
-                    rule: rule.map(|rule| rule.statement()),
+                    rule: rule.map(|rule| {
+                        format!(
+                            "{}{}",
+                            if rule.is_archived() {
+                                "(archived) "
+                            } else {
+                                ""
+                            },
+                            rule.statement()
+                        )
+                    }),
                 },
             );
         }

@@ -50,7 +50,10 @@ impl<'a> Tx<'a> {
             summaries: Vec::new(),
             message: Message::default(),
         };
-        let value = change(&mut tx)?;
+        // What a refused change would have done is no news.
+        let said = view.session.notices.borrow().len();
+        let value =
+            change(&mut tx).inspect_err(|_| view.session.notices.borrow_mut().truncate(said))?;
         tx.files.retain(|_, file| {
             file.on_disk != file.content.as_deref().map(crate::store::git::blob_id)
         });

@@ -5,6 +5,7 @@ use std::collections::HashSet;
 use super::history::LogEntry;
 use super::{Allow, Session};
 use crate::error::{Result, bail};
+use crate::memory::Memory;
 use crate::store::git::Commit;
 use crate::store::hand_edits;
 use crate::store::merge::{self, Prefer};
@@ -27,7 +28,7 @@ impl Session {
         let writer = self.writer()?;
         let git = &writer.git;
         let target = match commit.map(|name| (name, git.find_commit(name))) {
-            None => self.last_change(git)?,
+            None => self.last_change(git, None)?,
             Some((_, Some(id))) if git.head()?.is_some_and(|head| git.contains(head, id)) => {
                 git.commit(id)?
             }
@@ -59,20 +60,33 @@ impl Session {
                 .notes
                 .first()
                 .map_or("it was undone already", String::as_str);
-            bail!("nothing of \"{subject}\" is left to undo: {why}"; "`memrepo log` lists the commits that `memrepo undo COMMIT` takes");
+            let earlier = self
+                .last_change(git, Some(target.id))
+                .ok()
+                .filter(|_| commit.is_none());
+            let next = earlier.map_or(
+                "`memrepo log` lists the commits that `memrepo undo COMMIT` takes".into(),
+                |earlier| {
+                    format!(
+                        "`memrepo undo {:.8}` undoes the change before it, \"{}\"",
+                        earlier.id.to_string(),
+                        Parsed::new(&earlier.message).subject
+                    )
+                },
+            );
+            bail!("nothing of \"{subject}\" is left to undo: {why}"; "{next}");
         }
         merged.notes.into_iter().for_each(|note| self.notice(note));
         let mut message = Message::new(message::UNDO, subject);
         message
             .trailers
             .push((message::UNDOES, target.id.to_string()));
-        for memory in changes.iter().filter_map(|change| {
-            Some(crate::memory::Memory::parse(
-                &change.path,
-                change.content.as_ref()?,
-            ))
-        }) {
-            if memory.has_conflicts() {
+        for memory in changes
+            .iter()
+            .filter_map(|change| Some(Memory::parse(&change.path, change.content.as_ref()?)))
+        {
+            let before = self.store.read(&memory.path)?.unwrap_or_default();
+            if memory.conflicts().len() > Memory::parse(&memory.path, &before).conflicts().len() {
                 self.notice(format!(
                     "{} keeps a later edit; `memrepo resolve` shows the earlier value",
                     memory.slug()
@@ -90,7 +104,7 @@ impl Session {
         })
     }
 
-    fn last_change(&self, git: &Git) -> Result<Commit> {
+    fn last_change(&self, git: &Git, except: Option<Oid>) -> Result<Commit> {
         const PASSED_OVER: [&str; 5] = [
             message::HAND_EDIT,
             message::INIT,
@@ -112,6 +126,7 @@ impl Session {
                     .and_then(|id| id.parse::<Oid>().ok()),
             );
             if message.trailer(message::CLONE) == Some(&clone)
+                && Some(commit.id) != except
                 && message
                     .operation()
                     .is_some_and(|operation| !PASSED_OVER.contains(&operation))

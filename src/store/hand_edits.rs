@@ -221,8 +221,8 @@ fn hold_deletions(git: &Git, edits: &mut [HandEdit], remaining: usize, allow: Al
         && (count >= MASS_DELETION || (count >= FEW_DELETIONS && count > remaining))
     {
         let why = format!(
-            "{count} memories are missing; run `git restore .` in the store to bring them back, \
-             or `memrepo commit --allow-mass-delete`"
+            "{count} memories are missing; run `git checkout-index --all --quiet` in the store to \
+             bring them back, or `memrepo commit --allow-mass-delete`"
         );
         gone.into_iter()
             .for_each(|edit| (edit.held, edit.is_mass_deletion) = (Some(why.clone()), true));

@@ -198,3 +198,31 @@ fn fix_links_only_the_corrections_that_name_exactly_one_record() {
     }
     assert_healthy(&w);
 }
+
+#[test]
+fn the_tail_of_a_cut_value_is_not_joined_to_its_revision() {
+    let w = World::new();
+    w.write("ops/pr.md", "---\ntitle: Review PR #44 today\n---\nText\n");
+    w.ok("revise ops.pr --title Merged");
+    w.cmd("doctor --fix --yes").run();
+    assert_eq!(w.json("show ops.pr")["title"], "Merged");
+    assert!(w.read("ops/pr.md").contains("#44 today"));
+}
+
+#[test]
+fn memories_under_a_domains_old_name_are_reported() {
+    let w = World::new();
+    w.learn("ops", "Walruses dive");
+    w.ok("domain rename ops platform");
+    w.write("ops/late.md", "Filed by another clone\n");
+    w.cmd("doctor").run().prints("domain merge ops platform");
+    w.ok("domain merge ops platform");
+    w.ok("doctor").omits("domain merge");
+}
+
+#[test]
+fn front_matter_with_lone_cr_line_ends_is_reported() {
+    let w = World::new();
+    w.write("ops/mac.md", "---\rkind: rule\r---\rText\r");
+    w.cmd("doctor").run().prints("ops/mac.md").prints("CR");
+}

@@ -220,3 +220,16 @@ fn a_huge_attachment_is_held() {
     w.ok("learn Other --domain ops").warns("video.bin");
     assert_eq!(w.git("status --porcelain"), "?? video.bin");
 }
+
+#[test]
+fn the_advice_after_a_mass_deletion_spares_other_hand_edits() {
+    let w = World::new();
+    let notes = ["Walrus", "Heron", "Otter", "Tern"].map(|text| w.learn("ops", text));
+    notes[1..].iter().for_each(|note| w.remove(&note.path));
+    w.append(&notes[0].path, "By hand\n");
+    let advice = w.json("status")["pending"].to_string();
+    let command = advice.split("`git ").nth(1).unwrap().split('`').next();
+    w.git_cmd(command.unwrap()).run();
+    assert_eq!(w.slugs("list").len(), 4);
+    assert!(w.read(&notes[0].path).contains("By hand"));
+}

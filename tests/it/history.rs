@@ -282,3 +282,12 @@ fn undo_refuses_what_it_cannot_undo() {
         w.refused(&format!("undo {commit}"));
     }
 }
+
+#[test]
+fn an_undo_with_nothing_left_to_do_names_the_change_before() {
+    let w = World::new();
+    w.learn("ops", "Walruses dive");
+    let earlier = w.git("rev-parse --short=8 HEAD");
+    w.append(&w.learn("ops", "Herons wade").path, "By hand\n");
+    w.fails("undo").warns(&format!("undo {earlier}"));
+}

@@ -66,15 +66,17 @@ pub fn read(file: &Path, skipped: &mut Vec<Skipped>) -> Result<Graph> {
         Graph::new(),
     );
     // Line by line, so that one that was cut off does not take the next with it.
-    let quads = (1..).zip(text.lines()).filter_map(|(number, line)| {
-        Some((
-            number,
-            oxttl::NQuadsParser::new()
-                .lenient()
-                .for_slice(line.as_bytes())
-                .next()?,
-        ))
-    });
+    let quads = (1..)
+        .zip(text.lines().flat_map(|line| line.split('\r')))
+        .filter_map(|(number, line)| {
+            Some((
+                number,
+                oxttl::NQuadsParser::new()
+                    .lenient()
+                    .for_slice(line.as_bytes())
+                    .next()?,
+            ))
+        });
     for (number, quad) in quads {
         match quad {
             Ok(quad) => {

@@ -9,6 +9,7 @@ use serde::Deserialize;
 
 use self::graph::{Graph, Node};
 use crate::error::{AtPath, Error, Result, bail};
+use crate::memory::path::INBOX;
 use crate::memory::source::Source;
 use crate::memory::{Edge, Fields, Kind, Memory, Moment, Value, digest, slug};
 use crate::ops::intake::{Batch, Incoming, Skipped};
@@ -110,7 +111,17 @@ impl Reader<'_> {
 
     /// Triggers come from here, since the graph never drops old ones.
     fn add_domain(&mut self, domain: &Domain) {
-        let name = slug::domain(&domain.name);
+        let name = slug::domain(
+            Some(domain.name.trim())
+                .filter(|name| !name.is_empty())
+                .unwrap_or(INBOX),
+        );
+        if !["", "always", "triggered", "active"].contains(&domain.mode.to_lowercase().as_str()) {
+            self.batch.notes.push(format!(
+                "the domain {name} has the unknown mode {:?}, and is taken as triggered",
+                domain.mode
+            ));
+        }
         let by_file_name = domain
             .file_keywords
             .iter()

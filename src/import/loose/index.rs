@@ -133,6 +133,19 @@ impl Index {
             .collect()
     }
 
+    /// The titles under which lines begin by linking to a topic file.
+    pub fn link_titles(&self, topic: &str, topics: &[String]) -> Vec<String> {
+        let title = |entry: Entry| {
+            let link = entry
+                .text
+                .trim_start_matches(['*', '|', ' '])
+                .strip_prefix('[')?;
+            let title = link.split_once("](")?.0;
+            (entry.topics == [topic] && title != path::file_name(topic)).then(|| title.into())
+        };
+        self.entries(topics).into_iter().filter_map(title).collect()
+    }
+
     /// The file without the lines that point only to `going`, and those lines.
     pub fn without(&self, going: &[String], topics: &[String]) -> (Vec<u8>, String) {
         let mut entries = self.entries(topics);

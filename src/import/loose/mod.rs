@@ -16,6 +16,8 @@ use crate::error::Result;
 use crate::memory::{Kind, Memory, Moment, Value, digest, keys, path};
 use crate::ops::View;
 use crate::ops::intake::{Batch, Incoming, Skipped};
+use crate::store::Store;
+use crate::text::phrase_key;
 
 /// Front matter that describes the file, and is no part of what it says.
 const BOOKKEEPING: [&str; 5] = ["name", "type", "node_type", "originSessionId", "modified"];
@@ -45,7 +47,16 @@ pub struct Contents {
 }
 
 /// Each file comes once, under the first folder that has it. The store's own files are not loose.
-pub fn read(folders: Vec<Folder>, store: &Path, skipped: &mut Vec<Skipped>) -> Vec<Contents> {
+pub fn read(folders: Vec<Folder>, store: &Store, skipped: &mut Vec<Skipped>) -> Vec<Contents> {
+    let purges = purge::purge_counts(store);
+    // After a purge the memory is the only copy, so a new file of that name must not replace it.
+    let current_id = |file: &Path| {
+        let id = id_of(file);
+        purges
+            .get(&id)
+            .map_or(id.clone(), |count| format!("{id}~{}", count + 1))
+    };
+    let store = &store.root;
     let (store, mut seen) = (store.canonicalize().unwrap_or(store.into()), HashSet::new());
     folders
         .into_iter()
@@ -78,7 +89,7 @@ pub fn read(folders: Vec<Folder>, store: &Path, skipped: &mut Vec<Skipped>) -> V
                 match index {
                     Some(index) => indexes.push(index),
                     None => files.push(LooseFile {
-                        id: id_of(&file.path),
+                        id: current_id(&file.path),
                         path: file.path,
                         below: file.below,
                         bytes,
@@ -287,6 +298,17 @@ impl Contents {
                             .join("\n"),
                     );
                     memory.add_to_list("aliases", vec![path::stem(&file.below).into()]);
+                    let titles = self
+                        .indexes
+                        .iter()
+                        .flat_map(|index| index.link_titles(&file.below, &topics));
+                    let text = phrase_key(&memory.full_text());
+                    memory.add_to_list(
+                        "aliases",
+                        titles
+                            .filter(|title| !text.contains(&phrase_key(title)))
+                            .collect(),
+                    );
                     add(&file.path, file.id.clone(), memory, &texts, batch)?;
                 }
                 Err(error) => batch

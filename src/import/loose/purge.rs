@@ -1,5 +1,6 @@
 //! Removes the loose files that the store holds, into a trash from which they come back byte for byte.
 
+use std::collections::HashMap;
 use std::fs;
 use std::path::{Path, PathBuf};
 
@@ -42,6 +43,22 @@ fn last_number(store: &Store) -> Option<u32> {
         .filter(|folder| folder.path().join(MANIFEST).exists())
         .filter_map(|folder| folder.file_name().to_str()?.parse().ok())
         .max()
+}
+
+/// How often each file has been purged and not put back, by its id.
+pub(super) fn purge_counts(store: &Store) -> HashMap<String, usize> {
+    let folders = fs::read_dir(store.state(TRASH))
+        .into_iter()
+        .flatten()
+        .flatten();
+    let manifests = folders.filter_map(|folder| fs::read(folder.path().join(MANIFEST)).ok());
+    let mut counts = HashMap::new();
+    for item in
+        manifests.flat_map(|json| serde_json::from_slice::<Vec<Item>>(&json).unwrap_or_default())
+    {
+        *counts.entry(super::id_of(&item.path)).or_default() += 1;
+    }
+    counts
 }
 
 struct Trash {

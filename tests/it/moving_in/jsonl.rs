@@ -267,3 +267,14 @@ fn an_import_may_hold_more_than_a_batch() {
     let plan = w.json(&format!("{IMPORT} --dry-run"));
     assert_eq!(items(&plan["added"]).len(), 10_001);
 }
+
+#[test]
+fn a_json_array_is_refused_with_the_way_to_convert_it() {
+    let w = World::new();
+    put(
+        &w,
+        "all.json",
+        "[\n  {\n    \"body\": \"Walruses dive\"\n  }\n]\n",
+    );
+    w.refused("import jsonl all.json").warns("jq");
+}

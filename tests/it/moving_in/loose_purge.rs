@@ -273,3 +273,42 @@ fn an_index_that_was_edited_since_gets_its_lines_appended() {
         format!("# Index\n\n- Written since\n{LINE_A}{LINE_B}")
     );
 }
+
+#[test]
+fn a_new_file_under_a_purged_name_leaves_the_earlier_memory_alone() {
+    let (w, _) = imported();
+    for body in ["It hibernates.", "It migrates."] {
+        w.ok(PURGE);
+        loose(&w, "a.md", topic("a", "Another animal", body));
+        assert_fields(&committed(&w, "memory import"), json!({"updated": []}));
+    }
+    for words in ["It dives.", "It hibernates.", "It migrates."] {
+        holding(&w, words);
+    }
+}
+
+#[test]
+fn the_title_of_an_index_line_outlives_the_purge() {
+    let w = World::new();
+    loose(&w, "a.md", topic("a", "Walrus", "It dives."));
+    loose(&w, "MEMORY.md", "- [Arctic fieldwork](a.md) — Notes\n");
+    committed(&w, "memory import");
+    w.ok(PURGE);
+    assert_eq!(
+        w.slugs("recall fieldwork"),
+        [slug(&holding(&w, "It dives."))]
+    );
+}
+
+#[test]
+fn a_file_with_lone_cr_line_ends_is_named_and_kept() {
+    let w = World::new();
+    let file = loose(
+        &w,
+        "a.md",
+        topic("a", "Walrus", "It dives.").replace('\n', "\r"),
+    );
+    idle(&w, "memory import");
+    w.ok("memory import").prints("CR");
+    assert_spared(&w.json(PURGE), &file);
+}

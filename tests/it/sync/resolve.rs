@@ -166,3 +166,14 @@ fn a_file_and_a_folder_of_one_name_both_survive() {
     converge(&[&a, &b]);
     assert_holds(&a, &["Otter", "Puffin"]);
 }
+
+#[test]
+fn keeping_the_other_side_is_refused_when_there_are_several() {
+    let w = World::new();
+    let others = "conflicts:\n  - {field: why, other: Tern}\n  - {field: why, other: Auk}";
+    w.write(
+        X,
+        format!("---\nslug: ops.x\nwhy: Skua\n{others}\n---\nOtter\n"),
+    );
+    w.refused("resolve ops.x --keep other").warns("edit");
+}
