@@ -14,7 +14,7 @@ use fastrand::Rng;
 use crate::Result;
 
 const SEED: u64 = 1;
-const DOMAINS: usize = 20;
+
 const INVENTED_WORDS: usize = 30_000;
 /// Real words rank just below the ones that stand in for "the" and "of".
 const FIRST_COMMON_RANK: usize = 40;
@@ -26,14 +26,14 @@ const FIRST_CREATED: i64 = 1_735_689_600;
 const SECONDS_APART: i64 = 300;
 
 /// Writes `count` memories below `dir` and returns their slugs, by number.
-pub fn write(dir: &Path, count: usize) -> Result<Vec<String>> {
-    for domain in 0..DOMAINS {
+pub fn write(dir: &Path, count: usize, domains: usize) -> Result<Vec<String>> {
+    for domain in 0..domains {
         fs::create_dir_all(dir.join(domain_name(domain)))?;
     }
     let mut author = Author::new();
     let mut slugs = Vec::with_capacity(count);
     for _ in 0..count {
-        let (slug, text) = author.memory(&slugs)?;
+        let (slug, text) = author.memory(&slugs, domains)?;
         fs::write(dir.join(path_of(&slug)), text)?;
         slugs.push(slug);
     }
@@ -81,9 +81,9 @@ impl Author {
     }
 
     /// The slug and file text of the memory that follows `earlier`.
-    fn memory(&mut self, earlier: &[String]) -> Result<(String, String)> {
+    fn memory(&mut self, earlier: &[String], domains: usize) -> Result<(String, String)> {
         let number = earlier.len();
-        let domain = domain_name(self.rng.usize(..DOMAINS));
+        let domain = domain_name(self.rng.usize(..domains));
         let title = self.sentence(4..=8);
         let stem: Vec<_> = title.split(' ').take(3).collect();
         let slug = format!("{domain}.{}-{number}", stem.join("-").to_lowercase());

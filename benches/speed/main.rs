@@ -63,7 +63,7 @@ fn run(options: &Options) -> Result<()> {
     );
     for &size in &options.sizes {
         eprintln!("Making a store of {size} memories");
-        let store = Store::seeded(size, options.commits)?;
+        let store = Store::seeded(size, options.domains, options.commits)?;
         let mut rows = Vec::new();
         for group in &options.groups {
             eprintln!("Measuring {}", group.name);

@@ -6,6 +6,7 @@ use crate::scenarios::{GROUPS, Group};
 const DEFAULT_SIZE: usize = 10_000;
 const DEFAULT_COMMITS: usize = 10_000;
 const DEFAULT_RUNS: usize = 15;
+const DEFAULT_DOMAINS: usize = 20;
 /// Enough to hold `needle42` and a full page of hits for common words.
 const MIN_SIZE: usize = 100;
 /// Enough for every edit of the memory whose history is read.
@@ -16,12 +17,13 @@ pub struct Options {
     pub groups: Vec<&'static Group>,
     pub runs: usize,
     pub commits: usize,
+    pub domains: usize,
 }
 
 impl Options {
     pub fn parse(args: &[String]) -> Result<Self> {
         let (mut sizes, mut only, mut runs) = (Vec::new(), Vec::new(), DEFAULT_RUNS);
-        let mut commits = DEFAULT_COMMITS;
+        let (mut commits, mut domains) = (DEFAULT_COMMITS, DEFAULT_DOMAINS);
         // Cargo adds `--bench`.
         let mut args = args.iter().filter(|arg| *arg != "--bench");
         while let Some(flag) = args.next() {
@@ -30,6 +32,7 @@ impl Options {
                 "--size" => sizes.push(number(flag, value()?, MIN_SIZE)?),
                 "--runs" => runs = number(flag, value()?, 1)?,
                 "--commits" => commits = number(flag, value()?, MIN_COMMITS)?,
+                "--domains" => domains = number(flag, value()?, 1)?,
                 "--only" => only.extend(value()?.split(',')),
                 _ => return Err(format!("unknown argument `{flag}`\n\n{}", usage()).into()),
             }
@@ -48,18 +51,20 @@ impl Options {
             groups,
             runs,
             commits,
+            domains,
         })
     }
 }
 
 pub fn usage() -> String {
     format!(
-        "Usage: cargo bench -- [--size N]... [--only GROUP,...] [--runs N] [--commits N]
+        "Usage: cargo bench -- [--size N]... [--only GROUP,...] [--runs N] [--commits N] [--domains N]
 
   --size N      memories in the store; repeat for more tables (default {DEFAULT_SIZE})
   --only G      any of {} (default all)
   --runs N      timed runs of each command (default {DEFAULT_RUNS})
   --commits N   length of the history in the group `history` (default {DEFAULT_COMMITS})
+  --domains N   folders that the memories are spread over (default {DEFAULT_DOMAINS})
 
 Stores are made in $TMPDIR. Point it at a real disk: on tmpfs, fsync costs nothing.",
         group_names()

@@ -4,6 +4,7 @@
 //! A group gets a settled store and must leave its tree clean.
 
 use std::fs;
+use std::time::Duration;
 
 use crate::measure::{Probe, compare, memory, peak_mb};
 use crate::process::{RG, TIME, Tool};
@@ -195,12 +196,40 @@ fn learn(store: &Store, runs: usize) -> Result<Vec<Row>> {
         Ok(learned.elapsed)
     });
     let baseline = Probe::new("`git add` + `git commit`", |round| {
-        let (text, path) = (note(round), format!("area00/area00.take-{round}.md"));
-        fs::write(plain.dir.join(&path), format!("{text}\n"))?;
-        let added = plain.git(&["add", &path])?;
-        let committed = plain.git(&["commit", "--quiet", "-m", &text])?;
-        plain.expect_committed(&text)?;
-        Ok(added.elapsed + committed.elapsed)
+        commit_with_git(
+            &plain,
+            &format!("area00/area00.take-{round}.md"),
+            "",
+            &note(round),
+        )
     });
-    Ok(vec![compare(runs, subject, baseline, Some(1.25))?])
+    Ok(vec![
+        compare(runs, subject, baseline, Some(1.25))?,
+        revise(store, &plain, runs)?,
+    ])
+}
+
+fn revise(store: &Store, plain: &Store, runs: usize) -> Result<Row> {
+    let reason = |round| format!("The cache was cold, take {round}.");
+    let subject = Probe::new("`revise`", |round| {
+        let (text, slug) = (reason(round), &store.slugs[round % store.slugs.len()]);
+        let revised = store.memrepo(&["revise", slug, "--why", &text])?;
+        store.expect_committed(&text)?;
+        Ok(revised.elapsed)
+    });
+    let baseline = Probe::new("`git add` + `git commit`", |round| {
+        let path = corpus::path_of(&store.slugs[round % store.slugs.len()]);
+        let old = fs::read_to_string(plain.dir.join(&path))?;
+        commit_with_git(plain, &path, &old, &reason(round))
+    });
+    compare(runs, subject, baseline, Some(1.25))
+}
+
+/// Writes `old` and a new line to a file, and times git's commit of it.
+fn commit_with_git(plain: &Store, path: &str, old: &str, line: &str) -> Result<Duration> {
+    fs::write(plain.dir.join(path), format!("{old}{line}\n"))?;
+    let added = plain.git(&["add", path])?;
+    let committed = plain.git(&["commit", "--quiet", "-m", line])?;
+    plain.expect_committed(line)?;
+    Ok(added.elapsed + committed.elapsed)
 }

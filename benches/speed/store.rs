@@ -38,11 +38,11 @@ pub struct Store {
 }
 
 impl Store {
-    pub fn seeded(size: usize, commits: usize) -> Result<Self> {
+    pub fn seeded(size: usize, domains: usize, commits: usize) -> Result<Self> {
         let home = Rc::new(TempDir::with_prefix("memrepo-bench-")?);
         fs::write(home.path().join(".gitconfig"), GIT_CONFIG)?;
         let dir = home.path().join("store");
-        let slugs = corpus::write(&dir, size)?.into();
+        let slugs = corpus::write(&dir, size, domains)?.into();
         let store = Self {
             home,
             dir,
