@@ -8,7 +8,10 @@ mod doctor;
 mod domains;
 mod edges;
 mod edit;
+#[cfg(target_os = "linux")]
+mod faults;
 mod format;
+mod format_1;
 mod git_setup;
 mod graph_export;
 mod graph_query;

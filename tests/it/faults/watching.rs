@@ -1,0 +1,154 @@
+//! A running server sees what was saved just before the request.
+
+use std::collections::BTreeSet;
+use std::fs;
+use std::io::{BufRead, BufReader, Read, Write};
+use std::net::TcpStream;
+use std::process::Child;
+
+use serde_json::json;
+
+use crate::agents::{Mcp, PATIENCE, ids};
+use crate::world::World;
+
+/// Gives the slugs that a search for one word finds.
+type Search = Box<dyn FnMut(&str) -> BTreeSet<String>>;
+
+fn mcp(w: &World) -> Search {
+    let mut mcp = Mcp::new(w);
+    Box::new(move |word| {
+        let found = mcp.call("search", json!({"query": word}));
+        ids(&found["nodes"]).into_iter().collect()
+    })
+}
+
+struct Site(Child);
+
+impl Drop for Site {
+    fn drop(&mut self) {
+        let _ = self.0.kill();
+        let _ = self.0.wait();
+    }
+}
+
+fn web(w: &World) -> Search {
+    let mut site = Site(w.cmd("browse --port 0 --no-open").spawn().child);
+    let mut line = String::new();
+    let stdout = site.0.stdout.as_mut().unwrap();
+    BufReader::new(stdout).read_line(&mut line).unwrap();
+    let host = line.split('/').nth(2).expect(&line).to_owned();
+    Box::new(move |word| {
+        let _running = &site;
+        let mut stream = TcpStream::connect(&host).unwrap();
+        stream.set_read_timeout(Some(PATIENCE)).unwrap();
+        let request = format!("GET /search?q={word} HTTP/1.0\r\nHost: {host}\r\n\r\n");
+        stream.write_all(request.as_bytes()).unwrap();
+        let mut page = String::new();
+        stream.read_to_string(&mut page).unwrap();
+        assert_eq!(page.split(' ').nth(1), Some("200"), "{page}");
+        let links = page.split("href=\"/m/").skip(1);
+        links
+            .map(|rest| rest.split('"').next().unwrap().to_owned())
+            .collect()
+    })
+}
+
+#[track_caller]
+fn assert_finds(search: &mut Search, word: &str, slugs: &[&str]) {
+    assert_eq!(Vec::from_iter(search(word)), slugs, "a search for {word}");
+}
+
+fn sees_each_change(start: fn(&World) -> Search) {
+    let w = World::new();
+    w.write("ops/stays.md", "Bystander\n");
+    let search = &mut start(&w);
+    for n in 0..15 {
+        w.write("ops/a.md", "Walrus\n");
+        assert_finds(search, "walrus", &["ops.a"]);
+        // The same size and inode, and perhaps the same clock tick.
+        w.write("ops/a.md", "Gannet\n");
+        assert_finds(search, "gannet", &["ops.a"]);
+        w.write("ops/.a.swap", "Puffin\n");
+        w.rename("ops/.a.swap", "ops/a.md");
+        assert_finds(search, "puffin", &["ops.a"]);
+        w.rename("ops/a.md", "ops/b.md");
+        assert_finds(search, "puffin", &["ops.b"]);
+        w.write(".gitignore", "b.md\n");
+        assert_finds(search, "puffin", &[]);
+        w.write(".gitignore", "");
+        assert_finds(search, "puffin", &["ops.b"]);
+        w.remove("ops/b.md");
+        assert_finds(search, "puffin", &[]);
+
+        // Every other round brings back a folder's name that the server has known.
+        let (old, new) = (format!("old{}", n / 2), format!("new{}", n / 2));
+        w.write(&format!("{old}/sub/c.md"), "Heron\n");
+        assert_finds(search, "heron", &[&format!("{old}.sub-c")]);
+        w.rename(&old, &new);
+        assert_finds(search, "heron", &[&format!("{new}.sub-c")]);
+        w.write(&format!("{new}/sub/c.md"), "Otter\n");
+        assert_finds(search, "otter", &[&format!("{new}.sub-c")]);
+        fs::remove_dir_all(w.path(&new)).unwrap();
+        assert_finds(search, "otter", &[]);
+
+        let learned = w.learn("ops", "Skua");
+        assert_finds(search, "skua", &[&learned.slug]);
+        w.git("reset -q --hard HEAD~");
+        assert_finds(search, "skua", &[]);
+    }
+}
+
+fn sees_a_burst(start: fn(&World) -> Search) {
+    let w = World::new();
+    w.write("ops/first.md", "Walrus\n");
+    let search = &mut start(&w);
+    assert_finds(search, "walrus", &["ops.first"]);
+
+    // More files than a server follows one by one.
+    let burst: Vec<_> = (0..2500).map(|n| format!("ops/n{n}.md")).collect();
+    w.write("ops/first.md", "Gannet\n");
+    burst.iter().for_each(|path| w.write(path, "Filler\n"));
+    w.write("ops/last.md", "Gannet\n");
+    assert_finds(search, "gannet", &["ops.first", "ops.last"]);
+
+    // More events than the system queues, from only two files.
+    for n in 0..10_000 {
+        w.write(&burst[n % 2], "Filler\n");
+    }
+    w.write("ops/last.md", "Puffin\n");
+    assert_finds(search, "puffin", &["ops.last"]);
+
+    burst.iter().for_each(|path| w.remove(path));
+    assert_finds(search, "filler", &[]);
+    w.write("ops/last.md", "Heron\n");
+    assert_finds(search, "heron", &["ops.last"]);
+}
+
+#[test]
+fn the_mcp_server_sees_each_change_at_once() {
+    sees_each_change(mcp);
+}
+
+#[test]
+fn the_web_view_sees_each_change_at_once() {
+    sees_each_change(web);
+}
+
+#[test]
+fn the_mcp_server_sees_a_burst_of_changes() {
+    sees_a_burst(mcp);
+}
+
+#[test]
+fn the_web_view_sees_a_burst_of_changes() {
+    sees_a_burst(web);
+}
+
+#[test]
+fn a_server_that_cannot_watch_scans() {
+    sees_each_change(|w| {
+        // A file stands where the watcher would keep its markers.
+        w.write(".git/memrepo/watch", "");
+        mcp(w)
+    });
+}
