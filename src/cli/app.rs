@@ -157,14 +157,7 @@ impl App {
         } else if self.typed.is_some() {
             bail!("only one argument can be read from stdin"; "give the other as text");
         }
-        let mut bytes = Vec::new();
-        std::io::stdin()
-            .take(MAX_INPUT_BYTES as u64 + 1)
-            .read_to_end(&mut bytes)
-            .at(Path::new("stdin"))?;
-        if bytes.len() > MAX_INPUT_BYTES {
-            bail!("the input is far over the limit of 4 MiB a memory"; "split it into several");
-        }
+        let bytes = read_input(std::io::stdin(), Path::new("stdin"))?;
         let source = Source::decode(self.typed.insert(bytes));
         if source.lossy {
             bail!("the input is neither UTF-8 nor UTF-16 with a BOM"; "convert it with iconv");
@@ -208,4 +201,16 @@ pub fn kept_in(error: Error, path: &Path) -> Error {
         message: format!("{}\nyour text is kept in {}", error.message, path.display()),
         ..error
     }
+}
+
+pub fn read_input(input: impl Read, name: &Path) -> Result<Vec<u8>> {
+    let mut bytes = Vec::new();
+    input
+        .take(MAX_INPUT_BYTES as u64 + 1)
+        .read_to_end(&mut bytes)
+        .at(name)?;
+    if bytes.len() > MAX_INPUT_BYTES {
+        bail!("the input is far over the limit of 4 MiB a memory"; "split it into several");
+    }
+    Ok(bytes)
 }

@@ -94,7 +94,14 @@ impl Revise {
 fn read_batch(app: &mut App, file: &str) -> Result<Vec<serde_json::Value>> {
     let text = match file {
         "-" => app.text(file)?,
-        _ => Source::decode(&std::fs::read(file).at(Path::new(file))?).text,
+        _ => {
+            let path = Path::new(file);
+            Source::decode(&super::app::read_input(
+                std::fs::File::open(path).at(path)?,
+                path,
+            )?)
+            .text
+        }
     };
     serde_json::from_str(&text).map_err(|error| {
         Error::new(format!("the batch is not a JSON array: {error}"))

@@ -70,6 +70,14 @@ pub fn recover(store: &Store) -> Result<()> {
     clear(store)
 }
 
+/// A folder for the holder of the lock. Recovery removes it if its maker dies.
+pub fn scratch(store: &Store) -> Result<tempfile::TempDir> {
+    let slots = store.state(SLOTS);
+    fs::create_dir_all(&slots)
+        .and_then(|()| tempfile::tempdir_in(&slots))
+        .at(&slots)
+}
+
 pub fn clear(store: &Store) -> Result<()> {
     let unless_absent = |result: std::io::Result<()>| {
         result.or_else(|e| if disk::is_absent(&e) { Ok(()) } else { Err(e) })

@@ -11,7 +11,14 @@ const PATIENCE: Duration = Duration::from_secs(30);
 
 /// Proof that this process is the only writer, and that no transaction lies half done.
 pub struct Lock {
-    _file: File,
+    file: File,
+}
+
+impl Lock {
+    /// The lock holds until this handle is closed as well.
+    pub(super) fn share(&self) -> std::io::Result<File> {
+        self.file.try_clone()
+    }
 }
 
 impl Store {
@@ -61,7 +68,7 @@ impl Store {
     fn recovered(&self, file: File) -> Result<Lock> {
         git_lock::clear_our_own(self)?;
         journal::recover(self)?;
-        Ok(Lock { _file: file })
+        Ok(Lock { file })
     }
 
     /// Waits for any other sync of this clone. Writers go on meanwhile.

@@ -5,6 +5,7 @@ use std::io::Write;
 use std::path::{Path, PathBuf};
 use std::process::{Command, Stdio};
 
+use super::Lock;
 use crate::error::{Error, Result};
 use crate::process;
 
@@ -63,9 +64,19 @@ impl SystemGit {
     }
 
     pub fn feed(&self, args: &[&str], input: &[u8]) -> Result<Vec<u8>> {
+        self.start(args, Stdio::piped(), input)
+    }
+
+    /// Git shares `lock`, so that if we are killed nobody recovers until git has ended too. It gets
+    /// it as stdin, which it hands to no hook or signing agent that might live on.
+    pub fn run_holding(&self, lock: &Lock, args: &[&str]) -> Result<Vec<u8>> {
+        self.start(args, lock.share()?.into(), &[])
+    }
+
+    fn start(&self, args: &[&str], stdin: Stdio, input: &[u8]) -> Result<Vec<u8>> {
         let mut command = self.command(args);
         command
-            .stdin(Stdio::piped())
+            .stdin(stdin)
             .stdout(Stdio::piped())
             .stderr(Stdio::piped());
         let mut child = command.spawn().map_err(not_started)?;

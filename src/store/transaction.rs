@@ -282,7 +282,7 @@ impl Writer {
         changes: &[FileChange],
         message: &Message,
     ) -> Result<Oid> {
-        let (git, _scratch) = self.store.with_scratch_index(self.as_author())?;
+        let (git, scratch) = self.store.with_scratch_index(self.as_author())?;
         git.run(if parent.is_some() {
             &["read-tree", "--reset", "HEAD"]
         } else {
@@ -304,14 +304,17 @@ impl Writer {
             "--stdin",
         ];
         git.feed(&[&DURABLY[..], &stage].concat(), paths.as_bytes())?;
+        let file = scratch.path().join("message");
+        fs::write(&file, message.render()).at(&file)?;
         let commit = [
             "commit",
             "--quiet",
             "--allow-empty",
             "--cleanup=verbatim",
-            "--file=-",
+            "--file",
+            &file.to_string_lossy(),
         ];
-        git.feed(&[&DURABLY[..], &commit].concat(), message.render().as_bytes()).map_err(|error| {
+        git.run_holding(&self.lock, &[&DURABLY[..], &commit].concat()).map_err(|error| {
             error.hint("the store signs its commits or has a commit hook; see that `git commit` works in it")
         })?;
         match self.git.head()? {
@@ -328,7 +331,7 @@ impl Store {
         &self,
         git: SystemGit,
     ) -> Result<(SystemGit, tempfile::TempDir)> {
-        let scratch = tempfile::tempdir_in(self.state("")).at(&self.state(""))?;
+        let scratch = journal::scratch(self)?;
         let (index, copy) = (self.git_dir.join("index"), scratch.path().join("index"));
         // The copy keeps the index's time, by which git knows which entries to distrust.
         let modified = fs::copy(&index, &copy).and_then(|_| fs::metadata(&index)?.modified());

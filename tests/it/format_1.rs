@@ -102,12 +102,12 @@ fn every_key_has_its_value() {
             "conflicts": [{"field": "why", "other": "The auditors asked for it."}],
             "occurred": "2026-01-01", "created": "2026-01-02T10:00:00Z",
             "updated": "2026-01-03T10:00:00Z",
-            "body": "See [[ADR-001]] and [the runbook](../ops/runbook.md).\n",
+            "body": "See [[ADR-001]] and [the runbook](../ops/runbook.md).",
         },
         "billing.floats": {
             "domain": "billing", "archived": "2026-01-02T10:00:00Z",
             "archived_reason": "Replaced", "updated": "2025-06-01T08:00:00Z",
-            "superseded_by": "billing.integer-cents",
+            "superseded_by": ["billing.integer-cents"],
         },
         "billing.march-close": {
             "kind": "finding", "title": "no", "tags": ["audit", "007"],
@@ -154,7 +154,7 @@ fn every_key_has_its_value() {
 fn the_keys_the_settings_and_the_last_reads_take_effect() {
     let w = store();
     let stale = column(&w.json("graph purge --stale")["stale"], "slug");
-    assert!(stale.contains(&"billing.march-close".into()), "{stale:?}");
+    assert!(stale.contains(&"kinds.shift".into()), "{stale:?}");
     assert!(!stale.contains(&"ops.read-lately".into()), "{stale:?}");
 
     // The store's budget has room for the correction, but not for the oldest note.

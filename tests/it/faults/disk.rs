@@ -86,7 +86,7 @@ fn a_limit_on_file_size_fails_a_write_whole_and_reading_goes_on() {
         let limit = format!("trap '' XFSZ; ulimit -f {blocks}");
         let out = after(&trial.w, &limit, trial.args).run();
         outcomes.push(worked(&out));
-        let read = after(&trial.w, &limit, "recall acknowledged").ok();
+        let read = after(&trial.w, &limit, "list").ok();
         read.prints("kept.acknowledged-earlier");
         trial.assert_reads_whole(&out);
         trial.assert_settles(&out);

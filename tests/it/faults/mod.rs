@@ -35,7 +35,7 @@ fn shell(w: &World, code: &str) -> Out {
 
 /// `memrepo`, in a process that the shell code `prelude` has prepared.
 fn after(w: &World, prelude: &str, args: &str) -> Cmd {
-    let code = format!("{prelude}\nexec \"$0\" {args}");
+    let code = format!("{prelude}\nexec \"$0\" {args} \"$@\"");
     w.program("sh", "-ec").arg(code).arg(BIN)
 }
 

@@ -147,7 +147,7 @@ fn a_git_commit_that_outlives_its_killed_writer_does_no_harm() {
     // This waits for git too, which holds a copy of stdout.
     let out = running.wait();
 
-    w.assert_clean();
     trial.assert_reads_whole(&out);
-    trial.assert_settles(&out);
+    w.assert_clean();
+    assert!(trial.assert_settles(&out));
 }
