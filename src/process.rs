@@ -7,7 +7,8 @@ use std::thread::ScopedJoinHandle;
 use std::time::{Duration, Instant};
 
 pub fn cores() -> usize {
-    std::thread::available_parallelism().map_or(1, usize::from)
+    static CORES: std::sync::OnceLock<usize> = std::sync::OnceLock::new();
+    *CORES.get_or_init(|| std::thread::available_parallelism().map_or(1, usize::from))
 }
 
 /// A thread's result. Its panic, if any, goes on in the caller.
@@ -15,6 +16,17 @@ pub fn joined<T>(thread: ScopedJoinHandle<T>) -> T {
     thread
         .join()
         .unwrap_or_else(|panic| std::panic::resume_unwind(panic))
+}
+
+/// Runs `side` on another thread meanwhile.
+pub fn side_by_side<A, B: Send>(
+    main: impl FnOnce() -> A,
+    side: impl FnOnce() -> B + Send,
+) -> (A, B) {
+    std::thread::scope(|scope| {
+        let side = scope.spawn(side);
+        (main(), joined(side))
+    })
 }
 
 /// Starts a program that outlives us, holds none of our pipes and ignores our Ctrl-C.

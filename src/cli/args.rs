@@ -82,6 +82,7 @@ pub struct Global {
 }
 
 #[derive(Subcommand)]
+#[command(defer = true)]
 pub enum Command {
     Learn(learn::Learn),
     /// Log, change and find decisions
@@ -147,14 +148,12 @@ pub enum Command {
 }
 
 pub fn command() -> clap::Command {
-    let command = Cli::command();
+    let mut built = Cli::command();
+    built.build();
     let mut listing = String::new();
     for (heading, names) in GROUPS {
         listing += &format!("{heading}:\n");
-        for found in names
-            .iter()
-            .filter_map(|name| command.find_subcommand(name))
-        {
+        for found in names.iter().filter_map(|name| built.find_subcommand(name)) {
             listing += &format!(
                 "  {:12} {}\n",
                 found.get_name(),
@@ -163,7 +162,7 @@ pub fn command() -> clap::Command {
         }
         listing += "\n";
     }
-    command.help_template(format!(
+    Cli::command().help_template(format!(
         "{{about}}\n\nUsage: {{usage}}\n\n{listing}Options:\n{{options}}{{after-help}}"
     ))
 }

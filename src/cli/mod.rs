@@ -33,7 +33,7 @@ mod user_config;
 use std::ffi::OsString;
 use std::process::ExitCode;
 
-use clap::FromArgMatches;
+use clap::{FromArgMatches, Parser};
 
 use self::app::App;
 use self::args::{Cli, Command};
@@ -62,9 +62,9 @@ fn is_hook(args: &[OsString]) -> bool {
 }
 
 fn execute(args: Vec<OsString>) -> ExitCode {
-    let parsed = args::command()
-        .try_get_matches_from(args)
-        .and_then(|matches| Cli::from_arg_matches(&matches));
+    // Only help and errors need the description of every command, which takes a while to build.
+    let parsed = Cli::try_parse_from(&args)
+        .or_else(|_| Cli::from_arg_matches(&args::command().try_get_matches_from(args)?));
     let cli = match parsed {
         Ok(cli) => cli,
         Err(usage) => {

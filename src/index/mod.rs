@@ -25,6 +25,7 @@ use crate::store::{Store, scan};
 pub use graph::Tie;
 pub use postings::is_identifier;
 pub use query::{Entry, Filter, Id, Life, Order, Row};
+pub use refresh::Survey;
 pub use search::{Hit, Loosening};
 
 const SCHEMA: &str = include_str!("schema.sql");
@@ -70,7 +71,7 @@ impl Index {
         db.busy_timeout(PATIENCE)?;
         // A checkpoint at every exit would cost two flushes.
         db.set_db_config(DbConfig::SQLITE_DBCONFIG_NO_CKPT_ON_CLOSE, true)?;
-        db.execute_batch("PRAGMA synchronous = NORMAL; PRAGMA wal_autocheckpoint = 0; PRAGMA cache_size = -32000")?;
+        db.execute_batch("PRAGMA synchronous = NORMAL; PRAGMA wal_autocheckpoint = 0; PRAGMA cache_size = -32000; PRAGMA temp_store = MEMORY")?;
         let index = Self {
             db,
             path: Some(path),

@@ -217,7 +217,7 @@ impl Index {
                 .into_iter()
                 .filter(|word| !is_stop_word(word));
             let mut candidates: Vec<_> = slips
-                .map(|word| terms.term(&word, Shape::Word).to_owned())
+                .map(|word| terms.term(&word, Shape::Word).into_owned())
                 .chain(heads)
                 .collect();
             candidates.retain(|term| !is_stop_word(term));

@@ -1,8 +1,8 @@
 //! The rows that one memory gives, and how they are put in and taken out.
 
-use std::collections::HashSet;
-
-use rusqlite::{OptionalExtension, params};
+use rusqlite::types::Value as Sql;
+use rusqlite::{OptionalExtension, params, params_from_iter};
+use rustc_hash::FxHashSet;
 
 use super::words::Terms;
 use super::{Id, Index};
@@ -23,6 +23,7 @@ pub enum Naming {
 }
 
 const MAX_TITLE_CHARS: usize = 300;
+const LEAST_BULK: usize = 1_000;
 
 pub fn name_key(name: &str) -> i64 {
     scan::hash(slug::lookup_key(name)) as i64
@@ -36,48 +37,110 @@ pub fn fallback_key(name: &str) -> Option<i64> {
 
 /// Everything that can be worked out without the database, and so on any thread.
 pub struct Projection {
-    pub memory: Memory,
+    /// The values for `memories`, from `path` on.
+    columns: Vec<Sql>,
+    /// Whether the file says when it was created.
+    is_dated: bool,
     bytes: Vec<u8>,
-    title: String,
-    /// What `created` is if the file does not say.
-    file_time: i64,
-    content: i64,
     names: Vec<(i64, Naming)>,
     edges: Vec<(String, i64, Option<i64>)>,
+    triggers: Vec<(&'static str, String)>,
     terms: [String; 5],
+    dates: String,
 }
 
 impl Projection {
-    pub fn new(memory: Memory, bytes: Vec<u8>, file_time: i64, terms: &mut Terms) -> Self {
+    /// `file_time` stands in for a `created` that the file does not state.
+    pub fn new(
+        memory: &Memory,
+        bytes: Vec<u8>,
+        file_time: impl FnOnce() -> i64,
+        terms: &mut Terms,
+    ) -> Self {
         let title = memory.title();
-        let mut names = vec![(name_key(&memory.slug()), Naming::Slug)];
-        names.extend(
-            memory
-                .list("aliases")
-                .iter()
-                .map(|alias| (name_key(alias), Naming::Alias)),
-        );
-        names.push((name_key(&memory.path), Naming::Path));
-        names.push((name_key(path::file_name(&memory.path)), Naming::FileName));
-        let mut seen = HashSet::new();
-        names.retain(|(key, _)| seen.insert(*key));
-        names.push((name_key(&title), Naming::Title));
-        names.extend(memory.source("id").map(|id| (name_key(id), Naming::Source)));
+        let (created, occurred) = (memory.moment("created"), memory.moment("occurred"));
+        let time = |key| memory.moment(key).map(Moment::unix);
+        let trouble = memory.problem.clone().or_else(|| memory.unreadable_value());
+        let tags: String = memory
+            .list("tags")
+            .iter()
+            .map(|tag| tag_mark(tag))
+            .collect();
+        let archived = memory
+            .is_archived()
+            .then(|| time("archived").or(time("updated")).unwrap_or(0));
+        let chars: usize = memory
+            .wording()
+            .iter()
+            .map(|part| part.chars().count())
+            .sum();
+        let edges = memory.edges().into_iter();
         Self {
-            title: crate::text::shorten(&title, MAX_TITLE_CHARS),
-            edges: memory
-                .edges()
-                .into_iter()
+            columns: vec![
+                memory.path.clone().into(),
+                memory.slug().into(),
+                memory.kind().name().to_owned().into(),
+                memory.domain().into(),
+                crate::text::shorten(&title, MAX_TITLE_CHARS).into(),
+                tags.into(),
+                created.map_or_else(file_time, Moment::unix).into(),
+                time("updated").into(),
+                occurred.map(Moment::unix).into(),
+                archived.into(),
+                created.is_none().into(),
+                memory.has_conflicts().into(),
+                memory.problem.is_some().into(),
+                trouble
+                    .as_ref()
+                    .map(|trouble| trouble.message.clone())
+                    .into(),
+                trouble.map(|trouble| trouble.line as i64).into(),
+                (chars as i64).into(),
+                super::vectors::content_key(memory).into(),
+            ],
+            is_dated: created.is_some(),
+            names: names(memory, &title),
+            edges: edges
                 .map(|edge| (edge.rel, name_key(&edge.to), fallback_key(&edge.to)))
                 .collect(),
-            content: super::vectors::content_key(&memory),
-            terms: searchable(&memory).map(|text| terms.of(&text)),
-            memory,
+            triggers: triggers(memory),
+            terms: searchable(memory).map(|text| terms.of(&text)),
+            dates: occurred
+                .or(created)
+                .map(|day| terms.of_date(day.local_day()))
+                .unwrap_or_default(),
             bytes,
-            file_time,
-            names,
         }
     }
+}
+
+fn names(memory: &Memory, title: &str) -> Vec<(i64, Naming)> {
+    let mut names = vec![(name_key(&memory.slug()), Naming::Slug)];
+    names.extend(
+        memory
+            .list("aliases")
+            .iter()
+            .map(|alias| (name_key(alias), Naming::Alias)),
+    );
+    names.push((name_key(&memory.path), Naming::Path));
+    names.push((name_key(path::file_name(&memory.path)), Naming::FileName));
+    let mut seen = FxHashSet::default();
+    names.retain(|(key, _)| seen.insert(*key));
+    names.push((name_key(title), Naming::Title));
+    names.extend(memory.source("id").map(|id| (name_key(id), Naming::Source)));
+    names
+}
+
+fn triggers(memory: &Memory) -> Vec<(&'static str, String)> {
+    if !matches!(memory.kind(), Kind::Rule | Kind::Decision) {
+        return Vec::new();
+    }
+    let lists = ["keywords", "paths"]
+        .into_iter()
+        .flat_map(|key| memory.list(key).into_iter().map(move |item| (key, item)));
+    lists
+        .chain(memory.flag("always").then(|| ("always", String::new())))
+        .collect()
 }
 
 /// The text of the columns title, body, why, tags and recall.
@@ -122,93 +185,72 @@ pub struct Projector<'a> {
     index: &'a Index,
     terms: Terms,
     /// Names that came or went. None when the index began empty, so that all of them did.
-    changed_names: Option<HashSet<i64>>,
+    changed_names: Option<FxHashSet<i64>>,
+    /// Rows for `names`. They are hashes, which go in far faster once sorted.
+    new_names: Vec<(i64, u8, Id)>,
+    /// The statements that make again the table indexes which a first fill goes without.
+    dropped_indexes: Vec<String>,
 }
 
 impl<'a> Projector<'a> {
-    pub fn new(index: &'a Index) -> Result<Self> {
+    /// `coming` is about how many memories will be put in.
+    pub fn new(index: &'a Index, coming: usize) -> Result<Self> {
         let is_empty = index
             .select("SELECT 1 FROM files LIMIT 1", [], |_| Ok(()))?
             .is_empty();
+        let mut dropped_indexes = Vec::new();
+        if is_empty && coming >= LEAST_BULK {
+            let sql =
+                "SELECT name, sql FROM sqlite_schema WHERE type = 'index' AND sql IS NOT NULL";
+            for (name, create) in index.select(sql, [], |row| <(String, String)>::try_from(row))? {
+                index.db.execute_batch(&format!("DROP INDEX {name}"))?;
+                dropped_indexes.push(create);
+            }
+        }
         Ok(Self {
             index,
             terms: Terms::default(),
-            changed_names: (!is_empty).then(HashSet::new),
+            changed_names: (!is_empty).then(FxHashSet::default),
+            new_names: Vec::new(),
+            dropped_indexes,
         })
     }
 
     pub fn insert(&mut self, new: Projection, known_created: Option<i64>) -> Result<()> {
-        let (index, memory) = (self.index, &new.memory);
-        let time = |key| memory.moment(key).map(Moment::unix);
-        let created = time("created").or(known_created);
-        let trouble = memory.problem.clone().or_else(|| memory.unreadable_value());
-        let tags: String = memory
-            .list("tags")
-            .iter()
-            .map(|tag| tag_mark(tag))
-            .collect();
-        let archived = memory
-            .is_archived()
-            .then(|| time("archived").or(time("updated")).unwrap_or(0));
+        let index = self.index;
         index.run(
             "INSERT INTO memories VALUES (NULL, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?)",
-            params![
-                memory.path,
-                memory.slug(),
-                memory.kind().name(),
-                memory.domain(),
-                new.title,
-                tags,
-                created.unwrap_or(new.file_time),
-                time("updated"),
-                time("occurred"),
-                archived,
-                created.is_none(),
-                memory.has_conflicts(),
-                memory.problem.is_some(),
-                trouble.as_ref().map(|t| &t.message),
-                trouble.as_ref().map(|t| t.line as i64),
-                memory
-                    .wording()
-                    .iter()
-                    .map(|part| part.chars().count() as i64)
-                    .sum::<i64>(),
-                new.content,
-            ],
+            params_from_iter(&new.columns),
         )?;
         let id = index.db.last_insert_rowid();
-        let day = memory.moment("occurred").or(memory.moment("created"));
-        let dates = day
-            .map(|day| self.terms.of_date(day.local_day()))
-            .unwrap_or_default();
+        match known_created {
+            _ if new.is_dated => {}
+            Some(created) => index.run(
+                "UPDATE memories SET created = ?, undated = 0 WHERE id = ?",
+                [created, id],
+            )?,
+            None => index.run("DELETE FROM meta WHERE key = 'dated_head'", [])?,
+        }
         index.run(
             "INSERT INTO texts VALUES (?, ?, ?)",
-            params![id, dates, new.bytes],
+            params![id, new.dates, new.bytes],
         )?;
         let [title, body, why, tags, recall] = &new.terms;
         index.run(
             "INSERT INTO words (rowid, title, body, why, tags, recall, dates) VALUES (?, ?, ?, ?, ?, ?, ?)",
-            params![id, title, body, why, tags, recall, dates],
+            params![id, title, body, why, tags, recall, new.dates],
         )?;
-        if matches!(memory.kind(), Kind::Rule | Kind::Decision) {
-            let lists = ["keywords", "paths"]
-                .into_iter()
-                .flat_map(|key| memory.list(key).into_iter().map(move |item| (key, item)));
-            for (key, value) in
-                lists.chain(memory.flag("always").then(|| ("always", String::new())))
-            {
-                index.run(
-                    "INSERT OR IGNORE INTO triggers VALUES (?, ?, ?)",
-                    params![id, key, value],
-                )?;
-            }
-        }
-        for (key, naming) in &new.names {
+        for (key, value) in &new.triggers {
             index.run(
-                "INSERT INTO names VALUES (?, ?, ?)",
-                params![key, *naming as u8, id],
+                "INSERT OR IGNORE INTO triggers VALUES (?, ?, ?)",
+                params![id, key, value],
             )?;
         }
+        self.new_names.extend(
+            new.names
+                .iter()
+                .map(|(key, naming)| (*key, *naming as u8, id)),
+        );
         for (rel, key, fallback) in &new.edges {
             index.run(
                 "INSERT OR IGNORE INTO edges VALUES (?, ?, ?, ?, NULL)",
@@ -222,6 +264,18 @@ impl<'a> Projector<'a> {
                 .chain(new.edges.iter().map(|edge| edge.1)),
         );
         Ok(())
+    }
+
+    fn write_names(&mut self) -> Result<()> {
+        self.new_names.sort_unstable();
+        let mut insert = self
+            .index
+            .db
+            .prepare_cached("INSERT INTO names VALUES (?, ?, ?)")?;
+        Ok(self
+            .new_names
+            .drain(..)
+            .try_for_each(|row| insert.execute(row).map(drop))?)
     }
 
     /// Returns the memory's `created` if that came from git, which is slow to ask again.
@@ -238,7 +292,13 @@ impl<'a> Projector<'a> {
         else {
             return Ok(None);
         };
-        let old = Projection::new(Memory::parse(path, &bytes), Vec::new(), 0, &mut self.terms);
+        self.write_names()?;
+        let old = Projection::new(
+            &Memory::parse(path, &bytes),
+            Vec::new(),
+            || 0,
+            &mut self.terms,
+        );
         // FTS5 needs the old terms to keep its statistics exact.
         let [title, body, why, tags, recall] = &old.terms;
         index.run(
@@ -253,7 +313,7 @@ impl<'a> Projector<'a> {
         index.run("DELETE FROM triggers WHERE id = ?", [id])?;
         index.run("DELETE FROM memories WHERE id = ?", [id])?;
         self.note_names(old.names.iter().map(|name| name.0));
-        Ok((!undated && old.memory.moment("created").is_none()).then_some(created))
+        Ok((!undated && !old.is_dated).then_some(created))
     }
 
     fn note_names(&mut self, keys: impl Iterator<Item = i64>) {
@@ -262,7 +322,16 @@ impl<'a> Projector<'a> {
         }
     }
 
-    pub fn resolve_edges(self) -> Result<()> {
+    pub fn finish(mut self) -> Result<()> {
+        self.write_names()?;
+        self.resolve_edges()?;
+        Ok(self
+            .index
+            .db
+            .execute_batch(&self.dropped_indexes.join(";"))?)
+    }
+
+    fn resolve_edges(&self) -> Result<()> {
         let named = |column| {
             format!(
                 "(SELECT id FROM names JOIN memories USING (id) WHERE names.key = edges.{column} \

@@ -40,6 +40,26 @@ impl Stale {
     }
 }
 
+/// A scan, and the commit that was the last when it began. It needs no index.
+pub struct Survey {
+    /// A repository that libgit2 cannot open can still be read.
+    git: Option<Git>,
+    head: Option<Oid>,
+    scan: Scan,
+}
+
+impl Survey {
+    pub fn of(store: &Store) -> Self {
+        let git = store.git().ok();
+        let head = git.as_ref().and_then(|git| git.head().ok().flatten());
+        Self {
+            git,
+            head,
+            scan: store.scan(),
+        }
+    }
+}
+
 /// A file as it was just read.
 struct Reading {
     path: String,
@@ -50,12 +70,14 @@ struct Reading {
 }
 
 impl Index {
-    /// Scans the store and reads what changed. Returns the paths that could not be looked at.
-    pub fn refresh(&self, store: &Store, progress: Progress) -> Result<Vec<(String, String)>> {
-        // A repository that libgit2 cannot open can still be read.
-        let git = store.git().ok();
-        let head = git.as_ref().and_then(|git| git.head().ok().flatten());
-        let scan = store.scan();
+    /// Reads what changed. Returns the paths that could not be looked at.
+    pub fn refresh(
+        &self,
+        store: &Store,
+        survey: Survey,
+        progress: Progress,
+    ) -> Result<Vec<(String, String)>> {
+        let Survey { git, head, scan } = survey;
         if self.digests()? != scan.digests {
             self.write(|| {
                 let stale = self.compare(store, &scan)?;
@@ -147,7 +169,7 @@ impl Index {
         mut digests: Vec<u64>,
         progress: Progress,
     ) -> Result<()> {
-        let mut projector = Projector::new(self)?;
+        let mut projector = Projector::new(self, stale.present.len())?;
         let mut record = |reading: Reading, as_scanned: bool| {
             if !as_scanned {
                 digests[usize::from(bucket_of(&reading.path))] = DISTRUSTED;
@@ -201,7 +223,7 @@ impl Index {
                 )?;
             }
         }
-        projector.resolve_edges()?;
+        projector.finish()?;
         self.set_meta(
             "digests",
             digests
@@ -236,7 +258,6 @@ impl Index {
             };
             if let Some((_, projection)) = content {
                 projector.insert(projection, created)?;
-                self.run("DELETE FROM meta WHERE key = 'dated_head'", [])?;
             }
         }
         let stamp = stamp.map(|stamp| stamp as i64);
@@ -354,14 +375,6 @@ fn project(
                 .ok()?,
         ))
     };
-    let file_time = memory.moment("created").is_none().then(modified).flatten();
-    (
-        id,
-        Projection::new(
-            memory,
-            bytes,
-            file_time.map_or(0, |time| time.timestamp()),
-            terms,
-        ),
-    )
+    let file_time = || modified().map_or(0, |time| time.timestamp());
+    (id, Projection::new(&memory, bytes, file_time, terms))
 }

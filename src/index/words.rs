@@ -176,10 +176,22 @@ pub fn day_term(month: u32, day: u32) -> String {
     format!("@{month}/{day}")
 }
 
+type Short = [u8; 16];
+
+fn padded(word: &str) -> Short {
+    let mut short = Short::default();
+    short
+        .iter_mut()
+        .zip(word.bytes())
+        .for_each(|(slot, byte)| *slot = byte);
+    short
+}
+
 /// Stems words, and remembers them, since most words of a store have been met before.
 pub struct Terms {
     stemmer: Stemmer,
-    stems: FxHashMap<String, String>,
+    /// Padded with zeros. Following a pointer to each would take longer than all else here.
+    stems: FxHashMap<Short, Short>,
 }
 
 impl Default for Terms {
@@ -192,31 +204,37 @@ impl Default for Terms {
 }
 
 impl Terms {
-    pub fn term<'a>(&'a mut self, word: &'a str, shape: Shape) -> &'a str {
+    pub fn term<'a>(&'a mut self, word: &'a str, shape: Shape) -> Cow<'a, str> {
         if shape != Shape::Word
             || word.len() > 40
             || !word.bytes().all(|b| b.is_ascii_lowercase() || b == b'\'')
         {
             let cut = (0..=word.len().min(MAX_TERM_BYTES)).rfind(|&at| word.is_char_boundary(at));
-            return &word[..cut.unwrap_or(0)];
+            return word[..cut.unwrap_or(0)].into();
         }
-        if !self.stems.contains_key(word) {
-            if self.stems.len() == MAX_REMEMBERED_STEMS {
-                self.stems.clear();
-            }
-            self.stems.insert(
-                word.into(),
-                Cow::into_owned(self.stemmer.stem(base_form(word))),
-            );
+        let stem = || self.stemmer.stem(base_form(word));
+        if word.len() >= size_of::<Short>() {
+            return stem();
         }
-        &self.stems[word]
+        if self.stems.len() == MAX_REMEMBERED_STEMS {
+            self.stems.clear();
+        }
+        let stem = self
+            .stems
+            .entry(padded(word))
+            .or_insert_with(|| padded(&stem()));
+        let length = stem
+            .iter()
+            .position(|byte| *byte == 0)
+            .unwrap_or(stem.len());
+        str::from_utf8(&stem[..length]).unwrap_or(word).into()
     }
 
     /// The text's terms, with a space after each.
     pub fn of(&mut self, text: &str) -> String {
         let mut terms = String::with_capacity(text.len() + 1);
         split(&fold(text), |word, shape| {
-            terms += self.term(word, shape);
+            terms += &self.term(word, shape);
             terms.push(' ');
         });
         terms
@@ -242,7 +260,7 @@ impl Terms {
         let mut seen = rustc_hash::FxHashSet::default();
         let stems = found
             .into_iter()
-            .map(|(word, shape)| (word, self.term(word, shape).to_owned()));
+            .map(|(word, shape)| (word, self.term(word, shape).into_owned()));
         stems
             .filter(|(_, term)| seen.insert(term.clone()))
             .collect()

@@ -5,7 +5,7 @@ use std::path::Path;
 
 use super::{Allow, Session, Settings, Tx, View};
 use crate::error::{Result, bail};
-use crate::index::Filter;
+use crate::index::{Filter, Survey};
 use crate::store::hand_edits::{self, HandEdit};
 use crate::store::message::{self, Message};
 use crate::store::transaction::{FileChange, Writer};
@@ -160,7 +160,10 @@ impl Session {
                 .index()
                 .refresh_paths(&self.store, &writer.git, paths, &progress),
             // A scan also takes their stat, which spares the next command from reading them again.
-            _ => self.index().refresh(&self.store, &progress).map(drop),
+            _ => self
+                .index()
+                .refresh(&self.store, Survey::of(&self.store), &progress)
+                .map(drop),
         }
     }
 

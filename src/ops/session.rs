@@ -5,8 +5,9 @@ use std::path::Path;
 
 use super::domains::Domains;
 use crate::error::{ErrorKind, Result};
-use crate::index::Index;
+use crate::index::{Index, Survey};
 use crate::memory::Instant;
+use crate::process;
 use crate::store::watch::Watch;
 use crate::store::{BadFile, Config, Fault, Store};
 
@@ -165,29 +166,29 @@ impl Session {
             .watch
             .take()
             .filter(|_| self.index.as_ref().is_some_and(Index::is_filled));
-        let index = self
-            .index
-            .take()
-            .map_or_else(|| Index::open(&self.store), Ok)?;
+        let known = self.index.take();
         let changes = watched
             .and_then(|(mut watch, in_flux)| Some(([watch.changes()?, in_flux].concat(), watch)));
         let (progress, mut in_flux) = (
             |what: &str, done, total| self.report(what, done, total),
             self.store.paths_in_flux(),
         );
-        let watch = match changes {
-            Some((paths, watch)) if paths.is_empty() => Some(watch),
-            Some((paths, watch)) if self.store.git().is_ok() => index
-                .refresh_paths(&self.store, &self.store.git()?, paths, &progress)
-                .map(|()| Some(watch))?,
-            _ => {
-                let watch = self
-                    .settings
-                    .watch
-                    .then(|| Watch::start(&self.store))
-                    .flatten();
-                self.skipped = index.refresh(&self.store, &progress)?;
-                watch
+        let (index, watch) = match (known, changes) {
+            (Some(index), Some((paths, watch))) if paths.is_empty() => (index, Some(watch)),
+            (Some(index), Some((paths, watch))) if self.store.git().is_ok() => {
+                index.refresh_paths(&self.store, &self.store.git()?, paths, &progress)?;
+                (index, Some(watch))
+            }
+            (known, _) => {
+                let store = &self.store;
+                let watch = self.settings.watch.then(|| Watch::start(store)).flatten();
+                let (survey, index) = process::side_by_side(
+                    || Survey::of(store),
+                    || known.map_or_else(|| Index::open(store), Ok),
+                );
+                let index = index?;
+                self.skipped = index.refresh(store, survey, &progress)?;
+                (index, watch)
             }
         };
         if let Some(watch) = watch {

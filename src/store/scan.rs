@@ -1,7 +1,6 @@
 //! One parallel pass over the work tree, which takes the stat of every file and reads none.
 
 use std::collections::HashMap;
-use std::ffi::OsString;
 use std::fs::{self, DirEntry, Metadata};
 use std::hash::{BuildHasher, Hash};
 use std::path::Path;
@@ -23,13 +22,20 @@ const MAX_THREADS: usize = 8;
 #[derive(Default)]
 pub struct Scan {
     pub digests: Vec<u64>,
-    batches: Vec<(Arc<Folder>, Vec<Seen>)>,
+    batches: Vec<Batch>,
     /// Paths that could not be looked at, each with the reason.
     pub skipped: Vec<(String, String)>,
 }
 
+struct Batch {
+    folder: Arc<Folder>,
+    /// One after another, which spares an allocation for each.
+    names: String,
+    files: Vec<Seen>,
+}
+
 struct Seen {
-    name: OsString,
+    name: std::ops::Range<usize>,
     stamp: u64,
     bucket: u8,
     settled: bool,
@@ -100,18 +106,18 @@ impl Scan {
         let seen = self
             .batches
             .iter()
-            .flat_map(|(folder, files)| files.iter().map(move |file| (folder, file)));
-        let found = seen
-            .filter(|(_, file)| buckets(file.bucket))
-            .filter_map(|(folder, file)| {
-                let path = format!("{}{}", folder.prefix, file.name.to_string_lossy());
+            .flat_map(|batch| batch.files.iter().map(move |file| (batch, file)));
+        let found = seen.filter(|(_, file)| buckets(file.bucket)).filter_map(
+            |(Batch { folder, names, .. }, file)| {
+                let path = [&folder.prefix, &names[file.name.clone()]].concat();
                 let stamp = if file.settled { file.stamp } else { UNSETTLED };
                 keep(&path, stamp).then(|| Found {
                     ignored: folder.ignores(&path, false),
                     path,
                     stamp,
                 })
-            });
+            },
+        );
         found.collect()
     }
 }
@@ -266,7 +272,7 @@ impl Store {
             scan
         });
         scan.digests = vec![0; BUCKETS];
-        for file in scan.batches.iter().flat_map(|(_, files)| files) {
+        for file in scan.batches.iter().flat_map(|batch| &batch.files) {
             let digest = &mut scan.digests[usize::from(file.bucket)];
             *digest = digest.wrapping_add(file.stamp);
         }
@@ -348,6 +354,7 @@ impl Walk<'_> {
 
     fn stat(&self, folder: Arc<Folder>, entries: Vec<DirEntry>, found: &mut Scan) {
         let mut files = Vec::with_capacity(entries.len());
+        let mut names = String::with_capacity(entries.len() * 64);
         for entry in entries {
             let name = entry.file_name();
             let mut skip = |why| {
@@ -355,25 +362,30 @@ impl Walk<'_> {
                     .skipped
                     .push((format!("{}{}", folder.prefix, name.display()), why))
             };
-            match entry.metadata() {
-                _ if name.to_str().is_none() => skip("its name is not UTF-8".into()),
-                Ok(metadata) => {
-                    let place = place(&folder.prefix, name.as_encoded_bytes());
+            match (name.to_str(), entry.metadata()) {
+                (None, _) => skip("its name is not UTF-8".into()),
+                (Some(name), Ok(metadata)) => {
+                    let place = place(&folder.prefix, name.as_bytes());
                     let (changed, identity) = change_marks(&metadata);
                     let stamp =
                         hash((place, folder.rules_hash, changed, identity, metadata.len())) | 1;
+                    names += name;
                     files.push(Seen {
-                        name,
+                        name: names.len() - name.len()..names.len(),
                         stamp,
                         bucket: place as u8,
                         settled: self.is_settled(changed),
                     });
                 }
-                Err(error) if disk::is_absent(&error) => {}
-                Err(error) => skip(error.to_string()),
+                (_, Err(error)) if disk::is_absent(&error) => {}
+                (_, Err(error)) => skip(error.to_string()),
             }
         }
-        found.batches.push((folder, files));
+        found.batches.push(Batch {
+            folder,
+            names,
+            files,
+        });
     }
 
     /// File times move in ticks: of the kernel's clock, or of two seconds on older file systems.
