@@ -1,6 +1,9 @@
 //! How a text changed.
 
+use serde_json::Value;
 use similar::ChangeTag;
+
+use crate::ops::json::plain;
 
 /// Unchanged text keeps this many characters on each side of a change.
 const CONTEXT: usize = 160;
@@ -25,7 +28,40 @@ pub fn lines(old: &str, new: &str) -> Vec<Run> {
         .collect()
 }
 
-pub fn words(old: &str, new: &str) -> Vec<Run> {
+/// A list by its items, and anything else by its words.
+pub fn values(old: &Value, new: &Value) -> Vec<Run> {
+    if !old.is_array() && !new.is_array() {
+        let text = |value: &Value| {
+            if value.is_null() {
+                String::new()
+            } else {
+                plain(value)
+            }
+        };
+        return words(&text(old), &text(new));
+    }
+    let [old, new] = [old, new].map(|value| match value {
+        Value::Array(items) => items.iter().map(item).collect(),
+        Value::Null => String::new(),
+        single => item(single),
+    });
+    let mut runs = lines(&old, &new);
+    runs.retain(|run| run.tag != ChangeTag::Equal);
+    runs
+}
+
+fn item(value: &Value) -> String {
+    let (Some(rel), Some(to)) = (value["rel"].as_str(), value["to"].as_str()) else {
+        return plain(value) + "\n";
+    };
+    let edge = format!("{rel} {}", to.trim_matches(['[', ']']));
+    let said = ["verdict", "because"]
+        .iter()
+        .filter_map(|key| value[key].as_str());
+    said.fold(edge, |line, more| format!("{line}: {more}")) + "\n"
+}
+
+fn words(old: &str, new: &str) -> Vec<Run> {
     let mut config = similar::TextDiff::configure();
     let diff = config.timeout(PATIENCE).diff_words(old, new);
     let changes: Vec<_> = diff

@@ -2,6 +2,7 @@
 
 mod diff;
 mod graph;
+mod layout;
 mod markdown;
 mod pages;
 

@@ -1,10 +1,13 @@
 //! What each page shows. The templates in `templates/` escape all text.
 
+use std::path::Path;
+
 use askama::Template;
 use serde::Deserialize;
 
 use super::diff::{self, Run};
-use super::graph::{BOX, Drawing};
+use super::graph::Drawing;
+use super::layout::BOX;
 use super::{encoded, markdown, memory_url};
 use crate::error::{Error, Result};
 use crate::memory::{Kind, Memory, Moment, keys};
@@ -35,6 +38,16 @@ fn day(time: &i64) -> String {
 
 fn headline(text: &str) -> String {
     shorten(&one_line(text), 140)
+}
+
+fn shown_path(path: &Path) -> String {
+    let below_home = etcetera::home_dir()
+        .ok()
+        .and_then(|home| path.strip_prefix(home).ok());
+    below_home
+        .map_or(path.into(), |below| Path::new("~").join(below))
+        .display()
+        .to_string()
 }
 
 /// Kinds come in a few colours. Their names tell the rest.
@@ -99,7 +112,7 @@ pub fn home(view: &View) -> Result<String> {
         .chain(copies)
         .chain(duplicates);
     page(Home {
-        store: status.store.clone(),
+        store: shown_path(&view.store.root),
         reminders: reminders
             .iter()
             .take((due + 3).min(LISTED))
@@ -251,7 +264,7 @@ pub fn memory(view: &View, slug: &str) -> Result<String> {
         outgoing: view.outgoing(memory)?,
         incoming: Capped::new(view.incoming(row)?, LISTED),
         conflicts: conflicts.collect(),
-        file: view.store.root.join(&row.path).display().to_string(),
+        file: shown_path(&view.store.root.join(&row.path)),
     })
 }
 
@@ -277,20 +290,9 @@ pub fn history(view: &View, slug: &str) -> Result<String> {
                 .iter()
                 .flat_map(|file| &file.fields)
                 .filter(|field| !["slug", "created"].contains(&field.field.as_str()));
-            let text = |value: &serde_json::Value| {
-                if value.is_null() {
-                    String::new()
-                } else {
-                    plain(value)
-                }
-            };
+
             let diffs = fields
-                .map(|field| {
-                    (
-                        field.field.clone(),
-                        diff::words(&text(&field.old), &text(&field.new)),
-                    )
-                })
+                .map(|field| (field.field.clone(), diff::values(&field.old, &field.new)))
                 .collect();
             (entry, diffs)
         });

@@ -357,6 +357,15 @@ fn history_shows_what_went_and_came_across_a_move() {
 }
 
 #[test]
+fn history_shows_only_the_items_of_a_list_that_changed() {
+    let w = chain();
+    w.ok("connect db.pool led_to shop.logo --because Walrus");
+    let page = Site::new(&w).get("/m/db.pool/history");
+    assert_eq!(page.select("del").len(), 0);
+    page.within("ins").shows(&["led_to shop.logo: Walrus"]);
+}
+
+#[test]
 fn a_domain_shows_its_rules_triggers_and_decisions_in_time() {
     let w = chain();
     w.ok("rule add --domain ops --text 'Drain before a restart'");
