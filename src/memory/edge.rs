@@ -1,6 +1,9 @@
 //! Typed links from one memory to another.
 
+use std::collections::HashSet;
+
 use super::value::{Fields, Value};
+use super::{Memory, markdown, slug};
 
 pub const RELATIONS: [&str; 15] = [
     "caused_by",
@@ -121,5 +124,87 @@ pub fn is_link(value: &Value) -> bool {
         Value::List(_) => true,
         Value::Text(text) => text.starts_with("[[") || super::slug::is_slug(text),
         _ => false,
+    }
+}
+
+impl Memory {
+    /// The edges that the front matter states, then one `links_to` for each other link.
+    pub fn edges(&self) -> Vec<Edge> {
+        let mut edges = stated(&self.fields);
+        let holds_links = |key: &str| {
+            !["edges", "conflicts", "source"].contains(&key)
+                && !RELATIONS.contains(&relation_name(key).as_str())
+        };
+        let properties = self.fields.iter().flat_map(|(key, value)| {
+            value
+                .scalars()
+                .into_iter()
+                .filter(move |text| text.contains('[') && holds_links(key))
+        });
+        let links = properties
+            .chain([self.prose()])
+            .flat_map(|text| markdown::links(text, &self.path));
+        edges.extend(links.map(|to| Edge::new(LINKS_TO, &to)));
+        if edges.len() > 1 {
+            let mut seen = HashSet::new();
+            edges.retain(|edge| seen.insert((edge.rel.clone(), slug::lookup_key(&edge.to))));
+        }
+        edges
+    }
+
+    /// Drops stated edges, from `edges` and from the properties named for a relation.
+    pub fn retain_edges(&mut self, keep: impl Fn(&Edge) -> bool) {
+        for (key, value) in self.fields.clone().iter() {
+            let rel = relation_name(key);
+            let read = |item: &Value| match rel.as_str() {
+                "edges" => Edge::from_value(item),
+                _ if RELATIONS.contains(&rel.as_str()) && is_link(item) => {
+                    target(item).map(|to| Edge::new(&rel, to))
+                }
+                _ => None,
+            };
+            let kept: Vec<_> = value
+                .items()
+                .iter()
+                .filter(|item| read(item).is_none_or(|edge| keep(&edge)))
+                .cloned()
+                .collect();
+            if kept.len() < value.items().len() {
+                self.fields.set(key, kept);
+            }
+        }
+    }
+
+    /// Points edges and wikilinks that name one slug at another.
+    pub fn relink(&mut self, old: &str, new: &str) {
+        fn relinked(value: &Value, key: &str, old: &str, new: &str) -> Value {
+            match value {
+                Value::Text(text)
+                    if text == old
+                        && (key == "to" || key == "edges" || RELATIONS.contains(&key)) =>
+                {
+                    new.into()
+                }
+                Value::Text(text) => markdown::relinked(text, old, new).into(),
+                Value::List(items) => Value::List(
+                    items
+                        .iter()
+                        .map(|item| relinked(item, key, old, new))
+                        .collect(),
+                ),
+                Value::Map(fields) => Value::Map(Fields(
+                    fields
+                        .iter()
+                        .map(|(key, value)| (key.into(), relinked(value, key, old, new)))
+                        .collect(),
+                )),
+                other => other.clone(),
+            }
+        }
+        self.fields
+            .0
+            .iter_mut()
+            .for_each(|(key, value)| *value = relinked(value, key, old, new));
+        self.body = markdown::relinked(&self.body, old, new);
     }
 }

@@ -348,53 +348,6 @@ impl Memory {
         !self.fields.get("conflicts").is_empty()
     }
 
-    /// The edges that the front matter states, then one `links_to` for each other link.
-    pub fn edges(&self) -> Vec<Edge> {
-        let mut edges = edge::stated(&self.fields);
-        let holds_links = |key: &str| {
-            !["edges", "conflicts", "source"].contains(&key)
-                && !edge::RELATIONS.contains(&edge::relation_name(key).as_str())
-        };
-        let properties = self.fields.iter().flat_map(|(key, value)| {
-            value
-                .scalars()
-                .into_iter()
-                .filter(move |text| text.contains('[') && holds_links(key))
-        });
-        let links = properties
-            .chain([self.prose()])
-            .flat_map(|text| markdown::links(text, &self.path));
-        edges.extend(links.map(|to| Edge::new(edge::LINKS_TO, &to)));
-        if edges.len() > 1 {
-            let mut seen = HashSet::new();
-            edges.retain(|edge| seen.insert((edge.rel.clone(), slug::lookup_key(&edge.to))));
-        }
-        edges
-    }
-
-    /// Drops stated edges, from `edges` and from the properties named for a relation.
-    pub fn retain_edges(&mut self, keep: impl Fn(&Edge) -> bool) {
-        for (key, value) in self.fields.clone().iter() {
-            let rel = edge::relation_name(key);
-            let read = |item: &Value| match rel.as_str() {
-                "edges" => Edge::from_value(item),
-                _ if edge::RELATIONS.contains(&rel.as_str()) && edge::is_link(item) => {
-                    edge::target(item).map(|to| Edge::new(&rel, to))
-                }
-                _ => None,
-            };
-            let kept: Vec<_> = value
-                .items()
-                .iter()
-                .filter(|item| read(item).is_none_or(|edge| keep(&edge)))
-                .cloned()
-                .collect();
-            if kept.len() < value.items().len() {
-                self.fields.set(key, kept);
-            }
-        }
-    }
-
     /// A value that could not be read, which leaves the rest of the file usable.
     pub fn unreadable_value(&self) -> Option<Problem> {
         let is_flag =
@@ -436,39 +389,6 @@ impl Memory {
             .filter(|part| !part.is_empty())
             .collect::<Vec<_>>()
             .join("\n")
-    }
-
-    /// Points edges and wikilinks that name one slug at another.
-    pub fn relink(&mut self, old: &str, new: &str) {
-        fn relinked(value: &Value, key: &str, old: &str, new: &str) -> Value {
-            match value {
-                Value::Text(text)
-                    if text == old
-                        && (key == "to" || key == "edges" || edge::RELATIONS.contains(&key)) =>
-                {
-                    new.into()
-                }
-                Value::Text(text) => markdown::relinked(text, old, new).into(),
-                Value::List(items) => Value::List(
-                    items
-                        .iter()
-                        .map(|item| relinked(item, key, old, new))
-                        .collect(),
-                ),
-                Value::Map(fields) => Value::Map(Fields(
-                    fields
-                        .iter()
-                        .map(|(key, value)| (key.into(), relinked(value, key, old, new)))
-                        .collect(),
-                )),
-                other => other.clone(),
-            }
-        }
-        self.fields
-            .0
-            .iter_mut()
-            .for_each(|(key, value)| *value = relinked(value, key, old, new));
-        self.body = markdown::relinked(&self.body, old, new);
     }
 
     /// The title and the body, without the rationale.

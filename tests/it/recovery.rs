@@ -2,7 +2,7 @@
 
 use crate::world::{Out, World, column, sorted};
 
-const STEPS: [&str; 6] = [
+pub const STEPS: [&str; 6] = [
     "objects",
     "journal",
     "file",

@@ -435,3 +435,8 @@ pub fn fake_token() -> String {
     let tail: String = (0..36).map(|_| rng.alphanumeric()).collect();
     ["gh", "p_", &tail].concat()
 }
+
+/// The size or seed of a random test, which the environment may change.
+pub fn setting(name: &str, default: u64) -> u64 {
+    std::env::var(name).map_or(default, |value| value.parse().expect(name))
+}

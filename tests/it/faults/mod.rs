@@ -15,11 +15,7 @@ mod watching;
 
 use fastrand::Rng;
 
-use crate::world::{BIN, Cmd, Out, World};
-
-fn setting(name: &str, default: u64) -> u64 {
-    std::env::var(name).map_or(default, |value| value.parse().expect(name))
-}
+use crate::world::{BIN, Cmd, Out, World, setting};
 
 fn seeded() -> Rng {
     let seed = setting("MEMREPO_FAULT_SEED", 1);

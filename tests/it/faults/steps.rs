@@ -5,16 +5,8 @@ use std::fs;
 use super::trial::{self, Change, Trial};
 use super::{after, shell, worked};
 use crate::agents::wait_for;
+use crate::recovery::STEPS;
 use crate::world::{Out, World};
-
-const STEPS: [&str; 6] = [
-    "objects",
-    "journal",
-    "file",
-    "before-ref",
-    "after-ref",
-    "after-index",
-];
 
 fn stop(trial: &Trial, step: &str, how: &str) -> Out {
     let fault = format!("{step}:{how}");

@@ -16,6 +16,7 @@ use std::path::PathBuf;
 
 use serde_json::Value;
 
+use crate::revise::path_of;
 use crate::world::{World, text};
 
 /// The memory that most tests disagree about, and a bystander.
@@ -114,10 +115,6 @@ fn x_and_y(w: &World) {
 
 fn note(slug: &str, fields: &str, body: &str) -> String {
     format!("---\nslug: {slug}\nkind: insight\n{fields}---\n{body}")
-}
-
-fn path_of(slug: &str) -> String {
-    format!("{}/{slug}.md", slug.split('.').next().unwrap())
 }
 
 /// Writes a note by hand, where the tool would put it.

@@ -9,7 +9,7 @@ use chrono::{DateTime, SecondsFormat, TimeDelta};
 use fastrand::Rng;
 
 use super::*;
-use crate::world::NOW;
+use crate::world::{NOW, setting};
 
 const DOMAINS: [&str; 3] = ["ops", "web", "data"];
 const SKEW_MINUTES: [i64; 3] = [0, -3 * 24 * 60, 7];
@@ -190,10 +190,6 @@ fn plain_sync(w: &World) -> &'static str {
     assert!(w.path(".git/MERGE_HEAD").exists(), "the pull never began");
     w.ok("sync");
     "stopped pull, then sync"
-}
-
-fn setting(name: &str, default: u64) -> u64 {
-    std::env::var(name).map_or(default, |value| value.parse().expect(name))
 }
 
 #[test]
