@@ -126,7 +126,13 @@ impl Simulation {
                 "delete by hand"
             }
             38..48 if before.contains("\nconflicts:") => {
-                let side = if self.rng.bool() { "shown" } else { "other" };
+                // With several other values for a field, `other` would be ambiguous.
+                let has_one = before.matches("- field:").count() == 1;
+                let side = if self.rng.bool() || !has_one {
+                    "shown"
+                } else {
+                    "other"
+                };
                 command(w, &format!("resolve {path} --keep {side}"));
                 // Keeping the other domain moves the file.
                 if !w.path(&path).exists() {
