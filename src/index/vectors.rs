@@ -33,6 +33,8 @@ pub struct Scale {
 
 /// How far from unrelated to related a memory has to be, to be found by meaning alone.
 const LEAST_RELATED: f32 = 0.9;
+const CENTRING: f32 = 0.5;
+const MEAN_SAMPLE: usize = 1_000;
 /// The key, the factor that scales its bytes, and how many more pieces of the same text follow.
 const HEAD: usize = 16;
 
@@ -195,16 +197,43 @@ impl Vectors {
         )
     }
 
+    /// A text that is near to all others is near to every question too. So part of the store's mean
+    /// is taken off the question, and the offset restores the usual level of the cosines.
+    fn centred(&self, question: &[f32], contents: &[(Id, i64)]) -> (Vec<u8>, f32) {
+        let sample = contents.iter().step_by(contents.len() / MEAN_SAMPLE + 1);
+        let sample: Vec<_> = sample
+            .filter_map(|(_, key)| self.pieces(*key)?.next())
+            .collect();
+        let mut mean = vec![0.0; question.len()];
+        for piece in &sample {
+            let factor = f32::from_le_bytes(number(piece, 8)) / sample.len() as f32;
+            for (sum, &byte) in mean.iter_mut().zip(&piece[HEAD..]) {
+                *sum += factor * f32::from(byte as i8);
+            }
+        }
+        // The mean of a few memories is no more than their subject.
+        let share = CENTRING * sample.len() as f32 / (sample.len() + 20) as f32;
+        let moved: Vec<_> = question
+            .iter()
+            .zip(&mean)
+            .map(|(own, mean)| own - share * mean)
+            .collect();
+        (
+            record(0, &moved, 0),
+            share * mean.iter().map(|value| value * value).sum::<f32>(),
+        )
+    }
+
     /// A memory is as near as its nearest piece.
     pub fn nearness(&self, question: &[f32], contents: &[(Id, i64)], scale: Scale) -> Nearness {
-        let question = record(0, question, 0);
+        let (question, offset) = self.centred(question, contents);
         let cosines: FxHashMap<_, _> = contents
             .iter()
             .filter_map(|(id, key)| {
                 Some((
                     *id,
                     self.pieces(*key)?
-                        .map(|piece| cosine(piece, &question))
+                        .map(|piece| cosine(piece, &question) + offset)
                         .fold(-1.0, f32::max),
                 ))
             })

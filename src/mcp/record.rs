@@ -223,7 +223,7 @@ pub fn connect(session: &mut Session, json: &Json) -> Result<Json> {
         let [because, verdict] =
             [&new.narrative, &new.verdict].map(|text| given(text).map(str::to_owned));
         let rel = crate::ops::links::relation(required(&new.relationship, "relationship")?)?;
-        tx.connect(
+        let outcome = tx.connect(
             &from,
             &Edge {
                 because,
@@ -231,13 +231,13 @@ pub fn connect(session: &mut Session, json: &Json) -> Result<Json> {
                 ..Edge::new(&rel, &to.path)
             },
         )?;
-        Ok((from, rel, to.slug()))
+        Ok((from, rel, to.slug(), outcome.effect))
     };
     session.write(
         Allow::default(),
         |tx| one_or_each(json, |item| link(tx, item)),
         |view, made| match (args::items(json)?, &made[..]) {
-            (None, [(from, rel, to)]) => {
+            (None, [(from, rel, to, _)]) => {
                 let links = view.outgoing(&view.get(from)?.memory)?;
                 Ok(json!(
                     links
@@ -246,7 +246,7 @@ pub fn connect(session: &mut Session, json: &Json) -> Result<Json> {
                         .map(shapes::edge)
                 ))
             }
-            _ => Ok(json!({ "edges_created": made.len() })),
+            _ => Ok(json!({ "edges_created": made.iter().filter(|(.., effect)| *effect == Effect::Changed).count() })),
         },
     )
 }

@@ -48,12 +48,17 @@ impl Memory {
     /// YAML writes no comments, so for its files `any_hash` takes every `#` for text.
     pub fn with_values_quoted(&self, any_hash: bool) -> Self {
         let mut text = self.source.text.clone();
-        for range in self
-            .entries()
-            .into_iter()
-            .rev()
-            .filter(|_| !self.source.lossy)
-        {
+        // A conflict marker would be taken for the rest of the value above it.
+        let is_marked = |range: &Range<usize>| conflict_marker_line(&text[range.clone()]).is_some();
+        let entries = self.entries();
+        let front_matter = entries
+            .first()
+            .zip(entries.last())
+            .map(|(first, last)| first.start..last.end);
+        if self.source.lossy || front_matter.as_ref().is_some_and(is_marked) {
+            return self.clone();
+        }
+        for range in entries.into_iter().rev() {
             let entry = &self.source.text[range.clone()];
             let Some((key, mut value)) = literal_entry(entry)
                 .filter(|_| parse_entry(entry).is_none() || is_cut(entry, any_hash))

@@ -119,6 +119,9 @@ impl View<'_> {
                 });
             }
         }
+        if packed.facts.is_empty() && !all.is_empty() {
+            self.notice("memories match, but none fits; raise --token-budget".into());
+        }
         Ok(packed)
     }
 }

@@ -69,11 +69,37 @@ impl Tx<'_> {
                     conflict.other.as_text().unwrap_or_default(),
                     "a conflict was settled",
                 )?,
+                "body" => {
+                    let (base, other) = (
+                        self.body_when_it_arose(&memory, conflict)?,
+                        conflict.other.as_text(),
+                    );
+                    let merged =
+                        merge::lines::merge(&base, memory.body(), other.unwrap_or_default());
+                    memory.set_body(&merged.other);
+                }
                 _ => memory.take_other(conflict)?,
             }
         }
         self.did("resolve", memory.slug());
         Ok(Outcome::of_change(memory.path.clone(), self.save(memory)?))
+    }
+
+    /// What was shown against a conflict at first. Edits since then are no part of it, and stay.
+    fn body_when_it_arose(&self, memory: &Memory, conflict: &merge::Conflict) -> Result<String> {
+        let mut body = memory.body().to_owned();
+        if let Some((git, head)) = self.past()? {
+            for step in git.trail(head, &memory.path) {
+                let version = step?.1.new;
+                match version.as_ref().and_then(Version::memory) {
+                    Some(earlier) if earlier.conflicts().contains(conflict) => {
+                        body = earlier.body().into()
+                    }
+                    _ => break,
+                }
+            }
+        }
+        Ok(body)
     }
 
     /// Deletes a kept copy, or puts it in the place of the file. Returns that file's path.

@@ -159,6 +159,9 @@ impl Tx<'_> {
     }
 
     fn move_domain(&mut self, old: &str, new: String, reason: &str) -> Result<String> {
+        if old == rules::GLOBAL {
+            bail!("global cannot be {reason}, since its rules would stop reaching agents"; "move single memories with `memrepo revise REF --domain {new}`");
+        }
         let mut node = self.move_node(old, &new)?;
         let mut aliases = node.list("aliases");
         aliases.retain(|alias| slug::domain(alias) != new);

@@ -4,7 +4,7 @@ use super::find::nearest;
 use super::{Entry, Life, View};
 use crate::error::{Error, ErrorKind, Result, bail};
 use crate::index::{Filter, Order};
-use crate::memory::{Kind, Memory, slug};
+use crate::memory::{Kind, Memory, path, slug};
 
 /// The nodes of the domains that have one.
 pub struct Domains(Vec<Entry>);
@@ -24,7 +24,9 @@ impl View<'_> {
         Ok(self
             .domain_nodes()?
             .iter()
-            .find(|node| node.row.domain == domain))
+            .filter(|node| node.row.domain == domain)
+            // Any file can claim the kind, but only one has the name.
+            .min_by_key(|node| !path::is_domain_node(&node.row.path)))
     }
 
     /// Each alias with its domain's node, in order.

@@ -178,6 +178,13 @@ impl<'a> Tx<'a> {
             memory.set("kind", memory.kind_name().to_owned());
         }
         memory.path = self.free_path(wanted);
+        if memory.path != wanted {
+            self.notice(format!(
+                "{wanted} is taken, so {} is at {}; check any link to it by file name",
+                memory.slug(),
+                memory.path
+            ));
+        }
         Ok(())
     }
 

@@ -11,7 +11,8 @@ use crate::store::hand_edits;
 use crate::store::merge::{self, Prefer};
 use crate::store::message::{self, Message, Parsed};
 
-use crate::store::{CONFIG_PATH, Git, Oid, checkout, reads};
+use crate::store::transaction::Writer;
+use crate::store::{CONFIG_PATH, Git, Oid, checkout, reads, write_atomically};
 
 #[derive(Debug, serde::Serialize)]
 pub struct Undone {
@@ -26,9 +27,18 @@ impl Session {
     /// Reverts a commit, or else the last change that a command made on this clone. Later edits stay.
     pub fn undo(&mut self, commit: Option<&str>) -> Result<Undone> {
         let writer = self.writer()?;
+        self.revert(&writer, commit, Vec::new())
+    }
+
+    fn revert(
+        &mut self,
+        writer: &Writer,
+        commit: Option<&str>,
+        mut spent: Vec<Oid>,
+    ) -> Result<Undone> {
         let git = &writer.git;
         let target = match commit.map(|name| (name, git.find_commit(name))) {
-            None => self.last_change(git, None)?,
+            None => self.last_change(git, &spent)?,
             Some((_, Some(id))) if git.head()?.is_some_and(|head| git.contains(head, id)) => {
                 git.commit(id)?
             }
@@ -41,7 +51,7 @@ impl Session {
             bail!("the commit that made the store cannot be undone"; "delete or forget the memories instead");
         };
         let hand = self.with_fresh_index(|session| {
-            session.commit_hand_edits(&writer, Allow::default(), None)
+            session.commit_hand_edits(writer, Allow::default(), None)
         })?;
         self.mention_held(&hand.edits);
         let mut merged = merge::commits(
@@ -56,19 +66,24 @@ impl Session {
         let changes = checkout::changes(git, git.head()?, &merged.files)?;
         hand_edits::spare_held(&changes, &hand.edits)?;
         if changes.is_empty() {
+            spent.push(target.id);
+            // Going on to an earlier change unasked would be a surprise, so the first try only says so.
+            if commit.is_none() && self.was_reported_spent(target.id)? {
+                return self.revert(writer, None, spent);
+            }
             let why = merged
                 .notes
                 .first()
                 .map_or("it was undone already", String::as_str);
             let earlier = self
-                .last_change(git, Some(target.id))
+                .last_change(git, &spent)
                 .ok()
                 .filter(|_| commit.is_none());
             let next = earlier.map_or(
                 "`memrepo log` lists the commits that `memrepo undo COMMIT` takes".into(),
                 |earlier| {
                     format!(
-                        "`memrepo undo {:.8}` undoes the change before it, \"{}\"",
+                        "`memrepo undo` again, or `memrepo undo {:.8}`, undoes the change before it, \"{}\"",
                         earlier.id.to_string(),
                         Parsed::new(&earlier.message).subject
                     )
@@ -104,7 +119,14 @@ impl Session {
         })
     }
 
-    fn last_change(&self, git: &Git, except: Option<Oid>) -> Result<Commit> {
+    /// Notes that nothing of a commit is left to undo, and tells whether that was known.
+    fn was_reported_spent(&self, commit: Oid) -> Result<bool> {
+        let mark = self.store.state(&format!("spent/{commit}"));
+        let is_known = mark.exists();
+        write_atomically(&mark, b"").map(|()| is_known)
+    }
+
+    fn last_change(&self, git: &Git, except: &[Oid]) -> Result<Commit> {
         const PASSED_OVER: [&str; 5] = [
             message::HAND_EDIT,
             message::INIT,
@@ -126,7 +148,7 @@ impl Session {
                     .and_then(|id| id.parse::<Oid>().ok()),
             );
             if message.trailer(message::CLONE) == Some(&clone)
-                && Some(commit.id) != except
+                && !except.contains(&commit.id)
                 && message
                     .operation()
                     .is_some_and(|operation| !PASSED_OVER.contains(&operation))

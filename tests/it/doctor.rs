@@ -226,3 +226,20 @@ fn front_matter_with_lone_cr_line_ends_is_reported() {
     w.write("ops/mac.md", "---\rkind: rule\r---\rText\r");
     w.cmd("doctor").run().prints("ops/mac.md").prints("CR");
 }
+
+#[test]
+fn conflict_markers_in_front_matter_are_merged_and_never_quoted() {
+    let w = World::new();
+    let clash = "<<<<<<< HEAD\nwhy: Mine\n=======\nwhy: Theirs\n>>>>>>> x";
+    w.write(
+        "ops/c.md",
+        format!("---\nslug: ops.c\n{clash}\n---\nBody\n"),
+    );
+    w.ok("doctor --fix --yes");
+    let memory = w.json("show ops.c");
+    let sides = [&memory["why"], &memory["conflicts"][0]["other"]];
+    assert_eq!(
+        sorted(sides.map(|side| text(side).into()).into()),
+        ["Mine", "Theirs"]
+    );
+}

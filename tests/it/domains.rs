@@ -234,3 +234,28 @@ fn a_merge_keeps_the_memories_triggers_and_names_of_both() {
     assert_eq!(edges(&w.json("show ops.a")), ["led_to web.c"]);
     assert_eq!(w.json("show ops.gone")["domain"], "web");
 }
+
+#[test]
+fn global_keeps_its_name() {
+    let w = store(&[("global.rule", "kind: rule"), ("ops.note", "")]);
+    for args in ["rename global general", "merge global ops"] {
+        rejected(&w, &format!("domain {args}")).warns("rules");
+    }
+}
+
+#[test]
+fn a_move_onto_a_taken_file_name_says_so() {
+    let w = World::new();
+    w.write("ops/todo.md", "Patch\n");
+    w.write("web/todo.md", "Paint\n");
+    w.ok("domain merge web ops")
+        .warns("web.todo is at ops/todo-2.md");
+}
+
+#[test]
+fn a_second_memory_of_the_kind_domain_does_not_hide_the_node() {
+    let w = World::new();
+    w.ok("domain create --name web --keyword css");
+    seed(&w, "web.other", "kind: domain\ncreated: 2030-01-01");
+    assert_eq!(w.json("domain get web")["keywords"], json!(["css"]));
+}

@@ -291,3 +291,16 @@ fn an_undo_with_nothing_left_to_do_names_the_change_before() {
     w.append(&w.learn("ops", "Herons wade").path, "By hand\n");
     w.fails("undo").warns(&format!("undo {earlier}"));
 }
+
+#[test]
+fn repeating_undo_goes_past_a_change_that_cannot_be_undone() {
+    let w = World::new();
+    for text in ["One", "Two", "Three"] {
+        w.learn("ops", text);
+    }
+    w.append("ops/ops.three.md", "By hand\n");
+    w.fails("undo").warns("again");
+    w.ok("undo").prints("ops.two");
+    w.ok("undo").prints("ops.one");
+    assert_eq!(w.slugs("list"), ["ops.three"]);
+}

@@ -1,6 +1,6 @@
 //! Removes the loose files that the store holds, into a trash from which they come back byte for byte.
 
-use std::collections::HashMap;
+use std::collections::{HashMap, HashSet};
 use std::fs;
 use std::path::{Path, PathBuf};
 
@@ -149,8 +149,15 @@ pub fn purge(view: &View, folders: &[Contents], dry_run: bool) -> Result<Report>
         }) {
             // The agent may have added a line since the index was read.
             let old = read_bytes(&index.path)?;
-            let (new, taken) = Index::new(index.path.clone(), index.below.clone(), &old)
-                .without(&gone, &contents.topics());
+            let index = Index::new(index.path.clone(), index.below.clone(), &old);
+            let unlisted = contents.unlisted(view, &index, &gone, &uncommitted)?;
+            if unlisted.len() < gone.len() {
+                let why = "lines that the store does not hold stay in it; `memrepo memory import` takes them in";
+                report
+                    .left
+                    .push((index.path.display().to_string(), why.into()));
+            }
+            let (new, taken) = index.without(&unlisted, &contents.topics());
             if !taken.is_empty() {
                 trash.keep(vec![(
                     Item {
@@ -164,6 +171,29 @@ pub fn purge(view: &View, folders: &[Contents], dry_run: bool) -> Result<Report>
         }
     }
     Ok(report)
+}
+
+impl Contents {
+    /// The files among `gone` whose lines go too. A summary that was rewritten since the import stays.
+    fn unlisted(
+        &self,
+        view: &View,
+        index: &Index,
+        gone: &[String],
+        uncommitted: &HashSet<String>,
+    ) -> Result<Vec<String>> {
+        let mut unlisted = gone.to_vec();
+        for (topic, summary) in index.summaries(&self.topics()) {
+            if let Some(file) = self.files.iter().find(|file| file.below == topic)
+                && !summary.is_empty()
+                && view.imported_from(&file.id)?.is_some()
+                && view.holder(&[summary], uncommitted)?.is_none()
+            {
+                unlisted.retain(|other| *other != topic);
+            }
+        }
+        Ok(unlisted)
+    }
 }
 
 fn remove_if_still(path: &Path, bytes: &[u8]) -> Result<()> {

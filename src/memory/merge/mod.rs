@@ -110,6 +110,7 @@ fn with_comments(mut merged: Source, versions: [&Memory; 3]) -> Source {
 }
 
 /// A value that a merge did not show.
+#[derive(PartialEq)]
 pub struct Conflict {
     pub field: String,
     pub other: Value,
@@ -164,11 +165,10 @@ impl Memory {
         }
     }
 
-    /// Puts a conflict's value in the place of the shown one. A domain is for the caller to change.
+    /// Puts a conflict's value in the place of the shown one. A domain or a body is for the caller to change.
     pub fn take_other(&mut self, conflict: &Conflict) -> Result<()> {
         let Conflict { field, other } = conflict;
         match field.as_str() {
-            "body" => self.set_body(other.as_text().unwrap_or_default()),
             "slug" => {
                 bail!("a slug cannot be changed, since links depend on it"; "use --keep shown")
             }

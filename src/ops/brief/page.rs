@@ -7,7 +7,7 @@ use serde::Serialize;
 use super::{Seen, may_arrive};
 use crate::error::Result;
 use crate::index::Id;
-use crate::memory::{Memory, digest};
+use crate::memory::{Kind, Memory, digest};
 use crate::ops::{Row, View};
 use crate::text::{count, harmless};
 
@@ -95,15 +95,18 @@ impl<'a> Page<'a> {
         if self.placed.contains(&row.id) {
             return Ok(Some(0));
         }
-        let mut corrections = self.view.sources_by(row, "corrects")?;
-        corrections.retain(may_arrive);
+        let corrections = self.corrections(row)?;
         let version = self.version(row, &corrections)?;
         let is_known = self.seen.has(&row.slug, &version);
         let least = row.chars + row.slug.len();
         if is_known || least > budget.min(self.room()) {
             return Ok(is_known.then_some(least.min(budget)));
         }
-        let mut text = format!("- {}", spelled(row, &self.view.entry(row)?.memory));
+        let memory = self.view.entry(row)?.memory;
+        if unusual_status(&memory).is_some_and(|status| status.starts_with("superseded")) {
+            return Ok(Some(0));
+        }
+        let mut text = format!("- {}", spelled(row, &memory));
         for correction in &corrections {
             text += &match self.placed.contains(&correction.id) {
                 true => format!("\n  Corrected by [{}], above.", correction.slug),
@@ -126,7 +129,7 @@ impl<'a> Page<'a> {
         });
         for correction in corrections {
             if self.placed.insert(correction.id) {
-                let version = self.version(&correction, &[])?;
+                let version = self.version(&correction, &self.corrections(&correction)?)?;
                 self.briefing.memories.push(Given {
                     slug: correction.slug,
                     why: format!("it corrects {}", row.slug),
@@ -135,6 +138,18 @@ impl<'a> Page<'a> {
             }
         }
         Ok(Some(size))
+    }
+
+    /// A correction may have been corrected in its turn.
+    fn corrections(&self, row: &Row) -> Result<Vec<Row>> {
+        let (mut chain, mut next) = (vec![row.clone()], 0);
+        while let Some(corrected) = chain.get(next) {
+            let mut found = self.view.sources_by(corrected, "corrects")?;
+            found.retain(|new| may_arrive(new) && chain.iter().all(|known| known.id != new.id));
+            chain.extend(found);
+            next += 1;
+        }
+        Ok(chain.split_off(1))
     }
 
     /// Places as many as fit, and counts the others.
@@ -186,9 +201,17 @@ impl<'a> Page<'a> {
     }
 }
 
+/// Of a decision that may not be in force, such as a rejected or a proposed one.
+fn unusual_status(memory: &Memory) -> Option<String> {
+    let status = memory.text("status")?.to_lowercase();
+    (memory.kind() == Kind::Decision && !["active", "accepted"].contains(&status.as_str()))
+        .then_some(status)
+}
+
 /// Later lines are indented, so that a memory's text cannot pass for a heading or another memory.
 fn spelled(row: &Row, memory: &Memory) -> String {
     let mut text = memory.statement();
+    text.extend(unusual_status(memory).map(|status| format!(" (Status: {status})")));
     for (label, key) in [("Target", "target"), ("Why", "why")] {
         text.extend(memory.text(key).map(|value| format!(" ({label}: {value})")));
     }

@@ -287,3 +287,39 @@ fn the_correction_hint_can_be_switched_off() {
     configure(&w, "hooks", "correction_hint", false);
     prompt().brings(&OPS).omits(HINT);
 }
+
+#[test]
+fn a_correction_of_a_correction_arrives_too() {
+    let w = world(&[
+        (
+            "ops.rule",
+            "kind: rule\nkeywords: [walrus]\ncorrects: \"[[ops.second]]\"",
+        ),
+        ("ops.first", "kind: correction\ncorrects: \"[[ops.rule]]\""),
+        (
+            "ops.second",
+            "kind: correction\ncorrects: \"[[ops.first]]\"",
+        ),
+    ]);
+    Agent::new(&w)
+        .prompt("walrus")
+        .says(&["ops.rule", "ops.first", "ops.second"]);
+}
+
+#[test]
+fn a_decision_that_is_not_in_force_is_marked_or_stays_out() {
+    let w = world(&[
+        (
+            "ops.no",
+            "kind: decision\nkeywords: [walrus]\nstatus: Rejected",
+        ),
+        (
+            "ops.old",
+            "kind: decision\nkeywords: [walrus]\nstatus: superseded",
+        ),
+    ]);
+    Agent::new(&w)
+        .prompt("walrus")
+        .says(&["(Status: rejected)", "ops.no"])
+        .omits("ops.old");
+}

@@ -129,7 +129,7 @@ fn an_index_keeps_each_line_that_links_to_a_file_that_stays() {
     let (w, [.., index]) = imported();
     loose(&w, "data.md", "Not imported\n");
     let lines = [
-        "- [A](a.md) — About walruses, and a warning added since\n",
+        LINE_A,
         "- [B](b.md) and [Data](data.md)\n",
         "- [Data](data.md) — Its name ends like another\n",
     ];
@@ -311,4 +311,16 @@ fn a_file_with_lone_cr_line_ends_is_named_and_kept() {
     idle(&w, "memory import");
     w.ok("memory import").prints("CR");
     assert_spared(&w.json(PURGE), &file);
+}
+
+#[test]
+fn an_index_line_that_was_rewritten_since_the_import_stays() {
+    let (w, [a, _, index]) = imported();
+    let rewritten = "- [A](a.md) — The port is now 9090\n";
+    fs::write(&index, format!("{rewritten}{LINE_B}")).unwrap();
+    w.ok(PURGE).prints("memory import");
+    assert!(!a.exists());
+    assert_eq!(read(&index), rewritten);
+    w.ok("memory import");
+    assert_eq!(w.slugs("recall 9090").len(), 1);
 }

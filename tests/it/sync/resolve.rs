@@ -177,3 +177,13 @@ fn keeping_the_other_side_is_refused_when_there_are_several() {
     );
     w.refused("resolve ops.x --keep other").warns("edit");
 }
+
+#[test]
+fn keeping_the_other_body_keeps_what_was_added_since_the_conflict() {
+    let (_remote, a, b) = conflicted();
+    b.append(X, "Petrel\n");
+    converge(&[&b, &a]);
+    a.append(X, "Fulmar\n");
+    let x = a.json("resolve ops.x --keep other");
+    assert_eq!(x["body"], "Otter\nPetrel\nFulmar");
+}
