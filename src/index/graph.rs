@@ -52,10 +52,14 @@ impl Index {
              CROSS JOIN memories b ON b.id = e.target WHERE {condition} AND e.source != e.target"
             )
         };
-        let sql = format!("{} UNION {}", by_end("source"), by_end("target"));
-        self.select(
+        let sql = format!(
+            "{} UNION ALL {} AND e.source NOT IN (SELECT id FROM memories m WHERE {condition})",
+            by_end("source"),
+            by_end("target")
+        );
+        let mut ties = self.select(
             &sql,
-            rusqlite::params_from_iter(params.iter().chain(&params)),
+            rusqlite::params_from_iter(params.iter().cycle().take(3 * params.len())),
             |row| {
                 Ok(Tie {
                     from: row.get(0)?,
@@ -66,7 +70,11 @@ impl Index {
                     from_updated: row.get(5)?,
                 })
             },
-        )
+        )?;
+        // One memory may name another in two ways.
+        ties.sort_unstable_by(|a, b| (a.from, &a.rel, a.to).cmp(&(b.from, &b.rel, b.to)));
+        ties.dedup_by(|a, b| (a.from, &a.rel, a.to) == (b.from, &b.rel, b.to));
+        Ok(ties)
     }
 
     /// The memories that state an edge which leads nowhere.
