@@ -26,6 +26,7 @@ pub(super) struct Meaning {
     vectors: Vectors,
 }
 
+#[cfg(feature = "model")]
 #[derive(Debug, Default, serde::Serialize)]
 pub struct Embedded {
     pub embedded: usize,
@@ -129,6 +130,7 @@ impl View<'_> {
         Ok(done?.unwrap_or(0))
     }
 
+    #[cfg(feature = "model")]
     pub fn embedded(&self) -> Result<Embedded> {
         let counts = self.with_meaning(|meaning, contents| {
             let embedded = contents
