@@ -47,18 +47,14 @@ impl Memory {
     /// The memory with quotes around each value that YAML rejects or cuts. A program that knows no
     /// YAML writes no comments, so for its files `any_hash` takes every `#` for text.
     pub fn with_values_quoted(&self, any_hash: bool) -> Self {
-        let mut text = self.source.text.clone();
         // A conflict marker would be taken for the rest of the value above it.
-        let is_marked = |range: &Range<usize>| conflict_marker_line(&text[range.clone()]).is_some();
-        let entries = self.entries();
-        let front_matter = entries
-            .first()
-            .zip(entries.last())
-            .map(|(first, last)| first.start..last.end);
-        if self.source.lossy || front_matter.as_ref().is_some_and(is_marked) {
+        let is_marked = matches!(self.source.layout(), Layout::Fenced { yaml, .. }
+            if conflict_marker_line(&self.source.text[yaml.clone()]).is_some());
+        if self.source.lossy || is_marked {
             return self.clone();
         }
-        for range in entries.into_iter().rev() {
+        let mut text = self.source.text.clone();
+        for range in self.entries().into_iter().rev() {
             let entry = &self.source.text[range.clone()];
             let Some((key, mut value)) = literal_entry(entry)
                 .filter(|_| parse_entry(entry).is_none() || is_cut(entry, any_hash))

@@ -30,8 +30,11 @@ pub struct Drawing {
 
 impl Drawing {
     pub fn of(picture: &Picture) -> Self {
-        let edges = picture.edges.iter().filter(|(from, _, to)| from != to);
-        let ends: Vec<_> = edges.clone().map(|&(from, _, to)| (from, to)).collect();
+        let ends: Vec<_> = picture
+            .edges
+            .iter()
+            .map(|&(from, _, to)| (from, to))
+            .collect();
         let Layout {
             size,
             boxes,
@@ -45,11 +48,15 @@ impl Drawing {
             lines: two_lines(&row.title),
             row: row.clone(),
         });
-        let arrows = edges.zip(routes).map(|((from, rel, to), route)| Arrow {
-            path: curve(boxes[*from], &route, boxes[*to]),
-            label: shorten(&rel.replace('_', " "), 16),
-            at: route[0],
-        });
+        let arrows = picture
+            .edges
+            .iter()
+            .zip(routes)
+            .map(|((from, rel, to), route)| Arrow {
+                path: curve(boxes[*from], &route, boxes[*to]),
+                label: shorten(&rel.replace('_', " "), 16),
+                at: route[0],
+            });
         Self {
             size,
             nodes: nodes.collect(),
