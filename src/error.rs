@@ -21,10 +21,22 @@ pub enum ErrorKind {
     IndexDamaged,
     /// The index file cannot be written, so one in memory has to do.
     IndexUnwritable,
+    /// Another process is writing the index, and has kept it for too long.
+    IndexBusy,
     /// A file was saved by something else during a write, and trying again cures it.
     Interfered,
     /// Whoever was reading our output has gone.
     ClosedPipe,
+}
+
+impl ErrorKind {
+    /// Whether another index might not give this error.
+    pub fn is_about_index(self) -> bool {
+        matches!(
+            self,
+            Self::IndexDamaged | Self::IndexUnwritable | Self::IndexBusy
+        )
+    }
 }
 
 impl Error {

@@ -102,12 +102,64 @@ pub fn watch(
             },
         }
     }
+    stop(child).map(|()| None)
+}
+
+/// Asks first, since git removes its lock files only if it gets the chance.
+fn stop(mut child: Child) -> std::io::Result<()> {
     #[cfg(unix)]
-    let _ = rustix::process::kill_process_group(
-        rustix::process::Pid::from_child(&child),
-        rustix::process::Signal::TERM,
-    );
-    child.kill().and_then(|()| child.wait()).map(|_| None)
+    {
+        use rustix::process::{Pid, Signal, kill_process, kill_process_group};
+        let id = Pid::from_child(&child);
+        let _ = kill_process_group(id, Signal::TERM).or_else(|_| kill_process(id, Signal::TERM));
+        wait_until(Duration::from_millis(500), || {
+            !matches!(child.try_wait(), Ok(None))
+        });
+    }
+    child.kill().and_then(|()| child.wait()).map(drop)
+}
+
+/// False if the time ran out first.
+pub fn wait_until(patience: Duration, mut is_done: impl FnMut() -> bool) -> bool {
+    let started = Instant::now();
+    while !is_done() {
+        if started.elapsed() >= patience {
+            return false;
+        }
+        std::thread::sleep(Duration::from_millis(5));
+    }
+    true
+}
+
+/// This machine's name and this process's id.
+pub fn own_name() -> String {
+    format!("{} {}", host_name(), std::process::id())
+}
+
+#[cfg(unix)]
+pub fn host_name() -> String {
+    rustix::system::uname().nodename().to_string_lossy().into()
+}
+
+#[cfg(not(unix))]
+pub fn host_name() -> String {
+    std::env::var("COMPUTERNAME").unwrap_or_default()
+}
+
+/// Whether the process that [`own_name`] named is known to have ended.
+#[cfg(unix)]
+pub fn has_ended(name: &str) -> bool {
+    use rustix::process::{Pid, test_kill_process};
+    let own = name
+        .rsplit_once(' ')
+        .filter(|(host, _)| *host == host_name());
+    own.and_then(|(_, id)| Pid::from_raw(id.parse::<i32>().ok().filter(|id| *id > 0)?))
+        .is_some_and(|id| test_kill_process(id) == Err(rustix::io::Errno::SRCH))
+}
+
+#[cfg(not(unix))]
+pub fn has_ended(_: &str) -> bool {
+    false
 }
 
 /// The results come in no particular order.

@@ -9,7 +9,7 @@ use serde_json::json;
 use super::app::{App, variable};
 use super::output::{self, FAINT, SLUG};
 use super::user_config::{self, UserConfig};
-use crate::error::{Error, Result, bail};
+use crate::error::{Error, ErrorKind, Result, bail};
 use crate::hook::{self, Event};
 use crate::memory::source::Source;
 use crate::ops::brief::{Briefing, Seen};
@@ -47,6 +47,8 @@ impl Hook {
             folder,
         };
         let briefing = match brief(app, &event) {
+            // Another process is still making the index.
+            Err(error) if error.kind == ErrorKind::IndexBusy => Briefing::default(),
             // Nobody reads a hook's stderr, and a memory that has silently stopped working is worse than none.
             Err(error) if self.event == hook::Hook::SessionStart => Briefing {
                 for_person: format!("memrepo: {error}"),

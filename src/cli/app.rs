@@ -47,19 +47,32 @@ impl App {
         let named = self.store_flag.clone().or(std::env::var_os("MEMREPO_DIR")
             .filter(|dir| !dir.is_empty())
             .map(Into::into));
-        let around = || {
-            std::env::current_dir()
-                .ok()?
-                .ancestors()
-                .find(|dir| Store::exists_at(dir))
-                .map(Path::to_owned)
-        };
-        match named.or_else(|| nearby.then(around)?) {
-            Some(root) => Ok(root),
-            None => UserConfig::load()?
-                .store()
-                .map_or_else(user_config::default_store, Ok),
+        if let Some(root) = named {
+            return Ok(root);
         }
+        let here = std::env::current_dir().ok().filter(|_| nearby);
+        let around: Vec<_> = here
+            .iter()
+            .flat_map(|here| here.ancestors())
+            .filter(|dir| Store::exists_at(dir))
+            .collect();
+        if let Some(root) = around.iter().find(|dir| Store::is_adopted(dir)) {
+            return Ok(root.into());
+        }
+        let default = UserConfig::load()?
+            .store()
+            .map_or_else(user_config::default_store, Ok)?;
+        if let Some(other) = around
+            .first()
+            .filter(|dir| !same_file::is_same_file(dir, &default).unwrap_or(false))
+        {
+            let other = other.display();
+            output::notice(&format!(
+                "{other} looks like a store, but you have not adopted it, so {} is used; if it is yours, run `memrepo init --adopt {other}`",
+                default.display()
+            ));
+        }
+        Ok(default)
     }
 
     pub fn settings(root: &Path) -> Result<Settings> {
@@ -70,6 +83,10 @@ impl App {
             create_on_write: user_config::default_store().is_ok_and(|default| default == root),
             fault: Fault(variable("MEMREPO_FAULT")),
             progress: Some(output::progress()),
+            commit_limit: UserConfig::load()
+                .ok()
+                .and_then(|config| config.commit.timeout_seconds)
+                .map(|seconds| std::time::Duration::from_secs(seconds.into())),
 
             after_commit: Some(Box::new(super::sync::start_if_automatic)),
             program: std::env::current_exe().ok(),

@@ -85,6 +85,9 @@ pub struct Sync {
     /// The remote to use from now on
     #[arg(long, value_name = "URL")]
     remote: Option<String>,
+    /// Take in commits, made with plain git, that delete many memories
+    #[arg(long)]
+    allow_mass_delete: bool,
     #[arg(long, hide = true)]
     automatic: bool,
 }
@@ -96,9 +99,13 @@ impl Sync {
             let delay = Duration::try_from_secs_f32(config.sync.delay_seconds).unwrap_or_default();
             return app.session()?.sync_soon(delay, &network(&config));
         }
+        let allow = Allow {
+            mass_delete: self.allow_mass_delete,
+            ..Allow::default()
+        };
         let synced = app
             .session()?
-            .sync(self.remote.as_deref(), &network(&config))?;
+            .sync(self.remote.as_deref(), &network(&config), allow)?;
         app.out.either(&synced, |out| print(out, &synced))
     }
 }

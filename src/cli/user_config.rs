@@ -15,6 +15,7 @@ use crate::store::{Store, write_atomically};
 pub struct UserConfig {
     store: Option<PathBuf>,
     pub sync: SyncSettings,
+    pub commit: CommitSettings,
     pub query: QuerySettings,
     pub hooks: crate::ops::brief::PromptOptions,
 }
@@ -25,6 +26,12 @@ pub struct SyncSettings {
     pub auto: bool,
     pub delay_seconds: f32,
     pub timeout_seconds: u32,
+}
+
+#[derive(Debug, Default, Deserialize)]
+#[serde(default)]
+pub struct CommitSettings {
+    pub timeout_seconds: Option<u32>,
 }
 
 #[derive(Debug, Default, Deserialize)]

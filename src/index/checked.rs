@@ -65,7 +65,7 @@ impl Index {
             for (path, (stamp, blob)) in &unchecked.files {
                 let bucket = bucket_of(path);
                 if differs(path) {
-                    let sql = "INSERT INTO files VALUES (?, ?, NULL, NULL, 0) ON CONFLICT DO UPDATE SET checked = 0";
+                    let sql = "INSERT INTO files VALUES (?, ?, NULL, NULL, 0, 0) ON CONFLICT DO UPDATE SET checked = 0";
                     self.run(sql, params![bucket, path])?;
                 } else if stamp.is_none() {
                     self.run("DELETE FROM files WHERE bucket = ? AND path = ? AND stamp IS NULL", params![bucket, path])?;

@@ -32,7 +32,7 @@ const SCHEMA: &str = include_str!("schema.sql");
 /// Raise this when the same file would give other rows or terms than before.
 const PROJECTION: u32 = 2;
 /// Another process that is filling the index does what we would otherwise have to.
-const PATIENCE: Duration = Duration::from_secs(120);
+pub const PATIENCE: Duration = Duration::from_secs(120);
 /// Each process reads the whole write-ahead log when it starts.
 const MAX_LOG_BYTES: u64 = 256 << 10;
 
@@ -40,17 +40,50 @@ pub struct Index {
     db: Connection,
     /// None if it lives in memory.
     path: Option<PathBuf>,
+    /// How long to wait for another process that is writing it.
+    patience: Duration,
 }
 
 impl From<rusqlite::Error> for Error {
     fn from(error: rusqlite::Error) -> Self {
         use ErrorCode::*;
+        use rusqlite::Error::*;
+        // These are what a query meets after another process has emptied the file.
+        let lacks_schema =
+            |text: &str| text.contains("no such ") || text.contains("vtable constructor");
         let kind = match error.sqlite_error_code() {
+            Some(DatabaseBusy | DatabaseLocked) => ErrorKind::IndexBusy,
             Some(
-                ReadOnly | CannotOpen | DiskFull | SystemIoFailure | PermissionDenied
-                | DatabaseBusy,
+                ReadOnly
+                | CannotOpen
+                | DiskFull
+                | SystemIoFailure
+                | PermissionDenied
+                | FileLockingProtocolFailed,
             ) => ErrorKind::IndexUnwritable,
-            _ => ErrorKind::IndexDamaged,
+            Some(DatabaseCorrupt | NotADatabase | ConstraintViolation | SchemaChanged) => {
+                ErrorKind::IndexDamaged
+            }
+            _ if lacks_schema(&error.to_string()) => ErrorKind::IndexDamaged,
+            // A row is missing, or holds a value of another type than we wrote.
+            _ if matches!(
+                error,
+                QueryReturnedNoRows
+                    | InvalidColumnType(..)
+                    | FromSqlConversionFailure(..)
+                    | IntegralValueOutOfRange(..)
+                    | Utf8Error(..)
+            ) =>
+            {
+                ErrorKind::IndexDamaged
+            }
+            _ => {
+                return Self::new(format!(
+                    "index: {}",
+                    crate::text::shorten(&error.to_string(), 200)
+                ))
+                .hint("ask for less at once; if that does not help, please report it");
+            }
         };
         Self::new(format!("index: {error}"))
             .hint("run `memrepo index --rebuild`")
@@ -64,17 +97,18 @@ fn version() -> i32 {
 }
 
 impl Index {
-    pub fn open(store: &Store) -> Result<Self> {
+    pub fn open(store: &Store, patience: Duration) -> Result<Self> {
         let unwritable = |error: Error| error.with_kind(ErrorKind::IndexUnwritable);
         let path = store.new_state("index.db").map_err(unwritable)?;
         let db = Connection::open(&path)?;
-        db.busy_timeout(PATIENCE)?;
+        db.busy_timeout(patience)?;
         // A checkpoint at every exit would cost two flushes.
         db.set_db_config(DbConfig::SQLITE_DBCONFIG_NO_CKPT_ON_CLOSE, true)?;
         db.execute_batch("PRAGMA synchronous = NORMAL; PRAGMA wal_autocheckpoint = 0; PRAGMA cache_size = -32000; PRAGMA temp_store = MEMORY")?;
         let index = Self {
             db,
             path: Some(path),
+            patience,
         };
         index.ensure_schema()?;
         Ok(index)
@@ -85,6 +119,7 @@ impl Index {
         let mut index = Self {
             db: Connection::open_in_memory()?,
             path: None,
+            patience: Duration::ZERO,
         };
         let mut copied = || -> rusqlite::Result<bool> {
             let flags = rusqlite::OpenFlags::SQLITE_OPEN_READ_ONLY;
@@ -107,11 +142,9 @@ impl Index {
         }
         // Two processes that switch a new file to WAL at once make one of them fail without waiting.
         let switch = || self.db.pragma_update(None, "journal_mode", "WAL");
-        for _ in (0..200).take_while(|_| {
-            switch().is_err_and(|e| e.sqlite_error_code() == Some(ErrorCode::DatabaseBusy))
-        }) {
-            std::thread::sleep(Duration::from_millis(5));
-        }
+        crate::process::wait_until(self.patience.min(Duration::from_secs(1)), || {
+            !switch().is_err_and(|e| e.sqlite_error_code() == Some(ErrorCode::DatabaseBusy))
+        });
         self.write(|| match stored_version(&self.db)? {
             0 => {
                 self.db.execute_batch(SCHEMA)?;
@@ -126,17 +159,17 @@ impl Index {
     }
 
     /// Empties the index, whatever state it is in.
-    pub fn discard(store: &Store) {
+    pub fn discard(store: &Store, patience: Duration) {
         let path = store.state("index.db");
         // SQLite's own reset is safe while other processes have the file open.
         let reset = || {
             let db = Connection::open(&path)?;
-            db.busy_timeout(PATIENCE)?;
+            db.busy_timeout(patience)?;
             drop(stored_version(&db));
             db.set_db_config(DbConfig::SQLITE_DBCONFIG_RESET_DATABASE, true)?;
             db.execute_batch("VACUUM")
         };
-        if reset().is_err() {
+        if reset().is_err_and(|error| error.sqlite_error_code() != Some(ErrorCode::DatabaseBusy)) {
             for suffix in ["-wal", "-shm", ""] {
                 let _ = fs::remove_file(beside(&path, suffix));
             }
@@ -164,7 +197,7 @@ impl Index {
             self.db.busy_timeout(Duration::ZERO)?;
             // If readers are in the way, a later write will do it.
             let _ = self.db.execute_batch("PRAGMA wal_checkpoint(TRUNCATE)");
-            self.db.busy_timeout(PATIENCE)?;
+            self.db.busy_timeout(self.patience)?;
         }
         Ok(value)
     }

@@ -112,6 +112,9 @@ pub enum Order {
     AsItHappened,
 }
 
+/// A list this short is written into the query, where it helps SQLite to choose an index.
+const MAX_SPELLED_OUT: usize = 32;
+
 pub(super) const ROW: &str = "m.id, m.path, m.slug, m.kind, m.domain, m.title, m.created, \
     coalesce(m.updated, m.created), m.occurred, m.archived IS NOT NULL, m.conflicted, \
     EXISTS (SELECT 1 FROM edges e JOIN memories newer ON newer.id = e.source \
@@ -157,56 +160,57 @@ impl Filter {
     /// A condition on the memories table `m`, and its parameters.
     pub(super) fn sql(&self) -> (String, Vec<Sql>) {
         let (mut parts, mut params) = (Vec::new(), Vec::<Sql>::new());
-        let mut any_of = |test: &str, values: Vec<Sql>| {
-            if !values.is_empty() {
-                parts.push(format!("({})", vec![test; values.len()].join(" OR ")));
-                params.extend(values);
+        // A list goes in as one JSON value, since SQLite limits how many terms a statement may have.
+        let listed = |items: serde_json::Value| Sql::from(items.to_string());
+        let mut among = |column: &str, negation: &str, mut items: Vec<String>| {
+            if items.len() > MAX_SPELLED_OUT {
+                parts.push(format!(
+                    "{column} {negation} IN (SELECT value FROM json_each(?))"
+                ));
+                params.push(listed(items.into()));
+            } else if !items.is_empty() {
+                parts.push(format!(
+                    "{column} {negation} IN ({})",
+                    vec!["?"; items.len()].join(", ")
+                ));
+                params.extend(items.drain(..).map(Sql::from));
             }
         };
-        let ids = self
-            .ids
-            .as_ref()
-            .map(|ids| serde_json::Value::from(ids.clone()).to_string());
-        any_of(
-            "m.id IN (SELECT value FROM json_each(?))",
-            ids.into_iter().map(Sql::from).collect(),
+        among("m.domain", "", self.domains.clone());
+        among("m.domain", "NOT", self.except_domains.clone());
+        among(
+            "m.kind",
+            "",
+            self.kinds.iter().map(|kind| kind.name().into()).collect(),
         );
-        any_of(
-            "m.domain = ?",
-            self.domains
-                .iter()
-                .map(|domain| domain.clone().into())
-                .collect(),
-        );
-        any_of(
-            "m.kind = ?",
-            self.kinds
-                .iter()
-                .map(|kind| kind.name().to_owned().into())
-                .collect(),
-        );
-        any_of(
-            "instr(m.tags, ?)",
-            self.tags.iter().map(|tag| tag_mark(tag).into()).collect(),
-        );
-        any_of(
-            "coalesce(m.occurred, m.created) >= ?",
-            self.since.map(Sql::from).into_iter().collect(),
-        );
-        any_of(
-            "coalesce(m.occurred, m.created) <= ?",
-            self.until.map(Sql::from).into_iter().collect(),
-        );
-        any_of(
-            "m.chars <= ?",
-            self.max_chars
-                .map(|max| Sql::from(max.min(1 << 30) as i64))
-                .into_iter()
-                .collect(),
-        );
-        self.except_domains
-            .iter()
-            .for_each(|domain| any_of("m.domain != ?", vec![domain.clone().into()]));
+        let tags =
+            (!self.tags.is_empty()).then(|| self.tags.iter().map(|tag| tag_mark(tag)).collect());
+        let conditions = [
+            (
+                "m.id IN (SELECT value FROM json_each(?))",
+                self.ids.clone().map(|ids| listed(ids.into())),
+            ),
+            (
+                "m.tags != '' AND EXISTS (SELECT 1 FROM json_each(?) WHERE instr(m.tags, value))",
+                tags.map(listed),
+            ),
+            (
+                "coalesce(m.occurred, m.created) >= ?",
+                self.since.map(Sql::from),
+            ),
+            (
+                "coalesce(m.occurred, m.created) <= ?",
+                self.until.map(Sql::from),
+            ),
+            (
+                "m.chars <= ?",
+                self.max_chars.map(|max| Sql::from(max.min(1 << 30) as i64)),
+            ),
+        ];
+        for (condition, value) in conditions {
+            parts.extend(value.is_some().then(|| condition.into()));
+            params.extend(value);
+        }
         parts.push(match self.life {
             Life::Live => "m.archived IS NULL".into(),
             Life::Archived => "m.archived IS NOT NULL".into(),

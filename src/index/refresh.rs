@@ -11,7 +11,8 @@ use super::words::Terms;
 use crate::error::Result;
 use crate::memory::{self, Memory, path};
 use crate::store::git::blob_id;
-use crate::store::scan::{BUCKETS, Found, Probe, Scan, UNSETTLED, bucket_of};
+use crate::store::membership::Membership;
+use crate::store::scan::{BUCKETS, Found, Scan, UNSETTLED, bucket_of};
 use crate::store::{Git, Oid, Store, read_file};
 
 const FILES_PER_BATCH: usize = 64;
@@ -28,10 +29,10 @@ struct Stale {
 }
 
 impl Stale {
-    fn probed(store: &Store, paths: Vec<String>) -> Self {
-        let (mut stale, mut probe) = (Self::default(), Probe::new(store));
+    fn probed(store: &Store, members: &Membership, paths: Vec<String>) -> Self {
+        let mut stale = Self::default();
         for path in paths {
-            match probe.find(&path) {
+            match Found::at(store, members, &path) {
                 Some(found) => stale.present.push(found),
                 None => stale.gone.push(path),
             }
@@ -45,6 +46,7 @@ pub struct Survey {
     /// A repository that libgit2 cannot open can still be read.
     git: Option<Git>,
     head: Option<Oid>,
+    members: Membership,
     scan: Scan,
 }
 
@@ -52,20 +54,24 @@ impl Survey {
     pub fn of(store: &Store) -> Self {
         let git = store.git().ok();
         let head = git.as_ref().and_then(|git| git.head().ok().flatten());
+        let members = Membership::new(store, git.as_ref());
         Self {
             git,
             head,
-            scan: store.scan(),
+            scan: store.scan(&members),
+            members,
         }
     }
 }
 
 /// A file as it was just read.
+#[derive(Default)]
 struct Reading {
     path: String,
     /// None if it is gone.
     stamp: Option<u64>,
     ignored: bool,
+    ignorable: bool,
     content: Option<(Oid, Projection)>,
 }
 
@@ -77,10 +83,15 @@ impl Index {
         survey: Survey,
         progress: Progress,
     ) -> Result<Vec<(String, String)>> {
-        let Survey { git, head, scan } = survey;
+        let Survey {
+            git,
+            head,
+            members,
+            scan,
+        } = survey;
         if self.digests()? != scan.digests {
             self.write(|| {
-                let stale = self.compare(store, &scan)?;
+                let stale = self.compare(store, &members, &scan)?;
                 self.absorb(
                     store,
                     git.as_ref(),
@@ -91,7 +102,21 @@ impl Index {
                 )
             })?;
         }
-        git.map_or(Ok(()), |git| self.date_from_history(&git))?;
+        if let Some(git) = git {
+            // `git add --force` and `git rm --cached` change what belongs to the store, and touch no file.
+            let sql = "SELECT path, blob IS NULL FROM files INDEXED BY files_ignorable WHERE ignorable = 1";
+            let mut changed = self.select(sql, [], |row| <(String, bool)>::try_from(row))?;
+            changed.retain(|(path, was_ignored)| members.is_tracked(path) == *was_ignored);
+            match changed.is_empty() {
+                true => self.date_from_history(&git)?,
+                false => self.refresh_paths(
+                    store,
+                    &git,
+                    changed.into_iter().map(|(path, _)| path).collect(),
+                    progress,
+                )?,
+            }
+        }
         Ok(scan.skipped)
     }
 
@@ -113,7 +138,7 @@ impl Index {
                 store,
                 Some(git),
                 head,
-                Stale::probed(store, paths),
+                Stale::probed(store, &Membership::new(store, Some(git)), paths),
                 digests,
                 progress,
             )
@@ -140,7 +165,7 @@ impl Index {
     }
 
     /// The files whose stamp is not the one on record, and those on record that were not found.
-    fn compare(&self, store: &Store, scan: &Scan) -> Result<Stale> {
+    fn compare(&self, store: &Store, members: &Membership, scan: &Scan) -> Result<Stale> {
         let digests = self.digests()?;
         let differs =
             |bucket: u8| digests[usize::from(bucket)] != scan.digests[usize::from(bucket)];
@@ -149,11 +174,11 @@ impl Index {
             let sql = "SELECT path, stamp FROM files WHERE bucket = ? AND stamp IS NOT NULL";
             on_record.extend(self.select(sql, [bucket], |row| Ok((row.get(0)?, row.get(1)?)))?);
         }
-        let changed = scan.files_in(differs, |path, stamp| {
+        let changed = scan.files_in(members, differs, |path, stamp| {
             on_record.remove(path) != Some(stamp as i64) || stamp == UNSETTLED
         });
         // Another process may have recorded a file that appeared after our scan.
-        let mut stale = Stale::probed(store, on_record.into_keys().collect());
+        let mut stale = Stale::probed(store, members, on_record.into_keys().collect());
         stale.present.extend(changed);
         stale.present.sort_by(|a, b| a.path.cmp(&b.path));
         Ok(stale)
@@ -180,9 +205,7 @@ impl Index {
             record(
                 Reading {
                     path,
-                    stamp: None,
-                    ignored: false,
-                    content: None,
+                    ..Reading::default()
                 },
                 true,
             )?;
@@ -216,8 +239,8 @@ impl Index {
                     Reading {
                         path,
                         stamp: blob.map(|_| UNSETTLED),
-                        ignored: false,
                         content,
+                        ..Reading::default()
                     },
                     false,
                 )?;
@@ -238,6 +261,7 @@ impl Index {
             path,
             stamp,
             ignored,
+            ignorable,
             content,
         } = reading;
         let bucket = bucket_of(&path);
@@ -262,8 +286,8 @@ impl Index {
         }
         let stamp = stamp.map(|stamp| stamp as i64);
         self.run(
-            "INSERT OR REPLACE INTO files VALUES (?, ?, ?, ?, ?)",
-            params![bucket, path, stamp, blob, ignored],
+            "INSERT OR REPLACE INTO files VALUES (?, ?, ?, ?, ?, ?)",
+            params![bucket, path, stamp, blob, ignored, ignorable],
         )
     }
 
@@ -281,7 +305,7 @@ impl Index {
             return Ok(());
         }
         self.write(|| {
-            for (path, time) in git.first_committed(head, &undated()?)? {
+            for (path, (_, time)) in git.first_committed(head, &undated()?)? {
                 self.run(
                     "UPDATE memories SET created = ?, undated = 0 WHERE path = ?",
                     params![time.unix(), path],
@@ -334,8 +358,10 @@ fn read(store: &Store, found: &Found, terms: &mut Terms) -> Reading {
         path,
         stamp,
         ignored,
+        matches_a_rule,
     } = found.clone();
     let mut reading = Reading {
+        ignorable: matches_a_rule && path::is_memory(&path),
         path,
         stamp: Some(stamp),
         ignored,

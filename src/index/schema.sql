@@ -2,10 +2,12 @@ CREATE TABLE meta (key TEXT PRIMARY KEY, value) WITHOUT ROWID;
 
 -- Every file of the work tree. One that is gone has no stamp, and stays until it is checked.
 -- `checked` means that it was seen to match the commit that meta calls `checked_head`.
+-- `ignorable` marks Markdown that an ignore rule matches, which is a memory only while git tracks it.
 CREATE TABLE files (
     bucket INTEGER, path TEXT, stamp INTEGER, blob BLOB, checked INTEGER NOT NULL,
-    PRIMARY KEY (bucket, path)
+    ignorable INTEGER NOT NULL, PRIMARY KEY (bucket, path)
 ) WITHOUT ROWID;
+CREATE INDEX files_ignorable ON files (path) WHERE ignorable = 1;
 CREATE INDEX files_unchecked ON files (checked) WHERE checked = 0;
 CREATE INDEX files_kept_copies ON files (path) WHERE instr(path, '.conflict-');
 

@@ -10,7 +10,7 @@ use rustc_hash::{FxHashMap, FxHashSet};
 use super::{Id, Index};
 use crate::error::{AtPath, Result};
 use crate::memory::{Memory, digest};
-use crate::store::{Store, write_atomically};
+use crate::store::{FileLock, Store, write_atomically};
 
 /// Turns text into vectors of length 1.
 pub trait Encoder: Send + Sync {
@@ -146,14 +146,10 @@ impl Vectors {
         let records: Vec<u8> = records.collect();
         let saved =
             std::fs::create_dir_all(self.path.parent().unwrap_or(&self.path)).and_then(|()| {
-                let mut file = File::options()
-                    .read(true)
-                    .write(true)
-                    .create(true)
-                    .truncate(false)
-                    .open(&self.path)?;
-                file.lock()?;
-                self.read_on(&mut file)?;
+                let lock = FileLock::take(&self.path, std::time::Duration::from_secs(30))?;
+                let mut lock = lock.ok_or(std::io::ErrorKind::TimedOut)?;
+                let file = &mut lock.file;
+                self.read_on(file)?;
                 file.set_len(self.bytes.len() as u64)?;
                 file.seek(SeekFrom::End(0))
                     .and_then(|_| file.write_all(&records))

@@ -175,36 +175,25 @@ impl Memory {
         }
     }
 
-    /// Points edges and wikilinks that name one slug at another.
-    pub fn relink(&mut self, old: &str, new: &str) {
-        fn relinked(value: &Value, key: &str, old: &str, new: &str) -> Value {
+    /// Points edges and wikilinks at the new slug that `renamed` gives for the one they name.
+    pub fn relink<'a>(&mut self, renamed: &dyn Fn(&str) -> Option<&'a str>) {
+        fn relink<'a>(value: &mut Value, key: &str, renamed: &dyn Fn(&str) -> Option<&'a str>) {
+            let takes_slug = key == "to" || key == "edges" || RELATIONS.contains(&key);
             match value {
-                Value::Text(text)
-                    if text == old
-                        && (key == "to" || key == "edges" || RELATIONS.contains(&key)) =>
-                {
-                    new.into()
+                Value::Text(text) => {
+                    let bare = renamed(text).filter(|_| takes_slug);
+                    *text = bare.map_or_else(|| markdown::relinked(text, renamed), str::to_owned);
                 }
-                Value::Text(text) => markdown::relinked(text, old, new).into(),
-                Value::List(items) => Value::List(
-                    items
-                        .iter()
-                        .map(|item| relinked(item, key, old, new))
-                        .collect(),
-                ),
-                Value::Map(fields) => Value::Map(Fields(
-                    fields
-                        .iter()
-                        .map(|(key, value)| (key.into(), relinked(value, key, old, new)))
-                        .collect(),
-                )),
-                other => other.clone(),
+                Value::List(items) => items.iter_mut().for_each(|item| relink(item, key, renamed)),
+                Value::Map(fields) => {
+                    (fields.0.iter_mut()).for_each(|(key, value)| relink(value, key, renamed))
+                }
+                _ => {}
             }
         }
-        self.fields
-            .0
-            .iter_mut()
-            .for_each(|(key, value)| *value = relinked(value, key, old, new));
-        self.body = markdown::relinked(&self.body, old, new);
+        for (key, value) in &mut self.fields.0 {
+            relink(value, key, renamed);
+        }
+        self.body = markdown::relinked(&self.body, renamed);
     }
 }

@@ -74,9 +74,19 @@ fn is_attachment(name: &str) -> bool {
         .is_some_and(|(_, end)| EXTENSIONS.iter().any(|e| e.eq_ignore_ascii_case(end)))
 }
 
-pub fn relinked(text: &str, old: &str, new: &str) -> String {
-    let ends = ["]]", "|", "#"].iter();
-    ends.fold(text.to_owned(), |text, end| {
-        text.replace(&format!("[[{old}{end}"), &format!("[[{new}{end}"))
-    })
+/// The text with each wikilink pointed at the new name that `renamed` gives for its target.
+pub fn relinked<'a>(text: &str, renamed: &dyn Fn(&str) -> Option<&'a str>) -> String {
+    let mut parts = text.split("[[");
+    let mut result = parts.next().unwrap_or_default().to_owned();
+    for part in parts {
+        let end = part.find([']', '|', '#']).unwrap_or(0);
+        let (name, rest) = part.split_at(end);
+        let is_link = !rest.starts_with(']') || rest.starts_with("]]");
+        result.extend([
+            "[[",
+            renamed(name).filter(|_| is_link).unwrap_or(name),
+            rest,
+        ]);
+    }
+    result
 }

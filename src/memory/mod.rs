@@ -391,6 +391,16 @@ impl Memory {
             .join("\n")
     }
 
+    /// The body, every key and value, and the comments, a line each.
+    pub fn all_text(&self) -> String {
+        let values = self
+            .fields
+            .iter()
+            .flat_map(|(key, value)| [vec![key], value.scalars()].concat());
+        let parts: Vec<_> = [self.body()].into_iter().chain(values).collect();
+        format!("{}\n{}", parts.join("\n"), self.source_comments())
+    }
+
     /// The title and the body, without the rationale.
     pub fn statement(&self) -> String {
         match (self.text("title"), self.body()) {

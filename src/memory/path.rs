@@ -1,14 +1,55 @@
 //! What a file's place in the store says about it. Paths are relative, with `/`.
 
+use std::borrow::Cow;
+
 use super::slug;
 
 pub const INBOX: &str = "inbox";
+/// The longest file name that common file systems take.
+pub const MAX_NAME_BYTES: usize = 255;
+/// A byte that is not UTF-8 stands in a path as the private-use character this far above it.
+const ESCAPE: u32 = 0x10FF00;
+
+fn escaped_byte(c: char) -> Option<u8> {
+    u8::try_from(u32::from(c).checked_sub(ESCAPE)?).ok()
+}
+
+/// A name from git, which may be any bytes. [`to_bytes`] gives the same bytes back.
+pub fn from_bytes(name: &[u8]) -> String {
+    let escape = |byte: &u8| char::from_u32(ESCAPE + u32::from(*byte));
+    let mut path = String::with_capacity(name.len());
+    for chunk in name.utf8_chunks() {
+        match is_utf8(chunk.valid()) {
+            true => path += chunk.valid(),
+            false => path.extend(chunk.valid().chars().flat_map(|c| match escaped_byte(c) {
+                Some(_) => c.to_string().as_bytes().iter().filter_map(escape).collect(),
+                None => vec![c],
+            })),
+        }
+        path.extend(chunk.invalid().iter().filter_map(escape));
+    }
+    path
+}
+
+pub fn to_bytes(path: &str) -> Cow<'_, [u8]> {
+    if is_utf8(path) {
+        return path.as_bytes().into();
+    }
+    let bytes = |c: char| escaped_byte(c).map_or(c.to_string().into_bytes(), |byte| vec![byte]);
+    path.chars().flat_map(bytes).collect()
+}
+
+/// False for a path in which [`from_bytes`] had to escape something.
+pub fn is_utf8(path: &str) -> bool {
+    path.is_ascii() || path.chars().all(|c| escaped_byte(c).is_none())
+}
 
 /// Markdown outside hidden folders, except the store's own README.
 pub fn is_memory(path: &str) -> bool {
     without_extension(path).len() < path.len()
         && !path.eq_ignore_ascii_case("README.md")
         && !path.split('/').any(|part| part.starts_with('.'))
+        && is_utf8(path)
 }
 
 pub fn without_extension(path: &str) -> &str {
@@ -75,11 +116,56 @@ pub fn beside(path: &str, name: &str) -> String {
 
 /// `a/b.txt` becomes `a/b<suffix>.txt`.
 pub fn with_suffix(path: &str, suffix: &str) -> String {
-    match file_name(path)
-        .rsplit_once('.')
-        .filter(|(stem, _)| !stem.is_empty())
-    {
-        Some((stem, extension)) => beside(path, &format!("{stem}{suffix}.{extension}")),
-        None => format!("{path}{suffix}"),
+    let (stem, extension) = split_extension(file_name(path));
+    with_ending(path, stem, &format!("{suffix}{extension}"))
+}
+
+/// The extension keeps its dot. Something too long to be one counts as part of the stem.
+pub fn split_extension(name: &str) -> (&str, &str) {
+    let dot = name
+        .rfind('.')
+        .filter(|&at| at > 0 && name.len() - at <= 32);
+    name.split_at(dot.unwrap_or(name.len()))
+}
+
+/// The file `<stem><ending>` beside `path`. The stem is cut short if the name would be too long.
+pub fn with_ending(path: &str, stem: &str, ending: &str) -> String {
+    let room = MAX_NAME_BYTES.saturating_sub(ending.len());
+    let kept = (0..=room).rev().find_map(|end| stem.get(..end));
+    beside(path, &format!("{}{ending}", kept.unwrap_or(stem)))
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn any_bytes_come_back_from_a_path() {
+        let mut rng = fastrand::Rng::with_seed(1);
+        let parts: [&[u8]; 6] = [
+            b"a",
+            b"/",
+            b"\xE9",
+            b"\xF4\x8F",
+            "é".as_bytes(),
+            "\u{10FFE9}".as_bytes(),
+        ];
+        for _ in 0..500 {
+            let name = (0..6)
+                .flat_map(|_| parts[rng.usize(..6)])
+                .copied()
+                .collect::<Vec<_>>();
+            assert_eq!(to_bytes(&from_bytes(&name)), name);
+        }
+    }
+
+    #[test]
+    fn a_suffix_never_makes_a_name_too_long() {
+        assert_eq!(with_suffix("a/b.txt", "-2"), "a/b-2.txt");
+        let long = format!("a/{}.md", "語".repeat(84));
+        assert_eq!(
+            with_suffix(&long, "-2"),
+            format!("a/{}-2.md", "語".repeat(83))
+        );
     }
 }

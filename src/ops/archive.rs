@@ -4,6 +4,7 @@ use super::Tx;
 use super::create::Outcome;
 use crate::error::{ErrorKind, Result};
 use crate::memory::Memory;
+use crate::store::guard::Origin;
 
 impl Tx<'_> {
     /// Archiving is no change to what a memory says, so `updated` stays.
@@ -39,6 +40,7 @@ impl Tx<'_> {
         let mut memory = match &gone {
             Some(file) => {
                 let path = self.free_path(&file.path);
+                self.set_origin(&path, Origin::History);
                 self.put_file(&path, Some(file.bytes.clone()))?;
                 Memory::parse(&path, &file.bytes)
             }

@@ -6,9 +6,10 @@ use std::path::Path;
 use super::{Allow, Session, Settings, Tx, View};
 use crate::error::{Result, bail};
 use crate::index::{Filter, Survey};
+use crate::store::guard::{FileChange, Guard};
 use crate::store::hand_edits::{self, HandEdit};
 use crate::store::message::{self, Message};
-use crate::store::transaction::{FileChange, Writer};
+use crate::store::transaction::Writer;
 use crate::store::{Git, Oid, Store, init, reads, secrets};
 
 /// What became of the edits that were waiting.
@@ -49,6 +50,7 @@ impl Session {
     /// The first write makes the default store, but takes over no folder that holds other things.
     pub(super) fn create_default_store(&mut self) -> Result<()> {
         let root = &self.store.root;
+        crate::store::clone::clear_unfinished(root);
         let holds_files = std::fs::read_dir(root).is_ok_and(|mut entries| entries.next().is_some());
         if holds_files && !root.join(".git").exists() {
             bail!("{} holds files and is not a store", root.display(); "run `memrepo init` to adopt them");
@@ -92,17 +94,21 @@ impl Session {
             let value = match &made {
                 Some(value) => value,
                 None => {
-                    let (value, changes, message) =
-                        session.view(|view| Tx::run(view, allow, &mut change))?;
+                    let (value, changes, message) = session
+                        .view(|view| Tx::run(view, Some(&writer.git), allow, &mut change))?;
                     // The permission is for this write's text, not for edits that happen to wait.
                     let hand = session.commit_hand_edits(&writer, Allow::default(), None)?;
                     let paths: Vec<_> = changes.iter().map(|change| change.path.clone()).collect();
                     if !changes.is_empty() {
-                        session.commit_with_reads(&writer, changes, &message)?;
+                        session.commit_with_reads(&writer, changes, &message, allow)?;
                     }
                     let value = &*made.insert(value);
-                    session
-                        .mention_held(hand.edits.iter().filter(|edit| !paths.contains(&edit.path)));
+                    let written: HashSet<_> = paths.iter().collect();
+                    session.mention_held(
+                        hand.edits
+                            .iter()
+                            .filter(|edit| !written.contains(&edit.path)),
+                    );
                     session.catch_up(&writer, paths)?;
                     value
                 }
@@ -117,7 +123,8 @@ impl Session {
         allow: Allow,
         mut change: impl FnMut(&mut Tx) -> Result<T>,
     ) -> Result<T> {
-        self.read(|view| Ok(Tx::run(view, allow, &mut change)?.0))
+        let git = self.exists().then(|| self.store.git().ok()).flatten();
+        self.read(|view| Ok(Tx::run(view, git.as_ref(), allow, &mut change)?.0))
     }
 
     /// Last-read stamps come along, at most once a day.
@@ -126,17 +133,19 @@ impl Session {
         writer: &Writer,
         mut changes: Vec<FileChange>,
         message: &Message,
+        allow: Allow,
     ) -> Result<()> {
         let is_due = self.store.reads_are_due(writer.now)
             && !changes.iter().any(|change| reads::is_file(&change.path));
         let reads = if is_due {
-            self.store.flush_reads()?
+            self.store
+                .flush_reads(&Guard::new(&self.store, &writer.git, allow)?)?
         } else {
             None
         };
         let flushes = reads.is_some();
         changes.extend(reads);
-        writer.commit(&changes, message)?;
+        writer.commit(&changes, message, allow)?;
         if flushes {
             self.store.reads_flushed(writer.now);
         }
@@ -202,12 +211,12 @@ impl Session {
         let unchecked = self.index().unchecked(&writer.git)?;
         let mut edits = self.find_hand_edits(&writer.git, unchecked.suspects(), allow)?;
         let mut commit = None;
-        if let Some((changes, usual)) = hand_edits::to_commit(&self.store, &mut edits) {
+        if let Some((changes, usual)) = hand_edits::to_commit(&writer.git, &mut edits) {
             let message = message.map_or(usual.clone(), |message| Message {
                 slugs: usual.slugs,
                 ..message
             });
-            commit = Some(writer.commit(&changes, &message)?);
+            commit = Some(writer.commit(&changes, &message, allow)?);
         }
         let held: HashSet<_> = edits
             .iter()
@@ -220,6 +229,7 @@ impl Session {
                 .index()
                 .mark_checked(head, &unchecked, |path| held.contains(path));
         }
+        edits.retain(|edit| !edit.is_excluded());
         Ok(HandCommit { commit, edits })
     }
 
@@ -233,13 +243,8 @@ impl Session {
             life: super::Life::Any,
             ..Filter::default()
         };
-        hand_edits::find(
-            &self.store,
-            git,
-            suspects,
-            || self.index().count(&everything),
-            allow,
-        )
+        let count = (!allow.mass_delete).then_some(|| self.index().count(&everything));
+        hand_edits::find(&Guard::new(&self.store, git, allow)?, suspects, count)
     }
 
     pub(super) fn mention_held<'a>(&self, edits: impl IntoIterator<Item = &'a HandEdit>) {

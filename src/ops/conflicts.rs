@@ -2,12 +2,12 @@
 
 use super::create::Outcome;
 use super::{Allow, Entry, Row, Session, Tx, View};
-use crate::error::{Result, bail};
+use crate::error::{ErrorKind, Result, bail};
 use crate::memory::{Memory, merge, path};
 use crate::store::changes::Version;
 use crate::store::git::FILE;
-use crate::store::hand_edits::HandEdit;
-use crate::store::merge::{original_of_copy, set_apart};
+use crate::store::guard::Origin;
+use crate::store::merge::{original_among, original_of_copy, set_apart};
 use crate::store::transaction::Writer;
 use crate::store::{Oid, message};
 
@@ -104,8 +104,9 @@ impl Tx<'_> {
 
     /// Deletes a kept copy, or puts it in the place of the file. Returns that file's path.
     pub fn settle_copy(&mut self, copy: &str, keep: Keep) -> Result<String> {
-        let original = original_of_copy(copy).unwrap_or_default();
+        let original = original_among(copy, &self.index.files()?).unwrap_or_default();
         if keep == Keep::Other {
+            self.set_origin(&original, Origin::Moved(copy.into()));
             self.put_file(&original, self.store.read(copy)?)?;
         }
         self.did("resolve", &original);
@@ -113,16 +114,13 @@ impl Tx<'_> {
     }
 
     /// Every clone makes the same repairs, so none of them moves `updated`.
-    fn repair(&mut self, is_held: impl Fn(&str) -> bool) -> Result<Vec<String>> {
+    fn repair(&mut self) -> Result<Vec<String>> {
         let mut notes = Vec::new();
         self.did(message::SYNC, "repair what a plain merge left");
-        for bad in self
-            .index
-            .bad_files()?
-            .iter()
-            .filter(|bad| !is_held(&bad.path))
-        {
-            if let Some(mended) = self.load(&bad.path)?.remerged() {
+        for bad in self.index.bad_files()? {
+            if let Some(mended) = self.load(&bad.path)?.remerged()
+                && self.may_change(&bad.path)
+            {
                 self.put_file(&bad.path, Some(mended))?;
                 notes.push(format!(
                     "{} held two versions in one file, which are now merged",
@@ -130,23 +128,34 @@ impl Tx<'_> {
                 ));
             }
         }
-        for mut group in self.index.duplicates()? {
-            group.retain(|row| !is_held(&row.path));
+        let mut groups = self.index.duplicates()?;
+        groups
+            .iter_mut()
+            .for_each(|group| group.retain(|row| self.may_change(&row.path)));
+        let Some((git, head)) = self.past()?.filter(|_| !groups.is_empty()) else {
+            return Ok(notes);
+        };
+        let paths: Vec<_> = groups
+            .iter()
+            .flatten()
+            .map(|row| row.path.clone())
+            .collect();
+        let births = git.first_committed(head, &paths)?;
+        for group in groups {
             for copy in group.iter().skip(1) {
-                notes.extend(self.part_or_join(&group[0], copy)?);
+                let [a, b] =
+                    [&group[0], copy].map(|row| births.get(&row.path).map(|(commit, _)| *commit));
+                let apart = a
+                    .zip(b)
+                    .filter(|&(a, b)| !git.contains(a, b) && !git.contains(b, a));
+                notes.extend(self.part_or_join(&group[0], copy, apart.map(Into::into))?);
             }
         }
         Ok(notes)
     }
 
-    /// The commits that added two files, if neither knew of the other.
-    fn born_apart(&self, a: &Row, b: &Row) -> Result<Option<[Oid; 2]>> {
-        let Some((git, head)) = self.past()? else {
-            return Ok(None);
-        };
-        let [a, b] = [a, b].map(|row| git.trail(head, &row.path).last().transpose());
-        let births = a?.zip(b?).map(|((a, _), (b, _))| [a.id, b.id]);
-        Ok(births.filter(|&[a, b]| !git.contains(a, b) && !git.contains(b, a)))
+    fn may_change(&self, path: &str) -> bool {
+        self.obstacle(path).is_ok_and(|obstacle| obstacle.is_none())
     }
 
     /// Points at `new` each link to a slug that was written where only the second of two births was known.
@@ -169,11 +178,13 @@ impl Tx<'_> {
                 .trail(head, &source.path)
                 .flatten()
                 .find(|(_, fate)| links(&fate.new) && !links(&fate.old));
-            if linked.is_some_and(|(commit, _)| {
-                git.contains(commit.id, leaving) && !git.contains(commit.id, staying)
-            }) {
+            if self.may_change(&source.path)
+                && linked.is_some_and(|(commit, _)| {
+                    git.contains(commit.id, leaving) && !git.contains(commit.id, staying)
+                })
+            {
                 let mut memory = self.load(&source.path)?;
-                memory.relink(&holder.slug, new);
+                memory.relink(&|old| (old == holder.slug).then_some(new));
                 self.put(memory)?;
             }
         }
@@ -181,7 +192,13 @@ impl Tx<'_> {
     }
 
     /// Two files with one slug become one if they say the same, and otherwise two memories.
-    fn part_or_join(&mut self, original: &Row, copy: &Row) -> Result<Option<String>> {
+    /// `births` are the commits that added them, if neither knew of the other.
+    fn part_or_join(
+        &mut self,
+        original: &Row,
+        copy: &Row,
+        births: Option<[Oid; 2]>,
+    ) -> Result<Option<String>> {
         let (first, second) = (self.load(&original.path)?, self.load(&copy.path)?);
 
         if first.says_the_same(&second)
@@ -199,7 +216,7 @@ impl Tx<'_> {
             )));
         }
         // If they were made on different clones, do what a sync would have done.
-        let births = self.born_apart(original, copy)?;
+
         let (leaving, births) = match births {
             Some([a, b]) if merge::outranks(&second, &first) => (first, Some([b, a])),
             _ => (second, births),
@@ -218,6 +235,7 @@ impl Tx<'_> {
             self.free_path(&renamed.path)
         };
         self.put_file(&leaving.path, None)?;
+        self.set_origin(&path, Origin::Moved(leaving.path.clone()));
         self.put(Memory::parse(&path, &renamed.bytes))?;
         if let Some(births) = births {
             self.relink_side(original, &renamed.slug().unwrap_or_default(), births)?;
@@ -232,21 +250,24 @@ impl Tx<'_> {
 
 impl Session {
     /// Mends committed markers, repeated keys and repeated slugs.
-    pub(super) fn repair(&self, writer: &Writer, edits: &[HandEdit]) -> Result<Vec<String>> {
-        let is_held = |path: &str| {
-            edits
-                .iter()
-                .any(|edit| edit.path == path && edit.held.is_some())
-        };
+    pub(super) fn repair(&self, writer: &Writer) -> Result<Vec<String>> {
         // This text is committed already, so refusing a secret in it would only jam the sync.
         let allow = Allow {
             secret: true,
             ..Allow::default()
         };
         let (notes, changes, message) =
-            self.view(|view| Tx::run(view, allow, |tx| tx.repair(is_held)))?;
+            match self.view(|view| Tx::run(view, Some(&writer.git), allow, |tx| tx.repair())) {
+                Err(error) if error.kind == ErrorKind::Failed => {
+                    return Ok(vec![format!(
+                        "what a plain merge left was not repaired: {}",
+                        error.message
+                    )]);
+                }
+                repairs => repairs?,
+            };
         if !changes.is_empty() {
-            writer.commit(&changes, &message)?;
+            writer.commit(&changes, &message, allow)?;
             self.catch_up(
                 writer,
                 changes.into_iter().map(|change| change.path).collect(),

@@ -7,6 +7,7 @@ use crate::error::Result;
 use crate::index::Filter;
 use crate::memory::{Edge, Kind, Memory, edge, path, slug};
 
+use crate::store::guard::{Objection, Origin};
 use crate::store::merge;
 
 #[derive(Debug, Clone, Copy, PartialEq, Serialize)]
@@ -224,17 +225,15 @@ impl View<'_> {
     fn setup_faults(&self) -> Result<Vec<String>> {
         let status = self.status()?;
         let held = crate::store::hand_edits::held_by_reason(&status.pending);
-        let locks = self.store.foreign_locks().into_iter().map(|lock| {
-            format!(
-                "{} blocks writes; if no git is running, delete it",
-                lock.display()
-            )
-        });
+        let obstacles = match self.session.exists() {
+            true => self.store.obstacles(self.count_all()?),
+            false => Vec::new(),
+        };
         Ok(status
             .blocked
             .into_iter()
             .chain(held)
-            .chain(locks)
+            .chain(obstacles)
             .collect())
     }
 }
@@ -270,24 +269,43 @@ impl Tx<'_> {
                 matches!(problem.cure, Some(Cure::Delete)),
             )
         });
-        self.did(
-            "doctor",
-            format!("fix {}", crate::text::count(cured.len(), "problem")),
-        );
-        for problem in &cured {
-            let path = problem.path.as_deref().unwrap_or_default();
-            match problem.cure.clone() {
-                Some(Cure::Rewrite(bytes)) => self.put(Memory::parse(path, &bytes))?,
-                Some(Cure::Correct(wrong)) => {
-                    let mut memory = self.load(path)?;
-                    self.attach(&mut memory, &Edge::new("corrects", &wrong))?;
-                    self.save(memory)?;
-                }
-                Some(Cure::Rename(slug)) => self.put(self.load(path)?.with("slug", slug))?,
-                Some(Cure::Delete) => self.put_file(path, None)?,
-                None => {}
+        let mut applied = Vec::new();
+        for problem in cured {
+            match self.apply_cure(&problem) {
+                Ok(()) => applied.push(problem),
+                Err(error) if error.kind.is_about_index() => return Err(error),
+                Err(error) => self.notice(format!(
+                    "not fixed: {}: {}",
+                    problem.path.unwrap_or_default(),
+                    error.message
+                )),
             }
         }
-        Ok(cured)
+        self.did(
+            "doctor",
+            format!("fix {}", crate::text::count(applied.len(), "problem")),
+        );
+        Ok(applied)
+    }
+
+    fn apply_cure(&mut self, problem: &Problem) -> Result<()> {
+        let path = problem.path.as_deref().unwrap_or_default();
+        match problem.cure.clone() {
+            Some(Cure::Rewrite(bytes)) => {
+                // Merging the two sides keeps all the words of a file that its markers hold back.
+                if let Some(Objection::Markers(_)) = self.obstacle(path)? {
+                    self.set_origin(path, Origin::Reworked);
+                }
+                self.put(Memory::parse(path, &bytes))
+            }
+            Some(Cure::Correct(wrong)) => {
+                let mut memory = self.load(path)?;
+                self.attach(&mut memory, &Edge::new("corrects", &wrong))?;
+                self.save(memory).map(drop)
+            }
+            Some(Cure::Rename(slug)) => self.put(self.load(path)?.with("slug", slug)),
+            Some(Cure::Delete) => self.put_file(path, None),
+            None => Ok(()),
+        }
     }
 }

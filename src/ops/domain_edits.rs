@@ -1,10 +1,12 @@
 //! Creates, changes, renames and merges domains. Each returns the domain's name.
 
 use super::revise::Revision;
-use super::{Life, Order, Tx, rules};
+use super::{Tx, rules};
 use crate::error::{Result, bail};
 use crate::index::Filter;
 use crate::memory::{Kind, Memory, keys, path, slug};
+use crate::store::guard::Objection;
+use crate::store::membership::Exclusion;
 
 /// Lists of a domain's node, each with some items.
 pub type Triggers = Vec<(&'static str, Vec<String>)>;
@@ -163,36 +165,35 @@ impl Tx<'_> {
             bail!("global cannot be {reason}, since its rules would stop reaching agents"; "move single memories with `memrepo revise REF --domain {new}`");
         }
         let mut node = self.move_node(old, &new)?;
-        let mut aliases = node.list("aliases");
-        aliases.retain(|alias| slug::domain(alias) != new);
-        node.set_list("aliases", aliases);
-        node.add_to_list("aliases", vec![old.into()]);
-        self.put(node.with("updated", self.moment()))?;
+        if self.can_rewrite(&node)? {
+            let mut aliases = node.list("aliases");
+            aliases.retain(|alias| slug::domain(alias) != new);
+            node.set_list("aliases", aliases);
+            node.add_to_list("aliases", vec![old.into()]);
+            self.put(node.with("updated", self.moment()))?;
+        } else {
+            self.notice(format!("{} cannot be changed, so {old} is no alias of {new}; once it is mended, add that with `memrepo domain alias`", node.path));
+        }
 
         let folder = self.folder(&new);
-        let destination = |path: &str| format!("{folder}/{}", path::below_domain(path));
-        let all = Filter {
-            domains: vec![old.into()],
-            life: Life::Any,
-            ..Filter::default()
-        };
-        for row in self.index.rows(&all, Order::OldestFirst, None)? {
-            if !self.is_free(&row.path) {
-                let mut memory = self.entry(&row)?.memory;
-                self.relocate(&mut memory, &destination(&row.path))?;
-                self.put(memory)?;
-            }
-        }
         for file in self.index.files()? {
-            if file.contains('/')
-                && !path::is_memory(&file)
-                && !file.starts_with('.')
-                && path::domain(&file) == old
-                && !self.ignores(&file)
-            {
-                let content = self.store.read(&file)?;
-                self.put_file(&file, None)?;
-                self.put_file(&self.free_path(&destination(&file)), content)?;
+            let is_memory = path::is_memory(&file);
+            let is_in_domain = (is_memory || file.contains('/') && !file.starts_with('.'))
+                && path::domain(&file) == old;
+            if !is_in_domain || self.is_free(&file) {
+                continue;
+            }
+            let destination = format!("{folder}/{}", path::below_domain(&file));
+            match self.obstacle(&file)? {
+                Some(Objection::Excluded(Exclusion::Ignored)) => {}
+                Some(why) => self.notice(format!("{file} stays where it is, since {why}")),
+                None => match is_memory.then(|| self.load(&file)).transpose()? {
+                    Some(mut memory) if self.can_rewrite(&memory)? => {
+                        self.relocate(&mut memory, &destination)?;
+                        self.put(memory)?;
+                    }
+                    _ => self.move_file(&file, &destination)?,
+                },
             }
         }
         self.message.details.push(format!(
@@ -201,13 +202,29 @@ impl Tx<'_> {
         Ok(new)
     }
 
+    /// False for a file that is broken or held back, or whose front matter takes no new key.
+    fn can_rewrite(&self, memory: &Memory) -> Result<bool> {
+        let takes_slug = memory.text("slug").is_some()
+            || memory
+                .clone()
+                .with("slug", memory.slug())
+                .to_bytes()
+                .is_ok();
+        let is_on_disk = self.index.at_path(&memory.path)?.is_some();
+        Ok(memory.problem.is_none()
+            && takes_slug
+            && !(is_on_disk && self.obstacle(&memory.path)?.is_some()))
+    }
+
     /// The node that the new domain is to have. Where both have one, the old one's text stays as a document.
     fn move_node(&mut self, old: &str, new: &str) -> Result<Memory> {
         let mut node = self.node_of(new)?;
         let Some(mut leaving) = self.domain_node(old)?.map(|node| node.memory.clone()) else {
             return Ok(node);
         };
-        leaving.require_intact()?;
+        if !self.can_rewrite(&leaving)? || !self.can_rewrite(&node)? {
+            return Ok(node);
+        }
         if self.domain_node(new)?.is_none() {
             self.relocate(&mut leaving, &node.path)?;
             return Ok(leaving);

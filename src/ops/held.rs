@@ -9,7 +9,7 @@ use crate::text::{has_phrase, one_line};
 impl View<'_> {
     /// The paths whose files differ from the last commit.
     pub fn uncommitted(&self) -> Result<HashSet<String>> {
-        Ok(self.pending()?.into_iter().map(|edit| edit.path).collect())
+        Ok(self.edits()?.into_iter().map(|edit| edit.path).collect())
     }
 
     /// A live, committed memory that holds each of these texts, white space aside.

@@ -7,7 +7,7 @@ use chrono::NaiveDate;
 use serde::Serialize;
 
 use super::{Entry, Tx};
-use crate::error::{ErrorKind, Result, bail};
+use crate::error::{Result, bail};
 use crate::memory::{Edge, Fields, Kind, Memory, Value, digest, keys, merge, path, slug};
 use crate::store::message::{self, Parsed};
 use crate::store::reads::LastReads;
@@ -168,19 +168,19 @@ impl<'t, 'v> Intake<'t, 'v> {
         self.reads.retain(|slug, day| known.get(slug) < Some(day));
         if !self.reads.is_empty() && self.tx.session.exists() {
             let store = self.tx.store;
-            self.tx.put_file(
-                &store.own_read_file()?,
-                Some(store.own_reads_with(&self.reads)?),
-            )?;
+            let (file, stamps) = (store.own_read_file()?, store.own_reads_with(&self.reads)?);
+            if let Err(error) = self.tx.put_file(&file, Some(stamps)) {
+                self.report.notes.push(format!(
+                    "the last-read dates are left out: {}",
+                    error.message
+                ));
+            }
         }
         Ok(self.report)
     }
 
     fn skip(&mut self, label: &str, error: crate::error::Error) -> Result<()> {
-        if matches!(
-            error.kind,
-            ErrorKind::IndexDamaged | ErrorKind::IndexUnwritable
-        ) {
+        if error.kind.is_about_index() {
             return Err(error);
         }
         let label = if secrets::find_new(label, "").is_some() {

@@ -44,4 +44,4 @@ pub use session::{Opener, Reopening, Reporter, Session, Settings, View};
 pub use tx::Tx;
 
 pub use crate::index::{Entry, Hit, Life, Order, Row};
-pub use crate::store::hand_edits::Allow;
+pub use crate::store::guard::Allow;

@@ -60,7 +60,7 @@ impl View<'_> {
 
     /// The paths, or for files that have moved on the slugs, of changes that leave `updated` alone.
     fn edited_by_hand(&self, cutoff: i64) -> Result<HashSet<String>> {
-        let mut edited: HashSet<_> = self.pending()?.into_iter().map(|edit| edit.path).collect();
+        let mut edited = self.uncommitted()?;
         let Some((git, head)) = self.past()? else {
             return Ok(edited);
         };

@@ -4,6 +4,7 @@ use super::create::Outcome;
 use super::{Entry, Tx};
 use crate::error::{Result, bail};
 use crate::memory::{Kind, Memory, Moment, Value, keys, path};
+use crate::store::guard::Origin;
 
 /// The changes to make to one memory. What is not given stays as it is.
 #[derive(Debug, Clone, Default)]
@@ -234,6 +235,7 @@ impl Tx<'_> {
             _ => {}
         }
         self.did("edit", edited.slug());
+        self.set_origin(&row.path, Origin::Reworked);
         self.put(edited.with("updated", self.moment()))?;
         Ok(Outcome::of_change(row.path.clone(), true))
     }

@@ -2,6 +2,7 @@
 
 use std::cell::{OnceCell, RefCell};
 use std::path::Path;
+use std::time::Duration;
 
 use super::domains::Domains;
 use crate::error::{ErrorKind, Result};
@@ -10,6 +11,9 @@ use crate::memory::Instant;
 use crate::process;
 use crate::store::watch::Watch;
 use crate::store::{BadFile, Config, Fault, Store};
+
+/// What `never_wait` still allows for a lock, since most are held for just a moment.
+const BRIEFLY: Duration = Duration::from_millis(150);
 
 /// Told what is being done, how much of it is done, and how much there is.
 pub type Reporter = Box<dyn Fn(&str, usize, usize) + Send>;
@@ -23,11 +27,14 @@ pub struct Settings {
     pub clock: Option<Instant>,
     /// The store may be missing: it reads as empty, and the first write creates it.
     pub create_on_write: bool,
-    /// A write fails at once if another is under way.
+    /// For hooks: a write fails at once if another is under way, and a read takes an index that
+    /// another process is writing as it stands.
     pub never_wait: bool,
     /// Watch the store instead of scanning it each time, which pays for a session that lasts.
     pub watch: bool,
     pub fault: Fault,
+    /// How long the user's commit hooks may take, if not the usual time.
+    pub commit_limit: Option<Duration>,
     pub progress: Option<Reporter>,
     pub after_commit: Option<Listener>,
     pub model: Option<super::meaning::ModelSource>,
@@ -82,6 +89,10 @@ impl Session {
 
     pub(super) fn of(mut store: Store, settings: Settings) -> Self {
         store.fault = settings.fault.clone();
+        store.limits.commit = settings.commit_limit.unwrap_or(store.limits.commit);
+        if settings.never_wait {
+            store.limits.git_lock = BRIEFLY;
+        }
         Self {
             store,
             settings,
@@ -105,27 +116,41 @@ impl Session {
 
     /// Things that the user should hear of, though nothing failed.
     pub fn take_notices(&self) -> Vec<String> {
-        self.notices.take()
+        let (mut notices, mut seen) = (self.notices.take(), std::collections::HashSet::new());
+        notices.retain(|notice| seen.insert(notice.clone()));
+        notices
     }
 
     pub(super) fn notice(&self, text: String) {
-        let mut notices = self.notices.borrow_mut();
-        if !notices.contains(&text) {
-            notices.push(text);
-        }
+        self.notices.borrow_mut().push(text);
     }
 
     /// Reads the store as it is now, hand edits included. It never waits for a writer.
     pub fn read<T>(&mut self, mut read: impl FnMut(&View) -> Result<T>) -> Result<T> {
         self.store.recover_if_idle();
-        self.with_fresh_index(|session| session.view(&mut read))
+        match self.with_fresh_index(|session| session.view(&mut read)) {
+            Err(busy) if busy.kind == ErrorKind::IndexBusy => {
+                let index = Index::open(&self.store, BRIEFLY)?;
+                self.index = Some(Some(index).filter(Index::is_filled).ok_or(busy)?);
+                self.view(read)
+            }
+            done => done,
+        }
     }
 
     /// The next read makes it again.
     pub fn discard_index(&mut self) {
         self.index = None;
         if self.exists() {
-            Index::discard(&self.store);
+            Index::discard(&self.store, self.index_patience());
+        }
+    }
+
+    fn index_patience(&self) -> Duration {
+        if self.settings.never_wait {
+            BRIEFLY
+        } else {
+            crate::index::PATIENCE
         }
     }
 
@@ -141,14 +166,10 @@ impl Session {
                     self.discard_index();
                     rebuilt = true;
                 }
-                Err(error)
-                    if matches!(
-                        error.kind,
-                        ErrorKind::IndexDamaged | ErrorKind::IndexUnwritable
-                    ) =>
-                {
-                    break;
+                Err(error) if error.kind == ErrorKind::IndexBusy && self.settings.never_wait => {
+                    return Err(error);
                 }
+                Err(error) if error.kind.is_about_index() => break,
                 done => return done,
             }
         }
@@ -180,11 +201,11 @@ impl Session {
                 (index, Some(watch))
             }
             (known, _) => {
-                let store = &self.store;
+                let (store, patience) = (&self.store, self.index_patience());
                 let watch = self.settings.watch.then(|| Watch::start(store)).flatten();
                 let (survey, index) = process::side_by_side(
                     || Survey::of(store),
-                    || known.map_or_else(|| Index::open(store), Ok),
+                    || known.map_or_else(|| Index::open(store, patience), Ok),
                 );
                 let index = index?;
                 self.skipped = index.refresh(store, survey, &progress)?;

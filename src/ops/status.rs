@@ -97,6 +97,13 @@ impl View<'_> {
 
     /// The hand edits that wait for a commit. Fails if the repository cannot be written.
     pub(super) fn pending(&self) -> Result<Vec<HandEdit>> {
+        let mut edits = self.edits()?;
+        edits.retain(|edit| !edit.is_excluded());
+        Ok(edits)
+    }
+
+    /// The same, with the edits that git is told to overlook.
+    pub(super) fn edits(&self) -> Result<Vec<HandEdit>> {
         if !self.session.exists() {
             return Ok(Vec::new());
         }

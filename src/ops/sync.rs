@@ -10,14 +10,15 @@ use super::{Allow, Session, Settings};
 use crate::error::{ErrorKind, Result, bail};
 use crate::memory::Kind;
 use crate::store::changes::{self, Change};
-use crate::store::hand_edits::{self, HandEdit};
+use crate::store::guard::{Guard, Objection};
+use crate::store::incoming::Incoming;
 use crate::store::message::{self, Message};
 use crate::store::remote::{self, Upstream};
 use crate::store::set_up::{ORIGIN, upstream_settings};
 use crate::store::stopped_pull::StoppedPull;
 use crate::store::system_git::{Network, without_passwords};
 use crate::store::transaction::Writer;
-use crate::store::{Git, Oid, Store, checkout, merge, reads};
+use crate::store::{Git, Oid, Store, clone, reads};
 
 const MAX_ROUNDS: u32 = 12;
 
@@ -52,11 +53,12 @@ impl Session {
         settings: Settings,
         network: &Network,
     ) -> Result<Self> {
-        remote::clone(url, root, adopt, network)?;
+        clone::clone(url, root, adopt, network)?;
         Self::init(root, true, settings)
     }
 
-    /// Waits a little, so that a burst of writes makes one sync.
+    /// Waits a little, so that a burst of writes makes one sync. A merge or rebase that has
+    /// stopped is left alone, since the user may be at work on it.
     pub fn sync_soon(&mut self, delay: Duration, network: &Network) -> Result<()> {
         let Some(waiting) = self.store.await_sync() else {
             return Ok(());
@@ -64,24 +66,36 @@ impl Session {
         std::thread::sleep(delay);
         let _turn = self.store.sync_turn()?;
         drop(waiting);
-        self.sync_now(None, network).map(drop)
+        self.sync_now(None, network, Allow::default(), Synced::default())
+            .map(drop)
     }
 
     /// Commits hand edits, fetches, merges and pushes.
-    pub fn sync(&mut self, remote: Option<&str>, network: &Network) -> Result<Synced> {
+    pub fn sync(
+        &mut self,
+        remote: Option<&str>,
+        network: &Network,
+        allow: Allow,
+    ) -> Result<Synced> {
         if !self.exists() && remote.is_some() {
             self.create_default_store()?;
         }
         let _turn = Store::open(&self.store.root)?.sync_turn()?;
-        self.sync_now(remote, network)
-    }
-
-    fn sync_now(&mut self, remote: Option<&str>, network: &Network) -> Result<Synced> {
         self.store.config()?;
         let mut report = Synced::default();
         self.finish_stopped_pull(&mut report)?;
+        self.sync_now(remote, network, allow, report)
+    }
+
+    fn sync_now(
+        &mut self,
+        remote: Option<&str>,
+        network: &Network,
+        allow: Allow,
+        mut report: Synced,
+    ) -> Result<Synced> {
         let upstream = self.upstream(remote)?;
-        let done = self.exchange(upstream, network, &mut report);
+        let done = self.exchange(upstream, network, allow, &mut report);
         self.store.record_sync(done.as_ref().err(), self.now());
         if done.is_err() {
             // What was merged before the failure stays, so the user has to hear of it.
@@ -147,11 +161,15 @@ impl Session {
         &mut self,
         mut upstream: Upstream,
         network: &Network,
+        allow: Allow,
         report: &mut Synced,
     ) -> Result<()> {
         let mut refused = None;
         for round in 1..=MAX_ROUNDS {
             let fetched = upstream.fetch(&self.store, network);
+            report
+                .notes
+                .extend(upstream.warning.take().filter(|_| round == 1));
             // A push that failed though the remote has not moved will fail again.
             if let Some((error, tip)) = refused.take()
                 && round > 3
@@ -159,10 +177,13 @@ impl Session {
             {
                 return Err(error);
             }
-            let head = match self.take_in(&upstream, *fetched.as_ref().unwrap_or(&None), report) {
-                Err(error) if error.kind == ErrorKind::Interfered && round < MAX_ROUNDS => continue,
-                head => head?,
-            };
+            let head =
+                match self.take_in(&upstream, *fetched.as_ref().unwrap_or(&None), allow, report) {
+                    Err(error) if error.kind == ErrorKind::Interfered && round < MAX_ROUNDS => {
+                        continue;
+                    }
+                    head => head?,
+                };
             let theirs = fetched?;
             let Some(head) = head.filter(|head| Some(*head) != theirs) else {
                 return Ok(());
@@ -197,6 +218,7 @@ impl Session {
         &mut self,
         upstream: &Upstream,
         theirs: Option<Oid>,
+        allow: Allow,
         report: &mut Synced,
     ) -> Result<Option<Oid>> {
         let writer = self.writer()?;
@@ -213,80 +235,79 @@ impl Session {
         let tracking = upstream_settings(&writer.branch, &upstream.remote, &upstream.branch);
         if tracking
             .iter()
-            .any(|(key, value)| git.setting(key).as_ref() != Some(value))
+            .any(|(key, value)| git.config().get(key) != Some(value))
         {
             self.store.configure(&writer.lock, &tracking)?;
         }
         (report.remote, report.branch) = (upstream.url.clone(), upstream.branch.clone());
 
-        let edits = self.commit_own(&writer)?;
-        let before = git.head()?;
-        let paths = theirs
-            .map(|theirs| merge_in(&writer, theirs, &edits, report))
-            .transpose()?
-            .unwrap_or_default();
+        self.commit_own(&writer)?;
+        let (before, mut paths) = (git.head()?, Vec::new());
+        if let Some(theirs) = theirs
+            && let Some(incoming) = Incoming::plan(
+                &self.store,
+                git,
+                theirs,
+                self.view(|view| view.count_all())?,
+                allow,
+            )?
+        {
+            let Incoming {
+                diverged,
+                changes,
+                notes,
+            } = incoming;
+            let merge = |ours| {
+                writer.write_merge(
+                    [ours, theirs],
+                    &changes,
+                    &Message::new(message::SYNC, "merge"),
+                )
+            };
+            writer.advance(
+                before,
+                diverged.map_or(Ok((theirs, Vec::new())), merge)?,
+                &changes,
+                None,
+            )?;
+            report.notes.extend(notes);
+            paths.extend(changes.into_iter().map(|change| change.path));
+        }
         report.note_arrivals(git, before)?;
         if self.catch_up(&writer, paths).is_err() {
             self.with_fresh_index(|_| Ok(()))?;
         }
-        report.notes.extend(self.repair(&writer, &edits)?);
+        report.notes.extend(self.repair(&writer)?);
         report.conflicts = self.view(|view| view.conflict_names())?;
         git.head()
     }
 
     /// Commits hand edits and last-read stamps.
-    fn commit_own(&mut self, writer: &Writer) -> Result<Vec<HandEdit>> {
+    fn commit_own(&mut self, writer: &Writer) -> Result<()> {
         let edits = self
             .with_fresh_index(|session| session.commit_hand_edits(writer, Allow::default(), None))?
             .edits;
         if let Some(why) = edits
             .iter()
-            .find(|edit| edit.is_mass_deletion)
-            .and_then(|edit| edit.held.as_ref())
+            .filter_map(|edit| edit.held.as_ref())
+            .find(|why| matches!(why, Objection::MassDeletion(_)))
         {
             bail!("sync stopped, since {why}");
         }
         self.mention_held(&edits);
-        if let Some(change) = self.store.flush_reads()? {
-            writer.commit(&[change], &Message::new(message::SYNC, "last-read dates"))?;
+        if let Some(change) =
+            self.store
+                .flush_reads(&Guard::new(&self.store, &writer.git, Allow::default())?)?
+        {
+            writer.commit(
+                &[change],
+                &Message::new(message::SYNC, "last-read dates"),
+                Allow::default(),
+            )?;
         }
         self.store.reads_flushed(writer.now);
-        Ok(edits)
+        Ok(())
     }
-}
-
-/// Returns the paths that changed.
-fn merge_in(
-    writer: &Writer,
-    theirs: Oid,
-    edits: &[HandEdit],
-    report: &mut Synced,
-) -> Result<Vec<String>> {
-    let git = &writer.git;
-    let head = git.head()?;
-    let diverged = head.filter(|&ours| !git.contains(theirs, ours));
-    let merged = match diverged {
-        Some(ours) if git.contains(ours, theirs) => return Ok(Vec::new()),
-        Some(ours) => merge::branches(git, ours, theirs)?,
-        None if head == Some(theirs) => return Ok(Vec::new()),
-        None => merge::Merged {
-            files: checkout::files(git, head, theirs)?,
-            notes: Vec::new(),
-        },
-    };
-    let changes = checkout::changes(git, head, &merged.files)?;
-    hand_edits::spare_held(&changes, edits)?;
-    let written = match diverged {
-        Some(ours) => writer.write_merge(
-            [ours, theirs],
-            &changes,
-            &Message::new(message::SYNC, "merge"),
-        )?,
-        None => (theirs, Vec::new()),
-    };
-    writer.advance(head, written, &changes)?;
-    report.notes.extend(merged.notes);
-    Ok(changes.into_iter().map(|change| change.path).collect())
 }
 
 impl Synced {

@@ -6,12 +6,12 @@ use std::ops::Deref;
 
 use super::{Allow, View};
 use crate::error::{Result, bail};
-use crate::memory::source::Source;
+
 use crate::memory::{Memory, Moment, path, slug};
+use crate::store::git::blob_id;
+use crate::store::guard::{FileChange, Guard, Objection, Origin};
 use crate::store::message::Message;
-use crate::store::scan::Probe;
-use crate::store::transaction::FileChange;
-use crate::store::{Oid, secrets};
+use crate::store::{Git, Oid, secrets};
 
 /// Reads through a `Tx` see the store as it was before it. [`Tx::load`] sees its changes too.
 pub struct Tx<'a> {
@@ -21,7 +21,10 @@ pub struct Tx<'a> {
     /// Where the memories that were written now are, by slug. None if deleted.
     places: HashMap<String, Option<String>>,
     folders: OnceCell<HashMap<String, String>>,
-    probe: Probe<'a>,
+    /// None while there is no store yet.
+    guard: Option<Guard<'a>>,
+    /// For the files whose next content is not simply new.
+    origins: HashMap<String, Origin>,
     summaries: Vec<String>,
     pub(super) message: Message,
 }
@@ -37,6 +40,7 @@ impl<'a> Deref for Tx<'a> {
 impl<'a> Tx<'a> {
     pub(super) fn run<T>(
         view: &'a View<'a>,
+        git: Option<&'a Git>,
         allow: Allow,
         change: impl FnOnce(&mut Tx) -> Result<T>,
     ) -> Result<(T, Vec<FileChange>, Message)> {
@@ -46,7 +50,10 @@ impl<'a> Tx<'a> {
             files: BTreeMap::new(),
             places: HashMap::new(),
             folders: OnceCell::new(),
-            probe: Probe::new(view.store),
+            guard: git
+                .map(|git| Guard::new(view.store, git, allow))
+                .transpose()?,
+            origins: HashMap::new(),
             summaries: Vec::new(),
             message: Message::default(),
         };
@@ -54,9 +61,8 @@ impl<'a> Tx<'a> {
         let said = view.session.notices.borrow().len();
         let value =
             change(&mut tx).inspect_err(|_| view.session.notices.borrow_mut().truncate(said))?;
-        tx.files.retain(|_, file| {
-            file.on_disk != file.content.as_deref().map(crate::store::git::blob_id)
-        });
+        tx.files
+            .retain(|_, file| file.on_disk != file.content.as_deref().map(blob_id));
         let mut message = std::mem::take(&mut tx.message);
         if message.subject.is_empty() {
             let summary = match &tx.summaries[..] {
@@ -177,7 +183,8 @@ impl<'a> Tx<'a> {
         if path::is_domain_node(wanted) || path::is_domain_node(&memory.path) {
             memory.set("kind", memory.kind_name().to_owned());
         }
-        memory.path = self.free_path(wanted);
+        let from = std::mem::replace(&mut memory.path, self.free_path(wanted));
+        self.note_move(&from, &memory.path);
         if memory.path != wanted {
             self.notice(format!(
                 "{wanted} is taken, so {} is at {}; check any link to it by file name",
@@ -188,8 +195,38 @@ impl<'a> Tx<'a> {
         Ok(())
     }
 
-    pub(super) fn ignores(&mut self, path: &str) -> bool {
-        self.probe.ignores(path)
+    /// Moves a file byte for byte, to `wanted` or beside it.
+    pub(super) fn move_file(&mut self, from: &str, wanted: &str) -> Result<()> {
+        let (content, to) = (self.store.read(from)?, self.free_path(wanted));
+        let on_disk = content.as_deref().map(blob_id);
+        self.note_move(from, &to);
+        self.put_file(&to, content)?;
+        self.put_change(FileChange::new(from, on_disk, None))
+    }
+
+    fn note_move(&mut self, from: &str, to: &str) {
+        let origin = self
+            .origins
+            .get(from)
+            .filter(|origin| **origin != Origin::Reworked);
+        let origin = origin.cloned().unwrap_or(Origin::Moved(from.into()));
+        self.origins.insert(to.into(), origin);
+    }
+
+    /// Says where the next content of a file comes from.
+    pub(super) fn set_origin(&mut self, path: &str, origin: Origin) {
+        self.origins.insert(path.into(), origin);
+    }
+
+    /// Why a file has to be left as it is, if it has to.
+    pub(super) fn obstacle(&self, path: &str) -> Result<Option<Objection>> {
+        let Some(guard) = &self.guard else {
+            return Ok(None);
+        };
+        match guard.members.excludes(path) {
+            Some(why) => Ok(Some(Objection::Excluded(why))),
+            None => guard.obstacle(path, self.index.blob_at(path)?),
+        }
     }
 
     pub(super) fn free_path(&self, wanted: &str) -> String {
@@ -206,13 +243,22 @@ impl<'a> Tx<'a> {
             .files
             .get(path)
             .map_or_else(|| self.on_disk(path), |file| Ok(file.on_disk))?;
-        if on_disk.is_none() && content.is_some() && self.probe.ignores(path) {
-            let folder = path.split('/').next().unwrap_or_default();
-            bail!("the store skips the folder {folder}: it is ignored, a symlink or another repository";
-                "choose another domain, or see the store's .gitignore");
+        let origin = self.origins.get(path).cloned().unwrap_or_default();
+        self.put_change(FileChange {
+            origin,
+            ..FileChange::new(path, on_disk, content)
+        })
+    }
+
+    /// The writer asks the guard again. Asking now means that a refusal changes nothing.
+    fn put_change(&mut self, change: FileChange) -> Result<()> {
+        if let Some(guard) = &self.guard {
+            guard.check_uncommitted(&change)?;
+            if change.origin != Origin::History {
+                guard.admit_new(&change)?;
+            }
         }
-        self.files
-            .insert(path.into(), FileChange::new(path, on_disk, content));
+        self.files.insert(change.path.clone(), change);
         Ok(())
     }
 
@@ -220,41 +266,34 @@ impl<'a> Tx<'a> {
     fn on_disk(&self, path: &str) -> Result<Option<Oid>> {
         match path::is_memory(path) {
             true => self.index.blob_at(path),
-            false => Ok(self
-                .store
-                .read(path)?
-                .as_deref()
-                .map(crate::store::git::blob_id)),
+            false => Ok(self.store.read(path)?.as_deref().map(blob_id)),
         }
     }
 
-    /// The error names neither the value nor the slug, which is made from the text.
+    /// Comes before anything that could name the memory, since its slug is made from its text.
     pub(super) fn refuse_secrets(&self, memory: &Memory) -> Result<()> {
-        let values = memory
-            .fields
-            .iter()
-            .flat_map(|(key, value)| [vec![key], value.scalars()].concat());
-        let text = [memory.body()]
-            .into_iter()
-            .chain(values)
-            .chain([memory.source_comments().as_str()])
-            .collect::<Vec<_>>()
-            .join("\n");
-        if self.allow.secret || secrets::find_new(&text, "").is_none() {
-            return Ok(());
-        }
-        let committed = || {
-            let git = self.store.git().ok()?;
-            let path = self.index.with_slug(&memory.slug()).ok()?.pop()?.path;
-            let blob = git.snapshot(git.head().ok()?).ok()?.get(&path).ok()??;
-            Some(Source::decode(&git.read(&path, blob.id).ok()?).text)
+        let text = memory.all_text();
+        let source = match self.origins.get(&memory.path) {
+            Some(Origin::Moved(from)) => from,
+            _ => &memory.path,
         };
-        match secrets::find_new(&text, &committed().unwrap_or_default()) {
-            Some(secret) => {
-                bail!("the text holds a likely secret ({}), and git never forgets", secret.what;
-                "remove it, or pass --allow-secret")
+        let secret = match &self.guard {
+            Some(guard) => guard.new_secret(&text, source)?,
+            None => secrets::find_new(&text, "").filter(|_| !self.allow.secret),
+        };
+        match secret {
+            // If it was typed into the file, the way forward is another.
+            Some(secret)
+                if self.origins.get(source) != Some(&Origin::Reworked)
+                    && self.index.blob_at(source)?.is_some() =>
+            {
+                let unchanged = FileChange::new(source, None, None);
+                self.guard
+                    .iter()
+                    .try_for_each(|guard| guard.check_uncommitted(&unchanged))?;
+                Err(secret.refusal())
             }
-            None => Ok(()),
+            secret => secret.map_or(Ok(()), |secret| Err(secret.refusal())),
         }
     }
 
@@ -272,7 +311,13 @@ impl<'a> Tx<'a> {
     pub(super) fn is_free(&self, path: &str) -> bool {
         match self.files.get(path) {
             Some(file) => file.content.is_none(),
-            None => std::fs::symlink_metadata(self.store.root.join(path)).is_err(),
+            None => {
+                std::fs::symlink_metadata(self.store.root.join(path)).is_err()
+                    && self
+                        .guard
+                        .as_ref()
+                        .is_none_or(|guard| !guard.members.is_not_downloaded(path))
+            }
         }
     }
 

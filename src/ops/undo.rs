@@ -7,7 +7,7 @@ use super::{Allow, Session};
 use crate::error::{Result, bail};
 use crate::memory::Memory;
 use crate::store::git::Commit;
-use crate::store::hand_edits;
+
 use crate::store::merge::{self, Prefer};
 use crate::store::message::{self, Message, Parsed};
 
@@ -64,7 +64,7 @@ impl Session {
             .files
             .retain(|path, file| !reads::is_file(path) && (path != CONFIG_PATH || file.is_some()));
         let changes = checkout::changes(git, git.head()?, &merged.files)?;
-        hand_edits::spare_held(&changes, &hand.edits)?;
+
         if changes.is_empty() {
             spent.push(target.id);
             // Going on to an earlier change unasked would be a surprise, so the first try only says so.
@@ -100,7 +100,12 @@ impl Session {
             .iter()
             .filter_map(|change| Some(Memory::parse(&change.path, change.content.as_ref()?)))
         {
-            let before = self.store.read(&memory.path)?.unwrap_or_default();
+            let before = self
+                .store
+                .read(&memory.path)
+                .ok()
+                .flatten()
+                .unwrap_or_default();
             if memory.conflicts().len() > Memory::parse(&memory.path, &before).conflicts().len() {
                 self.notice(format!(
                     "{} keeps a later edit; `memrepo resolve` shows the earlier value",
@@ -109,7 +114,7 @@ impl Session {
             }
             message.slugs.push(memory.slug());
         }
-        let made = git.commit(writer.commit(&changes, &message)?)?;
+        let made = git.commit(writer.commit(&changes, &message, Allow::default())?)?;
         self.after_commit();
         Ok(Undone {
             commit: made.id.to_string(),

@@ -1,7 +1,7 @@
 //! What became of each file between two commits. Memories are paired by slug, never by likeness.
 
 use std::cell::OnceCell;
-use std::collections::HashMap;
+use std::collections::{HashMap, HashSet, VecDeque};
 
 use serde::Serialize;
 
@@ -103,15 +103,39 @@ impl Fate {
 }
 
 type Mark = fn(&Version) -> Option<String>;
+type Likeness = fn(&Version, &Version) -> bool;
 
-/// What a moved file is known by, in order of trust. A file that states its slug is known by that alone.
-const MARKS: [Mark; 3] = [
-    Version::slug,
-    |file| is_nameless(file).then(|| blob_id(&file.bytes).to_string()),
-    |file| {
-        (is_nameless(file) && file.memory().is_some()).then(|| path::file_name(&file.path).into())
-    },
+/// What a moved file is known by, in order of trust, and what else has to hold. A file that states
+/// its slug is known by that alone.
+const MARKS: [(Mark, Likeness); 4] = [
+    (Version::slug, |_, _| true),
+    (
+        |file| {
+            is_nameless(file)
+                .then(|| format!("{} {}", blob_id(&file.bytes), path::file_name(&file.path)))
+        },
+        |_, _| true,
+    ),
+    (
+        |file| is_nameless(file).then(|| blob_id(&file.bytes).to_string()),
+        |_, _| true,
+    ),
+    (
+        |file| is_nameless(file).then(|| path::file_name(&file.path).into()),
+        is_edit_of,
+    ),
 ];
+/// A name such as `index.md` may be that of thousands, and only so many are compared with each file.
+const MAX_CANDIDATES: usize = 16;
+
+/// A name alone makes no move: the old text has to be there whole, or most of the words of both.
+fn is_edit_of(old: &Version, new: &Version) -> bool {
+    let [old, new] =
+        [old, new].map(|file| file.memory().map_or_else(|| file.text(), Memory::full_text));
+    let [before, after] = [&old, &new].map(|text| text.split_whitespace().collect::<HashSet<_>>());
+    let shared = before.intersection(&after).count();
+    shared > 0 && (new.contains(old.trim()) || 3 * shared >= 2 * before.len().max(after.len()))
+}
 
 fn is_nameless(file: &Version) -> bool {
     file.memory()
@@ -128,24 +152,31 @@ pub fn fates(git: &Git, deltas: &[Delta]) -> Result<Vec<Fate>> {
             new: new?,
         });
     }
-    if fates.iter().any(|fate| fate.old.is_some()) && fates.iter().any(|fate| fate.old.is_none()) {
-        follow_displaced(&mut fates);
-        MARKS
-            .into_iter()
-            .for_each(|mark| follow_moves(&mut fates, mark));
-        fates.retain(|fate| fate.old.is_some() || fate.new.is_some());
-    }
-    Ok(fates)
+    Ok(paired(fates))
 }
 
-fn follow_moves(fates: &mut [Fate], mark: Mark) {
-    let mut gone = HashMap::new();
+/// Joins each deletion to the new file that it moved to.
+pub fn paired(mut fates: Vec<Fate>) -> Vec<Fate> {
+    if fates.iter().any(|fate| fate.old.is_some()) && fates.iter().any(|fate| fate.old.is_none()) {
+        follow_displaced(&mut fates);
+        for (mark, is_alike) in MARKS {
+            follow_moves(&mut fates, mark, is_alike);
+        }
+        fates.retain(|fate| fate.old.is_some() || fate.new.is_some());
+    }
+    fates
+}
+
+fn follow_moves(fates: &mut [Fate], mark: Mark, is_alike: Likeness) {
+    let mut gone = HashMap::<_, VecDeque<_>>::new();
     for (at, fate) in fates
         .iter()
         .enumerate()
         .filter(|(_, fate)| fate.new.is_none())
     {
-        gone.extend(fate.old.as_ref().and_then(mark).map(|mark| (mark, at)));
+        if let Some(mark) = fate.old.as_ref().and_then(mark) {
+            gone.entry(mark).or_default().push_back(at);
+        }
     }
     for at in 0..fates.len() {
         if !gone.is_empty()
@@ -153,7 +184,12 @@ fn follow_moves(fates: &mut [Fate], mark: Mark) {
                 old: None,
                 new: Some(added),
             } = &fates[at]
-            && let Some(origin) = mark(added).and_then(|mark| gone.remove(&mark))
+            && let Some(candidates) = mark(added).and_then(|mark| gone.get_mut(&mark))
+            && let Some(found) = candidates
+                .iter()
+                .take(MAX_CANDIDATES)
+                .position(|&old| is_alike(fates[old].latest(), added))
+            && let Some(origin) = candidates.remove(found)
         {
             fates[origin].new = fates[at].new.take();
         }
@@ -162,9 +198,26 @@ fn follow_moves(fates: &mut [Fate], mark: Mark) {
 
 /// A memory may leave its file to another: it moved on, or a merge gave it a slug with a suffix.
 fn follow_displaced(fates: &mut [Fate]) {
-    let added: Vec<_> = (0..fates.len())
-        .filter(|&at| fates[at].old.is_none())
-        .collect();
+    // The new files by slug, and by what is left of it without such a suffix.
+    let mut added = HashMap::<String, Vec<usize>>::new();
+    for (at, fate) in fates
+        .iter()
+        .enumerate()
+        .filter(|(_, fate)| fate.old.is_none())
+    {
+        if let Some(slug) = fate
+            .latest()
+            .memory()
+            .and_then(|memory| memory.text("slug"))
+        {
+            for name in [slug]
+                .into_iter()
+                .chain(slug.rsplit_once('-').map(|(head, _)| head))
+            {
+                added.entry(name.into()).or_default().push(at);
+            }
+        }
+    }
     for at in 0..fates.len() {
         let [Some(old), Some(new)] =
             [&fates[at].old, &fates[at].new].map(|file| file.as_ref()?.memory())
@@ -186,13 +239,25 @@ fn follow_displaced(fates: &mut [Fate]) {
             }
             None => false,
         };
-        let found = added.iter().find(|&&other| {
-            fates[other]
-                .new
-                .as_ref()
-                .and_then(Version::memory)
-                .is_some_and(is_it)
-        });
+        // A long slug is cut to make room for the suffix.
+        let cut = slug::set_apart(&slug, "");
+        let names = [
+            Some(slug.as_str()),
+            cut.rsplit_once('-').map(|(head, _)| head),
+        ];
+        let candidates = names
+            .into_iter()
+            .flatten()
+            .filter_map(|name| added.get(name));
+        let found = candidates
+            .flat_map(|positions| positions.iter().take(MAX_CANDIDATES))
+            .find(|&&other| {
+                fates[other]
+                    .new
+                    .as_ref()
+                    .and_then(Version::memory)
+                    .is_some_and(is_it)
+            });
         if let Some(&other) = found {
             let successor = fates[at].new.take();
             fates[at].new = std::mem::replace(&mut fates[other].new, successor);

@@ -2,10 +2,10 @@
 
 use super::changes::Version;
 use super::disk;
-use super::git::{GITLINK, Git, Oid, blob_id};
+use super::git::{Git, Oid, blob_id};
+use super::guard::{FileChange, Origin};
 use super::merge::Files;
-use super::transaction::FileChange;
-use crate::error::{Result, bail};
+use crate::error::Result;
 
 /// What `to` holds at each path where it differs from `from`.
 pub fn files(git: &Git, from: Option<Oid>, to: Oid) -> Result<Files> {
@@ -25,7 +25,7 @@ pub fn files(git: &Git, from: Option<Oid>, to: Oid) -> Result<Files> {
 
 /// The changes that take the files from what `from` holds to `wanted`.
 pub fn changes(git: &Git, from: Option<Oid>, wanted: &Files) -> Result<Vec<FileChange>> {
-    let (mut tree, hooks) = (git.snapshot(from)?, git.hooks_folder());
+    let mut tree = git.snapshot(from)?;
     let mut changes = Vec::new();
     for (path, file) in wanted {
         let old = tree
@@ -36,21 +36,17 @@ pub fn changes(git: &Git, from: Option<Oid>, wanted: &Files) -> Result<Vec<FileC
             == file.as_ref().map(|new| (new.mode, &new.bytes))
         {
             continue;
-        } else if !path.split('/').all(disk::is_safe_name) {
-            bail!("{path:?} is not a safe path for a file of the store"; "remove it with git in the clone that added it");
-        } else if old.iter().chain(file).any(|file| file.mode == GITLINK) {
-            bail!("{path} is a submodule, which memrepo does not change"; "use `git pull` or `git revert` in the store for this commit");
-        } else if file.is_some() && git.root().join(path).parent() == Some(&hooks) {
-            bail!("{path} would become a git hook of the store"; "read it, and if you trust it, use `git pull` in the store");
         }
-        let change = FileChange::new(
-            path,
-            old.map(|old| blob_id(&old.bytes)),
-            file.as_ref().map(|file| file.bytes.clone()),
-        );
+        // A file that cannot be read is for the guard to name.
+        let on_disk = disk::inside(git.root(), path)
+            .ok()
+            .and_then(|file| disk::read_file(&file, usize::MAX).ok()?);
         changes.push(FileChange {
+            path: path.clone(),
+            on_disk: on_disk.as_deref().map(blob_id),
+            content: file.as_ref().map(|file| file.bytes.clone()),
             mode: file.as_ref().map(|file| file.mode),
-            ..change
+            origin: Origin::History,
         });
     }
     Ok(changes)

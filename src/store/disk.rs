@@ -5,6 +5,10 @@ use std::io::{self, ErrorKind, Read, Write};
 use std::path::{Path, PathBuf};
 
 use crate::error::{AtPath, Result, bail};
+use crate::memory::path;
+
+/// The name under which a file from another volume arrives, before it is renamed into place.
+pub const ARRIVING: &str = ".memrepo-arriving.tmp";
 
 /// A file's bytes, or a symlink's target, which is how git sees one. None if neither is there.
 /// Reading stops one byte past `limit`.
@@ -33,8 +37,59 @@ pub fn read_file(path: &Path, limit: usize) -> io::Result<Option<Vec<u8>>> {
     })
 }
 
+/// A name that the file system refuses is that of no file.
 pub fn is_absent(error: &io::Error) -> bool {
-    matches!(error.kind(), ErrorKind::NotFound | ErrorKind::NotADirectory)
+    matches!(
+        error.kind(),
+        ErrorKind::NotFound | ErrorKind::NotADirectory | ErrorKind::InvalidFilename
+    )
+}
+
+/// Where a path of the store is on disk.
+pub fn locate(root: &Path, path: &str) -> PathBuf {
+    #[cfg(unix)]
+    return root.join(
+        <std::ffi::OsStr as std::os::unix::ffi::OsStrExt>::from_bytes(&path::to_bytes(path)),
+    );
+    #[cfg(not(unix))]
+    root.join(path)
+}
+
+/// Whether this file system takes the path's names. Another system may have taken longer ones.
+pub fn can_hold(root: &Path, path: &str) -> bool {
+    let is_refused = |name: &str| {
+        fs::symlink_metadata(locate(root, name))
+            .is_err_and(|error| error.kind() == ErrorKind::InvalidFilename)
+    };
+    let is_plain = path.len() < 128
+        && path
+            .bytes()
+            .all(|byte| byte.is_ascii_alphanumeric() || b"./-_".contains(&byte));
+    let takes_any_bytes = cfg!(all(unix, not(target_vendor = "apple")));
+    // A look-up stops at the first folder that is missing, so each name is tried by itself too.
+    is_plain
+        || ((takes_any_bytes || path::is_utf8(path))
+            && !path.split('/').chain([path]).any(is_refused))
+}
+
+/// Whether a regular file has just this name. Where the disk ignores letter case, one that was
+/// renamed still answers to its old name.
+pub fn is_file_named(root: &Path, path: &str) -> bool {
+    let file = locate(root, path);
+    fs::symlink_metadata(&file).is_ok_and(|metadata| metadata.is_file())
+        && (cfg!(target_os = "linux") || file.canonicalize().is_ok_and(|real| real.ends_with(path)))
+}
+
+/// Some file systems have no permissions to set, which is no reason to fail.
+pub fn copy_permissions(from: &Path, to: &Path) {
+    let _ = fs::metadata(from).and_then(|old| fs::set_permissions(to, old.permissions()));
+}
+
+/// Unlike `fs::copy`, this also works where permissions cannot be set.
+pub fn copy(from: &Path, to: &Path) -> io::Result<()> {
+    let (mut source, mut target) = (File::open(from)?, File::create(to)?);
+    copy_permissions(from, to);
+    io::copy(&mut source, &mut target).map(drop)
 }
 
 pub fn create_parent(path: &Path) -> Result<()> {
@@ -50,9 +105,7 @@ pub fn write_atomically(path: &Path, bytes: &[u8]) -> Result<()> {
         .suffix(".tmp")
         .make_in(folder, |path| File::create_new(path))
         .at(folder)?;
-    if let Ok(old) = fs::metadata(path) {
-        file.as_file().set_permissions(old.permissions()).at(path)?;
-    }
+    copy_permissions(path, file.path());
     file.write_all(bytes).at(path)?;
     file.persist(path)
         .map(drop)
@@ -83,7 +136,7 @@ pub fn inside(root: &Path, path: &str) -> Result<PathBuf> {
         } else if !is_safe_name(part) {
             bail!("{path:?} is not a safe path for a file of the store"; "rename it with git");
         }
-        full.push(part);
+        full = locate(&full, part);
     }
     Ok(full)
 }
@@ -105,9 +158,39 @@ pub fn rename_new(from: &Path, to: &Path) -> io::Result<()> {
     match fs::hard_link(from, to) {
         Ok(()) => fs::remove_file(from),
         Err(error) if fs::symlink_metadata(to).is_ok() => Err(error),
-        // This file system has no hard links.
-        Err(_) => fs::rename(from, to),
+        // This file system has no hard links, or the two are on different volumes.
+        Err(_) => rename(from, to),
     }
+}
+
+/// Moves a file, also to another volume. `to` holds its old content or the new, and never a part.
+pub fn rename(from: &Path, to: &Path) -> io::Result<()> {
+    match fs::rename(from, to) {
+        Err(error) if error.kind() == ErrorKind::CrossesDevices => {}
+        done => return done,
+    }
+    let arriving = to.with_file_name(ARRIVING);
+    let _ = fs::remove_file(&arriving);
+    let copied = match fs::read_link(from) {
+        #[cfg(unix)]
+        Ok(target) => std::os::unix::fs::symlink(target, &arriving),
+        _ => copy(from, &arriving).and_then(|()| flush_one(&arriving)),
+    };
+    copied
+        .and_then(|()| fs::rename(&arriving, to))
+        .inspect_err(|_| drop(fs::remove_file(&arriving)))?;
+    fs::remove_file(from)
+}
+
+/// Removes a folder that holds nothing but empty folders.
+pub fn remove_empty_folders(folder: &Path) {
+    let entries = walkdir::WalkDir::new(folder)
+        .follow_root_links(false)
+        .contents_first(true);
+    entries
+        .into_iter()
+        .flatten()
+        .for_each(|entry| drop(fs::remove_dir(entry.path())));
 }
 
 /// Swaps two files in one step. False where the system cannot.
@@ -138,26 +221,53 @@ pub fn flush(mut paths: Vec<PathBuf>) -> Result<()> {
     paths.sort();
     paths.dedup();
     #[cfg(target_os = "linux")]
-    if paths.len() > 64
-        && let Some(any) = paths.iter().find_map(|path| File::open(path).ok())
-    {
-        return Ok(rustix::fs::syncfs(any).map_err(io::Error::from)?);
+    if paths.len() > 64 && flush_volumes(&paths).is_ok() {
+        return Ok(());
     }
     // The disk serves flushes that arrive together in one go.
     std::thread::scope(|scope| {
         let shares = paths.chunks(paths.len().div_ceil(4).max(1));
         let threads: Vec<_> = shares
-            .map(|share| scope.spawn(|| share.iter().try_for_each(|p| flush_one(p))))
+            .map(|share| scope.spawn(|| share.iter().try_for_each(|p| flush_one(p).at(p))))
             .collect();
         threads.into_iter().try_for_each(crate::process::joined)
     })
 }
 
-fn flush_one(path: &Path) -> Result<()> {
+/// One call flushes a whole volume, which is quicker than many files one by one.
+#[cfg(target_os = "linux")]
+fn flush_volumes(paths: &[PathBuf]) -> io::Result<()> {
+    use std::os::unix::fs::MetadataExt;
+    let mut flushed = std::collections::HashSet::new();
+    for folder in paths.iter().filter(|path| path.is_dir()) {
+        if flushed.insert(fs::metadata(folder)?.dev()) {
+            rustix::fs::syncfs(File::open(folder)?)?;
+        }
+    }
+    if flushed.is_empty() {
+        Err(ErrorKind::NotFound.into())
+    } else {
+        Ok(())
+    }
+}
+
+/// Like git, this goes on where the file system cannot flush, as many cannot for a folder.
+fn flush_one(path: &Path) -> io::Result<()> {
     // Windows flushes only what is open for writing, which rules out folders and git's objects.
-    match File::options().read(true).write(cfg!(windows)).open(path) {
-        Ok(file) => file.sync_all().at(path),
-        Err(error) if is_absent(&error) || cfg!(windows) => Ok(()),
-        Err(error) => Err(error).at(path),
+    let file = match File::options().read(true).write(cfg!(windows)).open(path) {
+        Err(error) if is_absent(&error) || cfg!(windows) || path.is_symlink() => return Ok(()),
+        file => file?,
+    };
+    match file.sync_all() {
+        Err(error)
+            if matches!(
+                error.kind(),
+                ErrorKind::InvalidInput | ErrorKind::Unsupported
+            ) =>
+        {
+            Ok(())
+        }
+        Err(_) if path.is_dir() => Ok(()),
+        done => done,
     }
 }

@@ -6,11 +6,15 @@ use super::Oid;
 use super::changes::{self, Fate, Version};
 use super::git::{Blob, Commit, Delta, Git};
 use crate::error::Result;
-use crate::memory::{Moment, path};
+use crate::memory::Moment;
 
 impl Git {
-    /// When each of these files was first committed, across moves. Uncommitted ones are left out.
-    pub fn first_committed(&self, head: Oid, paths: &[String]) -> Result<HashMap<String, Moment>> {
+    /// The commit that first added each of these files, across moves. Uncommitted ones are left out.
+    pub fn first_committed(
+        &self,
+        head: Oid,
+        paths: &[String],
+    ) -> Result<HashMap<String, (Oid, Moment)>> {
         let mut tree = self.snapshot(Some(head))?;
         // From the path that a file had at the commit in hand, to the path that it has now.
         let mut sought = HashMap::new();
@@ -22,21 +26,21 @@ impl Git {
         let mut found = HashMap::new();
         let mut commits = self.commits(head);
         while let Some(commit) = commits.next().filter(|_| !sought.is_empty()).transpose()? {
-            let deltas = self.own_changes(&commit)?;
+            let mut deltas = self.own_changes(&commit)?;
+            deltas.retain(|delta| {
+                delta.new.is_none() || (delta.old.is_none() && sought.contains_key(&delta.path))
+            });
+            let mut origins = HashMap::new();
+            if deltas.iter().any(|delta| delta.new.is_none())
+                && deltas.iter().any(|delta| delta.old.is_none())
+            {
+                let moves = changes::fates(self, &deltas)?.into_iter();
+                origins.extend(moves.filter_map(|fate| Some((fate.new?.path, fate.old?.path))));
+            }
             for added in deltas.iter().filter(|delta| delta.old.is_none()) {
-                let Some(current) = sought.remove(&added.path) else {
-                    continue;
-                };
-                found.insert(current.clone(), commit.time);
-                let same_file = |gone: &&Delta| {
-                    gone.new.is_none()
-                        && (gone.old == added.new
-                            || path::file_name(&gone.path) == path::file_name(&added.path))
-                };
-                if !commit.parents.is_empty()
-                    && let Some(gone) = deltas.iter().find(same_file)
-                {
-                    sought.insert(gone.path.clone(), current);
+                if let Some(current) = sought.remove(&added.path) {
+                    found.insert(current.clone(), (commit.id, commit.time));
+                    sought.extend(origins.remove(&added.path).map(|origin| (origin, current)));
                 }
             }
         }

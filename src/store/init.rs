@@ -21,6 +21,7 @@ pub fn create_repository(root: &Path, adopt: bool) -> Result<(Store, Lock)> {
         }
         Git::open(root)?.writable_branch()?;
     }
+    super::clone::clear_unfinished(root);
     let store = Store::at(root)?;
     let lock = store.lock()?;
     if !store.git_dir.join("HEAD").exists() {
@@ -48,13 +49,21 @@ pub fn write_template(store: &Store) -> Result<()> {
     {
         disk::write_atomically(&root.join("README.md"), README.as_bytes())?;
     }
-    append_marked(&root.join(".gitattributes"), ATTRIBUTES)?;
+    append_marked(&root.join(".gitattributes"), &attributes(&store.git()?))?;
     append_marked(&root.join(".gitignore"), IGNORE)?;
     let config = disk::inside(root, CONFIG_PATH)?;
     if !config.exists() {
         disk::write_atomically(&config, CONFIG.as_bytes())?;
     }
     store.clone_id().map(drop)
+}
+
+/// A repository that converts line ends goes on doing so, or all its files would look edited.
+pub fn attributes(git: &Git) -> String {
+    match git.has_line_end_rules() {
+        true => ATTRIBUTES.replace(" -text", ""),
+        false => ATTRIBUTES.into(),
+    }
 }
 
 /// Adds our lines under a mark, once.

@@ -9,15 +9,17 @@ use std::path::{Path, PathBuf};
 
 use serde::{Deserialize, Serialize};
 
-use super::git::blob_id;
+use super::git::{Git, SYMLINK, blob_id};
 use super::git_lock::GitLock;
+use super::guard::FileChange;
 use super::staging::Staging;
-use super::transaction::FileChange;
 use super::{Oid, Store, disk};
 use crate::error::{AtPath, Error, Result};
 
 const JOURNAL: &str = "journal";
 const SLOTS: &str = "slots";
+/// Holds what recovery could not put in place, in a folder for each time.
+const UNRECOVERED: &str = "unrecovered";
 
 #[derive(Serialize, Deserialize)]
 pub struct Journal {
@@ -54,20 +56,62 @@ impl Store {
     }
 }
 
+/// Finishes or takes back what a writer left. A file that cannot be put right is set aside and
+/// reported, since waiting for it would block every later write.
 pub fn recover(store: &Store) -> Result<()> {
-    if let Some(journal) = read(store) {
-        let git = store.git()?;
-        match git.head()? {
-            Some(head) if Some(head.to_string()) != journal.parent => {
-                journal.roll_forward(store)?;
-                let lock = GitLock::take(store, "index")?;
-                let paths = journal.steps.iter().map(|step| step.path.as_str());
-                Staging::read(store, &git)?.write(lock, &git, head, paths)?;
-            }
-            _ => journal.roll_back(store)?,
-        }
+    let Some(journal) = read(store) else {
+        return clear(store);
+    };
+    let git = store.git()?;
+    let moved = git
+        .head()?
+        .filter(|head| Some(head.to_string()) != journal.parent);
+    let mut steps: Vec<_> = journal.moves().collect();
+    if moved.is_none() {
+        steps.reverse();
+    }
+    let mut failures = Vec::new();
+    for (number, step) in steps {
+        let slot = slot(store, number);
+        let done = if moved.is_some() {
+            step.finish(store, &slot)
+        } else {
+            step.take_back(store, &slot)
+        };
+        failures.extend(
+            done.err()
+                .map(|error| format!("{number}: {}\n", error.message)),
+        );
+    }
+    if let Some(head) = moved {
+        Staging::make_if_missing(store, &git)?;
+        let lock = GitLock::take(store, "index")?;
+        let paths = journal.steps.iter().map(|step| step.path.as_str());
+        Staging::read(store, &git)?.write(lock, &git, head, paths)?;
+    }
+    if !failures.is_empty() {
+        // On a full or read-only disk this fails too, and the next writer tries it all again.
+        let name = crate::memory::digest(format!("{:?}", std::time::SystemTime::now()));
+        let folder = store.state(UNRECOVERED).join(&name[..8]);
+        disk::write_atomically(&folder.join("failures.txt"), failures.concat().as_bytes())?;
+        let _ = fs::rename(store.state(SLOTS), folder.join(SLOTS));
     }
     clear(store)
+}
+
+/// A line for each write that recovery had to leave unfinished.
+pub fn unrecovered(store: &Store) -> Vec<String> {
+    let folders = fs::read_dir(store.state(UNRECOVERED))
+        .into_iter()
+        .flatten()
+        .flatten();
+    let describe = |folder: fs::DirEntry| {
+        format!(
+            "some files of an interrupted write could not be put right; {} names them and holds their other versions, so check them and delete that folder",
+            folder.path().display()
+        )
+    };
+    folders.map(describe).collect()
 }
 
 /// A folder for the holder of the lock. Recovery removes it if its maker dies.
@@ -90,6 +134,7 @@ impl Journal {
     /// Fills the slots and writes the journal. Also returns what has to be flushed before `apply`.
     pub fn begin(
         store: &Store,
+        git: &Git,
         parent: Option<Oid>,
         changes: &[FileChange],
     ) -> Result<(Self, Vec<PathBuf>)> {
@@ -99,15 +144,25 @@ impl Journal {
         let mut steps = Vec::new();
         for (number, change) in changes.iter().enumerate() {
             // An earlier step may remove a symlink on the way, so the path is checked when its turn comes.
-            let target = store.root.join(&change.path);
-            let after = change.content.as_deref().map(blob_id);
-            if let Some(content) = change
+            let target = disk::locate(&store.root, &change.path);
+            // A file whose name the file system refuses goes into the commit alone.
+            let content = change
                 .content
                 .as_deref()
-                .filter(|_| after != change.on_disk)
-            {
+                .filter(|_| disk::can_hold(&store.root, &change.path));
+            let after = content.map(blob_id);
+            if let Some(content) = content.filter(|_| after != change.on_disk) {
                 let slot = slot(store, number);
-                fill(&slot, content, change.mode, &target).at(&target)?;
+                let mode = change.mode.filter(|mode| {
+                    *mode != SYMLINK || git.config().flag("core.symlinks") != Some(false)
+                });
+                fill(
+                    &slot,
+                    content,
+                    mode,
+                    &disk::locate(&store.root, change.source()),
+                )
+                .at(&target)?;
                 unflushed.push(slot);
             }
             let [before, after] = [change.on_disk, after].map(|id| id.map(|id| id.to_string()));
@@ -155,67 +210,59 @@ impl Journal {
         }
         Ok(folders)
     }
-
-    fn roll_forward(&self, store: &Store) -> Result<()> {
-        for (number, step) in self.moves() {
-            let slot = slot(store, number);
-            let waiting = hash(&slot)? == step.after && !set_aside(&slot).exists();
-            if waiting && hash(&store.root.join(&step.path))? == step.before {
-                step.place(store, &slot)?;
-            }
-        }
-        Ok(())
-    }
-
-    /// Leaves alone any file that someone has edited since we placed it.
-    pub fn roll_back(&self, store: &Store) -> Result<()> {
-        for (number, step) in self.moves().rev() {
-            let Ok(target) = disk::inside(&store.root, &step.path) else {
-                continue;
-            };
-            let slot = slot(store, number);
-            let (now, aside) = (hash(&target)?, set_aside(&slot));
-            let displaced = match (hash(&aside)?, hash(&slot)?) {
-                (Some(_), _) => Some(aside),
-                (None, held) if held.is_some() && held != step.after => Some(slot),
-                _ => None,
-            };
-            match displaced {
-                Some(displaced) if now.is_none() || now == step.after => {
-                    disk::create_parent(&target)?;
-                    fs::rename(displaced, &target).at(&target)?;
-                }
-                None if step.before.is_none() && now == step.after => {
-                    fs::remove_file(&target).at(&target)?;
-                    disk::prune_folders(&store.root, &target);
-                }
-                _ => {}
-            }
-        }
-        Ok(())
-    }
 }
 
 impl Step {
+    fn finish(&self, store: &Store, slot: &Path) -> Result<()> {
+        let waiting = hash(slot)? == self.after && !set_aside(slot).exists();
+        if waiting && hash(&disk::locate(&store.root, &self.path))? == self.before {
+            self.place(store, slot)?;
+        }
+        Ok(())
+    }
+
+    /// Leaves alone a file that someone has edited since we placed it.
+    fn take_back(&self, store: &Store, slot: &Path) -> Result<()> {
+        let Ok(target) = disk::inside(&store.root, &self.path) else {
+            return Ok(());
+        };
+        let aside = set_aside(slot);
+        let displaced = match (hash(&aside)?, hash(slot)?) {
+            (Some(_), _) => Some(aside),
+            (None, held) if held.is_some() && held != self.after => Some(slot.into()),
+            _ => None,
+        };
+        if displaced.is_none() && self.before.is_some() {
+            return Ok(());
+        }
+        let now = hash(&target)?;
+        match displaced {
+            Some(displaced) if now.is_none() || now == self.after => {
+                disk::create_parent(&target)?;
+                disk::rename(&displaced, &target).at(&target)
+            }
+            None if now == self.after => {
+                fs::remove_file(&target).at(&target)?;
+                disk::prune_folders(&store.root, &target);
+                Ok(())
+            }
+            _ => Ok(()),
+        }
+    }
+
     fn place(&self, store: &Store, slot: &Path) -> Result<PathBuf> {
         let target = disk::inside(&store.root, &self.path)?;
-        let interfered = || {
-            Error::new(format!(
-                "{} was changed by something else during the write",
-                self.path
-            ))
-            .hint("that edit was kept and this change was not made; try again")
-            .with_kind(crate::error::ErrorKind::Interfered)
-        };
+        let interfered = || Error::interfered(&self.path);
         if hash(&target)? != self.before {
             return Err(interfered());
         }
         let displaced = if self.before.is_none() {
+            disk::remove_empty_folders(&target);
             None
         } else if self.after.is_some() && disk::exchange(slot, &target) {
             Some(slot.to_owned())
         } else {
-            fs::rename(&target, set_aside(slot)).at(&target)?;
+            disk::rename(&target, &set_aside(slot)).at(&target)?;
             Some(set_aside(slot))
         };
         if self.after.is_none() {
@@ -247,12 +294,12 @@ fn hash(path: &Path) -> Result<Option<String>> {
         .map(|bytes| blob_id(&bytes).to_string()))
 }
 
-/// The new file takes the permissions of the one that it replaces.
+/// The new file takes the permissions of the one that it replaces, or that it was moved from.
 #[cfg(unix)]
 fn fill(slot: &Path, content: &[u8], mode: Option<u32>, target: &Path) -> std::io::Result<()> {
     use std::os::unix::{ffi::OsStrExt, fs::PermissionsExt};
 
-    use super::git::{EXECUTABLE, SYMLINK};
+    use super::git::EXECUTABLE;
     if mode == Some(SYMLINK) {
         return std::os::unix::fs::symlink(std::ffi::OsStr::from_bytes(content), slot);
     }
@@ -266,7 +313,9 @@ fn fill(slot: &Path, content: &[u8], mode: Option<u32>, target: &Path) -> std::i
         (Some(bits), None) => bits,
         (None, _) => return Ok(()),
     };
-    fs::set_permissions(slot, fs::Permissions::from_mode(bits))
+    // Some file systems have no permissions to set.
+    let _ = fs::set_permissions(slot, fs::Permissions::from_mode(bits));
+    Ok(())
 }
 
 #[cfg(not(unix))]

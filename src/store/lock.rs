@@ -1,51 +1,26 @@
-//! The lock that writers take in turn. The system drops it when its holder dies.
+//! The locks that writers and syncs take in turn.
 
-use std::fs::{File, TryLockError};
-use std::sync::mpsc;
 use std::time::Duration;
 
+use super::file_lock::FileLock;
 use super::{Store, git_lock, journal};
-use crate::error::{AtPath, Result, bail};
+use crate::error::{AtPath, Error, Result};
 
 const PATIENCE: Duration = Duration::from_secs(30);
+/// A sync may spend long on the network, and stops by itself once the remote is silent.
+const SYNC_PATIENCE: Duration = Duration::from_secs(600);
 
 /// Proof that this process is the only writer, and that no transaction lies half done.
-pub struct Lock {
-    file: File,
-}
-
-impl Lock {
-    /// The lock holds until this handle is closed as well.
-    pub(super) fn share(&self) -> std::io::Result<File> {
-        self.file.try_clone()
-    }
-}
+pub struct Lock(pub(super) FileLock);
 
 impl Store {
     pub fn lock(&self) -> Result<Lock> {
-        if let Some(lock) = self.try_lock()? {
-            return Ok(lock);
-        }
-        let path = self.state("lock");
-        let file = self.lock_file("lock")?;
-        let (sender, receiver) = mpsc::channel();
-        std::thread::spawn(move || drop(sender.send(file.lock().map(|()| file))));
-        match receiver.recv_timeout(PATIENCE) {
-            Ok(file) => self.recovered(file.at(&path)?),
-            Err(_) => {
-                bail!("another memrepo has held {} for {} s", path.display(), PATIENCE.as_secs();
-                "let it finish or stop it, then try again")
-            }
-        }
+        self.recovered(self.wait_for("lock", PATIENCE)?)
     }
 
     pub fn try_lock(&self) -> Result<Option<Lock>> {
-        let file = self.lock_file("lock")?;
-        match file.try_lock() {
-            Ok(()) => self.recovered(file).map(Some),
-            Err(TryLockError::WouldBlock) => Ok(None),
-            Err(TryLockError::Error(error)) => Err(error).at(&self.state("lock")),
-        }
+        let lock = self.take("lock", Duration::ZERO)?;
+        lock.map(|lock| self.recovered(lock)).transpose()
     }
 
     /// Lets a reader clear up after a writer that died. If it cannot, the next writer will.
@@ -55,32 +30,52 @@ impl Store {
         }
     }
 
-    fn lock_file(&self, name: &str) -> Result<File> {
-        let path = self.new_state(name)?;
-        File::options()
-            .append(true)
-            .read(true)
-            .create(true)
-            .open(&path)
-            .at(&path)
-    }
-
-    fn recovered(&self, file: File) -> Result<Lock> {
-        git_lock::clear_our_own(self)?;
-        journal::recover(self)?;
-        Ok(Lock { file })
-    }
-
     /// Waits for any other sync of this clone. Writers go on meanwhile.
-    pub fn sync_turn(&self) -> Result<File> {
-        let file = self.lock_file("sync-turn")?;
-        file.lock().map(|()| file).at(&self.state("sync-turn"))
+    pub fn sync_turn(&self) -> Result<FileLock> {
+        self.wait_for("sync-turn", SYNC_PATIENCE)
     }
 
     /// None if an automatic sync is waiting already, which will carry the latest change too.
-    pub fn await_sync(&self) -> Option<File> {
-        self.lock_file("sync-waiting")
-            .ok()
-            .filter(|file| file.try_lock().is_ok())
+    pub fn await_sync(&self) -> Option<FileLock> {
+        self.take("sync-waiting", Duration::ZERO).ok()?
+    }
+
+    /// Locks that the system will not drop if their holder is dead, each with the way to clear it.
+    pub(super) fn lasting_locks(&self) -> Vec<String> {
+        let files = ["lock", "sync-turn", "sync-waiting"]
+            .map(|name| FileLock::owner_file(&self.state(name)));
+        let is_held = |file: &&std::path::PathBuf| {
+            std::fs::read_to_string(file).is_ok_and(|owner| !crate::process::has_ended(&owner))
+        };
+        let advice = |file: &std::path::PathBuf| {
+            format!(
+                "if no memrepo is running on any machine, delete {}",
+                file.display()
+            )
+        };
+        files.iter().filter(is_held).map(advice).collect()
+    }
+
+    fn take(&self, name: &str, patience: Duration) -> Result<Option<FileLock>> {
+        let path = self.new_state(name)?;
+        FileLock::take(&path, patience).at(&path)
+    }
+
+    fn wait_for(&self, name: &str, patience: Duration) -> Result<FileLock> {
+        self.take(name, patience)?.ok_or_else(|| {
+            let usual = "let it finish or stop it, then try again".to_owned();
+            Error::new(format!(
+                "another memrepo has held {} for {} s",
+                self.state(name).display(),
+                patience.as_secs()
+            ))
+            .hint([vec![usual], self.lasting_locks()].concat().join("; "))
+        })
+    }
+
+    fn recovered(&self, lock: FileLock) -> Result<Lock> {
+        git_lock::clear_our_own(self)?;
+        journal::recover(self)?;
+        Ok(Lock(lock))
     }
 }

@@ -7,7 +7,7 @@ use super::git::{Blob, Git, NewFile, Oid};
 use super::{CONFIG_PATH, reads};
 use crate::error::Result;
 use crate::memory::merge::{self, changed_side, lines};
-use crate::memory::{Kind, Memory, digest, path, slug};
+use crate::memory::{Kind, MAX_BYTES, Memory, digest, path, slug};
 
 /// In the name of a file that keeps the side which a merge did not show.
 pub const KEPT_COPY: &str = ".conflict-";
@@ -110,7 +110,7 @@ pub(super) fn scratch_commit(git: &Git, parents: &[Oid], files: &Files) -> Resul
     let files = files.iter().map(|(path, file)| {
         NewFile::new(
             path,
-            file.as_ref().map(|file| &file.bytes[..]),
+            file.as_ref().map(|file| file.bytes[..].into()),
             file.as_ref().map_or(0, |file| file.mode),
         )
     });
@@ -154,6 +154,7 @@ impl Merger {
             .enumerate()
             .map(|(at, file)| (identity(file), at))
             .collect();
+        let mut renames = <[HashMap<String, String>; 2]>::default();
         for at in 0..sides[0].added.len() {
             let Some(&other) = theirs.get(&identity(&sides[0].added[at])) else {
                 continue;
@@ -166,25 +167,33 @@ impl Merger {
                 continue;
             }
             let (side, at) = if self.shows_ours(pair[0], pair[1]) {
-                (&mut sides[1], other)
+                (1, other)
             } else {
-                (&mut sides[0], at)
+                (0, at)
             };
-            let Some(renamed) = set_apart(&side.added[at]) else {
+            let file = &mut sides[side].added[at];
+            let Some(renamed) = set_apart(file) else {
                 continue;
             };
-            let [old, new] =
-                [&side.added[at], &renamed].map(|file| file.slug().unwrap_or_default());
+            let [old, new] = [&*file, &renamed].map(|file| file.slug().unwrap_or_default());
             self.notes.push(format!(
                 "two different memories were named {old}; one is now {new}"
             ));
-            side.added[at] = renamed;
+            *file = renamed;
+            renames[side].insert(old, new);
+        }
+        for (side, renames) in sides
+            .iter_mut()
+            .zip(renames)
+            .filter(|(_, renames)| !renames.is_empty())
+        {
             let changed = side
                 .changed
                 .values_mut()
                 .filter_map(|(_, new)| new.as_mut());
             for file in changed.chain(&mut side.added) {
-                if let Some(relinked) = edited(file, |memory| memory.relink(&old, &new)) {
+                let renamed = |old: &str| renames.get(old).map(String::as_str);
+                if let Some(relinked) = edited(file, |memory| memory.relink(&renamed)) {
                     *file = relinked;
                 }
             }
@@ -304,6 +313,13 @@ pub fn outranks(a: &Version, b: &Version) -> bool {
 
 /// The merged content of one file. None if both versions have to be kept.
 pub fn contents(base: Option<&Version>, shown: &Version, other: &Version) -> Option<Vec<u8>> {
+    // A memory that grew past the limit could no longer be searched or changed.
+    let sides = shown.bytes.len().max(other.bytes.len());
+    merge_bytes(base, shown, other)
+        .filter(|merged| shown.memory().is_none() || merged.len() <= MAX_BYTES.max(sides))
+}
+
+fn merge_bytes(base: Option<&Version>, shown: &Version, other: &Version) -> Option<Vec<u8>> {
     if let Some(Some(bytes)) = changed_side(
         base.map(|base| &base.bytes),
         Some(&shown.bytes),
@@ -347,12 +363,18 @@ pub fn contents(base: Option<&Version>, shown: &Version, other: &Version) -> Opt
 
 /// A copy of a memory is not Markdown, so that it does not claim the memory's slug.
 fn kept_copy(file: Version) -> Version {
-    let path = path::with_suffix(
-        &file.path,
-        &format!("{KEPT_COPY}{}", &digest(&file.bytes)[..6]),
-    );
-    let ending = if path::is_memory(&path) { ".txt" } else { "" };
-    Version::new(&(path + ending), file.mode, file.bytes)
+    let (stem, extension) = path::split_extension(path::file_name(&file.path));
+    let text = if path::is_memory(&path::with_suffix(&file.path, KEPT_COPY)) {
+        ".txt"
+    } else {
+        ""
+    };
+    let ending = format!("{KEPT_COPY}{}{extension}{text}", &digest(&file.bytes)[..6]);
+    Version::new(
+        &path::with_ending(&file.path, stem, &ending),
+        file.mode,
+        file.bytes,
+    )
 }
 
 /// The file that a kept copy is the other side of. None for any other name.
@@ -394,4 +416,20 @@ fn edited(file: &Version, edit: impl FnOnce(&mut Memory)) -> Option<Version> {
         .ok()
         .filter(|bytes| *bytes != file.bytes)?;
     Some(Version::new(&file.path, file.mode, bytes))
+}
+
+/// The same among `files`, where the copy's name may have been cut to fit the file system.
+pub fn original_among(copy: &str, files: &[String]) -> Option<String> {
+    let whole = original_of_copy(copy)?;
+    let (stem, extension) = path::split_extension(path::file_name(&whole));
+    let start = path::beside(&whole, stem);
+    let may_be_cut =
+        path::file_name(copy).len() + 4 > path::MAX_NAME_BYTES && !files.contains(&whole);
+    let is_it = |file: &&String| {
+        may_be_cut
+            && file.starts_with(&start)
+            && file.ends_with(extension)
+            && !file.contains(KEPT_COPY)
+    };
+    Some(files.iter().find(is_it).cloned().unwrap_or(whole.clone()))
 }

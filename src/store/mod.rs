@@ -2,18 +2,25 @@
 
 pub mod changes;
 pub mod checkout;
+pub mod clone;
+mod clone_id;
 pub mod code_repo;
 mod config;
 mod disk;
 pub mod driver;
 mod fault;
+mod file_lock;
 pub mod git;
 mod git_lock;
+pub mod guard;
 pub mod hand_edits;
+mod health;
 pub mod history;
+pub mod incoming;
 pub mod init;
 mod journal;
 mod lock;
+pub mod membership;
 pub mod merge;
 pub mod message;
 pub mod reads;
@@ -30,12 +37,15 @@ pub mod watch;
 use std::collections::HashMap;
 use std::fs;
 use std::path::{Path, PathBuf};
+use std::time::Duration;
 
 use crate::error::{AtPath, Result, bail};
-use crate::memory::{digest, slug};
+use crate::memory::slug;
+use clone_id::CLONE_ID;
 pub use config::Config;
-pub use disk::{flush, is_safe_name, read_file, write_atomically};
+pub use disk::{copy_permissions, flush, is_safe_name, read_file, write_atomically};
 pub use fault::Fault;
+pub use file_lock::FileLock;
 pub use git::{Git, Oid};
 pub use lock::Lock;
 
@@ -55,13 +65,31 @@ impl std::fmt::Display for BadFile {
 }
 
 pub const CONFIG_PATH: &str = ".memrepo/config.toml";
-const CLONE_ID: &str = "clone-id";
+
+/// How long a write waits for others.
+#[derive(Debug, Clone, Copy)]
+pub struct Limits {
+    /// For one of git's lock files. Editors run `git status`, which holds one for a moment.
+    pub git_lock: Duration,
+    /// For the user's commit hooks and signing program. Other writers give up after 30 s.
+    pub commit: Duration,
+}
+
+impl Default for Limits {
+    fn default() -> Self {
+        Self {
+            git_lock: Duration::from_millis(1500),
+            commit: Duration::from_secs(25),
+        }
+    }
+}
 
 #[derive(Debug, Clone)]
 pub struct Store {
     pub root: PathBuf,
     git_dir: PathBuf,
     pub fault: Fault,
+    pub limits: Limits,
 }
 
 impl Store {
@@ -70,6 +98,11 @@ impl Store {
         let git = root.join(".git");
         git.exists()
             && (root.join(CONFIG_PATH).is_file() || git.join("memrepo").join(CLONE_ID).is_file())
+    }
+
+    /// Whether memrepo has been pointed at this store before. Any clone may bring a config file along.
+    pub fn is_adopted(root: &Path) -> bool {
+        Self::exists_at(root) && Self::at(root).is_ok_and(|store| store.state("").is_dir())
     }
 
     pub fn open(root: &Path) -> Result<Self> {
@@ -94,6 +127,7 @@ impl Store {
             root,
             git_dir,
             fault: Fault::default(),
+            limits: Limits::default(),
         })
     }
 
@@ -128,21 +162,6 @@ impl Store {
         let path = self.state(name);
         disk::create_parent(&path)?;
         Ok(path)
-    }
-
-    /// Made on first use, by the holder of the lock.
-    pub fn clone_id(&self) -> Result<String> {
-        let path = self.state(CLONE_ID);
-        match fs::read_to_string(&path) {
-            Ok(id) if id.len() == 12 && id.bytes().all(|b| b.is_ascii_hexdigit()) => Ok(id),
-            _ => {
-                let random =
-                    std::hash::BuildHasher::hash_one(&std::hash::RandomState::new(), &path);
-                let id = digest(random.to_le_bytes())[..12].to_owned();
-                write_atomically(&path, id.as_bytes())?;
-                Ok(id)
-            }
-        }
     }
 
     /// The folder that each domain has now, which may be spelled `Data Platform`.

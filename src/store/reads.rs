@@ -8,7 +8,7 @@ use std::io::Write;
 use chrono::NaiveDate;
 
 use super::git::blob_id;
-use super::transaction::FileChange;
+use super::guard::{FileChange, Guard};
 use super::{Store, disk, write_atomically};
 use crate::error::{AtPath, Result};
 use crate::memory::source::Source;
@@ -121,20 +121,25 @@ impl Store {
     }
 
     /// The change that flushes the buffer, if that holds any news. [`Store::reads_flushed`] follows its commit.
-    pub fn flush_reads(&self) -> Result<Option<FileChange>> {
+    pub fn flush_reads(&self, guard: &Guard) -> Result<Option<FileChange>> {
         let (buffer, flushing) = (self.state(BUFFER), self.state(FLUSHING));
         if buffer.exists() && !flushing.exists() {
             disk::rename_new(&buffer, &flushing).at(&buffer)?;
         }
         let mut files = self.buffered();
         let path = self.own_read_file()?;
-        if files.is_empty() || disk::inside(&self.root, &path).is_err() {
+        if files.is_empty()
+            || guard.members.excludes(&path).is_some()
+            || self.root.join(&path).is_symlink()
+        {
             return Ok(None);
         }
         let old = self.read(&path)?;
         files.extend(old.clone());
         let new = Some(tidy(&files)).filter(|new| !new.is_empty() && Some(new) != old.as_ref());
-        Ok(new.map(|new| FileChange::new(&path, old.as_deref().map(blob_id), Some(new))))
+        let change = new.map(|new| FileChange::new(&path, old.as_deref().map(blob_id), Some(new)));
+        // The stamps can wait, and must not make a write fail.
+        Ok(change.filter(|change| guard.check(std::slice::from_ref(change)).is_ok()))
     }
 
     /// Stamps that stay in the buffer are only flushed again, so errors pass.

@@ -1,14 +1,13 @@
 //! The remote that a store syncs with. Nothing here needs the store's lock.
 
-use std::path::Path;
-
 use serde::{Deserialize, Serialize};
 
 use super::git::short_name;
+use super::health::Trouble;
 use super::set_up::ORIGIN;
 use super::system_git::{Network, SystemGit, without_passwords};
 use super::{CONFIG_PATH, Config, Git, Oid, Store, write_atomically};
-use crate::error::{AtPath, Error, Result, bail};
+use crate::error::{Error, Result};
 use crate::memory::{Instant, Moment, path};
 
 const LAST_FAILURE: &str = "sync-failure";
@@ -19,20 +18,31 @@ pub struct Upstream {
     /// Fit to be shown.
     pub url: String,
     pub branch: String,
+    /// Set by a fetch if other clones follow another branch.
+    pub warning: Option<String>,
 }
 
 impl Upstream {
     pub fn of(git: &Git, local: &str) -> Option<Self> {
-        let setting = |key| git.setting(&format!("branch.{}.{key}", short_name(local)));
-        let url_of = |remote: String| Some((git.setting(&format!("remote.{remote}.url"))?, remote));
+        let setting = |key| {
+            git.config()
+                .get(&format!("branch.{}.{key}", short_name(local)))
+        };
+        let url_of = |remote: &str| {
+            Some((
+                git.config().get(&format!("remote.{remote}.url"))?,
+                remote.to_owned(),
+            ))
+        };
         let (url, remote) = setting("remote")
             .and_then(url_of)
-            .or_else(|| url_of(ORIGIN.into()))?;
-        let branch = short_name(&setting("merge").unwrap_or(local.into())).into();
+            .or_else(|| url_of(ORIGIN))?;
+        let branch = short_name(setting("merge").unwrap_or(local)).into();
         Some(Self {
             remote,
-            url: without_passwords(&url),
+            url: without_passwords(url),
             branch,
+            warning: None,
         })
     }
 
@@ -45,9 +55,8 @@ impl Upstream {
         git.reference(&(self.prefix() + &self.branch))
     }
 
-    /// If the remote lacks the branch, a store that has just one goes by the remote's default.
+    /// If the remote lacks the branch, the store goes by the remote's default.
     pub fn fetch(&mut self, store: &Store, network: &Network) -> Result<Option<Oid>> {
-        let system = SystemGit::new(&store.root);
         let all = format!("+refs/heads/*:{}*", self.prefix());
         let quickly = [
             "-c",
@@ -57,31 +66,63 @@ impl Upstream {
             "-c",
             "gc.auto=0",
         ];
+        // A partial clone would otherwise get commits without their files.
         let fetch = [
             "fetch",
             "--progress",
             "--prune",
             "--no-tags",
+            "--no-filter",
             "--no-recurse-submodules",
             "--",
             &self.remote,
             &all,
         ];
-        system
-            .transfer(&[&quickly[..], &fetch].concat(), network)
-            .map_err(|error| self.unreachable(error))?;
+        self.transfer(store, &[&quickly[..], &fetch].concat(), network)?;
         let git = store.git()?;
-        if self.tip(&git)?.is_none() && git.references("refs/heads/")?.len() <= 1 {
-            let mut theirs = git.references(&self.prefix())?;
-            theirs.retain(|name| name != "HEAD");
-            let default = self
-                .default_branch(&git, &theirs, network)
-                .filter(|name| theirs.is_empty() || theirs.contains(name));
-            self.branch = default
-                .or(usual_branch(&theirs))
-                .unwrap_or(self.branch.clone());
-        }
+        self.choose_branch(&git, network)?;
+        store.record_trouble(Trouble::SideBranch, self.warning.clone());
         self.tip(&git)
+    }
+
+    fn choose_branch(&mut self, git: &Git, network: &Network) -> Result<()> {
+        let mut theirs = git.references(&self.prefix())?;
+        theirs.retain(|name| name != "HEAD");
+        let usual: Vec<_> = theirs
+            .iter()
+            .filter(|name| ["main", "master"].contains(&name.as_str()))
+            .collect();
+        // Asking for the default takes one more connection, which the plain cases are spared.
+        if theirs == [self.branch.as_str()] || usual == [&self.branch] {
+            return Ok(());
+        }
+        let default = self
+            .default_branch(git, &theirs, network)
+            .filter(|name| theirs.is_empty() || theirs.contains(name));
+        let Some(default) = default
+            .or(usual_branch(&theirs))
+            .filter(|name| *name != self.branch)
+        else {
+            return Ok(());
+        };
+        let follows_default = |local: &String| {
+            git.config()
+                .get(&format!("branch.{local}.merge"))
+                .map(short_name)
+                == Some(&default)
+        };
+        // A branch beside the one that follows the default is the user's own, and is not merged into it.
+        if theirs.contains(&self.branch)
+            || git.references("refs/heads/")?.iter().any(follows_default)
+        {
+            let (remote, branch) = (&self.remote, &self.branch);
+            self.warning = Some(format!(
+                "this store syncs with the branch {branch}, and other clones follow {default}; to join them, run `git branch --set-upstream-to {remote}/{default}` in the store"
+            ));
+        } else {
+            self.branch = default;
+        }
+        Ok(())
     }
 
     fn default_branch(&self, git: &Git, theirs: &[String], network: &Network) -> Option<String> {
@@ -103,7 +144,7 @@ impl Upstream {
         }
         // Only a clone learns the name that an empty remote expects.
         let scratch = tempfile::tempdir_in(git.dir()).ok()?;
-        let url = git.setting(&format!("remote.{}.url", self.remote))?;
+        let url = git.config().get(&format!("remote.{}.url", self.remote))?;
         let guess = format!("init.defaultBranch={}", self.branch);
         git.system()
             .transfer(
@@ -113,7 +154,7 @@ impl Upstream {
                     "clone",
                     "--bare",
                     "--",
-                    &url,
+                    url,
                     scratch.path().to_str()?,
                 ],
                 network,
@@ -133,18 +174,36 @@ impl Upstream {
             &self.remote,
             &target,
         ];
-        SystemGit::new(&store.root)
-            .transfer(&push, network)
-            .map(drop)
-            .map_err(|error| self.unreachable(error))
+        self.transfer(store, &push, network)
     }
 
-    fn unreachable(&self, error: Error) -> Error {
-        error.within(format!("cannot sync with {}", self.url)).hint("everything is kept here; check the network and your credentials, then run `memrepo sync` again")
+    fn transfer(&self, store: &Store, args: &[&str], network: &Network) -> Result<()> {
+        let done = store.transferring(|| SystemGit::new(&store.root).transfer(args, network));
+        let done = done.map(drop).map_err(|error| {
+            let hint = match store.foreign_locks().iter().find(|lock| {
+                lock.to_str()
+                    .is_some_and(|lock| error.message.contains(lock))
+            }) {
+                Some(lock) => format!("if no git is running, delete {}", lock.display()),
+                None => "check the network and your credentials".into(),
+            };
+            error
+                .within(format!("cannot sync with {}", self.url))
+                .hint(format!(
+                    "everything is kept here; {hint}, then run `memrepo sync` again"
+                ))
+        });
+        store.record_trouble(
+            Trouble::Transfer,
+            done.as_ref()
+                .err()
+                .map(|error| format!("the last sync failed: {error}")),
+        );
+        done
     }
 }
 
-fn usual_branch(names: &[String]) -> Option<String> {
+pub(super) fn usual_branch(names: &[String]) -> Option<String> {
     names
         .iter()
         .filter(|name| *name != "HEAD")
@@ -171,70 +230,6 @@ pub fn is_store_or_notes(git: &Git, commit: Oid) -> Result<bool> {
         .diff(None, Some(commit))?
         .iter()
         .all(|delta| is_harmless(&delta.path)))
-}
-
-/// Fetches a repository into a new or empty folder. A failure leaves the folder as it was.
-pub fn clone(url: &str, root: &Path, adopt: bool, network: &Network) -> Result<()> {
-    if std::fs::read_dir(root).is_ok_and(|mut entries| entries.next().is_some()) {
-        bail!("{} is not empty", root.display(); "name another folder, or join a store that is there with `memrepo sync --remote URL`");
-    }
-    let (existed, folder) = (root.exists(), root.to_string_lossy());
-    let clone = [
-        "-c",
-        "init.defaultBranch=main",
-        "clone",
-        "--progress",
-        "--no-checkout",
-        "--origin",
-        ORIGIN,
-        "--",
-        url,
-        &folder,
-    ];
-    let fetched = SystemGit::new(Path::new("."))
-        .transfer(&clone, network)
-        .map_err(|error| error.hint("check the address, the network and your credentials"));
-    let done = fetched.and_then(|_| check_out(root, adopt));
-    if done.is_err() {
-        let _ = std::fs::remove_dir_all(root);
-        if existed {
-            std::fs::create_dir(root).at(root)?;
-        }
-    }
-    done
-}
-
-fn check_out(root: &Path, adopt: bool) -> Result<()> {
-    let git = Git::open(root)?;
-    let prefix = format!("refs/remotes/{ORIGIN}/");
-    let own = git
-        .head()?
-        .and(git.branch()?)
-        .map(|branch| short_name(&branch).to_owned());
-    let Some(branch) = own.or(usual_branch(&git.references(&prefix)?)) else {
-        return Ok(());
-    };
-    let start = prefix + &branch;
-    if let Some(tip) = git.reference(&start)?
-        && !is_store_or_notes(&git, tip)?
-        && !adopt
-    {
-        bail!("the remote is not a store, and holds more than notes"; "check the address, or pass --adopt if every edit in it is to be committed");
-    }
-    super::init::append_marked(&git.dir().join("info/attributes"), super::init::ATTRIBUTES)?;
-    git.system()
-        .run(&[
-            "-c",
-            "core.hooksPath=.git/none",
-            "checkout",
-            "--quiet",
-            "--force",
-            "--track",
-            "-B",
-            &branch,
-            &start,
-        ])
-        .map(drop)
 }
 
 #[derive(Debug, Clone, Serialize, Deserialize)]

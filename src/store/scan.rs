@@ -1,16 +1,13 @@
 //! One parallel pass over the work tree, which takes the stat of every file and reads none.
 
-use std::collections::HashMap;
 use std::fs::{self, DirEntry, Metadata};
 use std::hash::{BuildHasher, Hash};
-use std::path::Path;
+
 use std::sync::{Arc, Condvar, Mutex, PoisonError};
 use std::time::{Duration, SystemTime, UNIX_EPOCH};
 
-use ignore::gitignore::{Gitignore, GitignoreBuilder};
-
+use super::membership::{Exclusion, Folder, Membership};
 use super::{Store, disk};
-use crate::memory::source::Source;
 
 /// Files fall into buckets by path. A bucket's digest tells whether any file in it has changed.
 pub const BUCKETS: usize = 256;
@@ -18,6 +15,8 @@ pub const BUCKETS: usize = 256;
 pub const UNSETTLED: u64 = 0;
 const FILES_PER_TASK: usize = 256;
 const MAX_THREADS: usize = 8;
+const NOT_UTF8: &str = "its name is not UTF-8";
+pub const NOT_DOWNLOADED: &str = "it is not downloaded; have your cloud drive download it";
 
 #[derive(Default)]
 pub struct Scan {
@@ -46,16 +45,9 @@ pub struct Found {
     pub path: String,
     /// Changes with the file's size, times and inode, and with the ignore rules above it.
     pub stamp: u64,
+    /// An ignore rule matches it, so that it belongs to the store only while git tracks it.
+    pub matches_a_rule: bool,
     pub ignored: bool,
-}
-
-#[derive(Default)]
-struct Folder {
-    /// Empty, or a path that ends in `/`.
-    prefix: String,
-    /// Outermost first.
-    rules: Vec<Arc<Gitignore>>,
-    rules_hash: u64,
 }
 
 enum Task {
@@ -86,13 +78,16 @@ pub fn bucket_of(path: &str) -> u8 {
 }
 
 impl Found {
-    /// A path whose stat is not known, and which may not exist.
-    pub fn unsettled(path: String) -> Self {
-        Self {
-            path,
+    /// What a scan would make of one path. None if it would not come across it.
+    pub fn at(store: &Store, members: &Membership, path: &str) -> Option<Self> {
+        let excluded =
+            disk::is_file_named(&store.root, path).then(|| members.excludes_new(path))?;
+        matches!(excluded, None | Some(Exclusion::Ignored)).then(|| Self {
+            path: path.into(),
             stamp: UNSETTLED,
-            ignored: false,
-        }
+            matches_a_rule: members.matches_a_rule(path),
+            ignored: excluded.is_some(),
+        })
     }
 }
 
@@ -100,6 +95,7 @@ impl Scan {
     /// The files of some buckets that `keep` chooses by path and stamp.
     pub fn files_in(
         &self,
+        members: &Membership,
         buckets: impl Fn(u8) -> bool,
         mut keep: impl FnMut(&str, u64) -> bool,
     ) -> Vec<Found> {
@@ -111,8 +107,10 @@ impl Scan {
             |(Batch { folder, names, .. }, file)| {
                 let path = [&folder.prefix, &names[file.name.clone()]].concat();
                 let stamp = if file.settled { file.stamp } else { UNSETTLED };
-                keep(&path, stamp).then(|| Found {
-                    ignored: folder.ignores(&path, false),
+                let matches_a_rule = keep(&path, stamp).then(|| folder.matches(&path, false))?;
+                Some(Found {
+                    ignored: matches_a_rule && !members.is_tracked(&path),
+                    matches_a_rule,
                     path,
                     stamp,
                 })
@@ -122,128 +120,9 @@ impl Scan {
     }
 }
 
-/// Tells of single paths what a scan would make of them.
-pub struct Probe<'a> {
-    store: &'a Store,
-    /// By prefix. None for a folder that a scan does not enter.
-    folders: HashMap<String, Option<Arc<Folder>>>,
-}
-
-impl<'a> Probe<'a> {
-    pub fn new(store: &'a Store) -> Self {
-        Self {
-            store,
-            folders: HashMap::new(),
-        }
-    }
-
-    /// Whether a file at this path would be passed over.
-    pub fn ignores(&mut self, path: &str) -> bool {
-        self.folder_of(path)
-            .is_none_or(|folder| folder.ignores(path, false))
-    }
-
-    /// None if a scan would not come across it.
-    pub fn find(&mut self, path: &str) -> Option<Found> {
-        let is_exact = |file: &Path| {
-            // Where the disk ignores case, a file that was renamed still answers to its old name.
-            cfg!(target_os = "linux") || file.canonicalize().is_ok_and(|real| real.ends_with(path))
-        };
-        let file = self.store.root.join(path);
-        let is_there =
-            fs::symlink_metadata(&file).is_ok_and(|metadata| metadata.is_file()) && is_exact(&file);
-        let folder = is_there.then(|| self.folder_of(path))??;
-        Some(Found {
-            ignored: folder.ignores(path, false),
-            ..Found::unsettled(path.into())
-        })
-    }
-
-    fn folder_of(&mut self, path: &str) -> Option<Arc<Folder>> {
-        let (prefix, _) = split(path);
-        if !self.folders.contains_key(prefix) {
-            let folder = match prefix.strip_suffix('/') {
-                None => Some(Folder::root(self.store)),
-                Some(name)
-                    if self.store.root.join(name).is_symlink() || split(name).1 == ".git" =>
-                {
-                    None
-                }
-                Some(name) => self
-                    .folder_of(name)
-                    .and_then(|parent| parent.child(name.into())),
-            };
-            let entered = folder.and_then(|folder| folder.enter(self.store).ok());
-            self.folders.insert(prefix.into(), entered.map(Arc::new));
-        }
-        self.folders[prefix].clone()
-    }
-}
-
-impl Folder {
-    fn root(store: &Store) -> Self {
-        let mut root = Self::default();
-        root.add_rules(&store.git_dir.join("info/exclude"));
-        root
-    }
-
-    /// None if it is ignored.
-    fn child(&self, path: String) -> Option<Self> {
-        let (rules, rules_hash) = (self.rules.clone(), self.rules_hash);
-        (!self.ignores(&path, true)).then(|| Self {
-            prefix: path + "/",
-            rules,
-            rules_hash,
-        })
-    }
-
-    /// Takes in the folder's own ignore rules. Fails with its prefix if it is another repository.
-    fn enter(mut self, store: &Store) -> Result<Self, String> {
-        let path = store.root.join(&self.prefix);
-        if !self.prefix.is_empty() && path.join(".git").exists() {
-            return Err(self.prefix);
-        }
-        if fs::symlink_metadata(path.join(".gitignore")).is_ok_and(|file| file.is_file()) {
-            self.add_rules(&path.join(".gitignore"));
-        }
-        Ok(self)
-    }
-
-    fn ignores(&self, path: &str, is_folder: bool) -> bool {
-        let verdicts = self
-            .rules
-            .iter()
-            .rev()
-            .map(|rules| rules.matched(path, is_folder));
-        verdicts
-            .into_iter()
-            .find(|verdict| !verdict.is_none())
-            .is_some_and(|verdict| verdict.is_ignore())
-    }
-
-    /// A pattern that cannot be understood matches nothing, as in git.
-    fn add_rules(&mut self, file: &Path) {
-        let text = Source::decode(&fs::read(file).unwrap_or_default()).text;
-        let mut rules = GitignoreBuilder::new(if self.prefix.is_empty() {
-            "."
-        } else {
-            &self.prefix
-        });
-        text.lines()
-            .for_each(|line| drop(rules.add_line(None, line)));
-        self.rules.extend(
-            rules
-                .build()
-                .ok()
-                .filter(|rules| !rules.is_empty())
-                .map(Arc::new),
-        );
-        self.rules_hash = hash((self.rules_hash, text));
-    }
-}
-
 struct Walk<'a> {
     store: &'a Store,
+    members: &'a Membership,
     started: Duration,
     /// The tasks that wait, and how many are being worked on.
     queue: Mutex<(Vec<Task>, usize)>,
@@ -251,13 +130,14 @@ struct Walk<'a> {
 }
 
 impl Store {
-    pub fn scan(&self) -> Scan {
+    pub fn scan(&self, members: &Membership) -> Scan {
         let walk = Walk {
             store: self,
+            members,
             started: SystemTime::now()
                 .duration_since(UNIX_EPOCH)
                 .unwrap_or_default(),
-            queue: Mutex::new((vec![Task::List(Folder::root(self))], 0)),
+            queue: Mutex::new((vec![Task::List(members.root())], 0)),
             changed: Condvar::new(),
         };
         let mut scan = std::thread::scope(|scope| {
@@ -316,7 +196,7 @@ impl Walk<'_> {
     }
 
     fn list(&self, folder: Folder, found: &mut Scan) {
-        let folder = match folder.enter(self.store) {
+        let folder = match self.members.enter(folder) {
             Ok(folder) => folder,
             Err(prefix) => {
                 return found
@@ -336,10 +216,11 @@ impl Walk<'_> {
                 Ok(kind) if kind.is_file() => files.push(entry),
                 Ok(kind) if kind.is_dir() && entry.file_name() != ".git" => {
                     let path = format!("{}{}", folder.prefix, entry.file_name().to_string_lossy());
-                    if entry.file_name().to_str().is_none() {
-                        found.skipped.push((path, "its name is not UTF-8".into()));
-                    } else if let Some(child) = folder.child(path) {
-                        self.push(Task::List(child));
+                    let child = folder.child(path.clone());
+                    match (self.members.reaches(&child), entry.file_name().to_str()) {
+                        (false, _) => {}
+                        (true, None) => found.skipped.push((path, NOT_UTF8.into())),
+                        (true, Some(_)) => self.push(Task::List(child)),
                     }
                 }
                 _ => {}
@@ -363,8 +244,13 @@ impl Walk<'_> {
                     .push((format!("{}{}", folder.prefix, name.display()), why))
             };
             match (name.to_str(), entry.metadata()) {
-                (None, _) => skip("its name is not UTF-8".into()),
+                (None, _) => skip(NOT_UTF8.into()),
                 (Some(name), Ok(metadata)) => {
+                    if let Some(missing) = Membership::placeholder_for(name) {
+                        found
+                            .skipped
+                            .push((format!("{}{missing}", folder.prefix), NOT_DOWNLOADED.into()));
+                    }
                     let place = place(&folder.prefix, name.as_bytes());
                     let (changed, identity) = change_marks(&metadata);
                     let stamp =

@@ -2,11 +2,24 @@
 
 use std::fmt;
 
+use crate::error::Error;
+
 /// Where a secret is and what sort. It never holds the value.
 #[derive(Debug, Clone, PartialEq)]
 pub struct Secret {
     pub what: &'static str,
     pub line: usize,
+}
+
+impl Secret {
+    /// For a command's text. It names neither the value nor the slug, which is made from the text.
+    pub fn refusal(&self) -> Error {
+        Error::new(format!(
+            "the text holds a likely secret ({}), and git never forgets",
+            self.what
+        ))
+        .hint("remove it, or pass --allow-secret")
+    }
 }
 
 impl fmt::Display for Secret {

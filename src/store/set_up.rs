@@ -4,7 +4,7 @@ use std::fs;
 use std::path::Path;
 
 use super::git_lock::GitLock;
-use super::{Git, Lock, Store, git, init};
+use super::{Git, Lock, Store, disk, git, init};
 use crate::error::{AtPath, Result};
 use crate::memory::source::FALLBACK_MARKER;
 
@@ -33,8 +33,8 @@ fn driver(program: &Path) -> String {
 
 /// The settings that are missing. One that the user has given another value in this clone stays.
 fn missing(git: &Git, program: &Path) -> Vec<(String, String)> {
-    let known = git.local_settings();
-    let holds = |key: &str| known.contains_key(&key.to_lowercase());
+    let known = git.local_config();
+    let holds = |key: &str| known.get(key).is_some();
     let mut wanted: Vec<_> = FOR_PLAIN_GIT
         .iter()
         .map(|(key, value)| (key.to_string(), value.to_string()))
@@ -46,7 +46,7 @@ fn missing(git: &Git, program: &Path) -> Vec<(String, String)> {
     }
     wanted.retain(|(key, _)| !holds(key));
     let driver = driver(program);
-    wanted.extend((known.get(DRIVER) != Some(&driver)).then(|| (DRIVER.into(), driver)));
+    wanted.extend((known.get(DRIVER) != Some(driver.as_str())).then(|| (DRIVER.into(), driver)));
     wanted
 }
 
@@ -71,13 +71,12 @@ impl Store {
         );
         let has_attributes =
             fs::read_to_string(&attributes).is_ok_and(|text| text.contains(init::MARK));
-        if (!settings.is_empty() || !has_attributes)
+        if (!settings.is_empty() || !has_attributes || !self.knows_its_place())
             && let Ok(Some(lock)) = self.try_lock()
         {
-            let _ = self
-                .clone_id()
-                .and_then(|_| self.configure(&lock, &settings));
-            let _ = init::append_marked(&attributes, init::ATTRIBUTES);
+            let _ = self.clone_id();
+            let _ = (!settings.is_empty()).then(|| self.configure(&lock, &settings));
+            let _ = init::append_marked(&attributes, &init::attributes(&git));
         }
     }
 
@@ -85,14 +84,11 @@ impl Store {
         let lock = GitLock::take(self, "config")?;
         let scratch = tempfile::tempdir_in(self.state("")).at(&self.state(""))?;
         let copy = scratch.path().join("config");
-        let permissions = fs::copy(&lock.target, &copy)
-            .and_then(|_| fs::metadata(&copy))
-            .at(&lock.target)?
-            .permissions();
+        disk::copy(&lock.target, &copy).at(&lock.target)?;
         git::edit_settings(&copy, settings)?;
-        fs::set_permissions(&lock.path, permissions).at(&lock.path)?;
+        disk::copy_permissions(&lock.target, &lock.path);
         lock.write(&fs::read(&copy).at(&copy)?)?;
-        super::disk::flush(vec![lock.path.clone()])?;
+        disk::flush(vec![lock.path.clone()])?;
         lock.commit()
     }
 }

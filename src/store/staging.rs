@@ -15,6 +15,7 @@ use super::git::{Blob, Git, Oid, blob_id};
 use super::git_lock::GitLock;
 use super::{Store, disk};
 use crate::error::{AtPath, Error, Result, bail};
+use crate::memory::path;
 
 const HEADER: usize = 12;
 const HASH: usize = 20;
@@ -26,6 +27,9 @@ const ID: usize = 40;
 const FLAGS: usize = 60;
 const EXTENDED: u16 = 0x4000;
 const STAGE: u16 = 0x3000;
+const ASSUME_UNCHANGED: u16 = 0x8000;
+/// In the first byte of the extended flags.
+const SKIP_WORKTREE: u8 = 0x40;
 
 pub struct Staging {
     bytes: Vec<u8>,
@@ -35,11 +39,22 @@ pub struct Staging {
 }
 
 impl Staging {
+    /// Makes the file again if it is missing.
     pub fn read(store: &Store, git: &Git) -> Result<Self> {
-        let path = store.git_dir.join("index");
-        if !path.exists() {
-            git.reset_index()?;
+        Self::make_if_missing(store, git).and_then(|()| Self::open(store))
+    }
+
+    /// This takes git's lock on the file.
+    pub fn make_if_missing(store: &Store, git: &Git) -> Result<()> {
+        if store.git_dir.join("index").exists() {
+            Ok(())
+        } else {
+            git.reset_index()
         }
+    }
+
+    pub fn open(store: &Store) -> Result<Self> {
+        let path = store.git_dir.join("index");
         let modified = fs::metadata(&path)
             .and_then(|metadata| metadata.modified())
             .at(&path)?;
@@ -118,12 +133,54 @@ impl Staging {
             .map(|(entry, path)| (&self.bytes[entry.clone()], &self.bytes[path.clone()]))
     }
 
+    /// The first entry, with its path, that does not sort before `path`.
+    fn seek(&self, path: &[u8]) -> Option<(&[u8], &[u8])> {
+        let at = self
+            .entries
+            .partition_point(|(_, name)| self.bytes[name.clone()] < *path);
+        let (entry, name) = self.entries.get(at)?;
+        Some((&self.bytes[entry.clone()], &self.bytes[name.clone()]))
+    }
+
+    fn entry(&self, path: &str) -> Option<&[u8]> {
+        let path = path::to_bytes(path);
+        self.seek(&path)
+            .filter(|(_, name)| **name == *path)
+            .map(|(entry, _)| entry)
+    }
+
+    pub fn has(&self, path: &str) -> bool {
+        self.entry(path).is_some()
+    }
+
+    /// `prefix` ends in a slash.
+    pub fn has_folder(&self, prefix: &str) -> bool {
+        self.seek(prefix.as_bytes())
+            .is_some_and(|(_, name)| name.starts_with(prefix.as_bytes()))
+    }
+
+    /// Whether git is told to pay no attention to the file in the work tree.
+    pub fn is_overlooked(&self, path: &str) -> bool {
+        self.entry(path)
+            .is_some_and(|entry| flags(entry) & ASSUME_UNCHANGED != 0 || skips_worktree(entry))
+    }
+
+    /// The paths that are marked `skip-worktree`.
+    pub fn skipped(&self) -> impl Iterator<Item = String> {
+        self.iter()
+            .filter(|(entry, _)| skips_worktree(entry))
+            .map(|(_, name)| path::from_bytes(name))
+    }
+
+    pub fn is_unmerged(&self, path: &str) -> bool {
+        self.entry(path)
+            .is_some_and(|entry| flags(entry) & STAGE != 0)
+    }
+
     /// The paths that git has left in conflict.
     pub fn unmerged(&self) -> Vec<String> {
         let staged = self.iter().filter(|(entry, _)| flags(entry) & STAGE != 0);
-        let mut paths: Vec<_> = staged
-            .map(|(_, path)| String::from_utf8_lossy(path).into_owned())
-            .collect();
+        let mut paths: Vec<_> = staged.map(|(_, path)| path::from_bytes(path)).collect();
         paths.dedup();
         paths
     }
@@ -140,15 +197,15 @@ impl Staging {
         let mut changed = BTreeMap::new();
         for path in paths {
             changed.insert(
-                path.as_bytes(),
+                path::to_bytes(path),
                 tree.get(path)?
-                    .map(|blob| new_entry(git.root(), path, blob)),
+                    .map(|blob| new_entry(git.root(), path, blob, self.entry(path))),
             );
         }
         let mut merged = Vec::with_capacity(self.entries.len() + changed.len());
         let mut new = changed
             .iter()
-            .map(|(path, entry)| (entry.as_deref(), *path))
+            .map(|(path, entry)| (entry.as_deref(), &**path))
             .peekable();
         let mut replaced = None;
         for (entry, path) in self.iter() {
@@ -180,7 +237,7 @@ impl Staging {
             let start = out.len();
             out.extend_from_slice(entry);
             // Git distrusts an entry as new as the index file. A newer file must not end that doubt.
-            if modified(entry) >= self.written && !changed.contains_key(path) {
+            if modified(entry) >= self.written && !changed.contains_key(*path) {
                 out[start + SIZE..start + ID].fill(0);
             }
         }
@@ -200,6 +257,10 @@ fn number(bytes: &[u8], at: usize) -> Option<u32> {
 
 fn flags(entry: &[u8]) -> u16 {
     u16::from_be_bytes([entry[FLAGS], entry[FLAGS + 1]])
+}
+
+fn skips_worktree(entry: &[u8]) -> bool {
+    flags(entry) & EXTENDED != 0 && entry[FLAGS + 2] & SKIP_WORKTREE != 0
 }
 
 fn modified(entry: &[u8]) -> Duration {
@@ -225,9 +286,10 @@ fn padded(mut entry: Vec<u8>) -> Vec<u8> {
     entry
 }
 
-/// An entry vouches for the file's stat only if the file really holds the blob.
-fn new_entry(root: &Path, path: &str, blob: Blob) -> Vec<u8> {
-    let file = root.join(path);
+/// An entry vouches for the file's stat only if the file really holds the blob. It keeps the marks
+/// of the `old` one, and a file that cannot be made here is marked so that git does not miss it.
+fn new_entry(root: &Path, path: &str, blob: Blob, old: Option<&[u8]>) -> Vec<u8> {
+    let file = disk::locate(root, path);
     let metadata = fs::symlink_metadata(&file).ok();
     let holds_blob = |_: &fs::Metadata| {
         disk::read_file(&file, usize::MAX)
@@ -242,8 +304,19 @@ fn new_entry(root: &Path, path: &str, blob: Blob) -> Vec<u8> {
         .flat_map(|&number| (number as u32).to_be_bytes())
         .collect();
     entry.extend(blob.id.as_bytes());
-    entry.extend((path.len().min(0xFFF) as u16).to_be_bytes());
-    entry.extend(path.as_bytes());
+    let (name, is_skipped) = (
+        path::to_bytes(path),
+        old.is_some_and(skips_worktree) || !disk::can_hold(root, path),
+    );
+    let marks = old.map_or(0, flags) & ASSUME_UNCHANGED | if is_skipped { EXTENDED } else { 0 };
+    entry.extend((name.len().min(0xFFF) as u16 | marks).to_be_bytes());
+    entry.extend(
+        is_skipped
+            .then_some([SKIP_WORKTREE, 0])
+            .into_iter()
+            .flatten(),
+    );
+    entry.extend(&*name);
     padded(entry)
 }
 

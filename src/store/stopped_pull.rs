@@ -7,11 +7,12 @@ use std::fs;
 use super::changes::Version;
 use super::git::blob_id;
 use super::git_lock::GitLock;
+use super::guard::{FileChange, Origin};
 use super::merge::{self, Files, Prefer};
 use super::message::Message;
 use super::staging::Staging;
-use super::system_git::id_in;
-use super::transaction::{FileChange, Writer};
+use super::system_git::{NO_HOOKS, id_in};
+use super::transaction::Writer;
 use super::{Git, Lock, Oid, Store, checkout, remote};
 use crate::error::Result;
 use crate::memory::Instant;
@@ -29,8 +30,20 @@ pub struct StoppedPull {
 }
 
 impl StoppedPull {
-    /// None also for a rebase that takes in nothing new, which is the user's own work.
+    /// None also for a merge or rebase that takes in nothing from a remote, which is the user's own work.
     pub fn find(git: &Git) -> Option<Self> {
+        Self::stopped(git).filter(|pull| {
+            let remote = |name: &String| git.reference(&format!("refs/remotes/{name}")).ok()?;
+            let branches = git.references("refs/remotes/").unwrap_or_default();
+            branches
+                .iter()
+                .filter_map(remote)
+                .any(|tip| git.contains(tip, pull.theirs))
+                || was_fetched(git, pull.theirs)
+        })
+    }
+
+    fn stopped(git: &Git) -> Option<Self> {
         let text = |name: &str| {
             Some(
                 fs::read_to_string(git.dir().join(name))
@@ -102,13 +115,13 @@ impl StoppedPull {
                 &checkout::changes(git, Some(self.ours), &merged.files)?,
                 message,
             )?;
-            let changes = self.changes_to_reach(&writer, written.0)?;
+            let (changes, saved) = self.changes_to_reach(&writer, written.0)?;
             if git.branch()?.is_none() {
                 let head = GitLock::take(store, "HEAD")?;
                 head.write(format!("ref: {}\n", self.branch).as_bytes())?;
                 head.commit()?;
             }
-            writer.advance(Some(self.ours), written, &changes)?;
+            writer.advance(Some(self.ours), written, &changes, Some(saved))?;
             notes.extend(merged.notes);
         }
         git.system().run(&[self.operation, "--quit"])?;
@@ -122,12 +135,13 @@ impl StoppedPull {
     }
 
     /// Takes the work tree to `merge`, with the hand edits on top and still uncommitted.
-    fn changes_to_reach(&self, writer: &Writer, merge: Oid) -> Result<Vec<FileChange>> {
+    /// Also returns a tree of the files as they are now.
+    fn changes_to_reach(&self, writer: &Writer, merge: Oid) -> Result<(Vec<FileChange>, Oid)> {
         let (store, git) = (&writer.store, &writer.git);
         let unmerged = Staging::read(store, git)?.unmerged();
         let (system, _scratch) = store.with_scratch_index(git.system())?;
-        system.run(&["add", "--all"])?;
-        let now = id_in(&system.run(&["write-tree"])?)?;
+        system.run(&[&NO_HOOKS[..], &["add", "--all"]].concat())?;
+        let now = id_in(&system.run(&[&NO_HOOKS[..], &["write-tree"]].concat())?)?;
 
         let edited = checkout::files(git, Some(self.left), now)?;
         let mut before = checkout::files(git, Some(now), self.left)?;
@@ -154,14 +168,21 @@ impl StoppedPull {
         }
         for path in staged {
             let content = store.read(&path)?;
-            changes.push(FileChange::new(
-                &path,
-                content.as_deref().map(blob_id),
-                content,
-            ));
+            changes.push(FileChange {
+                origin: Origin::History,
+                ..FileChange::new(&path, content.as_deref().map(blob_id), content)
+            });
         }
-        Ok(changes)
+        Ok((changes, now))
     }
+}
+
+/// A pull from an address, and not from a named remote, leaves only this trace.
+fn was_fetched(git: &Git, commit: Oid) -> bool {
+    let fetched = fs::read_to_string(git.dir().join("FETCH_HEAD")).unwrap_or_default();
+    fetched
+        .lines()
+        .any(|line| line.starts_with(&commit.to_string()) && !line.ends_with(" of ."))
 }
 
 /// Each file with markers as it would be had they been merged.

@@ -1,11 +1,12 @@
 //! Runs the system's git, for what libgit2 does not do. This is the only file that starts it.
 
 use std::ffi::OsStr;
-use std::io::Write;
+use std::io::{IsTerminal, Write};
 use std::path::{Path, PathBuf};
-use std::process::{Command, Stdio};
+use std::process::{Command, Output, Stdio};
+use std::time::Duration;
 
-use super::Lock;
+use super::file_lock::FileLock;
 use crate::error::{Error, Result};
 use crate::process;
 
@@ -20,17 +21,23 @@ const FOREIGN_VARIABLES: [&str; 7] = [
     "GIT_PREFIX",
 ];
 
+/// Has git flush what it writes.
+pub const DURABLY: [&str; 2] = ["-c", "core.fsync=committed,reference"];
+
+/// For a step that is ours alone, and so no occasion for the user's hooks.
+pub const NO_HOOKS: [&str; 2] = ["-c", "core.hooksPath=.git/none"];
+
 #[derive(Debug, Clone, Copy)]
 pub struct Network {
     /// A person is there to type a password.
     pub may_prompt: bool,
-    pub patience: std::time::Duration,
+    pub patience: Duration,
 }
 
 #[derive(Clone)]
 pub struct SystemGit {
     folder: PathBuf,
-    variables: Vec<(&'static str, std::ffi::OsString)>,
+    variables: Vec<(String, std::ffi::OsString)>,
 }
 
 impl SystemGit {
@@ -41,8 +48,9 @@ impl SystemGit {
         }
     }
 
-    pub fn env(mut self, name: &'static str, value: impl AsRef<OsStr>) -> Self {
-        self.variables.push((name, value.as_ref().to_owned()));
+    pub fn env(mut self, name: &str, value: impl AsRef<OsStr>) -> Self {
+        self.variables
+            .push((name.into(), value.as_ref().to_owned()));
         self
     }
 
@@ -54,7 +62,9 @@ impl SystemGit {
         command
             .current_dir(&self.folder)
             .envs(self.variables.clone())
-            .args(args);
+            .args(args)
+            .stdout(Stdio::piped())
+            .stderr(Stdio::piped());
         command
     }
 
@@ -64,40 +74,41 @@ impl SystemGit {
     }
 
     pub fn feed(&self, args: &[&str], input: &[u8]) -> Result<Vec<u8>> {
-        self.start(args, Stdio::piped(), input)
-    }
-
-    /// Git shares `lock`, so that if we are killed nobody recovers until git has ended too. It gets
-    /// it as stdin, which it hands to no hook or signing agent that might live on.
-    pub fn run_holding(&self, lock: &Lock, args: &[&str]) -> Result<Vec<u8>> {
-        self.start(args, lock.share()?.into(), &[])
-    }
-
-    fn start(&self, args: &[&str], stdin: Stdio, input: &[u8]) -> Result<Vec<u8>> {
-        let mut command = self.command(args);
-        command
-            .stdin(stdin)
-            .stdout(Stdio::piped())
-            .stderr(Stdio::piped());
-        let mut child = command.spawn().map_err(not_started)?;
+        let mut child = self
+            .command(args)
+            .stdin(Stdio::piped())
+            .spawn()
+            .map_err(not_started)?;
         let stdin = child.stdin.take();
         let output = std::thread::scope(|scope| {
             scope.spawn(|| stdin.map(|mut stdin| stdin.write_all(input)));
             child.wait_with_output()
         })?;
-        if output.status.success() {
-            return Ok(output.stdout);
+        printed(args, output)
+    }
+
+    /// For a command that runs the user's hooks or signing program, and is stopped after `limit`.
+    ///
+    /// Git shares `lock`, so that if we are killed nobody recovers until git has ended too. It gets
+    /// it as stdin, which it hands to no hook or signing agent that might live on.
+    pub fn run_holding(&self, lock: &FileLock, limit: Duration, args: &[&str]) -> Result<Vec<u8>> {
+        let mut command = self.command(args);
+        command.stdin(lock.file.try_clone()?);
+        // In a process group of its own, git can be stopped together with its hooks, but cannot prompt.
+        if !std::io::stderr().is_terminal() {
+            process::leave_terminal(&mut command);
         }
-        Err(failure(args, &[output.stderr, output.stdout].concat()))
+        match process::watch(command.spawn().map_err(not_started)?, limit, false)? {
+            Some(output) => printed(args, output),
+            None => Err(Error::new(format!("a git hook or the signing program did not finish in {} s, and was stopped", limit.as_secs()))
+                .hint("see that `git commit` works in the store, or raise `commit.timeout_seconds` in your config")),
+        }
     }
 
     /// Runs git against a remote. It is stopped once it has been silent for too long.
     pub fn transfer(&self, args: &[&str], network: &Network) -> Result<Vec<u8>> {
         let mut command = self.command(args);
-        command
-            .stdin(Stdio::null())
-            .stdout(Stdio::piped())
-            .stderr(Stdio::piped());
+        command.stdin(Stdio::null());
         if !network.may_prompt {
             command.envs([
                 ("GIT_TERMINAL_PROMPT", "0"),
@@ -111,8 +122,7 @@ impl SystemGit {
             network.patience,
             true,
         )? {
-            Some(output) if output.status.success() => Ok(output.stdout),
-            Some(output) => Err(failure(args, &[output.stderr, output.stdout].concat())),
+            Some(output) => printed(args, output),
             None => Err(Error::new(format!(
                 "the remote did not answer for {} s",
                 network.patience.as_secs()
@@ -130,19 +140,24 @@ fn not_started(error: std::io::Error) -> Error {
     Error::new(format!("cannot run git: {error}")).hint("install git and put it on the PATH")
 }
 
-fn failure(args: &[&str], said: &[u8]) -> Error {
+/// What git printed, or else why it failed.
+fn printed(args: &[&str], output: Output) -> Result<Vec<u8>> {
+    if output.status.success() {
+        return Ok(output.stdout);
+    }
+    let said = [output.stderr, output.stdout].concat();
     let verb = args
         .iter()
         .find(|arg| !arg.starts_with('-') && !arg.contains('='))
         .unwrap_or(&"");
-    let said = String::from_utf8_lossy(said);
+    let said = String::from_utf8_lossy(&said);
     let lines = said.lines().filter(|line| {
         !line.contains('\r') && !line.ends_with(", done.") && !line.trim().is_empty()
     });
-    Error::new(format!(
+    Err(Error::new(format!(
         "git {verb} failed: {}",
         without_passwords(&lines.collect::<Vec<_>>().join("\n"))
-    ))
+    )))
 }
 
 /// The object id that git printed.

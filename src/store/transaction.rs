@@ -1,43 +1,22 @@
 //! One change, one commit, all or nothing.
 
+use std::borrow::Cow;
 use std::fs;
 
-use super::git::{Blob, FILE, Git, NewFile, git_date};
+use super::git::{Blob, FILE, Git, NewFile};
 use super::git_lock::GitLock;
+use super::guard::{Allow, FileChange, Guard};
+use super::health::Trouble;
 use super::journal::{self, Journal};
 use super::message::{self, Message};
 use super::staging::Staging;
-use super::system_git::{SystemGit, id_in};
+use super::system_git::{DURABLY, NO_HOOKS, SystemGit, id_in};
 use super::{Lock, Oid, Store, disk};
 use crate::error::{AtPath, Result, bail};
 use crate::memory::Instant;
 
-const DURABLY: [&str; 2] = ["-c", "core.fsync=committed,reference"];
-
 /// A commit, and the files that have to reach the disk before a branch may point to it.
 pub type Written = (Oid, Vec<std::path::PathBuf>);
-
-#[derive(Debug, Clone)]
-pub struct FileChange {
-    pub path: String,
-    /// The hash of what the file held when it was read. The change fails if it holds anything else.
-    pub on_disk: Option<Oid>,
-    /// None deletes the file.
-    pub content: Option<Vec<u8>>,
-    /// None keeps the mode that it has.
-    pub mode: Option<u32>,
-}
-
-impl FileChange {
-    pub fn new(path: &str, on_disk: Option<Oid>, content: Option<Vec<u8>>) -> Self {
-        Self {
-            path: path.into(),
-            on_disk,
-            content,
-            mode: None,
-        }
-    }
-}
 
 /// The right to commit to the store's branch.
 pub struct Writer {
@@ -52,6 +31,7 @@ impl Writer {
     pub fn begin(store: &Store, lock: Lock, now: Instant) -> Result<Self> {
         let git = store.git()?;
         let branch = git.writable_branch()?;
+        Staging::make_if_missing(store, &git)?;
         Ok(Self {
             store: store.clone(),
             git,
@@ -78,24 +58,29 @@ impl Writer {
     }
 
     /// Changes the files and commits just those paths. When it returns, the change is on the disk.
-    pub fn commit(&self, changes: &[FileChange], message: &Message) -> Result<Oid> {
+    pub fn commit(&self, changes: &[FileChange], message: &Message, allow: Allow) -> Result<Oid> {
         let message = self.signed_off(message)?;
-        self.transact(changes, |parent| {
-            if self
-                .git
-                .needs_system_git(changes.iter().map(|change| change.path.as_str()))
-            {
-                return self.commit_through_git(parent, changes, &message);
+        let commit = self.transact(changes, None, allow, |parent| {
+            let write = || self.write_commit(parent.as_slice(), changes, &message);
+            match self.git.needs_system_git() {
+                true => self.commit_through_git(parent, changes, write()?, &message),
+                false => self.move_branch(parent, changes, &message.subject(), write),
             }
-            self.move_branch(parent, changes, &message.subject(), || {
-                self.write_commit(parent.as_slice(), changes, &message)
-            })
-        })
+        })?;
+        self.store.record_trouble(Trouble::Commit, None);
+        Ok(commit)
     }
 
-    /// Moves the branch on to a commit that exists. `changes` take the files there.
-    pub fn advance(&self, from: Option<Oid>, to: Written, changes: &[FileChange]) -> Result<Oid> {
-        self.transact(changes, |_| {
+    /// Moves the branch on to a commit that exists. `changes` take the files there. `saved` is a
+    /// tree that holds the work tree's files, if HEAD does not.
+    pub fn advance(
+        &self,
+        from: Option<Oid>,
+        to: Written,
+        changes: &[FileChange],
+        saved: Option<Oid>,
+    ) -> Result<Oid> {
+        self.transact(changes, saved, Allow::default(), |_| {
             self.move_branch(from, changes, message::SYNC, || Ok(to))
         })
     }
@@ -109,20 +94,35 @@ impl Writer {
     ) -> Result<Written> {
         let message = self.signed_off(message)?;
         let (commit, objects) = self.write_commit(&parents, changes, &message)?;
-        if !self.git.is_on("commit.gpgsign") {
+        if !self.git.config().is_on("commit.gpgsign") {
             return Ok((commit, objects));
         }
         let [tree, ours, theirs] =
             [self.git.tree_id(commit)?, parents[0], parents[1]].map(|id| id.to_string());
-        let sign = [
-            &DURABLY[..],
-            &["commit-tree", "-S", &tree, "-p", &ours, "-p", &theirs],
-        ]
-        .concat();
-        Ok((
-            id_in(&self.as_author().feed(&sign, message.render().as_bytes())?)?,
-            objects,
-        ))
+        let scratch = journal::scratch(&self.store)?;
+        let sign = ["commit-tree", "-S", &tree, "-p", &ours, "-p", &theirs];
+        let signed =
+            self.run_users_programs(&self.git.committing(self.now), &sign, &message, &scratch)?;
+        Ok((id_in(&signed)?, objects))
+    }
+
+    /// Runs a git command that takes a message, and starts hooks or a signing program.
+    fn run_users_programs(
+        &self,
+        git: &SystemGit,
+        args: &[&str],
+        message: &Message,
+        scratch: &tempfile::TempDir,
+    ) -> Result<Vec<u8>> {
+        let file = scratch.path().join("message");
+        fs::write(&file, message.render()).at(&file)?;
+        let file = file.to_string_lossy();
+        git.run_holding(&self.lock.0, self.store.limits.commit, &[&DURABLY[..], args, &["-F", &file]].concat())
+            .map_err(|error| match error.hint {
+                Some(_) => error,
+                None => error.hint("the store signs its commits or has a commit hook; see that `git commit` works in it"),
+            })
+            .inspect_err(|error| self.store.record_trouble(Trouble::Commit, Some(format!("the last commit failed: {error}"))))
     }
 
     fn signed_off(&self, message: &Message) -> Result<Message> {
@@ -133,14 +133,19 @@ impl Writer {
         Ok(message)
     }
 
+    /// Every change to the work tree comes through here, and so passes the guard.
     fn transact(
         &self,
         changes: &[FileChange],
+        saved: Option<Oid>,
+        allow: Allow,
         make: impl FnOnce(Option<Oid>) -> Result<Oid>,
     ) -> Result<Oid> {
         let index_lock = GitLock::take(&self.store, "index")?;
         let staging = Staging::read(&self.store, &self.git)?;
-        let commit = match make(self.git.head()?) {
+        let head = self.git.head()?;
+        Guard::against(&self.store, &self.git, saved.or(head), allow)?.check(changes)?;
+        let commit = match make(head) {
             Ok(commit) => commit,
             Err(error) => {
                 drop(index_lock);
@@ -177,38 +182,30 @@ impl Writer {
         let git = &self.git;
         let mut tree = git.snapshot(parents.first().copied())?;
         let mut files = Vec::with_capacity(changes.len());
-        for FileChange {
-            path,
-            content,
-            mode,
-            ..
-        } in changes
-        {
-            let mode = mode
-                .or(tree
-                    .get(path)?
-                    .filter(|old| old.is_file())
-                    .map(|old| old.mode))
-                .unwrap_or(FILE);
-            files.push(match content.as_deref().filter(|_| git.is_filtered(path)) {
+        for change in changes {
+            let (path, old) = (
+                &change.path,
+                tree.get(change.source())?.filter(|old| old.is_file()),
+            );
+            let mode = change.mode.or(old.map(|old| old.mode)).unwrap_or(FILE);
+            files.push(match change.content.as_deref() {
+                Some(bytes) if git.is_filtered(path) => NewFile {
+                    path,
+                    blob: Some(Blob {
+                        id: git.write_filtered(path, bytes)?,
+                        mode,
+                    }),
+                    content: None,
+                },
                 Some(bytes) => {
-                    let id = id_in(
-                        &git.system().feed(
-                            &[
-                                &DURABLY[..],
-                                &["hash-object", "-w", "--stdin", &format!("--path={path}")],
-                            ]
-                            .concat(),
-                            bytes,
-                        )?,
-                    )?;
-                    NewFile {
+                    let normalised = git.normalised(path, bytes, old.map(|old| old.id));
+                    NewFile::new(
                         path,
-                        blob: Some(Blob { id, mode }),
-                        content: None,
-                    }
+                        Some(normalised.map_or(Cow::Borrowed(bytes), Cow::Owned)),
+                        mode,
+                    )
                 }
-                None => NewFile::new(path, content.as_deref(), mode),
+                None => NewFile::new(path, None, mode),
             });
         }
         git.write_commit(parents, &files, &message.render(), self.now)
@@ -242,23 +239,6 @@ impl Writer {
         Ok(commit)
     }
 
-    fn as_author(&self) -> SystemGit {
-        let date = format!("@{}", git_date(self.now));
-        let git = self
-            .git
-            .system()
-            .env("GIT_AUTHOR_DATE", &date)
-            .env("GIT_COMMITTER_DATE", &date);
-        let identity = self.git.identity();
-        if !identity.is_fallback {
-            return git;
-        }
-        git.env("GIT_AUTHOR_NAME", &identity.name)
-            .env("GIT_COMMITTER_NAME", &identity.name)
-            .env("GIT_AUTHOR_EMAIL", &identity.email)
-            .env("GIT_COMMITTER_EMAIL", &identity.email)
-    }
-
     /// Journals the changes, flushes that along with `unflushed`, and only then touches the files.
     fn place_files(
         &self,
@@ -266,7 +246,7 @@ impl Writer {
         changes: &[FileChange],
         mut unflushed: Vec<std::path::PathBuf>,
     ) -> Result<Vec<std::path::PathBuf>> {
-        let (journal, slots) = Journal::begin(&self.store, parent, changes)?;
+        let (journal, slots) = Journal::begin(&self.store, &self.git, parent, changes)?;
         unflushed.extend(slots);
         disk::flush(unflushed)?;
         self.store.fault.at("journal")?;
@@ -275,51 +255,29 @@ impl Writer {
         Ok(folders)
     }
 
-    /// Git works on an index of its own here, so that nothing the user has staged comes along.
+    /// Git commits the tree of `draft` from an index of its own, so that nothing comes along that
+    /// the user has staged or that the guard has not seen.
     fn commit_through_git(
         &self,
         parent: Option<Oid>,
         changes: &[FileChange],
+        (draft, objects): Written,
         message: &Message,
     ) -> Result<Oid> {
-        let (git, scratch) = self.store.with_scratch_index(self.as_author())?;
-        git.run(if parent.is_some() {
-            &["read-tree", "--reset", "HEAD"]
-        } else {
-            &["read-tree", "--empty"]
-        })?;
-
-        disk::flush(self.place_files(parent, changes, Vec::new())?)?;
-        let paths: String = changes
-            .iter()
-            .map(|change| format!("{}\0", change.path))
-            .collect();
-
-        let stage = [
-            "update-index",
-            "--add",
-            "--remove",
-            "--replace",
-            "-z",
-            "--stdin",
-        ];
-        git.feed(&[&DURABLY[..], &stage].concat(), paths.as_bytes())?;
-        let file = scratch.path().join("message");
-        fs::write(&file, message.render()).at(&file)?;
-        let commit = [
-            "commit",
-            "--quiet",
-            "--allow-empty",
-            "--cleanup=verbatim",
-            "--file",
-            &file.to_string_lossy(),
-        ];
-        git.run_holding(&self.lock, &[&DURABLY[..], &commit].concat()).map_err(|error| {
-            error.hint("the store signs its commits or has a commit hook; see that `git commit` works in it")
-        })?;
-        match self.git.head()? {
+        let (git, scratch) = self
+            .store
+            .with_scratch_index(self.git.committing(self.now))?;
+        git.run(&[&NO_HOOKS[..], &["read-tree", "--reset", &draft.to_string()]].concat())?;
+        disk::flush(self.place_files(parent, changes, objects)?)?;
+        let commit = ["commit", "--quiet", "--allow-empty", "--cleanup=verbatim"];
+        let ran = self.run_users_programs(&git, &commit, message, &scratch);
+        // A hook that runs after the commit cannot take it back by failing or hanging.
+        match self.git.head()?.filter(|head| Some(*head) != parent) {
             Some(commit) => Ok(commit),
-            None => bail!("git made no commit"; "see that `git commit` works in the store"),
+            None => {
+                ran?;
+                bail!("git made no commit"; "see that `git commit` works in the store")
+            }
         }
     }
 }
@@ -334,15 +292,14 @@ impl Store {
         let scratch = journal::scratch(self)?;
         let (index, copy) = (self.git_dir.join("index"), scratch.path().join("index"));
         // The copy keeps the index's time, by which git knows which entries to distrust.
-        let modified = fs::copy(&index, &copy).and_then(|_| fs::metadata(&index)?.modified());
-        modified
-            .and_then(|time| {
-                fs::File::options()
-                    .write(true)
-                    .open(&copy)?
-                    .set_modified(time)
-            })
-            .at(&index)?;
+        let modified = disk::copy(&index, &copy).and_then(|_| fs::metadata(&index)?.modified());
+        let set_time = |time| {
+            fs::File::options()
+                .write(true)
+                .open(&copy)?
+                .set_modified(time)
+        };
+        let _ = set_time(modified.at(&index)?);
         Ok((git.env("GIT_INDEX_FILE", copy), scratch))
     }
 }

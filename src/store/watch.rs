@@ -109,8 +109,10 @@ impl Watch {
             .iter()
             .filter(|path| !path.ends_with(".git"))
             .map(|path| {
-                let changes_others =
-                    self.folders.contains(path) || path.is_dir() || path.ends_with(".gitignore");
+                let changes_others = self.folders.contains(path)
+                    || path.is_dir()
+                    || path.ends_with(".gitignore")
+                    || path.extension().is_some_and(|end| end == "icloud");
                 Some(
                     path.strip_prefix(&self.root)
                         .ok()

@@ -13,7 +13,7 @@ use crate::import::read_bytes;
 use crate::memory::digest;
 use crate::memory::source::Source;
 use crate::ops::View;
-use crate::store::{Store, flush, write_atomically};
+use crate::store::{Store, copy_permissions, flush, write_atomically};
 
 const TRASH: &str = "trash";
 const MANIFEST: &str = "manifest.json";
@@ -73,9 +73,7 @@ impl Trash {
         for (item, bytes) in files {
             let copy = self.folder.join(self.items.len().to_string());
             write_atomically(&copy, bytes)?;
-            fs::metadata(&item.path)
-                .and_then(|old| fs::set_permissions(&copy, old.permissions()))
-                .at(&item.path)?;
+            copy_permissions(&item.path, &copy);
             written.push(copy);
             self.items.push(item);
         }
@@ -237,9 +235,7 @@ pub fn restore(store: &Store) -> Result<Report> {
             _ => old,
         };
         write_atomically(path, &new)?;
-        fs::metadata(&copy)
-            .and_then(|old| fs::set_permissions(path, old.permissions()))
-            .at(path)?;
+        copy_permissions(&copy, path);
         report.done.push(path.display().to_string());
     }
     flush(items.into_iter().map(|item| item.path).collect())?;

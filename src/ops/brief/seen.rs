@@ -1,21 +1,22 @@
 //! Which memories an agent's session has been given, and in which version.
 
 use std::collections::HashMap;
-use std::fs::{self, File};
+use std::fs;
 use std::io::{Read, Write};
 use std::time::Duration;
 
 use super::Briefing;
 use crate::memory::digest;
-use crate::store::Store;
+use crate::store::{FileLock, Store};
 
 const FOLDER: &str = "sessions";
+const PATIENCE: Duration = Duration::from_millis(400);
 const KEPT_FOR: Duration = Duration::from_secs(30 * 86_400);
 
 /// With no file, nothing is remembered, and memories arrive more often than they need to.
 #[derive(Default)]
 pub struct Seen {
-    file: Option<File>,
+    lock: Option<FileLock>,
     versions: HashMap<String, String>,
 }
 
@@ -29,23 +30,18 @@ impl Seen {
                 forget_old_sessions(store);
             }
             let path = store.new_state(&format!("{FOLDER}/{name}")).ok()?;
-            let mut file = File::options()
-                .read(true)
-                .write(true)
-                .create(true)
-                .truncate(afresh)
-                .open(path)
-                .ok()?;
+            let mut lock = FileLock::take(&path, PATIENCE).ok()??;
             let mut text = String::new();
-            file.lock()
-                .and_then(|()| file.read_to_string(&mut text))
-                .ok()?;
+            match afresh {
+                true => lock.file.set_len(0).ok()?,
+                false => lock.file.read_to_string(&mut text).map(drop).ok()?,
+            }
             let lines = text.lines().filter_map(|line| line.split_once(' '));
             Some(Self {
                 versions: lines
                     .map(|(version, slug)| (slug.into(), version.into()))
                     .collect(),
-                file: Some(file),
+                lock: Some(lock),
             })
         };
         open().unwrap_or_default()
@@ -69,9 +65,9 @@ impl Seen {
             .map(|given| format!("{} {}\n", given.version, given.slug))
             .collect();
         let _ = self
-            .file
+            .lock
             .as_mut()
-            .map(|file| file.write_all(lines.as_bytes()));
+            .map(|lock| lock.file.write_all(lines.as_bytes()));
     }
 }
 

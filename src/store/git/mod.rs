@@ -1,5 +1,7 @@
 //! The local repository, through libgit2. This is the only module that knows git2.
 
+mod config;
+mod convert;
 mod settings;
 mod tree;
 mod write;
@@ -12,12 +14,14 @@ pub use git2::Oid;
 use git2::{ErrorCode, Repository, Tree};
 use sha1::{Digest, Sha1};
 
+pub use self::config::GitConfig;
+pub use self::convert::{COMPLETE_THE_CLONE, PARTIAL_CLONE};
 pub use self::settings::{edit_settings, is_tracked, remotes_and_main_folder};
 use self::tree::differing_entries;
-pub use self::write::{NewFile, git_date};
+pub use self::write::NewFile;
 use super::system_git::SystemGit;
 use crate::error::{Error, Result, bail};
-use crate::memory::Moment;
+use crate::memory::{Moment, path};
 
 pub const FILE: u32 = 0o100644;
 pub const EXECUTABLE: u32 = 0o100755;
@@ -60,7 +64,8 @@ pub struct Commit {
 pub struct Git {
     repo: Repository,
     root: PathBuf,
-    has_filters: OnceCell<bool>,
+    config: OnceCell<GitConfig>,
+    keeps_line_ends: OnceCell<bool>,
     is_shallow: bool,
 }
 
@@ -106,7 +111,8 @@ impl Git {
             is_shallow: repo.is_shallow(),
             repo,
             root: root.to_owned(),
-            has_filters: OnceCell::new(),
+            config: OnceCell::new(),
+            keeps_line_ends: OnceCell::new(),
         })
     }
 
@@ -120,6 +126,11 @@ impl Git {
 
     pub fn common_dir(&self) -> &Path {
         self.repo.commondir()
+    }
+
+    pub fn config(&self) -> &GitConfig {
+        self.config
+            .get_or_init(|| GitConfig::read(&self.repo, &self.system()))
     }
 
     pub fn system(&self) -> SystemGit {
@@ -142,24 +153,6 @@ impl Git {
             .find_reference("HEAD")?
             .symbolic_target()?
             .map(str::to_owned))
-    }
-
-    /// The content of a blob as it would stand in the work tree at `path`.
-    pub fn read(&self, path: &str, id: Oid) -> Result<Vec<u8>> {
-        if self.is_filtered(path) {
-            return self.system().run(&[
-                "cat-file",
-                "--filters",
-                &format!("--path={path}"),
-                &id.to_string(),
-            ]);
-        }
-        Ok(self.repo.find_blob(id)?.content().to_vec())
-    }
-
-    /// Whether the work tree's bytes at `path` are what the blob holds.
-    pub fn holds(&self, path: &str, id: Oid, bytes: &[u8]) -> Result<bool> {
-        Ok(blob_id(bytes) == id || (self.is_filtered(path) && self.read(path, id)? == bytes))
     }
 
     /// The commit that a hash or any other git revision names.
@@ -238,6 +231,13 @@ impl Git {
         })
     }
 
+    /// The commits that lead to `tip` and not to `known`.
+    pub fn commits_since(&self, known: Oid, tip: Oid) -> Result<Vec<Commit>> {
+        let mut walk = self.repo.revwalk()?;
+        walk.push(tip).and_then(|()| walk.hide(known))?;
+        walk.map(|id| self.commit(id?)).collect()
+    }
+
     /// A tree stands for itself.
     fn tree_of(&self, commit: Option<Oid>) -> Result<Option<Tree<'_>>> {
         commit
@@ -282,15 +282,11 @@ impl Git {
         } else if prefix.len() > 1024 {
             bail!("a commit holds folders nested deeper than 1,024 bytes of path");
         }
-        let (old, new) = (
-            old.map(|id| odb.read(id)).transpose()?,
-            new.map(|id| odb.read(id)).transpose()?,
-        );
+        let read = |id| odb.read(id).map_err(|error| self.explain(error));
+        let (old, new) = (old.map(read).transpose()?, new.map(read).transpose()?);
         let [old, new] = [&old, &new].map(|tree| tree.as_ref().map_or(&[][..], |tree| tree.data()));
         for (name, sides) in differing_entries(old, new) {
-            let Ok(name) = std::str::from_utf8(name) else {
-                continue;
-            };
+            let name = path::from_bytes(name);
             let [old_folder, new_folder] =
                 sides.map(|side| side.filter(|b| b.mode == FOLDER).map(|b| b.id));
             self.diff_trees(
@@ -350,7 +346,7 @@ impl Snapshot<'_> {
         }
         let entry = self.folders[folder]
             .as_ref()
-            .and_then(|tree| tree.get_name(name));
+            .and_then(|tree| tree.get_name_bytes(&path::to_bytes(name)));
         Ok(entry.map(|entry| Blob {
             id: entry.id(),
             mode: entry.filemode() as u32,

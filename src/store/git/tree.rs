@@ -1,11 +1,13 @@
 //! Compares and changes tree objects as bytes, so that a folder of 10,000 files costs little.
 
+use std::borrow::Cow;
 use std::collections::BTreeMap;
 
 use git2::ObjectType;
 
 use super::{Blob, FOLDER, Oid};
 use crate::error::Result;
+use crate::memory::path;
 
 /// One entry of a tree object: `<octal mode> <name>\0<id>`.
 #[derive(Clone, Copy)]
@@ -88,14 +90,14 @@ pub fn write_tree(
 ) -> Result<Option<Oid>> {
     let base = base.map(|id| odb.read(id)).transpose()?;
     let old: Vec<_> = TreeEntry::all(base.as_ref().map_or(&[], |tree| tree.data())).collect();
-    let mut changed = BTreeMap::<&[u8], Option<Blob>>::new();
+    let mut changed = BTreeMap::<Cow<[u8]>, Option<Blob>>::new();
     let folder_of = |path: &str| path.find('/').map(|slash| path[..slash].to_owned());
     for group in changes.chunk_by(|(a, _), (b, _)| a.contains('/') && folder_of(a) == folder_of(b))
     {
         let (name, blob) = match group[0].0.split_once('/') {
             Some((name, _)) => {
                 let is_it = |entry: &&TreeEntry| {
-                    entry.name() == name.as_bytes() && entry.blob().mode == FOLDER
+                    entry.name() == &*path::to_bytes(name) && entry.blob().mode == FOLDER
                 };
                 let below: Vec<_> = group
                     .iter()
@@ -112,10 +114,10 @@ pub fn write_tree(
             None => group[0],
         };
         // A file may give way to a folder of the same name, or the other way round.
-        let slot = changed.entry(name.as_bytes()).or_default();
+        let slot = changed.entry(path::to_bytes(name)).or_default();
         *slot = blob.or(*slot);
     }
-    let spell = |(name, blob): (&&[u8], &Option<Blob>)| {
+    let spell = |(name, blob): (&Cow<[u8]>, &Option<Blob>)| {
         blob.map(|blob| {
             [
                 format!("{:o} ", blob.mode).as_bytes(),

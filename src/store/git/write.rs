@@ -1,18 +1,22 @@
 //! Writes commits as objects, and moves no branch.
 
+use std::borrow::Cow;
 use std::io::Write;
 use std::path::PathBuf;
 
 use git2::ObjectType;
 
-use super::settings::Identity;
+use super::config::variable;
 use super::tree::write_tree;
 use super::{Blob, Git, Oid};
 use crate::error::Result;
 use crate::memory::Instant;
+use crate::store::system_git::SystemGit;
 
 /// More new objects than this go into one pack instead of a file each.
 const MAX_LOOSE_OBJECTS: usize = 500;
+const AUTHOR: &str = "AUTHOR";
+const COMMITTER: &str = "COMMITTER";
 
 impl Git {
     /// Writes the objects of a commit that changes `parents[0]`, and moves no branch.
@@ -65,7 +69,7 @@ impl Git {
     ) -> Result<Vec<Oid>> {
         let odb = self.repo.odb()?;
         let mut written = Vec::new();
-        for content in files.iter().filter_map(|file| file.content) {
+        for content in files.iter().filter_map(|file| file.content.as_deref()) {
             written.push(odb.write(ObjectType::Blob, content)?);
         }
         let mut changes: Vec<_> = files.iter().map(|file| (file.path, file.blob)).collect();
@@ -75,7 +79,10 @@ impl Git {
             Some(tree) => tree,
             None => odb.write(ObjectType::Tree, &[])?,
         };
-        let signature = self.signature(now);
+        let [author, committer] = [
+            self.signature(AUTHOR, now)?,
+            self.signature(COMMITTER, now)?,
+        ];
         // A scratch commit may build on a bare tree.
         let parents: String = parents
             .iter()
@@ -83,20 +90,57 @@ impl Git {
             .map(|id| format!("parent {id}\n"))
             .collect();
         let commit =
-            format!("tree {tree}\n{parents}author {signature}\ncommitter {signature}\n\n{message}");
+            format!("tree {tree}\n{parents}author {author}\ncommitter {committer}\n\n{message}");
         written.push(odb.write(ObjectType::Commit, commit.as_bytes())?);
         Ok(written)
     }
 
-    fn signature(&self, now: Instant) -> String {
-        let Identity { name, email, .. } = self.identity();
-        format!("{name} <{email}> {}", git_date(now))
+    /// The name and address that git would use for a role. Where it has none, ours stand in.
+    fn identity(&self, role: &str) -> [String; 2] {
+        [("NAME", "memrepo"), ("EMAIL", "memrepo@localhost")].map(|(part, fallback)| {
+            let setting = |section| self.config().get(&format!("{section}.{part}"));
+            let given = variable(&format!("GIT_{role}_{part}"))
+                .or_else(|| setting(role).or(setting("user")).map(str::to_owned))
+                .or_else(|| variable("EMAIL").filter(|_| part == "EMAIL"));
+            let clean = given.map(|text| text.replace(['<', '>', '\n'], "").trim().to_owned());
+            clean
+                .filter(|text| !text.is_empty())
+                .unwrap_or(fallback.into())
+        })
+    }
+
+    fn signature(&self, role: &str, now: Instant) -> Result<String> {
+        if variable(&format!("GIT_{role}_DATE")).is_some() {
+            // Only git knows all the ways in which that date may be written.
+            let line = self
+                .committing(now)
+                .run(&["var", &format!("GIT_{role}_IDENT")])?;
+            return Ok(String::from_utf8_lossy(&line).trim().into());
+        }
+        let [name, email] = self.identity(role);
+        Ok(format!("{name} <{email}> {}", git_date(now)))
+    }
+
+    /// The system's git, set up to sign commits with the same names and time as we do.
+    pub fn committing(&self, now: Instant) -> SystemGit {
+        [AUTHOR, COMMITTER]
+            .into_iter()
+            .fold(self.system(), |git, role| {
+                let ([name, email], date) = (self.identity(role), format!("GIT_{role}_DATE"));
+                let time = variable(&date).unwrap_or(format!("@{}", git_date(now)));
+                git.env(&format!("GIT_{role}_NAME"), name)
+                    .env(&format!("GIT_{role}_EMAIL"), email)
+                    .env(&date, time)
+            })
     }
 
     /// Adds a line to the reflogs of a branch and of HEAD. They are a convenience, so errors pass.
     pub fn log_move(&self, branch: &str, old: Option<Oid>, new: Oid, why: &str, now: Instant) {
         let old = old.map_or("0".repeat(40), |id| id.to_string());
-        let line = format!("{old} {new} {}\tmemrepo: {why}\n", self.signature(now));
+        let Ok(signature) = self.signature(COMMITTER, now) else {
+            return;
+        };
+        let line = format!("{old} {new} {signature}\tmemrepo: {why}\n");
         for log in [
             self.common_dir().join("logs").join(branch),
             self.dir().join("logs/HEAD"),
@@ -108,7 +152,7 @@ impl Git {
     }
 }
 
-pub fn git_date(now: Instant) -> String {
+fn git_date(now: Instant) -> String {
     format!(
         "{} {}",
         now.timestamp().max(0),
@@ -120,15 +164,15 @@ pub fn git_date(now: Instant) -> String {
 pub struct NewFile<'a> {
     pub path: &'a str,
     pub blob: Option<Blob>,
-    pub content: Option<&'a [u8]>,
+    pub content: Option<Cow<'a, [u8]>>,
 }
 
 impl<'a> NewFile<'a> {
     /// No content deletes the file.
-    pub fn new(path: &'a str, content: Option<&'a [u8]>, mode: u32) -> Self {
+    pub fn new(path: &'a str, content: Option<Cow<'a, [u8]>>, mode: u32) -> Self {
         Self {
             path,
-            blob: content.map(|bytes| Blob {
+            blob: content.as_ref().map(|bytes| Blob {
                 id: super::blob_id(bytes),
                 mode,
             }),

@@ -1,0 +1,93 @@
+//! A lock between processes, also on file systems that have none to offer.
+
+use std::fs::{self, File, TryLockError};
+use std::io::{self, ErrorKind, Write};
+use std::path::{Path, PathBuf};
+use std::sync::mpsc;
+use std::time::Duration;
+
+use crate::process;
+
+/// Longer than any live process takes between two steps that follow each other.
+const ABANDONED_AFTER: Duration = Duration::from_secs(5);
+
+/// The system's lock on a file, which it drops when the holder dies. Where the file system refuses
+/// that, the lock is a second file that names its holder, much as git's locks are.
+pub struct FileLock {
+    pub file: File,
+    owner_file: Option<PathBuf>,
+}
+
+impl FileLock {
+    /// Makes the file if need be. None if another process still holds it after `patience`.
+    pub fn take(path: &Path, patience: Duration) -> io::Result<Option<Self>> {
+        let file = File::options()
+            .read(true)
+            .write(true)
+            .create(true)
+            .truncate(false)
+            .open(path)?;
+        let held = |file, owner_file| Self { file, owner_file };
+        match file.try_lock() {
+            Ok(()) => Ok(Some(held(file, None))),
+            Err(TryLockError::WouldBlock) if patience.is_zero() => Ok(None),
+            Err(TryLockError::WouldBlock) => {
+                let (sender, receiver) = mpsc::channel();
+                std::thread::spawn(move || drop(sender.send(file.lock().map(|()| file))));
+                let locked = receiver.recv_timeout(patience).ok().transpose()?;
+                Ok(locked.map(|file| held(file, None)))
+            }
+            Err(TryLockError::Error(_)) => {
+                let (owner_file, mut claimed) = (Self::owner_file(path), Ok(false));
+                process::wait_until(patience, || {
+                    claimed = claim(&owner_file);
+                    !matches!(claimed, Ok(false))
+                });
+                Ok(claimed?.then(|| held(file, Some(owner_file))))
+            }
+        }
+    }
+
+    /// It exists only while the lock is held on a file system without locks.
+    pub fn owner_file(path: &Path) -> PathBuf {
+        path.with_extension("owner")
+    }
+}
+
+impl Drop for FileLock {
+    fn drop(&mut self) {
+        let _ = self.owner_file.as_ref().map(fs::remove_file);
+    }
+}
+
+/// False if a process that may be alive has the file.
+fn claim(owner_file: &Path) -> io::Result<bool> {
+    let is_old = |path: &Path| {
+        let modified = fs::metadata(path).and_then(|file| file.modified());
+        modified.is_ok_and(|time| time.elapsed().is_ok_and(|age| age > ABANDONED_AFTER))
+    };
+    let is_abandoned = || {
+        fs::read_to_string(owner_file).is_ok_and(|owner| {
+            process::has_ended(&owner) || (owner.is_empty() && is_old(owner_file))
+        })
+    };
+    if is_abandoned() {
+        // One process at a time clears it, so that none removes a lock that another has just taken.
+        let turn = owner_file.with_extension("clearing");
+        if File::create_new(&turn).is_ok() {
+            let cleared = is_abandoned()
+                .then(|| fs::remove_file(owner_file))
+                .transpose();
+            fs::remove_file(&turn).and(cleared)?;
+        } else if is_old(&turn) {
+            let _ = fs::remove_file(&turn);
+        }
+    }
+    match File::create_new(owner_file) {
+        Ok(mut file) => file
+            .write_all(process::own_name().as_bytes())
+            .map(|()| true),
+        Err(error) if error.kind() == ErrorKind::AlreadyExists => Ok(false),
+        Err(error) => Err(error),
+    }
+}

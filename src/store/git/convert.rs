@@ -1,0 +1,173 @@
+//! The conversions that git makes between a file and its blob: line ends and filters.
+
+use std::path::Path;
+
+use git2::{AttrValue, ErrorCode};
+
+use super::{Git, Oid, blob_id};
+use crate::error::{Error, Result};
+use crate::store::system_git::{DURABLY, id_in};
+
+pub const PARTIAL_CLONE: &str = "the store is a partial clone, which lacks some of its history";
+pub const COMPLETE_THE_CLONE: &str = "run `git config --unset remote.origin.partialCloneFilter` and `git fetch --refetch` in the store";
+
+/// How git treats the line ends of a text file. Blobs always get LF. See gitattributes(5).
+#[derive(Clone, Copy)]
+struct LineEnds {
+    /// Git guesses whether the file is text, and spares one that was committed with CRLF.
+    is_auto: bool,
+    is_crlf_on_disk: bool,
+}
+
+impl Git {
+    /// The content of a blob as it would stand in the work tree at `path`.
+    pub fn read(&self, path: &str, id: Oid) -> Result<Vec<u8>> {
+        if self.is_filtered(path) {
+            let args = [
+                "cat-file",
+                "--filters",
+                &format!("--path={path}"),
+                &id.to_string(),
+            ];
+            return self.system().run(&args);
+        }
+        let blob = self
+            .repo
+            .find_blob(id)
+            .map_err(|error| self.explain(error))?;
+        let bytes = blob.content();
+        let is_spared =
+            |ends: &LineEnds| ends.is_auto && (bytes.contains(&b'\r') || is_binary(bytes));
+        Ok(
+            match self
+                .line_ends(path)
+                .filter(|ends| ends.is_crlf_on_disk && !is_spared(ends))
+            {
+                Some(_) => with_line_ends(bytes, b"\r\n"),
+                None => bytes.to_vec(),
+            },
+        )
+    }
+
+    /// Whether the work tree's bytes at `path` are what the blob holds.
+    pub fn holds(&self, path: &str, id: Oid, bytes: &[u8]) -> Result<bool> {
+        Ok(blob_id(bytes) == id
+            || self
+                .normalised(path, bytes, Some(id))
+                .is_some_and(|bytes| blob_id(&bytes) == id)
+            || (self.is_filtered(path) && self.read(path, id)? == bytes))
+    }
+
+    /// The bytes to commit in place of `previous`, if git would change their line ends.
+    pub fn normalised(&self, path: &str, bytes: &[u8], previous: Option<Oid>) -> Option<Vec<u8>> {
+        let ends = bytes.contains(&b'\r').then(|| self.line_ends(path))??;
+        let had_crlf = || {
+            let blob = previous.and_then(|id| self.repo.find_blob(id).ok());
+            blob.is_some_and(|blob| blob.content().windows(2).any(|pair| pair == b"\r\n"))
+        };
+        (!(ends.is_auto && (is_binary(bytes) || had_crlf()))).then(|| with_line_ends(bytes, b"\n"))
+    }
+
+    /// Has git run the file's clean filter, which libgit2 would skip, and store the result.
+    pub fn write_filtered(&self, path: &str, bytes: &[u8]) -> Result<Oid> {
+        let args = ["hash-object", "-w", "--stdin", &format!("--path={path}")];
+        id_in(&self.system().feed(&[&DURABLY[..], &args].concat(), bytes)?)
+    }
+
+    pub fn is_filtered(&self, path: &str) -> bool {
+        let config = self.config();
+        // Only git can tell what an attributes file says that libgit2 does not know of.
+        let is_unknown = config.is_from_git && config.get("core.attributesFile").is_some();
+        config.has_section("filter")
+            && (is_unknown || matches!(self.attribute(path, "filter"), AttrValue::String(_)))
+    }
+
+    /// Whether files may have been checked out with other line ends than their blobs have.
+    pub fn has_line_end_rules(&self) -> bool {
+        let attributes = std::fs::read_to_string(self.root.join(".gitattributes"));
+        let has_any = attributes.is_ok_and(|text| text.lines().any(is_about_line_ends));
+        self.head().is_ok_and(|head| head.is_some())
+            && self.attribute("memory.md", "text") != AttrValue::False
+            && (has_any || self.line_ends("memory.md").is_some())
+    }
+
+    fn line_ends(&self, path: &str) -> Option<LineEnds> {
+        // Looking up an attribute loads git's whole index, which most stores can do without.
+        let is_off = || {
+            let text = std::fs::read_to_string(self.common_dir().join("info/attributes"));
+            let text = text.unwrap_or_default();
+            let last = text.lines().rfind(|line| is_about_line_ends(line));
+            last.is_some_and(|line| line.starts_with("* -text"))
+        };
+        if *self.keeps_line_ends.get_or_init(is_off) {
+            return None;
+        }
+        let config = self.config();
+        let by_file = match self.attribute(path, "eol") {
+            AttrValue::String(end) => Some(end == "crlf"),
+            _ => None,
+        };
+        let by_user = match config.get("core.autocrlf") {
+            Some("input") => Some(false),
+            _ => config.is_on("core.autocrlf").then_some(true),
+        };
+        let is_auto = match self.attribute(path, "text") {
+            AttrValue::False => return None,
+            AttrValue::True => false,
+            AttrValue::String("auto") => true,
+            _ => by_file.or(by_user).map(|_| by_file.is_none())?,
+        };
+        let native = config.get("core.eol").filter(|end| *end != "native");
+        let by_default = native.map_or(cfg!(windows), |end| end == "crlf");
+        Some(LineEnds {
+            is_auto,
+            is_crlf_on_disk: by_file.or(by_user).unwrap_or(by_default),
+        })
+    }
+
+    fn attribute(&self, path: &str, name: &str) -> AttrValue<'_> {
+        let value = self
+            .repo
+            .get_attr(Path::new(path), name, Default::default());
+        AttrValue::from_string(value.ok().flatten())
+    }
+
+    /// Names the cause of a missing object, where it is known.
+    pub(super) fn explain(&self, error: git2::Error) -> Error {
+        match error.code() == ErrorCode::NotFound && self.config().is_partial_clone() {
+            true => Error::new(PARTIAL_CLONE).hint(COMPLETE_THE_CLONE),
+            false => error.into(),
+        }
+    }
+}
+
+fn is_about_line_ends(line: &str) -> bool {
+    let mut attributes = line.split_whitespace().skip(1);
+    !line.starts_with('#')
+        && attributes.any(|word| {
+            matches!(
+                word.trim_start_matches(['-', '!']).split('=').next(),
+                Some("text" | "eol")
+            )
+        })
+}
+
+/// Git's guess: a NUL, a CR that ends no line, or over one control character in 128.
+fn is_binary(bytes: &[u8]) -> bool {
+    let is_control = |byte: &&u8| byte.is_ascii_control() && !b"\x08\t\n\x0C\r\x1B".contains(byte);
+    bytes.contains(&0)
+        || bytes
+            .split(|&byte| byte == b'\r')
+            .skip(1)
+            .any(|rest| !rest.starts_with(b"\n"))
+        || bytes.iter().filter(is_control).count() > bytes.len() / 128
+}
+
+fn with_line_ends(bytes: &[u8], end: &[u8]) -> Vec<u8> {
+    let lines = bytes.split_inclusive(|&byte| byte == b'\n');
+    let parts = lines.flat_map(|line| match line.strip_suffix(b"\n") {
+        Some(text) => [text.strip_suffix(b"\r").unwrap_or(text), end],
+        None => [line, &[]],
+    });
+    parts.flatten().copied().collect()
+}

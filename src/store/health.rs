@@ -1,0 +1,97 @@
+//! The states that block a write or a sync, for `doctor`.
+
+use std::fs;
+
+use super::git::{COMPLETE_THE_CLONE, PARTIAL_CLONE};
+use super::guard::Allow;
+use super::incoming::{Incoming, not_checked_out};
+use super::remote::Upstream;
+use super::staging::Staging;
+use super::{Store, disk, journal};
+use crate::error::{AtPath, ErrorKind, Result};
+
+const FOLDER: &str = "troubles";
+
+/// Something that only shows when it is tried, and is remembered until a later try works.
+#[derive(Clone, Copy)]
+pub enum Trouble {
+    Commit,
+    Transfer,
+    SideBranch,
+}
+
+impl Store {
+    /// None forgets it. This only serves `doctor`, so errors pass.
+    pub(super) fn record_trouble(&self, trouble: Trouble, message: Option<String>) {
+        let name = match trouble {
+            Trouble::Commit => "commit",
+            Trouble::Transfer => "transfer",
+            Trouble::SideBranch => "branch",
+        };
+        let file = self.state(FOLDER).join(name);
+        match message {
+            Some(message) => drop(disk::write_atomically(&file, message.as_bytes())),
+            None => drop(fs::remove_file(file)),
+        }
+    }
+
+    /// A line for each, with its cure. `memories` counts those in the store.
+    pub fn obstacles(&self, memories: usize) -> Vec<String> {
+        let mut found: Vec<_> = self
+            .foreign_locks()
+            .iter()
+            .map(|lock| {
+                format!(
+                    "{} blocks writes or syncs; if no git is running, delete it",
+                    lock.display()
+                )
+            })
+            .collect();
+        let lasting = self.lasting_locks().into_iter();
+        found.extend(lasting.map(|advice| format!("the store is locked; {advice}")));
+        found.extend(
+            self.try_writing()
+                .err()
+                .map(|error| format!("writes fail: {error}")),
+        );
+        found.extend(journal::unrecovered(self));
+        let recorded = fs::read_dir(self.state(FOLDER))
+            .into_iter()
+            .flatten()
+            .flatten();
+        found.extend(recorded.filter_map(|file| fs::read_to_string(file.path()).ok()));
+        let Ok(git) = self.git() else { return found };
+        if git.config().is_partial_clone() {
+            found.push(format!("{PARTIAL_CLONE}; {COMPLETE_THE_CLONE}"));
+        }
+        if let Ok(staging) = Staging::open(self) {
+            let absent = staging
+                .skipped()
+                .filter(|path| !disk::can_hold(&self.root, path));
+            found.extend(absent.map(|path| not_checked_out(&path)));
+        }
+        let fetched = || {
+            Upstream::of(&git, &git.writable_branch().ok()?)?
+                .tip(&git)
+                .ok()?
+        };
+        let refusal = fetched()
+            .and_then(|tip| Incoming::plan(self, &git, tip, memories, Allow::default()).err());
+        let lasting = refusal.filter(|error| error.kind != ErrorKind::Interfered);
+        found.extend(
+            lasting.map(|error| format!("what was last fetched cannot be merged: {error}")),
+        );
+        found
+    }
+
+    /// Takes the lock, which recovers from any crash, and makes a file where a write would.
+    fn try_writing(&self) -> Result<()> {
+        self.try_lock()?;
+        let objects = self
+            .git()
+            .map_or(self.git_dir.clone(), |git| git.common_dir().join("objects"));
+        [self.state(""), objects]
+            .iter()
+            .try_for_each(|folder| tempfile::tempfile_in(folder).map(drop).at(folder))
+    }
+}
