@@ -156,8 +156,11 @@ fn request(endpoint: &str, model: &str, file: &str) -> Result<Input> {
     if model.split('/').count() > 2 || !model.split('/').all(is_part) {
         bail!("{model:?} is neither a folder nor the name of a model"; "write it like {USUAL}");
     }
+    #[expect(deprecated, reason = "public files need no post-quantum secrecy")]
+    let ciphers = rustls::crypto::ring::default_provider();
     let tls = ureq::tls::TlsConfig::builder()
         .root_certs(ureq::tls::RootCerts::PlatformVerifier)
+        .unversioned_rustls_crypto_provider(ciphers.into())
         .build();
     let patience = Some(Duration::from_secs(120));
     let agent = ureq::Agent::config_builder()
