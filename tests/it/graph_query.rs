@@ -1,7 +1,6 @@
 //! `graph query`: the subgraph for a question, and the user's command that answers from it.
 
 use std::fs;
-use std::os::unix::fs::symlink;
 use std::path::PathBuf;
 
 use serde_json::{Value, json};
@@ -9,7 +8,7 @@ use serde_json::{Value, json};
 use crate::agents::configure;
 use crate::ranking::seed_text;
 use crate::revise::{NONE, seed, store};
-use crate::world::{World, column, sorted, text};
+use crate::world::{World, column, sorted, symlink, text};
 
 const ASK: &str = "graph query 'Why is checkout slow?'";
 const NO_MODEL: &str = "No model wrote this";

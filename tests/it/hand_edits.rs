@@ -1,10 +1,8 @@
 //! Edits made outside the tool, and `status` and `commit`.
 
-use std::os::unix::fs::symlink;
-
 use serde_json::json;
 
-use crate::world::{World, column, sorted, text};
+use crate::world::{World, column, sorted, symlink, text};
 
 #[test]
 fn a_hand_edit_shows_in_the_very_next_command() {

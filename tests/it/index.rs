@@ -1,11 +1,9 @@
 //! The index is disposable and always fresh, and reading needs no lock or write access.
 
 use std::fs::{self, File};
-use std::os::unix::fs::MetadataExt;
-use std::os::unix::process::CommandExt;
 use std::time::{Duration, SystemTime};
 
-use crate::world::{BIN, World, column};
+use crate::world::{World, column};
 
 const INDEX: &str = ".git/memrepo/index.db";
 
@@ -178,7 +176,12 @@ fn a_reader_never_sees_half_a_batch() {
 }
 
 #[test]
+#[cfg(unix)]
 fn a_read_only_store_is_read_with_a_stale_index_or_none() {
+    use std::os::unix::{fs::MetadataExt, process::CommandExt};
+
+    use crate::world::BIN;
+
     const NOBODY: u32 = 65534;
     for keep_index in [true, false] {
         let w = indexed_store();

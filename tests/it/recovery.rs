@@ -38,7 +38,9 @@ fn crash(w: &World, args: &str, step: &str) {
         .cmd(args)
         .env("MEMREPO_FAULT", format!("{step}:crash"))
         .run();
-    assert!(out.code.is_none(), "no crash at {step}\n{out}");
+    // An abort is a signal on Unix, and on Windows the status STATUS_STACK_BUFFER_OVERRUN.
+    let aborted = cfg!(windows).then_some(0xC000_0409_u32.cast_signed());
+    assert!(out.code == aborted, "no crash at {step}\n{out}");
 }
 
 fn fail(w: &World, args: &str, step: &str) -> Out {

@@ -4,7 +4,6 @@ use std::collections::BTreeMap;
 use std::fs;
 use std::io::{BufRead, BufReader, Read, Write};
 use std::net::{Ipv4Addr, TcpListener, TcpStream};
-use std::os::unix::fs::symlink;
 use std::process::{Child, Stdio};
 
 use crate::agents::{PATIENCE, stamped};
@@ -12,7 +11,7 @@ use crate::graph_export::{AWKWARD, awkward, star};
 use crate::graph_query::{REASONS, chain};
 use crate::ranking::seed_text;
 use crate::revise::{NONE, seed};
-use crate::world::{World, sorted};
+use crate::world::{World, sorted, symlink};
 
 /// One page of each sort, in the store of `chain`.
 const PAGES: [&str; 8] = [

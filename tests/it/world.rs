@@ -4,8 +4,7 @@ use std::collections::BTreeMap;
 use std::ffi::{OsStr, OsString};
 use std::fmt;
 use std::fs;
-use std::io::{Seek, Write};
-use std::os::unix::fs::PermissionsExt;
+use std::io::{self, Seek, Write};
 use std::path::{Path, PathBuf};
 use std::process::{Child, Command, Stdio};
 
@@ -29,7 +28,7 @@ impl World {
     /// A fresh machine: no store, no config and no git identity.
     pub fn empty() -> Self {
         let scratch = tempfile::Builder::new().prefix("world").tempdir().unwrap();
-        let home = scratch.path().canonicalize().unwrap();
+        let home = real_path(scratch.path());
         let inherited = std::env::var_os("PATH").unwrap_or_default();
         let mut path = vec![Path::new(BIN).parent().unwrap().to_owned()];
         path.extend(std::env::split_paths(&inherited));
@@ -39,6 +38,16 @@ impl World {
             env: BTreeMap::new(),
             _scratch: scratch,
         };
+        if cfg!(windows) {
+            // Windows programs cannot start, or open a socket, without these.
+            for key in ["SystemRoot", "ComSpec", "PATHEXT", "TEMP", "TMP"] {
+                world.set(key, std::env::var_os(key).unwrap_or_default());
+            }
+            // The folders of Linux, so that a test finds a file at one path on both.
+            world.set("USERPROFILE", &home);
+            world.set("APPDATA", home.join(".config"));
+            world.set("LOCALAPPDATA", home.join(".cache"));
+        }
         world.set("HOME", home);
         world.set("PATH", std::env::join_paths(path).unwrap());
         world.set("MEMREPO_NOW", NOW);
@@ -223,7 +232,8 @@ impl World {
                     folders.push(path);
                 } else if kind.is_file() {
                     let name = path.strip_prefix(&self.store).unwrap().to_string_lossy();
-                    files.insert(name.into_owned(), fs::read(&path).unwrap());
+                    let name = name.replace(std::path::MAIN_SEPARATOR, "/");
+                    files.insert(name, fs::read(&path).unwrap());
                 }
             }
         }
@@ -235,7 +245,8 @@ impl World {
         let path = self.home.join(path);
         fs::create_dir_all(path.parent().unwrap()).unwrap();
         fs::write(&path, format!("#!/bin/sh\n{body}\n")).unwrap();
-        fs::set_permissions(&path, fs::Permissions::from_mode(0o755)).unwrap();
+        #[cfg(unix)]
+        fs::set_permissions(&path, std::os::unix::fs::PermissionsExt::from_mode(0o755)).unwrap();
         path
     }
 
@@ -249,6 +260,23 @@ impl World {
             .map(|word| self.home.join(word.trim_start_matches("~/")))
             .any(|path| fs::read_to_string(path).is_ok_and(|held| held.contains(text)));
         assert!(kept, "no file named on stderr holds {text:?}\n{out}");
+    }
+}
+
+/// Resolves symlinks, without the `\\?\` prefix of Windows, which no user's home folder has.
+fn real_path(path: &Path) -> PathBuf {
+    let real = path.canonicalize().unwrap();
+    let plain = real.to_str().and_then(|real| real.strip_prefix(r"\\?\"));
+    plain.map_or(real.clone(), PathBuf::from)
+}
+
+pub fn symlink(target: impl AsRef<Path>, link: impl AsRef<Path>) -> io::Result<()> {
+    #[cfg(unix)]
+    return std::os::unix::fs::symlink(target, link);
+    #[cfg(windows)]
+    match link.as_ref().with_file_name("").join(&target).is_dir() {
+        true => std::os::windows::fs::symlink_dir(target, link),
+        false => std::os::windows::fs::symlink_file(target, link),
     }
 }
 

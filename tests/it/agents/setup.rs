@@ -1,7 +1,5 @@
 //! `setup`, which edits other programs' settings and must keep what is not ours.
 
-use std::os::unix::fs::{PermissionsExt, symlink};
-
 use super::*;
 use crate::world::BIN;
 
@@ -307,7 +305,10 @@ fn one_file_that_cannot_be_understood_means_that_none_changes() {
 }
 
 #[test]
+#[cfg(unix)]
 fn a_linked_or_private_settings_file_stays_so() {
+    use std::os::unix::fs::{PermissionsExt, symlink};
+
     let w = lived_in();
     let (link, target) = (w.home.join(CLAUDE), w.home.join("dotfile.json"));
     fs::rename(&link, &target).unwrap();

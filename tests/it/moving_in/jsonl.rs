@@ -1,8 +1,7 @@
 //! `export`, and the `import jsonl` that reads it back.
 
-use std::os::unix::fs::symlink;
-
 use super::*;
+use crate::world::symlink;
 
 const IMPORT: &str = "import jsonl old/lines.jsonl";
 

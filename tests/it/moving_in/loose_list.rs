@@ -1,8 +1,7 @@
 //! `memory list`: where loose files are found, and when one counts as held.
 
-use std::os::unix::fs::symlink;
-
 use super::*;
+use crate::world::symlink;
 
 /// Each listed file as `source path`, with the path from the home folder.
 #[track_caller]

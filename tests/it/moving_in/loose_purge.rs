@@ -1,8 +1,7 @@
 //! `memory purge` and `memory restore`: nothing is deleted that the store does not hold.
 
-use std::os::unix::fs::symlink;
-
 use super::*;
+use crate::world::symlink;
 
 const PURGE: &str = "memory purge";
 const LINE_A: &str = "- [A](a.md) — About walruses\n";

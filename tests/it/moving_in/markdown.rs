@@ -1,8 +1,7 @@
 //! `import markdown`: any folder of notes, Obsidian vaults included.
 
-use std::os::unix::fs::symlink;
-
 use super::*;
+use crate::world::symlink;
 
 const IMPORT: &str = "import markdown vault";
 

@@ -1,9 +1,7 @@
 //! What sync never sends, and what an incoming commit can never do.
 
-use std::os::unix::fs::symlink;
-
 use super::*;
-use crate::world::fake_token;
+use crate::world::{fake_token, symlink};
 
 #[test]
 fn a_newer_format_is_refused_before_anything_changes() {
