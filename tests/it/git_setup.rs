@@ -1,5 +1,6 @@
 //! Repositories in unusual states, and those with hooks, signing or filters.
 
+use crate::skip::skip;
 use crate::world::{World, fake_token};
 
 fn store() -> World {
@@ -84,8 +85,7 @@ fn assert_format_blocked(init_flag: &str, cause: &str) {
     let w = store();
     std::fs::remove_dir_all(w.path(".git")).unwrap();
     if w.git_cmd("init -q").arg(init_flag).run().code != Some(0) {
-        eprintln!("skipped: this git has no {init_flag}");
-        return;
+        return skip(&format!("this git has no {init_flag}"));
     }
     w.git_commit();
     assert_blocked(&w, cause);

@@ -111,8 +111,7 @@ fn old_and_restored_modification_times_hide_nothing() {
 fn one_edit_in_a_large_store_does_not_reread_the_rest() {
     const FILES: usize = 2000;
     if fs::read("/proc/self/io").is_err() {
-        eprintln!("skipped: this kernel does not count reads");
-        return;
+        return crate::skip::skip("this kernel does not count reads");
     }
     let w = World::new();
     for n in 0..FILES {

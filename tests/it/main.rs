@@ -38,4 +38,5 @@ mod web;
 #[cfg(debug_assertions)]
 mod recovery;
 mod show_list;
+mod skip;
 mod world;

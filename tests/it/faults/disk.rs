@@ -8,6 +8,7 @@ use std::time::Instant;
 use super::trial::{self, Change, Trial};
 use super::{after, assert_usable, seeded, shell, worked};
 use crate::revise::store;
+use crate::skip::skip;
 use crate::world::{BIN, Cmd, World};
 
 const PAGE: u64 = 4096;
@@ -27,7 +28,7 @@ fn has_own_mounts(test: &str) -> bool {
         let again = again.arg("--include-ignored").arg(test);
         again.env("TMPDIR", &w.home).ok().prints("1 passed");
     } else {
-        println!("skipped, since this system permits no mounts");
+        skip("this system permits no mounts");
     }
     false
 }
@@ -144,7 +145,7 @@ fn a_store_without_write_permission_is_read_and_refuses_writes() {
         let bound = |args: &str| w.program("unshare", &format!("-U '{BIN}' {args}"));
         assert_only_reads(&trial, switch, bound);
     } else {
-        println!("skipped, since permissions do not bind root");
+        skip("permissions do not bind root");
     }
 }
 
