@@ -57,7 +57,7 @@ pub fn hooks(store: &Store, runs: usize) -> Result<Vec<Row>> {
             let mut input = tempfile::tempfile()?;
             input.write_all(event.to_string().as_bytes())?;
             input.rewind()?;
-            let mut command = store.command(MEMREPO);
+            let mut command = store.command(&MEMREPO);
             let done = process::run_with_input(command.args(["hook", hook]), input.into())?;
             for text in expected {
                 done.printed(text)?;
@@ -106,7 +106,7 @@ pub struct Server {
 
 impl Server {
     pub fn start(store: &Store) -> Result<Self> {
-        let mut command = store.command(MEMREPO);
+        let mut command = store.command(&MEMREPO);
         command.arg("mcp");
         let mut child = command
             .stdin(Stdio::piped())

@@ -14,7 +14,7 @@ use crate::store::{MEMREPO, Store};
 
 pub fn import(store: &Store, runs: usize) -> Result<Vec<Row>> {
     let export = NamedTempFile::new()?;
-    let mut command = store.command(MEMREPO);
+    let mut command = store.command(&MEMREPO);
     process::run(command.arg("export").stdout(export.reopen()?))?;
     let all = Lines::sample(export.reopen()?, 1)?;
     let tenth = Lines::sample(export.reopen()?, 10)?;

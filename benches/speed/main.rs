@@ -6,6 +6,7 @@
 
 mod agents;
 mod corpus;
+mod growth;
 mod import;
 mod meaning;
 mod measure;

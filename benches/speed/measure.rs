@@ -71,7 +71,12 @@ pub fn peak_mb(store: &Store, args: &[&str]) -> Result<(Finished, f64)> {
     } else {
         ("-v", 1024.0)
     };
-    let finished = process::run(store.command(TIME.program).args([flag, MEMREPO]).args(args))?;
+    let finished = process::run(
+        store
+            .command(TIME.program)
+            .args([flag, &MEMREPO])
+            .args(args),
+    )?;
     let peak: f64 = finished
         .stderr
         .lines()

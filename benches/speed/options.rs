@@ -66,6 +66,7 @@ pub fn usage() -> String {
   --commits N   length of the history in the group `history` (default {DEFAULT_COMMITS})
   --domains N   folders that the memories are spread over (default {DEFAULT_DOMAINS})
 
+MEMREPO_BIN=PATH times another build, such as the last release.
 Stores are made in $TMPDIR. Point it at a real disk: on tmpfs, fsync costs nothing.",
         group_names()
     )

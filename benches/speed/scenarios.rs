@@ -73,6 +73,11 @@ pub const GROUPS: &[Group] = &[
         run: crate::web::web,
     },
     Group {
+        name: "growth",
+        needs: &[TIME],
+        run: crate::growth::growth,
+    },
+    Group {
         name: "import",
         needs: &[TIME],
         run: crate::import::import,

@@ -4,6 +4,7 @@ use std::fs;
 use std::path::{Path, PathBuf};
 use std::process::Command;
 use std::rc::Rc;
+use std::sync::LazyLock;
 use std::time::Duration;
 
 use tempfile::TempDir;
@@ -11,7 +12,15 @@ use tempfile::TempDir;
 use crate::process::{self, Finished, GIT};
 use crate::{Result, corpus};
 
-pub const MEMREPO: &str = env!("CARGO_BIN_EXE_memrepo");
+/// The program to time.
+pub static MEMREPO: LazyLock<String> = LazyLock::new(|| match std::env::var_os("MEMREPO_BIN") {
+    // Commands run inside the store, where a relative path would lead nowhere.
+    Some(other) => std::path::absolute(&other)
+        .unwrap_or(other.into())
+        .display()
+        .to_string(),
+    None => env!("CARGO_BIN_EXE_memrepo").into(),
+});
 
 /// Housekeeping is off because it would detach and compete with later timings.
 const GIT_CONFIG: &str = "\
@@ -39,29 +48,54 @@ pub struct Store {
 
 impl Store {
     pub fn seeded(size: usize, domains: usize, commits: usize) -> Result<Self> {
+        let mut store = Self::unmade()?;
+        store.slugs = corpus::write(&store.dir, size, domains)?.into();
+        store.commits = commits;
+        store.init(size)
+    }
+
+    /// A store of just these files, in a home of its own.
+    pub fn of(files: impl IntoIterator<Item = (String, String)>) -> Result<Self> {
+        let store = Self::unmade()?;
+        let size = store.write(files)?;
+        store.init(size)
+    }
+
+    /// Writes files as an editor would, and returns how many.
+    pub fn write(&self, files: impl IntoIterator<Item = (String, String)>) -> Result<usize> {
+        let mut count = 0;
+        for (path, text) in files {
+            let file = self.dir.join(path);
+            fs::create_dir_all(file.parent().unwrap_or(&self.dir))?;
+            fs::write(file, text)?;
+            count += 1;
+        }
+        Ok(count)
+    }
+
+    fn unmade() -> Result<Self> {
         let home = Rc::new(TempDir::with_prefix("memrepo-bench-")?);
         fs::write(home.path().join(".gitconfig"), GIT_CONFIG)?;
-        let dir = home.path().join("store");
-        let slugs = corpus::write(&dir, size, domains)?.into();
-        let store = Self {
+        Ok(Self {
+            dir: home.path().join("store"),
             home,
-            dir,
-            slugs,
-            commits,
-        };
+            slugs: Rc::default(),
+            commits: 0,
+        })
+    }
 
-        let mut init = store.command(MEMREPO);
-        init.current_dir(store.home.path())
-            .env_remove("MEMREPO_DIR");
-        let init = process::run(init.arg("init").arg(&store.dir))?;
-        let tracked = store.git(&["ls-tree", "-r", "--name-only", "HEAD"])?;
+    fn init(self, size: usize) -> Result<Self> {
+        let mut init = self.command(&MEMREPO);
+        init.current_dir(self.home.path()).env_remove("MEMREPO_DIR");
+        let init = process::run(init.arg("init").arg(&self.dir))?;
+        let tracked = self.git(&["ls-tree", "-r", "--name-only", "HEAD"])?;
         init.check(
             tracked.stdout.lines().count() >= size,
             "every memory to be committed",
         )?;
         // Loose objects would slow git down in a way that a store in use never sees.
-        store.git(&["gc", "--quiet"])?;
-        Ok(store)
+        self.git(&["gc", "--quiet"])?;
+        Ok(self)
     }
 
     /// An identical, settled store, for a baseline that writes.
@@ -109,7 +143,7 @@ impl Store {
     }
 
     pub fn memrepo(&self, args: &[&str]) -> Result<Finished> {
-        self.run(MEMREPO, args)
+        self.run(&MEMREPO, args)
     }
 
     pub fn git(&self, args: &[&str]) -> Result<Finished> {

@@ -48,7 +48,7 @@ struct Site {
 
 impl Site {
     fn start(store: &Store) -> Result<Self> {
-        let mut command = store.command(MEMREPO);
+        let mut command = store.command(&MEMREPO);
         command.args(["browse", "--port", "0", "--no-open"]);
         let child = command.stdout(Stdio::piped()).spawn()?;
         // Made first, so that an error below stops the server.

@@ -116,7 +116,7 @@ impl Show {
             None => render::whole(view, out, &view.get(&self.reference)?),
             Some(when) => {
                 let memory = view.as_of(&self.reference, when)?;
-                out.either(&view.memory_json(&memory)?, |out| {
+                out.either(&view.memory_object(&memory)?, |out| {
                     render::memory(out, &memory, &format!(" [as of {when}]"));
                     memory
                         .edges()

@@ -1,12 +1,13 @@
 //! Everything that reaches the terminal passes through here, with control characters made harmless.
 
 use std::fmt::Write as _;
-use std::io::Write;
+use std::io::{self, Write};
 use std::sync::Mutex;
 
 use anstyle::{AnsiColor, Style};
 use indicatif::{ProgressBar, ProgressStyle};
-use serde::Serialize;
+use serde::ser::SerializeSeq;
+use serde::{Serialize, Serializer};
 
 use crate::error::{Error, Result};
 use crate::text::harmless;
@@ -26,8 +27,7 @@ pub struct Output {
 
 impl Output {
     pub fn new(json: bool) -> Self {
-        let coloured =
-            anstream::AutoStream::choice(&std::io::stdout()) != anstream::ColorChoice::Never;
+        let coloured = anstream::AutoStream::choice(&io::stdout()) != anstream::ColorChoice::Never;
         Self {
             json,
             buffer: String::new(),
@@ -46,13 +46,13 @@ impl Output {
             text(self);
             return Ok(());
         }
-        self.push_json(&serde_json::to_string_pretty(value).map_err(std::io::Error::from)?);
+        self.push_json(serde_json::to_string_pretty(value).map_err(io::Error::from)?);
         Ok(())
     }
 
     /// For output that may be too long to wait.
     pub fn json_line(&mut self, value: &serde_json::Value) -> Result<()> {
-        self.push_json(&value.to_string());
+        self.push_json(value.to_string());
         if self.buffer.len() > 1 << 20 {
             self.flush()
         } else {
@@ -60,26 +60,44 @@ impl Output {
         }
     }
 
-    fn push_json(&mut self, json: &str) {
-        for c in json.chars().chain(['\n']) {
-            match c {
-                '\u{7F}'..='\u{9F}' => drop(write!(self.buffer, "\\u{:04x}", c as u32)),
-                _ => self.buffer.push(c),
+    fn push_json(&mut self, json: String) {
+        let is_control = |c| matches!(c, '\u{7F}'..='\u{9F}');
+        if self.buffer.is_empty() && !json.contains(is_control) {
+            // It may be long, so it is not copied.
+            self.buffer = json;
+        } else {
+            for c in json.chars() {
+                match is_control(c) {
+                    true => drop(write!(self.buffer, "\\u{:04x}", c as u32)),
+                    false => self.buffer.push(c),
+                }
             }
         }
+        self.buffer.push('\n');
     }
 
     /// Prints a JSON array or a text for each item, and computes only the one that is wanted.
-    pub fn each<T>(
+    pub fn each<T, J: Serialize>(
         &mut self,
         items: &[T],
-        json: impl Fn(&T) -> Result<serde_json::Value>,
+        json: impl Fn(&T) -> Result<J>,
         mut text: impl FnMut(&mut Self, &T) -> Result<()>,
     ) -> Result<()> {
-        match self.json {
-            true => self.either(&items.iter().map(json).collect::<Result<Vec<_>>>()?, |_| {}),
-            false => items.iter().try_for_each(|item| text(self, item)),
+        if !self.json {
+            return items.iter().try_for_each(|item| text(self, item));
         }
+        let mut writer = serde_json::Serializer::pretty(Vec::new());
+        let mut array = writer
+            .serialize_seq(Some(items.len()))
+            .map_err(io::Error::from)?;
+        for item in items {
+            array
+                .serialize_element(&json(item)?)
+                .map_err(io::Error::from)?;
+        }
+        array.end().map_err(io::Error::from)?;
+        self.push_json(String::from_utf8(writer.into_inner()).map_err(io::Error::other)?);
+        Ok(())
     }
 
     pub fn line(&mut self, text: &str) {
@@ -95,7 +113,7 @@ impl Output {
     }
 
     pub fn flush(&mut self) -> Result<()> {
-        let mut stdout = anstream::AutoStream::always(std::io::stdout().lock());
+        let mut stdout = anstream::AutoStream::always(io::stdout().lock());
         stdout.write_all(std::mem::take(&mut self.buffer).as_bytes())?;
         Ok(stdout.flush()?)
     }
@@ -149,7 +167,7 @@ pub fn progress() -> crate::ops::Reporter {
 pub fn confirm(question: &str) -> bool {
     let _ = write!(anstream::stderr(), "{question} [Y/n] ");
     let mut answer = String::new();
-    std::io::stdin()
+    io::stdin()
         .read_line(&mut answer)
         .is_ok_and(|length| length > 0)
         && !answer.trim().to_lowercase().starts_with('n')

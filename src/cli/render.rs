@@ -40,7 +40,7 @@ pub fn row(out: &mut Output, indent: &str, row: &Row) {
 
 pub fn rows(view: &View, out: &mut Output, rows: &[Row]) -> Result<()> {
     mention_if_empty(out, rows);
-    let json = |found: &Row| view.json(&view.entry(found)?);
+    let json = |found: &Row| view.object(&view.entry(found)?);
     out.each(rows, json, |out, found| {
         row(out, "", found);
         Ok(())
@@ -53,7 +53,7 @@ pub fn outcome(view: &View, out: &mut Output, outcome: &Outcome, changed: &str) 
     if out.json && outcome.effect == Effect::Known {
         output::notice(&format!("already recorded as {}", entry.row.slug));
     }
-    out.either(&view.json(&entry)?, |out| {
+    out.either(&view.object(&entry)?, |out| {
         out.line(&format!("{} {}", verb(outcome, changed), entry.row.slug))
     })?;
     Ok(entry)
@@ -62,7 +62,7 @@ pub fn outcome(view: &View, out: &mut Output, outcome: &Outcome, changed: &str) 
 pub fn outcomes(view: &View, out: &mut Output, outcomes: &[Outcome], changed: &str) -> Result<()> {
     out.each(
         outcomes,
-        |done| view.json(&view.get(&done.path)?),
+        |done| view.object(&view.get(&done.path)?),
         |out, done| outcome(view, out, done, changed).map(drop),
     )
 }
@@ -102,10 +102,8 @@ pub fn hits(view: &View, out: &mut Output, hits: &[Hit]) -> Result<()> {
         output::notice("nothing matches");
     }
     let json = |hit: &Hit| {
-        let mut object = view.json(&hit.entry)?;
-        object["score"] = json!(hit.score);
-        object["snippet"] = json!(hit.snippet);
-        Ok(object)
+        let object = view.object(&hit.entry)?.with("score", json!(hit.score));
+        Ok(object.with("snippet", json!(hit.snippet)))
     };
     out.each(hits, json, |out, Hit { entry, snippet, .. }| {
         let about = format!(
@@ -131,26 +129,30 @@ pub fn hits(view: &View, out: &mut Output, hits: &[Hit]) -> Result<()> {
 
 /// Every field, with edges in both directions.
 pub fn whole(view: &View, out: &mut Output, entry: &Entry) -> Result<()> {
-    let (outgoing, incoming) = (view.outgoing(&entry.memory)?, view.incoming(&entry.row)?);
-    let mut object = view.json(entry)?;
-    object["incoming"] = json!(incoming);
-    out.either(&object, |out| {
-        let dated = entry
-            .memory
-            .clone()
-            .with("created", entry.created())
-            .with("updated", entry.updated());
-        memory(out, &dated, &entry.row.marks());
-        if !outgoing.is_empty() || !incoming.is_empty() {
-            out.line("");
-        }
-        outgoing
-            .iter()
-            .for_each(|edge| link(out, &format!("→ {} ", edge.rel), &edge.to, edge));
-        incoming
-            .iter()
-            .for_each(|edge| link(out, &format!("← {} ", edge.rel), &edge.from, edge));
-    })
+    let incoming = view.incoming(&entry.row)?;
+    if out.json {
+        return out.either(
+            &view.object(entry)?.with("incoming", json!(incoming)),
+            |_| {},
+        );
+    }
+    let outgoing = view.outgoing(&entry.memory)?;
+    let dated = entry
+        .memory
+        .clone()
+        .with("created", entry.created())
+        .with("updated", entry.updated());
+    memory(out, &dated, &entry.row.marks());
+    if !outgoing.is_empty() || !incoming.is_empty() {
+        out.line("");
+    }
+    outgoing
+        .iter()
+        .for_each(|edge| link(out, &format!("→ {} ", edge.rel), &edge.to, edge));
+    incoming
+        .iter()
+        .for_each(|edge| link(out, &format!("← {} ", edge.rel), &edge.from, edge));
+    Ok(())
 }
 
 pub fn memory(out: &mut Output, memory: &Memory, marks: &str) {

@@ -191,7 +191,7 @@ impl Memory {
                 _ => {}
             }
         }
-        for (key, value) in &mut self.fields.0 {
+        for (key, value) in self.fields.0.iter_mut() {
             relink(value, key, renamed);
         }
         self.body = markdown::relinked(&self.body, renamed);

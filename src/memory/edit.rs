@@ -3,6 +3,7 @@
 //! Where an entry ends and what is a comment are settled by asking the YAML parser. The result is
 //! parsed once more, and refused unless it says exactly what was asked for.
 
+use std::collections::{HashMap, HashSet};
 use std::ops::Range;
 
 use super::front_matter::{self, base_indent, indent_of, is_blank_or_comment, parse_entry};
@@ -12,6 +13,8 @@ use super::{emit, keys, yaml};
 
 /// Each probe parses the entry again, so an entry with more `#` than this is not searched further.
 const MAX_COMMENT_PROBES: usize = 200;
+/// For the same reason, a value that runs on over more lines than this may end only at the next key.
+const MAX_END_PROBES: usize = 20;
 
 /// `source`, changed to hold these fields and this body. None if that cannot be done safely.
 pub fn rewrite(source: &Source, fields: &Fields, body: &str) -> Option<Source> {
@@ -20,7 +23,7 @@ pub fn rewrite(source: &Source, fields: &Fields, body: &str) -> Option<Source> {
     let mut result = match &old.yaml {
         Some(range) if old.fields == *fields => text[..old.body_start.max(range.end)].to_owned(),
         Some(range) => {
-            let edited = edit_yaml(&text[range.clone()], fields, line_end)?;
+            let edited = edit_yaml(&text[range.clone()], &old.fields, fields, line_end)?;
             [
                 &text[..range.start],
                 &edited,
@@ -31,7 +34,7 @@ pub fn rewrite(source: &Source, fields: &Fields, body: &str) -> Option<Source> {
         None if fields.0.is_empty() && !body.starts_with("---") => String::new(),
         None => format!(
             "---{line_end}{}---{line_end}",
-            edit_yaml("", fields, line_end)?
+            edit_yaml("", &old.fields, fields, line_end)?
         ),
     };
     let old_body = &text[old.body_start..];
@@ -65,21 +68,37 @@ struct Entry {
     span: Range<usize>,
 }
 
-fn entries(yaml: &str) -> Option<Vec<Entry>> {
+/// `fields` is what the whole of `yaml` says.
+fn entries(yaml: &str, fields: &Fields) -> Option<Vec<Entry>> {
     let mut entries = Vec::new();
     let mut unfinished = None;
     for chunk in front_matter::chunks(yaml) {
         // A quoted or bracketed value may run on over lines that look like keys.
-        let start = unfinished.take().unwrap_or(chunk.start);
-        match parse_entry(&yaml[start..chunk.end]) {
+        let (start, probes) = unfinished.take().unwrap_or((chunk.start, 0));
+        let rest = &yaml[chunk.end..];
+        let may_end = probes < MAX_END_PROBES
+            || rest.is_empty()
+            || fields
+                .0
+                .get(entries.len() + 1)
+                .is_some_and(|(next, _)| opens_with(rest, next));
+        match may_end
+            .then(|| parse_entry(&yaml[start..chunk.end]))
+            .flatten()
+        {
             Some((key, value)) => {
                 let span = start..start + content_length(&yaml[start..chunk.end]);
                 entries.push(Entry { key, value, span });
             }
-            None => unfinished = Some(start),
+            None => unfinished = Some((start, probes + 1)),
         }
     }
     unfinished.is_none().then_some(entries)
+}
+
+fn opens_with(yaml: &str, key: &str) -> bool {
+    let rest = yaml.trim_start_matches([' ', '"', '\'']).strip_prefix(key);
+    rest.is_some_and(|rest| rest.trim_start_matches([' ', '"', '\'']).starts_with(':'))
 }
 
 /// The length of some YAML without trailing lines that add nothing to its value.
@@ -98,12 +117,13 @@ fn content_length(text: &str) -> usize {
         .unwrap_or(text.len())
 }
 
-fn edit_yaml(yaml: &str, wanted: &Fields, line_end: &str) -> Option<String> {
-    let entries = entries(yaml)?;
+fn edit_yaml(yaml: &str, stated: &Fields, wanted: &Fields, line_end: &str) -> Option<String> {
+    let entries = entries(yaml, stated)?;
+    let present: HashSet<_> = entries.iter().map(|entry| entry.key.as_str()).collect();
     let indent = base_indent(yaml);
     let mut added: Vec<_> = wanted
         .iter()
-        .filter(|(key, _)| entries.iter().all(|entry| entry.key != *key))
+        .filter(|(key, _)| !present.contains(key))
         .collect();
     added.sort_by_key(|(key, _)| keys::rank(key).unwrap_or(usize::MAX));
     // A new key goes after the last one that usually precedes it.
@@ -113,11 +133,12 @@ fn edit_yaml(yaml: &str, wanted: &Fields, line_end: &str) -> Option<String> {
             .rposition(|e| keys::rank(&e.key).is_some_and(|r| r < rank)),
         None => entries.len().checked_sub(1),
     };
-    let added_after = |position: Option<usize>| -> String {
-        let here = added.iter().filter(|(key, _)| place(key) == position);
-        here.map(|(key, value)| emit::entry(key, value, indent).replace('\n', line_end))
-            .collect()
-    };
+    let mut additions = HashMap::<_, String>::new();
+    for (key, value) in added {
+        *additions.entry(place(key)).or_default() +=
+            &emit::entry(key, value, indent).replace('\n', line_end);
+    }
+    let mut added_after = |position| additions.remove(&position).unwrap_or_default();
 
     let (mut result, mut copied) = (added_after(None), 0);
     for (position, entry) in entries.iter().enumerate() {
@@ -164,17 +185,23 @@ fn edit_block_list(old: &str, before: &[Value], after: &[Value], line_end: &str)
     if starts.len() != before.len() + 1 || after.is_empty() {
         return None;
     }
-    let texts = starts.windows(2).map(|pair| &old[pair[0]..pair[1]]);
-    let mut unused: std::collections::VecDeque<_> = before.iter().zip(texts).collect();
+    let mut unused: Vec<_> = starts
+        .windows(2)
+        .map(|pair| Some(&old[pair[0]..pair[1]]))
+        .collect();
+    let mut places = HashMap::<_, Vec<_>>::new();
+    for (at, value) in before.iter().enumerate().rev() {
+        places.entry(value.canonical()).or_default().push(at);
+    }
     let mut result = old[..starts[0]].to_owned();
     for value in after {
-        let kept = unused.iter().position(|(old, _)| *old == value);
-        match kept.and_then(|at| unused.remove(at)) {
-            Some((_, text)) => result += text,
+        let kept = places.get_mut(&value.canonical()).and_then(Vec::pop);
+        match kept.and_then(|at| unused[at].take()) {
+            Some(text) => result += text,
             None => result += &emit::item(value, indent).replace('\n', line_end),
         }
     }
-    for (_, text) in unused {
+    for text in unused.into_iter().flatten() {
         result += &as_own_lines(&comments(text), indent_of(old), line_end);
     }
     Some(result)
@@ -183,6 +210,7 @@ fn edit_block_list(old: &str, before: &[Value], after: &[Value], line_end: &str)
 /// The comments in some YAML with their offsets, each with the spaces that come before it.
 pub(super) fn comments(text: &str) -> Vec<(usize, &str)> {
     let mut found: Vec<(usize, &str)> = Vec::new();
+    let whole = std::cell::LazyCell::new(|| yaml::parse(text).ok());
     let hashes = text.match_indices('#').map(|(at, _)| at);
     let after_space = |&at: &usize| at == 0 || text[..at].ends_with([' ', '\t', '\n']);
     for at in hashes.filter(after_space).take(MAX_COMMENT_PROBES) {
@@ -197,7 +225,7 @@ pub(super) fn comments(text: &str) -> Vec<(usize, &str)> {
             .find(['\r', '\n'])
             .map_or(text.len(), |length| at + length);
         let without = [&text[..start], &text[end..]].concat();
-        if yaml::parse(&without).ok() == yaml::parse(text).ok() {
+        if yaml::parse(&without).ok() == *whole {
             found.push((start, &text[start..end]));
         }
     }

@@ -8,6 +8,7 @@ pub mod keys;
 mod kind;
 pub mod markdown;
 pub mod merge;
+mod pairs;
 pub mod path;
 pub mod repair;
 pub mod slug;
@@ -229,14 +230,12 @@ impl Memory {
 
     pub fn add_to_list(&mut self, key: &str, items: Vec<String>) {
         let mut list = self.list(key);
-        for item in items {
-            if !list
-                .iter()
-                .any(|known| known.to_lowercase() == item.to_lowercase())
-            {
-                list.push(item);
-            }
-        }
+        let mut known: HashSet<_> = list.iter().map(|item| item.to_lowercase()).collect();
+        list.extend(
+            items
+                .into_iter()
+                .filter(|item| known.insert(item.to_lowercase())),
+        );
         self.set_list(key, list);
     }
 

@@ -53,8 +53,8 @@ impl Memory {
         if self.source.lossy || is_marked {
             return self.clone();
         }
-        let mut text = self.source.text.clone();
-        for range in self.entries().into_iter().rev() {
+        let mut changes = Vec::new();
+        for range in self.entries() {
             let entry = &self.source.text[range.clone()];
             let Some((key, mut value)) = literal_entry(entry)
                 .filter(|_| parse_entry(entry).is_none() || is_cut(entry, any_hash))
@@ -73,8 +73,9 @@ impl Memory {
                 .collect();
             let quoted =
                 emit::entry(&key, &value, indent_of(entry)).replace('\n', self.source.line_end());
-            text.replace_range(range, &(quoted + &comments));
+            changes.push((range, quoted + &comments));
         }
+        let text = spliced(&self.source.text, changes);
         if text == self.source.text {
             self.clone()
         } else {
@@ -124,15 +125,22 @@ impl Memory {
             .map(|(name, _)| name)
             .collect();
         let keeping = |repeats: Option<bool>| {
-            let mut text = text.clone();
             let going = (0..entries.len())
-                .rev()
                 .filter(|&at| repeated.contains(&names[at]) && Some(is_repeat[at]) != repeats);
-            going.for_each(|at| text.replace_range(entries[at].clone(), ""));
-            text
+            spliced(text, going.map(|at| (entries[at].clone(), String::new())))
         };
         (!repeated.is_empty()).then(|| [None, Some(false), Some(true)].map(keeping))
     }
+}
+
+/// The text with some ranges replaced. They come in order.
+fn spliced(text: &str, changes: impl IntoIterator<Item = (Range<usize>, String)>) -> String {
+    let (mut result, mut copied) = (String::new(), 0);
+    for (range, new) in changes {
+        result.extend([&text[copied..range.start], &new]);
+        copied = range.end;
+    }
+    result + &text[copied..]
 }
 
 fn is_cut(entry: &str, any_hash: bool) -> bool {

@@ -2,6 +2,8 @@
 
 use serde_json::Value as Json;
 
+use super::pairs::Pairs;
+
 #[derive(Debug, Clone, Default)]
 pub enum Value {
     #[default]
@@ -56,6 +58,25 @@ impl Value {
                 .iter()
                 .flat_map(|(_, value)| value.scalars())
                 .collect(),
+        }
+    }
+
+    /// Text that is the same for equal values and for no others, to look them up by.
+    pub(super) fn canonical(&self) -> String {
+        match self {
+            Self::Null => "~".into(),
+            Self::Text(text) | Self::Bare(text) => format!("{text:?}"),
+            Self::List(items) => format!(
+                "[{}]",
+                items.iter().map(Self::canonical).collect::<String>()
+            ),
+            Self::Map(fields) => {
+                let pair = |(key, value): (&str, &Self)| format!("{key:?}{}", value.canonical());
+                format!(
+                    "{{{}}}",
+                    fields.sorted().into_iter().map(pair).collect::<String>()
+                )
+            }
         }
     }
 
@@ -134,31 +155,23 @@ impl<T: Into<Value>> From<Option<T>> for Value {
 
 /// Keys and values in the order of the file. A key is found in any letter case.
 #[derive(Debug, Clone, Default)]
-pub struct Fields(pub Vec<(String, Value)>);
+pub struct Fields(pub Pairs);
 
 impl Fields {
-    fn position(&self, key: &str) -> Option<usize> {
-        let exact = self.0.iter().position(|(name, _)| name == key);
-        exact.or_else(|| {
-            self.0
-                .iter()
-                .position(|(name, _)| name.eq_ignore_ascii_case(key))
-        })
-    }
-
     pub fn holds(&self, key: &str) -> bool {
-        self.position(key).is_some()
+        self.0.position(key).is_some()
     }
 
     pub fn get(&self, key: &str) -> &Value {
-        self.position(key).map_or(&Value::Null, |at| &self.0[at].1)
+        self.0
+            .position(key)
+            .map_or(&Value::Null, |at| &self.0[at].1)
     }
 
     /// The value of a key that is spelled just so.
     pub fn exact(&self, key: &str) -> Option<&Value> {
-        self.iter()
-            .find(|(name, _)| *name == key)
-            .map(|(_, value)| value)
+        let (name, value) = &self.0[self.0.position(key)?];
+        (name == key).then_some(value)
     }
 
     /// A scalar that is not blank.
@@ -172,9 +185,9 @@ impl Fields {
     /// Sets a key, or removes it if the value is empty.
     pub fn set(&mut self, key: &str, value: impl Into<Value>) {
         let value = value.into();
-        match (self.position(key), value.is_empty()) {
-            (Some(at), true) if !self.0[at].1.is_empty() => drop(self.0.remove(at)),
-            (Some(at), false) => self.0[at].1 = value,
+        match (self.0.position(key), value.is_empty()) {
+            (Some(at), true) if !self.0[at].1.is_empty() => self.0.remove(at),
+            (Some(at), false) => self.0.replace(at, value),
             (None, false) => self.0.push((key.to_owned(), value)),
             (_, true) => {}
         }
@@ -188,16 +201,17 @@ impl Fields {
     pub fn iter(&self) -> impl Iterator<Item = (&str, &Value)> {
         self.0.iter().map(|(key, value)| (key.as_str(), value))
     }
+
+    fn sorted(&self) -> Vec<(&str, &Value)> {
+        let mut pairs: Vec<_> = self.iter().collect();
+        pairs.sort_by_key(|(key, _)| *key);
+        pairs
+    }
 }
 
 /// Order plays no part.
 impl PartialEq for Fields {
     fn eq(&self, other: &Self) -> bool {
-        fn sorted(fields: &Fields) -> Vec<(&str, &Value)> {
-            let mut pairs: Vec<_> = fields.iter().collect();
-            pairs.sort_by_key(|(key, _)| *key);
-            pairs
-        }
-        self.0.len() == other.0.len() && sorted(self) == sorted(other)
+        self.0.len() == other.0.len() && self.sorted() == other.sorted()
     }
 }

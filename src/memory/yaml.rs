@@ -5,6 +5,7 @@ use std::fmt;
 
 use serde::de::{self, DeserializeSeed, Deserializer, IgnoredAny, VariantAccess};
 
+use super::pairs::Pairs;
 use super::value::{Fields, Value};
 
 /// The parser's time grows with the square of the bracket depth.
@@ -125,7 +126,7 @@ impl<'de> de::Visitor<'de> for Shape<'_> {
     }
 
     fn visit_map<A: de::MapAccess<'de>>(self, mut map: A) -> Result<Value, A::Error> {
-        let mut pairs = Vec::new();
+        let mut pairs = Pairs::default();
         while let Some(key) = map.next_key::<String>()? {
             pairs.push((key, map.next_value_seed(self)?));
         }
@@ -172,7 +173,7 @@ impl<'de> de::Visitor<'de> for Spelling<'_> {
     }
 
     fn visit_map<A: de::MapAccess<'de>>(self, mut map: A) -> Result<Value, A::Error> {
-        let mut pairs = Vec::new();
+        let mut pairs = Pairs::default();
         for (key, shape) in self.0.as_map().into_iter().flat_map(Fields::iter) {
             map.next_key::<IgnoredAny>()?;
             pairs.push((key.to_owned(), map.next_value_seed(Spelling(shape))?));

@@ -1,6 +1,9 @@
 //! Finds the record that a correction is about.
 
-use std::collections::BTreeMap;
+use std::cell::{Cell, OnceCell};
+use std::collections::{BTreeMap, BTreeSet};
+
+use aho_corasick::AhoCorasick;
 
 use super::{Order, Row, View};
 use crate::error::Result;
@@ -10,19 +13,65 @@ use crate::text::{has_phrase, phrase_key};
 
 const LEAST_TITLE_WORDS: usize = 3;
 const MAX_QUOTES: usize = 200;
+/// Building the automaton costs about as much as this many searches without it.
+const PLAIN_SEARCHES: usize = 16;
+
+/// The decisions that a correction may name by title.
+pub(super) struct Decisions {
+    titled: Vec<(String, Row)>,
+    searches: Cell<usize>,
+    /// Finds all titles in one pass. With it comes the place in `titled` of each pattern.
+    automaton: OnceCell<Option<(AhoCorasick, Vec<usize>)>>,
+}
+
+impl Decisions {
+    /// Up to two whose title is in the text, since a second already leaves the choice open.
+    fn named_in(&self, text: &str) -> impl Iterator<Item = Row> {
+        let is_worth_it = self.searches.replace(self.searches.get() + 1) >= PLAIN_SEARCHES;
+        let automaton = is_worth_it.then(|| self.automaton.get_or_init(|| self.build()));
+        let candidates: Vec<_> = match automaton {
+            Some(Some((automaton, places))) => {
+                let found = automaton.find_overlapping_iter(text);
+                let found: BTreeSet<_> = found.map(|found| places[found.pattern()]).collect();
+                found.into_iter().map(|at| &self.titled[at]).collect()
+            }
+            _ => self.titled.iter().collect(),
+        };
+        let named = candidates
+            .into_iter()
+            .filter(|(title, _)| has_phrase(text, title));
+        named.take(2).map(|(_, row)| row.clone())
+    }
+
+    fn build(&self) -> Option<(AhoCorasick, Vec<usize>)> {
+        let mut by_title = BTreeMap::<_, Vec<_>>::new();
+        for (at, (title, _)) in self.titled.iter().enumerate() {
+            by_title.entry(title).or_default().push(at);
+        }
+        let places: Vec<_> = by_title
+            .into_values()
+            .flat_map(|same| same.into_iter().take(2))
+            .collect();
+        let automaton = AhoCorasick::new(places.iter().map(|&at| &self.titled[at].0));
+        Some((automaton.ok()?, places))
+    }
+}
 
 impl View<'_> {
-    /// The decisions that a correction may name by title.
-    pub(super) fn titled_decisions(&self) -> Result<Vec<(String, Row)>> {
+    pub(super) fn titled_decisions(&self) -> Result<Decisions> {
         let rows = self
             .index
             .rows(&Filter::of_kind(Kind::Decision), Order::NewestFirst, None)?;
-        let keyed = rows
+        let titled = rows
             .into_iter()
-            .map(|row| (phrase_key(row.title.trim_end_matches('.')), row));
-        Ok(keyed
-            .filter(|(title, _)| title.split(' ').count() >= LEAST_TITLE_WORDS)
-            .collect())
+            .filter(|row| !row.archived && !row.broken)
+            .map(|row| (phrase_key(row.title.trim_end_matches('.')), row))
+            .filter(|(title, _)| title.split(' ').count() >= LEAST_TITLE_WORDS);
+        Ok(Decisions {
+            titled: titled.collect(),
+            searches: Cell::new(0),
+            automaton: OnceCell::new(),
+        })
     }
 
     /// The one live record that an unlinked correction names: by slug, by its whole text in
@@ -30,7 +79,7 @@ impl View<'_> {
     pub(super) fn corrected_by(
         &self,
         correction: &Memory,
-        decisions: &[(String, Row)],
+        decisions: &Decisions,
     ) -> Result<Option<Row>> {
         if correction.edges().iter().any(|edge| edge.rel == "corrects") {
             return Ok(None);
@@ -58,13 +107,7 @@ impl View<'_> {
                 named.extend(texts.contains(&phrase_key(quote)).then_some(row));
             }
         }
-        let text = phrase_key(&text);
-        named.extend(
-            decisions
-                .iter()
-                .filter(|(title, _)| has_phrase(&text, title))
-                .map(|(_, row)| row.clone()),
-        );
+        named.extend(decisions.named_in(&phrase_key(&text)));
         named.retain(|row| !row.archived && !row.broken && row.path != correction.path);
         let mut distinct: BTreeMap<_, _> = named.into_iter().map(|row| (row.id, row)).collect();
         Ok(distinct

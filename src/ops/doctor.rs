@@ -2,6 +2,7 @@
 
 use serde::Serialize;
 
+use super::corrections::Decisions;
 use super::{Entry, Life, Order, Row, Tx, View, rules};
 use crate::error::Result;
 use crate::index::Filter;
@@ -162,7 +163,7 @@ impl View<'_> {
         Ok(problems)
     }
 
-    fn examine(&self, entry: &Entry, decisions: &[(String, Row)]) -> Result<Vec<Problem>> {
+    fn examine(&self, entry: &Entry, decisions: &Decisions) -> Result<Vec<Problem>> {
         let Entry { row, memory, .. } = entry;
         let found = |kind, message| Problem::new(kind, Some(&row.path), message);
         let mut problems = Vec::new();

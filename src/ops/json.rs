@@ -1,6 +1,7 @@
 //! A memory and its edges as plain data.
 
-use serde::Serialize;
+use serde::ser::SerializeMap;
+use serde::{Serialize, Serializer};
 use serde_json::{Map, Value as Json, json};
 
 use super::{Entry, Row, View};
@@ -43,6 +44,34 @@ impl Link {
             created,
             peer,
         }
+    }
+}
+
+/// A memory's object. Its edges become JSON only as they are written, since as a [`Json`] each
+/// would take a kilobyte.
+pub struct Object {
+    /// Its `edges` only holds the place.
+    fields: Map<String, Json>,
+    edges: Vec<Link>,
+}
+
+impl Object {
+    pub fn with(mut self, key: &str, value: Json) -> Self {
+        self.fields.insert(key.into(), value);
+        self
+    }
+}
+
+impl Serialize for Object {
+    fn serialize<S: Serializer>(&self, serializer: S) -> std::result::Result<S::Ok, S::Error> {
+        let mut map = serializer.serialize_map(Some(self.fields.len()))?;
+        for (key, value) in &self.fields {
+            match key.as_str() {
+                "edges" => map.serialize_entry(key, &self.edges)?,
+                _ => map.serialize_entry(key, value)?,
+            }
+        }
+        map.end()
     }
 }
 
@@ -90,32 +119,50 @@ impl View<'_> {
     }
 
     /// The object that `--json` prints for a memory.
-    pub fn json(&self, entry: &Entry) -> Result<Json> {
+    pub fn object(&self, entry: &Entry) -> Result<Object> {
         let successors = if entry.row.superseded {
             self.sources_by(&entry.row, "supersedes")?
         } else {
             Vec::new()
         };
         let successors: Vec<_> = successors.into_iter().map(|row| row.slug).collect();
-        let mut object = self.memory_json(&entry.memory)?;
-        object["created"] = json!(entry.created());
-        object["updated"] = json!(entry.updated());
-        object["superseded_by"] = json!((!successors.is_empty()).then_some(successors));
-        Ok(object)
+        Ok(self
+            .memory_object(&entry.memory)?
+            .with("created", json!(entry.created()))
+            .with("updated", json!(entry.updated()))
+            .with(
+                "superseded_by",
+                json!((!successors.is_empty()).then_some(successors)),
+            ))
     }
 
     /// The same for a memory that may no longer be in the store.
+    pub fn memory_object(&self, memory: &Memory) -> Result<Object> {
+        let edges = self.outgoing(memory)?;
+        let first = [
+            ("slug", json!(memory.slug())),
+            ("kind", json!(memory.kind_name())),
+            ("title", json!(memory.title())),
+            ("domain", json!(memory.domain())),
+            ("path", json!(memory.path)),
+            ("body", json!(memory.body())),
+            ("why", json!(memory.text("why"))),
+            ("tags", json!(memory.list("tags"))),
+            ("edges", Json::Null),
+            ("problem", json!(memory.problem)),
+        ];
+        let mut fields = Map::from_iter(first.map(|(key, value)| (key.into(), value)));
+        add_other_keys(&mut fields, memory);
+        Ok(Object { fields, edges })
+    }
+
+    /// [`Self::object`], to be a part of other JSON.
+    pub fn json(&self, entry: &Entry) -> Result<Json> {
+        Ok(json!(self.object(entry)?))
+    }
+
     pub fn memory_json(&self, memory: &Memory) -> Result<Json> {
-        let mut object = json!({
-            "slug": memory.slug(), "kind": memory.kind_name(), "title": memory.title(),
-            "domain": memory.domain(), "path": memory.path, "body": memory.body(),
-            "why": memory.text("why"), "tags": memory.list("tags"), "edges": self.outgoing(memory)?,
-            "problem": memory.problem,
-        });
-        if let Json::Object(fields) = &mut object {
-            add_other_keys(fields, memory);
-        }
-        Ok(object)
+        Ok(json!(self.memory_object(memory)?))
     }
 }
 

@@ -21,6 +21,7 @@ mod history;
 mod index;
 mod init;
 mod kinds;
+mod large_inputs;
 mod learn;
 #[cfg(feature = "model")]
 mod meaning;

@@ -42,7 +42,9 @@ pub fn merge(versions: [&Memory; 3], conflicts: &mut Vec<Value>) -> Fields {
             ))
             .filter(|value| !value.is_empty()),
         };
-        merged.0.extend(value.map(|value| (key.to_owned(), value)));
+        if let Some(value) = value {
+            merged.0.push((key.to_owned(), value));
+        }
     }
     merged
 }
@@ -136,7 +138,7 @@ fn edge(
         })
         .clone();
     };
-    let mut merged = mine.clone();
+    let (mut merged, mut clashes) = (mine.clone(), false);
     for (part, value) in theirs
         .iter()
         .filter(|(part, _)| !["rel", "to"].contains(part))
@@ -147,8 +149,9 @@ fn edge(
         match changed_side(old, mine.get(part), value) {
             Some(value) => merged.set(part, value.clone()),
             None if part == "created" => merged.set(part, mine.text(part).min(value.as_text())),
-            None => conflicts.push(conflict(key, other.clone())),
+            None => clashes = true,
         }
     }
+    conflicts.extend(clashes.then(|| conflict(key, other.clone())));
     Value::Map(merged)
 }

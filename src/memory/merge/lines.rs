@@ -1,6 +1,7 @@
 //! Three-way merging of text, line by line.
 
-use similar::{Algorithm, DiffTag, MergeResolution, TextMerge};
+use super::align::shared;
+use super::changed_side;
 
 /// A merge with each clash settled in three ways.
 #[derive(Default)]
@@ -38,13 +39,23 @@ pub fn merge(base: &str, shown: &str, other: &str) -> MergedText {
     let texts = [base, shown, other].map(normalised);
     let [base, shown, other] = texts.each_ref().map(|text| split(text));
     let mut merged = MergedText::default();
-    for region in TextMerge::from_lines(&texts[0], &texts[1], &texts[2]).regions() {
-        let sides = [&shown[region.ours_range()], &other[region.theirs_range()]];
-        match region.resolution() {
-            MergeResolution::Conflict => settle(&base[region.base_range()], sides, &mut merged),
-            MergeResolution::Theirs => merged.push(sides[1]),
-            _ => merged.push(sides[0]),
+    let mut in_other = vec![None; base.len()];
+    for (old, new) in shared(&base, &other) {
+        in_other[old] = Some(new);
+    }
+    // The lines that both sides kept part the text into stretches that are merged one by one.
+    let kept = shared(&base, &shown)
+        .into_iter()
+        .filter_map(|(old, new)| Some([old, new, in_other[old]?]));
+    let (versions, mut from) = ([&base, &shown, &other], [0; 3]);
+    for to in kept.chain([versions.map(Vec::len)]) {
+        let [old, shown, other] = [0, 1, 2].map(|n| &versions[n][from[n]..to[n]]);
+        match changed_side(old, shown, other) {
+            Some(lines) => merged.push(lines),
+            None => settle(old, [shown, other], &mut merged),
         }
+        merged.push(base.get(to[0]..=to[0]).unwrap_or_default());
+        from = to.map(|at| at + 1);
     }
     merged
 }
@@ -63,48 +74,28 @@ impl<'a> Rewrite<'a> {
             vec![&side[..0]; base.len() + 1],
             base.chunks(1).collect::<Vec<_>>(),
         );
-        for op in similar::capture_diff_slices(Algorithm::Myers, base, side) {
-            match op.as_tag_tuple() {
-                (DiffTag::Equal, ..) => {}
-                (DiffTag::Insert, old, new) if added[old.start].is_empty() => {
-                    added[old.start] = &side[new]
-                }
-                (DiffTag::Insert, ..) => return Self::whole(base, side),
-                (_, old, new) if old.len() == new.len() => {
-                    old.zip(side[new].chunks(1))
-                        .for_each(|(at, line)| lines[at] = line);
-                }
-                (_, old, new) => {
-                    lines[old.clone()].fill(&[]);
-                    lines[old.start] = &side[new];
-                }
+        let mut from = (0, 0);
+        for to in shared(base, side)
+            .into_iter()
+            .chain([(base.len(), side.len())])
+        {
+            let (old, new) = (from.0..to.0, &side[from.1..to.1]);
+            if old.is_empty() {
+                added[old.start] = new;
+            } else if old.len() == new.len() {
+                old.zip(new.chunks(1))
+                    .for_each(|(at, line)| lines[at] = line);
+            } else {
+                lines[old.clone()].fill(&[]);
+                lines[old.start] = new;
             }
+            from = (to.0 + 1, to.1 + 1);
         }
-        let rewrite = Self { added, lines };
-        let result = (0..=base.len()).flat_map(|at| {
-            [
-                rewrite.added[at],
-                rewrite.lines.get(at).copied().unwrap_or_default(),
-            ]
-        });
-        if result.flatten().eq(side) {
-            rewrite
-        } else {
-            Self::whole(base, side)
-        }
-    }
-
-    fn whole(base: &'a [&'a str], side: &'a [&'a str]) -> Self {
-        let mut added = vec![&side[..0]; base.len() + 1];
-        added[0] = side;
-        Self {
-            added,
-            lines: vec![&[]; base.len()],
-        }
+        Self { added, lines }
     }
 }
 
-/// A line merge also gives up on changes that merely touch, so look at each line by itself.
+/// Changes that merely touch do not clash, so look at each line by itself.
 fn settle(base: &[&str], sides: [&[&str]; 2], merged: &mut MergedText) {
     let [shown, other] = sides.map(|side| Rewrite::of(base, side));
     let changed_by_both = |at: usize| {
@@ -141,7 +132,5 @@ fn union<'a>(first: &[&'a str], second: &[&'a str]) -> Vec<&'a str> {
 pub fn common(a: &str, b: &str) -> String {
     let texts = [a, b].map(normalised);
     let [a, b] = texts.each_ref().map(|text| split(text));
-    let ops = similar::capture_diff_slices(Algorithm::Myers, &a, &b);
-    let equal = ops.iter().filter(|op| op.tag() == DiffTag::Equal);
-    equal.flat_map(|op| &a[op.old_range()]).copied().collect()
+    shared(&a, &b).into_iter().map(|(at, _)| a[at]).collect()
 }

@@ -1,10 +1,13 @@
 //! Merges two versions of a memory against their base. Sync, the merge driver, undo and imports
 //! all call this.
 
+mod align;
 mod fields;
 pub mod lines;
 #[cfg(test)]
 mod tests;
+
+use std::collections::HashSet;
 
 use super::source::{Layout, Source, tidy_body};
 use super::{Memory, Value, edit};
@@ -55,11 +58,7 @@ pub fn merge_showing(base: Option<&Memory>, shown: &Memory, other: &Memory) -> O
         }
         .with_body(body);
         let other_body = other_body.map(|text| fields::conflict("body", tidy_body(text).into()));
-        conflicts
-            .iter()
-            .cloned()
-            .chain(other_body)
-            .for_each(|item| merged.add_conflict(item));
+        merged.add_conflicts(conflicts.iter().cloned().chain(other_body));
         let written = Memory::parse(&shown.path, &merged.to_bytes().ok()?);
         Some(with_comments(written.source, versions).encode())
     };
@@ -134,14 +133,20 @@ impl Memory {
             .collect()
     }
 
-    fn add_conflict(&mut self, item: Value) {
-        if !self.fields.get("conflicts").items().contains(&item) {
-            self.push("conflicts", item);
+    fn add_conflicts(&mut self, items: impl IntoIterator<Item = Value>) {
+        let known = self.fields.get("conflicts").items();
+        let mut seen: HashSet<_> = known.iter().map(Value::canonical).collect();
+        let new: Vec<_> = items
+            .into_iter()
+            .filter(|item| seen.insert(item.canonical()))
+            .collect();
+        if !new.is_empty() {
+            self.fields.set("conflicts", [known, &new].concat());
         }
     }
 
     pub fn note_conflict(&mut self, field: &str, other: Value) {
-        self.add_conflict(fields::conflict(field, other));
+        self.add_conflicts([fields::conflict(field, other)]);
     }
 
     /// The value that stands against a conflict's.

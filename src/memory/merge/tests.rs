@@ -122,3 +122,78 @@ fn markers_and_repeated_keys_are_merged_again() {
         );
     }
 }
+
+/// Lines of so many sorts, in no order.
+fn like_lines(count: usize, sorts: u32, rng: &mut fastrand::Rng) -> Vec<String> {
+    (0..count)
+        .map(|_| format!("{}\n", rng.u32(..sorts)))
+        .collect()
+}
+
+#[test]
+fn a_long_text_merges_with_no_line_lost() {
+    for seed in 0..40 {
+        let rng = &mut fastrand::Rng::with_seed(seed);
+        let sorts = [1, 2, 5, 300, 100_000][seed as usize % 5];
+        let base = like_lines(rng.usize(900..2000), sorts, rng);
+        let [ours, theirs] = ["our", "their"].map(|side| {
+            let mut lines = base.clone();
+            for step in 0..[1, 10, 100][rng.usize(..3)] {
+                let at = rng.usize(..=lines.len());
+                let longest = [2, 20, 300][rng.usize(..3)];
+                let end = lines.len().min(at + rng.usize(..longest));
+                let mut new = like_lines(rng.usize(..longest), sorts, rng);
+                new.push(format!("{side} {step}\n"));
+                lines.splice(at..end, new);
+            }
+            lines.concat()
+        });
+        let base = base.concat();
+        assert!(
+            lines::merge(&base, &ours, &base).shown == ours,
+            "seed {seed}"
+        );
+        assert!(
+            lines::merge(&base, &base, &theirs).shown == theirs,
+            "seed {seed}"
+        );
+        let merged = lines::merge(&base, &ours, &theirs);
+        for (side, kept) in [(ours, merged.shown), (theirs, merged.other)] {
+            for line in side.split_inclusive('\n').filter(|line| line.contains(' ')) {
+                assert!(
+                    kept.contains(line) && merged.both.contains(line),
+                    "seed {seed} lost {line}"
+                );
+            }
+        }
+    }
+}
+
+#[test]
+fn an_edit_keeps_its_place_when_a_long_block_goes_or_a_line_moves() {
+    let block_goes: fn(&mut Vec<String>) = |lines| {
+        lines.drain(500..2500);
+        lines.insert(0, "first\n".into());
+        lines.push("last\n".into());
+    };
+    let line_moves: fn(&mut Vec<String>) = |lines| lines.rotate_left(1);
+    for (sorts, change) in [
+        (4, block_goes),
+        (100_000, block_goes),
+        (4, line_moves),
+        (100_000, line_moves),
+    ] {
+        let mut base = like_lines(5000, sorts, &mut fastrand::Rng::with_seed(1));
+        base[0] = "rare\n".into();
+        let (mut ours, mut theirs) = (base.clone(), base.clone());
+        theirs[3500] = "edited\n".into();
+        let mut wanted = theirs.clone();
+        change(&mut ours);
+        change(&mut wanted);
+        let merged = lines::merge(&base.concat(), &ours.concat(), &theirs.concat());
+        assert!(
+            merged.is_clean() && merged.shown == wanted.concat(),
+            "{sorts} sorts"
+        );
+    }
+}

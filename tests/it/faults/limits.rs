@@ -63,6 +63,23 @@ fn a_memory_may_take_4_mib() {
 }
 
 #[test]
+fn a_memory_full_of_links_is_shown_in_little_memory() {
+    let w = world();
+    let links: String = (0..330_000).map(|n| format!("[[n{n}]]\n")).collect();
+    w.write("ops/hub.md", format!("# Hub\n{links}"));
+    for args in [
+        "show ops.hub",
+        "show ops.hub --json",
+        "list --json",
+        "recall hub --json",
+    ] {
+        let cmd = after(&w, "ulimit -d 409600", args).env("MALLOC_ARENA_MAX", "2");
+        let edges = cmd.ok().stdout.matches("links_to").count();
+        assert!(edges > 329_900, "{args}: {edges}");
+    }
+}
+
+#[test]
 fn input_that_is_too_long_or_endless_is_refused() {
     let w = world();
     let long = capped(&w, "learn - --domain ops").stdin(padded("", "", 4 * MIB + 1));
