@@ -77,9 +77,10 @@ impl Serialize for Object {
 
 impl View<'_> {
     pub fn outgoing(&self, memory: &Memory) -> Result<Vec<Link>> {
-        let (from, mut links) = (memory.slug(), Vec::new());
+        let (from, edges) = (memory.slug(), memory.edges());
+        let mut links = Vec::with_capacity(edges.len());
         let mut seen = std::collections::HashSet::new();
-        for edge in memory.edges() {
+        for edge in edges {
             let peer = self.index.link_target(&edge.to)?;
             let to = peer.as_ref().map_or(&edge.to, |peer| &peer.slug).clone();
             links.extend(
