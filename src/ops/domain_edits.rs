@@ -2,10 +2,12 @@
 
 use super::revise::Revision;
 use super::{Tx, rules};
+use crate::error::ErrorKind;
 use crate::error::{Result, bail};
 use crate::index::Filter;
 use crate::memory::{Kind, Memory, keys, path, slug};
 use crate::store::guard::Objection;
+use crate::store::guard::Origin;
 use crate::store::membership::Exclusion;
 
 /// Lists of a domain's node, each with some items.
@@ -187,12 +189,23 @@ impl Tx<'_> {
             match self.obstacle(&file)? {
                 Some(Objection::Excluded(Exclusion::Ignored)) => {}
                 Some(why) => self.notice(format!("{file} stays where it is, since {why}")),
+                // What it hides stays behind, on every clone, and would be committed without it.
+                None if path::file_name(&file) == ".gitignore" => {
+                    if self.is_free(&destination) {
+                        self.set_origin(&destination, Origin::Moved(file.clone()));
+                        self.put_file(&destination, self.store.read(&file)?)?;
+                    }
+                }
                 None => match is_memory.then(|| self.load(&file)).transpose()? {
                     Some(mut memory) if self.can_rewrite(&memory)? => {
                         self.relocate(&mut memory, &destination)?;
                         self.put(memory)?;
                     }
-                    _ => self.move_file(&file, &destination)?,
+                    _ => match self.move_file(&file, &destination) {
+                        Err(error) if error.kind == ErrorKind::Failed => self
+                            .notice(format!("{file} stays where it is, since {}", error.message)),
+                        moved => moved?,
+                    },
                 },
             }
         }

@@ -278,8 +278,9 @@ impl<'a> Tx<'a> {
             _ => &memory.path,
         };
         let secret = match &self.guard {
+            _ if self.allow.secret => None,
             Some(guard) => guard.new_secret(&text, source)?,
-            None => secrets::find_new(&text, "").filter(|_| !self.allow.secret),
+            None => secrets::find_new(&text, ""),
         };
         match secret {
             // If it was typed into the file, the way forward is another.

@@ -12,11 +12,15 @@ use super::set_up::ORIGIN;
 use super::system_git::{NO_HOOKS, Network, SystemGit};
 use super::{FileLock, Git, disk, init};
 use crate::error::{AtPath, Result, bail};
+use crate::memory::digest;
 use crate::memory::path;
 
 const WORK: &str = ".memrepo-clone";
 /// Within that: a clone that is complete, and only has to be moved up.
 const READY: &str = "ready";
+
+/// Beside it: a hash of the address, which itself may hold a password.
+const ADDRESS: &str = "address";
 
 /// Fetches a repository into a new or empty folder. A failure leaves the folder as it was.
 pub fn clone(url: &str, root: &Path, adopt: bool, network: &Network) -> Result<()> {
@@ -31,6 +35,9 @@ pub fn clone(url: &str, root: &Path, adopt: bool, network: &Network) -> Result<(
         bail!("another memrepo is cloning into {}", root.display(); "let it finish");
     };
     let fetched = if ready.exists() {
+        if fs::read_to_string(work.join(ADDRESS)).ok() != Some(digest(url)) {
+            bail!("{} holds an unfinished clone of another address", root.display(); "run that clone again, or name another folder");
+        }
         Ok(())
     } else {
         fetch(url, &work, adopt, network)
@@ -76,6 +83,7 @@ fn fetch(url: &str, work: &Path, adopt: bool, network: &Network) -> Result<()> {
         .transfer(&clone, network)
         .map_err(|error| error.hint("check the address, the network and your credentials"))?;
     check_out(folder.path(), adopt)?;
+    fs::write(work.join(ADDRESS), digest(url)).at(work)?;
     fs::rename(folder.path(), work.join(READY)).at(work)
 }
 

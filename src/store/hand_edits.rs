@@ -55,7 +55,7 @@ pub fn find(
             is_deleted,
             content,
             objection,
-        }) = guard.examine(&path)?
+        }) = guard.examine(&path, guard.allow)?
         else {
             continue;
         };

@@ -20,15 +20,20 @@ pub enum Trouble {
     SideBranch,
 }
 
+impl Trouble {
+    fn file_name(self) -> &'static str {
+        match self {
+            Self::Commit => "commit",
+            Self::Transfer => "transfer",
+            Self::SideBranch => "branch",
+        }
+    }
+}
+
 impl Store {
     /// None forgets it. This only serves `doctor`, so errors pass.
     pub(super) fn record_trouble(&self, trouble: Trouble, message: Option<String>) {
-        let name = match trouble {
-            Trouble::Commit => "commit",
-            Trouble::Transfer => "transfer",
-            Trouble::SideBranch => "branch",
-        };
-        let file = self.state(FOLDER).join(name);
+        let file = self.state(FOLDER).join(trouble.file_name());
         match message {
             Some(message) => drop(disk::write_atomically(&file, message.as_bytes())),
             None => drop(fs::remove_file(file)),
@@ -55,12 +60,20 @@ impl Store {
                 .map(|error| format!("writes fail: {error}")),
         );
         found.extend(journal::unrecovered(self));
-        let recorded = fs::read_dir(self.state(FOLDER))
-            .into_iter()
-            .flatten()
-            .flatten();
-        found.extend(recorded.filter_map(|file| fs::read_to_string(file.path()).ok()));
         let Ok(git) = self.git() else { return found };
+        let upstream = git
+            .writable_branch()
+            .ok()
+            .and_then(|branch| Upstream::of(&git, &branch));
+        // With the hook or the remote gone, no later try would clear these.
+        for (trouble, applies) in [
+            (Trouble::Commit, git.needs_system_git()),
+            (Trouble::Transfer, upstream.is_some()),
+            (Trouble::SideBranch, upstream.is_some()),
+        ] {
+            let file = self.state(FOLDER).join(trouble.file_name());
+            found.extend(fs::read_to_string(file).ok().filter(|_| applies));
+        }
         if git.config().is_partial_clone() {
             found.push(format!("{PARTIAL_CLONE}; {COMPLETE_THE_CLONE}"));
         }
@@ -70,12 +83,8 @@ impl Store {
                 .filter(|path| !disk::can_hold(&self.root, path));
             found.extend(absent.map(|path| not_checked_out(&path)));
         }
-        let fetched = || {
-            Upstream::of(&git, &git.writable_branch().ok()?)?
-                .tip(&git)
-                .ok()?
-        };
-        let refusal = fetched()
+        let refusal = upstream
+            .and_then(|upstream| upstream.tip(&git).ok()?)
             .and_then(|tip| Incoming::plan(self, &git, tip, memories, Allow::default()).err());
         let lasting = refusal.filter(|error| error.kind != ErrorKind::Interfered);
         found.extend(

@@ -4,6 +4,7 @@ use std::collections::HashSet;
 
 use super::guard::{Allow, FileChange, Guard, is_mass_deletion};
 use super::message::Parsed;
+use super::{CONFIG_PATH, message};
 use super::{Git, Oid, Store, changes, checkout, disk, merge, remote};
 use crate::error::{Result, bail};
 use crate::memory::path;
@@ -68,6 +69,13 @@ fn refuse_mass_deletion(
     changes: &[FileChange],
     memories: usize,
 ) -> Result<()> {
+    if changes
+        .iter()
+        .any(|change| change.content.is_none() && change.path == CONFIG_PATH)
+    {
+        bail!("sync stopped, since the remote has deleted {CONFIG_PATH}, which every store needs";
+"if that is meant, run `memrepo sync --allow-mass-delete`; if not, revert that commit and push where it was made");
+    }
     let deleted = changes
         .iter()
         .filter(|change| change.content.is_none() && path::is_memory(&change.path));
@@ -76,19 +84,16 @@ fn refuse_mass_deletion(
     if !is_mass_deletion(deleted.len(), remaining) {
         return Ok(());
     }
-    let mut culprit = theirs;
+    let (mut most, mut culprit) = (0, theirs);
     for commit in git.commits_since(ours, theirs)? {
-        let is_guarded = Parsed::new(&commit.message).operation().is_some();
-        for delta in git
-            .own_changes(&commit)?
-            .iter()
-            .filter(|delta| delta.new.is_none())
-        {
-            if is_guarded {
+        let mut gone = git.own_changes(&commit)?;
+        gone.retain(|delta| delta.new.is_none() && deleted.contains(&delta.path));
+        if accounts_for(&Parsed::new(&commit.message), gone.len()) {
+            for delta in &gone {
                 deleted.remove(&delta.path);
-            } else if deleted.contains(&delta.path) {
-                culprit = commit.id;
             }
+        } else if gone.len() > most {
+            (most, culprit) = (gone.len(), commit.id);
         }
     }
     let mut deltas = git.diff(Some(ours), Some(theirs))?;
@@ -105,4 +110,14 @@ fn refuse_mass_deletion(
             "if that is meant, run `memrepo sync --allow-mass-delete`; if not, run `git revert {:.8}` and `git push` where it was made", culprit);
     }
     Ok(())
+}
+
+/// Whether memrepo made a commit with so many deletions. `git commit --amend` keeps its trailers.
+fn accounts_for(message: &Parsed, deletions: usize) -> bool {
+    match message.operation() {
+        None | Some(message::INIT) => false,
+        Some(message::HAND_EDIT | message::UNDO | message::SYNC) => true,
+        // A large change names no slugs at all.
+        Some(_) => !(1..deletions).contains(&message.slugs().count()),
+    }
 }

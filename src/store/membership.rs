@@ -9,6 +9,7 @@ use std::sync::{Arc, Mutex, OnceLock, PoisonError};
 
 use ignore::gitignore::{Gitignore, GitignoreBuilder};
 
+use super::CONFIG_PATH;
 use super::scan::hash;
 use super::staging::Staging;
 use super::{Git, Store, disk};
@@ -146,13 +147,22 @@ impl Membership {
     /// The top folder, before it is entered.
     pub fn root(&self) -> Folder {
         let mut root = Folder::default();
-        let files = self
+        let global = self
             .global_ignore_file
-            .iter()
-            .map(|file| self.store.root.join(file));
-        for file in files.chain([self.common_dir.join("info/exclude")]) {
-            root.add_rules(&file, self.ignores_case);
-        }
+            .as_ref()
+            .map(|file| read_rules(&self.store.root.join(file)));
+        // A habit such as ignoring `.*` everywhere must not keep out the files that make a store.
+        root.add_rules(
+            &format!(
+                "{}\n!/.memrepo\n!/{CONFIG_PATH}\n!/.gitattributes\n!/.gitignore",
+                global.unwrap_or_default()
+            ),
+            self.ignores_case,
+        );
+        root.add_rules(
+            &read_rules(&self.common_dir.join("info/exclude")),
+            self.ignores_case,
+        );
         root
     }
 
@@ -163,7 +173,7 @@ impl Membership {
             return Err(folder.prefix);
         }
         if fs::symlink_metadata(path.join(".gitignore")).is_ok_and(|file| file.is_file()) {
-            folder.add_rules(&path.join(".gitignore"), self.ignores_case);
+            folder.add_rules(&read_rules(&path.join(".gitignore")), self.ignores_case);
         }
         Ok(folder)
     }
@@ -225,15 +235,14 @@ impl Folder {
     }
 
     /// A pattern that cannot be understood matches nothing, as in git.
-    fn add_rules(&mut self, file: &Path, ignores_case: bool) {
-        let text = Source::decode(&fs::read(file).unwrap_or_default()).text;
+    fn add_rules(&mut self, text: &str, ignores_case: bool) {
         let mut rules = GitignoreBuilder::new(if self.prefix.is_empty() {
             "."
         } else {
             &self.prefix
         });
         let _ = rules.case_insensitive(ignores_case);
-        for line in in_globset_syntax(&text).lines() {
+        for line in in_globset_syntax(text).lines() {
             let _ = rules.add_line(None, line);
         }
         self.rules.extend(
@@ -264,4 +273,8 @@ fn in_globset_syntax(patterns: &str) -> String {
     SPELLINGS
         .iter()
         .fold(patterns.into(), |text, (git, ours)| text.replace(git, ours))
+}
+
+fn read_rules(file: &Path) -> String {
+    Source::decode(&fs::read(file).unwrap_or_default()).text
 }

@@ -8,6 +8,7 @@ use super::changes::Version;
 use super::git::blob_id;
 use super::git_lock::GitLock;
 use super::guard::{FileChange, Origin};
+use super::membership::Membership;
 use super::merge::{self, Files, Prefer};
 use super::message::Message;
 use super::staging::Staging;
@@ -16,6 +17,7 @@ use super::transaction::Writer;
 use super::{Git, Lock, Oid, Store, checkout, remote};
 use crate::error::Result;
 use crate::memory::Instant;
+use crate::memory::path;
 use crate::memory::repair::split_at_markers;
 use crate::memory::source::conflict_marker_line;
 
@@ -140,14 +142,39 @@ impl StoppedPull {
         let (store, git) = (&writer.store, &writer.git);
         let unmerged = Staging::read(store, git)?.unmerged();
         let (system, _scratch) = store.with_scratch_index(git.system())?;
-        system.run(&[&NO_HOOKS[..], &["add", "--all"]].concat())?;
+        // Git would fail over a nested repository, and take a file that is not downloaded for deleted.
+        let skipped = store
+            .scan(&Membership::new(store, Some(git)))
+            .skipped
+            .into_iter();
+        let paths: String = skipped
+            .map(|(path, _)| format!("\0:(exclude,literal){path}"))
+            .collect();
+        let add = [
+            "add",
+            "--all",
+            "--pathspec-from-file=-",
+            "--pathspec-file-nul",
+        ];
+        system.feed(
+            &[&NO_HOOKS[..], &add].concat(),
+            format!(".{paths}").as_bytes(),
+        )?;
         let now = id_in(&system.run(&[&NO_HOOKS[..], &["write-tree"]].concat())?)?;
 
         let edited = checkout::files(git, Some(self.left), now)?;
         let mut before = checkout::files(git, Some(now), self.left)?;
         before.retain(|path, _| edited.contains_key(path));
-        let base = merge::scratch_commit(git, &[self.left], &without_markers(before))?;
-        let by_hand = merge::scratch_commit(git, &[self.left], &without_markers(edited))?;
+        // Markers in any other file are the user's own text.
+        let differing = git
+            .diff(Some(self.ours), Some(self.theirs))?
+            .into_iter()
+            .map(|delta| delta.path);
+        let mut conflicted: BTreeSet<_> = differing.filter(|path| path::is_memory(path)).collect();
+        conflicted.extend(unmerged.clone());
+        let base = merge::scratch_commit(git, &[self.left], &without_markers(before, &conflicted))?;
+        let by_hand =
+            merge::scratch_commit(git, &[self.left], &without_markers(edited, &conflicted))?;
         let mut wanted = checkout::files(git, Some(now), merge)?;
         wanted.extend(
             merge::commits(git, Some(base), [Some(by_hand), Some(merge)], Prefer::Ours)?.files,
@@ -155,7 +182,7 @@ impl StoppedPull {
         let mut changes = checkout::changes(git, Some(now), &wanted)?;
 
         // Git's index has to follow the merge also where the file stays as it is.
-        let mut staged = BTreeSet::from_iter(unmerged.into_iter().chain(wanted.into_keys()));
+        let mut staged = BTreeSet::from_iter(unmerged);
         for tree in [self.left, self.ours] {
             staged.extend(
                 git.diff(Some(tree), Some(merge))?
@@ -185,12 +212,15 @@ fn was_fetched(git: &Git, commit: Oid) -> bool {
         .any(|line| line.starts_with(&commit.to_string()) && !line.ends_with(" of ."))
 }
 
-/// Each file with markers as it would be had they been merged.
-fn without_markers(mut files: Files) -> Files {
+/// Each of the `conflicted` files as it would be had its marked sides been merged.
+fn without_markers(mut files: Files, conflicted: &BTreeSet<String>) -> Files {
+    let has_markers = |file: &Version| {
+        conflicted.contains(&file.path) && conflict_marker_line(&file.text()).is_some()
+    };
     for file in files
         .values_mut()
         .flatten()
-        .filter(|file| conflict_marker_line(&file.text()).is_some())
+        .filter(|file| has_markers(file))
     {
         let as_one = || {
             let [base, ours, theirs] = split_at_markers(&file.text());

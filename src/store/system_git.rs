@@ -21,6 +21,8 @@ const FOREIGN_VARIABLES: [&str; 7] = [
     "GIT_PREFIX",
 ];
 
+const FILTER_LIMIT: Duration = Duration::from_secs(20);
+
 /// Has git flush what it writes.
 pub const DURABLY: [&str; 2] = ["-c", "core.fsync=committed,reference"];
 
@@ -85,6 +87,22 @@ impl SystemGit {
             child.wait_with_output()
         })?;
         printed(args, output)
+    }
+
+    /// For a command that runs one of the user's filters, which may hang while we hold the lock.
+    pub fn feed_filter(&self, args: &[&str], input: &[u8]) -> Result<Vec<u8>> {
+        let mut command = self.command(args);
+        process::leave_terminal(command.stdin(Stdio::piped()));
+        let mut child = command.spawn().map_err(not_started)?;
+        let (stdin, input) = (child.stdin.take(), input.to_vec());
+        std::thread::spawn(move || stdin.map(|mut stdin| stdin.write_all(&input)));
+        match process::watch(child, FILTER_LIMIT, false)? {
+            Some(output) => printed(args, output),
+            None => Err(Error::new(format!(
+                "it did not finish in {} s",
+                FILTER_LIMIT.as_secs()
+            ))),
+        }
     }
 
     /// For a command that runs the user's hooks or signing program, and is stopped after `limit`.
@@ -154,10 +172,13 @@ fn printed(args: &[&str], output: Output) -> Result<Vec<u8>> {
     let lines = said.lines().filter(|line| {
         !line.contains('\r') && !line.ends_with(", done.") && !line.trim().is_empty()
     });
-    Err(Error::new(format!(
-        "git {verb} failed: {}",
-        without_passwords(&lines.collect::<Vec<_>>().join("\n"))
-    )))
+    let said = without_passwords(&lines.collect::<Vec<_>>().join("\n"));
+    let why = if said.is_empty() {
+        output.status.to_string()
+    } else {
+        said
+    };
+    Err(Error::new(format!("git {verb} failed: {why}")))
 }
 
 /// The object id that git printed.

@@ -3,6 +3,7 @@
 use std::borrow::Cow;
 use std::fs;
 
+use super::git::blob_id;
 use super::git::{Blob, FILE, Git, NewFile};
 use super::git_lock::GitLock;
 use super::guard::{Allow, FileChange, Guard};
@@ -13,7 +14,9 @@ use super::staging::Staging;
 use super::system_git::{DURABLY, NO_HOOKS, SystemGit, id_in};
 use super::{Lock, Oid, Store, disk};
 use crate::error::{AtPath, Result, bail};
+use crate::error::{Error, ErrorKind};
 use crate::memory::Instant;
+use crate::text::some_of;
 
 /// A commit, and the files that have to reach the disk before a branch may point to it.
 pub type Written = (Oid, Vec<std::path::PathBuf>);
@@ -117,6 +120,8 @@ impl Writer {
         let file = scratch.path().join("message");
         fs::write(&file, message.render()).at(&file)?;
         let file = file.to_string_lossy();
+        // A hook may run `doctor`, which must not fail over the try before this one.
+        self.store.record_trouble(Trouble::Commit, None);
         git.run_holding(&self.lock.0, self.store.limits.commit, &[&DURABLY[..], args, &["-F", &file]].concat())
             .map_err(|error| match error.hint {
                 Some(_) => error,
@@ -151,7 +156,7 @@ impl Writer {
                 drop(index_lock);
                 // If this fails too, the journal stays and the next command tries again.
                 let _ = journal::recover(&self.store);
-                return Err(error);
+                return Err(self.naming_leftovers(error, changes));
             }
         };
         // The commit stands. What fails from here on is made good by the next command.
@@ -173,6 +178,26 @@ impl Writer {
         Ok(commit)
     }
 
+    /// A hook that rewrites files and then fails leaves its version of them, which recovery spares.
+    fn naming_leftovers(&self, mut error: Error, changes: &[FileChange]) -> Error {
+        let differs = |change: &&FileChange| {
+            let content = self.store.read(&change.path);
+            content.is_ok_and(|bytes| bytes.as_deref().map(blob_id) != change.on_disk)
+        };
+        let left: Vec<_> = changes
+            .iter()
+            .filter(differs)
+            .map(|change| &change.path)
+            .collect();
+        if !left.is_empty() && error.kind == ErrorKind::Failed && !journal::exists(&self.store) {
+            error.message += &format!(
+                "; left as a hook or an editor saved it, and not committed: {}",
+                some_of(&left, 5)
+            );
+        }
+        error
+    }
+
     fn write_commit(
         &self,
         parents: &[Oid],
@@ -192,7 +217,7 @@ impl Writer {
                 Some(bytes) if git.is_filtered(path) => NewFile {
                     path,
                     blob: Some(Blob {
-                        id: git.write_filtered(path, bytes)?,
+                        id: git.clean(path, bytes, true)?,
                         mode,
                     }),
                     content: None,

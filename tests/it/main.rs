@@ -10,6 +10,7 @@ mod edges;
 mod edit;
 #[cfg(target_os = "linux")]
 mod faults;
+mod filters_and_hooks;
 mod format;
 mod format_1;
 mod git_setup;

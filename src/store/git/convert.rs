@@ -68,10 +68,18 @@ impl Git {
         (!(ends.is_auto && (is_binary(bytes) || had_crlf()))).then(|| with_line_ends(bytes, b"\n"))
     }
 
-    /// Has git run the file's clean filter, which libgit2 would skip, and store the result.
-    pub fn write_filtered(&self, path: &str, bytes: &[u8]) -> Result<Oid> {
-        let args = ["hash-object", "-w", "--stdin", &format!("--path={path}")];
-        id_in(&self.system().feed(&[&DURABLY[..], &args].concat(), bytes)?)
+    /// Whether committing these bytes would give the blob again. A filter may drop some of them.
+    pub fn commits_as(&self, path: &str, id: Oid, bytes: &[u8]) -> bool {
+        self.holds(path, id, bytes).unwrap_or(false)
+            || (self.is_filtered(path) && self.clean(path, bytes, false).ok() == Some(id))
+    }
+
+    /// Has git run the file's clean filter, which libgit2 would skip. With `store`, it keeps the blob.
+    pub fn clean(&self, path: &str, bytes: &[u8], store: bool) -> Result<Oid> {
+        let path = format!("--path={path}");
+        let mut args = [&DURABLY[..], &["hash-object", "--stdin", &path]].concat();
+        args.extend(store.then_some("-w"));
+        id_in(&self.system().feed_filter(&args, bytes)?)
     }
 
     pub fn is_filtered(&self, path: &str) -> bool {
@@ -84,10 +92,20 @@ impl Git {
 
     /// Whether files may have been checked out with other line ends than their blobs have.
     pub fn has_line_end_rules(&self) -> bool {
-        let attributes = std::fs::read_to_string(self.root.join(".gitattributes"));
-        let has_any = attributes.is_ok_and(|text| text.lines().any(is_about_line_ends));
-        self.head().is_ok_and(|head| head.is_some())
-            && self.attribute("memory.md", "text") != AttrValue::False
+        let Ok(Some(head)) = self.head() else {
+            return false;
+        };
+        let tracked = self
+            .diff(None, Some(head))
+            .unwrap_or_default()
+            .into_iter()
+            .map(|file| file.path);
+        let has_any = tracked
+            .filter(|path| path.ends_with("/.gitattributes"))
+            .chain([".gitattributes".into()])
+            .filter_map(|path| std::fs::read_to_string(self.root.join(path)).ok())
+            .any(|text| text.lines().any(is_about_line_ends));
+        self.attribute("memory.md", "text") != AttrValue::False
             && (has_any || self.line_ends("memory.md").is_some())
     }
 

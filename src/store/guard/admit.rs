@@ -1,7 +1,9 @@
 //! What may enter a commit.
 
 use std::fmt;
+use std::path::PathBuf;
 
+use super::Allow;
 use super::{FileChange, Guard, HookPaths};
 use crate::error::{Result, bail};
 use crate::memory::source::{FALLBACK_MARKER, Source, conflict_marker_line};
@@ -11,6 +13,7 @@ use crate::store::membership::Exclusion;
 use crate::store::scan::NOT_DOWNLOADED;
 use crate::store::secrets::{self, Secret};
 use crate::store::{CONFIG_PATH, disk};
+use crate::text::one_line;
 
 const MAX_ATTACHMENT_BYTES: usize = 25 << 20;
 const MASS_DELETION: usize = 25;
@@ -26,6 +29,7 @@ pub enum Objection {
     TooLarge(usize),
     Markers(usize),
     Secret(Secret),
+    Filter(String),
     StoreNeedsIt,
     /// It is gone, and the file that it became is held back.
     MovedToHeldFile,
@@ -50,6 +54,10 @@ impl fmt::Display for Objection {
             Self::Secret(secret) => write!(
                 f,
                 "it holds {secret}; remove it, or run `memrepo commit --allow-secret`"
+            ),
+            Self::Filter(why) => write!(
+                f,
+                "its git filter fails ({why}); see that `git add` takes it"
             ),
             Self::StoreNeedsIt => write!(
                 f,
@@ -89,12 +97,13 @@ fn size_limit(path: &str) -> usize {
 impl Guard<'_> {
     /// How the file on disk differs from its last commit, and whether that may be committed.
     /// None if it is the same, or is a symlink, which only git commits.
-    pub fn examine(&self, path: &str) -> Result<Option<Edit>> {
+    pub fn examine(&self, path: &str, allow: Allow) -> Result<Option<Edit>> {
         let committed = self.committed(path)?;
         let file = disk::inside(&self.store.root, path).ok();
-        let Some(file) =
-            file.filter(|file| !file.is_symlink() && committed.is_none_or(Blob::is_file))
-        else {
+        let is_ours = |file: &PathBuf| {
+            !file.is_symlink() && (committed.is_none_or(Blob::is_file) || file.is_file())
+        };
+        let Some(file) = file.filter(is_ours) else {
             return Ok(None);
         };
         let edit = |is_deleted, content, objection| {
@@ -127,9 +136,9 @@ impl Guard<'_> {
                 self.object_to_deletion(path)
                     .or((path == CONFIG_PATH).then_some(Objection::StoreNeedsIt)),
             ),
-            (Ok(Some(bytes)), Some(blob)) if self.git.holds(path, blob.id, &bytes)? => Ok(None),
+            (Ok(Some(bytes)), Some(blob)) if self.git.commits_as(path, blob.id, &bytes) => Ok(None),
             (Ok(Some(bytes)), _) => {
-                let objection = self.object(path, &bytes, path)?;
+                let objection = self.object(path, &bytes, path, allow)?;
                 edit(false, Some(bytes), objection)
             }
         }
@@ -139,7 +148,7 @@ impl Guard<'_> {
     pub fn admit_new(&self, change: &FileChange) -> Result<()> {
         let path = &change.path;
         let objection = match &change.content {
-            Some(bytes) => self.object(path, bytes, change.source())?,
+            Some(bytes) => self.object(path, bytes, change.source(), self.allow)?,
             None => self.object_to_deletion(path),
         };
         match objection {
@@ -172,7 +181,7 @@ impl Guard<'_> {
 
     /// The first secret in `text` that the committed file at `source` does not hold already.
     pub fn new_secret(&self, text: &str, source: &str) -> Result<Option<Secret>> {
-        if self.allow.secret || secrets::find_new(text, "").is_none() {
+        if secrets::find_new(text, "").is_none() {
             return Ok(None);
         }
         let known = self
@@ -185,7 +194,13 @@ impl Guard<'_> {
     }
 
     /// `source` is where the file was, which is `path` unless it moves.
-    fn object(&self, path: &str, bytes: &[u8], source: &str) -> Result<Option<Objection>> {
+    fn object(
+        &self,
+        path: &str,
+        bytes: &[u8],
+        source: &str,
+        allow: Allow,
+    ) -> Result<Option<Objection>> {
         let (before, is_move) = (self.committed(source)?, source != path);
         let excluded = match before.filter(|_| !is_move) {
             Some(_) => self.members.excludes(path),
@@ -210,7 +225,16 @@ impl Guard<'_> {
             // An escape in the front matter can hide where a token begins.
             text += &Memory::parse(path, bytes).all_text();
         }
-        Ok(self.new_secret(&text, source)?.map(Objection::Secret))
+        if let Some(secret) = self.new_secret(&text, source)?.filter(|_| !allow.secret) {
+            return Ok(Some(Objection::Secret(secret)));
+        }
+        let cleaned = self
+            .git
+            .is_filtered(path)
+            .then(|| self.git.clean(path, bytes, false));
+        Ok(cleaned
+            .and_then(Result::err)
+            .map(|error| Objection::Filter(one_line(&error.message))))
     }
 
     fn object_to_deletion(&self, path: &str) -> Option<Objection> {

@@ -77,7 +77,7 @@ pub struct Guard<'a> {
     /// The files whose bytes are safe in git, which is almost always HEAD.
     saved: RefCell<Snapshot<'a>>,
     pub members: Membership,
-    allow: Allow,
+    pub allow: Allow,
 }
 
 impl<'a> Guard<'a> {

@@ -3,6 +3,7 @@
 use std::collections::HashSet;
 use std::fs;
 
+use super::Allow;
 use super::{FileChange, Guard, Objection, Origin};
 use crate::error::{AtPath, Error, ErrorKind, Result, bail};
 use crate::memory::path;
@@ -16,7 +17,8 @@ impl Guard<'_> {
         if seen.is_some() && seen == self.committed(path)?.map(|blob| blob.id) {
             return Ok(None);
         }
-        let edit = self.examine(path)?;
+        // What a command allows for its own text does not hand over what the user typed here.
+        let edit = self.examine(path, Allow::default())?;
         Ok(edit
             .filter(|edit| !edit.is_deleted)
             .and_then(|edit| edit.objection))
@@ -50,8 +52,11 @@ impl Guard<'_> {
             return Ok(());
         }
         self.check_uncommitted(change)?;
-        match self.examine(path)? {
+        match self.examine(path, Allow::default())? {
             Some(_) => Err(Error::interfered(path)),
+            None if self.git.is_filtered(path) => {
+                bail!("{path} has to change, and holds text that its git filter keeps out of commits"; "move that text elsewhere, or edit the file by hand")
+            }
             None => {
                 bail!("{path} has to change, and is a symlink that is in no commit"; "move it away, or commit it with git")
             }
@@ -98,7 +103,10 @@ impl Guard<'_> {
             if entry.file_type().is_dir() || removed.contains(name.as_str()) {
                 continue;
             }
-            match self.examine(&name)?.map(|edit| edit.objection) {
+            match self
+                .examine(&name, Allow::default())?
+                .map(|edit| edit.objection)
+            {
                 Some(Some(why)) => {
                     bail!("{name} is in the way of {path}, and is in no commit: {why}")
                 }

@@ -2,6 +2,7 @@
 
 mod auto;
 mod driver;
+mod edge_cases;
 mod merging;
 mod plain_git;
 mod resolve;
