@@ -3,19 +3,16 @@
 //! The stable interfaces are the command line, its JSON and the store's format. The library
 //! offers [`run`] and nothing else. `docs/architecture.md` describes the modules.
 
+mod agents;
 mod cli;
+mod code;
 mod error;
-mod homes;
-mod hook;
-mod import;
+mod format;
 mod index;
-mod mcp;
-mod memory;
-#[cfg(feature = "model")]
-mod model;
 mod ops;
-mod process;
-mod setup;
+mod platform;
+mod search;
+mod session;
 mod store;
 mod text;
 mod web;

@@ -4,18 +4,18 @@ use std::io::Read;
 use std::path::{Path, PathBuf};
 
 use super::args::Global;
+use super::commands::{model, sync};
 use super::output::{self, Output};
 use super::render;
 use super::user_config::{self, UserConfig};
 use crate::error::{AtPath, Error, Result, bail};
-use crate::memory::source::Source;
-use crate::memory::{self, Moment};
-use crate::ops::create::Outcome;
-use crate::ops::{Allow, Opener, Session, Settings, Tx, View};
-use crate::store::{self, Fault, Store};
+use crate::format::{self, Moment, Source};
+use crate::ops::write::Outcome;
+use crate::session::{Opener, Session, Settings, Tx, View};
+use crate::store::{self, Allow, Fault, Store};
 
 /// Reading stops here. Below it, text that is too long for a memory is still kept for the user.
-const MAX_INPUT_BYTES: usize = 4 * memory::MAX_BYTES;
+const MAX_INPUT_BYTES: usize = 4 * format::MAX_BYTES;
 
 pub struct App {
     pub out: Output,
@@ -88,10 +88,10 @@ impl App {
                 .and_then(|config| config.commit.timeout_seconds)
                 .map(|seconds| std::time::Duration::from_secs(seconds.into())),
 
-            after_commit: Some(Box::new(super::sync::start_if_automatic)),
+            after_commit: Some(Box::new(sync::start_if_automatic)),
             program: std::env::current_exe().ok(),
             #[cfg(feature = "model")]
-            model: Some(Box::new(super::model::load)),
+            model: Some(Box::new(model::load)),
             ..Settings::default()
         })
     }

@@ -6,14 +6,16 @@ use std::str::FromStr;
 use clap::{Args, CommandFactory, Parser, Subcommand};
 
 use super::app::App;
-use super::{
+use super::commands::{
     agents, browse, change, decision, doctor, domain, edit, entity, find, goal, graph, history,
-    import, learn, loose, overview, reminder, rule, store, sync,
+    import, learn, loose, model, overview, reminder, rule, store, sync,
 };
 use crate::error::{AtPath, Result};
-use crate::memory::{Edge, Kind, Memory, Value, split_commas};
-use crate::ops::create::Draft;
-use crate::ops::{Allow, Life, Selection};
+use crate::format::{Edge, Kind, Memory, Value, split_commas};
+use crate::index::Life;
+use crate::ops::write::Draft;
+use crate::session::Selection;
+use crate::store::Allow;
 
 const GROUPS: &[(&str, &[&str])] = &[
     (
@@ -141,7 +143,7 @@ pub enum Command {
     /// Install the model for search by meaning
     #[cfg(feature = "model")]
     #[command(subcommand)]
-    Model(super::model::Model),
+    Model(model::Model),
     Browse(browse::Browse),
     Completions(Completions),
     Man(Man),

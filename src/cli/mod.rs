@@ -1,33 +1,11 @@
 //! The command line: turns arguments into operations and results into output. Only this module
 //! reads the environment or touches the terminal.
 
-mod agents;
 mod app;
 mod args;
-mod browse;
-mod change;
-mod decision;
-mod doctor;
-mod domain;
-mod edit;
-mod entity;
-mod find;
-mod goal;
-mod graph;
-mod history;
-mod import;
-mod learn;
-mod loose;
-#[cfg(feature = "model")]
-mod model;
+mod commands;
 mod output;
-mod overview;
-mod query;
-mod reminder;
 mod render;
-mod rule;
-mod store;
-mod sync;
 mod user_config;
 
 use std::ffi::OsString;

@@ -10,6 +10,7 @@ use serde::ser::SerializeSeq;
 use serde::{Serialize, Serializer};
 
 use crate::error::{Error, Result};
+use crate::session::Reporter;
 use crate::text::harmless;
 
 pub const PLAIN: Style = Style::new();
@@ -140,7 +141,7 @@ pub fn error(error: &Error) {
 }
 
 /// A bar on a terminal's stderr, for work that is long enough to be noticed.
-pub fn progress() -> crate::ops::Reporter {
+pub fn progress() -> Reporter {
     let current = Mutex::new(None::<(ProgressBar, std::time::Instant)>);
     Box::new(move |what, done, total| {
         let Ok(mut current) = current.lock() else {

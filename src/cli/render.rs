@@ -4,11 +4,12 @@ use serde_json::json;
 
 use super::output::{self, ALERT, FAINT, Output, PLAIN, SLUG, STRONG};
 use crate::error::Result;
-use crate::memory::{Memory, Moment, keys};
-use crate::ops::create::{Effect, Outcome};
-use crate::ops::json::Link;
-pub use crate::ops::json::plain;
-use crate::ops::{Entry, Hit, Row, View};
+use crate::format::{Memory, Moment, Value, keys};
+use crate::index::{Entry, Row};
+use crate::ops::read::Link;
+use crate::ops::write::{Effect, Outcome};
+use crate::search::Hit;
+use crate::session::View;
 use crate::text::{one_line, shorten};
 
 const TITLE_CHARS: usize = 100;
@@ -78,7 +79,7 @@ fn verb<'a>(outcome: &Outcome, changed: &'a str) -> &'a str {
 
 /// A memory's object with more keys.
 pub fn json_with(view: &View, row: &Row, more: serde_json::Value) -> Result<serde_json::Value> {
-    Ok(crate::ops::json::extended(
+    Ok(crate::ops::read::json::extended(
         view.json(&view.entry(row)?)?,
         more,
     ))
@@ -180,7 +181,7 @@ pub fn memory(out: &mut Output, memory: &Memory, marks: &str) {
         .iter()
         .filter(|(key, value)| !shown_elsewhere(key) && !value.is_empty())
     {
-        let item = |item: &crate::memory::Value| match item.as_map() {
+        let item = |item: &Value| match item.as_map() {
             Some(fields) => fields
                 .iter()
                 .map(|(key, value)| format!("{key}: {}", value.scalars().join(", ")))

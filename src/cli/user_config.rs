@@ -5,9 +5,11 @@ use std::path::{Path, PathBuf};
 use etcetera::BaseStrategy;
 use serde::Deserialize;
 
+use super::app;
 use crate::error::{AtPath, Error, Result};
-use crate::homes::Homes;
-use crate::memory::source::Source;
+use crate::format::Source;
+use crate::ops::context::PromptOptions;
+use crate::platform::homes::Homes;
 use crate::store::{Store, write_atomically};
 
 #[derive(Debug, Default, Deserialize)]
@@ -17,7 +19,7 @@ pub struct UserConfig {
     pub sync: SyncSettings,
     pub commit: CommitSettings,
     pub query: QuerySettings,
-    pub hooks: crate::ops::brief::PromptOptions,
+    pub hooks: PromptOptions,
 }
 
 #[derive(Debug, Deserialize)]
@@ -78,7 +80,7 @@ pub fn home() -> Result<PathBuf> {
 }
 
 pub fn homes() -> Result<Homes> {
-    let folder = |name| super::app::variable(name).map(PathBuf::from);
+    let folder = |name| app::variable(name).map(PathBuf::from);
     Ok(Homes {
         home: home()?,
         applications: etcetera::base_strategy::choose_native_strategy()

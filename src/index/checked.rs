@@ -7,8 +7,8 @@ use rusqlite::params;
 
 use super::Index;
 use crate::error::Result;
-use crate::store::hand_edits::Suspect;
-use crate::store::scan::bucket_of;
+use crate::store::commit::hand_edits::Suspect;
+use crate::store::worktree::scan::bucket_of;
 use crate::store::{Git, Oid};
 
 /// The paths that may differ from HEAD, as the index saw them.

@@ -1,10 +1,10 @@
 //! Follows edges.
 
+use super::Index;
 use super::project::{Naming, fallback_key, name_key};
-use super::query::{ROW, row};
-use super::{Filter, Id, Index, Row};
+use super::query::{Filter, Id, ROW, Row, row};
 use crate::error::Result;
-use crate::memory::Kind;
+use crate::format::Kind;
 
 /// An edge between two different memories.
 #[derive(Debug, Clone)]

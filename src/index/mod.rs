@@ -2,14 +2,9 @@
 
 mod checked;
 mod graph;
-mod postings;
-mod project;
+pub mod project;
 mod query;
-mod rank;
-mod refresh;
-mod search;
-mod snippet;
-pub mod vectors;
+pub mod refresh;
 pub mod words;
 
 use std::fs;
@@ -20,13 +15,13 @@ use rusqlite::config::DbConfig;
 use rusqlite::types::{FromSql, ToSql};
 use rusqlite::{Connection, ErrorCode, OptionalExtension};
 
+pub use self::graph::Tie;
+pub use self::query::{Entry, Filter, Id, Life, Order, Row};
 use crate::error::{Error, ErrorKind, Result};
-use crate::store::{Store, scan};
-pub use graph::Tie;
-pub use postings::is_identifier;
-pub use query::{Entry, Filter, Id, Life, Order, Row};
-pub use refresh::Survey;
-pub use search::{Hit, Loosening};
+use crate::platform::process;
+use crate::store::Store;
+use crate::store::worktree::scan;
+use crate::text::shorten;
 
 const SCHEMA: &str = include_str!("schema.sql");
 /// Raise this when the same file would give other rows or terms than before.
@@ -37,7 +32,7 @@ pub const PATIENCE: Duration = Duration::from_secs(120);
 const MAX_LOG_BYTES: u64 = 256 << 10;
 
 pub struct Index {
-    db: Connection,
+    pub db: Connection,
     /// None if it lives in memory.
     path: Option<PathBuf>,
     /// How long to wait for another process that is writing it.
@@ -78,11 +73,8 @@ impl From<rusqlite::Error> for Error {
                 ErrorKind::IndexDamaged
             }
             _ => {
-                return Self::new(format!(
-                    "index: {}",
-                    crate::text::shorten(&error.to_string(), 200)
-                ))
-                .hint("ask for less at once; if that does not help, please report it");
+                return Self::new(format!("index: {}", shorten(&error.to_string(), 200)))
+                    .hint("ask for less at once; if that does not help, please report it");
             }
         };
         Self::new(format!("index: {error}"))
@@ -142,7 +134,7 @@ impl Index {
         }
         // Two processes that switch a new file to WAL at once make one of them fail without waiting.
         let switch = || self.db.pragma_update(None, "journal_mode", "WAL");
-        crate::process::wait_until(self.patience.min(Duration::from_secs(1)), || {
+        process::wait_until(self.patience.min(Duration::from_secs(1)), || {
             !switch().is_err_and(|e| e.sqlite_error_code() == Some(ErrorCode::DatabaseBusy))
         });
         self.write(|| match stored_version(&self.db)? {
@@ -221,7 +213,7 @@ impl Index {
         Ok(())
     }
 
-    fn select<T>(
+    pub fn select<T>(
         &self,
         sql: &str,
         params: impl rusqlite::Params,

@@ -4,11 +4,14 @@ use rusqlite::types::Value as Sql;
 use rusqlite::{OptionalExtension, params, params_from_iter};
 use rustc_hash::FxHashSet;
 
+use super::Index;
+use super::query::Id;
 use super::words::Terms;
-use super::{Id, Index};
 use crate::error::Result;
-use crate::memory::{Kind, Memory, Moment, keys, path, slug};
-use crate::store::scan;
+use crate::format::{Kind, Memory, Moment, keys, path, slug};
+use crate::search::vectors;
+use crate::store::worktree::scan;
+use crate::text::shorten;
 
 /// The ways to name a memory, strongest first. A link may use those before the title.
 #[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
@@ -81,7 +84,7 @@ impl Projection {
                 memory.slug().into(),
                 memory.kind().name().to_owned().into(),
                 memory.domain().into(),
-                crate::text::shorten(&title, MAX_TITLE_CHARS).into(),
+                shorten(&title, MAX_TITLE_CHARS).into(),
                 tags.into(),
                 created.map_or_else(file_time, Moment::unix).into(),
                 time("updated").into(),
@@ -96,7 +99,7 @@ impl Projection {
                     .into(),
                 trouble.map(|trouble| trouble.line as i64).into(),
                 (chars as i64).into(),
-                super::vectors::content_key(memory).into(),
+                vectors::content_key(memory).into(),
             ],
             is_dated: created.is_some(),
             names: names(memory, &title),

@@ -6,9 +6,9 @@ use rusqlite::types::Value as Sql;
 use super::Index;
 use super::project::{Naming, name_key, tag_mark};
 use crate::error::{Error, ErrorKind, Result};
-use crate::memory::{Kind, Memory, Moment};
+use crate::format::{Kind, Memory, Moment};
 use crate::store::git::blob_id;
-use crate::store::scan::bucket_of;
+use crate::store::worktree::scan::bucket_of;
 use crate::store::{BadFile, Oid};
 
 /// A memory's row. It holds within one snapshot of the index, and no longer.
@@ -115,13 +115,13 @@ pub enum Order {
 /// A list this short is written into the query, where it helps SQLite to choose an index.
 const MAX_SPELLED_OUT: usize = 32;
 
-pub(super) const ROW: &str = "m.id, m.path, m.slug, m.kind, m.domain, m.title, m.created, \
+pub const ROW: &str = "m.id, m.path, m.slug, m.kind, m.domain, m.title, m.created, \
     coalesce(m.updated, m.created), m.occurred, m.archived IS NOT NULL, m.conflicted, \
     EXISTS (SELECT 1 FROM edges e JOIN memories newer ON newer.id = e.source \
         WHERE e.target = m.id AND e.rel = 'supersedes' AND newer.archived IS NULL AND newer.id != m.id), \
     m.broken, m.chars";
 
-pub(super) fn row(row: &rusqlite::Row) -> rusqlite::Result<Row> {
+pub fn row(row: &rusqlite::Row) -> rusqlite::Result<Row> {
     Ok(Row {
         id: row.get(0)?,
         path: row.get(1)?,
@@ -158,7 +158,7 @@ impl Filter {
     }
 
     /// A condition on the memories table `m`, and its parameters.
-    pub(super) fn sql(&self) -> (String, Vec<Sql>) {
+    pub fn sql(&self) -> (String, Vec<Sql>) {
         let (mut parts, mut params) = (Vec::new(), Vec::<Sql>::new());
         // A list goes in as one JSON value, since SQLite limits how many terms a statement may have.
         let listed = |items: serde_json::Value| Sql::from(items.to_string());

@@ -9,11 +9,13 @@ use super::Index;
 use super::project::{Projection, Projector};
 use super::words::Terms;
 use crate::error::Result;
-use crate::memory::{self, Memory, path};
+use crate::format::{self, Memory, path};
+use crate::platform::process;
+use crate::store::disk::read_file;
 use crate::store::git::blob_id;
-use crate::store::membership::Membership;
-use crate::store::scan::{BUCKETS, Found, Scan, UNSETTLED, bucket_of};
-use crate::store::{Git, Oid, Store, read_file};
+use crate::store::worktree::membership::Membership;
+use crate::store::worktree::scan::{BUCKETS, Found, Scan, UNSETTLED, bucket_of};
+use crate::store::{Git, Oid, Store};
 
 const FILES_PER_BATCH: usize = 64;
 /// The digest of a bucket that has to be compared file by file. Zero is that of an empty one.
@@ -328,7 +330,7 @@ fn read_all(
             .iter()
             .try_for_each(|file| take(read(store, file, terms)));
     }
-    let threads = crate::process::cores().min(4);
+    let threads = process::cores().min(4);
     std::thread::scope(|scope| {
         let (sender, receiver) = mpsc::sync_channel(threads * 2);
         for first in 0..threads {
@@ -368,7 +370,7 @@ fn read(store: &Store, found: &Found, terms: &mut Terms) -> Reading {
         content: None,
     };
     if !ignored && path::is_memory(&reading.path) {
-        match read_file(&store.root.join(&reading.path), memory::MAX_BYTES).transpose() {
+        match read_file(&store.root.join(&reading.path), format::MAX_BYTES).transpose() {
             Some(bytes) => reading.content = Some(project(store, &reading.path, bytes, terms)),
             None => reading.stamp = None,
         }
@@ -383,7 +385,7 @@ fn project(
     terms: &mut Terms,
 ) -> (Oid, Projection) {
     let (id, memory, bytes) = match bytes {
-        Ok(bytes) if bytes.len() <= memory::MAX_BYTES => {
+        Ok(bytes) if bytes.len() <= format::MAX_BYTES => {
             (blob_id(&bytes), Memory::parse(path, &bytes), bytes)
         }
         Ok(bytes) => (blob_id(&bytes), Memory::parse(path, &bytes), Vec::new()),

@@ -5,9 +5,10 @@ use std::time::{Duration, UNIX_EPOCH};
 
 use super::{Store, disk};
 use crate::error::{AtPath, Result};
-use crate::memory::digest;
+use crate::format::digest;
+use crate::platform::process;
 
-pub(super) const CLONE_ID: &str = "clone-id";
+pub const CLONE_ID: &str = "clone-id";
 /// What set the id's file apart when it was made, which a copy of that file does not share.
 const FINGERPRINT: &str = "clone-id-fingerprint";
 
@@ -40,7 +41,7 @@ impl Store {
     }
 
     /// False until a later copy of this store could be told from it.
-    pub(super) fn knows_its_place(&self) -> bool {
+    pub fn knows_its_place(&self) -> bool {
         self.state(FINGERPRINT).exists()
     }
 
@@ -57,7 +58,7 @@ impl Store {
         let machine = fs::read_to_string("/etc/machine-id").unwrap_or_default();
         format!(
             "{} {machine} {}",
-            crate::process::host_name(),
+            process::host_name(),
             self.root.canonicalize().unwrap_or_default().display()
         )
     }

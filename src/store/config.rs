@@ -4,7 +4,7 @@ use serde::Deserialize;
 
 use super::{BadFile, CONFIG_PATH};
 use crate::error::{Result, bail};
-use crate::memory::source::Source;
+use crate::format::Source;
 
 const FORMAT: i64 = 1;
 

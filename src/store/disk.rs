@@ -5,7 +5,8 @@ use std::io::{self, ErrorKind, Read, Write};
 use std::path::{Path, PathBuf};
 
 use crate::error::{AtPath, Result, bail};
-use crate::memory::path;
+use crate::format::path;
+use crate::platform::process;
 
 /// The name under which a file from another volume arrives, before it is renamed into place.
 pub const ARRIVING: &str = ".memrepo-arriving.tmp";
@@ -230,7 +231,7 @@ pub fn flush(mut paths: Vec<PathBuf>) -> Result<()> {
         let threads: Vec<_> = shares
             .map(|share| scope.spawn(|| share.iter().try_for_each(|p| flush_one(p).at(p))))
             .collect();
-        threads.into_iter().try_for_each(crate::process::joined)
+        threads.into_iter().try_for_each(process::joined)
     })
 }
 

@@ -7,7 +7,7 @@ use crate::error::{Result, bail};
 pub struct Fault(pub Option<String>);
 
 impl Fault {
-    pub(super) fn at(&self, step: &str) -> Result<()> {
+    pub fn at(&self, step: &str) -> Result<()> {
         let wanted = self.0.as_deref().filter(|_| cfg!(debug_assertions));
         match wanted.and_then(|fault| fault.strip_prefix(step)) {
             Some(":crash") => std::process::abort(),

@@ -6,7 +6,7 @@ use std::path::{Path, PathBuf};
 use std::sync::mpsc;
 use std::time::Duration;
 
-use crate::process;
+use crate::platform::process;
 
 /// Longer than any live process takes between two steps that follow each other.
 const ABANDONED_AFTER: Duration = Duration::from_secs(5);

@@ -2,12 +2,13 @@
 
 use std::fs;
 
-use super::git::{COMPLETE_THE_CLONE, PARTIAL_CLONE};
-use super::guard::Allow;
-use super::incoming::{Incoming, not_checked_out};
-use super::remote::Upstream;
-use super::staging::Staging;
-use super::{Store, disk, journal};
+use super::commit::guard::Allow;
+use super::commit::journal;
+use super::git::convert::{COMPLETE_THE_CLONE, PARTIAL_CLONE};
+use super::git::index_file::Staging;
+use super::sync::incoming::{Incoming, not_checked_out};
+use super::sync::remote::Upstream;
+use super::{Store, disk};
 use crate::error::{AtPath, ErrorKind, Result};
 
 const FOLDER: &str = "troubles";
@@ -32,7 +33,7 @@ impl Trouble {
 
 impl Store {
     /// None forgets it. This only serves `doctor`, so errors pass.
-    pub(super) fn record_trouble(&self, trouble: Trouble, message: Option<String>) {
+    pub fn record_trouble(&self, trouble: Trouble, message: Option<String>) {
         let file = self.state(FOLDER).join(trouble.file_name());
         match message {
             Some(message) => drop(disk::write_atomically(&file, message.as_bytes())),

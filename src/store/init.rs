@@ -3,7 +3,10 @@
 use std::fs;
 use std::path::Path;
 
-use super::{CONFIG_PATH, Git, Lock, Store, disk};
+use super::commit::lock::Lock;
+use super::git::Git;
+use super::sync::clone;
+use super::{CONFIG_PATH, Store, disk};
 use crate::error::{AtPath, Result, bail};
 
 const README: &str = include_str!("../../template-repo/README.md");
@@ -21,7 +24,7 @@ pub fn create_repository(root: &Path, adopt: bool) -> Result<(Store, Lock)> {
         }
         Git::open(root)?.writable_branch()?;
     }
-    super::clone::clear_unfinished(root);
+    clone::clear_unfinished(root);
     let store = Store::at(root)?;
     let lock = store.lock()?;
     if !store.git_dir.join("HEAD").exists() {

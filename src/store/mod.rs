@@ -1,53 +1,34 @@
 //! The store on disk: its layout, lock, transactions and history. It knows nothing of search.
 
-pub mod changes;
-pub mod checkout;
-pub mod clone;
 mod clone_id;
-pub mod code_repo;
+pub mod commit;
 mod config;
-mod disk;
-pub mod driver;
+pub mod disk;
 mod fault;
 mod file_lock;
 pub mod git;
-mod git_lock;
-pub mod guard;
-pub mod hand_edits;
 mod health;
-pub mod history;
-pub mod incoming;
 pub mod init;
-mod journal;
-mod lock;
-pub mod membership;
-pub mod merge;
-pub mod message;
-pub mod reads;
-pub mod remote;
-pub mod scan;
 pub mod secrets;
-pub mod set_up;
-mod staging;
-pub mod stopped_pull;
-pub mod system_git;
-pub mod transaction;
-pub mod watch;
+pub mod sync;
+pub mod worktree;
 
 use std::collections::HashMap;
 use std::fs;
 use std::path::{Path, PathBuf};
 use std::time::Duration;
 
+use self::clone_id::CLONE_ID;
+pub use self::commit::guard::Allow;
+pub use self::config::Config;
+use self::disk::read_file;
+pub use self::disk::write_atomically;
+pub use self::fault::Fault;
+pub use self::file_lock::FileLock;
+use self::git::index_file;
+pub use self::git::{Git, Oid};
 use crate::error::{AtPath, Result, bail};
-use crate::memory::slug;
-use clone_id::CLONE_ID;
-pub use config::Config;
-pub use disk::{copy_permissions, flush, is_safe_name, read_file, write_atomically};
-pub use fault::Fault;
-pub use file_lock::FileLock;
-pub use git::{Git, Oid};
-pub use lock::Lock;
+use crate::format::slug;
 
 /// A file that needs the user's attention.
 #[derive(Debug, Clone, serde::Serialize)]
@@ -149,7 +130,7 @@ impl Store {
     /// Fails with the reason why a write would be refused.
     pub fn check_writable(&self, git: &Git) -> Result<()> {
         git.writable_branch()?;
-        staging::Staging::read(self, git).map(drop)
+        index_file::Staging::read(self, git).map(drop)
     }
 
     /// A file that belongs to this clone alone.

@@ -3,7 +3,7 @@
 use serde_json::Value;
 use similar::ChangeTag;
 
-use crate::ops::json::plain;
+use crate::ops::read::plain;
 
 /// Unchanged text keeps this many characters on each side of a change.
 const CONTEXT: usize = 160;

@@ -1,9 +1,9 @@
 //! A picture as boxes with wrapped titles, and labelled arrows.
 
 use super::layout::{BOX, Layout, Point};
-use crate::ops::Row;
-use crate::ops::picture::Picture;
-use crate::text::{one_line, shorten};
+use crate::index::Row;
+use crate::ops::read::Picture;
+use crate::text::{is_unspaced, one_line, shorten};
 
 const LINE_COLUMNS: usize = 25;
 /// How far an arrow runs level on each side of a label's centre.
@@ -99,7 +99,7 @@ fn curve(from: Point, route: &[Point], to: Point) -> String {
 fn two_lines(title: &str) -> Vec<String> {
     let title = one_line(title);
     // Chinese and Japanese characters are twice as wide.
-    let columns = if title.contains(crate::text::is_unspaced) {
+    let columns = if title.contains(is_unspaced) {
         LINE_COLUMNS / 2
     } else {
         LINE_COLUMNS

@@ -4,8 +4,8 @@ use pulldown_cmark::{Alignment, Event, HeadingLevel, LinkType, Tag, TagEnd};
 
 use super::{encoded, image_type, memory_url};
 use crate::error::Result;
-use crate::memory::markdown::{link_target, parser};
-use crate::ops::View;
+use crate::format::markdown::{link_target, parser};
+use crate::session::View;
 
 /// `path` is the memory's. A first heading that only repeats `title` is left out.
 pub fn render(view: &View, text: &str, path: &str, title: &str) -> Result<String> {

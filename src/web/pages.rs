@@ -10,13 +10,11 @@ use super::graph::Drawing;
 use super::layout::BOX;
 use super::{encoded, markdown, memory_url};
 use crate::error::{Error, Result};
-use crate::memory::{Kind, Memory, Moment, keys};
-use crate::ops::history::LogEntry;
-use crate::ops::json::{Link, plain};
-use crate::ops::orient::Capped;
-use crate::ops::picture::Picture;
-use crate::ops::recall::Query;
-use crate::ops::{Entry, Life, Order, Row, Selection, View};
+use crate::format::{Kind, Memory, Moment, keys};
+use crate::index::{Entry, Life, Order, Row};
+use crate::ops::read::{Capped, GLOBAL, Link, LogEntry, Picture, Query, plain};
+use crate::session::{Selection, View};
+use crate::store::commit::hand_edits;
 use crate::text::{count, one_line, shorten};
 
 const HITS: usize = 50;
@@ -63,7 +61,7 @@ fn family(kind: &Kind) -> &'static str {
 }
 
 #[derive(Template)]
-#[template(path = "home.html")]
+#[template(path = "home.html", config = "src/web/askama.toml")]
 struct Home {
     store: String,
     /// Each with when it is due, and whether that has passed.
@@ -107,7 +105,7 @@ pub fn home(view: &View) -> Result<String> {
             .map(|failure| format!("The last sync failed: {}", failure.message)),
     );
     let troubles = others
-        .chain(crate::store::hand_edits::held_by_reason(&status.pending))
+        .chain(hand_edits::held_by_reason(&status.pending))
         .chain(status.bad_files.iter().map(ToString::to_string))
         .chain(copies)
         .chain(duplicates);
@@ -146,7 +144,7 @@ pub struct SearchForm {
 }
 
 #[derive(Template)]
-#[template(path = "search.html")]
+#[template(path = "search.html", config = "src/web/askama.toml")]
 struct Search<'a> {
     form: &'a SearchForm,
     domains: Vec<(String, usize)>,
@@ -188,7 +186,7 @@ pub fn search(view: &View, form: &SearchForm) -> Result<String> {
 }
 
 #[derive(Template)]
-#[template(path = "memory.html")]
+#[template(path = "memory.html", config = "src/web/askama.toml")]
 struct MemoryPage<'a> {
     row: &'a Row,
     memory: &'a Memory,
@@ -269,7 +267,7 @@ pub fn memory(view: &View, slug: &str) -> Result<String> {
 }
 
 #[derive(Template)]
-#[template(path = "history.html")]
+#[template(path = "history.html", config = "src/web/askama.toml")]
 struct History<'a> {
     row: &'a Row,
     /// Each commit with the fields that it changed.
@@ -304,7 +302,7 @@ pub fn history(view: &View, slug: &str) -> Result<String> {
 }
 
 #[derive(Template)]
-#[template(path = "domain.html")]
+#[template(path = "domain.html", config = "src/web/askama.toml")]
 struct Domain<'a> {
     name: &'a str,
     title: String,
@@ -334,7 +332,7 @@ pub fn domain(view: &View, name: &str) -> Result<String> {
             ),
         ))
     });
-    let always = (node.flag("always") || name == crate::ops::rules::GLOBAL)
+    let always = (node.flag("always") || name == GLOBAL)
         .then(|| ("always", vec!["at every session start".into()]));
     let lists =
         ["keywords", "paths", "repos", "exclude", "aliases"].map(|key| (key, node.list(key)));
@@ -365,7 +363,7 @@ pub fn domain(view: &View, name: &str) -> Result<String> {
 }
 
 #[derive(Template)]
-#[template(path = "graph.html")]
+#[template(path = "graph.html", config = "src/web/askama.toml")]
 struct Graph<'a> {
     /// The memory in the middle. With none, it is the domain's picture.
     centre: Option<&'a Row>,
@@ -404,7 +402,7 @@ pub fn domain_graph(view: &View, name: &str) -> Result<String> {
 }
 
 #[derive(Template)]
-#[template(path = "failure.html")]
+#[template(path = "failure.html", config = "src/web/askama.toml")]
 struct Failure<'a> {
     error: &'a Error,
 }

@@ -1,4 +1,4 @@
-//! A store that the first release could have written opens whole. Its files are in `tests/format-1`.
+//! A store that the first release could have written opens whole. Its files are in `tests/fixtures/format-1`.
 
 use std::collections::BTreeMap;
 use std::path::Path;
@@ -14,7 +14,7 @@ const COMMITTED: &str = "2026-01-10T12:00:00Z";
 
 pub fn files() -> BTreeMap<String, Vec<u8>> {
     let mut folder = World::empty();
-    folder.store = Path::new(env!("CARGO_MANIFEST_DIR")).join("tests/format-1");
+    folder.store = Path::new(env!("CARGO_MANIFEST_DIR")).join("tests/fixtures/format-1");
     folder.files()
 }
 

@@ -5,7 +5,7 @@ use std::path::PathBuf;
 
 use git2::{ConfigLevel, Repository};
 
-use super::super::system_git::SystemGit;
+use super::system::SystemGit;
 
 /// Git reads settings from these, or from the files that they name. libgit2 does not.
 const VARIABLES: [&str; 4] = [
@@ -24,13 +24,13 @@ pub struct GitConfig {
 }
 
 /// An environment variable that is set to something.
-pub(super) fn variable(name: &str) -> Option<String> {
+pub fn variable(name: &str) -> Option<String> {
     std::env::var(name).ok().filter(|value| !value.is_empty())
 }
 
 impl GitConfig {
     /// libgit2 is quicker than starting git, so git is asked only where the two could disagree.
-    pub(super) fn read(repo: &Repository, git: &SystemGit) -> Self {
+    pub fn read(repo: &Repository, git: &SystemGit) -> Self {
         let skips_system = variable("GIT_CONFIG_NOSYSTEM").is_some_and(|value| is_true(&value));
         let own = Self::of_levels(repo, |level| {
             !(skips_system && level == ConfigLevel::System)
@@ -42,7 +42,7 @@ impl GitConfig {
         may_differ.then(|| Self::ask(git)).flatten().unwrap_or(own)
     }
 
-    pub(super) fn of_levels(repo: &Repository, counts: impl Fn(ConfigLevel) -> bool) -> Self {
+    pub fn of_levels(repo: &Repository, counts: impl Fn(ConfigLevel) -> bool) -> Self {
         let mut entries = Vec::new();
         let _ = repo.config().and_then(|config| {
             config.entries(None)?.for_each(|entry| {

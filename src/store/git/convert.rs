@@ -4,9 +4,9 @@ use std::path::Path;
 
 use git2::{AttrValue, ErrorCode};
 
+use super::system::{DURABLY, id_in};
 use super::{Git, Oid, blob_id};
 use crate::error::{Error, Result};
-use crate::store::system_git::{DURABLY, id_in};
 
 pub const PARTIAL_CLONE: &str = "the store is a partial clone, which lacks some of its history";
 pub const COMPLETE_THE_CLONE: &str = "run `git config --unset remote.origin.partialCloneFilter` and `git fetch --refetch` in the store";
@@ -151,7 +151,7 @@ impl Git {
     }
 
     /// Names the cause of a missing object, where it is known.
-    pub(super) fn explain(&self, error: git2::Error) -> Error {
+    pub fn explain(&self, error: git2::Error) -> Error {
         match error.code() == ErrorCode::NotFound && self.config().is_partial_clone() {
             true => Error::new(PARTIAL_CLONE).hint(COMPLETE_THE_CLONE),
             false => error.into(),

@@ -1,8 +1,12 @@
 //! The local repository, through libgit2. This is the only module that knows git2.
 
+pub mod changes;
 mod config;
-mod convert;
-mod settings;
+pub mod convert;
+mod history;
+pub mod index_file;
+pub mod state;
+pub mod system;
 mod tree;
 mod write;
 
@@ -10,18 +14,17 @@ use std::cell::OnceCell;
 use std::collections::{BinaryHeap, HashMap, HashSet};
 use std::path::{Path, PathBuf};
 
-pub use git2::Oid;
 use git2::{ErrorCode, Repository, Tree};
 use sha1::{Digest, Sha1};
 
-pub use self::config::GitConfig;
-pub use self::convert::{COMPLETE_THE_CLONE, PARTIAL_CLONE};
-pub use self::settings::{edit_settings, is_tracked, remotes_and_main_folder};
+use self::config::GitConfig;
+pub use self::system::{Network, SystemGit};
 use self::tree::differing_entries;
 pub use self::write::NewFile;
-use super::system_git::SystemGit;
 use crate::error::{Error, Result, bail};
-use crate::memory::{Moment, path};
+use crate::format::{Moment, path};
+
+pub type Oid = git2::Oid;
 
 pub const FILE: u32 = 0o100644;
 pub const EXECUTABLE: u32 = 0o100755;

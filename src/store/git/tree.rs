@@ -7,7 +7,7 @@ use git2::ObjectType;
 
 use super::{Blob, FOLDER, Oid};
 use crate::error::Result;
-use crate::memory::path;
+use crate::format::path;
 
 /// One entry of a tree object: `<octal mode> <name>\0<id>`.
 #[derive(Clone, Copy)]

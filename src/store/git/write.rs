@@ -7,11 +7,12 @@ use std::path::PathBuf;
 use git2::ObjectType;
 
 use super::config::variable;
+use super::system::SystemGit;
 use super::tree::write_tree;
 use super::{Blob, Git, Oid};
 use crate::error::Result;
-use crate::memory::Instant;
-use crate::store::system_git::SystemGit;
+use crate::format::Instant;
+use crate::store::{disk, git};
 
 /// More new objects than this go into one pack instead of a file each.
 const MAX_LOOSE_OBJECTS: usize = 500;
@@ -145,7 +146,7 @@ impl Git {
             self.common_dir().join("logs").join(branch),
             self.dir().join("logs/HEAD"),
         ] {
-            let _ = crate::store::disk::create_parent(&log);
+            let _ = disk::create_parent(&log);
             let file = std::fs::File::options().append(true).create(true).open(log);
             let _ = file.and_then(|mut file| file.write_all(line.as_bytes()));
         }
@@ -173,7 +174,7 @@ impl<'a> NewFile<'a> {
         Self {
             path,
             blob: content.as_ref().map(|bytes| Blob {
-                id: super::blob_id(bytes),
+                id: git::blob_id(bytes),
                 mode,
             }),
             content,

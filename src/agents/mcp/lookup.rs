@@ -1,0 +1,213 @@
+//! The tools that find particular memories.
+
+use serde_json::{Value as Json, json};
+
+use super::args::{self, Scope, arguments, given, live, number, parse};
+use super::shapes::{self, Lister, node, with_optional};
+use crate::error::{Result, bail};
+use crate::index::{Entry, Order};
+use crate::ops::read::{Capped, Link, Query};
+use crate::session::{Selection, View};
+
+arguments!(Recall { id: String });
+
+pub fn recall(view: &View, json: &Json) -> Result<Json> {
+    let entry = live(view, &parse::<Recall>(json)?.id)?;
+    view.stamp([&entry]);
+    let mut links = view.outgoing(&entry.memory)?;
+    links.extend(
+        view.incoming(&entry.row)?
+            .into_iter()
+            .filter(|link| link.from != link.to),
+    );
+    Ok(json!({ "node": node(&entry), "edges": links.iter().map(shapes::edge).collect::<Json>() }))
+}
+
+/// The edges with both ends among these memories.
+fn links_among(view: &View, entries: &[&Entry]) -> Result<Vec<Link>> {
+    let mut links = Vec::new();
+    for entry in entries {
+        links.extend(
+            view.outgoing(&entry.memory)?
+                .into_iter()
+                .filter(|link| entries.iter().any(|other| other.row.slug == link.to)),
+        );
+    }
+    Ok(links)
+}
+
+arguments!(Search {
+    query: String,
+    domain: String,
+    limit: i64,
+    exact: bool,
+    memory_id: String,
+    node_kind: String,
+    digest: bool
+});
+
+pub fn search(view: &View, json: &Json) -> Result<Json> {
+    let call: Search = parse(json)?;
+    let selection = Scope {
+        domain: &call.domain,
+        memory_id: &call.memory_id,
+        node_kind: &call.node_kind,
+        ..Scope::default()
+    }
+    .selection(view)?;
+    let limit = number(call.limit, 10, 500);
+    let found: Vec<_> = match (given(&call.query), given(&call.node_kind)) {
+        (None, None) => bail!("query is required"; "or give node_kind to list memories of a kind"),
+        (None, _) => view
+            .in_order(&selection, Order::LatestUpdateFirst)?
+            .iter()
+            .take(limit + 1)
+            .map(|row| view.entry(row))
+            .collect::<Result<_>>()?,
+        _ => view
+            .search(&Query {
+                text: call.query.clone(),
+                selection,
+                limit: limit + 1,
+                exact: call.exact,
+                lexical: false,
+            })?
+            .into_iter()
+            .map(|hit| hit.entry)
+            .collect(),
+    };
+    let Capped { items, truncated } = Capped::new(&found, limit);
+    view.stamp(items.iter().copied());
+    let links = links_among(view, &items)?;
+    let rows: Vec<_> = items.iter().map(|entry| entry.row.clone()).collect();
+    let brief_edges: Json = links.iter().map(|link| json!({ "from_memory": link.from, "to_memory": link.to, "relationship": link.rel })).collect();
+    let answer = match (
+        call.exact,
+        Lister {
+            view,
+            digest: call.digest,
+        },
+    ) {
+        (true, _) => {
+            json!({ "nodes": items.into_iter().map(node).collect::<Json>(), "edges": links.iter().map(shapes::edge).collect::<Json>() })
+        }
+        (_, lister) if call.digest => with_optional(
+            json!({ "lines": lister.list(&rows)? }),
+            json!({ "edges": brief_edges }),
+        ),
+        (_, lister) => json!({ "nodes": lister.list(&rows)?, "edges": brief_edges }),
+    };
+    Ok(with_optional(answer, json!({ "truncated": truncated })))
+}
+
+arguments!(About {
+    id: String,
+    limit: i64
+});
+
+pub fn suggest_connections(view: &View, json: &Json) -> Result<Json> {
+    let About { id, limit } = parse(json)?;
+    shapes::suggestions(view, &live(view, &id)?, number(limit, 5, 500), false)
+}
+
+pub fn revisions(view: &View, json: &Json) -> Result<Json> {
+    let About { id, limit } = parse(json)?;
+    let limit = number(limit, 20, 500);
+    let Capped {
+        mut items,
+        truncated,
+    } = Capped::new(
+        view.log(given(&id), limit + 1, false)
+            .map_err(|error| args::not_found(error, &id))?,
+        limit,
+    );
+    // An import's commit would not fit in an answer.
+    items
+        .iter_mut()
+        .for_each(|entry| entry.changes.truncate(20));
+    Ok(json!({ "revisions": items, "results_truncated": truncated }))
+}
+
+arguments!(WhyConnected {
+    from_id: String,
+    from_label: String,
+    to_id: String,
+    to_label: String,
+    domain: String
+});
+
+pub fn why_connected(view: &View, json: &Json) -> Result<Json> {
+    let call: WhyConnected = parse(json)?;
+    let end = |side: &str, id: &str, label: &str| match (given(id), given(label)) {
+        (Some(id), None) => live(view, id),
+        (None, Some(label)) => {
+            let query = Query {
+                text: label.into(),
+                selection: Selection::of(&[], given(&call.domain)),
+                limit: 500,
+                exact: true,
+                lexical: true,
+            };
+            let hits = view.search(&query)?.into_iter().map(|hit| hit.entry).rev();
+            match hits.max_by_key(|entry| {
+                (
+                    entry
+                        .row
+                        .title
+                        .to_lowercase()
+                        .contains(&label.to_lowercase()),
+                    entry.row.updated,
+                )
+            }) {
+                Some(entry) => Ok(entry),
+                None => {
+                    bail!("no memory matches {side}_label {label:?}"; "search for it, and give its id")
+                }
+            }
+        }
+        _ => bail!("exactly one of {side}_id and {side}_label is required"),
+    };
+    let (from, to) = (
+        end("from", &call.from_id, &call.from_label)?,
+        end("to", &call.to_id, &call.to_label)?,
+    );
+    let edges: Json = links_among(view, &[&from, &to])?
+        .iter()
+        .filter(|link| link.from != link.to)
+        .map(shapes::edge)
+        .collect();
+    Ok(json!({ "from": node(&from), "to": node(&to), "edges": edges }))
+}
+
+arguments!(Visualise {
+    memory_id: String,
+    domain: String,
+    limit: i64
+});
+
+pub fn visualise(view: &View, json: &Json) -> Result<Json> {
+    let call: Visualise = parse(json)?;
+    let picture = match (given(&call.memory_id), given(&call.domain)) {
+        (Some(id), _) => view.picture_around(&live(view, id)?.row, 1, 100)?,
+        (None, Some(domain)) => view.picture_of(
+            &Selection::of(&[], Some(domain)),
+            number(call.limit, 40, 100),
+        )?,
+        (None, None) => bail!("memory_id or domain is required"),
+    };
+    if picture.nodes.is_empty() {
+        return Ok(json!({ "error": format!("the domain {} has no live memory", call.domain) }));
+    }
+    let slug = |at: &usize| &picture.nodes[*at].slug;
+    let answer = json!({
+        "mermaid": picture.mermaid(), "node_count": picture.nodes.len(), "edge_count": picture.edges.len(),
+        "nodes": picture.nodes.iter().map(|row| json!({ "id": row.slug, "label": row.title })).collect::<Json>(),
+        "edges": picture.edges.iter().map(|(from, rel, to)| json!({ "from": slug(from), "to": slug(to), "relationship": rel })).collect::<Json>(),
+    });
+    let [nodes, edges] = [picture.nodes_total, picture.edges_total]
+        .map(|total| given(&call.memory_id).is_none().then_some(total));
+    Ok(with_optional(
+        answer,
+        json!({ "nodes_total": nodes, "edges_total": edges, "truncated": picture.is_cut() }),
+    ))
+}

@@ -1,0 +1,120 @@
+//! The MCP server. Its tools have memoryweb's names, arguments and answers, and only translate.
+
+mod args;
+mod catalog;
+mod lookup;
+mod record;
+mod shapes;
+mod stdio;
+mod survey;
+
+use std::sync::{Mutex, PoisonError};
+
+use rmcp::model::{
+    CallToolRequestParams, CallToolResponse, CallToolResult, ContentBlock, Implementation,
+    ListToolsResult, PaginatedRequestParams, ServerCapabilities, ServerConfig,
+};
+use rmcp::service::{RequestContext, ServerInitializeError};
+use rmcp::{ErrorData, RoleServer, ServerHandler, ServiceExt};
+use serde_json::{Value as Json, json};
+
+use crate::error::{Error, Result, bail};
+use crate::session::{Opener, Reopening, Session};
+
+/// Serves until stdin closes.
+pub fn serve(open: Opener) -> Result<()> {
+    let server = Server(Mutex::new(Reopening::new(open)));
+    tokio::runtime::Builder::new_current_thread()
+        .enable_time()
+        .build()?
+        .block_on(async {
+            match server.serve(stdio::Lines::start()).await {
+                Ok(running) => running
+                    .waiting()
+                    .await
+                    .map(drop)
+                    .map_err(|error| Error::new(error.to_string())),
+                Err(ServerInitializeError::ConnectionClosed(_)) => Ok(()),
+                Err(error) => Err(Error::new(error.to_string())),
+            }
+        })
+}
+
+struct Server(Mutex<Reopening>);
+
+impl ServerHandler for Server {
+    fn get_info(&self) -> ServerConfig {
+        ServerConfig::new(ServerCapabilities::builder().enable_tools().build())
+            .with_server_info(Implementation::new("memrepo", env!("CARGO_PKG_VERSION")))
+            .with_instructions(catalog::INSTRUCTIONS)
+    }
+
+    async fn list_tools(
+        &self,
+        _: Option<PaginatedRequestParams>,
+        _: RequestContext<RoleServer>,
+    ) -> Result<ListToolsResult, ErrorData> {
+        let tools = serde_json::from_value(catalog::tools())
+            .map_err(|error| ErrorData::internal_error(error.to_string(), None))?;
+        Ok(ListToolsResult::with_all_items(tools))
+    }
+
+    async fn call_tool(
+        &self,
+        request: CallToolRequestParams,
+        _: RequestContext<RoleServer>,
+    ) -> Result<CallToolResponse, ErrorData> {
+        let arguments = Json::Object(request.arguments.unwrap_or_default());
+        let answer = self
+            .0
+            .lock()
+            .unwrap_or_else(PoisonError::into_inner)
+            .with(|session| {
+                let answer = call(session, &request.name, &arguments);
+                let notices = session.take_notices();
+                answer.map(|answer| with_notices(answer, notices))
+            });
+        Ok(match answer {
+            Ok(text) => CallToolResult::success(vec![ContentBlock::text(text)]),
+            Err(error) => CallToolResult::error(vec![ContentBlock::text(error.to_string())]),
+        }
+        .into())
+    }
+}
+
+/// An answer that is a string is prose.
+fn with_notices(answer: Json, notices: Vec<String>) -> String {
+    match answer {
+        Json::String(prose) => [vec![prose], notices].concat().join("\n"),
+        _ if notices.is_empty() => answer.to_string(),
+        _ => crate::ops::read::json::extended(answer, json!({ "notices": notices })).to_string(),
+    }
+}
+
+fn call(session: &mut Session, tool: &str, json: &Json) -> Result<Json> {
+    let read = match tool {
+        "remember" => return record::remember(session, json),
+        "revise" => return record::revise(session, json),
+        "connect" => return record::connect(session, json),
+        "disconnect" => return record::disconnect(session, json),
+        "forget" => return record::forget(session, json),
+        "forget_all" => return record::forget_all(session, json),
+        "domains" => return record::domains(session, json),
+        "remind" => return record::remind(session, json),
+        "recall" => lookup::recall,
+        "search" => lookup::search,
+        "suggest_connections" => lookup::suggest_connections,
+        "why_connected" => lookup::why_connected,
+        "visualise" => lookup::visualise,
+        "revisions" => lookup::revisions,
+        "orient" => survey::orient,
+        "history" => survey::history,
+        "significance" => survey::significance,
+        "audit" => survey::audit,
+        _ => match catalog::replacement(tool) {
+            Some(now) => bail!("the tool {tool} is retired"; "use {now}"),
+            None => bail!("unknown tool {tool:?}"; "see tools/list"),
+        },
+    };
+    session.read(|view| view.mention_bad_files().and_then(|()| read(view, json)))
+}

@@ -1,0 +1,404 @@
+//! The tools that write.
+
+use serde_json::{Value as Json, json};
+
+use super::args::{self, arguments, given, live, not_found, parse, required};
+use super::shapes::{self, node, with_optional};
+use crate::error::{Result, bail};
+use crate::format::{Edge, Kind, Memory, Moment};
+use crate::index::{Entry, Life, Order};
+use crate::ops::read::{USUAL_WINDOW, extended};
+use crate::ops::write::batch::{self, RevisionItem};
+use crate::ops::write::{Draft, Effect, Outcome, When, connect};
+use crate::session::{Selection, Session, Tx, View};
+use crate::store::Allow;
+use crate::text::count;
+
+const SUGGESTIONS: usize = 5;
+const ORPHAN_WARNING: &str = "No link was made. If this relates to another memory, call connect.";
+
+/// Runs `step` on the call's arguments, or on each item of its batch.
+fn one_or_each<R>(json: &Json, mut step: impl FnMut(&Json) -> Result<R>) -> Result<Vec<R>> {
+    match args::items(json)? {
+        Some(items) => batch::each(items, step),
+        None => Ok(vec![step(json)?]),
+    }
+}
+
+arguments!(Remember {
+    label: String,
+    domain: String,
+    description: String,
+    why_matters: String,
+    #[serde(deserialize_with = "batch::words")]
+    tags: Option<Vec<String>>,
+    #[serde(deserialize_with = "batch::phrases")]
+    keywords: Option<Vec<String>>,
+    occurred_at: String,
+    node_kind: String,
+    transient: bool,
+    related_to: Vec<Related>,
+});
+
+#[derive(serde::Deserialize)]
+#[serde(
+    untagged,
+    deny_unknown_fields,
+    expecting = "expected an id, or an object with id and relationship"
+)]
+enum Related {
+    Id(String),
+    Typed {
+        id: String,
+        relationship: Option<String>,
+    },
+}
+
+/// The memory, and the links that could not be made.
+fn create(tx: &mut Tx, json: &Json) -> Result<(Outcome, Vec<Json>)> {
+    let new: Remember = parse(json)?;
+    let kind = given(&new.node_kind).map_or(
+        Ok(if new.transient {
+            Kind::Transient
+        } else {
+            Kind::Decision
+        }),
+        Kind::parse,
+    )?;
+    let memory = Memory::new(kind)
+        .with("title", required(&new.label, "label")?)
+        .with_body(&new.description)
+        .with("why", new.why_matters)
+        .with("tags", new.tags)
+        .with("keywords", new.keywords)
+        .with(
+            "occurred",
+            given(&new.occurred_at).map(Moment::parse).transpose()?,
+        );
+    let (mut draft, mut skipped) = (
+        Draft::new(required(&new.domain, "domain")?, memory),
+        Vec::new(),
+    );
+    for related in &new.related_to {
+        let (id, rel) = match related {
+            Related::Id(id) => (id, None),
+            Related::Typed { id, relationship } => (id, relationship.as_deref().and_then(given)),
+        };
+        match tx.load_live(id) {
+            Ok(_) => draft
+                .edges
+                .push(Edge::new(rel.unwrap_or("connects_to"), id)),
+            Err(error) => skipped.push(json!({ "id": id, "reason": not_found(error, id).message })),
+        }
+    }
+    Ok((tx.create(draft)?, skipped))
+}
+
+pub fn remember(session: &mut Session, json: &Json) -> Result<Json> {
+    let is_batch = args::items(json)?.is_some();
+    session.write(Allow::default(), |tx| one_or_each(json, |item| create(tx, item)), |view, made| {
+        let (mut answers, mut is_linked) = (Vec::new(), false);
+        for (outcome, skipped) in made {
+            let entry = view.get(&outcome.path)?;
+            is_linked |= !entry.memory.edges().is_empty();
+            let mut answer = with_optional(
+                json!({ "node": node(&entry), "suggested_connections": shapes::suggestions(view, &entry, SUGGESTIONS, true)? }),
+                json!({ "skipped_connections": skipped, "trust_nudge": trust_nudge(view, &entry, |_| true)?, "already_known": outcome.effect == Effect::Known }),
+            );
+            let duplicates = shapes::nodes(view, &view.possible_duplicates(&entry)?)?;
+            if is_batch {
+                answer = with_optional(answer, json!({ "possible_duplicates": duplicates }));
+            } else {
+                let home = view.likelier_home(&entry)?.map(|row| json!({ "possible_misdomain": true, "suggested_domain": row.domain, "suggested_memory_id": row.slug }));
+                answer = extended(extended(answer, json!({ "possible_duplicates": duplicates })), json!(home));
+            }
+            answers.push(answer);
+        }
+        let warning = (!is_linked && !answers.is_empty()).then_some(ORPHAN_WARNING);
+        Ok(with_optional(if is_batch { json!({ "nodes": answers }) } else { answers.remove(0) }, json!({ "orphan_warning": warning })))
+    })
+}
+
+/// Names the poorly backed memories that this one leans on.
+fn trust_nudge(view: &View, entry: &Entry, leans: impl Fn(&str) -> bool) -> Result<Option<String>> {
+    let targets: Vec<_> = view
+        .outgoing(&entry.memory)?
+        .into_iter()
+        .filter(|link| leans(&link.rel))
+        .filter_map(|link| link.peer)
+        .collect();
+    let standing = view.standing_of(&targets)?;
+    let low = targets.iter().filter_map(|row| {
+        let trust = standing
+            .trust(row, USUAL_WINDOW, Some(entry.row.id))
+            .filter(|trust| trust.is_low)?;
+        Some(format!("{} ({})", row.slug, shapes::basis(row, &trust)))
+    });
+    Ok(Some(low.collect::<Vec<_>>().join("; "))
+        .filter(|low| !low.is_empty())
+        .map(|low| format!("This leans on memories of low trust, so check them first: {low}.")))
+}
+
+pub fn revise(session: &mut Session, json: &Json) -> Result<Json> {
+    let is_batch = args::items(json)?.is_some();
+    let revisions = one_or_each(json, |item| {
+        RevisionItem::parse(item).map_err(args::with_pointer)
+    })?;
+    let change = |tx: &mut Tx| {
+        if !is_batch {
+            let (id, revision) = &revisions[0];
+            return Ok((vec![live(tx, id)?], vec![tx.revise(id, revision)?]));
+        }
+        Ok((
+            batch::each(&revisions, |(id, _)| live(tx, id))?,
+            tx.revise_all(&revisions)?,
+        ))
+    };
+    session.write(Allow::default(), change, |view, (before, outcomes)| {
+        let answers = before
+            .iter()
+            .zip(outcomes)
+            .map(|(before, outcome)| revised(view, before, &view.get(&outcome.path)?));
+        let mut answers = answers.collect::<Result<Vec<_>>>()?;
+        Ok(if is_batch {
+            json!({ "updated": answers })
+        } else {
+            answers.remove(0)
+        })
+    })
+}
+
+/// The memory's fields stand at the top too, which is where older prompts look for them.
+fn revised(view: &View, before: &Entry, entry: &Entry) -> Result<Json> {
+    let outgoing = view
+        .outgoing(&entry.memory)?
+        .into_iter()
+        .map(|link| ("outbound", link.to.clone(), link));
+    let incoming = view
+        .incoming(&entry.row)?
+        .into_iter()
+        .map(|link| ("inbound", link.from.clone(), link));
+    let connections: Vec<_> = outgoing
+        .chain(incoming)
+        .map(|(direction, peer, link)| {
+            let label = link
+                .peer
+                .filter(|peer| !peer.archived)
+                .map(|peer| peer.title);
+            with_optional(
+                json!({ "direction": direction, "relationship": link.rel, "peer_id": peer }),
+                json!({ "peer_label": label }),
+            )
+        })
+        .collect();
+    let says_else =
+        (before.row.kind, before.memory.wording()) != (entry.row.kind, entry.memory.wording());
+    let nudge = trust_nudge(view, entry, |rel| {
+        says_else && ["connects_to", "depends_on", "caused_by", "blocked_by"].contains(&rel)
+    })?;
+    let envelope = json!({ "node": node(entry), "connections": connections, "suggested_connections": shapes::suggestions(view, entry, SUGGESTIONS, true)? });
+    let duplicates = shapes::nodes(view, &view.possible_duplicates(entry)?)?;
+    Ok(with_optional(
+        extended(node(entry), envelope),
+        json!({ "possible_duplicates": duplicates, "trust_nudge": nudge }),
+    ))
+}
+
+arguments!(Connect {
+    from_memory: String,
+    to_memory: String,
+    relationship: String,
+    narrative: String,
+    verdict: String
+});
+
+pub fn connect(session: &mut Session, json: &Json) -> Result<Json> {
+    let link = |tx: &mut Tx, item: &Json| {
+        let new: Connect = parse(item)?;
+        let from = live(tx, required(&new.from_memory, "from_memory")?)?
+            .row
+            .path;
+        let to = tx
+            .load_live(required(&new.to_memory, "to_memory")?)
+            .map_err(|error| not_found(error, &new.to_memory))?;
+        let [because, verdict] =
+            [&new.narrative, &new.verdict].map(|text| given(text).map(str::to_owned));
+        let rel = connect::relation(required(&new.relationship, "relationship")?)?;
+        let outcome = tx.connect(
+            &from,
+            &Edge {
+                because,
+                verdict,
+                ..Edge::new(&rel, &to.path)
+            },
+        )?;
+        Ok((from, rel, to.slug(), outcome.effect))
+    };
+    session.write(
+        Allow::default(),
+        |tx| one_or_each(json, |item| link(tx, item)),
+        |view, made| match (args::items(json)?, &made[..]) {
+            (None, [(from, rel, to, _)]) => {
+                let links = view.outgoing(&view.get(from)?.memory)?;
+                Ok(json!(
+                    links
+                        .iter()
+                        .find(|link| link.rel == *rel && link.to == *to)
+                        .map(shapes::edge)
+                ))
+            }
+            _ => Ok(json!({ "edges_created": made.iter().filter(|(.., effect)| *effect == Effect::Changed).count() })),
+        },
+    )
+}
+
+arguments!(Disconnect { id: String });
+
+pub fn disconnect(session: &mut Session, json: &Json) -> Result<Json> {
+    let Disconnect { id } = parse(json)?;
+    session.write(
+        Allow::default(),
+        |tx| tx.disconnect_by_id(required(&id, "id")?),
+        |_, _| Ok(json!(format!("Removed the edge {id}."))),
+    )
+}
+
+arguments!(Forget {
+    id: String,
+    reason: String,
+    restore: bool
+});
+arguments!(Forgotten {
+    id: String,
+    reason: String
+});
+arguments!(ForgetAll { items: Vec<Json> });
+
+fn archive(tx: &mut Tx, id: &str, reason: &str) -> Result<Outcome> {
+    tx.forget(required(id, "id")?, Some(required(reason, "reason")?))
+        .map_err(|error| not_found(error, id))
+}
+
+pub fn forget(session: &mut Session, json: &Json) -> Result<Json> {
+    let Forget {
+        id,
+        reason,
+        restore,
+    } = parse(json)?;
+    let change = |tx: &mut Tx| match restore {
+        true => tx
+            .restore(required(&id, "id")?)
+            .map_err(|error| not_found(error, &id)),
+        false => archive(tx, &id, &reason),
+    };
+    let verb = if restore { "Restored" } else { "Archived" };
+    session.write(Allow::default(), change, |view, done| {
+        Ok(json!(format!("{verb} {}.", view.resolve(&done.path)?.slug)))
+    })
+}
+
+pub fn forget_all(session: &mut Session, json: &Json) -> Result<Json> {
+    let items = batch::each(&parse::<ForgetAll>(json)?.items, parse::<Forgotten>)?;
+    if items.is_empty() {
+        bail!("items is required"; "give an id and a reason for each memory");
+    }
+    session.write(
+        Allow::default(),
+        |tx| batch::each(&items, |item| archive(tx, &item.id, &item.reason)),
+        |view, done| {
+            let slugs = done
+                .iter()
+                .map(|outcome| Ok(view.resolve(&outcome.path)?.slug))
+                .collect::<Result<Vec<_>>>()?;
+            Ok(json!(format!(
+                "Archived {}: {}.",
+                count(slugs.len(), "memory"),
+                slugs.join(", ")
+            )))
+        },
+    )
+}
+
+arguments!(Domains {
+    action: String,
+    alias: String,
+    domain: String,
+    name: String,
+    old_domain: String,
+    new_domain: String
+});
+
+pub fn domains(session: &mut Session, json: &Json) -> Result<Json> {
+    let (call, allow): (Domains, _) = (parse(json)?, Allow::default());
+    let alias = || required(&call.alias, "alias");
+    match given(&call.action).unwrap_or("list") {
+        "list" => session.read(|view| {
+            let names: Vec<_> = view.domain_counts()?.into_iter().filter(|(_, count)| *count > 0).map(|(name, _)| name).collect();
+            let aliases = view.domain_aliases()?.into_iter().map(|(alias, node)| json!({ "alias": alias, "domain": node.row.domain, "created_at": node.updated() }));
+            Ok(json!({ "domains": names, "aliases": aliases.collect::<Json>() }))
+        }),
+        "resolve" => session.read(|view| Ok(json!(format!("{} resolves to {}.", call.name, view.domain(required(&call.name, "name")?)?)))),
+        "add_alias" => session.write(allow, |tx| tx.add_alias(required(&call.domain, "domain")?, alias()?), |_, domain| Ok(json!(format!("{} is now an alias of {domain}.", call.alias)))),
+        "remove_alias" => session.write(allow, |tx| tx.remove_alias(alias()?), |_, domain| Ok(json!(format!("{} is no longer an alias of {domain}.", call.alias)))),
+        "rename" => session.write(allow, |tx| {
+            let old = tx.known_domain(required(&call.old_domain, "old_domain")?)?;
+            Ok((tx.rename_domain(&old, required(&call.new_domain, "new_domain")?)?, old))
+        }, |view, (new, old)| {
+            let moved = view.in_order(&Selection { life: Life::Any, ..Selection::of(&[], Some(new)) }, Order::OldestFirst)?;
+            Ok(json!({ "nodes_renamed": moved.len(), "alias_created": format!("{old} → {new}") }))
+        }),
+        other => bail!("unknown action {other:?}"; "use list, add_alias, remove_alias, resolve or rename"),
+    }
+}
+
+arguments!(Remind {
+    action: String,
+    name: String,
+    r#in: String,
+    at: String,
+    due: String,
+    domain: String,
+    id: String,
+    duration: String,
+    archived: bool
+});
+
+pub fn remind(session: &mut Session, json: &Json) -> Result<Json> {
+    let call: Remind = parse(json)?;
+    let id = || required(given(&call.id).unwrap_or(&call.name), "id");
+    let change = |tx: &mut Tx| match (
+        call.action.as_str(),
+        [&call.r#in, &call.at, &call.due].map(|when| given(when)),
+    ) {
+        ("add", [Some(duration), None, None]) => tx.add_reminder(
+            required(&call.name, "name")?,
+            &When::In(duration),
+            given(&call.domain),
+            Draft::new,
+        ),
+        ("add", [None, Some(time), None] | [None, None, Some(time)]) => tx.add_reminder(
+            required(&call.name, "name")?,
+            &When::At(time),
+            given(&call.domain),
+            Draft::new,
+        ),
+        ("add", _) => bail!("exactly one of in, at and due is required"),
+        ("snooze", _) => tx.snooze(id()?, required(&call.duration, "duration")?),
+        ("archive", _) => tx.archive_reminder(id()?),
+        ("unarchive", _) => tx.unarchive_reminder(id()?),
+        (other, _) => {
+            bail!("unknown action {other:?}"; "use add, list, snooze, archive, unarchive or remove")
+        }
+    };
+    match call.action.as_str() {
+        "list" | "" => session.read(|view| {
+            let reminders = view.reminders(given(&call.domain), if call.archived { Life::Archived } else { Life::Live })?;
+            Ok(json!({ "reminders": reminders.iter().map(|entry| with_optional(node(entry), json!({ "overdue": view.is_due(entry) }))).collect::<Json>() }))
+        }),
+        "remove" => session.write(Allow::default(), |tx| {
+            let entry = tx.reminder(id()?)?;
+            tx.delete(std::slice::from_ref(&entry)).map(|()| entry)
+        }, |_, entry| Ok(json!({ "reminder": node(entry), "removed": true }))),
+        _ => session.write(Allow::default(), change, |view, done| Ok(json!({ "reminder": node(&view.get(&done.path)?) }))),
+    }
+}

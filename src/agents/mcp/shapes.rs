@@ -1,0 +1,188 @@
+//! The shapes that memories and edges take in answers.
+
+use serde_json::{Value as Json, json};
+
+use crate::error::Result;
+use crate::format::Kind;
+use crate::index::{Entry, Row};
+use crate::ops::read::{Link, Standing, Trust, USUAL_WINDOW, extended};
+use crate::session::View;
+use crate::text::{one_line, shorten};
+
+const LEAN_WHY_BYTES: usize = 150;
+const EXCERPT_CHARS: usize = 300;
+
+pub fn kind_name(kind: Kind) -> &'static str {
+    match kind {
+        Kind::Rule => "standing",
+        Kind::Entity => "reference",
+        other => other.name(),
+    }
+}
+
+/// An object with those of these keys that are not null, false or empty.
+pub fn with_optional(object: Json, mut optional: Json) -> Json {
+    let is_empty = |value: &Json| {
+        value.is_null()
+            || *value == false
+            || *value == ""
+            || value.as_array().is_some_and(Vec::is_empty)
+    };
+    optional
+        .as_object_mut()
+        .into_iter()
+        .for_each(|fields| fields.retain(|_, value| !is_empty(value)));
+    extended(object, optional)
+}
+
+pub fn node(entry: &Entry) -> Json {
+    let Entry { row, memory, .. } = entry;
+    with_optional(
+        json!({
+            "id": row.slug, "label": memory.title(), "description": memory.body(), "why_matters": memory.text("why").unwrap_or_default(),
+            "domain": row.domain, "created_at": entry.created(), "updated_at": entry.updated(), "node_kind": kind_name(row.kind),
+        }),
+        json!({
+            "tags": memory.list("tags").join(" "), "keywords": memory.list("keywords"), "occurred_at": memory.moment("occurred"),
+            "archived_at": row.archived.then(|| memory.moment("archived").unwrap_or(entry.updated())), "due": memory.moment("due"),
+            "superseded": row.superseded, "conflicts": memory.fields.get("conflicts").to_json(),
+        }),
+    )
+}
+
+pub fn nodes<'r>(view: &View, rows: impl IntoIterator<Item = &'r Row>) -> Result<Json> {
+    rows.into_iter()
+        .map(|row| Ok(node(&view.entry(row)?)))
+        .collect()
+}
+
+pub fn edge(link: &Link) -> Json {
+    let object = json!({
+        "id": link.id, "from_memory": link.from, "to_memory": link.to, "relationship": link.rel,
+        "narrative": link.because.as_deref().unwrap_or_default(), "created_at": link.created,
+    });
+    with_optional(object, json!({ "verdict": link.verdict }))
+}
+
+pub fn suggestions(view: &View, entry: &Entry, limit: usize, lexical: bool) -> Result<Json> {
+    let found = view.suggestions(entry, limit, lexical)?.into_iter();
+    Ok(found.map(|(row, reason)| json!({ "id": row.slug, "label": row.title, "reason": reason, "domain": row.domain })).collect())
+}
+
+pub fn basis(row: &Row, trust: &Trust) -> String {
+    let backers: String = trust
+        .backers
+        .iter()
+        .map(|(kind, count)| format!(", {}×{count}", kind_name(*kind)))
+        .collect();
+    format!("self:{}{backers}", kind_name(row.kind))
+}
+
+/// Cut after the last whole sentence that fits.
+fn lean_why(why: &str) -> (String, bool) {
+    if why.len() <= LEAN_WHY_BYTES {
+        return (why.into(), false);
+    }
+    let window = &why[..(0..=LEAN_WHY_BYTES)
+        .rfind(|&at| why.is_char_boundary(at))
+        .unwrap_or(0)];
+    let mut ends = window.rmatch_indices(['.', '!', '?']).map(|(at, _)| at + 1);
+    let end = ends.find(|&end| window[end..].chars().next().is_none_or(char::is_whitespace));
+    (
+        end.map_or(format!("{window}..."), |end| window[..end].into()),
+        true,
+    )
+}
+
+/// Gives memories briefly: as small objects, or as lines for a digest.
+pub struct Lister<'a> {
+    pub view: &'a View<'a>,
+    pub digest: bool,
+}
+
+impl Lister<'_> {
+    /// `more` is added to an object, and `suffix` to a line.
+    pub fn one(&self, row: &Row, standing: &Standing, more: Json, suffix: &str) -> Result<Json> {
+        let memory = self.view.entry(row)?.memory;
+        let (why, truncated) = lean_why(memory.text("why").unwrap_or_default());
+        let (day, state) = (
+            memory
+                .moment("occurred")
+                .map(|moment| moment.local_day().to_string()),
+            json!(standing.lifecycle(row)),
+        );
+        if !self.digest {
+            // A note has no title, so its label is only its first line.
+            let rest = memory
+                .given_title()
+                .is_none()
+                .then(|| memory.body().split_once('\n'))
+                .flatten()
+                .map(|(_, rest)| shorten(&one_line(rest), EXCERPT_CHARS));
+            let optional = json!({ "why_matters": why, "truncated": truncated, "occurred_at": day, "lifecycle_state": state, "excerpt": rest, "conflicted": row.conflicted });
+            return Ok(extended(
+                with_optional(json!({ "id": row.slug, "label": row.title }), optional),
+                more,
+            ));
+        }
+        let why = if why.is_empty() {
+            why
+        } else {
+            format!("— {why}")
+        };
+        let marks = [
+            day.as_deref(),
+            state.as_str(),
+            row.conflicted.then_some("conflict"),
+        ];
+        let marks: String = marks
+            .into_iter()
+            .flatten()
+            .map(|mark| format!(" ({mark})"))
+            .collect();
+        Ok(one_line(&format!(
+            "[{}] {} {why}{marks} {suffix}",
+            row.slug, row.title
+        ))
+        .into())
+    }
+
+    pub fn list(&self, rows: &[Row]) -> Result<Json> {
+        let standing = self.view.standing_of(rows)?;
+        rows.iter()
+            .map(|row| self.one(row, &standing, Json::Null, ""))
+            .collect()
+    }
+
+    pub fn scored(&self, scored: &[(Row, f64)], standing: &Standing) -> Result<Json> {
+        scored
+            .iter()
+            .map(|(row, score)| {
+                let low = standing
+                    .trust(row, USUAL_WINDOW, None)
+                    .filter(|trust| trust.is_low)
+                    .map(|trust| format!("low — {}", basis(row, &trust)));
+                let suffix = format!(
+                    "(score: {score:.2}) {}",
+                    low.as_ref()
+                        .map(|low| format!("(trust: {low})"))
+                        .unwrap_or_default()
+                );
+                self.one(
+                    row,
+                    standing,
+                    with_optional(
+                        json!({ "importance_score": score }),
+                        json!({ "trust": low }),
+                    ),
+                    &suffix,
+                )
+            })
+            .collect()
+    }
+
+    /// The key that a list goes under.
+    pub fn key(&self) -> &'static str {
+        if self.digest { "lines" } else { "nodes" }
+    }
+}

@@ -1,0 +1,5 @@
+//! The front ends for coding agents: the MCP server, the hooks, and registering both.
+
+pub mod hook;
+pub mod mcp;
+pub mod setup;

@@ -1,0 +1,60 @@
+//! `browse`
+
+use std::process::Command;
+
+use clap::Args;
+
+use crate::cli::app::App;
+use crate::error::{Error, Result};
+use crate::platform::process;
+use crate::web;
+
+const USUAL_PORT: u16 = 7373;
+
+/// See the memory in your browser, read-only
+#[derive(Args)]
+#[command(after_help = "Example:\n  memrepo browse --port 0 --no-open")]
+pub struct Browse {
+    /// The port on 127.0.0.1, or 0 for any. By default 7373 if that is free
+    #[arg(long)]
+    port: Option<u16>,
+    /// Only print the address
+    #[arg(long)]
+    no_open: bool,
+}
+
+impl Browse {
+    pub fn run(self, app: &mut App) -> Result<()> {
+        app.read(|_, _| Ok(()))?;
+        app.session = None;
+        let listener = self.port.map_or_else(
+            || web::listen(USUAL_PORT).or_else(|_| web::listen(0)),
+            web::listen,
+        );
+        let listener = listener.map_err(|error| {
+            Error::new(format!(
+                "cannot listen on port {}: {error}",
+                self.port.unwrap_or(0)
+            ))
+            .hint("choose another, or --port 0 for any")
+        })?;
+        let url = format!("http://{}/", listener.local_addr()?);
+        match app.out.json {
+            true => app.out.json_line(&serde_json::json!({ "url": url }))?,
+            false => app.out.line(&url),
+        }
+        app.out.flush()?;
+        if !self.no_open {
+            let mut opener = Command::new(if cfg!(target_os = "macos") {
+                "open"
+            } else if cfg!(windows) {
+                "explorer"
+            } else {
+                "xdg-open"
+            });
+            opener.arg(&url);
+            process::spawn_detached(opener);
+        }
+        web::serve(listener, app.opener(true)?)
+    }
+}

@@ -1,0 +1,253 @@
+//! `revise`, `connect`, `disconnect`, `forget` and `restore`
+
+use std::path::Path;
+
+use clap::Args;
+
+use crate::cli::app::{self, App};
+use crate::cli::args::{Secrets, Words};
+use crate::cli::render;
+use crate::error::{AtPath, Error, Result, bail};
+use crate::format::{Edge, Source};
+use crate::index::Entry;
+use crate::ops::write::batch::{self, RevisionItem};
+use crate::ops::write::{Effect, Outcome, Revision};
+use crate::session::{Tx, View};
+use crate::store::Allow;
+
+/// Change some fields of any memory, or move it to another domain
+#[derive(Args)]
+#[command(
+    after_help = "Example:\n  memrepo revise billing.vat-rates --tags tax,eu --domain tax --reason \"Tax has its own team\""
+)]
+pub struct Revise {
+    /// A slug, alias, path or title
+    #[arg(value_name = "REF", required_unless_present = "batch")]
+    reference: Option<String>,
+    /// The title
+    #[arg(long, alias = "label", allow_hyphen_values = true)]
+    title: Option<String>,
+    /// The Markdown text, or - for stdin
+    #[arg(long, alias = "description", allow_hyphen_values = true)]
+    body: Option<String>,
+    /// The rationale
+    #[arg(long, alias = "why-matters", allow_hyphen_values = true)]
+    why: Option<String>,
+    /// Replace the tags
+    #[arg(long, value_name = "A,B")]
+    tags: Vec<Words>,
+    /// Replace the words in a prompt that bring it before an agent
+    #[arg(long, value_name = "A,B")]
+    keywords: Vec<Words>,
+    /// The kind
+    #[arg(long, alias = "node-kind")]
+    kind: Option<String>,
+    /// Without --kind, true means the kind transient and false means decision
+    #[arg(long, value_name = "BOOL", num_args = 0..=1, default_missing_value = "true")]
+    transient: Option<bool>,
+    /// When it happened
+    #[arg(long, alias = "occurred-at", value_name = "DATE")]
+    occurred: Option<String>,
+    /// Move it to this domain
+    #[arg(long)]
+    domain: Option<String>,
+    /// Why it moves
+    #[arg(long, allow_hyphen_values = true)]
+    reason: Option<String>,
+    /// A JSON array of revisions, as the MCP tool takes them, or - for stdin
+    #[arg(long, value_name = "FILE", conflicts_with_all = ["reference", "title", "body", "why", "tags", "keywords", "kind", "transient", "occurred", "domain", "reason"])]
+    batch: Option<String>,
+    #[command(flatten)]
+    secrets: Secrets,
+}
+
+impl Revise {
+    pub fn run(self, app: &mut App) -> Result<()> {
+        if let Some(file) = &self.batch {
+            let items = batch::each(&read_batch(app, file)?, RevisionItem::parse)?;
+
+            return app.write(
+                self.secrets,
+                |tx| tx.revise_all(&items),
+                |view, out, done| render::outcomes(view, out, done, "Updated"),
+            );
+        }
+        let revision = Revision {
+            body: app.optional_text(&self.body)?,
+            domain: self.domain,
+            reason: app.optional_text(&self.reason)?,
+            ..Revision::default()
+        }
+        .with("title", app.optional_text(&self.title)?)
+        .with("why", app.optional_text(&self.why)?)
+        .with("tags", Words::given(&self.tags))
+        .with("keywords", Words::given(&self.keywords))
+        .with("occurred", self.occurred)
+        .with_kind(self.kind, self.transient)
+        .required()?;
+        app.write_one(self.secrets, |tx| {
+            tx.revise(self.reference.as_deref().unwrap_or_default(), &revision)
+        })
+    }
+}
+
+fn read_batch(app: &mut App, file: &str) -> Result<Vec<serde_json::Value>> {
+    let text = match file {
+        "-" => app.text(file)?,
+        _ => {
+            let path = Path::new(file);
+            Source::decode(&app::read_input(std::fs::File::open(path).at(path)?, path)?).text
+        }
+    };
+    serde_json::from_str(&text).map_err(|error| {
+        Error::new(format!("the batch is not a JSON array: {error}"))
+            .hint(r#"write it like [{"id": "SLUG", "label": "New title"}]"#)
+    })
+}
+
+#[derive(Args)]
+struct Ends {
+    /// The memory that holds the edge
+    from: String,
+    /// caused_by, led_to, blocked_by, unblocks, connects_to, contradicts, depends_on, is_example_of,
+    /// governed_by, resolved, resolved_by, supersedes, about, part_of or corrects
+    rel: String,
+    /// The memory that it leads to
+    to: String,
+}
+
+/// Add an edge from one memory to another
+#[derive(Args)]
+#[command(
+    after_help = "Example:\n  memrepo connect billing.integer-cents caused_by billing.march-close --because \"The audit traced it\""
+)]
+pub struct Connect {
+    #[command(flatten)]
+    ends: Ends,
+    /// Why they are connected
+    #[arg(long, allow_hyphen_values = true)]
+    because: Option<String>,
+    /// For `resolved`: false_positive, reconciled or superseded
+    #[arg(long)]
+    verdict: Option<String>,
+    #[command(flatten)]
+    secrets: Secrets,
+}
+
+impl Connect {
+    pub fn run(self, app: &mut App) -> Result<()> {
+        let edge = Edge {
+            because: app.optional_text(&self.because)?,
+            verdict: self.verdict,
+            ..Edge::new(&self.ends.rel, &self.ends.to)
+        };
+        app.write_one(self.secrets, |tx| tx.connect(&self.ends.from, &edge))
+    }
+}
+
+/// Remove an edge
+#[derive(Args)]
+#[command(
+    after_help = "Example:\n  memrepo disconnect billing.integer-cents caused_by billing.march-close"
+)]
+pub struct Disconnect {
+    #[command(flatten)]
+    ends: Ends,
+}
+
+impl Disconnect {
+    pub fn run(self, app: &mut App) -> Result<()> {
+        let Ends { from, rel, to } = &self.ends;
+        app.write_one(Allow::default(), |tx| tx.disconnect(from, rel, to))
+    }
+}
+
+/// Archive memories, so that searches and agents pass them over
+#[derive(Args)]
+#[command(after_help = "Example:\n  memrepo forget ops.fax-numbers --reason \"The fax is gone\"")]
+pub struct Forget {
+    /// Slugs, aliases, paths or titles
+    #[arg(value_name = "REF", required = true)]
+    references: Vec<String>,
+    /// Why
+    #[arg(long, allow_hyphen_values = true)]
+    reason: Option<String>,
+    #[command(flatten)]
+    secrets: Secrets,
+}
+
+impl Forget {
+    pub fn run(self, app: &mut App) -> Result<()> {
+        let reason = app.optional_text(&self.reason)?;
+        write_each(
+            app,
+            self.secrets.into(),
+            &self.references,
+            "Archived",
+            |tx, name| tx.forget(name, reason.as_deref()),
+        )
+    }
+}
+
+/// Bring back memories that were archived or deleted
+#[derive(Args)]
+#[command(after_help = "Example:\n  memrepo restore ops.fax-numbers")]
+pub struct Restore {
+    /// Slugs, aliases, paths or titles
+    #[arg(value_name = "REF", required = true)]
+    references: Vec<String>,
+}
+
+impl Restore {
+    pub fn run(self, app: &mut App) -> Result<()> {
+        write_each(
+            app,
+            Allow::default(),
+            &self.references,
+            "Restored",
+            |tx, name| match tx.restore(name)? {
+                Outcome {
+                    effect: Effect::Unchanged,
+                    ..
+                } => {
+                    bail!("{name} is neither archived nor deleted"; "to take back an edit, use `memrepo undo`")
+                }
+                restored => Ok(restored),
+            },
+        )
+    }
+}
+
+fn write_each(
+    app: &mut App,
+    allow: Allow,
+    names: &[String],
+    verb: &str,
+    change: impl Fn(&mut Tx, &str) -> Result<Outcome>,
+) -> Result<()> {
+    app.write(
+        allow,
+        |tx| {
+            names
+                .iter()
+                .map(|name| change(tx, name))
+                .collect::<Result<Vec<_>>>()
+        },
+        |view, out, done| match &done[..] {
+            [only] => render::outcome(view, out, only, verb).map(drop),
+            several => render::outcomes(view, out, several, verb),
+        },
+    )
+}
+
+/// Deletes one memory, and prints what it was.
+pub fn remove(app: &mut App, find: impl Fn(&View) -> Result<Entry>) -> Result<()> {
+    let delete = |tx: &mut Tx| {
+        let entry = find(tx)?;
+        tx.delete(std::slice::from_ref(&entry))?;
+        Ok((tx.json(&entry)?, entry.row))
+    };
+    app.write(Allow::default(), delete, |_, out, (json, row)| {
+        out.either(json, |out| render::row(out, "Deleted ", row))
+    })
+}

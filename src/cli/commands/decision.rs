@@ -1,0 +1,241 @@
+//! `decision`
+
+use clap::Subcommand;
+
+use super::{change, find};
+use crate::cli::app::App;
+use crate::cli::args::{Listing, New, Secrets, Words};
+use crate::cli::output::Output;
+use crate::cli::render;
+use crate::error::{Result, bail};
+use crate::format::{Kind, Memory};
+use crate::index::Entry;
+use crate::ops::read::Query;
+use crate::ops::write::Revision;
+use crate::session::{Selection, View};
+use crate::store::Allow;
+use crate::text::some_of;
+
+const KINDS: &[Kind] = &[Kind::Decision];
+
+#[derive(Subcommand)]
+pub enum Decision {
+    /// Record what was decided, and why
+    #[command(
+        after_help = "Example:\n  memrepo decision log --domain billing --decision \"Store money as integer cents\" --rationale \"Float sums drift\""
+    )]
+    Log {
+        /// The domain that it belongs to
+        #[arg(long)]
+        domain: String,
+        /// What was decided
+        #[arg(long, allow_hyphen_values = true)]
+        decision: String,
+        /// Why
+        #[arg(long, allow_hyphen_values = true)]
+        rationale: String,
+        /// Other words that it should be found by
+        #[arg(long, allow_hyphen_values = true)]
+        recall: Option<String>,
+        /// Words in a prompt that bring it before an agent
+        #[arg(long, value_name = "A,B")]
+        keywords: Vec<Words>,
+        #[command(flatten)]
+        new: New,
+    },
+    /// Change a decision in place, keeping its slug and edges
+    #[command(
+        after_help = "Example:\n  memrepo decision update billing.store-money-as-integer-cents --rationale \"The audit demands it\""
+    )]
+    Update {
+        /// A slug, alias, path or title
+        #[arg(value_name = "REF")]
+        reference: String,
+        /// What was decided
+        #[arg(long, allow_hyphen_values = true)]
+        name: Option<String>,
+        /// Why
+        #[arg(long, allow_hyphen_values = true)]
+        rationale: Option<String>,
+        /// Other words that it should be found by
+        #[arg(long, allow_hyphen_values = true)]
+        recall: Option<String>,
+        /// Replace the keywords
+        #[arg(long, value_name = "A,B")]
+        keywords: Vec<Words>,
+        /// Any text. `archived` archives it, and another status brings it back
+        #[arg(long)]
+        status: Option<String>,
+        #[command(flatten)]
+        secrets: Secrets,
+    },
+    /// Show a decision
+    #[command(after_help = "Example:\n  memrepo decision show \"Store money as integer cents\"")]
+    Show {
+        /// A slug, alias, path or title
+        #[arg(value_name = "REF")]
+        reference: String,
+    },
+    /// List decisions, newest first
+    #[command(after_help = "Example:\n  memrepo decision list --domain billing")]
+    List(Listing),
+    /// Search decisions, their rationales and their recall text
+    #[command(after_help = "Example:\n  memrepo decision search rounding")]
+    Search {
+        /// Words or a question
+        query: Vec<String>,
+        /// The query, as a flag
+        #[arg(long, allow_hyphen_values = true)]
+        keyword: Option<String>,
+        /// Only this domain
+        #[arg(long)]
+        domain: Option<String>,
+        /// The most hits to show
+        #[arg(long, default_value_t = 10)]
+        limit: usize,
+    },
+    /// Delete a decision, or all that hold a keyword
+    #[command(after_help = "Example:\n  memrepo decision delete --keyword fax --dry-run")]
+    Delete {
+        /// A slug, alias, path or title
+        #[arg(
+            value_name = "REF",
+            required_unless_present = "keyword",
+            conflicts_with = "keyword"
+        )]
+        reference: Option<String>,
+        /// Delete the decisions that hold this text
+        #[arg(long)]
+        keyword: Option<String>,
+        /// Needed when several match
+        #[arg(long)]
+        yes: bool,
+        /// Only print what would go
+        #[arg(long)]
+        dry_run: bool,
+    },
+}
+
+impl Decision {
+    pub fn run(self, app: &mut App) -> Result<()> {
+        match self {
+            Self::Log {
+                domain,
+                decision,
+                rationale,
+                recall,
+                keywords,
+                new,
+            } => {
+                let memory = Memory::new(Kind::Decision)
+                    .with("title", app.text(&decision)?)
+                    .with("why", app.text(&rationale)?)
+                    .with("recall", app.optional_text(&recall)?)
+                    .with("keywords", Words::all(&keywords));
+                let draft = new.draft(&domain, memory);
+                app.write_one(new.secrets, |tx| tx.log_decision(draft.clone()))
+            }
+            Self::Update {
+                reference,
+                name,
+                rationale,
+                recall,
+                keywords,
+                status,
+                secrets,
+            } => {
+                let revision = Revision::default()
+                    .with("title", app.optional_text(&name)?)
+                    .with("why", app.optional_text(&rationale)?)
+                    .with("recall", app.optional_text(&recall)?)
+                    .with("keywords", Words::given(&keywords))
+                    .with("status", status)
+                    .required()?;
+                app.write_one(secrets, |tx| tx.update_decision(&reference, &revision))
+            }
+            Self::Show { reference } => app.read(|view, out| {
+                render::whole(view, out, &view.get_of(&reference, KINDS, "decision")?)
+            }),
+            Self::List(listing) => find::list(app, &listing.selection(KINDS), None),
+            Self::Search {
+                query,
+                keyword,
+                domain,
+                limit,
+            } => {
+                let text = find::query_text(app, query, keyword)?;
+                find::recall(
+                    app,
+                    &Query {
+                        text,
+                        selection: Selection::of(KINDS, domain.as_deref()),
+                        limit,
+                        ..Query::default()
+                    },
+                )
+            }
+            Self::Delete {
+                reference: Some(reference),
+                dry_run: false,
+                ..
+            } => change::remove(app, |view| view.get_of(&reference, KINDS, "decision")),
+            Self::Delete {
+                reference,
+                keyword,
+                yes,
+                dry_run,
+            } => delete(app, reference, &keyword.unwrap_or_default(), yes, dry_run),
+        }
+    }
+}
+
+fn delete(
+    app: &mut App,
+    reference: Option<String>,
+    keyword: &str,
+    yes: bool,
+    dry_run: bool,
+) -> Result<()> {
+    let chosen = |view: &View| -> Result<Vec<(Entry, serde_json::Value)>> {
+        let entries = match &reference {
+            Some(reference) => vec![view.get_of(reference, KINDS, "decision")?],
+            None => view.decisions_holding(keyword)?,
+        };
+        if entries.is_empty() {
+            bail!("no decision holds {keyword:?}"; "see `memrepo decision list`");
+        }
+        entries
+            .into_iter()
+            .map(|entry| view.json(&entry).map(|json| (entry, json)))
+            .collect()
+    };
+    let print = |out: &mut Output, verb: &str, going: &[(Entry, serde_json::Value)]| {
+        let json: Vec<_> = going.iter().map(|(_, json)| json.clone()).collect();
+        let json = if reference.is_some() {
+            json[0].clone()
+        } else {
+            json.into()
+        };
+        out.either(&json, |out| {
+            going
+                .iter()
+                .for_each(|(entry, _)| render::row(out, verb, &entry.row))
+        })
+    };
+    if dry_run {
+        return app.read(|view, out| print(out, "Would delete ", &chosen(view)?));
+    }
+    app.write(
+        Allow::default(),
+        |tx| {
+            let going = chosen(tx)?;
+            if going.len() > 1 && !yes {
+                let slugs: Vec<_> = going.iter().map(|(entry, _)| &entry.row.slug).collect();
+                bail!("{} decisions match: {}", going.len(), some_of(&slugs, 20); "pass --yes to delete them all");
+            }
+            tx.delete(&going.iter().map(|(entry, _)| entry.clone()).collect::<Vec<_>>())?;
+            Ok(going)
+        },
+        |_, out, going| print(out, "Deleted ", going),
+    )
+}

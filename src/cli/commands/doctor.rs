@@ -1,0 +1,78 @@
+//! `doctor`
+
+use clap::Args;
+use serde_json::json;
+
+use super::agents;
+use crate::cli::app::App;
+use crate::cli::output::{ALERT, FAINT, Output, PLAIN, SLUG};
+use crate::error::{Result, bail};
+use crate::ops::upkeep::{Ailment, Problem};
+use crate::store::Allow;
+use crate::text::count;
+
+/// Check the store for broken files, duplicate slugs, dangling edges and faulty set-up
+#[derive(Args)]
+#[command(after_help = "Example:\n  memrepo doctor --fix --yes")]
+pub struct Doctor {
+    /// Show what can be fixed
+    #[arg(long)]
+    fix: bool,
+    /// Apply the fixes, as one commit
+    #[arg(long, requires = "fix")]
+    yes: bool,
+}
+
+impl Doctor {
+    pub fn run(self, app: &mut App) -> Result<()> {
+        let session = app.session()?;
+        let mut problems = session.read(|view| view.diagnose())?;
+        let mut fixed = Vec::new();
+        if self.yes && problems.iter().any(|problem| problem.fix.is_some()) {
+            (fixed, problems) = session.write(
+                Allow::default(),
+                |tx| tx.cure(),
+                |view, fixed| Ok((fixed.clone(), view.diagnose()?)),
+            )?;
+        }
+        problems.extend(
+            agents::setup_faults()
+                .into_iter()
+                .map(|fault| Problem::new(Ailment::Setup, None, fault)),
+        );
+        let object =
+            json!({ "healthy": problems.is_empty(), "fixed": fixed.len(), "problems": problems });
+        app.out.either(&object, |out| {
+            fixed
+                .iter()
+                .for_each(|problem| print(out, problem, Some("fixed")));
+            problems
+                .iter()
+                .for_each(|problem| print(out, problem, self.fix.then_some("would fix")));
+            if problems.is_empty() {
+                out.line("The store is healthy.");
+            }
+        })?;
+        let found = count(problems.len(), "problem");
+        match problems
+            .iter()
+            .filter(|problem| problem.fix.is_some())
+            .count()
+        {
+            _ if problems.is_empty() => Ok(()),
+            0 => bail!("found {found}"),
+            fixable => bail!("found {found}"; "`memrepo doctor --fix --yes` fixes {fixable}"),
+        }
+    }
+}
+
+fn print(out: &mut Output, problem: &Problem, label: Option<&str>) {
+    out.styled(&[
+        (SLUG, problem.path.as_deref().unwrap_or("set-up")),
+        (FAINT, ": "),
+        (PLAIN, &problem.message),
+    ]);
+    if let Some((label, fix)) = label.zip(problem.fix.as_ref()) {
+        out.styled(&[(ALERT, &format!("  {label}: ")), (PLAIN, fix)]);
+    }
+}

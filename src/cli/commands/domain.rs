@@ -1,0 +1,261 @@
+//! `domain`
+
+use clap::{Args, Subcommand};
+
+use crate::cli::app::App;
+use crate::cli::args::{Secrets, Words};
+use crate::cli::output::{FAINT, Output, PLAIN, SLUG};
+use crate::cli::render;
+use crate::code::CodeRepo;
+use crate::error::{Result, bail};
+use crate::format::Value;
+use crate::ops::read;
+use crate::ops::write::{Revision, Triggers};
+use crate::session::View;
+use crate::store::Allow;
+use crate::text;
+
+#[derive(Subcommand)]
+pub enum Domain {
+    /// List domains with their counts and triggers
+    #[command(after_help = "Example:\n  memrepo domain list")]
+    List,
+    /// Show a domain
+    #[command(after_help = "Example:\n  memrepo domain get billing")]
+    Get {
+        /// The domain, or an alias of it
+        name: String,
+    },
+    /// Give a domain a node that holds its description and triggers
+    #[command(
+        after_help = "Example:\n  memrepo domain create --name billing --keyword invoice,vat --repo ."
+    )]
+    Create {
+        /// The domain
+        #[arg(long)]
+        name: String,
+        #[command(flatten)]
+        details: Details,
+    },
+    /// Change a domain. A list that is given replaces the old one
+    #[command(after_help = "Example:\n  memrepo domain update billing --always true")]
+    Update {
+        /// The domain, or an alias of it
+        name: String,
+        #[command(flatten)]
+        details: Details,
+    },
+    /// Add keywords, paths, repositories or excluding phrases
+    #[command(
+        after_help = "Example:\n  memrepo domain add-trigger --domain billing --path \"src/billing/**\""
+    )]
+    AddTrigger(TriggerChange),
+    /// Remove keywords, paths, repositories or excluding phrases
+    #[command(
+        after_help = "Example:\n  memrepo domain remove-trigger --domain billing --keyword vat"
+    )]
+    RemoveTrigger(TriggerChange),
+    /// Give a domain another name
+    #[command(after_help = "Example:\n  memrepo domain alias billing payments")]
+    Alias {
+        /// The domain
+        domain: String,
+        /// The other name
+        alias: String,
+        /// Take the name away instead
+        #[arg(long)]
+        remove: bool,
+    },
+    /// Rename a domain. Slugs stay, and the old name becomes an alias
+    #[command(after_help = "Example:\n  memrepo domain rename billing finance")]
+    Rename {
+        /// The domain
+        old: String,
+        /// Its new name
+        new: String,
+    },
+    /// Move all of one domain into another
+    #[command(after_help = "Example:\n  memrepo domain merge invoices billing")]
+    Merge {
+        /// The domain that goes, and whose name becomes an alias
+        from: String,
+        /// The domain that stays
+        into: String,
+    },
+}
+
+#[derive(Args)]
+pub struct Details {
+    /// The name to show
+    #[arg(long)]
+    title: Option<String>,
+    /// What belongs here
+    #[arg(long, allow_hyphen_values = true)]
+    description: Option<String>,
+    /// Its rules and decisions come at every session start
+    #[arg(long, value_name = "BOOL", num_args = 0..=1, default_missing_value = "true")]
+    always: Option<bool>,
+    #[command(flatten)]
+    triggers: TriggerFlags,
+    #[command(flatten)]
+    secrets: Secrets,
+}
+
+#[derive(Args)]
+pub struct TriggerChange {
+    /// The domain
+    #[arg(long)]
+    domain: String,
+    #[command(flatten)]
+    triggers: TriggerFlags,
+    #[command(flatten)]
+    secrets: Secrets,
+}
+
+#[derive(Args)]
+struct TriggerFlags {
+    /// Words or phrases in a prompt that bring its rules and decisions
+    #[arg(long, alias = "keywords", value_name = "A,B")]
+    keyword: Vec<Words>,
+    /// Files that bring them, relative to the code repository's root
+    #[arg(long, value_name = "GLOB")]
+    path: Vec<Words>,
+    /// Code repositories that it belongs to: host/owner/name, a folder's name, or . for this one
+    #[arg(long, value_name = "A,B")]
+    repo: Vec<Words>,
+    /// Phrases in a prompt that hold its keywords back
+    #[arg(long, value_name = "A,B")]
+    exclude: Vec<Words>,
+}
+
+impl TriggerFlags {
+    fn given(&self) -> Result<Triggers> {
+        let flags = [
+            ("keywords", &self.keyword),
+            ("paths", &self.path),
+            ("repos", &self.repo),
+            ("exclude", &self.exclude),
+        ];
+        let given = flags.into_iter().filter(|(_, lists)| !lists.is_empty());
+        given
+            .map(|(key, lists)| {
+                let items = Words::all(lists).into_iter();
+                Ok((
+                    key,
+                    items
+                        .map(|item| {
+                            if key == "repos" {
+                                repo_name(&item)
+                            } else {
+                                Ok(item)
+                            }
+                        })
+                        .collect::<Result<_>>()?,
+                ))
+            })
+            .collect()
+    }
+}
+
+/// A name that means the same on every machine.
+fn repo_name(given: &str) -> Result<String> {
+    if !given.starts_with(['.', '/']) || !std::path::Path::new(given).is_dir() {
+        return Ok(CodeRepo::name_of_remote(given));
+    }
+    match CodeRepo::around(std::path::Path::new(given)) {
+        Some(repo) => Ok(repo.name()),
+        None => {
+            bail!("{given} is not in a git repository"; "run this inside one, or give its name")
+        }
+    }
+}
+
+impl Details {
+    fn revision(&self, app: &mut App) -> Result<Revision> {
+        Ok(Revision {
+            body: app.optional_text(&self.description)?,
+            ..Revision::default()
+        }
+        .with("title", self.title.clone())
+        .with(
+            "always",
+            self.always
+                .map(|always| Value::from(always.then_some(true))),
+        ))
+    }
+}
+
+impl Domain {
+    pub fn run(self, app: &mut App) -> Result<()> {
+        let (allow, show) = (
+            Allow::default(),
+            |view: &View, out: &mut Output, domain: &String| show(view, out, domain),
+        );
+        match self {
+            Self::List => app.read(list),
+            Self::Get { name } => app.read(|view, out| show(view, out, &view.known_domain(&name)?)),
+            Self::Create { name, details } => {
+                let (revision, triggers) = (details.revision(app)?, details.triggers.given()?);
+                app.write(details.secrets, |tx| tx.create_domain(&name, &revision, &triggers), show)
+            }
+            Self::Update { name, details } => {
+                let lists = details.triggers.given()?.into_iter();
+                let revision = lists.fold(details.revision(app)?, |revision, (key, items)| revision.with(key, Some(items))).required()?;
+                app.write(details.secrets, |tx| tx.update_domain(&name, &revision), show)
+            }
+            Self::AddTrigger(change) => app.write(change.secrets, |tx| tx.add_triggers(&change.domain, &change.triggers.given()?), show),
+            Self::RemoveTrigger(change) => app.write(allow, |tx| tx.remove_triggers(&change.domain, &change.triggers.given()?), show),
+            Self::Alias { domain, alias, remove: false } => app.write(allow, |tx| tx.add_alias(&tx.known_domain(&domain)?, &alias), show),
+            Self::Alias { domain, alias, .. } => app.write(allow, |tx| match tx.known_domain(&domain)? == tx.domain(&alias)? {
+                true => tx.remove_alias(&alias),
+                false => bail!("{alias} is no alias of {domain}"; "see `memrepo domain get {domain}`"),
+            }, show),
+            Self::Rename { old, new } => app.write(allow, |tx| tx.rename_domain(&old, &new), show),
+            Self::Merge { from, into } => app.write(allow, |tx| tx.merge_domains(&from, &into), show),
+        }
+    }
+}
+
+fn show(view: &View, out: &mut Output, domain: &str) -> Result<()> {
+    let count = view
+        .domain_counts()?
+        .into_iter()
+        .find(|(name, _)| name == domain)
+        .map_or(0, |(_, count)| count);
+    let object = view.domain_json(domain, count)?;
+    out.either(&object, |out| {
+        line(out, &object);
+        object["body"]
+            .as_str()
+            .filter(|body| !body.is_empty())
+            .into_iter()
+            .for_each(|body| out.line(body));
+    })
+}
+
+fn list(view: &View, out: &mut Output) -> Result<()> {
+    let domains = view
+        .domain_counts()?
+        .iter()
+        .map(|(name, count)| view.domain_json(name, *count))
+        .collect::<Result<Vec<_>>>()?;
+    render::mention_if_empty(out, &domains);
+    out.either(&domains, |out| {
+        domains.iter().for_each(|domain| line(out, domain))
+    })
+}
+
+fn line(out: &mut Output, domain: &serde_json::Value) {
+    let keys = ["always", "keywords", "paths", "repos", "exclude", "aliases"]
+        .into_iter()
+        .filter(|key| !domain[key].is_null());
+    let triggers: String = keys
+        .map(|key| format!("  {key}: {}", read::plain(&domain[key])))
+        .collect();
+    let count = text::count(domain["memories"].as_u64().unwrap_or(0) as usize, "memory");
+    out.styled(&[
+        (SLUG, &read::plain(&domain["name"])),
+        (PLAIN, &format!("  {count}")),
+        (FAINT, &triggers),
+    ]);
+}

@@ -1,0 +1,99 @@
+//! `edit`
+
+use std::io::IsTerminal;
+use std::path::Path;
+use std::process::Command;
+
+use clap::Args;
+
+use crate::cli::app::{App, kept_in, variable};
+use crate::cli::args::Secrets;
+use crate::cli::output;
+use crate::error::{AtPath, Error, Result, bail};
+use crate::index::Entry;
+use crate::ops::write::{Effect, Outcome};
+use crate::store::git::blob_id;
+
+/// Open a memory in $VISUAL or $EDITOR, check the result and commit it
+#[derive(Args)]
+#[command(after_help = "Example:\n  memrepo edit billing.store-money-as-integer-cents")]
+pub struct Edit {
+    /// A slug, alias, path or title
+    #[arg(value_name = "REF")]
+    reference: String,
+    #[command(flatten)]
+    secrets: Secrets,
+}
+
+impl Edit {
+    pub fn run(self, app: &mut App) -> Result<()> {
+        let editor = editor()?;
+        let session = app.session()?;
+        let opened = session.read(|view| view.get(&self.reference))?;
+        let original = session.store.read(&opened.row.path)?.unwrap_or_default();
+        let opened = Entry {
+            blob: blob_id(&original),
+            ..opened
+        };
+        // The editor works on a copy, so that no other command commits a half-made edit.
+        let draft = session.store.keep_draft(&original)?;
+        loop {
+            let closed = run_editor(&editor, &draft);
+            let edited = std::fs::read(&draft).at(&draft)?;
+            let saved = closed.and_then(|()| {
+                app.write_one(self.secrets, |tx| match edited == original {
+                    true => Ok(Outcome {
+                        path: opened.row.path.clone(),
+                        effect: Effect::Unchanged,
+                    }),
+                    false => tx.replace_text(&opened, &edited),
+                })
+            });
+            match saved {
+                Err(error) if edited != original && wants_another_go(&error) => {}
+                Err(error) if edited != original => return Err(kept_in(error, &draft)),
+                done => return std::fs::remove_file(&draft).at(&draft).and(done),
+            }
+        }
+    }
+}
+
+fn editor() -> Result<String> {
+    match variable("VISUAL").or(variable("EDITOR")) {
+        Some(editor) => Ok(editor),
+        None if std::io::stdin().is_terminal() => {
+            Ok(if cfg!(windows) { "notepad" } else { "vi" }.into())
+        }
+        None => bail!("no editor is set"; "set VISUAL or EDITOR"),
+    }
+}
+
+/// The editor is a shell command, as it is for git. The file goes in as an argument, never as code.
+fn run_editor(editor: &str, file: &Path) -> Result<()> {
+    let words = match cfg!(windows) {
+        true => shlex::split(&editor.replace('\\', "/")).unwrap_or(vec![editor.into()]),
+        false => vec![
+            "sh".into(),
+            "-c".into(),
+            format!("{editor} \"$@\""),
+            editor.into(),
+        ],
+    };
+    let status = Command::new(&words[0])
+        .args(&words[1..])
+        .arg(file)
+        .status()
+        .at(Path::new(editor))?;
+    if !status.success() {
+        bail!("the editor ({editor}) ended with {status}"; "see that VISUAL or EDITOR names an editor that waits");
+    }
+    Ok(())
+}
+
+fn wants_another_go(error: &Error) -> bool {
+    if !std::io::stdin().is_terminal() || !std::io::stderr().is_terminal() {
+        return false;
+    }
+    output::error(&Error::new(&error.message));
+    output::confirm("Go back to the editor?")
+}

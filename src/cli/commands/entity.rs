@@ -1,0 +1,128 @@
+//! `entity`
+
+use clap::Subcommand;
+
+use super::find;
+use crate::cli::app::App;
+use crate::cli::args::{Listing, New, Secrets, Target};
+use crate::cli::render;
+use crate::error::Result;
+use crate::format::{Kind, Memory};
+use crate::ops::write::Revision;
+
+const KINDS: &[Kind] = &[Kind::Entity];
+
+#[derive(Subcommand)]
+pub enum Entity {
+    /// Record a person, an organisation or a thing
+    #[command(
+        after_help = "Example:\n  memrepo entity add --name \"Payment gateway\" --domain billing --entity-type service"
+    )]
+    Add {
+        /// Its name
+        #[arg(long)]
+        name: String,
+        /// The domain that it belongs to
+        #[arg(long)]
+        domain: String,
+        /// Any text
+        #[arg(long, value_name = "TYPE", default_value = "person")]
+        entity_type: String,
+        /// A project that it is part of, which is created if it is new
+        #[arg(long, value_name = "NAME")]
+        project: Vec<String>,
+        /// What to know about it
+        #[arg(long, allow_hyphen_values = true)]
+        description: Option<String>,
+        #[command(flatten)]
+        new: New,
+    },
+    /// List entities, newest first
+    #[command(after_help = "Example:\n  memrepo entity list --domain billing")]
+    List(Listing),
+    /// Show an entity, and what is about it
+    #[command(after_help = "Example:\n  memrepo entity get \"Payment gateway\"")]
+    Get(Target),
+    /// Change an entity in place
+    #[command(
+        after_help = "Example:\n  memrepo entity update \"Payment gateway\" --description \"Rounds half-even\""
+    )]
+    Update {
+        #[command(flatten)]
+        target: Target,
+        /// Its name
+        #[arg(long)]
+        name: Option<String>,
+        /// Any text
+        #[arg(long, value_name = "TYPE")]
+        entity_type: Option<String>,
+        /// Another project that it is part of
+        #[arg(long, value_name = "NAME")]
+        project: Vec<String>,
+        /// What to know about it
+        #[arg(long, allow_hyphen_values = true)]
+        description: Option<String>,
+        /// Any text
+        #[arg(long)]
+        status: Option<String>,
+        #[command(flatten)]
+        secrets: Secrets,
+    },
+}
+
+impl Entity {
+    pub fn run(self, app: &mut App) -> Result<()> {
+        let projects = |names: Vec<String>| {
+            names
+                .into_iter()
+                .map(|name| (Kind::Project, name))
+                .collect()
+        };
+        match self {
+            Self::Add {
+                name,
+                domain,
+                entity_type,
+                project,
+                description,
+                new,
+            } => {
+                let entity = Memory::new(Kind::Entity)
+                    .with("title", name)
+                    .with("entity_type", entity_type);
+                let mut draft = new.draft(
+                    &domain,
+                    entity.with_body(&app.optional_text(&description)?.unwrap_or_default()),
+                );
+                draft.subjects = projects(project);
+                app.write_one(new.secrets, |tx| tx.create_named(draft.clone()))
+            }
+            Self::List(listing) => find::list(app, &listing.selection(KINDS), None),
+            Self::Get(target) => app.read(|view, out| {
+                render::whole(view, out, &view.get_of(&target.reference, KINDS, "entity")?)
+            }),
+            Self::Update {
+                target,
+                name,
+                entity_type,
+                project,
+                description,
+                status,
+                secrets,
+            } => {
+                let revision = Revision {
+                    body: app.optional_text(&description)?,
+                    subjects: projects(project),
+                    ..Revision::default()
+                }
+                .with("title", name)
+                .with("entity_type", entity_type)
+                .with("status", status)
+                .required()?;
+                app.write_one(secrets, |tx| {
+                    tx.revise_of(&target.reference, KINDS, "entity", &revision)
+                })
+            }
+        }
+    }
+}

@@ -1,0 +1,178 @@
+//! `recall`, `show` and `list`
+
+use clap::Args;
+
+use crate::cli::app::App;
+use crate::cli::args::Words;
+use crate::cli::render;
+use crate::error::Result;
+use crate::format::Moment;
+use crate::index::Life;
+use crate::ops::read::Query;
+use crate::session::Selection;
+
+#[derive(Args)]
+pub struct Narrow {
+    /// Only this domain
+    #[arg(long)]
+    domain: Option<String>,
+    /// Only these kinds
+    #[arg(long, value_name = "A,B")]
+    kind: Vec<Words>,
+    /// Only memories with one of these tags
+    #[arg(long, value_name = "A,B")]
+    tag: Vec<Words>,
+}
+
+impl Narrow {
+    pub fn selection(&self) -> Result<Selection> {
+        Ok(Selection {
+            tags: Words::all(&self.tag),
+            ..Selection::of(&Words::kinds(&self.kind)?, self.domain.as_deref())
+        })
+    }
+}
+
+/// Search memories, best match first
+#[derive(Args)]
+#[command(after_help = "Example:\n  memrepo recall \"how do we store money?\" --domain billing")]
+pub struct Recall {
+    /// Words or a question. With none, the newest memories are shown
+    query: Vec<String>,
+    /// The query, as a flag
+    #[arg(long, allow_hyphen_values = true)]
+    keyword: Option<String>,
+    #[command(flatten)]
+    narrow: Narrow,
+    /// Only this memory
+    #[arg(long, value_name = "REF")]
+    slug: Option<String>,
+    /// The most hits to show
+    #[arg(long, default_value_t = 10)]
+    limit: usize,
+    /// Find the query as it stands, in any letter case
+    #[arg(long)]
+    exact: bool,
+    /// Match by words alone
+    #[arg(long)]
+    lexical: bool,
+    /// Search archived memories too
+    #[arg(long)]
+    archived: bool,
+}
+
+impl Recall {
+    pub fn run(self, app: &mut App) -> Result<()> {
+        let life = if self.archived { Life::Any } else { Life::Live };
+        let selection = Selection {
+            only: self.slug,
+            life,
+            ..self.narrow.selection()?
+        };
+        let text = query_text(app, self.query, self.keyword)?;
+        recall(
+            app,
+            &Query {
+                text,
+                selection,
+                limit: self.limit,
+                exact: self.exact,
+                lexical: self.lexical,
+            },
+        )
+    }
+}
+
+pub fn query_text(app: &mut App, words: Vec<String>, keyword: Option<String>) -> Result<String> {
+    let text = words
+        .into_iter()
+        .chain(keyword)
+        .collect::<Vec<_>>()
+        .join(" ");
+    Ok(app.text(&text)?.trim_end_matches(['\r', '\n']).into())
+}
+
+pub fn recall(app: &mut App, query: &Query) -> Result<()> {
+    app.read(|view, out| {
+        view.mention_if_unknown(query.selection.domain.as_deref())?;
+        render::hits(view, out, &view.recall(query)?)
+    })
+}
+
+/// Show a memory with all its fields and edges
+#[derive(Args)]
+#[command(after_help = "Example:\n  memrepo show billing.store-money-as-integer-cents")]
+pub struct Show {
+    /// A slug, alias, path or title
+    #[arg(value_name = "REF")]
+    reference: String,
+    /// Show it as it was then
+    #[arg(long, value_name = "DATE|COMMIT")]
+    at: Option<String>,
+}
+
+impl Show {
+    pub fn run(self, app: &mut App) -> Result<()> {
+        app.read(|view, out| match &self.at {
+            None => render::whole(view, out, &view.get(&self.reference)?),
+            Some(when) => {
+                let memory = view.as_of(&self.reference, when)?;
+                out.either(&view.memory_object(&memory)?, |out| {
+                    render::memory(out, &memory, &format!(" [as of {when}]"));
+                    memory
+                        .edges()
+                        .iter()
+                        .for_each(|edge| out.line(&format!("→ {} {}", edge.rel, edge.to)));
+                })
+            }
+        })
+    }
+}
+
+/// List memories, newest first
+#[derive(Args)]
+#[command(after_help = "Example:\n  memrepo list --kind decision --since 2026-03-01")]
+pub struct List {
+    #[command(flatten)]
+    narrow: Narrow,
+    /// Only what occurred, or else was created, from this date on
+    #[arg(long, value_name = "DATE")]
+    since: Option<String>,
+    /// The same, up to and including this date
+    #[arg(long, value_name = "DATE")]
+    until: Option<String>,
+    /// List the archived ones instead
+    #[arg(long)]
+    archived: bool,
+    /// The most to list
+    #[arg(long)]
+    limit: Option<usize>,
+}
+
+impl List {
+    pub fn run(self, app: &mut App) -> Result<()> {
+        let date = |text: Option<String>| text.as_deref().map(Moment::parse).transpose();
+        let life = if self.archived {
+            Life::Archived
+        } else {
+            Life::Live
+        };
+        list(
+            app,
+            &Selection {
+                since: date(self.since)?,
+                until: date(self.until)?,
+                life,
+                ..self.narrow.selection()?
+            },
+            self.limit,
+        )
+    }
+}
+
+pub fn list(app: &mut App, selection: &Selection, limit: Option<usize>) -> Result<()> {
+    app.read(|view, out| {
+        view.mention_if_unknown(selection.domain.as_deref())?;
+        render::rows(view, out, &view.list(selection, limit)?)
+    })
+}

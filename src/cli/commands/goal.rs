@@ -1,0 +1,117 @@
+//! `goal`
+
+use clap::Subcommand;
+
+use crate::cli::app::App;
+use crate::cli::args::{Listing, New, Secrets, Target};
+use crate::cli::output::{ALERT, FAINT, PLAIN, SLUG};
+use crate::cli::render;
+use crate::error::Result;
+use crate::format::{Kind, Memory};
+use crate::ops::read::GLOBAL;
+use crate::ops::write::Revision;
+use crate::text::one_line;
+
+const KINDS: &[Kind] = &[Kind::Goal];
+
+#[derive(Subcommand)]
+pub enum Goal {
+    /// Set a goal, which agents see at session start while it is active
+    #[command(
+        after_help = "Example:\n  memrepo goal add --name \"Close the books faster\" --target \"two days\""
+    )]
+    Add {
+        /// The goal
+        #[arg(long)]
+        name: String,
+        /// What would count as reaching it
+        #[arg(long, allow_hyphen_values = true)]
+        target: Option<String>,
+        /// The domain that it belongs to
+        #[arg(long, default_value = GLOBAL)]
+        domain: String,
+        #[command(flatten)]
+        new: New,
+    },
+    /// List goals, newest first
+    #[command(after_help = "Example:\n  memrepo goal list")]
+    List(Listing),
+    /// Change a goal in place
+    #[command(
+        after_help = "Example:\n  memrepo goal update \"Close the books faster\" --status done"
+    )]
+    Update {
+        #[command(flatten)]
+        goal: Target,
+        /// The goal
+        #[arg(long)]
+        name: Option<String>,
+        /// Any text. Agents see a goal only while this is `active`
+        #[arg(long)]
+        status: Option<String>,
+        /// What would count as reaching it
+        #[arg(long, allow_hyphen_values = true)]
+        target: Option<String>,
+        #[command(flatten)]
+        secrets: Secrets,
+    },
+}
+
+impl Goal {
+    pub fn run(self, app: &mut App) -> Result<()> {
+        match self {
+            Self::Add {
+                name,
+                target,
+                domain,
+                new,
+            } => {
+                let goal = Memory::new(Kind::Goal)
+                    .with("title", name)
+                    .with("status", "active")
+                    .with("target", app.optional_text(&target)?);
+                let draft = new.draft(&domain, goal);
+                app.write_one(new.secrets, |tx| tx.create_named(draft.clone()))
+            }
+            Self::List(listing) => app.read(|view, out| {
+                let goals = view.list(&listing.selection(KINDS), None)?;
+                render::mention_if_empty(out, &goals);
+                out.each(
+                    &goals,
+                    |row| view.json(&view.entry(row)?),
+                    |out, row| {
+                        let goal = view.entry(row)?.memory;
+                        let status = format!("  {}  ", goal.text("status").unwrap_or("active"));
+                        let target = goal
+                            .text("target")
+                            .map(|target| format!(" → {target}"))
+                            .unwrap_or_default();
+                        out.styled(&[
+                            (SLUG, &row.slug),
+                            (ALERT, &row.marks()),
+                            (FAINT, &status),
+                            (PLAIN, &one_line(&(goal.title() + &target))),
+                        ]);
+                        Ok(())
+                    },
+                )
+            }),
+            Self::Update {
+                goal,
+                name,
+                status,
+                target,
+                secrets,
+            } => {
+                let revision = Revision::default()
+                    .with("title", name)
+                    .with("status", status)
+                    .with("target", app.optional_text(&target)?)
+                    .required()?;
+                app.write_one(secrets, |tx| {
+                    tx.revise_of(&goal.reference, KINDS, "goal", &revision)
+                })
+            }
+        }
+    }
+}

@@ -1,0 +1,201 @@
+//! `graph`
+
+use clap::Subcommand;
+use serde_json::json;
+
+use super::query;
+use crate::cli::app::App;
+use crate::cli::args::Target;
+use crate::cli::output::{self, FAINT, Output};
+use crate::cli::render;
+use crate::error::Result;
+use crate::index::Entry;
+use crate::ops::read::Reached;
+use crate::ops::upkeep::CloneReport;
+use crate::session::{Selection, View};
+use crate::store::Allow;
+use crate::text::count;
+
+#[derive(Subcommand)]
+pub enum Graph {
+    Query(query::Query),
+    /// List the memories around one, along edges in either direction
+    #[command(after_help = "Example:\n  memrepo graph neighbors billing.vat-rates --depth 2")]
+    #[command(alias = "neighbours")]
+    Neighbors {
+        #[command(flatten)]
+        target: Target,
+        /// How many edges away to go
+        #[arg(long, default_value_t = 1)]
+        depth: usize,
+    },
+    /// Show a shortest chain of edges between two memories
+    #[command(after_help = "Example:\n  memrepo graph path billing.vat-rates ops.deploy-freeze")]
+    Path {
+        /// Where to start
+        a: String,
+        /// Where to end
+        b: String,
+    },
+    /// Print the graph around a memory, of a domain, or of the whole store
+    #[command(after_help = "Example:\n  memrepo graph export --domain billing --format dot")]
+    Export {
+        /// Only this memory and its neighbours
+        #[arg(value_name = "REF", conflicts_with = "domain")]
+        reference: Option<String>,
+        /// Only this domain
+        #[arg(long)]
+        domain: Option<String>,
+        /// How many edges away from REF to go
+        #[arg(long, default_value_t = 1)]
+        depth: usize,
+        /// The format
+        #[arg(long, value_enum, default_value = "mermaid")]
+        format: Format,
+        /// Keep only this many, the best-connected
+        #[arg(long)]
+        limit: Option<usize>,
+    },
+    /// Delete the notes that nobody has changed or recalled for a while
+    #[command(after_help = "Example:\n  memrepo graph purge --stale --days 60")]
+    Purge {
+        /// Purge stale notes, the only sort so far
+        #[arg(long, required = true)]
+        stale: bool,
+        /// How long a note has to have gone unused
+        #[arg(long, default_value_t = 21)]
+        days: u32,
+        /// Delete them. Without this they are only listed
+        #[arg(long)]
+        apply: bool,
+    },
+}
+
+#[derive(Clone, Copy, PartialEq, clap::ValueEnum)]
+pub enum Format {
+    Mermaid,
+    Dot,
+    Json,
+}
+
+impl Graph {
+    pub fn run(self, app: &mut App) -> Result<()> {
+        match self {
+            Self::Query(query) => query.run(app),
+            Self::Export {
+                reference,
+                domain,
+                depth,
+                format,
+                limit,
+            } => app.read(|view, out| {
+                let (limit, domain) = (
+                    limit.unwrap_or(usize::MAX),
+                    domain
+                        .as_deref()
+                        .map(|name| view.known_domain(name))
+                        .transpose()?,
+                );
+                let picture = match &reference {
+                    Some(reference) => {
+                        view.picture_around(&view.resolve(reference)?, depth, limit)?
+                    }
+                    None => view.picture_of(&Selection::of(&[], domain.as_deref()), limit)?,
+                };
+                picture
+                    .caption()
+                    .iter()
+                    .for_each(|caption| output::notice(caption));
+                out.json |= format == Format::Json;
+                match format {
+                    _ if out.json => return out.either(&view.picture_json(&picture)?, |_| {}),
+                    Format::Dot => out.line(picture.dot().trim_end()),
+                    _ => out.line(picture.mermaid().trim_end()),
+                }
+                Ok(())
+            }),
+            Self::Neighbors { target, depth } => {
+                app.read(|view, out| walked(view, out, &view.neighbours(&target.reference, depth)?))
+            }
+            Self::Path { a, b } => {
+                app.read(|view, out| walked(view, out, &view.path_between(&a, &b)?))
+            }
+            Self::Purge {
+                days, apply: false, ..
+            } => app.read(|view, out| Purge::plan(view, days)?.print(out, false)),
+            Self::Purge { days, .. } => app.write(
+                Allow::default(),
+                |tx| {
+                    let purge = Purge::plan(tx, days)?;
+                    tx.purge(&purge.stale).map(|()| purge)
+                },
+                |_, out, purge| purge.print(out, true),
+            ),
+        }
+    }
+}
+
+pub fn reached_json(view: &View, found: &Reached) -> Result<serde_json::Value> {
+    render::json_with(
+        view,
+        &found.row,
+        json!({ "depth": found.depth, "via": found.via }),
+    )
+}
+
+fn walked(view: &View, out: &mut Output, reached: &[Reached]) -> Result<()> {
+    if reached.is_empty() && !out.json {
+        output::notice("no edge leads there");
+    }
+    out.each(
+        reached,
+        |found| reached_json(view, found),
+        |out, found| {
+            render::row(out, "", &found.row);
+            found.via.iter().for_each(|via| {
+                out.styled(&[(FAINT, &format!("  {} {} {}", via.from, via.rel, via.to))])
+            });
+            Ok(())
+        },
+    )
+}
+
+struct Purge {
+    days: u32,
+    stale: Vec<Entry>,
+    objects: serde_json::Value,
+    clones: Vec<CloneReport>,
+}
+
+impl Purge {
+    fn plan(view: &View, days: u32) -> Result<Self> {
+        let stale = view.stale_notes(days)?;
+        let objects = stale
+            .iter()
+            .map(|entry| view.json(entry))
+            .collect::<Result<_>>()?;
+        Ok(Self {
+            days,
+            stale,
+            objects,
+            clones: view.clone_reports()?,
+        })
+    }
+
+    fn print(&self, out: &mut Output, applied: bool) -> Result<()> {
+        out.either(&json!({ "applied": applied, "days": self.days, "stale": self.objects, "clones": self.clones }), |out| {
+            self.stale.iter().for_each(|entry| render::row(out, "", &entry.row));
+            let notes = format!("{} unused for {}", count(self.stale.len(), "note"), count(self.days as usize, "day"));
+            out.line(&match (self.stale.is_empty(), applied) {
+                (true, _) => format!("{notes}."),
+                (_, true) => format!("Deleted {notes}. `memrepo undo` brings them back."),
+                (_, false) => format!("{notes}. --apply deletes them."),
+            });
+            for report in self.clones.iter().filter(|_| !applied) {
+                let when = report.reported.map_or("never".into(), |time| time.local());
+                let which = if report.is_this_one { " (this one)" } else { "" };
+                out.styled(&[(FAINT, &format!("Clone {}{which} last reported its reads: {when}", report.clone))]);
+            }
+        })
+    }
+}

@@ -1,0 +1,181 @@
+//! `import` and `export`
+
+use std::path::PathBuf;
+
+use clap::{Args, ValueEnum};
+use serde_json::json;
+
+use crate::cli::app::App;
+use crate::cli::args::Secrets;
+use crate::cli::output::{ALERT, FAINT, Output, PLAIN, SLUG};
+use crate::error::{AtPath, Result, bail};
+use crate::ops::transfer::import::{Intake, Report};
+use crate::ops::transfer::sources::{adr, base, jsonl, markdown, memoryweb};
+use crate::session::Tx;
+use crate::text::count;
+
+const NAMED: usize = 20;
+
+/// Bring in another tool's store, as one commit
+#[derive(Args)]
+#[command(after_help = "Example:\n  memrepo import markdown ~/vault --dry-run")]
+pub struct Import {
+    /// What the source is
+    format: Format,
+    /// A folder or a file. For jsonl, - is stdin
+    source: PathBuf,
+    #[command(flatten)]
+    options: Options,
+}
+
+#[derive(Clone, Copy, PartialEq, ValueEnum)]
+enum Format {
+    Markdown,
+    Adr,
+    Base,
+    Memoryweb,
+    Jsonl,
+}
+
+/// What every import takes.
+#[derive(Args)]
+pub struct Options {
+    /// Put everything into this domain
+    #[arg(long)]
+    pub domain: Option<String>,
+    /// Only say what would come in
+    #[arg(long)]
+    dry_run: bool,
+    #[command(flatten)]
+    secrets: Secrets,
+}
+
+impl Import {
+    pub fn run(self, app: &mut App) -> Result<()> {
+        let (source, domain) = (&self.source, self.options.domain.as_deref());
+        let root = app.session()?.store.root.canonicalize().ok();
+        let is_inside = |path: &std::path::Path| {
+            root.as_ref().is_some_and(|root| {
+                path.canonicalize()
+                    .is_ok_and(|real| real.starts_with(root) || root.starts_with(real))
+            })
+        };
+        let batch = match self.format {
+            Format::Markdown | Format::Adr if is_inside(source) => {
+                bail!("{} and the store overlap", source.display(); "what is in the store needs no import; name a folder outside it")
+            }
+            Format::Markdown => markdown::read(source, domain),
+            Format::Adr => adr::read(source, domain),
+            Format::Base => base::read(source, domain),
+            Format::Memoryweb => memoryweb::read(source, domain),
+            Format::Jsonl => return self.lines(app),
+        }?;
+        let name = self.format.to_possible_value().unwrap_or_default();
+        self.options.run(app, |tx| {
+            let mut intake = Intake::new(tx);
+            intake.take(batch.clone())?;
+            intake.finish(name.get_name())
+        })
+    }
+
+    fn lines(&self, app: &mut App) -> Result<()> {
+        // A write may be run twice, and a pipe can be read only once.
+        let mut spool = (!self.source.is_file())
+            .then(tempfile::NamedTempFile::new)
+            .transpose()?;
+        if let Some(spool) = &mut spool {
+            match self.source.as_os_str() == "-" {
+                true => std::io::copy(&mut std::io::stdin(), spool),
+                false => std::fs::File::open(&self.source)
+                    .and_then(|mut pipe| std::io::copy(&mut pipe, spool)),
+            }
+            .at(&self.source)?;
+        }
+        self.options.run(app, |tx| {
+            let mut intake = Intake::new(tx);
+            jsonl::import(
+                spool.as_ref().map_or(&self.source, |spool| spool.path()),
+                self.options.domain.as_deref(),
+                &mut intake,
+            )?;
+            intake.finish("JSON Lines")
+        })
+    }
+}
+
+impl Options {
+    pub fn run(
+        &self,
+        app: &mut App,
+        mut import: impl FnMut(&mut Tx) -> Result<Report>,
+    ) -> Result<()> {
+        let import = |tx: &mut Tx| {
+            self.domain
+                .iter()
+                .try_for_each(|name| tx.domain(name).map(drop))
+                .and_then(|()| import(tx))
+        };
+        if !self.dry_run {
+            return app.write(self.secrets, import, |_, out, report| {
+                self.print(out, report)
+            });
+        }
+        let report = app.session()?.rehearse(self.secrets.into(), import)?;
+        self.print(&mut app.out, &report)
+    }
+
+    fn print(&self, out: &mut Output, report: &Report) -> Result<()> {
+        out.either(
+            &crate::ops::read::json::extended(json!(report), json!({ "dry_run": self.dry_run })),
+            |out| {
+                for (verb, slugs) in [("added", &report.added), ("updated", &report.updated)] {
+                    slugs.iter().take(NAMED).for_each(|slug| {
+                        out.styled(&[(FAINT, &format!("{verb:8}")), (SLUG, slug)])
+                    });
+                    if slugs.len() > NAMED {
+                        out.line(&format!("        and {} more", slugs.len() - NAMED));
+                    }
+                }
+                report.skipped.iter().for_each(|item| {
+                    out.styled(&[
+                        (ALERT, "skipped "),
+                        (PLAIN, &format!("{}: {}", item.source, item.reason)),
+                    ])
+                });
+                report
+                    .notes
+                    .iter()
+                    .for_each(|note| out.styled(&[(ALERT, "note    "), (PLAIN, note)]));
+                let (add, update) = if self.dry_run {
+                    ("Would add", "update")
+                } else {
+                    ("Added", "updated")
+                };
+                out.line(&format!(
+                    "{add} {} and {update} {}. {} already here, {} skipped.",
+                    count(report.added.len(), "memory"),
+                    report.updated.len(),
+                    report.unchanged,
+                    report.skipped.len()
+                ));
+            },
+        )
+    }
+}
+
+/// Print every memory as JSON Lines, which `import jsonl` reads back whole
+#[derive(Args)]
+#[command(after_help = "Example:\n  memrepo export > memories.jsonl")]
+pub struct Export {
+    /// Only this domain
+    #[arg(long)]
+    domain: Option<String>,
+}
+
+impl Export {
+    pub fn run(self, app: &mut App) -> Result<()> {
+        app.read(|view, out| {
+            jsonl::export(view, self.domain.as_deref(), |line| out.json_line(line))
+        })
+    }
+}

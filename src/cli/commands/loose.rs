@@ -1,0 +1,234 @@
+//! `memory`
+
+use std::path::PathBuf;
+
+use clap::{Args, Subcommand, ValueEnum};
+use serde_json::json;
+
+use super::import::Options;
+use crate::agents::setup::Agent;
+use crate::cli::app::App;
+use crate::cli::output::{self, ALERT, FAINT, Output, PLAIN, SLUG};
+use crate::cli::{render, user_config};
+use crate::error::{AtPath, Result};
+use crate::ops::transfer::import::{self, Batch, Intake};
+use crate::ops::transfer::loose::purge::{self, Report};
+use crate::ops::transfer::loose::{self, Contents, State, folders};
+use crate::session::View;
+use crate::text::count;
+
+#[derive(Subcommand)]
+pub enum Loose {
+    /// List the memory files that agents have left on this machine
+    #[command(after_help = "Example:\n  memrepo memory list --diff")]
+    List {
+        #[command(flatten)]
+        dirs: Dirs,
+        /// Show how each changed file differs from its memory
+        #[arg(long)]
+        diff: bool,
+    },
+    /// Bring in the new and the changed ones, as one commit
+    #[command(after_help = "Example:\n  memrepo memory import --dry-run")]
+    Import {
+        /// Only these files or folders
+        #[arg(value_name = "PATH")]
+        paths: Vec<PathBuf>,
+        #[command(flatten)]
+        dirs: Dirs,
+        #[command(flatten)]
+        options: Options,
+    },
+    /// Remove the files whose whole text the store holds
+    #[command(after_help = "Example:\n  memrepo memory purge --dry-run")]
+    Purge {
+        #[command(flatten)]
+        dirs: Dirs,
+        /// Only say what would go
+        #[arg(long)]
+        dry_run: bool,
+    },
+    /// Put the last purge back
+    #[command(after_help = "Example:\n  memrepo memory restore")]
+    Restore,
+}
+
+#[derive(Args)]
+pub struct Dirs {
+    /// Look in this folder as well
+    #[arg(long)]
+    dir: Vec<PathBuf>,
+}
+
+impl Dirs {
+    /// `more` are looked at too, if no other folder has them.
+    fn read(&self, app: &mut App, more: &[PathBuf]) -> Result<Vec<Contents>> {
+        let mut skipped = Vec::new();
+        let known = folders::of_agents(
+            &user_config::homes()?,
+            &std::env::current_dir()?,
+            &mut skipped,
+        );
+        let all = [
+            folders::named(&self.dir, &known)?,
+            known.clone(),
+            folders::named(more, &known)?,
+        ]
+        .concat();
+
+        let contents = loose::read(all, &app.session()?.store, &mut skipped);
+        skipped
+            .iter()
+            .for_each(|item| output::notice(&format!("{}: {}", item.source, item.reason)));
+        Ok(contents)
+    }
+}
+
+impl Loose {
+    pub fn run(self, app: &mut App) -> Result<()> {
+        match self {
+            Self::List { dirs, diff } => {
+                let contents = dirs.read(app, &[])?;
+                app.read(|view, out| list(view, out, &contents, diff))
+            }
+            Self::Import {
+                paths,
+                dirs,
+                options,
+            } => {
+                let contents = dirs.read(app, &paths)?;
+                let only = paths
+                    .iter()
+                    .map(|path| path.canonicalize().at(path))
+                    .collect::<Result<Vec<_>>>()?;
+                options.run(app, |tx| {
+                    let mut batch = Batch::default();
+                    let held: usize = contents
+                        .iter()
+                        .map(|folder| {
+                            folder.gather(tx, options.domain.as_deref(), &only, &mut batch)
+                        })
+                        .sum::<Result<_>>()?;
+                    let mut intake = Intake::new(tx);
+                    intake.take(batch)?;
+                    intake.finish("loose files").map(|report| import::Report {
+                        unchanged: report.unchanged + held,
+                        ..report
+                    })
+                })
+            }
+            Self::Purge { dirs, dry_run } => {
+                let (contents, homes) = (dirs.read(app, &[])?, user_config::homes()?);
+                let report = app
+                    .session()?
+                    .read_undisturbed(|view| purge::purge(view, &contents, dry_run))?;
+                if !report.done.is_empty()
+                    && Agent::value_variants()
+                        .iter()
+                        .all(|agent| agent.hooked_programs(&homes).is_empty())
+                {
+                    output::notice(
+                        "no hook is set up, so agents will know less without these files; run `memrepo setup`",
+                    );
+                }
+                let after = if dry_run || report.done.is_empty() {
+                    ""
+                } else {
+                    " `memrepo memory restore` puts them back."
+                };
+                let summary = format!(
+                    "{} {}.{after}",
+                    if dry_run { "Would remove" } else { "Removed" },
+                    count(report.done.len(), "file")
+                );
+                print(
+                    &mut app.out,
+                    &report,
+                    ["removed", "kept"],
+                    dry_run,
+                    &summary,
+                )
+            }
+            Self::Restore => {
+                let report = app
+                    .session()?
+                    .read_undisturbed(|view| purge::restore(view.store))?;
+                print(
+                    &mut app.out,
+                    &report,
+                    ["restored", "skipped"],
+                    false,
+                    &format!("Put back {}.", count(report.done.len(), "file")),
+                )
+            }
+        }
+    }
+}
+
+fn list(view: &View, out: &mut Output, contents: &[Contents], with_diff: bool) -> Result<()> {
+    let (uncommitted, mut objects) = (view.uncommitted()?, Vec::new());
+    for (folder, file) in contents
+        .iter()
+        .flat_map(|folder| folder.files.iter().map(move |file| (folder, file)))
+    {
+        let (state, slug) = file.state(view, &uncommitted)?;
+        let diff = if with_diff && state == State::Changed {
+            file.diff(view)?
+        } else {
+            None
+        };
+        let removable = folder.protection(&file.path).is_none();
+        objects.push(json!({ "path": file.path.display().to_string(), "source": folder.folder.agent.name(), "state": state, "slug": slug, "removable": removable, "diff": diff }));
+    }
+    render::mention_if_empty(out, &objects);
+    out.either(&objects, |out| {
+        for object in &objects {
+            let text = |key: &str| object[key].as_str().unwrap_or_default();
+            let style = if text("state") == "held" {
+                FAINT
+            } else {
+                ALERT
+            };
+            out.styled(&[
+                (style, &format!("{:8}", text("state"))),
+                (PLAIN, text("path")),
+                (FAINT, &format!("  {} ", text("source"))),
+                (SLUG, text("slug")),
+            ]);
+            output::diff(out, text("diff"));
+        }
+    })
+}
+
+fn print(
+    out: &mut Output,
+    report: &Report,
+    [done, left]: [&str; 2],
+    dry_run: bool,
+    summary: &str,
+) -> Result<()> {
+    let others: Vec<_> = report
+        .left
+        .iter()
+        .map(|(path, reason)| json!({ "path": path, "reason": reason }))
+        .collect();
+    out.either(
+        &json!({ done: report.done, left: others, "dry_run": dry_run }),
+        |out| {
+            report.done.iter().for_each(|path| {
+                out.styled(&[
+                    (FAINT, &format!("{:9}", if dry_run { "held" } else { done })),
+                    (PLAIN, path),
+                ])
+            });
+            report.left.iter().for_each(|(path, why)| {
+                out.styled(&[
+                    (ALERT, &format!("{left:9}")),
+                    (PLAIN, path),
+                    (FAINT, &format!(": {why}")),
+                ])
+            });
+            out.line(summary);
+        },
+    )
+}

@@ -1,0 +1,83 @@
+//! `model`
+
+use std::path::PathBuf;
+use std::sync::Arc;
+
+use clap::Subcommand;
+use etcetera::BaseStrategy;
+use serde_json::json;
+
+use crate::cli::app::{App, variable};
+use crate::cli::{output, user_config};
+use crate::error::{AtPath, Result, bail};
+use crate::search::model::{self, Card, install};
+use crate::search::vectors::Encoder;
+use crate::text::count;
+
+#[derive(Subcommand)]
+pub enum Model {
+    /// Fetch a model from huggingface.co, or copy one from a folder
+    #[command(after_help = "Example:\n  memrepo model install")]
+    Install {
+        /// A BERT model that has config.json, vocab.txt and model.safetensors
+        #[arg(value_name = "NAME|DIR", default_value = install::USUAL)]
+        source: String,
+    },
+    /// Show the model, and how many memories wait for it
+    #[command(after_help = "Example:\n  memrepo model status")]
+    Status,
+    /// Delete the model. Search goes on by words
+    #[command(after_help = "Example:\n  memrepo model remove")]
+    Remove,
+}
+
+fn folder() -> Result<PathBuf> {
+    Ok(user_config::folders()?.data_dir().join("memrepo/model"))
+}
+
+/// A server sees an install or a removal on its next search.
+pub fn load(in_use: Option<&Arc<dyn Encoder>>) -> Result<Option<Arc<dyn Encoder>>> {
+    let Ok(folder) = folder() else {
+        return Ok(None);
+    };
+    Card::read(&folder)?
+        .map(|card| match in_use.filter(|model| model.id() == card.id) {
+            Some(model) => Ok(model.clone()),
+            None => Ok(Arc::new(model::Model::open(&folder, card)?) as _),
+        })
+        .transpose()
+}
+
+impl Model {
+    pub fn run(self, app: &mut App) -> Result<()> {
+        let folder = folder()?;
+        match self {
+            Self::Install { source } => drop(install::install(
+                &source,
+                &variable("HF_ENDPOINT").unwrap_or(install::HUB.into()),
+                &folder,
+                &output::progress(),
+            )?),
+            Self::Remove if !folder.exists() => {
+                bail!("no model is installed"; "`memrepo model install` fetches one")
+            }
+            Self::Remove => std::fs::remove_dir_all(&folder).at(&folder)?,
+            Self::Status => {}
+        }
+        let card =
+            Card::read(&folder).map_err(|error| error.hint("run `memrepo model install` again"))?;
+        let counts = app.session()?.read(|view| view.embedded())?;
+        let about = json!({
+            "installed": card.is_some(), "name": card.as_ref().map(|card| &card.name),
+            "path": card.as_ref().map(|_| folder.display().to_string()), "dimensions": card.as_ref().map(|card| card.dimensions),
+        });
+        app.out.either(&crate::ops::read::json::extended(about, json!(counts)), |out| {
+            let Some(card) = &card else { return out.line("No model is installed, so search goes by words. `memrepo model install` fetches one.") };
+            out.line(&format!("{} is installed in {}.", card.name, folder.display()));
+            out.line(&match counts.waiting {
+                0 => format!("{} can be found by meaning.", count(counts.embedded, "memory")),
+                waiting => format!("`memrepo index` lets {} more be found by meaning, beside {}.", waiting, counts.embedded),
+            });
+        })
+    }
+}

@@ -1,0 +1,154 @@
+//! `reminder`
+
+use clap::{ArgGroup, Args, Subcommand};
+use serde_json::json;
+
+use super::change;
+use crate::cli::app::App;
+use crate::cli::args::{Listing, New};
+use crate::cli::output::{ALERT, FAINT, Output, PLAIN, SLUG};
+use crate::cli::render;
+use crate::error::Result;
+use crate::format::Moment;
+use crate::ops::write::{Outcome, When};
+use crate::session::View;
+use crate::store::Allow;
+
+#[derive(Subcommand)]
+pub enum Reminder {
+    /// Set a reminder. A known name moves that one
+    #[command(
+        after_help = "Example:\n  memrepo reminder add --name \"Renew the TLS certificate\" --in 30d"
+    )]
+    #[command(group(ArgGroup::new("when").required(true)))]
+    Add {
+        /// What to be reminded of
+        #[arg(long)]
+        name: String,
+        /// How long from now, such as 30s, 3m, 2h or 1d
+        #[arg(
+            long = "in",
+            value_name = "DURATION",
+            group = "when",
+            allow_hyphen_values = true
+        )]
+        after: Option<String>,
+        /// A date and time
+        #[arg(long, value_name = "TIME", group = "when")]
+        at: Option<String>,
+        /// A date, which means its local midnight
+        #[arg(long, value_name = "DATE", group = "when")]
+        due: Option<String>,
+        /// The domain that it belongs to, by default global
+        #[arg(long)]
+        domain: Option<String>,
+        #[command(flatten)]
+        new: New,
+    },
+    /// List reminders, soonest first
+    #[command(after_help = "Example:\n  memrepo reminder list")]
+    List(Listing),
+    /// Put a reminder off, counting from now
+    #[command(after_help = "Example:\n  memrepo reminder snooze 1 3d")]
+    Snooze {
+        #[command(flatten)]
+        which: Which,
+        /// Such as 30s, 3m, 2h or 1d
+        #[arg(allow_hyphen_values = true)]
+        duration: String,
+    },
+    /// Put a reminder away
+    #[command(after_help = "Example:\n  memrepo reminder archive 1")]
+    Archive(Which),
+    /// Bring a reminder back. If its time has passed, it is due now
+    #[command(after_help = "Example:\n  memrepo reminder unarchive \"Renew the TLS certificate\"")]
+    Unarchive(Which),
+    /// Delete a reminder
+    #[command(after_help = "Example:\n  memrepo reminder remove global.renew-the-tls-certificate")]
+    Remove(Which),
+}
+
+#[derive(Args)]
+pub struct Which {
+    /// A slug, a name, or a number from the DUE NOW list
+    #[arg(value_name = "R")]
+    reference: String,
+}
+
+impl Reminder {
+    pub fn run(self, app: &mut App) -> Result<()> {
+        let allow = Allow::default();
+        match self {
+            Self::Add {
+                name,
+                after,
+                at,
+                due,
+                domain,
+                new,
+            } => {
+                let time = at.or(due).unwrap_or_default();
+                let when = after.as_deref().map_or(When::At(&time), When::In);
+                app.write(
+                    new.secrets,
+                    |tx| {
+                        tx.add_reminder(&name, &when, domain.as_deref(), |domain, memory| {
+                            new.draft(domain, memory)
+                        })
+                    },
+                    report,
+                )
+            }
+            Self::List(listing) => app.read(|view, out| list(view, out, &listing)),
+            Self::Snooze { which, duration } => {
+                app.write(allow, |tx| tx.snooze(&which.reference, &duration), report)
+            }
+            Self::Unarchive(which) => {
+                app.write(allow, |tx| tx.unarchive_reminder(&which.reference), report)
+            }
+            Self::Archive(which) => app.write(
+                allow,
+                |tx| tx.archive_reminder(&which.reference),
+                |view, out, done| render::outcome(view, out, done, "Archived").map(drop),
+            ),
+            Self::Remove(which) => change::remove(app, |view| view.reminder(&which.reference)),
+        }
+    }
+}
+
+fn report(view: &View, out: &mut Output, outcome: &Outcome) -> Result<()> {
+    let reminder = render::outcome(view, out, outcome, "Moved")?.memory;
+    if let Some(due) = reminder.moment("due").filter(|_| !out.json) {
+        out.line(&format!("It is due {}.", due.local()));
+    }
+    Ok(())
+}
+
+fn list(view: &View, out: &mut Output, listing: &Listing) -> Result<()> {
+    let reminders = view.reminders(listing.domain.as_deref(), listing.selection(&[]).life)?;
+    let numbered: Vec<_> = view
+        .due_numbers(&reminders, !out.json)
+        .into_iter()
+        .zip(&reminders)
+        .collect();
+    render::mention_if_empty(out, &numbered);
+    out.each(
+        &numbered,
+        |(number, entry)| render::json_with(view, &entry.row, json!({ "number": number })),
+        |out, (number, entry)| {
+            let due = entry
+                .memory
+                .moment("due")
+                .map_or("no date".into(), Moment::local);
+            let lead = number.map_or(String::new(), |number| format!("DUE NOW {number}. "));
+            out.styled(&[
+                (ALERT, &lead),
+                (PLAIN, &render::title(&entry.row.title)),
+                (FAINT, &format!("  {due}  ")),
+                (SLUG, &entry.row.slug),
+                (ALERT, &entry.row.marks()),
+            ]);
+            Ok(())
+        },
+    )
+}

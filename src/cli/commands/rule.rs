@@ -1,0 +1,178 @@
+//! `rule`
+
+use clap::Subcommand;
+use serde_json::json;
+
+use super::change;
+use crate::cli::app::App;
+use crate::cli::args::{New, Secrets, Target, Words};
+use crate::cli::output::{self, ALERT, FAINT, Output, PLAIN, SLUG};
+use crate::cli::render;
+use crate::error::Result;
+use crate::format::{Kind, Memory};
+use crate::ops::read::rules;
+use crate::ops::write::{Outcome, Revision};
+use crate::session::View;
+use crate::text::one_line;
+
+const KINDS: &[Kind] = &[Kind::Rule];
+
+#[derive(Subcommand)]
+pub enum Rule {
+    /// Add a rule, and say when it will come before an agent
+    #[command(
+        after_help = "Example:\n  memrepo rule add --domain billing --text \"Never round before summing\" --keywords invoice,vat"
+    )]
+    Add {
+        /// The domain that it belongs to. The rules of `global` always apply
+        #[arg(long)]
+        domain: String,
+        /// What to do or avoid
+        #[arg(long, allow_hyphen_values = true)]
+        text: String,
+        #[command(flatten)]
+        details: Details,
+        #[command(flatten)]
+        new: New,
+    },
+    /// List rules, numbered within each domain
+    #[command(after_help = "Example:\n  memrepo rule list --domain billing")]
+    List {
+        /// Only this domain
+        #[arg(long)]
+        domain: Option<String>,
+    },
+    /// Change a rule in place
+    #[command(
+        after_help = "Example:\n  memrepo rule update billing.never-round-before-summing --path \"src/billing/**\""
+    )]
+    Update {
+        #[command(flatten)]
+        target: Target,
+        /// What to do or avoid
+        #[arg(long, allow_hyphen_values = true)]
+        text: Option<String>,
+        #[command(flatten)]
+        details: Details,
+        #[command(flatten)]
+        secrets: Secrets,
+    },
+    /// Delete a rule
+    #[command(after_help = "Example:\n  memrepo rule remove --domain billing --index 2")]
+    Remove {
+        /// A slug, alias, path or title
+        #[arg(
+            value_name = "REF",
+            required_unless_present = "index",
+            conflicts_with = "index"
+        )]
+        reference: Option<String>,
+        /// The domain that --index counts in
+        #[arg(long)]
+        domain: Option<String>,
+        /// The rule's number in `rule list`
+        #[arg(long, value_name = "N", requires = "domain")]
+        index: Option<usize>,
+    },
+}
+
+#[derive(clap::Args)]
+pub struct Details {
+    /// Why
+    #[arg(long, allow_hyphen_values = true)]
+    rationale: Option<String>,
+    /// It applies only on a prompt that holds one of these
+    #[arg(long, value_name = "A,B")]
+    keywords: Vec<Words>,
+    /// It applies only when a tool touches a file that matches one of these
+    #[arg(long, value_name = "GLOB")]
+    path: Vec<Words>,
+}
+
+impl Rule {
+    pub fn run(self, app: &mut App) -> Result<()> {
+        match self {
+            Self::Add {
+                domain,
+                text,
+                details,
+                new,
+            } => {
+                let rule = Memory::new(Kind::Rule)
+                    .with_body(&app.text(&text)?)
+                    .with("why", app.optional_text(&details.rationale)?)
+                    .with("keywords", Words::all(&details.keywords))
+                    .with("paths", Words::all(&details.path));
+                let draft = new.draft(&domain, rule);
+                app.write(new.secrets, |tx| tx.create(draft.clone()), report)
+            }
+            Self::Update {
+                target,
+                text,
+                details,
+                secrets,
+            } => {
+                let revision = Revision {
+                    body: app.optional_text(&text)?,
+                    ..Revision::default()
+                }
+                .with("why", app.optional_text(&details.rationale)?)
+                .with("keywords", Words::given(&details.keywords))
+                .with("paths", Words::given(&details.path))
+                .required()?;
+                app.write(
+                    secrets,
+                    |tx| tx.revise_of(&target.reference, KINDS, "rule", &revision),
+                    report,
+                )
+            }
+            Self::List { domain } => app.read(|view, out| list(view, out, domain.as_deref())),
+            Self::Remove {
+                reference: Some(reference),
+                ..
+            } => change::remove(app, |view| view.get_of(&reference, KINDS, "rule")),
+            Self::Remove { domain, index, .. } => change::remove(app, |view| {
+                view.entry(
+                    &view.rule_at(domain.as_deref().unwrap_or_default(), index.unwrap_or(0))?,
+                )
+            }),
+        }
+    }
+}
+
+fn report(view: &View, out: &mut Output, outcome: &Outcome) -> Result<()> {
+    let rule = render::outcome(view, out, outcome, "Updated")?.memory;
+    match view.occasions(&rule)?.join(", and ") {
+        never if never.is_empty() => output::notice(&format!(
+            "the rule will never fire as it is; {}",
+            rules::how_to_fire(&rule)
+        )),
+        occasions if !out.json => out.line(&format!("It fires {occasions}.")),
+        _ => {}
+    }
+    Ok(())
+}
+
+fn list(view: &View, out: &mut Output, domain: Option<&str>) -> Result<()> {
+    view.mention_if_unknown(domain)?;
+    let rules = view.numbered_rules(domain)?;
+    render::mention_if_empty(out, &rules);
+    out.each(
+        &rules,
+        |(number, row)| render::json_with(view, row, json!({ "index": number })),
+        |out, (number, row)| {
+            if *number == 1 {
+                out.styled(&[(output::STRONG, &row.domain)]);
+            }
+            let text = one_line(&view.entry(row)?.memory.statement());
+            out.styled(&[
+                (FAINT, &format!("{number:3}. ")),
+                (PLAIN, &text),
+                (PLAIN, "  "),
+                (SLUG, &row.slug),
+                (ALERT, &row.marks()),
+            ]);
+            Ok(())
+        },
+    )
+}

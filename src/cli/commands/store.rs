@@ -1,0 +1,233 @@
+//! `init`, `status`, `commit` and `index`
+
+use std::path::PathBuf;
+
+use clap::Args;
+use serde_json::json;
+
+use crate::cli::app::App;
+use crate::cli::output::{self, ALERT, Output, PLAIN, STRONG};
+use crate::cli::user_config::UserConfig;
+use crate::error::{Result, bail};
+use crate::ops::read::status;
+use crate::session::Session;
+use crate::store::Allow;
+use crate::store::commit::hand_edits::held_by_reason;
+use crate::text::count;
+
+/// Make a store, adopting any Markdown that is already there
+#[derive(Args)]
+#[command(after_help = "Example:\n  memrepo init ~/notes")]
+pub struct Init {
+    /// Where. By default, the default store
+    dir: Option<PathBuf>,
+    /// Take over an existing git repository, in which every edit will then be committed
+    #[arg(long)]
+    adopt: bool,
+}
+
+impl Init {
+    pub fn run(self, app: &mut App) -> Result<()> {
+        let root = self.dir.map_or_else(|| app.store_root(false), Ok)?;
+        app.session = Some(Session::init(&root, self.adopt, App::settings(&root)?)?);
+        report_new_store(app)
+    }
+}
+
+pub fn report_new_store(app: &mut App) -> Result<()> {
+    let root = app.session()?.store.root.clone();
+    if let Err(error) = UserConfig::adopt_first_store(&root) {
+        output::notice(&format!(
+            "the store was not made the default: {}",
+            error.message
+        ));
+    }
+    let is_default = App::new(Default::default())
+        .store_root(false)
+        .is_ok_and(|default| default == root);
+    app.read(|view, out| {
+        let status = view.status()?;
+        out.either(&status, |out| {
+            out.line(&format!("The store at {} is ready, with {}.", status.store, count(status.memories, "memory")));
+            if !is_default {
+                out.line("It is not your default store. Use it from inside its folder, or with --store or MEMREPO_DIR.");
+            }
+        })
+    })
+}
+
+/// Show the store, waiting hand edits and anything that needs attention
+#[derive(Args)]
+#[command(after_help = "Example:\n  memrepo status")]
+pub struct Status {}
+
+impl Status {
+    pub fn run(self, app: &mut App) -> Result<()> {
+        let status = app.session()?.read(|view| view.status())?;
+        if !app.session()?.exists() {
+            output::notice(
+                "the store does not exist yet; the first `memrepo learn` or `memrepo init` makes it",
+            );
+        }
+        app.out.either(&status, |out| print_status(out, &status))
+    }
+}
+
+fn print_status(out: &mut Output, status: &status::Status) {
+    out.styled(&[(PLAIN, "Store "), (STRONG, &status.store)]);
+    let archived = if status.archived > 0 {
+        format!(", and {} archived", status.archived)
+    } else {
+        String::new()
+    };
+    out.line(&format!(
+        "{} in {}{archived}",
+        count(status.memories, "memory"),
+        count(status.domains, "domain")
+    ));
+    if !status.kinds.is_empty() {
+        out.line(&format!(
+            "  {}",
+            status
+                .kinds
+                .iter()
+                .map(|(kind, n)| format!("{kind} {n}"))
+                .collect::<Vec<_>>()
+                .join(", ")
+        ));
+    }
+    if let Some(remote) = &status.remote {
+        out.line(&format!(
+            "Syncs with {remote}: {} to send, {} to merge",
+            count(status.ahead.unwrap_or(0), "commit"),
+            status.behind.unwrap_or(0)
+        ));
+    }
+    let waiting = status.pending.iter().filter(|edit| edit.held.is_none());
+    let sections: [(&str, Vec<String>); 7] = [
+        (
+            "Writes are refused",
+            status.blocked.iter().cloned().collect(),
+        ),
+        (
+            "Hand edits, which the next write or `memrepo commit` commits",
+            waiting
+                .map(|edit| format!("{:8} {}", edit.change, edit.path))
+                .collect(),
+        ),
+        ("Hand edits held back", held_by_reason(&status.pending)),
+        (
+            "Files to fix",
+            status.bad_files.iter().map(ToString::to_string).collect(),
+        ),
+        (
+            "Files that share a slug",
+            status
+                .duplicates
+                .iter()
+                .map(|d| format!("{}: {}", d.slug, d.paths.join(", ")))
+                .collect(),
+        ),
+        (
+            "Conflicts, which `memrepo resolve` shows",
+            status.conflicts.clone(),
+        ),
+        (
+            "The last sync failed",
+            status
+                .sync_error
+                .iter()
+                .map(|failure| format!("{}: {}", failure.at, failure.message))
+                .collect(),
+        ),
+    ];
+    if sections.iter().all(|(_, lines)| lines.is_empty()) {
+        out.line("Everything is committed.");
+    }
+    for (heading, lines) in sections.iter().filter(|(_, lines)| !lines.is_empty()) {
+        out.styled(&[(ALERT, &format!("\n{heading}:"))]);
+        lines
+            .iter()
+            .for_each(|line| out.line(&format!("  {}", line.replace('\n', "\n  "))));
+    }
+}
+
+/// Commit hand edits now
+#[derive(Args)]
+#[command(after_help = "Example:\n  memrepo commit -m \"Tidy the billing notes\"")]
+pub struct Commit {
+    /// The commit message
+    #[arg(short, long, value_name = "MSG", allow_hyphen_values = true)]
+    message: Option<String>,
+    /// Commit files even if they look like they hold a key or a token
+    #[arg(long)]
+    allow_secret: bool,
+    /// Commit the deletion of many memories
+    #[arg(long)]
+    allow_mass_delete: bool,
+}
+
+impl Commit {
+    pub fn run(self, app: &mut App) -> Result<()> {
+        let message = app.optional_text(&self.message)?;
+        let allow = Allow {
+            secret: self.allow_secret,
+            mass_delete: self.allow_mass_delete,
+        };
+        let done = app.session()?.commit(allow, message.as_deref())?;
+        let (held, committed): (Vec<_>, Vec<_>) =
+            done.edits.iter().partition(|edit| edit.held.is_some());
+        let json = json!({
+            "commit": done.commit.map(|id| id.to_string()),
+            "committed": committed.iter().map(|edit| &edit.path).collect::<Vec<_>>(),
+            "held": held.iter().map(|edit| json!({ "path": edit.path, "reason": edit.held })).collect::<Vec<_>>(),
+        });
+        app.out.either(&json, |out| match done.commit {
+            Some(id) => out.line(&format!(
+                "Committed {} as {:.8}",
+                count(committed.len(), "file"),
+                id.to_string()
+            )),
+            None if held.is_empty() => out.line("Nothing to commit."),
+            None => {}
+        })?;
+        if !held.is_empty() {
+            bail!("{}", held_by_reason(held).join("\n"));
+        }
+        Ok(())
+    }
+}
+
+/// Bring the index and the vectors up to date
+#[derive(Args)]
+#[command(after_help = "Example:\n  memrepo index --rebuild")]
+pub struct Index {
+    /// Throw the index away and make it again
+    #[arg(long)]
+    rebuild: bool,
+}
+
+impl Index {
+    pub fn run(self, app: &mut App) -> Result<()> {
+        if self.rebuild {
+            app.session()?.discard_index();
+        }
+        app.read(|view, out| {
+            let (memories, embedded) = (view.count_all()?, view.embed_all()?);
+            out.either(
+                &json!({ "memories": memories, "embedded": embedded }),
+                |out| {
+                    let newly = if embedded > 0 {
+                        format!(", of which {embedded} were just embedded")
+                    } else {
+                        String::new()
+                    };
+                    out.line(&format!(
+                        "The index holds {}{newly}.",
+                        count(memories, "memory")
+                    ))
+                },
+            )
+        })
+    }
+}

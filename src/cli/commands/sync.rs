@@ -1,0 +1,283 @@
+//! `clone`, `sync`, `resolve` and git's merge driver
+
+use std::io::IsTerminal;
+use std::path::PathBuf;
+use std::time::Duration;
+
+use clap::{Args, ValueEnum};
+use serde_json::json;
+
+use super::store;
+use crate::cli::app::App;
+use crate::cli::output::{self, ALERT, FAINT, Output, PLAIN, SLUG, STRONG};
+use crate::cli::render;
+use crate::cli::user_config::UserConfig;
+use crate::error::{AtPath, Result};
+use crate::index::Entry;
+use crate::ops::read;
+use crate::ops::transfer::sync::Synced;
+use crate::ops::write::Keep;
+use crate::platform::process;
+use crate::session::{Session, View};
+use crate::store::git::Network;
+use crate::store::sync::driver;
+use crate::store::sync::remote::Upstream;
+use crate::store::{Allow, Store};
+use crate::text::{count, some_of};
+
+const ARRIVALS_SHOWN: usize = 20;
+
+fn network(config: &UserConfig) -> Network {
+    Network {
+        may_prompt: std::io::stdin().is_terminal() && std::io::stderr().is_terminal(),
+        patience: Duration::from_secs(config.sync.timeout_seconds.into()),
+    }
+}
+
+/// Starts a sync that nobody waits for, if the user has asked for that.
+pub fn start_if_automatic(store: &Store) {
+    let has_remote = || {
+        store
+            .git()
+            .ok()
+            .and_then(|git| Upstream::of(&git, &git.branch().ok()??))
+            .is_some()
+    };
+    if UserConfig::load().is_ok_and(|config| config.sync.auto)
+        && has_remote()
+        && let Ok(program) = std::env::current_exe()
+    {
+        let mut command = std::process::Command::new(program);
+        command
+            .args(["sync", "--automatic", "--store"])
+            .arg(&store.root)
+            .current_dir(&store.root);
+        process::spawn_detached(command);
+    }
+}
+
+/// Make a store from a remote, even an empty one
+#[derive(Args)]
+#[command(after_help = "Example:\n  memrepo clone git@example.com:me/memory.git")]
+pub struct Clone {
+    /// Any address that git takes
+    url: String,
+    /// Where. By default, the default store
+    dir: Option<PathBuf>,
+    /// Take over a repository that is not a store, in which every edit will then be committed
+    #[arg(long)]
+    adopt: bool,
+}
+
+impl Clone {
+    pub fn run(self, app: &mut App) -> Result<()> {
+        let root = self.dir.map_or_else(|| app.store_root(false), Ok)?;
+        app.session = Some(Session::clone_from(
+            &self.url,
+            &root,
+            self.adopt,
+            App::settings(&root)?,
+            &network(&UserConfig::load()?),
+        )?);
+        store::report_new_store(app)
+    }
+}
+
+/// Commit hand edits, then fetch, merge and push
+#[derive(Args)]
+#[command(after_help = "Example:\n  memrepo sync --remote git@example.com:me/memory.git")]
+pub struct Sync {
+    /// The remote to use from now on
+    #[arg(long, value_name = "URL")]
+    remote: Option<String>,
+    /// Take in commits, made with plain git, that delete many memories
+    #[arg(long)]
+    allow_mass_delete: bool,
+    #[arg(long, hide = true)]
+    automatic: bool,
+}
+
+impl Sync {
+    pub fn run(self, app: &mut App) -> Result<()> {
+        let config = UserConfig::load()?;
+        if self.automatic {
+            let delay = Duration::try_from_secs_f32(config.sync.delay_seconds).unwrap_or_default();
+            return app.session()?.sync_soon(delay, &network(&config));
+        }
+        let allow = Allow {
+            mass_delete: self.allow_mass_delete,
+            ..Allow::default()
+        };
+        let synced = app
+            .session()?
+            .sync(self.remote.as_deref(), &network(&config), allow)?;
+        app.out.either(&synced, |out| print(out, &synced))
+    }
+}
+
+fn print(out: &mut Output, synced: &Synced) {
+    out.line(&match (synced.arrived.len(), synced.sent) {
+        (0, 0) => format!("Up to date with {}", synced.remote),
+        (arrived, sent) => format!(
+            "Synced with {}: {} arrived, {sent} sent",
+            synced.remote,
+            count(arrived, "change")
+        ),
+    });
+    let (rules, others): (Vec<_>, Vec<_>) = synced
+        .arrived
+        .iter()
+        .partition(|arrival| arrival.rule.is_some());
+    for arrival in rules.iter().chain(others.iter().take(ARRIVALS_SHOWN)) {
+        let rule = arrival
+            .rule
+            .as_ref()
+            .map(|text| format!("  rule: {}", render::title(text)))
+            .unwrap_or_default();
+        out.styled(&[
+            (FAINT, &format!("  {:8}", arrival.change)),
+            (SLUG, arrival.slug.as_ref().unwrap_or(&arrival.path)),
+            (ALERT, &rule),
+        ]);
+    }
+    if others.len() > ARRIVALS_SHOWN {
+        out.line(&format!("  and {} more", others.len() - ARRIVALS_SHOWN));
+    }
+    synced
+        .notes
+        .iter()
+        .for_each(|note| out.styled(&[(ALERT, "Note: "), (PLAIN, note)]));
+    if !synced.conflicts.is_empty() {
+        let names = some_of(&synced.conflicts, 10);
+        out.styled(&[
+            (ALERT, "Conflicts: "),
+            (
+                PLAIN,
+                &format!("{names}. Both sides are kept; see `memrepo resolve`."),
+            ),
+        ]);
+    }
+}
+
+/// Show conflicts side by side, or settle one
+#[derive(Args)]
+#[command(after_help = "Example:\n  memrepo resolve billing.vat-rates --keep other")]
+pub struct Resolve {
+    /// A memory, or the path of a kept copy. With none, all conflicts are shown
+    #[arg(value_name = "REF")]
+    reference: Option<String>,
+    /// The side to keep
+    #[arg(long, requires = "reference")]
+    keep: Option<Side>,
+}
+
+#[derive(std::clone::Clone, Copy, ValueEnum)]
+enum Side {
+    Shown,
+    Other,
+}
+
+impl Resolve {
+    pub fn run(self, app: &mut App) -> Result<()> {
+        let (reference, keep) = match (self.reference, self.keep) {
+            (Some(reference), Some(Side::Shown)) => (reference, Keep::Shown),
+            (Some(reference), Some(Side::Other)) => (reference, Keep::Other),
+            (Some(reference), None) => {
+                return app.read(|view, out| side_by_side(view, out, &view.get(&reference)?));
+            }
+            (None, _) => return app.read(list),
+        };
+        if !app
+            .session()?
+            .read(|view| view.kept_copies())?
+            .contains(&reference)
+        {
+            return app.write(
+                Allow::default(),
+                |tx| tx.settle(&reference, keep),
+                |view, out, done| render::outcome(view, out, done, "Settled").map(drop),
+            );
+        }
+        app.write(
+            Allow::default(),
+            |tx| tx.settle_copy(&reference, keep),
+            |_, out, path| {
+                out.either(&json!({ "path": path }), |out| {
+                    out.line(&format!("Settled {path}"))
+                })
+            },
+        )
+    }
+}
+
+fn list(view: &View, out: &mut Output) -> Result<()> {
+    let (entries, copies) = (view.conflicted()?, view.kept_copies()?);
+    for copy in &copies {
+        output::notice(&format!(
+            "{copy} holds the other side of the file beside it; settle it with `memrepo resolve {copy} --keep shown|other`"
+        ));
+    }
+    if entries.is_empty() && copies.is_empty() && !out.json {
+        out.line("There are no conflicts.");
+    }
+    out.each(
+        &entries,
+        |entry| view.json(entry),
+        |out, entry| side_by_side(view, out, entry),
+    )
+}
+
+fn side_by_side(view: &View, out: &mut Output, entry: &Entry) -> Result<()> {
+    out.either(&view.json(entry)?, |out| {
+        render::row(out, "", &entry.row);
+        for conflict in entry.memory.conflicts() {
+            out.styled(&[(STRONG, &format!("  {}", conflict.field))]);
+            for (side, value) in [
+                ("shown", &entry.memory.shown_against(&conflict)),
+                ("other", &conflict.other),
+            ] {
+                out.styled(&[
+                    (FAINT, &format!("    {side}  ")),
+                    (
+                        PLAIN,
+                        &read::plain(&value.to_json()).replace('\n', "\n           "),
+                    ),
+                ]);
+            }
+        }
+        match entry.row.conflicted {
+            true => out.line(&format!(
+                "  Settle it with `memrepo resolve {} --keep shown|other`, or by hand.",
+                entry.row.slug
+            )),
+            false => out.line("  It has no conflict."),
+        }
+    })
+}
+
+/// Merge one file for git
+#[derive(Args)]
+#[command(after_help = "Example:\n  memrepo merge-driver %O %A %B %P")]
+pub struct MergeDriver {
+    /// The common ancestor
+    base: PathBuf,
+    /// Our side, which receives the result
+    ours: PathBuf,
+    /// Their side
+    theirs: PathBuf,
+    /// The file's path in the store
+    #[arg(default_value = "memory.md")]
+    path: String,
+}
+
+impl MergeDriver {
+    pub fn run(self) -> Result<()> {
+        let [base, ours, theirs] =
+            [&self.base, &self.ours, &self.theirs].map(|file| std::fs::read(file).at(file));
+        std::fs::write(
+            &self.ours,
+            driver::merge(&self.path, [base?, ours?, theirs?])?,
+        )
+        .at(&self.ours)
+    }
+}

@@ -1,0 +1,200 @@
+//! Typed links from one memory to another.
+
+use std::collections::HashSet;
+
+use super::value::{Fields, Value};
+use super::{Memory, keys, markdown, slug};
+use crate::format;
+
+pub const RELATIONS: [&str; 15] = [
+    "caused_by",
+    "led_to",
+    "blocked_by",
+    "unblocks",
+    "connects_to",
+    "contradicts",
+    "depends_on",
+    "is_example_of",
+    "governed_by",
+    "resolved",
+    "resolved_by",
+    "supersedes",
+    "about",
+    "part_of",
+    "corrects",
+];
+
+/// Derived from links in the text, and never written.
+pub const LINKS_TO: &str = "links_to";
+
+#[derive(Debug, Clone, Default, PartialEq)]
+pub struct Edge {
+    pub rel: String,
+    /// A slug, alias, path or file name, without brackets.
+    pub to: String,
+    pub because: Option<String>,
+    pub verdict: Option<String>,
+    pub created: Option<String>,
+}
+
+impl Edge {
+    pub fn new(rel: &str, to: &str) -> Self {
+        Self {
+            rel: rel.into(),
+            to: to.into(),
+            ..Self::default()
+        }
+    }
+
+    /// Reads an item of `edges`.
+    pub fn from_value(value: &Value) -> Option<Self> {
+        let Some(fields) = value.as_map() else {
+            return Some(Self::new("connects_to", target(value)?));
+        };
+        let text = |key| fields.text(key).map(str::to_owned);
+        Some(Self {
+            rel: relation_name(fields.text("rel").unwrap_or("connects_to")),
+            to: target(fields.get("to"))?.into(),
+            because: text("because"),
+            verdict: text("verdict"),
+            created: text("created"),
+        })
+    }
+
+    pub fn to_value(&self) -> Value {
+        let fields = Fields::default()
+            .with("rel", self.rel.as_str())
+            .with("to", format!("[[{}]]", self.to))
+            .with("because", self.because.clone())
+            .with("verdict", self.verdict.clone())
+            .with("created", self.created.clone());
+        Value::Map(fields)
+    }
+}
+
+/// An edge's id depends on nothing but its ends and relation.
+pub fn edge_id(from: &str, rel: &str, to: &str) -> String {
+    format!(
+        "edge-{}",
+        &format::digest(format!("{from} {rel} {to}"))[..8]
+    )
+}
+
+/// `Caused by` and `caused-by` are `caused_by`.
+pub fn relation_name(text: &str) -> String {
+    text.trim().to_lowercase().replace(['-', ' '], "_")
+}
+
+/// The name in `[[name#heading|label]]`, or a bare name. Unquoted, YAML reads the brackets as lists.
+pub fn target(value: &Value) -> Option<&str> {
+    let text = value.scalars().first()?.trim();
+    let name = match text
+        .strip_prefix("[[")
+        .and_then(|rest| rest.strip_suffix("]]"))
+    {
+        Some(link) => link,
+        None => text,
+    };
+    name.split(['|', '#'])
+        .next()
+        .map(str::trim)
+        .filter(|name| !name.is_empty())
+}
+
+/// The edges that front matter states: under `edges`, and as properties named for a relation.
+pub fn stated(fields: &Fields) -> Vec<Edge> {
+    let mut edges: Vec<_> = fields
+        .get("edges")
+        .items()
+        .iter()
+        .filter_map(Edge::from_value)
+        .collect();
+    for (key, value) in fields.iter().filter(|(key, _)| keys::rank(key).is_none()) {
+        let rel = relation_name(key);
+        if RELATIONS.contains(&rel.as_str()) {
+            let links = value.items().iter().filter(|item| is_link(item));
+            edges.extend(links.filter_map(target).map(|to| Edge::new(&rel, to)));
+        }
+    }
+    edges
+}
+
+/// Tells a link from another use of a property's name, such as `resolved: true`.
+pub fn is_link(value: &Value) -> bool {
+    match value {
+        Value::List(_) => true,
+        Value::Text(text) => text.starts_with("[[") || slug::is_slug(text),
+        _ => false,
+    }
+}
+
+impl Memory {
+    /// The edges that the front matter states, then one `links_to` for each other link.
+    pub fn edges(&self) -> Vec<Edge> {
+        let mut edges = stated(&self.fields);
+        let holds_links = |key: &str| {
+            !["edges", "conflicts", "source"].contains(&key)
+                && !RELATIONS.contains(&relation_name(key).as_str())
+        };
+        let properties = self.fields.iter().flat_map(|(key, value)| {
+            value
+                .scalars()
+                .into_iter()
+                .filter(move |text| text.contains('[') && holds_links(key))
+        });
+        let links = properties
+            .chain([self.prose()])
+            .flat_map(|text| markdown::links(text, &self.path));
+        edges.extend(links.map(|to| Edge::new(LINKS_TO, &to)));
+        if edges.len() > 1 {
+            let mut seen = HashSet::new();
+            edges.retain(|edge| seen.insert((edge.rel.clone(), slug::lookup_key(&edge.to))));
+        }
+        edges
+    }
+
+    /// Drops stated edges, from `edges` and from the properties named for a relation.
+    pub fn retain_edges(&mut self, keep: impl Fn(&Edge) -> bool) {
+        for (key, value) in self.fields.clone().iter() {
+            let rel = relation_name(key);
+            let read = |item: &Value| match rel.as_str() {
+                "edges" => Edge::from_value(item),
+                _ if RELATIONS.contains(&rel.as_str()) && is_link(item) => {
+                    target(item).map(|to| Edge::new(&rel, to))
+                }
+                _ => None,
+            };
+            let kept: Vec<_> = value
+                .items()
+                .iter()
+                .filter(|item| read(item).is_none_or(|edge| keep(&edge)))
+                .cloned()
+                .collect();
+            if kept.len() < value.items().len() {
+                self.fields.set(key, kept);
+            }
+        }
+    }
+
+    /// Points edges and wikilinks at the new slug that `renamed` gives for the one they name.
+    pub fn relink<'a>(&mut self, renamed: &dyn Fn(&str) -> Option<&'a str>) {
+        fn relink<'a>(value: &mut Value, key: &str, renamed: &dyn Fn(&str) -> Option<&'a str>) {
+            let takes_slug = key == "to" || key == "edges" || RELATIONS.contains(&key);
+            match value {
+                Value::Text(text) => {
+                    let bare = renamed(text).filter(|_| takes_slug);
+                    *text = bare.map_or_else(|| markdown::relinked(text, renamed), str::to_owned);
+                }
+                Value::List(items) => items.iter_mut().for_each(|item| relink(item, key, renamed)),
+                Value::Map(fields) => {
+                    (fields.0.iter_mut()).for_each(|(key, value)| relink(value, key, renamed))
+                }
+                _ => {}
+            }
+        }
+        for (key, value) in self.fields.0.iter_mut() {
+            relink(value, key, renamed);
+        }
+        self.body = markdown::relinked(&self.body, renamed);
+    }
+}

@@ -1,0 +1,160 @@
+//! Three-way merging of front matter, field by field.
+
+use std::collections::{HashMap, HashSet};
+
+use crate::format::edge::Edge;
+use crate::format::time::Moment;
+use crate::format::value::{Fields, Value};
+use crate::format::{Memory, emit, keys, slug};
+
+/// An item of `conflicts`.
+pub fn conflict(field: &str, other: Value) -> Value {
+    Value::Map(Fields::default().with("field", field).with("other", other))
+}
+
+/// The side that changed, unless both did and differ.
+pub fn changed_side<T: PartialEq>(base: T, shown: T, other: T) -> Option<T> {
+    match () {
+        _ if shown == other || other == base => Some(shown),
+        _ if shown == base => Some(other),
+        _ => None,
+    }
+}
+
+/// The merged fields. What they do not show goes to `conflicts`.
+pub fn merge(versions: [&Memory; 3], conflicts: &mut Vec<Value>) -> Fields {
+    let [_, shown, other] = versions;
+    let mut merged = Fields::default();
+    let only_other = other.fields.iter().filter(|(key, _)| {
+        shown.fields.exact(key).is_none() && !(keys::rank(key).is_some() && shown.fields.holds(key))
+    });
+    for (key, _) in shown.fields.iter().chain(only_other) {
+        let [base, shown, other] = versions.map(|version| match keys::rank(key) {
+            Some(_) if version.fields.holds(key) => {
+                version.fields.exact(key).or(Some(version.fields.get(key)))
+            }
+            _ => version.fields.exact(key),
+        });
+        let value = match changed_side(base, shown, other) {
+            Some(value) => value.cloned(),
+            None => Some(reconcile(
+                key,
+                versions,
+                [base, shown, other].map(|value| value.unwrap_or(&Value::Null)),
+                conflicts,
+            ))
+            .filter(|value| !value.is_empty()),
+        };
+        if let Some(value) = value {
+            merged.0.push((key.to_owned(), value));
+        }
+    }
+    merged
+}
+
+/// A field that both sides changed differently.
+fn reconcile(
+    key: &str,
+    versions: [&Memory; 3],
+    values: [&Value; 3],
+    conflicts: &mut Vec<Value>,
+) -> Value {
+    let name = key.to_ascii_lowercase();
+    let [_, shown, other] = values;
+    let instants =
+        [shown, other].map(|value| Some(Moment::parse(value.as_text()?).ok()?.instant()));
+    let is_list = |value: &Value| matches!(value, Value::List(_) | Value::Null);
+    match (name.as_str(), instants) {
+        (_, [Some(a), Some(b)]) if a == b && keys::is_date(key) => shown.clone(),
+        ("updated" | "warned", [a, b]) => (if a >= b { shown } else { other }).clone(),
+        ("created" | "archived", [Some(a), Some(b)]) => {
+            (if a <= b { shown } else { other }).clone()
+        }
+        (name, _) if keys::WORD_LISTS.contains(&name) => {
+            let lists = versions.map(|version| Value::from(version.list(name)));
+            set(key, lists.each_ref(), conflicts)
+        }
+        ("edges" | "mentions" | "conflicts", _) => set(key, values, conflicts),
+        _ if is_list(shown) && is_list(other) => set(key, values, conflicts),
+        _ => {
+            conflicts.push(conflict(key, other.clone()));
+            shown.clone()
+        }
+    }
+}
+
+/// What makes two items of a list the same item.
+pub fn identity(key: &str, item: &Value) -> String {
+    match Edge::from_value(item).filter(|_| key.eq_ignore_ascii_case("edges")) {
+        Some(edge) => format!("{} {}", edge.rel, slug::lookup_key(&edge.to)),
+        None => item
+            .as_text()
+            .map_or_else(|| emit::flow(item), str::to_owned),
+    }
+}
+
+/// Additions and removals both hold. An item that one side removed and the other changed stays.
+fn set(key: &str, lists: [&Value; 3], conflicts: &mut Vec<Value>) -> Value {
+    // Items that are alike are told apart by their count, so that none is dropped.
+    let numbered = lists.map(|list| {
+        let mut counts = HashMap::<String, usize>::new();
+        let items = list.items().iter().map(|item| {
+            let name = identity(key, item);
+            let count = counts.entry(name.clone()).or_default();
+            *count += 1;
+            ((name, *count), item)
+        });
+        items.collect::<Vec<_>>()
+    });
+    let by_name = numbered
+        .each_ref()
+        .map(|items| items.iter().cloned().collect::<HashMap<_, _>>());
+    let (mut merged, mut seen) = (Vec::new(), HashSet::new());
+    for (name, _) in numbered[1]
+        .iter()
+        .chain(&numbered[2])
+        .filter(|(name, _)| seen.insert(name))
+    {
+        let [base, shown, other] = by_name.each_ref().map(|items| items.get(name).copied());
+        merged.extend(match (changed_side(base, shown, other), shown, other) {
+            (Some(item), ..) => item.cloned(),
+            (None, Some(shown), Some(other)) => Some(edge(key, base, shown, other, conflicts)),
+            (None, shown, other) => shown.or(other).cloned(),
+        });
+    }
+    Value::List(merged)
+}
+
+/// One edge, of which each side has its own version.
+fn edge(
+    key: &str,
+    base: Option<&Value>,
+    shown: &Value,
+    other: &Value,
+    conflicts: &mut Vec<Value>,
+) -> Value {
+    let (Some(mine), Some(theirs)) = (shown.as_map(), other.as_map()) else {
+        return (if shown.as_map().is_some() {
+            shown
+        } else {
+            other
+        })
+        .clone();
+    };
+    let (mut merged, mut clashes) = (mine.clone(), false);
+    for (part, value) in theirs
+        .iter()
+        .filter(|(part, _)| !["rel", "to"].contains(part))
+    {
+        let old = base
+            .and_then(Value::as_map)
+            .map_or(&Value::Null, |old| old.get(part));
+        match changed_side(old, mine.get(part), value) {
+            Some(value) => merged.set(part, value.clone()),
+            None if part == "created" => merged.set(part, mine.text(part).min(value.as_text())),
+            None => clashes = true,
+        }
+    }
+    conflicts.extend(clashes.then(|| conflict(key, other.clone())));
+    Value::Map(merged)
+}

@@ -1,0 +1,136 @@
+//! Keys and values in order, in which a key is found without a scan however many there are.
+
+use std::collections::HashMap;
+use std::ops::{Deref, DerefMut};
+use std::sync::OnceLock;
+
+use super::value::Value;
+
+/// Up to here a scan is faster than a table.
+const MAX_SCANNED: usize = 32;
+
+type Pair = (String, Value);
+
+#[derive(Debug, Clone, Default)]
+pub struct Pairs {
+    pairs: Vec<Pair>,
+    /// Made on first use, and boxed because every [`Value`] has room for it.
+    places: OnceLock<Box<Places>>,
+}
+
+/// Where the spellings of each key are, by the key in lower case.
+#[derive(Debug, Clone, Default)]
+struct Places(HashMap<String, Vec<usize>>);
+
+impl Places {
+    fn add(&mut self, key: &str, at: usize) {
+        self.0.entry(key.to_ascii_lowercase()).or_default().push(at);
+    }
+}
+
+impl Pairs {
+    /// The key as it is spelled, or else its first spelling in another letter case.
+    pub fn position(&self, key: &str) -> Option<usize> {
+        if self.len() <= MAX_SCANNED {
+            let exact = self.iter().position(|(name, _)| name == key);
+            return exact.or_else(|| {
+                self.iter()
+                    .position(|(name, _)| name.eq_ignore_ascii_case(key))
+            });
+        }
+        let places = self.places.get_or_init(|| {
+            let mut places = Box::<Places>::default();
+            self.iter()
+                .enumerate()
+                .for_each(|(at, (key, _))| places.add(key, at));
+            places
+        });
+        let spellings = places.0.get(&key.to_ascii_lowercase())?;
+        let exact = spellings.iter().find(|&&at| self[at].0 == key);
+        exact.or(spellings.first()).copied()
+    }
+
+    pub fn push(&mut self, pair: Pair) {
+        if let Some(places) = self.places.get_mut() {
+            places.add(&pair.0, self.pairs.len());
+        }
+        self.pairs.push(pair);
+    }
+
+    pub fn replace(&mut self, at: usize, value: Value) {
+        self.pairs[at].1 = value;
+    }
+
+    pub fn remove(&mut self, gone: usize) {
+        self.pairs.remove(gone);
+        for spellings in self
+            .places
+            .get_mut()
+            .into_iter()
+            .flat_map(|places| places.0.values_mut())
+        {
+            spellings.retain(|&at| at != gone);
+            spellings
+                .iter_mut()
+                .for_each(|at| *at -= usize::from(*at > gone));
+        }
+    }
+}
+
+impl Deref for Pairs {
+    type Target = Vec<Pair>;
+
+    fn deref(&self) -> &Vec<Pair> {
+        &self.pairs
+    }
+}
+
+/// The caller may move any key, so the table is dropped.
+impl DerefMut for Pairs {
+    fn deref_mut(&mut self) -> &mut Vec<Pair> {
+        self.places.take();
+        &mut self.pairs
+    }
+}
+
+impl FromIterator<Pair> for Pairs {
+    fn from_iter<I: IntoIterator<Item = Pair>>(pairs: I) -> Self {
+        Self {
+            pairs: pairs.into_iter().collect(),
+            places: OnceLock::new(),
+        }
+    }
+}
+
+impl IntoIterator for Pairs {
+    type Item = Pair;
+    type IntoIter = std::vec::IntoIter<Pair>;
+
+    fn into_iter(self) -> Self::IntoIter {
+        self.pairs.into_iter()
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn the_table_finds_what_a_scan_finds() {
+        let (mut pairs, mut rng) = (Pairs::default(), fastrand::Rng::with_seed(1));
+        for _ in 0..5000 {
+            let key = format!("{}{}", ["key", "Key", "KEY"][rng.usize(..3)], rng.u8(..60));
+            let exact = pairs.iter().position(|(name, _)| *name == key);
+            let found = exact.or(pairs
+                .iter()
+                .position(|(name, _)| name.eq_ignore_ascii_case(&key)));
+            assert_eq!(pairs.position(&key), found);
+            match (found, rng.u8(..20)) {
+                (Some(at), 0..12) => pairs.remove(at),
+                (_, 12) => pairs.reverse(),
+                _ => pairs.push((key, Value::Null)),
+            }
+        }
+        assert!(pairs.len() > MAX_SCANNED);
+    }
+}

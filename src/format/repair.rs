@@ -1,0 +1,193 @@
+//! Mends files: values that YAML misreads, and what a line-by-line merge leaves behind.
+
+use std::collections::HashSet;
+use std::ops::Range;
+
+use super::front_matter::{chunks, indent_of, literal_entry, parse_entry};
+use super::source::{FALLBACK_MARKER, Layout, Source, conflict_marker_line};
+use super::value::Value;
+use super::{Memory, emit, keys, merge};
+use crate::format;
+
+/// Markers within markers come from merging a file that already held some.
+const MAX_NESTING: usize = 4;
+
+impl Memory {
+    fn entries(&self) -> Vec<Range<usize>> {
+        let Layout::Fenced { yaml, .. } = self.source.layout() else {
+            return Vec::new();
+        };
+        let ranges = chunks(&self.source.text[yaml.clone()]).into_iter();
+        ranges
+            .map(|range| yaml.start + range.start..yaml.start + range.end)
+            .collect()
+    }
+
+    fn with_text(&self, text: String) -> Self {
+        Self::parse(
+            &self.path,
+            &Source {
+                text,
+                ..self.source
+            }
+            .encode(),
+        )
+    }
+
+    /// The keys whose value YAML cuts short, as in `title: PR #12`. `# ` begins a real comment.
+    pub fn cut_keys(&self) -> Vec<String> {
+        let entries = self
+            .entries()
+            .into_iter()
+            .map(|range| &self.source.text[range]);
+        entries
+            .filter(|entry| is_cut(entry, false))
+            .filter_map(|entry| Some(literal_entry(entry)?.0))
+            .collect()
+    }
+
+    /// The memory with quotes around each value that YAML rejects or cuts. A program that knows no
+    /// YAML writes no comments, so for its files `any_hash` takes every `#` for text.
+    pub fn with_values_quoted(&self, any_hash: bool) -> Self {
+        // A conflict marker would be taken for the rest of the value above it.
+        let is_marked = matches!(self.source.layout(), Layout::Fenced { yaml, .. }
+            if conflict_marker_line(&self.source.text[yaml.clone()]).is_some());
+        if self.source.lossy || is_marked {
+            return self.clone();
+        }
+        let mut changes = Vec::new();
+        for range in self.entries() {
+            let entry = &self.source.text[range.clone()];
+            let Some((key, mut value)) = literal_entry(entry)
+                .filter(|_| parse_entry(entry).is_none() || is_cut(entry, any_hash))
+            else {
+                continue;
+            };
+            if keys::WORD_LISTS.contains(&key.as_str()) {
+                value = format::split_commas(
+                    value.as_text().unwrap_or_default().trim_matches(['[', ']']),
+                )
+                .into();
+            }
+            let comments: String = entry
+                .split_inclusive('\n')
+                .filter(|line| line.starts_with('#'))
+                .collect();
+            let quoted =
+                emit::entry(&key, &value, indent_of(entry)).replace('\n', self.source.line_end());
+            changes.push((range, quoted + &comments));
+        }
+        let text = spliced(&self.source.text, changes);
+        if text == self.source.text {
+            self.clone()
+        } else {
+            self.with_text(text)
+        }
+    }
+
+    /// For a file with conflict markers or a repeated key: its two versions, properly merged.
+    pub fn remerged(&self) -> Option<Vec<u8>> {
+        self.problem.as_ref()?;
+        Some(self.untangled(MAX_NESTING)?.source.encode())
+    }
+
+    fn untangled(&self, depth: usize) -> Option<Self> {
+        if self.problem.is_none() {
+            return Some(self.clone());
+        } else if depth == 0 || self.source.lossy {
+            return None;
+        }
+        let [base, ours, theirs] = match conflict_marker_line(&self.source.text) {
+            Some(_) => split_at_markers(&self.source.text),
+            None => self.split_at_repeated_keys()?,
+        }
+        .map(|text| self.with_text(text));
+        let merged = merge::merge(
+            Some(&base),
+            &ours.untangled(depth - 1)?,
+            &theirs.untangled(depth - 1)?,
+        )?;
+        Some(Self::parse(&self.path, &merged)).filter(|merged| merged.problem.is_none())
+    }
+
+    /// The file without the repeated keys, with the first of each, and with the others.
+    fn split_at_repeated_keys(&self) -> Option<[String; 3]> {
+        let text = &self.source.text;
+        let entries = self.entries();
+        let names = entries
+            .iter()
+            .map(|range| Some(parse_entry(&text[range.clone()])?.0))
+            .collect::<Option<Vec<_>>>()?;
+        let mut seen = HashSet::new();
+        let is_repeat: Vec<_> = names.iter().map(|name| !seen.insert(name)).collect();
+        let repeated: HashSet<_> = names
+            .iter()
+            .zip(&is_repeat)
+            .filter(|(_, again)| **again)
+            .map(|(name, _)| name)
+            .collect();
+        let keeping = |repeats: Option<bool>| {
+            let going = (0..entries.len())
+                .filter(|&at| repeated.contains(&names[at]) && Some(is_repeat[at]) != repeats);
+            spliced(text, going.map(|at| (entries[at].clone(), String::new())))
+        };
+        (!repeated.is_empty()).then(|| [None, Some(false), Some(true)].map(keeping))
+    }
+}
+
+/// The text with some ranges replaced. They come in order.
+fn spliced(text: &str, changes: impl IntoIterator<Item = (Range<usize>, String)>) -> String {
+    let (mut result, mut copied) = (String::new(), 0);
+    for (range, new) in changes {
+        result.extend([&text[copied..range.start], &new]);
+        copied = range.end;
+    }
+    result + &text[copied..]
+}
+
+fn is_cut(entry: &str, any_hash: bool) -> bool {
+    let Some((key, rest)) = entry.lines().next().and_then(|line| line.split_once(':')) else {
+        return false;
+    };
+    let Some((before, after)) = rest.split_once(" #") else {
+        return false;
+    };
+    let is_plain = parse_entry(entry).is_some_and(|(_, value)| match value {
+        Value::Null => true,
+        value => value.as_text() == Some(before.trim()),
+    });
+    let is_text = keys::rank(key.trim()).is_none()
+        || keys::TEXTS.contains(&key.trim())
+        || key.trim() == "tags";
+    is_plain && is_text && (any_hash || after.starts_with(char::is_alphanumeric))
+}
+
+/// The base and the two sides of a text with conflict markers.
+pub fn split_at_markers(text: &str) -> [String; 3] {
+    if let Some((ours, theirs)) = text.split_once(FALLBACK_MARKER) {
+        return [
+            "",
+            ours,
+            theirs.trim_start_matches(['\r', '\n', '\u{FEFF}']),
+        ]
+        .map(str::to_owned);
+    }
+    let (mut versions, mut side, mut depth) = (<[String; 3]>::default(), None, 0);
+    for line in text.split_inclusive('\n') {
+        let marker = line
+            .split_whitespace()
+            .next()
+            .filter(|word| line.starts_with(word));
+        depth += usize::from(marker == Some("<<<<<<<"));
+        match (marker, depth, side) {
+            (Some("<<<<<<<"), 1, _) => side = Some(1),
+            (Some("|||||||"), 1, Some(1)) => side = Some(0),
+            (Some("======="), 1, Some(0 | 1)) => side = Some(2),
+            (Some(">>>>>>>"), 1, _) => side = None,
+            (_, _, Some(side)) => versions[side] += line,
+            (_, _, None) => versions.iter_mut().for_each(|version| *version += line),
+        }
+        depth = depth.saturating_sub(usize::from(marker == Some(">>>>>>>")));
+    }
+    versions
+}

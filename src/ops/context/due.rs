@@ -1,0 +1,147 @@
+//! DUE NOW, and how a reminder that nobody answers comes to archive itself.
+
+use super::page::{Page, width};
+use crate::error::Result;
+use crate::format::Moment;
+use crate::format::time::DAY;
+use crate::index::{Entry, Life};
+use crate::ops::context;
+use crate::ops::write::due;
+use crate::session::{Tx, View};
+use crate::store::commit::message;
+use crate::text::{count, one_line, shell_word, shorten};
+
+const WARN_AFTER: i64 = 8 * DAY;
+const ARCHIVE_AFTER: i64 = 10 * DAY;
+const LEAST_NOTICE: i64 = 2 * DAY;
+/// A long list still leaves room for the rules.
+const ROOM: usize = 4_000;
+const MAX_ARCHIVED_AT_ONCE: usize = 5;
+
+/// A warning counts only if it is later than the due time.
+fn warned(reminder: &Entry) -> Option<i64> {
+    reminder
+        .memory
+        .moment("warned")
+        .map(Moment::unix)
+        .filter(|&warned| Some(warned) > due(reminder))
+}
+
+fn name(reminder: &Entry) -> String {
+    shorten(&one_line(&reminder.row.title), 120)
+}
+
+/// The reminders that are due, most overdue first.
+pub struct DueNow {
+    pub shown: Vec<(Entry, String)>,
+    more: usize,
+}
+
+impl View<'_> {
+    fn overdue(&self) -> Result<Vec<Entry>> {
+        let mut reminders = self.reminders(None, Life::Live)?;
+        reminders.retain(|entry| self.is_due(entry) && context::may_arrive(&entry.row));
+        Ok(reminders)
+    }
+
+    fn overdue_by(&self, reminder: &Entry) -> i64 {
+        self.now.timestamp() - due(reminder).unwrap_or_default()
+    }
+
+    fn archives_at(&self, reminder: &Entry) -> i64 {
+        (due(reminder).unwrap_or_default() + ARCHIVE_AFTER)
+            .max(warned(reminder).unwrap_or(self.now.timestamp()) + LEAST_NOTICE)
+    }
+
+    pub fn due_now(&self, mut overdue: Vec<Entry>) -> DueNow {
+        let (total, mut used) = (overdue.len(), 0);
+        let lines = overdue.drain(..).zip(1..).map(|(entry, number)| {
+            let late = self.overdue_by(&entry);
+            let since = if late < DAY { "due today".into() } else { format!("{} overdue", count((late / DAY) as usize, "day")) };
+            let mut line = format!("{number}. {} ({since}) [{}]{}", name(&entry), entry.row.slug, entry.row.marks());
+            if late >= WARN_AFTER {
+                let day = Moment::from_unix(self.archives_at(&entry)).local_day();
+                line += &format!("\n   It archives itself on {day}. To keep it: `memrepo reminder snooze {number} 3d`");
+            }
+            (entry, line)
+        });
+        let shown: Vec<_> = lines
+            .take_while(|(_, line)| {
+                used += width(line);
+                used <= ROOM
+            })
+            .collect();
+        DueNow {
+            more: total - shown.len(),
+            shown,
+        }
+    }
+
+    /// The reminders to archive, and those whose warning is about to be shown for the first time.
+    fn reminder_chores(&self) -> Result<[Vec<Entry>; 2]> {
+        let mut overdue = self.overdue()?;
+        let is_expired = |entry: &mut Entry| self.archives_at(entry) <= self.now.timestamp();
+        let expired = overdue
+            .extract_if(.., is_expired)
+            .take(MAX_ARCHIVED_AT_ONCE)
+            .collect();
+        let shown = self
+            .due_now(overdue)
+            .shown
+            .into_iter()
+            .map(|(entry, _)| entry);
+        Ok([
+            expired,
+            shown
+                .filter(|entry| self.overdue_by(entry) >= WARN_AFTER && warned(entry).is_none())
+                .collect(),
+        ])
+    }
+
+    pub fn has_reminder_chores(&self) -> Result<bool> {
+        Ok(self
+            .reminder_chores()?
+            .iter()
+            .any(|chores| !chores.is_empty()))
+    }
+
+    /// Returns the slugs in the order of their numbers.
+    pub fn write_due(&self, page: &mut Page, just_archived: &[Entry]) -> Result<Vec<String>> {
+        let DueNow { shown, more } = self.due_now(self.overdue()?);
+        page.section("DUE NOW");
+        shown.iter().for_each(|(_, line)| page.line(line));
+        if more > 0 {
+            page.line(&format!("and {more} more: `memrepo reminder list`"));
+        }
+        page.section("Reminders that archived themselves");
+        for entry in just_archived {
+            page.line(&format!(
+                "- {}. To bring it back: `memrepo reminder unarchive {}`",
+                name(entry),
+                shell_word(&entry.row.slug)
+            ));
+        }
+        Ok(shown.into_iter().map(|(entry, _)| entry.row.slug).collect())
+    }
+}
+
+impl Tx<'_> {
+    /// Returns those that it archived. `updated` stays, so that a person's change wins any merge.
+    pub fn do_reminder_chores(&mut self) -> Result<Vec<Entry>> {
+        let [expired, unwarned] = self.reminder_chores()?;
+        for entry in &expired {
+            let mut memory = entry.memory.clone();
+            memory.archive(
+                self.moment(),
+                Some("It was overdue, and the warning went unanswered."),
+            );
+            self.did(message::HOOK, format!("archive {}", entry.row.slug));
+            self.put(memory)?;
+        }
+        for entry in unwarned {
+            self.did(message::HOOK, format!("warn of {}", entry.row.slug));
+            self.put(entry.memory.with("warned", self.moment()))?;
+        }
+        Ok(expired)
+    }
+}

@@ -1,0 +1,89 @@
+//! Which memories an agent's session has been given, and in which version.
+
+use std::collections::HashMap;
+use std::fs;
+use std::io::{Read, Write};
+use std::time::Duration;
+
+use super::page::Briefing;
+use crate::format::digest;
+use crate::store::{FileLock, Store};
+
+const FOLDER: &str = "sessions";
+const PATIENCE: Duration = Duration::from_millis(400);
+const KEPT_FOR: Duration = Duration::from_secs(30 * 86_400);
+
+/// With no file, nothing is remembered, and memories arrive more often than they need to.
+#[derive(Default)]
+pub struct Seen {
+    lock: Option<FileLock>,
+    versions: HashMap<String, String>,
+}
+
+impl Seen {
+    /// Hooks of one session may run at once, so they take turns. `afresh` forgets what it was given.
+    pub fn open(store: &Store, session: &str, afresh: bool) -> Self {
+        let open = || {
+            let name = digest(session);
+            // About one session in sixteen clears up, with no counter to keep.
+            if afresh && name.starts_with('0') {
+                forget_old_sessions(store);
+            }
+            let path = store.new_state(&format!("{FOLDER}/{name}")).ok()?;
+            let mut lock = FileLock::take(&path, PATIENCE).ok()??;
+            let mut text = String::new();
+            match afresh {
+                true => lock.file.set_len(0).ok()?,
+                false => lock.file.read_to_string(&mut text).map(drop).ok()?,
+            }
+            let lines = text.lines().filter_map(|line| line.split_once(' '));
+            Some(Self {
+                versions: lines
+                    .map(|(version, slug)| (slug.into(), version.into()))
+                    .collect(),
+                lock: Some(lock),
+            })
+        };
+        open().unwrap_or_default()
+    }
+
+    pub fn has(&self, slug: &str, version: &str) -> bool {
+        self.versions
+            .get(slug)
+            .is_some_and(|known| known == version)
+    }
+
+    /// In any version.
+    pub fn knows(&self, slug: &str) -> bool {
+        self.versions.contains_key(slug)
+    }
+
+    pub fn record(&mut self, briefing: &Briefing) {
+        let lines: String = briefing
+            .memories
+            .iter()
+            .map(|given| format!("{} {}\n", given.version, given.slug))
+            .collect();
+        let _ = self
+            .lock
+            .as_mut()
+            .map(|lock| lock.file.write_all(lines.as_bytes()));
+    }
+}
+
+fn forget_old_sessions(store: &Store) {
+    for file in fs::read_dir(store.state(FOLDER))
+        .into_iter()
+        .flatten()
+        .flatten()
+    {
+        let age = file
+            .metadata()
+            .and_then(|file| file.modified())
+            .ok()
+            .and_then(|time| time.elapsed().ok());
+        if age.is_some_and(|age| age > KEPT_FOR) {
+            let _ = fs::remove_file(file.path());
+        }
+    }
+}

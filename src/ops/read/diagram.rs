@@ -1,0 +1,230 @@
+//! A part of the graph that is small enough to draw, and the text formats that draw it.
+
+use std::cmp::Reverse;
+use std::collections::{BinaryHeap, HashMap};
+use std::fmt::Write;
+
+use serde_json::json;
+
+use super::json::Link;
+use crate::error::Result;
+use crate::index::{Filter, Order, Row, Tie};
+use crate::session::{Selection, View};
+use crate::text::one_line;
+
+const LABEL_CHARS: usize = 40;
+
+pub struct Picture {
+    pub nodes: Vec<Row>,
+    /// From one position in `nodes`, by a relation, to another.
+    pub edges: Vec<(usize, String, usize)>,
+    /// Before the picture was cut to its best-connected part.
+    pub nodes_total: usize,
+    pub edges_total: usize,
+}
+
+impl View<'_> {
+    /// A memory, which comes first, and its live neighbours.
+    pub fn picture_around(&self, row: &Row, depth: usize, limit: usize) -> Result<Picture> {
+        let reached = self.walk(
+            vec![row.clone()],
+            depth,
+            |_| true,
+            |reached| reached.len() > limit,
+        )?;
+        let depths: HashMap<_, _> = reached
+            .iter()
+            .map(|found| (found.row.id, found.depth))
+            .collect();
+        let rows: Vec<_> = reached.into_iter().map(|found| found.row).collect();
+        let ties = self.index.ties(&Filter::of_ids(depths.keys().copied()))?;
+        Ok(Picture::of(rows, ties, limit, |row| depths[&row.id]))
+    }
+
+    pub fn picture_of(&self, selection: &Selection, limit: usize) -> Result<Picture> {
+        let rows = self.in_order(selection, Order::NewestFirst)?;
+        Ok(Picture::of(
+            rows,
+            self.index.ties(&self.filter(selection)?)?,
+            limit,
+            |_| 0,
+        ))
+    }
+
+    pub fn picture_json(&self, picture: &Picture) -> Result<serde_json::Value> {
+        let mut edges = Vec::new();
+        for group in picture.edges.chunk_by(|a, b| a.0 == b.0) {
+            let is_drawn = |link: &Link| {
+                group
+                    .iter()
+                    .any(|(_, rel, to)| *rel == link.rel && picture.nodes[*to].slug == link.to)
+            };
+            edges.extend(
+                self.outgoing(&self.entry(&picture.nodes[group[0].0])?.memory)?
+                    .into_iter()
+                    .filter(is_drawn),
+            );
+        }
+        let nodes: Vec<_> = picture.nodes.iter().map(|row| json!({ "slug": row.slug, "title": row.title, "kind": row.kind.name(), "domain": row.domain })).collect();
+        Ok(
+            json!({ "nodes": nodes, "edges": edges, "nodes_total": picture.nodes_total, "truncated": picture.is_cut() }),
+        )
+    }
+}
+
+impl Picture {
+    /// Within each `tier`, the best-connected come first.
+    fn of(
+        mut nodes: Vec<Row>,
+        mut ties: Vec<Tie>,
+        limit: usize,
+        tier: impl Fn(&Row) -> usize,
+    ) -> Self {
+        let mut degrees: HashMap<_, usize> = nodes.iter().map(|row| (row.id, 0)).collect();
+        ties.retain(|tie| degrees.contains_key(&tie.from) && degrees.contains_key(&tie.to));
+        ties.iter()
+            .flat_map(|tie| [tie.from, tie.to])
+            .for_each(|id| *degrees.entry(id).or_default() += 1);
+        nodes.sort_by_key(|row| (tier(row), Reverse(degrees[&row.id])));
+        let (nodes_total, edges_total) = (nodes.len(), ties.len());
+        if limit < nodes_total {
+            keep_connected(&mut nodes, &ties, limit, tier);
+        }
+        let positions: HashMap<_, _> = nodes
+            .iter()
+            .enumerate()
+            .map(|(at, row)| (row.id, at))
+            .collect();
+        let mut edges: Vec<_> = ties
+            .into_iter()
+            .filter_map(|tie| {
+                Some((
+                    *positions.get(&tie.from)?,
+                    tie.rel,
+                    *positions.get(&tie.to)?,
+                ))
+            })
+            .collect();
+        edges.sort();
+        Self {
+            nodes,
+            edges,
+            nodes_total,
+            edges_total,
+        }
+    }
+
+    pub fn is_cut(&self) -> bool {
+        self.nodes.len() < self.nodes_total
+    }
+
+    pub fn dot(&self) -> String {
+        // Graphviz reads entities and backslash codes inside a label.
+        let quoted = |text: &str| {
+            format!(
+                "\"{}\"",
+                text.replace('\\', "\\\\")
+                    .replace('"', "\\\"")
+                    .replace('&', "&amp;")
+            )
+        };
+        let mut text =
+            String::from("digraph memories {\n  rankdir=LR;\n  node [shape=box, style=rounded];\n");
+        for (at, row) in self.nodes.iter().enumerate() {
+            let _ = writeln!(
+                text,
+                "  n{at} [label={}, tooltip={}];",
+                quoted(&label(&row.title)),
+                quoted(&one_line(&format!("{} ({})", row.slug, row.kind)))
+            );
+        }
+        for (from, rel, to) in &self.edges {
+            let _ = writeln!(text, "  n{from} -> n{to} [label={}];", quoted(&label(rel)));
+        }
+        text + "}\n"
+    }
+
+    /// What to say of a picture that is cut.
+    pub fn caption(&self) -> Option<String> {
+        self.is_cut().then(|| {
+            format!(
+                "Showing the best-connected {} of {} memories.",
+                self.nodes.len(),
+                self.nodes_total
+            )
+        })
+    }
+
+    pub fn mermaid(&self) -> String {
+        // Mermaid reads `#code;` as a character, which keeps any text from being taken for syntax or HTML.
+        let escaped = |text: &str| -> String {
+            label(text)
+                .chars()
+                .map(|c| match c {
+                    '"' => "#quot;".into(),
+                    '#' | '<' | '>' | '&' | '`' | '%' | '\\' | '$' => format!("#{};", c as u32),
+                    _ => c.to_string(),
+                })
+                .collect()
+        };
+        let mut text = String::from("flowchart TD\n");
+        for (at, row) in self.nodes.iter().enumerate() {
+            let _ = writeln!(text, "  n{at}[\"{}\"]", escaped(&row.title));
+        }
+        for (from, rel, to) in &self.edges {
+            let _ = writeln!(text, "  n{from} -- \"{}\" --> n{to}", escaped(rel));
+        }
+        text
+    }
+}
+
+/// Takes the first, then always the one with most edges to those taken, so that what is left hangs together.
+fn keep_connected(nodes: &mut Vec<Row>, ties: &[Tie], limit: usize, tier: impl Fn(&Row) -> usize) {
+    let positions: HashMap<_, _> = nodes
+        .iter()
+        .enumerate()
+        .map(|(at, row)| (row.id, at))
+        .collect();
+    let mut neighbours = vec![Vec::new(); nodes.len()];
+    for [from, to] in ties
+        .iter()
+        .map(|tie| [positions[&tie.from], positions[&tie.to]])
+    {
+        neighbours[from].push(to);
+        neighbours[to].push(from);
+    }
+    let (mut pulls, mut is_taken, mut taken) = (
+        vec![0usize; nodes.len()],
+        vec![false; nodes.len()],
+        Vec::new(),
+    );
+    let mut queue: BinaryHeap<_> = nodes
+        .iter()
+        .enumerate()
+        .map(|(at, row)| (Reverse(tier(row)), 0, Reverse(at)))
+        .collect();
+    while taken.len() < limit
+        && let Some((_, _, Reverse(at))) = queue.pop()
+    {
+        if !std::mem::replace(&mut is_taken[at], true) {
+            taken.push(nodes[at].clone());
+            for &other in &neighbours[at] {
+                pulls[other] += 1;
+                queue.push((Reverse(tier(&nodes[other])), pulls[other], Reverse(other)));
+            }
+        }
+    }
+    *nodes = taken;
+}
+
+fn label(text: &str) -> String {
+    match one_line(text) {
+        line if line.chars().count() > LABEL_CHARS => line
+            .chars()
+            .take(LABEL_CHARS - 3)
+            .chain("...".chars())
+            .collect(),
+        line if line.is_empty() => "untitled".into(),
+        line => line,
+    }
+}

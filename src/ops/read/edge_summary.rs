@@ -1,0 +1,143 @@
+//! What the edges around memories say about them: their state and their importance.
+
+use std::collections::HashMap;
+
+use serde::Serialize;
+
+use crate::error::Result;
+use crate::format::Kind;
+use crate::format::time::DAY;
+use crate::index::{Filter, Id, Row, Tie};
+use crate::session::View;
+use crate::text::has_phrase;
+
+pub const RESOLUTIONS: [&str; 3] = ["resolved", "resolved_by", "supersedes"];
+/// The days for which an edge counts after its source was last changed.
+pub const USUAL_WINDOW: usize = 90;
+
+#[derive(Debug, Clone, Copy, PartialEq, Serialize)]
+#[serde(rename_all = "lowercase")]
+pub enum Lifecycle {
+    Contested,
+    Superseded,
+    Resolved,
+}
+
+/// The edges of some memories.
+pub struct Standing {
+    ties: Vec<Tie>,
+    by_end: HashMap<Id, Vec<usize>>,
+    now: i64,
+}
+
+impl View<'_> {
+    pub fn standing(&self, filter: &Filter) -> Result<Standing> {
+        let ties = self.index.ties(filter)?;
+        let mut by_end = HashMap::<_, Vec<_>>::new();
+        for (at, tie) in ties.iter().enumerate() {
+            [tie.from, tie.to]
+                .into_iter()
+                .for_each(|end| by_end.entry(end).or_default().push(at));
+        }
+        Ok(Standing {
+            ties,
+            by_end,
+            now: self.now.timestamp(),
+        })
+    }
+
+    pub fn standing_of<'r>(&self, rows: impl IntoIterator<Item = &'r Row>) -> Result<Standing> {
+        self.standing(&Filter::of_ids(rows.into_iter().map(|row| row.id)))
+    }
+}
+
+impl Standing {
+    /// Edges to and from archived memories included.
+    pub fn edge_count(&self, id: Id) -> usize {
+        self.by_end.get(&id).map_or(0, Vec::len)
+    }
+
+    /// The edges between this memory and other live ones.
+    pub fn ties(&self, id: Id) -> impl Iterator<Item = &Tie> {
+        self.by_end
+            .get(&id)
+            .into_iter()
+            .flatten()
+            .map(|&at| &self.ties[at])
+            .filter(|tie| tie.live)
+    }
+
+    /// Being replaced is no sign of worth.
+    pub fn incoming(&self, id: Id) -> impl Iterator<Item = &Tie> {
+        self.ties(id)
+            .filter(move |tie| tie.to == id && tie.rel != "supersedes")
+    }
+
+    pub fn peers(&self, id: Id, relations: &[&str]) -> impl Iterator<Item = Id> {
+        let ties = self
+            .ties(id)
+            .filter(|tie| relations.contains(&tie.rel.as_str()));
+        ties.map(move |tie| if tie.from == id { tie.to } else { tie.from })
+    }
+
+    /// A memory that contradicts this one, with no resolution between the two.
+    pub fn contested_by(&self, id: Id) -> Option<Id> {
+        self.peers(id, &["contradicts"])
+            .find(|&peer| self.peers(id, &RESOLUTIONS).all(|other| other != peer))
+    }
+
+    pub fn lifecycle(&self, row: &Row) -> Option<Lifecycle> {
+        let resolves = |tie: &Tie| match tie.rel.as_str() {
+            "resolved" if tie.to == row.id => true,
+            rel => tie.from == row.id && RESOLUTIONS.contains(&rel),
+        };
+        let first_word = row
+            .title
+            .split_whitespace()
+            .next()
+            .unwrap_or_default()
+            .to_lowercase();
+        let is_resolved = (row.kind == Kind::Issue && self.ties(row.id).any(resolves))
+            || self.peers(row.id, &["contradicts"]).next().is_some()
+            || has_phrase(&first_word, "resolved");
+        match () {
+            _ if self.contested_by(row.id).is_some() => Some(Lifecycle::Contested),
+            _ if row.superseded => Some(Lifecycle::Superseded),
+            _ => is_resolved.then_some(Lifecycle::Resolved),
+        }
+    }
+
+    /// The incoming edges whose source changed within the window, each with a weight that fades with age.
+    pub fn counted(&self, id: Id, window: usize) -> impl Iterator<Item = (&Tie, f64)> {
+        let aged = self.incoming(id).map(|tie| {
+            (
+                tie,
+                (self.now - tie.from_updated).max(0) as f64 / DAY as f64,
+            )
+        });
+        aged.filter(move |(_, days)| *days <= window as f64)
+            .map(|(tie, days)| (tie, 1.0 / (1.0 + days)))
+    }
+
+    /// The memories that others have pointed to of late, the most important first.
+    pub fn most_important(&self, rows: &[Row], window: usize) -> Vec<(Row, f64)> {
+        let scored = rows.iter().map(|row| {
+            (
+                row,
+                self.counted(row.id, window)
+                    .map(|(_, weight)| weight)
+                    .sum::<f64>(),
+            )
+        });
+        let mut scored: Vec<_> = scored
+            .filter(|(_, score)| *score > 0.0)
+            .map(|(row, score)| (row.clone(), score))
+            .collect();
+        scored.sort_by(|a, b| {
+            a.0.superseded
+                .cmp(&b.0.superseded)
+                .then(b.1.total_cmp(&a.1))
+        });
+        scored
+    }
+}

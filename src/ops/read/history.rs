@@ -1,0 +1,271 @@
+//! The past: `log`, `show --at`, and memories that were deleted.
+
+use serde::Serialize;
+use serde_json::{Value as Json, json};
+
+use crate::error::{ErrorKind, Result, bail};
+use crate::format::{Memory, Moment, Value, path, slug};
+use crate::index::Row;
+use crate::session::View;
+use crate::store::commit::message::Parsed;
+use crate::store::commit::reads;
+use crate::store::git::Commit;
+use crate::store::git::changes::{Change, Fate, Version};
+use crate::store::{Git, Oid};
+use crate::text::unified_diff;
+
+#[derive(Debug, Serialize)]
+pub struct LogEntry {
+    pub commit: String,
+    pub time: Moment,
+    pub author: String,
+    /// None for a commit that was made with plain git.
+    pub operation: Option<String>,
+    pub subject: String,
+    pub details: Option<String>,
+    pub changes: Vec<FileHistory>,
+}
+
+/// What one commit did to one file.
+#[derive(Debug, Serialize)]
+pub struct FileHistory {
+    /// None for a file that is no memory.
+    pub slug: Option<String>,
+    pub path: String,
+    pub change: Change,
+    pub fields: Vec<FieldChange>,
+    /// A unified diff, if one was asked for.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub patch: Option<String>,
+}
+
+#[derive(Debug, Serialize)]
+pub struct FieldChange {
+    pub field: String,
+    pub old: Json,
+    pub new: Json,
+}
+
+impl LogEntry {
+    pub fn new(commit: &Commit, fates: &[Fate], patch: bool) -> Self {
+        let message = Parsed::new(&commit.message);
+        let of_users = fates
+            .iter()
+            .filter(|fate| !reads::is_file(&fate.latest().path));
+        Self {
+            commit: commit.id.to_string(),
+            time: commit.time,
+            author: commit.author.clone(),
+            operation: message.operation().map(str::to_owned),
+            subject: message.subject.into(),
+            details: Some(message.details.to_owned()).filter(|details| !details.is_empty()),
+            changes: of_users.map(|fate| FileHistory::new(fate, patch)).collect(),
+        }
+    }
+}
+
+impl FileHistory {
+    fn new(fate: &Fate, patch: bool) -> Self {
+        let [old, new] = [&fate.old, &fate.new].map(|file| file.as_ref().and_then(Version::memory));
+        let texts = || {
+            [&fate.old, &fate.new].map(|file| file.as_ref().map(Version::text).unwrap_or_default())
+        };
+        Self {
+            slug: fate.latest().slug(),
+            path: fate.latest().path.clone(),
+            change: fate.change(),
+            fields: field_changes(old, new),
+            patch: patch.then(texts).map(|[old, new]| unified_diff(&old, &new)),
+        }
+    }
+}
+
+/// `updated` is left out, since every change moves it.
+fn field_changes(old: Option<&Memory>, new: Option<&Memory>) -> Vec<FieldChange> {
+    let value = |memory: Option<&Memory>, key: &str| match (memory, key) {
+        (None, _) => Value::Null,
+        (Some(memory), "domain") => memory.domain().into(),
+        (Some(memory), "slug") => memory.slug().into(),
+        (Some(memory), "body") => Some(memory.body()).filter(|body| !body.is_empty()).into(),
+        (Some(memory), key) => memory.fields.get(key).clone(),
+    };
+    let stated = new
+        .iter()
+        .chain(&old)
+        .flat_map(|memory| memory.fields.iter().map(|(key, _)| key));
+    let mut seen = std::collections::HashSet::from(["updated".to_owned()]);
+    let keys = ["domain"]
+        .into_iter()
+        .chain(stated)
+        .chain(["body"])
+        .filter(|key| seen.insert(key.to_lowercase()));
+    keys.map(|key| (key, value(old, key), value(new, key)))
+        .filter(|(_, old, new)| old != new)
+        .map(|(key, old, new)| FieldChange {
+            field: key.into(),
+            old: json!(old.to_json()),
+            new: json!(new.to_json()),
+        })
+        .collect()
+}
+
+impl View<'_> {
+    pub fn past(&self) -> Result<Option<(Git, Oid)>> {
+        if !self.session.exists() {
+            return Ok(None);
+        }
+        let git = self.store.git()?;
+        Ok(git.head()?.map(|head| (git, head)))
+    }
+
+    /// Newest first: all changes, or those of one memory across its moves.
+    pub fn log(&self, reference: Option<&str>, limit: usize, patch: bool) -> Result<Vec<LogEntry>> {
+        let path = reference
+            .map(|reference| self.committed_path(reference))
+            .transpose()?;
+        let Some((git, head)) = self.past()? else {
+            return Ok(Vec::new());
+        };
+        match path {
+            Some(path) => git
+                .trail(head, &path)
+                .take(limit)
+                .map(|step| step.map(|(commit, fate)| LogEntry::new(&commit, &[fate], patch)))
+                .collect(),
+            None => git
+                .commits(head)
+                .take(limit)
+                .map(|commit| {
+                    let commit = commit?;
+                    Ok(LogEntry::new(&commit, &git.fates(&commit)?, patch))
+                })
+                .collect(),
+        }
+    }
+
+    /// The latest commits' times and subjects, each with a few of the memories that it names. No diff is read.
+    pub fn recent_commits(&self, limit: usize) -> Result<Vec<(Moment, String, Vec<Row>)>> {
+        let Some((git, head)) = self.past()? else {
+            return Ok(Vec::new());
+        };
+        git.commits(head)
+            .take(limit)
+            .map(|commit| {
+                let commit = commit?;
+                let message = Parsed::new(&commit.message);
+                let rows = message
+                    .slugs()
+                    .take(3)
+                    .map(|slug| self.index.with_slug(slug))
+                    .collect::<Result<Vec<_>>>()?;
+                Ok((commit.time, message.subject.into(), rows.concat()))
+            })
+            .collect()
+    }
+
+    /// A memory as it was at a date or in a commit.
+    pub fn as_of(&self, reference: &str, when: &str) -> Result<Memory> {
+        let path = self.committed_path(reference)?;
+        let mut found = None;
+        if let Some((git, head)) = self.past()? {
+            let (until, pinned) = match (Moment::parse(when), git.find_commit(when)) {
+                (Ok(date), _) if when.contains(|c: char| !c.is_ascii_digit()) => {
+                    (Some(date.end()), None)
+                }
+                (_, Some(commit)) => (None, Some(commit)),
+                (Ok(date), None) => (Some(date.end()), None),
+                (Err(error), None) => {
+                    bail!("{}, nor a commit", error.message; "give a date like 2026-03-12, or a hash from `memrepo log`")
+                }
+            };
+            for step in git.trail(head, &path) {
+                let (commit, fate) = step?;
+                if until.is_some_and(|until| commit.time.instant() <= until)
+                    || pinned.is_some_and(|pinned| git.contains(pinned, commit.id))
+                {
+                    found = fate.new.and_then(|file| file.memory().cloned());
+                    break;
+                }
+            }
+        }
+        match found {
+            Some(memory) => Ok(memory),
+            None => {
+                bail!("{reference} was not in the store at {when}"; "`memrepo log {reference}` shows when it was")
+            }
+        }
+    }
+
+    /// Where the last commit has a memory, or where it was when it was deleted.
+    fn committed_path(&self, reference: &str) -> Result<String> {
+        let row = match self.resolve(reference) {
+            Err(missing) if missing.kind == ErrorKind::NotFound => {
+                return Ok(self.deleted(reference)?.ok_or(missing)?.path);
+            }
+            row => row?,
+        };
+        let is_committed = match self.past()? {
+            Some((git, head)) => git.snapshot(Some(head))?.get(&row.path)?.is_some(),
+            None => true,
+        };
+        let moved_from = if is_committed {
+            None
+        } else {
+            self.deleted_by_hand()?
+                .into_iter()
+                .find(|file| file.slug().as_ref() == Some(&row.slug))
+        };
+        Ok(moved_from.map_or(row.path, |file| file.path))
+    }
+
+    /// The last version of a memory that is no longer in the store.
+    pub fn deleted(&self, reference: &str) -> Result<Option<Version>> {
+        let wanted = slug::lookup_key(reference);
+        let is_it = |file: &Version| {
+            file.memory().is_some_and(|memory| {
+                let names = [
+                    memory.slug(),
+                    file.path.clone(),
+                    path::file_name(&file.path).into(),
+                    memory.title(),
+                ];
+                names
+                    .iter()
+                    .chain(&memory.list("aliases"))
+                    .any(|name| slug::lookup_key(name) == wanted)
+            })
+        };
+        let mut found = self.deleted_by_hand()?.into_iter().find(is_it);
+        if let Some((git, head)) = self.past()? {
+            let mut deletions = git.deletions(head);
+            while found.is_none()
+                && let Some((_, files)) = deletions.next().transpose()?
+            {
+                found = files.into_iter().find(is_it);
+            }
+        }
+        Ok(found)
+    }
+
+    /// The memories whose files are gone, though that is not committed yet.
+    pub fn deleted_by_hand(&self) -> Result<Vec<Version>> {
+        let Some((git, head)) = self.past()? else {
+            return Ok(Vec::new());
+        };
+        let (mut tree, mut files) = (git.snapshot(Some(head))?, Vec::new());
+        for (path, _) in self
+            .index
+            .unchecked(&git)?
+            .suspects()
+            .iter()
+            .filter(|(path, blob)| blob.is_none() && path::is_memory(path))
+        {
+            files.extend(
+                tree.get(path)?
+                    .map(|blob| Version::read(&git, path, blob))
+                    .transpose()?,
+            );
+        }
+        Ok(files)
+    }
+}

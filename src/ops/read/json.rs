@@ -1,0 +1,212 @@
+//! A memory and its edges as plain data.
+
+use serde::ser::SerializeMap;
+use serde::{Serialize, Serializer};
+use serde_json::{Map, Value as Json, json};
+
+use crate::error::Result;
+use crate::format::edge::edge_id;
+use crate::format::{Edge, Memory, Moment, keys};
+use crate::index::{Entry, Row};
+use crate::session::View;
+
+/// An edge with both ends as slugs.
+#[derive(Debug, Clone, Serialize)]
+pub struct Link {
+    pub id: String,
+    pub from: String,
+    pub rel: String,
+    pub to: String,
+    pub because: Option<String>,
+    pub verdict: Option<String>,
+    pub created: Option<Moment>,
+    /// The memory at the far end. None if the edge dangles.
+    #[serde(skip)]
+    pub peer: Option<Row>,
+}
+
+impl Link {
+    fn new(from: &str, edge: Edge, to: String, peer: Option<Row>) -> Self {
+        let Edge {
+            rel,
+            because,
+            verdict,
+            created,
+            ..
+        } = edge;
+        let created = created.and_then(|text| Moment::parse(&text).ok());
+        Self {
+            id: edge_id(from, &rel, &to),
+            from: from.into(),
+            rel,
+            to,
+            because,
+            verdict,
+            created,
+            peer,
+        }
+    }
+}
+
+/// A memory's object. Its edges become JSON only as they are written, since as a [`Json`] each
+/// would take a kilobyte.
+pub struct Object {
+    /// Its `edges` only holds the place.
+    fields: Map<String, Json>,
+    edges: Vec<Link>,
+}
+
+impl Object {
+    pub fn with(mut self, key: &str, value: Json) -> Self {
+        self.fields.insert(key.into(), value);
+        self
+    }
+}
+
+impl Serialize for Object {
+    fn serialize<S: Serializer>(&self, serializer: S) -> std::result::Result<S::Ok, S::Error> {
+        let mut map = serializer.serialize_map(Some(self.fields.len()))?;
+        for (key, value) in &self.fields {
+            match key.as_str() {
+                "edges" => map.serialize_entry(key, &self.edges)?,
+                _ => map.serialize_entry(key, value)?,
+            }
+        }
+        map.end()
+    }
+}
+
+impl View<'_> {
+    pub fn outgoing(&self, memory: &Memory) -> Result<Vec<Link>> {
+        let (from, edges) = (memory.slug(), memory.edges());
+        let mut links = Vec::with_capacity(edges.len());
+        let mut seen = std::collections::HashSet::new();
+        for edge in edges {
+            let peer = self.index.link_target(&edge.to)?;
+            let to = peer.as_ref().map_or(&edge.to, |peer| &peer.slug).clone();
+            links.extend(
+                Some(Link::new(&from, edge, to, peer)).filter(|link| seen.insert(link.id.clone())),
+            );
+        }
+        Ok(links)
+    }
+
+    pub fn incoming(&self, row: &Row) -> Result<Vec<Link>> {
+        let mut sources: Vec<_> = self
+            .index
+            .sources(row.id)?
+            .into_iter()
+            .map(|(source, _)| source)
+            .collect();
+        sources.dedup_by_key(|source| source.id);
+        let mut links = Vec::new();
+        for source in self.index.entries(sources)? {
+            let to_here = |link: &Link| link.peer.as_ref().is_some_and(|peer| peer.id == row.id);
+            let theirs = self.outgoing(&source.memory)?.into_iter().filter(to_here);
+            links.extend(theirs.map(|link| Link {
+                peer: Some(source.row.clone()),
+                ..link
+            }));
+        }
+        Ok(links)
+    }
+
+    /// The live memories that have this relation to one, such as those that supersede it.
+    pub fn sources_by(&self, row: &Row, rel: &str) -> Result<Vec<Row>> {
+        let sources = self.index.sources(row.id)?.into_iter();
+        Ok(sources
+            .filter(|(source, by)| by == rel && !source.archived && source.id != row.id)
+            .map(|(source, _)| source)
+            .collect())
+    }
+
+    /// The object that `--json` prints for a memory.
+    pub fn object(&self, entry: &Entry) -> Result<Object> {
+        let successors = if entry.row.superseded {
+            self.sources_by(&entry.row, "supersedes")?
+        } else {
+            Vec::new()
+        };
+        let successors: Vec<_> = successors.into_iter().map(|row| row.slug).collect();
+        Ok(self
+            .memory_object(&entry.memory)?
+            .with("created", json!(entry.created()))
+            .with("updated", json!(entry.updated()))
+            .with(
+                "superseded_by",
+                json!((!successors.is_empty()).then_some(successors)),
+            ))
+    }
+
+    /// The same for a memory that may no longer be in the store.
+    pub fn memory_object(&self, memory: &Memory) -> Result<Object> {
+        let edges = self.outgoing(memory)?;
+        let first = [
+            ("slug", json!(memory.slug())),
+            ("kind", json!(memory.kind_name())),
+            ("title", json!(memory.title())),
+            ("domain", json!(memory.domain())),
+            ("path", json!(memory.path)),
+            ("body", json!(memory.body())),
+            ("why", json!(memory.text("why"))),
+            ("tags", json!(memory.list("tags"))),
+            ("edges", Json::Null),
+            ("problem", json!(memory.problem)),
+        ];
+        let mut fields = Map::from_iter(first.map(|(key, value)| (key.into(), value)));
+        add_other_keys(&mut fields, memory);
+        Ok(Object { fields, edges })
+    }
+
+    /// [`Self::object`], to be a part of other JSON.
+    pub fn json(&self, entry: &Entry) -> Result<Json> {
+        Ok(json!(self.object(entry)?))
+    }
+
+    pub fn memory_json(&self, memory: &Memory) -> Result<Json> {
+        Ok(json!(self.memory_object(memory)?))
+    }
+}
+
+fn add_other_keys(object: &mut Map<String, Json>, memory: &Memory) {
+    for key in keys::KNOWN {
+        let value = memory.fields.get(key);
+        object.entry(key).or_insert_with(|| match key {
+            _ if value.is_empty() => Json::Null,
+            "always" => json!(memory.flag(key)),
+            _ if keys::WORD_LISTS.contains(&key) => json!(memory.list(key)),
+            _ if keys::TEXTS.contains(&key) && value.as_text().is_some() => json!(memory.text(key)),
+            _ if keys::DATES.contains(&key) => memory
+                .moment(key)
+                .map_or_else(|| value.to_json(), |moment| json!(moment)),
+            _ => value.to_json(),
+        });
+    }
+    for (key, value) in memory
+        .fields
+        .iter()
+        .filter(|(key, _)| keys::rank(key).is_none())
+    {
+        object.entry(key).or_insert_with(|| value.to_json());
+    }
+}
+
+/// An object with the keys of another added.
+pub fn extended(mut object: Json, more: Json) -> Json {
+    if let (Json::Object(fields), Json::Object(more)) = (&mut object, more) {
+        fields.extend(more);
+    }
+    object
+}
+
+/// A field's value as text.
+pub fn plain(value: &Json) -> String {
+    use serde_json::Value::*;
+    match value {
+        Null => "(none)".into(),
+        String(text) => text.clone(),
+        Array(items) => items.iter().map(plain).collect::<Vec<_>>().join(", "),
+        Object(fields) => fields.values().map(plain).collect::<Vec<_>>().join(" "),
+        other => other.to_string(),
+    }
+}

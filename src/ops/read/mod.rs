@@ -1,0 +1,29 @@
+//! Operations that only read: search, history, the graph and overviews.
+
+mod answer;
+mod corrections;
+mod diagram;
+mod edge_summary;
+mod graph;
+mod history;
+pub mod json;
+mod orient;
+mod recall;
+pub mod rules;
+mod semantic;
+mod similar;
+pub mod status;
+mod trust;
+
+pub use self::answer::*;
+pub use self::corrections::*;
+pub use self::diagram::*;
+pub use self::edge_summary::*;
+pub use self::graph::*;
+pub use self::history::*;
+pub use self::json::*;
+pub use self::orient::*;
+pub use self::recall::*;
+pub use self::rules::*;
+pub use self::semantic::*;
+pub use self::trust::*;

@@ -1,0 +1,87 @@
+//! Search, and the last-read stamps that it leaves.
+
+use crate::error::{self, Result};
+use crate::format::Kind;
+use crate::index::{Entry, Life};
+use crate::search::Hit;
+use crate::search::postings::is_identifier;
+use crate::search::query::Loosening;
+use crate::session::{Selection, View};
+
+#[derive(Debug, Clone, Default)]
+pub struct Query {
+    /// With no text, the newest memories are the hits.
+    pub text: String,
+    pub selection: Selection,
+    pub limit: usize,
+    /// The text is a literal substring.
+    pub exact: bool,
+    /// Match by words alone, and leave the model out.
+    pub lexical: bool,
+}
+
+impl View<'_> {
+    /// Searches, and stamps the notes that it returns as read.
+    pub fn recall(&self, query: &Query) -> Result<Vec<Hit>> {
+        let hits = self.search(query)?;
+        self.stamp(hits.iter().map(|hit| &hit.entry));
+        Ok(hits)
+    }
+
+    pub fn search(&self, query: &Query) -> Result<Vec<Hit>> {
+        let filter = self.filter(&query.selection)?;
+        match query.exact || query.text.trim().is_empty() {
+            true => self.index.search_literally(
+                if query.exact { &query.text } else { "" },
+                &filter,
+                query.limit,
+            ),
+            false => {
+                let asks_model = !query.lexical && !is_identifier(query.text.trim());
+                let meaning = if asks_model {
+                    self.nearness(&query.text)?
+                } else {
+                    None
+                };
+                self.index.search(
+                    &query.text,
+                    &filter,
+                    query.limit,
+                    &Loosening {
+                        spelling: true,
+                        meaning: meaning.as_ref(),
+                    },
+                )
+            }
+        }
+    }
+
+    pub fn stamp<'a>(&self, entries: impl IntoIterator<Item = &'a Entry>) {
+        let notes = entries.into_iter().filter(|entry| entry.row.kind.is_note());
+        self.store.stamp_reads(
+            &notes
+                .map(|entry| entry.row.slug.clone())
+                .collect::<Vec<_>>(),
+            self.now,
+        );
+    }
+
+    /// The decisions that hold a text as it stands. Nothing looser will do for choosing what to delete.
+    pub fn decisions_holding(&self, text: &str) -> Result<Vec<Entry>> {
+        if text.trim().is_empty() {
+            error::bail!("the keyword is empty"; "give a word that the decisions hold");
+        }
+        let selection = Selection {
+            life: Life::Any,
+            ..Selection::of(&[Kind::Decision], None)
+        };
+        let hits = self.search(&Query {
+            text: text.into(),
+            selection,
+            limit: usize::MAX,
+            exact: true,
+            ..Query::default()
+        })?;
+        Ok(hits.into_iter().map(|hit| hit.entry).collect())
+    }
+}

@@ -1,0 +1,119 @@
+//! Rules, and the triggers that say when a rule or a decision comes before an agent.
+
+use globset::{GlobBuilder, GlobSet};
+
+use crate::error::{Error, Result, bail};
+use crate::format::{Kind, Memory};
+use crate::index::{Order, Row};
+use crate::session::{Selection, View};
+
+pub const GLOBAL: &str = "global";
+
+/// A pattern with no slash matches in any folder, and a folder matches all that is in it.
+pub fn glob(pattern: &str) -> Result<GlobSet> {
+    let plain = pattern.trim().trim_start_matches("./").trim_matches('/');
+    let anywhere =
+        if plain.contains('/') || pattern.starts_with(['/', '.']) && pattern.contains('/') {
+            ""
+        } else {
+            "**/"
+        };
+    let pattern_and_below = [
+        format!("{anywhere}{plain}"),
+        format!("{anywhere}{plain}/**"),
+    ];
+    let globs = pattern_and_below
+        .iter()
+        .map(|text| GlobBuilder::new(text).literal_separator(true).build());
+    globs
+        .collect::<Result<Vec<_>, _>>()
+        .and_then(GlobSet::new)
+        .map_err(|error| {
+            Error::new(format!(
+                "{pattern:?} is not a path pattern: {}",
+                error.kind()
+            ))
+            .hint("write it like src/**/*.rs")
+        })
+}
+
+/// Compiling a pattern is slow beside a hook's other work, so first see whether its plain parts are there.
+pub fn path_matches(pattern: &str, file: &str) -> bool {
+    let plain = pattern.split(['[', '{', '\\']).next().unwrap_or_default();
+    plain
+        .trim()
+        .split(['*', '?', '/'])
+        .all(|part| part == "." || file.contains(part))
+        && glob(pattern).is_ok_and(|glob| glob.is_match(file))
+}
+
+pub fn check_triggers(memory: &Memory) -> Result<()> {
+    memory
+        .list("paths")
+        .iter()
+        .try_for_each(|pattern| glob(pattern).map(drop))
+}
+
+impl View<'_> {
+    /// By domain and oldest first, each with its number in its domain.
+    pub fn numbered_rules(&self, domain: Option<&str>) -> Result<Vec<(usize, Row)>> {
+        let mut rows = self.index.rows(
+            &self.filter(&Selection::of(&[Kind::Rule], domain))?,
+            Order::OldestFirst,
+            None,
+        )?;
+        rows.sort_by(|a, b| a.domain.cmp(&b.domain));
+        let groups = rows.chunk_by(|a, b| a.domain == b.domain);
+        Ok(groups
+            .flat_map(|group| (1..).zip(group.iter().cloned()))
+            .collect())
+    }
+
+    pub fn rule_at(&self, domain: &str, number: usize) -> Result<Row> {
+        match self
+            .numbered_rules(Some(domain))?
+            .into_iter()
+            .find(|(found, _)| *found == number)
+        {
+            Some((_, row)) => Ok(row),
+            None => {
+                bail!("{domain} has no rule number {number}"; "see `memrepo rule list --domain {domain}`")
+            }
+        }
+    }
+
+    /// The occasions on which a rule comes before an agent. None at all means never.
+    pub fn occasions(&self, rule: &Memory) -> Result<Vec<String>> {
+        let domain = self.domain(&rule.domain())?;
+        let node = self
+            .domain_node(&domain)?
+            .map(|node| node.memory.clone())
+            .unwrap_or_default();
+        let has_own = !rule.list("keywords").is_empty() || !rule.list("paths").is_empty();
+        let trigger = if has_own { rule } else { &node };
+        let listed = |memory: &Memory, key: &str, occasion: &str| {
+            let mut items = memory.list(key);
+            items.retain(|item| key != "paths" || glob(item).is_ok());
+            (!items.is_empty()).then(|| format!("{occasion} {}", items.join(" or ")))
+        };
+        let at_start =
+            match !has_own && (rule.flag("always") || domain == GLOBAL || node.flag("always")) {
+                true => Some("at every session start".into()),
+                false => listed(&node, "repos", "at session start in").filter(|_| !has_own),
+            };
+        let others = [
+            listed(trigger, "keywords", "on a prompt with"),
+            listed(trigger, "paths", "before a tool touches"),
+        ];
+        Ok([at_start].into_iter().chain(others).flatten().collect())
+    }
+}
+
+/// What to do about a rule that has no occasion.
+pub fn how_to_fire(rule: &Memory) -> String {
+    format!(
+        "give it a trigger with `memrepo rule update {} --keywords ...`, or its domain one with `memrepo domain add-trigger --domain {} --keyword ...`",
+        rule.slug(),
+        rule.domain()
+    )
+}

@@ -1,0 +1,209 @@
+//! Search by meaning, where a model is installed. Writes never come here.
+
+use std::sync::Arc;
+
+use rustc_hash::FxHashSet;
+
+use crate::error::Result;
+use crate::index::{Id, Row};
+use crate::platform::process;
+use crate::search::vectors::{Encoder, Nearness, Vectors};
+use crate::session::View;
+use crate::text::count;
+
+/// A search embeds this much by itself, which takes about a second.
+const SMALL_BACKLOG: usize = 32;
+const SMALL_BACKLOG_CHARS: usize = 12_000;
+/// Work is saved after this many, so that little is lost to an interruption.
+const SAVED_TOGETHER: usize = 32;
+
+/// Gives the installed model, if there is one. It is handed the one in use, and may give that back.
+pub type ModelSource =
+    Box<dyn Fn(Option<&Arc<dyn Encoder>>) -> Result<Option<Arc<dyn Encoder>>> + Send>;
+
+pub struct Meaning {
+    encoder: Arc<dyn Encoder>,
+    vectors: Vectors,
+}
+
+#[cfg(feature = "model")]
+#[derive(Debug, Default, serde::Serialize)]
+pub struct Embedded {
+    pub embedded: usize,
+    pub waiting: usize,
+}
+
+impl View<'_> {
+    /// None without a model. `work` is given each memory with the key of its vectors.
+    fn with_meaning<T>(
+        &self,
+        work: impl FnOnce(&mut Meaning, &[(Id, i64)]) -> Result<T>,
+    ) -> Result<Option<T>> {
+        let Some(source) = self
+            .session
+            .settings
+            .model
+            .as_ref()
+            .filter(|_| self.session.exists())
+        else {
+            return Ok(None);
+        };
+        let mut slot = self.session.meaning.borrow_mut();
+        let encoder =
+            source(slot.as_ref().map(|meaning| &meaning.encoder)).unwrap_or_else(|error| {
+                self.notice(format!(
+                    "the model is left out: {}; run `memrepo model install` again",
+                    error.message
+                ));
+                None
+            });
+        slot.take_if(|meaning| {
+            encoder
+                .as_ref()
+                .is_none_or(|encoder| encoder.id() != meaning.encoder.id())
+        });
+        let Some(encoder) = encoder else {
+            return Ok(None);
+        };
+        let meaning = slot.get_or_insert_with(|| Meaning {
+            vectors: Vectors::new(self.store, &*encoder),
+            encoder,
+        });
+        meaning.vectors.refresh();
+        work(meaning, &self.index.contents()?).map(Some)
+    }
+
+    fn embed(&self, meaning: &mut Meaning, backlog: &[(Id, i64)]) -> Result<()> {
+        for (round, batch) in backlog.chunks(SAVED_TOGETHER).enumerate() {
+            let texts = batch
+                .iter()
+                .map(|(id, key)| {
+                    Ok((
+                        *key,
+                        self.index.entry(self.index.row(*id)?)?.memory.full_text(),
+                    ))
+                })
+                .collect::<Result<Vec<_>>>()?;
+            meaning
+                .vectors
+                .add(&process::map_in_parallel(&texts, |(key, text)| {
+                    (*key, meaning.encoder.passage(text))
+                }))?;
+            self.session.report(
+                "Embedding",
+                round * SAVED_TOGETHER + batch.len(),
+                backlog.len(),
+            );
+        }
+        Ok(())
+    }
+
+    fn embed_small_backlog(&self, meaning: &mut Meaning, contents: &[(Id, i64)]) -> Result<()> {
+        let backlog = meaning.backlog(contents);
+        let chars = backlog
+            .iter()
+            .take(SMALL_BACKLOG)
+            .map(|(id, _)| Ok(self.index.row(*id)?.chars))
+            .sum::<Result<usize>>()?;
+        if backlog.len() > SMALL_BACKLOG || chars > SMALL_BACKLOG_CHARS {
+            self.notice(format!(
+                "{} can be found only by words until you run `memrepo index`",
+                count(backlog.len(), "memory")
+            ));
+        } else {
+            // A store that cannot be written can still be searched.
+            let _ = self.embed(meaning, &backlog);
+        }
+        Ok(())
+    }
+
+    /// Embeds all that waits, and tells how much that was.
+    pub fn embed_all(&self) -> Result<usize> {
+        let done = self.with_meaning(|meaning, contents| {
+            let backlog = meaning.backlog(contents);
+            self.embed(meaning, &backlog)?;
+            meaning
+                .vectors
+                .prune(&contents.iter().map(|(_, key)| *key).collect())?;
+            Ok(backlog.len())
+        });
+        Ok(done?.unwrap_or(0))
+    }
+
+    #[cfg(feature = "model")]
+    pub fn embedded(&self) -> Result<Embedded> {
+        let counts = self.with_meaning(|meaning, contents| {
+            let embedded = contents
+                .iter()
+                .filter(|(_, key)| meaning.vectors.has(*key))
+                .count();
+            Ok(Embedded {
+                embedded,
+                waiting: contents.len() - embedded,
+            })
+        });
+        Ok(counts?.unwrap_or_default())
+    }
+
+    pub fn nearness(&self, question: &str) -> Result<Option<Nearness>> {
+        let found = self.with_meaning(|meaning, contents| {
+            self.embed_small_backlog(meaning, contents)?;
+            Ok(meaning.encoder.question(question).map(|vector| {
+                meaning
+                    .vectors
+                    .nearness(&vector, contents, meaning.encoder.scale())
+            }))
+        });
+        Ok(found?.flatten())
+    }
+
+    /// Pairs within a domain, by their positions in `rows`, that mean at least this much the same.
+    pub fn alike_in_meaning(&self, rows: &[Row], least: f64) -> Result<Vec<(usize, usize, f64)>> {
+        /// Each memory is compared with this many that were written before it.
+        const REACH: usize = 2_000;
+        let pairs = self.with_meaning(|meaning, contents| {
+            self.embed_small_backlog(meaning, contents)?;
+            let keys: rustc_hash::FxHashMap<_, _> = contents.iter().copied().collect();
+            let mut order: Vec<_> = rows
+                .iter()
+                .enumerate()
+                .filter_map(|(at, row)| Some((&row.domain, row.created, at, *keys.get(&row.id)?)))
+                .collect();
+            order.sort();
+            let (scale, places) = (meaning.encoder.scale(), Vec::from_iter(0..order.len()));
+            let found = process::map_in_parallel(&places, |&place| {
+                let (domain, _, a, key) = order[place];
+                let earlier = order[..place]
+                    .iter()
+                    .rev()
+                    .take(REACH)
+                    .take_while(|other| other.0 == domain);
+                let scored = earlier.filter_map(|&(_, _, b, other)| {
+                    Some((
+                        a.min(b),
+                        a.max(b),
+                        f64::from(meaning.vectors.likeness(key, other, scale)?),
+                    ))
+                });
+                scored
+                    .filter(|pair| pair.2 >= least)
+                    .take(20)
+                    .collect::<Vec<_>>()
+            });
+            Ok(found.concat())
+        });
+        Ok(pairs?.unwrap_or_default())
+    }
+}
+
+impl Meaning {
+    /// Each text that has no vector, once.
+    fn backlog(&self, contents: &[(Id, i64)]) -> Vec<(Id, i64)> {
+        let mut seen = FxHashSet::default();
+        contents
+            .iter()
+            .copied()
+            .filter(|(_, key)| !self.vectors.has(*key) && seen.insert(*key))
+            .collect()
+    }
+}

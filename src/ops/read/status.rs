@@ -1,0 +1,118 @@
+//! How the store stands.
+
+use std::collections::BTreeMap;
+
+use serde::Serialize;
+
+use crate::error::{ErrorKind, Result};
+use crate::index::{Filter, Life, Row};
+use crate::session::View;
+use crate::store::commit::hand_edits::HandEdit;
+use crate::store::sync::remote::{Failure, Upstream};
+use crate::store::{Allow, BadFile};
+
+#[derive(Debug, Serialize)]
+pub struct Status {
+    pub store: String,
+    /// Live ones.
+    pub memories: usize,
+    pub archived: usize,
+    pub domains: usize,
+    pub kinds: BTreeMap<String, usize>,
+    pub pending: Vec<HandEdit>,
+    pub bad_files: Vec<BadFile>,
+    pub duplicates: Vec<Duplicate>,
+    pub conflicts: Vec<String>,
+    /// Why writes are refused.
+    pub blocked: Option<String>,
+    pub remote: Option<String>,
+    /// In commits, as of the last fetch.
+    pub ahead: Option<usize>,
+    pub behind: Option<usize>,
+    pub sync_error: Option<Failure>,
+}
+
+#[derive(Debug, Serialize)]
+pub struct Duplicate {
+    pub slug: String,
+    pub paths: Vec<String>,
+}
+
+impl View<'_> {
+    pub fn status(&self) -> Result<Status> {
+        let kinds = BTreeMap::from_iter(self.index.count_by_kind(&Filter::default())?);
+        let (pending, blocked) = match self.pending() {
+            Ok(pending) => (pending, None),
+            Err(error) if error.kind == ErrorKind::Failed => (Vec::new(), Some(error.to_string())),
+            Err(error) => return Err(error),
+        };
+        let past = self.past().ok().flatten();
+        let upstream = past
+            .as_ref()
+            .and_then(|(git, _)| Upstream::of(git, &git.branch().ok()??));
+        let distance = past
+            .as_ref()
+            .zip(upstream.as_ref())
+            .and_then(|((git, head), upstream)| match upstream.tip(git).ok()? {
+                Some(tip) => git.ahead_behind(*head, tip).ok(),
+                None => Some((git.commits(*head).count(), 0)),
+            });
+        let duplicate = |rows: Vec<Row>| Duplicate {
+            slug: rows[0].slug.clone(),
+            paths: rows.into_iter().map(|row| row.path).collect(),
+        };
+        Ok(Status {
+            store: self.store.root.display().to_string(),
+            memories: kinds.values().sum(),
+            archived: self.index.count(&Filter {
+                life: Life::Archived,
+                ..Filter::default()
+            })?,
+            domains: self.index.count_by_domain(&Filter::default())?.len(),
+            kinds,
+            pending,
+            bad_files: self.bad_files()?,
+            duplicates: self
+                .index
+                .duplicates()?
+                .into_iter()
+                .map(duplicate)
+                .collect(),
+            conflicts: self.conflict_names()?,
+            blocked,
+            remote: upstream.map(|upstream| upstream.url),
+            ahead: distance.map(|(ahead, _)| ahead),
+            behind: distance.map(|(_, behind)| behind),
+            sync_error: self.store.sync_failure(),
+        })
+    }
+
+    /// Archived ones included.
+    pub fn count_all(&self) -> Result<usize> {
+        self.index.count(&Filter {
+            life: Life::Any,
+            ..Filter::default()
+        })
+    }
+
+    /// The hand edits that wait for a commit. Fails if the repository cannot be written.
+    pub fn pending(&self) -> Result<Vec<HandEdit>> {
+        let mut edits = self.edits()?;
+        edits.retain(|edit| !edit.is_excluded());
+        Ok(edits)
+    }
+
+    /// The same, with the edits that git is told to overlook.
+    pub fn edits(&self) -> Result<Vec<HandEdit>> {
+        if !self.session.exists() {
+            return Ok(Vec::new());
+        }
+        let git = self.store.git()?;
+        self.store.check_writable(&git)?;
+        self.session.find_hand_edits(
+            &git,
+            self.index.unchecked(&git)?.suspects(),
+            Allow::default(),
+        )
+    }
+}

@@ -1,0 +1,74 @@
+//! How well a memory is backed by the kinds of memory that point to it.
+
+use std::collections::BTreeMap;
+
+use super::edge_summary::Standing;
+use crate::format::Kind;
+use crate::index::{Id, Row};
+
+pub struct Trust {
+    /// Its own kind's weight, plus what each edge to it adds or takes.
+    pub raw: f64,
+    /// The kinds that point to it, the most frequent first.
+    pub backers: Vec<(Kind, usize)>,
+    /// Others lean on it, and nothing solid does.
+    pub is_low: bool,
+}
+
+fn weight(kind: Kind) -> f64 {
+    use Kind::*;
+    match kind {
+        Finding | Decision | DecisionNote | Rule | Correction => 1.0,
+        Goal | Option | Insight | Commitment | Shift | Document => 0.6,
+        Issue => 0.4,
+        Assumption => 0.2,
+        Entity | Project | Transient | Reminder | Domain => 0.0,
+    }
+}
+
+impl Standing {
+    /// None for a kind that makes no claim. Edges from `except` do not count.
+    pub fn trust(&self, row: &Row, window: usize, except: Option<Id>) -> Option<Trust> {
+        let own = Some(weight(row.kind)).filter(|&own| own > 0.0)?;
+        let (mut support, mut is_solid, mut backers) = (0.0, false, BTreeMap::<Kind, usize>::new());
+        for (tie, decay) in self
+            .counted(row.id, window)
+            .filter(|(tie, _)| Some(tie.from) != except)
+        {
+            let is_against = ["contradicts", "corrects"].contains(&tie.rel.as_str());
+            support += weight(tie.from_kind) * if is_against { -decay } else { decay };
+            is_solid |= !is_against && weight(tie.from_kind) >= 1.0;
+            *backers.entry(tie.from_kind).or_default() += 1;
+        }
+        let mut backers: Vec<_> = backers.into_iter().collect();
+        backers.sort_by_key(|(kind, count)| (std::cmp::Reverse(*count), kind.name()));
+        Some(Trust {
+            raw: own + support,
+            is_low: !backers.is_empty() && (support <= 0.0 || !is_solid),
+            backers,
+        })
+    }
+
+    /// The most trusted first, each with a score from 0 to 1 among these.
+    pub fn by_trust<'r>(&self, rows: &'r [Row], window: usize) -> Vec<(&'r Row, Trust, f64)> {
+        let mut ranked: Vec<_> = rows
+            .iter()
+            .filter_map(|row| Some((row, self.trust(row, window, None)?)))
+            .collect();
+        ranked.sort_by(|a, b| b.1.raw.total_cmp(&a.1.raw));
+        let [most, least] =
+            [ranked.first(), ranked.last()].map(|end| end.map_or(0.0, |(_, trust)| trust.raw));
+        let scaled = |raw: f64| {
+            if most > least {
+                (raw - least) / (most - least)
+            } else {
+                1.0
+            }
+        };
+        ranked
+            .into_iter()
+            .map(|(row, trust)| (row, scaled(trust.raw), trust))
+            .map(|(row, score, trust)| (row, trust, score))
+            .collect()
+    }
+}

@@ -1,0 +1,67 @@
+//! Whether the store holds a text, which is what makes it safe to delete elsewhere.
+
+use std::collections::HashSet;
+
+use crate::error::Result;
+use crate::index::{Entry, Row};
+use crate::session::{Session, View};
+use crate::text::{has_phrase, one_line};
+
+impl View<'_> {
+    /// The paths whose files differ from the last commit.
+    pub fn uncommitted(&self) -> Result<HashSet<String>> {
+        Ok(self.edits()?.into_iter().map(|edit| edit.path).collect())
+    }
+
+    /// A live, committed memory that holds each of these texts, white space aside.
+    pub fn holder(&self, texts: &[String], uncommitted: &HashSet<String>) -> Result<Option<Row>> {
+        let wanted: Vec<_> = texts
+            .iter()
+            .map(|text| one_line(text))
+            .filter(|text| !text.is_empty())
+            .collect();
+        let is_sound = |row: &Row| !(row.archived || row.broken || uncommitted.contains(&row.path));
+        for row in self
+            .index
+            .likely_holders(&wanted.join(" "))?
+            .into_iter()
+            .filter(is_sound)
+        {
+            let Entry { memory, .. } = self.entry(&row)?;
+            let fields = memory
+                .fields
+                .iter()
+                .filter(|(key, _)| *key != "conflicts")
+                .flat_map(|(_, value)| value.scalars());
+            let held = [&memory.full_text(), &memory.source_comments()]
+                .into_iter()
+                .map(String::as_str)
+                .chain(fields)
+                .map(one_line)
+                .collect::<Vec<_>>();
+            if wanted
+                .iter()
+                .all(|text| held.iter().any(|part| has_phrase(part, text)))
+            {
+                return Ok(Some(row));
+            }
+        }
+        Ok(None)
+    }
+
+    /// The live memory that was imported from this source.
+    pub fn imported_from(&self, id: &str) -> Result<Option<Entry>> {
+        let entries = self.index.entries(self.index.with_source(id)?)?;
+        Ok(entries
+            .into_iter()
+            .find(|entry| !entry.row.archived && entry.memory.source("id") == Some(id)))
+    }
+}
+
+impl Session {
+    /// Reads while no command can change the store.
+    pub fn read_undisturbed<T>(&mut self, read: impl FnMut(&View) -> Result<T>) -> Result<T> {
+        let _lock = self.exists().then(|| self.store.lock()).transpose()?;
+        self.read(read)
+    }
+}

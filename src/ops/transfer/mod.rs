@@ -1,0 +1,7 @@
+//! Operations that move memories in and out: imports, loose files, export and sync.
+
+pub mod import;
+pub mod loose;
+mod source_files;
+pub mod sources;
+pub mod sync;

@@ -1,0 +1,196 @@
+//! JSON Lines, one memory on each: what `export` prints and `import jsonl` reads.
+
+use std::fs::File;
+use std::io::{BufRead, BufReader, Read};
+use std::path::Path;
+
+use serde_json::{Value as Json, json};
+
+use crate::error::{AtPath, Error, Result, bail};
+use crate::format::source::Encoding;
+use crate::format::{self, Edge, Memory, Moment, Source, Value, edge, path};
+use crate::index::Life;
+use crate::ops::read::extended;
+use crate::ops::transfer::import::{Batch, Incoming, Intake, Skipped};
+use crate::session::{Selection, View};
+use crate::store::disk;
+
+/// A line holds a memory twice, and JSON may spell one byte with six.
+const MAX_LINE_BYTES: u64 = 16 * format::MAX_BYTES as u64;
+const LINES_PER_BATCH: usize = 500;
+/// Keys of a memory's object that its front matter does not hold.
+const DERIVED: [&str; 12] = [
+    "domain",
+    "path",
+    "body",
+    "edges",
+    "problem",
+    "superseded_by",
+    "incoming",
+    "score",
+    "snippet",
+    "file",
+    "encoding",
+    "last_read",
+];
+
+/// Gives `line` each memory's object, with the exact text of its file.
+pub fn export(
+    view: &View,
+    domain: Option<&str>,
+    mut line: impl FnMut(&Json) -> Result<()>,
+) -> Result<()> {
+    let mut rows = view.list(
+        &Selection {
+            life: Life::Any,
+            ..Selection::of(&[], domain)
+        },
+        None,
+    )?;
+    rows.sort_by(|a, b| a.path.cmp(&b.path));
+    let reads = view.store.last_reads()?;
+    rows.iter().try_for_each(|row| {
+        let memory = view.entry(row)?.memory;
+        let more = json!({ "file": memory.source_text(), "encoding": memory.encoding(), "last_read": reads.get(&row.slug).map(ToString::to_string) });
+        line(&extended(view.memory_json(&memory)?, more))
+    })
+}
+
+pub fn import(source: &Path, domain: Option<&str>, intake: &mut Intake) -> Result<()> {
+    let file = File::open(source).at(source)?;
+    let total = file.metadata().at(source)?.len() as usize;
+    let mut input = BufReader::new(
+        encoding_rs_io::DecodeReaderBytesBuilder::new()
+            .utf8_passthru(true)
+            .strip_bom(true)
+            .build(file),
+    );
+    let (mut batch, mut done, mut line) = (Batch::default(), 0, Vec::new());
+    let mut has_object = false;
+    for number in 1.. {
+        line.clear();
+        done += input
+            .by_ref()
+            .take(MAX_LINE_BYTES)
+            .read_until(b'\n', &mut line)
+            .at(source)?;
+        let label = format!("line {number}");
+        if line.len() as u64 == MAX_LINE_BYTES {
+            done += input.skip_until(b'\n').at(source)?;
+            batch.skipped.push(Skipped::new(
+                label,
+                "it is far over the limit of 4 MiB a memory",
+            ));
+        } else if !line.trim_ascii().is_empty() {
+            match item(&line, domain) {
+                Ok(item) => batch.items.push(Incoming { label, ..item }),
+                Err(error) => batch.skipped.push(Skipped::new(label, error.message)),
+            }
+        }
+        has_object |= line.trim_ascii().starts_with(b"{") && line.trim_ascii().ends_with(b"}");
+        if line.is_empty() && !has_object && !batch.skipped.is_empty() {
+            bail!("no line holds a JSON object"; "put one memory on each line; `jq -c '.[]'` does that for an array");
+        }
+        if line.is_empty() || batch.items.len() == LINES_PER_BATCH {
+            intake.take(std::mem::take(&mut batch))?;
+            intake.progress(if line.is_empty() { total } else { done }, total);
+        }
+        if line.is_empty() {
+            break;
+        }
+    }
+    Ok(())
+}
+
+fn item(line: &[u8], domain: Option<&str>) -> Result<Incoming> {
+    let json: Json = serde_json::from_slice(line)
+        .map_err(|error| Error::new(format!("it is not JSON: {error}")))?;
+    if !json.is_object() {
+        bail!("it is not a JSON object");
+    }
+    let place = json["path"].as_str();
+    if place.is_some_and(|place| {
+        !path::is_memory(place)
+            || !place.split('/').all(disk::is_safe_name)
+            || place.contains(['\0', '\\'])
+    }) {
+        bail!("its path is not that of a memory inside the store");
+    }
+    let last_read = json["last_read"]
+        .as_str()
+        .and_then(|day| Moment::parse(day).ok())
+        .map(Moment::local_day);
+    let own_domain = json["domain"]
+        .as_str()
+        .map(str::to_owned)
+        .or(place.map(path::domain));
+    let item = Incoming {
+        domain: domain
+            .map(str::to_owned)
+            .or(own_domain)
+            .unwrap_or(path::INBOX.into()),
+        last_read,
+        ..Incoming::default()
+    };
+    let (Some(text), Some(place)) = (json["file"].as_str(), place) else {
+        return Ok(Incoming {
+            memory: from_keys(&json)?,
+            file: place.map(|place| path::below_domain(place).into()),
+            ..item
+        });
+    };
+    let encoding: Encoding = serde_json::from_value(json["encoding"].clone()).unwrap_or_default();
+    let bytes = Source {
+        text: text.into(),
+        encoding,
+        lossy: false,
+    }
+    .encode();
+    let memory = Memory::parse(place, &bytes);
+    if bytes.len() > format::MAX_BYTES || (text.is_empty() && !json["problem"].is_null()) {
+        bail!("its file is over the limit of 4 MiB, or could not be read");
+    }
+    Ok(match domain {
+        None => Incoming {
+            memory,
+            exact: Some(bytes),
+            ..item
+        },
+        Some(_) => Incoming {
+            file: Some(path::below_domain(place).into()),
+            memory: memory.clone().with("slug", memory.slug()),
+            ..item
+        },
+    })
+}
+
+fn from_keys(json: &Json) -> Result<Memory> {
+    if !json["body"].is_string() && !json["body"].is_null() {
+        bail!("its body is not text");
+    }
+    let mut memory = Memory::default().with_body(json["body"].as_str().unwrap_or_default());
+    for (key, value) in json
+        .as_object()
+        .into_iter()
+        .flatten()
+        .filter(|(key, _)| !DERIVED.contains(&key.as_str()))
+    {
+        memory.set(key, Value::from_json(value));
+    }
+    // A note's object repeats its first line as the title.
+    if memory.text("title") == memory.body().lines().next() {
+        memory.set("title", "");
+    }
+    let edges = Value::from_json(&json["edges"]);
+    let stated = edges
+        .items()
+        .iter()
+        .filter_map(Edge::from_value)
+        .filter(|edge| edge.rel != edge::LINKS_TO);
+    memory.set(
+        "edges",
+        stated.map(|edge| edge.to_value()).collect::<Vec<_>>(),
+    );
+    let kind = memory.kind_name().to_owned();
+    Ok(memory.with("kind", kind))
+}

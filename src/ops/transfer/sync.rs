@@ -1,0 +1,365 @@
+//! `clone` and `sync`. The network is only ever used outside the store's lock.
+
+use std::collections::BTreeMap;
+use std::path::Path;
+use std::time::Duration;
+
+use serde::Serialize;
+
+use crate::error::{ErrorKind, Result, bail};
+use crate::format::Kind;
+use crate::session::{Session, Settings};
+use crate::store::commit::guard::{Guard, Objection};
+use crate::store::commit::message::{self, Message};
+use crate::store::commit::reads;
+use crate::store::commit::transaction::Writer;
+use crate::store::git::Network;
+use crate::store::git::changes::{self, Change};
+use crate::store::git::system::without_passwords;
+use crate::store::sync::clone;
+use crate::store::sync::incoming::Incoming;
+use crate::store::sync::remote::{self, Upstream};
+use crate::store::sync::settings::{ORIGIN, upstream_settings};
+use crate::store::sync::stopped_pull::StoppedPull;
+use crate::store::{Allow, Git, Oid, Store};
+
+const MAX_ROUNDS: u32 = 12;
+
+#[derive(Debug, Default, Serialize)]
+pub struct Synced {
+    pub remote: String,
+    pub branch: String,
+    pub arrived: Vec<Arrival>,
+    /// How many files the remote gained, lost or had changed.
+    pub sent: usize,
+    /// Rules that arrived new or changed.
+    pub rules: Vec<String>,
+    pub conflicts: Vec<String>,
+    pub notes: Vec<String>,
+}
+
+#[derive(Debug, Serialize)]
+pub struct Arrival {
+    pub slug: Option<String>,
+    pub path: String,
+    pub change: Change,
+    /// For a rule, what it now says.
+    #[serde(skip)]
+    pub rule: Option<String>,
+}
+
+impl Session {
+    pub fn clone_from(
+        url: &str,
+        root: &Path,
+        adopt: bool,
+        settings: Settings,
+        network: &Network,
+    ) -> Result<Self> {
+        clone::clone(url, root, adopt, network)?;
+        Self::init(root, true, settings)
+    }
+
+    /// Waits a little, so that a burst of writes makes one sync. A merge or rebase that has
+    /// stopped is left alone, since the user may be at work on it.
+    pub fn sync_soon(&mut self, delay: Duration, network: &Network) -> Result<()> {
+        let Some(waiting) = self.store.await_sync() else {
+            return Ok(());
+        };
+        std::thread::sleep(delay);
+        let _turn = self.store.sync_turn()?;
+        drop(waiting);
+        self.sync_now(None, network, Allow::default(), Synced::default())
+            .map(drop)
+    }
+
+    /// Commits hand edits, fetches, merges and pushes.
+    pub fn sync(
+        &mut self,
+        remote: Option<&str>,
+        network: &Network,
+        allow: Allow,
+    ) -> Result<Synced> {
+        if !self.exists() && remote.is_some() {
+            self.create_default_store()?;
+        }
+        let _turn = Store::open(&self.store.root)?.sync_turn()?;
+        self.store.config()?;
+        let mut report = Synced::default();
+        self.finish_stopped_pull(&mut report)?;
+        self.sync_now(remote, network, allow, report)
+    }
+
+    fn sync_now(
+        &mut self,
+        remote: Option<&str>,
+        network: &Network,
+        allow: Allow,
+        mut report: Synced,
+    ) -> Result<Synced> {
+        let upstream = self.upstream(remote)?;
+        let done = self.exchange(upstream, network, allow, &mut report);
+        self.store.record_sync(done.as_ref().err(), self.now());
+        if done.is_err() {
+            // What was merged before the failure stays, so the user has to hear of it.
+            report.notes.drain(..).for_each(|note| self.notice(note));
+            report
+                .rules
+                .iter()
+                .for_each(|rule| self.notice(format!("the rule {rule} arrived new or changed")));
+        }
+        done.map(|()| report)
+    }
+
+    fn finish_stopped_pull(&mut self, report: &mut Synced) -> Result<()> {
+        let lock = self.store.lock()?;
+        let git = self.store.git()?;
+        let Some(pull) = StoppedPull::find(&git) else {
+            return Ok(());
+        };
+        let before = git.reference(&pull.branch)?;
+        report.notes = pull.finish(
+            &self.store,
+            lock,
+            self.now(),
+            &Message::new(message::SYNC, "finish a stopped pull"),
+        )?;
+        report.note_arrivals(&git, before)
+    }
+
+    fn upstream(&self, url: Option<&str>) -> Result<Upstream> {
+        let writer = self.writer()?;
+        if let Some(url) = url.map(str::trim) {
+            if url.is_empty() || url.starts_with('-') {
+                bail!("{url:?} is not the address of a remote"; "give any address that git takes");
+            }
+            // Git would look for a relative path in the store, and not where the user is.
+            let url = std::path::absolute(url)
+                .ok()
+                .filter(|path| path.exists())
+                .map_or(url.into(), |path| path.display().to_string());
+            if let Some(old) = Upstream::of(&writer.git, &writer.branch)
+                .filter(|old| old.url != without_passwords(&url))
+            {
+                self.notice(format!("the remote was {} until now", old.url));
+            }
+            let fetch = format!("+refs/heads/*:refs/remotes/{ORIGIN}/*");
+            let [tracks, _] = upstream_settings(&writer.branch, ORIGIN, "");
+            self.store.configure(
+                &writer.lock,
+                &[
+                    (format!("remote.{ORIGIN}.url"), url),
+                    (format!("remote.{ORIGIN}.fetch"), fetch),
+                    tracks,
+                ],
+            )?;
+        }
+        match Upstream::of(&self.store.git()?, &writer.branch) {
+            Some(upstream) => Ok(upstream),
+            None => bail!("the store has no remote"; "give one with `memrepo sync --remote URL`"),
+        }
+    }
+
+    fn exchange(
+        &mut self,
+        mut upstream: Upstream,
+        network: &Network,
+        allow: Allow,
+        report: &mut Synced,
+    ) -> Result<()> {
+        let mut refused = None;
+        for round in 1..=MAX_ROUNDS {
+            let fetched = upstream.fetch(&self.store, network);
+            report
+                .notes
+                .extend(upstream.warning.take().filter(|_| round == 1));
+            // A push that failed though the remote has not moved will fail again.
+            if let Some((error, tip)) = refused.take()
+                && round > 3
+                && fetched.as_ref().ok() == Some(&tip)
+            {
+                return Err(error);
+            }
+            let head =
+                match self.take_in(&upstream, *fetched.as_ref().unwrap_or(&None), allow, report) {
+                    Err(error) if error.kind == ErrorKind::Interfered && round < MAX_ROUNDS => {
+                        continue;
+                    }
+                    head => head?,
+                };
+            let theirs = fetched?;
+            let Some(head) = head.filter(|head| Some(*head) != theirs) else {
+                return Ok(());
+            };
+            match upstream.push(&self.store, head, network) {
+                Ok(()) => {
+                    let git = self.store.git()?;
+                    report.sent += git
+                        .diff(theirs, Some(head))?
+                        .iter()
+                        .filter(|delta| !reads::is_file(&delta.path))
+                        .count();
+                    // A write that came during the push goes along in one more round.
+                    if git.head()? == Some(head) || round > 1 {
+                        return Ok(());
+                    }
+                }
+                Err(error) if error.message.contains("rejected") && round < MAX_ROUNDS => {
+                    refused = Some((error, theirs))
+                }
+                Err(error) => return Err(error),
+            }
+            std::thread::sleep(Duration::from_millis(
+                u64::from(head.as_bytes()[0]) * u64::from(round) / 8,
+            ));
+        }
+        Ok(())
+    }
+
+    /// The part under the lock. Returns the commit to push.
+    fn take_in(
+        &mut self,
+        upstream: &Upstream,
+        theirs: Option<Oid>,
+        allow: Allow,
+        report: &mut Synced,
+    ) -> Result<Option<Oid>> {
+        let writer = self.writer()?;
+        let git = &writer.git;
+        if let Some(theirs) = theirs
+            && !remote::is_store_or_notes(git, theirs)?
+            && git.head()?.is_some_and(|ours| {
+                git.merge_bases(ours, theirs)
+                    .is_ok_and(|bases| bases.is_empty())
+            })
+        {
+            bail!("{} is not a store, and holds more than notes", upstream.url; "give an empty repository or another store with `memrepo sync --remote URL`");
+        }
+        let tracking = upstream_settings(&writer.branch, &upstream.remote, &upstream.branch);
+        if tracking
+            .iter()
+            .any(|(key, value)| git.config().get(key) != Some(value))
+        {
+            self.store.configure(&writer.lock, &tracking)?;
+        }
+        (report.remote, report.branch) = (upstream.url.clone(), upstream.branch.clone());
+
+        self.commit_own(&writer)?;
+        let (before, mut paths) = (git.head()?, Vec::new());
+        if let Some(theirs) = theirs
+            && let Some(incoming) = Incoming::plan(
+                &self.store,
+                git,
+                theirs,
+                self.view(|view| view.count_all())?,
+                allow,
+            )?
+        {
+            let Incoming {
+                diverged,
+                changes,
+                notes,
+            } = incoming;
+            let merge = |ours| {
+                writer.write_merge(
+                    [ours, theirs],
+                    &changes,
+                    &Message::new(message::SYNC, "merge"),
+                )
+            };
+            writer.advance(
+                before,
+                diverged.map_or(Ok((theirs, Vec::new())), merge)?,
+                &changes,
+                None,
+            )?;
+            report.notes.extend(notes);
+            paths.extend(changes.into_iter().map(|change| change.path));
+        }
+        report.note_arrivals(git, before)?;
+        if self.catch_up(&writer, paths).is_err() {
+            self.with_fresh_index(|_| Ok(()))?;
+        }
+        report.notes.extend(self.repair(&writer)?);
+        report.conflicts = self.view(|view| view.conflict_names())?;
+        git.head()
+    }
+
+    /// Commits hand edits and last-read stamps.
+    fn commit_own(&mut self, writer: &Writer) -> Result<()> {
+        let edits = self
+            .with_fresh_index(|session| session.commit_hand_edits(writer, Allow::default(), None))?
+            .edits;
+        if let Some(why) = edits
+            .iter()
+            .filter_map(|edit| edit.held.as_ref())
+            .find(|why| matches!(why, Objection::MassDeletion(_)))
+        {
+            bail!("sync stopped, since {why}");
+        }
+        self.mention_held(&edits);
+        if let Some(change) =
+            self.store
+                .flush_reads(&Guard::new(&self.store, &writer.git, Allow::default())?)?
+        {
+            writer.commit(
+                &[change],
+                &Message::new(message::SYNC, "last-read dates"),
+                Allow::default(),
+            )?;
+        }
+        self.store.reads_flushed(writer.now);
+        Ok(())
+    }
+}
+
+impl Synced {
+    fn note_arrivals(&mut self, git: &Git, before: Option<Oid>) -> Result<()> {
+        let mut deltas = git.diff(before, git.head()?)?;
+        deltas.retain(|delta| !reads::is_file(&delta.path));
+        let mut arrived: BTreeMap<_, _> = self
+            .arrived
+            .drain(..)
+            .map(|arrival| (arrival.path.clone(), arrival))
+            .collect();
+        for fate in changes::fates(git, &deltas)? {
+            let rule = fate
+                .new
+                .as_ref()
+                .and_then(|file| file.memory())
+                .filter(|memory| memory.kind() == Kind::Rule);
+            let file = fate.latest();
+            let change = arrived
+                .get(&file.path)
+                .filter(|_| fate.change() == Change::Changed)
+                .map_or(fate.change(), |earlier| earlier.change);
+            arrived.insert(
+                file.path.clone(),
+                Arrival {
+                    slug: file.slug(),
+                    path: file.path.clone(),
+                    change,
+                    rule: rule.map(|rule| {
+                        format!(
+                            "{}{}",
+                            if rule.is_archived() {
+                                "(archived) "
+                            } else {
+                                ""
+                            },
+                            rule.statement()
+                        )
+                    }),
+                },
+            );
+        }
+        self.arrived = arrived.into_values().collect();
+        self.rules = self
+            .arrived
+            .iter()
+            .filter(|arrival| arrival.rule.is_some())
+            .filter_map(|arrival| arrival.slug.clone())
+            .collect();
+        Ok(())
+    }
+}

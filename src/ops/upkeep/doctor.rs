@@ -1,0 +1,310 @@
+//! Finds what is wrong with a store, and mends what needs no judgement.
+
+use serde::Serialize;
+
+use crate::error::Result;
+use crate::format::{Edge, Kind, Memory, edge, path, slug};
+use crate::index::{Entry, Filter, Life, Order, Row};
+use crate::ops::read::{Decisions, rules};
+use crate::session::{Tx, View};
+use crate::store::commit::guard::{Objection, Origin};
+use crate::store::commit::hand_edits;
+use crate::store::sync::merge;
+use crate::text::count;
+
+#[derive(Debug, Clone, Copy, PartialEq, Serialize)]
+#[serde(rename_all = "snake_case")]
+pub enum Ailment {
+    Broken,
+    CutValue,
+    DuplicateSlug,
+    DanglingEdge,
+    ConflictCopy,
+    DeadRule,
+    SplitDomain,
+    UnlinkedCorrection,
+    Setup,
+}
+
+#[derive(Debug, Clone, Serialize)]
+pub struct Problem {
+    pub kind: Ailment,
+    pub path: Option<String>,
+    pub message: String,
+    /// What `--fix` would do. None if it takes a person.
+    pub fix: Option<String>,
+    #[serde(skip)]
+    cure: Option<Cure>,
+}
+
+#[derive(Debug, Clone)]
+enum Cure {
+    Rewrite(Vec<u8>),
+    /// Delete the file.
+    Delete,
+    Rename(String),
+    Correct(String),
+}
+
+impl Problem {
+    pub fn new(kind: Ailment, path: Option<&str>, message: String) -> Self {
+        Self {
+            kind,
+            path: path.map(str::to_owned),
+            message,
+            fix: None,
+            cure: None,
+        }
+    }
+
+    fn cured(self, fix: impl Into<String>, cure: Cure) -> Self {
+        Self {
+            fix: Some(fix.into()),
+            cure: Some(cure),
+            ..self
+        }
+    }
+}
+
+impl View<'_> {
+    pub fn diagnose(&self) -> Result<Vec<Problem>> {
+        let mut problems = self.unreadable_files()?;
+        let rows = self.index.rows(
+            &Filter {
+                life: Life::Any,
+                ..Filter::default()
+            },
+            Order::OldestFirst,
+            None,
+        )?;
+        let decisions = self.titled_decisions()?;
+        for row in rows.iter().filter(|row| !row.broken) {
+            problems.extend(self.examine(&self.entry(row)?, &decisions)?);
+        }
+        for group in self.index.duplicates()? {
+            for copy in &group[1..] {
+                problems.push(self.duplicate(&group[0], copy)?);
+            }
+        }
+        for row in self.index.with_dangling_edges()? {
+            for link in self
+                .outgoing(&self.entry(&row)?.memory)?
+                .iter()
+                .filter(|link| link.peer.is_none() && link.rel != edge::LINKS_TO)
+            {
+                let (from, rel, to) = (&link.from, &link.rel, &link.to);
+                let message = format!(
+                    "its {rel} edge leads to {to}, which is missing; `memrepo restore {to}`, or `memrepo disconnect {from} {rel} {to}`"
+                );
+                problems.push(Problem::new(
+                    Ailment::DanglingEdge,
+                    Some(&row.path),
+                    message,
+                ));
+            }
+        }
+        for file in self
+            .index
+            .files()?
+            .iter()
+            .filter(|file| is_conflict_copy(file))
+        {
+            let message =
+                "it is a copy from a sync conflict; take what you need from it, then delete it"
+                    .into();
+            problems.push(Problem::new(Ailment::ConflictCopy, Some(file), message));
+        }
+        for (alias, node) in self.domain_aliases()? {
+            if self.has_domain(&alias)? && alias != node.row.domain {
+                let domain = &node.row.domain;
+                let message = format!(
+                    "{alias} is an old name of {domain}, and still holds memories; `memrepo domain merge {alias} {domain}` joins them"
+                );
+                problems.push(Problem::new(Ailment::SplitDomain, None, message));
+            }
+        }
+        problems.extend(
+            self.setup_faults()?
+                .into_iter()
+                .map(|message| Problem::new(Ailment::Setup, None, message)),
+        );
+        Ok(problems)
+    }
+
+    fn unreadable_files(&self) -> Result<Vec<Problem>> {
+        let mut problems = Vec::new();
+        for bad in self.bad_files()? {
+            let line = bad
+                .line
+                .map(|line| format!("line {line}: "))
+                .unwrap_or_default();
+            let problem = Problem::new(Ailment::Broken, Some(&bad.path), line + &bad.message);
+            let memory = self
+                .index
+                .at_path(&bad.path)?
+                .filter(|row| row.broken)
+                .map(|row| self.entry(&row))
+                .transpose()?;
+            let quoted = memory.map(|entry| entry.memory.with_values_quoted(false));
+            problems.push(
+                match quoted
+                    .as_ref()
+                    .map(|memory| (memory.to_bytes(), memory.remerged()))
+                {
+                    Some((Ok(bytes), _)) => {
+                        problem.cured("put quotes around the value", Cure::Rewrite(bytes))
+                    }
+                    Some((_, Some(bytes))) => {
+                        problem.cured("merge the two versions", Cure::Rewrite(bytes))
+                    }
+                    _ => problem,
+                },
+            );
+        }
+        Ok(problems)
+    }
+
+    fn examine(&self, entry: &Entry, decisions: &Decisions) -> Result<Vec<Problem>> {
+        let Entry { row, memory, .. } = entry;
+        let found = |kind, message| Problem::new(kind, Some(&row.path), message);
+        let mut problems = Vec::new();
+        let cut = memory.cut_keys();
+        if !cut.is_empty() {
+            let problem = found(
+                Ailment::CutValue,
+                format!("YAML cuts `{}` short at \" #\"", cut.join("` and `")),
+            );
+            problems.push(match memory.with_values_quoted(false).to_bytes() {
+                Ok(bytes) => {
+                    problem.cured("put quotes around the whole value", Cure::Rewrite(bytes))
+                }
+                Err(_) => problem,
+            });
+        }
+        if row.archived || row.superseded {
+            return Ok(problems);
+        } else if let Err(error) = rules::check_triggers(memory) {
+            problems.push(found(Ailment::DeadRule, error.message));
+        } else if row.kind == Kind::Rule && self.occasions(memory)?.is_empty() {
+            problems.push(found(
+                Ailment::DeadRule,
+                format!("the rule can never fire; {}", rules::how_to_fire(memory)),
+            ));
+        } else if row.kind == Kind::Correction
+            && let Some(wrong) = self.corrected_by(memory, decisions)?
+        {
+            let problem = found(
+                Ailment::UnlinkedCorrection,
+                format!("the correction names {}, and has no edge to it", wrong.slug),
+            );
+            problems.push(problem.cured("add a corrects edge", Cure::Correct(wrong.path)));
+        }
+        Ok(problems)
+    }
+
+    fn duplicate(&self, original: &Row, copy: &Row) -> Result<Problem> {
+        let problem = Problem::new(
+            Ailment::DuplicateSlug,
+            Some(&copy.path),
+            format!("its slug {} is also that of {}", copy.slug, original.path),
+        );
+        let (first, second) = (self.entry(original)?, self.entry(copy)?);
+
+        let slug = slug::set_apart(
+            &copy.slug,
+            &format!("{}\n{}", copy.path, second.memory.full_text()),
+        );
+        Ok(match () {
+            _ if first.blob == second.blob => problem.cured(
+                "delete this copy, which is the same byte for byte",
+                Cure::Delete,
+            ),
+            _ if copy.broken => problem,
+            _ => problem.cured(format!("give it the slug {slug}"), Cure::Rename(slug)),
+        })
+    }
+
+    fn setup_faults(&self) -> Result<Vec<String>> {
+        let status = self.status()?;
+        let held = hand_edits::held_by_reason(&status.pending);
+        let obstacles = match self.session.exists() {
+            true => self.store.obstacles(self.count_all()?),
+            false => Vec::new(),
+        };
+        Ok(status
+            .blocked
+            .into_iter()
+            .chain(held)
+            .chain(obstacles)
+            .collect())
+    }
+}
+
+/// By the names that we, Syncthing, Obsidian Sync, Dropbox and ownCloud give them.
+fn is_conflict_copy(file: &str) -> bool {
+    const MARKS: [&str; 6] = [
+        merge::KEPT_COPY,
+        ".sync-conflict-",
+        "conflicted copy",
+        "(case conflict",
+        "encoding conflict",
+        "_conflict-",
+    ];
+    let name = path::file_name(file).to_lowercase();
+    let is_followed_well = |mark: &&str| {
+        name.split_once(*mark).is_some_and(|(_, rest)| {
+            !mark.ends_with('-') || rest.bytes().take_while(u8::is_ascii_hexdigit).count() >= 6
+        })
+    };
+    MARKS.iter().any(is_followed_well)
+}
+
+impl Tx<'_> {
+    /// Applies each cure, and returns the problems that it was for.
+    pub fn cure(&mut self) -> Result<Vec<Problem>> {
+        let mut cured = self.diagnose()?;
+        cured.retain(|problem| problem.cure.is_some());
+        // A file is rewritten first, since the other cures build on what it then says.
+        cured.sort_by_key(|problem| {
+            (
+                !matches!(problem.cure, Some(Cure::Rewrite(_))),
+                matches!(problem.cure, Some(Cure::Delete)),
+            )
+        });
+        let mut applied = Vec::new();
+        for problem in cured {
+            match self.apply_cure(&problem) {
+                Ok(()) => applied.push(problem),
+                Err(error) if error.kind.is_about_index() => return Err(error),
+                Err(error) => self.notice(format!(
+                    "not fixed: {}: {}",
+                    problem.path.unwrap_or_default(),
+                    error.message
+                )),
+            }
+        }
+        self.did("doctor", format!("fix {}", count(applied.len(), "problem")));
+        Ok(applied)
+    }
+
+    fn apply_cure(&mut self, problem: &Problem) -> Result<()> {
+        let path = problem.path.as_deref().unwrap_or_default();
+        match problem.cure.clone() {
+            Some(Cure::Rewrite(bytes)) => {
+                // Merging the two sides keeps all the words of a file that its markers hold back.
+                if let Some(Objection::Markers(_)) = self.obstacle(path)? {
+                    self.set_origin(path, Origin::Reworked);
+                }
+                self.put(Memory::parse(path, &bytes))
+            }
+            Some(Cure::Correct(wrong)) => {
+                let mut memory = self.load(path)?;
+                self.attach(&mut memory, &Edge::new("corrects", &wrong))?;
+                self.save(memory).map(drop)
+            }
+            Some(Cure::Rename(slug)) => self.put(self.load(path)?.with("slug", slug)),
+            Some(Cure::Delete) => self.put_file(path, None),
+            None => Ok(()),
+        }
+    }
+}

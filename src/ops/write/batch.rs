@@ -1,0 +1,123 @@
+//! Many changes as one commit, and the JSON in which revisions are given.
+
+use serde::de::DeserializeOwned;
+use serde::{Deserialize, Deserializer};
+use serde_json::Value as Json;
+
+use super::revise::Revision;
+use crate::error::{Error, Result, bail};
+use crate::format::split_commas;
+use crate::text::shorten;
+
+const MAX_ITEMS: usize = 10_000;
+
+/// Runs `step` on each item. An error names the item by its position, counted from 0.
+pub fn each<T, R>(items: &[T], mut step: impl FnMut(&T) -> Result<R>) -> Result<Vec<R>> {
+    if items.len() > MAX_ITEMS {
+        bail!("the batch is over the limit of 10,000 items"; "split it into several");
+    }
+    let steps = items.iter().enumerate();
+    steps
+        .map(|(position, item)| {
+            step(item).map_err(|error| error.within(format!("item {position}")))
+        })
+        .collect()
+}
+
+/// A null counts as left out. An error names the key at fault.
+pub fn from_json<T: DeserializeOwned>(json: &Json) -> Result<T> {
+    let Json::Object(fields) = json else {
+        bail!("expected an object");
+    };
+    let given = fields
+        .iter()
+        .filter(|(_, value)| !value.is_null())
+        .map(|(key, value)| (key.clone(), value.clone()));
+    serde_path_to_error::deserialize(Json::Object(given.collect()))
+        .map_err(|error| Error::new(shorten(&error.to_string(), 400)))
+}
+
+/// A list, which agents also send as one string, or as JSON inside a string.
+#[derive(Debug, Clone, Deserialize)]
+#[serde(untagged, expecting = "expected a string or an array of strings")]
+enum Listed {
+    Many(Vec<String>),
+    One(String),
+}
+
+fn listed<'de, D: Deserializer<'de>>(
+    json: D,
+    split: fn(&str) -> Vec<&str>,
+) -> Result<Option<Vec<String>>, D::Error> {
+    Ok(Some(match Listed::deserialize(json)? {
+        Listed::Many(items) => items,
+        Listed::One(text) if text.trim_start().starts_with('[') => {
+            serde_json::from_str(&text).map_err(serde::de::Error::custom)?
+        }
+        Listed::One(text) => split(&text)
+            .into_iter()
+            .filter(|item| !item.is_empty())
+            .map(str::to_owned)
+            .collect(),
+    }))
+}
+
+/// Separated by spaces or commas.
+pub fn words<'de, D: Deserializer<'de>>(json: D) -> Result<Option<Vec<String>>, D::Error> {
+    listed(json, |text| {
+        text.split(|c: char| c == ',' || c.is_whitespace())
+            .collect()
+    })
+}
+
+/// Separated by commas.
+pub fn phrases<'de, D: Deserializer<'de>>(json: D) -> Result<Option<Vec<String>>, D::Error> {
+    listed(json, split_commas)
+}
+
+/// The arguments of the MCP tool `revise`, which are also the items of `revise --batch`.
+#[derive(Debug, Clone, Default, Deserialize)]
+#[serde(default, deny_unknown_fields)]
+pub struct RevisionItem {
+    id: String,
+    label: Option<String>,
+    description: Option<String>,
+    why_matters: Option<String>,
+    #[serde(deserialize_with = "words")]
+    tags: Option<Vec<String>>,
+    #[serde(deserialize_with = "phrases")]
+    keywords: Option<Vec<String>>,
+    occurred_at: Option<String>,
+    node_kind: Option<String>,
+    transient: Option<bool>,
+    domain: Option<String>,
+    reason: Option<String>,
+}
+
+impl RevisionItem {
+    /// The memory that it names, and the changes.
+    pub fn parse(json: &Json) -> Result<(String, Revision)> {
+        for (retired, now) in [("updates", "items"), ("decision_type", "node_kind")] {
+            if json.get(retired).is_some() {
+                bail!("`{retired}` is retired"; "use `{now}`");
+            }
+        }
+        let item: Self = from_json(json)?;
+        if item.id.trim().is_empty() {
+            bail!("id is required"; "give the slug of the memory to revise");
+        }
+        let revision = Revision {
+            body: item.description,
+            domain: item.domain,
+            reason: item.reason,
+            ..Revision::default()
+        }
+        .with("title", item.label)
+        .with("why", item.why_matters)
+        .with("tags", item.tags)
+        .with("keywords", item.keywords)
+        .with("occurred", item.occurred_at)
+        .with_kind(item.node_kind, item.transient);
+        Ok((item.id, revision))
+    }
+}

@@ -1,0 +1,164 @@
+//! Makes and removes edges.
+
+use super::create::{Draft, Outcome};
+use crate::error::{Result, bail};
+use crate::format::edge::{self, LINKS_TO, RELATIONS};
+use crate::format::{Edge, Kind, Memory, Value, slug};
+use crate::session::Tx;
+use crate::text::some_of;
+
+const VERDICTS: [&str; 3] = ["false_positive", "reconciled", "superseded"];
+
+pub fn relation(name: &str) -> Result<String> {
+    let rel = edge::relation_name(name);
+    if rel == LINKS_TO {
+        bail!("links_to edges come from links in the text"; "edit the text, or use connects_to");
+    } else if !RELATIONS.contains(&rel.as_str()) {
+        bail!("unknown relation {name:?}"; "use one of {}", RELATIONS.join(", "));
+    }
+    Ok(rel)
+}
+
+impl Tx<'_> {
+    /// Adds an edge whose `to` is any reference. One that is there already takes the new reason.
+    pub fn connect(&mut self, from: &str, edge: &Edge) -> Result<Outcome> {
+        let mut memory = self.load_live(from)?;
+        let to = self.attach(&mut memory, edge)?;
+        self.did("connect", format!("{} {} {to}", memory.slug(), edge.rel));
+        Ok(Outcome::of_change(memory.path.clone(), self.save(memory)?))
+    }
+
+    /// Puts an edge on a memory that is about to be written, and returns the target's slug.
+    pub fn attach(&mut self, memory: &mut Memory, edge: &Edge) -> Result<String> {
+        let rel = relation(&edge.rel)?;
+        if let Some(verdict) = edge
+            .verdict
+            .as_deref()
+            .filter(|verdict| !VERDICTS.contains(verdict))
+        {
+            bail!("unknown verdict {verdict:?}"; "use one of {}", VERDICTS.join(", "));
+        }
+        let target = self.load_live(&edge.to)?;
+        let to = target.slug();
+        if target.path == memory.path {
+            bail!("{to} cannot be linked to itself"; "name two different memories");
+        } else if target.text("slug").is_none() {
+            // Until its slug is written down, a move would change it and break this edge.
+            self.put(target)?;
+        }
+        let verdict = edge.verdict.clone().filter(|_| rel == "resolved");
+        let because = edge.because.as_deref().map(str::trim).map(str::to_owned);
+        let is_it =
+            |item: &Value| Edge::from_value(item).is_some_and(|old| self.is_edge(&old, &rel, &to));
+        let mut items = memory.fields.get("edges").items().to_vec();
+        let is_stated = memory
+            .edges()
+            .iter()
+            .any(|old| self.is_edge(old, &rel, &to));
+        match items.iter_mut().find(|item| is_it(item)) {
+            Some(Value::Map(fields)) => {
+                because
+                    .into_iter()
+                    .for_each(|because| fields.set("because", because));
+                verdict
+                    .into_iter()
+                    .for_each(|verdict| fields.set("verdict", verdict));
+            }
+            _ if is_stated && because.is_none() && verdict.is_none() => return Ok(to),
+            _ => items.push(
+                Edge {
+                    rel,
+                    to: to.clone(),
+                    because,
+                    verdict,
+                    created: Some(self.moment().to_string()),
+                }
+                .to_value(),
+            ),
+        }
+        memory.set("edges", items);
+        Ok(to)
+    }
+
+    /// Whether an edge, which may name its target in any way, has this relation to this slug.
+    fn is_edge(&self, edge: &Edge, rel: &str, slug: &str) -> bool {
+        let leads_there = || {
+            self.index
+                .link_target(&edge.to)
+                .is_ok_and(|row| row.is_some_and(|row| row.slug == slug))
+        };
+        edge.rel == rel && (edge.to == slug || leads_there())
+    }
+
+    /// `to` may also be the name in an edge that dangles.
+    pub fn disconnect(&mut self, from: &str, rel: &str, to: &str) -> Result<Outcome> {
+        let mut memory = self.load(from)?;
+        let rel = edge::relation_name(rel);
+        let stated = edge::stated(&memory.fields);
+        let dangling = stated.iter().any(|edge| edge.rel == rel && edge.to == to);
+        let to = if dangling {
+            to.to_owned()
+        } else {
+            self.resolve(to)?.slug
+        };
+        if !stated.iter().any(|edge| self.is_edge(edge, &rel, &to)) {
+            relation(&rel)?;
+            bail!("{} has no {rel} edge to {to}", memory.slug(); "`memrepo show {}` lists its edges", memory.slug());
+        }
+        memory.retain_edges(|edge| !self.is_edge(edge, &rel, &to));
+        self.did("disconnect", format!("{} {rel} {to}", memory.slug()));
+        Ok(Outcome::of_change(memory.path.clone(), self.save(memory)?))
+    }
+
+    pub fn disconnect_by_id(&mut self, id: &str) -> Result<Outcome> {
+        let mut ends = self.index.edge_ends()?;
+        for row in self.index.with_dangling_edges()? {
+            ends.extend(
+                self.outgoing(&self.entry(&row)?.memory)?
+                    .into_iter()
+                    .map(|link| (link.from, link.rel, link.to)),
+            );
+        }
+        match ends
+            .iter()
+            .find(|(from, rel, to)| edge::edge_id(from, rel, to) == id.trim())
+        {
+            Some((from, rel, to)) => self.disconnect(from, rel, to),
+            None => bail!("edge not found: {id}"; "recall a memory to see the ids of its edges"),
+        }
+    }
+
+    /// An edge to the project or entity of this name, which is created in `domain` if it is new.
+    pub fn edge_to_named(&mut self, kind: Kind, name: &str, domain: &str) -> Result<Edge> {
+        let rel = if kind == Kind::Project {
+            "part_of"
+        } else {
+            "about"
+        };
+        if name.trim().is_empty() {
+            bail!("the {kind}'s name is empty"; "give a name, or leave the flag out");
+        }
+        let domain = self.domain(domain)?;
+        let mut known = self.index.named(name)?;
+        known.extend(self.index.with_title(name)?);
+        known.extend(self.index.with_slug(&slug::of(&domain, name))?);
+        known.retain(|row| row.kind == kind && !row.archived);
+        known.sort_by_key(|row| (row.domain != domain, row.id));
+        known.dedup_by_key(|row| row.id);
+        let path = match &known[..] {
+            [] => {
+                let made = self.quietly(|tx| {
+                    tx.create(Draft::new(&domain, Memory::new(kind).with("title", name)))
+                })?;
+                self.notice(format!("new {kind} {}", self.load(&made.path)?.slug()));
+                made.path
+            }
+            [first, _, ..] if first.domain != domain => {
+                let slugs: Vec<_> = known.iter().map(|row| &row.slug).collect();
+                bail!("{name:?} names several: {}", some_of(&slugs, 10); "give the slug of one")
+            }
+            [first, ..] => first.path.clone(),
+        };
+        Ok(Edge::new(rel, &path))
+    }
+}

@@ -1,0 +1,17 @@
+//! Operations that change memories. Each stages its changes in a transaction.
+
+mod archive;
+pub mod batch;
+mod conflicts;
+pub mod connect;
+mod create;
+mod domains;
+mod reminders;
+mod revise;
+mod undo;
+
+pub use self::conflicts::*;
+pub use self::create::*;
+pub use self::domains::*;
+pub use self::reminders::*;
+pub use self::revise::*;

@@ -1,0 +1,262 @@
+//! Changes and deletes memories.
+
+use super::batch;
+use super::create::Outcome;
+use crate::error::{Result, bail};
+use crate::format::{Fields, Kind, Memory, Moment, Value, keys, path};
+use crate::index::Entry;
+use crate::ops::read::rules;
+use crate::session::Tx;
+use crate::store::commit::guard::Origin;
+
+/// The changes to make to one memory. What is not given stays as it is.
+#[derive(Debug, Clone, Default)]
+pub struct Revision {
+    /// An empty value clears its key.
+    pub fields: Vec<(&'static str, Value)>,
+    pub body: Option<String>,
+    /// Where to move it, which needs a `reason`.
+    pub domain: Option<String>,
+    pub reason: Option<String>,
+    /// Projects and entities to link to, by name.
+    pub subjects: Vec<(Kind, String)>,
+}
+
+impl Revision {
+    /// Sets a key if a value was given.
+    pub fn with(mut self, key: &'static str, value: Option<impl Into<Value>>) -> Self {
+        self.fields.extend(value.map(|value| (key, value.into())));
+        self
+    }
+
+    /// For a front end on which giving no field is a slip.
+    pub fn required(self) -> Result<Self> {
+        if self.fields.is_empty()
+            && self.body.is_none()
+            && self.domain.is_none()
+            && self.subjects.is_empty()
+        {
+            bail!("nothing to change was given"; "pass a field; --help lists them");
+        }
+        Ok(self)
+    }
+
+    /// `transient` is an older way to say the kind, and gives way to one that is named.
+    pub fn with_kind(self, kind: Option<String>, transient: Option<bool>) -> Self {
+        let implied = transient.map(|is| if is { Kind::Transient } else { Kind::Decision });
+        self.with("kind", kind.or(implied.map(|kind| kind.name().into())))
+    }
+
+    fn get(&self, key: &str) -> Option<&Value> {
+        self.fields
+            .iter()
+            .find(|(name, _)| *name == key)
+            .map(|(_, value)| value)
+    }
+
+    pub fn apply(&self, memory: &mut Memory) -> Result<()> {
+        memory.require_intact()?;
+
+        for (key, value) in &self.fields {
+            match keys::WORD_LISTS.contains(key) {
+                true => memory.set_list(
+                    key,
+                    value.scalars().into_iter().map(str::to_owned).collect(),
+                ),
+                false if *key == "kind" => {
+                    let kind = Kind::parse(value.as_text().unwrap_or_default())?;
+                    if memory.kind_name() != kind.name() {
+                        memory.set(key, kind.name())
+                    }
+                }
+                false if keys::is_date(key) && !value.is_empty() => {
+                    let moment = Moment::parse(value.as_text().unwrap_or_default())?;
+                    if memory.moment(key) != Some(moment) {
+                        memory.set(key, moment)
+                    }
+                }
+                false => memory.set(key, value.clone()),
+            }
+        }
+        self.body.iter().for_each(|body| memory.set_body(body));
+        if self.get("paths").is_some() {
+            rules::check_triggers(memory)?;
+        }
+        if memory.text("title").is_none()
+            && memory.body().is_empty()
+            && (self.body.is_some() || self.get("title").is_some())
+        {
+            bail!("{} would be left with no text", memory.slug(); "give it a title or a body");
+        }
+        Ok(())
+    }
+}
+
+impl Tx<'_> {
+    /// Only the given fields change. The slug and every edge survive.
+    pub fn revise(&mut self, reference: &str, revision: &Revision) -> Result<Outcome> {
+        let mut memory = self.load_live(reference)?;
+        revision.apply(&mut memory)?;
+        for (kind, name) in &revision.subjects {
+            let edge = self.edge_to_named(*kind, name, &memory.domain())?;
+            self.attach(&mut memory, &edge)?;
+        }
+        if let Some(domain) = &revision.domain {
+            self.move_to(
+                &mut memory,
+                domain,
+                revision.reason.as_deref().unwrap_or_default(),
+            )?;
+        }
+        self.save_revised(memory)
+    }
+
+    /// The same, for the commands that are about one sort of memory.
+    pub fn revise_of(
+        &mut self,
+        reference: &str,
+        kinds: &[Kind],
+        noun: &str,
+        revision: &Revision,
+    ) -> Result<Outcome> {
+        let memory = self.get_of(reference, kinds, noun)?.memory;
+        if revision.get("title").is_some_and(Value::is_empty) {
+            bail!("the {noun}'s name cannot be cleared"; "give a new one with --name");
+        }
+        self.revise(&memory.path, revision)
+    }
+
+    /// One commit for all, or the position of the first that fails.
+    pub fn revise_all(&mut self, items: &[(String, Revision)]) -> Result<Vec<Outcome>> {
+        let done = batch::each(items, |(reference, revision)| {
+            let outcome = self.revise(reference, revision)?;
+            Ok((self.load(&outcome.path)?.slug(), outcome))
+        })?;
+        // A later item may have moved what an earlier one changed.
+        let settle = |(slug, outcome): (String, Outcome)| Outcome {
+            path: self
+                .written(&slug)
+                .map_or(outcome.path, |memory| memory.path),
+            ..outcome
+        };
+        Ok(done.into_iter().map(settle).collect())
+    }
+
+    /// Moves a memory that is about to be saved. Its own domain, by any name, is no move.
+    pub fn move_to(&mut self, memory: &mut Memory, domain: &str, reason: &str) -> Result<()> {
+        let (old, new) = (memory.domain(), self.domain(domain)?);
+        if old == new {
+            return Ok(());
+        } else if reason.trim().is_empty() {
+            bail!("a reason is required when changing domain"; "say why {} belongs in {new}", memory.slug());
+        } else if memory.kind() == Kind::Domain {
+            bail!("{} is the domain's own node", memory.slug(); "use `memrepo domain rename` or `domain merge`");
+        }
+        self.announce_if_new(&new)?;
+        self.relocate(
+            memory,
+            &format!("{}/{}", self.folder(&new), path::below_domain(&memory.path)),
+        )?;
+        memory.set("updated", self.moment());
+        self.put(memory.clone())?;
+        self.message
+            .details
+            .push(format!("domain (was {old} → {new}): {}", reason.trim()));
+        Ok(())
+    }
+
+    /// Records that a memory came up again. That is neither a change to it nor a read.
+    pub fn mention(&mut self, reference: &str, context: Option<&str>) -> Result<Outcome> {
+        let mut memory = self.load_live(reference)?;
+        let mention = Fields::default()
+            .with("at", self.moment())
+            .with("context", context.map(str::trim));
+        memory.push("mentions", Value::Map(mention));
+        self.did("mention", memory.slug());
+        let path = memory.path.clone();
+        self.put(memory).map(|()| Outcome::of_change(path, true))
+    }
+
+    pub fn save_revised(&mut self, memory: Memory) -> Result<Outcome> {
+        self.did("revise", memory.slug());
+        let moved = self.index.at_path(&memory.path)?.is_none();
+        Ok(Outcome::of_change(
+            memory.path.clone(),
+            self.save(memory)? || moved,
+        ))
+    }
+
+    /// The status `archived` archives a decision, and any other brings it back.
+    pub fn update_decision(&mut self, reference: &str, revision: &Revision) -> Result<Outcome> {
+        let mut memory = self
+            .get_of(reference, &[Kind::Decision], "decision")?
+            .memory;
+        if revision.get("why").is_some_and(Value::is_empty) {
+            bail!("a decision's rationale cannot be cleared"; "give a new one with --rationale");
+        } else if revision.get("title").is_some_and(Value::is_empty) {
+            bail!("a decision's name cannot be cleared"; "give a new one with --name");
+        }
+        revision.apply(&mut memory)?;
+        match revision.get("status").and_then(Value::as_text) {
+            Some(status) if status.trim().eq_ignore_ascii_case("archived") => {
+                memory.archive(self.moment(), None)
+            }
+            Some(_) => memory.unarchive(),
+            None => {}
+        }
+        self.save_revised(memory)
+    }
+
+    /// Takes the text that a user saved in an editor, in place of `opened`.
+    pub fn replace_text(&mut self, opened: &Entry, bytes: &[u8]) -> Result<Outcome> {
+        let Entry { row, blob, .. } = opened;
+        if self.index.blob_at(&row.path)? != Some(*blob) {
+            bail!("{} changed while the editor was open", row.path; "run `memrepo edit {}` again", row.slug);
+        }
+        let mut edited = Memory::parse(&row.path, bytes);
+        edited.require_intact()?;
+        if edited.source_text().trim().is_empty() {
+            bail!("the text is empty, so nothing was changed"; "to delete the memory, delete its file");
+        } else if let Some(bad) = edited
+            .unreadable_value()
+            .filter(|_| opened.memory.unreadable_value().is_none())
+        {
+            bail!("{}:{}: {}", row.path, bad.line, bad.message);
+        }
+        let is_shared = self.index.with_slug(&row.slug)?.len() > 1;
+        match edited.text("slug") {
+            None if !is_shared => edited.set("slug", row.slug.as_str()),
+            Some(slug) if slug != row.slug && !is_shared && !row.broken => {
+                bail!("the slug {} is the memory's identity, and links depend on it", row.slug;
+                    "put it back, and add {slug} under `aliases` instead")
+            }
+            _ => {}
+        }
+        self.did("edit", edited.slug());
+        self.set_origin(&row.path, Origin::Reworked);
+        self.put(edited.with("updated", self.moment()))?;
+        Ok(Outcome::of_change(row.path.clone(), true))
+    }
+
+    /// Deletes memories, and names the edges that now lead nowhere.
+    pub fn delete(&mut self, entries: &[Entry]) -> Result<()> {
+        let going: std::collections::HashSet<_> =
+            entries.iter().map(|entry| entry.row.id).collect();
+        for entry in entries {
+            self.did("delete", &entry.row.slug);
+            self.remove(&entry.memory)?;
+            for (source, rel) in self
+                .index
+                .sources(entry.row.id)?
+                .iter()
+                .filter(|(source, _)| !going.contains(&source.id))
+            {
+                self.notice(format!(
+                    "left dangling: {} {rel} {}",
+                    source.slug, entry.row.slug
+                ));
+            }
+        }
+        Ok(())
+    }
+}

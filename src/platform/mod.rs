@@ -1,0 +1,4 @@
+//! What differs between operating systems. It knows nothing of memories.
+
+pub mod homes;
+pub mod process;

@@ -1,0 +1,231 @@
+//! Where each word of a query stands in the store.
+
+use chrono::{Datelike, Month, NaiveDate};
+
+use crate::error::{Error, Result};
+use crate::index::words::{self, Shape, Terms, day_term, is_stop_word};
+use crate::index::{Id, Index};
+
+const MAX_QUERY_WORDS: usize = 64;
+const LEAST_PREFIX: usize = 4;
+const LEAST_FOR_TYPO: usize = 5;
+const MAX_COMPLETIONS: usize = 12;
+/// A search tries this many unknown words for typos. Each costs some 500 look-ups.
+const MAX_RESPELLED: usize = 3;
+
+pub struct Word {
+    /// Its own term, or those that it may have been meant for.
+    pub terms: Vec<String>,
+    /// In the order of their ids.
+    pub places: Vec<Place>,
+    pub is_identifier: bool,
+    /// Nothing holds it as it was typed.
+    pub is_guess: bool,
+}
+
+#[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
+pub struct Place {
+    pub id: Id,
+    pub field: Field,
+    pub offset: u32,
+}
+
+#[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
+pub enum Field {
+    Title,
+    Text,
+    Why,
+    /// Tags, recall text, keywords and aliases.
+    Label,
+    Date,
+}
+
+impl Word {
+    pub fn places_in(&self, id: Id) -> &[Place] {
+        let rest = &self.places[self.places.partition_point(|place| place.id < id)..];
+        &rest[..rest.partition_point(|place| place.id == id)]
+    }
+}
+
+/// Whether a word looks like code or a reference, such as `std::fs`, `E0502` or `maxRetries`.
+pub fn is_identifier(word: &str) -> bool {
+    let has = |test: fn(char) -> bool| word.contains(test);
+    let is_amount = word.starts_with(|c: char| c.is_ascii_digit())
+        && word
+            .trim_start_matches(|c: char| c.is_ascii_digit() || c == '.')
+            .len()
+            <= 2;
+    let is_camel_case = word
+        .as_bytes()
+        .windows(2)
+        .any(|pair| pair[0].is_ascii_lowercase() && pair[1].is_ascii_uppercase());
+    let is_mixed = has(|c| c.is_ascii_digit()) && has(char::is_alphabetic);
+    !has(char::is_whitespace)
+        && !is_amount
+        && (is_camel_case
+            || is_mixed
+            || word
+                .trim_end_matches(['.', ':'])
+                .contains(['_', ':', '.', '/', '@', '+', '#']))
+}
+
+/// The terms for the days that a query names, as in `8 May`, `May 8th` or `2023-05-08`.
+fn days_named(folded: &str) -> Vec<String> {
+    let words: Vec<_> = folded
+        .split(|c: char| !c.is_alphanumeric() && c != '-')
+        .filter(|word| !word.is_empty() && *word != "of")
+        .collect();
+    let day = |month: &str, day: &str| {
+        let day = day
+            .trim_end_matches(char::is_alphabetic)
+            .parse()
+            .ok()
+            .filter(|day| (1..=31).contains(day))?;
+        Some(day_term(
+            month.parse::<Month>().ok()?.number_from_month(),
+            day,
+        ))
+    };
+    let spelled = words
+        .windows(2)
+        .filter_map(|pair| day(pair[0], pair[1]).or(day(pair[1], pair[0])));
+    let iso = words
+        .iter()
+        .filter_map(|word| word.parse::<NaiveDate>().ok())
+        .map(|date| day_term(date.month(), date.day()));
+    spelled.chain(iso).collect()
+}
+
+/// Every word that one slip of the fingers would turn into this one.
+fn respellings(word: &str) -> Vec<String> {
+    let mut all = Vec::new();
+    for at in 0..=word.len() {
+        let (head, tail) = word.split_at(at);
+        let rest = tail.get(1..);
+        all.extend(rest.map(|rest| format!("{head}{rest}")));
+        all.extend(
+            tail.get(2..)
+                .map(|after| format!("{head}{}{}{after}", &tail[1..2], &tail[..1])),
+        );
+        for letter in 'a'..='z' {
+            all.extend(
+                [Some(tail), rest]
+                    .into_iter()
+                    .flatten()
+                    .map(|tail| format!("{head}{letter}{tail}")),
+            );
+        }
+    }
+    all
+}
+
+impl Index {
+    pub fn look_up(&self, query: &str, respell: bool, terms: &mut Terms) -> Result<Vec<Word>> {
+        let folded = words::fold(query);
+        let as_typed = query
+            .split(|c: char| !c.is_alphanumeric())
+            .filter(|word| is_identifier(word));
+        let camel_cased: Vec<_> = as_typed.map(words::fold).collect();
+        let mut wanted = terms.telling_words(&folded);
+        wanted.truncate(MAX_QUERY_WORDS);
+        wanted.extend(
+            days_named(&folded)
+                .into_iter()
+                .take(4)
+                .map(|term| ("", term)),
+        );
+        let is_whole_query = |word: &str| word == folded.trim() && word.contains('-');
+        let mut respelled = 0;
+        wanted
+            .into_iter()
+            .map(|(word, term)| {
+                let is_identifier = is_identifier(word)
+                    || is_whole_query(word)
+                    || camel_cased.iter().any(|typed| typed == word);
+                let mut found = Word {
+                    places: self.places(&term)?,
+                    terms: vec![term],
+                    is_identifier,
+                    is_guess: false,
+                };
+                if respell
+                    && found.places.is_empty()
+                    && respelled < MAX_RESPELLED
+                    && (LEAST_PREFIX..=30).contains(&word.len())
+                    && word.bytes().all(|byte| byte.is_ascii_lowercase())
+                {
+                    respelled += 1;
+                    found = Word {
+                        terms: self.guesses(word, terms)?,
+                        is_guess: true,
+                        is_identifier: false,
+                        ..found
+                    };
+                    for term in &found.terms {
+                        found.places.extend(self.places(term)?);
+                    }
+                }
+                found.places.sort();
+                Ok(found)
+            })
+            .collect()
+    }
+
+    fn places(&self, term: &str) -> Result<Vec<Place>> {
+        self.select(
+            "SELECT doc, col, offset FROM occurrences WHERE term = ?",
+            [term],
+            |row| {
+                let field = match row.get_ref(1)?.as_bytes()? {
+                    b"body" => Field::Text,
+                    b"title" => Field::Title,
+                    b"why" => Field::Why,
+                    b"dates" => Field::Date,
+                    _ => Field::Label,
+                };
+                Ok(Place {
+                    id: row.get(0)?,
+                    field,
+                    offset: row.get(2)?,
+                })
+            },
+        )
+    }
+
+    /// The store's terms that begin with a word, or else that are one slip away from it.
+    fn guesses(&self, word: &str, terms: &mut Terms) -> Result<Vec<String>> {
+        let next_from = |start: &str| {
+            Ok::<_, Error>(self.select("SELECT term FROM occurrences WHERE term >= ?1 AND term <= ?2 || 'zzzz' LIMIT 1", [start, word], |row| row.get::<_, String>(0))?.pop())
+        };
+        let mut found = Vec::<String>::new();
+        while found.len() < MAX_COMPLETIONS
+            && let Some(term) =
+                next_from(&found.last().map_or(word.into(), |last| format!("{last}!")))?
+        {
+            found.push(term);
+        }
+        if found.is_empty() && word.len() >= LEAST_FOR_TYPO {
+            // A word that was cut short may still be longer than its stem.
+            let heads = (LEAST_FOR_TYPO.max(word.len().saturating_sub(3))..word.len())
+                .map(|end| word[..end].to_owned());
+            let slips = respellings(word)
+                .into_iter()
+                .filter(|word| !is_stop_word(word));
+            let mut candidates: Vec<_> = slips
+                .map(|word| terms.term(&word, Shape::Word).into_owned())
+                .chain(heads)
+                .collect();
+            candidates.retain(|term| !is_stop_word(term));
+            candidates.sort();
+            candidates.dedup();
+            for term in candidates {
+                found.extend(self.select(
+                    "SELECT term FROM occurrences WHERE term = ? LIMIT 1",
+                    [term],
+                    |row| row.get(0),
+                )?);
+            }
+        }
+        Ok(found)
+    }
+}

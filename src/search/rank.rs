@@ -1,0 +1,298 @@
+//! Puts the memories that match a query in order. `docs/search.md` gives the reasons for the weights.
+
+use rustc_hash::FxHashMap;
+
+use super::postings::{Field, Place, Word};
+use super::vectors::Nearness;
+use crate::error::Result;
+use crate::index::{Filter, Id, Index, Order, Row};
+
+/// BM25's two constants.
+const SATURATION: f64 = 1.2;
+const LENGTH_PENALTY: f64 = 0.4;
+const GUESS_WEIGHT: f64 = 0.5;
+const NEARNESS_WEIGHT: f64 = 0.15;
+const MEANING_WEIGHT: f64 = 0.5;
+
+/// A first, rough score picks this many for the full one.
+const SHORTLIST: usize = 200;
+/// The best few lend some of their score to what was written around the same time.
+const ANCHORS: usize = 12;
+const SITTING_SECONDS: i64 = 30 * 60;
+/// More memories than this in one sitting were made in bulk, which says nothing of their subject.
+const MAX_SITTING: usize = 60;
+/// What an anchor lends to the rest of its sitting, and in addition by distance to those next to it.
+const SITTING_WEIGHT: f64 = 0.4;
+const NEIGHBOUR_WEIGHTS: [f64; 3] = [0.0, 0.3, 0.18];
+
+pub struct Ranked {
+    pub row: Row,
+    pub score: f64,
+    pub words_matched: usize,
+    pub coverage: f64,
+    identifiers: usize,
+}
+
+fn field_weight(place: &Place) -> f64 {
+    match place.field {
+        Field::Title => 3.0,
+        Field::Label => 2.0,
+        Field::Text | Field::Why | Field::Date => 1.0,
+    }
+}
+
+/// `length` is the memory's, as a multiple of the usual.
+fn bm25(places: &[Place], length: f64) -> f64 {
+    let frequency = places.iter().map(field_weight).sum::<f64>()
+        / (1.0 - LENGTH_PENALTY + LENGTH_PENALTY * length);
+    frequency * (SATURATION + 1.0) / (frequency + SATURATION)
+}
+
+/// 1 for words side by side, and less the further apart they stand.
+fn nearness(a: &[Place], b: &[Place]) -> f64 {
+    let pairs = a.iter().take(50).flat_map(|a| {
+        b.iter()
+            .take(50)
+            .filter(|b| a.field == b.field && a.field != Field::Date)
+            .map(|b| a.offset.abs_diff(b.offset))
+    });
+    pairs
+        .min()
+        .map_or(0.0, |distance| 1.0 / f64::from(distance.max(1)))
+}
+
+struct Scorer<'a> {
+    words: &'a [Word],
+    /// Each word's rarity.
+    weights: Vec<f64>,
+}
+
+impl<'a> Scorer<'a> {
+    fn new(words: &'a [Word], memories: usize) -> Self {
+        let weight = |word: &Word| {
+            let holders = word.places.chunk_by(|a, b| a.id == b.id).count() as f64;
+            let rarity = (1.0 + (memories as f64 - holders + 0.5).max(0.5) / (holders + 0.5)).ln();
+            if word.is_guess && holders > 0.0 {
+                rarity * GUESS_WEIGHT
+            } else {
+                rarity
+            }
+        };
+        Self {
+            words,
+            weights: words.iter().map(weight).collect(),
+        }
+    }
+
+    /// Needs no row, and so is cheap enough for every memory that holds a word.
+    fn rough(&self) -> FxHashMap<Id, f64> {
+        let mut scores = FxHashMap::default();
+        for (word, weight) in self.words.iter().zip(&self.weights) {
+            let head_start = if word.is_identifier { 1000.0 } else { 0.0 };
+            for places in word.places.chunk_by(|a, b| a.id == b.id) {
+                *scores.entry(places[0].id).or_default() += weight * bm25(places, 1.0) + head_start;
+            }
+        }
+        scores
+    }
+
+    fn full(&self, row: Row, usual_chars: f64) -> Ranked {
+        let places: Vec<_> = self
+            .words
+            .iter()
+            .map(|word| word.places_in(row.id))
+            .collect();
+        let mut ranked = Ranked {
+            score: 0.0,
+            words_matched: 0,
+            coverage: 0.0,
+            identifiers: 0,
+            row,
+        };
+        let held: Vec<_> = (0..places.len())
+            .filter(|&at| !places[at].is_empty())
+            .collect();
+        for &at in &held {
+            ranked.score +=
+                self.weights[at] * bm25(places[at], ranked.row.chars as f64 / usual_chars);
+            if places[at].iter().any(|place| place.field != Field::Date) {
+                ranked.words_matched += 1;
+                ranked.coverage += self.weights[at] / self.weights.iter().sum::<f64>();
+                ranked.identifiers += usize::from(self.words[at].is_identifier);
+            }
+        }
+        for pair in held.windows(2) {
+            ranked.score += NEARNESS_WEIGHT
+                * self.weights[pair[0]].min(self.weights[pair[1]])
+                * nearness(places[pair[0]], places[pair[1]]);
+        }
+        ranked.score *= (held.len() as f64 / places.len() as f64).sqrt();
+        ranked
+    }
+}
+
+fn best_first(ranked: &mut [Ranked]) {
+    ranked.sort_by(|a, b| {
+        b.score
+            .total_cmp(&a.score)
+            .then(b.row.created.cmp(&a.row.created))
+            .then_with(|| a.row.path.cmp(&b.row.path))
+    });
+}
+
+impl Index {
+    pub fn rank(
+        &self,
+        words: &[Word],
+        filter: &Filter,
+        limit: usize,
+        meaning: Option<&Nearness>,
+    ) -> Result<Vec<Ranked>> {
+        let scorer = Scorer::new(words, self.size()?);
+        let wanted = SHORTLIST.max(limit.saturating_mul(2));
+        let mut rows = self.shortlist(scorer.rough().into_iter().collect(), filter, wanted)?;
+        if let Some(meaning) = meaning {
+            rows.extend(self.shortlist(meaning.near_enough(), filter, wanted)?);
+            rows.sort_by_key(|row| row.id);
+            rows.dedup_by_key(|row| row.id);
+        }
+        let mut lengths: Vec<_> = rows.iter().map(|row| row.chars).collect();
+        lengths.sort_unstable();
+        let usual_chars = lengths
+            .get(lengths.len() / 2)
+            .map_or(1, |chars| *chars.max(&1)) as f64;
+        let mut ranked: Vec<_> = rows
+            .into_iter()
+            .map(|row| scorer.full(row, usual_chars))
+            .collect();
+
+        let best = ranked
+            .iter()
+            .map(|found| found.score)
+            .fold(f64::MIN_POSITIVE, f64::max);
+        for found in &mut ranked {
+            found.score /= best;
+            // One that has no vector yet goes by its words alone.
+            if let Some(closeness) = meaning.and_then(|meaning| meaning.of(found.row.id)) {
+                found.score += MEANING_WEIGHT * (closeness - found.score);
+            }
+        }
+        best_first(&mut ranked);
+        self.lend_to_sittings(&mut ranked)?;
+        // No score so far reaches 2, so an exact identifier beats any looser match.
+        ranked
+            .iter_mut()
+            .for_each(|found| found.score += 2.0 * found.identifiers as f64);
+        self.put_successors_first(&mut ranked, filter)?;
+        best_first(&mut ranked);
+        ranked.truncate(limit);
+        Ok(ranked)
+    }
+
+    fn size(&self) -> Result<usize> {
+        Ok(self
+            .select("SELECT count(*) FROM memories", [], |row| {
+                row.get::<_, i64>(0)
+            })?
+            .pop()
+            .unwrap_or(0) as usize)
+    }
+
+    /// The best of the candidates that the filter lets through.
+    fn shortlist(
+        &self,
+        mut candidates: Vec<(Id, f64)>,
+        filter: &Filter,
+        wanted: usize,
+    ) -> Result<Vec<Row>> {
+        if let Some(only) = &filter.ids {
+            let only: rustc_hash::FxHashSet<_> = only.iter().collect();
+            candidates.retain(|(id, _)| only.contains(id));
+        }
+        let (mut rows, mut rest, mut step) = (Vec::new(), &mut candidates[..], wanted);
+        while rows.len() < wanted / 2 && !rest.is_empty() {
+            if step < rest.len() {
+                rest.select_nth_unstable_by(step, |a, b| b.1.total_cmp(&a.1).then(b.0.cmp(&a.0)));
+            }
+            let (best, others) = rest.split_at_mut(step.min(rest.len()));
+            rows.extend(self.rows(
+                &Filter {
+                    ids: Some(best.iter().map(|(id, _)| *id).collect()),
+                    ..filter.clone()
+                },
+                Order::NewestFirst,
+                None,
+            )?);
+            (rest, step) = (others, step.saturating_mul(4));
+        }
+        Ok(rows)
+    }
+
+    /// What is written in one sitting tends to be about one subject, and an answer to follow its question.
+    fn lend_to_sittings(&self, ranked: &mut [Ranked]) -> Result<()> {
+        let mut loans = FxHashMap::<Id, [f64; 2]>::default();
+        let sql = "SELECT id FROM memories INDEXED BY memories_by_age WHERE created BETWEEN ? AND ? AND domain = ? ORDER BY created, length(path), path";
+        for Ranked { row, score, .. } in ranked.iter().take(ANCHORS).filter(|_| ranked.len() > 1) {
+            let window = (row.created - SITTING_SECONDS, row.created + SITTING_SECONDS);
+            let crowd = self.select("SELECT 1 FROM memories INDEXED BY memories_by_age WHERE created BETWEEN ? AND ? LIMIT 200", window, |_| Ok(()))?.len();
+            let sitting: Vec<Id> = if crowd < 200 {
+                self.select(sql, (window.0, window.1, &row.domain), |found| found.get(0))?
+            } else {
+                Vec::new()
+            };
+            let sitting = if sitting.len() <= MAX_SITTING && !sitting.is_empty() {
+                sitting
+            } else {
+                vec![row.id]
+            };
+            let anchor = sitting.iter().position(|id| *id == row.id).unwrap_or(0);
+            for (at, id) in sitting.into_iter().enumerate() {
+                let [shared, near] = loans.entry(id).or_default();
+                *shared = shared.max(SITTING_WEIGHT * score);
+                *near =
+                    near.max(NEIGHBOUR_WEIGHTS.get(at.abs_diff(anchor)).unwrap_or(&0.0) * score);
+            }
+        }
+        for found in ranked {
+            // Every memory is in its own sitting, anchor or not.
+            let [shared, near] = loans.get(&found.row.id).copied().unwrap_or_default();
+            found.score += shared.max(SITTING_WEIGHT * found.score) + near;
+        }
+        Ok(())
+    }
+
+    /// What replaced a memory takes its place in the order, whether or not it has the query's words.
+    fn put_successors_first(&self, ranked: &mut Vec<Ranked>, filter: &Filter) -> Result<()> {
+        let mut waiting: Vec<_> = (0..ranked.len())
+            .filter(|&at| ranked[at].row.superseded)
+            .collect();
+        // Edges may form a cycle, so the number of steps is bounded.
+        for _ in 0..2_000 {
+            let Some(old) = waiting.pop() else { break };
+            let sources = self.sources(ranked[old].row.id)?.into_iter();
+            let successors = sources
+                .filter(|(_, rel)| rel == "supersedes")
+                .map(|(row, _)| (row.id, 0.0));
+            for row in self.shortlist(successors.collect(), filter, SHORTLIST)? {
+                let new = ranked
+                    .iter()
+                    .position(|found| found.row.id == row.id)
+                    .unwrap_or_else(|| {
+                        ranked.push(Ranked {
+                            row,
+                            score: 0.0,
+                            words_matched: 0,
+                            coverage: 0.0,
+                            identifiers: 0,
+                        });
+                        ranked.len() - 1
+                    });
+                if new != old && ranked[new].score <= ranked[old].score {
+                    ranked[new].score = ranked[old].score + 1e-6;
+                    waiting.extend(ranked[new].row.superseded.then_some(new));
+                }
+            }
+        }
+        Ok(())
+    }
+}

@@ -1,0 +1,165 @@
+//! Domains: their names, aliases and nodes.
+
+use super::lookup::nearest;
+use super::open::View;
+use crate::error::{Error, ErrorKind, Result, bail};
+use crate::format::{Kind, Memory, path, slug};
+use crate::index::{Entry, Filter, Life, Order};
+use crate::store::secrets;
+
+/// The nodes of the domains that have one.
+pub struct Domains(Vec<Entry>);
+
+impl View<'_> {
+    pub fn domain_nodes(&self) -> Result<&[Entry]> {
+        if self.domains.get().is_none() {
+            let rows = self
+                .index
+                .rows(&Filter::of_kind(Kind::Domain), Order::NewestFirst, None)?;
+            let _ = self.domains.set(Domains(self.index.entries(rows)?));
+        }
+        Ok(self.domains.get().map_or(&[], |domains| &domains.0))
+    }
+
+    pub fn domain_node(&self, domain: &str) -> Result<Option<&Entry>> {
+        Ok(self
+            .domain_nodes()?
+            .iter()
+            .filter(|node| node.row.domain == domain)
+            // Any file can claim the kind, but only one has the name.
+            .min_by_key(|node| !path::is_domain_node(&node.row.path)))
+    }
+
+    /// Each alias with its domain's node, in order.
+    pub fn domain_aliases(&self) -> Result<std::collections::BTreeMap<String, &Entry>> {
+        Ok(self
+            .domain_nodes()?
+            .iter()
+            .flat_map(|node| aliases(node).into_iter().map(move |alias| (alias, node)))
+            .collect())
+    }
+
+    /// Like [`View::domain`], for one that has to exist.
+    pub fn known_domain(&self, name: &str) -> Result<String> {
+        let domain = self.domain(name)?;
+        if !self.has_domain(&domain)? {
+            let missing = Error::new(format!(
+                "there is no domain {domain}{}",
+                self.near_domains(&domain)?
+            ));
+            return Err(missing
+                .hint("see `memrepo domain list`")
+                .with_kind(ErrorKind::NotFound));
+        }
+        Ok(domain)
+    }
+
+    /// Each domain that has a live memory or a node, and the number of its memories.
+    pub fn domain_counts(&self) -> Result<Vec<(String, usize)>> {
+        let mut counts = self.index.count_by_domain(&Filter::default())?;
+        for (domain, count) in &mut counts {
+            *count -= self
+                .domain_nodes()?
+                .iter()
+                .filter(|node| node.row.domain == *domain)
+                .count();
+        }
+        Ok(counts)
+    }
+
+    /// The domain's node as a memory, with `name` and `memories`. One that has no node gets a blank one.
+    pub fn domain_json(&self, domain: &str, memories: usize) -> Result<serde_json::Value> {
+        let mut object = match self.domain_node(domain)? {
+            Some(node) => self.json(node)?,
+            None => {
+                let blank = Memory::parse(&format!("{domain}/{domain}.md"), b"");
+                let mut object = self.memory_json(&blank)?;
+                object["slug"].take();
+                object["path"].take();
+                object
+            }
+        };
+        object["name"] = domain.into();
+        object["memories"] = memories.into();
+        Ok(object)
+    }
+
+    /// The domain that a name or an alias stands for, whether or not it exists yet.
+    pub fn domain(&self, name: &str) -> Result<String> {
+        if name.trim().is_empty() {
+            bail!("the domain is empty"; "name one, such as `--domain billing`");
+        } else if secrets::find_new(name, "").is_some() {
+            bail!("the domain's name looks like a secret"; "choose another");
+        }
+        let wanted = slug::domain(name);
+        let nodes = self.domain_nodes()?;
+        let owner = nodes
+            .iter()
+            .find(|node| node.row.domain == wanted)
+            .or_else(|| nodes.iter().find(|node| aliases(node).contains(&wanted)));
+        Ok(owner.map_or(wanted, |node| node.row.domain.clone()))
+    }
+
+    /// A domain and its aliases. Another clone may have filed memories under an old name.
+    pub fn domain_names(&self, name: &str) -> Result<Vec<String>> {
+        let domain = self.domain(name)?;
+        let nodes = self
+            .domain_nodes()?
+            .iter()
+            .filter(|node| node.row.domain == domain);
+        let mut names: Vec<_> = nodes.flat_map(aliases).collect();
+        names.push(domain);
+        Ok(names)
+    }
+
+    pub fn has_domain(&self, domain: &str) -> Result<bool> {
+        self.index.any(&Filter {
+            domains: vec![domain.into()],
+            life: Life::Any,
+            ..Filter::default()
+        })
+    }
+
+    /// A slip of the pen should not start a domain unnoticed.
+    pub fn announce_if_new(&self, domain: &str) -> Result<()> {
+        if !self.has_domain(domain)? {
+            self.notice(format!("new domain {domain}{}", self.near_domains(domain)?));
+        }
+        Ok(())
+    }
+
+    /// Explains an empty answer that a misspelled domain caused.
+    pub fn mention_if_unknown(&self, name: Option<&str>) -> Result<()> {
+        if let Some(domain) = name.map(|name| self.domain(name)).transpose()?
+            && !self.has_domain(&domain)?
+        {
+            self.notice(format!(
+                "there is no domain {domain}{}",
+                self.near_domains(&domain)?
+            ));
+        }
+        Ok(())
+    }
+
+    pub fn near_domains(&self, domain: &str) -> Result<String> {
+        let known = self
+            .index
+            .count_by_domain(&Filter::default())?
+            .into_iter()
+            .map(|(name, _)| name);
+        let near = nearest(domain, known.collect());
+        Ok(if near.is_empty() {
+            String::new()
+        } else {
+            format!(" (did you mean {}?)", near.join(", "))
+        })
+    }
+}
+
+pub fn aliases(node: &Entry) -> Vec<String> {
+    node.memory
+        .list("aliases")
+        .iter()
+        .map(|alias| slug::domain(alias))
+        .collect()
+}

@@ -1,0 +1,351 @@
+//! The changes of one commit, gathered in memory before any file is touched.
+
+use std::cell::OnceCell;
+use std::collections::{BTreeMap, HashMap};
+use std::ops::Deref;
+
+use super::open::View;
+use crate::error::{Result, bail};
+use crate::format::{Memory, Moment, path, slug};
+use crate::store::commit::guard::{FileChange, Guard, Objection, Origin};
+use crate::store::commit::message::Message;
+use crate::store::git::blob_id;
+use crate::store::{Allow, Git, Oid, secrets};
+use crate::text::count;
+
+/// Reads through a `Tx` see the store as it was before it. [`Tx::load`] sees its changes too.
+pub struct Tx<'a> {
+    view: &'a View<'a>,
+    pub allow: Allow,
+    files: BTreeMap<String, FileChange>,
+    /// Where the memories that were written now are, by slug. None if deleted.
+    places: HashMap<String, Option<String>>,
+    folders: OnceCell<HashMap<String, String>>,
+    /// None while there is no store yet.
+    guard: Option<Guard<'a>>,
+    /// For the files whose next content is not simply new.
+    origins: HashMap<String, Origin>,
+    summaries: Vec<String>,
+    pub message: Message,
+}
+
+impl<'a> Deref for Tx<'a> {
+    type Target = View<'a>;
+
+    fn deref(&self) -> &View<'a> {
+        self.view
+    }
+}
+
+impl<'a> Tx<'a> {
+    pub fn run<T>(
+        view: &'a View<'a>,
+        git: Option<&'a Git>,
+        allow: Allow,
+        change: impl FnOnce(&mut Tx) -> Result<T>,
+    ) -> Result<(T, Vec<FileChange>, Message)> {
+        let mut tx = Self {
+            view,
+            allow,
+            files: BTreeMap::new(),
+            places: HashMap::new(),
+            folders: OnceCell::new(),
+            guard: git
+                .map(|git| Guard::new(view.store, git, allow))
+                .transpose()?,
+            origins: HashMap::new(),
+            summaries: Vec::new(),
+            message: Message::default(),
+        };
+        // What a refused change would have done is no news.
+        let said = view.session.notices.borrow().len();
+        let value =
+            change(&mut tx).inspect_err(|_| view.session.notices.borrow_mut().truncate(said))?;
+        tx.files
+            .retain(|_, file| file.on_disk != file.content.as_deref().map(blob_id));
+        let mut message = std::mem::take(&mut tx.message);
+        if message.subject.is_empty() {
+            let summary = match &tx.summaries[..] {
+                [only] => only.clone(),
+                many => count(many.len(), "change"),
+            };
+            // A memory whose secret was allowed does not carry it into the log as well.
+            let summary = if secrets::find_new(&summary, "").is_some() {
+                "1 memory".into()
+            } else {
+                summary
+            };
+            message.subject = format!("{}: {summary}", message.operation);
+        }
+        if !allow.secret
+            && let Some(secret) = secrets::find_new(&message.details.join("\n"), "")
+        {
+            bail!("the reason holds {secret}"; "remove it, or pass --allow-secret");
+        }
+        message.slugs = tx.places.into_keys().collect();
+        message.slugs.sort();
+        Ok((value, tx.files.into_values().collect(), message))
+    }
+
+    pub fn moment(&self) -> Moment {
+        Moment::At(self.now)
+    }
+
+    /// Says what was done, for the commit's subject. The first operation named stands for all.
+    pub fn did(&mut self, operation: &str, summary: impl Into<String>) {
+        if self.message.operation.is_empty() {
+            self.message.operation = operation.into();
+        }
+        self.summaries.push(summary.into());
+    }
+
+    /// Runs an operation that only serves another, and so stays out of the commit's subject.
+    pub fn quietly<T>(&mut self, change: impl FnOnce(&mut Self) -> Result<T>) -> Result<T> {
+        let (operation, summaries) = (self.message.operation.clone(), self.summaries.len());
+        let value = change(self)?;
+        self.message.operation = operation;
+        self.summaries.truncate(summaries);
+        Ok(value)
+    }
+
+    /// The memory that a reference names, with the changes made so far.
+    pub fn load(&self, reference: &str) -> Result<Memory> {
+        if let Some(memory) = self.written(reference) {
+            return Ok(memory);
+        } else if let Some(FileChange {
+            content: Some(bytes),
+            ..
+        }) = self.files.get(reference)
+        {
+            return Ok(Memory::parse(reference, bytes));
+        }
+        let row = self.resolve(reference)?;
+        match (self.files.get(&row.path), self.written(&row.slug)) {
+            (
+                Some(FileChange {
+                    content: Some(bytes),
+                    ..
+                }),
+                _,
+            ) => Ok(Memory::parse(&row.path, bytes)),
+            (Some(_), Some(moved)) => Ok(moved),
+            (Some(_), None) => bail!("{} is deleted by this same change", row.slug),
+            (None, _) => Ok(self.index.entry(row)?.memory),
+        }
+    }
+
+    pub fn load_live(&self, reference: &str) -> Result<Memory> {
+        let memory = self.load(reference)?;
+        if memory.is_archived() {
+            bail!("{} is archived", memory.slug(); "bring it back first with `memrepo restore {}`", memory.slug());
+        }
+        Ok(memory)
+    }
+
+    /// The memory with this slug, if this transaction wrote it.
+    pub fn written(&self, slug: &str) -> Option<Memory> {
+        let path = self.places.get(slug)?.as_ref()?;
+        Some(Memory::parse(path, self.files.get(path)?.content.as_ref()?))
+    }
+
+    /// Writes a memory that was loaded and changed, with a new `updated`. False if nothing changed.
+    pub fn save(&mut self, mut memory: Memory) -> Result<bool> {
+        memory.require_intact()?;
+        let changed = memory.is_changed();
+        if changed {
+            memory.set("updated", self.moment());
+            self.put(memory)?;
+        }
+        Ok(changed)
+    }
+
+    /// Writes a memory as it is, but for its slug, which from now on stands in the file.
+    pub fn put(&mut self, mut memory: Memory) -> Result<()> {
+        let slug = memory.slug();
+        self.refuse_secrets(&memory)?;
+        memory.set("slug", slug.as_str());
+        self.put_file(&memory.path, Some(memory.to_bytes()?))?;
+        self.places.insert(slug, Some(memory.path));
+        Ok(())
+    }
+
+    pub fn remove(&mut self, memory: &Memory) -> Result<()> {
+        self.places.insert(memory.slug(), None);
+        self.put_file(&memory.path, None)
+    }
+
+    /// Takes a memory from its place and gives it this path, or one beside it if that is taken.
+    /// The caller then writes it.
+    pub fn relocate(&mut self, memory: &mut Memory, wanted: &str) -> Result<()> {
+        memory.set("slug", memory.slug());
+        self.remove(memory)?;
+        // Only a domain's node has the domain's name, so a file that does not say its kind has to now.
+        if path::is_domain_node(wanted) || path::is_domain_node(&memory.path) {
+            memory.set("kind", memory.kind_name().to_owned());
+        }
+        let from = std::mem::replace(&mut memory.path, self.free_path(wanted));
+        self.note_move(&from, &memory.path);
+        if memory.path != wanted {
+            self.notice(format!(
+                "{wanted} is taken, so {} is at {}; check any link to it by file name",
+                memory.slug(),
+                memory.path
+            ));
+        }
+        Ok(())
+    }
+
+    /// Moves a file byte for byte, to `wanted` or beside it.
+    pub fn move_file(&mut self, from: &str, wanted: &str) -> Result<()> {
+        let (content, to) = (self.store.read(from)?, self.free_path(wanted));
+        let on_disk = content.as_deref().map(blob_id);
+        self.note_move(from, &to);
+        self.put_file(&to, content)?;
+        self.put_change(FileChange::new(from, on_disk, None))
+    }
+
+    fn note_move(&mut self, from: &str, to: &str) {
+        let origin = self
+            .origins
+            .get(from)
+            .filter(|origin| **origin != Origin::Reworked);
+        let origin = origin.cloned().unwrap_or(Origin::Moved(from.into()));
+        self.origins.insert(to.into(), origin);
+    }
+
+    /// Says where the next content of a file comes from.
+    pub fn set_origin(&mut self, path: &str, origin: Origin) {
+        self.origins.insert(path.into(), origin);
+    }
+
+    /// Why a file has to be left as it is, if it has to.
+    pub fn obstacle(&self, path: &str) -> Result<Option<Objection>> {
+        let Some(guard) = &self.guard else {
+            return Ok(None);
+        };
+        match guard.members.excludes(path) {
+            Some(why) => Ok(Some(Objection::Excluded(why))),
+            None => guard.obstacle(path, self.index.blob_at(path)?),
+        }
+    }
+
+    pub fn free_path(&self, wanted: &str) -> String {
+        let numbered = (2..).map(|number| path::with_suffix(wanted, &format!("-{number}")));
+        [wanted.to_owned()]
+            .into_iter()
+            .chain(numbered)
+            .find(|path| self.is_free(path))
+            .unwrap_or_default()
+    }
+
+    pub fn put_file(&mut self, path: &str, content: Option<Vec<u8>>) -> Result<()> {
+        let on_disk = self
+            .files
+            .get(path)
+            .map_or_else(|| self.on_disk(path), |file| Ok(file.on_disk))?;
+        let origin = self.origins.get(path).cloned().unwrap_or_default();
+        self.put_change(FileChange {
+            origin,
+            ..FileChange::new(path, on_disk, content)
+        })
+    }
+
+    /// The writer asks the guard again. Asking now means that a refusal changes nothing.
+    fn put_change(&mut self, change: FileChange) -> Result<()> {
+        if let Some(guard) = &self.guard {
+            guard.check_uncommitted(&change)?;
+            if change.origin != Origin::History {
+                guard.admit_new(&change)?;
+            }
+        }
+        self.files.insert(change.path.clone(), change);
+        Ok(())
+    }
+
+    /// For a memory, this is what the index read, so an edit saved since then fails the write.
+    fn on_disk(&self, path: &str) -> Result<Option<Oid>> {
+        match path::is_memory(path) {
+            true => self.index.blob_at(path),
+            false => Ok(self.store.read(path)?.as_deref().map(blob_id)),
+        }
+    }
+
+    /// Comes before anything that could name the memory, since its slug is made from its text.
+    pub fn refuse_secrets(&self, memory: &Memory) -> Result<()> {
+        let text = memory.all_text();
+        let source = match self.origins.get(&memory.path) {
+            Some(Origin::Moved(from)) => from,
+            _ => &memory.path,
+        };
+        let secret = match &self.guard {
+            _ if self.allow.secret => None,
+            Some(guard) => guard.new_secret(&text, source)?,
+            None => secrets::find_new(&text, ""),
+        };
+        match secret {
+            // If it was typed into the file, the way forward is another.
+            Some(secret)
+                if self.origins.get(source) != Some(&Origin::Reworked)
+                    && self.index.blob_at(source)?.is_some() =>
+            {
+                let unchanged = FileChange::new(source, None, None);
+                self.guard
+                    .iter()
+                    .try_for_each(|guard| guard.check_uncommitted(&unchanged))?;
+                Err(secret.refusal())
+            }
+            secret => secret.map_or(Ok(()), |secret| Err(secret.refusal())),
+        }
+    }
+
+    /// The folder of a domain: the one that it has, however that is spelled, or else a new one.
+    pub fn folder(&self, domain: &str) -> String {
+        let folders = self
+            .folders
+            .get_or_init(|| self.store.domain_folders().unwrap_or_default());
+        folders
+            .get(domain)
+            .map_or(domain, String::as_str)
+            .to_owned()
+    }
+
+    pub fn is_free(&self, path: &str) -> bool {
+        match self.files.get(path) {
+            Some(file) => file.content.is_none(),
+            None => {
+                std::fs::symlink_metadata(self.store.root.join(path)).is_err()
+                    && self
+                        .guard
+                        .as_ref()
+                        .is_none_or(|guard| !guard.members.is_not_downloaded(path))
+            }
+        }
+    }
+
+    /// Whether a new memory could take this slug without changing what any link means.
+    pub fn is_unused(&self, slug: &str) -> Result<bool> {
+        Ok(!self.places.contains_key(slug) && self.index.link_target(slug)?.is_none())
+    }
+
+    /// Keeps a slug for a memory that is written later in this transaction.
+    pub fn reserve(&mut self, slug: &str) {
+        self.places.entry(slug.into()).or_default();
+    }
+
+    /// Gives a new memory a slug and a path that nothing else has.
+    pub fn name(&self, memory: &mut Memory, domain: &str, name: &str) -> Result<()> {
+        let identity = || format!("{}\n{}", memory.kind_name(), memory.wording().join("\n"));
+        let fallbacks =
+            (0..).map(|round| slug::distinct(domain, name, &format!("{}\n{round}", identity())));
+        let folder = self.folder(domain);
+        for slug in [slug::of(domain, name)].into_iter().chain(fallbacks) {
+            let path = format!("{folder}/{slug}.md");
+            if self.is_unused(&slug)? && self.is_free(&path) {
+                memory.path = path;
+                memory.set("slug", slug);
+                break;
+            }
+        }
+        Ok(())
+    }
+}

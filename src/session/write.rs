@@ -1,0 +1,259 @@
+//! Runs a write from lock to commit.
+
+use std::collections::HashSet;
+use std::path::Path;
+
+use super::open::{Session, Settings, View};
+use super::tx::Tx;
+use crate::error::{Error, Result, bail};
+use crate::index::refresh::Survey;
+use crate::index::{Filter, Life};
+use crate::store::commit::guard::{FileChange, Guard};
+use crate::store::commit::hand_edits::{self, HandEdit};
+use crate::store::commit::message::{self, Message};
+use crate::store::commit::reads;
+use crate::store::commit::transaction::Writer;
+use crate::store::sync::clone;
+use crate::store::{Allow, Git, Oid, Store, init, secrets};
+
+/// What became of the edits that were waiting.
+#[derive(Debug, Default)]
+pub struct HandCommit {
+    pub commit: Option<Oid>,
+    pub edits: Vec<HandEdit>,
+}
+
+impl Session {
+    /// Makes a store, or completes one, and commits the Markdown that is already there.
+    pub fn init(root: &Path, adopt: bool, settings: Settings) -> Result<Self> {
+        let mut session = Self::of(Store::at(root)?, settings);
+        session.set_up(adopt)?;
+        Ok(session)
+    }
+
+    fn set_up(&mut self, adopt: bool) -> Result<()> {
+        self.store.config()?;
+        let (_, lock) = init::create_repository(&self.store.root, adopt)?;
+        let writer = Writer::begin(&self.store, lock, self.now())?;
+        let is_new = !self.exists() || writer.git.head()?.is_none();
+        init::write_template(&self.store)?;
+        self.forget_index();
+        let message = is_new.then(|| Message::new(message::INIT, "make the store"));
+        let done = self.with_fresh_index(|session| {
+            session.commit_hand_edits(&writer, Allow::default(), message.clone())
+        })?;
+        if is_new {
+            self.store.reads_flushed(self.now());
+        }
+        self.mention_held(&done.edits);
+        drop(writer);
+        self.complete_set_up();
+        Ok(())
+    }
+
+    /// The first write makes the default store, but takes over no folder that holds other things.
+    pub fn create_default_store(&mut self) -> Result<()> {
+        let root = &self.store.root;
+        clone::clear_unfinished(root);
+        let holds_files = std::fs::read_dir(root).is_ok_and(|mut entries| entries.next().is_some());
+        if holds_files && !root.join(".git").exists() {
+            bail!("{} holds files and is not a store", root.display(); "run `memrepo init` to adopt them");
+        }
+        self.set_up(false)?;
+        self.notice(format!("made a new store at {}", self.store.root.display()));
+        Ok(())
+    }
+
+    pub fn writer(&self) -> Result<Writer> {
+        Store::open(&self.store.root)?.config()?;
+        let lock = if self.settings.never_wait {
+            self.store.try_lock()?
+        } else {
+            Some(self.store.lock()?)
+        };
+        Writer::begin(
+            &self.store,
+            lock.ok_or_else(|| Error::new("another write is under way"))?,
+            self.now(),
+        )
+    }
+
+    /// Makes one commit of all that `change` does, or changes nothing. Then `present` sees the result.
+    pub fn write<T, R>(
+        &mut self,
+        allow: Allow,
+        mut change: impl FnMut(&mut Tx) -> Result<T>,
+        mut present: impl FnMut(&View, &T) -> Result<R>,
+    ) -> Result<R> {
+        if !self.exists() {
+            // A write that is going to be refused should leave no store behind.
+            self.rehearse(allow, &mut change)?;
+            self.take_notices();
+            self.create_default_store()?;
+        }
+        let writer = self.writer()?;
+        let mut made = None;
+        self.with_fresh_index(|session| {
+            // If the index fails after the commit, only the presenting is done again.
+            let value = match &made {
+                Some(value) => value,
+                None => {
+                    let (value, changes, message) = session
+                        .view(|view| Tx::run(view, Some(&writer.git), allow, &mut change))?;
+                    // The permission is for this write's text, not for edits that happen to wait.
+                    let hand = session.commit_hand_edits(&writer, Allow::default(), None)?;
+                    let paths: Vec<_> = changes.iter().map(|change| change.path.clone()).collect();
+                    if !changes.is_empty() {
+                        session.commit_with_reads(&writer, changes, &message, allow)?;
+                    }
+                    let value = &*made.insert(value);
+                    let written: HashSet<_> = paths.iter().collect();
+                    session.mention_held(
+                        hand.edits
+                            .iter()
+                            .filter(|edit| !written.contains(&edit.path)),
+                    );
+                    session.catch_up(&writer, paths)?;
+                    value
+                }
+            };
+            session.view(|view| present(view, value))
+        })
+    }
+
+    /// Runs a change and throws it away.
+    pub fn rehearse<T>(
+        &mut self,
+        allow: Allow,
+        mut change: impl FnMut(&mut Tx) -> Result<T>,
+    ) -> Result<T> {
+        let git = self.exists().then(|| self.store.git().ok()).flatten();
+        self.read(|view| Ok(Tx::run(view, git.as_ref(), allow, &mut change)?.0))
+    }
+
+    /// Last-read stamps come along, at most once a day.
+    fn commit_with_reads(
+        &self,
+        writer: &Writer,
+        mut changes: Vec<FileChange>,
+        message: &Message,
+        allow: Allow,
+    ) -> Result<()> {
+        let is_due = self.store.reads_are_due(writer.now)
+            && !changes.iter().any(|change| reads::is_file(&change.path));
+        let reads = if is_due {
+            self.store
+                .flush_reads(&Guard::new(&self.store, &writer.git, allow)?)?
+        } else {
+            None
+        };
+        let flushes = reads.is_some();
+        changes.extend(reads);
+        writer.commit(&changes, message, allow)?;
+        if flushes {
+            self.store.reads_flushed(writer.now);
+        }
+        self.after_commit();
+        Ok(())
+    }
+
+    pub fn after_commit(&self) {
+        self.settings
+            .after_commit
+            .iter()
+            .for_each(|tell| tell(&self.store));
+    }
+
+    /// Tells the index of files that were just written.
+    pub fn catch_up(&self, writer: &Writer, paths: Vec<String>) -> Result<()> {
+        let progress = |what: &str, done, total| self.report(what, done, total);
+        match paths.len() {
+            0 => Ok(()),
+            1..=1000 => self
+                .index()
+                .refresh_paths(&self.store, &writer.git, paths, &progress),
+            // A scan also takes their stat, which spares the next command from reading them again.
+            _ => self
+                .index()
+                .refresh(&self.store, Survey::of(&self.store), &progress)
+                .map(drop),
+        }
+    }
+
+    /// Commits the hand edits now.
+    pub fn commit(&mut self, allow: Allow, subject: Option<&str>) -> Result<HandCommit> {
+        if !allow.secret
+            && let Some(secret) = subject.and_then(|subject| secrets::find_new(subject, ""))
+        {
+            bail!("the message holds {secret}"; "remove it, or pass --allow-secret");
+        }
+        let message = subject.filter(|text| !text.trim().is_empty()).map(|text| {
+            let mut message = Message {
+                subject: text.lines().next().unwrap_or_default().into(),
+                ..hand_edits::message("")
+            };
+            message
+                .details
+                .extend((message.subject() != text.trim()).then(|| text.to_owned()));
+            message
+        });
+        let writer = self.writer()?;
+        self.store.check_writable(&writer.git)?;
+        let done = self.with_fresh_index(|session| {
+            session.commit_hand_edits(&writer, allow, message.clone())
+        })?;
+        done.commit.inspect(|_| self.after_commit());
+        Ok(done)
+    }
+
+    pub fn commit_hand_edits(
+        &self,
+        writer: &Writer,
+        allow: Allow,
+        message: Option<Message>,
+    ) -> Result<HandCommit> {
+        let unchecked = self.index().unchecked(&writer.git)?;
+        let mut edits = self.find_hand_edits(&writer.git, unchecked.suspects(), allow)?;
+        let mut commit = None;
+        if let Some((changes, usual)) = hand_edits::to_commit(&writer.git, &mut edits) {
+            let message = message.map_or(usual.clone(), |message| Message {
+                slugs: usual.slugs,
+                ..message
+            });
+            commit = Some(writer.commit(&changes, &message, allow)?);
+        }
+        let held: HashSet<_> = edits
+            .iter()
+            .filter(|edit| edit.held.is_some())
+            .map(|edit| edit.path.as_str())
+            .collect();
+        if let Some(head) = writer.git.head()? {
+            // This only saves the next write some work.
+            let _ = self
+                .index()
+                .mark_checked(head, &unchecked, |path| held.contains(path));
+        }
+        edits.retain(|edit| !edit.is_excluded());
+        Ok(HandCommit { commit, edits })
+    }
+
+    pub fn find_hand_edits(
+        &self,
+        git: &Git,
+        suspects: Vec<hand_edits::Suspect>,
+        allow: Allow,
+    ) -> Result<Vec<HandEdit>> {
+        let everything = Filter {
+            life: Life::Any,
+            ..Filter::default()
+        };
+        let count = (!allow.mass_delete).then_some(|| self.index().count(&everything));
+        hand_edits::find(&Guard::new(&self.store, git, allow)?, suspects, count)
+    }
+
+    pub fn mention_held<'a>(&self, edits: impl IntoIterator<Item = &'a HandEdit>) {
+        hand_edits::held_by_reason(edits)
+            .into_iter()
+            .for_each(|line| self.notice(line));
+    }
+}

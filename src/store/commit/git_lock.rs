@@ -1,0 +1,193 @@
+//! Git's own `.lock` files, taken so that we can later prove them ours.
+//!
+//! Each is a hard link to a token in our state folder. After a crash, a lock that is the same file
+//! as its token is ours to remove. Any other belongs to someone else and is never touched.
+
+use std::fs::{self, File};
+use std::io::ErrorKind;
+use std::path::{Path, PathBuf};
+use std::time::{Duration, Instant};
+
+use percent_encoding::{NON_ALPHANUMERIC, percent_decode_str, utf8_percent_encode};
+
+use crate::error::{AtPath, Result, bail};
+use crate::platform::process;
+use crate::store::{Store, disk};
+
+const TOKENS: &str = "git-locks";
+/// It exists while our git fetches or pushes, and lists the locks that were there before.
+const TRANSFER: &str = "transfer";
+
+pub struct GitLock {
+    pub target: PathBuf,
+    /// The lock file. What is written here becomes the target on [`GitLock::commit`].
+    pub path: PathBuf,
+    token: PathBuf,
+    held: bool,
+}
+
+impl GitLock {
+    /// `name` is relative to the git dir, such as `index` or `refs/heads/main`.
+    pub fn take(store: &Store, name: &str) -> Result<Self> {
+        let (target, path) = locate(store, name)?;
+        let token = store.new_state(&format!(
+            "{TOKENS}/{}",
+            utf8_percent_encode(name, NON_ALPHANUMERIC)
+        ))?;
+        File::create_new(&token).at(&token)?;
+        let mut lock = Self {
+            target,
+            path,
+            token,
+            held: false,
+        };
+        let deadline = Instant::now() + store.limits.git_lock;
+        loop {
+            disk::create_parent(&lock.path)?;
+            // Without hard links the lock still works, but a crash leaves it for the user to remove.
+            let linked = fs::hard_link(&lock.token, &lock.path);
+            match linked.or_else(|_| File::create_new(&lock.path).map(drop)) {
+                Ok(()) => break,
+                Err(error) if error.kind() != ErrorKind::AlreadyExists => {
+                    return Err(error).at(&lock.path);
+                }
+                Err(_) if Instant::now() < deadline => {
+                    std::thread::sleep(Duration::from_millis(10))
+                }
+                Err(_) => bail!("another git process holds {}", lock.path.display();
+                    "wait for it; if no git is running, delete that file and try again"),
+            }
+        }
+        lock.held = true;
+        Ok(lock)
+    }
+
+    pub fn write(&self, bytes: &[u8]) -> Result<()> {
+        fs::write(&self.path, bytes).at(&self.path)
+    }
+
+    pub fn commit(mut self) -> Result<()> {
+        fs::rename(&self.path, &self.target).at(&self.target)?;
+        self.held = false;
+        Ok(())
+    }
+}
+
+impl Drop for GitLock {
+    fn drop(&mut self) {
+        if self.held {
+            let _ = fs::remove_file(&self.path);
+        }
+        let _ = fs::remove_file(&self.token);
+    }
+}
+
+fn locate(store: &Store, name: &str) -> Result<(PathBuf, PathBuf)> {
+    // A linked work tree shares its branches and config with the main one.
+    let shared = !matches!(name, "index" | "HEAD") && store.git_dir.join("commondir").exists();
+    let folder = if shared {
+        store.git()?.common_dir().to_owned()
+    } else {
+        store.git_dir.clone()
+    };
+    Ok((folder.join(name), folder.join(format!("{name}.lock"))))
+}
+
+fn tokens(store: &Store) -> impl Iterator<Item = fs::DirEntry> {
+    fs::read_dir(store.state(TOKENS))
+        .into_iter()
+        .flatten()
+        .flatten()
+}
+
+pub fn any_taken(store: &Store) -> bool {
+    tokens(store).next().is_some()
+}
+
+/// For the holder of the store's lock, when every token is a dead process's.
+pub fn clear_our_own(store: &Store) -> Result<()> {
+    let remove = |path: &Path| fs::remove_file(path).at(path);
+    for token in tokens(store) {
+        let name = token.file_name();
+        let (_, lock) = locate(
+            store,
+            &percent_decode_str(&name.to_string_lossy()).decode_utf8_lossy(),
+        )?;
+        if same_file::is_same_file(token.path(), &lock).unwrap_or(false) {
+            remove(&lock)?;
+        }
+        remove(&token.path())?;
+    }
+    Ok(())
+}
+
+/// The lock files that a fetch or a push may take.
+fn transfer_locks(git_dir: &Path) -> Vec<PathBuf> {
+    let refs = walkdir::WalkDir::new(git_dir.join("refs/remotes"))
+        .into_iter()
+        .flatten();
+    refs.map(walkdir::DirEntry::into_path)
+        .chain(["packed-refs.lock", "shallow.lock"].map(|name| git_dir.join(name)))
+        .filter(|path| path.extension().is_some_and(|end| end == "lock") && path.is_file())
+        .collect()
+}
+
+impl Store {
+    /// Runs a fetch or a push, for the holder of the sync turn. If that is killed, the locks that
+    /// appeared meanwhile were its own, and the next one removes them.
+    pub fn transferring<T>(&self, transfer: impl FnOnce() -> Result<T>) -> Result<T> {
+        let (git, note) = (self.git()?, self.state(TRANSFER));
+        self.clear_transfer(git.common_dir())?;
+        disk::write_atomically(
+            &note,
+            format!("{:?}", transfer_locks(git.common_dir())).as_bytes(),
+        )?;
+        let done = transfer();
+        match done {
+            Ok(_) => fs::remove_file(&note).at(&note)?,
+            Err(_) => self.clear_transfer(git.common_dir())?,
+        }
+        done
+    }
+
+    fn left_by_transfer(&self, git_dir: &Path) -> Vec<PathBuf> {
+        let Ok(before) = fs::read_to_string(self.state(TRANSFER)) else {
+            return Vec::new();
+        };
+        let mut locks = transfer_locks(git_dir);
+        locks.retain(|lock| !before.contains(&format!("{lock:?}")));
+        locks
+    }
+
+    fn clear_transfer(&self, git_dir: &Path) -> Result<()> {
+        // A git that is still alive lets go of them within a moment.
+        process::wait_until(self.limits.git_lock, || {
+            self.left_by_transfer(git_dir).is_empty()
+        });
+        for lock in self.left_by_transfer(git_dir) {
+            fs::remove_file(&lock).at(&lock)?;
+        }
+        let _ = fs::remove_file(self.state(TRANSFER));
+        Ok(())
+    }
+
+    /// Git's lock files that stand in the way of a write or a sync, and that we will not clear.
+    pub fn foreign_locks(&self) -> Vec<PathBuf> {
+        let Ok(git) = self.git() else {
+            return Vec::new();
+        };
+        let (branch, ours) = (
+            git.branch().ok().flatten(),
+            self.left_by_transfer(git.common_dir()),
+        );
+        let names = ["index", "HEAD", "config"]
+            .into_iter()
+            .chain(branch.as_deref());
+        let locks = names.filter_map(|name| Some(locate(self, name).ok()?.1));
+        locks
+            .filter(|lock| lock.exists() && !any_taken(self))
+            .chain(transfer_locks(git.common_dir()))
+            .filter(|lock| !ours.contains(lock))
+            .collect()
+    }
+}

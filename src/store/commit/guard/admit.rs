@@ -1,0 +1,271 @@
+//! What may enter a commit.
+
+use std::fmt;
+use std::path::PathBuf;
+
+use super::git_hooks::HookPaths;
+use super::{Allow, FileChange, Guard};
+use crate::error::{Result, bail};
+use crate::format::source::{FALLBACK_MARKER, conflict_marker_line};
+use crate::format::{self, Memory, Source, path};
+use crate::store::git::{Blob, GITLINK};
+use crate::store::secrets::{self, Secret};
+use crate::store::worktree::membership::Exclusion;
+use crate::store::worktree::scan::NOT_DOWNLOADED;
+use crate::store::{CONFIG_PATH, disk};
+use crate::text::one_line;
+
+const MAX_ATTACHMENT_BYTES: usize = 25 << 20;
+const MASS_DELETION: usize = 25;
+/// Fewer than this are no mass deletion, however small the store.
+const FEW_DELETIONS: usize = 3;
+
+/// Why a file stays out of a commit. It is shown with the way forward.
+#[derive(Debug, Clone, PartialEq)]
+pub enum Objection {
+    Excluded(Exclusion),
+    NotDownloaded,
+    Unreadable(String),
+    TooLarge(usize),
+    Markers(usize),
+    Secret(Secret),
+    Filter(String),
+    StoreNeedsIt,
+    /// It is gone, and the file that it became is held back.
+    MovedToHeldFile,
+    MassDeletion(usize),
+}
+
+impl fmt::Display for Objection {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        match self {
+            Self::Excluded(why) => why.fmt(f),
+            Self::NotDownloaded => f.write_str(NOT_DOWNLOADED),
+            Self::Unreadable(why) => write!(f, "it cannot be read: {why}"),
+            Self::TooLarge(limit) => write!(
+                f,
+                "it is over the limit of {} MiB; shrink it, or commit it with git",
+                limit >> 20
+            ),
+            Self::Markers(line) => write!(
+                f,
+                "it holds git conflict markers from line {line}; edit them out"
+            ),
+            Self::Secret(secret) => write!(
+                f,
+                "it holds {secret}; remove it, or run `memrepo commit --allow-secret`"
+            ),
+            Self::Filter(why) => write!(
+                f,
+                "its git filter fails ({why}); see that `git add` takes it"
+            ),
+            Self::StoreNeedsIt => write!(
+                f,
+                "the store needs it; run `git restore {CONFIG_PATH}` in the store"
+            ),
+            Self::MovedToHeldFile => f.write_str("it was moved to a file that is held back"),
+            Self::MassDeletion(count) => write!(
+                f,
+                "{count} memories are missing; run `git checkout-index --all --quiet` in the store to \
+                 bring them back, or `memrepo commit --allow-mass-delete`"
+            ),
+        }
+    }
+}
+
+/// A file that differs from its last commit.
+pub struct Edit {
+    pub committed: Option<Blob>,
+    pub is_deleted: bool,
+    pub content: Option<Vec<u8>>,
+    pub objection: Option<Objection>,
+}
+
+/// Whether deleting so many memories, in either direction of a sync, is more likely a mishap.
+pub fn is_mass_deletion(deleted: usize, remaining: usize) -> bool {
+    deleted >= MASS_DELETION || (deleted >= FEW_DELETIONS && deleted > remaining)
+}
+
+fn size_limit(path: &str) -> usize {
+    if path::is_memory(path) {
+        format::MAX_BYTES
+    } else {
+        MAX_ATTACHMENT_BYTES
+    }
+}
+
+impl Guard<'_> {
+    /// How the file on disk differs from its last commit, and whether that may be committed.
+    /// None if it is the same, or is a symlink, which only git commits.
+    pub fn examine(&self, path: &str, allow: Allow) -> Result<Option<Edit>> {
+        let committed = self.committed(path)?;
+        let file = disk::inside(&self.store.root, path).ok();
+        let is_ours = |file: &PathBuf| {
+            !file.is_symlink() && (committed.is_none_or(Blob::is_file) || file.is_file())
+        };
+        let Some(file) = file.filter(is_ours) else {
+            return Ok(None);
+        };
+        let edit = |is_deleted, content, objection| {
+            Ok(Some(Edit {
+                committed,
+                is_deleted,
+                content,
+                objection,
+            }))
+        };
+        // A file that someone committed with git may be of any size, and has to be compared whole.
+        let limit = match (committed, self.members.excludes_new(path)) {
+            (Some(_), _) => usize::MAX,
+            (None, Some(_)) => 0,
+            (None, None) => size_limit(path),
+        };
+        match (disk::read_file(&file, limit), committed) {
+            (Err(error), _) => {
+                let excluded = self.members.excludes(path).map(Objection::Excluded);
+                edit(
+                    false,
+                    None,
+                    excluded.or(Some(Objection::Unreadable(error.to_string()))),
+                )
+            }
+            (Ok(None), None) => Ok(None),
+            (Ok(None), Some(_)) => edit(
+                true,
+                None,
+                self.object_to_deletion(path)
+                    .or((path == CONFIG_PATH).then_some(Objection::StoreNeedsIt)),
+            ),
+            (Ok(Some(bytes)), Some(blob)) if self.git.commits_as(path, blob.id, &bytes) => Ok(None),
+            (Ok(Some(bytes)), _) => {
+                let objection = self.object(path, &bytes, path, allow)?;
+                edit(false, Some(bytes), objection)
+            }
+        }
+    }
+
+    /// Fails unless the content that a command or a hand edit made may be committed.
+    pub fn admit_new(&self, change: &FileChange) -> Result<()> {
+        let path = &change.path;
+        let objection = match &change.content {
+            Some(bytes) => self.object(path, bytes, change.source(), self.allow)?,
+            None => self.object_to_deletion(path),
+        };
+        match objection {
+            None => Ok(()),
+            // A new memory's path is made from its text, so it is not shown.
+            Some(Objection::Secret(secret)) => Err(secret.refusal()),
+            Some(Objection::Excluded(Exclusion::Ignored | Exclusion::Outside))
+                if change.on_disk.is_none() =>
+            {
+                bail!("the store skips {path}: it is ignored, or lies behind a symlink or in another repository";
+                    "choose another domain, or see `git check-ignore -v` in the store")
+            }
+            Some(objection) => bail!("{path} cannot be committed: {objection}"),
+        }
+    }
+
+    /// What is in a commit already may be committed again, unless it could do harm on this machine.
+    pub fn admit_from_history(&self, change: &FileChange, hooks: &HookPaths) -> Result<()> {
+        let path = &change.path;
+        if !path.split('/').all(disk::is_safe_name) {
+            bail!("{path:?} is not a safe path for a file of the store"; "remove it with git in the clone that added it");
+        } else if [change.mode, self.committed(path)?.map(|old| old.mode)].contains(&Some(GITLINK))
+        {
+            bail!("{path} is a submodule, which memrepo does not change"; "use `git pull` or `git revert` in the store for this commit");
+        } else if change.content.is_some() && hooks.covers(path) {
+            bail!("{path} would become a git hook of the store"; "read it, and if you trust it, use `git pull` in the store");
+        }
+        Ok(())
+    }
+
+    /// The first secret in `text` that the committed file at `source` does not hold already.
+    pub fn new_secret(&self, text: &str, source: &str) -> Result<Option<Secret>> {
+        if secrets::find_new(text, "").is_none() {
+            return Ok(None);
+        }
+        let known = self
+            .committed(source)?
+            .map(|blob| self.git.read(source, blob.id));
+        Ok(secrets::find_new(
+            text,
+            &Source::decode(&known.transpose()?.unwrap_or_default()).text,
+        ))
+    }
+
+    /// `source` is where the file was, which is `path` unless it moves.
+    fn object(
+        &self,
+        path: &str,
+        bytes: &[u8],
+        source: &str,
+        allow: Allow,
+    ) -> Result<Option<Objection>> {
+        let (before, is_move) = (self.committed(source)?, source != path);
+        let excluded = match before.filter(|_| !is_move) {
+            Some(_) => self.members.excludes(path),
+            // A file that is tracked in spite of an ignore rule stays tracked when it moves.
+            None => self.members.excludes_new(path).filter(|why| {
+                !(*why == Exclusion::Ignored && is_move && self.members.matches_a_rule(source))
+            }),
+        };
+        if let Some(why) = excluded {
+            return Ok(Some(Objection::Excluded(why)));
+        } else if let Some(blob) = before.filter(|_| is_move)
+            && self.git.holds(source, blob.id, bytes)?
+        {
+            return Ok(None);
+        } else if bytes.len() > size_limit(path) {
+            return Ok(Some(Objection::TooLarge(size_limit(path))));
+        }
+        let mut text = Source::decode(bytes).text;
+        if let Some(line) = self.marker_line(path, &text) {
+            return Ok(Some(Objection::Markers(line)));
+        } else if path::is_memory(path) && text.contains('\\') {
+            // An escape in the front matter can hide where a token begins.
+            text += &Memory::parse(path, bytes).all_text();
+        }
+        if let Some(secret) = self.new_secret(&text, source)?.filter(|_| !allow.secret) {
+            return Ok(Some(Objection::Secret(secret)));
+        }
+        let cleaned = self
+            .git
+            .is_filtered(path)
+            .then(|| self.git.clean(path, bytes, false));
+        Ok(cleaned
+            .and_then(Result::err)
+            .map(|error| Objection::Filter(one_line(&error.message))))
+    }
+
+    fn object_to_deletion(&self, path: &str) -> Option<Objection> {
+        match self.members.excludes(path) {
+            _ if self.members.is_not_downloaded(path) => Some(Objection::NotDownloaded),
+            None | Some(Exclusion::Ignored) => None,
+            Some(why) => Some(Objection::Excluded(why)),
+        }
+    }
+
+    /// Where the markers that a merge left begin. A program may hold markers in a string, so in
+    /// anything but prose and settings they count only if git says that the file is in conflict.
+    fn marker_line(&self, path: &str, text: &str) -> Option<usize> {
+        const PROSE_AND_SETTINGS: [&str; 8] = [
+            "md",
+            "markdown",
+            "txt",
+            "json",
+            "canvas",
+            "toml",
+            "gitignore",
+            "gitattributes",
+        ];
+        let first = text.find("<<<<<<<")?;
+        if self.members.is_unmerged(path) && text.contains("\n>>>>>>> ") {
+            // Git's word outweighs a code fence around the markers.
+            return Some(text[..first].matches('\n').count() + 1);
+        }
+        let extension = path.rsplit('.').next().unwrap_or_default().to_lowercase();
+        let counts =
+            PROSE_AND_SETTINGS.contains(&extension.as_str()) || text.contains(FALLBACK_MARKER);
+        counts.then(|| conflict_marker_line(text))?
+    }
+}

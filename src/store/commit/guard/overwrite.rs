@@ -1,0 +1,126 @@
+//! Whether a file's bytes may be replaced or deleted: only if git has them.
+
+use std::collections::HashSet;
+use std::fs;
+
+use super::admit::Objection;
+use super::{Allow, FileChange, Guard, Origin};
+use crate::error::{AtPath, Error, ErrorKind, Result, bail};
+use crate::format::path;
+use crate::store::disk;
+use crate::store::git::{Oid, blob_id};
+
+impl Guard<'_> {
+    /// Why a command must leave the file alone. `seen` is the hash of its content, if that is known.
+    /// An edit that may be committed is no reason, since each write commits those first.
+    pub fn obstacle(&self, path: &str, seen: Option<Oid>) -> Result<Option<Objection>> {
+        if seen.is_some() && seen == self.committed(path)?.map(|blob| blob.id) {
+            return Ok(None);
+        }
+        // What a command allows for its own text does not hand over what the user typed here.
+        let edit = self.examine(path, Allow::default())?;
+        Ok(edit
+            .filter(|edit| !edit.is_deleted)
+            .and_then(|edit| edit.objection))
+    }
+
+    /// Fails if the change would replace text that is in no commit, and cannot be put in one.
+    pub fn check_uncommitted(&self, change: &FileChange) -> Result<()> {
+        let path = &change.path;
+        if change.origin == Origin::Reworked {
+            return Ok(());
+        }
+        match self.obstacle(path, change.on_disk)? {
+            Some(why) => bail!("{path} has to change, and holds text that is in no commit: {why}"),
+            None => Ok(()),
+        }
+    }
+
+    /// `removed` are the files that go in the same transaction.
+    pub fn check_overwrite(&self, change: &FileChange, removed: &HashSet<&str>) -> Result<()> {
+        let path = &change.path;
+        if change.on_disk.is_none() {
+            return self.check_way_is_clear(change, removed);
+        } else if change.origin == Origin::Reworked
+            || self.is_saved(change)?
+            || change.on_disk == change.content.as_deref().map(blob_id)
+        {
+            return Ok(());
+        }
+        self.check_uncommitted(change)?;
+        match self.examine(path, Allow::default())? {
+            Some(_) => Err(Error::interfered(path)),
+            None if self.git.is_filtered(path) => {
+                bail!("{path} has to change, and holds text that its git filter keeps out of commits"; "move that text elsewhere, or edit the file by hand")
+            }
+            None => {
+                bail!("{path} has to change, and is a symlink that is in no commit"; "move it away, or commit it with git")
+            }
+        }
+    }
+
+    fn is_saved(&self, change: &FileChange) -> Result<bool> {
+        let Some(blob) = self.committed(&change.path)? else {
+            return Ok(false);
+        };
+        if change.on_disk == Some(blob.id) {
+            return Ok(true);
+        }
+        let bytes = self.store.read(&change.path)?.unwrap_or_default();
+        self.git.holds(&change.path, blob.id, &bytes)
+    }
+
+    /// For a path that held no file when it was read.
+    fn check_way_is_clear(&self, change: &FileChange, removed: &HashSet<&str>) -> Result<()> {
+        let (root, path) = (&self.store.root, change.path.as_str());
+        if self.members.is_not_downloaded(path) {
+            bail!("{path} has to change, but {}", Objection::NotDownloaded);
+        } else if change.content.is_none() || !disk::can_hold(root, path) {
+            return Ok(());
+        }
+        let ends = path
+            .match_indices('/')
+            .map(|(at, _)| at)
+            .chain([path.len()]);
+        let mut places = ends.map(|end| &path[..end]);
+        let is_folder = |path: &str| {
+            fs::symlink_metadata(disk::locate(root, path)).is_ok_and(|found| found.is_dir())
+        };
+        // Either a file stands where a folder has to be, or the path itself is taken.
+        let place = disk::locate(root, places.find(|place| !is_folder(place)).unwrap_or(path));
+        if fs::symlink_metadata(&place).is_err() {
+            return Ok(());
+        }
+        for entry in walkdir::WalkDir::new(&place).follow_root_links(false) {
+            let entry = entry.map_err(std::io::Error::from).at(&place)?;
+            let below = entry.path().strip_prefix(root).unwrap_or(entry.path());
+            let name = path::from_bytes(below.as_os_str().as_encoded_bytes())
+                .replace(std::path::MAIN_SEPARATOR, "/");
+            if entry.file_type().is_dir() || removed.contains(name.as_str()) {
+                continue;
+            }
+            match self
+                .examine(&name, Allow::default())?
+                .map(|edit| edit.objection)
+            {
+                Some(Some(why)) => {
+                    bail!("{name} is in the way of {path}, and is in no commit: {why}")
+                }
+                Some(None) => return Err(Error::interfered(&name)),
+                None => bail!("{name} is in the way of {path}"; "move it away"),
+            }
+        }
+        Ok(())
+    }
+}
+
+impl Error {
+    /// The file was saved after it was read, and trying again will take that into account.
+    pub fn interfered(path: &str) -> Self {
+        Self::new(format!(
+            "{path} was changed by something else during the write"
+        ))
+        .hint("that edit was kept and this change was not made; try again")
+        .with_kind(ErrorKind::Interfered)
+    }
+}

@@ -1,0 +1,189 @@
+//! Finds edits that are not committed yet, and holds back those that should not be, unasked.
+
+use std::collections::BTreeMap;
+use std::fs;
+
+use serde::Serialize;
+
+use super::guard::{Edit, FileChange, Guard, Objection, is_mass_deletion};
+use super::message::{HAND_EDIT, Message};
+use crate::error::Result;
+use crate::format::{Memory, path};
+use crate::store::git::changes::{self, Change, Fate, Version};
+use crate::store::git::{EXECUTABLE, FILE, Git, Oid, blob_id};
+use crate::text::some_of;
+
+#[derive(Debug, Clone, Serialize)]
+pub struct HandEdit {
+    pub path: String,
+    pub change: Change,
+    /// Why it is not committed.
+    pub held: Option<Objection>,
+    #[serde(skip)]
+    content: Option<Vec<u8>>,
+}
+
+impl Serialize for Objection {
+    fn serialize<S: serde::Serializer>(&self, serializer: S) -> Result<S::Ok, S::Error> {
+        serializer.collect_str(self)
+    }
+}
+
+impl HandEdit {
+    /// Git takes no notice of the file, so the user need not hear of it either.
+    pub fn is_excluded(&self) -> bool {
+        matches!(self.held, Some(Objection::Excluded(_)))
+    }
+}
+
+/// A path that may differ from HEAD, with the hash of its content if that is known.
+pub type Suspect = (String, Option<Oid>);
+
+/// `count_remaining` counts the memories on disk. It is None if a mass deletion is allowed.
+pub fn find(
+    guard: &Guard,
+    suspects: Vec<Suspect>,
+    count_remaining: Option<impl Fn() -> Result<usize>>,
+) -> Result<Vec<HandEdit>> {
+    let mut edits = Vec::new();
+    for (path, known) in suspects {
+        if known.is_some() && known == guard.committed(&path)?.map(|blob| blob.id) {
+            continue;
+        }
+        let Some(Edit {
+            committed,
+            is_deleted,
+            content,
+            objection,
+        }) = guard.examine(&path, guard.allow)?
+        else {
+            continue;
+        };
+        let change = match committed {
+            None => Change::Added,
+            Some(_) if is_deleted => Change::Deleted,
+            Some(_) => Change::Changed,
+        };
+        edits.push(HandEdit {
+            path,
+            change,
+            held: objection,
+            content,
+        });
+    }
+    edits.retain(|edit| !(edit.change == Change::Added && edit.is_excluded()));
+    let deleted = hold_moves(guard, &mut edits)?;
+    let count = deleted
+        .iter()
+        .filter(|&&at| path::is_memory(&edits[at].path))
+        .count();
+    if let Some(count_remaining) = count_remaining.filter(|_| count > 0)
+        && is_mass_deletion(count, count_remaining()?)
+    {
+        deleted
+            .into_iter()
+            .for_each(|at| edits[at].held = Some(Objection::MassDeletion(count)));
+    }
+    Ok(edits)
+}
+
+/// A file's old place waits while its new one is held back. Returns the positions of the files
+/// that were deleted, and not moved.
+fn hold_moves(guard: &Guard, edits: &mut [HandEdit]) -> Result<Vec<usize>> {
+    let is_gone = |edit: &HandEdit| edit.change == Change::Deleted && edit.held.is_none();
+    if !edits.iter().any(is_gone) {
+        return Ok(Vec::new());
+    }
+    let (mut files, mut positions) = (Vec::new(), BTreeMap::new());
+    for (at, edit) in edits.iter().enumerate() {
+        if let Some(blob) = guard.committed(&edit.path)?.filter(|_| is_gone(edit)) {
+            files.push(Fate {
+                old: Some(Version::read(guard.git, &edit.path, blob)?),
+                new: None,
+            });
+        } else if edit.change == Change::Added {
+            files.push(Fate {
+                old: None,
+                new: Some(Version::new(
+                    &edit.path,
+                    FILE,
+                    edit.content.clone().unwrap_or_default(),
+                )),
+            });
+        }
+        positions.insert(edit.path.clone(), at);
+    }
+    let mut deleted = Vec::new();
+    for Fate { old, new } in changes::paired(files) {
+        match [old, new].map(|file| file.map(|file| positions[&file.path])) {
+            [Some(from), None] => deleted.push(from),
+            [Some(from), Some(to)] if edits[to].held.is_some() => {
+                edits[from].held = Some(Objection::MovedToHeldFile)
+            }
+            _ => {}
+        }
+    }
+    Ok(deleted)
+}
+
+/// The commit that records the edits which are not held back. Their content moves into it.
+pub fn to_commit(git: &Git, edits: &mut [HandEdit]) -> Option<(Vec<FileChange>, Message)> {
+    let ready: Vec<_> = edits
+        .iter_mut()
+        .filter(|edit| edit.held.is_none())
+        .collect();
+    let summary = match &ready[..] {
+        [] => return None,
+        [only] => only.path.clone(),
+        many => format!("{} files", many.len()),
+    };
+    let mut message = message(&summary);
+    let memories = ready.iter().filter(|edit| path::is_memory(&edit.path));
+    if ready.len() <= 200 {
+        let slug =
+            |edit: &&mut HandEdit| Some(Memory::parse(&edit.path, edit.content.as_ref()?).slug());
+        message.slugs = memories.filter_map(slug).collect();
+    }
+    let trusts_modes = git.config().flag("core.fileMode").unwrap_or(true);
+    let changes = ready.into_iter().map(|edit| {
+        let content = edit.content.take();
+        let mode = fs::metadata(git.root().join(&edit.path))
+            .ok()
+            .filter(|_| trusts_modes)
+            .and_then(|file| mode_of(&file));
+        FileChange {
+            mode,
+            ..FileChange::new(&edit.path, content.as_deref().map(blob_id), content)
+        }
+    });
+    Some((changes.collect(), message))
+}
+
+pub fn message(summary: &str) -> Message {
+    Message {
+        operation: HAND_EDIT.into(),
+        ..Message::new("hand edit", summary)
+    }
+}
+
+/// One line for each reason why edits are held back.
+pub fn held_by_reason<'a>(edits: impl IntoIterator<Item = &'a HandEdit>) -> Vec<String> {
+    let mut paths = BTreeMap::<String, Vec<&str>>::new();
+    for edit in edits {
+        edit.held
+            .iter()
+            .for_each(|why| paths.entry(why.to_string()).or_default().push(&edit.path));
+    }
+    paths
+        .iter()
+        .map(|(why, paths)| format!("not committed: {}: {why}", some_of(paths, 3)))
+        .collect()
+}
+
+fn mode_of(file: &fs::Metadata) -> Option<u32> {
+    #[cfg(unix)]
+    let is_executable = Some(std::os::unix::fs::MetadataExt::mode(file) & 0o100 != 0);
+    #[cfg(not(unix))]
+    let is_executable = None::<bool>.filter(|_| file.is_file());
+    is_executable.map(|is_executable| if is_executable { EXECUTABLE } else { FILE })
+}

@@ -1,0 +1,103 @@
+//! Commit messages: a subject for people, and trailers for memrepo.
+
+use crate::text::{one_line, shorten};
+
+const MAX_SUBJECT_CHARS: usize = 72;
+/// A commit that touches more names none, and the diff tells which they are.
+const MAX_NAMED_SLUGS: usize = 200;
+
+const OPERATION: &str = "Memrepo-Operation";
+const SLUG: &str = "Memrepo-Slug";
+pub const CLONE: &str = "Memrepo-Clone";
+
+pub const UNDOES: &str = "Memrepo-Undoes";
+pub const HAND_EDIT: &str = "hand-edit";
+pub const INIT: &str = "init";
+pub const SYNC: &str = "sync";
+pub const HOOK: &str = "hook";
+pub const UNDO: &str = "undo";
+
+/// A commit's message, taken apart. One that git made by itself has no trailers.
+pub struct Parsed<'a> {
+    pub subject: &'a str,
+    pub details: &'a str,
+    trailers: &'a str,
+}
+
+impl<'a> Parsed<'a> {
+    pub fn new(message: &'a str) -> Self {
+        let (subject, rest) = message.split_once('\n').unwrap_or((message, ""));
+        let start = rest
+            .rfind(&format!("\n{OPERATION}: "))
+            .filter(|&at| !rest[at..].trim().contains("\n\n"));
+        let (details, trailers) = rest.split_at(start.unwrap_or(rest.len()));
+        Self {
+            subject,
+            details: details.trim(),
+            trailers,
+        }
+    }
+
+    fn all(&self, key: &str) -> impl Iterator<Item = &'a str> {
+        self.trailers
+            .lines()
+            .filter_map(move |line| line.strip_prefix(key)?.strip_prefix(": "))
+    }
+
+    pub fn trailer(&self, key: &str) -> Option<&'a str> {
+        self.all(key).next()
+    }
+
+    pub fn slugs(&self) -> impl Iterator<Item = &'a str> {
+        self.all(SLUG)
+    }
+
+    pub fn operation(&self) -> Option<&'a str> {
+        self.trailer(OPERATION)
+    }
+}
+
+#[derive(Debug, Clone, Default)]
+pub struct Message {
+    pub operation: String,
+    pub subject: String,
+    pub details: Vec<String>,
+    pub slugs: Vec<String>,
+    pub trailers: Vec<(&'static str, String)>,
+}
+
+impl Message {
+    /// The subject is `operation: summary`.
+    pub fn new(operation: &str, summary: &str) -> Self {
+        Self {
+            operation: operation.into(),
+            subject: format!("{operation}: {summary}"),
+            ..Self::default()
+        }
+    }
+
+    pub fn subject(&self) -> String {
+        shorten(&one_line(&self.subject), MAX_SUBJECT_CHARS)
+    }
+
+    /// Our trailers always make the last paragraph, so no user's text can pass for one.
+    pub fn render(&self) -> String {
+        let slugs = if self.slugs.len() > MAX_NAMED_SLUGS {
+            &[]
+        } else {
+            &self.slugs[..]
+        };
+        let trailers = [(OPERATION, &self.operation)]
+            .into_iter()
+            .chain(slugs.iter().map(|slug| (SLUG, slug)))
+            .chain(self.trailers.iter().map(|(key, value)| (*key, value)))
+            .map(|(key, value)| format!("{key}: {}\n", one_line(value)));
+        let details = self.details.join("\n").replace('\0', "");
+        let paragraphs = [self.subject(), details.trim().into(), trailers.collect()];
+        paragraphs
+            .into_iter()
+            .filter(|text| !text.is_empty())
+            .collect::<Vec<_>>()
+            .join("\n\n")
+    }
+}

@@ -1,0 +1,321 @@
+//! One change, one commit, all or nothing.
+
+use std::borrow::Cow;
+use std::fs;
+
+use super::git_lock::GitLock;
+use super::guard::{Allow, FileChange, Guard};
+use super::journal::{self, Journal};
+use super::lock::Lock;
+use super::message::{self, Message};
+use crate::error::{AtPath, Error, ErrorKind, Result, bail};
+use crate::format::Instant;
+use crate::store::git::index_file::Staging;
+use crate::store::git::system::{DURABLY, NO_HOOKS, id_in};
+use crate::store::git::{Blob, FILE, Git, NewFile, Oid, SystemGit, blob_id};
+use crate::store::health::Trouble;
+use crate::store::{Store, disk};
+use crate::text::some_of;
+
+/// A commit, and the files that have to reach the disk before a branch may point to it.
+pub type Written = (Oid, Vec<std::path::PathBuf>);
+
+/// The right to commit to the store's branch.
+pub struct Writer {
+    pub store: Store,
+    pub git: Git,
+    pub now: Instant,
+    pub branch: String,
+    pub lock: Lock,
+}
+
+impl Writer {
+    pub fn begin(store: &Store, lock: Lock, now: Instant) -> Result<Self> {
+        let git = store.git()?;
+        let branch = git.writable_branch()?;
+        Staging::make_if_missing(store, &git)?;
+        Ok(Self {
+            store: store.clone(),
+            git,
+            now,
+            branch,
+            lock,
+        })
+    }
+
+    /// For finishing a stopped pull, which no other writer may touch.
+    pub fn on_branch(store: &Store, lock: Lock, now: Instant, branch: String) -> Result<Self> {
+        Ok(Self {
+            store: store.clone(),
+            git: store.git()?,
+            now,
+            branch,
+            lock,
+        })
+    }
+
+    /// Changes the files and commits just those paths. When it returns, the change is on the disk.
+    pub fn commit(&self, changes: &[FileChange], message: &Message, allow: Allow) -> Result<Oid> {
+        let message = self.signed_off(message)?;
+        let commit = self.transact(changes, None, allow, |parent| {
+            let write = || self.write_commit(parent.as_slice(), changes, &message);
+            match self.git.needs_system_git() {
+                true => self.commit_through_git(parent, changes, write()?, &message),
+                false => self.move_branch(parent, changes, &message.subject(), write),
+            }
+        })?;
+        self.store.record_trouble(Trouble::Commit, None);
+        Ok(commit)
+    }
+
+    /// Moves the branch on to a commit that exists. `changes` take the files there. `saved` is a
+    /// tree that holds the work tree's files, if HEAD does not.
+    pub fn advance(
+        &self,
+        from: Option<Oid>,
+        to: Written,
+        changes: &[FileChange],
+        saved: Option<Oid>,
+    ) -> Result<Oid> {
+        self.transact(changes, saved, Allow::default(), |_| {
+            self.move_branch(from, changes, message::SYNC, || Ok(to))
+        })
+    }
+
+    /// A commit that makes `changes` to the first parent. No branch points to it yet.
+    pub fn write_merge(
+        &self,
+        parents: [Oid; 2],
+        changes: &[FileChange],
+        message: &Message,
+    ) -> Result<Written> {
+        let message = self.signed_off(message)?;
+        let (commit, objects) = self.write_commit(&parents, changes, &message)?;
+        if !self.git.config().is_on("commit.gpgsign") {
+            return Ok((commit, objects));
+        }
+        let [tree, ours, theirs] =
+            [self.git.tree_id(commit)?, parents[0], parents[1]].map(|id| id.to_string());
+        let scratch = journal::scratch(&self.store)?;
+        let sign = ["commit-tree", "-S", &tree, "-p", &ours, "-p", &theirs];
+        let signed =
+            self.run_users_programs(&self.git.committing(self.now), &sign, &message, &scratch)?;
+        Ok((id_in(&signed)?, objects))
+    }
+
+    /// Runs a git command that takes a message, and starts hooks or a signing program.
+    fn run_users_programs(
+        &self,
+        git: &SystemGit,
+        args: &[&str],
+        message: &Message,
+        scratch: &tempfile::TempDir,
+    ) -> Result<Vec<u8>> {
+        let file = scratch.path().join("message");
+        fs::write(&file, message.render()).at(&file)?;
+        let file = file.to_string_lossy();
+        // A hook may run `doctor`, which must not fail over the try before this one.
+        self.store.record_trouble(Trouble::Commit, None);
+        git.run_holding(&self.lock.0, self.store.limits.commit, &[&DURABLY[..], args, &["-F", &file]].concat())
+            .map_err(|error| match error.hint {
+                Some(_) => error,
+                None => error.hint("the store signs its commits or has a commit hook; see that `git commit` works in it"),
+            })
+            .inspect_err(|error| self.store.record_trouble(Trouble::Commit, Some(format!("the last commit failed: {error}"))))
+    }
+
+    fn signed_off(&self, message: &Message) -> Result<Message> {
+        let mut message = message.clone();
+        message
+            .trailers
+            .push((message::CLONE, self.store.clone_id()?));
+        Ok(message)
+    }
+
+    /// Every change to the work tree comes through here, and so passes the guard.
+    fn transact(
+        &self,
+        changes: &[FileChange],
+        saved: Option<Oid>,
+        allow: Allow,
+        make: impl FnOnce(Option<Oid>) -> Result<Oid>,
+    ) -> Result<Oid> {
+        let index_lock = GitLock::take(&self.store, "index")?;
+        let staging = Staging::read(&self.store, &self.git)?;
+        let head = self.git.head()?;
+        Guard::against(&self.store, &self.git, saved.or(head), allow)?.check(changes)?;
+        let commit = match make(head) {
+            Ok(commit) => commit,
+            Err(error) => {
+                drop(index_lock);
+                // If this fails too, the journal stays and the next command tries again.
+                let _ = journal::recover(&self.store);
+                return Err(self.naming_leftovers(error, changes));
+            }
+        };
+        // The commit stands. What fails from here on is made good by the next command.
+        let _ = (|| {
+            self.store.fault.at("after-ref")?;
+            staging.write(
+                index_lock,
+                &self.git,
+                commit,
+                changes.iter().map(|change| change.path.as_str()),
+            )?;
+            self.store.fault.at("after-index")?;
+            journal::clear(&self.store)
+        })();
+        // About one commit in 64, with no counter to keep.
+        if commit.as_bytes()[0] < 4 {
+            self.git.system().detach(&["gc", "--auto", "--quiet"]);
+        }
+        Ok(commit)
+    }
+
+    /// A hook that rewrites files and then fails leaves its version of them, which recovery spares.
+    fn naming_leftovers(&self, mut error: Error, changes: &[FileChange]) -> Error {
+        let differs = |change: &&FileChange| {
+            let content = self.store.read(&change.path);
+            content.is_ok_and(|bytes| bytes.as_deref().map(blob_id) != change.on_disk)
+        };
+        let left: Vec<_> = changes
+            .iter()
+            .filter(differs)
+            .map(|change| &change.path)
+            .collect();
+        if !left.is_empty() && error.kind == ErrorKind::Failed && !journal::exists(&self.store) {
+            error.message += &format!(
+                "; left as a hook or an editor saved it, and not committed: {}",
+                some_of(&left, 5)
+            );
+        }
+        error
+    }
+
+    fn write_commit(
+        &self,
+        parents: &[Oid],
+        changes: &[FileChange],
+        message: &Message,
+    ) -> Result<Written> {
+        let git = &self.git;
+        let mut tree = git.snapshot(parents.first().copied())?;
+        let mut files = Vec::with_capacity(changes.len());
+        for change in changes {
+            let (path, old) = (
+                &change.path,
+                tree.get(change.source())?.filter(|old| old.is_file()),
+            );
+            let mode = change.mode.or(old.map(|old| old.mode)).unwrap_or(FILE);
+            files.push(match change.content.as_deref() {
+                Some(bytes) if git.is_filtered(path) => NewFile {
+                    path,
+                    blob: Some(Blob {
+                        id: git.clean(path, bytes, true)?,
+                        mode,
+                    }),
+                    content: None,
+                },
+                Some(bytes) => {
+                    let normalised = git.normalised(path, bytes, old.map(|old| old.id));
+                    NewFile::new(
+                        path,
+                        Some(normalised.map_or(Cow::Borrowed(bytes), Cow::Owned)),
+                        mode,
+                    )
+                }
+                None => NewFile::new(path, None, mode),
+            });
+        }
+        git.write_commit(parents, &files, &message.render(), self.now)
+    }
+
+    fn move_branch(
+        &self,
+        parent: Option<Oid>,
+        changes: &[FileChange],
+        why: &str,
+        write: impl FnOnce() -> Result<Written>,
+    ) -> Result<Oid> {
+        let (store, git) = (&self.store, &self.git);
+        let _head_lock = GitLock::take(store, "HEAD")?;
+        let branch_lock = GitLock::take(store, &self.branch)?;
+        if git.head()? != parent || git.branch()?.as_ref() != Some(&self.branch) {
+            bail!("git moved the branch during the write"; "try again");
+        }
+        let (commit, objects) = write()?;
+        branch_lock.write(format!("{commit}\n").as_bytes())?;
+        store.fault.at("objects")?;
+        let mut folders = self.place_files(
+            parent,
+            changes,
+            [objects, vec![branch_lock.path.clone()]].concat(),
+        )?;
+        folders.extend(branch_lock.target.parent().map(Into::into));
+        branch_lock.commit()?;
+        git.log_move(&self.branch, parent, commit, why, self.now);
+        disk::flush(folders)?;
+        Ok(commit)
+    }
+
+    /// Journals the changes, flushes that along with `unflushed`, and only then touches the files.
+    fn place_files(
+        &self,
+        parent: Option<Oid>,
+        changes: &[FileChange],
+        mut unflushed: Vec<std::path::PathBuf>,
+    ) -> Result<Vec<std::path::PathBuf>> {
+        let (journal, slots) = Journal::begin(&self.store, &self.git, parent, changes)?;
+        unflushed.extend(slots);
+        disk::flush(unflushed)?;
+        self.store.fault.at("journal")?;
+        let folders = journal.apply(&self.store)?;
+        self.store.fault.at("before-ref")?;
+        Ok(folders)
+    }
+
+    /// Git commits the tree of `draft` from an index of its own, so that nothing comes along that
+    /// the user has staged or that the guard has not seen.
+    fn commit_through_git(
+        &self,
+        parent: Option<Oid>,
+        changes: &[FileChange],
+        (draft, objects): Written,
+        message: &Message,
+    ) -> Result<Oid> {
+        let (git, scratch) = self
+            .store
+            .with_scratch_index(self.git.committing(self.now))?;
+        git.run(&[&NO_HOOKS[..], &["read-tree", "--reset", &draft.to_string()]].concat())?;
+        disk::flush(self.place_files(parent, changes, objects)?)?;
+        let commit = ["commit", "--quiet", "--allow-empty", "--cleanup=verbatim"];
+        let ran = self.run_users_programs(&git, &commit, message, &scratch);
+        // A hook that runs after the commit cannot take it back by failing or hanging.
+        match self.git.head()?.filter(|head| Some(*head) != parent) {
+            Some(commit) => Ok(commit),
+            None => {
+                ran?;
+                bail!("git made no commit"; "see that `git commit` works in the store")
+            }
+        }
+    }
+}
+
+impl Store {
+    /// Git, working on a copy of the index. A copy knows which files are unchanged, which spares
+    /// git from reading them all.
+    pub fn with_scratch_index(&self, git: SystemGit) -> Result<(SystemGit, tempfile::TempDir)> {
+        let scratch = journal::scratch(self)?;
+        let (index, copy) = (self.git_dir.join("index"), scratch.path().join("index"));
+        // The copy keeps the index's time, by which git knows which entries to distrust.
+        let modified = disk::copy(&index, &copy).and_then(|_| fs::metadata(&index)?.modified());
+        let set_time = |time| {
+            fs::File::options()
+                .write(true)
+                .open(&copy)?
+                .set_modified(time)
+        };
+        let _ = set_time(modified.at(&index)?);
+        Ok((git.env("GIT_INDEX_FILE", copy), scratch))
+    }
+}

@@ -1,0 +1,265 @@
+//! What became of each file between two commits. Memories are paired by slug, never by likeness.
+
+use std::cell::OnceCell;
+use std::collections::{HashMap, HashSet, VecDeque};
+
+use serde::Serialize;
+
+use super::{Blob, Delta, GITLINK, Git, blob_id};
+use crate::error::Result;
+use crate::format::{Memory, Source, path, slug};
+
+/// A file as one commit has it.
+#[derive(Debug, Clone)]
+pub struct Version {
+    pub path: String,
+    pub mode: u32,
+    pub bytes: Vec<u8>,
+    memory: OnceCell<Memory>,
+}
+
+impl Version {
+    pub fn new(path: &str, mode: u32, bytes: Vec<u8>) -> Self {
+        Self {
+            path: path.into(),
+            mode,
+            bytes,
+            memory: OnceCell::new(),
+        }
+    }
+
+    pub fn read(git: &Git, path: &str, blob: Blob) -> Result<Self> {
+        let bytes = match blob.mode {
+            GITLINK => blob.id.to_string().into_bytes(),
+            _ => git.read(path, blob.id)?,
+        };
+        Ok(Self::new(path, blob.mode, bytes))
+    }
+
+    /// None for an attachment or a symlink.
+    pub fn memory(&self) -> Option<&Memory> {
+        (path::is_memory(&self.path) && Blob::is_file_mode(self.mode)).then(|| {
+            self.memory
+                .get_or_init(|| Memory::parse(&self.path, &self.bytes))
+        })
+    }
+
+    pub fn slug(&self) -> Option<String> {
+        self.memory().map(Memory::slug)
+    }
+
+    pub fn same_content(&self, other: &Self) -> bool {
+        self.mode == other.mode && self.bytes == other.bytes
+    }
+
+    /// Empty for a file that is not text.
+    pub fn text(&self) -> String {
+        Some(Source::decode(&self.bytes).text)
+            .filter(|text| !text.contains('\0'))
+            .unwrap_or_default()
+    }
+}
+
+#[derive(Debug, Clone, Copy, PartialEq, Serialize)]
+#[serde(rename_all = "lowercase")]
+pub enum Change {
+    Added,
+    Changed,
+    Moved,
+    Deleted,
+}
+
+impl std::fmt::Display for Change {
+    fn fmt(&self, f: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
+        f.pad(&format!("{self:?}").to_lowercase())
+    }
+}
+
+/// At least one of the two is there.
+#[derive(Debug, Clone)]
+pub struct Fate {
+    pub old: Option<Version>,
+    pub new: Option<Version>,
+}
+
+impl Fate {
+    pub fn change(&self) -> Change {
+        match (&self.old, &self.new) {
+            (None, _) => Change::Added,
+            (_, None) => Change::Deleted,
+            (Some(old), Some(new)) if old.path != new.path => Change::Moved,
+            _ => Change::Changed,
+        }
+    }
+
+    /// The new version, or the last of a file that was deleted.
+    pub fn latest(&self) -> &Version {
+        self.new
+            .as_ref()
+            .or(self.old.as_ref())
+            .expect("a fate has a version")
+    }
+}
+
+type Mark = fn(&Version) -> Option<String>;
+type Likeness = fn(&Version, &Version) -> bool;
+
+/// What a moved file is known by, in order of trust, and what else has to hold. A file that states
+/// its slug is known by that alone.
+const MARKS: [(Mark, Likeness); 4] = [
+    (Version::slug, |_, _| true),
+    (
+        |file| {
+            is_nameless(file)
+                .then(|| format!("{} {}", blob_id(&file.bytes), path::file_name(&file.path)))
+        },
+        |_, _| true,
+    ),
+    (
+        |file| is_nameless(file).then(|| blob_id(&file.bytes).to_string()),
+        |_, _| true,
+    ),
+    (
+        |file| is_nameless(file).then(|| path::file_name(&file.path).into()),
+        is_edit_of,
+    ),
+];
+/// A name such as `index.md` may be that of thousands, and only so many are compared with each file.
+const MAX_CANDIDATES: usize = 16;
+
+/// A name alone makes no move: the old text has to be there whole, or most of the words of both.
+fn is_edit_of(old: &Version, new: &Version) -> bool {
+    let [old, new] =
+        [old, new].map(|file| file.memory().map_or_else(|| file.text(), Memory::full_text));
+    let [before, after] = [&old, &new].map(|text| text.split_whitespace().collect::<HashSet<_>>());
+    let shared = before.intersection(&after).count();
+    shared > 0 && (new.contains(old.trim()) || 3 * shared >= 2 * before.len().max(after.len()))
+}
+
+fn is_nameless(file: &Version) -> bool {
+    file.memory()
+        .is_none_or(|memory| memory.text("slug").is_none())
+}
+
+pub fn fates(git: &Git, deltas: &[Delta]) -> Result<Vec<Fate>> {
+    let mut fates = Vec::with_capacity(deltas.len());
+    for Delta { path, old, new } in deltas {
+        let [old, new] =
+            [old, new].map(|blob| blob.map(|blob| Version::read(git, path, blob)).transpose());
+        fates.push(Fate {
+            old: old?,
+            new: new?,
+        });
+    }
+    Ok(paired(fates))
+}
+
+/// Joins each deletion to the new file that it moved to.
+pub fn paired(mut fates: Vec<Fate>) -> Vec<Fate> {
+    if fates.iter().any(|fate| fate.old.is_some()) && fates.iter().any(|fate| fate.old.is_none()) {
+        follow_displaced(&mut fates);
+        for (mark, is_alike) in MARKS {
+            follow_moves(&mut fates, mark, is_alike);
+        }
+        fates.retain(|fate| fate.old.is_some() || fate.new.is_some());
+    }
+    fates
+}
+
+fn follow_moves(fates: &mut [Fate], mark: Mark, is_alike: Likeness) {
+    let mut gone = HashMap::<_, VecDeque<_>>::new();
+    for (at, fate) in fates
+        .iter()
+        .enumerate()
+        .filter(|(_, fate)| fate.new.is_none())
+    {
+        if let Some(mark) = fate.old.as_ref().and_then(mark) {
+            gone.entry(mark).or_default().push_back(at);
+        }
+    }
+    for at in 0..fates.len() {
+        if !gone.is_empty()
+            && let Fate {
+                old: None,
+                new: Some(added),
+            } = &fates[at]
+            && let Some(candidates) = mark(added).and_then(|mark| gone.get_mut(&mark))
+            && let Some(found) = candidates
+                .iter()
+                .take(MAX_CANDIDATES)
+                .position(|&old| is_alike(fates[old].latest(), added))
+            && let Some(origin) = candidates.remove(found)
+        {
+            fates[origin].new = fates[at].new.take();
+        }
+    }
+}
+
+/// A memory may leave its file to another: it moved on, or a merge gave it a slug with a suffix.
+fn follow_displaced(fates: &mut [Fate]) {
+    // The new files by slug, and by what is left of it without such a suffix.
+    let mut added = HashMap::<String, Vec<usize>>::new();
+    for (at, fate) in fates
+        .iter()
+        .enumerate()
+        .filter(|(_, fate)| fate.old.is_none())
+    {
+        if let Some(slug) = fate
+            .latest()
+            .memory()
+            .and_then(|memory| memory.text("slug"))
+        {
+            for name in [slug]
+                .into_iter()
+                .chain(slug.rsplit_once('-').map(|(head, _)| head))
+            {
+                added.entry(name.into()).or_default().push(at);
+            }
+        }
+    }
+    for at in 0..fates.len() {
+        let [Some(old), Some(new)] =
+            [&fates[at].old, &fates[at].new].map(|file| file.as_ref()?.memory())
+        else {
+            continue;
+        };
+        let (slug, same_birth) = (old.slug(), |other: &Memory| {
+            other.text("created") == old.text("created")
+        });
+        if new.slug() == slug && new.wording() == old.wording() {
+            continue;
+        }
+        let is_it = |other: &Memory| match other.text("slug") {
+            Some(theirs) if theirs == slug => new.slug() != slug,
+            Some(theirs) => {
+                slug::is_set_apart(theirs, &slug)
+                    && same_birth(other)
+                    && (other.wording() == old.wording() || !same_birth(new))
+            }
+            None => false,
+        };
+        // A long slug is cut to make room for the suffix.
+        let cut = slug::set_apart(&slug, "");
+        let names = [
+            Some(slug.as_str()),
+            cut.rsplit_once('-').map(|(head, _)| head),
+        ];
+        let candidates = names
+            .into_iter()
+            .flatten()
+            .filter_map(|name| added.get(name));
+        let found = candidates
+            .flat_map(|positions| positions.iter().take(MAX_CANDIDATES))
+            .find(|&&other| {
+                fates[other]
+                    .new
+                    .as_ref()
+                    .and_then(Version::memory)
+                    .is_some_and(is_it)
+            });
+        if let Some(&other) = found {
+            let successor = fates[at].new.take();
+            fates[at].new = std::mem::replace(&mut fates[other].new, successor);
+        }
+    }
+}

@@ -1,0 +1,167 @@
+//! What the commits say about the past.
+
+use std::collections::HashMap;
+
+use super::changes::{self, Fate, Version};
+use super::{Blob, Commit, Delta, Git, Oid};
+use crate::error::Result;
+use crate::format::Moment;
+
+impl Git {
+    /// The commit that first added each of these files, across moves. Uncommitted ones are left out.
+    pub fn first_committed(
+        &self,
+        head: Oid,
+        paths: &[String],
+    ) -> Result<HashMap<String, (Oid, Moment)>> {
+        let mut tree = self.snapshot(Some(head))?;
+        // From the path that a file had at the commit in hand, to the path that it has now.
+        let mut sought = HashMap::new();
+        for path in paths {
+            if tree.get(path)?.is_some() {
+                sought.insert(path.clone(), path.clone());
+            }
+        }
+        let mut found = HashMap::new();
+        let mut commits = self.commits(head);
+        while let Some(commit) = commits.next().filter(|_| !sought.is_empty()).transpose()? {
+            let mut deltas = self.own_changes(&commit)?;
+            deltas.retain(|delta| {
+                delta.new.is_none() || (delta.old.is_none() && sought.contains_key(&delta.path))
+            });
+            let mut origins = HashMap::new();
+            if deltas.iter().any(|delta| delta.new.is_none())
+                && deltas.iter().any(|delta| delta.old.is_none())
+            {
+                let moves = changes::fates(self, &deltas)?.into_iter();
+                origins.extend(moves.filter_map(|fate| Some((fate.new?.path, fate.old?.path))));
+            }
+            for added in deltas.iter().filter(|delta| delta.old.is_none()) {
+                if let Some(current) = sought.remove(&added.path) {
+                    found.insert(current.clone(), (commit.id, commit.time));
+                    sought.extend(origins.remove(&added.path).map(|origin| (origin, current)));
+                }
+            }
+        }
+        Ok(found)
+    }
+
+    /// What a commit changed. For a merge, that is only what it took from neither side.
+    pub fn own_changes(&self, commit: &Commit) -> Result<Vec<Delta>> {
+        let mut deltas = self.diff(commit.parents.first().copied(), Some(commit.id))?;
+        for &other in commit.parents.iter().skip(1) {
+            let mut side = self.snapshot(Some(other))?;
+            deltas.retain(|delta| side.get(&delta.path).is_ok_and(|blob| blob != delta.new));
+        }
+        Ok(deltas)
+    }
+
+    pub fn fates(&self, commit: &Commit) -> Result<Vec<Fate>> {
+        changes::fates(self, &self.own_changes(commit)?)
+    }
+
+    /// The last version of each file that was deleted, and the commit that did it. Newest first.
+    pub fn deletions(&self, head: Oid) -> impl Iterator<Item = Result<(Commit, Vec<Version>)>> {
+        self.commits(head).map(|commit| {
+            let commit = commit?;
+            let mut deltas = self.own_changes(&commit)?;
+            if deltas.iter().all(|delta| delta.new.is_some()) {
+                deltas.clear();
+            }
+            let gone = changes::fates(self, &deltas)?
+                .into_iter()
+                .filter(|fate| fate.new.is_none());
+            Ok((commit, gone.filter_map(|fate| fate.old).collect()))
+        })
+    }
+
+    /// The commits that changed the file which is, or last was, at `path`. Newest first, across moves.
+    pub fn trail(&self, head: Oid, path: &str) -> impl Iterator<Item = Result<(Commit, Fate)>> {
+        let mut places = vec![Place::new(path)];
+        let mut slugs = Vec::new();
+        let mut visit = move |commit: Commit| -> Result<Option<(Commit, Fate)>> {
+            let mut changed = false;
+            for place in &mut places {
+                changed |= place.changed_in(self, &commit)?;
+            }
+            if !changed {
+                return Ok(None);
+            }
+            // Other files matter only as the far end of a move, which saves reading an import's thousands.
+            let mut deltas = self.own_changes(&commit)?;
+            let is_here = |path: &str| places.iter().any(|place| place.path == path);
+            let arrived = deltas
+                .iter()
+                .any(|delta| is_here(&delta.path) && delta.old.is_none());
+            let left = deltas
+                .iter()
+                .any(|delta| is_here(&delta.path) && delta.new.is_none());
+            deltas.retain(|delta| {
+                is_here(&delta.path)
+                    || (arrived && delta.new.is_none())
+                    || (left && delta.old.is_none())
+            });
+            // A path that the memory once had may have held another at some other time.
+            let is_it = |fate: &Fate| {
+                let file = fate.latest();
+                is_here(&file.path) && (file.path == path || slugs.contains(&file.slug()))
+            };
+            let Some(fate) = changes::fates(self, &deltas)?.into_iter().find(is_it) else {
+                return Ok(None);
+            };
+            if let Some(old) = fate
+                .old
+                .as_ref()
+                .filter(|old| old.path != fate.latest().path)
+            {
+                slugs.push(old.slug());
+                places.push(Place::new(&old.path));
+            }
+            Ok(Some((commit, fate)))
+        };
+        self.commits(head)
+            .filter_map(move |commit| commit.and_then(&mut visit).transpose())
+    }
+}
+
+/// Watches one path through history. Most commits leave its top folder alone, and cost one look-up.
+struct Place {
+    path: String,
+    by_commit: HashMap<Oid, Option<Blob>>,
+    by_folder: HashMap<Option<Blob>, Option<Blob>>,
+}
+
+impl Place {
+    fn new(path: &str) -> Self {
+        Self {
+            path: path.into(),
+            by_commit: HashMap::new(),
+            by_folder: HashMap::new(),
+        }
+    }
+
+    fn blob_in(&mut self, git: &Git, commit: Oid) -> Result<Option<Blob>> {
+        if let Some(known) = self.by_commit.get(&commit) {
+            return Ok(*known);
+        }
+        let mut tree = git.snapshot(Some(commit))?;
+        let folder = tree.entry(self.path.split('/').next().unwrap_or_default())?;
+        let blob = self
+            .by_folder
+            .get(&folder)
+            .map_or_else(|| tree.get(&self.path), |known| Ok(*known))?;
+        self.by_folder.insert(folder, blob);
+        self.by_commit.insert(commit, blob);
+        Ok(blob)
+    }
+
+    fn changed_in(&mut self, git: &Git, commit: &Commit) -> Result<bool> {
+        let blob = self.blob_in(git, commit.id)?;
+        for &parent in &commit.parents {
+            if self.blob_in(git, parent)? == blob {
+                return Ok(false);
+            }
+        }
+        Ok(blob.is_some() || !commit.parents.is_empty())
+    }
+}

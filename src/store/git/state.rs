@@ -1,0 +1,117 @@
+//! What a repository's configuration and state allow.
+
+use std::path::{Path, PathBuf};
+
+use git2::{Repository, RepositoryState};
+
+use super::Git;
+use super::config::GitConfig;
+use crate::error::{Error, Result, bail};
+
+impl Git {
+    /// The branch to commit to, unless a commit now would be stranded or would harm something.
+    pub fn writable_branch(&self) -> Result<String> {
+        use RepositoryState::*;
+        let busy = match self.repo.state() {
+            Clean => None,
+            Merge => Some("merge"),
+            Revert | RevertSequence => Some("revert"),
+            CherryPick | CherryPickSequence => Some("cherry-pick"),
+            Bisect => {
+                bail!("the store is in the middle of a git bisect"; "run `git bisect reset` in it")
+            }
+            _ => Some("rebase"),
+        };
+        if let Some(operation) = busy {
+            let finish = if ["merge", "rebase"].contains(&operation) {
+                "if it is a pull, `memrepo sync` finishes it; else finish it with git"
+            } else {
+                "finish it with git"
+            };
+            bail!("the store is in the middle of a git {operation}"; "{finish}, or run `git {operation} --abort` in the store");
+        }
+        if self.config().is_on("core.sparseCheckout") {
+            bail!("the store is a sparse checkout, in which missing files look deleted";
+                "run `git sparse-checkout disable` in it");
+        }
+        self.branch()?.ok_or_else(|| {
+            Error::new("the store has a detached HEAD, where a commit would be lost")
+                .hint("run `git switch -` or `git switch main` in it")
+        })
+    }
+
+    /// libgit2 would skip signing and commit hooks without a word.
+    pub fn needs_system_git(&self) -> bool {
+        let hooks = self.hooks_folder();
+        let names = [
+            "pre-commit",
+            "prepare-commit-msg",
+            "commit-msg",
+            "post-commit",
+        ];
+        self.config().is_on("commit.gpgsign") || names.iter().any(|name| hooks.join(name).is_file())
+    }
+
+    /// The settings of this clone alone.
+    pub fn local_config(&self) -> GitConfig {
+        GitConfig::of_levels(&self.repo, |level| level == git2::ConfigLevel::Local)
+    }
+
+    pub fn hooks_folder(&self) -> PathBuf {
+        let custom = self.config().path("core.hooksPath");
+        custom.map_or_else(
+            || self.common_dir().join("hooks"),
+            |path| self.root.join(path),
+        )
+    }
+}
+
+pub fn edit_settings(file: &Path, settings: &[(String, String)]) -> Result<()> {
+    let mut config = git2::Config::open(file)?;
+    Ok(settings
+        .iter()
+        .try_for_each(|(key, value)| config.set_str(key, value))?)
+}
+
+/// Of any repository: its remotes' URLs with `origin` first, and the folder of its main work tree.
+pub fn remotes_and_main_folder(root: &Path) -> Option<(Vec<String>, Option<PathBuf>)> {
+    let repo = Repository::open(root).ok()?;
+    let mut remotes = Vec::new();
+    repo.config()
+        .ok()?
+        .entries(Some(r"^remote\..*\.url$"))
+        .ok()?
+        .for_each(|entry| {
+            remotes.push((
+                entry.name_bytes() != b"remote.origin.url",
+                String::from_utf8_lossy(entry.value_bytes()).into_owned(),
+            ));
+        })
+        .ok()?;
+    remotes.sort();
+    let main_folder = repo
+        .commondir()
+        .parent()
+        .filter(|_| repo.commondir().ends_with(".git"));
+    Some((
+        remotes.into_iter().map(|(_, url)| url).collect(),
+        main_folder.map(Path::to_owned),
+    ))
+}
+
+/// Whether some repository tracks a file. One that cannot be read is taken to.
+pub fn is_tracked(file: &Path) -> bool {
+    let Ok(file) = file.canonicalize() else {
+        return false;
+    };
+    file.ancestors()
+        .skip(1)
+        .filter(|folder| folder.join(".git").exists())
+        .any(|root| {
+            let index = Repository::open(root).and_then(|repo| repo.index());
+            let below = file.strip_prefix(root).unwrap_or(&file);
+            index.map_or(true, |index| {
+                (0..=3).any(|stage| index.get_path(below, stage).is_some())
+            })
+        })
+}

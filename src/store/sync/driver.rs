@@ -1,0 +1,45 @@
+//! What git's merge driver makes of one file. Where it cannot merge as `sync` would, it refuses.
+
+use super::merge::{contents, outranks};
+use crate::error::{Result, bail};
+use crate::format::{Kind, Memory};
+use crate::store::git::FILE;
+use crate::store::git::changes::Version;
+
+pub fn merge(path: &str, versions: [Vec<u8>; 3]) -> Result<Vec<u8>> {
+    let [base, ours, theirs] = versions.map(|bytes| Version::new(path, FILE, bytes));
+    let base = Some(base).filter(|base| !base.bytes.is_empty());
+    if let (Some(a), Some(b)) = (ours.memory(), theirs.memory())
+        && !is_one_memory(base.as_ref().and_then(Version::memory), a, b)
+    {
+        bail!("{path}: git has paired two different memories"; "run `memrepo sync`, which keeps both");
+    }
+    let (shown, other) = if outranks(&ours, &theirs) {
+        (&ours, &theirs)
+    } else {
+        (&theirs, &ours)
+    };
+    match contents(base.as_ref(), shown, other) {
+        Some(merged) => Ok(merged),
+        None => {
+            bail!("{path}: the two versions cannot be merged into one file"; "run `memrepo sync`, which keeps both")
+        }
+    }
+}
+
+/// Git pairs files by likeness and by path, and neither makes them the same memory.
+fn is_one_memory(base: Option<&Memory>, ours: &Memory, theirs: &Memory) -> bool {
+    let mut slugs: Vec<_> = [base, Some(ours), Some(theirs)]
+        .into_iter()
+        .flatten()
+        .filter_map(|memory| memory.text("slug"))
+        .collect();
+    slugs.dedup();
+    slugs.len() <= 1 && match base {
+        None => ours.kind() == Kind::Domain || ours.says_the_same(theirs),
+        Some(base) => [ours, theirs].iter().all(|side| {
+            let is_reborn = matches!((base.moment("created"), side.moment("created")), (Some(a), Some(b)) if a != b);
+            !is_reborn || base.problem.is_some() || side.wording() == base.wording()
+        }),
+    }
+}

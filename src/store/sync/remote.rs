@@ -1,0 +1,259 @@
+//! The remote that a store syncs with. Nothing here needs the store's lock.
+
+use serde::{Deserialize, Serialize};
+
+use super::settings::ORIGIN;
+use crate::error::{Error, Result};
+use crate::format::{Instant, Moment, path};
+use crate::store::config::Config;
+use crate::store::disk::write_atomically;
+use crate::store::git::system::without_passwords;
+use crate::store::git::{Git, Network, Oid, SystemGit, short_name};
+use crate::store::health::Trouble;
+use crate::store::{CONFIG_PATH, Store};
+
+const LAST_FAILURE: &str = "sync-failure";
+
+#[derive(Debug, Clone)]
+pub struct Upstream {
+    pub remote: String,
+    /// Fit to be shown.
+    pub url: String,
+    pub branch: String,
+    /// Set by a fetch if other clones follow another branch.
+    pub warning: Option<String>,
+}
+
+impl Upstream {
+    pub fn of(git: &Git, local: &str) -> Option<Self> {
+        let setting = |key| {
+            git.config()
+                .get(&format!("branch.{}.{key}", short_name(local)))
+        };
+        let url_of = |remote: &str| {
+            Some((
+                git.config().get(&format!("remote.{remote}.url"))?,
+                remote.to_owned(),
+            ))
+        };
+        let (url, remote) = setting("remote")
+            .and_then(url_of)
+            .or_else(|| url_of(ORIGIN))?;
+        let branch = short_name(setting("merge").unwrap_or(local)).into();
+        Some(Self {
+            remote,
+            url: without_passwords(url),
+            branch,
+            warning: None,
+        })
+    }
+
+    fn prefix(&self) -> String {
+        format!("refs/remotes/{}/", self.remote)
+    }
+
+    /// The remote's branch as it was last fetched.
+    pub fn tip(&self, git: &Git) -> Result<Option<Oid>> {
+        git.reference(&(self.prefix() + &self.branch))
+    }
+
+    /// If the remote lacks the branch, the store goes by the remote's default.
+    pub fn fetch(&mut self, store: &Store, network: &Network) -> Result<Option<Oid>> {
+        let all = format!("+refs/heads/*:{}*", self.prefix());
+        let quickly = [
+            "-c",
+            "fetch.unpackLimit=1",
+            "-c",
+            "maintenance.auto=false",
+            "-c",
+            "gc.auto=0",
+        ];
+        // A partial clone would otherwise get commits without their files.
+        let fetch = [
+            "fetch",
+            "--progress",
+            "--prune",
+            "--no-tags",
+            "--no-filter",
+            "--no-recurse-submodules",
+            "--",
+            &self.remote,
+            &all,
+        ];
+        self.transfer(store, &[&quickly[..], &fetch].concat(), network)?;
+        let git = store.git()?;
+        self.choose_branch(&git, network)?;
+        store.record_trouble(Trouble::SideBranch, self.warning.clone());
+        self.tip(&git)
+    }
+
+    fn choose_branch(&mut self, git: &Git, network: &Network) -> Result<()> {
+        let mut theirs = git.references(&self.prefix())?;
+        theirs.retain(|name| name != "HEAD");
+        let usual: Vec<_> = theirs
+            .iter()
+            .filter(|name| ["main", "master"].contains(&name.as_str()))
+            .collect();
+        // Asking for the default takes one more connection, which the plain cases are spared.
+        if theirs == [self.branch.as_str()] || usual == [&self.branch] {
+            return Ok(());
+        }
+        let default = self
+            .default_branch(git, &theirs, network)
+            .filter(|name| theirs.is_empty() || theirs.contains(name));
+        let Some(default) = default
+            .or(usual_branch(&theirs))
+            .filter(|name| *name != self.branch)
+        else {
+            return Ok(());
+        };
+        let follows_default = |local: &String| {
+            git.config()
+                .get(&format!("branch.{local}.merge"))
+                .map(short_name)
+                == Some(&default)
+        };
+        // A branch beside the one that follows the default is the user's own, and is not merged into it.
+        if theirs.contains(&self.branch)
+            || git.references("refs/heads/")?.iter().any(follows_default)
+        {
+            let (remote, branch) = (&self.remote, &self.branch);
+            self.warning = Some(format!(
+                "this store syncs with the branch {branch}, and other clones follow {default}; to join them, run `git branch --set-upstream-to {remote}/{default}` in the store"
+            ));
+        } else {
+            self.branch = default;
+        }
+        Ok(())
+    }
+
+    fn default_branch(&self, git: &Git, theirs: &[String], network: &Network) -> Option<String> {
+        if !theirs.is_empty() {
+            let listed = git
+                .system()
+                .transfer(
+                    &["ls-remote", "--symref", "--", &self.remote, "HEAD"],
+                    network,
+                )
+                .ok()?;
+            return Some(
+                String::from_utf8_lossy(&listed)
+                    .strip_prefix("ref: refs/heads/")?
+                    .split('\t')
+                    .next()?
+                    .into(),
+            );
+        }
+        // Only a clone learns the name that an empty remote expects.
+        let scratch = tempfile::tempdir_in(git.dir()).ok()?;
+        let url = git.config().get(&format!("remote.{}.url", self.remote))?;
+        let guess = format!("init.defaultBranch={}", self.branch);
+        git.system()
+            .transfer(
+                &[
+                    "-c",
+                    &guess,
+                    "clone",
+                    "--bare",
+                    "--",
+                    url,
+                    scratch.path().to_str()?,
+                ],
+                network,
+            )
+            .ok()?;
+        Some(short_name(&Git::open(scratch.path()).ok()?.branch().ok()??).into())
+    }
+
+    /// Never forced.
+    pub fn push(&self, store: &Store, commit: Oid, network: &Network) -> Result<()> {
+        let target = format!("{commit}:refs/heads/{}", self.branch);
+        let push = [
+            "push",
+            "--progress",
+            "--no-recurse-submodules",
+            "--",
+            &self.remote,
+            &target,
+        ];
+        self.transfer(store, &push, network)
+    }
+
+    fn transfer(&self, store: &Store, args: &[&str], network: &Network) -> Result<()> {
+        let done = store.transferring(|| SystemGit::new(&store.root).transfer(args, network));
+        let done = done.map(drop).map_err(|error| {
+            let hint = match store.foreign_locks().iter().find(|lock| {
+                lock.to_str()
+                    .is_some_and(|lock| error.message.contains(lock))
+            }) {
+                Some(lock) => format!("if no git is running, delete {}", lock.display()),
+                None => "check the network and your credentials".into(),
+            };
+            error
+                .within(format!("cannot sync with {}", self.url))
+                .hint(format!(
+                    "everything is kept here; {hint}, then run `memrepo sync` again"
+                ))
+        });
+        store.record_trouble(
+            Trouble::Transfer,
+            done.as_ref()
+                .err()
+                .map(|error| format!("the last sync failed: {error}")),
+        );
+        done
+    }
+}
+
+pub fn usual_branch(names: &[String]) -> Option<String> {
+    names
+        .iter()
+        .filter(|name| *name != "HEAD")
+        .min_by_key(|name| (*name != "main", *name != "master", *name))
+        .cloned()
+}
+
+/// Refuses a store of a newer format. Tells whether the commit is a store, or holds no more than a new
+/// repository's README and licence beside Markdown.
+pub fn is_store_or_notes(git: &Git, commit: Oid) -> Result<bool> {
+    if let Some(config) = git.snapshot(Some(commit))?.get(CONFIG_PATH)? {
+        return Config::parse(&git.read(CONFIG_PATH, config.id)?)
+            .map(|_| true)
+            .map_err(|error| error.within("the remote"));
+    }
+    let is_harmless = |file: &str| {
+        path::without_extension(file) != file
+            || file.starts_with('.')
+            || ["license", "readme", "copying"]
+                .iter()
+                .any(|name| file.to_lowercase().starts_with(name))
+    };
+    Ok(git
+        .diff(None, Some(commit))?
+        .iter()
+        .all(|delta| is_harmless(&delta.path)))
+}
+
+#[derive(Debug, Clone, Serialize, Deserialize)]
+pub struct Failure {
+    pub at: String,
+    pub message: String,
+}
+
+impl Store {
+    /// None once a sync has gone well.
+    pub fn sync_failure(&self) -> Option<Failure> {
+        serde_json::from_slice(&std::fs::read(self.state(LAST_FAILURE)).ok()?).ok()
+    }
+
+    pub fn record_sync(&self, error: Option<&Error>, now: Instant) {
+        let failure = error.map(|error| Failure {
+            at: Moment::At(now).to_string(),
+            message: error.message.clone(),
+        });
+        match failure.and_then(|failure| serde_json::to_vec(&failure).ok()) {
+            Some(json) => drop(write_atomically(&self.state(LAST_FAILURE), &json)),
+            None => drop(std::fs::remove_file(self.state(LAST_FAILURE))),
+        }
+    }
+}

@@ -1,0 +1,96 @@
+//! The git settings that each clone needs, and that no clone brings along.
+
+use std::fs;
+use std::path::Path;
+
+use crate::error::{AtPath, Result};
+use crate::format::source::FALLBACK_MARKER;
+use crate::store::commit::git_lock::GitLock;
+use crate::store::commit::lock::Lock;
+use crate::store::git::{self, Git, state};
+use crate::store::{Store, disk, init};
+
+pub const ORIGIN: &str = "origin";
+const DRIVER: &str = "merge.memrepo.driver";
+
+const FOR_PLAIN_GIT: [(&str, &str); 4] = [
+    // Otherwise a new memory follows another's move to a new folder.
+    ("merge.directoryRenames", "false"),
+    ("pull.rebase", "false"),
+    ("pull.ff", "true"),
+    ("push.default", "upstream"),
+];
+
+/// When a driver fails, git leaves our side alone and with no markers, so the fallback adds theirs.
+fn driver(program: &Path) -> String {
+    let program = program
+        .to_string_lossy()
+        .replace('\'', r"'\''")
+        .replace('%', "%%");
+    format!(
+        "m='{program}'; [ -x \"$m\" ] || m=memrepo; \"$m\" merge-driver -- %O %A %B %P || \
+         {{ echo \"{FALLBACK_MARKER}\" | cat - %B >> %A; exit 1; }}"
+    )
+}
+
+/// The settings that are missing. One that the user has given another value in this clone stays.
+fn missing(git: &Git, program: &Path) -> Vec<(String, String)> {
+    let known = git.local_config();
+    let holds = |key: &str| known.get(key).is_some();
+    let mut wanted: Vec<_> = FOR_PLAIN_GIT
+        .iter()
+        .map(|(key, value)| (key.to_string(), value.to_string()))
+        .collect();
+    if holds(&format!("remote.{ORIGIN}.url"))
+        && let Ok(Some(branch)) = git.branch()
+    {
+        wanted.extend(upstream_settings(&branch, ORIGIN, git::short_name(&branch)));
+    }
+    wanted.retain(|(key, _)| !holds(key));
+    let driver = driver(program);
+    wanted.extend((known.get(DRIVER) != Some(driver.as_str())).then(|| (DRIVER.into(), driver)));
+    wanted
+}
+
+pub fn upstream_settings(local: &str, remote: &str, branch: &str) -> [(String, String); 2] {
+    let local = git::short_name(local);
+    [
+        (format!("branch.{local}.remote"), remote.into()),
+        (
+            format!("branch.{local}.merge"),
+            format!("refs/heads/{branch}"),
+        ),
+    ]
+}
+
+impl Store {
+    /// Restores the set-up. If the store is busy or cannot be written, a later command does it.
+    pub fn complete_set_up(&self, program: &Path) {
+        let Ok(git) = self.git() else { return };
+        let (settings, attributes) = (
+            missing(&git, program),
+            git.common_dir().join("info/attributes"),
+        );
+        let has_attributes =
+            fs::read_to_string(&attributes).is_ok_and(|text| text.contains(init::MARK));
+        if (!settings.is_empty() || !has_attributes || !self.knows_its_place())
+            && let Ok(Some(lock)) = self.try_lock()
+        {
+            let _ = self.clone_id();
+            let _ = (!settings.is_empty()).then(|| self.configure(&lock, &settings));
+            let _ = init::append_marked(&attributes, &init::attributes(&git));
+        }
+    }
+
+    pub fn configure(&self, _: &Lock, settings: &[(String, String)]) -> Result<()> {
+        let lock = GitLock::take(self, "config")?;
+        let scratch = tempfile::tempdir_in(self.state("")).at(&self.state(""))?;
+        let copy = scratch.path().join("config");
+        disk::copy(&lock.target, &copy).at(&lock.target)?;
+        state::edit_settings(&copy, settings)?;
+        disk::copy_permissions(&lock.target, &lock.path);
+        lock.write(&fs::read(&copy).at(&copy)?)?;
+        disk::flush(vec![lock.path.clone()])?;
+        lock.commit()
+    }
+}

@@ -1,0 +1,5 @@
+//! The files on disk: which belong to the store, and which have changed.
+
+pub mod membership;
+pub mod scan;
+pub mod watch;
