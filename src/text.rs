@@ -126,3 +126,27 @@ pub fn shell_word(text: &str) -> String {
         format!("'{}'", text.replace('\'', r"'\''"))
     }
 }
+
+/// Up to three names that look like a slip of the pen for `wanted`, or that hold it.
+pub fn nearest(wanted: &str, names: Vec<String>) -> Vec<String> {
+    let wanted = wanted.to_lowercase();
+    let slips = (wanted.len() / 4).clamp(1, 4);
+    let distance = |name: &str| match name.len().abs_diff(wanted.len()) {
+        gap if wanted.len() >= 3
+            && name.len() >= 3
+            && (name.contains(&wanted) || wanted.contains(name)) =>
+        {
+            Some(gap)
+        }
+        gap if gap <= slips => {
+            Some(strsim::osa_distance(name, &wanted)).filter(|&distance| distance <= slips)
+        }
+        _ => None,
+    };
+    let mut near: Vec<_> = names
+        .into_iter()
+        .filter_map(|name| Some((distance(&name)?, name)))
+        .collect();
+    near.sort();
+    near.into_iter().map(|(_, name)| name).take(3).collect()
+}

@@ -4,15 +4,15 @@ use std::io::Read;
 use std::path::{Path, PathBuf};
 
 use super::args::Global;
-use super::commands::{model, sync};
 use super::output::{self, Output};
-use super::render;
 use super::user_config::{self, UserConfig};
+use super::{auto_sync, model, render};
 use crate::error::{AtPath, Error, Result, bail};
 use crate::format::{self, Moment, Source};
 use crate::ops::write::Outcome;
+use crate::platform::env::variable;
 use crate::session::{Opener, Session, Settings, Tx, View};
-use crate::store::{self, Allow, Fault, Store};
+use crate::store::{Allow, Fault, Store, layout};
 
 /// Reading stops here. Below it, text that is too long for a memory is still kept for the user.
 const MAX_INPUT_BYTES: usize = 4 * format::MAX_BYTES;
@@ -23,13 +23,6 @@ pub struct App {
     pub session: Option<Session>,
     /// Text from stdin, which exists nowhere else.
     typed: Option<Vec<u8>>,
-}
-
-/// An environment variable that is set to something.
-pub fn variable(name: &str) -> Option<String> {
-    std::env::var(name)
-        .ok()
-        .filter(|value| !value.trim().is_empty())
 }
 
 impl App {
@@ -88,7 +81,7 @@ impl App {
                 .and_then(|config| config.commit.timeout_seconds)
                 .map(|seconds| std::time::Duration::from_secs(seconds.into())),
 
-            after_commit: Some(Box::new(sync::start_if_automatic)),
+            after_commit: Some(Box::new(auto_sync::start_if_automatic)),
             program: std::env::current_exe().ok(),
             #[cfg(feature = "model")]
             model: Some(Box::new(model::load)),
@@ -197,7 +190,7 @@ impl App {
         };
         let kept = match self.session.as_ref().filter(|session| session.exists()) {
             Some(session) => session.store.keep_draft(text),
-            None => store::keep_draft_outside(text),
+            None => layout::keep_draft_outside(text),
         };
         match kept {
             Ok(path) => kept_in(error, &path),

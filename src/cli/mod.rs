@@ -3,9 +3,14 @@
 
 mod app;
 mod args;
+mod auto_sync;
 mod commands;
+mod importing;
+#[cfg(feature = "model")]
+mod model;
 mod output;
 mod render;
+mod shared;
 mod user_config;
 
 use std::ffi::OsString;
@@ -14,8 +19,8 @@ use std::process::ExitCode;
 use clap::{FromArgMatches, Parser};
 
 use self::app::App;
-use self::args::{Cli, Command};
-use crate::error::{ErrorKind, Result};
+use self::commands::{Cli, dispatch};
+use crate::error::ErrorKind;
 
 /// Runs memrepo with these arguments, of which the first is the program's name.
 pub fn run(args: impl IntoIterator<Item = OsString>) -> ExitCode {
@@ -42,7 +47,7 @@ fn is_hook(args: &[OsString]) -> bool {
 fn execute(args: Vec<OsString>) -> ExitCode {
     // Only help and errors need the description of every command, which takes a while to build.
     let parsed = Cli::try_parse_from(&args)
-        .or_else(|_| Cli::from_arg_matches(&args::command().try_get_matches_from(args)?));
+        .or_else(|_| Cli::from_arg_matches(&commands::command().try_get_matches_from(args)?));
     let cli = match parsed {
         Ok(cli) => cli,
         Err(usage) => {
@@ -60,53 +65,5 @@ fn execute(args: Vec<OsString>) -> ExitCode {
             ExitCode::FAILURE
         }
         _ => ExitCode::SUCCESS,
-    }
-}
-
-fn dispatch(app: &mut App, command: Command) -> Result<()> {
-    match command {
-        Command::Init(args) => args.run(app),
-        Command::Status(args) => args.run(app),
-        Command::Commit(args) => args.run(app),
-        Command::Index(args) => args.run(app),
-        Command::Learn(args) => args.run(app),
-        Command::Decision(command) => command.run(app),
-        Command::Edit(args) => args.run(app),
-        Command::Clone(args) => args.run(app),
-        Command::Sync(args) => args.run(app),
-        Command::Resolve(args) => args.run(app),
-        Command::MergeDriver(args) => args.run(),
-        Command::Rule(args) => args.run(app),
-        Command::Entity(args) => args.run(app),
-        Command::Goal(args) => args.run(app),
-        Command::Reminder(args) => args.run(app),
-        Command::Domain(args) => args.run(app),
-        Command::Orient(args) => args.run(app),
-        Command::Graph(args) => args.run(app),
-        Command::Log(args) => args.run(app),
-        Command::Revise(args) => args.run(app),
-        Command::Connect(args) => args.run(app),
-        Command::Disconnect(args) => args.run(app),
-        Command::Forget(args) => args.run(app),
-        Command::Restore(args) => args.run(app),
-        Command::Undo(args) => args.run(app),
-        Command::Audit(args) => args.run(app),
-        Command::Doctor(args) => args.run(app),
-
-        Command::Recall(args) => args.run(app),
-        Command::Show(args) => args.run(app),
-        Command::List(args) => args.run(app),
-        Command::Setup(args) => args.run(app),
-        Command::Context(args) => args.run(app),
-        Command::Hook(args) => args.run(app),
-        Command::Mcp(args) => args.run(app),
-        Command::Import(args) => args.run(app),
-        Command::Export(args) => args.run(app),
-        Command::Memory(args) => args.run(app),
-        #[cfg(feature = "model")]
-        Command::Model(command) => command.run(app),
-        Command::Browse(args) => args.run(app),
-        Command::Man(args) => args.run(app),
-        Command::Completions(args) => args.run(app),
     }
 }

@@ -6,7 +6,7 @@ use super::output::{self, ALERT, FAINT, Output, PLAIN, SLUG, STRONG};
 use crate::error::Result;
 use crate::format::{Memory, Moment, Value, keys};
 use crate::index::{Entry, Row};
-use crate::ops::read::Link;
+use crate::ops::read::{Link, Reached};
 use crate::ops::write::{Effect, Outcome};
 use crate::search::Hit;
 use crate::session::View;
@@ -228,4 +228,12 @@ pub fn link(out: &mut Output, lead: &str, peer: &str, link: &Link) {
         (ALERT, &marks),
         (FAINT, &because),
     ]);
+}
+
+pub fn reached_json(view: &View, found: &Reached) -> Result<serde_json::Value> {
+    json_with(
+        view,
+        &found.row,
+        json!({ "depth": found.depth, "via": found.via }),
+    )
 }

@@ -5,10 +5,10 @@ use std::path::{Path, PathBuf};
 use etcetera::BaseStrategy;
 use serde::Deserialize;
 
-use super::app;
 use crate::error::{AtPath, Error, Result};
 use crate::format::Source;
 use crate::ops::context::PromptOptions;
+use crate::platform::env;
 use crate::platform::homes::Homes;
 use crate::store::{Store, write_atomically};
 
@@ -80,7 +80,7 @@ pub fn home() -> Result<PathBuf> {
 }
 
 pub fn homes() -> Result<Homes> {
-    let folder = |name| app::variable(name).map(PathBuf::from);
+    let folder = |name| env::variable(name).map(PathBuf::from);
     Ok(Homes {
         home: home()?,
         applications: etcetera::base_strategy::choose_native_strategy()

@@ -2,8 +2,9 @@
 
 use std::collections::HashSet;
 
+use super::memory::Memory;
 use super::value::{Fields, Value};
-use super::{Memory, keys, markdown, slug};
+use super::{keys, markdown, slug};
 use crate::format;
 
 pub const RELATIONS: [&str; 15] = [

@@ -5,7 +5,7 @@ use std::ops::Range;
 
 use super::source::{Layout, Source, lines_with_offsets};
 use super::value::{Fields, Value};
-use super::{MAX_FRONT_MATTER_BYTES, Problem, yaml};
+use super::yaml;
 
 #[derive(Default)]
 pub struct FrontMatter {
@@ -169,3 +169,11 @@ fn salvage(text: &str) -> (Fields, Option<(usize, String)>) {
     }
     (fields, fault)
 }
+
+#[derive(Debug, Clone, PartialEq, serde::Serialize)]
+pub struct Problem {
+    pub line: usize,
+    pub message: String,
+}
+
+pub const MAX_FRONT_MATTER_BYTES: usize = 256 << 10;

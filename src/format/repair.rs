@@ -3,10 +3,12 @@
 use std::collections::HashSet;
 use std::ops::Range;
 
-use super::front_matter::{chunks, indent_of, literal_entry, parse_entry};
+use super::front_matter::{Problem, chunks, indent_of, literal_entry, parse_entry};
+use super::memory::Memory;
 use super::source::{FALLBACK_MARKER, Layout, Source, conflict_marker_line};
+use super::time::Moment;
 use super::value::Value;
-use super::{Memory, emit, keys, merge};
+use super::{emit, keys, merge};
 use crate::format;
 
 /// Markers within markers come from merging a file that already held some.
@@ -190,4 +192,42 @@ pub fn split_at_markers(text: &str) -> [String; 3] {
         depth = depth.saturating_sub(usize::from(marker == Some(">>>>>>>")));
     }
     versions
+}
+
+impl Memory {
+    /// A value that could not be read, which leaves the rest of the file usable.
+    pub fn unreadable_value(&self) -> Option<Problem> {
+        let is_flag =
+            |text: &str| self.flag("archived") || ["false", "no"].contains(&&*text.to_lowercase());
+        keys::DATES.iter().find_map(|&key| {
+            let text = self
+                .text(key)
+                .filter(|text| !(key == "archived" && is_flag(text)))?;
+            let error = Moment::parse(text).err()?;
+            let message = format!(
+                "{key}: {}; {}",
+                error.message,
+                error.hint.unwrap_or_default()
+            );
+            Some(Problem {
+                line: self.line_of(key),
+                message,
+            })
+        })
+    }
+}
+
+impl Memory {
+    fn line_of(&self, key: &str) -> usize {
+        let starts_entry = |line: &str| {
+            line.split(':')
+                .next()
+                .is_some_and(|k| k.trim().eq_ignore_ascii_case(key))
+        };
+        self.source
+            .text
+            .lines()
+            .position(starts_entry)
+            .map_or(1, |index| index + 1)
+    }
 }

@@ -2,7 +2,7 @@
 
 use unicode_normalization::UnicodeNormalization;
 
-use super::digest;
+use super::hash::digest;
 
 const MAX_SLUG_BYTES: usize = 80;
 const MAX_DOMAIN_BYTES: usize = 40;

@@ -1,8 +1,9 @@
 //! Follows edges.
 
-use super::Index;
+use super::database::{Id, Index};
+use super::filter::Filter;
 use super::project::{Naming, fallback_key, name_key};
-use super::query::{Filter, Id, ROW, Row, row};
+use super::row::{ROW, Row, row};
 use crate::error::Result;
 use crate::format::Kind;
 

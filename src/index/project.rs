@@ -4,13 +4,10 @@ use rusqlite::types::Value as Sql;
 use rusqlite::{OptionalExtension, params, params_from_iter};
 use rustc_hash::FxHashSet;
 
-use super::Index;
-use super::query::Id;
+use super::database::{Id, Index};
 use super::words::Terms;
 use crate::error::Result;
-use crate::format::{Kind, Memory, Moment, keys, path, slug};
-use crate::search::vectors;
-use crate::store::worktree::scan;
+use crate::format::{Kind, Memory, Moment, digest, hash, keys, path, slug};
 use crate::text::shorten;
 
 /// The ways to name a memory, strongest first. A link may use those before the title.
@@ -29,7 +26,7 @@ const MAX_TITLE_CHARS: usize = 300;
 const LEAST_BULK: usize = 1_000;
 
 pub fn name_key(name: &str) -> i64 {
-    scan::hash(slug::lookup_key(name)) as i64
+    hash::hash(slug::lookup_key(name)) as i64
 }
 
 /// A link by path still holds after either end has moved.
@@ -99,7 +96,7 @@ impl Projection {
                     .into(),
                 trouble.map(|trouble| trouble.line as i64).into(),
                 (chars as i64).into(),
-                vectors::content_key(memory).into(),
+                content_key(memory).into(),
             ],
             is_dated: created.is_some(),
             names: names(memory, &title),
@@ -360,4 +357,8 @@ impl<'a> Projector<'a> {
 /// How a tag stands in the `tags` column, so that it is found whole and in any letter case.
 pub fn tag_mark(tag: &str) -> String {
     format!("\n{}\n", slug::lookup_key(tag.trim_start_matches('#')))
+}
+
+pub fn content_key(memory: &Memory) -> i64 {
+    u64::from_str_radix(&digest(memory.full_text())[..16], 16).unwrap_or(0) as i64
 }

@@ -1,224 +1,15 @@
 //! Finds memories by name and by their fields.
 
 use rusqlite::params_from_iter;
-use rusqlite::types::Value as Sql;
 
-use super::Index;
-use super::project::{Naming, name_key, tag_mark};
+use super::database::{Id, Index};
+use super::filter::{Filter, Order};
+use super::project::{Naming, name_key};
+use super::row::{Entry, ROW, Row, row};
 use crate::error::{Error, ErrorKind, Result};
-use crate::format::{Kind, Memory, Moment};
+use crate::format::Memory;
+use crate::store::BadFile;
 use crate::store::git::blob_id;
-use crate::store::worktree::scan::bucket_of;
-use crate::store::{BadFile, Oid};
-
-/// A memory's row. It holds within one snapshot of the index, and no longer.
-pub type Id = i64;
-
-/// What the index knows of a memory without parsing it. Times are Unix seconds.
-#[derive(Debug, Clone)]
-pub struct Row {
-    pub id: Id,
-    pub path: String,
-    pub slug: String,
-    pub kind: Kind,
-    pub domain: String,
-    /// Cut short if it is very long.
-    pub title: String,
-    pub created: i64,
-    pub updated: i64,
-    pub occurred: Option<i64>,
-    pub archived: bool,
-    pub conflicted: bool,
-    pub superseded: bool,
-    pub broken: bool,
-    /// The length of its title, body and rationale.
-    pub chars: usize,
-}
-
-impl Row {
-    /// What a reader has to know before trusting the memory.
-    pub fn warnings(&self) -> Vec<&'static str> {
-        let all = [
-            (self.archived, "archived"),
-            (self.superseded, "superseded"),
-            (self.conflicted, "conflict"),
-            (self.broken, "broken"),
-        ];
-        all.into_iter()
-            .filter_map(|(applies, word)| applies.then_some(word))
-            .collect()
-    }
-
-    /// The warnings, to follow its slug.
-    pub fn marks(&self) -> String {
-        self.warnings()
-            .iter()
-            .map(|word| format!(" [{word}]"))
-            .collect()
-    }
-}
-
-/// A whole memory.
-#[derive(Debug, Clone)]
-pub struct Entry {
-    pub row: Row,
-    pub memory: Memory,
-    /// The hash of the file as it was read.
-    pub blob: Oid,
-}
-
-impl Entry {
-    pub fn created(&self) -> Moment {
-        self.memory
-            .moment("created")
-            .unwrap_or(Moment::from_unix(self.row.created))
-    }
-
-    pub fn updated(&self) -> Moment {
-        self.memory.moment("updated").unwrap_or(self.created())
-    }
-}
-
-#[derive(Debug, Clone, Copy, Default, PartialEq)]
-pub enum Life {
-    #[default]
-    Live,
-    Archived,
-    Any,
-}
-
-/// Each part that is set must hold. Within a list, any one item will do.
-#[derive(Debug, Clone, Default)]
-pub struct Filter {
-    pub domains: Vec<String>,
-    pub kinds: Vec<Kind>,
-    pub tags: Vec<String>,
-    pub ids: Option<Vec<Id>>,
-    pub life: Life,
-    /// Bounds on when it happened, or else was recorded.
-    pub since: Option<i64>,
-    pub until: Option<i64>,
-    pub except_domains: Vec<String>,
-    pub max_chars: Option<usize>,
-}
-
-#[derive(Debug, Clone, Copy)]
-pub enum Order {
-    NewestFirst,
-    OldestFirst,
-    LatestUpdateFirst,
-    LatestArchivedFirst,
-    /// By when it happened, or else was recorded.
-    AsItHappened,
-}
-
-/// A list this short is written into the query, where it helps SQLite to choose an index.
-const MAX_SPELLED_OUT: usize = 32;
-
-pub const ROW: &str = "m.id, m.path, m.slug, m.kind, m.domain, m.title, m.created, \
-    coalesce(m.updated, m.created), m.occurred, m.archived IS NOT NULL, m.conflicted, \
-    EXISTS (SELECT 1 FROM edges e JOIN memories newer ON newer.id = e.source \
-        WHERE e.target = m.id AND e.rel = 'supersedes' AND newer.archived IS NULL AND newer.id != m.id), \
-    m.broken, m.chars";
-
-pub fn row(row: &rusqlite::Row) -> rusqlite::Result<Row> {
-    Ok(Row {
-        id: row.get(0)?,
-        path: row.get(1)?,
-        slug: row.get(2)?,
-        kind: Kind::from_name(row.get_ref(3)?.as_str()?).unwrap_or(Kind::Document),
-        domain: row.get(4)?,
-        title: row.get(5)?,
-        created: row.get(6)?,
-        updated: row.get(7)?,
-        occurred: row.get(8)?,
-        archived: row.get(9)?,
-        conflicted: row.get(10)?,
-        superseded: row.get(11)?,
-        broken: row.get(12)?,
-        chars: row.get::<_, i64>(13)? as usize,
-    })
-}
-
-impl Filter {
-    pub fn of_kind(kind: Kind) -> Self {
-        Self {
-            kinds: vec![kind],
-            ..Self::default()
-        }
-    }
-
-    /// These memories, archived or not.
-    pub fn of_ids(ids: impl IntoIterator<Item = Id>) -> Self {
-        Self {
-            ids: Some(ids.into_iter().collect()),
-            life: Life::Any,
-            ..Self::default()
-        }
-    }
-
-    /// A condition on the memories table `m`, and its parameters.
-    pub fn sql(&self) -> (String, Vec<Sql>) {
-        let (mut parts, mut params) = (Vec::new(), Vec::<Sql>::new());
-        // A list goes in as one JSON value, since SQLite limits how many terms a statement may have.
-        let listed = |items: serde_json::Value| Sql::from(items.to_string());
-        let mut among = |column: &str, negation: &str, mut items: Vec<String>| {
-            if items.len() > MAX_SPELLED_OUT {
-                parts.push(format!(
-                    "{column} {negation} IN (SELECT value FROM json_each(?))"
-                ));
-                params.push(listed(items.into()));
-            } else if !items.is_empty() {
-                parts.push(format!(
-                    "{column} {negation} IN ({})",
-                    vec!["?"; items.len()].join(", ")
-                ));
-                params.extend(items.drain(..).map(Sql::from));
-            }
-        };
-        among("m.domain", "", self.domains.clone());
-        among("m.domain", "NOT", self.except_domains.clone());
-        among(
-            "m.kind",
-            "",
-            self.kinds.iter().map(|kind| kind.name().into()).collect(),
-        );
-        let tags =
-            (!self.tags.is_empty()).then(|| self.tags.iter().map(|tag| tag_mark(tag)).collect());
-        let conditions = [
-            (
-                "m.id IN (SELECT value FROM json_each(?))",
-                self.ids.clone().map(|ids| listed(ids.into())),
-            ),
-            (
-                "m.tags != '' AND EXISTS (SELECT 1 FROM json_each(?) WHERE instr(m.tags, value))",
-                tags.map(listed),
-            ),
-            (
-                "coalesce(m.occurred, m.created) >= ?",
-                self.since.map(Sql::from),
-            ),
-            (
-                "coalesce(m.occurred, m.created) <= ?",
-                self.until.map(Sql::from),
-            ),
-            (
-                "m.chars <= ?",
-                self.max_chars.map(|max| Sql::from(max.min(1 << 30) as i64)),
-            ),
-        ];
-        for (condition, value) in conditions {
-            parts.extend(value.is_some().then(|| condition.into()));
-            params.extend(value);
-        }
-        parts.push(match self.life {
-            Life::Live => "m.archived IS NULL".into(),
-            Life::Archived => "m.archived IS NOT NULL".into(),
-            Life::Any => "1".into(),
-        });
-        (parts.join(" AND "), params)
-    }
-}
 
 impl Index {
     pub fn rows(&self, filter: &Filter, order: Order, limit: Option<usize>) -> Result<Vec<Row>> {
@@ -320,28 +111,6 @@ impl Index {
         self.select(&sql, [name_key(name), naming as i64], row)
     }
 
-    /// Every file of the work tree, attachments included.
-    pub fn files(&self) -> Result<Vec<String>> {
-        self.select(
-            "SELECT path FROM files WHERE stamp IS NOT NULL ORDER BY path",
-            [],
-            |row| row.get(0),
-        )
-    }
-
-    pub fn has_file(&self, path: &str) -> Result<bool> {
-        let sql = "SELECT 1 FROM files WHERE bucket = ? AND path = ? AND stamp IS NOT NULL";
-        Ok(!self
-            .select(sql, (bucket_of(path), path), |_| Ok(()))?
-            .is_empty())
-    }
-
-    /// The files in which merges have kept the side that they did not show.
-    pub fn kept_copies(&self) -> Result<Vec<String>> {
-        let sql = "SELECT path FROM files INDEXED BY files_kept_copies WHERE instr(path, '.conflict-') AND stamp IS NOT NULL ORDER BY path";
-        self.select(sql, [], |row| row.get(0))
-    }
-
     /// Each keyword, path and `always` flag of a rule or decision, after its key.
     pub fn triggers(&self) -> Result<Vec<(Id, String, String)>> {
         self.select("SELECT id, key, value FROM triggers", [], |row| {
@@ -351,15 +120,6 @@ impl Index {
 
     pub fn slugs(&self) -> Result<Vec<String>> {
         self.select("SELECT slug FROM memories", [], |row| row.get(0))
-    }
-
-    /// The hash of a memory's file as it was last read.
-    pub fn blob_at(&self, path: &str) -> Result<Option<Oid>> {
-        let sql = "SELECT blob FROM files WHERE bucket = ? AND path = ? AND blob IS NOT NULL";
-        let blob = self
-            .select(sql, (bucket_of(path), path), |row| row.get::<_, Vec<u8>>(0))?
-            .pop();
-        Ok(blob.and_then(|bytes| Oid::from_bytes(&bytes).ok()))
     }
 
     pub fn any(&self, filter: &Filter) -> Result<bool> {

@@ -5,7 +5,7 @@ use std::sync::mpsc;
 
 use rusqlite::{OptionalExtension, params};
 
-use super::Index;
+use super::database::Index;
 use super::project::{Projection, Projector};
 use super::words::Terms;
 use crate::error::Result;

@@ -1,4 +1,5 @@
 //! What differs between operating systems. It knows nothing of memories.
 
+pub mod env;
 pub mod homes;
 pub mod process;

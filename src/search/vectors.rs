@@ -4,11 +4,11 @@
 use std::fs::File;
 use std::io::{Read, Seek, SeekFrom, Write};
 use std::path::PathBuf;
+use std::sync::Arc;
 
 use rustc_hash::{FxHashMap, FxHashSet};
 
 use crate::error::{AtPath, Result};
-use crate::format::{Memory, digest};
 use crate::index::{Id, Index};
 use crate::store::{FileLock, Store, write_atomically};
 
@@ -37,10 +37,6 @@ const CENTRING: f32 = 0.5;
 const MEAN_SAMPLE: usize = 1_000;
 /// The key, the factor that scales its bytes, and how many more pieces of the same text follow.
 const HEAD: usize = 16;
-
-pub fn content_key(memory: &Memory) -> i64 {
-    u64::from_str_radix(&digest(memory.full_text())[..16], 16).unwrap_or(0) as i64
-}
 
 pub struct Vectors {
     path: PathBuf,
@@ -285,5 +281,26 @@ impl Index {
             [],
             |row| row.try_into(),
         )
+    }
+}
+
+/// Gives the installed model, if there is one. It is handed the one in use, and may give that back.
+pub type ModelSource =
+    Box<dyn Fn(Option<&Arc<dyn Encoder>>) -> Result<Option<Arc<dyn Encoder>>> + Send>;
+
+pub struct Meaning {
+    pub encoder: Arc<dyn Encoder>,
+    pub vectors: Vectors,
+}
+
+impl Meaning {
+    /// Each text that has no vector, once.
+    pub fn backlog(&self, contents: &[(Id, i64)]) -> Vec<(Id, i64)> {
+        let mut seen = FxHashSet::default();
+        contents
+            .iter()
+            .copied()
+            .filter(|(_, key)| !self.vectors.has(*key) && seen.insert(*key))
+            .collect()
     }
 }

@@ -1,11 +1,11 @@
 //! Domains: their names, aliases and nodes.
 
-use super::lookup::nearest;
-use super::open::View;
+use super::view::View;
 use crate::error::{Error, ErrorKind, Result, bail};
-use crate::format::{Kind, Memory, path, slug};
+use crate::format::{Kind, path, slug};
 use crate::index::{Entry, Filter, Life, Order};
 use crate::store::secrets;
+use crate::text::nearest;
 
 /// The nodes of the domains that have one.
 pub struct Domains(Vec<Entry>);
@@ -65,23 +65,6 @@ impl View<'_> {
                 .count();
         }
         Ok(counts)
-    }
-
-    /// The domain's node as a memory, with `name` and `memories`. One that has no node gets a blank one.
-    pub fn domain_json(&self, domain: &str, memories: usize) -> Result<serde_json::Value> {
-        let mut object = match self.domain_node(domain)? {
-            Some(node) => self.json(node)?,
-            None => {
-                let blank = Memory::parse(&format!("{domain}/{domain}.md"), b"");
-                let mut object = self.memory_json(&blank)?;
-                object["slug"].take();
-                object["path"].take();
-                object
-            }
-        };
-        object["name"] = domain.into();
-        object["memories"] = memories.into();
-        Ok(object)
     }
 
     /// The domain that a name or an alias stands for, whether or not it exists yet.

@@ -1,10 +1,10 @@
 //! Turns what a user typed into memories.
 
-use super::open::View;
+use super::view::View;
 use crate::error::{Error, ErrorKind, Result, bail};
 use crate::format::{Kind, Moment, path, slug};
 use crate::index::{Entry, Filter, Id, Life, Order, Row};
-use crate::text::{shorten, some_of};
+use crate::text::{nearest, shorten, some_of};
 
 /// Which memories are meant, as a user says it.
 #[derive(Debug, Clone, Default)]
@@ -178,26 +178,11 @@ impl View<'_> {
     }
 }
 
-/// Up to three names that look like a slip of the pen for `wanted`, or that hold it.
-pub fn nearest(wanted: &str, names: Vec<String>) -> Vec<String> {
-    let wanted = wanted.to_lowercase();
-    let slips = (wanted.len() / 4).clamp(1, 4);
-    let distance = |name: &str| match name.len().abs_diff(wanted.len()) {
-        gap if wanted.len() >= 3
-            && name.len() >= 3
-            && (name.contains(&wanted) || wanted.contains(name)) =>
-        {
-            Some(gap)
-        }
-        gap if gap <= slips => {
-            Some(strsim::osa_distance(name, &wanted)).filter(|&distance| distance <= slips)
-        }
-        _ => None,
-    };
-    let mut near: Vec<_> = names
-        .into_iter()
-        .filter_map(|name| Some((distance(&name)?, name)))
-        .collect();
-    near.sort();
-    near.into_iter().map(|(_, name)| name).take(3).collect()
+impl View<'_> {
+    /// Memories proper, without the domains' own nodes.
+    pub fn in_order(&self, selection: &Selection, order: Order) -> Result<Vec<Row>> {
+        let mut rows = self.index.rows(&self.filter(selection)?, order, None)?;
+        rows.retain(|row| row.kind != Kind::Domain);
+        Ok(rows)
+    }
 }

@@ -1,21 +1,21 @@
 //! An open store with its index, kept fresh for each read.
 
-use std::cell::{OnceCell, RefCell};
+use std::cell::RefCell;
 use std::path::Path;
 use std::time::Duration;
 
-use super::domains::Domains;
-use crate::error::{Error, ErrorKind, Result};
+use crate::error::{ErrorKind, Result};
 use crate::format::Instant;
+use crate::index::Index;
+use crate::index::database::PATIENCE;
 use crate::index::refresh::Survey;
-use crate::index::{Index, PATIENCE};
-use crate::ops::read::{Meaning, ModelSource};
 use crate::platform::process;
+use crate::search::vectors::{Meaning, ModelSource};
 use crate::store::worktree::watch::Watch;
-use crate::store::{BadFile, Config, Fault, Store};
+use crate::store::{Fault, Store};
 
 /// What `never_wait` still allows for a lock, since most are held for just a moment.
-const BRIEFLY: Duration = Duration::from_millis(150);
+pub const BRIEFLY: Duration = Duration::from_millis(150);
 
 /// Told what is being done, how much of it is done, and how much there is.
 pub type Reporter = Box<dyn Fn(&str, usize, usize) + Send>;
@@ -47,23 +47,13 @@ pub struct Settings {
 pub struct Session {
     pub store: Store,
     pub settings: Settings,
-    index: Option<Index>,
+    pub index: Option<Index>,
     /// With the files that a write was in the middle of, which have to be looked at again.
     watch: Option<(Watch, Vec<String>)>,
     /// Paths that the last scan could not look at.
-    skipped: Vec<(String, String)>,
+    pub skipped: Vec<(String, String)>,
     pub notices: RefCell<Vec<String>>,
     pub meaning: RefCell<Option<Meaning>>,
-}
-
-/// One state of the store.
-pub struct View<'a> {
-    pub session: &'a Session,
-    pub index: &'a Index,
-    pub store: &'a Store,
-    pub config: Config,
-    pub now: Instant,
-    pub domains: OnceCell<Domains>,
 }
 
 impl Session {
@@ -125,19 +115,6 @@ impl Session {
 
     pub fn notice(&self, text: String) {
         self.notices.borrow_mut().push(text);
-    }
-
-    /// Reads the store as it is now, hand edits included. It never waits for a writer.
-    pub fn read<T>(&mut self, mut read: impl FnMut(&View) -> Result<T>) -> Result<T> {
-        self.store.recover_if_idle();
-        match self.with_fresh_index(|session| session.view(&mut read)) {
-            Err(busy) if busy.kind == ErrorKind::IndexBusy => {
-                let index = Index::open(&self.store, BRIEFLY)?;
-                self.index = Some(Some(index).filter(Index::is_filled).ok_or(busy)?);
-                self.view(read)
-            }
-            done => done,
-        }
     }
 
     /// The next read makes it again.
@@ -234,87 +211,5 @@ impl Session {
         self.index
             .as_ref()
             .expect("the index is opened before any work is done")
-    }
-
-    pub fn view<T>(&self, read: impl FnOnce(&View) -> Result<T>) -> Result<T> {
-        let (index, store) = (self.index(), &self.store);
-        let view = View {
-            session: self,
-            index,
-            store,
-            config: store.config()?,
-            now: self.now(),
-            domains: OnceCell::new(),
-        };
-        index.snapshot(|| read(&view))
-    }
-}
-
-impl View<'_> {
-    pub fn notice(&self, text: String) {
-        self.session.notice(text);
-    }
-
-    /// Files that are broken, hold a value that cannot be read, or could not be looked at.
-    pub fn bad_files(&self) -> Result<Vec<BadFile>> {
-        let skipped = self.session.skipped.iter().map(|(path, why)| BadFile {
-            path: path.clone(),
-            line: None,
-            message: format!("skipped, since {why}"),
-        });
-        Ok(self
-            .index
-            .bad_files()?
-            .into_iter()
-            .chain(skipped)
-            .chain(self.config.problem.clone())
-            .collect())
-    }
-
-    /// Makes sure that no bad file goes unnoticed, and that many do not drown the answer.
-    pub fn mention_bad_files(&self) -> Result<()> {
-        const NAMED: usize = 3;
-        let bad = self.bad_files()?;
-        bad.iter()
-            .take(NAMED)
-            .for_each(|file| self.notice(file.to_string()));
-        if bad.len() > NAMED {
-            self.notice(format!(
-                "`memrepo status` names all {} files that need attention",
-                bad.len()
-            ));
-        }
-        Ok(())
-    }
-}
-
-pub type Opener = Box<dyn Fn() -> Result<Session> + Send>;
-
-/// A server's session. It is opened on first use, so that a missing store is an answer and not an
-/// exit, and opened again after a panic.
-pub struct Reopening {
-    open: Opener,
-    session: Option<Session>,
-}
-
-impl Reopening {
-    pub fn new(open: Opener) -> Self {
-        Self {
-            open,
-            session: None,
-        }
-    }
-
-    pub fn with<T>(&mut self, work: impl FnOnce(&mut Session) -> Result<T>) -> Result<T> {
-        let mut session = self
-            .session
-            .take()
-            .filter(Session::exists)
-            .map_or_else(&self.open, Ok)?;
-        let done = std::panic::catch_unwind(std::panic::AssertUnwindSafe(|| work(&mut session)));
-        self.session = done.is_ok().then_some(session);
-        done.unwrap_or_else(|_| {
-            Err(Error::new("memrepo met a fault of its own").hint("please report it"))
-        })
     }
 }

@@ -4,7 +4,7 @@ use std::cell::OnceCell;
 use std::collections::{BTreeMap, HashMap};
 use std::ops::Deref;
 
-use super::open::View;
+use super::view::View;
 use crate::error::{Result, bail};
 use crate::format::{Memory, Moment, path, slug};
 use crate::store::commit::guard::{FileChange, Guard, Objection, Origin};

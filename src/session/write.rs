@@ -3,8 +3,9 @@
 use std::collections::HashSet;
 use std::path::Path;
 
-use super::open::{Session, Settings, View};
+use super::open::{Session, Settings};
 use super::tx::Tx;
+use super::view::View;
 use crate::error::{Error, Result, bail};
 use crate::index::refresh::Survey;
 use crate::index::{Filter, Life};

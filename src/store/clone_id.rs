@@ -3,12 +3,12 @@
 use std::fs;
 use std::time::{Duration, UNIX_EPOCH};
 
-use super::{Store, disk};
+use super::disk;
+use super::layout::{CLONE_ID, Store};
 use crate::error::{AtPath, Result};
 use crate::format::digest;
 use crate::platform::process;
 
-pub const CLONE_ID: &str = "clone-id";
 /// What set the id's file apart when it was made, which a copy of that file does not share.
 const FINGERPRINT: &str = "clone-id-fingerprint";
 

@@ -2,7 +2,6 @@
 
 use serde::Deserialize;
 
-use super::{BadFile, CONFIG_PATH};
 use crate::error::{Result, bail};
 use crate::format::Source;
 
@@ -60,3 +59,20 @@ impl Config {
         )
     }
 }
+
+/// A file that needs the user's attention.
+#[derive(Debug, Clone, serde::Serialize)]
+pub struct BadFile {
+    pub path: String,
+    pub line: Option<i64>,
+    pub message: String,
+}
+
+impl std::fmt::Display for BadFile {
+    fn fmt(&self, f: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
+        let line = self.line.map(|line| format!(":{line}")).unwrap_or_default();
+        write!(f, "{}{line}: {}", self.path, self.message)
+    }
+}
+
+pub const CONFIG_PATH: &str = ".memrepo/config.toml";

@@ -4,43 +4,16 @@ use std::fs;
 
 use super::commit::guard::Allow;
 use super::commit::journal;
+use super::disk;
 use super::git::convert::{COMPLETE_THE_CLONE, PARTIAL_CLONE};
 use super::git::index_file::Staging;
+use super::layout::Store;
 use super::sync::incoming::{Incoming, not_checked_out};
 use super::sync::remote::Upstream;
-use super::{Store, disk};
+use super::trouble::{FOLDER, Trouble};
 use crate::error::{AtPath, ErrorKind, Result};
 
-const FOLDER: &str = "troubles";
-
-/// Something that only shows when it is tried, and is remembered until a later try works.
-#[derive(Clone, Copy)]
-pub enum Trouble {
-    Commit,
-    Transfer,
-    SideBranch,
-}
-
-impl Trouble {
-    fn file_name(self) -> &'static str {
-        match self {
-            Self::Commit => "commit",
-            Self::Transfer => "transfer",
-            Self::SideBranch => "branch",
-        }
-    }
-}
-
 impl Store {
-    /// None forgets it. This only serves `doctor`, so errors pass.
-    pub fn record_trouble(&self, trouble: Trouble, message: Option<String>) {
-        let file = self.state(FOLDER).join(trouble.file_name());
-        match message {
-            Some(message) => drop(disk::write_atomically(&file, message.as_bytes())),
-            None => drop(fs::remove_file(file)),
-        }
-    }
-
     /// A line for each, with its cure. `memories` counts those in the store.
     pub fn obstacles(&self, memories: usize) -> Vec<String> {
         let mut found: Vec<_> = self

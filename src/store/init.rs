@@ -4,9 +4,11 @@ use std::fs;
 use std::path::Path;
 
 use super::commit::lock::Lock;
+use super::config::CONFIG_PATH;
+use super::disk;
 use super::git::Git;
+use super::layout::Store;
 use super::sync::clone;
-use super::{CONFIG_PATH, Store, disk};
 use crate::error::{AtPath, Result, bail};
 
 const README: &str = include_str!("../../template-repo/README.md");

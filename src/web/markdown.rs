@@ -2,7 +2,7 @@
 
 use pulldown_cmark::{Alignment, Event, HeadingLevel, LinkType, Tag, TagEnd};
 
-use super::{encoded, image_type, memory_url};
+use super::urls::{encoded, image_type, memory_url};
 use crate::error::Result;
 use crate::format::markdown::{link_target, parser};
 use crate::session::View;

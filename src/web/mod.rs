@@ -5,6 +5,7 @@ mod graph;
 mod layout;
 mod markdown;
 mod pages;
+mod urls;
 
 use std::net::{Ipv4Addr, TcpListener};
 use std::sync::{Arc, Mutex, PoisonError};
@@ -15,8 +16,8 @@ use axum::http::{HeaderValue, StatusCode, header};
 use axum::middleware::{self, Next};
 use axum::response::{Html, IntoResponse, Response};
 use axum::routing::get;
-use percent_encoding::{AsciiSet, NON_ALPHANUMERIC, utf8_percent_encode};
 
+use self::urls::image_type;
 use crate::error::{Error, ErrorKind, Result};
 use crate::session::{Opener, Reopening, View};
 
@@ -149,17 +150,6 @@ async fn image(store: Store, Path(path): Path<String>) -> Response {
     }
 }
 
-fn image_type(path: &str) -> Option<&'static str> {
-    Some(match path.rsplit_once('.')?.1.to_lowercase().as_str() {
-        "png" => "image/png",
-        "jpg" | "jpeg" => "image/jpeg",
-        "gif" => "image/gif",
-        "webp" => "image/webp",
-        "svg" => "image/svg+xml",
-        _ => return None,
-    })
-}
-
 fn no_such_page() -> Error {
     Error::new("there is no such page").with_kind(ErrorKind::NotFound)
 }
@@ -171,14 +161,4 @@ fn failure(error: &Error) -> Response {
         StatusCode::INTERNAL_SERVER_ERROR
     };
     (status, Html(pages::failure(error))).into_response()
-}
-
-/// Text as one part of an address.
-fn encoded(text: &str) -> String {
-    const ESCAPED: &AsciiSet = &NON_ALPHANUMERIC.remove(b'.').remove(b'-').remove(b'_');
-    utf8_percent_encode(text, ESCAPED).to_string()
-}
-
-fn memory_url(slug: &str) -> String {
-    format!("/m/{}", encoded(slug))
 }

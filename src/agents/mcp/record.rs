@@ -9,7 +9,7 @@ use crate::format::{Edge, Kind, Memory, Moment};
 use crate::index::{Entry, Life, Order};
 use crate::ops::read::{USUAL_WINDOW, extended};
 use crate::ops::write::batch::{self, RevisionItem};
-use crate::ops::write::{Draft, Effect, Outcome, When, connect};
+use crate::ops::write::{self, Draft, Effect, Outcome, When};
 use crate::session::{Selection, Session, Tx, View};
 use crate::store::Allow;
 use crate::text::count;
@@ -223,7 +223,7 @@ pub fn connect(session: &mut Session, json: &Json) -> Result<Json> {
             .map_err(|error| not_found(error, &new.to_memory))?;
         let [because, verdict] =
             [&new.narrative, &new.verdict].map(|text| given(text).map(str::to_owned));
-        let rel = connect::relation(required(&new.relationship, "relationship")?)?;
+        let rel = write::relation(required(&new.relationship, "relationship")?)?;
         let outcome = tx.connect(
             &from,
             &Edge {

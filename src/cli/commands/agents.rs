@@ -6,18 +6,19 @@ use std::path::{Path, PathBuf};
 use clap::{Args, ValueEnum};
 use serde_json::json;
 
-use super::{query, sync};
+use super::query;
 use crate::agents::hook::{self, Event};
 use crate::agents::mcp;
 use crate::agents::setup::{Agent, Launch};
-use crate::cli::app::{App, variable};
+use crate::cli::app::App;
 use crate::cli::output::{self, FAINT, SLUG};
-use crate::cli::render;
 use crate::cli::user_config::{self, UserConfig};
+use crate::cli::{auto_sync, render};
 use crate::code::CodeRepo;
 use crate::error::{Error, ErrorKind, Result, bail};
 use crate::format::Source;
 use crate::ops::context::{Briefing, Seen};
+use crate::platform::env::variable;
 use crate::session::{Session, Settings};
 
 const MAX_EVENT_BYTES: u64 = 16 << 20;
@@ -78,7 +79,7 @@ fn brief(app: &App, event: &Event) -> Result<Briefing> {
     )?;
     let briefing = event.brief(&mut session, UserConfig::load()?.hooks);
     if event.hook == hook::Hook::SessionStart {
-        sync::start_if_automatic(&session.store);
+        auto_sync::start_if_automatic(&session.store);
     }
     briefing
 }

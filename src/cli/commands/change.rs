@@ -9,10 +9,9 @@ use crate::cli::args::{Secrets, Words};
 use crate::cli::render;
 use crate::error::{AtPath, Error, Result, bail};
 use crate::format::{Edge, Source};
-use crate::index::Entry;
 use crate::ops::write::batch::{self, RevisionItem};
 use crate::ops::write::{Effect, Outcome, Revision};
-use crate::session::{Tx, View};
+use crate::session::Tx;
 use crate::store::Allow;
 
 /// Change some fields of any memory, or move it to another domain
@@ -238,16 +237,4 @@ fn write_each(
             several => render::outcomes(view, out, several, verb),
         },
     )
-}
-
-/// Deletes one memory, and prints what it was.
-pub fn remove(app: &mut App, find: impl Fn(&View) -> Result<Entry>) -> Result<()> {
-    let delete = |tx: &mut Tx| {
-        let entry = find(tx)?;
-        tx.delete(std::slice::from_ref(&entry))?;
-        Ok((tx.json(&entry)?, entry.row))
-    };
-    app.write(Allow::default(), delete, |_, out, (json, row)| {
-        out.either(json, |out| render::row(out, "Deleted ", row))
-    })
 }

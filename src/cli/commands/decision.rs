@@ -2,11 +2,10 @@
 
 use clap::Subcommand;
 
-use super::{change, find};
 use crate::cli::app::App;
 use crate::cli::args::{Listing, New, Secrets, Words};
 use crate::cli::output::Output;
-use crate::cli::render;
+use crate::cli::{render, shared};
 use crate::error::{Result, bail};
 use crate::format::{Kind, Memory};
 use crate::index::Entry;
@@ -156,15 +155,15 @@ impl Decision {
             Self::Show { reference } => app.read(|view, out| {
                 render::whole(view, out, &view.get_of(&reference, KINDS, "decision")?)
             }),
-            Self::List(listing) => find::list(app, &listing.selection(KINDS), None),
+            Self::List(listing) => shared::list(app, &listing.selection(KINDS), None),
             Self::Search {
                 query,
                 keyword,
                 domain,
                 limit,
             } => {
-                let text = find::query_text(app, query, keyword)?;
-                find::recall(
+                let text = shared::query_text(app, query, keyword)?;
+                shared::recall(
                     app,
                     &Query {
                         text,
@@ -178,7 +177,7 @@ impl Decision {
                 reference: Some(reference),
                 dry_run: false,
                 ..
-            } => change::remove(app, |view| view.get_of(&reference, KINDS, "decision")),
+            } => shared::remove(app, |view| view.get_of(&reference, KINDS, "decision")),
             Self::Delete {
                 reference,
                 keyword,

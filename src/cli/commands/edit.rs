@@ -6,12 +6,13 @@ use std::process::Command;
 
 use clap::Args;
 
-use crate::cli::app::{App, kept_in, variable};
+use crate::cli::app::{App, kept_in};
 use crate::cli::args::Secrets;
 use crate::cli::output;
 use crate::error::{AtPath, Error, Result, bail};
 use crate::index::Entry;
 use crate::ops::write::{Effect, Outcome};
+use crate::platform::env::variable;
 use crate::store::git::blob_id;
 
 /// Open a memory in $VISUAL or $EDITOR, check the result and commit it

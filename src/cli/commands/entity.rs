@@ -2,10 +2,9 @@
 
 use clap::Subcommand;
 
-use super::find;
 use crate::cli::app::App;
 use crate::cli::args::{Listing, New, Secrets, Target};
-use crate::cli::render;
+use crate::cli::{render, shared};
 use crate::error::Result;
 use crate::format::{Kind, Memory};
 use crate::ops::write::Revision;
@@ -97,7 +96,7 @@ impl Entity {
                 draft.subjects = projects(project);
                 app.write_one(new.secrets, |tx| tx.create_named(draft.clone()))
             }
-            Self::List(listing) => find::list(app, &listing.selection(KINDS), None),
+            Self::List(listing) => shared::list(app, &listing.selection(KINDS), None),
             Self::Get(target) => app.read(|view, out| {
                 render::whole(view, out, &view.get_of(&target.reference, KINDS, "entity")?)
             }),

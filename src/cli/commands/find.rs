@@ -3,35 +3,14 @@
 use clap::Args;
 
 use crate::cli::app::App;
-use crate::cli::args::Words;
+use crate::cli::args::Narrow;
 use crate::cli::render;
+use crate::cli::shared::{list, query_text, recall};
 use crate::error::Result;
 use crate::format::Moment;
 use crate::index::Life;
 use crate::ops::read::Query;
 use crate::session::Selection;
-
-#[derive(Args)]
-pub struct Narrow {
-    /// Only this domain
-    #[arg(long)]
-    domain: Option<String>,
-    /// Only these kinds
-    #[arg(long, value_name = "A,B")]
-    kind: Vec<Words>,
-    /// Only memories with one of these tags
-    #[arg(long, value_name = "A,B")]
-    tag: Vec<Words>,
-}
-
-impl Narrow {
-    pub fn selection(&self) -> Result<Selection> {
-        Ok(Selection {
-            tags: Words::all(&self.tag),
-            ..Selection::of(&Words::kinds(&self.kind)?, self.domain.as_deref())
-        })
-    }
-}
 
 /// Search memories, best match first
 #[derive(Args)]
@@ -81,22 +60,6 @@ impl Recall {
             },
         )
     }
-}
-
-pub fn query_text(app: &mut App, words: Vec<String>, keyword: Option<String>) -> Result<String> {
-    let text = words
-        .into_iter()
-        .chain(keyword)
-        .collect::<Vec<_>>()
-        .join(" ");
-    Ok(app.text(&text)?.trim_end_matches(['\r', '\n']).into())
-}
-
-pub fn recall(app: &mut App, query: &Query) -> Result<()> {
-    app.read(|view, out| {
-        view.mention_if_unknown(query.selection.domain.as_deref())?;
-        render::hits(view, out, &view.recall(query)?)
-    })
 }
 
 /// Show a memory with all its fields and edges
@@ -168,11 +131,4 @@ impl List {
             self.limit,
         )
     }
-}
-
-pub fn list(app: &mut App, selection: &Selection, limit: Option<usize>) -> Result<()> {
-    app.read(|view, out| {
-        view.mention_if_unknown(selection.domain.as_deref())?;
-        render::rows(view, out, &view.list(selection, limit)?)
-    })
 }

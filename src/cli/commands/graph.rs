@@ -7,7 +7,7 @@ use super::query;
 use crate::cli::app::App;
 use crate::cli::args::Target;
 use crate::cli::output::{self, FAINT, Output};
-use crate::cli::render;
+use crate::cli::render::{self, reached_json};
 use crate::error::Result;
 use crate::index::Entry;
 use crate::ops::read::Reached;
@@ -133,14 +133,6 @@ impl Graph {
             ),
         }
     }
-}
-
-pub fn reached_json(view: &View, found: &Reached) -> Result<serde_json::Value> {
-    render::json_with(
-        view,
-        &found.row,
-        json!({ "depth": found.depth, "via": found.via }),
-    )
 }
 
 fn walked(view: &View, out: &mut Output, reached: &[Reached]) -> Result<()> {

@@ -3,18 +3,12 @@
 use std::path::PathBuf;
 
 use clap::{Args, ValueEnum};
-use serde_json::json;
 
 use crate::cli::app::App;
-use crate::cli::args::Secrets;
-use crate::cli::output::{ALERT, FAINT, Output, PLAIN, SLUG};
+use crate::cli::importing::Options;
 use crate::error::{AtPath, Result, bail};
-use crate::ops::transfer::import::{Intake, Report};
+use crate::ops::transfer::import::Intake;
 use crate::ops::transfer::sources::{adr, base, jsonl, markdown, memoryweb};
-use crate::session::Tx;
-use crate::text::count;
-
-const NAMED: usize = 20;
 
 /// Bring in another tool's store, as one commit
 #[derive(Args)]
@@ -35,19 +29,6 @@ enum Format {
     Base,
     Memoryweb,
     Jsonl,
-}
-
-/// What every import takes.
-#[derive(Args)]
-pub struct Options {
-    /// Put everything into this domain
-    #[arg(long)]
-    pub domain: Option<String>,
-    /// Only say what would come in
-    #[arg(long)]
-    dry_run: bool,
-    #[command(flatten)]
-    secrets: Secrets,
 }
 
 impl Import {
@@ -100,66 +81,6 @@ impl Import {
             )?;
             intake.finish("JSON Lines")
         })
-    }
-}
-
-impl Options {
-    pub fn run(
-        &self,
-        app: &mut App,
-        mut import: impl FnMut(&mut Tx) -> Result<Report>,
-    ) -> Result<()> {
-        let import = |tx: &mut Tx| {
-            self.domain
-                .iter()
-                .try_for_each(|name| tx.domain(name).map(drop))
-                .and_then(|()| import(tx))
-        };
-        if !self.dry_run {
-            return app.write(self.secrets, import, |_, out, report| {
-                self.print(out, report)
-            });
-        }
-        let report = app.session()?.rehearse(self.secrets.into(), import)?;
-        self.print(&mut app.out, &report)
-    }
-
-    fn print(&self, out: &mut Output, report: &Report) -> Result<()> {
-        out.either(
-            &crate::ops::read::json::extended(json!(report), json!({ "dry_run": self.dry_run })),
-            |out| {
-                for (verb, slugs) in [("added", &report.added), ("updated", &report.updated)] {
-                    slugs.iter().take(NAMED).for_each(|slug| {
-                        out.styled(&[(FAINT, &format!("{verb:8}")), (SLUG, slug)])
-                    });
-                    if slugs.len() > NAMED {
-                        out.line(&format!("        and {} more", slugs.len() - NAMED));
-                    }
-                }
-                report.skipped.iter().for_each(|item| {
-                    out.styled(&[
-                        (ALERT, "skipped "),
-                        (PLAIN, &format!("{}: {}", item.source, item.reason)),
-                    ])
-                });
-                report
-                    .notes
-                    .iter()
-                    .for_each(|note| out.styled(&[(ALERT, "note    "), (PLAIN, note)]));
-                let (add, update) = if self.dry_run {
-                    ("Would add", "update")
-                } else {
-                    ("Added", "updated")
-                };
-                out.line(&format!(
-                    "{add} {} and {update} {}. {} already here, {} skipped.",
-                    count(report.added.len(), "memory"),
-                    report.updated.len(),
-                    report.unchanged,
-                    report.skipped.len()
-                ));
-            },
-        )
     }
 }
 

@@ -2,10 +2,9 @@
 
 use clap::{ArgGroup, Args};
 
-use super::{change, find};
 use crate::cli::app::App;
 use crate::cli::args::{New, Words};
-use crate::cli::render;
+use crate::cli::{render, shared};
 use crate::error::{Error, Result};
 use crate::format::{Kind, Memory};
 use crate::ops::write::{LEARNABLE, Revision};
@@ -87,9 +86,9 @@ impl Learn {
                 kind.as_ref().map_or(&LEARNABLE, std::slice::from_ref),
                 self.domain.as_deref(),
             );
-            find::list(app, &selection, None)
+            shared::list(app, &selection, None)
         } else if let Some(reference) = &self.remove {
-            change::remove(app, |view| view.get_of(reference, &LEARNABLE, "note"))
+            shared::remove(app, |view| view.get_of(reference, &LEARNABLE, "note"))
         } else if let Some(reference) = &self.mention {
             let context = app.optional_text(&self.context)?;
             app.write(

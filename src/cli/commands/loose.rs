@@ -5,15 +5,16 @@ use std::path::PathBuf;
 use clap::{Args, Subcommand, ValueEnum};
 use serde_json::json;
 
-use super::import::Options;
 use crate::agents::setup::Agent;
 use crate::cli::app::App;
+use crate::cli::importing::Options;
 use crate::cli::output::{self, ALERT, FAINT, Output, PLAIN, SLUG};
 use crate::cli::{render, user_config};
 use crate::error::{AtPath, Result};
 use crate::ops::transfer::import::{self, Batch, Intake};
+use crate::ops::transfer::loose::contents::{self, Contents, State};
+use crate::ops::transfer::loose::folders;
 use crate::ops::transfer::loose::purge::{self, Report};
-use crate::ops::transfer::loose::{self, Contents, State, folders};
 use crate::session::View;
 use crate::text::count;
 
@@ -76,7 +77,7 @@ impl Dirs {
         ]
         .concat();
 
-        let contents = loose::read(all, &app.session()?.store, &mut skipped);
+        let contents = contents::read(all, &app.session()?.store, &mut skipped);
         skipped
             .iter()
             .for_each(|item| output::notice(&format!("{}: {}", item.source, item.reason)));

@@ -1,17 +1,14 @@
 //! `model`
 
-use std::path::PathBuf;
-use std::sync::Arc;
-
 use clap::Subcommand;
-use etcetera::BaseStrategy;
 use serde_json::json;
 
-use crate::cli::app::{App, variable};
-use crate::cli::{output, user_config};
+use crate::cli::app::App;
+use crate::cli::model::folder;
+use crate::cli::output;
 use crate::error::{AtPath, Result, bail};
-use crate::search::model::{self, Card, install};
-use crate::search::vectors::Encoder;
+use crate::platform::env::variable;
+use crate::search::model::{Card, install};
 use crate::text::count;
 
 #[derive(Subcommand)]
@@ -29,23 +26,6 @@ pub enum Model {
     /// Delete the model. Search goes on by words
     #[command(after_help = "Example:\n  memrepo model remove")]
     Remove,
-}
-
-fn folder() -> Result<PathBuf> {
-    Ok(user_config::folders()?.data_dir().join("memrepo/model"))
-}
-
-/// A server sees an install or a removal on its next search.
-pub fn load(in_use: Option<&Arc<dyn Encoder>>) -> Result<Option<Arc<dyn Encoder>>> {
-    let Ok(folder) = folder() else {
-        return Ok(None);
-    };
-    Card::read(&folder)?
-        .map(|card| match in_use.filter(|model| model.id() == card.id) {
-            Some(model) => Ok(model.clone()),
-            None => Ok(Arc::new(model::Model::open(&folder, card)?) as _),
-        })
-        .transpose()
 }
 
 impl Model {

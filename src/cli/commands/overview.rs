@@ -3,8 +3,8 @@
 use clap::{Args, ValueEnum};
 use serde_json::json;
 
-use super::find::Narrow;
 use crate::cli::app::App;
+use crate::cli::args::Narrow;
 use crate::cli::output::{self, FAINT, Output, SLUG, STRONG};
 use crate::cli::render::{self, json_of, json_with};
 use crate::error::Result;

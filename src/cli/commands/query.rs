@@ -3,11 +3,10 @@
 use clap::Args;
 use serde_json::json;
 
-use super::{find, graph};
 use crate::cli::app::App;
 use crate::cli::output::{self, FAINT};
-use crate::cli::render;
 use crate::cli::user_config::{self, UserConfig};
+use crate::cli::{render, shared};
 use crate::error::Result;
 use crate::ops::read::Subgraph;
 
@@ -32,7 +31,7 @@ pub struct Query {
 impl Query {
     pub fn run(self, app: &mut App) -> Result<()> {
         let (question, settings) = (
-            find::query_text(app, self.question, None)?,
+            shared::query_text(app, self.question, None)?,
             UserConfig::load()?.query,
         );
         let (subgraph, memories, domains) = app.session()?.read(|view| {
@@ -41,7 +40,7 @@ impl Query {
             let memories = subgraph
                 .facts
                 .iter()
-                .map(|fact| graph::reached_json(view, &fact.reached))
+                .map(|fact| render::reached_json(view, &fact.reached))
                 .collect::<Result<Vec<_>>>()?;
             Ok((
                 subgraph,

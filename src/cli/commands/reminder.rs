@@ -3,11 +3,10 @@
 use clap::{ArgGroup, Args, Subcommand};
 use serde_json::json;
 
-use super::change;
 use crate::cli::app::App;
 use crate::cli::args::{Listing, New};
 use crate::cli::output::{ALERT, FAINT, Output, PLAIN, SLUG};
-use crate::cli::render;
+use crate::cli::{render, shared};
 use crate::error::Result;
 use crate::format::Moment;
 use crate::ops::write::{Outcome, When};
@@ -111,7 +110,7 @@ impl Reminder {
                 |tx| tx.archive_reminder(&which.reference),
                 |view, out, done| render::outcome(view, out, done, "Archived").map(drop),
             ),
-            Self::Remove(which) => change::remove(app, |view| view.reminder(&which.reference)),
+            Self::Remove(which) => shared::remove(app, |view| view.reminder(&which.reference)),
         }
     }
 }

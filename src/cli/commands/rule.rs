@@ -3,14 +3,13 @@
 use clap::Subcommand;
 use serde_json::json;
 
-use super::change;
 use crate::cli::app::App;
 use crate::cli::args::{New, Secrets, Target, Words};
 use crate::cli::output::{self, ALERT, FAINT, Output, PLAIN, SLUG};
-use crate::cli::render;
+use crate::cli::{render, shared};
 use crate::error::Result;
 use crate::format::{Kind, Memory};
-use crate::ops::read::rules;
+use crate::ops::read;
 use crate::ops::write::{Outcome, Revision};
 use crate::session::View;
 use crate::text::one_line;
@@ -130,8 +129,8 @@ impl Rule {
             Self::Remove {
                 reference: Some(reference),
                 ..
-            } => change::remove(app, |view| view.get_of(&reference, KINDS, "rule")),
-            Self::Remove { domain, index, .. } => change::remove(app, |view| {
+            } => shared::remove(app, |view| view.get_of(&reference, KINDS, "rule")),
+            Self::Remove { domain, index, .. } => shared::remove(app, |view| {
                 view.entry(
                     &view.rule_at(domain.as_deref().unwrap_or_default(), index.unwrap_or(0))?,
                 )
@@ -145,7 +144,7 @@ fn report(view: &View, out: &mut Output, outcome: &Outcome) -> Result<()> {
     match view.occasions(&rule)?.join(", and ") {
         never if never.is_empty() => output::notice(&format!(
             "the rule will never fire as it is; {}",
-            rules::how_to_fire(&rule)
+            read::how_to_fire(&rule)
         )),
         occasions if !out.json => out.line(&format!("It fires {occasions}.")),
         _ => {}

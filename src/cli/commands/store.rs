@@ -7,9 +7,9 @@ use serde_json::json;
 
 use crate::cli::app::App;
 use crate::cli::output::{self, ALERT, Output, PLAIN, STRONG};
-use crate::cli::user_config::UserConfig;
+use crate::cli::shared::report_new_store;
 use crate::error::{Result, bail};
-use crate::ops::read::status;
+use crate::ops::read;
 use crate::session::Session;
 use crate::store::Allow;
 use crate::store::commit::hand_edits::held_by_reason;
@@ -34,28 +34,6 @@ impl Init {
     }
 }
 
-pub fn report_new_store(app: &mut App) -> Result<()> {
-    let root = app.session()?.store.root.clone();
-    if let Err(error) = UserConfig::adopt_first_store(&root) {
-        output::notice(&format!(
-            "the store was not made the default: {}",
-            error.message
-        ));
-    }
-    let is_default = App::new(Default::default())
-        .store_root(false)
-        .is_ok_and(|default| default == root);
-    app.read(|view, out| {
-        let status = view.status()?;
-        out.either(&status, |out| {
-            out.line(&format!("The store at {} is ready, with {}.", status.store, count(status.memories, "memory")));
-            if !is_default {
-                out.line("It is not your default store. Use it from inside its folder, or with --store or MEMREPO_DIR.");
-            }
-        })
-    })
-}
-
 /// Show the store, waiting hand edits and anything that needs attention
 #[derive(Args)]
 #[command(after_help = "Example:\n  memrepo status")]
@@ -73,7 +51,7 @@ impl Status {
     }
 }
 
-fn print_status(out: &mut Output, status: &status::Status) {
+fn print_status(out: &mut Output, status: &read::Status) {
     out.styled(&[(PLAIN, "Store "), (STRONG, &status.store)]);
     let archived = if status.archived > 0 {
         format!(", and {} archived", status.archived)

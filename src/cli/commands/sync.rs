@@ -7,22 +7,19 @@ use std::time::Duration;
 use clap::{Args, ValueEnum};
 use serde_json::json;
 
-use super::store;
 use crate::cli::app::App;
 use crate::cli::output::{self, ALERT, FAINT, Output, PLAIN, SLUG, STRONG};
-use crate::cli::render;
 use crate::cli::user_config::UserConfig;
+use crate::cli::{render, shared};
 use crate::error::{AtPath, Result};
 use crate::index::Entry;
 use crate::ops::read;
 use crate::ops::transfer::sync::Synced;
 use crate::ops::write::Keep;
-use crate::platform::process;
 use crate::session::{Session, View};
+use crate::store::Allow;
 use crate::store::git::Network;
 use crate::store::sync::driver;
-use crate::store::sync::remote::Upstream;
-use crate::store::{Allow, Store};
 use crate::text::{count, some_of};
 
 const ARRIVALS_SHOWN: usize = 20;
@@ -31,28 +28,6 @@ fn network(config: &UserConfig) -> Network {
     Network {
         may_prompt: std::io::stdin().is_terminal() && std::io::stderr().is_terminal(),
         patience: Duration::from_secs(config.sync.timeout_seconds.into()),
-    }
-}
-
-/// Starts a sync that nobody waits for, if the user has asked for that.
-pub fn start_if_automatic(store: &Store) {
-    let has_remote = || {
-        store
-            .git()
-            .ok()
-            .and_then(|git| Upstream::of(&git, &git.branch().ok()??))
-            .is_some()
-    };
-    if UserConfig::load().is_ok_and(|config| config.sync.auto)
-        && has_remote()
-        && let Ok(program) = std::env::current_exe()
-    {
-        let mut command = std::process::Command::new(program);
-        command
-            .args(["sync", "--automatic", "--store"])
-            .arg(&store.root)
-            .current_dir(&store.root);
-        process::spawn_detached(command);
     }
 }
 
@@ -79,7 +54,7 @@ impl Clone {
             App::settings(&root)?,
             &network(&UserConfig::load()?),
         )?);
-        store::report_new_store(app)
+        shared::report_new_store(app)
     }
 }
 

@@ -3,9 +3,10 @@
 use std::collections::{HashMap, HashSet};
 
 use crate::format::edge::Edge;
+use crate::format::memory::Memory;
 use crate::format::time::Moment;
 use crate::format::value::{Fields, Value};
-use crate::format::{Memory, emit, keys, slug};
+use crate::format::{emit, keys, slug};
 
 /// An item of `conflicts`.
 pub fn conflict(field: &str, other: Value) -> Value {

@@ -1,12 +1,12 @@
 //! DUE NOW, and how a reminder that nobody answers comes to archive itself.
 
 use super::page::{Page, width};
+use super::scope::may_arrive;
 use crate::error::Result;
 use crate::format::Moment;
 use crate::format::time::DAY;
 use crate::index::{Entry, Life};
-use crate::ops::context;
-use crate::ops::write::due;
+use crate::ops::read::due;
 use crate::session::{Tx, View};
 use crate::store::commit::message;
 use crate::text::{count, one_line, shell_word, shorten};
@@ -40,7 +40,7 @@ pub struct DueNow {
 impl View<'_> {
     fn overdue(&self) -> Result<Vec<Entry>> {
         let mut reminders = self.reminders(None, Life::Live)?;
-        reminders.retain(|entry| self.is_due(entry) && context::may_arrive(&entry.row));
+        reminders.retain(|entry| self.is_due(entry) && may_arrive(&entry.row));
         Ok(reminders)
     }
 

@@ -2,9 +2,8 @@
 
 use std::collections::{BTreeMap, HashSet};
 
-use serde::Serialize;
-
-use super::may_arrive;
+use super::briefing::{Briefing, Given};
+use super::scope::may_arrive;
 use super::seen::Seen;
 use crate::error::Result;
 use crate::format::{Kind, Memory, digest};
@@ -14,23 +13,6 @@ use crate::text::{count, harmless};
 
 /// Claude Code shows only a preview of more than 10,000 characters. The rest is for the last lines.
 const ROOM: usize = 9_300;
-
-#[derive(Debug, Default, Serialize)]
-pub struct Briefing {
-    pub text: String,
-    pub memories: Vec<Given>,
-    /// What the person should see as well.
-    #[serde(skip)]
-    pub for_person: String,
-}
-
-#[derive(Debug, Serialize)]
-pub struct Given {
-    pub slug: String,
-    pub why: String,
-    #[serde(skip)]
-    pub version: String,
-}
 
 pub struct Page<'a> {
     view: &'a View<'a>,

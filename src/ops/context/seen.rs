@@ -5,7 +5,7 @@ use std::fs;
 use std::io::{Read, Write};
 use std::time::Duration;
 
-use super::page::Briefing;
+use super::briefing::Briefing;
 use crate::format::digest;
 use crate::store::{FileLock, Store};
 

@@ -1,8 +1,9 @@
 //! What an agent is told when its session starts.
 
-use super::page::{Briefing, Page};
+use super::briefing::Briefing;
+use super::page::Page;
+use super::scope::{Scope, always_on, elsewhere, may_arrive, self_triggered};
 use super::seen::Seen;
-use super::{Scope, always_on, elsewhere, may_arrive, self_triggered};
 use crate::code::CodeRepo;
 use crate::error::{Error, Result};
 use crate::format::Kind;

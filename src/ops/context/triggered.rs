@@ -2,9 +2,10 @@
 
 use std::collections::HashMap;
 
-use super::page::{Briefing, Page};
+use super::briefing::Briefing;
+use super::page::Page;
+use super::scope::{Scope, always_on, elsewhere, may_arrive, self_triggered};
 use super::seen::Seen;
-use super::{Scope, always_on, elsewhere, may_arrive, self_triggered};
 use crate::code::CodeRepo;
 use crate::error::Result;
 use crate::format::{Kind, Memory};

@@ -11,7 +11,6 @@ use crate::store::commit::message::Parsed;
 use crate::store::commit::reads;
 use crate::store::git::Commit;
 use crate::store::git::changes::{Change, Fate, Version};
-use crate::store::{Git, Oid};
 use crate::text::unified_diff;
 
 #[derive(Debug, Serialize)]
@@ -110,14 +109,6 @@ fn field_changes(old: Option<&Memory>, new: Option<&Memory>) -> Vec<FieldChange>
 }
 
 impl View<'_> {
-    pub fn past(&self) -> Result<Option<(Git, Oid)>> {
-        if !self.session.exists() {
-            return Ok(None);
-        }
-        let git = self.store.git()?;
-        Ok(git.head()?.map(|head| (git, head)))
-    }
-
     /// Newest first: all changes, or those of one memory across its moves.
     pub fn log(&self, reference: Option<&str>, limit: usize, patch: bool) -> Result<Vec<LogEntry>> {
         let path = reference

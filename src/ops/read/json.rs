@@ -210,3 +210,22 @@ pub fn plain(value: &Json) -> String {
         other => other.to_string(),
     }
 }
+
+impl View<'_> {
+    /// The domain's node as a memory, with `name` and `memories`. One that has no node gets a blank one.
+    pub fn domain_json(&self, domain: &str, memories: usize) -> Result<serde_json::Value> {
+        let mut object = match self.domain_node(domain)? {
+            Some(node) => self.json(node)?,
+            None => {
+                let blank = Memory::parse(&format!("{domain}/{domain}.md"), b"");
+                let mut object = self.memory_json(&blank)?;
+                object["slug"].take();
+                object["path"].take();
+                object
+            }
+        };
+        object["name"] = domain.into();
+        object["memories"] = memories.into();
+        Ok(object)
+    }
+}

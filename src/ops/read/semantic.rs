@@ -1,13 +1,9 @@
 //! Search by meaning, where a model is installed. Writes never come here.
 
-use std::sync::Arc;
-
-use rustc_hash::FxHashSet;
-
 use crate::error::Result;
 use crate::index::{Id, Row};
 use crate::platform::process;
-use crate::search::vectors::{Encoder, Nearness, Vectors};
+use crate::search::vectors::{Meaning, Nearness, Vectors};
 use crate::session::View;
 use crate::text::count;
 
@@ -16,15 +12,6 @@ const SMALL_BACKLOG: usize = 32;
 const SMALL_BACKLOG_CHARS: usize = 12_000;
 /// Work is saved after this many, so that little is lost to an interruption.
 const SAVED_TOGETHER: usize = 32;
-
-/// Gives the installed model, if there is one. It is handed the one in use, and may give that back.
-pub type ModelSource =
-    Box<dyn Fn(Option<&Arc<dyn Encoder>>) -> Result<Option<Arc<dyn Encoder>>> + Send>;
-
-pub struct Meaning {
-    encoder: Arc<dyn Encoder>,
-    vectors: Vectors,
-}
 
 #[cfg(feature = "model")]
 #[derive(Debug, Default, serde::Serialize)]
@@ -193,17 +180,5 @@ impl View<'_> {
             Ok(found.concat())
         });
         Ok(pairs?.unwrap_or_default())
-    }
-}
-
-impl Meaning {
-    /// Each text that has no vector, once.
-    fn backlog(&self, contents: &[(Id, i64)]) -> Vec<(Id, i64)> {
-        let mut seen = FxHashSet::default();
-        contents
-            .iter()
-            .copied()
-            .filter(|(_, key)| !self.vectors.has(*key) && seen.insert(*key))
-            .collect()
     }
 }

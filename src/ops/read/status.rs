@@ -1,13 +1,14 @@
 //! How the store stands.
 
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, HashSet};
 
 use serde::Serialize;
 
 use crate::error::{ErrorKind, Result};
-use crate::index::{Filter, Life, Row};
+use crate::index::{Entry, Filter, Life, Row};
 use crate::session::View;
 use crate::store::commit::hand_edits::HandEdit;
+use crate::store::sync::merge::original_of_copy;
 use crate::store::sync::remote::{Failure, Upstream};
 use crate::store::{Allow, BadFile};
 
@@ -114,5 +115,36 @@ impl View<'_> {
             self.index.unchecked(&git)?.suspects(),
             Allow::default(),
         )
+    }
+}
+
+impl View<'_> {
+    pub fn conflicted(&self) -> Result<Vec<Entry>> {
+        self.index.entries(self.index.conflicted()?)
+    }
+
+    /// The files that hold the other side of something that is no memory, or could not be merged.
+    pub fn kept_copies(&self) -> Result<Vec<String>> {
+        let mut copies = self.index.kept_copies()?;
+        copies.retain(|copy| original_of_copy(copy).is_some());
+        Ok(copies)
+    }
+
+    /// Slugs, and the paths of kept copies.
+    pub fn conflict_names(&self) -> Result<Vec<String>> {
+        Ok(self
+            .index
+            .conflicted()?
+            .into_iter()
+            .map(|row| row.slug)
+            .chain(self.kept_copies()?)
+            .collect())
+    }
+}
+
+impl View<'_> {
+    /// The paths whose files differ from the last commit.
+    pub fn uncommitted(&self) -> Result<HashSet<String>> {
+        Ok(self.edits()?.into_iter().map(|edit| edit.path).collect())
     }
 }

@@ -2,6 +2,7 @@
 
 pub mod import;
 pub mod loose;
+mod repair;
 mod source_files;
 pub mod sources;
 pub mod sync;

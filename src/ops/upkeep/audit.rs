@@ -1,29 +1,13 @@
 //! Finds memories that may need a person's care.
 
-use std::collections::{BTreeMap, HashMap};
-
-use serde::Serialize;
+use std::collections::BTreeMap;
 
 use crate::error::Result;
 use crate::format::Kind;
-use crate::format::time::DAY;
 use crate::index::{Life, Order, Row};
-use crate::ops::read::{Lifecycle, RESOLUTIONS, Standing};
-use crate::session::domains::aliases;
 use crate::session::{Selection, View};
-use crate::text::{has_any_phrase, has_phrase, phrase_key};
+use crate::text::has_any_phrase;
 
-const OUTDATED: [&str; 5] = ["old", "deprecated", "replaced", "legacy", "previous"];
-const QUESTIONS: [&str; 4] = ["open question", "unresolved", "tbd", "todo"];
-const PLACEHOLDERS: [&str; 3] = ["story needed:", "todo:", "placeholder:"];
-const DONE: [&str; 6] = [
-    "complete",
-    "completed",
-    "shipped",
-    "resolved",
-    "done",
-    "closed",
-];
 const NOT_A_DECISION: [&str; 12] = [
     "found that",
     "observed",
@@ -39,44 +23,6 @@ const NOT_A_DECISION: [&str; 12] = [
     "do we need",
 ];
 
-/// A memory is listed once, under the first of these that applies.
-#[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord, Serialize)]
-#[serde(rename_all = "snake_case")]
-pub enum StaleRule {
-    Contradiction,
-    Alias,
-    PerhapsSuperseded,
-    OldQuestion,
-    Duplicate,
-    Expired,
-    UnusedRule,
-    Finished,
-}
-
-impl StaleRule {
-    pub fn reason(self) -> &'static str {
-        match self {
-            Self::Contradiction => "it contradicts another memory, and nothing resolves that",
-            Self::Alias => "its folder's name is an alias of another domain",
-            Self::PerhapsSuperseded => "its title suggests that it was superseded",
-            Self::OldQuestion => "it is an open question, and over 30 days old",
-            Self::Duplicate => {
-                "it is a possible duplicate: another memory of the domain has its title"
-            }
-            Self::Expired => "it is transient, and over 7 days old",
-            Self::UnusedRule => "it is a rule over 30 days old that fewer than 2 memories point to",
-            Self::Finished => "what it leads to is done",
-        }
-    }
-}
-
-pub struct Stale {
-    pub row: Row,
-    pub rule: StaleRule,
-    pub conflicts_with: Option<Row>,
-    pub edge_count: usize,
-}
-
 pub struct Coverage {
     pub total: usize,
     pub by_kind: BTreeMap<Kind, usize>,
@@ -87,111 +33,6 @@ pub struct Coverage {
 }
 
 impl View<'_> {
-    /// Memories proper, without the domains' own nodes.
-    pub fn in_order(&self, selection: &Selection, order: Order) -> Result<Vec<Row>> {
-        let mut rows = self.index.rows(&self.filter(selection)?, order, None)?;
-        rows.retain(|row| row.kind != Kind::Domain);
-        Ok(rows)
-    }
-
-    pub fn stale(&self, selection: &Selection) -> Result<Vec<Stale>> {
-        self.stale_among(
-            &self.in_order(selection, Order::OldestFirst)?,
-            &self.standing(&self.filter(selection)?)?,
-        )
-    }
-
-    pub fn stale_among(&self, rows: &[Row], standing: &Standing) -> Result<Vec<Stale>> {
-        let alias_names: Vec<_> = self.domain_nodes()?.iter().flat_map(aliases).collect();
-        let questions = self.index.holding_any(&QUESTIONS)?;
-        let titles: Vec<_> = rows.iter().map(|row| phrase_key(&row.title)).collect();
-        let mut title_counts = HashMap::<_, usize>::new();
-        for (row, title) in rows.iter().zip(&titles).filter(|(row, _)| !row.superseded) {
-            *title_counts.entry((&row.domain, title)).or_default() += 1;
-        }
-        let older_than = |time: i64, days: i64| self.now.timestamp() - time > days * DAY;
-        let mut stale = Vec::new();
-        for (row, title) in rows.iter().zip(&titles) {
-            let says = |phrases: &[&str]| phrases.iter().any(|phrase| has_phrase(title, phrase));
-            let rival = standing.contested_by(row.id);
-            let rule = match () {
-                _ if rival.is_some() => StaleRule::Contradiction,
-                _ if alias_names.contains(&row.domain) => StaleRule::Alias,
-                _ if says(&OUTDATED) => StaleRule::PerhapsSuperseded,
-                _ if questions.contains(&row.id)
-                    && older_than(row.occurred.unwrap_or(row.created), 30)
-                    && self.is_open_question(row, standing)? =>
-                {
-                    StaleRule::OldQuestion
-                }
-                _ if !row.superseded && title_counts[&(&row.domain, title)] > 1 => {
-                    StaleRule::Duplicate
-                }
-                _ if row.kind == Kind::Transient && older_than(row.created, 7) => {
-                    StaleRule::Expired
-                }
-                _ if row.kind == Kind::Rule
-                    && older_than(row.created, 30)
-                    && standing.incoming(row.id).count() < 2 =>
-                {
-                    StaleRule::UnusedRule
-                }
-                _ if (row.kind == Kind::Goal || says(&PLACEHOLDERS))
-                    && self.is_finished(row, standing)? =>
-                {
-                    StaleRule::Finished
-                }
-                _ => continue,
-            };
-            let conflicts_with = rival.map(|id| self.index.row(id)).transpose()?;
-            stale.push(Stale {
-                row: row.clone(),
-                rule,
-                conflicts_with,
-                edge_count: standing.edge_count(row.id),
-            });
-        }
-        stale.sort_by_key(|found| found.rule);
-        Ok(stale)
-    }
-
-    /// Whether its title or body, or its status, holds one of the phrases.
-    fn says(&self, row: &Row, phrases: &[&str]) -> Result<bool> {
-        let memory = self.entry(row)?.memory;
-        Ok([
-            Some(&row.title[..]),
-            Some(memory.body()),
-            memory.text("status"),
-        ]
-        .into_iter()
-        .flatten()
-        .any(|text| has_any_phrase(text, phrases)))
-    }
-
-    fn is_open_question(&self, row: &Row, standing: &Standing) -> Result<bool> {
-        let is_settled = matches!(
-            standing.lifecycle(row),
-            Some(Lifecycle::Resolved | Lifecycle::Superseded)
-        ) || standing.peers(row.id, &RESOLUTIONS[..2]).next().is_some()
-            || self
-                .entry(row)?
-                .memory
-                .text("status")
-                .is_some_and(|status| has_any_phrase(status, &DONE));
-        Ok(!is_settled && self.says(row, &QUESTIONS)?)
-    }
-
-    fn is_finished(&self, row: &Row, standing: &Standing) -> Result<bool> {
-        for tie in standing.ties(row.id).filter(|tie| {
-            tie.from == row.id && ["connects_to", "led_to", "leads_to"].contains(&tie.rel.as_str())
-        }) {
-            if self.says(&self.index.row(tie.to)?, &DONE)? {
-                return Ok(!self.says(row, &DONE)?);
-            }
-        }
-        Ok(false)
-    }
-
     /// Live memories with no edge at all, newest first.
     pub fn orphans(&self, selection: &Selection) -> Result<Vec<Row>> {
         let standing = self.standing(&self.filter(selection)?)?;

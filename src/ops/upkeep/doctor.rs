@@ -5,7 +5,7 @@ use serde::Serialize;
 use crate::error::Result;
 use crate::format::{Edge, Kind, Memory, edge, path, slug};
 use crate::index::{Entry, Filter, Life, Order, Row};
-use crate::ops::read::{Decisions, rules};
+use crate::ops::read::{self, Decisions};
 use crate::session::{Tx, View};
 use crate::store::commit::guard::{Objection, Origin};
 use crate::store::commit::hand_edits;
@@ -183,12 +183,12 @@ impl View<'_> {
         }
         if row.archived || row.superseded {
             return Ok(problems);
-        } else if let Err(error) = rules::check_triggers(memory) {
+        } else if let Err(error) = read::check_triggers(memory) {
             problems.push(found(Ailment::DeadRule, error.message));
         } else if row.kind == Kind::Rule && self.occasions(memory)?.is_empty() {
             problems.push(found(
                 Ailment::DeadRule,
-                format!("the rule can never fire; {}", rules::how_to_fire(memory)),
+                format!("the rule can never fire; {}", read::how_to_fire(memory)),
             ));
         } else if row.kind == Kind::Correction
             && let Some(wrong) = self.corrected_by(memory, decisions)?

@@ -1,6 +1,6 @@
 //! Forgets memories and brings them back.
 
-use super::create::{Effect, Outcome};
+use super::outcome::{Effect, Outcome};
 use crate::error::{ErrorKind, Result};
 use crate::format::Memory;
 use crate::session::Tx;

@@ -4,9 +4,11 @@ use serde::de::DeserializeOwned;
 use serde::{Deserialize, Deserializer};
 use serde_json::Value as Json;
 
+use super::outcome::Outcome;
 use super::revise::Revision;
 use crate::error::{Error, Result, bail};
 use crate::format::split_commas;
+use crate::session::Tx;
 use crate::text::shorten;
 
 const MAX_ITEMS: usize = 10_000;
@@ -119,5 +121,23 @@ impl RevisionItem {
         .with("occurred", item.occurred_at)
         .with_kind(item.node_kind, item.transient);
         Ok((item.id, revision))
+    }
+}
+
+impl Tx<'_> {
+    /// One commit for all, or the position of the first that fails.
+    pub fn revise_all(&mut self, items: &[(String, Revision)]) -> Result<Vec<Outcome>> {
+        let done = each(items, |(reference, revision)| {
+            let outcome = self.revise(reference, revision)?;
+            Ok((self.load(&outcome.path)?.slug(), outcome))
+        })?;
+        // A later item may have moved what an earlier one changed.
+        let settle = |(slug, outcome): (String, Outcome)| Outcome {
+            path: self
+                .written(&slug)
+                .map_or(outcome.path, |memory| memory.path),
+            ..outcome
+        };
+        Ok(done.into_iter().map(settle).collect())
     }
 }

@@ -1,11 +1,10 @@
 //! Makes and removes edges.
 
-use super::create::{Draft, Outcome};
+use super::outcome::Outcome;
 use crate::error::{Result, bail};
 use crate::format::edge::{self, LINKS_TO, RELATIONS};
-use crate::format::{Edge, Kind, Memory, Value, slug};
+use crate::format::{Edge, Memory, Value};
 use crate::session::Tx;
-use crate::text::some_of;
 
 const VERDICTS: [&str; 3] = ["false_positive", "reconciled", "superseded"];
 
@@ -126,39 +125,5 @@ impl Tx<'_> {
             Some((from, rel, to)) => self.disconnect(from, rel, to),
             None => bail!("edge not found: {id}"; "recall a memory to see the ids of its edges"),
         }
-    }
-
-    /// An edge to the project or entity of this name, which is created in `domain` if it is new.
-    pub fn edge_to_named(&mut self, kind: Kind, name: &str, domain: &str) -> Result<Edge> {
-        let rel = if kind == Kind::Project {
-            "part_of"
-        } else {
-            "about"
-        };
-        if name.trim().is_empty() {
-            bail!("the {kind}'s name is empty"; "give a name, or leave the flag out");
-        }
-        let domain = self.domain(domain)?;
-        let mut known = self.index.named(name)?;
-        known.extend(self.index.with_title(name)?);
-        known.extend(self.index.with_slug(&slug::of(&domain, name))?);
-        known.retain(|row| row.kind == kind && !row.archived);
-        known.sort_by_key(|row| (row.domain != domain, row.id));
-        known.dedup_by_key(|row| row.id);
-        let path = match &known[..] {
-            [] => {
-                let made = self.quietly(|tx| {
-                    tx.create(Draft::new(&domain, Memory::new(kind).with("title", name)))
-                })?;
-                self.notice(format!("new {kind} {}", self.load(&made.path)?.slug()));
-                made.path
-            }
-            [first, _, ..] if first.domain != domain => {
-                let slugs: Vec<_> = known.iter().map(|row| &row.slug).collect();
-                bail!("{name:?} names several: {}", some_of(&slugs, 10); "give the slug of one")
-            }
-            [first, ..] => first.path.clone(),
-        };
-        Ok(Edge::new(rel, &path))
     }
 }

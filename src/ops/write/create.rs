@@ -1,9 +1,11 @@
 //! Records new memories. A create never overwrites.
 
+use super::outcome::{Effect, Outcome};
 use crate::error::{Result, bail};
 use crate::format::{Edge, Kind, Memory, keys, slug};
-use crate::ops::read::rules;
+use crate::ops::read;
 use crate::session::Tx;
+use crate::text::some_of;
 
 /// The kinds that `learn` writes.
 pub const LEARNABLE: [Kind; 10] = [
@@ -41,35 +43,6 @@ impl Draft {
     }
 }
 
-/// What a write did to one memory.
-#[derive(Debug, Clone)]
-pub struct Outcome {
-    pub path: String,
-    pub effect: Effect,
-}
-
-#[derive(Debug, Clone, Copy, PartialEq)]
-pub enum Effect {
-    Created,
-    /// A create found the memory there already.
-    Known,
-    Changed,
-    Unchanged,
-}
-
-impl Outcome {
-    pub fn of_change(path: String, changed: bool) -> Self {
-        Self {
-            path,
-            effect: if changed {
-                Effect::Changed
-            } else {
-                Effect::Unchanged
-            },
-        }
-    }
-}
-
 impl Tx<'_> {
     /// Creating the very same memory twice gives one, which gains any new tags and triggers.
     pub fn create(&mut self, draft: Draft) -> Result<Outcome> {
@@ -78,7 +51,7 @@ impl Tx<'_> {
         if name.is_empty() {
             bail!("the text is empty"; "say what to remember");
         }
-        rules::check_triggers(&memory)?;
+        read::check_triggers(&memory)?;
         let domain = self.domain(&draft.domain)?;
         let operation = if LEARNABLE.contains(&memory.kind()) {
             "learn"
@@ -210,5 +183,41 @@ impl Tx<'_> {
             }
             None => self.create(draft),
         }
+    }
+}
+
+impl Tx<'_> {
+    /// An edge to the project or entity of this name, which is created in `domain` if it is new.
+    pub fn edge_to_named(&mut self, kind: Kind, name: &str, domain: &str) -> Result<Edge> {
+        let rel = if kind == Kind::Project {
+            "part_of"
+        } else {
+            "about"
+        };
+        if name.trim().is_empty() {
+            bail!("the {kind}'s name is empty"; "give a name, or leave the flag out");
+        }
+        let domain = self.domain(domain)?;
+        let mut known = self.index.named(name)?;
+        known.extend(self.index.with_title(name)?);
+        known.extend(self.index.with_slug(&slug::of(&domain, name))?);
+        known.retain(|row| row.kind == kind && !row.archived);
+        known.sort_by_key(|row| (row.domain != domain, row.id));
+        known.dedup_by_key(|row| row.id);
+        let path = match &known[..] {
+            [] => {
+                let made = self.quietly(|tx| {
+                    tx.create(Draft::new(&domain, Memory::new(kind).with("title", name)))
+                })?;
+                self.notice(format!("new {kind} {}", self.load(&made.path)?.slug()));
+                made.path
+            }
+            [first, _, ..] if first.domain != domain => {
+                let slugs: Vec<_> = known.iter().map(|row| &row.slug).collect();
+                bail!("{name:?} names several: {}", some_of(&slugs, 10); "give the slug of one")
+            }
+            [first, ..] => first.path.clone(),
+        };
+        Ok(Edge::new(rel, &path))
     }
 }

@@ -4,7 +4,7 @@ use super::revise::Revision;
 use crate::error::{ErrorKind, Result, bail};
 use crate::format::{Kind, Memory, keys, path, slug};
 use crate::index::Filter;
-use crate::ops::read::rules;
+use crate::ops::read::{self, GLOBAL};
 use crate::session::{Tx, domains};
 use crate::store::commit::guard::{Objection, Origin};
 use crate::store::worktree::membership::Exclusion;
@@ -28,7 +28,7 @@ impl Tx<'_> {
     }
 
     fn save_node(&mut self, domain: String, node: Memory, verb: &str) -> Result<String> {
-        rules::check_triggers(&node)?;
+        read::check_triggers(&node)?;
         self.did("domain", format!("{verb} {domain}"));
         self.save(node).map(|_| domain)
     }
@@ -162,7 +162,7 @@ impl Tx<'_> {
     }
 
     fn move_domain(&mut self, old: &str, new: String, reason: &str) -> Result<String> {
-        if old == rules::GLOBAL {
+        if old == GLOBAL {
             bail!("global cannot be {reason}, since its rules would stop reaching agents"; "move single memories with `memrepo revise REF --domain {new}`");
         }
         let mut node = self.move_node(old, &new)?;

@@ -3,15 +3,18 @@
 mod archive;
 pub mod batch;
 mod conflicts;
-pub mod connect;
+mod connect;
 mod create;
 mod domains;
+mod outcome;
 mod reminders;
 mod revise;
 mod undo;
 
 pub use self::conflicts::*;
+pub use self::connect::*;
 pub use self::create::*;
 pub use self::domains::*;
+pub use self::outcome::*;
 pub use self::reminders::*;
 pub use self::revise::*;

@@ -1,11 +1,10 @@
 //! Changes and deletes memories.
 
-use super::batch;
-use super::create::Outcome;
+use super::outcome::Outcome;
 use crate::error::{Result, bail};
 use crate::format::{Fields, Kind, Memory, Moment, Value, keys, path};
 use crate::index::Entry;
-use crate::ops::read::rules;
+use crate::ops::read;
 use crate::session::Tx;
 use crate::store::commit::guard::Origin;
 
@@ -80,7 +79,7 @@ impl Revision {
         }
         self.body.iter().for_each(|body| memory.set_body(body));
         if self.get("paths").is_some() {
-            rules::check_triggers(memory)?;
+            read::check_triggers(memory)?;
         }
         if memory.text("title").is_none()
             && memory.body().is_empty()
@@ -124,22 +123,6 @@ impl Tx<'_> {
             bail!("the {noun}'s name cannot be cleared"; "give a new one with --name");
         }
         self.revise(&memory.path, revision)
-    }
-
-    /// One commit for all, or the position of the first that fails.
-    pub fn revise_all(&mut self, items: &[(String, Revision)]) -> Result<Vec<Outcome>> {
-        let done = batch::each(items, |(reference, revision)| {
-            let outcome = self.revise(reference, revision)?;
-            Ok((self.load(&outcome.path)?.slug(), outcome))
-        })?;
-        // A later item may have moved what an earlier one changed.
-        let settle = |(slug, outcome): (String, Outcome)| Outcome {
-            path: self
-                .written(&slug)
-                .map_or(outcome.path, |memory| memory.path),
-            ..outcome
-        };
-        Ok(done.into_iter().map(settle).collect())
     }
 
     /// Moves a memory that is about to be saved. Its own domain, by any name, is no move.

@@ -5,7 +5,7 @@ use unicode_normalization::UnicodeNormalization;
 use unicode_normalization::char::is_combining_mark;
 
 use crate::error::{Result, bail};
-use crate::store::worktree::scan;
+use crate::format::hash;
 
 const MAX_WORD_CHARS: usize = 100;
 
@@ -19,7 +19,7 @@ pub struct WordPiece {
 }
 
 fn key(continues: bool, piece: &str) -> u64 {
-    scan::hash((continues, piece))
+    hash::hash((continues, piece))
 }
 
 impl WordPiece {

@@ -11,12 +11,10 @@ use std::time::{Duration, Instant};
 use percent_encoding::{NON_ALPHANUMERIC, percent_decode_str, utf8_percent_encode};
 
 use crate::error::{AtPath, Result, bail};
-use crate::platform::process;
-use crate::store::{Store, disk};
+use crate::store::disk;
+use crate::store::layout::Store;
 
 const TOKENS: &str = "git-locks";
-/// It exists while our git fetches or pushes, and lists the locks that were there before.
-const TRANSFER: &str = "transfer";
 
 pub struct GitLock {
     pub target: PathBuf,
@@ -82,7 +80,7 @@ impl Drop for GitLock {
     }
 }
 
-fn locate(store: &Store, name: &str) -> Result<(PathBuf, PathBuf)> {
+pub fn locate(store: &Store, name: &str) -> Result<(PathBuf, PathBuf)> {
     // A linked work tree shares its branches and config with the main one.
     let shared = !matches!(name, "index" | "HEAD") && store.git_dir.join("commondir").exists();
     let folder = if shared {
@@ -119,75 +117,4 @@ pub fn clear_our_own(store: &Store) -> Result<()> {
         remove(&token.path())?;
     }
     Ok(())
-}
-
-/// The lock files that a fetch or a push may take.
-fn transfer_locks(git_dir: &Path) -> Vec<PathBuf> {
-    let refs = walkdir::WalkDir::new(git_dir.join("refs/remotes"))
-        .into_iter()
-        .flatten();
-    refs.map(walkdir::DirEntry::into_path)
-        .chain(["packed-refs.lock", "shallow.lock"].map(|name| git_dir.join(name)))
-        .filter(|path| path.extension().is_some_and(|end| end == "lock") && path.is_file())
-        .collect()
-}
-
-impl Store {
-    /// Runs a fetch or a push, for the holder of the sync turn. If that is killed, the locks that
-    /// appeared meanwhile were its own, and the next one removes them.
-    pub fn transferring<T>(&self, transfer: impl FnOnce() -> Result<T>) -> Result<T> {
-        let (git, note) = (self.git()?, self.state(TRANSFER));
-        self.clear_transfer(git.common_dir())?;
-        disk::write_atomically(
-            &note,
-            format!("{:?}", transfer_locks(git.common_dir())).as_bytes(),
-        )?;
-        let done = transfer();
-        match done {
-            Ok(_) => fs::remove_file(&note).at(&note)?,
-            Err(_) => self.clear_transfer(git.common_dir())?,
-        }
-        done
-    }
-
-    fn left_by_transfer(&self, git_dir: &Path) -> Vec<PathBuf> {
-        let Ok(before) = fs::read_to_string(self.state(TRANSFER)) else {
-            return Vec::new();
-        };
-        let mut locks = transfer_locks(git_dir);
-        locks.retain(|lock| !before.contains(&format!("{lock:?}")));
-        locks
-    }
-
-    fn clear_transfer(&self, git_dir: &Path) -> Result<()> {
-        // A git that is still alive lets go of them within a moment.
-        process::wait_until(self.limits.git_lock, || {
-            self.left_by_transfer(git_dir).is_empty()
-        });
-        for lock in self.left_by_transfer(git_dir) {
-            fs::remove_file(&lock).at(&lock)?;
-        }
-        let _ = fs::remove_file(self.state(TRANSFER));
-        Ok(())
-    }
-
-    /// Git's lock files that stand in the way of a write or a sync, and that we will not clear.
-    pub fn foreign_locks(&self) -> Vec<PathBuf> {
-        let Ok(git) = self.git() else {
-            return Vec::new();
-        };
-        let (branch, ours) = (
-            git.branch().ok().flatten(),
-            self.left_by_transfer(git.common_dir()),
-        );
-        let names = ["index", "HEAD", "config"]
-            .into_iter()
-            .chain(branch.as_deref());
-        let locks = names.filter_map(|name| Some(locate(self, name).ok()?.1));
-        locks
-            .filter(|lock| lock.exists() && !any_taken(self))
-            .chain(transfer_locks(git.common_dir()))
-            .filter(|lock| !ours.contains(lock))
-            .collect()
-    }
 }

@@ -13,9 +13,10 @@ use super::git_lock::GitLock;
 use super::guard::FileChange;
 use crate::error::{AtPath, Error, Result};
 use crate::format;
+use crate::store::disk;
 use crate::store::git::index_file::Staging;
 use crate::store::git::{Git, Oid, SYMLINK, blob_id};
-use crate::store::{Store, disk};
+use crate::store::layout::Store;
 
 const JOURNAL: &str = "journal";
 const SLOTS: &str = "slots";

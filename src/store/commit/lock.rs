@@ -5,8 +5,8 @@ use std::time::Duration;
 use super::{git_lock, journal};
 use crate::error::{AtPath, Error, Result};
 use crate::platform::process;
-use crate::store::Store;
 use crate::store::file_lock::FileLock;
+use crate::store::layout::Store;
 
 const PATIENCE: Duration = Duration::from_secs(30);
 /// A sync may spend long on the network, and stops by itself once the remote is silent.

@@ -11,9 +11,9 @@ use super::guard::{FileChange, Guard};
 use crate::error::{AtPath, Result};
 use crate::format::time::DAY;
 use crate::format::{Instant, Moment, Source};
-use crate::store::Store;
 use crate::store::disk::{self, write_atomically};
 use crate::store::git::blob_id;
+use crate::store::layout::Store;
 
 const FOLDER: &str = ".memrepo/reads/";
 const BUFFER: &str = "reads";

@@ -10,11 +10,12 @@ use super::lock::Lock;
 use super::message::{self, Message};
 use crate::error::{AtPath, Error, ErrorKind, Result, bail};
 use crate::format::Instant;
-use crate::store::git::index_file::Staging;
+use crate::store::disk;
+use crate::store::git::index_file::{self, Staging};
 use crate::store::git::system::{DURABLY, NO_HOOKS, id_in};
 use crate::store::git::{Blob, FILE, Git, NewFile, Oid, SystemGit, blob_id};
-use crate::store::health::Trouble;
-use crate::store::{Store, disk};
+use crate::store::layout::Store;
+use crate::store::trouble::Trouble;
 use crate::text::some_of;
 
 /// A commit, and the files that have to reach the disk before a branch may point to it.
@@ -317,5 +318,13 @@ impl Store {
         };
         let _ = set_time(modified.at(&index)?);
         Ok((git.env("GIT_INDEX_FILE", copy), scratch))
+    }
+}
+
+impl Store {
+    /// Fails with the reason why a write would be refused.
+    pub fn check_writable(&self, git: &Git) -> Result<()> {
+        git.writable_branch()?;
+        index_file::Staging::read(self, git).map(drop)
     }
 }

@@ -5,7 +5,8 @@ use std::collections::{HashMap, HashSet, VecDeque};
 
 use serde::Serialize;
 
-use super::{Blob, Delta, GITLINK, Git, blob_id};
+use super::object::{Blob, Delta, GITLINK, blob_id};
+use super::repo::Git;
 use crate::error::Result;
 use crate::format::{Memory, Source, path, slug};
 

@@ -6,6 +6,7 @@ use std::path::PathBuf;
 use git2::{ConfigLevel, Repository};
 
 use super::system::SystemGit;
+use crate::platform::env::variable;
 
 /// Git reads settings from these, or from the files that they name. libgit2 does not.
 const VARIABLES: [&str; 4] = [
@@ -21,11 +22,6 @@ pub struct GitConfig {
     values: HashMap<String, String>,
     /// It came from the git program, and libgit2 may see other values.
     pub is_from_git: bool,
-}
-
-/// An environment variable that is set to something.
-pub fn variable(name: &str) -> Option<String> {
-    std::env::var(name).ok().filter(|value| !value.is_empty())
 }
 
 impl GitConfig {

@@ -4,8 +4,9 @@ use std::path::Path;
 
 use git2::{AttrValue, ErrorCode};
 
+use super::object::{Oid, blob_id};
+use super::repo::Git;
 use super::system::{DURABLY, id_in};
-use super::{Git, Oid, blob_id};
 use crate::error::{Error, Result};
 
 pub const PARTIAL_CLONE: &str = "the store is a partial clone, which lacks some of its history";

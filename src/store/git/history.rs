@@ -3,7 +3,8 @@
 use std::collections::HashMap;
 
 use super::changes::{self, Fate, Version};
-use super::{Blob, Commit, Delta, Git, Oid};
+use super::object::{Blob, Commit, Delta, Oid};
+use super::repo::Git;
 use crate::error::Result;
 use crate::format::Moment;
 

@@ -11,11 +11,13 @@ use std::time::{Duration, UNIX_EPOCH};
 
 use sha1::{Digest, Sha1};
 
-use super::{Blob, Git, Oid, blob_id};
+use super::object::{Blob, Oid, blob_id};
+use super::repo::Git;
 use crate::error::{AtPath, Error, Result, bail};
 use crate::format::path;
 use crate::store::commit::git_lock::GitLock;
-use crate::store::{Store, disk};
+use crate::store::disk;
+use crate::store::layout::Store;
 
 const HEADER: usize = 12;
 const HASH: usize = 20;

@@ -4,8 +4,8 @@ use std::path::{Path, PathBuf};
 
 use git2::{Repository, RepositoryState};
 
-use super::Git;
 use super::config::GitConfig;
+use super::repo::Git;
 use crate::error::{Error, Result, bail};
 
 impl Git {

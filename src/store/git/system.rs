@@ -6,7 +6,7 @@ use std::path::{Path, PathBuf};
 use std::process::{Command, Output, Stdio};
 use std::time::Duration;
 
-use super::Oid;
+use super::object::Oid;
 use crate::error::{Error, Result};
 use crate::platform::process;
 use crate::store::file_lock::FileLock;

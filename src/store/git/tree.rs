@@ -5,7 +5,7 @@ use std::collections::BTreeMap;
 
 use git2::ObjectType;
 
-use super::{Blob, FOLDER, Oid};
+use super::object::{Blob, FOLDER, Oid};
 use crate::error::Result;
 use crate::format::path;
 

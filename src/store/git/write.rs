@@ -6,12 +6,13 @@ use std::path::PathBuf;
 
 use git2::ObjectType;
 
-use super::config::variable;
+use super::object::{Blob, Oid};
+use super::repo::Git;
 use super::system::SystemGit;
 use super::tree::write_tree;
-use super::{Blob, Git, Oid};
 use crate::error::Result;
 use crate::format::Instant;
+use crate::platform::env::variable;
 use crate::store::{disk, git};
 
 /// More new objects than this go into one pack instead of a file each.

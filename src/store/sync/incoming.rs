@@ -7,8 +7,10 @@ use crate::error::{Result, bail};
 use crate::format::path;
 use crate::store::commit::guard::{Allow, FileChange, Guard, is_mass_deletion};
 use crate::store::commit::message::{self, Parsed};
+use crate::store::config::CONFIG_PATH;
+use crate::store::disk;
 use crate::store::git::{Git, Oid, changes};
-use crate::store::{CONFIG_PATH, Store, disk};
+use crate::store::layout::Store;
 
 pub struct Incoming {
     /// Our commit, if both sides have moved on and a merge commit is needed.

@@ -6,8 +6,8 @@ use crate::error::Result;
 use crate::format::merge::fields::changed_side;
 use crate::format::merge::{self, lines};
 use crate::format::{Kind, MAX_BYTES, Memory, digest, path, slug};
-use crate::store::CONFIG_PATH;
 use crate::store::commit::reads;
+use crate::store::config::CONFIG_PATH;
 use crate::store::git::changes::{Version, fates};
 use crate::store::git::{Blob, Git, NewFile, Oid};
 

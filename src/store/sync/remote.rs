@@ -5,12 +5,12 @@ use serde::{Deserialize, Serialize};
 use super::settings::ORIGIN;
 use crate::error::{Error, Result};
 use crate::format::{Instant, Moment, path};
-use crate::store::config::Config;
+use crate::store::config::{CONFIG_PATH, Config};
 use crate::store::disk::write_atomically;
 use crate::store::git::system::without_passwords;
 use crate::store::git::{Git, Network, Oid, SystemGit, short_name};
-use crate::store::health::Trouble;
-use crate::store::{CONFIG_PATH, Store};
+use crate::store::layout::Store;
+use crate::store::trouble::Trouble;
 
 const LAST_FAILURE: &str = "sync-failure";
 

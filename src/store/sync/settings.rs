@@ -8,7 +8,8 @@ use crate::format::source::FALLBACK_MARKER;
 use crate::store::commit::git_lock::GitLock;
 use crate::store::commit::lock::Lock;
 use crate::store::git::{self, Git, state};
-use crate::store::{Store, disk, init};
+use crate::store::layout::Store;
+use crate::store::{disk, init};
 
 pub const ORIGIN: &str = "origin";
 const DRIVER: &str = "merge.memrepo.driver";

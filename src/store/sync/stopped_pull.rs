@@ -11,7 +11,6 @@ use crate::format::merge::lines;
 use crate::format::repair::split_at_markers;
 use crate::format::source::conflict_marker_line;
 use crate::format::{Instant, path};
-use crate::store::Store;
 use crate::store::commit::git_lock::GitLock;
 use crate::store::commit::guard::{FileChange, Origin};
 use crate::store::commit::lock::Lock;
@@ -21,6 +20,7 @@ use crate::store::git::changes::Version;
 use crate::store::git::index_file::Staging;
 use crate::store::git::system::{NO_HOOKS, id_in};
 use crate::store::git::{Git, Oid, blob_id};
+use crate::store::layout::Store;
 use crate::store::worktree::membership::Membership;
 
 pub struct StoppedPull {

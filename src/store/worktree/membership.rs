@@ -9,11 +9,13 @@ use std::sync::{Arc, Mutex, OnceLock, PoisonError};
 
 use ignore::gitignore::{Gitignore, GitignoreBuilder};
 
-use super::scan::hash;
+use crate::format::hash::hash;
 use crate::format::{Source, path};
+use crate::store::config::CONFIG_PATH;
+use crate::store::disk;
 use crate::store::git::Git;
 use crate::store::git::index_file::Staging;
-use crate::store::{CONFIG_PATH, Store, disk};
+use crate::store::layout::Store;
 
 /// Why a file's changes are none of the store's business.
 #[derive(Debug, Clone, Copy, PartialEq)]

@@ -1,13 +1,15 @@
 //! One parallel pass over the work tree, which takes the stat of every file and reads none.
 
 use std::fs::{self, DirEntry, Metadata};
-use std::hash::{BuildHasher, Hash};
+use std::hash::Hash;
 use std::sync::{Arc, Condvar, Mutex, PoisonError};
 use std::time::{Duration, SystemTime, UNIX_EPOCH};
 
 use super::membership::{Exclusion, Folder, Membership};
+use crate::format::hash::hash;
 use crate::platform::process;
-use crate::store::{Store, disk};
+use crate::store::disk;
+use crate::store::layout::Store;
 
 /// Files fall into buckets by path. A bucket's digest tells whether any file in it has changed.
 pub const BUCKETS: usize = 256;
@@ -53,14 +55,6 @@ pub struct Found {
 enum Task {
     List(Folder),
     Stat(Arc<Folder>, Vec<DirEntry>),
-}
-
-/// A well-mixed hash. It may differ between builds, which the index checks for.
-pub fn hash(value: impl Hash) -> u64 {
-    let mixed = rustc_hash::FxBuildHasher.hash_one(value);
-    (mixed ^ (mixed >> 29))
-        .wrapping_mul(0xBF58_476D_1CE4_E5B9)
-        .rotate_left(31)
 }
 
 fn place(prefix: &str, name: &[u8]) -> u64 {

@@ -9,7 +9,7 @@ use std::time::{Duration, Instant};
 use notify::event::{AccessKind, AccessMode};
 use notify::{Event, EventKind, RecursiveMode, Watcher};
 
-use crate::store::Store;
+use crate::store::layout::Store;
 
 const PATIENCE: Duration = Duration::from_secs(1);
 /// More changes than this are found sooner by a scan.

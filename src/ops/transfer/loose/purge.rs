@@ -1,89 +1,26 @@
 //! Removes the loose files that the store holds, into a trash from which they come back byte for byte.
 
-use std::collections::{HashMap, HashSet};
+use std::collections::HashSet;
 use std::fs;
-use std::path::{Path, PathBuf};
+use std::path::Path;
 
-use serde::{Deserialize, Serialize};
+use serde::Serialize;
 
+use super::contents::{Contents, State};
 use super::index::Index;
-use super::{Contents, State};
+use super::trash::{Item, MANIFEST, TRASH, Trash, last_number};
 use crate::error::{AtPath, Result, bail};
 use crate::format::{Source, digest};
-use crate::ops::transfer::loose;
 use crate::ops::transfer::source_files::read_bytes;
 use crate::session::View;
 use crate::store::disk::{self, copy_permissions, flush};
 use crate::store::{Store, write_atomically};
-
-const TRASH: &str = "trash";
-const MANIFEST: &str = "manifest.json";
 
 #[derive(Debug, Default, Serialize)]
 pub struct Report {
     pub done: Vec<String>,
     /// Each path with the reason.
     pub left: Vec<(String, String)>,
-}
-
-/// A file that a purge removed or shortened. Its old bytes are in the trash under its position.
-#[derive(Serialize, Deserialize)]
-struct Item {
-    path: PathBuf,
-    /// For an index: the hash of what was left of it, and the lines that were taken out.
-    shortened: Option<(String, String)>,
-}
-
-/// Each purge has a numbered folder.
-fn last_number(store: &Store) -> Option<u32> {
-    let folders = fs::read_dir(store.state(TRASH))
-        .into_iter()
-        .flatten()
-        .flatten();
-    folders
-        .filter(|folder| folder.path().join(MANIFEST).exists())
-        .filter_map(|folder| folder.file_name().to_str()?.parse().ok())
-        .max()
-}
-
-/// How often each file has been purged and not put back, by its id.
-pub fn purge_counts(store: &Store) -> HashMap<String, usize> {
-    let folders = fs::read_dir(store.state(TRASH))
-        .into_iter()
-        .flatten()
-        .flatten();
-    let manifests = folders.filter_map(|folder| fs::read(folder.path().join(MANIFEST)).ok());
-    let mut counts = HashMap::new();
-    for item in
-        manifests.flat_map(|json| serde_json::from_slice::<Vec<Item>>(&json).unwrap_or_default())
-    {
-        *counts.entry(loose::id_of(&item.path)).or_default() += 1;
-    }
-    counts
-}
-
-struct Trash {
-    folder: PathBuf,
-    items: Vec<Item>,
-}
-
-impl Trash {
-    /// When it returns, the copies are on the disk.
-    fn keep(&mut self, files: Vec<(Item, &[u8])>) -> Result<()> {
-        let mut written = vec![self.folder.join(MANIFEST), self.folder.clone()];
-        for (item, bytes) in files {
-            let copy = self.folder.join(self.items.len().to_string());
-            write_atomically(&copy, bytes)?;
-            copy_permissions(&item.path, &copy);
-            written.push(copy);
-            self.items.push(item);
-        }
-        write_atomically(
-            &written[0],
-            &serde_json::to_vec(&self.items).map_err(std::io::Error::from)?,
-        )?;
-        flush(written)
-    }
 }
 
 pub fn purge(view: &View, folders: &[Contents], dry_run: bool) -> Result<Report> {

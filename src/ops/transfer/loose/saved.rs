@@ -4,15 +4,10 @@ use std::collections::HashSet;
 
 use crate::error::Result;
 use crate::index::{Entry, Row};
-use crate::session::{Session, View};
+use crate::session::View;
 use crate::text::{has_phrase, one_line};
 
 impl View<'_> {
-    /// The paths whose files differ from the last commit.
-    pub fn uncommitted(&self) -> Result<HashSet<String>> {
-        Ok(self.edits()?.into_iter().map(|edit| edit.path).collect())
-    }
-
     /// A live, committed memory that holds each of these texts, white space aside.
     pub fn holder(&self, texts: &[String], uncommitted: &HashSet<String>) -> Result<Option<Row>> {
         let wanted: Vec<_> = texts
@@ -48,20 +43,14 @@ impl View<'_> {
         }
         Ok(None)
     }
+}
 
+impl View<'_> {
     /// The live memory that was imported from this source.
     pub fn imported_from(&self, id: &str) -> Result<Option<Entry>> {
         let entries = self.index.entries(self.index.with_source(id)?)?;
         Ok(entries
             .into_iter()
             .find(|entry| !entry.row.archived && entry.memory.source("id") == Some(id)))
-    }
-}
-
-impl Session {
-    /// Reads while no command can change the store.
-    pub fn read_undisturbed<T>(&mut self, read: impl FnMut(&View) -> Result<T>) -> Result<T> {
-        let _lock = self.exists().then(|| self.store.lock()).transpose()?;
-        self.read(read)
     }
 }

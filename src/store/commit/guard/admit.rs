@@ -3,16 +3,18 @@
 use std::fmt;
 use std::path::PathBuf;
 
+use super::change::{Allow, FileChange};
+use super::context::Guard;
 use super::git_hooks::HookPaths;
-use super::{Allow, FileChange, Guard};
 use crate::error::{Result, bail};
 use crate::format::source::{FALLBACK_MARKER, conflict_marker_line};
 use crate::format::{self, Memory, Source, path};
+use crate::store::config::CONFIG_PATH;
+use crate::store::disk;
 use crate::store::git::{Blob, GITLINK};
 use crate::store::secrets::{self, Secret};
 use crate::store::worktree::membership::Exclusion;
 use crate::store::worktree::scan::NOT_DOWNLOADED;
-use crate::store::{CONFIG_PATH, disk};
 use crate::text::one_line;
 
 const MAX_ATTACHMENT_BYTES: usize = 25 << 20;

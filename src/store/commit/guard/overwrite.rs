@@ -4,7 +4,8 @@ use std::collections::HashSet;
 use std::fs;
 
 use super::admit::Objection;
-use super::{Allow, FileChange, Guard, Origin};
+use super::change::{Allow, FileChange, Origin};
+use super::context::Guard;
 use crate::error::{AtPath, Error, ErrorKind, Result, bail};
 use crate::format::path;
 use crate::store::disk;

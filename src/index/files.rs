@@ -5,7 +5,7 @@ use std::collections::btree_map::{BTreeMap, Entry};
 
 use rusqlite::params;
 
-use super::Index;
+use super::database::Index;
 use crate::error::Result;
 use crate::store::commit::hand_edits::Suspect;
 use crate::store::worktree::scan::bucket_of;
@@ -77,5 +77,44 @@ impl Index {
             }
             self.set_meta("checked_head", head.to_string())
         })
+    }
+}
+
+impl Index {
+    /// Every file of the work tree, attachments included.
+    pub fn files(&self) -> Result<Vec<String>> {
+        self.select(
+            "SELECT path FROM files WHERE stamp IS NOT NULL ORDER BY path",
+            [],
+            |row| row.get(0),
+        )
+    }
+}
+
+impl Index {
+    pub fn has_file(&self, path: &str) -> Result<bool> {
+        let sql = "SELECT 1 FROM files WHERE bucket = ? AND path = ? AND stamp IS NOT NULL";
+        Ok(!self
+            .select(sql, (bucket_of(path), path), |_| Ok(()))?
+            .is_empty())
+    }
+}
+
+impl Index {
+    /// The files in which merges have kept the side that they did not show.
+    pub fn kept_copies(&self) -> Result<Vec<String>> {
+        let sql = "SELECT path FROM files INDEXED BY files_kept_copies WHERE instr(path, '.conflict-') AND stamp IS NOT NULL ORDER BY path";
+        self.select(sql, [], |row| row.get(0))
+    }
+}
+
+impl Index {
+    /// The hash of a memory's file as it was last read.
+    pub fn blob_at(&self, path: &str) -> Result<Option<Oid>> {
+        let sql = "SELECT blob FROM files WHERE bucket = ? AND path = ? AND blob IS NOT NULL";
+        let blob = self
+            .select(sql, (bucket_of(path), path), |row| row.get::<_, Vec<u8>>(0))?
+            .pop();
+        Ok(blob.and_then(|bytes| Oid::from_bytes(&bytes).ok()))
     }
 }

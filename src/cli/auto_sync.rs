@@ -1,0 +1,28 @@
+//! Automatic sync after a commit and at the start of a session.
+
+use super::user_config::UserConfig;
+use crate::platform::process;
+use crate::store::Store;
+use crate::store::sync::remote::Upstream;
+
+/// Starts a sync that nobody waits for, if the user has asked for that.
+pub fn start_if_automatic(store: &Store) {
+    let has_remote = || {
+        store
+            .git()
+            .ok()
+            .and_then(|git| Upstream::of(&git, &git.branch().ok()??))
+            .is_some()
+    };
+    if UserConfig::load().is_ok_and(|config| config.sync.auto)
+        && has_remote()
+        && let Ok(program) = std::env::current_exe()
+    {
+        let mut command = std::process::Command::new(program);
+        command
+            .args(["sync", "--automatic", "--store"])
+            .arg(&store.root)
+            .current_dir(&store.root);
+        process::spawn_detached(command);
+    }
+}

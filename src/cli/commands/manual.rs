@@ -1,0 +1,56 @@
+//! `completions` and `man`
+
+use std::path::PathBuf;
+
+use clap::Args;
+
+use super::command;
+use crate::cli::app::App;
+use crate::error::{AtPath, Result};
+
+/// Print a completion script for a shell
+#[derive(Args)]
+#[command(after_help = "Example:\n  memrepo completions zsh > ~/.zfunc/_memrepo")]
+pub struct Completions {
+    /// The shell
+    shell: clap_complete::Shell,
+}
+
+impl Completions {
+    pub fn run(self, app: &mut App) -> Result<()> {
+        let mut script = Vec::new();
+        clap_complete::generate(self.shell, &mut command(), "memrepo", &mut script);
+        let script = String::from_utf8_lossy(&script);
+        let json = serde_json::json!({ "shell": self.shell.to_string(), "script": script });
+        app.out.either(&json, |out| out.line(script.trim_end()))
+    }
+}
+
+/// Print the manual page, or write one for each command
+#[derive(Args)]
+#[command(after_help = "Example:\n  memrepo man --dir ~/.local/share/man/man1")]
+pub struct Man {
+    /// Write all the pages into this folder
+    #[arg(long)]
+    dir: Option<PathBuf>,
+}
+
+impl Man {
+    pub fn run(self, app: &mut App) -> Result<()> {
+        if let Some(dir) = &self.dir {
+            std::fs::create_dir_all(dir)
+                .and_then(|()| clap_mangen::generate_to(command(), dir))
+                .at(dir)?;
+            let dir = dir.display().to_string();
+            return app.out.either(&serde_json::json!({ "dir": dir }), |out| {
+                out.line(&format!("Wrote the manual pages to {dir}"))
+            });
+        }
+        let mut page = Vec::new();
+        clap_mangen::Man::new(command()).render(&mut page)?;
+        let page = String::from_utf8_lossy(&page);
+        app.out.either(&serde_json::json!({ "page": page }), |out| {
+            out.line(page.trim_end())
+        })
+    }
+}

@@ -1,0 +1,87 @@
+//! The flags and the report that all imports share.
+
+use clap::Args;
+use serde_json::json;
+
+use super::app::App;
+use super::args::Secrets;
+use super::output::{ALERT, FAINT, Output, PLAIN, SLUG};
+use crate::error::Result;
+use crate::ops::transfer::import::Report;
+use crate::session::Tx;
+use crate::text::count;
+
+const NAMED: usize = 20;
+
+/// What every import takes.
+#[derive(Args)]
+pub struct Options {
+    /// Put everything into this domain
+    #[arg(long)]
+    pub domain: Option<String>,
+    /// Only say what would come in
+    #[arg(long)]
+    dry_run: bool,
+    #[command(flatten)]
+    secrets: Secrets,
+}
+
+impl Options {
+    pub fn run(
+        &self,
+        app: &mut App,
+        mut import: impl FnMut(&mut Tx) -> Result<Report>,
+    ) -> Result<()> {
+        let import = |tx: &mut Tx| {
+            self.domain
+                .iter()
+                .try_for_each(|name| tx.domain(name).map(drop))
+                .and_then(|()| import(tx))
+        };
+        if !self.dry_run {
+            return app.write(self.secrets, import, |_, out, report| {
+                self.print(out, report)
+            });
+        }
+        let report = app.session()?.rehearse(self.secrets.into(), import)?;
+        self.print(&mut app.out, &report)
+    }
+
+    fn print(&self, out: &mut Output, report: &Report) -> Result<()> {
+        out.either(
+            &crate::ops::read::json::extended(json!(report), json!({ "dry_run": self.dry_run })),
+            |out| {
+                for (verb, slugs) in [("added", &report.added), ("updated", &report.updated)] {
+                    slugs.iter().take(NAMED).for_each(|slug| {
+                        out.styled(&[(FAINT, &format!("{verb:8}")), (SLUG, slug)])
+                    });
+                    if slugs.len() > NAMED {
+                        out.line(&format!("        and {} more", slugs.len() - NAMED));
+                    }
+                }
+                report.skipped.iter().for_each(|item| {
+                    out.styled(&[
+                        (ALERT, "skipped "),
+                        (PLAIN, &format!("{}: {}", item.source, item.reason)),
+                    ])
+                });
+                report
+                    .notes
+                    .iter()
+                    .for_each(|note| out.styled(&[(ALERT, "note    "), (PLAIN, note)]));
+                let (add, update) = if self.dry_run {
+                    ("Would add", "update")
+                } else {
+                    ("Added", "updated")
+                };
+                out.line(&format!(
+                    "{add} {} and {update} {}. {} already here, {} skipped.",
+                    count(report.added.len(), "memory"),
+                    report.updated.len(),
+                    report.unchanged,
+                    report.skipped.len()
+                ));
+            },
+        )
+    }
+}

@@ -1,0 +1,68 @@
+//! Steps that several commands share.
+
+use super::app::App;
+use super::user_config::UserConfig;
+use super::{output, render};
+use crate::error::Result;
+use crate::index::Entry;
+use crate::ops::read::Query;
+use crate::session::{Selection, Tx, View};
+use crate::store::Allow;
+use crate::text::count;
+
+pub fn query_text(app: &mut App, words: Vec<String>, keyword: Option<String>) -> Result<String> {
+    let text = words
+        .into_iter()
+        .chain(keyword)
+        .collect::<Vec<_>>()
+        .join(" ");
+    Ok(app.text(&text)?.trim_end_matches(['\r', '\n']).into())
+}
+
+pub fn recall(app: &mut App, query: &Query) -> Result<()> {
+    app.read(|view, out| {
+        view.mention_if_unknown(query.selection.domain.as_deref())?;
+        render::hits(view, out, &view.recall(query)?)
+    })
+}
+
+pub fn list(app: &mut App, selection: &Selection, limit: Option<usize>) -> Result<()> {
+    app.read(|view, out| {
+        view.mention_if_unknown(selection.domain.as_deref())?;
+        render::rows(view, out, &view.list(selection, limit)?)
+    })
+}
+
+/// Deletes one memory, and prints what it was.
+pub fn remove(app: &mut App, find: impl Fn(&View) -> Result<Entry>) -> Result<()> {
+    let delete = |tx: &mut Tx| {
+        let entry = find(tx)?;
+        tx.delete(std::slice::from_ref(&entry))?;
+        Ok((tx.json(&entry)?, entry.row))
+    };
+    app.write(Allow::default(), delete, |_, out, (json, row)| {
+        out.either(json, |out| render::row(out, "Deleted ", row))
+    })
+}
+
+pub fn report_new_store(app: &mut App) -> Result<()> {
+    let root = app.session()?.store.root.clone();
+    if let Err(error) = UserConfig::adopt_first_store(&root) {
+        output::notice(&format!(
+            "the store was not made the default: {}",
+            error.message
+        ));
+    }
+    let is_default = App::new(Default::default())
+        .store_root(false)
+        .is_ok_and(|default| default == root);
+    app.read(|view, out| {
+        let status = view.status()?;
+        out.either(&status, |out| {
+            out.line(&format!("The store at {} is ready, with {}.", status.store, count(status.memories, "memory")));
+            if !is_default {
+                out.line("It is not your default store. Use it from inside its folder, or with --store or MEMREPO_DIR.");
+            }
+        })
+    })
+}

@@ -1,0 +1,322 @@
+//! One memory: its fields and body, read from a file and written back in place.
+
+use std::collections::HashSet;
+
+use super::front_matter::{self, MAX_FRONT_MATTER_BYTES, Problem};
+use super::kind::Kind;
+use super::source::{self, Source};
+use super::time::Moment;
+use super::value::{Fields, Value};
+use super::{edit, markdown, path};
+use crate::error::{Result, bail};
+
+pub const MAX_BYTES: usize = 4 << 20;
+
+/// A memory is changed by setting its fields or body. [`Memory::to_bytes`] then gives the file
+/// that it came from, with just those changes.
+#[derive(Debug, Clone, Default)]
+pub struct Memory {
+    pub path: String,
+    pub fields: Fields,
+    pub body: String,
+    /// Why the file must not be rewritten.
+    pub problem: Option<Problem>,
+    pub source: Source,
+}
+
+impl Memory {
+    pub fn new(kind: Kind) -> Self {
+        Self {
+            fields: Fields::default().with("kind", kind.name()),
+            ..Self::default()
+        }
+    }
+
+    /// Never fails: a file that is broken is still a memory, with a [`Problem`].
+    pub fn parse(path: &str, bytes: &[u8]) -> Self {
+        if bytes.len() > MAX_BYTES {
+            return Self::unreadable(path, "the file is over the limit of 4 MiB");
+        }
+        let source = Source::decode(bytes);
+        let read = front_matter::read(&source);
+        let found = |line, message: &str| Problem {
+            line,
+            message: message.into(),
+        };
+        let undecodable = source.lossy.then(|| source.text.find('\u{FFFD}')).flatten();
+        let problem = undecodable
+            .map(|at| {
+                found(
+                    source.line_at(at),
+                    "the text is neither UTF-8 nor UTF-16 with a BOM",
+                )
+            })
+            .or(source::conflict_marker_line(&source.text)
+                .map(|at| found(at, "git conflict markers")))
+            .or(
+                (source.text.starts_with("---") && source.has_only_cr_line_ends())
+                    .then(|| found(1, source::LONE_CR)),
+            )
+            .or(read.problem);
+        let body_start = if problem.is_some() {
+            0
+        } else {
+            read.body_start
+        };
+        let body = source::tidy_body(&source.text[body_start..]);
+        Self {
+            path: path.into(),
+            fields: read.fields,
+            body,
+            problem,
+            source,
+        }
+    }
+
+    pub fn unreadable(path: &str, why: &str) -> Self {
+        let problem = Some(Problem {
+            line: 1,
+            message: why.into(),
+        });
+        Self {
+            path: path.into(),
+            problem,
+            ..Self::default()
+        }
+    }
+
+    pub fn to_bytes(&self) -> Result<Vec<u8>> {
+        self.require_intact()?;
+        let path = &self.path;
+        let front_matter: usize = self
+            .fields
+            .iter()
+            .flat_map(|(_, v)| v.scalars())
+            .map(str::len)
+            .sum();
+        if front_matter > MAX_FRONT_MATTER_BYTES {
+            bail!("{path}: the front matter would be over the limit of 256 KiB"; "put long text in the body");
+        }
+        let Some(source) = edit::rewrite(&self.source, &self.fields, &self.body) else {
+            bail!("{path}: the front matter cannot be changed without harming other lines";
+                "make the change by hand, or lay it out as plain `key: value` lines under 256 KiB");
+        };
+        if source::conflict_marker_line(&source.text).is_some() {
+            bail!("the text holds git conflict markers"; "to quote them, put them in a ``` code fence");
+        }
+        let bytes = source.encode();
+        if bytes.len() > MAX_BYTES {
+            bail!("{path}: the memory would be over the limit of 4 MiB"; "split it into several");
+        }
+        Ok(bytes)
+    }
+
+    pub fn require_intact(&self) -> Result<()> {
+        if let Some(Problem { line, message }) = &self.problem {
+            bail!("{}:{line}: {message}", self.path; "fix it with `memrepo edit {}`", self.slug());
+        }
+        Ok(())
+    }
+
+    /// The file as it was read, decoded.
+    pub fn source_text(&self) -> &str {
+        &self.source.text
+    }
+
+    /// Whether it differs from the file that it was read from.
+    pub fn is_changed(&self) -> bool {
+        let read = front_matter::read(&self.source);
+        read.fields != self.fields
+            || source::tidy_body(&self.source.text[read.body_start..]) != self.body
+    }
+
+    pub fn body(&self) -> &str {
+        &self.body
+    }
+
+    pub fn set_body(&mut self, text: &str) {
+        self.body = source::tidy_body(text);
+    }
+
+    /// Sets a key, or removes it if the value is empty. Text loses the white space around it.
+    pub fn set(&mut self, key: &str, value: impl Into<Value>) {
+        match value.into() {
+            Value::Text(text) if self.text(key) == Some(text.trim()) => {}
+            Value::Text(text) => self.fields.set(key, text.trim()),
+            value => self.fields.set(key, value),
+        }
+    }
+
+    pub fn with(mut self, key: &str, value: impl Into<Value>) -> Self {
+        self.set(key, value);
+        self
+    }
+
+    pub fn with_body(mut self, text: &str) -> Self {
+        self.set_body(text);
+        self
+    }
+
+    pub fn text(&self, key: &str) -> Option<&str> {
+        self.fields.text(key)
+    }
+
+    /// A list of words or phrases, which may have been typed as `a, b`, and for tags as `a b`.
+    pub fn list(&self, key: &str) -> Vec<String> {
+        let items: Vec<&str> = match self.fields.get(key) {
+            Value::Text(text) if key == "tags" && !text.contains(',') => {
+                text.split_whitespace().collect()
+            }
+            Value::Text(text) => split_commas(text),
+            other => other.scalars(),
+        };
+        let tidy = |item: &str| match key {
+            "tags" => item.trim().trim_start_matches('#').to_owned(),
+            _ => item.trim().to_owned(),
+        };
+        let mut seen = HashSet::new();
+        items
+            .into_iter()
+            .map(tidy)
+            .filter(|item| !item.is_empty() && seen.insert(item.clone()))
+            .collect()
+    }
+
+    pub fn set_list(&mut self, key: &str, items: Vec<String>) {
+        if self.list(key) != items {
+            self.fields.set(key, items);
+        }
+    }
+
+    pub fn add_to_list(&mut self, key: &str, items: Vec<String>) {
+        let mut list = self.list(key);
+        let mut known: HashSet<_> = list.iter().map(|item| item.to_lowercase()).collect();
+        list.extend(
+            items
+                .into_iter()
+                .filter(|item| known.insert(item.to_lowercase())),
+        );
+        self.set_list(key, list);
+    }
+
+    /// Adds to a key that holds a list of entries, such as `edges`.
+    pub fn push(&mut self, key: &str, item: Value) {
+        let items = [self.fields.get(key).items(), &[item]].concat();
+        self.fields.set(key, items);
+    }
+
+    pub fn flag(&self, key: &str) -> bool {
+        let is_yes = |text: &str| {
+            ["true", "yes", "on", "1"]
+                .iter()
+                .any(|yes| yes.eq_ignore_ascii_case(text))
+        };
+        self.text(key).is_some_and(is_yes)
+    }
+
+    pub fn moment(&self, key: &str) -> Option<Moment> {
+        Moment::parse(self.text(key)?).ok()
+    }
+
+    pub fn slug(&self) -> String {
+        self.text("slug")
+            .map_or_else(|| path::derived_slug(&self.path), str::to_owned)
+    }
+
+    pub fn domain(&self) -> String {
+        path::domain(&self.path)
+    }
+
+    pub fn kind(&self) -> Kind {
+        match self.text("kind") {
+            Some(name) => Kind::from_name(name).unwrap_or(Kind::Document),
+            None if path::is_domain_node(&self.path) => Kind::Domain,
+            None => Kind::Document,
+        }
+    }
+
+    /// The kind's usual name, or what the file says if it is no kind of ours.
+    pub fn kind_name(&self) -> &str {
+        self.text("kind")
+            .filter(|name| Kind::from_name(name).is_none())
+            .unwrap_or(self.kind().name())
+    }
+
+    /// The title that the writer gave it, as a field or as a heading.
+    pub fn given_title(&self) -> Option<String> {
+        let heading = || markdown::first_heading(self.prose());
+        self.text("title").map(str::to_owned).or_else(heading)
+    }
+
+    pub fn title(&self) -> String {
+        let first_line = || {
+            self.prose()
+                .lines()
+                .map(str::trim)
+                .find(|line| !line.is_empty())
+        };
+        self.given_title()
+            .unwrap_or_else(|| first_line().unwrap_or(path::stem(&self.path)).to_owned())
+    }
+
+    /// The body, which for a broken file leaves out what can be told to be front matter.
+    pub fn prose(&self) -> &str {
+        match self.problem.as_ref().map(|_| self.source.layout()) {
+            Some(source::Layout::Fenced { body_start, .. }) => &self.source.text[body_start..],
+            _ => &self.body,
+        }
+    }
+
+    /// `archived: true`, typed by hand, counts as well as a date.
+    pub fn is_archived(&self) -> bool {
+        self.moment("archived").is_some() || self.flag("archived")
+    }
+
+    pub fn archive(&mut self, at: Moment, reason: Option<&str>) {
+        if !self.is_archived() {
+            self.set("archived", at);
+        }
+        reason
+            .into_iter()
+            .for_each(|reason| self.set("archived_reason", reason));
+    }
+
+    pub fn unarchive(&mut self) {
+        if self.is_archived() {
+            self.set("archived", "");
+            self.set("archived_reason", "");
+        }
+        if self
+            .text("status")
+            .is_some_and(|status| status.eq_ignore_ascii_case("archived"))
+        {
+            self.set("status", "");
+        }
+    }
+
+    /// The `id` or `hash` of what it was imported from.
+    pub fn source(&self, part: &str) -> Option<&str> {
+        self.fields.get("source").as_map()?.text(part)
+    }
+
+    pub fn encoding(&self) -> source::Encoding {
+        self.source.encoding
+    }
+}
+
+/// Splits at commas, except inside the braces of a glob such as `*.{rs,toml}`.
+pub fn split_commas(text: &str) -> Vec<&str> {
+    let mut depth = 0usize;
+    let at_comma = |c| {
+        match c {
+            '{' => depth += 1,
+            '}' => depth = depth.saturating_sub(1),
+            _ => {}
+        }
+        c == ',' && depth == 0
+    };
+    text.split(at_comma)
+        .map(str::trim)
+        .filter(|item| !item.is_empty())
+        .collect()
+}

@@ -1,0 +1,232 @@
+//! The index's SQLite file: opening it, its version, and its transactions.
+
+use std::fs;
+use std::path::{Path, PathBuf};
+use std::time::Duration;
+
+use rusqlite::config::DbConfig;
+use rusqlite::types::{FromSql, ToSql};
+use rusqlite::{Connection, ErrorCode, OptionalExtension};
+
+use crate::error::{Error, ErrorKind, Result};
+use crate::format::hash;
+use crate::platform::process;
+use crate::store::Store;
+use crate::text::shorten;
+
+const SCHEMA: &str = include_str!("schema.sql");
+/// Raise this when the same file would give other rows or terms than before.
+const PROJECTION: u32 = 2;
+/// Another process that is filling the index does what we would otherwise have to.
+pub const PATIENCE: Duration = Duration::from_secs(120);
+/// Each process reads the whole write-ahead log when it starts.
+const MAX_LOG_BYTES: u64 = 256 << 10;
+
+pub struct Index {
+    pub db: Connection,
+    /// None if it lives in memory.
+    path: Option<PathBuf>,
+    /// How long to wait for another process that is writing it.
+    patience: Duration,
+}
+
+impl From<rusqlite::Error> for Error {
+    fn from(error: rusqlite::Error) -> Self {
+        use ErrorCode::*;
+        use rusqlite::Error::*;
+        // These are what a query meets after another process has emptied the file.
+        let lacks_schema =
+            |text: &str| text.contains("no such ") || text.contains("vtable constructor");
+        let kind = match error.sqlite_error_code() {
+            Some(DatabaseBusy | DatabaseLocked) => ErrorKind::IndexBusy,
+            Some(
+                ReadOnly
+                | CannotOpen
+                | DiskFull
+                | SystemIoFailure
+                | PermissionDenied
+                | FileLockingProtocolFailed,
+            ) => ErrorKind::IndexUnwritable,
+            Some(DatabaseCorrupt | NotADatabase | ConstraintViolation | SchemaChanged) => {
+                ErrorKind::IndexDamaged
+            }
+            _ if lacks_schema(&error.to_string()) => ErrorKind::IndexDamaged,
+            // A row is missing, or holds a value of another type than we wrote.
+            _ if matches!(
+                error,
+                QueryReturnedNoRows
+                    | InvalidColumnType(..)
+                    | FromSqlConversionFailure(..)
+                    | IntegralValueOutOfRange(..)
+                    | Utf8Error(..)
+            ) =>
+            {
+                ErrorKind::IndexDamaged
+            }
+            _ => {
+                return Self::new(format!("index: {}", shorten(&error.to_string(), 200)))
+                    .hint("ask for less at once; if that does not help, please report it");
+            }
+        };
+        Self::new(format!("index: {error}"))
+            .hint("run `memrepo index --rebuild`")
+            .with_kind(kind)
+    }
+}
+
+/// Covers the hash function too, since names and buckets are stored as hashes.
+fn version() -> i32 {
+    (hash::hash((SCHEMA, PROJECTION)) >> 33) as i32 | 1
+}
+
+impl Index {
+    pub fn open(store: &Store, patience: Duration) -> Result<Self> {
+        let unwritable = |error: Error| error.with_kind(ErrorKind::IndexUnwritable);
+        let path = store.new_state("index.db").map_err(unwritable)?;
+        let db = Connection::open(&path)?;
+        db.busy_timeout(patience)?;
+        // A checkpoint at every exit would cost two flushes.
+        db.set_db_config(DbConfig::SQLITE_DBCONFIG_NO_CKPT_ON_CLOSE, true)?;
+        db.execute_batch("PRAGMA synchronous = NORMAL; PRAGMA wal_autocheckpoint = 0; PRAGMA cache_size = -32000; PRAGMA temp_store = MEMORY")?;
+        let index = Self {
+            db,
+            path: Some(path),
+            patience,
+        };
+        index.ensure_schema()?;
+        Ok(index)
+    }
+
+    /// For a store that cannot be written. It may start from a copy of the index on disk.
+    pub fn in_memory(store: &Store, copy: bool) -> Result<Self> {
+        let mut index = Self {
+            db: Connection::open_in_memory()?,
+            path: None,
+            patience: Duration::ZERO,
+        };
+        let mut copied = || -> rusqlite::Result<bool> {
+            let flags = rusqlite::OpenFlags::SQLITE_OPEN_READ_ONLY;
+            let on_disk = Connection::open_with_flags(store.state("index.db"), flags)?;
+            let usable = stored_version(&on_disk)? == version();
+            Ok(usable
+                && rusqlite::backup::Backup::new(&on_disk, &mut index.db)?
+                    .step(-1)
+                    .is_ok())
+        };
+        if !(copy && copied().unwrap_or(false)) {
+            index.ensure_schema()?;
+        }
+        Ok(index)
+    }
+
+    fn ensure_schema(&self) -> Result<()> {
+        if stored_version(&self.db)? == version() {
+            return Ok(());
+        }
+        // Two processes that switch a new file to WAL at once make one of them fail without waiting.
+        let switch = || self.db.pragma_update(None, "journal_mode", "WAL");
+        process::wait_until(self.patience.min(Duration::from_secs(1)), || {
+            !switch().is_err_and(|e| e.sqlite_error_code() == Some(ErrorCode::DatabaseBusy))
+        });
+        self.write(|| match stored_version(&self.db)? {
+            0 => {
+                self.db.execute_batch(SCHEMA)?;
+                Ok(self.db.pragma_update(None, "user_version", version())?)
+            }
+            found if found == version() => Ok(()),
+            _ => {
+                Err(Error::new("the index is of another version")
+                    .with_kind(ErrorKind::IndexDamaged))
+            }
+        })
+    }
+
+    /// Empties the index, whatever state it is in.
+    pub fn discard(store: &Store, patience: Duration) {
+        let path = store.state("index.db");
+        // SQLite's own reset is safe while other processes have the file open.
+        let reset = || {
+            let db = Connection::open(&path)?;
+            db.busy_timeout(patience)?;
+            drop(stored_version(&db));
+            db.set_db_config(DbConfig::SQLITE_DBCONFIG_RESET_DATABASE, true)?;
+            db.execute_batch("VACUUM")
+        };
+        if reset().is_err_and(|error| error.sqlite_error_code() != Some(ErrorCode::DatabaseBusy)) {
+            for suffix in ["-wal", "-shm", ""] {
+                let _ = fs::remove_file(beside(&path, suffix));
+            }
+        }
+    }
+
+    /// Runs `read` on one unchanging state of the index.
+    pub fn snapshot<T>(&self, read: impl FnOnce() -> Result<T>) -> Result<T> {
+        let _transaction = self.db.unchecked_transaction()?;
+        read()
+    }
+
+    pub fn write<T>(&self, change: impl FnOnce() -> Result<T>) -> Result<T> {
+        let transaction = rusqlite::Transaction::new_unchecked(
+            &self.db,
+            rusqlite::TransactionBehavior::Immediate,
+        )?;
+        let value = change()?;
+        transaction.commit()?;
+        let log = self
+            .path
+            .as_ref()
+            .and_then(|path| fs::metadata(beside(path, "-wal")).ok());
+        if log.is_some_and(|log| log.len() > MAX_LOG_BYTES) {
+            self.db.busy_timeout(Duration::ZERO)?;
+            // If readers are in the way, a later write will do it.
+            let _ = self.db.execute_batch("PRAGMA wal_checkpoint(TRUNCATE)");
+            self.db.busy_timeout(self.patience)?;
+        }
+        Ok(value)
+    }
+
+    pub fn meta<T: FromSql>(&self, key: &str) -> Result<Option<T>> {
+        let mut select = self
+            .db
+            .prepare_cached("SELECT value FROM meta WHERE key = ?")?;
+        Ok(select
+            .query_row([key], |row| row.get::<_, Option<T>>(0))
+            .optional()?
+            .flatten())
+    }
+
+    pub fn set_meta(&self, key: &str, value: impl ToSql) -> Result<()> {
+        self.run("INSERT OR REPLACE INTO meta VALUES (?, ?)", (key, value))
+    }
+
+    pub fn run(&self, sql: &str, params: impl rusqlite::Params) -> Result<()> {
+        self.db.prepare_cached(sql)?.execute(params)?;
+        Ok(())
+    }
+
+    pub fn select<T>(
+        &self,
+        sql: &str,
+        params: impl rusqlite::Params,
+        read: impl FnMut(&rusqlite::Row) -> rusqlite::Result<T>,
+    ) -> Result<Vec<T>> {
+        Ok(self
+            .db
+            .prepare_cached(sql)?
+            .query_map(params, read)?
+            .collect::<Result<_, _>>()?)
+    }
+}
+
+fn stored_version(db: &Connection) -> rusqlite::Result<i32> {
+    db.pragma_query_value(None, "user_version", |row| row.get(0))
+}
+
+fn beside(path: &Path, suffix: &str) -> PathBuf {
+    let mut name = path.as_os_str().to_owned();
+    name.push(suffix);
+    name.into()
+}
+
+/// A memory's row. It holds within one snapshot of the index, and no longer.
+pub type Id = i64;

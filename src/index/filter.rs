@@ -1,0 +1,123 @@
+//! Which memories a query is about, and in which order.
+
+use rusqlite::types::Value as Sql;
+
+use super::database::Id;
+use super::project::tag_mark;
+use crate::format::Kind;
+
+#[derive(Debug, Clone, Copy, Default, PartialEq)]
+pub enum Life {
+    #[default]
+    Live,
+    Archived,
+    Any,
+}
+
+/// Each part that is set must hold. Within a list, any one item will do.
+#[derive(Debug, Clone, Default)]
+pub struct Filter {
+    pub domains: Vec<String>,
+    pub kinds: Vec<Kind>,
+    pub tags: Vec<String>,
+    pub ids: Option<Vec<Id>>,
+    pub life: Life,
+    /// Bounds on when it happened, or else was recorded.
+    pub since: Option<i64>,
+    pub until: Option<i64>,
+    pub except_domains: Vec<String>,
+    pub max_chars: Option<usize>,
+}
+
+#[derive(Debug, Clone, Copy)]
+pub enum Order {
+    NewestFirst,
+    OldestFirst,
+    LatestUpdateFirst,
+    LatestArchivedFirst,
+    /// By when it happened, or else was recorded.
+    AsItHappened,
+}
+
+/// A list this short is written into the query, where it helps SQLite to choose an index.
+const MAX_SPELLED_OUT: usize = 32;
+
+impl Filter {
+    pub fn of_kind(kind: Kind) -> Self {
+        Self {
+            kinds: vec![kind],
+            ..Self::default()
+        }
+    }
+
+    /// These memories, archived or not.
+    pub fn of_ids(ids: impl IntoIterator<Item = Id>) -> Self {
+        Self {
+            ids: Some(ids.into_iter().collect()),
+            life: Life::Any,
+            ..Self::default()
+        }
+    }
+
+    /// A condition on the memories table `m`, and its parameters.
+    pub fn sql(&self) -> (String, Vec<Sql>) {
+        let (mut parts, mut params) = (Vec::new(), Vec::<Sql>::new());
+        // A list goes in as one JSON value, since SQLite limits how many terms a statement may have.
+        let listed = |items: serde_json::Value| Sql::from(items.to_string());
+        let mut among = |column: &str, negation: &str, mut items: Vec<String>| {
+            if items.len() > MAX_SPELLED_OUT {
+                parts.push(format!(
+                    "{column} {negation} IN (SELECT value FROM json_each(?))"
+                ));
+                params.push(listed(items.into()));
+            } else if !items.is_empty() {
+                parts.push(format!(
+                    "{column} {negation} IN ({})",
+                    vec!["?"; items.len()].join(", ")
+                ));
+                params.extend(items.drain(..).map(Sql::from));
+            }
+        };
+        among("m.domain", "", self.domains.clone());
+        among("m.domain", "NOT", self.except_domains.clone());
+        among(
+            "m.kind",
+            "",
+            self.kinds.iter().map(|kind| kind.name().into()).collect(),
+        );
+        let tags =
+            (!self.tags.is_empty()).then(|| self.tags.iter().map(|tag| tag_mark(tag)).collect());
+        let conditions = [
+            (
+                "m.id IN (SELECT value FROM json_each(?))",
+                self.ids.clone().map(|ids| listed(ids.into())),
+            ),
+            (
+                "m.tags != '' AND EXISTS (SELECT 1 FROM json_each(?) WHERE instr(m.tags, value))",
+                tags.map(listed),
+            ),
+            (
+                "coalesce(m.occurred, m.created) >= ?",
+                self.since.map(Sql::from),
+            ),
+            (
+                "coalesce(m.occurred, m.created) <= ?",
+                self.until.map(Sql::from),
+            ),
+            (
+                "m.chars <= ?",
+                self.max_chars.map(|max| Sql::from(max.min(1 << 30) as i64)),
+            ),
+        ];
+        for (condition, value) in conditions {
+            parts.extend(value.is_some().then(|| condition.into()));
+            params.extend(value);
+        }
+        parts.push(match self.life {
+            Life::Live => "m.archived IS NULL".into(),
+            Life::Archived => "m.archived IS NOT NULL".into(),
+            Life::Any => "1".into(),
+        });
+        (parts.join(" AND "), params)
+    }
+}

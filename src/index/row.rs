@@ -1,0 +1,95 @@
+//! A memory as the index gives it: a row of facts, or the whole.
+
+use super::database::Id;
+use crate::format::{Kind, Memory, Moment};
+use crate::store::Oid;
+
+/// What the index knows of a memory without parsing it. Times are Unix seconds.
+#[derive(Debug, Clone)]
+pub struct Row {
+    pub id: Id,
+    pub path: String,
+    pub slug: String,
+    pub kind: Kind,
+    pub domain: String,
+    /// Cut short if it is very long.
+    pub title: String,
+    pub created: i64,
+    pub updated: i64,
+    pub occurred: Option<i64>,
+    pub archived: bool,
+    pub conflicted: bool,
+    pub superseded: bool,
+    pub broken: bool,
+    /// The length of its title, body and rationale.
+    pub chars: usize,
+}
+
+impl Row {
+    /// What a reader has to know before trusting the memory.
+    pub fn warnings(&self) -> Vec<&'static str> {
+        let all = [
+            (self.archived, "archived"),
+            (self.superseded, "superseded"),
+            (self.conflicted, "conflict"),
+            (self.broken, "broken"),
+        ];
+        all.into_iter()
+            .filter_map(|(applies, word)| applies.then_some(word))
+            .collect()
+    }
+
+    /// The warnings, to follow its slug.
+    pub fn marks(&self) -> String {
+        self.warnings()
+            .iter()
+            .map(|word| format!(" [{word}]"))
+            .collect()
+    }
+}
+
+/// A whole memory.
+#[derive(Debug, Clone)]
+pub struct Entry {
+    pub row: Row,
+    pub memory: Memory,
+    /// The hash of the file as it was read.
+    pub blob: Oid,
+}
+
+impl Entry {
+    pub fn created(&self) -> Moment {
+        self.memory
+            .moment("created")
+            .unwrap_or(Moment::from_unix(self.row.created))
+    }
+
+    pub fn updated(&self) -> Moment {
+        self.memory.moment("updated").unwrap_or(self.created())
+    }
+}
+
+pub const ROW: &str = "m.id, m.path, m.slug, m.kind, m.domain, m.title, m.created, \
+    coalesce(m.updated, m.created), m.occurred, m.archived IS NOT NULL, m.conflicted, \
+    EXISTS (SELECT 1 FROM edges e JOIN memories newer ON newer.id = e.source \
+        WHERE e.target = m.id AND e.rel = 'supersedes' AND newer.archived IS NULL AND newer.id != m.id), \
+    m.broken, m.chars";
+
+pub fn row(row: &rusqlite::Row) -> rusqlite::Result<Row> {
+    Ok(Row {
+        id: row.get(0)?,
+        path: row.get(1)?,
+        slug: row.get(2)?,
+        kind: Kind::from_name(row.get_ref(3)?.as_str()?).unwrap_or(Kind::Document),
+        domain: row.get(4)?,
+        title: row.get(5)?,
+        created: row.get(6)?,
+        updated: row.get(7)?,
+        occurred: row.get(8)?,
+        archived: row.get(9)?,
+        conflicted: row.get(10)?,
+        superseded: row.get(11)?,
+        broken: row.get(12)?,
+        chars: row.get::<_, i64>(13)? as usize,
+    })
+}

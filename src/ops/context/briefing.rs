@@ -1,0 +1,20 @@
+//! What a hook gives an agent.
+
+use serde::Serialize;
+
+#[derive(Debug, Default, Serialize)]
+pub struct Briefing {
+    pub text: String,
+    pub memories: Vec<Given>,
+    /// What the person should see as well.
+    #[serde(skip)]
+    pub for_person: String,
+}
+
+#[derive(Debug, Serialize)]
+pub struct Given {
+    pub slug: String,
+    pub why: String,
+    #[serde(skip)]
+    pub version: String,
+}

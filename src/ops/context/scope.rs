@@ -1,0 +1,98 @@
+//! Which domains apply in the repository that an agent works in.
+
+use std::collections::HashSet;
+
+use crate::code::CodeRepo;
+use crate::error::Result;
+use crate::format::{Kind, Memory};
+use crate::index::{Filter, Id, Order, Row};
+use crate::ops::read::GLOBAL;
+use crate::session::View;
+use crate::session::domains::aliases;
+
+/// A domain as a hook sees it.
+pub struct Scope<'a> {
+    pub name: &'a str,
+    pub node: &'a Memory,
+    /// Its name and aliases, under any of which memories may be filed.
+    pub folders: Vec<String>,
+    /// Whether its `repos` name this repository. None if it names none.
+    pub is_here: Option<bool>,
+}
+
+impl View<'_> {
+    pub fn scopes(&self, repo: &CodeRepo) -> Result<Vec<Scope<'_>>> {
+        let nodes = self.domain_nodes()?.iter().filter(|node| !node.row.broken);
+        Ok(nodes
+            .map(|node| {
+                let repos = node.memory.list("repos");
+                Scope {
+                    name: &node.row.domain,
+                    node: &node.memory,
+                    folders: [aliases(node), vec![node.row.domain.clone()]].concat(),
+                    is_here: (!repos.is_empty())
+                        .then(|| repos.iter().any(|name| repo.answers_to(name))),
+                }
+            })
+            .collect())
+    }
+
+    /// The memories of one kind in these domains that have no triggers of their own.
+    pub fn untriggered(
+        &self,
+        kind: Kind,
+        domains: &[String],
+        triggered: &HashSet<Id>,
+    ) -> Result<Vec<Row>> {
+        if domains.is_empty() {
+            return Ok(Vec::new());
+        }
+        let order = if kind == Kind::Rule {
+            Order::OldestFirst
+        } else {
+            Order::NewestFirst
+        };
+        let mut rows = self.index.rows(
+            &Filter {
+                domains: domains.to_vec(),
+                ..Filter::of_kind(kind)
+            },
+            order,
+            None,
+        )?;
+        rows.retain(|row| !triggered.contains(&row.id));
+        Ok(rows)
+    }
+}
+
+pub fn always_on(scopes: &[Scope]) -> Vec<String> {
+    let on = scopes
+        .iter()
+        .filter(|scope| scope.node.flag("always") || scope.name == GLOBAL);
+    on.flat_map(|scope| scope.folders.clone())
+        .chain([GLOBAL.into()])
+        .collect()
+}
+
+/// The domains that belong only to other repositories.
+pub fn elsewhere(scopes: &[Scope]) -> Vec<String> {
+    scopes
+        .iter()
+        .filter(|scope| scope.is_here == Some(false))
+        .flat_map(|scope| scope.folders.clone())
+        .collect()
+}
+
+/// The memories that have keywords or paths of their own.
+pub fn self_triggered(triggers: &[(Id, String, String)]) -> HashSet<Id> {
+    triggers
+        .iter()
+        .filter(|(_, key, _)| key != "always")
+        .map(|(id, ..)| *id)
+        .collect()
+}
+
+/// A broken file may hold conflict markers, or say the opposite of what its lost fields meant.
+pub fn may_arrive(row: &Row) -> bool {
+    !(row.archived || row.superseded || row.broken)
+}

@@ -1,0 +1,358 @@
+//! Reads the loose files of a folder, and makes memories of them.
+
+use std::collections::HashSet;
+use std::path::{Path, PathBuf};
+
+use serde::Serialize;
+
+use super::folders::{Agent, Folder};
+use super::index::Index;
+use super::trash::{self, id_of};
+use crate::error::{Error, Result};
+use crate::format::{Fields, Kind, Memory, Moment, Value, digest, keys, path};
+use crate::ops::transfer::import::{Batch, Incoming, Skipped};
+use crate::ops::transfer::source_files::{is_markdown, lenient, modified, read_bytes, walk};
+use crate::session::View;
+use crate::store::Store;
+use crate::store::git::state;
+use crate::text::{one_line, phrase_key, unified_diff};
+
+/// Front matter that describes the file, and is no part of what it says.
+const BOOKKEEPING: [&str; 5] = ["name", "type", "node_type", "originSessionId", "modified"];
+const INSTRUCTION_FILES: [&str; 4] = ["CLAUDE.md", "CLAUDE.local.md", "GEMINI.md", "AGENTS.md"];
+
+#[derive(Debug, Clone, Copy, PartialEq, Serialize)]
+#[serde(rename_all = "lowercase")]
+pub enum State {
+    Held,
+    Changed,
+    New,
+}
+
+pub struct LooseFile {
+    pub path: PathBuf,
+    pub below: String,
+    pub id: String,
+    /// Or why it cannot be read.
+    pub bytes: Result<Vec<u8>>,
+}
+
+/// A folder with what it holds now.
+pub struct Contents {
+    pub folder: Folder,
+    pub files: Vec<LooseFile>,
+    pub indexes: Vec<Index>,
+}
+
+/// Each file comes once, under the first folder that has it. The store's own files are not loose.
+pub fn read(folders: Vec<Folder>, store: &Store, skipped: &mut Vec<Skipped>) -> Vec<Contents> {
+    let purges = trash::purge_counts(store);
+    // After a purge the memory is the only copy, so a new file of that name must not replace it.
+    let current_id = |file: &Path| {
+        let id = id_of(file);
+        purges
+            .get(&id)
+            .map_or(id.clone(), |count| format!("{id}~{}", count + 1))
+    };
+    let store = &store.root;
+    let (store, mut seen) = (store.canonicalize().unwrap_or(store.into()), HashSet::new());
+    folders
+        .into_iter()
+        .map(|folder| {
+            let mut found = walk(&folder.path, skipped);
+            found.retain(|file| {
+                let is_skill = folder.agent == Agent::Codex && file.below.starts_with("skills/");
+                is_markdown(&file.below)
+                    && !is_skill
+                    && file
+                        .path
+                        .canonicalize()
+                        .is_ok_and(|real| !real.starts_with(&store) && seen.insert(real))
+            });
+            let topics: Vec<_> = found.iter().map(|file| file.below.clone()).collect();
+            let (mut files, mut indexes) = (Vec::new(), Vec::new());
+            for file in found {
+                let bytes = read_bytes(&file.path);
+                let index = bytes
+                    .as_ref()
+                    .ok()
+                    .filter(|_| path::file_name(&file.below).eq_ignore_ascii_case("MEMORY.md"));
+                let index = index
+                    .map(|bytes| Index::new(file.path.clone(), file.below.clone(), bytes))
+                    .filter(|index| match folder.agent {
+                        Agent::ClaudeCode | Agent::ClaudeSubagent | Agent::Dir => true,
+                        Agent::Gemini => index.points_to_any(&topics),
+                        _ => false,
+                    });
+                match index {
+                    Some(index) => indexes.push(index),
+                    None => files.push(LooseFile {
+                        id: current_id(&file.path),
+                        path: file.path,
+                        below: file.below,
+                        bytes,
+                    }),
+                }
+            }
+            Contents {
+                folder,
+                files,
+                indexes,
+            }
+        })
+        .collect()
+}
+
+/// The file as a note, and all the text that it holds.
+fn note(bytes: &[u8]) -> (Memory, Vec<String>) {
+    let mut file = lenient(bytes, true);
+    if let Value::Map(nested) = file.fields.get("metadata").clone() {
+        let (lifted, kept): (Vec<_>, Vec<_>) = nested
+            .0
+            .into_iter()
+            .partition(|(key, _)| file.fields.get(key).is_empty());
+        lifted
+            .into_iter()
+            .for_each(|(key, value)| file.fields.set(&key, value));
+        file.fields.set(
+            "metadata",
+            Value::Map(Fields(
+                kept.into_iter()
+                    .filter(|(key, _)| !BOOKKEEPING.contains(&key.as_str()))
+                    .collect(),
+            )),
+        );
+    }
+    let is_feedback = file
+        .text("type")
+        .is_some_and(|kind| kind.eq_ignore_ascii_case("feedback"));
+    let (name, created) = (
+        file.text("name").map(str::to_owned),
+        file.moment("modified"),
+    );
+    file.fields.0.retain(|(key, value)| {
+        !value.is_empty()
+            && !BOOKKEEPING
+                .iter()
+                .chain(&["slug", "kind", "updated"])
+                .any(|known| known.eq_ignore_ascii_case(key))
+    });
+    let said = file
+        .fields
+        .iter()
+        .filter(|(key, _)| keys::rank(key).is_none() || ["title", "why", "recall"].contains(key))
+        .flat_map(|(_, value)| value.scalars());
+    let texts = said.chain([file.body()]).map(str::to_owned).collect();
+    if let (None, Some(description)) = (
+        file.text("title"),
+        file.text("description").map(str::to_owned),
+    ) {
+        file = file.with("description", "").with("title", description);
+    }
+    file.add_to_list("aliases", name.into_iter().collect());
+    if file.text("created").is_none() {
+        file.set("created", created);
+    }
+    (
+        file.with(
+            "kind",
+            if is_feedback {
+                Kind::Correction
+            } else {
+                Kind::Insight
+            }
+            .name(),
+        ),
+        texts,
+    )
+}
+
+impl LooseFile {
+    /// With the slug of the memory that holds it, or that it was imported as.
+    pub fn state(
+        &self,
+        view: &View,
+        uncommitted: &HashSet<String>,
+    ) -> Result<(State, Option<String>)> {
+        let texts = self
+            .bytes
+            .as_ref()
+            .map(|bytes| note(bytes).1)
+            .unwrap_or_default();
+        Ok(
+            match (
+                view.holder(&texts, uncommitted)?,
+                view.imported_from(&self.id)?,
+            ) {
+                (Some(holder), _) => (State::Held, Some(holder.slug)),
+                (None, Some(earlier)) => (State::Changed, Some(earlier.row.slug)),
+                (None, None) => (State::New, None),
+            },
+        )
+    }
+
+    /// From the memory that it was imported as, to the file.
+    pub fn diff(&self, view: &View) -> Result<Option<String>> {
+        let texts = view
+            .imported_from(&self.id)?
+            .zip(self.bytes.as_ref().ok())
+            .map(|(entry, bytes)| {
+                [entry.memory, note(bytes).0].map(|memory| memory.full_text() + "\n")
+            });
+        Ok(texts.map(|[held, file]| unified_diff(&held, &file)))
+    }
+}
+
+impl Contents {
+    pub fn topics(&self) -> Vec<String> {
+        self.files.iter().map(|file| file.below.clone()).collect()
+    }
+
+    /// Why a file may never be removed, whether or not the store holds it.
+    pub fn protection(&self, file: &Path) -> Option<&'static str> {
+        let name = file.file_name().unwrap_or_default();
+        match self.folder.agent {
+            Agent::Codex => Some("Codex generates it"),
+            _ if INSTRUCTION_FILES
+                .iter()
+                .any(|known| name.eq_ignore_ascii_case(known)) =>
+            {
+                Some("it is an instruction file")
+            }
+            _ if !self.folder.is_named && state::is_tracked(file) => {
+                Some("a git repository tracks it; --dir on its folder overrides that")
+            }
+            _ => None,
+        }
+    }
+
+    /// Adds what is new or changed. Returns how much the store holds already. With `only`, just those files are looked at.
+    pub fn gather(
+        &self,
+        view: &View,
+        domain: Option<&str>,
+        only: &[PathBuf],
+        batch: &mut Batch,
+    ) -> Result<usize> {
+        let (uncommitted, topics, before) = (view.uncommitted()?, self.topics(), batch.items.len());
+        let is_wanted = |file: &Path| {
+            only.is_empty()
+                || file
+                    .canonicalize()
+                    .is_ok_and(|real| only.iter().any(|named| real.starts_with(named)))
+        };
+        let summaries: Vec<_> = self
+            .indexes
+            .iter()
+            .flat_map(|index| index.summaries(&topics))
+            .collect();
+        let mut held = 0;
+        let mut add =
+            |label: &Path, id: String, mut memory: Memory, texts: &[String], batch: &mut Batch| {
+                if view.imported_from(&id)?.is_none() && view.holder(texts, &uncommitted)?.is_some()
+                {
+                    held += 1;
+                    return Ok::<_, Error>(());
+                }
+                let created = memory
+                    .moment("created")
+                    .or(modified(label))
+                    .filter(|created| created.instant() < view.now);
+                memory.set("created", created.unwrap_or(Moment::At(view.now)));
+                batch.items.push(Incoming {
+                    label: label.display().to_string(),
+                    id: Some(id),
+                    domain: domain.unwrap_or(&self.folder.domain).into(),
+                    // It has just been chosen as worth keeping, so it is not stale.
+                    memory: memory.with("updated", Moment::At(view.now)),
+                    insisted: label.canonicalize().is_ok_and(|real| only.contains(&real)),
+                    ..Incoming::default()
+                });
+                Ok(())
+            };
+        for file in self.files.iter().filter(|file| is_wanted(&file.path)) {
+            match file.bytes.as_ref().map(|bytes| note(bytes)) {
+                Ok((mut memory, texts)) => {
+                    let said = summaries
+                        .iter()
+                        .filter(|(topic, _)| *topic == file.below)
+                        .map(|(_, summary)| summary.as_str());
+                    memory.set(
+                        "recall",
+                        memory
+                            .text("recall")
+                            .into_iter()
+                            .chain(said)
+                            .collect::<Vec<_>>()
+                            .join("\n"),
+                    );
+                    memory.add_to_list("aliases", vec![path::stem(&file.below).into()]);
+                    let titles = self
+                        .indexes
+                        .iter()
+                        .flat_map(|index| index.link_titles(&file.below, &topics));
+                    let text = phrase_key(&memory.full_text());
+                    memory.add_to_list(
+                        "aliases",
+                        titles
+                            .filter(|title| !text.contains(&phrase_key(title)))
+                            .collect(),
+                    );
+                    add(&file.path, file.id.clone(), memory, &texts, batch)?;
+                }
+                Err(error) => batch
+                    .skipped
+                    .push(Skipped::new(file.path.display(), &error.message)),
+            }
+        }
+        for index in self.indexes.iter().filter(|index| is_wanted(&index.path)) {
+            let mut seen = HashSet::new();
+            for fact in index
+                .facts(&topics)
+                .into_iter()
+                .filter(|fact| seen.insert(fact.clone()))
+            {
+                let id = format!("{}#{}", id_of(&index.path), &digest(one_line(&fact))[..8]);
+                add(
+                    &index.path,
+                    id,
+                    Memory::new(Kind::Insight).with_body(&fact),
+                    &[fact],
+                    batch,
+                )?;
+            }
+        }
+        if let Some(repo) = self
+            .folder
+            .repo
+            .as_deref()
+            .filter(|_| domain.is_none() && batch.items.len() > before)
+        {
+            bind(view, &self.folder.domain, repo, batch)?;
+        }
+        Ok(held)
+    }
+}
+
+/// Binds a new domain to its repository. Binding one that is in use would take its notes out of other projects' sessions.
+fn bind(view: &View, domain: &str, repo: &str, batch: &mut Batch) -> Result<()> {
+    if view.known_domain(domain).is_ok() {
+        return Ok(());
+    }
+    let id = Some(format!("loose:domain/{}", view.domain(domain)?));
+    if !batch.items.iter().any(|item| item.id == id) {
+        batch.items.push(Incoming {
+            label: format!("the domain {domain}"),
+            id: id.clone(),
+            domain: domain.into(),
+            memory: Memory::new(Kind::Domain),
+            ..Incoming::default()
+        });
+    }
+    batch
+        .items
+        .iter_mut()
+        .filter(|item| item.id == id)
+        .for_each(|node| node.memory.add_to_list("repos", vec![repo.into()]));
+    Ok(())
+}

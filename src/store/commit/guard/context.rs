@@ -1,0 +1,44 @@
+//! What the guard knows: the last commit, the ignore rules and what the user allowed.
+
+use std::cell::RefCell;
+
+use super::change::Allow;
+use crate::error::Result;
+use crate::store::git::{Blob, Git, Oid, Snapshot};
+use crate::store::layout::Store;
+use crate::store::worktree::membership::Membership;
+
+pub struct Guard<'a> {
+    pub store: &'a Store,
+    pub git: &'a Git,
+    /// The files whose bytes are safe in git, which is almost always HEAD.
+    saved: RefCell<Snapshot<'a>>,
+    pub members: Membership,
+    pub allow: Allow,
+}
+
+impl<'a> Guard<'a> {
+    pub fn new(store: &'a Store, git: &'a Git, allow: Allow) -> Result<Self> {
+        Self::against(store, git, git.head()?, allow)
+    }
+
+    /// For a work tree whose files are safe in another commit or tree than HEAD.
+    pub fn against(
+        store: &'a Store,
+        git: &'a Git,
+        saved: Option<Oid>,
+        allow: Allow,
+    ) -> Result<Self> {
+        Ok(Self {
+            store,
+            git,
+            saved: RefCell::new(git.snapshot(saved)?),
+            members: Membership::new(store, Some(git)),
+            allow,
+        })
+    }
+
+    pub fn committed(&self, path: &str) -> Result<Option<Blob>> {
+        self.saved.borrow_mut().get(path)
+    }
+}

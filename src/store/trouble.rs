@@ -1,0 +1,37 @@
+//! Failures that only show when something is tried, remembered for `doctor`.
+
+use std::fs;
+
+use super::disk;
+use super::layout::Store;
+
+pub const FOLDER: &str = "troubles";
+
+/// Something that only shows when it is tried, and is remembered until a later try works.
+#[derive(Clone, Copy)]
+pub enum Trouble {
+    Commit,
+    Transfer,
+    SideBranch,
+}
+
+impl Trouble {
+    pub fn file_name(self) -> &'static str {
+        match self {
+            Self::Commit => "commit",
+            Self::Transfer => "transfer",
+            Self::SideBranch => "branch",
+        }
+    }
+}
+
+impl Store {
+    /// None forgets it. This only serves `doctor`, so errors pass.
+    pub fn record_trouble(&self, trouble: Trouble, message: Option<String>) {
+        let file = self.state(FOLDER).join(trouble.file_name());
+        match message {
+            Some(message) => drop(disk::write_atomically(&file, message.as_bytes())),
+            None => drop(fs::remove_file(file)),
+        }
+    }
+}

@@ -1,0 +1,24 @@
+//! The addresses of pages and images.
+
+use percent_encoding::{AsciiSet, NON_ALPHANUMERIC, utf8_percent_encode};
+
+/// Text as one part of an address.
+pub fn encoded(text: &str) -> String {
+    const ESCAPED: &AsciiSet = &NON_ALPHANUMERIC.remove(b'.').remove(b'-').remove(b'_');
+    utf8_percent_encode(text, ESCAPED).to_string()
+}
+
+pub fn memory_url(slug: &str) -> String {
+    format!("/m/{}", encoded(slug))
+}
+
+pub fn image_type(path: &str) -> Option<&'static str> {
+    Some(match path.rsplit_once('.')?.1.to_lowercase().as_str() {
+        "png" => "image/png",
+        "jpg" | "jpeg" => "image/jpeg",
+        "gif" => "image/gif",
+        "webp" => "image/webp",
+        "svg" => "image/svg+xml",
+        _ => return None,
+    })
+}
