@@ -6,7 +6,7 @@ use serde_json::{Value as Json, json};
 
 use crate::code::CodeRepo;
 use crate::error::Result;
-use crate::ops::context::{Briefing, PromptOptions, Seen};
+use crate::ops::context::{self, Briefing, PromptOptions, Seen};
 use crate::session::Session;
 
 #[derive(Debug, Clone, Copy, PartialEq, clap::ValueEnum)]
@@ -104,16 +104,17 @@ impl Event {
         }
         let mut seen = self.seen(session);
         let briefing = match self.hook {
-            Hook::SessionStart => session.start_session(&repo, &seen),
+            Hook::SessionStart => context::start_session(session, &repo, &seen),
             Hook::UserPromptSubmit => session.read(|view| {
-                view.on_prompt(
+                context::on_prompt(
+                    view,
                     self.text("prompt").unwrap_or_default(),
                     &repo,
                     &seen,
                     options,
                 )
             }),
-            Hook::PreToolUse => session.read(|view| view.on_files(&files, &repo, &seen)),
+            Hook::PreToolUse => session.read(|view| context::on_files(view, &files, &repo, &seen)),
         }?;
         seen.record(&briefing);
         Ok(briefing)

@@ -35,7 +35,7 @@ impl Options {
         let import = |tx: &mut Tx| {
             self.domain
                 .iter()
-                .try_for_each(|name| tx.domain(name).map(drop))
+                .try_for_each(|name| tx.before.domain(name).map(drop))
                 .and_then(|()| import(tx))
         };
         if !self.dry_run {

@@ -6,7 +6,7 @@ use super::output::{self, ALERT, FAINT, Output, PLAIN, SLUG, STRONG};
 use crate::error::Result;
 use crate::format::{Memory, Moment, Value, keys};
 use crate::index::{Entry, Row};
-use crate::ops::read::{Link, Reached};
+use crate::ops::read::{self, Link, Reached};
 use crate::ops::write::{Effect, Outcome};
 use crate::search::Hit;
 use crate::session::View;
@@ -41,7 +41,7 @@ pub fn row(out: &mut Output, indent: &str, row: &Row) {
 
 pub fn rows(view: &View, out: &mut Output, rows: &[Row]) -> Result<()> {
     mention_if_empty(out, rows);
-    let json = |found: &Row| view.object(&view.entry(found)?);
+    let json = |found: &Row| read::object(view, &view.entry(found)?);
     out.each(rows, json, |out, found| {
         row(out, "", found);
         Ok(())
@@ -54,7 +54,7 @@ pub fn outcome(view: &View, out: &mut Output, outcome: &Outcome, changed: &str) 
     if out.json && outcome.effect == Effect::Known {
         output::notice(&format!("already recorded as {}", entry.row.slug));
     }
-    out.either(&view.object(&entry)?, |out| {
+    out.either(&read::object(view, &entry)?, |out| {
         out.line(&format!("{} {}", verb(outcome, changed), entry.row.slug))
     })?;
     Ok(entry)
@@ -63,7 +63,7 @@ pub fn outcome(view: &View, out: &mut Output, outcome: &Outcome, changed: &str) 
 pub fn outcomes(view: &View, out: &mut Output, outcomes: &[Outcome], changed: &str) -> Result<()> {
     out.each(
         outcomes,
-        |done| view.object(&view.get(&done.path)?),
+        |done| read::object(view, &view.get(&done.path)?),
         |out, done| outcome(view, out, done, changed).map(drop),
     )
 }
@@ -80,7 +80,7 @@ fn verb<'a>(outcome: &Outcome, changed: &'a str) -> &'a str {
 /// A memory's object with more keys.
 pub fn json_with(view: &View, row: &Row, more: serde_json::Value) -> Result<serde_json::Value> {
     Ok(crate::ops::read::json::extended(
-        view.json(&view.entry(row)?)?,
+        read::to_json(view, &view.entry(row)?)?,
         more,
     ))
 }
@@ -90,7 +90,7 @@ pub fn json_of<'a>(
     rows: impl IntoIterator<Item = &'a Row>,
 ) -> Result<serde_json::Value> {
     rows.into_iter()
-        .map(|row| view.json(&view.entry(row)?))
+        .map(|row| read::to_json(view, &view.entry(row)?))
         .collect()
 }
 
@@ -103,7 +103,7 @@ pub fn hits(view: &View, out: &mut Output, hits: &[Hit]) -> Result<()> {
         output::notice("nothing matches");
     }
     let json = |hit: &Hit| {
-        let object = view.object(&hit.entry)?.with("score", json!(hit.score));
+        let object = read::object(view, &hit.entry)?.with("score", json!(hit.score));
         Ok(object.with("snippet", json!(hit.snippet)))
     };
     out.each(hits, json, |out, Hit { entry, snippet, .. }| {
@@ -130,14 +130,14 @@ pub fn hits(view: &View, out: &mut Output, hits: &[Hit]) -> Result<()> {
 
 /// Every field, with edges in both directions.
 pub fn whole(view: &View, out: &mut Output, entry: &Entry) -> Result<()> {
-    let incoming = view.incoming(&entry.row)?;
+    let incoming = read::incoming(view, &entry.row)?;
     if out.json {
         return out.either(
-            &view.object(entry)?.with("incoming", json!(incoming)),
+            &read::object(view, entry)?.with("incoming", json!(incoming)),
             |_| {},
         );
     }
-    let outgoing = view.outgoing(&entry.memory)?;
+    let outgoing = read::outgoing(view, &entry.memory)?;
     let dated = entry
         .memory
         .clone()

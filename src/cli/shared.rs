@@ -5,7 +5,8 @@ use super::user_config::UserConfig;
 use super::{output, render};
 use crate::error::Result;
 use crate::index::Entry;
-use crate::ops::read::Query;
+use crate::ops::read::{self, Query};
+use crate::ops::write;
 use crate::session::{Selection, Tx, View};
 use crate::store::Allow;
 use crate::text::count;
@@ -22,7 +23,7 @@ pub fn query_text(app: &mut App, words: Vec<String>, keyword: Option<String>) ->
 pub fn recall(app: &mut App, query: &Query) -> Result<()> {
     app.read(|view, out| {
         view.mention_if_unknown(query.selection.domain.as_deref())?;
-        render::hits(view, out, &view.recall(query)?)
+        render::hits(view, out, &read::recall(view, query)?)
     })
 }
 
@@ -36,9 +37,9 @@ pub fn list(app: &mut App, selection: &Selection, limit: Option<usize>) -> Resul
 /// Deletes one memory, and prints what it was.
 pub fn remove(app: &mut App, find: impl Fn(&View) -> Result<Entry>) -> Result<()> {
     let delete = |tx: &mut Tx| {
-        let entry = find(tx)?;
-        tx.delete(std::slice::from_ref(&entry))?;
-        Ok((tx.json(&entry)?, entry.row))
+        let entry = find(tx.before)?;
+        write::delete(tx, std::slice::from_ref(&entry))?;
+        Ok((read::to_json(tx.before, &entry)?, entry.row))
     };
     app.write(Allow::default(), delete, |_, out, (json, row)| {
         out.either(json, |out| render::row(out, "Deleted ", row))
@@ -57,7 +58,7 @@ pub fn report_new_store(app: &mut App) -> Result<()> {
         .store_root(false)
         .is_ok_and(|default| default == root);
     app.read(|view, out| {
-        let status = view.status()?;
+        let status = read::status(view)?;
         out.either(&status, |out| {
             out.line(&format!("The store at {} is ready, with {}.", status.store, count(status.memories, "memory")));
             if !is_default {

@@ -153,49 +153,49 @@ impl Memory {
         }
         edges
     }
+}
 
-    /// Drops stated edges, from `edges` and from the properties named for a relation.
-    pub fn retain_edges(&mut self, keep: impl Fn(&Edge) -> bool) {
-        for (key, value) in self.fields.clone().iter() {
-            let rel = relation_name(key);
-            let read = |item: &Value| match rel.as_str() {
-                "edges" => Edge::from_value(item),
-                _ if RELATIONS.contains(&rel.as_str()) && is_link(item) => {
-                    target(item).map(|to| Edge::new(&rel, to))
-                }
-                _ => None,
-            };
-            let kept: Vec<_> = value
-                .items()
-                .iter()
-                .filter(|item| read(item).is_none_or(|edge| keep(&edge)))
-                .cloned()
-                .collect();
-            if kept.len() < value.items().len() {
-                self.fields.set(key, kept);
+/// Drops stated edges, from `edges` and from the properties named for a relation.
+pub fn retain(memory: &mut Memory, keep: impl Fn(&Edge) -> bool) {
+    for (key, value) in memory.fields.clone().iter() {
+        let rel = relation_name(key);
+        let read = |item: &Value| match rel.as_str() {
+            "edges" => Edge::from_value(item),
+            _ if RELATIONS.contains(&rel.as_str()) && is_link(item) => {
+                target(item).map(|to| Edge::new(&rel, to))
             }
+            _ => None,
+        };
+        let kept: Vec<_> = value
+            .items()
+            .iter()
+            .filter(|item| read(item).is_none_or(|edge| keep(&edge)))
+            .cloned()
+            .collect();
+        if kept.len() < value.items().len() {
+            memory.fields.set(key, kept);
         }
     }
+}
 
-    /// Points edges and wikilinks at the new slug that `renamed` gives for the one they name.
-    pub fn relink<'a>(&mut self, renamed: &dyn Fn(&str) -> Option<&'a str>) {
-        fn relink<'a>(value: &mut Value, key: &str, renamed: &dyn Fn(&str) -> Option<&'a str>) {
-            let takes_slug = key == "to" || key == "edges" || RELATIONS.contains(&key);
-            match value {
-                Value::Text(text) => {
-                    let bare = renamed(text).filter(|_| takes_slug);
-                    *text = bare.map_or_else(|| markdown::relinked(text, renamed), str::to_owned);
-                }
-                Value::List(items) => items.iter_mut().for_each(|item| relink(item, key, renamed)),
-                Value::Map(fields) => {
-                    (fields.0.iter_mut()).for_each(|(key, value)| relink(value, key, renamed))
-                }
-                _ => {}
+/// Points edges and wikilinks at the new slug that `renamed` gives for the one they name.
+pub fn relink<'a>(memory: &mut Memory, renamed: &dyn Fn(&str) -> Option<&'a str>) {
+    fn relink<'a>(value: &mut Value, key: &str, renamed: &dyn Fn(&str) -> Option<&'a str>) {
+        let takes_slug = key == "to" || key == "edges" || RELATIONS.contains(&key);
+        match value {
+            Value::Text(text) => {
+                let bare = renamed(text).filter(|_| takes_slug);
+                *text = bare.map_or_else(|| markdown::relinked(text, renamed), str::to_owned);
             }
+            Value::List(items) => items.iter_mut().for_each(|item| relink(item, key, renamed)),
+            Value::Map(fields) => {
+                (fields.0.iter_mut()).for_each(|(key, value)| relink(value, key, renamed))
+            }
+            _ => {}
         }
-        for (key, value) in self.fields.0.iter_mut() {
-            relink(value, key, renamed);
-        }
-        self.body = markdown::relinked(&self.body, renamed);
     }
+    for (key, value) in memory.fields.0.iter_mut() {
+        relink(value, key, renamed);
+    }
+    memory.body = markdown::relinked(&memory.body, renamed);
 }

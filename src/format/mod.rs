@@ -19,7 +19,7 @@ pub mod source;
 mod tests;
 pub mod time;
 mod value;
-mod wording;
+pub mod wording;
 mod yaml;
 
 pub use self::edge::Edge;

@@ -14,127 +14,123 @@ use crate::format;
 /// Markers within markers come from merging a file that already held some.
 const MAX_NESTING: usize = 4;
 
-impl Memory {
-    fn entries(&self) -> Vec<Range<usize>> {
-        let Layout::Fenced { yaml, .. } = self.source.layout() else {
-            return Vec::new();
+fn entries(memory: &Memory) -> Vec<Range<usize>> {
+    let Layout::Fenced { yaml, .. } = memory.source.layout() else {
+        return Vec::new();
+    };
+    let ranges = chunks(&memory.source.text[yaml.clone()]).into_iter();
+    ranges
+        .map(|range| yaml.start + range.start..yaml.start + range.end)
+        .collect()
+}
+
+fn with_text(memory: &Memory, text: String) -> Memory {
+    Memory::parse(
+        &memory.path,
+        &Source {
+            text,
+            ..memory.source
+        }
+        .encode(),
+    )
+}
+
+/// The keys whose value YAML cuts short, as in `title: PR #12`. `# ` begins a real comment.
+pub fn cut_keys(memory: &Memory) -> Vec<String> {
+    let entries = entries(memory)
+        .into_iter()
+        .map(|range| &memory.source.text[range]);
+    entries
+        .filter(|entry| is_cut(entry, false))
+        .filter_map(|entry| Some(literal_entry(entry)?.0))
+        .collect()
+}
+
+/// The memory with quotes around each value that YAML rejects or cuts. A program that knows no
+/// YAML writes no comments, so for its files `any_hash` takes every `#` for text.
+pub fn with_values_quoted(memory: &Memory, any_hash: bool) -> Memory {
+    // A conflict marker would be taken for the rest of the value above it.
+    let is_marked = matches!(memory.source.layout(), Layout::Fenced { yaml, .. }
+        if conflict_marker_line(&memory.source.text[yaml.clone()]).is_some());
+    if memory.source.lossy || is_marked {
+        return memory.clone();
+    }
+    let mut changes = Vec::new();
+    for range in entries(memory) {
+        let entry = &memory.source.text[range.clone()];
+        let Some((key, mut value)) = literal_entry(entry)
+            .filter(|_| parse_entry(entry).is_none() || is_cut(entry, any_hash))
+        else {
+            continue;
         };
-        let ranges = chunks(&self.source.text[yaml.clone()]).into_iter();
-        ranges
-            .map(|range| yaml.start + range.start..yaml.start + range.end)
-            .collect()
-    }
-
-    fn with_text(&self, text: String) -> Self {
-        Self::parse(
-            &self.path,
-            &Source {
-                text,
-                ..self.source
-            }
-            .encode(),
-        )
-    }
-
-    /// The keys whose value YAML cuts short, as in `title: PR #12`. `# ` begins a real comment.
-    pub fn cut_keys(&self) -> Vec<String> {
-        let entries = self
-            .entries()
-            .into_iter()
-            .map(|range| &self.source.text[range]);
-        entries
-            .filter(|entry| is_cut(entry, false))
-            .filter_map(|entry| Some(literal_entry(entry)?.0))
-            .collect()
-    }
-
-    /// The memory with quotes around each value that YAML rejects or cuts. A program that knows no
-    /// YAML writes no comments, so for its files `any_hash` takes every `#` for text.
-    pub fn with_values_quoted(&self, any_hash: bool) -> Self {
-        // A conflict marker would be taken for the rest of the value above it.
-        let is_marked = matches!(self.source.layout(), Layout::Fenced { yaml, .. }
-            if conflict_marker_line(&self.source.text[yaml.clone()]).is_some());
-        if self.source.lossy || is_marked {
-            return self.clone();
+        if keys::WORD_LISTS.contains(&key.as_str()) {
+            value =
+                format::split_commas(value.as_text().unwrap_or_default().trim_matches(['[', ']']))
+                    .into();
         }
-        let mut changes = Vec::new();
-        for range in self.entries() {
-            let entry = &self.source.text[range.clone()];
-            let Some((key, mut value)) = literal_entry(entry)
-                .filter(|_| parse_entry(entry).is_none() || is_cut(entry, any_hash))
-            else {
-                continue;
-            };
-            if keys::WORD_LISTS.contains(&key.as_str()) {
-                value = format::split_commas(
-                    value.as_text().unwrap_or_default().trim_matches(['[', ']']),
-                )
-                .into();
-            }
-            let comments: String = entry
-                .split_inclusive('\n')
-                .filter(|line| line.starts_with('#'))
-                .collect();
-            let quoted =
-                emit::entry(&key, &value, indent_of(entry)).replace('\n', self.source.line_end());
-            changes.push((range, quoted + &comments));
-        }
-        let text = spliced(&self.source.text, changes);
-        if text == self.source.text {
-            self.clone()
-        } else {
-            self.with_text(text)
-        }
-    }
-
-    /// For a file with conflict markers or a repeated key: its two versions, properly merged.
-    pub fn remerged(&self) -> Option<Vec<u8>> {
-        self.problem.as_ref()?;
-        Some(self.untangled(MAX_NESTING)?.source.encode())
-    }
-
-    fn untangled(&self, depth: usize) -> Option<Self> {
-        if self.problem.is_none() {
-            return Some(self.clone());
-        } else if depth == 0 || self.source.lossy {
-            return None;
-        }
-        let [base, ours, theirs] = match conflict_marker_line(&self.source.text) {
-            Some(_) => split_at_markers(&self.source.text),
-            None => self.split_at_repeated_keys()?,
-        }
-        .map(|text| self.with_text(text));
-        let merged = merge::merge(
-            Some(&base),
-            &ours.untangled(depth - 1)?,
-            &theirs.untangled(depth - 1)?,
-        )?;
-        Some(Self::parse(&self.path, &merged)).filter(|merged| merged.problem.is_none())
-    }
-
-    /// The file without the repeated keys, with the first of each, and with the others.
-    fn split_at_repeated_keys(&self) -> Option<[String; 3]> {
-        let text = &self.source.text;
-        let entries = self.entries();
-        let names = entries
-            .iter()
-            .map(|range| Some(parse_entry(&text[range.clone()])?.0))
-            .collect::<Option<Vec<_>>>()?;
-        let mut seen = HashSet::new();
-        let is_repeat: Vec<_> = names.iter().map(|name| !seen.insert(name)).collect();
-        let repeated: HashSet<_> = names
-            .iter()
-            .zip(&is_repeat)
-            .filter(|(_, again)| **again)
-            .map(|(name, _)| name)
+        let comments: String = entry
+            .split_inclusive('\n')
+            .filter(|line| line.starts_with('#'))
             .collect();
-        let keeping = |repeats: Option<bool>| {
-            let going = (0..entries.len())
-                .filter(|&at| repeated.contains(&names[at]) && Some(is_repeat[at]) != repeats);
-            spliced(text, going.map(|at| (entries[at].clone(), String::new())))
-        };
-        (!repeated.is_empty()).then(|| [None, Some(false), Some(true)].map(keeping))
+        let quoted =
+            emit::entry(&key, &value, indent_of(entry)).replace('\n', memory.source.line_end());
+        changes.push((range, quoted + &comments));
     }
+    let text = spliced(&memory.source.text, changes);
+    if text == memory.source.text {
+        memory.clone()
+    } else {
+        with_text(memory, text)
+    }
+}
+
+/// For a file with conflict markers or a repeated key: its two versions, properly merged.
+pub fn remerged(memory: &Memory) -> Option<Vec<u8>> {
+    memory.problem.as_ref()?;
+    Some(merge_marked_sides(memory, MAX_NESTING)?.source.encode())
+}
+
+fn merge_marked_sides(memory: &Memory, depth: usize) -> Option<Memory> {
+    if memory.problem.is_none() {
+        return Some(memory.clone());
+    } else if depth == 0 || memory.source.lossy {
+        return None;
+    }
+    let [base, ours, theirs] = match conflict_marker_line(&memory.source.text) {
+        Some(_) => split_at_markers(&memory.source.text),
+        None => split_at_repeated_keys(memory)?,
+    }
+    .map(|text| with_text(memory, text));
+    let merged = merge::merge(
+        Some(&base),
+        &merge_marked_sides(&ours, depth - 1)?,
+        &merge_marked_sides(&theirs, depth - 1)?,
+    )?;
+    Some(Memory::parse(&memory.path, &merged)).filter(|merged| merged.problem.is_none())
+}
+
+/// The file without the repeated keys, with the first of each, and with the others.
+fn split_at_repeated_keys(memory: &Memory) -> Option<[String; 3]> {
+    let text = &memory.source.text;
+    let entries = entries(memory);
+    let names = entries
+        .iter()
+        .map(|range| Some(parse_entry(&text[range.clone()])?.0))
+        .collect::<Option<Vec<_>>>()?;
+    let mut seen = HashSet::new();
+    let is_repeat: Vec<_> = names.iter().map(|name| !seen.insert(name)).collect();
+    let repeated: HashSet<_> = names
+        .iter()
+        .zip(&is_repeat)
+        .filter(|(_, again)| **again)
+        .map(|(name, _)| name)
+        .collect();
+    let keeping = |repeats: Option<bool>| {
+        let going = (0..entries.len())
+            .filter(|&at| repeated.contains(&names[at]) && Some(is_repeat[at]) != repeats);
+        spliced(text, going.map(|at| (entries[at].clone(), String::new())))
+    };
+    (!repeated.is_empty()).then(|| [None, Some(false), Some(true)].map(keeping))
 }
 
 /// The text with some ranges replaced. They come in order.
@@ -194,40 +190,37 @@ pub fn split_at_markers(text: &str) -> [String; 3] {
     versions
 }
 
-impl Memory {
-    /// A value that could not be read, which leaves the rest of the file usable.
-    pub fn unreadable_value(&self) -> Option<Problem> {
-        let is_flag =
-            |text: &str| self.flag("archived") || ["false", "no"].contains(&&*text.to_lowercase());
-        keys::DATES.iter().find_map(|&key| {
-            let text = self
-                .text(key)
-                .filter(|text| !(key == "archived" && is_flag(text)))?;
-            let error = Moment::parse(text).err()?;
-            let message = format!(
-                "{key}: {}; {}",
-                error.message,
-                error.hint.unwrap_or_default()
-            );
-            Some(Problem {
-                line: self.line_of(key),
-                message,
-            })
+/// A value that could not be read, which leaves the rest of the file usable.
+pub fn unreadable_value(memory: &Memory) -> Option<Problem> {
+    let is_flag =
+        |text: &str| memory.flag("archived") || ["false", "no"].contains(&&*text.to_lowercase());
+    keys::DATES.iter().find_map(|&key| {
+        let text = memory
+            .text(key)
+            .filter(|text| !(key == "archived" && is_flag(text)))?;
+        let error = Moment::parse(text).err()?;
+        let message = format!(
+            "{key}: {}; {}",
+            error.message,
+            error.hint.unwrap_or_default()
+        );
+        Some(Problem {
+            line: line_of(memory, key),
+            message,
         })
-    }
+    })
 }
 
-impl Memory {
-    fn line_of(&self, key: &str) -> usize {
-        let starts_entry = |line: &str| {
-            line.split(':')
-                .next()
-                .is_some_and(|k| k.trim().eq_ignore_ascii_case(key))
-        };
-        self.source
-            .text
-            .lines()
-            .position(starts_entry)
-            .map_or(1, |index| index + 1)
-    }
+fn line_of(memory: &Memory, key: &str) -> usize {
+    let starts_entry = |line: &str| {
+        line.split(':')
+            .next()
+            .is_some_and(|k| k.trim().eq_ignore_ascii_case(key))
+    };
+    memory
+        .source
+        .text
+        .lines()
+        .position(starts_entry)
+        .map_or(1, |index| index + 1)
 }

@@ -26,86 +26,78 @@ impl Unchecked {
     }
 }
 
-impl Index {
-    /// Files that changed on disk, and paths that changed in git, since the last check.
-    pub fn unchecked(&self, git: &Git) -> Result<Unchecked> {
-        let state = |row: &rusqlite::Row| Ok((row.get(0)?, (row.get(1)?, row.get(2)?)));
-        let checked_head = self
-            .meta::<String>("checked_head")?
-            .and_then(|id| id.parse().ok());
-        let checked_head = checked_head.filter(|id| git.has_commit(*id));
-        let sql = match checked_head {
-            Some(_) => "SELECT path, stamp, blob FROM files WHERE checked = 0",
-            None => "SELECT path, stamp, blob FROM files WHERE checked = 0 OR blob IS NOT NULL",
-        };
-        let mut files = BTreeMap::from_iter(self.select(sql, [], state)?);
-        for delta in git.diff(checked_head, git.head()?)? {
-            if let Entry::Vacant(slot) = files.entry(delta.path) {
-                let sql = "SELECT path, stamp, blob FROM files WHERE bucket = ? AND path = ?";
-                let known = self
-                    .select(sql, params![bucket_of(slot.key()), slot.key()], state)?
-                    .pop();
-                slot.insert(known.map_or((None, None), |(_, state)| state));
+/// Files that changed on disk, and paths that changed in git, since the last check.
+pub fn unchecked(index: &Index, git: &Git) -> Result<Unchecked> {
+    let state = |row: &rusqlite::Row| Ok((row.get(0)?, (row.get(1)?, row.get(2)?)));
+    let checked_head = index
+        .meta::<String>("checked_head")?
+        .and_then(|id| id.parse().ok());
+    let checked_head = checked_head.filter(|id| git.has_commit(*id));
+    let sql = match checked_head {
+        Some(_) => "SELECT path, stamp, blob FROM files WHERE checked = 0",
+        None => "SELECT path, stamp, blob FROM files WHERE checked = 0 OR blob IS NOT NULL",
+    };
+    let mut files = BTreeMap::from_iter(index.select(sql, [], state)?);
+    for delta in git.diff(checked_head, git.head()?)? {
+        if let Entry::Vacant(slot) = files.entry(delta.path) {
+            let sql = "SELECT path, stamp, blob FROM files WHERE bucket = ? AND path = ?";
+            let known = index
+                .select(sql, params![bucket_of(slot.key()), slot.key()], state)?
+                .pop();
+            slot.insert(known.map_or((None, None), |(_, state)| state));
+        }
+    }
+    Ok(Unchecked { files })
+}
+
+/// Records that these files match `head`, except those that `differs` names.
+pub fn mark_checked(
+    index: &Index,
+    head: Oid,
+    unchecked: &Unchecked,
+    differs: impl Fn(&str) -> bool,
+) -> Result<()> {
+    if unchecked.files.is_empty() {
+        return Ok(());
+    }
+    index.write(|| {
+        for (path, (stamp, blob)) in &unchecked.files {
+            let bucket = bucket_of(path);
+            if differs(path) {
+                let sql = "INSERT INTO files VALUES (?, ?, NULL, NULL, 0, 0) ON CONFLICT DO UPDATE SET checked = 0";
+                index.run(sql, params![bucket, path])?;
+            } else if stamp.is_none() {
+                index.run("DELETE FROM files WHERE bucket = ? AND path = ? AND stamp IS NULL", params![bucket, path])?;
+            } else {
+                // A reader may have recorded a newer state since, which stays unchecked.
+                let sql = "UPDATE files SET checked = 1 WHERE bucket = ? AND path = ? AND stamp = ? AND blob IS ?";
+                index.run(sql, params![bucket, path, stamp, blob])?;
             }
         }
-        Ok(Unchecked { files })
-    }
-
-    /// Records that these files match `head`, except those that `differs` names.
-    pub fn mark_checked(
-        &self,
-        head: Oid,
-        unchecked: &Unchecked,
-        differs: impl Fn(&str) -> bool,
-    ) -> Result<()> {
-        if unchecked.files.is_empty() {
-            return Ok(());
-        }
-        self.write(|| {
-            for (path, (stamp, blob)) in &unchecked.files {
-                let bucket = bucket_of(path);
-                if differs(path) {
-                    let sql = "INSERT INTO files VALUES (?, ?, NULL, NULL, 0, 0) ON CONFLICT DO UPDATE SET checked = 0";
-                    self.run(sql, params![bucket, path])?;
-                } else if stamp.is_none() {
-                    self.run("DELETE FROM files WHERE bucket = ? AND path = ? AND stamp IS NULL", params![bucket, path])?;
-                } else {
-                    // A reader may have recorded a newer state since, which stays unchecked.
-                    let sql = "UPDATE files SET checked = 1 WHERE bucket = ? AND path = ? AND stamp = ? AND blob IS ?";
-                    self.run(sql, params![bucket, path, stamp, blob])?;
-                }
-            }
-            self.set_meta("checked_head", head.to_string())
-        })
-    }
+        index.set_meta("checked_head", head.to_string())
+    })
 }
 
-impl Index {
-    /// Every file of the work tree, attachments included.
-    pub fn files(&self) -> Result<Vec<String>> {
-        self.select(
-            "SELECT path FROM files WHERE stamp IS NOT NULL ORDER BY path",
-            [],
-            |row| row.get(0),
-        )
-    }
+/// Every file of the work tree, attachments included.
+pub fn all(index: &Index) -> Result<Vec<String>> {
+    index.select(
+        "SELECT path FROM files WHERE stamp IS NOT NULL ORDER BY path",
+        [],
+        |row| row.get(0),
+    )
 }
 
-impl Index {
-    pub fn has_file(&self, path: &str) -> Result<bool> {
-        let sql = "SELECT 1 FROM files WHERE bucket = ? AND path = ? AND stamp IS NOT NULL";
-        Ok(!self
-            .select(sql, (bucket_of(path), path), |_| Ok(()))?
-            .is_empty())
-    }
+pub fn exists(index: &Index, path: &str) -> Result<bool> {
+    let sql = "SELECT 1 FROM files WHERE bucket = ? AND path = ? AND stamp IS NOT NULL";
+    Ok(!index
+        .select(sql, (bucket_of(path), path), |_| Ok(()))?
+        .is_empty())
 }
 
-impl Index {
-    /// The files in which merges have kept the side that they did not show.
-    pub fn kept_copies(&self) -> Result<Vec<String>> {
-        let sql = "SELECT path FROM files INDEXED BY files_kept_copies WHERE instr(path, '.conflict-') AND stamp IS NOT NULL ORDER BY path";
-        self.select(sql, [], |row| row.get(0))
-    }
+/// The files in which merges have kept the side that they did not show.
+pub fn kept_copies(index: &Index) -> Result<Vec<String>> {
+    let sql = "SELECT path FROM files INDEXED BY files_kept_copies WHERE instr(path, '.conflict-') AND stamp IS NOT NULL ORDER BY path";
+    index.select(sql, [], |row| row.get(0))
 }
 
 impl Index {

@@ -33,63 +33,63 @@ impl Index {
         }
         Ok(None)
     }
+}
 
-    /// The memories with an edge to this one, each with the relation.
-    pub fn sources(&self, target: Id) -> Result<Vec<(Row, String)>> {
-        let sql = format!(
-            "SELECT DISTINCT {ROW}, link.rel FROM edges link JOIN memories m ON m.id = link.source \
-             WHERE link.target = ? ORDER BY m.path, link.rel"
-        );
-        self.select(&sql, [target], |found| Ok((row(found)?, found.get("rel")?)))
-    }
+/// The memories with an edge to this one, each with the relation.
+pub fn sources(index: &Index, target: Id) -> Result<Vec<(Row, String)>> {
+    let sql = format!(
+        "SELECT DISTINCT {ROW}, link.rel FROM edges link JOIN memories m ON m.id = link.source \
+         WHERE link.target = ? ORDER BY m.path, link.rel"
+    );
+    index.select(&sql, [target], |found| Ok((row(found)?, found.get("rel")?)))
+}
 
-    /// The edges with an end among these memories.
-    pub fn ties(&self, filter: &Filter) -> Result<Vec<Tie>> {
-        let (condition, params) = filter.sql();
-        let by_end = |end| {
-            format!(
-                "SELECT e.source, e.rel, e.target, a.archived IS NULL AND b.archived IS NULL, a.kind, coalesce(a.updated, a.created) \
-             FROM memories m CROSS JOIN edges e ON e.{end} = m.id CROSS JOIN memories a ON a.id = e.source \
-             CROSS JOIN memories b ON b.id = e.target WHERE {condition} AND e.source != e.target"
-            )
-        };
-        let sql = format!(
-            "{} UNION ALL {} AND e.source NOT IN (SELECT id FROM memories m WHERE {condition})",
-            by_end("source"),
-            by_end("target")
-        );
-        let mut ties = self.select(
-            &sql,
-            rusqlite::params_from_iter(params.iter().cycle().take(3 * params.len())),
-            |row| {
-                Ok(Tie {
-                    from: row.get(0)?,
-                    rel: row.get(1)?,
-                    to: row.get(2)?,
-                    live: row.get(3)?,
-                    from_kind: Kind::from_name(row.get_ref(4)?.as_str()?).unwrap_or(Kind::Document),
-                    from_updated: row.get(5)?,
-                })
-            },
-        )?;
-        // One memory may name another in two ways.
-        ties.sort_unstable_by(|a, b| (a.from, &a.rel, a.to).cmp(&(b.from, &b.rel, b.to)));
-        ties.dedup_by(|a, b| (a.from, &a.rel, a.to) == (b.from, &b.rel, b.to));
-        Ok(ties)
-    }
+/// The edges with an end among these memories.
+pub fn edges(index: &Index, filter: &Filter) -> Result<Vec<Tie>> {
+    let (condition, params) = filter.sql();
+    let by_end = |end| {
+        format!(
+            "SELECT e.source, e.rel, e.target, a.archived IS NULL AND b.archived IS NULL, a.kind, coalesce(a.updated, a.created) \
+         FROM memories m CROSS JOIN edges e ON e.{end} = m.id CROSS JOIN memories a ON a.id = e.source \
+         CROSS JOIN memories b ON b.id = e.target WHERE {condition} AND e.source != e.target"
+        )
+    };
+    let sql = format!(
+        "{} UNION ALL {} AND e.source NOT IN (SELECT id FROM memories m WHERE {condition})",
+        by_end("source"),
+        by_end("target")
+    );
+    let mut ties = index.select(
+        &sql,
+        rusqlite::params_from_iter(params.iter().cycle().take(3 * params.len())),
+        |row| {
+            Ok(Tie {
+                from: row.get(0)?,
+                rel: row.get(1)?,
+                to: row.get(2)?,
+                live: row.get(3)?,
+                from_kind: Kind::from_name(row.get_ref(4)?.as_str()?).unwrap_or(Kind::Document),
+                from_updated: row.get(5)?,
+            })
+        },
+    )?;
+    // One memory may name another in two ways.
+    ties.sort_unstable_by(|a, b| (a.from, &a.rel, a.to).cmp(&(b.from, &b.rel, b.to)));
+    ties.dedup_by(|a, b| (a.from, &a.rel, a.to) == (b.from, &b.rel, b.to));
+    Ok(ties)
+}
 
-    /// The memories that state an edge which leads nowhere.
-    pub fn with_dangling_edges(&self) -> Result<Vec<Row>> {
-        let sql = format!(
-            "SELECT {ROW} FROM memories m WHERE id IN \
-             (SELECT source FROM edges WHERE target IS NULL AND rel != 'links_to') ORDER BY path"
-        );
-        self.select(&sql, [], row)
-    }
+/// The memories that state an edge which leads nowhere.
+pub fn with_dangling_edges(index: &Index) -> Result<Vec<Row>> {
+    let sql = format!(
+        "SELECT {ROW} FROM memories m WHERE id IN \
+         (SELECT source FROM edges WHERE target IS NULL AND rel != 'links_to') ORDER BY path"
+    );
+    index.select(&sql, [], row)
+}
 
-    /// Each edge that leads somewhere, as its source's slug, its relation and its target's slug.
-    pub fn edge_ends(&self) -> Result<Vec<(String, String, String)>> {
-        let sql = "SELECT a.slug, e.rel, b.slug FROM edges e JOIN memories a ON a.id = e.source JOIN memories b ON b.id = e.target";
-        self.select(sql, [], |row| row.try_into())
-    }
+/// Each edge that leads somewhere, as its source's slug, its relation and its target's slug.
+pub fn edge_ends(index: &Index) -> Result<Vec<(String, String, String)>> {
+    let sql = "SELECT a.slug, e.rel, b.slug FROM edges e JOIN memories a ON a.id = e.source JOIN memories b ON b.id = e.target";
+    index.select(sql, [], |row| row.try_into())
 }

@@ -1,9 +1,9 @@
 //! The disposable SQLite projection of the store. It never holds the only copy of anything.
 
 pub mod database;
-mod files;
+pub mod files;
 mod filter;
-mod graph;
+pub mod graph;
 pub mod project;
 mod query;
 pub mod refresh;

@@ -7,7 +7,7 @@ use rustc_hash::FxHashSet;
 use super::database::{Id, Index};
 use super::words::Terms;
 use crate::error::Result;
-use crate::format::{Kind, Memory, Moment, digest, hash, keys, path, slug};
+use crate::format::{Kind, Memory, Moment, digest, hash, keys, path, repair, slug, wording};
 use crate::text::shorten;
 
 /// The ways to name a memory, strongest first. A link may use those before the title.
@@ -60,7 +60,10 @@ impl Projection {
         let title = memory.title();
         let (created, occurred) = (memory.moment("created"), memory.moment("occurred"));
         let time = |key| memory.moment(key).map(Moment::unix);
-        let trouble = memory.problem.clone().or_else(|| memory.unreadable_value());
+        let trouble = memory
+            .problem
+            .clone()
+            .or_else(|| repair::unreadable_value(memory));
         let tags: String = memory
             .list("tags")
             .iter()
@@ -69,8 +72,7 @@ impl Projection {
         let archived = memory
             .is_archived()
             .then(|| time("archived").or(time("updated")).unwrap_or(0));
-        let chars: usize = memory
-            .wording()
+        let chars: usize = wording::parts(memory)
             .iter()
             .map(|part| part.chars().count())
             .sum();
@@ -165,7 +167,7 @@ pub fn searchable(memory: &Memory) -> [String; 5] {
     let body = [
         memory.body(),
         &fields(&["target"]),
-        &memory.source_comments(),
+        &wording::comments(memory),
     ]
     .into_iter()
     .chain(unknown)
@@ -360,5 +362,5 @@ pub fn tag_mark(tag: &str) -> String {
 }
 
 pub fn content_key(memory: &Memory) -> i64 {
-    u64::from_str_radix(&digest(memory.full_text())[..16], 16).unwrap_or(0) as i64
+    u64::from_str_radix(&digest(wording::full_text(memory))[..16], 16).unwrap_or(0) as i64
 }

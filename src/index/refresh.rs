@@ -11,10 +11,11 @@ use super::words::Terms;
 use crate::error::Result;
 use crate::format::{self, Memory, path};
 use crate::platform::process;
+use crate::store::commit::journal;
 use crate::store::disk::read_file;
-use crate::store::git::blob_id;
+use crate::store::git::{blob_id, convert, history};
 use crate::store::worktree::membership::Membership;
-use crate::store::worktree::scan::{BUCKETS, Found, Scan, UNSETTLED, bucket_of};
+use crate::store::worktree::scan::{self, BUCKETS, Found, Scan, UNSETTLED, bucket_of};
 use crate::store::{Git, Oid, Store};
 
 const FILES_PER_BATCH: usize = 64;
@@ -60,7 +61,7 @@ impl Survey {
         Self {
             git,
             head,
-            scan: store.scan(&members),
+            scan: scan::run(store, &members),
             members,
         }
     }
@@ -78,244 +79,247 @@ struct Reading {
 }
 
 impl Index {
-    /// Reads what changed. Returns the paths that could not be looked at.
-    pub fn refresh(
-        &self,
-        store: &Store,
-        survey: Survey,
-        progress: Progress,
-    ) -> Result<Vec<(String, String)>> {
-        let Survey {
-            git,
-            head,
-            members,
-            scan,
-        } = survey;
-        if self.digests()? != scan.digests {
-            self.write(|| {
-                let stale = self.compare(store, &members, &scan)?;
-                self.absorb(
-                    store,
-                    git.as_ref(),
-                    head,
-                    stale,
-                    scan.digests.clone(),
-                    progress,
-                )
-            })?;
-        }
-        if let Some(git) = git {
-            // `git add --force` and `git rm --cached` change what belongs to the store, and touch no file.
-            let sql = "SELECT path, blob IS NULL FROM files INDEXED BY files_ignorable WHERE ignorable = 1";
-            let mut changed = self.select(sql, [], |row| <(String, bool)>::try_from(row))?;
-            changed.retain(|(path, was_ignored)| members.is_tracked(path) == *was_ignored);
-            match changed.is_empty() {
-                true => self.date_from_history(&git)?,
-                false => self.refresh_paths(
-                    store,
-                    &git,
-                    changed.into_iter().map(|(path, _)| path).collect(),
-                    progress,
-                )?,
-            }
-        }
-        Ok(scan.skipped)
-    }
-
-    /// Reads just these paths, when it is known that nothing else has changed.
-    pub fn refresh_paths(
-        &self,
-        store: &Store,
-        git: &Git,
-        paths: Vec<String>,
-        progress: Progress,
-    ) -> Result<()> {
-        let head = git.head()?;
-        self.write(|| {
-            let mut digests = self.digests()?;
-            paths
-                .iter()
-                .for_each(|path| digests[usize::from(bucket_of(path))] = DISTRUSTED);
-            self.absorb(
-                store,
-                Some(git),
-                head,
-                Stale::probed(store, &Membership::new(store, Some(git)), paths),
-                digests,
-                progress,
-            )
-        })?;
-        self.date_from_history(git)
-    }
-
     /// False for a new index, and for one that another process has thrown away.
     pub fn is_filled(&self) -> bool {
         self.select("SELECT 1 FROM meta WHERE key = 'digests'", [], |_| Ok(()))
             .is_ok_and(|rows| !rows.is_empty())
     }
+}
 
-    fn digests(&self) -> Result<Vec<u64>> {
-        let bytes = self.meta::<Vec<u8>>("digests")?.unwrap_or_default();
-        let mut digests: Vec<_> = bytes
-            .as_chunks()
-            .0
-            .iter()
-            .map(|digest| u64::from_le_bytes(*digest))
-            .collect();
-        digests.resize(BUCKETS, 0);
-        Ok(digests)
+/// Reads what changed. Returns the paths that could not be looked at.
+pub fn from_scan(
+    index: &Index,
+    store: &Store,
+    survey: Survey,
+    progress: Progress,
+) -> Result<Vec<(String, String)>> {
+    let Survey {
+        git,
+        head,
+        members,
+        scan,
+    } = survey;
+    if digests(index)? != scan.digests {
+        index.write(|| {
+            let stale = compare(index, store, &members, &scan)?;
+            apply(
+                index,
+                store,
+                git.as_ref(),
+                head,
+                stale,
+                scan.digests.clone(),
+                progress,
+            )
+        })?;
     }
-
-    /// The files whose stamp is not the one on record, and those on record that were not found.
-    fn compare(&self, store: &Store, members: &Membership, scan: &Scan) -> Result<Stale> {
-        let digests = self.digests()?;
-        let differs =
-            |bucket: u8| digests[usize::from(bucket)] != scan.digests[usize::from(bucket)];
-        let mut on_record = HashMap::<String, i64>::new();
-        for bucket in (0..=u8::MAX).filter(|&bucket| differs(bucket)) {
-            let sql = "SELECT path, stamp FROM files WHERE bucket = ? AND stamp IS NOT NULL";
-            on_record.extend(self.select(sql, [bucket], |row| Ok((row.get(0)?, row.get(1)?)))?);
+    if let Some(git) = git {
+        // `git add --force` and `git rm --cached` change what belongs to the store, and touch no file.
+        let sql =
+            "SELECT path, blob IS NULL FROM files INDEXED BY files_ignorable WHERE ignorable = 1";
+        let mut changed = index.select(sql, [], |row| <(String, bool)>::try_from(row))?;
+        changed.retain(|(path, was_ignored)| members.is_tracked(path) == *was_ignored);
+        match changed.is_empty() {
+            true => date_from_history(index, &git)?,
+            false => from_paths(
+                index,
+                store,
+                &git,
+                changed.into_iter().map(|(path, _)| path).collect(),
+                progress,
+            )?,
         }
-        let changed = scan.files_in(members, differs, |path, stamp| {
-            on_record.remove(path) != Some(stamp as i64) || stamp == UNSETTLED
-        });
-        // Another process may have recorded a file that appeared after our scan.
-        let mut stale = Stale::probed(store, members, on_record.into_keys().collect());
-        stale.present.extend(changed);
-        stale.present.sort_by(|a, b| a.path.cmp(&b.path));
-        Ok(stale)
     }
+    Ok(scan.skipped)
+}
 
-    /// Reading happens inside the index's transaction, so an older reading never replaces a newer.
-    fn absorb(
-        &self,
-        store: &Store,
-        git: Option<&Git>,
-        head_before: Option<Oid>,
-        stale: Stale,
-        mut digests: Vec<u64>,
-        progress: Progress,
-    ) -> Result<()> {
-        let mut projector = Projector::new(self, stale.present.len())?;
-        let mut record = |reading: Reading, as_scanned: bool| {
-            if !as_scanned {
-                digests[usize::from(bucket_of(&reading.path))] = DISTRUSTED;
-            }
-            self.record(reading, &mut projector)
-        };
-        for path in stale.gone {
+/// Reads just these paths, when it is known that nothing else has changed.
+pub fn from_paths(
+    index: &Index,
+    store: &Store,
+    git: &Git,
+    paths: Vec<String>,
+    progress: Progress,
+) -> Result<()> {
+    let head = git.head()?;
+    index.write(|| {
+        let mut digests = digests(index)?;
+        paths
+            .iter()
+            .for_each(|path| digests[usize::from(bucket_of(path))] = DISTRUSTED);
+        apply(
+            index,
+            store,
+            Some(git),
+            head,
+            Stale::probed(store, &Membership::new(store, Some(git)), paths),
+            digests,
+            progress,
+        )
+    })?;
+    date_from_history(index, git)
+}
+
+fn digests(index: &Index) -> Result<Vec<u64>> {
+    let bytes = index.meta::<Vec<u8>>("digests")?.unwrap_or_default();
+    let mut digests: Vec<_> = bytes
+        .as_chunks()
+        .0
+        .iter()
+        .map(|digest| u64::from_le_bytes(*digest))
+        .collect();
+    digests.resize(BUCKETS, 0);
+    Ok(digests)
+}
+
+/// The files whose stamp is not the one on record, and those on record that were not found.
+fn compare(index: &Index, store: &Store, members: &Membership, scan: &Scan) -> Result<Stale> {
+    let digests = digests(index)?;
+    let differs = |bucket: u8| digests[usize::from(bucket)] != scan.digests[usize::from(bucket)];
+    let mut on_record = HashMap::<String, i64>::new();
+    for bucket in (0..=u8::MAX).filter(|&bucket| differs(bucket)) {
+        let sql = "SELECT path, stamp FROM files WHERE bucket = ? AND stamp IS NOT NULL";
+        on_record.extend(index.select(sql, [bucket], |row| Ok((row.get(0)?, row.get(1)?)))?);
+    }
+    let changed = scan.files_in(members, differs, |path, stamp| {
+        on_record.remove(path) != Some(stamp as i64) || stamp == UNSETTLED
+    });
+    // Another process may have recorded a file that appeared after our scan.
+    let mut stale = Stale::probed(store, members, on_record.into_keys().collect());
+    stale.present.extend(changed);
+    stale.present.sort_by(|a, b| a.path.cmp(&b.path));
+    Ok(stale)
+}
+
+/// Reading happens inside the index's transaction, so an older reading never replaces a newer.
+fn apply(
+    index: &Index,
+    store: &Store,
+    git: Option<&Git>,
+    head_before: Option<Oid>,
+    stale: Stale,
+    mut digests: Vec<u64>,
+    progress: Progress,
+) -> Result<()> {
+    let mut projector = Projector::new(index, stale.present.len())?;
+    let mut record = |reading: Reading, as_scanned: bool| {
+        if !as_scanned {
+            digests[usize::from(bucket_of(&reading.path))] = DISTRUSTED;
+        }
+        record(index, reading, &mut projector)
+    };
+    for path in stale.gone {
+        record(
+            Reading {
+                path,
+                ..Reading::default()
+            },
+            true,
+        )?;
+    }
+    let mut done = 0;
+    read_all(store, &stale.present, |reading| {
+        done += 1;
+        progress("Indexing", done, stale.present.len());
+        let as_scanned = reading.stamp.is_some_and(|stamp| stamp != UNSETTLED);
+        record(reading, as_scanned)
+    })?;
+
+    // A writer may have been half way through a batch. For its files, the last commit speaks.
+    let mut in_flux = BTreeSet::from_iter(journal::paths_in_flux(store));
+    if let Some(git) = git {
+        let head = git.head()?;
+        in_flux.extend(
+            git.diff(head_before, head)?
+                .into_iter()
+                .map(|delta| delta.path),
+        );
+        let (mut tree, mut terms) = (git.snapshot(head)?, Terms::default());
+        for path in in_flux {
+            let blob = tree.get(&path)?.filter(|blob| blob.is_file());
+            let bytes = blob
+                .filter(|_| path::is_memory(&path))
+                .map(|blob| convert::read(git, &path, blob.id))
+                .transpose()?;
+            let content = bytes.map(|bytes| project(store, &path, Ok(bytes), &mut terms));
             record(
                 Reading {
                     path,
+                    stamp: blob.map(|_| UNSETTLED),
+                    content,
                     ..Reading::default()
                 },
-                true,
+                false,
             )?;
         }
-        let mut done = 0;
-        read_all(store, &stale.present, |reading| {
-            done += 1;
-            progress("Indexing", done, stale.present.len());
-            let as_scanned = reading.stamp.is_some_and(|stamp| stamp != UNSETTLED);
-            record(reading, as_scanned)
-        })?;
-
-        // A writer may have been half way through a batch. For its files, the last commit speaks.
-        let mut in_flux = BTreeSet::from_iter(store.paths_in_flux());
-        if let Some(git) = git {
-            let head = git.head()?;
-            in_flux.extend(
-                git.diff(head_before, head)?
-                    .into_iter()
-                    .map(|delta| delta.path),
-            );
-            let (mut tree, mut terms) = (git.snapshot(head)?, Terms::default());
-            for path in in_flux {
-                let blob = tree.get(&path)?.filter(|blob| blob.is_file());
-                let bytes = blob
-                    .filter(|_| path::is_memory(&path))
-                    .map(|blob| git.read(&path, blob.id))
-                    .transpose()?;
-                let content = bytes.map(|bytes| project(store, &path, Ok(bytes), &mut terms));
-                record(
-                    Reading {
-                        path,
-                        stamp: blob.map(|_| UNSETTLED),
-                        content,
-                        ..Reading::default()
-                    },
-                    false,
-                )?;
-            }
-        }
-        projector.finish()?;
-        self.set_meta(
-            "digests",
-            digests
-                .iter()
-                .flat_map(|digest| digest.to_le_bytes())
-                .collect::<Vec<_>>(),
-        )
     }
+    projector.finish()?;
+    index.set_meta(
+        "digests",
+        digests
+            .iter()
+            .flat_map(|digest| digest.to_le_bytes())
+            .collect::<Vec<_>>(),
+    )
+}
 
-    fn record(&self, reading: Reading, projector: &mut Projector) -> Result<()> {
-        let Reading {
-            path,
-            stamp,
-            ignored,
-            ignorable,
-            content,
-        } = reading;
-        let bucket = bucket_of(&path);
-        let mut select = self
-            .db
-            .prepare_cached("SELECT blob FROM files WHERE bucket = ? AND path = ?")?;
-        let old: Option<Vec<u8>> = select
-            .query_row(params![bucket, path], |row| row.get(0))
-            .optional()?
-            .flatten();
-        let id = content.as_ref().map(|(id, _)| *id);
-        let blob = id.as_ref().map(Oid::as_bytes);
-        if old.as_deref() != blob {
-            let created = if old.is_some() {
-                projector.remove(&path)?
-            } else {
-                None
-            };
-            if let Some((_, projection)) = content {
-                projector.insert(projection, created)?;
-            }
+fn record(index: &Index, reading: Reading, projector: &mut Projector) -> Result<()> {
+    let Reading {
+        path,
+        stamp,
+        ignored,
+        ignorable,
+        content,
+    } = reading;
+    let bucket = bucket_of(&path);
+    let mut select = index
+        .db
+        .prepare_cached("SELECT blob FROM files WHERE bucket = ? AND path = ?")?;
+    let old: Option<Vec<u8>> = select
+        .query_row(params![bucket, path], |row| row.get(0))
+        .optional()?
+        .flatten();
+    let id = content.as_ref().map(|(id, _)| *id);
+    let blob = id.as_ref().map(Oid::as_bytes);
+    if old.as_deref() != blob {
+        let created = if old.is_some() {
+            projector.remove(&path)?
+        } else {
+            None
+        };
+        if let Some((_, projection)) = content {
+            projector.insert(projection, created)?;
         }
-        let stamp = stamp.map(|stamp| stamp as i64);
-        self.run(
-            "INSERT OR REPLACE INTO files VALUES (?, ?, ?, ?, ?, ?)",
-            params![bucket, path, stamp, blob, ignored, ignorable],
-        )
     }
+    let stamp = stamp.map(|stamp| stamp as i64);
+    index.run(
+        "INSERT OR REPLACE INTO files VALUES (?, ?, ?, ?, ?, ?)",
+        params![bucket, path, stamp, blob, ignored, ignorable],
+    )
+}
 
-    /// Gives memories that state no `created` the time of their first commit, once they have one.
-    fn date_from_history(&self, git: &Git) -> Result<()> {
-        let undated = || {
-            self.select("SELECT path FROM memories WHERE undated = 1", [], |row| {
-                row.get::<_, String>(0)
-            })
-        };
-        let Ok(Some(head)) = git.head() else {
-            return Ok(());
-        };
-        if self.meta("dated_head")? == Some(head.to_string()) || undated()?.is_empty() {
-            return Ok(());
-        }
-        self.write(|| {
-            for (path, (_, time)) in git.first_committed(head, &undated()?)? {
-                self.run(
-                    "UPDATE memories SET created = ?, undated = 0 WHERE path = ?",
-                    params![time.unix(), path],
-                )?;
-            }
-            self.set_meta("dated_head", head.to_string())
+/// Gives memories that state no `created` the time of their first commit, once they have one.
+fn date_from_history(index: &Index, git: &Git) -> Result<()> {
+    let undated = || {
+        index.select("SELECT path FROM memories WHERE undated = 1", [], |row| {
+            row.get::<_, String>(0)
         })
+    };
+    let Ok(Some(head)) = git.head() else {
+        return Ok(());
+    };
+    if index.meta("dated_head")? == Some(head.to_string()) || undated()?.is_empty() {
+        return Ok(());
     }
+    index.write(|| {
+        for (path, (_, time)) in history::first_committed(git, head, &undated()?)? {
+            index.run(
+                "UPDATE memories SET created = ?, undated = 0 WHERE path = ?",
+                params![time.unix(), path],
+            )?;
+        }
+        index.set_meta("dated_head", head.to_string())
+    })
 }
 
 /// Reads and parses on other threads while this one takes the results.

@@ -119,113 +119,110 @@ fn respellings(word: &str) -> Vec<String> {
     all
 }
 
-impl Index {
-    pub fn look_up(&self, query: &str, respell: bool, terms: &mut Terms) -> Result<Vec<Word>> {
-        let folded = words::fold(query);
-        let as_typed = query
-            .split(|c: char| !c.is_alphanumeric())
-            .filter(|word| is_identifier(word));
-        let camel_cased: Vec<_> = as_typed.map(words::fold).collect();
-        let mut wanted = terms.telling_words(&folded);
-        wanted.truncate(MAX_QUERY_WORDS);
-        wanted.extend(
-            days_named(&folded)
-                .into_iter()
-                .take(4)
-                .map(|term| ("", term)),
-        );
-        let is_whole_query = |word: &str| word == folded.trim() && word.contains('-');
-        let mut respelled = 0;
-        wanted
+pub fn look_up(index: &Index, query: &str, respell: bool, terms: &mut Terms) -> Result<Vec<Word>> {
+    let folded = words::fold(query);
+    let as_typed = query
+        .split(|c: char| !c.is_alphanumeric())
+        .filter(|word| is_identifier(word));
+    let camel_cased: Vec<_> = as_typed.map(words::fold).collect();
+    let mut wanted = terms.telling_words(&folded);
+    wanted.truncate(MAX_QUERY_WORDS);
+    wanted.extend(
+        days_named(&folded)
             .into_iter()
-            .map(|(word, term)| {
-                let is_identifier = is_identifier(word)
-                    || is_whole_query(word)
-                    || camel_cased.iter().any(|typed| typed == word);
-                let mut found = Word {
-                    places: self.places(&term)?,
-                    terms: vec![term],
-                    is_identifier,
-                    is_guess: false,
+            .take(4)
+            .map(|term| ("", term)),
+    );
+    let is_whole_query = |word: &str| word == folded.trim() && word.contains('-');
+    let mut respelled = 0;
+    wanted
+        .into_iter()
+        .map(|(word, term)| {
+            let is_identifier = is_identifier(word)
+                || is_whole_query(word)
+                || camel_cased.iter().any(|typed| typed == word);
+            let mut found = Word {
+                places: places(index, &term)?,
+                terms: vec![term],
+                is_identifier,
+                is_guess: false,
+            };
+            if respell
+                && found.places.is_empty()
+                && respelled < MAX_RESPELLED
+                && (LEAST_PREFIX..=30).contains(&word.len())
+                && word.bytes().all(|byte| byte.is_ascii_lowercase())
+            {
+                respelled += 1;
+                found = Word {
+                    terms: guesses(index, word, terms)?,
+                    is_guess: true,
+                    is_identifier: false,
+                    ..found
                 };
-                if respell
-                    && found.places.is_empty()
-                    && respelled < MAX_RESPELLED
-                    && (LEAST_PREFIX..=30).contains(&word.len())
-                    && word.bytes().all(|byte| byte.is_ascii_lowercase())
-                {
-                    respelled += 1;
-                    found = Word {
-                        terms: self.guesses(word, terms)?,
-                        is_guess: true,
-                        is_identifier: false,
-                        ..found
-                    };
-                    for term in &found.terms {
-                        found.places.extend(self.places(term)?);
-                    }
+                for term in &found.terms {
+                    found.places.extend(places(index, term)?);
                 }
-                found.places.sort();
-                Ok(found)
-            })
-            .collect()
-    }
-
-    fn places(&self, term: &str) -> Result<Vec<Place>> {
-        self.select(
-            "SELECT doc, col, offset FROM occurrences WHERE term = ?",
-            [term],
-            |row| {
-                let field = match row.get_ref(1)?.as_bytes()? {
-                    b"body" => Field::Text,
-                    b"title" => Field::Title,
-                    b"why" => Field::Why,
-                    b"dates" => Field::Date,
-                    _ => Field::Label,
-                };
-                Ok(Place {
-                    id: row.get(0)?,
-                    field,
-                    offset: row.get(2)?,
-                })
-            },
-        )
-    }
-
-    /// The store's terms that begin with a word, or else that are one slip away from it.
-    fn guesses(&self, word: &str, terms: &mut Terms) -> Result<Vec<String>> {
-        let next_from = |start: &str| {
-            Ok::<_, Error>(self.select("SELECT term FROM occurrences WHERE term >= ?1 AND term <= ?2 || 'zzzz' LIMIT 1", [start, word], |row| row.get::<_, String>(0))?.pop())
-        };
-        let mut found = Vec::<String>::new();
-        while found.len() < MAX_COMPLETIONS
-            && let Some(term) =
-                next_from(&found.last().map_or(word.into(), |last| format!("{last}!")))?
-        {
-            found.push(term);
-        }
-        if found.is_empty() && word.len() >= LEAST_FOR_TYPO {
-            // A word that was cut short may still be longer than its stem.
-            let heads = (LEAST_FOR_TYPO.max(word.len().saturating_sub(3))..word.len())
-                .map(|end| word[..end].to_owned());
-            let slips = respellings(word)
-                .into_iter()
-                .filter(|word| !is_stop_word(word));
-            let mut candidates: Vec<_> = slips
-                .map(|word| terms.term(&word, Shape::Word).into_owned())
-                .chain(heads)
-                .collect();
-            candidates.retain(|term| !is_stop_word(term));
-            candidates.sort();
-            candidates.dedup();
-            for term in candidates {
-                found.extend(self.select(
-                    "SELECT term FROM occurrences WHERE term = ? LIMIT 1",
-                    [term],
-                    |row| row.get(0),
-                )?);
             }
-        }
-        Ok(found)
+            found.places.sort();
+            Ok(found)
+        })
+        .collect()
+}
+
+fn places(index: &Index, term: &str) -> Result<Vec<Place>> {
+    index.select(
+        "SELECT doc, col, offset FROM occurrences WHERE term = ?",
+        [term],
+        |row| {
+            let field = match row.get_ref(1)?.as_bytes()? {
+                b"body" => Field::Text,
+                b"title" => Field::Title,
+                b"why" => Field::Why,
+                b"dates" => Field::Date,
+                _ => Field::Label,
+            };
+            Ok(Place {
+                id: row.get(0)?,
+                field,
+                offset: row.get(2)?,
+            })
+        },
+    )
+}
+
+/// The store's terms that begin with a word, or else that are one slip away from it.
+fn guesses(index: &Index, word: &str, terms: &mut Terms) -> Result<Vec<String>> {
+    let next_from = |start: &str| {
+        Ok::<_, Error>(index.select("SELECT term FROM occurrences WHERE term >= ?1 AND term <= ?2 || 'zzzz' LIMIT 1", [start, word], |row| row.get::<_, String>(0))?.pop())
+    };
+    let mut found = Vec::<String>::new();
+    while found.len() < MAX_COMPLETIONS
+        && let Some(term) = next_from(&found.last().map_or(word.into(), |last| format!("{last}!")))?
+    {
+        found.push(term);
     }
+    if found.is_empty() && word.len() >= LEAST_FOR_TYPO {
+        // A word that was cut short may still be longer than its stem.
+        let heads = (LEAST_FOR_TYPO.max(word.len().saturating_sub(3))..word.len())
+            .map(|end| word[..end].to_owned());
+        let slips = respellings(word)
+            .into_iter()
+            .filter(|word| !is_stop_word(word));
+        let mut candidates: Vec<_> = slips
+            .map(|word| terms.term(&word, Shape::Word).into_owned())
+            .chain(heads)
+            .collect();
+        candidates.retain(|term| !is_stop_word(term));
+        candidates.sort();
+        candidates.dedup();
+        for term in candidates {
+            found.extend(index.select(
+                "SELECT term FROM occurrences WHERE term = ? LIMIT 1",
+                [term],
+                |row| row.get(0),
+            )?);
+        }
+    }
+    Ok(found)
 }

@@ -2,6 +2,7 @@
 
 use super::snippet::snippet;
 use super::vectors::Nearness;
+use super::{postings, rank};
 use crate::error::Result;
 use crate::format::Source;
 use crate::index::project::searchable;
@@ -27,134 +28,130 @@ pub struct Loosening<'a> {
     pub meaning: Option<&'a Nearness>,
 }
 
-impl Index {
-    /// Any word may match, and better matches come first. No query is a syntax error.
-    pub fn search(
-        &self,
-        query: &str,
-        filter: &Filter,
-        limit: usize,
-        loosening: &Loosening,
-    ) -> Result<Vec<Hit>> {
-        let mut terms = Terms::default();
-        let words = self.look_up(query, loosening.spelling, &mut terms)?;
-        if words.is_empty() {
-            return self.search_literally(query, filter, limit);
+/// Any word may match, and better matches come first. No query is a syntax error.
+pub fn ranked(
+    index: &Index,
+    query: &str,
+    filter: &Filter,
+    limit: usize,
+    loosening: &Loosening,
+) -> Result<Vec<Hit>> {
+    let mut terms = Terms::default();
+    let words = postings::look_up(index, query, loosening.spelling, &mut terms)?;
+    if words.is_empty() {
+        return literal(index, query, filter, limit);
+    }
+    let is_wanted = |term: &str| {
+        words
+            .iter()
+            .any(|word| word.terms.iter().any(|wanted| wanted == term))
+    };
+    let hits = rank::rank_hits(index, &words, filter, limit, loosening.meaning)?
+        .into_iter()
+        .map(|ranked| {
+            let entry = index.entry(ranked.row)?;
+            let snippet = snippet(&entry, |word| terms.of(word).split(' ').any(is_wanted));
+            Ok(Hit {
+                entry,
+                snippet,
+                score: ranked.score,
+                words_matched: ranked.words_matched,
+                coverage: ranked.coverage,
+            })
+        });
+    hits.collect()
+}
+
+/// Memories that hold the text as it stands, in any letter case, newest first.
+pub fn literal(index: &Index, text: &str, filter: &Filter, limit: usize) -> Result<Vec<Hit>> {
+    use unicode_normalization::UnicodeNormalization;
+    let lower = |text: &str| {
+        if text.is_ascii() {
+            text.to_ascii_lowercase()
+        } else {
+            text.nfc().collect::<String>().to_lowercase()
         }
-        let is_wanted = |term: &str| {
-            words
-                .iter()
-                .any(|word| word.terms.iter().any(|wanted| wanted == term))
-        };
-        let hits = self
-            .rank(&words, filter, limit, loosening.meaning)?
-            .into_iter()
-            .map(|ranked| {
-                let entry = self.entry(ranked.row)?;
-                let snippet = snippet(&entry, |word| terms.of(word).split(' ').any(is_wanted));
-                Ok(Hit {
-                    entry,
-                    snippet,
-                    score: ranked.score,
-                    words_matched: ranked.words_matched,
-                    coverage: ranked.coverage,
-                })
+    };
+    let wanted = lower(text);
+    let first_word = wanted.split_whitespace().next().unwrap_or_default();
+    // Parsing is the slow part. A plain word stands in the file as it does in the value.
+    let plain_run = wanted
+        .split(|c: char| !c.is_ascii_alphanumeric())
+        .max_by_key(|run| run.len())
+        .unwrap_or_default();
+    let mut bytes = index
+        .db
+        .prepare_cached("SELECT bytes FROM texts WHERE id = ?")?;
+    let mut hits = Vec::new();
+    for row in index.rows(filter, Order::NewestFirst, None)? {
+        if hits.len() == limit {
+            break;
+        }
+        let source = Source::decode(&bytes.query_row([row.id], |row| row.get::<_, Vec<u8>>(0))?);
+        if !source.text.to_ascii_lowercase().contains(plain_run) {
+            continue;
+        }
+        let entry = index.entry(row)?;
+        if searchable(&entry.memory)
+            .iter()
+            .any(|field| lower(field).contains(&wanted))
+        {
+            let snippet = snippet(&entry, |word| lower(word).contains(first_word));
+            hits.push(Hit {
+                entry,
+                score: 1.0,
+                snippet,
+                words_matched: 1,
+                coverage: 1.0,
             });
-        hits.collect()
-    }
-
-    /// Memories that hold the text as it stands, in any letter case, newest first.
-    pub fn search_literally(&self, text: &str, filter: &Filter, limit: usize) -> Result<Vec<Hit>> {
-        use unicode_normalization::UnicodeNormalization;
-        let lower = |text: &str| {
-            if text.is_ascii() {
-                text.to_ascii_lowercase()
-            } else {
-                text.nfc().collect::<String>().to_lowercase()
-            }
-        };
-        let wanted = lower(text);
-        let first_word = wanted.split_whitespace().next().unwrap_or_default();
-        // Parsing is the slow part. A plain word stands in the file as it does in the value.
-        let plain_run = wanted
-            .split(|c: char| !c.is_ascii_alphanumeric())
-            .max_by_key(|run| run.len())
-            .unwrap_or_default();
-        let mut bytes = self
-            .db
-            .prepare_cached("SELECT bytes FROM texts WHERE id = ?")?;
-        let mut hits = Vec::new();
-        for row in self.rows(filter, Order::NewestFirst, None)? {
-            if hits.len() == limit {
-                break;
-            }
-            let source =
-                Source::decode(&bytes.query_row([row.id], |row| row.get::<_, Vec<u8>>(0))?);
-            if !source.text.to_ascii_lowercase().contains(plain_run) {
-                continue;
-            }
-            let entry = self.entry(row)?;
-            if searchable(&entry.memory)
-                .iter()
-                .any(|field| lower(field).contains(&wanted))
-            {
-                let snippet = snippet(&entry, |word| lower(word).contains(first_word));
-                hits.push(Hit {
-                    entry,
-                    score: 1.0,
-                    snippet,
-                    words_matched: 1,
-                    coverage: 1.0,
-                });
-            }
         }
-        Ok(hits)
     }
+    Ok(hits)
+}
 
-    /// The memories that hold all the words of one of these phrases, in some form.
-    pub fn holding_any(&self, phrases: &[&str]) -> Result<std::collections::HashSet<Id>> {
-        let mut terms = Terms::default();
-        let all_words = |phrase: &&str| {
-            format!(
-                "(\"{}\")",
-                terms.of(phrase).trim().replace(' ', "\" AND \"")
-            )
-        };
-        let any = phrases
-            .iter()
-            .map(all_words)
-            .collect::<Vec<_>>()
-            .join(" OR ");
-        Ok(self
-            .select(
-                "SELECT rowid FROM words WHERE words MATCH ?",
-                [any],
-                |row| row.get(0),
-            )?
-            .into_iter()
-            .collect())
-    }
-
-    /// Memories that have some words from all over a text, and so may hold the whole of it.
-    pub fn likely_holders(&self, text: &str) -> Result<Vec<Row>> {
-        let terms = Terms::default().telling(text);
-        if terms.is_empty() {
-            return if text.is_empty() {
-                Ok(Vec::new())
-            } else {
-                self.with_title(text)
-            };
-        }
-        let sample: Vec<_> = terms
-            .iter()
-            .step_by(terms.len().div_ceil(16))
-            .map(|term| format!("\"{term}\""))
-            .collect();
-        let ids = self.select(
+/// The memories that hold all the words of one of these phrases, in some form.
+pub fn with_any_phrase(index: &Index, phrases: &[&str]) -> Result<std::collections::HashSet<Id>> {
+    let mut terms = Terms::default();
+    let all_words = |phrase: &&str| {
+        format!(
+            "(\"{}\")",
+            terms.of(phrase).trim().replace(' ', "\" AND \"")
+        )
+    };
+    let any = phrases
+        .iter()
+        .map(all_words)
+        .collect::<Vec<_>>()
+        .join(" OR ");
+    Ok(index
+        .select(
             "SELECT rowid FROM words WHERE words MATCH ?",
-            [sample.join(" AND ")],
+            [any],
             |row| row.get(0),
-        )?;
-        self.rows(&Filter::of_ids(ids), Order::OldestFirst, None)
+        )?
+        .into_iter()
+        .collect())
+}
+
+/// Memories that have some words from all over a text, and so may hold the whole of it.
+pub fn likely_to_contain(index: &Index, text: &str) -> Result<Vec<Row>> {
+    let terms = Terms::default().telling(text);
+    if terms.is_empty() {
+        return if text.is_empty() {
+            Ok(Vec::new())
+        } else {
+            index.with_title(text)
+        };
     }
+    let sample: Vec<_> = terms
+        .iter()
+        .step_by(terms.len().div_ceil(16))
+        .map(|term| format!("\"{term}\""))
+        .collect();
+    let ids = index.select(
+        "SELECT rowid FROM words WHERE words MATCH ?",
+        [sample.join(" AND ")],
+        |row| row.get(0),
+    )?;
+    index.rows(&Filter::of_ids(ids), Order::OldestFirst, None)
 }

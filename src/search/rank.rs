@@ -5,7 +5,7 @@ use rustc_hash::FxHashMap;
 use super::postings::{Field, Place, Word};
 use super::vectors::Nearness;
 use crate::error::Result;
-use crate::index::{Filter, Id, Index, Order, Row};
+use crate::index::{Filter, Id, Index, Order, Row, graph};
 
 /// BM25's two constants.
 const SATURATION: f64 = 1.2;
@@ -140,159 +140,156 @@ fn best_first(ranked: &mut [Ranked]) {
     });
 }
 
-impl Index {
-    pub fn rank(
-        &self,
-        words: &[Word],
-        filter: &Filter,
-        limit: usize,
-        meaning: Option<&Nearness>,
-    ) -> Result<Vec<Ranked>> {
-        let scorer = Scorer::new(words, self.size()?);
-        let wanted = SHORTLIST.max(limit.saturating_mul(2));
-        let mut rows = self.shortlist(scorer.rough().into_iter().collect(), filter, wanted)?;
-        if let Some(meaning) = meaning {
-            rows.extend(self.shortlist(meaning.near_enough(), filter, wanted)?);
-            rows.sort_by_key(|row| row.id);
-            rows.dedup_by_key(|row| row.id);
-        }
-        let mut lengths: Vec<_> = rows.iter().map(|row| row.chars).collect();
-        lengths.sort_unstable();
-        let usual_chars = lengths
-            .get(lengths.len() / 2)
-            .map_or(1, |chars| *chars.max(&1)) as f64;
-        let mut ranked: Vec<_> = rows
-            .into_iter()
-            .map(|row| scorer.full(row, usual_chars))
-            .collect();
-
-        let best = ranked
-            .iter()
-            .map(|found| found.score)
-            .fold(f64::MIN_POSITIVE, f64::max);
-        for found in &mut ranked {
-            found.score /= best;
-            // One that has no vector yet goes by its words alone.
-            if let Some(closeness) = meaning.and_then(|meaning| meaning.of(found.row.id)) {
-                found.score += MEANING_WEIGHT * (closeness - found.score);
-            }
-        }
-        best_first(&mut ranked);
-        self.lend_to_sittings(&mut ranked)?;
-        // No score so far reaches 2, so an exact identifier beats any looser match.
-        ranked
-            .iter_mut()
-            .for_each(|found| found.score += 2.0 * found.identifiers as f64);
-        self.put_successors_first(&mut ranked, filter)?;
-        best_first(&mut ranked);
-        ranked.truncate(limit);
-        Ok(ranked)
+pub fn rank_hits(
+    index: &Index,
+    words: &[Word],
+    filter: &Filter,
+    limit: usize,
+    meaning: Option<&Nearness>,
+) -> Result<Vec<Ranked>> {
+    let scorer = Scorer::new(words, size(index)?);
+    let wanted = SHORTLIST.max(limit.saturating_mul(2));
+    let mut rows = shortlist(index, scorer.rough().into_iter().collect(), filter, wanted)?;
+    if let Some(meaning) = meaning {
+        rows.extend(shortlist(index, meaning.near_enough(), filter, wanted)?);
+        rows.sort_by_key(|row| row.id);
+        rows.dedup_by_key(|row| row.id);
     }
+    let mut lengths: Vec<_> = rows.iter().map(|row| row.chars).collect();
+    lengths.sort_unstable();
+    let usual_chars = lengths
+        .get(lengths.len() / 2)
+        .map_or(1, |chars| *chars.max(&1)) as f64;
+    let mut ranked: Vec<_> = rows
+        .into_iter()
+        .map(|row| scorer.full(row, usual_chars))
+        .collect();
 
-    fn size(&self) -> Result<usize> {
-        Ok(self
-            .select("SELECT count(*) FROM memories", [], |row| {
-                row.get::<_, i64>(0)
-            })?
-            .pop()
-            .unwrap_or(0) as usize)
+    let best = ranked
+        .iter()
+        .map(|found| found.score)
+        .fold(f64::MIN_POSITIVE, f64::max);
+    for found in &mut ranked {
+        found.score /= best;
+        // One that has no vector yet goes by its words alone.
+        if let Some(closeness) = meaning.and_then(|meaning| meaning.of(found.row.id)) {
+            found.score += MEANING_WEIGHT * (closeness - found.score);
+        }
     }
+    best_first(&mut ranked);
+    boost_by_time(index, &mut ranked)?;
+    // No score so far reaches 2, so an exact identifier beats any looser match.
+    ranked
+        .iter_mut()
+        .for_each(|found| found.score += 2.0 * found.identifiers as f64);
+    put_successors_first(index, &mut ranked, filter)?;
+    best_first(&mut ranked);
+    ranked.truncate(limit);
+    Ok(ranked)
+}
 
-    /// The best of the candidates that the filter lets through.
-    fn shortlist(
-        &self,
-        mut candidates: Vec<(Id, f64)>,
-        filter: &Filter,
-        wanted: usize,
-    ) -> Result<Vec<Row>> {
-        if let Some(only) = &filter.ids {
-            let only: rustc_hash::FxHashSet<_> = only.iter().collect();
-            candidates.retain(|(id, _)| only.contains(id));
-        }
-        let (mut rows, mut rest, mut step) = (Vec::new(), &mut candidates[..], wanted);
-        while rows.len() < wanted / 2 && !rest.is_empty() {
-            if step < rest.len() {
-                rest.select_nth_unstable_by(step, |a, b| b.1.total_cmp(&a.1).then(b.0.cmp(&a.0)));
-            }
-            let (best, others) = rest.split_at_mut(step.min(rest.len()));
-            rows.extend(self.rows(
-                &Filter {
-                    ids: Some(best.iter().map(|(id, _)| *id).collect()),
-                    ..filter.clone()
-                },
-                Order::NewestFirst,
-                None,
-            )?);
-            (rest, step) = (others, step.saturating_mul(4));
-        }
-        Ok(rows)
+fn size(index: &Index) -> Result<usize> {
+    Ok(index
+        .select("SELECT count(*) FROM memories", [], |row| {
+            row.get::<_, i64>(0)
+        })?
+        .pop()
+        .unwrap_or(0) as usize)
+}
+
+/// The best of the candidates that the filter lets through.
+fn shortlist(
+    index: &Index,
+    mut candidates: Vec<(Id, f64)>,
+    filter: &Filter,
+    wanted: usize,
+) -> Result<Vec<Row>> {
+    if let Some(only) = &filter.ids {
+        let only: rustc_hash::FxHashSet<_> = only.iter().collect();
+        candidates.retain(|(id, _)| only.contains(id));
     }
-
-    /// What is written in one sitting tends to be about one subject, and an answer to follow its question.
-    fn lend_to_sittings(&self, ranked: &mut [Ranked]) -> Result<()> {
-        let mut loans = FxHashMap::<Id, [f64; 2]>::default();
-        let sql = "SELECT id FROM memories INDEXED BY memories_by_age WHERE created BETWEEN ? AND ? AND domain = ? ORDER BY created, length(path), path";
-        for Ranked { row, score, .. } in ranked.iter().take(ANCHORS).filter(|_| ranked.len() > 1) {
-            let window = (row.created - SITTING_SECONDS, row.created + SITTING_SECONDS);
-            let crowd = self.select("SELECT 1 FROM memories INDEXED BY memories_by_age WHERE created BETWEEN ? AND ? LIMIT 200", window, |_| Ok(()))?.len();
-            let sitting: Vec<Id> = if crowd < 200 {
-                self.select(sql, (window.0, window.1, &row.domain), |found| found.get(0))?
-            } else {
-                Vec::new()
-            };
-            let sitting = if sitting.len() <= MAX_SITTING && !sitting.is_empty() {
-                sitting
-            } else {
-                vec![row.id]
-            };
-            let anchor = sitting.iter().position(|id| *id == row.id).unwrap_or(0);
-            for (at, id) in sitting.into_iter().enumerate() {
-                let [shared, near] = loans.entry(id).or_default();
-                *shared = shared.max(SITTING_WEIGHT * score);
-                *near =
-                    near.max(NEIGHBOUR_WEIGHTS.get(at.abs_diff(anchor)).unwrap_or(&0.0) * score);
-            }
+    let (mut rows, mut rest, mut step) = (Vec::new(), &mut candidates[..], wanted);
+    while rows.len() < wanted / 2 && !rest.is_empty() {
+        if step < rest.len() {
+            rest.select_nth_unstable_by(step, |a, b| b.1.total_cmp(&a.1).then(b.0.cmp(&a.0)));
         }
-        for found in ranked {
-            // Every memory is in its own sitting, anchor or not.
-            let [shared, near] = loans.get(&found.row.id).copied().unwrap_or_default();
-            found.score += shared.max(SITTING_WEIGHT * found.score) + near;
-        }
-        Ok(())
+        let (best, others) = rest.split_at_mut(step.min(rest.len()));
+        rows.extend(index.rows(
+            &Filter {
+                ids: Some(best.iter().map(|(id, _)| *id).collect()),
+                ..filter.clone()
+            },
+            Order::NewestFirst,
+            None,
+        )?);
+        (rest, step) = (others, step.saturating_mul(4));
     }
+    Ok(rows)
+}
 
-    /// What replaced a memory takes its place in the order, whether or not it has the query's words.
-    fn put_successors_first(&self, ranked: &mut Vec<Ranked>, filter: &Filter) -> Result<()> {
-        let mut waiting: Vec<_> = (0..ranked.len())
-            .filter(|&at| ranked[at].row.superseded)
-            .collect();
-        // Edges may form a cycle, so the number of steps is bounded.
-        for _ in 0..2_000 {
-            let Some(old) = waiting.pop() else { break };
-            let sources = self.sources(ranked[old].row.id)?.into_iter();
-            let successors = sources
-                .filter(|(_, rel)| rel == "supersedes")
-                .map(|(row, _)| (row.id, 0.0));
-            for row in self.shortlist(successors.collect(), filter, SHORTLIST)? {
-                let new = ranked
-                    .iter()
-                    .position(|found| found.row.id == row.id)
-                    .unwrap_or_else(|| {
-                        ranked.push(Ranked {
-                            row,
-                            score: 0.0,
-                            words_matched: 0,
-                            coverage: 0.0,
-                            identifiers: 0,
-                        });
-                        ranked.len() - 1
+/// What is written in one sitting tends to be about one subject, and an answer to follow its question.
+fn boost_by_time(index: &Index, ranked: &mut [Ranked]) -> Result<()> {
+    let mut loans = FxHashMap::<Id, [f64; 2]>::default();
+    let sql = "SELECT id FROM memories INDEXED BY memories_by_age WHERE created BETWEEN ? AND ? AND domain = ? ORDER BY created, length(path), path";
+    for Ranked { row, score, .. } in ranked.iter().take(ANCHORS).filter(|_| ranked.len() > 1) {
+        let window = (row.created - SITTING_SECONDS, row.created + SITTING_SECONDS);
+        let crowd = index.select("SELECT 1 FROM memories INDEXED BY memories_by_age WHERE created BETWEEN ? AND ? LIMIT 200", window, |_| Ok(()))?.len();
+        let sitting: Vec<Id> = if crowd < 200 {
+            index.select(sql, (window.0, window.1, &row.domain), |found| found.get(0))?
+        } else {
+            Vec::new()
+        };
+        let sitting = if sitting.len() <= MAX_SITTING && !sitting.is_empty() {
+            sitting
+        } else {
+            vec![row.id]
+        };
+        let anchor = sitting.iter().position(|id| *id == row.id).unwrap_or(0);
+        for (at, id) in sitting.into_iter().enumerate() {
+            let [shared, near] = loans.entry(id).or_default();
+            *shared = shared.max(SITTING_WEIGHT * score);
+            *near = near.max(NEIGHBOUR_WEIGHTS.get(at.abs_diff(anchor)).unwrap_or(&0.0) * score);
+        }
+    }
+    for found in ranked {
+        // Every memory is in its own sitting, anchor or not.
+        let [shared, near] = loans.get(&found.row.id).copied().unwrap_or_default();
+        found.score += shared.max(SITTING_WEIGHT * found.score) + near;
+    }
+    Ok(())
+}
+
+/// What replaced a memory takes its place in the order, whether or not it has the query's words.
+fn put_successors_first(index: &Index, ranked: &mut Vec<Ranked>, filter: &Filter) -> Result<()> {
+    let mut waiting: Vec<_> = (0..ranked.len())
+        .filter(|&at| ranked[at].row.superseded)
+        .collect();
+    // Edges may form a cycle, so the number of steps is bounded.
+    for _ in 0..2_000 {
+        let Some(old) = waiting.pop() else { break };
+        let sources = graph::sources(index, ranked[old].row.id)?.into_iter();
+        let successors = sources
+            .filter(|(_, rel)| rel == "supersedes")
+            .map(|(row, _)| (row.id, 0.0));
+        for row in shortlist(index, successors.collect(), filter, SHORTLIST)? {
+            let new = ranked
+                .iter()
+                .position(|found| found.row.id == row.id)
+                .unwrap_or_else(|| {
+                    ranked.push(Ranked {
+                        row,
+                        score: 0.0,
+                        words_matched: 0,
+                        coverage: 0.0,
+                        identifiers: 0,
                     });
-                if new != old && ranked[new].score <= ranked[old].score {
-                    ranked[new].score = ranked[old].score + 1e-6;
-                    waiting.extend(ranked[new].row.superseded.then_some(new));
-                }
+                    ranked.len() - 1
+                });
+            if new != old && ranked[new].score <= ranked[old].score {
+                ranked[new].score = ranked[old].score + 1e-6;
+                waiting.extend(ranked[new].row.superseded.then_some(new));
             }
         }
-        Ok(())
     }
+    Ok(())
 }

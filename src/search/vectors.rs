@@ -273,15 +273,13 @@ impl Nearness {
     }
 }
 
-impl Index {
-    /// Each memory with the key of its vectors.
-    pub fn contents(&self) -> Result<Vec<(Id, i64)>> {
-        self.select(
-            "SELECT id, content FROM memories WHERE chars > 0 AND kind != 'domain'",
-            [],
-            |row| row.try_into(),
-        )
-    }
+/// Each memory with the key of its vectors.
+pub fn contents(index: &Index) -> Result<Vec<(Id, i64)>> {
+    index.select(
+        "SELECT id, content FROM memories WHERE chars > 0 AND kind != 'domain'",
+        [],
+        |row| row.try_into(),
+    )
 }
 
 /// Gives the installed model, if there is one. It is handed the one in use, and may give that back.

@@ -7,18 +7,15 @@ use crate::index::{Entry, Filter, Life, Order};
 use crate::store::secrets;
 use crate::text::nearest;
 
-/// The nodes of the domains that have one.
-pub struct Domains(Vec<Entry>);
-
 impl View<'_> {
     pub fn domain_nodes(&self) -> Result<&[Entry]> {
         if self.domains.get().is_none() {
             let rows = self
                 .index
                 .rows(&Filter::of_kind(Kind::Domain), Order::NewestFirst, None)?;
-            let _ = self.domains.set(Domains(self.index.entries(rows)?));
+            let _ = self.domains.set(self.index.entries(rows)?);
         }
-        Ok(self.domains.get().map_or(&[], |domains| &domains.0))
+        Ok(self.domains.get().map_or(&[], Vec::as_slice))
     }
 
     pub fn domain_node(&self, domain: &str) -> Result<Option<&Entry>> {

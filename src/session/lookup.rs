@@ -3,7 +3,8 @@
 use super::view::View;
 use crate::error::{Error, ErrorKind, Result, bail};
 use crate::format::{Kind, Moment, path, slug};
-use crate::index::{Entry, Filter, Id, Life, Order, Row};
+use crate::index::{Entry, Filter, Id, Life, Order, Row, files};
+use crate::search::query;
 use crate::text::{nearest, shorten, some_of};
 
 /// Which memories are meant, as a user says it.
@@ -75,7 +76,8 @@ impl View<'_> {
         let reference = shorten(reference, 200);
         let mut near = nearest(&reference, self.index.slugs()?);
         if near.is_empty() {
-            let hits = self.index.search(
+            let hits = query::ranked(
+                self.index,
                 &slug::words(&reference).replace('-', " "),
                 &Filter::default(),
                 3,
@@ -129,20 +131,18 @@ impl View<'_> {
             .into_iter()
             .flatten()
         {
-            if self.index.has_file(&place)? {
+            if files::exists(self.index, &place)? {
                 return Ok(Some(place));
             }
         }
-        Ok(self
-            .index
-            .files()?
+        Ok(files::all(self.index)?
             .into_iter()
             .find(|file| path::file_name(file) == link))
     }
 
     /// Only a file that the scan has found is read, which rules out symlinks and all outside the store.
     pub fn attachment_bytes(&self, file: &str) -> Result<Option<Vec<u8>>> {
-        if !self.index.has_file(file)? || file.split('/').any(|part| part.starts_with('.')) {
+        if !files::exists(self.index, file)? || file.split('/').any(|part| part.starts_with('.')) {
             return Ok(None);
         }
         self.store.read(file)

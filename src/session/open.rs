@@ -8,9 +8,11 @@ use crate::error::{ErrorKind, Result};
 use crate::format::Instant;
 use crate::index::Index;
 use crate::index::database::PATIENCE;
-use crate::index::refresh::Survey;
+use crate::index::refresh::{self, Survey};
 use crate::platform::process;
 use crate::search::vectors::{Meaning, ModelSource};
+use crate::store::commit::journal;
+use crate::store::sync::settings;
 use crate::store::worktree::watch::Watch;
 use crate::store::{Fault, Store};
 
@@ -75,7 +77,7 @@ impl Session {
             .as_ref()
             .filter(|_| self.exists() && self.store.config().is_ok())
         {
-            self.store.complete_set_up(program);
+            settings::complete(&self.store, program);
         }
     }
 
@@ -168,12 +170,12 @@ impl Session {
             .and_then(|(mut watch, in_flux)| Some(([watch.changes()?, in_flux].concat(), watch)));
         let (progress, mut in_flux) = (
             |what: &str, done, total| self.report(what, done, total),
-            self.store.paths_in_flux(),
+            journal::paths_in_flux(&self.store),
         );
         let (index, watch) = match (known, changes) {
             (Some(index), Some((paths, watch))) if paths.is_empty() => (index, Some(watch)),
             (Some(index), Some((paths, watch))) if self.store.git().is_ok() => {
-                index.refresh_paths(&self.store, &self.store.git()?, paths, &progress)?;
+                refresh::from_paths(&index, &self.store, &self.store.git()?, paths, &progress)?;
                 (index, Some(watch))
             }
             (known, _) => {
@@ -184,12 +186,12 @@ impl Session {
                     || known.map_or_else(|| Index::open(store, patience), Ok),
                 );
                 let index = index?;
-                self.skipped = index.refresh(store, survey, &progress)?;
+                self.skipped = refresh::from_scan(&index, store, survey, &progress)?;
                 (index, watch)
             }
         };
         if let Some(watch) = watch {
-            in_flux.extend(self.store.paths_in_flux());
+            in_flux.extend(journal::paths_in_flux(&self.store));
             self.watch = Some((watch, in_flux));
         }
         self.index = Some(index);

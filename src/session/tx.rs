@@ -2,20 +2,20 @@
 
 use std::cell::OnceCell;
 use std::collections::{BTreeMap, HashMap};
-use std::ops::Deref;
 
 use super::view::View;
 use crate::error::{Result, bail};
-use crate::format::{Memory, Moment, path, slug};
+use crate::format::{Memory, Moment, path, slug, wording};
 use crate::store::commit::guard::{FileChange, Guard, Objection, Origin};
 use crate::store::commit::message::Message;
 use crate::store::git::blob_id;
 use crate::store::{Allow, Git, Oid, secrets};
 use crate::text::count;
 
-/// Reads through a `Tx` see the store as it was before it. [`Tx::load`] sees its changes too.
+/// A change in the making. Any number of operations on it make one commit, or none.
 pub struct Tx<'a> {
-    view: &'a View<'a>,
+    /// The store as it was before this change. [`Tx::load`] sees the change too.
+    pub before: &'a View<'a>,
     pub allow: Allow,
     files: BTreeMap<String, FileChange>,
     /// Where the memories that were written now are, by slug. None if deleted.
@@ -29,14 +29,6 @@ pub struct Tx<'a> {
     pub message: Message,
 }
 
-impl<'a> Deref for Tx<'a> {
-    type Target = View<'a>;
-
-    fn deref(&self) -> &View<'a> {
-        self.view
-    }
-}
-
 impl<'a> Tx<'a> {
     pub fn run<T>(
         view: &'a View<'a>,
@@ -45,7 +37,7 @@ impl<'a> Tx<'a> {
         change: impl FnOnce(&mut Tx) -> Result<T>,
     ) -> Result<(T, Vec<FileChange>, Message)> {
         let mut tx = Self {
-            view,
+            before: view,
             allow,
             files: BTreeMap::new(),
             places: HashMap::new(),
@@ -88,7 +80,7 @@ impl<'a> Tx<'a> {
     }
 
     pub fn moment(&self) -> Moment {
-        Moment::At(self.now)
+        Moment::At(self.before.now)
     }
 
     /// Says what was done, for the commit's subject. The first operation named stands for all.
@@ -119,7 +111,7 @@ impl<'a> Tx<'a> {
         {
             return Ok(Memory::parse(reference, bytes));
         }
-        let row = self.resolve(reference)?;
+        let row = self.before.resolve(reference)?;
         match (self.files.get(&row.path), self.written(&row.slug)) {
             (
                 Some(FileChange {
@@ -130,7 +122,7 @@ impl<'a> Tx<'a> {
             ) => Ok(Memory::parse(&row.path, bytes)),
             (Some(_), Some(moved)) => Ok(moved),
             (Some(_), None) => bail!("{} is deleted by this same change", row.slug),
-            (None, _) => Ok(self.index.entry(row)?.memory),
+            (None, _) => Ok(self.before.index.entry(row)?.memory),
         }
     }
 
@@ -186,7 +178,7 @@ impl<'a> Tx<'a> {
         let from = std::mem::replace(&mut memory.path, self.free_path(wanted));
         self.note_move(&from, &memory.path);
         if memory.path != wanted {
-            self.notice(format!(
+            self.before.notice(format!(
                 "{wanted} is taken, so {} is at {}; check any link to it by file name",
                 memory.slug(),
                 memory.path
@@ -197,7 +189,7 @@ impl<'a> Tx<'a> {
 
     /// Moves a file byte for byte, to `wanted` or beside it.
     pub fn move_file(&mut self, from: &str, wanted: &str) -> Result<()> {
-        let (content, to) = (self.store.read(from)?, self.free_path(wanted));
+        let (content, to) = (self.before.store.read(from)?, self.free_path(wanted));
         let on_disk = content.as_deref().map(blob_id);
         self.note_move(from, &to);
         self.put_file(&to, content)?;
@@ -225,7 +217,7 @@ impl<'a> Tx<'a> {
         };
         match guard.members.excludes(path) {
             Some(why) => Ok(Some(Objection::Excluded(why))),
-            None => guard.obstacle(path, self.index.blob_at(path)?),
+            None => guard.obstacle(path, self.before.index.blob_at(path)?),
         }
     }
 
@@ -265,14 +257,14 @@ impl<'a> Tx<'a> {
     /// For a memory, this is what the index read, so an edit saved since then fails the write.
     fn on_disk(&self, path: &str) -> Result<Option<Oid>> {
         match path::is_memory(path) {
-            true => self.index.blob_at(path),
-            false => Ok(self.store.read(path)?.as_deref().map(blob_id)),
+            true => self.before.index.blob_at(path),
+            false => Ok(self.before.store.read(path)?.as_deref().map(blob_id)),
         }
     }
 
     /// Comes before anything that could name the memory, since its slug is made from its text.
     pub fn refuse_secrets(&self, memory: &Memory) -> Result<()> {
-        let text = memory.all_text();
+        let text = wording::all_text(memory);
         let source = match self.origins.get(&memory.path) {
             Some(Origin::Moved(from)) => from,
             _ => &memory.path,
@@ -286,7 +278,7 @@ impl<'a> Tx<'a> {
             // If it was typed into the file, the way forward is another.
             Some(secret)
                 if self.origins.get(source) != Some(&Origin::Reworked)
-                    && self.index.blob_at(source)?.is_some() =>
+                    && self.before.index.blob_at(source)?.is_some() =>
             {
                 let unchanged = FileChange::new(source, None, None);
                 self.guard
@@ -302,7 +294,7 @@ impl<'a> Tx<'a> {
     pub fn folder(&self, domain: &str) -> String {
         let folders = self
             .folders
-            .get_or_init(|| self.store.domain_folders().unwrap_or_default());
+            .get_or_init(|| self.before.store.domain_folders().unwrap_or_default());
         folders
             .get(domain)
             .map_or(domain, String::as_str)
@@ -313,7 +305,7 @@ impl<'a> Tx<'a> {
         match self.files.get(path) {
             Some(file) => file.content.is_none(),
             None => {
-                std::fs::symlink_metadata(self.store.root.join(path)).is_err()
+                std::fs::symlink_metadata(self.before.store.root.join(path)).is_err()
                     && self
                         .guard
                         .as_ref()
@@ -324,7 +316,7 @@ impl<'a> Tx<'a> {
 
     /// Whether a new memory could take this slug without changing what any link means.
     pub fn is_unused(&self, slug: &str) -> Result<bool> {
-        Ok(!self.places.contains_key(slug) && self.index.link_target(slug)?.is_none())
+        Ok(!self.places.contains_key(slug) && self.before.index.link_target(slug)?.is_none())
     }
 
     /// Keeps a slug for a memory that is written later in this transaction.
@@ -334,7 +326,13 @@ impl<'a> Tx<'a> {
 
     /// Gives a new memory a slug and a path that nothing else has.
     pub fn name(&self, memory: &mut Memory, domain: &str, name: &str) -> Result<()> {
-        let identity = || format!("{}\n{}", memory.kind_name(), memory.wording().join("\n"));
+        let identity = || {
+            format!(
+                "{}\n{}",
+                memory.kind_name(),
+                wording::parts(memory).join("\n")
+            )
+        };
         let fallbacks =
             (0..).map(|round| slug::distinct(domain, name, &format!("{}\n{round}", identity())));
         let folder = self.folder(domain);

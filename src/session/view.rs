@@ -2,11 +2,11 @@
 
 use std::cell::OnceCell;
 
-use super::domains::Domains;
 use super::open::{BRIEFLY, Session};
 use crate::error::{ErrorKind, Result};
 use crate::format::Instant;
-use crate::index::Index;
+use crate::index::{Entry, Index};
+use crate::store::commit::lock;
 use crate::store::{BadFile, Config, Git, Oid, Store};
 
 /// One state of the store.
@@ -16,7 +16,8 @@ pub struct View<'a> {
     pub store: &'a Store,
     pub config: Config,
     pub now: Instant,
-    pub domains: OnceCell<Domains>,
+    /// The nodes of the domains that have one.
+    pub domains: OnceCell<Vec<Entry>>,
 }
 
 impl View<'_> {
@@ -60,7 +61,7 @@ impl View<'_> {
 impl Session {
     /// Reads the store as it is now, hand edits included. It never waits for a writer.
     pub fn read<T>(&mut self, mut read: impl FnMut(&View) -> Result<T>) -> Result<T> {
-        self.store.recover_if_idle();
+        lock::recover_if_idle(&self.store);
         match self.with_fresh_index(|session| session.view(&mut read)) {
             Err(busy) if busy.kind == ErrorKind::IndexBusy => {
                 let index = Index::open(&self.store, BRIEFLY)?;
@@ -100,7 +101,7 @@ impl View<'_> {
 impl Session {
     /// Reads while no command can change the store.
     pub fn read_undisturbed<T>(&mut self, read: impl FnMut(&View) -> Result<T>) -> Result<T> {
-        let _lock = self.exists().then(|| self.store.lock()).transpose()?;
+        let _lock = self.exists().then(|| lock::take(&self.store)).transpose()?;
         self.read(read)
     }
 }

@@ -7,13 +7,13 @@ use super::open::{Session, Settings};
 use super::tx::Tx;
 use super::view::View;
 use crate::error::{Error, Result, bail};
-use crate::index::refresh::Survey;
-use crate::index::{Filter, Life};
+use crate::index::refresh::{self, Survey};
+use crate::index::{Filter, Life, files};
 use crate::store::commit::guard::{FileChange, Guard};
 use crate::store::commit::hand_edits::{self, HandEdit};
 use crate::store::commit::message::{self, Message};
-use crate::store::commit::reads;
-use crate::store::commit::transaction::Writer;
+use crate::store::commit::transaction::{self, Writer};
+use crate::store::commit::{lock, reads};
 use crate::store::sync::clone;
 use crate::store::{Allow, Git, Oid, Store, init, secrets};
 
@@ -44,7 +44,7 @@ impl Session {
             session.commit_hand_edits(&writer, Allow::default(), message.clone())
         })?;
         if is_new {
-            self.store.reads_flushed(self.now());
+            reads::mark_flushed(&self.store, self.now());
         }
         self.mention_held(&done.edits);
         drop(writer);
@@ -68,9 +68,9 @@ impl Session {
     pub fn writer(&self) -> Result<Writer> {
         Store::open(&self.store.root)?.config()?;
         let lock = if self.settings.never_wait {
-            self.store.try_lock()?
+            lock::try_take(&self.store)?
         } else {
-            Some(self.store.lock()?)
+            Some(lock::take(&self.store)?)
         };
         Writer::begin(
             &self.store,
@@ -140,11 +140,10 @@ impl Session {
         message: &Message,
         allow: Allow,
     ) -> Result<()> {
-        let is_due = self.store.reads_are_due(writer.now)
+        let is_due = reads::are_due(&self.store, writer.now)
             && !changes.iter().any(|change| reads::is_file(&change.path));
         let reads = if is_due {
-            self.store
-                .flush_reads(&Guard::new(&self.store, &writer.git, allow)?)?
+            reads::flush(&self.store, &Guard::new(&self.store, &writer.git, allow)?)?
         } else {
             None
         };
@@ -152,7 +151,7 @@ impl Session {
         changes.extend(reads);
         writer.commit(&changes, message, allow)?;
         if flushes {
-            self.store.reads_flushed(writer.now);
+            reads::mark_flushed(&self.store, writer.now);
         }
         self.after_commit();
         Ok(())
@@ -170,14 +169,17 @@ impl Session {
         let progress = |what: &str, done, total| self.report(what, done, total);
         match paths.len() {
             0 => Ok(()),
-            1..=1000 => self
-                .index()
-                .refresh_paths(&self.store, &writer.git, paths, &progress),
+            1..=1000 => {
+                refresh::from_paths(self.index(), &self.store, &writer.git, paths, &progress)
+            }
             // A scan also takes their stat, which spares the next command from reading them again.
-            _ => self
-                .index()
-                .refresh(&self.store, Survey::of(&self.store), &progress)
-                .map(drop),
+            _ => refresh::from_scan(
+                self.index(),
+                &self.store,
+                Survey::of(&self.store),
+                &progress,
+            )
+            .map(drop),
         }
     }
 
@@ -199,7 +201,7 @@ impl Session {
             message
         });
         let writer = self.writer()?;
-        self.store.check_writable(&writer.git)?;
+        transaction::check_writable(&self.store, &writer.git)?;
         let done = self.with_fresh_index(|session| {
             session.commit_hand_edits(&writer, allow, message.clone())
         })?;
@@ -213,7 +215,7 @@ impl Session {
         allow: Allow,
         message: Option<Message>,
     ) -> Result<HandCommit> {
-        let unchecked = self.index().unchecked(&writer.git)?;
+        let unchecked = files::unchecked(self.index(), &writer.git)?;
         let mut edits = self.find_hand_edits(&writer.git, unchecked.suspects(), allow)?;
         let mut commit = None;
         if let Some((changes, usual)) = hand_edits::to_commit(&writer.git, &mut edits) {
@@ -230,9 +232,7 @@ impl Session {
             .collect();
         if let Some(head) = writer.git.head()? {
             // This only saves the next write some work.
-            let _ = self
-                .index()
-                .mark_checked(head, &unchecked, |path| held.contains(path));
+            let _ = files::mark_checked(self.index(), head, &unchecked, |path| held.contains(path));
         }
         edits.retain(|edit| !edit.is_excluded());
         Ok(HandCommit { commit, edits })

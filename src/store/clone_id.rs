@@ -12,82 +12,79 @@ use crate::platform::process;
 /// What set the id's file apart when it was made, which a copy of that file does not share.
 const FINGERPRINT: &str = "clone-id-fingerprint";
 
-impl Store {
-    /// Made on first use, by the holder of the lock. A copy of the store gets a new one.
-    pub fn clone_id(&self) -> Result<String> {
-        let path = self.state(CLONE_ID);
-        let is_id = |id: &String| id.len() == 12 && id.bytes().all(|byte| byte.is_ascii_hexdigit());
-        let recorded = fs::read_to_string(self.state(FINGERPRINT)).ok();
-        let known = fs::read_to_string(&path).ok().filter(is_id);
-        let id = match known.clone() {
-            Some(id) if !self.is_copy(recorded.as_deref()) => id,
-            // By its place, so that a folder which a cloud drive mirrors gets one id on each machine.
-            Some(_) => digest(self.place())[..12].into(),
-            None => digest(
-                std::hash::BuildHasher::hash_one(&std::hash::RandomState::new(), &path)
-                    .to_le_bytes(),
-            )[..12]
-                .into(),
-        };
-        if known.as_ref() != Some(&id) {
-            disk::write_atomically(&path, id.as_bytes())?;
-        }
-        let fingerprint = self.fingerprint().at(&path)?.join("\n");
-        if recorded.as_ref() != Some(&fingerprint) {
-            // Without it the id still works, and only a copy goes unnoticed.
-            let _ = disk::write_atomically(&self.state(FINGERPRINT), fingerprint.as_bytes());
-        }
-        Ok(id)
+/// Made on first use, by the holder of the lock. A copy of the store gets a new one.
+pub fn get(store: &Store) -> Result<String> {
+    let path = store.state(CLONE_ID);
+    let is_id = |id: &String| id.len() == 12 && id.bytes().all(|byte| byte.is_ascii_hexdigit());
+    let recorded = fs::read_to_string(store.state(FINGERPRINT)).ok();
+    let known = fs::read_to_string(&path).ok().filter(is_id);
+    let id = match known.clone() {
+        Some(id) if !is_copy(store, recorded.as_deref()) => id,
+        // By its place, so that a folder which a cloud drive mirrors gets one id on each machine.
+        Some(_) => digest(place(store))[..12].into(),
+        None => digest(
+            std::hash::BuildHasher::hash_one(&std::hash::RandomState::new(), &path).to_le_bytes(),
+        )[..12]
+            .into(),
+    };
+    if known.as_ref() != Some(&id) {
+        disk::write_atomically(&path, id.as_bytes())?;
     }
-
-    /// False until a later copy of this store could be told from it.
-    pub fn knows_its_place(&self) -> bool {
-        self.state(FINGERPRINT).exists()
+    let fingerprint = fingerprint(store).at(&path)?.join("\n");
+    if recorded.as_ref() != Some(&fingerprint) {
+        // Without it the id still works, and only a copy goes unnoticed.
+        let _ = disk::write_atomically(&store.state(FINGERPRINT), fingerprint.as_bytes());
     }
+    Ok(id)
+}
 
-    /// A copy differs in every part. Some of them also change when the store is moved, is restored
-    /// from a backup, or lies on a drive that is mounted again.
-    fn is_copy(&self, recorded: Option<&str>) -> bool {
-        let both = recorded.zip(self.fingerprint().ok());
-        both.is_some_and(|(then, now)| {
-            then.lines().count() == 3 && then.lines().zip(now).all(|(then, now)| then != now)
-        })
-    }
+/// False until a later copy of this store could be told from it.
+pub fn has_fingerprint(store: &Store) -> bool {
+    store.state(FINGERPRINT).exists()
+}
 
-    fn place(&self) -> String {
-        let machine = fs::read_to_string("/etc/machine-id").unwrap_or_default();
-        format!(
-            "{} {machine} {}",
-            process::host_name(),
-            self.root.canonicalize().unwrap_or_default().display()
+/// A copy differs in every part. Some of them also change when the store is moved, is restored
+/// from a backup, or lies on a drive that is mounted again.
+fn is_copy(store: &Store, recorded: Option<&str>) -> bool {
+    let both = recorded.zip(fingerprint(store).ok());
+    both.is_some_and(|(then, now)| {
+        then.lines().count() == 3 && then.lines().zip(now).all(|(then, now)| then != now)
+    })
+}
+
+fn place(store: &Store) -> String {
+    let machine = fs::read_to_string("/etc/machine-id").unwrap_or_default();
+    format!(
+        "{} {machine} {}",
+        process::host_name(),
+        store.root.canonicalize().unwrap_or_default().display()
+    )
+}
+
+/// Where the id's file is, which file it is, and when its metadata last changed.
+fn fingerprint(store: &Store) -> std::io::Result<[String; 3]> {
+    let file = fs::metadata(store.state(CLONE_ID))?;
+    let born = file
+        .created()
+        .ok()
+        .and_then(|time| time.duration_since(UNIX_EPOCH).ok());
+    #[cfg(unix)]
+    let (inode, changed) = {
+        use std::os::unix::fs::MetadataExt;
+        (
+            file.ino(),
+            Some(Duration::new(
+                file.ctime().max(0) as u64,
+                file.ctime_nsec() as u32,
+            )),
         )
-    }
-
-    /// Where the id's file is, which file it is, and when its metadata last changed.
-    fn fingerprint(&self) -> std::io::Result<[String; 3]> {
-        let file = fs::metadata(self.state(CLONE_ID))?;
-        let born = file
-            .created()
-            .ok()
-            .and_then(|time| time.duration_since(UNIX_EPOCH).ok());
-        #[cfg(unix)]
-        let (inode, changed) = {
-            use std::os::unix::fs::MetadataExt;
-            (
-                file.ino(),
-                Some(Duration::new(
-                    file.ctime().max(0) as u64,
-                    file.ctime_nsec() as u32,
-                )),
-            )
-        };
-        #[cfg(not(unix))]
-        let (inode, changed) = (0, born);
-        let nanos = |time: Option<Duration>| time.unwrap_or_default().as_nanos();
-        Ok([
-            digest(self.place()),
-            format!("{inode} {}", nanos(born)),
-            nanos(changed).to_string(),
-        ])
-    }
+    };
+    #[cfg(not(unix))]
+    let (inode, changed) = (0, born);
+    let nanos = |time: Option<Duration>| time.unwrap_or_default().as_nanos();
+    Ok([
+        digest(place(store)),
+        format!("{inode} {}", nanos(born)),
+        nanos(changed).to_string(),
+    ])
 }

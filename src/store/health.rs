@@ -3,78 +3,74 @@
 use std::fs;
 
 use super::commit::guard::Allow;
-use super::commit::journal;
+use super::commit::{journal, lock};
 use super::disk;
 use super::git::convert::{COMPLETE_THE_CLONE, PARTIAL_CLONE};
 use super::git::index_file::Staging;
 use super::layout::Store;
 use super::sync::incoming::{Incoming, not_checked_out};
 use super::sync::remote::Upstream;
+use super::sync::transfer_locks;
 use super::trouble::{FOLDER, Trouble};
 use crate::error::{AtPath, ErrorKind, Result};
 
-impl Store {
-    /// A line for each, with its cure. `memories` counts those in the store.
-    pub fn obstacles(&self, memories: usize) -> Vec<String> {
-        let mut found: Vec<_> = self
-            .foreign_locks()
-            .iter()
-            .map(|lock| {
-                format!(
-                    "{} blocks writes or syncs; if no git is running, delete it",
-                    lock.display()
-                )
-            })
-            .collect();
-        let lasting = self.lasting_locks().into_iter();
-        found.extend(lasting.map(|advice| format!("the store is locked; {advice}")));
-        found.extend(
-            self.try_writing()
-                .err()
-                .map(|error| format!("writes fail: {error}")),
-        );
-        found.extend(journal::unrecovered(self));
-        let Ok(git) = self.git() else { return found };
-        let upstream = git
-            .writable_branch()
-            .ok()
-            .and_then(|branch| Upstream::of(&git, &branch));
-        // With the hook or the remote gone, no later try would clear these.
-        for (trouble, applies) in [
-            (Trouble::Commit, git.needs_system_git()),
-            (Trouble::Transfer, upstream.is_some()),
-            (Trouble::SideBranch, upstream.is_some()),
-        ] {
-            let file = self.state(FOLDER).join(trouble.file_name());
-            found.extend(fs::read_to_string(file).ok().filter(|_| applies));
-        }
-        if git.config().is_partial_clone() {
-            found.push(format!("{PARTIAL_CLONE}; {COMPLETE_THE_CLONE}"));
-        }
-        if let Ok(staging) = Staging::open(self) {
-            let absent = staging
-                .skipped()
-                .filter(|path| !disk::can_hold(&self.root, path));
-            found.extend(absent.map(|path| not_checked_out(&path)));
-        }
-        let refusal = upstream
-            .and_then(|upstream| upstream.tip(&git).ok()?)
-            .and_then(|tip| Incoming::plan(self, &git, tip, memories, Allow::default()).err());
-        let lasting = refusal.filter(|error| error.kind != ErrorKind::Interfered);
-        found.extend(
-            lasting.map(|error| format!("what was last fetched cannot be merged: {error}")),
-        );
-        found
+/// A line for each, with its cure. `memories` counts those in the store.
+pub fn obstacles(store: &Store, memories: usize) -> Vec<String> {
+    let mut found: Vec<_> = transfer_locks::foreign_locks(store)
+        .iter()
+        .map(|lock| {
+            format!(
+                "{} blocks writes or syncs; if no git is running, delete it",
+                lock.display()
+            )
+        })
+        .collect();
+    let lasting = lock::lasting_locks(store).into_iter();
+    found.extend(lasting.map(|advice| format!("the store is locked; {advice}")));
+    found.extend(
+        try_writing(store)
+            .err()
+            .map(|error| format!("writes fail: {error}")),
+    );
+    found.extend(journal::unrecovered(store));
+    let Ok(git) = store.git() else { return found };
+    let upstream = git
+        .writable_branch()
+        .ok()
+        .and_then(|branch| Upstream::of(&git, &branch));
+    // With the hook or the remote gone, no later try would clear these.
+    for (trouble, applies) in [
+        (Trouble::Commit, git.needs_system_git()),
+        (Trouble::Transfer, upstream.is_some()),
+        (Trouble::SideBranch, upstream.is_some()),
+    ] {
+        let file = store.state(FOLDER).join(trouble.file_name());
+        found.extend(fs::read_to_string(file).ok().filter(|_| applies));
     }
+    if git.config().is_partial_clone() {
+        found.push(format!("{PARTIAL_CLONE}; {COMPLETE_THE_CLONE}"));
+    }
+    if let Ok(staging) = Staging::open(store) {
+        let absent = staging
+            .skipped()
+            .filter(|path| !disk::can_hold(&store.root, path));
+        found.extend(absent.map(|path| not_checked_out(&path)));
+    }
+    let refusal = upstream
+        .and_then(|upstream| upstream.tip(&git).ok()?)
+        .and_then(|tip| Incoming::plan(store, &git, tip, memories, Allow::default()).err());
+    let lasting = refusal.filter(|error| error.kind != ErrorKind::Interfered);
+    found.extend(lasting.map(|error| format!("what was last fetched cannot be merged: {error}")));
+    found
+}
 
-    /// Takes the lock, which recovers from any crash, and makes a file where a write would.
-    fn try_writing(&self) -> Result<()> {
-        self.try_lock()?;
-        let objects = self
-            .git()
-            .map_or(self.git_dir.clone(), |git| git.common_dir().join("objects"));
-        [self.state(""), objects]
-            .iter()
-            .try_for_each(|folder| tempfile::tempfile_in(folder).map(drop).at(folder))
-    }
+/// Takes the lock, which recovers from any crash, and makes a file where a write would.
+fn try_writing(store: &Store) -> Result<()> {
+    lock::try_take(store)?;
+    let objects = store.git().map_or(store.git_dir.clone(), |git| {
+        git.common_dir().join("objects")
+    });
+    [store.state(""), objects]
+        .iter()
+        .try_for_each(|folder| tempfile::tempfile_in(folder).map(drop).at(folder))
 }

@@ -3,12 +3,12 @@
 use std::fs;
 use std::path::Path;
 
-use super::commit::lock::Lock;
+use super::commit::lock::{self, Lock};
 use super::config::CONFIG_PATH;
-use super::disk;
-use super::git::Git;
+use super::git::{Git, convert};
 use super::layout::Store;
 use super::sync::clone;
+use super::{clone_id, disk};
 use crate::error::{AtPath, Result, bail};
 
 const README: &str = include_str!("../../template-repo/README.md");
@@ -28,7 +28,7 @@ pub fn create_repository(root: &Path, adopt: bool) -> Result<(Store, Lock)> {
     }
     clone::clear_unfinished(root);
     let store = Store::at(root)?;
-    let lock = store.lock()?;
+    let lock = lock::take(&store)?;
     if !store.git_dir.join("HEAD").exists() {
         Git::init(root)?;
     }
@@ -60,12 +60,12 @@ pub fn write_template(store: &Store) -> Result<()> {
     if !config.exists() {
         disk::write_atomically(&config, CONFIG.as_bytes())?;
     }
-    store.clone_id().map(drop)
+    clone_id::get(store).map(drop)
 }
 
 /// A repository that converts line ends goes on doing so, or all its files would look edited.
 pub fn attributes(git: &Git) -> String {
-    match git.has_line_end_rules() {
+    match convert::has_line_end_rules(git) {
         true => ATTRIBUTES.replace(" -text", ""),
         false => ATTRIBUTES.into(),
     }

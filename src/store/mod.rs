@@ -1,13 +1,13 @@
 //! The store on disk: its layout, lock, transactions and history. It knows nothing of search.
 
-mod clone_id;
+pub mod clone_id;
 pub mod commit;
 mod config;
 pub mod disk;
 mod fault;
 mod file_lock;
 pub mod git;
-mod health;
+pub mod health;
 pub mod init;
 pub mod layout;
 pub mod secrets;

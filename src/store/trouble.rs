@@ -25,13 +25,11 @@ impl Trouble {
     }
 }
 
-impl Store {
-    /// None forgets it. This only serves `doctor`, so errors pass.
-    pub fn record_trouble(&self, trouble: Trouble, message: Option<String>) {
-        let file = self.state(FOLDER).join(trouble.file_name());
-        match message {
-            Some(message) => drop(disk::write_atomically(&file, message.as_bytes())),
-            None => drop(fs::remove_file(file)),
-        }
+/// None forgets it. This only serves `doctor`, so errors pass.
+pub fn record(store: &Store, trouble: Trouble, message: Option<String>) {
+    let file = store.state(FOLDER).join(trouble.file_name());
+    match message {
+        Some(message) => drop(disk::write_atomically(&file, message.as_bytes())),
+        None => drop(fs::remove_file(file)),
     }
 }

@@ -11,9 +11,10 @@ use super::layout::BOX;
 use super::markdown;
 use super::urls::{encoded, memory_url};
 use crate::error::{Error, Result};
+use crate::format::merge::conflict;
 use crate::format::{Kind, Memory, Moment, keys};
 use crate::index::{Entry, Life, Order, Row};
-use crate::ops::read::{Capped, GLOBAL, Link, LogEntry, Picture, Query, plain};
+use crate::ops::read::{self, Capped, GLOBAL, Link, LogEntry, Picture, Query, plain};
 use crate::session::{Selection, View};
 use crate::store::commit::hand_edits;
 use crate::text::{count, one_line, shorten};
@@ -75,8 +76,11 @@ struct Home {
 }
 
 pub fn home(view: &View) -> Result<String> {
-    let reminders = view.reminders(None, Life::Live)?;
-    let due = reminders.iter().filter(|entry| view.is_due(entry)).count();
+    let reminders = read::reminders(view, None, Life::Live)?;
+    let due = reminders
+        .iter()
+        .filter(|entry| read::is_due(view, entry))
+        .count();
     let dated = |entry: &Entry| {
         (
             entry.row.clone(),
@@ -85,12 +89,11 @@ pub fn home(view: &View) -> Result<String> {
                 .moment("due")
                 .map(Moment::local)
                 .unwrap_or_default(),
-            view.is_due(entry),
+            read::is_due(view, entry),
         )
     };
-    let status = view.status()?;
-    let copies = view
-        .kept_copies()?
+    let status = read::status(view)?;
+    let copies = read::kept_copies(view)?
         .into_iter()
         .map(|copy| format!("{copy} holds the other side of a conflict"));
     let duplicates = status.duplicates.iter().map(|found| {
@@ -117,14 +120,13 @@ pub fn home(view: &View) -> Result<String> {
             .take((due + 3).min(LISTED))
             .map(dated)
             .collect(),
-        conflicted: view
-            .conflicted()?
+        conflicted: read::conflicted(view)?
             .into_iter()
             .take(LISTED)
             .map(|entry| entry.row)
             .collect(),
         troubles: troubles.take(LISTED).collect(),
-        commits: view.recent_commits(8)?,
+        commits: read::recent_commits(view, 8)?,
         latest: view
             .list(&Selection::default(), Some(20))?
             .into_iter()
@@ -165,12 +167,15 @@ pub fn search(view: &View, form: &SearchForm) -> Result<String> {
         ..Selection::default()
     };
     let hits = if kind.is_ok() {
-        view.search(&Query {
-            text: form.q.clone(),
-            selection,
-            limit: HITS + 1,
-            ..Query::default()
-        })?
+        read::search(
+            view,
+            &Query {
+                text: form.q.clone(),
+                selection,
+                limit: HITS + 1,
+                ..Query::default()
+            },
+        )?
     } else {
         Vec::new()
     };
@@ -240,8 +245,8 @@ pub fn memory(view: &View, slug: &str) -> Result<String> {
                     .map_or_else(|| plain(&value.to_json()), Moment::local),
             )
         });
-    let conflicts = memory.conflicts().into_iter().map(|conflict| {
-        let [shown, other] = [&memory.shown_against(&conflict), &conflict.other]
+    let conflicts = conflict::all(memory).into_iter().map(|conflict| {
+        let [shown, other] = [&conflict::shown_against(memory, &conflict), &conflict.other]
             .map(|value| plain(&value.to_json()));
         (conflict.field, diff::lines(&shown, &other))
     });
@@ -260,8 +265,8 @@ pub fn memory(view: &View, slug: &str) -> Result<String> {
                 ("updated".into(), entry.updated().local()),
             ])
             .collect(),
-        outgoing: view.outgoing(memory)?,
-        incoming: Capped::new(view.incoming(row)?, LISTED),
+        outgoing: read::outgoing(view, memory)?,
+        incoming: Capped::new(read::incoming(view, row)?, LISTED),
         conflicts: conflicts.collect(),
         file: shown_path(&view.store.root.join(&row.path)),
     })
@@ -280,8 +285,7 @@ pub fn history(view: &View, slug: &str) -> Result<String> {
     let row = view
         .link_target(slug)?
         .map_or_else(|| view.resolve(slug), Ok)?;
-    let commits = view
-        .log(Some(&row.path), LISTED + 1, false)?
+    let commits = read::log(view, Some(&row.path), LISTED + 1, false)?
         .into_iter()
         .map(|entry| {
             let fields = entry
@@ -297,7 +301,7 @@ pub fn history(view: &View, slug: &str) -> Result<String> {
         });
     page(History {
         commits: Capped::new(commits, LISTED),
-        is_uncommitted: view.uncommitted()?.contains(&row.path),
+        is_uncommitted: read::uncommitted(view)?.contains(&row.path),
         row: &row,
     })
 }
@@ -389,7 +393,7 @@ pub fn memory_graph(view: &View, slug: &str) -> Result<String> {
     graph(
         Some(&row),
         &row.domain,
-        &view.picture_around(&row, 2, DRAWN)?,
+        &read::diagram_around(view, &row, 2, DRAWN)?,
     )
 }
 
@@ -398,7 +402,7 @@ pub fn domain_graph(view: &View, name: &str) -> Result<String> {
     graph(
         None,
         &name,
-        &view.picture_of(&Selection::of(&[], Some(&name)), DRAWN)?,
+        &read::diagram_of(view, &Selection::of(&[], Some(&name)), DRAWN)?,
     )
 }
 

@@ -6,6 +6,7 @@ use serde_json::Value as Json;
 use crate::error::{Error, ErrorKind, Result, bail};
 use crate::format::Kind;
 use crate::index::Entry;
+use crate::ops::read;
 use crate::ops::write::batch;
 use crate::session::{Selection, View};
 
@@ -107,9 +108,11 @@ pub struct Scope<'a> {
 impl Scope<'_> {
     pub fn selection(&self, view: &View) -> Result<Selection> {
         let mut selection = match given(self.memory_id) {
-            Some(id) => {
-                view.neighbourhood(&live(view, id)?.row, number(self.depth, 2, usize::MAX))?
-            }
+            Some(id) => read::neighbourhood(
+                view,
+                &live(view, id)?.row,
+                number(self.depth, 2, usize::MAX),
+            )?,
             None => Selection::of(&[], given(self.domain)),
         };
         selection.tags = self.tags.cloned().unwrap_or_default();

@@ -6,17 +6,17 @@ use super::args::{self, Scope, arguments, given, live, number, parse};
 use super::shapes::{self, Lister, node, with_optional};
 use crate::error::{Result, bail};
 use crate::index::{Entry, Order};
-use crate::ops::read::{Capped, Link, Query};
+use crate::ops::read::{self, Capped, Link, Query};
 use crate::session::{Selection, View};
 
 arguments!(Recall { id: String });
 
 pub fn recall(view: &View, json: &Json) -> Result<Json> {
     let entry = live(view, &parse::<Recall>(json)?.id)?;
-    view.stamp([&entry]);
-    let mut links = view.outgoing(&entry.memory)?;
+    read::stamp_reads(view, [&entry]);
+    let mut links = read::outgoing(view, &entry.memory)?;
     links.extend(
-        view.incoming(&entry.row)?
+        read::incoming(view, &entry.row)?
             .into_iter()
             .filter(|link| link.from != link.to),
     );
@@ -28,7 +28,7 @@ fn links_among(view: &View, entries: &[&Entry]) -> Result<Vec<Link>> {
     let mut links = Vec::new();
     for entry in entries {
         links.extend(
-            view.outgoing(&entry.memory)?
+            read::outgoing(view, &entry.memory)?
                 .into_iter()
                 .filter(|link| entries.iter().any(|other| other.row.slug == link.to)),
         );
@@ -64,20 +64,22 @@ pub fn search(view: &View, json: &Json) -> Result<Json> {
             .take(limit + 1)
             .map(|row| view.entry(row))
             .collect::<Result<_>>()?,
-        _ => view
-            .search(&Query {
+        _ => read::search(
+            view,
+            &Query {
                 text: call.query.clone(),
                 selection,
                 limit: limit + 1,
                 exact: call.exact,
                 lexical: false,
-            })?
-            .into_iter()
-            .map(|hit| hit.entry)
-            .collect(),
+            },
+        )?
+        .into_iter()
+        .map(|hit| hit.entry)
+        .collect(),
     };
     let Capped { items, truncated } = Capped::new(&found, limit);
-    view.stamp(items.iter().copied());
+    read::stamp_reads(view, items.iter().copied());
     let links = links_among(view, &items)?;
     let rows: Vec<_> = items.iter().map(|entry| entry.row.clone()).collect();
     let brief_edges: Json = links.iter().map(|link| json!({ "from_memory": link.from, "to_memory": link.to, "relationship": link.rel })).collect();
@@ -117,7 +119,7 @@ pub fn revisions(view: &View, json: &Json) -> Result<Json> {
         mut items,
         truncated,
     } = Capped::new(
-        view.log(given(&id), limit + 1, false)
+        read::log(view, given(&id), limit + 1, false)
             .map_err(|error| args::not_found(error, &id))?,
         limit,
     );
@@ -148,7 +150,10 @@ pub fn why_connected(view: &View, json: &Json) -> Result<Json> {
                 exact: true,
                 lexical: true,
             };
-            let hits = view.search(&query)?.into_iter().map(|hit| hit.entry).rev();
+            let hits = read::search(view, &query)?
+                .into_iter()
+                .map(|hit| hit.entry)
+                .rev();
             match hits.max_by_key(|entry| {
                 (
                     entry
@@ -188,8 +193,9 @@ arguments!(Visualise {
 pub fn visualise(view: &View, json: &Json) -> Result<Json> {
     let call: Visualise = parse(json)?;
     let picture = match (given(&call.memory_id), given(&call.domain)) {
-        (Some(id), _) => view.picture_around(&live(view, id)?.row, 1, 100)?,
-        (None, Some(domain)) => view.picture_of(
+        (Some(id), _) => read::diagram_around(view, &live(view, id)?.row, 1, 100)?,
+        (None, Some(domain)) => read::diagram_of(
+            view,
             &Selection::of(&[], Some(domain)),
             number(call.limit, 40, 100),
         )?,

@@ -5,9 +5,9 @@ use serde_json::{Value as Json, json};
 use super::args::{self, arguments, given, live, not_found, parse, required};
 use super::shapes::{self, node, with_optional};
 use crate::error::{Result, bail};
-use crate::format::{Edge, Kind, Memory, Moment};
+use crate::format::{Edge, Kind, Memory, Moment, wording};
 use crate::index::{Entry, Life, Order};
-use crate::ops::read::{USUAL_WINDOW, extended};
+use crate::ops::read::{self, USUAL_WINDOW, extended};
 use crate::ops::write::batch::{self, RevisionItem};
 use crate::ops::write::{self, Draft, Effect, Outcome, When};
 use crate::session::{Selection, Session, Tx, View};
@@ -91,7 +91,7 @@ fn create(tx: &mut Tx, json: &Json) -> Result<(Outcome, Vec<Json>)> {
             Err(error) => skipped.push(json!({ "id": id, "reason": not_found(error, id).message })),
         }
     }
-    Ok((tx.create(draft)?, skipped))
+    Ok((write::create(tx, draft)?, skipped))
 }
 
 pub fn remember(session: &mut Session, json: &Json) -> Result<Json> {
@@ -105,11 +105,11 @@ pub fn remember(session: &mut Session, json: &Json) -> Result<Json> {
                 json!({ "node": node(&entry), "suggested_connections": shapes::suggestions(view, &entry, SUGGESTIONS, true)? }),
                 json!({ "skipped_connections": skipped, "trust_nudge": trust_nudge(view, &entry, |_| true)?, "already_known": outcome.effect == Effect::Known }),
             );
-            let duplicates = shapes::nodes(view, &view.possible_duplicates(&entry)?)?;
+            let duplicates = shapes::nodes(view, &read::possible_duplicates(view, &entry)?)?;
             if is_batch {
                 answer = with_optional(answer, json!({ "possible_duplicates": duplicates }));
             } else {
-                let home = view.likelier_home(&entry)?.map(|row| json!({ "possible_misdomain": true, "suggested_domain": row.domain, "suggested_memory_id": row.slug }));
+                let home = read::better_domain(view, &entry)?.map(|row| json!({ "possible_misdomain": true, "suggested_domain": row.domain, "suggested_memory_id": row.slug }));
                 answer = extended(extended(answer, json!({ "possible_duplicates": duplicates })), json!(home));
             }
             answers.push(answer);
@@ -121,13 +121,12 @@ pub fn remember(session: &mut Session, json: &Json) -> Result<Json> {
 
 /// Names the poorly backed memories that this one leans on.
 fn trust_nudge(view: &View, entry: &Entry, leans: impl Fn(&str) -> bool) -> Result<Option<String>> {
-    let targets: Vec<_> = view
-        .outgoing(&entry.memory)?
+    let targets: Vec<_> = read::outgoing(view, &entry.memory)?
         .into_iter()
         .filter(|link| leans(&link.rel))
         .filter_map(|link| link.peer)
         .collect();
-    let standing = view.standing_of(&targets)?;
+    let standing = read::edge_summary_of(view, &targets)?;
     let low = targets.iter().filter_map(|row| {
         let trust = standing
             .trust(row, USUAL_WINDOW, Some(entry.row.id))
@@ -147,11 +146,14 @@ pub fn revise(session: &mut Session, json: &Json) -> Result<Json> {
     let change = |tx: &mut Tx| {
         if !is_batch {
             let (id, revision) = &revisions[0];
-            return Ok((vec![live(tx, id)?], vec![tx.revise(id, revision)?]));
+            return Ok((
+                vec![live(tx.before, id)?],
+                vec![write::revise(tx, id, revision)?],
+            ));
         }
         Ok((
-            batch::each(&revisions, |(id, _)| live(tx, id))?,
-            tx.revise_all(&revisions)?,
+            batch::each(&revisions, |(id, _)| live(tx.before, id))?,
+            batch::revise_all(tx, &revisions)?,
         ))
     };
     session.write(Allow::default(), change, |view, (before, outcomes)| {
@@ -170,12 +172,10 @@ pub fn revise(session: &mut Session, json: &Json) -> Result<Json> {
 
 /// The memory's fields stand at the top too, which is where older prompts look for them.
 fn revised(view: &View, before: &Entry, entry: &Entry) -> Result<Json> {
-    let outgoing = view
-        .outgoing(&entry.memory)?
+    let outgoing = read::outgoing(view, &entry.memory)?
         .into_iter()
         .map(|link| ("outbound", link.to.clone(), link));
-    let incoming = view
-        .incoming(&entry.row)?
+    let incoming = read::incoming(view, &entry.row)?
         .into_iter()
         .map(|link| ("inbound", link.from.clone(), link));
     let connections: Vec<_> = outgoing
@@ -191,13 +191,13 @@ fn revised(view: &View, before: &Entry, entry: &Entry) -> Result<Json> {
             )
         })
         .collect();
-    let says_else =
-        (before.row.kind, before.memory.wording()) != (entry.row.kind, entry.memory.wording());
+    let says_else = (before.row.kind, wording::parts(&before.memory))
+        != (entry.row.kind, wording::parts(&entry.memory));
     let nudge = trust_nudge(view, entry, |rel| {
         says_else && ["connects_to", "depends_on", "caused_by", "blocked_by"].contains(&rel)
     })?;
     let envelope = json!({ "node": node(entry), "connections": connections, "suggested_connections": shapes::suggestions(view, entry, SUGGESTIONS, true)? });
-    let duplicates = shapes::nodes(view, &view.possible_duplicates(entry)?)?;
+    let duplicates = shapes::nodes(view, &read::possible_duplicates(view, entry)?)?;
     Ok(with_optional(
         extended(node(entry), envelope),
         json!({ "possible_duplicates": duplicates, "trust_nudge": nudge }),
@@ -215,7 +215,7 @@ arguments!(Connect {
 pub fn connect(session: &mut Session, json: &Json) -> Result<Json> {
     let link = |tx: &mut Tx, item: &Json| {
         let new: Connect = parse(item)?;
-        let from = live(tx, required(&new.from_memory, "from_memory")?)?
+        let from = live(tx.before, required(&new.from_memory, "from_memory")?)?
             .row
             .path;
         let to = tx
@@ -224,7 +224,8 @@ pub fn connect(session: &mut Session, json: &Json) -> Result<Json> {
         let [because, verdict] =
             [&new.narrative, &new.verdict].map(|text| given(text).map(str::to_owned));
         let rel = write::relation(required(&new.relationship, "relationship")?)?;
-        let outcome = tx.connect(
+        let outcome = write::connect(
+            tx,
             &from,
             &Edge {
                 because,
@@ -239,7 +240,7 @@ pub fn connect(session: &mut Session, json: &Json) -> Result<Json> {
         |tx| one_or_each(json, |item| link(tx, item)),
         |view, made| match (args::items(json)?, &made[..]) {
             (None, [(from, rel, to, _)]) => {
-                let links = view.outgoing(&view.get(from)?.memory)?;
+                let links = read::outgoing(view, &view.get(from)?.memory)?;
                 Ok(json!(
                     links
                         .iter()
@@ -258,7 +259,7 @@ pub fn disconnect(session: &mut Session, json: &Json) -> Result<Json> {
     let Disconnect { id } = parse(json)?;
     session.write(
         Allow::default(),
-        |tx| tx.disconnect_by_id(required(&id, "id")?),
+        |tx| write::disconnect_by_id(tx, required(&id, "id")?),
         |_, _| Ok(json!(format!("Removed the edge {id}."))),
     )
 }
@@ -275,7 +276,7 @@ arguments!(Forgotten {
 arguments!(ForgetAll { items: Vec<Json> });
 
 fn archive(tx: &mut Tx, id: &str, reason: &str) -> Result<Outcome> {
-    tx.forget(required(id, "id")?, Some(required(reason, "reason")?))
+    write::forget(tx, required(id, "id")?, Some(required(reason, "reason")?))
         .map_err(|error| not_found(error, id))
 }
 
@@ -286,9 +287,7 @@ pub fn forget(session: &mut Session, json: &Json) -> Result<Json> {
         restore,
     } = parse(json)?;
     let change = |tx: &mut Tx| match restore {
-        true => tx
-            .restore(required(&id, "id")?)
-            .map_err(|error| not_found(error, &id)),
+        true => write::restore(tx, required(&id, "id")?).map_err(|error| not_found(error, &id)),
         false => archive(tx, &id, &reason),
     };
     let verb = if restore { "Restored" } else { "Archived" };
@@ -338,11 +337,11 @@ pub fn domains(session: &mut Session, json: &Json) -> Result<Json> {
             Ok(json!({ "domains": names, "aliases": aliases.collect::<Json>() }))
         }),
         "resolve" => session.read(|view| Ok(json!(format!("{} resolves to {}.", call.name, view.domain(required(&call.name, "name")?)?)))),
-        "add_alias" => session.write(allow, |tx| tx.add_alias(required(&call.domain, "domain")?, alias()?), |_, domain| Ok(json!(format!("{} is now an alias of {domain}.", call.alias)))),
-        "remove_alias" => session.write(allow, |tx| tx.remove_alias(alias()?), |_, domain| Ok(json!(format!("{} is no longer an alias of {domain}.", call.alias)))),
+        "add_alias" => session.write(allow, |tx| write::add_alias(tx, required(&call.domain, "domain")?, alias()?), |_, domain| Ok(json!(format!("{} is now an alias of {domain}.", call.alias)))),
+        "remove_alias" => session.write(allow, |tx| write::remove_alias(tx, alias()?), |_, domain| Ok(json!(format!("{} is no longer an alias of {domain}.", call.alias)))),
         "rename" => session.write(allow, |tx| {
-            let old = tx.known_domain(required(&call.old_domain, "old_domain")?)?;
-            Ok((tx.rename_domain(&old, required(&call.new_domain, "new_domain")?)?, old))
+            let old = tx.before.known_domain(required(&call.old_domain, "old_domain")?)?;
+            Ok((write::rename_domain(tx, &old, required(&call.new_domain, "new_domain")?)?, old))
         }, |view, (new, old)| {
             let moved = view.in_order(&Selection { life: Life::Any, ..Selection::of(&[], Some(new)) }, Order::OldestFirst)?;
             Ok(json!({ "nodes_renamed": moved.len(), "alias_created": format!("{old} → {new}") }))
@@ -370,34 +369,36 @@ pub fn remind(session: &mut Session, json: &Json) -> Result<Json> {
         call.action.as_str(),
         [&call.r#in, &call.at, &call.due].map(|when| given(when)),
     ) {
-        ("add", [Some(duration), None, None]) => tx.add_reminder(
+        ("add", [Some(duration), None, None]) => write::add_reminder(
+            tx,
             required(&call.name, "name")?,
             &When::In(duration),
             given(&call.domain),
             Draft::new,
         ),
-        ("add", [None, Some(time), None] | [None, None, Some(time)]) => tx.add_reminder(
+        ("add", [None, Some(time), None] | [None, None, Some(time)]) => write::add_reminder(
+            tx,
             required(&call.name, "name")?,
             &When::At(time),
             given(&call.domain),
             Draft::new,
         ),
         ("add", _) => bail!("exactly one of in, at and due is required"),
-        ("snooze", _) => tx.snooze(id()?, required(&call.duration, "duration")?),
-        ("archive", _) => tx.archive_reminder(id()?),
-        ("unarchive", _) => tx.unarchive_reminder(id()?),
+        ("snooze", _) => write::snooze(tx, id()?, required(&call.duration, "duration")?),
+        ("archive", _) => write::archive_reminder(tx, id()?),
+        ("unarchive", _) => write::unarchive_reminder(tx, id()?),
         (other, _) => {
             bail!("unknown action {other:?}"; "use add, list, snooze, archive, unarchive or remove")
         }
     };
     match call.action.as_str() {
         "list" | "" => session.read(|view| {
-            let reminders = view.reminders(given(&call.domain), if call.archived { Life::Archived } else { Life::Live })?;
-            Ok(json!({ "reminders": reminders.iter().map(|entry| with_optional(node(entry), json!({ "overdue": view.is_due(entry) }))).collect::<Json>() }))
+            let reminders = read::reminders(view, given(&call.domain), if call.archived { Life::Archived } else { Life::Live })?;
+            Ok(json!({ "reminders": reminders.iter().map(|entry| with_optional(node(entry), json!({ "overdue": read::is_due(view, entry) }))).collect::<Json>() }))
         }),
         "remove" => session.write(Allow::default(), |tx| {
-            let entry = tx.reminder(id()?)?;
-            tx.delete(std::slice::from_ref(&entry)).map(|()| entry)
+            let entry = read::reminder(tx.before, id()?)?;
+            write::delete(tx, std::slice::from_ref(&entry)).map(|()| entry)
         }, |_, entry| Ok(json!({ "reminder": node(entry), "removed": true }))),
         _ => session.write(Allow::default(), change, |view, done| Ok(json!({ "reminder": node(&view.get(&done.path)?) }))),
     }

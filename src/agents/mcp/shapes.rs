@@ -5,7 +5,7 @@ use serde_json::{Value as Json, json};
 use crate::error::Result;
 use crate::format::Kind;
 use crate::index::{Entry, Row};
-use crate::ops::read::{Link, Standing, Trust, USUAL_WINDOW, extended};
+use crate::ops::read::{self, Link, Standing, Trust, USUAL_WINDOW, extended};
 use crate::session::View;
 use crate::text::{one_line, shorten};
 
@@ -65,7 +65,7 @@ pub fn edge(link: &Link) -> Json {
 }
 
 pub fn suggestions(view: &View, entry: &Entry, limit: usize, lexical: bool) -> Result<Json> {
-    let found = view.suggestions(entry, limit, lexical)?.into_iter();
+    let found = read::suggestions(view, entry, limit, lexical)?.into_iter();
     Ok(found.map(|(row, reason)| json!({ "id": row.slug, "label": row.title, "reason": reason, "domain": row.domain })).collect())
 }
 
@@ -148,7 +148,7 @@ impl Lister<'_> {
     }
 
     pub fn list(&self, rows: &[Row]) -> Result<Json> {
-        let standing = self.view.standing_of(rows)?;
+        let standing = read::edge_summary_of(self.view, rows)?;
         rows.iter()
             .map(|row| self.one(row, &standing, Json::Null, ""))
             .collect()

@@ -7,7 +7,8 @@ use super::shapes::{self, Lister, kind_name, node, with_optional};
 use crate::error::{Result, bail};
 use crate::format::{self, Moment};
 use crate::index::{Order, Row};
-use crate::ops::read::{Capped, RECENT, USUAL_WINDOW, extended};
+use crate::ops::read::{self, Capped, RECENT, USUAL_WINDOW, extended};
+use crate::ops::upkeep;
 use crate::ops::write::batch;
 use crate::session::{Selection, View};
 
@@ -54,7 +55,7 @@ pub fn orient(view: &View, json: &Json) -> Result<Json> {
 
 /// With the number of live memories.
 fn orientation(lister: &Lister, domain: &str, topic: Option<&str>) -> Result<(Json, usize)> {
-    let found = lister.view.orient(domain, topic)?;
+    let found = read::orient(lister.view, domain, topic)?;
     let mut answer = json!({
         "domain": found.domain, "archived_nodes": found.archived, "stale_count": found.stale_count.min(1000),
         "declared_spine": lister.list(&found.spine.items)?, "recent": lister.list(&found.recent.items)?,
@@ -74,8 +75,9 @@ fn orientation(lister: &Lister, domain: &str, topic: Option<&str>) -> Result<(Js
 }
 
 fn snapshot(view: &View, each: usize) -> Result<Json> {
-    let groups = view.recent_by_domain(each)?;
-    let standing = view.standing_of(groups.items.iter().flat_map(|(_, rows)| &rows.items))?;
+    let groups = read::recent_by_domain(view, each)?;
+    let standing =
+        read::edge_summary_of(view, groups.items.iter().flat_map(|(_, rows)| &rows.items))?;
     let brief = |row: &Row| {
         with_optional(
             json!({ "id": row.slug, "label": row.title, "updated_at": Moment::from_unix(row.updated) }),
@@ -127,7 +129,7 @@ pub fn history(view: &View, json: &Json) -> Result<Json> {
             bail!("group_by_domain does not go with node_kind")
         }
         "modified" if call.group_by_domain && !is_narrowed => {
-            let groups = view.recent_by_domain(number(call.limit, 10, 500))?;
+            let groups = read::recent_by_domain(view, number(call.limit, 10, 500))?;
             let truncated = groups.truncated || groups.items.iter().any(|(_, rows)| rows.truncated);
             let each = groups.items.iter().map(|(domain, rows)| {
                 Ok(json!({ "domain": domain, lister.key(): lister.list(&rows.items)? }))
@@ -183,7 +185,7 @@ pub fn significance(view: &View, json: &Json) -> Result<Json> {
         number(call.recency_window, USUAL_WINDOW, usize::MAX),
     );
     let rows = view.in_order(&selection, Order::AsItHappened)?;
-    let standing = view.standing_of(&rows)?;
+    let standing = read::edge_summary_of(view, &rows)?;
     let call_id = format!(
         "call-{}",
         &format::digest(format!("{json} {}", view.now))[..8]
@@ -245,7 +247,7 @@ pub fn audit(view: &View, json: &Json) -> Result<Json> {
     };
     match required(&call.mode, "mode")? {
         "stale" => stale(&lister, &selection, number(call.limit, 10, 500)),
-        "orphans" => view.orphans(&selection).and_then(|rows| {
+        "orphans" => upkeep::orphans(view, &selection).and_then(|rows| {
             let key = if rows.is_empty() {
                 "nodes"
             } else {
@@ -253,10 +255,10 @@ pub fn audit(view: &View, json: &Json) -> Result<Json> {
             };
             listed(rows, 50, key)
         }),
-        "archived" => listed(view.archived(&selection)?, 25, "nodes"),
+        "archived" => listed(upkeep::archived(view, &selection)?, 25, "nodes"),
         "conflicts" => {
             let Capped { items, truncated } = Capped::new(
-                view.possible_conflicts(&selection)?,
+                read::possible_conflicts(view, &selection)?,
                 number(call.limit, 10, 100),
             );
             let pairs = items.iter().map(|pair| json!({
@@ -269,7 +271,7 @@ pub fn audit(view: &View, json: &Json) -> Result<Json> {
             ))
         }
         "kind_coverage" => {
-            let found = view.coverage(&selection)?;
+            let found = upkeep::coverage(view, &selection)?;
             let Capped { items, truncated } =
                 Capped::new(found.candidates, number(call.limit, 50, 500));
             Ok(json!({
@@ -285,8 +287,8 @@ pub fn audit(view: &View, json: &Json) -> Result<Json> {
 
 fn stale(lister: &Lister, selection: &Selection, limit: usize) -> Result<Json> {
     let view = lister.view;
-    let Capped { items, truncated } = Capped::new(view.stale(selection)?, limit);
-    let standing = view.standing_of(items.iter().map(|found| &found.row))?;
+    let Capped { items, truncated } = Capped::new(read::stale(view, selection)?, limit);
+    let standing = read::edge_summary_of(view, items.iter().map(|found| &found.row))?;
     let candidates = items.iter().map(|found| {
         let (reason, edges) = (found.rule.reason(), found.edge_count);
         if lister.digest {

@@ -17,7 +17,7 @@ use crate::cli::{auto_sync, render};
 use crate::code::CodeRepo;
 use crate::error::{Error, ErrorKind, Result, bail};
 use crate::format::Source;
-use crate::ops::context::{Briefing, Seen};
+use crate::ops::context::{self, Briefing, Seen};
 use crate::platform::env::variable;
 use crate::session::{Session, Settings};
 
@@ -112,11 +112,11 @@ impl Context {
             .collect();
         app.read(|view, out| {
             let mut briefing = match &prompt {
-                Some(prompt) => view.on_prompt(prompt, &repo, &seen, options)?,
-                None if self.file.is_empty() => view.preview_start(&repo)?,
+                Some(prompt) => context::on_prompt(view, prompt, &repo, &seen, options)?,
+                None if self.file.is_empty() => context::preview_start(view, &repo)?,
                 None => Briefing::default(),
             };
-            let for_files = view.on_files(&files, &repo, &seen)?;
+            let for_files = context::on_files(view, &files, &repo, &seen)?;
             briefing.text = format!("{}\n\n{}", briefing.text, for_files.text)
                 .trim()
                 .into();

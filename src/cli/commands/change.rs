@@ -10,7 +10,7 @@ use crate::cli::render;
 use crate::error::{AtPath, Error, Result, bail};
 use crate::format::{Edge, Source};
 use crate::ops::write::batch::{self, RevisionItem};
-use crate::ops::write::{Effect, Outcome, Revision};
+use crate::ops::write::{self, Effect, Outcome, Revision};
 use crate::session::Tx;
 use crate::store::Allow;
 
@@ -67,7 +67,7 @@ impl Revise {
 
             return app.write(
                 self.secrets,
-                |tx| tx.revise_all(&items),
+                |tx| batch::revise_all(tx, &items),
                 |view, out, done| render::outcomes(view, out, done, "Updated"),
             );
         }
@@ -85,7 +85,7 @@ impl Revise {
         .with_kind(self.kind, self.transient)
         .required()?;
         app.write_one(self.secrets, |tx| {
-            tx.revise(self.reference.as_deref().unwrap_or_default(), &revision)
+            write::revise(tx, self.reference.as_deref().unwrap_or_default(), &revision)
         })
     }
 }
@@ -140,7 +140,9 @@ impl Connect {
             verdict: self.verdict,
             ..Edge::new(&self.ends.rel, &self.ends.to)
         };
-        app.write_one(self.secrets, |tx| tx.connect(&self.ends.from, &edge))
+        app.write_one(self.secrets, |tx| {
+            write::connect(tx, &self.ends.from, &edge)
+        })
     }
 }
 
@@ -157,7 +159,7 @@ pub struct Disconnect {
 impl Disconnect {
     pub fn run(self, app: &mut App) -> Result<()> {
         let Ends { from, rel, to } = &self.ends;
-        app.write_one(Allow::default(), |tx| tx.disconnect(from, rel, to))
+        app.write_one(Allow::default(), |tx| write::disconnect(tx, from, rel, to))
     }
 }
 
@@ -183,7 +185,7 @@ impl Forget {
             self.secrets.into(),
             &self.references,
             "Archived",
-            |tx, name| tx.forget(name, reason.as_deref()),
+            |tx, name| write::forget(tx, name, reason.as_deref()),
         )
     }
 }
@@ -204,7 +206,7 @@ impl Restore {
             Allow::default(),
             &self.references,
             "Restored",
-            |tx, name| match tx.restore(name)? {
+            |tx, name| match write::restore(tx, name)? {
                 Outcome {
                     effect: Effect::Unchanged,
                     ..

@@ -9,8 +9,8 @@ use crate::cli::{render, shared};
 use crate::error::{Result, bail};
 use crate::format::{Kind, Memory};
 use crate::index::Entry;
-use crate::ops::read::Query;
-use crate::ops::write::Revision;
+use crate::ops::read::{self, Query};
+use crate::ops::write::{self, Revision};
 use crate::session::{Selection, View};
 use crate::store::Allow;
 use crate::text::some_of;
@@ -132,7 +132,7 @@ impl Decision {
                     .with("recall", app.optional_text(&recall)?)
                     .with("keywords", Words::all(&keywords));
                 let draft = new.draft(&domain, memory);
-                app.write_one(new.secrets, |tx| tx.log_decision(draft.clone()))
+                app.write_one(new.secrets, |tx| write::log_decision(tx, draft.clone()))
             }
             Self::Update {
                 reference,
@@ -150,7 +150,9 @@ impl Decision {
                     .with("keywords", Words::given(&keywords))
                     .with("status", status)
                     .required()?;
-                app.write_one(secrets, |tx| tx.update_decision(&reference, &revision))
+                app.write_one(secrets, |tx| {
+                    write::update_decision(tx, &reference, &revision)
+                })
             }
             Self::Show { reference } => app.read(|view, out| {
                 render::whole(view, out, &view.get_of(&reference, KINDS, "decision")?)
@@ -198,14 +200,14 @@ fn delete(
     let chosen = |view: &View| -> Result<Vec<(Entry, serde_json::Value)>> {
         let entries = match &reference {
             Some(reference) => vec![view.get_of(reference, KINDS, "decision")?],
-            None => view.decisions_holding(keyword)?,
+            None => read::decisions_holding(view, keyword)?,
         };
         if entries.is_empty() {
             bail!("no decision holds {keyword:?}"; "see `memrepo decision list`");
         }
         entries
             .into_iter()
-            .map(|entry| view.json(&entry).map(|json| (entry, json)))
+            .map(|entry| read::to_json(view, &entry).map(|json| (entry, json)))
             .collect()
     };
     let print = |out: &mut Output, verb: &str, going: &[(Entry, serde_json::Value)]| {
@@ -227,12 +229,12 @@ fn delete(
     app.write(
         Allow::default(),
         |tx| {
-            let going = chosen(tx)?;
+            let going = chosen(tx.before)?;
             if going.len() > 1 && !yes {
                 let slugs: Vec<_> = going.iter().map(|(entry, _)| &entry.row.slug).collect();
                 bail!("{} decisions match: {}", going.len(), some_of(&slugs, 20); "pass --yes to delete them all");
             }
-            tx.delete(&going.iter().map(|(entry, _)| entry.clone()).collect::<Vec<_>>())?;
+            write::delete(tx, &going.iter().map(|(entry, _)| entry.clone()).collect::<Vec<_>>())?;
             Ok(going)
         },
         |_, out, going| print(out, "Deleted ", going),

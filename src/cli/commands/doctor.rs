@@ -7,7 +7,7 @@ use super::agents;
 use crate::cli::app::App;
 use crate::cli::output::{ALERT, FAINT, Output, PLAIN, SLUG};
 use crate::error::{Result, bail};
-use crate::ops::upkeep::{Ailment, Problem};
+use crate::ops::upkeep::{self, Ailment, Problem};
 use crate::store::Allow;
 use crate::text::count;
 
@@ -26,13 +26,13 @@ pub struct Doctor {
 impl Doctor {
     pub fn run(self, app: &mut App) -> Result<()> {
         let session = app.session()?;
-        let mut problems = session.read(|view| view.diagnose())?;
+        let mut problems = session.read(|view| upkeep::diagnose(view))?;
         let mut fixed = Vec::new();
         if self.yes && problems.iter().any(|problem| problem.fix.is_some()) {
             (fixed, problems) = session.write(
                 Allow::default(),
-                |tx| tx.cure(),
-                |view, fixed| Ok((fixed.clone(), view.diagnose()?)),
+                |tx| upkeep::fix_problems(tx),
+                |view, fixed| Ok((fixed.clone(), upkeep::diagnose(view)?)),
             )?;
         }
         problems.extend(

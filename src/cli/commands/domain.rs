@@ -10,7 +10,7 @@ use crate::code::CodeRepo;
 use crate::error::{Result, bail};
 use crate::format::Value;
 use crate::ops::read;
-use crate::ops::write::{Revision, Triggers};
+use crate::ops::write::{self, Revision, Triggers};
 use crate::session::View;
 use crate::store::Allow;
 use crate::text;
@@ -196,22 +196,22 @@ impl Domain {
             Self::Get { name } => app.read(|view, out| show(view, out, &view.known_domain(&name)?)),
             Self::Create { name, details } => {
                 let (revision, triggers) = (details.revision(app)?, details.triggers.given()?);
-                app.write(details.secrets, |tx| tx.create_domain(&name, &revision, &triggers), show)
+                app.write(details.secrets, |tx| write::create_domain(tx, &name, &revision, &triggers), show)
             }
             Self::Update { name, details } => {
                 let lists = details.triggers.given()?.into_iter();
                 let revision = lists.fold(details.revision(app)?, |revision, (key, items)| revision.with(key, Some(items))).required()?;
-                app.write(details.secrets, |tx| tx.update_domain(&name, &revision), show)
+                app.write(details.secrets, |tx| write::update_domain(tx, &name, &revision), show)
             }
-            Self::AddTrigger(change) => app.write(change.secrets, |tx| tx.add_triggers(&change.domain, &change.triggers.given()?), show),
-            Self::RemoveTrigger(change) => app.write(allow, |tx| tx.remove_triggers(&change.domain, &change.triggers.given()?), show),
-            Self::Alias { domain, alias, remove: false } => app.write(allow, |tx| tx.add_alias(&tx.known_domain(&domain)?, &alias), show),
-            Self::Alias { domain, alias, .. } => app.write(allow, |tx| match tx.known_domain(&domain)? == tx.domain(&alias)? {
-                true => tx.remove_alias(&alias),
+            Self::AddTrigger(change) => app.write(change.secrets, |tx| write::add_triggers(tx, &change.domain, &change.triggers.given()?), show),
+            Self::RemoveTrigger(change) => app.write(allow, |tx| write::remove_triggers(tx, &change.domain, &change.triggers.given()?), show),
+            Self::Alias { domain, alias, remove: false } => app.write(allow, |tx| write::add_alias(tx, &tx.before.known_domain(&domain)?, &alias), show),
+            Self::Alias { domain, alias, .. } => app.write(allow, |tx| match tx.before.known_domain(&domain)? == tx.before.domain(&alias)? {
+                true => write::remove_alias(tx, &alias),
                 false => bail!("{alias} is no alias of {domain}"; "see `memrepo domain get {domain}`"),
             }, show),
-            Self::Rename { old, new } => app.write(allow, |tx| tx.rename_domain(&old, &new), show),
-            Self::Merge { from, into } => app.write(allow, |tx| tx.merge_domains(&from, &into), show),
+            Self::Rename { old, new } => app.write(allow, |tx| write::rename_domain(tx, &old, &new), show),
+            Self::Merge { from, into } => app.write(allow, |tx| write::merge_domains(tx, &from, &into), show),
         }
     }
 }
@@ -222,7 +222,7 @@ fn show(view: &View, out: &mut Output, domain: &str) -> Result<()> {
         .into_iter()
         .find(|(name, _)| name == domain)
         .map_or(0, |(_, count)| count);
-    let object = view.domain_json(domain, count)?;
+    let object = read::domain_json(view, domain, count)?;
     out.either(&object, |out| {
         line(out, &object);
         object["body"]
@@ -237,7 +237,7 @@ fn list(view: &View, out: &mut Output) -> Result<()> {
     let domains = view
         .domain_counts()?
         .iter()
-        .map(|(name, count)| view.domain_json(name, *count))
+        .map(|(name, count)| read::domain_json(view, name, *count))
         .collect::<Result<Vec<_>>>()?;
     render::mention_if_empty(out, &domains);
     out.either(&domains, |out| {

@@ -11,7 +11,7 @@ use crate::cli::args::Secrets;
 use crate::cli::output;
 use crate::error::{AtPath, Error, Result, bail};
 use crate::index::Entry;
-use crate::ops::write::{Effect, Outcome};
+use crate::ops::write::{self, Effect, Outcome};
 use crate::platform::env::variable;
 use crate::store::git::blob_id;
 
@@ -47,7 +47,7 @@ impl Edit {
                         path: opened.row.path.clone(),
                         effect: Effect::Unchanged,
                     }),
-                    false => tx.replace_text(&opened, &edited),
+                    false => write::replace_text(tx, &opened, &edited),
                 })
             });
             match saved {

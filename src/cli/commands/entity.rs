@@ -7,7 +7,7 @@ use crate::cli::args::{Listing, New, Secrets, Target};
 use crate::cli::{render, shared};
 use crate::error::Result;
 use crate::format::{Kind, Memory};
-use crate::ops::write::Revision;
+use crate::ops::write::{self, Revision};
 
 const KINDS: &[Kind] = &[Kind::Entity];
 
@@ -94,7 +94,7 @@ impl Entity {
                     entity.with_body(&app.optional_text(&description)?.unwrap_or_default()),
                 );
                 draft.subjects = projects(project);
-                app.write_one(new.secrets, |tx| tx.create_named(draft.clone()))
+                app.write_one(new.secrets, |tx| write::create_named(tx, draft.clone()))
             }
             Self::List(listing) => shared::list(app, &listing.selection(KINDS), None),
             Self::Get(target) => app.read(|view, out| {
@@ -119,7 +119,7 @@ impl Entity {
                 .with("status", status)
                 .required()?;
                 app.write_one(secrets, |tx| {
-                    tx.revise_of(&target.reference, KINDS, "entity", &revision)
+                    write::revise_of(tx, &target.reference, KINDS, "entity", &revision)
                 })
             }
         }

@@ -9,7 +9,7 @@ use crate::cli::shared::{list, query_text, recall};
 use crate::error::Result;
 use crate::format::Moment;
 use crate::index::Life;
-use crate::ops::read::Query;
+use crate::ops::read::{self, Query};
 use crate::session::Selection;
 
 /// Search memories, best match first
@@ -79,8 +79,8 @@ impl Show {
         app.read(|view, out| match &self.at {
             None => render::whole(view, out, &view.get(&self.reference)?),
             Some(when) => {
-                let memory = view.as_of(&self.reference, when)?;
-                out.either(&view.memory_object(&memory)?, |out| {
+                let memory = read::as_of(view, &self.reference, when)?;
+                out.either(&read::memory_object(view, &memory)?, |out| {
                     render::memory(out, &memory, &format!(" [as of {when}]"));
                     memory
                         .edges()

@@ -8,8 +8,8 @@ use crate::cli::output::{ALERT, FAINT, PLAIN, SLUG};
 use crate::cli::render;
 use crate::error::Result;
 use crate::format::{Kind, Memory};
-use crate::ops::read::GLOBAL;
-use crate::ops::write::Revision;
+use crate::ops::read::{self, GLOBAL};
+use crate::ops::write::{self, Revision};
 use crate::text::one_line;
 
 const KINDS: &[Kind] = &[Kind::Goal];
@@ -71,14 +71,14 @@ impl Goal {
                     .with("status", "active")
                     .with("target", app.optional_text(&target)?);
                 let draft = new.draft(&domain, goal);
-                app.write_one(new.secrets, |tx| tx.create_named(draft.clone()))
+                app.write_one(new.secrets, |tx| write::create_named(tx, draft.clone()))
             }
             Self::List(listing) => app.read(|view, out| {
                 let goals = view.list(&listing.selection(KINDS), None)?;
                 render::mention_if_empty(out, &goals);
                 out.each(
                     &goals,
-                    |row| view.json(&view.entry(row)?),
+                    |row| read::to_json(view, &view.entry(row)?),
                     |out, row| {
                         let goal = view.entry(row)?.memory;
                         let status = format!("  {}  ", goal.text("status").unwrap_or("active"));
@@ -109,7 +109,7 @@ impl Goal {
                     .with("target", app.optional_text(&target)?)
                     .required()?;
                 app.write_one(secrets, |tx| {
-                    tx.revise_of(&goal.reference, KINDS, "goal", &revision)
+                    write::revise_of(tx, &goal.reference, KINDS, "goal", &revision)
                 })
             }
         }

@@ -10,8 +10,8 @@ use crate::cli::output::{self, FAINT, Output};
 use crate::cli::render::{self, reached_json};
 use crate::error::Result;
 use crate::index::Entry;
-use crate::ops::read::Reached;
-use crate::ops::upkeep::CloneReport;
+use crate::ops::read::{self, Reached};
+use crate::ops::upkeep::{self, CloneReport};
 use crate::session::{Selection, View};
 use crate::store::Allow;
 use crate::text::count;
@@ -98,9 +98,9 @@ impl Graph {
                 );
                 let picture = match &reference {
                     Some(reference) => {
-                        view.picture_around(&view.resolve(reference)?, depth, limit)?
+                        read::diagram_around(view, &view.resolve(reference)?, depth, limit)?
                     }
-                    None => view.picture_of(&Selection::of(&[], domain.as_deref()), limit)?,
+                    None => read::diagram_of(view, &Selection::of(&[], domain.as_deref()), limit)?,
                 };
                 picture
                     .caption()
@@ -108,17 +108,23 @@ impl Graph {
                     .for_each(|caption| output::notice(caption));
                 out.json |= format == Format::Json;
                 match format {
-                    _ if out.json => return out.either(&view.picture_json(&picture)?, |_| {}),
+                    _ if out.json => {
+                        return out.either(&read::diagram_json(view, &picture)?, |_| {});
+                    }
                     Format::Dot => out.line(picture.dot().trim_end()),
                     _ => out.line(picture.mermaid().trim_end()),
                 }
                 Ok(())
             }),
-            Self::Neighbors { target, depth } => {
-                app.read(|view, out| walked(view, out, &view.neighbours(&target.reference, depth)?))
-            }
+            Self::Neighbors { target, depth } => app.read(|view, out| {
+                walked(
+                    view,
+                    out,
+                    &read::neighbours(view, &target.reference, depth)?,
+                )
+            }),
             Self::Path { a, b } => {
-                app.read(|view, out| walked(view, out, &view.path_between(&a, &b)?))
+                app.read(|view, out| walked(view, out, &read::path_between(view, &a, &b)?))
             }
             Self::Purge {
                 days, apply: false, ..
@@ -126,8 +132,8 @@ impl Graph {
             Self::Purge { days, .. } => app.write(
                 Allow::default(),
                 |tx| {
-                    let purge = Purge::plan(tx, days)?;
-                    tx.purge(&purge.stale).map(|()| purge)
+                    let purge = Purge::plan(tx.before, days)?;
+                    upkeep::purge(tx, &purge.stale).map(|()| purge)
                 },
                 |_, out, purge| purge.print(out, true),
             ),
@@ -161,16 +167,16 @@ struct Purge {
 
 impl Purge {
     fn plan(view: &View, days: u32) -> Result<Self> {
-        let stale = view.stale_notes(days)?;
+        let stale = upkeep::stale_notes(view, days)?;
         let objects = stale
             .iter()
-            .map(|entry| view.json(entry))
+            .map(|entry| read::to_json(view, entry))
             .collect::<Result<_>>()?;
         Ok(Self {
             days,
             stale,
             objects,
-            clones: view.clone_reports()?,
+            clones: upkeep::clone_reports(view)?,
         })
     }
 

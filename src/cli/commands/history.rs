@@ -7,6 +7,7 @@ use crate::cli::output::{self, FAINT, Output, PLAIN, SLUG, STRONG};
 use crate::cli::render;
 use crate::error::Result;
 use crate::ops::read::{self, FileHistory, LogEntry};
+use crate::ops::write;
 use crate::store::git::changes::Change;
 
 const USUAL_LIMIT: usize = 50;
@@ -35,7 +36,7 @@ impl Log {
             USUAL_LIMIT
         });
         app.read(|view, out| {
-            let entries = view.log(self.reference.as_deref(), limit, self.patch)?;
+            let entries = read::log(view, self.reference.as_deref(), limit, self.patch)?;
             if self.limit.is_none() && entries.len() == limit {
                 output::notice("these are the latest 50; --limit shows more");
             }
@@ -101,7 +102,7 @@ pub struct Undo {
 
 impl Undo {
     pub fn run(self, app: &mut App) -> Result<()> {
-        let undone = app.session()?.undo(self.commit.as_deref())?;
+        let undone = write::undo(app.session()?, self.commit.as_deref())?;
         app.out.either(&undone, |out| {
             out.line(&format!("Undid {:.8} {}", undone.undid, undone.subject));
             print_changes(out, &undone.changes);

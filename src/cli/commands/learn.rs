@@ -7,7 +7,7 @@ use crate::cli::args::{New, Words};
 use crate::cli::{render, shared};
 use crate::error::{Error, Result};
 use crate::format::{Kind, Memory};
-use crate::ops::write::{LEARNABLE, Revision};
+use crate::ops::write::{self, LEARNABLE, Revision};
 use crate::session::Selection;
 
 /// Record a note
@@ -93,7 +93,7 @@ impl Learn {
             let context = app.optional_text(&self.context)?;
             app.write(
                 self.new.secrets,
-                |tx| tx.mention(reference, context.as_deref()),
+                |tx| write::mention(tx, reference, context.as_deref()),
                 |view, out, done| render::outcome(view, out, done, "Noted a mention of").map(drop),
             )
         } else if let Some(reference) = &self.update {
@@ -105,7 +105,7 @@ impl Learn {
             .with("kind", kind.map(Kind::name))
             .with("tags", Words::given(&self.new.tags));
             app.write_one(self.new.secrets, |tx| {
-                tx.revise_of(reference, &LEARNABLE, "note", &revision)
+                write::revise_of(tx, reference, &LEARNABLE, "note", &revision)
             })
         } else {
             let note = Memory::new(kind.unwrap_or(Kind::Insight))
@@ -120,7 +120,7 @@ impl Learn {
             draft
                 .subjects
                 .extend(self.entity.into_iter().map(|name| (Kind::Entity, name)));
-            app.write_one(self.new.secrets, |tx| tx.create(draft.clone()))
+            app.write_one(self.new.secrets, |tx| write::create(tx, draft.clone()))
         }
     }
 }

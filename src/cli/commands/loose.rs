@@ -11,6 +11,7 @@ use crate::cli::importing::Options;
 use crate::cli::output::{self, ALERT, FAINT, Output, PLAIN, SLUG};
 use crate::cli::{render, user_config};
 use crate::error::{AtPath, Result};
+use crate::ops::read;
 use crate::ops::transfer::import::{self, Batch, Intake};
 use crate::ops::transfer::loose::contents::{self, Contents, State};
 use crate::ops::transfer::loose::folders;
@@ -107,7 +108,7 @@ impl Loose {
                     let held: usize = contents
                         .iter()
                         .map(|folder| {
-                            folder.gather(tx, options.domain.as_deref(), &only, &mut batch)
+                            folder.gather(tx.before, options.domain.as_deref(), &only, &mut batch)
                         })
                         .sum::<Result<_>>()?;
                     let mut intake = Intake::new(tx);
@@ -167,7 +168,7 @@ impl Loose {
 }
 
 fn list(view: &View, out: &mut Output, contents: &[Contents], with_diff: bool) -> Result<()> {
-    let (uncommitted, mut objects) = (view.uncommitted()?, Vec::new());
+    let (uncommitted, mut objects) = (read::uncommitted(view)?, Vec::new());
     for (folder, file) in contents
         .iter()
         .flat_map(|folder| folder.files.iter().map(move |file| (folder, file)))

@@ -7,6 +7,7 @@ use crate::cli::app::App;
 use crate::cli::model::folder;
 use crate::cli::output;
 use crate::error::{AtPath, Result, bail};
+use crate::ops::read;
 use crate::platform::env::variable;
 use crate::search::model::{Card, install};
 use crate::text::count;
@@ -46,7 +47,7 @@ impl Model {
         }
         let card =
             Card::read(&folder).map_err(|error| error.hint("run `memrepo model install` again"))?;
-        let counts = app.session()?.read(|view| view.embedded())?;
+        let counts = app.session()?.read(|view| read::embedded(view))?;
         let about = json!({
             "installed": card.is_some(), "name": card.as_ref().map(|card| &card.name),
             "path": card.as_ref().map(|_| folder.display().to_string()), "dimensions": card.as_ref().map(|card| card.dimensions),

@@ -10,7 +10,8 @@ use crate::cli::render::{self, json_of, json_with};
 use crate::error::Result;
 use crate::format::Moment;
 use crate::index::Row;
-use crate::ops::read::{Capped, RECENT};
+use crate::ops::read::{self, Capped, RECENT};
+use crate::ops::upkeep;
 use crate::session::{Selection, View};
 use crate::text::count;
 
@@ -35,7 +36,7 @@ impl Orient {
                 self.topic.as_deref(),
             ),
             None => {
-                let groups = view.recent_by_domain(RECENT)?.items;
+                let groups = read::recent_by_domain(view, RECENT)?.items;
                 let objects = groups.iter().map(|(domain, rows)| {
                     Ok(json!({ "domain": domain, "recent": json_of(view, &rows.items)? }))
                 });
@@ -54,7 +55,7 @@ impl Orient {
 }
 
 fn orient(view: &View, out: &mut Output, domain: &str, topic: Option<&str>) -> Result<()> {
-    let found = view.orient(domain, topic)?;
+    let found = read::orient(view, domain, topic)?;
     let mut object = json!({
         "domain": found.domain, "memories": found.memories, "archived": found.archived, "stale_count": found.stale_count,
         "rules": json_of(view, &found.rules.items)?,
@@ -142,8 +143,12 @@ impl Audit {
             view.mention_if_unknown(selection.domain.as_deref())?;
             match self.mode {
                 Mode::Stale => self.stale(view, out, &selection),
-                Mode::Orphans => render::rows(view, out, &self.capped(view.orphans(&selection)?)),
-                Mode::Archived => render::rows(view, out, &self.capped(view.archived(&selection)?)),
+                Mode::Orphans => {
+                    render::rows(view, out, &self.capped(upkeep::orphans(view, &selection)?))
+                }
+                Mode::Archived => {
+                    render::rows(view, out, &self.capped(upkeep::archived(view, &selection)?))
+                }
                 Mode::Conflicts => self.conflicts(view, out, &selection),
                 Mode::KindCoverage => self.coverage(view, out, &selection),
             }
@@ -163,7 +168,7 @@ impl Audit {
     }
 
     fn stale(&self, view: &View, out: &mut Output, selection: &Selection) -> Result<()> {
-        let stale = self.capped(view.stale(selection)?);
+        let stale = self.capped(read::stale(view, selection)?);
         render::mention_if_empty(out, &stale);
         out.each(&stale, |found| {
             let rival = found.conflicts_with.as_ref().map(|row| &row.slug);
@@ -177,7 +182,7 @@ impl Audit {
     }
 
     fn conflicts(&self, view: &View, out: &mut Output, selection: &Selection) -> Result<()> {
-        let pairs = self.capped(view.possible_conflicts(selection)?);
+        let pairs = self.capped(read::possible_conflicts(view, selection)?);
         render::mention_if_empty(out, &pairs);
         out.each(&pairs, |pair| Ok(json!({ "a": pair.a.slug, "b": pair.b.slug, "similarity": pair.similarity, "reason": pair.reason })), |out, pair| {
             out.styled(&[(FAINT, &format!("{:.0}% alike", pair.similarity * 100.0))]);
@@ -187,7 +192,7 @@ impl Audit {
     }
 
     fn coverage(&self, view: &View, out: &mut Output, selection: &Selection) -> Result<()> {
-        let found = view.coverage(selection)?;
+        let found = upkeep::coverage(view, selection)?;
         let candidates = Capped::new(found.candidates, self.limit);
         let by_kind: serde_json::Value = found
             .by_kind

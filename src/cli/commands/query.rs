@@ -8,7 +8,7 @@ use crate::cli::output::{self, FAINT};
 use crate::cli::user_config::{self, UserConfig};
 use crate::cli::{render, shared};
 use crate::error::Result;
-use crate::ops::read::Subgraph;
+use crate::ops::read::{self, Subgraph};
 
 /// Answer a question from several linked memories
 #[derive(Args)]
@@ -36,7 +36,7 @@ impl Query {
         );
         let (subgraph, memories, domains) = app.session()?.read(|view| {
             view.mention_bad_files()?;
-            let subgraph = view.subgraph(&question, self.depth, self.token_budget)?;
+            let subgraph = read::subgraph(view, &question, self.depth, self.token_budget)?;
             let memories = subgraph
                 .facts
                 .iter()

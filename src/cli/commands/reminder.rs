@@ -9,7 +9,8 @@ use crate::cli::output::{ALERT, FAINT, Output, PLAIN, SLUG};
 use crate::cli::{render, shared};
 use crate::error::Result;
 use crate::format::Moment;
-use crate::ops::write::{Outcome, When};
+use crate::ops::read;
+use crate::ops::write::{self, Outcome, When};
 use crate::session::View;
 use crate::store::Allow;
 
@@ -91,26 +92,36 @@ impl Reminder {
                 app.write(
                     new.secrets,
                     |tx| {
-                        tx.add_reminder(&name, &when, domain.as_deref(), |domain, memory| {
-                            new.draft(domain, memory)
-                        })
+                        write::add_reminder(
+                            tx,
+                            &name,
+                            &when,
+                            domain.as_deref(),
+                            |domain, memory| new.draft(domain, memory),
+                        )
                     },
                     report,
                 )
             }
             Self::List(listing) => app.read(|view, out| list(view, out, &listing)),
-            Self::Snooze { which, duration } => {
-                app.write(allow, |tx| tx.snooze(&which.reference, &duration), report)
-            }
-            Self::Unarchive(which) => {
-                app.write(allow, |tx| tx.unarchive_reminder(&which.reference), report)
-            }
+            Self::Snooze { which, duration } => app.write(
+                allow,
+                |tx| write::snooze(tx, &which.reference, &duration),
+                report,
+            ),
+            Self::Unarchive(which) => app.write(
+                allow,
+                |tx| write::unarchive_reminder(tx, &which.reference),
+                report,
+            ),
             Self::Archive(which) => app.write(
                 allow,
-                |tx| tx.archive_reminder(&which.reference),
+                |tx| write::archive_reminder(tx, &which.reference),
                 |view, out, done| render::outcome(view, out, done, "Archived").map(drop),
             ),
-            Self::Remove(which) => shared::remove(app, |view| view.reminder(&which.reference)),
+            Self::Remove(which) => {
+                shared::remove(app, |view| read::reminder(view, &which.reference))
+            }
         }
     }
 }
@@ -124,9 +135,8 @@ fn report(view: &View, out: &mut Output, outcome: &Outcome) -> Result<()> {
 }
 
 fn list(view: &View, out: &mut Output, listing: &Listing) -> Result<()> {
-    let reminders = view.reminders(listing.domain.as_deref(), listing.selection(&[]).life)?;
-    let numbered: Vec<_> = view
-        .due_numbers(&reminders, !out.json)
+    let reminders = read::reminders(view, listing.domain.as_deref(), listing.selection(&[]).life)?;
+    let numbered: Vec<_> = read::due_numbers(view, &reminders, !out.json)
         .into_iter()
         .zip(&reminders)
         .collect();

@@ -8,9 +8,9 @@ use crate::cli::args::{New, Secrets, Target, Words};
 use crate::cli::output::{self, ALERT, FAINT, Output, PLAIN, SLUG};
 use crate::cli::{render, shared};
 use crate::error::Result;
-use crate::format::{Kind, Memory};
+use crate::format::{Kind, Memory, wording};
 use crate::ops::read;
-use crate::ops::write::{Outcome, Revision};
+use crate::ops::write::{self, Outcome, Revision};
 use crate::session::View;
 use crate::text::one_line;
 
@@ -103,7 +103,7 @@ impl Rule {
                     .with("keywords", Words::all(&details.keywords))
                     .with("paths", Words::all(&details.path));
                 let draft = new.draft(&domain, rule);
-                app.write(new.secrets, |tx| tx.create(draft.clone()), report)
+                app.write(new.secrets, |tx| write::create(tx, draft.clone()), report)
             }
             Self::Update {
                 target,
@@ -121,7 +121,7 @@ impl Rule {
                 .required()?;
                 app.write(
                     secrets,
-                    |tx| tx.revise_of(&target.reference, KINDS, "rule", &revision),
+                    |tx| write::revise_of(tx, &target.reference, KINDS, "rule", &revision),
                     report,
                 )
             }
@@ -131,9 +131,11 @@ impl Rule {
                 ..
             } => shared::remove(app, |view| view.get_of(&reference, KINDS, "rule")),
             Self::Remove { domain, index, .. } => shared::remove(app, |view| {
-                view.entry(
-                    &view.rule_at(domain.as_deref().unwrap_or_default(), index.unwrap_or(0))?,
-                )
+                view.entry(&read::rule_at(
+                    view,
+                    domain.as_deref().unwrap_or_default(),
+                    index.unwrap_or(0),
+                )?)
             }),
         }
     }
@@ -141,7 +143,7 @@ impl Rule {
 
 fn report(view: &View, out: &mut Output, outcome: &Outcome) -> Result<()> {
     let rule = render::outcome(view, out, outcome, "Updated")?.memory;
-    match view.occasions(&rule)?.join(", and ") {
+    match read::occasions(view, &rule)?.join(", and ") {
         never if never.is_empty() => output::notice(&format!(
             "the rule will never fire as it is; {}",
             read::how_to_fire(&rule)
@@ -154,7 +156,7 @@ fn report(view: &View, out: &mut Output, outcome: &Outcome) -> Result<()> {
 
 fn list(view: &View, out: &mut Output, domain: Option<&str>) -> Result<()> {
     view.mention_if_unknown(domain)?;
-    let rules = view.numbered_rules(domain)?;
+    let rules = read::numbered_rules(view, domain)?;
     render::mention_if_empty(out, &rules);
     out.each(
         &rules,
@@ -163,7 +165,7 @@ fn list(view: &View, out: &mut Output, domain: Option<&str>) -> Result<()> {
             if *number == 1 {
                 out.styled(&[(output::STRONG, &row.domain)]);
             }
-            let text = one_line(&view.entry(row)?.memory.statement());
+            let text = one_line(&wording::statement(&view.entry(row)?.memory));
             out.styled(&[
                 (FAINT, &format!("{number:3}. ")),
                 (PLAIN, &text),

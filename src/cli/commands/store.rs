@@ -41,7 +41,7 @@ pub struct Status {}
 
 impl Status {
     pub fn run(self, app: &mut App) -> Result<()> {
-        let status = app.session()?.read(|view| view.status())?;
+        let status = app.session()?.read(|view| read::status(view))?;
         if !app.session()?.exists() {
             output::notice(
                 "the store does not exist yet; the first `memrepo learn` or `memrepo init` makes it",
@@ -191,7 +191,7 @@ impl Index {
             app.session()?.discard_index();
         }
         app.read(|view, out| {
-            let (memories, embedded) = (view.count_all()?, view.embed_all()?);
+            let (memories, embedded) = (read::count_all(view)?, read::embed_all(view)?);
             out.either(
                 &json!({ "memories": memories, "embedded": embedded }),
                 |out| {

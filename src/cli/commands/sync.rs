@@ -12,11 +12,12 @@ use crate::cli::output::{self, ALERT, FAINT, Output, PLAIN, SLUG, STRONG};
 use crate::cli::user_config::UserConfig;
 use crate::cli::{render, shared};
 use crate::error::{AtPath, Result};
+use crate::format::merge::conflict;
 use crate::index::Entry;
 use crate::ops::read;
-use crate::ops::transfer::sync::Synced;
-use crate::ops::write::Keep;
-use crate::session::{Session, View};
+use crate::ops::transfer::sync::{self, Synced};
+use crate::ops::write::{self, Keep};
+use crate::session::View;
 use crate::store::Allow;
 use crate::store::git::Network;
 use crate::store::sync::driver;
@@ -47,7 +48,7 @@ pub struct Clone {
 impl Clone {
     pub fn run(self, app: &mut App) -> Result<()> {
         let root = self.dir.map_or_else(|| app.store_root(false), Ok)?;
-        app.session = Some(Session::clone_from(
+        app.session = Some(sync::clone(
             &self.url,
             &root,
             self.adopt,
@@ -77,15 +78,18 @@ impl Sync {
         let config = UserConfig::load()?;
         if self.automatic {
             let delay = Duration::try_from_secs_f32(config.sync.delay_seconds).unwrap_or_default();
-            return app.session()?.sync_soon(delay, &network(&config));
+            return sync::run_soon(app.session()?, delay, &network(&config));
         }
         let allow = Allow {
             mass_delete: self.allow_mass_delete,
             ..Allow::default()
         };
-        let synced = app
-            .session()?
-            .sync(self.remote.as_deref(), &network(&config), allow)?;
+        let synced = sync::run(
+            app.session()?,
+            self.remote.as_deref(),
+            &network(&config),
+            allow,
+        )?;
         app.out.either(&synced, |out| print(out, &synced))
     }
 }
@@ -164,18 +168,18 @@ impl Resolve {
         };
         if !app
             .session()?
-            .read(|view| view.kept_copies())?
+            .read(|view| read::kept_copies(view))?
             .contains(&reference)
         {
             return app.write(
                 Allow::default(),
-                |tx| tx.settle(&reference, keep),
+                |tx| write::resolve_conflict(tx, &reference, keep),
                 |view, out, done| render::outcome(view, out, done, "Settled").map(drop),
             );
         }
         app.write(
             Allow::default(),
-            |tx| tx.settle_copy(&reference, keep),
+            |tx| write::resolve_copy(tx, &reference, keep),
             |_, out, path| {
                 out.either(&json!({ "path": path }), |out| {
                     out.line(&format!("Settled {path}"))
@@ -186,7 +190,7 @@ impl Resolve {
 }
 
 fn list(view: &View, out: &mut Output) -> Result<()> {
-    let (entries, copies) = (view.conflicted()?, view.kept_copies()?);
+    let (entries, copies) = (read::conflicted(view)?, read::kept_copies(view)?);
     for copy in &copies {
         output::notice(&format!(
             "{copy} holds the other side of the file beside it; settle it with `memrepo resolve {copy} --keep shown|other`"
@@ -197,18 +201,18 @@ fn list(view: &View, out: &mut Output) -> Result<()> {
     }
     out.each(
         &entries,
-        |entry| view.json(entry),
+        |entry| read::to_json(view, entry),
         |out, entry| side_by_side(view, out, entry),
     )
 }
 
 fn side_by_side(view: &View, out: &mut Output, entry: &Entry) -> Result<()> {
-    out.either(&view.json(entry)?, |out| {
+    out.either(&read::to_json(view, entry)?, |out| {
         render::row(out, "", &entry.row);
-        for conflict in entry.memory.conflicts() {
+        for conflict in conflict::all(&entry.memory) {
             out.styled(&[(STRONG, &format!("  {}", conflict.field))]);
             for (side, value) in [
-                ("shown", &entry.memory.shown_against(&conflict)),
+                ("shown", &conflict::shown_against(&entry.memory, &conflict)),
                 ("other", &conflict.other),
             ] {
                 out.styled(&[

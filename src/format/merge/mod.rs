@@ -56,7 +56,7 @@ pub fn merge_showing(base: Option<&Memory>, shown: &Memory, other: &Memory) -> O
         }
         .with_body(body);
         let other_body = other_body.map(|text| fields::conflict("body", tidy_body(text).into()));
-        merged.add_conflicts(conflicts.iter().cloned().chain(other_body));
+        conflict::add_all(&mut merged, conflicts.iter().cloned().chain(other_body));
         let written = Memory::parse(&shown.path, &merged.to_bytes().ok()?);
         Some(with_comments(written.source, versions).encode())
     };

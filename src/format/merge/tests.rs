@@ -1,6 +1,7 @@
 use super::*;
 use crate::format::edge::Edge;
 use crate::format::kind::Kind;
+use crate::format::repair;
 use crate::format::tests::awkward_text;
 
 fn parse(bytes: impl AsRef<[u8]>) -> Memory {
@@ -116,7 +117,7 @@ fn a_body_too_long_for_the_front_matter_keeps_both_lines_in_place() {
 fn markers_and_repeated_keys_are_merged_again() {
     let marked = "---\n<<<<<<< HEAD\ntags: [a]\n=======\ntags: [b]\n>>>>>>> other\n---\ntext\n";
     for text in [marked, "---\ntags: [a]\nwhy: x\ntags: [b]\n---\ntext\n"] {
-        let mended = parse(parse(text).remerged().unwrap());
+        let mended = parse(repair::remerged(&parse(text)).unwrap());
         assert_eq!(
             (mended.list("tags"), mended.body()),
             (vec!["b".into(), "a".into()], "text")

@@ -6,7 +6,7 @@ use crate::error::Result;
 use crate::format::Moment;
 use crate::format::time::DAY;
 use crate::index::{Entry, Life};
-use crate::ops::read::due;
+use crate::ops::read::{self, due};
 use crate::session::{Tx, View};
 use crate::store::commit::message;
 use crate::text::{count, one_line, shell_word, shorten};
@@ -37,111 +37,105 @@ pub struct DueNow {
     more: usize,
 }
 
-impl View<'_> {
-    fn overdue(&self) -> Result<Vec<Entry>> {
-        let mut reminders = self.reminders(None, Life::Live)?;
-        reminders.retain(|entry| self.is_due(entry) && may_arrive(&entry.row));
-        Ok(reminders)
-    }
+fn overdue(view: &View) -> Result<Vec<Entry>> {
+    let mut reminders = read::reminders(view, None, Life::Live)?;
+    reminders.retain(|entry| read::is_due(view, entry) && may_arrive(&entry.row));
+    Ok(reminders)
+}
 
-    fn overdue_by(&self, reminder: &Entry) -> i64 {
-        self.now.timestamp() - due(reminder).unwrap_or_default()
-    }
+fn overdue_by(view: &View, reminder: &Entry) -> i64 {
+    view.now.timestamp() - due(reminder).unwrap_or_default()
+}
 
-    fn archives_at(&self, reminder: &Entry) -> i64 {
-        (due(reminder).unwrap_or_default() + ARCHIVE_AFTER)
-            .max(warned(reminder).unwrap_or(self.now.timestamp()) + LEAST_NOTICE)
-    }
+fn archives_at(view: &View, reminder: &Entry) -> i64 {
+    (due(reminder).unwrap_or_default() + ARCHIVE_AFTER)
+        .max(warned(reminder).unwrap_or(view.now.timestamp()) + LEAST_NOTICE)
+}
 
-    pub fn due_now(&self, mut overdue: Vec<Entry>) -> DueNow {
-        let (total, mut used) = (overdue.len(), 0);
-        let lines = overdue.drain(..).zip(1..).map(|(entry, number)| {
-            let late = self.overdue_by(&entry);
-            let since = if late < DAY { "due today".into() } else { format!("{} overdue", count((late / DAY) as usize, "day")) };
-            let mut line = format!("{number}. {} ({since}) [{}]{}", name(&entry), entry.row.slug, entry.row.marks());
-            if late >= WARN_AFTER {
-                let day = Moment::from_unix(self.archives_at(&entry)).local_day();
-                line += &format!("\n   It archives itself on {day}. To keep it: `memrepo reminder snooze {number} 3d`");
-            }
-            (entry, line)
-        });
-        let shown: Vec<_> = lines
-            .take_while(|(_, line)| {
-                used += width(line);
-                used <= ROOM
-            })
-            .collect();
-        DueNow {
-            more: total - shown.len(),
-            shown,
+pub fn due_now(view: &View, mut overdue: Vec<Entry>) -> DueNow {
+    let (total, mut used) = (overdue.len(), 0);
+    let lines = overdue.drain(..).zip(1..).map(|(entry, number)| {
+        let late = overdue_by(view, &entry);
+        let since = if late < DAY { "due today".into() } else { format!("{} overdue", count((late / DAY) as usize, "day")) };
+        let mut line = format!("{number}. {} ({since}) [{}]{}", name(&entry), entry.row.slug, entry.row.marks());
+        if late >= WARN_AFTER {
+            let day = Moment::from_unix(archives_at(view, &entry)).local_day();
+            line += &format!("\n   It archives itself on {day}. To keep it: `memrepo reminder snooze {number} 3d`");
         }
-    }
-
-    /// The reminders to archive, and those whose warning is about to be shown for the first time.
-    fn reminder_chores(&self) -> Result<[Vec<Entry>; 2]> {
-        let mut overdue = self.overdue()?;
-        let is_expired = |entry: &mut Entry| self.archives_at(entry) <= self.now.timestamp();
-        let expired = overdue
-            .extract_if(.., is_expired)
-            .take(MAX_ARCHIVED_AT_ONCE)
-            .collect();
-        let shown = self
-            .due_now(overdue)
-            .shown
-            .into_iter()
-            .map(|(entry, _)| entry);
-        Ok([
-            expired,
-            shown
-                .filter(|entry| self.overdue_by(entry) >= WARN_AFTER && warned(entry).is_none())
-                .collect(),
-        ])
-    }
-
-    pub fn has_reminder_chores(&self) -> Result<bool> {
-        Ok(self
-            .reminder_chores()?
-            .iter()
-            .any(|chores| !chores.is_empty()))
-    }
-
-    /// Returns the slugs in the order of their numbers.
-    pub fn write_due(&self, page: &mut Page, just_archived: &[Entry]) -> Result<Vec<String>> {
-        let DueNow { shown, more } = self.due_now(self.overdue()?);
-        page.section("DUE NOW");
-        shown.iter().for_each(|(_, line)| page.line(line));
-        if more > 0 {
-            page.line(&format!("and {more} more: `memrepo reminder list`"));
-        }
-        page.section("Reminders that archived themselves");
-        for entry in just_archived {
-            page.line(&format!(
-                "- {}. To bring it back: `memrepo reminder unarchive {}`",
-                name(entry),
-                shell_word(&entry.row.slug)
-            ));
-        }
-        Ok(shown.into_iter().map(|(entry, _)| entry.row.slug).collect())
+        (entry, line)
+    });
+    let shown: Vec<_> = lines
+        .take_while(|(_, line)| {
+            used += width(line);
+            used <= ROOM
+        })
+        .collect();
+    DueNow {
+        more: total - shown.len(),
+        shown,
     }
 }
 
-impl Tx<'_> {
-    /// Returns those that it archived. `updated` stays, so that a person's change wins any merge.
-    pub fn do_reminder_chores(&mut self) -> Result<Vec<Entry>> {
-        let [expired, unwarned] = self.reminder_chores()?;
-        for entry in &expired {
-            let mut memory = entry.memory.clone();
-            memory.archive(
-                self.moment(),
-                Some("It was overdue, and the warning went unanswered."),
-            );
-            self.did(message::HOOK, format!("archive {}", entry.row.slug));
-            self.put(memory)?;
-        }
-        for entry in unwarned {
-            self.did(message::HOOK, format!("warn of {}", entry.row.slug));
-            self.put(entry.memory.with("warned", self.moment()))?;
-        }
-        Ok(expired)
+/// The reminders to archive, and those whose warning is about to be shown for the first time.
+fn reminders_to_update(view: &View) -> Result<[Vec<Entry>; 2]> {
+    let mut overdue = overdue(view)?;
+    let is_expired = |entry: &mut Entry| archives_at(view, entry) <= view.now.timestamp();
+    let expired = overdue
+        .extract_if(.., is_expired)
+        .take(MAX_ARCHIVED_AT_ONCE)
+        .collect();
+    let shown = due_now(view, overdue)
+        .shown
+        .into_iter()
+        .map(|(entry, _)| entry);
+    Ok([
+        expired,
+        shown
+            .filter(|entry| overdue_by(view, entry) >= WARN_AFTER && warned(entry).is_none())
+            .collect(),
+    ])
+}
+
+pub fn has_reminders_to_update(view: &View) -> Result<bool> {
+    Ok(reminders_to_update(view)?
+        .iter()
+        .any(|chores| !chores.is_empty()))
+}
+
+/// Returns the slugs in the order of their numbers.
+pub fn write_due(view: &View, page: &mut Page, just_archived: &[Entry]) -> Result<Vec<String>> {
+    let DueNow { shown, more } = due_now(view, overdue(view)?);
+    page.section("DUE NOW");
+    shown.iter().for_each(|(_, line)| page.line(line));
+    if more > 0 {
+        page.line(&format!("and {more} more: `memrepo reminder list`"));
     }
+    page.section("Reminders that archived themselves");
+    for entry in just_archived {
+        page.line(&format!(
+            "- {}. To bring it back: `memrepo reminder unarchive {}`",
+            name(entry),
+            shell_word(&entry.row.slug)
+        ));
+    }
+    Ok(shown.into_iter().map(|(entry, _)| entry.row.slug).collect())
+}
+
+/// Returns those that it archived. `updated` stays, so that a person's change wins any merge.
+pub fn update_reminders(tx: &mut Tx) -> Result<Vec<Entry>> {
+    let [expired, unwarned] = reminders_to_update(tx.before)?;
+    for entry in &expired {
+        let mut memory = entry.memory.clone();
+        memory.archive(
+            tx.moment(),
+            Some("It was overdue, and the warning went unanswered."),
+        );
+        tx.did(message::HOOK, format!("archive {}", entry.row.slug));
+        tx.put(memory)?;
+    }
+    for entry in unwarned {
+        tx.did(message::HOOK, format!("warn of {}", entry.row.slug));
+        tx.put(entry.memory.with("warned", tx.moment()))?;
+    }
+    Ok(expired)
 }

@@ -10,4 +10,5 @@ mod triggered;
 
 pub use self::briefing::*;
 pub use self::seen::*;
+pub use self::start::*;
 pub use self::triggered::*;

@@ -6,8 +6,9 @@ use super::briefing::{Briefing, Given};
 use super::scope::may_arrive;
 use super::seen::Seen;
 use crate::error::Result;
-use crate::format::{Kind, Memory, digest};
+use crate::format::{Kind, Memory, digest, wording};
 use crate::index::{Id, Row};
+use crate::ops::read;
 use crate::session::View;
 use crate::text::{count, harmless};
 
@@ -127,7 +128,7 @@ impl<'a> Page<'a> {
     fn corrections(&self, row: &Row) -> Result<Vec<Row>> {
         let (mut chain, mut next) = (vec![row.clone()], 0);
         while let Some(corrected) = chain.get(next) {
-            let mut found = self.view.sources_by(corrected, "corrects")?;
+            let mut found = read::sources_by(self.view, corrected, "corrects")?;
             found.retain(|new| may_arrive(new) && chain.iter().all(|known| known.id != new.id));
             chain.extend(found);
             next += 1;
@@ -193,7 +194,7 @@ fn unusual_status(memory: &Memory) -> Option<String> {
 
 /// Later lines are indented, so that a memory's text cannot pass for a heading or another memory.
 fn spelled(row: &Row, memory: &Memory) -> String {
-    let mut text = memory.statement();
+    let mut text = wording::statement(memory);
     text.extend(unusual_status(memory).map(|status| format!(" (Status: {status})")));
     for (label, key) in [("Target", "target"), ("Why", "why")] {
         text.extend(memory.text(key).map(|value| format!(" ({label}: {value})")));

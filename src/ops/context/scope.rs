@@ -20,49 +20,47 @@ pub struct Scope<'a> {
     pub is_here: Option<bool>,
 }
 
-impl View<'_> {
-    pub fn scopes(&self, repo: &CodeRepo) -> Result<Vec<Scope<'_>>> {
-        let nodes = self.domain_nodes()?.iter().filter(|node| !node.row.broken);
-        Ok(nodes
-            .map(|node| {
-                let repos = node.memory.list("repos");
-                Scope {
-                    name: &node.row.domain,
-                    node: &node.memory,
-                    folders: [aliases(node), vec![node.row.domain.clone()]].concat(),
-                    is_here: (!repos.is_empty())
-                        .then(|| repos.iter().any(|name| repo.answers_to(name))),
-                }
-            })
-            .collect())
-    }
+pub fn scopes<'a>(view: &'a View, repo: &CodeRepo) -> Result<Vec<Scope<'a>>> {
+    let nodes = view.domain_nodes()?.iter().filter(|node| !node.row.broken);
+    Ok(nodes
+        .map(|node| {
+            let repos = node.memory.list("repos");
+            Scope {
+                name: &node.row.domain,
+                node: &node.memory,
+                folders: [aliases(node), vec![node.row.domain.clone()]].concat(),
+                is_here: (!repos.is_empty())
+                    .then(|| repos.iter().any(|name| repo.answers_to(name))),
+            }
+        })
+        .collect())
+}
 
-    /// The memories of one kind in these domains that have no triggers of their own.
-    pub fn untriggered(
-        &self,
-        kind: Kind,
-        domains: &[String],
-        triggered: &HashSet<Id>,
-    ) -> Result<Vec<Row>> {
-        if domains.is_empty() {
-            return Ok(Vec::new());
-        }
-        let order = if kind == Kind::Rule {
-            Order::OldestFirst
-        } else {
-            Order::NewestFirst
-        };
-        let mut rows = self.index.rows(
-            &Filter {
-                domains: domains.to_vec(),
-                ..Filter::of_kind(kind)
-            },
-            order,
-            None,
-        )?;
-        rows.retain(|row| !triggered.contains(&row.id));
-        Ok(rows)
+/// The memories of one kind in these domains that have no triggers of their own.
+pub fn untriggered(
+    view: &View,
+    kind: Kind,
+    domains: &[String],
+    triggered: &HashSet<Id>,
+) -> Result<Vec<Row>> {
+    if domains.is_empty() {
+        return Ok(Vec::new());
     }
+    let order = if kind == Kind::Rule {
+        Order::OldestFirst
+    } else {
+        Order::NewestFirst
+    };
+    let mut rows = view.index.rows(
+        &Filter {
+            domains: domains.to_vec(),
+            ..Filter::of_kind(kind)
+        },
+        order,
+        None,
+    )?;
+    rows.retain(|row| !triggered.contains(&row.id));
+    Ok(rows)
 }
 
 pub fn always_on(scopes: &[Scope]) -> Vec<String> {

@@ -4,14 +4,14 @@ use std::collections::HashMap;
 
 use super::briefing::Briefing;
 use super::page::Page;
-use super::scope::{Scope, always_on, elsewhere, may_arrive, self_triggered};
+use super::scope::{Scope, always_on, elsewhere, may_arrive, scopes, self_triggered, untriggered};
 use super::seen::Seen;
 use crate::code::CodeRepo;
 use crate::error::Result;
 use crate::format::{Kind, Memory};
 use crate::index::{Entry, Filter, Order};
 use crate::ops::read::path_matches;
-use crate::search::Hit;
+use crate::search::{Hit, query};
 use crate::session::View;
 use crate::text::{has_phrase, phrase_key, shorten};
 
@@ -90,155 +90,164 @@ fn reads_like_a_correction(prompt: &str) -> bool {
         || CORRECTING_PHRASES.iter().any(says)
 }
 
-impl View<'_> {
-    pub fn on_prompt(
-        &self,
-        prompt: &str,
-        repo: &CodeRepo,
-        seen: &Seen,
-        options: PromptOptions,
-    ) -> Result<Briefing> {
-        let (mut page, scopes) = (Page::new(self, seen), self.scopes(repo)?);
-        let text = phrase_key(prompt);
-        let holds = |phrase: &str| has_phrase(&text, &phrase_key(phrase));
-        let is_excluded =
-            |memory: &Memory| memory.list("exclude").iter().any(|phrase| holds(phrase));
-        self.write_triggered(&mut page, &scopes, "keywords", holds, is_excluded)?;
-        if options.related {
-            self.write_related(&mut page, &scopes, prompt, &is_excluded)?;
-        }
-        if options.correction_hint && reads_like_a_correction(&text) {
-            page.section("");
-            page.line(HOW_TO_CORRECT);
-        }
-        Ok(page.finish())
+pub fn on_prompt(
+    view: &View,
+    prompt: &str,
+    repo: &CodeRepo,
+    seen: &Seen,
+    options: PromptOptions,
+) -> Result<Briefing> {
+    let (mut page, scopes) = (Page::new(view, seen), scopes(view, repo)?);
+    let text = phrase_key(prompt);
+    let holds = |phrase: &str| has_phrase(&text, &phrase_key(phrase));
+    let is_excluded = |memory: &Memory| memory.list("exclude").iter().any(|phrase| holds(phrase));
+    write_triggered(view, &mut page, &scopes, "keywords", holds, is_excluded)?;
+    if options.related {
+        write_related(view, &mut page, &scopes, prompt, &is_excluded)?;
     }
-
-    /// `files` are relative to the repository's root.
-    pub fn on_files(&self, files: &[String], repo: &CodeRepo, seen: &Seen) -> Result<Briefing> {
-        let mut page = Page::new(self, seen);
-        let matches = |pattern: &str| files.iter().any(|file| path_matches(pattern, file));
-        self.write_triggered(&mut page, &self.scopes(repo)?, "paths", matches, |_| false)?;
-        Ok(page.finish())
+    if options.correction_hint && reads_like_a_correction(&text) {
+        page.section("");
+        page.line(HOW_TO_CORRECT);
     }
+    Ok(page.finish())
+}
 
-    /// What has keywords of its own, or is always on, has its own way to arrive.
-    fn write_related(
-        &self,
-        page: &mut Page,
-        scopes: &[Scope],
-        prompt: &str,
-        is_excluded: &dyn Fn(&Memory) -> bool,
-    ) -> Result<()> {
-        let held_back = scopes
-            .iter()
-            .filter(|scope| is_excluded(scope.node))
-            .flat_map(|scope| scope.folders.clone());
-        let filter = Filter {
-            kinds: [&Kind::NOTES[..], &[Kind::Decision]].concat(),
-            except_domains: held_back.chain(elsewhere(scopes)).collect(),
-            ..Filter::default()
-        };
-        let always = always_on(scopes);
-        let is_free = |hit: &Hit| {
-            let Entry { row, memory, .. } = &hit.entry;
-            let is_always_on = row.kind == Kind::Decision
-                && (always.contains(&row.domain) || memory.flag("always"));
-            !is_always_on
-                && ["keywords", "paths"]
-                    .iter()
-                    .all(|key| memory.list(key).is_empty())
-                && !is_excluded(memory)
-                && may_arrive(row)
-        };
-        let opening = shorten(prompt, 2_000);
-        let hits = if opening.contains(char::is_alphanumeric) {
-            self.index
-                .search(&opening, &filter, 2 * MAX_RELATED, &Default::default())?
-        } else {
-            Vec::new()
-        };
-        page.section("Memories that may bear on this");
-        for hit in hits
-            .iter()
-            .filter(|hit| is_strong(hit) && is_free(hit))
-            .take(MAX_RELATED)
-        {
-            page.place(
-                &hit.entry.row,
-                "it matches the prompt's words strongly",
-                MAX_RELATED_CHARS,
-            )?;
-        }
-        Ok(())
-    }
+/// `files` are relative to the repository's root.
+pub fn on_files(view: &View, files: &[String], repo: &CodeRepo, seen: &Seen) -> Result<Briefing> {
+    let mut page = Page::new(view, seen);
+    let matches = |pattern: &str| files.iter().any(|file| path_matches(pattern, file));
+    write_triggered(
+        view,
+        &mut page,
+        &scopes(view, repo)?,
+        "paths",
+        matches,
+        |_| false,
+    )?;
+    Ok(page.finish())
+}
 
-    /// Rules, then decisions: first those whose own trigger fires, then those of the domains whose does.
-    fn write_triggered(
-        &self,
-        page: &mut Page,
-        scopes: &[Scope],
-        key: &str,
-        fires: impl Fn(&str) -> bool,
-        is_excluded: impl Fn(&Memory) -> bool,
-    ) -> Result<()> {
-        let noun = key.trim_end_matches('s');
-        let triggers = self.index.triggers()?;
-        let fired = triggers
-            .iter()
-            .filter(|(_, which, value)| which == key && fires(value));
-        let reasons: HashMap<_, _> = fired
-            .map(|(id, _, value)| (*id, format!("its {noun} {value:?}")))
-            .collect();
-        let mut own = Vec::new();
-        for row in self.index.rows(
-            &Filter::of_ids(reasons.keys().copied()),
-            Order::NewestFirst,
-            None,
-        )? {
-            let scope = scopes
+/// What has keywords of its own, or is always on, has its own way to arrive.
+fn write_related(
+    view: &View,
+    page: &mut Page,
+    scopes: &[Scope],
+    prompt: &str,
+    is_excluded: &dyn Fn(&Memory) -> bool,
+) -> Result<()> {
+    let held_back = scopes
+        .iter()
+        .filter(|scope| is_excluded(scope.node))
+        .flat_map(|scope| scope.folders.clone());
+    let filter = Filter {
+        kinds: [&Kind::NOTES[..], &[Kind::Decision]].concat(),
+        except_domains: held_back.chain(elsewhere(scopes)).collect(),
+        ..Filter::default()
+    };
+    let always = always_on(scopes);
+    let is_free = |hit: &Hit| {
+        let Entry { row, memory, .. } = &hit.entry;
+        let is_always_on =
+            row.kind == Kind::Decision && (always.contains(&row.domain) || memory.flag("always"));
+        !is_always_on
+            && ["keywords", "paths"]
                 .iter()
-                .find(|scope| scope.folders.contains(&row.domain));
-            let is_held_back = scope.is_some_and(|scope| {
-                is_excluded(scope.node) || (key == "paths" && scope.is_here == Some(false))
-            });
-            own.extend((!is_held_back && !is_excluded(&self.entry(&row)?.memory)).then_some(row));
-        }
-        let open = scopes
-            .iter()
-            .filter(|scope| scope.is_here != Some(false) && !is_excluded(scope.node));
-        let domains: Vec<_> = open
-            .filter_map(|scope| {
-                let trigger = scope
-                    .node
-                    .list(key)
-                    .into_iter()
-                    .find(|value| fires(value))?;
-                Some((
-                    scope,
-                    format!("the {noun} {trigger:?} of the domain {}", scope.name),
-                ))
-            })
-            .collect();
-        let triggered = self_triggered(&triggers);
-        for (kind, heading) in [
-            (Kind::Rule, "Rules that the user has set for this"),
-            (Kind::Decision, "Decisions that bear on this"),
-        ] {
-            page.section(heading);
-            page.place_all(
-                own.iter()
-                    .filter(|row| row.kind == kind)
-                    .map(|row| (row, reasons[&row.id].as_str())),
-            )?;
-            for (scope, why) in &domains {
-                page.place_all(
-                    self.untriggered(kind, &scope.folders, &triggered)?
-                        .iter()
-                        .map(|row| (row, why.as_str())),
-                )?;
-            }
-        }
-        Ok(())
+                .all(|key| memory.list(key).is_empty())
+            && !is_excluded(memory)
+            && may_arrive(row)
+    };
+    let opening = shorten(prompt, 2_000);
+    let hits = if opening.contains(char::is_alphanumeric) {
+        query::ranked(
+            view.index,
+            &opening,
+            &filter,
+            2 * MAX_RELATED,
+            &Default::default(),
+        )?
+    } else {
+        Vec::new()
+    };
+    page.section("Memories that may bear on this");
+    for hit in hits
+        .iter()
+        .filter(|hit| is_strong(hit) && is_free(hit))
+        .take(MAX_RELATED)
+    {
+        page.place(
+            &hit.entry.row,
+            "it matches the prompt's words strongly",
+            MAX_RELATED_CHARS,
+        )?;
     }
+    Ok(())
+}
+
+/// Rules, then decisions: first those whose own trigger fires, then those of the domains whose does.
+fn write_triggered(
+    view: &View,
+    page: &mut Page,
+    scopes: &[Scope],
+    key: &str,
+    fires: impl Fn(&str) -> bool,
+    is_excluded: impl Fn(&Memory) -> bool,
+) -> Result<()> {
+    let noun = key.trim_end_matches('s');
+    let triggers = view.index.triggers()?;
+    let fired = triggers
+        .iter()
+        .filter(|(_, which, value)| which == key && fires(value));
+    let reasons: HashMap<_, _> = fired
+        .map(|(id, _, value)| (*id, format!("its {noun} {value:?}")))
+        .collect();
+    let mut own = Vec::new();
+    for row in view.index.rows(
+        &Filter::of_ids(reasons.keys().copied()),
+        Order::NewestFirst,
+        None,
+    )? {
+        let scope = scopes
+            .iter()
+            .find(|scope| scope.folders.contains(&row.domain));
+        let is_held_back = scope.is_some_and(|scope| {
+            is_excluded(scope.node) || (key == "paths" && scope.is_here == Some(false))
+        });
+        own.extend((!is_held_back && !is_excluded(&view.entry(&row)?.memory)).then_some(row));
+    }
+    let open = scopes
+        .iter()
+        .filter(|scope| scope.is_here != Some(false) && !is_excluded(scope.node));
+    let domains: Vec<_> = open
+        .filter_map(|scope| {
+            let trigger = scope
+                .node
+                .list(key)
+                .into_iter()
+                .find(|value| fires(value))?;
+            Some((
+                scope,
+                format!("the {noun} {trigger:?} of the domain {}", scope.name),
+            ))
+        })
+        .collect();
+    let triggered = self_triggered(&triggers);
+    for (kind, heading) in [
+        (Kind::Rule, "Rules that the user has set for this"),
+        (Kind::Decision, "Decisions that bear on this"),
+    ] {
+        page.section(heading);
+        page.place_all(
+            own.iter()
+                .filter(|row| row.kind == kind)
+                .map(|row| (row, reasons[&row.id].as_str())),
+        )?;
+        for (scope, why) in &domains {
+            page.place_all(
+                untriggered(view, kind, &scope.folders, &triggered)?
+                    .iter()
+                    .map(|row| (row, why.as_str())),
+            )?;
+        }
+    }
+    Ok(())
 }

@@ -5,11 +5,11 @@ use std::io::Write;
 use std::process::{Command, Stdio};
 use std::time::Duration;
 
-use super::graph::Reached;
-use super::json::Link;
-use super::recall::Query;
+use super::graph::{Reached, traverse};
+use super::json::{Link, outgoing};
+use super::recall::{Query, search};
 use crate::error::{Error, Result, bail};
-use crate::format::slug;
+use crate::format::{slug, wording};
 use crate::index::Entry;
 use crate::platform::process;
 use crate::session::View;
@@ -37,95 +37,101 @@ pub struct Subgraph {
     pub links: Vec<Link>,
 }
 
-impl View<'_> {
-    pub fn subgraph(&self, question: &str, depth: usize, token_budget: usize) -> Result<Subgraph> {
-        if question.trim().is_empty() {
-            bail!("the question is empty"; "ask something, such as `memrepo graph query \"why do we use cents?\"`");
-        }
-        let hits = self.search(&Query {
+pub fn subgraph(
+    view: &View,
+    question: &str,
+    depth: usize,
+    token_budget: usize,
+) -> Result<Subgraph> {
+    if question.trim().is_empty() {
+        bail!("the question is empty"; "ask something, such as `memrepo graph query \"why do we use cents?\"`");
+    }
+    let hits = search(
+        view,
+        &Query {
             text: question.into(),
             limit: 50,
             ..Query::default()
-        })?;
-        let best = hits.first().map_or(1.0, |hit| hit.score);
-        let relevance: HashMap<_, _> = hits
-            .iter()
-            .map(|hit| (hit.entry.row.id, hit.score / best))
-            .collect();
-        let seeds = hits
-            .into_iter()
-            .take(SEEDS)
-            .filter(|hit| hit.score >= LEAST_SEED * best)
-            .map(|hit| hit.entry.row);
-        let reached = self.walk(
-            seeds.collect(),
-            depth,
-            |row| !row.broken,
-            |reached| reached.len() >= MAX_REACHED,
-        )?;
-        let mut worth = Vec::<f64>::new();
-        for found in &reached {
-            let own = relevance.get(&found.row.id).copied().unwrap_or(0.0);
-            // Below its predecessor's, which keeps the chain whole and in order.
-            worth.push(found.via.as_ref().map_or(own, |via| {
-                worth[via.previous] * (CARRIED + 0.99 * (1.0 - CARRIED) * own)
-            }));
-        }
-        let mut order = Vec::from_iter(0..reached.len());
-        order.sort_by(|&a, &b| worth[b].total_cmp(&worth[a]));
-        self.pack(
-            order.into_iter().map(|at| &reached[at]).take(MAX_REACHED),
-            &reached,
-            token_budget.saturating_mul(CHARS_PER_TOKEN),
-        )
+        },
+    )?;
+    let best = hits.first().map_or(1.0, |hit| hit.score);
+    let relevance: HashMap<_, _> = hits
+        .iter()
+        .map(|hit| (hit.entry.row.id, hit.score / best))
+        .collect();
+    let seeds = hits
+        .into_iter()
+        .take(SEEDS)
+        .filter(|hit| hit.score >= LEAST_SEED * best)
+        .map(|hit| hit.entry.row);
+    let reached = traverse(
+        view,
+        seeds.collect(),
+        depth,
+        |row| !row.broken,
+        |reached| reached.len() >= MAX_REACHED,
+    )?;
+    let mut worth = Vec::<f64>::new();
+    for found in &reached {
+        let own = relevance.get(&found.row.id).copied().unwrap_or(0.0);
+        // Below its predecessor's, which keeps the chain whole and in order.
+        worth.push(found.via.as_ref().map_or(own, |via| {
+            worth[via.previous] * (CARRIED + 0.99 * (1.0 - CARRIED) * own)
+        }));
     }
+    let mut order = Vec::from_iter(0..reached.len());
+    order.sort_by(|&a, &b| worth[b].total_cmp(&worth[a]));
+    pack(
+        view,
+        order.into_iter().map(|at| &reached[at]).take(MAX_REACHED),
+        &reached,
+        token_budget.saturating_mul(CHARS_PER_TOKEN),
+    )
+}
 
-    fn pack<'r>(
-        &self,
-        best_first: impl Iterator<Item = &'r Reached>,
-        all: &[Reached],
-        budget: usize,
-    ) -> Result<Subgraph> {
-        let (mut packed, mut left, mut waiting) = (Subgraph::default(), budget, Vec::<Link>::new());
-        for found in best_first {
-            let is_packed =
-                |slug: &str| packed.facts.iter().any(|fact| fact.entry.row.slug == slug);
-            if found
-                .via
-                .as_ref()
-                .is_some_and(|via| !is_packed(&all[via.previous].row.slug))
-            {
-                continue;
-            }
-            let entry = self.entry(&found.row)?;
-            let (to_earlier, to_later): (Vec<_>, Vec<_>) = self
-                .outgoing(&entry.memory)?
-                .into_iter()
-                .partition(|link| is_packed(&link.to));
-            let links: Vec<_> = waiting
-                .iter()
-                .filter(|link| link.to == entry.row.slug)
-                .cloned()
-                .chain(to_earlier)
-                .collect();
-            // One long memory must not crowd out the rest.
-            let text = fact(&entry, &links, (budget / 4).max(80));
-            if let Some(rest) = left.checked_sub(text.chars().count() + 1) {
-                left = rest;
-                waiting.extend(to_later);
-                packed.links.extend(links);
-                packed.facts.push(Fact {
-                    reached: found.clone(),
-                    entry,
-                    text,
-                });
-            }
+fn pack<'r>(
+    view: &View,
+    best_first: impl Iterator<Item = &'r Reached>,
+    all: &[Reached],
+    budget: usize,
+) -> Result<Subgraph> {
+    let (mut packed, mut left, mut waiting) = (Subgraph::default(), budget, Vec::<Link>::new());
+    for found in best_first {
+        let is_packed = |slug: &str| packed.facts.iter().any(|fact| fact.entry.row.slug == slug);
+        if found
+            .via
+            .as_ref()
+            .is_some_and(|via| !is_packed(&all[via.previous].row.slug))
+        {
+            continue;
         }
-        if packed.facts.is_empty() && !all.is_empty() {
-            self.notice("memories match, but none fits; raise --token-budget".into());
+        let entry = view.entry(&found.row)?;
+        let (to_earlier, to_later): (Vec<_>, Vec<_>) = outgoing(view, &entry.memory)?
+            .into_iter()
+            .partition(|link| is_packed(&link.to));
+        let links: Vec<_> = waiting
+            .iter()
+            .filter(|link| link.to == entry.row.slug)
+            .cloned()
+            .chain(to_earlier)
+            .collect();
+        // One long memory must not crowd out the rest.
+        let text = fact(&entry, &links, (budget / 4).max(80));
+        if let Some(rest) = left.checked_sub(text.chars().count() + 1) {
+            left = rest;
+            waiting.extend(to_later);
+            packed.links.extend(links);
+            packed.facts.push(Fact {
+                reached: found.clone(),
+                entry,
+                text,
+            });
         }
-        Ok(packed)
     }
+    if packed.facts.is_empty() && !all.is_empty() {
+        view.notice("memories match, but none fits; raise --token-budget".into());
+    }
+    Ok(packed)
 }
 
 fn fact(entry: &Entry, links: &[Link], most_chars: usize) -> String {
@@ -140,7 +146,7 @@ fn fact(entry: &Entry, links: &[Link], most_chars: usize) -> String {
         row.slug,
         memory.kind_name(),
         row.marks(),
-        brief(&memory.statement())
+        brief(&wording::statement(memory))
     );
     text.extend(
         memory

@@ -6,7 +6,7 @@ use std::collections::{BTreeMap, BTreeSet};
 use aho_corasick::AhoCorasick;
 
 use crate::error::Result;
-use crate::format::{Kind, Memory, slug};
+use crate::format::{Kind, Memory, slug, wording};
 use crate::index::{Filter, Order, Row};
 use crate::session::View;
 use crate::text::{has_phrase, phrase_key};
@@ -57,60 +57,62 @@ impl Decisions {
     }
 }
 
-impl View<'_> {
-    pub fn titled_decisions(&self) -> Result<Decisions> {
-        let rows = self
-            .index
-            .rows(&Filter::of_kind(Kind::Decision), Order::NewestFirst, None)?;
-        let titled = rows
-            .into_iter()
-            .filter(|row| !row.archived && !row.broken)
-            .map(|row| (phrase_key(row.title.trim_end_matches('.')), row))
-            .filter(|(title, _)| title.split(' ').count() >= LEAST_TITLE_WORDS);
-        Ok(Decisions {
-            titled: titled.collect(),
-            searches: Cell::new(0),
-            automaton: OnceCell::new(),
-        })
-    }
+pub fn titled_decisions(view: &View) -> Result<Decisions> {
+    let rows = view
+        .index
+        .rows(&Filter::of_kind(Kind::Decision), Order::NewestFirst, None)?;
+    let titled = rows
+        .into_iter()
+        .filter(|row| !row.archived && !row.broken)
+        .map(|row| (phrase_key(row.title.trim_end_matches('.')), row))
+        .filter(|(title, _)| title.split(' ').count() >= LEAST_TITLE_WORDS);
+    Ok(Decisions {
+        titled: titled.collect(),
+        searches: Cell::new(0),
+        automaton: OnceCell::new(),
+    })
+}
 
-    /// The one live record that an unlinked correction names: by slug, by its whole text in
-    /// quotes, or by a decision's title.
-    pub fn corrected_by(&self, correction: &Memory, decisions: &Decisions) -> Result<Option<Row>> {
-        if correction.edges().iter().any(|edge| edge.rel == "corrects") {
-            return Ok(None);
-        }
-        let text = correction.full_text();
-        let mut named = Vec::new();
-        let words = text.split(|c: char| !c.is_ascii_alphanumeric() && !".-".contains(c));
-        for word in words
-            .map(|word| word.trim_matches(['.', '-']))
-            .filter(|word| slug::is_slug(word))
-        {
-            named.extend(self.index.with_slug(word)?);
-        }
-        for quote in quotations(&text).take(MAX_QUOTES) {
-            for row in self
-                .index
-                .with_title(quote.lines().next().unwrap_or_default())?
-            {
-                let memory = self.entry(&row)?.memory;
-                let texts = [
-                    memory.text("title").unwrap_or(memory.body()),
-                    &memory.full_text(),
-                ]
-                .map(phrase_key);
-                named.extend(texts.contains(&phrase_key(quote)).then_some(row));
-            }
-        }
-        named.extend(decisions.named_in(&phrase_key(&text)));
-        named.retain(|row| !row.archived && !row.broken && row.path != correction.path);
-        let mut distinct: BTreeMap<_, _> = named.into_iter().map(|row| (row.id, row)).collect();
-        Ok(distinct
-            .pop_first()
-            .filter(|_| distinct.is_empty())
-            .map(|(_, row)| row))
+/// The one live record that an unlinked correction names: by slug, by its whole text in
+/// quotes, or by a decision's title.
+pub fn corrected_by(
+    view: &View,
+    correction: &Memory,
+    decisions: &Decisions,
+) -> Result<Option<Row>> {
+    if correction.edges().iter().any(|edge| edge.rel == "corrects") {
+        return Ok(None);
     }
+    let text = wording::full_text(correction);
+    let mut named = Vec::new();
+    let words = text.split(|c: char| !c.is_ascii_alphanumeric() && !".-".contains(c));
+    for word in words
+        .map(|word| word.trim_matches(['.', '-']))
+        .filter(|word| slug::is_slug(word))
+    {
+        named.extend(view.index.with_slug(word)?);
+    }
+    for quote in quotations(&text).take(MAX_QUOTES) {
+        for row in view
+            .index
+            .with_title(quote.lines().next().unwrap_or_default())?
+        {
+            let memory = view.entry(&row)?.memory;
+            let texts = [
+                memory.text("title").unwrap_or(memory.body()),
+                &wording::full_text(&memory),
+            ]
+            .map(phrase_key);
+            named.extend(texts.contains(&phrase_key(quote)).then_some(row));
+        }
+    }
+    named.extend(decisions.named_in(&phrase_key(&text)));
+    named.retain(|row| !row.archived && !row.broken && row.path != correction.path);
+    let mut distinct: BTreeMap<_, _> = named.into_iter().map(|row| (row.id, row)).collect();
+    Ok(distinct
+        .pop_first()
+        .filter(|_| distinct.is_empty())
+        .map(|(_, row)| row))
 }
 
 /// What stands between any two quotation marks of a pair.

@@ -6,9 +6,10 @@ use std::fmt::Write;
 
 use serde_json::json;
 
-use super::json::Link;
+use super::graph::traverse;
+use super::json::{Link, outgoing};
 use crate::error::Result;
-use crate::index::{Filter, Order, Row, Tie};
+use crate::index::{Filter, Order, Row, Tie, graph};
 use crate::session::{Selection, View};
 use crate::text::one_line;
 
@@ -23,53 +24,52 @@ pub struct Picture {
     pub edges_total: usize,
 }
 
-impl View<'_> {
-    /// A memory, which comes first, and its live neighbours.
-    pub fn picture_around(&self, row: &Row, depth: usize, limit: usize) -> Result<Picture> {
-        let reached = self.walk(
-            vec![row.clone()],
-            depth,
-            |_| true,
-            |reached| reached.len() > limit,
-        )?;
-        let depths: HashMap<_, _> = reached
-            .iter()
-            .map(|found| (found.row.id, found.depth))
-            .collect();
-        let rows: Vec<_> = reached.into_iter().map(|found| found.row).collect();
-        let ties = self.index.ties(&Filter::of_ids(depths.keys().copied()))?;
-        Ok(Picture::of(rows, ties, limit, |row| depths[&row.id]))
-    }
+/// A memory, which comes first, and its live neighbours.
+pub fn diagram_around(view: &View, row: &Row, depth: usize, limit: usize) -> Result<Picture> {
+    let reached = traverse(
+        view,
+        vec![row.clone()],
+        depth,
+        |_| true,
+        |reached| reached.len() > limit,
+    )?;
+    let depths: HashMap<_, _> = reached
+        .iter()
+        .map(|found| (found.row.id, found.depth))
+        .collect();
+    let rows: Vec<_> = reached.into_iter().map(|found| found.row).collect();
+    let ties = graph::edges(view.index, &Filter::of_ids(depths.keys().copied()))?;
+    Ok(Picture::of(rows, ties, limit, |row| depths[&row.id]))
+}
 
-    pub fn picture_of(&self, selection: &Selection, limit: usize) -> Result<Picture> {
-        let rows = self.in_order(selection, Order::NewestFirst)?;
-        Ok(Picture::of(
-            rows,
-            self.index.ties(&self.filter(selection)?)?,
-            limit,
-            |_| 0,
-        ))
-    }
+pub fn diagram_of(view: &View, selection: &Selection, limit: usize) -> Result<Picture> {
+    let rows = view.in_order(selection, Order::NewestFirst)?;
+    Ok(Picture::of(
+        rows,
+        graph::edges(view.index, &view.filter(selection)?)?,
+        limit,
+        |_| 0,
+    ))
+}
 
-    pub fn picture_json(&self, picture: &Picture) -> Result<serde_json::Value> {
-        let mut edges = Vec::new();
-        for group in picture.edges.chunk_by(|a, b| a.0 == b.0) {
-            let is_drawn = |link: &Link| {
-                group
-                    .iter()
-                    .any(|(_, rel, to)| *rel == link.rel && picture.nodes[*to].slug == link.to)
-            };
-            edges.extend(
-                self.outgoing(&self.entry(&picture.nodes[group[0].0])?.memory)?
-                    .into_iter()
-                    .filter(is_drawn),
-            );
-        }
-        let nodes: Vec<_> = picture.nodes.iter().map(|row| json!({ "slug": row.slug, "title": row.title, "kind": row.kind.name(), "domain": row.domain })).collect();
-        Ok(
-            json!({ "nodes": nodes, "edges": edges, "nodes_total": picture.nodes_total, "truncated": picture.is_cut() }),
-        )
+pub fn diagram_json(view: &View, picture: &Picture) -> Result<serde_json::Value> {
+    let mut edges = Vec::new();
+    for group in picture.edges.chunk_by(|a, b| a.0 == b.0) {
+        let is_drawn = |link: &Link| {
+            group
+                .iter()
+                .any(|(_, rel, to)| *rel == link.rel && picture.nodes[*to].slug == link.to)
+        };
+        edges.extend(
+            outgoing(view, &view.entry(&picture.nodes[group[0].0])?.memory)?
+                .into_iter()
+                .filter(is_drawn),
+        );
     }
+    let nodes: Vec<_> = picture.nodes.iter().map(|row| json!({ "slug": row.slug, "title": row.title, "kind": row.kind.name(), "domain": row.domain })).collect();
+    Ok(
+        json!({ "nodes": nodes, "edges": edges, "nodes_total": picture.nodes_total, "truncated": picture.is_cut() }),
+    )
 }
 
 impl Picture {

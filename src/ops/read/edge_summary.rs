@@ -7,7 +7,7 @@ use serde::Serialize;
 use crate::error::Result;
 use crate::format::Kind;
 use crate::format::time::DAY;
-use crate::index::{Filter, Id, Row, Tie};
+use crate::index::{Filter, Id, Row, Tie, graph};
 use crate::session::View;
 use crate::text::has_phrase;
 
@@ -30,25 +30,26 @@ pub struct Standing {
     now: i64,
 }
 
-impl View<'_> {
-    pub fn standing(&self, filter: &Filter) -> Result<Standing> {
-        let ties = self.index.ties(filter)?;
-        let mut by_end = HashMap::<_, Vec<_>>::new();
-        for (at, tie) in ties.iter().enumerate() {
-            [tie.from, tie.to]
-                .into_iter()
-                .for_each(|end| by_end.entry(end).or_default().push(at));
-        }
-        Ok(Standing {
-            ties,
-            by_end,
-            now: self.now.timestamp(),
-        })
+pub fn edge_summary(view: &View, filter: &Filter) -> Result<Standing> {
+    let ties = graph::edges(view.index, filter)?;
+    let mut by_end = HashMap::<_, Vec<_>>::new();
+    for (at, tie) in ties.iter().enumerate() {
+        [tie.from, tie.to]
+            .into_iter()
+            .for_each(|end| by_end.entry(end).or_default().push(at));
     }
+    Ok(Standing {
+        ties,
+        by_end,
+        now: view.now.timestamp(),
+    })
+}
 
-    pub fn standing_of<'r>(&self, rows: impl IntoIterator<Item = &'r Row>) -> Result<Standing> {
-        self.standing(&Filter::of_ids(rows.into_iter().map(|row| row.id)))
-    }
+pub fn edge_summary_of<'r>(
+    view: &View,
+    rows: impl IntoIterator<Item = &'r Row>,
+) -> Result<Standing> {
+    edge_summary(view, &Filter::of_ids(rows.into_iter().map(|row| row.id)))
 }
 
 impl Standing {

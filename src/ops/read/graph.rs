@@ -3,7 +3,7 @@
 use std::collections::HashMap;
 
 use crate::error::Result;
-use crate::index::{Filter, Id, Order, Row};
+use crate::index::{Filter, Id, Order, Row, graph};
 use crate::session::{Selection, View};
 
 /// A memory that a walk came to.
@@ -25,112 +25,118 @@ pub struct Via {
     pub previous: usize,
 }
 
-impl View<'_> {
-    /// The live memories within `depth` edges of `starts`, nearest first and `starts` included.
-    /// The walk goes only through those that `admits`, and ends after a round that makes it `enough`.
-    pub fn walk(
-        &self,
-        starts: Vec<Row>,
-        depth: usize,
-        admits: impl Fn(&Row) -> bool,
-        enough: impl Fn(&[Reached]) -> bool,
-    ) -> Result<Vec<Reached>> {
-        let mut reached: Vec<_> = starts
-            .into_iter()
-            .map(|row| Reached {
-                row,
-                depth: 0,
-                via: None,
-            })
-            .collect();
-        let mut positions: HashMap<Id, usize> = reached
-            .iter()
-            .enumerate()
-            .map(|(at, found)| (found.row.id, at))
-            .collect();
-        let mut frontier = 0;
-        for depth in 1..=depth {
-            if frontier == reached.len() || enough(&reached) {
-                break;
-            }
-            let mut steps = HashMap::new();
-            for tie in self.index.ties(&Filter::of_ids(
-                reached[frontier..].iter().map(|found| found.row.id),
-            ))? {
-                let (near, far) = if positions.contains_key(&tie.from) {
-                    (tie.from, tie.to)
-                } else {
-                    (tie.to, tie.from)
-                };
-                if !positions.contains_key(&far) {
-                    steps.entry(far).or_insert((positions[&near], tie));
-                }
-            }
-            frontier = reached.len();
-            let rows = self.index.rows(
-                &Filter::of_ids(steps.keys().copied()),
-                Order::OldestFirst,
-                None,
-            )?;
-            for row in rows.into_iter().filter(|row| !row.archived && admits(row)) {
-                let (previous, tie) = &steps[&row.id];
-                let (near, far) = (reached[*previous].row.slug.clone(), row.slug.clone());
-                let (from, to) = if tie.to == row.id {
-                    (near, far)
-                } else {
-                    (far, near)
-                };
-                positions.insert(row.id, reached.len());
-                reached.push(Reached {
-                    row,
-                    depth,
-                    via: Some(Via {
-                        from,
-                        rel: tie.rel.clone(),
-                        to,
-                        previous: *previous,
-                    }),
-                });
+/// The live memories within `depth` edges of `starts`, nearest first and `starts` included.
+/// The walk goes only through those that `admits`, and ends after a round that makes it `enough`.
+pub fn traverse(
+    view: &View,
+    starts: Vec<Row>,
+    depth: usize,
+    admits: impl Fn(&Row) -> bool,
+    enough: impl Fn(&[Reached]) -> bool,
+) -> Result<Vec<Reached>> {
+    let mut reached: Vec<_> = starts
+        .into_iter()
+        .map(|row| Reached {
+            row,
+            depth: 0,
+            via: None,
+        })
+        .collect();
+    let mut positions: HashMap<Id, usize> = reached
+        .iter()
+        .enumerate()
+        .map(|(at, found)| (found.row.id, at))
+        .collect();
+    let mut frontier = 0;
+    for depth in 1..=depth {
+        if frontier == reached.len() || enough(&reached) {
+            break;
+        }
+        let mut steps = HashMap::new();
+        for tie in graph::edges(
+            view.index,
+            &Filter::of_ids(reached[frontier..].iter().map(|found| found.row.id)),
+        )? {
+            let (near, far) = if positions.contains_key(&tie.from) {
+                (tie.from, tie.to)
+            } else {
+                (tie.to, tie.from)
+            };
+            if !positions.contains_key(&far) {
+                steps.entry(far).or_insert((positions[&near], tie));
             }
         }
-        Ok(reached)
-    }
-
-    pub fn neighbours(&self, reference: &str, depth: usize) -> Result<Vec<Reached>> {
-        Ok(self
-            .walk(vec![self.resolve(reference)?], depth, |_| true, |_| false)?
-            .split_off(1))
-    }
-
-    /// A memory and those within `depth` edges of it, without leaving its domain.
-    pub fn neighbourhood(&self, anchor: &Row, depth: usize) -> Result<Selection> {
-        let reached = self.walk(
-            vec![anchor.clone()],
-            depth,
-            |row| row.domain == anchor.domain,
-            |_| false,
+        frontier = reached.len();
+        let rows = view.index.rows(
+            &Filter::of_ids(steps.keys().copied()),
+            Order::OldestFirst,
+            None,
         )?;
-        Ok(Selection {
-            among: Some(reached.iter().map(|found| found.row.id).collect()),
-            ..Default::default()
-        })
+        for row in rows.into_iter().filter(|row| !row.archived && admits(row)) {
+            let (previous, tie) = &steps[&row.id];
+            let (near, far) = (reached[*previous].row.slug.clone(), row.slug.clone());
+            let (from, to) = if tie.to == row.id {
+                (near, far)
+            } else {
+                (far, near)
+            };
+            positions.insert(row.id, reached.len());
+            reached.push(Reached {
+                row,
+                depth,
+                via: Some(Via {
+                    from,
+                    rel: tie.rel.clone(),
+                    to,
+                    previous: *previous,
+                }),
+            });
+        }
     }
+    Ok(reached)
+}
 
-    /// A shortest chain from one memory to another, both included. Empty if there is none.
-    pub fn path_between(&self, from: &str, to: &str) -> Result<Vec<Reached>> {
-        let goal = self.resolve(to)?.id;
-        let position = |reached: &[Reached]| reached.iter().rposition(|found| found.row.id == goal);
-        let reached = self.walk(
-            vec![self.resolve(from)?],
-            usize::MAX,
-            |_| true,
-            |reached| position(reached).is_some(),
-        )?;
-        let steps = std::iter::successors(position(&reached), |&at| {
-            Some(reached[at].via.as_ref()?.previous)
-        });
-        let mut chain: Vec<_> = steps.map(|at| reached[at].clone()).collect();
-        chain.reverse();
-        Ok(chain)
-    }
+pub fn neighbours(view: &View, reference: &str, depth: usize) -> Result<Vec<Reached>> {
+    Ok(traverse(
+        view,
+        vec![view.resolve(reference)?],
+        depth,
+        |_| true,
+        |_| false,
+    )?
+    .split_off(1))
+}
+
+/// A memory and those within `depth` edges of it, without leaving its domain.
+pub fn neighbourhood(view: &View, anchor: &Row, depth: usize) -> Result<Selection> {
+    let reached = traverse(
+        view,
+        vec![anchor.clone()],
+        depth,
+        |row| row.domain == anchor.domain,
+        |_| false,
+    )?;
+    Ok(Selection {
+        among: Some(reached.iter().map(|found| found.row.id).collect()),
+        ..Default::default()
+    })
+}
+
+/// A shortest chain from one memory to another, both included. Empty if there is none.
+pub fn path_between(view: &View, from: &str, to: &str) -> Result<Vec<Reached>> {
+    let goal = view.resolve(to)?.id;
+    let position = |reached: &[Reached]| reached.iter().rposition(|found| found.row.id == goal);
+    let reached = traverse(
+        view,
+        vec![view.resolve(from)?],
+        usize::MAX,
+        |_| true,
+        |reached| position(reached).is_some(),
+    )?;
+    let steps = std::iter::successors(position(&reached), |&at| {
+        Some(reached[at].via.as_ref()?.previous)
+    });
+    let mut chain: Vec<_> = steps.map(|at| reached[at].clone()).collect();
+    chain.reverse();
+    Ok(chain)
 }

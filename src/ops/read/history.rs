@@ -5,12 +5,12 @@ use serde_json::{Value as Json, json};
 
 use crate::error::{ErrorKind, Result, bail};
 use crate::format::{Memory, Moment, Value, path, slug};
-use crate::index::Row;
+use crate::index::{Row, files};
 use crate::session::View;
 use crate::store::commit::message::Parsed;
 use crate::store::commit::reads;
-use crate::store::git::Commit;
 use crate::store::git::changes::{Change, Fate, Version};
+use crate::store::git::{Commit, history};
 use crate::text::unified_diff;
 
 #[derive(Debug, Serialize)]
@@ -108,155 +108,159 @@ fn field_changes(old: Option<&Memory>, new: Option<&Memory>) -> Vec<FieldChange>
         .collect()
 }
 
-impl View<'_> {
-    /// Newest first: all changes, or those of one memory across its moves.
-    pub fn log(&self, reference: Option<&str>, limit: usize, patch: bool) -> Result<Vec<LogEntry>> {
-        let path = reference
-            .map(|reference| self.committed_path(reference))
-            .transpose()?;
-        let Some((git, head)) = self.past()? else {
-            return Ok(Vec::new());
-        };
-        match path {
-            Some(path) => git
-                .trail(head, &path)
-                .take(limit)
-                .map(|step| step.map(|(commit, fate)| LogEntry::new(&commit, &[fate], patch)))
-                .collect(),
-            None => git
-                .commits(head)
-                .take(limit)
-                .map(|commit| {
-                    let commit = commit?;
-                    Ok(LogEntry::new(&commit, &git.fates(&commit)?, patch))
-                })
-                .collect(),
-        }
-    }
-
-    /// The latest commits' times and subjects, each with a few of the memories that it names. No diff is read.
-    pub fn recent_commits(&self, limit: usize) -> Result<Vec<(Moment, String, Vec<Row>)>> {
-        let Some((git, head)) = self.past()? else {
-            return Ok(Vec::new());
-        };
-        git.commits(head)
+/// Newest first: all changes, or those of one memory across its moves.
+pub fn log(
+    view: &View,
+    reference: Option<&str>,
+    limit: usize,
+    patch: bool,
+) -> Result<Vec<LogEntry>> {
+    let path = reference
+        .map(|reference| committed_path(view, reference))
+        .transpose()?;
+    let Some((git, head)) = view.past()? else {
+        return Ok(Vec::new());
+    };
+    match path {
+        Some(path) => history::file_history(&git, head, &path)
+            .take(limit)
+            .map(|step| step.map(|(commit, fate)| LogEntry::new(&commit, &[fate], patch)))
+            .collect(),
+        None => git
+            .commits(head)
             .take(limit)
             .map(|commit| {
                 let commit = commit?;
-                let message = Parsed::new(&commit.message);
-                let rows = message
-                    .slugs()
-                    .take(3)
-                    .map(|slug| self.index.with_slug(slug))
-                    .collect::<Result<Vec<_>>>()?;
-                Ok((commit.time, message.subject.into(), rows.concat()))
+                Ok(LogEntry::new(
+                    &commit,
+                    &history::changed_files(&git, &commit)?,
+                    patch,
+                ))
             })
-            .collect()
+            .collect(),
     }
+}
 
-    /// A memory as it was at a date or in a commit.
-    pub fn as_of(&self, reference: &str, when: &str) -> Result<Memory> {
-        let path = self.committed_path(reference)?;
-        let mut found = None;
-        if let Some((git, head)) = self.past()? {
-            let (until, pinned) = match (Moment::parse(when), git.find_commit(when)) {
-                (Ok(date), _) if when.contains(|c: char| !c.is_ascii_digit()) => {
-                    (Some(date.end()), None)
-                }
-                (_, Some(commit)) => (None, Some(commit)),
-                (Ok(date), None) => (Some(date.end()), None),
-                (Err(error), None) => {
-                    bail!("{}, nor a commit", error.message; "give a date like 2026-03-12, or a hash from `memrepo log`")
-                }
-            };
-            for step in git.trail(head, &path) {
-                let (commit, fate) = step?;
-                if until.is_some_and(|until| commit.time.instant() <= until)
-                    || pinned.is_some_and(|pinned| git.contains(pinned, commit.id))
-                {
-                    found = fate.new.and_then(|file| file.memory().cloned());
-                    break;
-                }
-            }
-        }
-        match found {
-            Some(memory) => Ok(memory),
-            None => {
-                bail!("{reference} was not in the store at {when}"; "`memrepo log {reference}` shows when it was")
-            }
-        }
-    }
+/// The latest commits' times and subjects, each with a few of the memories that it names. No diff is read.
+pub fn recent_commits(view: &View, limit: usize) -> Result<Vec<(Moment, String, Vec<Row>)>> {
+    let Some((git, head)) = view.past()? else {
+        return Ok(Vec::new());
+    };
+    git.commits(head)
+        .take(limit)
+        .map(|commit| {
+            let commit = commit?;
+            let message = Parsed::new(&commit.message);
+            let rows = message
+                .slugs()
+                .take(3)
+                .map(|slug| view.index.with_slug(slug))
+                .collect::<Result<Vec<_>>>()?;
+            Ok((commit.time, message.subject.into(), rows.concat()))
+        })
+        .collect()
+}
 
-    /// Where the last commit has a memory, or where it was when it was deleted.
-    fn committed_path(&self, reference: &str) -> Result<String> {
-        let row = match self.resolve(reference) {
-            Err(missing) if missing.kind == ErrorKind::NotFound => {
-                return Ok(self.deleted(reference)?.ok_or(missing)?.path);
+/// A memory as it was at a date or in a commit.
+pub fn as_of(view: &View, reference: &str, when: &str) -> Result<Memory> {
+    let path = committed_path(view, reference)?;
+    let mut found = None;
+    if let Some((git, head)) = view.past()? {
+        let (until, pinned) = match (Moment::parse(when), git.find_commit(when)) {
+            (Ok(date), _) if when.contains(|c: char| !c.is_ascii_digit()) => {
+                (Some(date.end()), None)
             }
-            row => row?,
+            (_, Some(commit)) => (None, Some(commit)),
+            (Ok(date), None) => (Some(date.end()), None),
+            (Err(error), None) => {
+                bail!("{}, nor a commit", error.message; "give a date like 2026-03-12, or a hash from `memrepo log`")
+            }
         };
-        let is_committed = match self.past()? {
-            Some((git, head)) => git.snapshot(Some(head))?.get(&row.path)?.is_some(),
-            None => true,
-        };
-        let moved_from = if is_committed {
-            None
-        } else {
-            self.deleted_by_hand()?
-                .into_iter()
-                .find(|file| file.slug().as_ref() == Some(&row.slug))
-        };
-        Ok(moved_from.map_or(row.path, |file| file.path))
-    }
-
-    /// The last version of a memory that is no longer in the store.
-    pub fn deleted(&self, reference: &str) -> Result<Option<Version>> {
-        let wanted = slug::lookup_key(reference);
-        let is_it = |file: &Version| {
-            file.memory().is_some_and(|memory| {
-                let names = [
-                    memory.slug(),
-                    file.path.clone(),
-                    path::file_name(&file.path).into(),
-                    memory.title(),
-                ];
-                names
-                    .iter()
-                    .chain(&memory.list("aliases"))
-                    .any(|name| slug::lookup_key(name) == wanted)
-            })
-        };
-        let mut found = self.deleted_by_hand()?.into_iter().find(is_it);
-        if let Some((git, head)) = self.past()? {
-            let mut deletions = git.deletions(head);
-            while found.is_none()
-                && let Some((_, files)) = deletions.next().transpose()?
+        for step in history::file_history(&git, head, &path) {
+            let (commit, fate) = step?;
+            if until.is_some_and(|until| commit.time.instant() <= until)
+                || pinned.is_some_and(|pinned| git.contains(pinned, commit.id))
             {
-                found = files.into_iter().find(is_it);
+                found = fate.new.and_then(|file| file.memory().cloned());
+                break;
             }
         }
-        Ok(found)
     }
-
-    /// The memories whose files are gone, though that is not committed yet.
-    pub fn deleted_by_hand(&self) -> Result<Vec<Version>> {
-        let Some((git, head)) = self.past()? else {
-            return Ok(Vec::new());
-        };
-        let (mut tree, mut files) = (git.snapshot(Some(head))?, Vec::new());
-        for (path, _) in self
-            .index
-            .unchecked(&git)?
-            .suspects()
-            .iter()
-            .filter(|(path, blob)| blob.is_none() && path::is_memory(path))
-        {
-            files.extend(
-                tree.get(path)?
-                    .map(|blob| Version::read(&git, path, blob))
-                    .transpose()?,
-            );
+    match found {
+        Some(memory) => Ok(memory),
+        None => {
+            bail!("{reference} was not in the store at {when}"; "`memrepo log {reference}` shows when it was")
         }
-        Ok(files)
     }
+}
+
+/// Where the last commit has a memory, or where it was when it was deleted.
+fn committed_path(view: &View, reference: &str) -> Result<String> {
+    let row = match view.resolve(reference) {
+        Err(missing) if missing.kind == ErrorKind::NotFound => {
+            return Ok(deleted(view, reference)?.ok_or(missing)?.path);
+        }
+        row => row?,
+    };
+    let is_committed = match view.past()? {
+        Some((git, head)) => git.snapshot(Some(head))?.get(&row.path)?.is_some(),
+        None => true,
+    };
+    let moved_from = if is_committed {
+        None
+    } else {
+        deleted_by_hand(view)?
+            .into_iter()
+            .find(|file| file.slug().as_ref() == Some(&row.slug))
+    };
+    Ok(moved_from.map_or(row.path, |file| file.path))
+}
+
+/// The last version of a memory that is no longer in the store.
+pub fn deleted(view: &View, reference: &str) -> Result<Option<Version>> {
+    let wanted = slug::lookup_key(reference);
+    let is_it = |file: &Version| {
+        file.memory().is_some_and(|memory| {
+            let names = [
+                memory.slug(),
+                file.path.clone(),
+                path::file_name(&file.path).into(),
+                memory.title(),
+            ];
+            names
+                .iter()
+                .chain(&memory.list("aliases"))
+                .any(|name| slug::lookup_key(name) == wanted)
+        })
+    };
+    let mut found = deleted_by_hand(view)?.into_iter().find(is_it);
+    if let Some((git, head)) = view.past()? {
+        let mut deletions = history::deletions(&git, head);
+        while found.is_none()
+            && let Some((_, files)) = deletions.next().transpose()?
+        {
+            found = files.into_iter().find(is_it);
+        }
+    }
+    Ok(found)
+}
+
+/// The memories whose files are gone, though that is not committed yet.
+pub fn deleted_by_hand(view: &View) -> Result<Vec<Version>> {
+    let Some((git, head)) = view.past()? else {
+        return Ok(Vec::new());
+    };
+    let (mut tree, mut files) = (git.snapshot(Some(head))?, Vec::new());
+    for (path, _) in files::unchecked(view.index, &git)?
+        .suspects()
+        .iter()
+        .filter(|(path, blob)| blob.is_none() && path::is_memory(path))
+    {
+        files.extend(
+            tree.get(path)?
+                .map(|blob| Version::read(&git, path, blob))
+                .transpose()?,
+        );
+    }
+    Ok(files)
 }

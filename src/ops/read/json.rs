@@ -7,7 +7,7 @@ use serde_json::{Map, Value as Json, json};
 use crate::error::Result;
 use crate::format::edge::edge_id;
 use crate::format::{Edge, Memory, Moment, keys};
-use crate::index::{Entry, Row};
+use crate::index::{Entry, Row, graph};
 use crate::session::View;
 
 /// An edge with both ends as slugs.
@@ -76,96 +76,91 @@ impl Serialize for Object {
     }
 }
 
-impl View<'_> {
-    pub fn outgoing(&self, memory: &Memory) -> Result<Vec<Link>> {
-        let (from, edges) = (memory.slug(), memory.edges());
-        let mut links = Vec::with_capacity(edges.len());
-        let mut seen = std::collections::HashSet::new();
-        for edge in edges {
-            let peer = self.index.link_target(&edge.to)?;
-            let to = peer.as_ref().map_or(&edge.to, |peer| &peer.slug).clone();
-            links.extend(
-                Some(Link::new(&from, edge, to, peer)).filter(|link| seen.insert(link.id.clone())),
-            );
-        }
-        Ok(links)
+pub fn outgoing(view: &View, memory: &Memory) -> Result<Vec<Link>> {
+    let (from, edges) = (memory.slug(), memory.edges());
+    let mut links = Vec::with_capacity(edges.len());
+    let mut seen = std::collections::HashSet::new();
+    for edge in edges {
+        let peer = view.index.link_target(&edge.to)?;
+        let to = peer.as_ref().map_or(&edge.to, |peer| &peer.slug).clone();
+        links.extend(
+            Some(Link::new(&from, edge, to, peer)).filter(|link| seen.insert(link.id.clone())),
+        );
     }
+    Ok(links)
+}
 
-    pub fn incoming(&self, row: &Row) -> Result<Vec<Link>> {
-        let mut sources: Vec<_> = self
-            .index
-            .sources(row.id)?
-            .into_iter()
-            .map(|(source, _)| source)
-            .collect();
-        sources.dedup_by_key(|source| source.id);
-        let mut links = Vec::new();
-        for source in self.index.entries(sources)? {
-            let to_here = |link: &Link| link.peer.as_ref().is_some_and(|peer| peer.id == row.id);
-            let theirs = self.outgoing(&source.memory)?.into_iter().filter(to_here);
-            links.extend(theirs.map(|link| Link {
-                peer: Some(source.row.clone()),
-                ..link
-            }));
-        }
-        Ok(links)
+pub fn incoming(view: &View, row: &Row) -> Result<Vec<Link>> {
+    let mut sources: Vec<_> = graph::sources(view.index, row.id)?
+        .into_iter()
+        .map(|(source, _)| source)
+        .collect();
+    sources.dedup_by_key(|source| source.id);
+    let mut links = Vec::new();
+    for source in view.index.entries(sources)? {
+        let to_here = |link: &Link| link.peer.as_ref().is_some_and(|peer| peer.id == row.id);
+        let theirs = outgoing(view, &source.memory)?.into_iter().filter(to_here);
+        links.extend(theirs.map(|link| Link {
+            peer: Some(source.row.clone()),
+            ..link
+        }));
     }
+    Ok(links)
+}
 
-    /// The live memories that have this relation to one, such as those that supersede it.
-    pub fn sources_by(&self, row: &Row, rel: &str) -> Result<Vec<Row>> {
-        let sources = self.index.sources(row.id)?.into_iter();
-        Ok(sources
-            .filter(|(source, by)| by == rel && !source.archived && source.id != row.id)
-            .map(|(source, _)| source)
-            .collect())
-    }
+/// The live memories that have this relation to one, such as those that supersede it.
+pub fn sources_by(view: &View, row: &Row, rel: &str) -> Result<Vec<Row>> {
+    let sources = graph::sources(view.index, row.id)?.into_iter();
+    Ok(sources
+        .filter(|(source, by)| by == rel && !source.archived && source.id != row.id)
+        .map(|(source, _)| source)
+        .collect())
+}
 
-    /// The object that `--json` prints for a memory.
-    pub fn object(&self, entry: &Entry) -> Result<Object> {
-        let successors = if entry.row.superseded {
-            self.sources_by(&entry.row, "supersedes")?
-        } else {
-            Vec::new()
-        };
-        let successors: Vec<_> = successors.into_iter().map(|row| row.slug).collect();
-        Ok(self
-            .memory_object(&entry.memory)?
-            .with("created", json!(entry.created()))
-            .with("updated", json!(entry.updated()))
-            .with(
-                "superseded_by",
-                json!((!successors.is_empty()).then_some(successors)),
-            ))
-    }
+/// The object that `--json` prints for a memory.
+pub fn object(view: &View, entry: &Entry) -> Result<Object> {
+    let successors = if entry.row.superseded {
+        sources_by(view, &entry.row, "supersedes")?
+    } else {
+        Vec::new()
+    };
+    let successors: Vec<_> = successors.into_iter().map(|row| row.slug).collect();
+    Ok(memory_object(view, &entry.memory)?
+        .with("created", json!(entry.created()))
+        .with("updated", json!(entry.updated()))
+        .with(
+            "superseded_by",
+            json!((!successors.is_empty()).then_some(successors)),
+        ))
+}
 
-    /// The same for a memory that may no longer be in the store.
-    pub fn memory_object(&self, memory: &Memory) -> Result<Object> {
-        let edges = self.outgoing(memory)?;
-        let first = [
-            ("slug", json!(memory.slug())),
-            ("kind", json!(memory.kind_name())),
-            ("title", json!(memory.title())),
-            ("domain", json!(memory.domain())),
-            ("path", json!(memory.path)),
-            ("body", json!(memory.body())),
-            ("why", json!(memory.text("why"))),
-            ("tags", json!(memory.list("tags"))),
-            ("edges", Json::Null),
-            ("problem", json!(memory.problem)),
-        ];
-        let mut fields = Map::from_iter(first.map(|(key, value)| (key.into(), value)));
-        add_other_keys(&mut fields, memory);
-        Ok(Object { fields, edges })
-    }
+/// The same for a memory that may no longer be in the store.
+pub fn memory_object(view: &View, memory: &Memory) -> Result<Object> {
+    let edges = outgoing(view, memory)?;
+    let first = [
+        ("slug", json!(memory.slug())),
+        ("kind", json!(memory.kind_name())),
+        ("title", json!(memory.title())),
+        ("domain", json!(memory.domain())),
+        ("path", json!(memory.path)),
+        ("body", json!(memory.body())),
+        ("why", json!(memory.text("why"))),
+        ("tags", json!(memory.list("tags"))),
+        ("edges", Json::Null),
+        ("problem", json!(memory.problem)),
+    ];
+    let mut fields = Map::from_iter(first.map(|(key, value)| (key.into(), value)));
+    add_other_keys(&mut fields, memory);
+    Ok(Object { fields, edges })
+}
 
-    /// [`Self::object`], to be a part of other JSON.
-    pub fn json(&self, entry: &Entry) -> Result<Json> {
-        Ok(json!(self.object(entry)?))
-    }
+/// [`View::object`], to be a part of other JSON.
+pub fn to_json(view: &View, entry: &Entry) -> Result<Json> {
+    Ok(json!(object(view, entry)?))
+}
 
-    pub fn memory_json(&self, memory: &Memory) -> Result<Json> {
-        Ok(json!(self.memory_object(memory)?))
-    }
+pub fn memory_json(view: &View, memory: &Memory) -> Result<Json> {
+    Ok(json!(memory_object(view, memory)?))
 }
 
 fn add_other_keys(object: &mut Map<String, Json>, memory: &Memory) {
@@ -211,21 +206,19 @@ pub fn plain(value: &Json) -> String {
     }
 }
 
-impl View<'_> {
-    /// The domain's node as a memory, with `name` and `memories`. One that has no node gets a blank one.
-    pub fn domain_json(&self, domain: &str, memories: usize) -> Result<serde_json::Value> {
-        let mut object = match self.domain_node(domain)? {
-            Some(node) => self.json(node)?,
-            None => {
-                let blank = Memory::parse(&format!("{domain}/{domain}.md"), b"");
-                let mut object = self.memory_json(&blank)?;
-                object["slug"].take();
-                object["path"].take();
-                object
-            }
-        };
-        object["name"] = domain.into();
-        object["memories"] = memories.into();
-        Ok(object)
-    }
+/// The domain's node as a memory, with `name` and `memories`. One that has no node gets a blank one.
+pub fn domain_json(view: &View, domain: &str, memories: usize) -> Result<serde_json::Value> {
+    let mut object = match view.domain_node(domain)? {
+        Some(node) => to_json(view, node)?,
+        None => {
+            let blank = Memory::parse(&format!("{domain}/{domain}.md"), b"");
+            let mut object = memory_json(view, &blank)?;
+            object["slug"].take();
+            object["path"].take();
+            object
+        }
+    };
+    object["name"] = domain.into();
+    object["memories"] = memories.into();
+    Ok(object)
 }

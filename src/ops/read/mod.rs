@@ -28,5 +28,8 @@ pub use self::orient::*;
 pub use self::recall::*;
 pub use self::reminders::*;
 pub use self::rules::*;
+pub use self::semantic::*;
+pub use self::similar::*;
+pub use self::stale::*;
 pub use self::status::*;
 pub use self::trust::*;

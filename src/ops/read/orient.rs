@@ -2,8 +2,9 @@
 
 use std::cmp::Reverse;
 
-use super::edge_summary::{Standing, USUAL_WINDOW};
-use super::recall::Query;
+use super::edge_summary::{Standing, USUAL_WINDOW, edge_summary};
+use super::recall::{Query, search};
+use super::stale::stale_among;
 use crate::error::Result;
 use crate::format::Kind;
 use crate::index::{Filter, Life, Order, Row};
@@ -49,83 +50,84 @@ pub struct Orientation {
     pub standing: Standing,
 }
 
-impl View<'_> {
-    pub fn orient(&self, domain: &str, topic: Option<&str>) -> Result<Orientation> {
-        let selection = Selection::of(&[], Some(domain));
-        let filter = self.filter(&selection)?;
-        let mut rows = self.index.rows(&filter, Order::LatestUpdateFirst, None)?;
-        rows.retain(|row| row.kind != Kind::Domain);
-        let standing = self.standing(&filter)?;
+pub fn orient(view: &View, domain: &str, topic: Option<&str>) -> Result<Orientation> {
+    let selection = Selection::of(&[], Some(domain));
+    let filter = view.filter(&selection)?;
+    let mut rows = view.index.rows(&filter, Order::LatestUpdateFirst, None)?;
+    rows.retain(|row| row.kind != Kind::Domain);
+    let standing = edge_summary(view, &filter)?;
 
-        let mut rules: Vec<_> = rows
-            .iter()
-            .filter(|row| row.kind == Kind::Rule && !row.superseded)
-            .cloned()
-            .collect();
-        rules.sort_by_cached_key(|row| (Reverse(standing.incoming(row.id).count()), row.created));
-        let mut dated: Vec<_> = rows
-            .iter()
-            .filter(|row| row.occurred.is_some())
-            .cloned()
-            .collect();
-        dated.sort_by_key(|row| Reverse(row.occurred));
-        let mut spine = Capped::new(dated, SPINE);
-        spine.items.reverse();
-        let relevant = topic.filter(|topic| !topic.trim().is_empty()).map(|topic| {
-            self.search(&Query {
+    let mut rules: Vec<_> = rows
+        .iter()
+        .filter(|row| row.kind == Kind::Rule && !row.superseded)
+        .cloned()
+        .collect();
+    rules.sort_by_cached_key(|row| (Reverse(standing.incoming(row.id).count()), row.created));
+    let mut dated: Vec<_> = rows
+        .iter()
+        .filter(|row| row.occurred.is_some())
+        .cloned()
+        .collect();
+    dated.sort_by_key(|row| Reverse(row.occurred));
+    let mut spine = Capped::new(dated, SPINE);
+    spine.items.reverse();
+    let relevant = topic.filter(|topic| !topic.trim().is_empty()).map(|topic| {
+        search(
+            view,
+            &Query {
                 text: topic.into(),
                 selection,
                 limit: RELEVANT + 1,
                 ..Query::default()
-            })
-        });
-        Ok(Orientation {
-            domain: self.domain(domain)?,
-            memories: rows.len(),
-            archived: self.index.count(&Filter {
-                life: Life::Archived,
-                ..filter
-            })?,
-            stale_count: self.stale_among(&rows, &standing)?.len(),
-            rules: Capped::new(rules, RULES),
-            spine,
-            significant: Capped::new(standing.most_important(&rows, USUAL_WINDOW), SIGNIFICANT),
-            relevant: relevant
-                .transpose()?
-                .map(|hits| Capped::new(hits.into_iter().map(|hit| hit.entry.row), RELEVANT)),
-            recent: Capped::new(rows, RECENT),
-            standing,
-        })
-    }
+            },
+        )
+    });
+    Ok(Orientation {
+        domain: view.domain(domain)?,
+        memories: rows.len(),
+        archived: view.index.count(&Filter {
+            life: Life::Archived,
+            ..filter
+        })?,
+        stale_count: stale_among(view, &rows, &standing)?.len(),
+        rules: Capped::new(rules, RULES),
+        spine,
+        significant: Capped::new(standing.most_important(&rows, USUAL_WINDOW), SIGNIFICANT),
+        relevant: relevant
+            .transpose()?
+            .map(|hits| Capped::new(hits.into_iter().map(|hit| hit.entry.row), RELEVANT)),
+        recent: Capped::new(rows, RECENT),
+        standing,
+    })
+}
 
-    /// The latest changes of each domain, the most recently active domain first.
-    pub fn recent_by_domain(&self, each: usize) -> Result<Capped<(String, Capped<Row>)>> {
-        let latest = Capped::new(
-            self.index.rows(
-                &Filter::default(),
-                Order::LatestUpdateFirst,
-                Some(LATEST + 1),
-            )?,
-            LATEST,
-        );
-        let mut groups = Vec::<(String, Vec<Row>)>::new();
-        for row in latest
-            .items
-            .into_iter()
-            .filter(|row| row.kind != Kind::Domain)
-        {
-            match groups.iter_mut().find(|(domain, _)| *domain == row.domain) {
-                Some((_, rows)) => rows.push(row),
-                None => groups.push((row.domain.clone(), vec![row])),
-            }
+/// The latest changes of each domain, the most recently active domain first.
+pub fn recent_by_domain(view: &View, each: usize) -> Result<Capped<(String, Capped<Row>)>> {
+    let latest = Capped::new(
+        view.index.rows(
+            &Filter::default(),
+            Order::LatestUpdateFirst,
+            Some(LATEST + 1),
+        )?,
+        LATEST,
+    );
+    let mut groups = Vec::<(String, Vec<Row>)>::new();
+    for row in latest
+        .items
+        .into_iter()
+        .filter(|row| row.kind != Kind::Domain)
+    {
+        match groups.iter_mut().find(|(domain, _)| *domain == row.domain) {
+            Some((_, rows)) => rows.push(row),
+            None => groups.push((row.domain.clone(), vec![row])),
         }
-        let items = groups
-            .into_iter()
-            .map(|(domain, rows)| (domain, Capped::new(rows, each)))
-            .collect();
-        Ok(Capped {
-            items,
-            truncated: latest.truncated,
-        })
     }
+    let items = groups
+        .into_iter()
+        .map(|(domain, rows)| (domain, Capped::new(rows, each)))
+        .collect();
+    Ok(Capped {
+        items,
+        truncated: latest.truncated,
+    })
 }

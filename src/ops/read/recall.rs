@@ -1,12 +1,14 @@
 //! Search, and the last-read stamps that it leaves.
 
+use super::semantic::similarities;
 use crate::error::{self, Result};
 use crate::format::Kind;
 use crate::index::{Entry, Life};
 use crate::search::Hit;
 use crate::search::postings::is_identifier;
-use crate::search::query::Loosening;
+use crate::search::query::{self, Loosening};
 use crate::session::{Selection, View};
+use crate::store::commit::reads;
 
 #[derive(Debug, Clone, Default)]
 pub struct Query {
@@ -20,68 +22,72 @@ pub struct Query {
     pub lexical: bool,
 }
 
-impl View<'_> {
-    /// Searches, and stamps the notes that it returns as read.
-    pub fn recall(&self, query: &Query) -> Result<Vec<Hit>> {
-        let hits = self.search(query)?;
-        self.stamp(hits.iter().map(|hit| &hit.entry));
-        Ok(hits)
-    }
+/// Searches, and stamps the notes that it returns as read.
+pub fn recall(view: &View, query: &Query) -> Result<Vec<Hit>> {
+    let hits = search(view, query)?;
+    stamp_reads(view, hits.iter().map(|hit| &hit.entry));
+    Ok(hits)
+}
 
-    pub fn search(&self, query: &Query) -> Result<Vec<Hit>> {
-        let filter = self.filter(&query.selection)?;
-        match query.exact || query.text.trim().is_empty() {
-            true => self.index.search_literally(
-                if query.exact { &query.text } else { "" },
+pub fn search(view: &View, query: &Query) -> Result<Vec<Hit>> {
+    let filter = view.filter(&query.selection)?;
+    match query.exact || query.text.trim().is_empty() {
+        true => query::literal(
+            view.index,
+            if query.exact { &query.text } else { "" },
+            &filter,
+            query.limit,
+        ),
+        false => {
+            let asks_model = !query.lexical && !is_identifier(query.text.trim());
+            let meaning = if asks_model {
+                similarities(view, &query.text)?
+            } else {
+                None
+            };
+            query::ranked(
+                view.index,
+                &query.text,
                 &filter,
                 query.limit,
-            ),
-            false => {
-                let asks_model = !query.lexical && !is_identifier(query.text.trim());
-                let meaning = if asks_model {
-                    self.nearness(&query.text)?
-                } else {
-                    None
-                };
-                self.index.search(
-                    &query.text,
-                    &filter,
-                    query.limit,
-                    &Loosening {
-                        spelling: true,
-                        meaning: meaning.as_ref(),
-                    },
-                )
-            }
+                &Loosening {
+                    spelling: true,
+                    meaning: meaning.as_ref(),
+                },
+            )
         }
     }
+}
 
-    pub fn stamp<'a>(&self, entries: impl IntoIterator<Item = &'a Entry>) {
-        let notes = entries.into_iter().filter(|entry| entry.row.kind.is_note());
-        self.store.stamp_reads(
-            &notes
-                .map(|entry| entry.row.slug.clone())
-                .collect::<Vec<_>>(),
-            self.now,
-        );
+pub fn stamp_reads<'a>(view: &View, entries: impl IntoIterator<Item = &'a Entry>) {
+    let notes = entries.into_iter().filter(|entry| entry.row.kind.is_note());
+    reads::stamp(
+        view.store,
+        &notes
+            .map(|entry| entry.row.slug.clone())
+            .collect::<Vec<_>>(),
+        view.now,
+    );
+}
+
+/// The decisions that hold a text as it stands. Nothing looser will do for choosing what to delete.
+pub fn decisions_holding(view: &View, text: &str) -> Result<Vec<Entry>> {
+    if text.trim().is_empty() {
+        error::bail!("the keyword is empty"; "give a word that the decisions hold");
     }
-
-    /// The decisions that hold a text as it stands. Nothing looser will do for choosing what to delete.
-    pub fn decisions_holding(&self, text: &str) -> Result<Vec<Entry>> {
-        if text.trim().is_empty() {
-            error::bail!("the keyword is empty"; "give a word that the decisions hold");
-        }
-        let selection = Selection {
-            life: Life::Any,
-            ..Selection::of(&[Kind::Decision], None)
-        };
-        let hits = self.search(&Query {
+    let selection = Selection {
+        life: Life::Any,
+        ..Selection::of(&[Kind::Decision], None)
+    };
+    let hits = search(
+        view,
+        &Query {
             text: text.into(),
             selection,
             limit: usize::MAX,
             exact: true,
             ..Query::default()
-        })?;
-        Ok(hits.into_iter().map(|hit| hit.entry).collect())
-    }
+        },
+    )?;
+    Ok(hits.into_iter().map(|hit| hit.entry).collect())
 }

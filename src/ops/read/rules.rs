@@ -54,59 +54,56 @@ pub fn check_triggers(memory: &Memory) -> Result<()> {
         .try_for_each(|pattern| glob(pattern).map(drop))
 }
 
-impl View<'_> {
-    /// By domain and oldest first, each with its number in its domain.
-    pub fn numbered_rules(&self, domain: Option<&str>) -> Result<Vec<(usize, Row)>> {
-        let mut rows = self.index.rows(
-            &self.filter(&Selection::of(&[Kind::Rule], domain))?,
-            Order::OldestFirst,
-            None,
-        )?;
-        rows.sort_by(|a, b| a.domain.cmp(&b.domain));
-        let groups = rows.chunk_by(|a, b| a.domain == b.domain);
-        Ok(groups
-            .flat_map(|group| (1..).zip(group.iter().cloned()))
-            .collect())
-    }
+/// By domain and oldest first, each with its number in its domain.
+pub fn numbered_rules(view: &View, domain: Option<&str>) -> Result<Vec<(usize, Row)>> {
+    let mut rows = view.index.rows(
+        &view.filter(&Selection::of(&[Kind::Rule], domain))?,
+        Order::OldestFirst,
+        None,
+    )?;
+    rows.sort_by(|a, b| a.domain.cmp(&b.domain));
+    let groups = rows.chunk_by(|a, b| a.domain == b.domain);
+    Ok(groups
+        .flat_map(|group| (1..).zip(group.iter().cloned()))
+        .collect())
+}
 
-    pub fn rule_at(&self, domain: &str, number: usize) -> Result<Row> {
-        match self
-            .numbered_rules(Some(domain))?
-            .into_iter()
-            .find(|(found, _)| *found == number)
-        {
-            Some((_, row)) => Ok(row),
-            None => {
-                bail!("{domain} has no rule number {number}"; "see `memrepo rule list --domain {domain}`")
-            }
+pub fn rule_at(view: &View, domain: &str, number: usize) -> Result<Row> {
+    match numbered_rules(view, Some(domain))?
+        .into_iter()
+        .find(|(found, _)| *found == number)
+    {
+        Some((_, row)) => Ok(row),
+        None => {
+            bail!("{domain} has no rule number {number}"; "see `memrepo rule list --domain {domain}`")
         }
     }
+}
 
-    /// The occasions on which a rule comes before an agent. None at all means never.
-    pub fn occasions(&self, rule: &Memory) -> Result<Vec<String>> {
-        let domain = self.domain(&rule.domain())?;
-        let node = self
-            .domain_node(&domain)?
-            .map(|node| node.memory.clone())
-            .unwrap_or_default();
-        let has_own = !rule.list("keywords").is_empty() || !rule.list("paths").is_empty();
-        let trigger = if has_own { rule } else { &node };
-        let listed = |memory: &Memory, key: &str, occasion: &str| {
-            let mut items = memory.list(key);
-            items.retain(|item| key != "paths" || glob(item).is_ok());
-            (!items.is_empty()).then(|| format!("{occasion} {}", items.join(" or ")))
+/// The occasions on which a rule comes before an agent. None at all means never.
+pub fn occasions(view: &View, rule: &Memory) -> Result<Vec<String>> {
+    let domain = view.domain(&rule.domain())?;
+    let node = view
+        .domain_node(&domain)?
+        .map(|node| node.memory.clone())
+        .unwrap_or_default();
+    let has_own = !rule.list("keywords").is_empty() || !rule.list("paths").is_empty();
+    let trigger = if has_own { rule } else { &node };
+    let listed = |memory: &Memory, key: &str, occasion: &str| {
+        let mut items = memory.list(key);
+        items.retain(|item| key != "paths" || glob(item).is_ok());
+        (!items.is_empty()).then(|| format!("{occasion} {}", items.join(" or ")))
+    };
+    let at_start =
+        match !has_own && (rule.flag("always") || domain == GLOBAL || node.flag("always")) {
+            true => Some("at every session start".into()),
+            false => listed(&node, "repos", "at session start in").filter(|_| !has_own),
         };
-        let at_start =
-            match !has_own && (rule.flag("always") || domain == GLOBAL || node.flag("always")) {
-                true => Some("at every session start".into()),
-                false => listed(&node, "repos", "at session start in").filter(|_| !has_own),
-            };
-        let others = [
-            listed(trigger, "keywords", "on a prompt with"),
-            listed(trigger, "paths", "before a tool touches"),
-        ];
-        Ok([at_start].into_iter().chain(others).flatten().collect())
-    }
+    let others = [
+        listed(trigger, "keywords", "on a prompt with"),
+        listed(trigger, "paths", "before a tool touches"),
+    ];
+    Ok([at_start].into_iter().chain(others).flatten().collect())
 }
 
 /// What to do about a rule that has no occasion.

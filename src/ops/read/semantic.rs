@@ -1,9 +1,10 @@
 //! Search by meaning, where a model is installed. Writes never come here.
 
 use crate::error::Result;
+use crate::format::wording;
 use crate::index::{Id, Row};
 use crate::platform::process;
-use crate::search::vectors::{Meaning, Nearness, Vectors};
+use crate::search::vectors::{self, Meaning, Nearness, Vectors};
 use crate::session::View;
 use crate::text::count;
 
@@ -20,165 +21,166 @@ pub struct Embedded {
     pub waiting: usize,
 }
 
-impl View<'_> {
-    /// None without a model. `work` is given each memory with the key of its vectors.
-    fn with_meaning<T>(
-        &self,
-        work: impl FnOnce(&mut Meaning, &[(Id, i64)]) -> Result<T>,
-    ) -> Result<Option<T>> {
-        let Some(source) = self
-            .session
-            .settings
-            .model
+/// None without a model. `work` is given each memory with the key of its vectors.
+fn with_model<T>(
+    view: &View,
+    work: impl FnOnce(&mut Meaning, &[(Id, i64)]) -> Result<T>,
+) -> Result<Option<T>> {
+    let Some(source) = view
+        .session
+        .settings
+        .model
+        .as_ref()
+        .filter(|_| view.session.exists())
+    else {
+        return Ok(None);
+    };
+    let mut slot = view.session.meaning.borrow_mut();
+    let encoder = source(slot.as_ref().map(|meaning| &meaning.encoder)).unwrap_or_else(|error| {
+        view.notice(format!(
+            "the model is left out: {}; run `memrepo model install` again",
+            error.message
+        ));
+        None
+    });
+    slot.take_if(|meaning| {
+        encoder
             .as_ref()
-            .filter(|_| self.session.exists())
-        else {
-            return Ok(None);
-        };
-        let mut slot = self.session.meaning.borrow_mut();
-        let encoder =
-            source(slot.as_ref().map(|meaning| &meaning.encoder)).unwrap_or_else(|error| {
-                self.notice(format!(
-                    "the model is left out: {}; run `memrepo model install` again",
-                    error.message
-                ));
-                None
-            });
-        slot.take_if(|meaning| {
-            encoder
-                .as_ref()
-                .is_none_or(|encoder| encoder.id() != meaning.encoder.id())
-        });
-        let Some(encoder) = encoder else {
-            return Ok(None);
-        };
-        let meaning = slot.get_or_insert_with(|| Meaning {
-            vectors: Vectors::new(self.store, &*encoder),
-            encoder,
-        });
-        meaning.vectors.refresh();
-        work(meaning, &self.index.contents()?).map(Some)
-    }
+            .is_none_or(|encoder| encoder.id() != meaning.encoder.id())
+    });
+    let Some(encoder) = encoder else {
+        return Ok(None);
+    };
+    let meaning = slot.get_or_insert_with(|| Meaning {
+        vectors: Vectors::new(view.store, &*encoder),
+        encoder,
+    });
+    meaning.vectors.refresh();
+    work(meaning, &vectors::contents(view.index)?).map(Some)
+}
 
-    fn embed(&self, meaning: &mut Meaning, backlog: &[(Id, i64)]) -> Result<()> {
-        for (round, batch) in backlog.chunks(SAVED_TOGETHER).enumerate() {
-            let texts = batch
-                .iter()
-                .map(|(id, key)| {
-                    Ok((
-                        *key,
-                        self.index.entry(self.index.row(*id)?)?.memory.full_text(),
-                    ))
-                })
-                .collect::<Result<Vec<_>>>()?;
-            meaning
-                .vectors
-                .add(&process::map_in_parallel(&texts, |(key, text)| {
-                    (*key, meaning.encoder.passage(text))
-                }))?;
-            self.session.report(
-                "Embedding",
-                round * SAVED_TOGETHER + batch.len(),
-                backlog.len(),
-            );
-        }
-        Ok(())
-    }
-
-    fn embed_small_backlog(&self, meaning: &mut Meaning, contents: &[(Id, i64)]) -> Result<()> {
-        let backlog = meaning.backlog(contents);
-        let chars = backlog
+fn embed(view: &View, meaning: &mut Meaning, backlog: &[(Id, i64)]) -> Result<()> {
+    for (round, batch) in backlog.chunks(SAVED_TOGETHER).enumerate() {
+        let texts = batch
             .iter()
-            .take(SMALL_BACKLOG)
-            .map(|(id, _)| Ok(self.index.row(*id)?.chars))
-            .sum::<Result<usize>>()?;
-        if backlog.len() > SMALL_BACKLOG || chars > SMALL_BACKLOG_CHARS {
-            self.notice(format!(
-                "{} can be found only by words until you run `memrepo index`",
-                count(backlog.len(), "memory")
-            ));
-        } else {
-            // A store that cannot be written can still be searched.
-            let _ = self.embed(meaning, &backlog);
-        }
-        Ok(())
+            .map(|(id, key)| {
+                Ok((
+                    *key,
+                    wording::full_text(&view.index.entry(view.index.row(*id)?)?.memory),
+                ))
+            })
+            .collect::<Result<Vec<_>>>()?;
+        meaning
+            .vectors
+            .add(&process::map_in_parallel(&texts, |(key, text)| {
+                (*key, meaning.encoder.passage(text))
+            }))?;
+        view.session.report(
+            "Embedding",
+            round * SAVED_TOGETHER + batch.len(),
+            backlog.len(),
+        );
     }
+    Ok(())
+}
 
-    /// Embeds all that waits, and tells how much that was.
-    pub fn embed_all(&self) -> Result<usize> {
-        let done = self.with_meaning(|meaning, contents| {
-            let backlog = meaning.backlog(contents);
-            self.embed(meaning, &backlog)?;
+fn embed_small_backlog(view: &View, meaning: &mut Meaning, contents: &[(Id, i64)]) -> Result<()> {
+    let backlog = meaning.backlog(contents);
+    let chars = backlog
+        .iter()
+        .take(SMALL_BACKLOG)
+        .map(|(id, _)| Ok(view.index.row(*id)?.chars))
+        .sum::<Result<usize>>()?;
+    if backlog.len() > SMALL_BACKLOG || chars > SMALL_BACKLOG_CHARS {
+        view.notice(format!(
+            "{} can be found only by words until you run `memrepo index`",
+            count(backlog.len(), "memory")
+        ));
+    } else {
+        // A store that cannot be written can still be searched.
+        let _ = embed(view, meaning, &backlog);
+    }
+    Ok(())
+}
+
+/// Embeds all that waits, and tells how much that was.
+pub fn embed_all(view: &View) -> Result<usize> {
+    let done = with_model(view, |meaning, contents| {
+        let backlog = meaning.backlog(contents);
+        embed(view, meaning, &backlog)?;
+        meaning
+            .vectors
+            .prune(&contents.iter().map(|(_, key)| *key).collect())?;
+        Ok(backlog.len())
+    });
+    Ok(done?.unwrap_or(0))
+}
+
+#[cfg(feature = "model")]
+pub fn embedded(view: &View) -> Result<Embedded> {
+    let counts = with_model(view, |meaning, contents| {
+        let embedded = contents
+            .iter()
+            .filter(|(_, key)| meaning.vectors.has(*key))
+            .count();
+        Ok(Embedded {
+            embedded,
+            waiting: contents.len() - embedded,
+        })
+    });
+    Ok(counts?.unwrap_or_default())
+}
+
+pub fn similarities(view: &View, question: &str) -> Result<Option<Nearness>> {
+    let found = with_model(view, |meaning, contents| {
+        embed_small_backlog(view, meaning, contents)?;
+        Ok(meaning.encoder.question(question).map(|vector| {
             meaning
                 .vectors
-                .prune(&contents.iter().map(|(_, key)| *key).collect())?;
-            Ok(backlog.len())
-        });
-        Ok(done?.unwrap_or(0))
-    }
+                .nearness(&vector, contents, meaning.encoder.scale())
+        }))
+    });
+    Ok(found?.flatten())
+}
 
-    #[cfg(feature = "model")]
-    pub fn embedded(&self) -> Result<Embedded> {
-        let counts = self.with_meaning(|meaning, contents| {
-            let embedded = contents
+/// Pairs within a domain, by their positions in `rows`, that mean at least this much the same.
+pub fn similar_in_meaning(
+    view: &View,
+    rows: &[Row],
+    least: f64,
+) -> Result<Vec<(usize, usize, f64)>> {
+    /// Each memory is compared with this many that were written before it.
+    const REACH: usize = 2_000;
+    let pairs = with_model(view, |meaning, contents| {
+        embed_small_backlog(view, meaning, contents)?;
+        let keys: rustc_hash::FxHashMap<_, _> = contents.iter().copied().collect();
+        let mut order: Vec<_> = rows
+            .iter()
+            .enumerate()
+            .filter_map(|(at, row)| Some((&row.domain, row.created, at, *keys.get(&row.id)?)))
+            .collect();
+        order.sort();
+        let (scale, places) = (meaning.encoder.scale(), Vec::from_iter(0..order.len()));
+        let found = process::map_in_parallel(&places, |&place| {
+            let (domain, _, a, key) = order[place];
+            let earlier = order[..place]
                 .iter()
-                .filter(|(_, key)| meaning.vectors.has(*key))
-                .count();
-            Ok(Embedded {
-                embedded,
-                waiting: contents.len() - embedded,
-            })
-        });
-        Ok(counts?.unwrap_or_default())
-    }
-
-    pub fn nearness(&self, question: &str) -> Result<Option<Nearness>> {
-        let found = self.with_meaning(|meaning, contents| {
-            self.embed_small_backlog(meaning, contents)?;
-            Ok(meaning.encoder.question(question).map(|vector| {
-                meaning
-                    .vectors
-                    .nearness(&vector, contents, meaning.encoder.scale())
-            }))
-        });
-        Ok(found?.flatten())
-    }
-
-    /// Pairs within a domain, by their positions in `rows`, that mean at least this much the same.
-    pub fn alike_in_meaning(&self, rows: &[Row], least: f64) -> Result<Vec<(usize, usize, f64)>> {
-        /// Each memory is compared with this many that were written before it.
-        const REACH: usize = 2_000;
-        let pairs = self.with_meaning(|meaning, contents| {
-            self.embed_small_backlog(meaning, contents)?;
-            let keys: rustc_hash::FxHashMap<_, _> = contents.iter().copied().collect();
-            let mut order: Vec<_> = rows
-                .iter()
-                .enumerate()
-                .filter_map(|(at, row)| Some((&row.domain, row.created, at, *keys.get(&row.id)?)))
-                .collect();
-            order.sort();
-            let (scale, places) = (meaning.encoder.scale(), Vec::from_iter(0..order.len()));
-            let found = process::map_in_parallel(&places, |&place| {
-                let (domain, _, a, key) = order[place];
-                let earlier = order[..place]
-                    .iter()
-                    .rev()
-                    .take(REACH)
-                    .take_while(|other| other.0 == domain);
-                let scored = earlier.filter_map(|&(_, _, b, other)| {
-                    Some((
-                        a.min(b),
-                        a.max(b),
-                        f64::from(meaning.vectors.likeness(key, other, scale)?),
-                    ))
-                });
-                scored
-                    .filter(|pair| pair.2 >= least)
-                    .take(20)
-                    .collect::<Vec<_>>()
+                .rev()
+                .take(REACH)
+                .take_while(|other| other.0 == domain);
+            let scored = earlier.filter_map(|&(_, _, b, other)| {
+                Some((
+                    a.min(b),
+                    a.max(b),
+                    f64::from(meaning.vectors.likeness(key, other, scale)?),
+                ))
             });
-            Ok(found.concat())
+            scored
+                .filter(|pair| pair.2 >= least)
+                .take(20)
+                .collect::<Vec<_>>()
         });
-        Ok(pairs?.unwrap_or_default())
-    }
+        Ok(found.concat())
+    });
+    Ok(pairs?.unwrap_or_default())
 }

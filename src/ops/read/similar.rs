@@ -2,10 +2,11 @@
 
 use std::collections::HashMap;
 
-use super::edge_summary::RESOLUTIONS;
-use super::recall::Query;
+use super::edge_summary::{RESOLUTIONS, edge_summary, edge_summary_of};
+use super::recall::{Query, search};
+use super::semantic::similar_in_meaning;
 use crate::error::Result;
-use crate::format::Kind;
+use crate::format::{Kind, wording};
 use crate::index::words::{Terms, is_stop_word};
 use crate::index::{Entry, Order, Row};
 use crate::search::Hit;
@@ -25,151 +26,152 @@ pub struct Pair {
     pub reason: String,
 }
 
-impl View<'_> {
-    /// The most alike first. Pairs that an edge marks as contradicting or resolved are known already.
-    pub fn possible_conflicts(&self, selection: &Selection) -> Result<Vec<Pair>> {
-        let mut rows = self.in_order(selection, Order::OldestFirst)?;
-        rows.retain(|row| !row.superseded);
-        rows.sort_by(|a, b| a.slug.cmp(&b.slug));
-        let texts = rows
-            .iter()
-            .map(|row| Ok(self.entry(row)?.memory.full_text()))
-            .collect::<Result<Vec<_>>>()?;
-        let standing = self.standing(&self.filter(selection)?)?;
-        let known = [&RESOLUTIONS[..], &["contradicts", "corrects"]].concat();
-        let mut pairs = Vec::new();
-        let by_words = Vocabulary::of(&texts)
-            .alike(ALIKE)
-            .into_iter()
-            .map(|pair| (pair, "they share most of their words"));
-        let by_meaning = self
-            .alike_in_meaning(&rows, ALIKE)?
-            .into_iter()
-            .map(|pair| (pair, "they are close in meaning"));
-        let mut seen = std::collections::HashSet::new();
-        for ((a, b, similarity), how) in by_words
-            .chain(by_meaning)
-            .filter(|((a, b, _), _)| seen.insert((*a, *b)))
+/// The most alike first. Pairs that an edge marks as contradicting or resolved are known already.
+pub fn possible_conflicts(view: &View, selection: &Selection) -> Result<Vec<Pair>> {
+    let mut rows = view.in_order(selection, Order::OldestFirst)?;
+    rows.retain(|row| !row.superseded);
+    rows.sort_by(|a, b| a.slug.cmp(&b.slug));
+    let texts = rows
+        .iter()
+        .map(|row| Ok(wording::full_text(&view.entry(row)?.memory)))
+        .collect::<Result<Vec<_>>>()?;
+    let standing = edge_summary(view, &view.filter(selection)?)?;
+    let known = [&RESOLUTIONS[..], &["contradicts", "corrects"]].concat();
+    let mut pairs = Vec::new();
+    let by_words = Vocabulary::of(&texts)
+        .alike(ALIKE)
+        .into_iter()
+        .map(|pair| (pair, "they share most of their words"));
+    let by_meaning = similar_in_meaning(view, &rows, ALIKE)?
+        .into_iter()
+        .map(|pair| (pair, "they are close in meaning"));
+    let mut seen = std::collections::HashSet::new();
+    for ((a, b, similarity), how) in by_words
+        .chain(by_meaning)
+        .filter(|((a, b, _), _)| seen.insert((*a, *b)))
+    {
+        let (a, b) = (&rows[a], &rows[b]);
+        if (a.domain == b.domain || similarity >= ALIKE_ACROSS_DOMAINS)
+            && standing.peers(a.id, &known).all(|peer| peer != b.id)
         {
-            let (a, b) = (&rows[a], &rows[b]);
-            if (a.domain == b.domain || similarity >= ALIKE_ACROSS_DOMAINS)
-                && standing.peers(a.id, &known).all(|peer| peer != b.id)
-            {
-                let reason = format!("{how}, and no edge says how they relate");
-                pairs.push(Pair {
-                    a: a.clone(),
-                    b: b.clone(),
-                    similarity,
-                    reason,
-                });
-            }
+            let reason = format!("{how}, and no edge says how they relate");
+            pairs.push(Pair {
+                a: a.clone(),
+                b: b.clone(),
+                similarity,
+                reason,
+            });
         }
-        pairs.sort_by(|a, b| {
-            b.similarity
-                .total_cmp(&a.similarity)
-                .then_with(|| (&a.a.slug, &a.b.slug).cmp(&(&b.a.slug, &b.b.slug)))
-        });
-        Ok(pairs)
     }
+    pairs.sort_by(|a, b| {
+        b.similarity
+            .total_cmp(&a.similarity)
+            .then_with(|| (&a.a.slug, &a.b.slug).cmp(&(&b.a.slug, &b.b.slug)))
+    });
+    Ok(pairs)
+}
 
-    /// Live memories that are like this one and not linked to it, each with the reason. With
-    /// `lexical`, no model is asked.
-    pub fn suggestions(
-        &self,
-        entry: &Entry,
-        limit: usize,
-        lexical: bool,
-    ) -> Result<Vec<(Row, String)>> {
-        let standing = self.standing_of([&entry.row])?;
-        let linked: Vec<_> = standing
-            .ties(entry.row.id)
-            .flat_map(|tie| [tie.from, tie.to])
-            .chain([entry.row.id])
-            .collect();
-        let hits = self.lookalikes(
-            entry,
-            Some(&entry.row.domain),
-            limit.saturating_add(linked.len() + 1),
-            lexical,
-        )?;
-        let unlinked = hits.into_iter().filter(|hit| {
-            !linked.contains(&hit.entry.row.id) && hit.entry.row.kind != Kind::Domain
-        });
-        Ok(unlinked
-            .take(limit)
-            .map(|hit| (likeness(entry, &hit.entry), hit.entry.row))
-            .map(|(reason, row)| (row, reason))
-            .collect())
-    }
+/// Live memories that are like this one and not linked to it, each with the reason. With
+/// `lexical`, no model is asked.
+pub fn suggestions(
+    view: &View,
+    entry: &Entry,
+    limit: usize,
+    lexical: bool,
+) -> Result<Vec<(Row, String)>> {
+    let standing = edge_summary_of(view, [&entry.row])?;
+    let linked: Vec<_> = standing
+        .ties(entry.row.id)
+        .flat_map(|tie| [tie.from, tie.to])
+        .chain([entry.row.id])
+        .collect();
+    let hits = similar_memories(
+        view,
+        entry,
+        Some(&entry.row.domain),
+        limit.saturating_add(linked.len() + 1),
+        lexical,
+    )?;
+    let unlinked = hits
+        .into_iter()
+        .filter(|hit| !linked.contains(&hit.entry.row.id) && hit.entry.row.kind != Kind::Domain);
+    Ok(unlinked
+        .take(limit)
+        .map(|hit| (likeness(entry, &hit.entry), hit.entry.row))
+        .map(|(reason, row)| (row, reason))
+        .collect())
+}
 
-    fn lookalikes(
-        &self,
-        entry: &Entry,
-        domain: Option<&str>,
-        limit: usize,
-        lexical: bool,
-    ) -> Result<Vec<Hit>> {
-        let text = format!(
-            "{} {}",
-            entry.row.title,
-            entry.memory.list("tags").join(" ")
-        );
-        self.search(&Query {
+fn similar_memories(
+    view: &View,
+    entry: &Entry,
+    domain: Option<&str>,
+    limit: usize,
+    lexical: bool,
+) -> Result<Vec<Hit>> {
+    let text = format!(
+        "{} {}",
+        entry.row.title,
+        entry.memory.list("tags").join(" ")
+    );
+    search(
+        view,
+        &Query {
             text,
             selection: Selection::of(&[], domain),
             limit,
             lexical,
             ..Query::default()
-        })
-    }
+        },
+    )
+}
 
-    /// Other live memories of the domain whose title has the same words.
-    pub fn possible_duplicates(&self, entry: &Entry) -> Result<Vec<Row>> {
-        let letters = |title: &str| {
-            phrase_key(title)
-                .replace(|c: char| !c.is_alphanumeric() && c != ' ', "")
-                .trim()
-                .to_owned()
-        };
-        let Entry { row, .. } = entry;
-        let mut rows = self.index.with_title(&row.title)?;
-        rows.extend(
-            self.lookalikes(entry, Some(&row.domain), 10, true)?
-                .into_iter()
-                .map(|hit| hit.entry.row),
-        );
-        rows.retain(|other| {
-            other.id != row.id
-                && !other.archived
-                && other.domain == row.domain
-                && letters(&other.title) == letters(&row.title)
-                && !letters(&row.title).is_empty()
-        });
-        rows.sort_by_key(|other| other.id);
-        rows.dedup_by_key(|other| other.id);
-        Ok(rows)
-    }
+/// Other live memories of the domain whose title has the same words.
+pub fn possible_duplicates(view: &View, entry: &Entry) -> Result<Vec<Row>> {
+    let letters = |title: &str| {
+        phrase_key(title)
+            .replace(|c: char| !c.is_alphanumeric() && c != ' ', "")
+            .trim()
+            .to_owned()
+    };
+    let Entry { row, .. } = entry;
+    let mut rows = view.index.with_title(&row.title)?;
+    rows.extend(
+        similar_memories(view, entry, Some(&row.domain), 10, true)?
+            .into_iter()
+            .map(|hit| hit.entry.row),
+    );
+    rows.retain(|other| {
+        other.id != row.id
+            && !other.archived
+            && other.domain == row.domain
+            && letters(&other.title) == letters(&row.title)
+            && !letters(&row.title).is_empty()
+    });
+    rows.sort_by_key(|other| other.id);
+    rows.dedup_by_key(|other| other.id);
+    Ok(rows)
+}
 
-    /// For the first memory of a domain: one in another domain that says much the same.
-    pub fn likelier_home(&self, entry: &Entry) -> Result<Option<Row>> {
-        if self
-            .list(&Selection::of(&[], Some(&entry.row.domain)), Some(2))?
-            .len()
-            > 1
-        {
-            return Ok(None);
-        }
-        let is_alike = |hit: &Hit| {
-            !Vocabulary::of(&[entry, &hit.entry].map(|entry| entry.memory.full_text()))
-                .alike(ALIKE)
-                .is_empty()
-        };
-        let hits = self.lookalikes(entry, None, 5, true)?.into_iter();
-        Ok(hits
-            .filter(|hit| hit.entry.row.id != entry.row.id)
-            .find(is_alike)
-            .map(|hit| hit.entry.row))
+/// For the first memory of a domain: one in another domain that says much the same.
+pub fn better_domain(view: &View, entry: &Entry) -> Result<Option<Row>> {
+    if view
+        .list(&Selection::of(&[], Some(&entry.row.domain)), Some(2))?
+        .len()
+        > 1
+    {
+        return Ok(None);
     }
+    let is_alike = |hit: &Hit| {
+        !Vocabulary::of(&[entry, &hit.entry].map(|entry| wording::full_text(&entry.memory)))
+            .alike(ALIKE)
+            .is_empty()
+    };
+    let hits = similar_memories(view, entry, None, 5, true)?.into_iter();
+    Ok(hits
+        .filter(|hit| hit.entry.row.id != entry.row.id)
+        .find(is_alike)
+        .map(|hit| hit.entry.row))
 }
 
 /// The distinct words of some texts, by number.

@@ -4,11 +4,12 @@ use std::collections::HashMap;
 
 use serde::Serialize;
 
-use super::edge_summary::{Lifecycle, RESOLUTIONS, Standing};
+use super::edge_summary::{Lifecycle, RESOLUTIONS, Standing, edge_summary};
 use crate::error::Result;
 use crate::format::Kind;
 use crate::format::time::DAY;
 use crate::index::{Order, Row};
+use crate::search::query;
 use crate::session::domains::aliases;
 use crate::session::{Selection, View};
 use crate::text::{has_any_phrase, has_phrase, phrase_key};
@@ -66,110 +67,97 @@ pub struct Stale {
     pub edge_count: usize,
 }
 
-impl View<'_> {
-    pub fn stale(&self, selection: &Selection) -> Result<Vec<Stale>> {
-        self.stale_among(
-            &self.in_order(selection, Order::OldestFirst)?,
-            &self.standing(&self.filter(selection)?)?,
-        )
-    }
+pub fn stale(view: &View, selection: &Selection) -> Result<Vec<Stale>> {
+    stale_among(
+        view,
+        &view.in_order(selection, Order::OldestFirst)?,
+        &edge_summary(view, &view.filter(selection)?)?,
+    )
 }
 
-impl View<'_> {
-    pub fn stale_among(&self, rows: &[Row], standing: &Standing) -> Result<Vec<Stale>> {
-        let alias_names: Vec<_> = self.domain_nodes()?.iter().flat_map(aliases).collect();
-        let questions = self.index.holding_any(&QUESTIONS)?;
-        let titles: Vec<_> = rows.iter().map(|row| phrase_key(&row.title)).collect();
-        let mut title_counts = HashMap::<_, usize>::new();
-        for (row, title) in rows.iter().zip(&titles).filter(|(row, _)| !row.superseded) {
-            *title_counts.entry((&row.domain, title)).or_default() += 1;
-        }
-        let older_than = |time: i64, days: i64| self.now.timestamp() - time > days * DAY;
-        let mut stale = Vec::new();
-        for (row, title) in rows.iter().zip(&titles) {
-            let says = |phrases: &[&str]| phrases.iter().any(|phrase| has_phrase(title, phrase));
-            let rival = standing.contested_by(row.id);
-            let rule = match () {
-                _ if rival.is_some() => StaleRule::Contradiction,
-                _ if alias_names.contains(&row.domain) => StaleRule::Alias,
-                _ if says(&OUTDATED) => StaleRule::PerhapsSuperseded,
-                _ if questions.contains(&row.id)
-                    && older_than(row.occurred.unwrap_or(row.created), 30)
-                    && self.is_open_question(row, standing)? =>
-                {
-                    StaleRule::OldQuestion
-                }
-                _ if !row.superseded && title_counts[&(&row.domain, title)] > 1 => {
-                    StaleRule::Duplicate
-                }
-                _ if row.kind == Kind::Transient && older_than(row.created, 7) => {
-                    StaleRule::Expired
-                }
-                _ if row.kind == Kind::Rule
-                    && older_than(row.created, 30)
-                    && standing.incoming(row.id).count() < 2 =>
-                {
-                    StaleRule::UnusedRule
-                }
-                _ if (row.kind == Kind::Goal || says(&PLACEHOLDERS))
-                    && self.is_finished(row, standing)? =>
-                {
-                    StaleRule::Finished
-                }
-                _ => continue,
-            };
-            let conflicts_with = rival.map(|id| self.index.row(id)).transpose()?;
-            stale.push(Stale {
-                row: row.clone(),
-                rule,
-                conflicts_with,
-                edge_count: standing.edge_count(row.id),
-            });
-        }
-        stale.sort_by_key(|found| found.rule);
-        Ok(stale)
+pub fn stale_among(view: &View, rows: &[Row], standing: &Standing) -> Result<Vec<Stale>> {
+    let alias_names: Vec<_> = view.domain_nodes()?.iter().flat_map(aliases).collect();
+    let questions = query::with_any_phrase(view.index, &QUESTIONS)?;
+    let titles: Vec<_> = rows.iter().map(|row| phrase_key(&row.title)).collect();
+    let mut title_counts = HashMap::<_, usize>::new();
+    for (row, title) in rows.iter().zip(&titles).filter(|(row, _)| !row.superseded) {
+        *title_counts.entry((&row.domain, title)).or_default() += 1;
     }
-}
-
-impl View<'_> {
-    /// Whether its title or body, or its status, holds one of the phrases.
-    fn says(&self, row: &Row, phrases: &[&str]) -> Result<bool> {
-        let memory = self.entry(row)?.memory;
-        Ok([
-            Some(&row.title[..]),
-            Some(memory.body()),
-            memory.text("status"),
-        ]
-        .into_iter()
-        .flatten()
-        .any(|text| has_any_phrase(text, phrases)))
-    }
-}
-
-impl View<'_> {
-    fn is_open_question(&self, row: &Row, standing: &Standing) -> Result<bool> {
-        let is_settled = matches!(
-            standing.lifecycle(row),
-            Some(Lifecycle::Resolved | Lifecycle::Superseded)
-        ) || standing.peers(row.id, &RESOLUTIONS[..2]).next().is_some()
-            || self
-                .entry(row)?
-                .memory
-                .text("status")
-                .is_some_and(|status| has_any_phrase(status, &DONE));
-        Ok(!is_settled && self.says(row, &QUESTIONS)?)
-    }
-}
-
-impl View<'_> {
-    fn is_finished(&self, row: &Row, standing: &Standing) -> Result<bool> {
-        for tie in standing.ties(row.id).filter(|tie| {
-            tie.from == row.id && ["connects_to", "led_to", "leads_to"].contains(&tie.rel.as_str())
-        }) {
-            if self.says(&self.index.row(tie.to)?, &DONE)? {
-                return Ok(!self.says(row, &DONE)?);
+    let older_than = |time: i64, days: i64| view.now.timestamp() - time > days * DAY;
+    let mut stale = Vec::new();
+    for (row, title) in rows.iter().zip(&titles) {
+        let says = |phrases: &[&str]| phrases.iter().any(|phrase| has_phrase(title, phrase));
+        let rival = standing.contested_by(row.id);
+        let rule = match () {
+            _ if rival.is_some() => StaleRule::Contradiction,
+            _ if alias_names.contains(&row.domain) => StaleRule::Alias,
+            _ if says(&OUTDATED) => StaleRule::PerhapsSuperseded,
+            _ if questions.contains(&row.id)
+                && older_than(row.occurred.unwrap_or(row.created), 30)
+                && is_open_question(view, row, standing)? =>
+            {
+                StaleRule::OldQuestion
             }
-        }
-        Ok(false)
+            _ if !row.superseded && title_counts[&(&row.domain, title)] > 1 => StaleRule::Duplicate,
+            _ if row.kind == Kind::Transient && older_than(row.created, 7) => StaleRule::Expired,
+            _ if row.kind == Kind::Rule
+                && older_than(row.created, 30)
+                && standing.incoming(row.id).count() < 2 =>
+            {
+                StaleRule::UnusedRule
+            }
+            _ if (row.kind == Kind::Goal || says(&PLACEHOLDERS))
+                && is_finished(view, row, standing)? =>
+            {
+                StaleRule::Finished
+            }
+            _ => continue,
+        };
+        let conflicts_with = rival.map(|id| view.index.row(id)).transpose()?;
+        stale.push(Stale {
+            row: row.clone(),
+            rule,
+            conflicts_with,
+            edge_count: standing.edge_count(row.id),
+        });
     }
+    stale.sort_by_key(|found| found.rule);
+    Ok(stale)
+}
+
+/// Whether its title or body, or its status, holds one of the phrases.
+fn mentions_any(view: &View, row: &Row, phrases: &[&str]) -> Result<bool> {
+    let memory = view.entry(row)?.memory;
+    Ok([
+        Some(&row.title[..]),
+        Some(memory.body()),
+        memory.text("status"),
+    ]
+    .into_iter()
+    .flatten()
+    .any(|text| has_any_phrase(text, phrases)))
+}
+
+fn is_open_question(view: &View, row: &Row, standing: &Standing) -> Result<bool> {
+    let is_settled = matches!(
+        standing.lifecycle(row),
+        Some(Lifecycle::Resolved | Lifecycle::Superseded)
+    ) || standing.peers(row.id, &RESOLUTIONS[..2]).next().is_some()
+        || view
+            .entry(row)?
+            .memory
+            .text("status")
+            .is_some_and(|status| has_any_phrase(status, &DONE));
+    Ok(!is_settled && mentions_any(view, row, &QUESTIONS)?)
+}
+
+fn is_finished(view: &View, row: &Row, standing: &Standing) -> Result<bool> {
+    for tie in standing.ties(row.id).filter(|tie| {
+        tie.from == row.id && ["connects_to", "led_to", "leads_to"].contains(&tie.rel.as_str())
+    }) {
+        if mentions_any(view, &view.index.row(tie.to)?, &DONE)? {
+            return Ok(!mentions_any(view, row, &DONE)?);
+        }
+    }
+    Ok(false)
 }

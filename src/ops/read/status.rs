@@ -5,11 +5,12 @@ use std::collections::{BTreeMap, HashSet};
 use serde::Serialize;
 
 use crate::error::{ErrorKind, Result};
-use crate::index::{Entry, Filter, Life, Row};
+use crate::index::{Entry, Filter, Life, Row, files};
 use crate::session::View;
 use crate::store::commit::hand_edits::HandEdit;
+use crate::store::commit::transaction;
 use crate::store::sync::merge::original_of_copy;
-use crate::store::sync::remote::{Failure, Upstream};
+use crate::store::sync::remote::{self, Failure, Upstream};
 use crate::store::{Allow, BadFile};
 
 #[derive(Debug, Serialize)]
@@ -39,112 +40,109 @@ pub struct Duplicate {
     pub paths: Vec<String>,
 }
 
-impl View<'_> {
-    pub fn status(&self) -> Result<Status> {
-        let kinds = BTreeMap::from_iter(self.index.count_by_kind(&Filter::default())?);
-        let (pending, blocked) = match self.pending() {
-            Ok(pending) => (pending, None),
-            Err(error) if error.kind == ErrorKind::Failed => (Vec::new(), Some(error.to_string())),
-            Err(error) => return Err(error),
-        };
-        let past = self.past().ok().flatten();
-        let upstream = past
-            .as_ref()
-            .and_then(|(git, _)| Upstream::of(git, &git.branch().ok()??));
-        let distance = past
-            .as_ref()
-            .zip(upstream.as_ref())
-            .and_then(|((git, head), upstream)| match upstream.tip(git).ok()? {
-                Some(tip) => git.ahead_behind(*head, tip).ok(),
-                None => Some((git.commits(*head).count(), 0)),
-            });
-        let duplicate = |rows: Vec<Row>| Duplicate {
-            slug: rows[0].slug.clone(),
-            paths: rows.into_iter().map(|row| row.path).collect(),
-        };
-        Ok(Status {
-            store: self.store.root.display().to_string(),
-            memories: kinds.values().sum(),
-            archived: self.index.count(&Filter {
-                life: Life::Archived,
-                ..Filter::default()
-            })?,
-            domains: self.index.count_by_domain(&Filter::default())?.len(),
-            kinds,
-            pending,
-            bad_files: self.bad_files()?,
-            duplicates: self
-                .index
-                .duplicates()?
-                .into_iter()
-                .map(duplicate)
-                .collect(),
-            conflicts: self.conflict_names()?,
-            blocked,
-            remote: upstream.map(|upstream| upstream.url),
-            ahead: distance.map(|(ahead, _)| ahead),
-            behind: distance.map(|(_, behind)| behind),
-            sync_error: self.store.sync_failure(),
-        })
-    }
-
-    /// Archived ones included.
-    pub fn count_all(&self) -> Result<usize> {
-        self.index.count(&Filter {
-            life: Life::Any,
+pub fn status(view: &View) -> Result<Status> {
+    let kinds = BTreeMap::from_iter(view.index.count_by_kind(&Filter::default())?);
+    let (pending, blocked) = match pending_edits(view) {
+        Ok(pending) => (pending, None),
+        Err(error) if error.kind == ErrorKind::Failed => (Vec::new(), Some(error.to_string())),
+        Err(error) => return Err(error),
+    };
+    let past = view.past().ok().flatten();
+    let upstream = past
+        .as_ref()
+        .and_then(|(git, _)| Upstream::of(git, &git.branch().ok()??));
+    let distance = past
+        .as_ref()
+        .zip(upstream.as_ref())
+        .and_then(|((git, head), upstream)| match upstream.tip(git).ok()? {
+            Some(tip) => git.ahead_behind(*head, tip).ok(),
+            None => Some((git.commits(*head).count(), 0)),
+        });
+    let duplicate = |rows: Vec<Row>| Duplicate {
+        slug: rows[0].slug.clone(),
+        paths: rows.into_iter().map(|row| row.path).collect(),
+    };
+    Ok(Status {
+        store: view.store.root.display().to_string(),
+        memories: kinds.values().sum(),
+        archived: view.index.count(&Filter {
+            life: Life::Archived,
             ..Filter::default()
-        })
-    }
-
-    /// The hand edits that wait for a commit. Fails if the repository cannot be written.
-    pub fn pending(&self) -> Result<Vec<HandEdit>> {
-        let mut edits = self.edits()?;
-        edits.retain(|edit| !edit.is_excluded());
-        Ok(edits)
-    }
-
-    /// The same, with the edits that git is told to overlook.
-    pub fn edits(&self) -> Result<Vec<HandEdit>> {
-        if !self.session.exists() {
-            return Ok(Vec::new());
-        }
-        let git = self.store.git()?;
-        self.store.check_writable(&git)?;
-        self.session.find_hand_edits(
-            &git,
-            self.index.unchecked(&git)?.suspects(),
-            Allow::default(),
-        )
-    }
-}
-
-impl View<'_> {
-    pub fn conflicted(&self) -> Result<Vec<Entry>> {
-        self.index.entries(self.index.conflicted()?)
-    }
-
-    /// The files that hold the other side of something that is no memory, or could not be merged.
-    pub fn kept_copies(&self) -> Result<Vec<String>> {
-        let mut copies = self.index.kept_copies()?;
-        copies.retain(|copy| original_of_copy(copy).is_some());
-        Ok(copies)
-    }
-
-    /// Slugs, and the paths of kept copies.
-    pub fn conflict_names(&self) -> Result<Vec<String>> {
-        Ok(self
+        })?,
+        domains: view.index.count_by_domain(&Filter::default())?.len(),
+        kinds,
+        pending,
+        bad_files: view.bad_files()?,
+        duplicates: view
             .index
-            .conflicted()?
+            .duplicates()?
             .into_iter()
-            .map(|row| row.slug)
-            .chain(self.kept_copies()?)
-            .collect())
-    }
+            .map(duplicate)
+            .collect(),
+        conflicts: conflict_names(view)?,
+        blocked,
+        remote: upstream.map(|upstream| upstream.url),
+        ahead: distance.map(|(ahead, _)| ahead),
+        behind: distance.map(|(_, behind)| behind),
+        sync_error: remote::sync_failure(view.store),
+    })
 }
 
-impl View<'_> {
-    /// The paths whose files differ from the last commit.
-    pub fn uncommitted(&self) -> Result<HashSet<String>> {
-        Ok(self.edits()?.into_iter().map(|edit| edit.path).collect())
+/// Archived ones included.
+pub fn count_all(view: &View) -> Result<usize> {
+    view.index.count(&Filter {
+        life: Life::Any,
+        ..Filter::default()
+    })
+}
+
+/// The hand edits that wait for a commit. Fails if the repository cannot be written.
+pub fn pending_edits(view: &View) -> Result<Vec<HandEdit>> {
+    let mut edits = hand_edits(view)?;
+    edits.retain(|edit| !edit.is_excluded());
+    Ok(edits)
+}
+
+/// The same, with the edits that git is told to overlook.
+pub fn hand_edits(view: &View) -> Result<Vec<HandEdit>> {
+    if !view.session.exists() {
+        return Ok(Vec::new());
     }
+    let git = view.store.git()?;
+    transaction::check_writable(view.store, &git)?;
+    view.session.find_hand_edits(
+        &git,
+        files::unchecked(view.index, &git)?.suspects(),
+        Allow::default(),
+    )
+}
+
+pub fn conflicted(view: &View) -> Result<Vec<Entry>> {
+    view.index.entries(view.index.conflicted()?)
+}
+
+/// The files that hold the other side of something that is no memory, or could not be merged.
+pub fn kept_copies(view: &View) -> Result<Vec<String>> {
+    let mut copies = files::kept_copies(view.index)?;
+    copies.retain(|copy| original_of_copy(copy).is_some());
+    Ok(copies)
+}
+
+/// Slugs, and the paths of kept copies.
+pub fn conflict_names(view: &View) -> Result<Vec<String>> {
+    Ok(view
+        .index
+        .conflicted()?
+        .into_iter()
+        .map(|row| row.slug)
+        .chain(kept_copies(view)?)
+        .collect())
+}
+
+/// The paths whose files differ from the last commit.
+pub fn uncommitted(view: &View) -> Result<HashSet<String>> {
+    Ok(hand_edits(view)?
+        .into_iter()
+        .map(|edit| edit.path)
+        .collect())
 }

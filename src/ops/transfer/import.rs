@@ -7,11 +7,13 @@ use chrono::NaiveDate;
 use serde::Serialize;
 
 use crate::error::{Error, Result, bail};
-use crate::format::{Edge, Fields, Kind, Memory, Value, digest, keys, merge, path, slug};
+use crate::format::{Edge, Fields, Kind, Memory, Value, digest, keys, merge, path, slug, wording};
 use crate::index::Entry;
+use crate::ops::read;
 use crate::session::Tx;
 use crate::store::commit::message::{self, Parsed};
-use crate::store::commit::reads::LastReads;
+use crate::store::commit::reads::{self, LastReads};
+use crate::store::git::history;
 use crate::store::{secrets, write_atomically};
 use crate::text;
 
@@ -105,7 +107,7 @@ impl<'t, 'v> Intake<'t, 'v> {
     }
 
     pub fn progress(&self, done: usize, total: usize) {
-        self.tx.session.report("Importing", done, total);
+        self.tx.before.session.report("Importing", done, total);
     }
 
     /// An item that cannot be taken is named in the report, and the others go on.
@@ -165,12 +167,15 @@ impl<'t, 'v> Intake<'t, 'v> {
         let known = if self.reads.is_empty() {
             LastReads::new()
         } else {
-            self.tx.store.last_reads()?
+            reads::latest(self.tx.before.store)?
         };
         self.reads.retain(|slug, day| known.get(slug) < Some(day));
-        if !self.reads.is_empty() && self.tx.session.exists() {
-            let store = self.tx.store;
-            let (file, stamps) = (store.own_read_file()?, store.own_reads_with(&self.reads)?);
+        if !self.reads.is_empty() && self.tx.before.session.exists() {
+            let store = self.tx.before.store;
+            let (file, stamps) = (
+                reads::own_file(store)?,
+                reads::own_with(store, &self.reads)?,
+            );
             if let Err(error) = self.tx.put_file(&file, Some(stamps)) {
                 self.report.notes.push(format!(
                     "the last-read dates are left out: {}",
@@ -202,7 +207,7 @@ impl<'t, 'v> Intake<'t, 'v> {
 
     /// Gives the item its slug and path. Returns the memory that it already is, if any.
     fn place(&mut self, item: &mut Incoming) -> Result<Option<Entry>> {
-        let domain = self.tx.domain(&item.domain)?;
+        let domain = self.tx.before.domain(&item.domain)?;
         let stated = item
             .memory
             .text("slug")
@@ -263,7 +268,7 @@ impl<'t, 'v> Intake<'t, 'v> {
         domain: &str,
         slug: Option<&str>,
     ) -> Result<Option<Entry>> {
-        let index = self.tx.index;
+        let index = self.tx.before.index;
         let is_unclaimed = |entry: &Entry| !self.claimed.contains(&entry.row.path);
         let mut rows = match (&item.id, slug) {
             (Some(id), _) => index.with_source(id)?,
@@ -280,14 +285,15 @@ impl<'t, 'v> Intake<'t, 'v> {
         {
             return Ok(Some(found));
         } else if item.memory.kind() == Kind::Domain && item.exact.is_none() {
-            return Ok(self.tx.domain_node(domain)?.cloned());
+            return Ok(self.tx.before.domain_node(domain)?.cloned());
         } else if item.id.is_none() && slug.is_some() {
             return Ok(None);
         }
         let mut namesakes = index.with_title(&item.memory.title())?;
         namesakes.retain(|row| row.domain == domain);
         let is_twin = |entry: &Entry| {
-            entry.memory.wording() == item.memory.wording() && entry.row.kind == item.memory.kind()
+            wording::parts(&entry.memory) == wording::parts(&item.memory)
+                && entry.row.kind == item.memory.kind()
         };
         Ok(index
             .entries(namesakes)?
@@ -297,9 +303,9 @@ impl<'t, 'v> Intake<'t, 'v> {
 
     /// What an undo took away may be imported again.
     fn find_deleted(&self) -> Result<HashSet<String>> {
-        let mut gone = self.tx.deleted_by_hand()?;
-        if let Some((git, head)) = self.tx.past()? {
-            for deletion in git.deletions(head) {
+        let mut gone = read::deleted_by_hand(self.tx.before)?;
+        if let Some((git, head)) = self.tx.before.past()? {
+            for deletion in history::deletions(&git, head) {
                 let (commit, files) = deletion?;
                 if Parsed::new(&commit.message).operation() != Some(message::UNDO) {
                     gone.extend(files);
@@ -406,10 +412,10 @@ impl<'t, 'v> Intake<'t, 'v> {
             bail!("it cannot be merged with {}", known.row.slug);
         };
         let mut merged = Memory::parse(&ours.path, &merged);
-        if fingerprint(&merged) != hash && self.tx.session.exists() {
+        if fingerprint(&merged) != hash && self.tx.before.session.exists() {
             // No commit will hold the source as it is now, and the next merge needs that as its base.
             write_atomically(
-                &self.tx.store.state(&format!("imports/{hash}")),
+                &self.tx.before.store.state(&format!("imports/{hash}")),
                 &new.to_bytes()?,
             )?;
         }
@@ -430,11 +436,10 @@ impl<'t, 'v> Intake<'t, 'v> {
 
     /// Newest first, each with whether an import added it.
     fn past_versions(&self, known: &Entry) -> Result<Vec<(bool, Memory)>> {
-        let Some((git, head)) = self.tx.past()? else {
+        let Some((git, head)) = self.tx.before.past()? else {
             return Ok(Vec::new());
         };
-        let steps = git
-            .trail(head, &known.row.path)
+        let steps = history::file_history(&git, head, &known.row.path)
             .collect::<Result<Vec<_>>>()?
             .into_iter();
         Ok(steps
@@ -457,7 +462,7 @@ impl<'t, 'v> Intake<'t, 'v> {
                 .find(|(was_imported, _)| *was_imported)
                 .map(|(_, version)| version);
         };
-        let kept = std::fs::read(self.tx.store.state(&format!("imports/{hash}")))
+        let kept = std::fs::read(self.tx.before.store.state(&format!("imports/{hash}")))
             .ok()
             .map(|bytes| Memory::parse(&ours.path, &bytes));
         past.into_iter()

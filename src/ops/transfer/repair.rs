@@ -1,184 +1,178 @@
 //! Mends what a plain git merge leaves: committed markers, repeated keys and repeated slugs.
 
 use crate::error::{ErrorKind, Result};
-use crate::format::{Memory, merge, path};
-use crate::index::Row;
+use crate::format::merge::{self, conflict};
+use crate::format::{Memory, edge, path, repair, wording};
+use crate::index::{Row, graph};
 use crate::session::{Session, Tx};
 use crate::store::commit::guard::Origin;
 use crate::store::commit::message;
 use crate::store::commit::transaction::Writer;
-use crate::store::git::FILE;
 use crate::store::git::changes::Version;
+use crate::store::git::{FILE, history};
 use crate::store::sync::merge::set_apart;
 use crate::store::{Allow, Oid};
 
-impl Tx<'_> {
-    /// Every clone makes the same repairs, so none of them moves `updated`.
-    fn repair(&mut self) -> Result<Vec<String>> {
-        let mut notes = Vec::new();
-        self.did(message::SYNC, "repair what a plain merge left");
-        for bad in self.index.bad_files()? {
-            if let Some(mended) = self.load(&bad.path)?.remerged()
-                && self.may_change(&bad.path)
-            {
-                self.put_file(&bad.path, Some(mended))?;
-                notes.push(format!(
-                    "{} held two versions in one file, which are now merged",
-                    bad.path
-                ));
-            }
+/// Every clone makes the same repairs, so none of them moves `updated`.
+fn stage_repairs(tx: &mut Tx) -> Result<Vec<String>> {
+    let mut notes = Vec::new();
+    tx.did(message::SYNC, "repair what a plain merge left");
+    for bad in tx.before.index.bad_files()? {
+        if let Some(mended) = repair::remerged(&tx.load(&bad.path)?)
+            && may_change(tx, &bad.path)
+        {
+            tx.put_file(&bad.path, Some(mended))?;
+            notes.push(format!(
+                "{} held two versions in one file, which are now merged",
+                bad.path
+            ));
         }
-        let mut groups = self.index.duplicates()?;
-        groups
-            .iter_mut()
-            .for_each(|group| group.retain(|row| self.may_change(&row.path)));
-        let Some((git, head)) = self.past()?.filter(|_| !groups.is_empty()) else {
-            return Ok(notes);
-        };
-        let paths: Vec<_> = groups
-            .iter()
+    }
+    let mut groups = tx.before.index.duplicates()?;
+    groups
+        .iter_mut()
+        .for_each(|group| group.retain(|row| may_change(tx, &row.path)));
+    let Some((git, head)) = tx.before.past()?.filter(|_| !groups.is_empty()) else {
+        return Ok(notes);
+    };
+    let paths: Vec<_> = groups
+        .iter()
+        .flatten()
+        .map(|row| row.path.clone())
+        .collect();
+    let births = history::first_committed(&git, head, &paths)?;
+    for group in groups {
+        for copy in group.iter().skip(1) {
+            let [a, b] =
+                [&group[0], copy].map(|row| births.get(&row.path).map(|(commit, _)| *commit));
+            let apart = a
+                .zip(b)
+                .filter(|&(a, b)| !git.contains(a, b) && !git.contains(b, a));
+            notes.extend(separate_or_join(
+                tx,
+                &group[0],
+                copy,
+                apart.map(Into::into),
+            )?);
+        }
+    }
+    Ok(notes)
+}
+
+fn may_change(tx: &Tx, path: &str) -> bool {
+    tx.obstacle(path).is_ok_and(|obstacle| obstacle.is_none())
+}
+
+/// Points at `new` each link to a slug that was written where only the second of two births was known.
+fn relink_side(tx: &mut Tx, holder: &Row, new: &str, [staying, leaving]: [Oid; 2]) -> Result<()> {
+    let Some((git, head)) = tx.before.past()? else {
+        return Ok(());
+    };
+    let links = |file: &Option<Version>| {
+        file.as_ref()
+            .and_then(Version::memory)
+            .is_some_and(|memory| memory.edges().iter().any(|edge| edge.to == holder.slug))
+    };
+    for (source, _) in graph::sources(tx.before.index, holder.id)?
+        .iter()
+        .filter(|(source, _)| source.slug != holder.slug && !source.broken)
+    {
+        let linked = history::file_history(&git, head, &source.path)
             .flatten()
-            .map(|row| row.path.clone())
-            .collect();
-        let births = git.first_committed(head, &paths)?;
-        for group in groups {
-            for copy in group.iter().skip(1) {
-                let [a, b] =
-                    [&group[0], copy].map(|row| births.get(&row.path).map(|(commit, _)| *commit));
-                let apart = a
-                    .zip(b)
-                    .filter(|&(a, b)| !git.contains(a, b) && !git.contains(b, a));
-                notes.extend(self.part_or_join(&group[0], copy, apart.map(Into::into))?);
-            }
-        }
-        Ok(notes)
-    }
-}
-
-impl Tx<'_> {
-    fn may_change(&self, path: &str) -> bool {
-        self.obstacle(path).is_ok_and(|obstacle| obstacle.is_none())
-    }
-}
-
-impl Tx<'_> {
-    /// Points at `new` each link to a slug that was written where only the second of two births was known.
-    fn relink_side(&mut self, holder: &Row, new: &str, [staying, leaving]: [Oid; 2]) -> Result<()> {
-        let Some((git, head)) = self.past()? else {
-            return Ok(());
-        };
-        let links = |file: &Option<Version>| {
-            file.as_ref()
-                .and_then(Version::memory)
-                .is_some_and(|memory| memory.edges().iter().any(|edge| edge.to == holder.slug))
-        };
-        for (source, _) in self
-            .index
-            .sources(holder.id)?
-            .iter()
-            .filter(|(source, _)| source.slug != holder.slug && !source.broken)
+            .find(|(_, fate)| links(&fate.new) && !links(&fate.old));
+        if may_change(tx, &source.path)
+            && linked.is_some_and(|(commit, _)| {
+                git.contains(commit.id, leaving) && !git.contains(commit.id, staying)
+            })
         {
-            let linked = git
-                .trail(head, &source.path)
-                .flatten()
-                .find(|(_, fate)| links(&fate.new) && !links(&fate.old));
-            if self.may_change(&source.path)
-                && linked.is_some_and(|(commit, _)| {
-                    git.contains(commit.id, leaving) && !git.contains(commit.id, staying)
-                })
-            {
-                let mut memory = self.load(&source.path)?;
-                memory.relink(&|old| (old == holder.slug).then_some(new));
-                self.put(memory)?;
-            }
+            let mut memory = tx.load(&source.path)?;
+            edge::relink(&mut memory, &|old| (old == holder.slug).then_some(new));
+            tx.put(memory)?;
         }
-        Ok(())
     }
+    Ok(())
 }
 
-impl Tx<'_> {
-    /// Two files with one slug become one if they say the same, and otherwise two memories.
-    /// `births` are the commits that added them, if neither knew of the other.
-    fn part_or_join(
-        &mut self,
-        original: &Row,
-        copy: &Row,
-        births: Option<[Oid; 2]>,
-    ) -> Result<Option<String>> {
-        let (first, second) = (self.load(&original.path)?, self.load(&copy.path)?);
+/// Two files with one slug become one if they say the same, and otherwise two memories.
+/// `births` are the commits that added them, if neither knew of the other.
+fn separate_or_join(
+    tx: &mut Tx,
+    original: &Row,
+    copy: &Row,
+    births: Option<[Oid; 2]>,
+) -> Result<Option<String>> {
+    let (first, second) = (tx.load(&original.path)?, tx.load(&copy.path)?);
 
-        if first.says_the_same(&second)
-            && let Some(merged) = merge::merge(None, &first, &second)
-        {
-            let mut merged = Memory::parse(&original.path, &merged);
-            if original.domain != copy.domain {
-                merged.note_conflict("domain", copy.domain.as_str().into());
-            }
-            self.put_file(&copy.path, None)?;
-            self.put(merged)?;
-            return Ok(Some(format!(
-                "{} stood in two files, and now only in {}",
-                original.slug, original.path
-            )));
+    if wording::says_the_same(&first, &second)
+        && let Some(merged) = merge::merge(None, &first, &second)
+    {
+        let mut merged = Memory::parse(&original.path, &merged);
+        if original.domain != copy.domain {
+            conflict::add(&mut merged, "domain", copy.domain.as_str().into());
         }
-        // If they were made on different clones, do what a sync would have done.
-
-        let (leaving, births) = match births {
-            Some([a, b]) if merge::outranks(&second, &first) => (first, Some([b, a])),
-            _ => (second, births),
-        };
-        let Ok(bytes) = leaving.to_bytes() else {
-            return Ok(None);
-        };
-        let Some(renamed) = set_apart(&Version::new(&leaving.path, FILE, bytes)) else {
-            return Ok(None);
-        };
-        // A file that a person named keeps its name.
-        let keeps_name = births.is_none() && path::stem(&leaving.path) != copy.slug;
-        let path = if keeps_name {
-            leaving.path.clone()
-        } else {
-            self.free_path(&renamed.path)
-        };
-        self.put_file(&leaving.path, None)?;
-        self.set_origin(&path, Origin::Moved(leaving.path.clone()));
-        self.put(Memory::parse(&path, &renamed.bytes))?;
-        if let Some(births) = births {
-            self.relink_side(original, &renamed.slug().unwrap_or_default(), births)?;
-        }
-        Ok(Some(format!(
-            "two different memories were named {}; one is now {}",
-            copy.slug,
-            renamed.slug().unwrap_or_default()
-        )))
+        tx.put_file(&copy.path, None)?;
+        tx.put(merged)?;
+        return Ok(Some(format!(
+            "{} stood in two files, and now only in {}",
+            original.slug, original.path
+        )));
     }
+    // If they were made on different clones, do what a sync would have done.
+
+    let (leaving, births) = match births {
+        Some([a, b]) if merge::outranks(&second, &first) => (first, Some([b, a])),
+        _ => (second, births),
+    };
+    let Ok(bytes) = leaving.to_bytes() else {
+        return Ok(None);
+    };
+    let Some(renamed) = set_apart(&Version::new(&leaving.path, FILE, bytes)) else {
+        return Ok(None);
+    };
+    // A file that a person named keeps its name.
+    let keeps_name = births.is_none() && path::stem(&leaving.path) != copy.slug;
+    let path = if keeps_name {
+        leaving.path.clone()
+    } else {
+        tx.free_path(&renamed.path)
+    };
+    tx.put_file(&leaving.path, None)?;
+    tx.set_origin(&path, Origin::Moved(leaving.path.clone()));
+    tx.put(Memory::parse(&path, &renamed.bytes))?;
+    if let Some(births) = births {
+        relink_side(tx, original, &renamed.slug().unwrap_or_default(), births)?;
+    }
+    Ok(Some(format!(
+        "two different memories were named {}; one is now {}",
+        copy.slug,
+        renamed.slug().unwrap_or_default()
+    )))
 }
 
-impl Session {
-    /// Mends committed markers, repeated keys and repeated slugs.
-    pub fn repair(&self, writer: &Writer) -> Result<Vec<String>> {
-        // This text is committed already, so refusing a secret in it would only jam the sync.
-        let allow = Allow {
-            secret: true,
-            ..Allow::default()
-        };
-        let (notes, changes, message) =
-            match self.view(|view| Tx::run(view, Some(&writer.git), allow, |tx| tx.repair())) {
-                Err(error) if error.kind == ErrorKind::Failed => {
-                    return Ok(vec![format!(
-                        "what a plain merge left was not repaired: {}",
-                        error.message
-                    )]);
-                }
-                repairs => repairs?,
-            };
-        if !changes.is_empty() {
-            writer.commit(&changes, &message, allow)?;
-            self.catch_up(
-                writer,
-                changes.into_iter().map(|change| change.path).collect(),
-            )?;
+/// Mends committed markers, repeated keys and repeated slugs.
+pub fn repair(session: &Session, writer: &Writer) -> Result<Vec<String>> {
+    // This text is committed already, so refusing a secret in it would only jam the sync.
+    let allow = Allow {
+        secret: true,
+        ..Allow::default()
+    };
+    let (notes, changes, message) = match session
+        .view(|view| Tx::run(view, Some(&writer.git), allow, |tx| stage_repairs(tx)))
+    {
+        Err(error) if error.kind == ErrorKind::Failed => {
+            return Ok(vec![format!(
+                "what a plain merge left was not repaired: {}",
+                error.message
+            )]);
         }
-        Ok(notes)
+        repairs => repairs?,
+    };
+    if !changes.is_empty() {
+        writer.commit(&changes, &message, allow)?;
+        session.catch_up(
+            writer,
+            changes.into_iter().map(|change| change.path).collect(),
+        )?;
     }
+    Ok(notes)
 }

@@ -7,7 +7,7 @@ use walkdir::WalkDir;
 use super::import::Skipped;
 use crate::error::{AtPath, Result, bail};
 use crate::format::source::LONE_CR;
-use crate::format::{self, Memory, Moment, Source, digest};
+use crate::format::{self, Memory, Moment, Source, digest, repair};
 use crate::store::disk;
 
 /// Tells one source from another without giving its path away.
@@ -86,7 +86,7 @@ pub fn read_bytes(path: &Path) -> Result<Vec<u8>> {
 /// A file of another tool as a memory. Front matter that cannot be mended becomes part of the text.
 pub fn lenient(bytes: &[u8], any_hash: bool) -> Memory {
     let parsed = Memory::parse("", bytes);
-    let mut memory = Some(parsed.with_values_quoted(any_hash))
+    let mut memory = Some(repair::with_values_quoted(&parsed, any_hash))
         .filter(|memory| memory.problem.is_none())
         .unwrap_or_else(|| Memory::default().with_body(parsed.source_text()));
     // Web clippers put an address under the key that says where an import came from.

@@ -6,20 +6,22 @@ use std::time::Duration;
 
 use serde::Serialize;
 
+use super::repair;
 use crate::error::{ErrorKind, Result, bail};
-use crate::format::Kind;
+use crate::format::{Kind, wording};
+use crate::ops::read;
 use crate::session::{Session, Settings};
 use crate::store::commit::guard::{Guard, Objection};
 use crate::store::commit::message::{self, Message};
-use crate::store::commit::reads;
 use crate::store::commit::transaction::Writer;
+use crate::store::commit::{lock, reads};
 use crate::store::git::Network;
 use crate::store::git::changes::{self, Change};
 use crate::store::git::system::without_passwords;
 use crate::store::sync::clone;
 use crate::store::sync::incoming::Incoming;
 use crate::store::sync::remote::{self, Upstream};
-use crate::store::sync::settings::{ORIGIN, upstream_settings};
+use crate::store::sync::settings::{self, ORIGIN, upstream_settings};
 use crate::store::sync::stopped_pull::StoppedPull;
 use crate::store::{Allow, Git, Oid, Store};
 
@@ -48,269 +50,272 @@ pub struct Arrival {
     pub rule: Option<String>,
 }
 
-impl Session {
-    pub fn clone_from(
-        url: &str,
-        root: &Path,
-        adopt: bool,
-        settings: Settings,
-        network: &Network,
-    ) -> Result<Self> {
-        clone::clone(url, root, adopt, network)?;
-        Self::init(root, true, settings)
-    }
+pub fn clone(
+    url: &str,
+    root: &Path,
+    adopt: bool,
+    settings: Settings,
+    network: &Network,
+) -> Result<Session> {
+    clone::clone(url, root, adopt, network)?;
+    Session::init(root, true, settings)
+}
 
-    /// Waits a little, so that a burst of writes makes one sync. A merge or rebase that has
-    /// stopped is left alone, since the user may be at work on it.
-    pub fn sync_soon(&mut self, delay: Duration, network: &Network) -> Result<()> {
-        let Some(waiting) = self.store.await_sync() else {
-            return Ok(());
-        };
-        std::thread::sleep(delay);
-        let _turn = self.store.sync_turn()?;
-        drop(waiting);
-        self.sync_now(None, network, Allow::default(), Synced::default())
-            .map(drop)
-    }
+/// Waits a little, so that a burst of writes makes one sync. A merge or rebase that has
+/// stopped is left alone, since the user may be at work on it.
+pub fn run_soon(session: &mut Session, delay: Duration, network: &Network) -> Result<()> {
+    let Some(waiting) = lock::await_sync(&session.store) else {
+        return Ok(());
+    };
+    std::thread::sleep(delay);
+    let _turn = lock::sync_turn(&session.store)?;
+    drop(waiting);
+    run_now(session, None, network, Allow::default(), Synced::default()).map(drop)
+}
 
-    /// Commits hand edits, fetches, merges and pushes.
-    pub fn sync(
-        &mut self,
-        remote: Option<&str>,
-        network: &Network,
-        allow: Allow,
-    ) -> Result<Synced> {
-        if !self.exists() && remote.is_some() {
-            self.create_default_store()?;
+/// Commits hand edits, fetches, merges and pushes.
+pub fn run(
+    session: &mut Session,
+    remote: Option<&str>,
+    network: &Network,
+    allow: Allow,
+) -> Result<Synced> {
+    if !session.exists() && remote.is_some() {
+        session.create_default_store()?;
+    }
+    let _turn = lock::sync_turn(&Store::open(&session.store.root)?)?;
+    session.store.config()?;
+    let mut report = Synced::default();
+    finish_stopped_pull(session, &mut report)?;
+    run_now(session, remote, network, allow, report)
+}
+
+fn run_now(
+    session: &mut Session,
+    remote: Option<&str>,
+    network: &Network,
+    allow: Allow,
+    mut report: Synced,
+) -> Result<Synced> {
+    let upstream = upstream(session, remote)?;
+    let done = exchange(session, upstream, network, allow, &mut report);
+    remote::record_sync(&session.store, done.as_ref().err(), session.now());
+    if done.is_err() {
+        // What was merged before the failure stays, so the user has to hear of it.
+        report.notes.drain(..).for_each(|note| session.notice(note));
+        report
+            .rules
+            .iter()
+            .for_each(|rule| session.notice(format!("the rule {rule} arrived new or changed")));
+    }
+    done.map(|()| report)
+}
+
+fn finish_stopped_pull(session: &mut Session, report: &mut Synced) -> Result<()> {
+    let lock = lock::take(&session.store)?;
+    let git = session.store.git()?;
+    let Some(pull) = StoppedPull::find(&git) else {
+        return Ok(());
+    };
+    let before = git.reference(&pull.branch)?;
+    report.notes = pull.finish(
+        &session.store,
+        lock,
+        session.now(),
+        &Message::new(message::SYNC, "finish a stopped pull"),
+    )?;
+    report.note_arrivals(&git, before)
+}
+
+fn upstream(session: &Session, url: Option<&str>) -> Result<Upstream> {
+    let writer = session.writer()?;
+    if let Some(url) = url.map(str::trim) {
+        if url.is_empty() || url.starts_with('-') {
+            bail!("{url:?} is not the address of a remote"; "give any address that git takes");
         }
-        let _turn = Store::open(&self.store.root)?.sync_turn()?;
-        self.store.config()?;
-        let mut report = Synced::default();
-        self.finish_stopped_pull(&mut report)?;
-        self.sync_now(remote, network, allow, report)
-    }
-
-    fn sync_now(
-        &mut self,
-        remote: Option<&str>,
-        network: &Network,
-        allow: Allow,
-        mut report: Synced,
-    ) -> Result<Synced> {
-        let upstream = self.upstream(remote)?;
-        let done = self.exchange(upstream, network, allow, &mut report);
-        self.store.record_sync(done.as_ref().err(), self.now());
-        if done.is_err() {
-            // What was merged before the failure stays, so the user has to hear of it.
-            report.notes.drain(..).for_each(|note| self.notice(note));
-            report
-                .rules
-                .iter()
-                .for_each(|rule| self.notice(format!("the rule {rule} arrived new or changed")));
+        // Git would look for a relative path in the store, and not where the user is.
+        let url = std::path::absolute(url)
+            .ok()
+            .filter(|path| path.exists())
+            .map_or(url.into(), |path| path.display().to_string());
+        if let Some(old) = Upstream::of(&writer.git, &writer.branch)
+            .filter(|old| old.url != without_passwords(&url))
+        {
+            session.notice(format!("the remote was {} until now", old.url));
         }
-        done.map(|()| report)
-    }
-
-    fn finish_stopped_pull(&mut self, report: &mut Synced) -> Result<()> {
-        let lock = self.store.lock()?;
-        let git = self.store.git()?;
-        let Some(pull) = StoppedPull::find(&git) else {
-            return Ok(());
-        };
-        let before = git.reference(&pull.branch)?;
-        report.notes = pull.finish(
-            &self.store,
-            lock,
-            self.now(),
-            &Message::new(message::SYNC, "finish a stopped pull"),
+        let fetch = format!("+refs/heads/*:refs/remotes/{ORIGIN}/*");
+        let [tracks, _] = upstream_settings(&writer.branch, ORIGIN, "");
+        settings::configure(
+            &session.store,
+            &writer.lock,
+            &[
+                (format!("remote.{ORIGIN}.url"), url),
+                (format!("remote.{ORIGIN}.fetch"), fetch),
+                tracks,
+            ],
         )?;
-        report.note_arrivals(&git, before)
     }
-
-    fn upstream(&self, url: Option<&str>) -> Result<Upstream> {
-        let writer = self.writer()?;
-        if let Some(url) = url.map(str::trim) {
-            if url.is_empty() || url.starts_with('-') {
-                bail!("{url:?} is not the address of a remote"; "give any address that git takes");
-            }
-            // Git would look for a relative path in the store, and not where the user is.
-            let url = std::path::absolute(url)
-                .ok()
-                .filter(|path| path.exists())
-                .map_or(url.into(), |path| path.display().to_string());
-            if let Some(old) = Upstream::of(&writer.git, &writer.branch)
-                .filter(|old| old.url != without_passwords(&url))
-            {
-                self.notice(format!("the remote was {} until now", old.url));
-            }
-            let fetch = format!("+refs/heads/*:refs/remotes/{ORIGIN}/*");
-            let [tracks, _] = upstream_settings(&writer.branch, ORIGIN, "");
-            self.store.configure(
-                &writer.lock,
-                &[
-                    (format!("remote.{ORIGIN}.url"), url),
-                    (format!("remote.{ORIGIN}.fetch"), fetch),
-                    tracks,
-                ],
-            )?;
-        }
-        match Upstream::of(&self.store.git()?, &writer.branch) {
-            Some(upstream) => Ok(upstream),
-            None => bail!("the store has no remote"; "give one with `memrepo sync --remote URL`"),
-        }
+    match Upstream::of(&session.store.git()?, &writer.branch) {
+        Some(upstream) => Ok(upstream),
+        None => bail!("the store has no remote"; "give one with `memrepo sync --remote URL`"),
     }
+}
 
-    fn exchange(
-        &mut self,
-        mut upstream: Upstream,
-        network: &Network,
-        allow: Allow,
-        report: &mut Synced,
-    ) -> Result<()> {
-        let mut refused = None;
-        for round in 1..=MAX_ROUNDS {
-            let fetched = upstream.fetch(&self.store, network);
-            report
-                .notes
-                .extend(upstream.warning.take().filter(|_| round == 1));
-            // A push that failed though the remote has not moved will fail again.
-            if let Some((error, tip)) = refused.take()
-                && round > 3
-                && fetched.as_ref().ok() == Some(&tip)
-            {
-                return Err(error);
+fn exchange(
+    session: &mut Session,
+    mut upstream: Upstream,
+    network: &Network,
+    allow: Allow,
+    report: &mut Synced,
+) -> Result<()> {
+    let mut refused = None;
+    for round in 1..=MAX_ROUNDS {
+        let fetched = upstream.fetch(&session.store, network);
+        report
+            .notes
+            .extend(upstream.warning.take().filter(|_| round == 1));
+        // A push that failed though the remote has not moved will fail again.
+        if let Some((error, tip)) = refused.take()
+            && round > 3
+            && fetched.as_ref().ok() == Some(&tip)
+        {
+            return Err(error);
+        }
+        let head = match merge_fetched(
+            session,
+            &upstream,
+            *fetched.as_ref().unwrap_or(&None),
+            allow,
+            report,
+        ) {
+            Err(error) if error.kind == ErrorKind::Interfered && round < MAX_ROUNDS => {
+                continue;
             }
-            let head =
-                match self.take_in(&upstream, *fetched.as_ref().unwrap_or(&None), allow, report) {
-                    Err(error) if error.kind == ErrorKind::Interfered && round < MAX_ROUNDS => {
-                        continue;
-                    }
-                    head => head?,
-                };
-            let theirs = fetched?;
-            let Some(head) = head.filter(|head| Some(*head) != theirs) else {
-                return Ok(());
-            };
-            match upstream.push(&self.store, head, network) {
-                Ok(()) => {
-                    let git = self.store.git()?;
-                    report.sent += git
-                        .diff(theirs, Some(head))?
-                        .iter()
-                        .filter(|delta| !reads::is_file(&delta.path))
-                        .count();
-                    // A write that came during the push goes along in one more round.
-                    if git.head()? == Some(head) || round > 1 {
-                        return Ok(());
-                    }
+            head => head?,
+        };
+        let theirs = fetched?;
+        let Some(head) = head.filter(|head| Some(*head) != theirs) else {
+            return Ok(());
+        };
+        match upstream.push(&session.store, head, network) {
+            Ok(()) => {
+                let git = session.store.git()?;
+                report.sent += git
+                    .diff(theirs, Some(head))?
+                    .iter()
+                    .filter(|delta| !reads::is_file(&delta.path))
+                    .count();
+                // A write that came during the push goes along in one more round.
+                if git.head()? == Some(head) || round > 1 {
+                    return Ok(());
                 }
-                Err(error) if error.message.contains("rejected") && round < MAX_ROUNDS => {
-                    refused = Some((error, theirs))
-                }
-                Err(error) => return Err(error),
             }
-            std::thread::sleep(Duration::from_millis(
-                u64::from(head.as_bytes()[0]) * u64::from(round) / 8,
-            ));
+            Err(error) if error.message.contains("rejected") && round < MAX_ROUNDS => {
+                refused = Some((error, theirs))
+            }
+            Err(error) => return Err(error),
         }
-        Ok(())
+        std::thread::sleep(Duration::from_millis(
+            u64::from(head.as_bytes()[0]) * u64::from(round) / 8,
+        ));
     }
+    Ok(())
+}
 
-    /// The part under the lock. Returns the commit to push.
-    fn take_in(
-        &mut self,
-        upstream: &Upstream,
-        theirs: Option<Oid>,
-        allow: Allow,
-        report: &mut Synced,
-    ) -> Result<Option<Oid>> {
-        let writer = self.writer()?;
-        let git = &writer.git;
-        if let Some(theirs) = theirs
-            && !remote::is_store_or_notes(git, theirs)?
-            && git.head()?.is_some_and(|ours| {
-                git.merge_bases(ours, theirs)
-                    .is_ok_and(|bases| bases.is_empty())
-            })
-        {
-            bail!("{} is not a store, and holds more than notes", upstream.url; "give an empty repository or another store with `memrepo sync --remote URL`");
-        }
-        let tracking = upstream_settings(&writer.branch, &upstream.remote, &upstream.branch);
-        if tracking
-            .iter()
-            .any(|(key, value)| git.config().get(key) != Some(value))
-        {
-            self.store.configure(&writer.lock, &tracking)?;
-        }
-        (report.remote, report.branch) = (upstream.url.clone(), upstream.branch.clone());
+/// The part under the lock. Returns the commit to push.
+fn merge_fetched(
+    session: &mut Session,
+    upstream: &Upstream,
+    theirs: Option<Oid>,
+    allow: Allow,
+    report: &mut Synced,
+) -> Result<Option<Oid>> {
+    let writer = session.writer()?;
+    let git = &writer.git;
+    if let Some(theirs) = theirs
+        && !remote::is_store_or_notes(git, theirs)?
+        && git.head()?.is_some_and(|ours| {
+            git.merge_bases(ours, theirs)
+                .is_ok_and(|bases| bases.is_empty())
+        })
+    {
+        bail!("{} is not a store, and holds more than notes", upstream.url; "give an empty repository or another store with `memrepo sync --remote URL`");
+    }
+    let tracking = upstream_settings(&writer.branch, &upstream.remote, &upstream.branch);
+    if tracking
+        .iter()
+        .any(|(key, value)| git.config().get(key) != Some(value))
+    {
+        settings::configure(&session.store, &writer.lock, &tracking)?;
+    }
+    (report.remote, report.branch) = (upstream.url.clone(), upstream.branch.clone());
 
-        self.commit_own(&writer)?;
-        let (before, mut paths) = (git.head()?, Vec::new());
-        if let Some(theirs) = theirs
-            && let Some(incoming) = Incoming::plan(
-                &self.store,
-                git,
-                theirs,
-                self.view(|view| view.count_all())?,
-                allow,
-            )?
-        {
-            let Incoming {
-                diverged,
-                changes,
-                notes,
-            } = incoming;
-            let merge = |ours| {
-                writer.write_merge(
-                    [ours, theirs],
-                    &changes,
-                    &Message::new(message::SYNC, "merge"),
-                )
-            };
-            writer.advance(
-                before,
-                diverged.map_or(Ok((theirs, Vec::new())), merge)?,
+    commit_own(session, &writer)?;
+    let (before, mut paths) = (git.head()?, Vec::new());
+    if let Some(theirs) = theirs
+        && let Some(incoming) = Incoming::plan(
+            &session.store,
+            git,
+            theirs,
+            session.view(|view| read::count_all(view))?,
+            allow,
+        )?
+    {
+        let Incoming {
+            diverged,
+            changes,
+            notes,
+        } = incoming;
+        let merge = |ours| {
+            writer.write_merge(
+                [ours, theirs],
                 &changes,
-                None,
-            )?;
-            report.notes.extend(notes);
-            paths.extend(changes.into_iter().map(|change| change.path));
-        }
-        report.note_arrivals(git, before)?;
-        if self.catch_up(&writer, paths).is_err() {
-            self.with_fresh_index(|_| Ok(()))?;
-        }
-        report.notes.extend(self.repair(&writer)?);
-        report.conflicts = self.view(|view| view.conflict_names())?;
-        git.head()
+                &Message::new(message::SYNC, "merge"),
+            )
+        };
+        writer.advance(
+            before,
+            diverged.map_or(Ok((theirs, Vec::new())), merge)?,
+            &changes,
+            None,
+        )?;
+        report.notes.extend(notes);
+        paths.extend(changes.into_iter().map(|change| change.path));
     }
+    report.note_arrivals(git, before)?;
+    if session.catch_up(&writer, paths).is_err() {
+        session.with_fresh_index(|_| Ok(()))?;
+    }
+    report.notes.extend(repair::repair(session, &writer)?);
+    report.conflicts = session.view(|view| read::conflict_names(view))?;
+    git.head()
+}
 
-    /// Commits hand edits and last-read stamps.
-    fn commit_own(&mut self, writer: &Writer) -> Result<()> {
-        let edits = self
-            .with_fresh_index(|session| session.commit_hand_edits(writer, Allow::default(), None))?
-            .edits;
-        if let Some(why) = edits
-            .iter()
-            .filter_map(|edit| edit.held.as_ref())
-            .find(|why| matches!(why, Objection::MassDeletion(_)))
-        {
-            bail!("sync stopped, since {why}");
-        }
-        self.mention_held(&edits);
-        if let Some(change) =
-            self.store
-                .flush_reads(&Guard::new(&self.store, &writer.git, Allow::default())?)?
-        {
-            writer.commit(
-                &[change],
-                &Message::new(message::SYNC, "last-read dates"),
-                Allow::default(),
-            )?;
-        }
-        self.store.reads_flushed(writer.now);
-        Ok(())
+/// Commits hand edits and last-read stamps.
+fn commit_own(session: &mut Session, writer: &Writer) -> Result<()> {
+    let edits = session
+        .with_fresh_index(|session| session.commit_hand_edits(writer, Allow::default(), None))?
+        .edits;
+    if let Some(why) = edits
+        .iter()
+        .filter_map(|edit| edit.held.as_ref())
+        .find(|why| matches!(why, Objection::MassDeletion(_)))
+    {
+        bail!("sync stopped, since {why}");
     }
+    session.mention_held(&edits);
+    if let Some(change) = reads::flush(
+        &session.store,
+        &Guard::new(&session.store, &writer.git, Allow::default())?,
+    )? {
+        writer.commit(
+            &[change],
+            &Message::new(message::SYNC, "last-read dates"),
+            Allow::default(),
+        )?;
+    }
+    reads::mark_flushed(&session.store, writer.now);
+    Ok(())
 }
 
 impl Synced {
@@ -347,7 +352,7 @@ impl Synced {
                             } else {
                                 ""
                             },
-                            rule.statement()
+                            wording::statement(rule)
                         )
                     }),
                 },

@@ -3,8 +3,10 @@
 use std::collections::BTreeMap;
 
 use crate::error::Result;
-use crate::format::Kind;
+use crate::format::{Kind, wording};
 use crate::index::{Life, Order, Row};
+use crate::ops::read;
+use crate::search::query;
 use crate::session::{Selection, View};
 use crate::text::has_any_phrase;
 
@@ -32,51 +34,52 @@ pub struct Coverage {
     pub candidates: Vec<Row>,
 }
 
-impl View<'_> {
-    /// Live memories with no edge at all, newest first.
-    pub fn orphans(&self, selection: &Selection) -> Result<Vec<Row>> {
-        let standing = self.standing(&self.filter(selection)?)?;
-        let mut rows = self.in_order(selection, Order::NewestFirst)?;
-        rows.retain(|row| row.kind != Kind::Transient && standing.edge_count(row.id) == 0);
-        Ok(rows)
-    }
+/// Live memories with no edge at all, newest first.
+pub fn orphans(view: &View, selection: &Selection) -> Result<Vec<Row>> {
+    let standing = read::edge_summary(view, &view.filter(selection)?)?;
+    let mut rows = view.in_order(selection, Order::NewestFirst)?;
+    rows.retain(|row| row.kind != Kind::Transient && standing.edge_count(row.id) == 0);
+    Ok(rows)
+}
 
-    pub fn archived(&self, selection: &Selection) -> Result<Vec<Row>> {
-        self.in_order(
-            &Selection {
-                life: Life::Archived,
-                ..selection.clone()
-            },
-            Order::LatestArchivedFirst,
-        )
-    }
+pub fn archived(view: &View, selection: &Selection) -> Result<Vec<Row>> {
+    view.in_order(
+        &Selection {
+            life: Life::Archived,
+            ..selection.clone()
+        },
+        Order::LatestArchivedFirst,
+    )
+}
 
-    pub fn coverage(&self, selection: &Selection) -> Result<Coverage> {
-        let rows = self.in_order(selection, Order::LatestUpdateFirst)?;
-        let mut by_kind = BTreeMap::new();
-        rows.iter()
-            .for_each(|row| *by_kind.entry(row.kind).or_default() += 1);
-        let legacy: usize = [Kind::Decision, Kind::Rule]
-            .iter()
-            .filter_map(|kind| by_kind.get(kind))
-            .sum();
-        let likely = self.index.holding_any(&NOT_A_DECISION)?;
-        let mut candidates = Vec::new();
-        for row in rows
-            .iter()
-            .filter(|row| row.kind == Kind::Decision && likely.contains(&row.id))
-        {
-            candidates.extend(
-                has_any_phrase(&self.entry(row)?.memory.full_text(), &NOT_A_DECISION)
-                    .then(|| row.clone()),
-            );
-        }
-        let legacy_percent = (1000.0 * legacy as f64 / rows.len().max(1) as f64).round() / 10.0;
-        Ok(Coverage {
-            total: rows.len(),
-            by_kind,
-            legacy_percent,
-            candidates,
-        })
+pub fn coverage(view: &View, selection: &Selection) -> Result<Coverage> {
+    let rows = view.in_order(selection, Order::LatestUpdateFirst)?;
+    let mut by_kind = BTreeMap::new();
+    rows.iter()
+        .for_each(|row| *by_kind.entry(row.kind).or_default() += 1);
+    let legacy: usize = [Kind::Decision, Kind::Rule]
+        .iter()
+        .filter_map(|kind| by_kind.get(kind))
+        .sum();
+    let likely = query::with_any_phrase(view.index, &NOT_A_DECISION)?;
+    let mut candidates = Vec::new();
+    for row in rows
+        .iter()
+        .filter(|row| row.kind == Kind::Decision && likely.contains(&row.id))
+    {
+        candidates.extend(
+            has_any_phrase(
+                &wording::full_text(&view.entry(row)?.memory),
+                &NOT_A_DECISION,
+            )
+            .then(|| row.clone()),
+        );
     }
+    let legacy_percent = (1000.0 * legacy as f64 / rows.len().max(1) as f64).round() / 10.0;
+    Ok(Coverage {
+        total: rows.len(),
+        by_kind,
+        legacy_percent,
+        candidates,
+    })
 }

@@ -3,12 +3,14 @@
 use serde::Serialize;
 
 use crate::error::Result;
-use crate::format::{Edge, Kind, Memory, edge, path, slug};
-use crate::index::{Entry, Filter, Life, Order, Row};
+use crate::format::{Edge, Kind, Memory, edge, path, repair, slug, wording};
+use crate::index::{Entry, Filter, Life, Order, Row, files, graph};
 use crate::ops::read::{self, Decisions};
+use crate::ops::write;
 use crate::session::{Tx, View};
 use crate::store::commit::guard::{Objection, Origin};
 use crate::store::commit::hand_edits;
+use crate::store::health;
 use crate::store::sync::merge;
 use crate::text::count;
 
@@ -66,178 +68,170 @@ impl Problem {
     }
 }
 
-impl View<'_> {
-    pub fn diagnose(&self) -> Result<Vec<Problem>> {
-        let mut problems = self.unreadable_files()?;
-        let rows = self.index.rows(
-            &Filter {
-                life: Life::Any,
-                ..Filter::default()
-            },
-            Order::OldestFirst,
-            None,
-        )?;
-        let decisions = self.titled_decisions()?;
-        for row in rows.iter().filter(|row| !row.broken) {
-            problems.extend(self.examine(&self.entry(row)?, &decisions)?);
+pub fn diagnose(view: &View) -> Result<Vec<Problem>> {
+    let mut problems = unreadable_files(view)?;
+    let rows = view.index.rows(
+        &Filter {
+            life: Life::Any,
+            ..Filter::default()
+        },
+        Order::OldestFirst,
+        None,
+    )?;
+    let decisions = read::titled_decisions(view)?;
+    for row in rows.iter().filter(|row| !row.broken) {
+        problems.extend(check_memory(view, &view.entry(row)?, &decisions)?);
+    }
+    for group in view.index.duplicates()? {
+        for copy in &group[1..] {
+            problems.push(duplicate(view, &group[0], copy)?);
         }
-        for group in self.index.duplicates()? {
-            for copy in &group[1..] {
-                problems.push(self.duplicate(&group[0], copy)?);
-            }
-        }
-        for row in self.index.with_dangling_edges()? {
-            for link in self
-                .outgoing(&self.entry(&row)?.memory)?
-                .iter()
-                .filter(|link| link.peer.is_none() && link.rel != edge::LINKS_TO)
-            {
-                let (from, rel, to) = (&link.from, &link.rel, &link.to);
-                let message = format!(
-                    "its {rel} edge leads to {to}, which is missing; `memrepo restore {to}`, or `memrepo disconnect {from} {rel} {to}`"
-                );
-                problems.push(Problem::new(
-                    Ailment::DanglingEdge,
-                    Some(&row.path),
-                    message,
-                ));
-            }
-        }
-        for file in self
-            .index
-            .files()?
+    }
+    for row in graph::with_dangling_edges(view.index)? {
+        for link in read::outgoing(view, &view.entry(&row)?.memory)?
             .iter()
-            .filter(|file| is_conflict_copy(file))
+            .filter(|link| link.peer.is_none() && link.rel != edge::LINKS_TO)
         {
-            let message =
-                "it is a copy from a sync conflict; take what you need from it, then delete it"
-                    .into();
-            problems.push(Problem::new(Ailment::ConflictCopy, Some(file), message));
-        }
-        for (alias, node) in self.domain_aliases()? {
-            if self.has_domain(&alias)? && alias != node.row.domain {
-                let domain = &node.row.domain;
-                let message = format!(
-                    "{alias} is an old name of {domain}, and still holds memories; `memrepo domain merge {alias} {domain}` joins them"
-                );
-                problems.push(Problem::new(Ailment::SplitDomain, None, message));
-            }
-        }
-        problems.extend(
-            self.setup_faults()?
-                .into_iter()
-                .map(|message| Problem::new(Ailment::Setup, None, message)),
-        );
-        Ok(problems)
-    }
-
-    fn unreadable_files(&self) -> Result<Vec<Problem>> {
-        let mut problems = Vec::new();
-        for bad in self.bad_files()? {
-            let line = bad
-                .line
-                .map(|line| format!("line {line}: "))
-                .unwrap_or_default();
-            let problem = Problem::new(Ailment::Broken, Some(&bad.path), line + &bad.message);
-            let memory = self
-                .index
-                .at_path(&bad.path)?
-                .filter(|row| row.broken)
-                .map(|row| self.entry(&row))
-                .transpose()?;
-            let quoted = memory.map(|entry| entry.memory.with_values_quoted(false));
-            problems.push(
-                match quoted
-                    .as_ref()
-                    .map(|memory| (memory.to_bytes(), memory.remerged()))
-                {
-                    Some((Ok(bytes), _)) => {
-                        problem.cured("put quotes around the value", Cure::Rewrite(bytes))
-                    }
-                    Some((_, Some(bytes))) => {
-                        problem.cured("merge the two versions", Cure::Rewrite(bytes))
-                    }
-                    _ => problem,
-                },
+            let (from, rel, to) = (&link.from, &link.rel, &link.to);
+            let message = format!(
+                "its {rel} edge leads to {to}, which is missing; `memrepo restore {to}`, or `memrepo disconnect {from} {rel} {to}`"
             );
-        }
-        Ok(problems)
-    }
-
-    fn examine(&self, entry: &Entry, decisions: &Decisions) -> Result<Vec<Problem>> {
-        let Entry { row, memory, .. } = entry;
-        let found = |kind, message| Problem::new(kind, Some(&row.path), message);
-        let mut problems = Vec::new();
-        let cut = memory.cut_keys();
-        if !cut.is_empty() {
-            let problem = found(
-                Ailment::CutValue,
-                format!("YAML cuts `{}` short at \" #\"", cut.join("` and `")),
-            );
-            problems.push(match memory.with_values_quoted(false).to_bytes() {
-                Ok(bytes) => {
-                    problem.cured("put quotes around the whole value", Cure::Rewrite(bytes))
-                }
-                Err(_) => problem,
-            });
-        }
-        if row.archived || row.superseded {
-            return Ok(problems);
-        } else if let Err(error) = read::check_triggers(memory) {
-            problems.push(found(Ailment::DeadRule, error.message));
-        } else if row.kind == Kind::Rule && self.occasions(memory)?.is_empty() {
-            problems.push(found(
-                Ailment::DeadRule,
-                format!("the rule can never fire; {}", read::how_to_fire(memory)),
+            problems.push(Problem::new(
+                Ailment::DanglingEdge,
+                Some(&row.path),
+                message,
             ));
-        } else if row.kind == Kind::Correction
-            && let Some(wrong) = self.corrected_by(memory, decisions)?
-        {
-            let problem = found(
-                Ailment::UnlinkedCorrection,
-                format!("the correction names {}, and has no edge to it", wrong.slug),
-            );
-            problems.push(problem.cured("add a corrects edge", Cure::Correct(wrong.path)));
         }
-        Ok(problems)
     }
-
-    fn duplicate(&self, original: &Row, copy: &Row) -> Result<Problem> {
-        let problem = Problem::new(
-            Ailment::DuplicateSlug,
-            Some(&copy.path),
-            format!("its slug {} is also that of {}", copy.slug, original.path),
-        );
-        let (first, second) = (self.entry(original)?, self.entry(copy)?);
-
-        let slug = slug::set_apart(
-            &copy.slug,
-            &format!("{}\n{}", copy.path, second.memory.full_text()),
-        );
-        Ok(match () {
-            _ if first.blob == second.blob => problem.cured(
-                "delete this copy, which is the same byte for byte",
-                Cure::Delete,
-            ),
-            _ if copy.broken => problem,
-            _ => problem.cured(format!("give it the slug {slug}"), Cure::Rename(slug)),
-        })
+    for file in files::all(view.index)?
+        .iter()
+        .filter(|file| is_conflict_copy(file))
+    {
+        let message =
+            "it is a copy from a sync conflict; take what you need from it, then delete it".into();
+        problems.push(Problem::new(Ailment::ConflictCopy, Some(file), message));
     }
-
-    fn setup_faults(&self) -> Result<Vec<String>> {
-        let status = self.status()?;
-        let held = hand_edits::held_by_reason(&status.pending);
-        let obstacles = match self.session.exists() {
-            true => self.store.obstacles(self.count_all()?),
-            false => Vec::new(),
-        };
-        Ok(status
-            .blocked
+    for (alias, node) in view.domain_aliases()? {
+        if view.has_domain(&alias)? && alias != node.row.domain {
+            let domain = &node.row.domain;
+            let message = format!(
+                "{alias} is an old name of {domain}, and still holds memories; `memrepo domain merge {alias} {domain}` joins them"
+            );
+            problems.push(Problem::new(Ailment::SplitDomain, None, message));
+        }
+    }
+    problems.extend(
+        setup_faults(view)?
             .into_iter()
-            .chain(held)
-            .chain(obstacles)
-            .collect())
+            .map(|message| Problem::new(Ailment::Setup, None, message)),
+    );
+    Ok(problems)
+}
+
+fn unreadable_files(view: &View) -> Result<Vec<Problem>> {
+    let mut problems = Vec::new();
+    for bad in view.bad_files()? {
+        let line = bad
+            .line
+            .map(|line| format!("line {line}: "))
+            .unwrap_or_default();
+        let problem = Problem::new(Ailment::Broken, Some(&bad.path), line + &bad.message);
+        let memory = view
+            .index
+            .at_path(&bad.path)?
+            .filter(|row| row.broken)
+            .map(|row| view.entry(&row))
+            .transpose()?;
+        let quoted = memory.map(|entry| repair::with_values_quoted(&entry.memory, false));
+        problems.push(
+            match quoted
+                .as_ref()
+                .map(|memory| (memory.to_bytes(), repair::remerged(memory)))
+            {
+                Some((Ok(bytes), _)) => {
+                    problem.cured("put quotes around the value", Cure::Rewrite(bytes))
+                }
+                Some((_, Some(bytes))) => {
+                    problem.cured("merge the two versions", Cure::Rewrite(bytes))
+                }
+                _ => problem,
+            },
+        );
     }
+    Ok(problems)
+}
+
+fn check_memory(view: &View, entry: &Entry, decisions: &Decisions) -> Result<Vec<Problem>> {
+    let Entry { row, memory, .. } = entry;
+    let found = |kind, message| Problem::new(kind, Some(&row.path), message);
+    let mut problems = Vec::new();
+    let cut = repair::cut_keys(memory);
+    if !cut.is_empty() {
+        let problem = found(
+            Ailment::CutValue,
+            format!("YAML cuts `{}` short at \" #\"", cut.join("` and `")),
+        );
+        problems.push(match repair::with_values_quoted(memory, false).to_bytes() {
+            Ok(bytes) => problem.cured("put quotes around the whole value", Cure::Rewrite(bytes)),
+            Err(_) => problem,
+        });
+    }
+    if row.archived || row.superseded {
+        return Ok(problems);
+    } else if let Err(error) = read::check_triggers(memory) {
+        problems.push(found(Ailment::DeadRule, error.message));
+    } else if row.kind == Kind::Rule && read::occasions(view, memory)?.is_empty() {
+        problems.push(found(
+            Ailment::DeadRule,
+            format!("the rule can never fire; {}", read::how_to_fire(memory)),
+        ));
+    } else if row.kind == Kind::Correction
+        && let Some(wrong) = read::corrected_by(view, memory, decisions)?
+    {
+        let problem = found(
+            Ailment::UnlinkedCorrection,
+            format!("the correction names {}, and has no edge to it", wrong.slug),
+        );
+        problems.push(problem.cured("add a corrects edge", Cure::Correct(wrong.path)));
+    }
+    Ok(problems)
+}
+
+fn duplicate(view: &View, original: &Row, copy: &Row) -> Result<Problem> {
+    let problem = Problem::new(
+        Ailment::DuplicateSlug,
+        Some(&copy.path),
+        format!("its slug {} is also that of {}", copy.slug, original.path),
+    );
+    let (first, second) = (view.entry(original)?, view.entry(copy)?);
+
+    let slug = slug::set_apart(
+        &copy.slug,
+        &format!("{}\n{}", copy.path, wording::full_text(&second.memory)),
+    );
+    Ok(match () {
+        _ if first.blob == second.blob => problem.cured(
+            "delete this copy, which is the same byte for byte",
+            Cure::Delete,
+        ),
+        _ if copy.broken => problem,
+        _ => problem.cured(format!("give it the slug {slug}"), Cure::Rename(slug)),
+    })
+}
+
+fn setup_faults(view: &View) -> Result<Vec<String>> {
+    let status = read::status(view)?;
+    let held = hand_edits::held_by_reason(&status.pending);
+    let obstacles = match view.session.exists() {
+        true => health::obstacles(view.store, read::count_all(view)?),
+        false => Vec::new(),
+    };
+    Ok(status
+        .blocked
+        .into_iter()
+        .chain(held)
+        .chain(obstacles)
+        .collect())
 }
 
 /// By the names that we, Syncthing, Obsidian Sync, Dropbox and ownCloud give them.
@@ -259,52 +253,50 @@ fn is_conflict_copy(file: &str) -> bool {
     MARKS.iter().any(is_followed_well)
 }
 
-impl Tx<'_> {
-    /// Applies each cure, and returns the problems that it was for.
-    pub fn cure(&mut self) -> Result<Vec<Problem>> {
-        let mut cured = self.diagnose()?;
-        cured.retain(|problem| problem.cure.is_some());
-        // A file is rewritten first, since the other cures build on what it then says.
-        cured.sort_by_key(|problem| {
-            (
-                !matches!(problem.cure, Some(Cure::Rewrite(_))),
-                matches!(problem.cure, Some(Cure::Delete)),
-            )
-        });
-        let mut applied = Vec::new();
-        for problem in cured {
-            match self.apply_cure(&problem) {
-                Ok(()) => applied.push(problem),
-                Err(error) if error.kind.is_about_index() => return Err(error),
-                Err(error) => self.notice(format!(
-                    "not fixed: {}: {}",
-                    problem.path.unwrap_or_default(),
-                    error.message
-                )),
-            }
+/// Applies each cure, and returns the problems that it was for.
+pub fn fix_problems(tx: &mut Tx) -> Result<Vec<Problem>> {
+    let mut cured = diagnose(tx.before)?;
+    cured.retain(|problem| problem.cure.is_some());
+    // A file is rewritten first, since the other cures build on what it then says.
+    cured.sort_by_key(|problem| {
+        (
+            !matches!(problem.cure, Some(Cure::Rewrite(_))),
+            matches!(problem.cure, Some(Cure::Delete)),
+        )
+    });
+    let mut applied = Vec::new();
+    for problem in cured {
+        match apply_fix(tx, &problem) {
+            Ok(()) => applied.push(problem),
+            Err(error) if error.kind.is_about_index() => return Err(error),
+            Err(error) => tx.before.notice(format!(
+                "not fixed: {}: {}",
+                problem.path.unwrap_or_default(),
+                error.message
+            )),
         }
-        self.did("doctor", format!("fix {}", count(applied.len(), "problem")));
-        Ok(applied)
     }
+    tx.did("doctor", format!("fix {}", count(applied.len(), "problem")));
+    Ok(applied)
+}
 
-    fn apply_cure(&mut self, problem: &Problem) -> Result<()> {
-        let path = problem.path.as_deref().unwrap_or_default();
-        match problem.cure.clone() {
-            Some(Cure::Rewrite(bytes)) => {
-                // Merging the two sides keeps all the words of a file that its markers hold back.
-                if let Some(Objection::Markers(_)) = self.obstacle(path)? {
-                    self.set_origin(path, Origin::Reworked);
-                }
-                self.put(Memory::parse(path, &bytes))
+fn apply_fix(tx: &mut Tx, problem: &Problem) -> Result<()> {
+    let path = problem.path.as_deref().unwrap_or_default();
+    match problem.cure.clone() {
+        Some(Cure::Rewrite(bytes)) => {
+            // Merging the two sides keeps all the words of a file that its markers hold back.
+            if let Some(Objection::Markers(_)) = tx.obstacle(path)? {
+                tx.set_origin(path, Origin::Reworked);
             }
-            Some(Cure::Correct(wrong)) => {
-                let mut memory = self.load(path)?;
-                self.attach(&mut memory, &Edge::new("corrects", &wrong))?;
-                self.save(memory).map(drop)
-            }
-            Some(Cure::Rename(slug)) => self.put(self.load(path)?.with("slug", slug)),
-            Some(Cure::Delete) => self.put_file(path, None),
-            None => Ok(()),
+            tx.put(Memory::parse(path, &bytes))
         }
+        Some(Cure::Correct(wrong)) => {
+            let mut memory = tx.load(path)?;
+            write::attach(tx, &mut memory, &Edge::new("corrects", &wrong))?;
+            tx.save(memory).map(drop)
+        }
+        Some(Cure::Rename(slug)) => tx.put(tx.load(path)?.with("slug", slug)),
+        Some(Cure::Delete) => tx.put_file(path, None),
+        None => Ok(()),
     }
 }

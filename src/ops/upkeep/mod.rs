@@ -4,5 +4,6 @@ mod audit;
 mod doctor;
 mod purge;
 
+pub use self::audit::*;
 pub use self::doctor::*;
 pub use self::purge::*;

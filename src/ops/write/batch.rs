@@ -5,7 +5,7 @@ use serde::{Deserialize, Deserializer};
 use serde_json::Value as Json;
 
 use super::outcome::Outcome;
-use super::revise::Revision;
+use super::revise::{Revision, revise};
 use crate::error::{Error, Result, bail};
 use crate::format::split_commas;
 use crate::session::Tx;
@@ -124,20 +124,16 @@ impl RevisionItem {
     }
 }
 
-impl Tx<'_> {
-    /// One commit for all, or the position of the first that fails.
-    pub fn revise_all(&mut self, items: &[(String, Revision)]) -> Result<Vec<Outcome>> {
-        let done = each(items, |(reference, revision)| {
-            let outcome = self.revise(reference, revision)?;
-            Ok((self.load(&outcome.path)?.slug(), outcome))
-        })?;
-        // A later item may have moved what an earlier one changed.
-        let settle = |(slug, outcome): (String, Outcome)| Outcome {
-            path: self
-                .written(&slug)
-                .map_or(outcome.path, |memory| memory.path),
-            ..outcome
-        };
-        Ok(done.into_iter().map(settle).collect())
-    }
+/// One commit for all, or the position of the first that fails.
+pub fn revise_all(tx: &mut Tx, items: &[(String, Revision)]) -> Result<Vec<Outcome>> {
+    let done = each(items, |(reference, revision)| {
+        let outcome = revise(tx, reference, revision)?;
+        Ok((tx.load(&outcome.path)?.slug(), outcome))
+    })?;
+    // A later item may have moved what an earlier one changed.
+    let settle = |(slug, outcome): (String, Outcome)| Outcome {
+        path: tx.written(&slug).map_or(outcome.path, |memory| memory.path),
+        ..outcome
+    };
+    Ok(done.into_iter().map(settle).collect())
 }

@@ -1,12 +1,15 @@
 //! What merges leave behind: conflicts, which a user settles, and damage, which sync mends.
 
 use super::outcome::Outcome;
+use super::revise::move_to;
 use crate::error::{Result, bail};
-use crate::format::merge::conflict::Conflict;
+use crate::format::merge::conflict::{self, Conflict};
 use crate::format::{Memory, merge};
+use crate::index::files;
 use crate::session::Tx;
 use crate::store::commit::guard::Origin;
 use crate::store::git::changes::Version;
+use crate::store::git::history;
 use crate::store::sync::merge::original_among;
 
 #[derive(Debug, Clone, Copy, PartialEq)]
@@ -15,75 +18,73 @@ pub enum Keep {
     Other,
 }
 
-impl Tx<'_> {
-    pub fn settle(&mut self, reference: &str, keep: Keep) -> Result<Outcome> {
-        let mut memory = self.load(reference)?;
-        if !memory.has_conflicts() {
-            bail!("{} has no conflict", memory.slug(); "`memrepo resolve` lists those that have");
+pub fn resolve_conflict(tx: &mut Tx, reference: &str, keep: Keep) -> Result<Outcome> {
+    let mut memory = tx.load(reference)?;
+    if !memory.has_conflicts() {
+        bail!("{} has no conflict", memory.slug(); "`memrepo resolve` lists those that have");
+    }
+    let conflicts = conflict::all(&memory);
+    let rivals = |field: &str| {
+        conflicts
+            .iter()
+            .filter(|other| other.field == field)
+            .count()
+    };
+    if keep == Keep::Other
+        && let Some(many) = conflicts
+            .iter()
+            .find(|one| one.field != "edges" && rivals(&one.field) > 1)
+    {
+        bail!("{} has {} other values for `{}`", memory.slug(), rivals(&many.field), many.field; "choose among them with `memrepo edit {}`", memory.slug());
+    }
+    memory.set("conflicts", "");
+    for conflict in conflicts.iter().filter(|_| keep == Keep::Other) {
+        match conflict.field.as_str() {
+            "domain" => move_to(
+                tx,
+                &mut memory,
+                conflict.other.as_text().unwrap_or_default(),
+                "a conflict was settled",
+            )?,
+            "body" => {
+                let (base, other) = (
+                    body_when_it_arose(tx, &memory, conflict)?,
+                    conflict.other.as_text(),
+                );
+                let merged = merge::lines::merge(&base, memory.body(), other.unwrap_or_default());
+                memory.set_body(&merged.other);
+            }
+            _ => conflict::take_other(&mut memory, conflict)?,
         }
-        let conflicts = memory.conflicts();
-        let rivals = |field: &str| {
-            conflicts
-                .iter()
-                .filter(|other| other.field == field)
-                .count()
-        };
-        if keep == Keep::Other
-            && let Some(many) = conflicts
-                .iter()
-                .find(|one| one.field != "edges" && rivals(&one.field) > 1)
-        {
-            bail!("{} has {} other values for `{}`", memory.slug(), rivals(&many.field), many.field; "choose among them with `memrepo edit {}`", memory.slug());
-        }
-        memory.set("conflicts", "");
-        for conflict in conflicts.iter().filter(|_| keep == Keep::Other) {
-            match conflict.field.as_str() {
-                "domain" => self.move_to(
-                    &mut memory,
-                    conflict.other.as_text().unwrap_or_default(),
-                    "a conflict was settled",
-                )?,
-                "body" => {
-                    let (base, other) = (
-                        self.body_when_it_arose(&memory, conflict)?,
-                        conflict.other.as_text(),
-                    );
-                    let merged =
-                        merge::lines::merge(&base, memory.body(), other.unwrap_or_default());
-                    memory.set_body(&merged.other);
+    }
+    tx.did("resolve", memory.slug());
+    Ok(Outcome::of_change(memory.path.clone(), tx.save(memory)?))
+}
+
+/// What was shown against a conflict at first. Edits since then are no part of it, and stay.
+fn body_when_it_arose(tx: &Tx, memory: &Memory, conflict: &Conflict) -> Result<String> {
+    let mut body = memory.body().to_owned();
+    if let Some((git, head)) = tx.before.past()? {
+        for step in history::file_history(&git, head, &memory.path) {
+            let version = step?.1.new;
+            match version.as_ref().and_then(Version::memory) {
+                Some(earlier) if conflict::all(earlier).contains(conflict) => {
+                    body = earlier.body().into()
                 }
-                _ => memory.take_other(conflict)?,
+                _ => break,
             }
         }
-        self.did("resolve", memory.slug());
-        Ok(Outcome::of_change(memory.path.clone(), self.save(memory)?))
     }
+    Ok(body)
+}
 
-    /// What was shown against a conflict at first. Edits since then are no part of it, and stay.
-    fn body_when_it_arose(&self, memory: &Memory, conflict: &Conflict) -> Result<String> {
-        let mut body = memory.body().to_owned();
-        if let Some((git, head)) = self.past()? {
-            for step in git.trail(head, &memory.path) {
-                let version = step?.1.new;
-                match version.as_ref().and_then(Version::memory) {
-                    Some(earlier) if earlier.conflicts().contains(conflict) => {
-                        body = earlier.body().into()
-                    }
-                    _ => break,
-                }
-            }
-        }
-        Ok(body)
+/// Deletes a kept copy, or puts it in the place of the file. Returns that file's path.
+pub fn resolve_copy(tx: &mut Tx, copy: &str, keep: Keep) -> Result<String> {
+    let original = original_among(copy, &files::all(tx.before.index)?).unwrap_or_default();
+    if keep == Keep::Other {
+        tx.set_origin(&original, Origin::Moved(copy.into()));
+        tx.put_file(&original, tx.before.store.read(copy)?)?;
     }
-
-    /// Deletes a kept copy, or puts it in the place of the file. Returns that file's path.
-    pub fn settle_copy(&mut self, copy: &str, keep: Keep) -> Result<String> {
-        let original = original_among(copy, &self.index.files()?).unwrap_or_default();
-        if keep == Keep::Other {
-            self.set_origin(&original, Origin::Moved(copy.into()));
-            self.put_file(&original, self.store.read(copy)?)?;
-        }
-        self.did("resolve", &original);
-        self.put_file(copy, None).map(|()| original)
-    }
+    tx.did("resolve", &original);
+    tx.put_file(copy, None).map(|()| original)
 }

@@ -4,6 +4,8 @@ use super::outcome::Outcome;
 use crate::error::{Result, bail};
 use crate::format::edge::{self, LINKS_TO, RELATIONS};
 use crate::format::{Edge, Memory, Value};
+use crate::index::graph;
+use crate::ops::read;
 use crate::session::Tx;
 
 const VERDICTS: [&str; 3] = ["false_positive", "reconciled", "superseded"];
@@ -18,112 +20,108 @@ pub fn relation(name: &str) -> Result<String> {
     Ok(rel)
 }
 
-impl Tx<'_> {
-    /// Adds an edge whose `to` is any reference. One that is there already takes the new reason.
-    pub fn connect(&mut self, from: &str, edge: &Edge) -> Result<Outcome> {
-        let mut memory = self.load_live(from)?;
-        let to = self.attach(&mut memory, edge)?;
-        self.did("connect", format!("{} {} {to}", memory.slug(), edge.rel));
-        Ok(Outcome::of_change(memory.path.clone(), self.save(memory)?))
-    }
+/// Adds an edge whose `to` is any reference. One that is there already takes the new reason.
+pub fn connect(tx: &mut Tx, from: &str, edge: &Edge) -> Result<Outcome> {
+    let mut memory = tx.load_live(from)?;
+    let to = attach(tx, &mut memory, edge)?;
+    tx.did("connect", format!("{} {} {to}", memory.slug(), edge.rel));
+    Ok(Outcome::of_change(memory.path.clone(), tx.save(memory)?))
+}
 
-    /// Puts an edge on a memory that is about to be written, and returns the target's slug.
-    pub fn attach(&mut self, memory: &mut Memory, edge: &Edge) -> Result<String> {
-        let rel = relation(&edge.rel)?;
-        if let Some(verdict) = edge
-            .verdict
-            .as_deref()
-            .filter(|verdict| !VERDICTS.contains(verdict))
-        {
-            bail!("unknown verdict {verdict:?}"; "use one of {}", VERDICTS.join(", "));
+/// Puts an edge on a memory that is about to be written, and returns the target's slug.
+pub fn attach(tx: &mut Tx, memory: &mut Memory, edge: &Edge) -> Result<String> {
+    let rel = relation(&edge.rel)?;
+    if let Some(verdict) = edge
+        .verdict
+        .as_deref()
+        .filter(|verdict| !VERDICTS.contains(verdict))
+    {
+        bail!("unknown verdict {verdict:?}"; "use one of {}", VERDICTS.join(", "));
+    }
+    let target = tx.load_live(&edge.to)?;
+    let to = target.slug();
+    if target.path == memory.path {
+        bail!("{to} cannot be linked to itself"; "name two different memories");
+    } else if target.text("slug").is_none() {
+        // Until its slug is written down, a move would change it and break this edge.
+        tx.put(target)?;
+    }
+    let verdict = edge.verdict.clone().filter(|_| rel == "resolved");
+    let because = edge.because.as_deref().map(str::trim).map(str::to_owned);
+    let is_it =
+        |item: &Value| Edge::from_value(item).is_some_and(|old| is_edge(tx, &old, &rel, &to));
+    let mut items = memory.fields.get("edges").items().to_vec();
+    let is_stated = memory.edges().iter().any(|old| is_edge(tx, old, &rel, &to));
+    match items.iter_mut().find(|item| is_it(item)) {
+        Some(Value::Map(fields)) => {
+            because
+                .into_iter()
+                .for_each(|because| fields.set("because", because));
+            verdict
+                .into_iter()
+                .for_each(|verdict| fields.set("verdict", verdict));
         }
-        let target = self.load_live(&edge.to)?;
-        let to = target.slug();
-        if target.path == memory.path {
-            bail!("{to} cannot be linked to itself"; "name two different memories");
-        } else if target.text("slug").is_none() {
-            // Until its slug is written down, a move would change it and break this edge.
-            self.put(target)?;
-        }
-        let verdict = edge.verdict.clone().filter(|_| rel == "resolved");
-        let because = edge.because.as_deref().map(str::trim).map(str::to_owned);
-        let is_it =
-            |item: &Value| Edge::from_value(item).is_some_and(|old| self.is_edge(&old, &rel, &to));
-        let mut items = memory.fields.get("edges").items().to_vec();
-        let is_stated = memory
-            .edges()
-            .iter()
-            .any(|old| self.is_edge(old, &rel, &to));
-        match items.iter_mut().find(|item| is_it(item)) {
-            Some(Value::Map(fields)) => {
-                because
-                    .into_iter()
-                    .for_each(|because| fields.set("because", because));
-                verdict
-                    .into_iter()
-                    .for_each(|verdict| fields.set("verdict", verdict));
+        _ if is_stated && because.is_none() && verdict.is_none() => return Ok(to),
+        _ => items.push(
+            Edge {
+                rel,
+                to: to.clone(),
+                because,
+                verdict,
+                created: Some(tx.moment().to_string()),
             }
-            _ if is_stated && because.is_none() && verdict.is_none() => return Ok(to),
-            _ => items.push(
-                Edge {
-                    rel,
-                    to: to.clone(),
-                    because,
-                    verdict,
-                    created: Some(self.moment().to_string()),
-                }
-                .to_value(),
-            ),
-        }
-        memory.set("edges", items);
-        Ok(to)
+            .to_value(),
+        ),
     }
+    memory.set("edges", items);
+    Ok(to)
+}
 
-    /// Whether an edge, which may name its target in any way, has this relation to this slug.
-    fn is_edge(&self, edge: &Edge, rel: &str, slug: &str) -> bool {
-        let leads_there = || {
-            self.index
-                .link_target(&edge.to)
-                .is_ok_and(|row| row.is_some_and(|row| row.slug == slug))
-        };
-        edge.rel == rel && (edge.to == slug || leads_there())
+/// Whether an edge, which may name its target in any way, has this relation to this slug.
+fn is_edge(tx: &Tx, edge: &Edge, rel: &str, slug: &str) -> bool {
+    let leads_there = || {
+        tx.before
+            .index
+            .link_target(&edge.to)
+            .is_ok_and(|row| row.is_some_and(|row| row.slug == slug))
+    };
+    edge.rel == rel && (edge.to == slug || leads_there())
+}
+
+/// `to` may also be the name in an edge that dangles.
+pub fn disconnect(tx: &mut Tx, from: &str, rel: &str, to: &str) -> Result<Outcome> {
+    let mut memory = tx.load(from)?;
+    let rel = edge::relation_name(rel);
+    let stated = edge::stated(&memory.fields);
+    let dangling = stated.iter().any(|edge| edge.rel == rel && edge.to == to);
+    let to = if dangling {
+        to.to_owned()
+    } else {
+        tx.before.resolve(to)?.slug
+    };
+    if !stated.iter().any(|edge| is_edge(tx, edge, &rel, &to)) {
+        relation(&rel)?;
+        bail!("{} has no {rel} edge to {to}", memory.slug(); "`memrepo show {}` lists its edges", memory.slug());
     }
+    edge::retain(&mut memory, |edge| !is_edge(tx, edge, &rel, &to));
+    tx.did("disconnect", format!("{} {rel} {to}", memory.slug()));
+    Ok(Outcome::of_change(memory.path.clone(), tx.save(memory)?))
+}
 
-    /// `to` may also be the name in an edge that dangles.
-    pub fn disconnect(&mut self, from: &str, rel: &str, to: &str) -> Result<Outcome> {
-        let mut memory = self.load(from)?;
-        let rel = edge::relation_name(rel);
-        let stated = edge::stated(&memory.fields);
-        let dangling = stated.iter().any(|edge| edge.rel == rel && edge.to == to);
-        let to = if dangling {
-            to.to_owned()
-        } else {
-            self.resolve(to)?.slug
-        };
-        if !stated.iter().any(|edge| self.is_edge(edge, &rel, &to)) {
-            relation(&rel)?;
-            bail!("{} has no {rel} edge to {to}", memory.slug(); "`memrepo show {}` lists its edges", memory.slug());
-        }
-        memory.retain_edges(|edge| !self.is_edge(edge, &rel, &to));
-        self.did("disconnect", format!("{} {rel} {to}", memory.slug()));
-        Ok(Outcome::of_change(memory.path.clone(), self.save(memory)?))
+pub fn disconnect_by_id(tx: &mut Tx, id: &str) -> Result<Outcome> {
+    let mut ends = graph::edge_ends(tx.before.index)?;
+    for row in graph::with_dangling_edges(tx.before.index)? {
+        ends.extend(
+            read::outgoing(tx.before, &tx.before.entry(&row)?.memory)?
+                .into_iter()
+                .map(|link| (link.from, link.rel, link.to)),
+        );
     }
-
-    pub fn disconnect_by_id(&mut self, id: &str) -> Result<Outcome> {
-        let mut ends = self.index.edge_ends()?;
-        for row in self.index.with_dangling_edges()? {
-            ends.extend(
-                self.outgoing(&self.entry(&row)?.memory)?
-                    .into_iter()
-                    .map(|link| (link.from, link.rel, link.to)),
-            );
-        }
-        match ends
-            .iter()
-            .find(|(from, rel, to)| edge::edge_id(from, rel, to) == id.trim())
-        {
-            Some((from, rel, to)) => self.disconnect(from, rel, to),
-            None => bail!("edge not found: {id}"; "recall a memory to see the ids of its edges"),
-        }
+    match ends
+        .iter()
+        .find(|(from, rel, to)| edge::edge_id(from, rel, to) == id.trim())
+    {
+        Some((from, rel, to)) => disconnect(tx, from, rel, to),
+        None => bail!("edge not found: {id}"; "recall a memory to see the ids of its edges"),
     }
 }

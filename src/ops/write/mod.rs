@@ -11,6 +11,7 @@ mod reminders;
 mod revise;
 mod undo;
 
+pub use self::archive::*;
 pub use self::conflicts::*;
 pub use self::connect::*;
 pub use self::create::*;
@@ -18,3 +19,4 @@ pub use self::domains::*;
 pub use self::outcome::*;
 pub use self::reminders::*;
 pub use self::revise::*;
+pub use self::undo::*;

@@ -1,9 +1,11 @@
 //! Changes and deletes memories.
 
+use super::connect::attach;
+use super::create::edge_to_named;
 use super::outcome::Outcome;
 use crate::error::{Result, bail};
-use crate::format::{Fields, Kind, Memory, Moment, Value, keys, path};
-use crate::index::Entry;
+use crate::format::{Fields, Kind, Memory, Moment, Value, keys, path, repair};
+use crate::index::{Entry, graph};
 use crate::ops::read;
 use crate::session::Tx;
 use crate::store::commit::guard::Origin;
@@ -91,155 +93,151 @@ impl Revision {
     }
 }
 
-impl Tx<'_> {
-    /// Only the given fields change. The slug and every edge survive.
-    pub fn revise(&mut self, reference: &str, revision: &Revision) -> Result<Outcome> {
-        let mut memory = self.load_live(reference)?;
-        revision.apply(&mut memory)?;
-        for (kind, name) in &revision.subjects {
-            let edge = self.edge_to_named(*kind, name, &memory.domain())?;
-            self.attach(&mut memory, &edge)?;
-        }
-        if let Some(domain) = &revision.domain {
-            self.move_to(
-                &mut memory,
-                domain,
-                revision.reason.as_deref().unwrap_or_default(),
-            )?;
-        }
-        self.save_revised(memory)
+/// Only the given fields change. The slug and every edge survive.
+pub fn revise(tx: &mut Tx, reference: &str, revision: &Revision) -> Result<Outcome> {
+    let mut memory = tx.load_live(reference)?;
+    revision.apply(&mut memory)?;
+    for (kind, name) in &revision.subjects {
+        let edge = edge_to_named(tx, *kind, name, &memory.domain())?;
+        attach(tx, &mut memory, &edge)?;
     }
-
-    /// The same, for the commands that are about one sort of memory.
-    pub fn revise_of(
-        &mut self,
-        reference: &str,
-        kinds: &[Kind],
-        noun: &str,
-        revision: &Revision,
-    ) -> Result<Outcome> {
-        let memory = self.get_of(reference, kinds, noun)?.memory;
-        if revision.get("title").is_some_and(Value::is_empty) {
-            bail!("the {noun}'s name cannot be cleared"; "give a new one with --name");
-        }
-        self.revise(&memory.path, revision)
-    }
-
-    /// Moves a memory that is about to be saved. Its own domain, by any name, is no move.
-    pub fn move_to(&mut self, memory: &mut Memory, domain: &str, reason: &str) -> Result<()> {
-        let (old, new) = (memory.domain(), self.domain(domain)?);
-        if old == new {
-            return Ok(());
-        } else if reason.trim().is_empty() {
-            bail!("a reason is required when changing domain"; "say why {} belongs in {new}", memory.slug());
-        } else if memory.kind() == Kind::Domain {
-            bail!("{} is the domain's own node", memory.slug(); "use `memrepo domain rename` or `domain merge`");
-        }
-        self.announce_if_new(&new)?;
-        self.relocate(
-            memory,
-            &format!("{}/{}", self.folder(&new), path::below_domain(&memory.path)),
+    if let Some(domain) = &revision.domain {
+        move_to(
+            tx,
+            &mut memory,
+            domain,
+            revision.reason.as_deref().unwrap_or_default(),
         )?;
-        memory.set("updated", self.moment());
-        self.put(memory.clone())?;
-        self.message
-            .details
-            .push(format!("domain (was {old} → {new}): {}", reason.trim()));
-        Ok(())
     }
+    save_revised(tx, memory)
+}
 
-    /// Records that a memory came up again. That is neither a change to it nor a read.
-    pub fn mention(&mut self, reference: &str, context: Option<&str>) -> Result<Outcome> {
-        let mut memory = self.load_live(reference)?;
-        let mention = Fields::default()
-            .with("at", self.moment())
-            .with("context", context.map(str::trim));
-        memory.push("mentions", Value::Map(mention));
-        self.did("mention", memory.slug());
-        let path = memory.path.clone();
-        self.put(memory).map(|()| Outcome::of_change(path, true))
+/// The same, for the commands that are about one sort of memory.
+pub fn revise_of(
+    tx: &mut Tx,
+    reference: &str,
+    kinds: &[Kind],
+    noun: &str,
+    revision: &Revision,
+) -> Result<Outcome> {
+    let memory = tx.before.get_of(reference, kinds, noun)?.memory;
+    if revision.get("title").is_some_and(Value::is_empty) {
+        bail!("the {noun}'s name cannot be cleared"; "give a new one with --name");
     }
+    revise(tx, &memory.path, revision)
+}
 
-    pub fn save_revised(&mut self, memory: Memory) -> Result<Outcome> {
-        self.did("revise", memory.slug());
-        let moved = self.index.at_path(&memory.path)?.is_none();
-        Ok(Outcome::of_change(
-            memory.path.clone(),
-            self.save(memory)? || moved,
-        ))
+/// Moves a memory that is about to be saved. Its own domain, by any name, is no move.
+pub fn move_to(tx: &mut Tx, memory: &mut Memory, domain: &str, reason: &str) -> Result<()> {
+    let (old, new) = (memory.domain(), tx.before.domain(domain)?);
+    if old == new {
+        return Ok(());
+    } else if reason.trim().is_empty() {
+        bail!("a reason is required when changing domain"; "say why {} belongs in {new}", memory.slug());
+    } else if memory.kind() == Kind::Domain {
+        bail!("{} is the domain's own node", memory.slug(); "use `memrepo domain rename` or `domain merge`");
     }
+    tx.before.announce_if_new(&new)?;
+    tx.relocate(
+        memory,
+        &format!("{}/{}", tx.folder(&new), path::below_domain(&memory.path)),
+    )?;
+    memory.set("updated", tx.moment());
+    tx.put(memory.clone())?;
+    tx.message
+        .details
+        .push(format!("domain (was {old} → {new}): {}", reason.trim()));
+    Ok(())
+}
 
-    /// The status `archived` archives a decision, and any other brings it back.
-    pub fn update_decision(&mut self, reference: &str, revision: &Revision) -> Result<Outcome> {
-        let mut memory = self
-            .get_of(reference, &[Kind::Decision], "decision")?
-            .memory;
-        if revision.get("why").is_some_and(Value::is_empty) {
-            bail!("a decision's rationale cannot be cleared"; "give a new one with --rationale");
-        } else if revision.get("title").is_some_and(Value::is_empty) {
-            bail!("a decision's name cannot be cleared"; "give a new one with --name");
+/// Records that a memory came up again. That is neither a change to it nor a read.
+pub fn mention(tx: &mut Tx, reference: &str, context: Option<&str>) -> Result<Outcome> {
+    let mut memory = tx.load_live(reference)?;
+    let mention = Fields::default()
+        .with("at", tx.moment())
+        .with("context", context.map(str::trim));
+    memory.push("mentions", Value::Map(mention));
+    tx.did("mention", memory.slug());
+    let path = memory.path.clone();
+    tx.put(memory).map(|()| Outcome::of_change(path, true))
+}
+
+pub fn save_revised(tx: &mut Tx, memory: Memory) -> Result<Outcome> {
+    tx.did("revise", memory.slug());
+    let moved = tx.before.index.at_path(&memory.path)?.is_none();
+    Ok(Outcome::of_change(
+        memory.path.clone(),
+        tx.save(memory)? || moved,
+    ))
+}
+
+/// The status `archived` archives a decision, and any other brings it back.
+pub fn update_decision(tx: &mut Tx, reference: &str, revision: &Revision) -> Result<Outcome> {
+    let mut memory = tx
+        .before
+        .get_of(reference, &[Kind::Decision], "decision")?
+        .memory;
+    if revision.get("why").is_some_and(Value::is_empty) {
+        bail!("a decision's rationale cannot be cleared"; "give a new one with --rationale");
+    } else if revision.get("title").is_some_and(Value::is_empty) {
+        bail!("a decision's name cannot be cleared"; "give a new one with --name");
+    }
+    revision.apply(&mut memory)?;
+    match revision.get("status").and_then(Value::as_text) {
+        Some(status) if status.trim().eq_ignore_ascii_case("archived") => {
+            memory.archive(tx.moment(), None)
         }
-        revision.apply(&mut memory)?;
-        match revision.get("status").and_then(Value::as_text) {
-            Some(status) if status.trim().eq_ignore_ascii_case("archived") => {
-                memory.archive(self.moment(), None)
-            }
-            Some(_) => memory.unarchive(),
-            None => {}
-        }
-        self.save_revised(memory)
+        Some(_) => memory.unarchive(),
+        None => {}
     }
+    save_revised(tx, memory)
+}
 
-    /// Takes the text that a user saved in an editor, in place of `opened`.
-    pub fn replace_text(&mut self, opened: &Entry, bytes: &[u8]) -> Result<Outcome> {
-        let Entry { row, blob, .. } = opened;
-        if self.index.blob_at(&row.path)? != Some(*blob) {
-            bail!("{} changed while the editor was open", row.path; "run `memrepo edit {}` again", row.slug);
+/// Takes the text that a user saved in an editor, in place of `opened`.
+pub fn replace_text(tx: &mut Tx, opened: &Entry, bytes: &[u8]) -> Result<Outcome> {
+    let Entry { row, blob, .. } = opened;
+    if tx.before.index.blob_at(&row.path)? != Some(*blob) {
+        bail!("{} changed while the editor was open", row.path; "run `memrepo edit {}` again", row.slug);
+    }
+    let mut edited = Memory::parse(&row.path, bytes);
+    edited.require_intact()?;
+    if edited.source_text().trim().is_empty() {
+        bail!("the text is empty, so nothing was changed"; "to delete the memory, delete its file");
+    } else if let Some(bad) = repair::unreadable_value(&edited)
+        .filter(|_| repair::unreadable_value(&opened.memory).is_none())
+    {
+        bail!("{}:{}: {}", row.path, bad.line, bad.message);
+    }
+    let is_shared = tx.before.index.with_slug(&row.slug)?.len() > 1;
+    match edited.text("slug") {
+        None if !is_shared => edited.set("slug", row.slug.as_str()),
+        Some(slug) if slug != row.slug && !is_shared && !row.broken => {
+            bail!("the slug {} is the memory's identity, and links depend on it", row.slug;
+                "put it back, and add {slug} under `aliases` instead")
         }
-        let mut edited = Memory::parse(&row.path, bytes);
-        edited.require_intact()?;
-        if edited.source_text().trim().is_empty() {
-            bail!("the text is empty, so nothing was changed"; "to delete the memory, delete its file");
-        } else if let Some(bad) = edited
-            .unreadable_value()
-            .filter(|_| opened.memory.unreadable_value().is_none())
+        _ => {}
+    }
+    tx.did("edit", edited.slug());
+    tx.set_origin(&row.path, Origin::Reworked);
+    tx.put(edited.with("updated", tx.moment()))?;
+    Ok(Outcome::of_change(row.path.clone(), true))
+}
+
+/// Deletes memories, and names the edges that now lead nowhere.
+pub fn delete(tx: &mut Tx, entries: &[Entry]) -> Result<()> {
+    let going: std::collections::HashSet<_> = entries.iter().map(|entry| entry.row.id).collect();
+    for entry in entries {
+        tx.did("delete", &entry.row.slug);
+        tx.remove(&entry.memory)?;
+        for (source, rel) in graph::sources(tx.before.index, entry.row.id)?
+            .iter()
+            .filter(|(source, _)| !going.contains(&source.id))
         {
-            bail!("{}:{}: {}", row.path, bad.line, bad.message);
+            tx.before.notice(format!(
+                "left dangling: {} {rel} {}",
+                source.slug, entry.row.slug
+            ));
         }
-        let is_shared = self.index.with_slug(&row.slug)?.len() > 1;
-        match edited.text("slug") {
-            None if !is_shared => edited.set("slug", row.slug.as_str()),
-            Some(slug) if slug != row.slug && !is_shared && !row.broken => {
-                bail!("the slug {} is the memory's identity, and links depend on it", row.slug;
-                    "put it back, and add {slug} under `aliases` instead")
-            }
-            _ => {}
-        }
-        self.did("edit", edited.slug());
-        self.set_origin(&row.path, Origin::Reworked);
-        self.put(edited.with("updated", self.moment()))?;
-        Ok(Outcome::of_change(row.path.clone(), true))
     }
-
-    /// Deletes memories, and names the edges that now lead nowhere.
-    pub fn delete(&mut self, entries: &[Entry]) -> Result<()> {
-        let going: std::collections::HashSet<_> =
-            entries.iter().map(|entry| entry.row.id).collect();
-        for entry in entries {
-            self.did("delete", &entry.row.slug);
-            self.remove(&entry.memory)?;
-            for (source, rel) in self
-                .index
-                .sources(entry.row.id)?
-                .iter()
-                .filter(|(source, _)| !going.contains(&source.id))
-            {
-                self.notice(format!(
-                    "left dangling: {} {rel} {}",
-                    source.slug, entry.row.slug
-                ));
-            }
-        }
-        Ok(())
-    }
+    Ok(())
 }

@@ -47,15 +47,13 @@ fn read(store: &Store) -> Option<Journal> {
     serde_json::from_slice(&fs::read(store.state(JOURNAL)).ok()?).ok()
 }
 
-impl Store {
-    /// The files that a transaction is replacing right now.
-    pub fn paths_in_flux(&self) -> Vec<String> {
-        let steps = read(self).into_iter().flat_map(|journal| journal.steps);
-        steps
-            .filter(|step| step.before != step.after)
-            .map(|step| step.path)
-            .collect()
-    }
+/// The files that a transaction is replacing right now.
+pub fn paths_in_flux(store: &Store) -> Vec<String> {
+    let steps = read(store).into_iter().flat_map(|journal| journal.steps);
+    steps
+        .filter(|step| step.before != step.after)
+        .map(|step| step.path)
+        .collect()
 }
 
 /// Finishes or takes back what a writer left. A file that cannot be put right is set aside and

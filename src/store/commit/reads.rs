@@ -11,6 +11,7 @@ use super::guard::{FileChange, Guard};
 use crate::error::{AtPath, Result};
 use crate::format::time::DAY;
 use crate::format::{Instant, Moment, Source};
+use crate::store::clone_id;
 use crate::store::disk::{self, write_atomically};
 use crate::store::git::blob_id;
 use crate::store::layout::Store;
@@ -57,97 +58,95 @@ pub fn tidy(files: &[impl AsRef<[u8]>]) -> Vec<u8> {
     lines(&parse(files))
 }
 
-impl Store {
-    /// A store that cannot be written can still be read, so errors pass.
-    pub fn stamp_reads(&self, slugs: &[String], now: Instant) {
-        let today = now.date_naive();
-        if !slugs.is_empty() {
-            let buffer = File::options()
-                .append(true)
-                .create(true)
-                .open(self.state(BUFFER));
-            let _ = buffer.and_then(|mut buffer| {
-                buffer.write_all(&lines(slugs.iter().map(|slug| (slug, &today))))
-            });
-        }
+/// A store that cannot be written can still be read, so errors pass.
+pub fn stamp(store: &Store, slugs: &[String], now: Instant) {
+    let today = now.date_naive();
+    if !slugs.is_empty() {
+        let buffer = File::options()
+            .append(true)
+            .create(true)
+            .open(store.state(BUFFER));
+        let _ = buffer.and_then(|mut buffer| {
+            buffer.write_all(&lines(slugs.iter().map(|slug| (slug, &today))))
+        });
     }
+}
 
-    /// This clone's file with more stamps in it.
-    pub fn own_reads_with(&self, more: &LastReads) -> Result<Vec<u8>> {
-        Ok(tidy(&[
-            self.read(&self.own_read_file()?)?.unwrap_or_default(),
-            lines(more),
-        ]))
-    }
+/// This clone's file with more stamps in it.
+pub fn own_with(store: &Store, more: &LastReads) -> Result<Vec<u8>> {
+    Ok(tidy(&[
+        store.read(&own_file(store)?)?.unwrap_or_default(),
+        lines(more),
+    ]))
+}
 
-    /// The path of each clone's file.
-    pub fn read_files(&self) -> Vec<String> {
-        let entries = fs::read_dir(self.root.join(FOLDER))
-            .into_iter()
-            .flatten()
-            .flatten();
-        let mut paths: Vec<_> = entries
-            .map(|entry| format!("{FOLDER}{}", entry.file_name().display()))
-            .collect();
-        paths.sort();
-        paths
-    }
+/// The path of each clone's file.
+pub fn paths(store: &Store) -> Vec<String> {
+    let entries = fs::read_dir(store.root.join(FOLDER))
+        .into_iter()
+        .flatten()
+        .flatten();
+    let mut paths: Vec<_> = entries
+        .map(|entry| format!("{FOLDER}{}", entry.file_name().display()))
+        .collect();
+    paths.sort();
+    paths
+}
 
-    pub fn own_read_file(&self) -> Result<String> {
-        Ok(format!("{FOLDER}{}", self.clone_id()?))
-    }
+pub fn own_file(store: &Store) -> Result<String> {
+    Ok(format!("{FOLDER}{}", clone_id::get(store)?))
+}
 
-    /// Of all clones, with what this one has not flushed yet.
-    pub fn last_reads(&self) -> Result<LastReads> {
-        let mut files = self.buffered();
-        for path in self.read_files() {
-            files.extend(self.read(&path)?);
-        }
-        Ok(parse(&files))
+/// Of all clones, with what this one has not flushed yet.
+pub fn latest(store: &Store) -> Result<LastReads> {
+    let mut files = buffered(store);
+    for path in paths(store) {
+        files.extend(store.read(&path)?);
     }
+    Ok(parse(&files))
+}
 
-    fn buffered(&self) -> Vec<Vec<u8>> {
-        [BUFFER, FLUSHING]
-            .iter()
-            .filter_map(|name| fs::read(self.state(name)).ok())
-            .collect()
-    }
+fn buffered(store: &Store) -> Vec<Vec<u8>> {
+    [BUFFER, FLUSHING]
+        .iter()
+        .filter_map(|name| fs::read(store.state(name)).ok())
+        .collect()
+}
 
-    pub fn reads_are_due(&self, now: Instant) -> bool {
-        let last = fs::read_to_string(self.state(FLUSHED_AT))
-            .ok()
-            .and_then(|time| time.parse::<i64>().ok());
-        last.is_none_or(|last| now.timestamp().abs_diff(last) >= DAY as u64)
-    }
+pub fn are_due(store: &Store, now: Instant) -> bool {
+    let last = fs::read_to_string(store.state(FLUSHED_AT))
+        .ok()
+        .and_then(|time| time.parse::<i64>().ok());
+    last.is_none_or(|last| now.timestamp().abs_diff(last) >= DAY as u64)
+}
 
-    /// The change that flushes the buffer, if that holds any news. [`Store::reads_flushed`] follows its commit.
-    pub fn flush_reads(&self, guard: &Guard) -> Result<Option<FileChange>> {
-        let (buffer, flushing) = (self.state(BUFFER), self.state(FLUSHING));
-        if buffer.exists() && !flushing.exists() {
-            disk::rename_new(&buffer, &flushing).at(&buffer)?;
-        }
-        let mut files = self.buffered();
-        let path = self.own_read_file()?;
-        if files.is_empty()
-            || guard.members.excludes(&path).is_some()
-            || self.root.join(&path).is_symlink()
-        {
-            return Ok(None);
-        }
-        let old = self.read(&path)?;
-        files.extend(old.clone());
-        let new = Some(tidy(&files)).filter(|new| !new.is_empty() && Some(new) != old.as_ref());
-        let change = new.map(|new| FileChange::new(&path, old.as_deref().map(blob_id), Some(new)));
-        // The stamps can wait, and must not make a write fail.
-        Ok(change.filter(|change| guard.check(std::slice::from_ref(change)).is_ok()))
+/// The change that flushes the buffer, if that holds any news. [`Store::reads_flushed`] follows its commit.
+pub fn flush(store: &Store, guard: &Guard) -> Result<Option<FileChange>> {
+    let (buffer, flushing) = (store.state(BUFFER), store.state(FLUSHING));
+    if buffer.exists() && !flushing.exists() {
+        disk::rename_new(&buffer, &flushing).at(&buffer)?;
     }
+    let mut files = buffered(store);
+    let path = own_file(store)?;
+    if files.is_empty()
+        || guard.members.excludes(&path).is_some()
+        || store.root.join(&path).is_symlink()
+    {
+        return Ok(None);
+    }
+    let old = store.read(&path)?;
+    files.extend(old.clone());
+    let new = Some(tidy(&files)).filter(|new| !new.is_empty() && Some(new) != old.as_ref());
+    let change = new.map(|new| FileChange::new(&path, old.as_deref().map(blob_id), Some(new)));
+    // The stamps can wait, and must not make a write fail.
+    Ok(change.filter(|change| guard.check(std::slice::from_ref(change)).is_ok()))
+}
 
-    /// Stamps that stay in the buffer are only flushed again, so errors pass.
-    pub fn reads_flushed(&self, now: Instant) {
-        let _ = fs::remove_file(self.state(FLUSHING));
-        let _ = write_atomically(
-            &self.state(FLUSHED_AT),
-            now.timestamp().to_string().as_bytes(),
-        );
-    }
+/// Stamps that stay in the buffer are only flushed again, so errors pass.
+pub fn mark_flushed(store: &Store, now: Instant) {
+    let _ = fs::remove_file(store.state(FLUSHING));
+    let _ = write_atomically(
+        &store.state(FLUSHED_AT),
+        now.timestamp().to_string().as_bytes(),
+    );
 }

@@ -10,12 +10,12 @@ use super::lock::Lock;
 use super::message::{self, Message};
 use crate::error::{AtPath, Error, ErrorKind, Result, bail};
 use crate::format::Instant;
-use crate::store::disk;
 use crate::store::git::index_file::{self, Staging};
 use crate::store::git::system::{DURABLY, NO_HOOKS, id_in};
-use crate::store::git::{Blob, FILE, Git, NewFile, Oid, SystemGit, blob_id};
+use crate::store::git::{Blob, FILE, Git, NewFile, Oid, SystemGit, blob_id, convert, write};
 use crate::store::layout::Store;
-use crate::store::trouble::Trouble;
+use crate::store::trouble::{self, Trouble};
+use crate::store::{clone_id, disk};
 use crate::text::some_of;
 
 /// A commit, and the files that have to reach the disk before a branch may point to it.
@@ -65,7 +65,7 @@ impl Writer {
                 false => self.move_branch(parent, changes, &message.subject(), write),
             }
         })?;
-        self.store.record_trouble(Trouble::Commit, None);
+        trouble::record(&self.store, Trouble::Commit, None);
         Ok(commit)
     }
 
@@ -99,8 +99,12 @@ impl Writer {
             [self.git.tree_id(commit)?, parents[0], parents[1]].map(|id| id.to_string());
         let scratch = journal::scratch(&self.store)?;
         let sign = ["commit-tree", "-S", &tree, "-p", &ours, "-p", &theirs];
-        let signed =
-            self.run_users_programs(&self.git.committing(self.now), &sign, &message, &scratch)?;
+        let signed = self.run_users_programs(
+            &write::committing(&self.git, self.now),
+            &sign,
+            &message,
+            &scratch,
+        )?;
         Ok((id_in(&signed)?, objects))
     }
 
@@ -116,20 +120,20 @@ impl Writer {
         fs::write(&file, message.render()).at(&file)?;
         let file = file.to_string_lossy();
         // A hook may run `doctor`, which must not fail over the try before this one.
-        self.store.record_trouble(Trouble::Commit, None);
+        trouble::record(&self.store, Trouble::Commit, None);
         git.run_holding(&self.lock.0, self.store.limits.commit, &[&DURABLY[..], args, &["-F", &file]].concat())
             .map_err(|error| match error.hint {
                 Some(_) => error,
                 None => error.hint("the store signs its commits or has a commit hook; see that `git commit` works in it"),
             })
-            .inspect_err(|error| self.store.record_trouble(Trouble::Commit, Some(format!("the last commit failed: {error}"))))
+            .inspect_err(|error| trouble::record(&self.store, Trouble::Commit, Some(format!("the last commit failed: {error}"))))
     }
 
     fn signed_off(&self, message: &Message) -> Result<Message> {
         let mut message = message.clone();
         message
             .trailers
-            .push((message::CLONE, self.store.clone_id()?));
+            .push((message::CLONE, clone_id::get(&self.store)?));
         Ok(message)
     }
 
@@ -209,16 +213,16 @@ impl Writer {
             );
             let mode = change.mode.or(old.map(|old| old.mode)).unwrap_or(FILE);
             files.push(match change.content.as_deref() {
-                Some(bytes) if git.is_filtered(path) => NewFile {
+                Some(bytes) if convert::is_filtered(git, path) => NewFile {
                     path,
                     blob: Some(Blob {
-                        id: git.clean(path, bytes, true)?,
+                        id: convert::clean(git, path, bytes, true)?,
                         mode,
                     }),
                     content: None,
                 },
                 Some(bytes) => {
-                    let normalised = git.normalised(path, bytes, old.map(|old| old.id));
+                    let normalised = convert::normalised(git, path, bytes, old.map(|old| old.id));
                     NewFile::new(
                         path,
                         Some(normalised.map_or(Cow::Borrowed(bytes), Cow::Owned)),
@@ -228,7 +232,7 @@ impl Writer {
                 None => NewFile::new(path, None, mode),
             });
         }
-        git.write_commit(parents, &files, &message.render(), self.now)
+        write::commit(git, parents, &files, &message.render(), self.now)
     }
 
     fn move_branch(
@@ -254,7 +258,7 @@ impl Writer {
         )?;
         folders.extend(branch_lock.target.parent().map(Into::into));
         branch_lock.commit()?;
-        git.log_move(&self.branch, parent, commit, why, self.now);
+        write::log_move(git, &self.branch, parent, commit, why, self.now);
         disk::flush(folders)?;
         Ok(commit)
     }
@@ -284,9 +288,8 @@ impl Writer {
         (draft, objects): Written,
         message: &Message,
     ) -> Result<Oid> {
-        let (git, scratch) = self
-            .store
-            .with_scratch_index(self.git.committing(self.now))?;
+        let (git, scratch) =
+            with_scratch_index(&self.store, write::committing(&self.git, self.now))?;
         git.run(&[&NO_HOOKS[..], &["read-tree", "--reset", &draft.to_string()]].concat())?;
         disk::flush(self.place_files(parent, changes, objects)?)?;
         let commit = ["commit", "--quiet", "--allow-empty", "--cleanup=verbatim"];
@@ -302,29 +305,25 @@ impl Writer {
     }
 }
 
-impl Store {
-    /// Git, working on a copy of the index. A copy knows which files are unchanged, which spares
-    /// git from reading them all.
-    pub fn with_scratch_index(&self, git: SystemGit) -> Result<(SystemGit, tempfile::TempDir)> {
-        let scratch = journal::scratch(self)?;
-        let (index, copy) = (self.git_dir.join("index"), scratch.path().join("index"));
-        // The copy keeps the index's time, by which git knows which entries to distrust.
-        let modified = disk::copy(&index, &copy).and_then(|_| fs::metadata(&index)?.modified());
-        let set_time = |time| {
-            fs::File::options()
-                .write(true)
-                .open(&copy)?
-                .set_modified(time)
-        };
-        let _ = set_time(modified.at(&index)?);
-        Ok((git.env("GIT_INDEX_FILE", copy), scratch))
-    }
+/// Git, working on a copy of the index. A copy knows which files are unchanged, which spares
+/// git from reading them all.
+pub fn with_scratch_index(store: &Store, git: SystemGit) -> Result<(SystemGit, tempfile::TempDir)> {
+    let scratch = journal::scratch(store)?;
+    let (index, copy) = (store.git_dir.join("index"), scratch.path().join("index"));
+    // The copy keeps the index's time, by which git knows which entries to distrust.
+    let modified = disk::copy(&index, &copy).and_then(|_| fs::metadata(&index)?.modified());
+    let set_time = |time| {
+        fs::File::options()
+            .write(true)
+            .open(&copy)?
+            .set_modified(time)
+    };
+    let _ = set_time(modified.at(&index)?);
+    Ok((git.env("GIT_INDEX_FILE", copy), scratch))
 }
 
-impl Store {
-    /// Fails with the reason why a write would be refused.
-    pub fn check_writable(&self, git: &Git) -> Result<()> {
-        git.writable_branch()?;
-        index_file::Staging::read(self, git).map(drop)
-    }
+/// Fails with the reason why a write would be refused.
+pub fn check_writable(store: &Store, git: &Git) -> Result<()> {
+    git.writable_branch()?;
+    index_file::Staging::read(store, git).map(drop)
 }

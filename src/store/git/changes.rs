@@ -5,10 +5,11 @@ use std::collections::{HashMap, HashSet, VecDeque};
 
 use serde::Serialize;
 
+use super::convert;
 use super::object::{Blob, Delta, GITLINK, blob_id};
 use super::repo::Git;
 use crate::error::Result;
-use crate::format::{Memory, Source, path, slug};
+use crate::format::{Memory, Source, path, slug, wording};
 
 /// A file as one commit has it.
 #[derive(Debug, Clone)]
@@ -32,7 +33,7 @@ impl Version {
     pub fn read(git: &Git, path: &str, blob: Blob) -> Result<Self> {
         let bytes = match blob.mode {
             GITLINK => blob.id.to_string().into_bytes(),
-            _ => git.read(path, blob.id)?,
+            _ => convert::read(git, path, blob.id)?,
         };
         Ok(Self::new(path, blob.mode, bytes))
     }
@@ -130,8 +131,10 @@ const MAX_CANDIDATES: usize = 16;
 
 /// A name alone makes no move: the old text has to be there whole, or most of the words of both.
 fn is_edit_of(old: &Version, new: &Version) -> bool {
-    let [old, new] =
-        [old, new].map(|file| file.memory().map_or_else(|| file.text(), Memory::full_text));
+    let [old, new] = [old, new].map(|file| {
+        file.memory()
+            .map_or_else(|| file.text(), wording::full_text)
+    });
     let [before, after] = [&old, &new].map(|text| text.split_whitespace().collect::<HashSet<_>>());
     let shared = before.intersection(&after).count();
     shared > 0 && (new.contains(old.trim()) || 3 * shared >= 2 * before.len().max(after.len()))
@@ -227,7 +230,7 @@ fn follow_displaced(fates: &mut [Fate]) {
         let (slug, same_birth) = (old.slug(), |other: &Memory| {
             other.text("created") == old.text("created")
         });
-        if new.slug() == slug && new.wording() == old.wording() {
+        if new.slug() == slug && wording::parts(new) == wording::parts(old) {
             continue;
         }
         let is_it = |other: &Memory| match other.text("slug") {
@@ -235,7 +238,7 @@ fn follow_displaced(fates: &mut [Fate]) {
             Some(theirs) => {
                 slug::is_set_apart(theirs, &slug)
                     && same_birth(other)
-                    && (other.wording() == old.wording() || !same_birth(new))
+                    && (wording::parts(other) == wording::parts(old) || !same_birth(new))
             }
             None => false,
         };

@@ -20,143 +20,133 @@ struct LineEnds {
     is_crlf_on_disk: bool,
 }
 
-impl Git {
-    /// The content of a blob as it would stand in the work tree at `path`.
-    pub fn read(&self, path: &str, id: Oid) -> Result<Vec<u8>> {
-        if self.is_filtered(path) {
-            let args = [
-                "cat-file",
-                "--filters",
-                &format!("--path={path}"),
-                &id.to_string(),
-            ];
-            return self.system().run(&args);
-        }
-        let blob = self
-            .repo
-            .find_blob(id)
-            .map_err(|error| self.explain(error))?;
-        let bytes = blob.content();
-        let is_spared =
-            |ends: &LineEnds| ends.is_auto && (bytes.contains(&b'\r') || is_binary(bytes));
-        Ok(
-            match self
-                .line_ends(path)
-                .filter(|ends| ends.is_crlf_on_disk && !is_spared(ends))
-            {
-                Some(_) => with_line_ends(bytes, b"\r\n"),
-                None => bytes.to_vec(),
-            },
-        )
+/// The content of a blob as it would stand in the work tree at `path`.
+pub fn read(git: &Git, path: &str, id: Oid) -> Result<Vec<u8>> {
+    if is_filtered(git, path) {
+        let args = [
+            "cat-file",
+            "--filters",
+            &format!("--path={path}"),
+            &id.to_string(),
+        ];
+        return git.system().run(&args);
     }
+    let blob = git
+        .repo
+        .find_blob(id)
+        .map_err(|error| explain(git, error))?;
+    let bytes = blob.content();
+    let is_spared = |ends: &LineEnds| ends.is_auto && (bytes.contains(&b'\r') || is_binary(bytes));
+    Ok(
+        match line_ends(git, path).filter(|ends| ends.is_crlf_on_disk && !is_spared(ends)) {
+            Some(_) => with_line_ends(bytes, b"\r\n"),
+            None => bytes.to_vec(),
+        },
+    )
+}
 
-    /// Whether the work tree's bytes at `path` are what the blob holds.
-    pub fn holds(&self, path: &str, id: Oid, bytes: &[u8]) -> Result<bool> {
-        Ok(blob_id(bytes) == id
-            || self
-                .normalised(path, bytes, Some(id))
-                .is_some_and(|bytes| blob_id(&bytes) == id)
-            || (self.is_filtered(path) && self.read(path, id)? == bytes))
+/// Whether the work tree's bytes at `path` are what the blob holds.
+pub fn holds(git: &Git, path: &str, id: Oid, bytes: &[u8]) -> Result<bool> {
+    Ok(blob_id(bytes) == id
+        || normalised(git, path, bytes, Some(id)).is_some_and(|bytes| blob_id(&bytes) == id)
+        || (is_filtered(git, path) && read(git, path, id)? == bytes))
+}
+
+/// The bytes to commit in place of `previous`, if git would change their line ends.
+pub fn normalised(git: &Git, path: &str, bytes: &[u8], previous: Option<Oid>) -> Option<Vec<u8>> {
+    let ends = bytes.contains(&b'\r').then(|| line_ends(git, path))??;
+    let had_crlf = || {
+        let blob = previous.and_then(|id| git.repo.find_blob(id).ok());
+        blob.is_some_and(|blob| blob.content().windows(2).any(|pair| pair == b"\r\n"))
+    };
+    (!(ends.is_auto && (is_binary(bytes) || had_crlf()))).then(|| with_line_ends(bytes, b"\n"))
+}
+
+/// Whether committing these bytes would give the blob again. A filter may drop some of them.
+pub fn commits_as(git: &Git, path: &str, id: Oid, bytes: &[u8]) -> bool {
+    holds(git, path, id, bytes).unwrap_or(false)
+        || (is_filtered(git, path) && clean(git, path, bytes, false).ok() == Some(id))
+}
+
+/// Has git run the file's clean filter, which libgit2 would skip. With `store`, it keeps the blob.
+pub fn clean(git: &Git, path: &str, bytes: &[u8], store: bool) -> Result<Oid> {
+    let path = format!("--path={path}");
+    let mut args = [&DURABLY[..], &["hash-object", "--stdin", &path]].concat();
+    args.extend(store.then_some("-w"));
+    id_in(&git.system().feed_filter(&args, bytes)?)
+}
+
+pub fn is_filtered(git: &Git, path: &str) -> bool {
+    let config = git.config();
+    // Only git can tell what an attributes file says that libgit2 does not know of.
+    let is_unknown = config.is_from_git && config.get("core.attributesFile").is_some();
+    config.has_section("filter")
+        && (is_unknown || matches!(attribute(git, path, "filter"), AttrValue::String(_)))
+}
+
+/// Whether files may have been checked out with other line ends than their blobs have.
+pub fn has_line_end_rules(git: &Git) -> bool {
+    let Ok(Some(head)) = git.head() else {
+        return false;
+    };
+    let tracked = git
+        .diff(None, Some(head))
+        .unwrap_or_default()
+        .into_iter()
+        .map(|file| file.path);
+    let has_any = tracked
+        .filter(|path| path.ends_with("/.gitattributes"))
+        .chain([".gitattributes".into()])
+        .filter_map(|path| std::fs::read_to_string(git.root.join(path)).ok())
+        .any(|text| text.lines().any(is_about_line_ends));
+    attribute(git, "memory.md", "text") != AttrValue::False
+        && (has_any || line_ends(git, "memory.md").is_some())
+}
+
+fn line_ends(git: &Git, path: &str) -> Option<LineEnds> {
+    // Looking up an attribute loads git's whole index, which most stores can do without.
+    let is_off = || {
+        let text = std::fs::read_to_string(git.common_dir().join("info/attributes"));
+        let text = text.unwrap_or_default();
+        let last = text.lines().rfind(|line| is_about_line_ends(line));
+        last.is_some_and(|line| line.starts_with("* -text"))
+    };
+    if *git.keeps_line_ends.get_or_init(is_off) {
+        return None;
     }
+    let config = git.config();
+    let by_file = match attribute(git, path, "eol") {
+        AttrValue::String(end) => Some(end == "crlf"),
+        _ => None,
+    };
+    let by_user = match config.get("core.autocrlf") {
+        Some("input") => Some(false),
+        _ => config.is_on("core.autocrlf").then_some(true),
+    };
+    let is_auto = match attribute(git, path, "text") {
+        AttrValue::False => return None,
+        AttrValue::True => false,
+        AttrValue::String("auto") => true,
+        _ => by_file.or(by_user).map(|_| by_file.is_none())?,
+    };
+    let native = config.get("core.eol").filter(|end| *end != "native");
+    let by_default = native.map_or(cfg!(windows), |end| end == "crlf");
+    Some(LineEnds {
+        is_auto,
+        is_crlf_on_disk: by_file.or(by_user).unwrap_or(by_default),
+    })
+}
 
-    /// The bytes to commit in place of `previous`, if git would change their line ends.
-    pub fn normalised(&self, path: &str, bytes: &[u8], previous: Option<Oid>) -> Option<Vec<u8>> {
-        let ends = bytes.contains(&b'\r').then(|| self.line_ends(path))??;
-        let had_crlf = || {
-            let blob = previous.and_then(|id| self.repo.find_blob(id).ok());
-            blob.is_some_and(|blob| blob.content().windows(2).any(|pair| pair == b"\r\n"))
-        };
-        (!(ends.is_auto && (is_binary(bytes) || had_crlf()))).then(|| with_line_ends(bytes, b"\n"))
-    }
+fn attribute<'a>(git: &'a Git, path: &str, name: &str) -> AttrValue<'a> {
+    let value = git.repo.get_attr(Path::new(path), name, Default::default());
+    AttrValue::from_string(value.ok().flatten())
+}
 
-    /// Whether committing these bytes would give the blob again. A filter may drop some of them.
-    pub fn commits_as(&self, path: &str, id: Oid, bytes: &[u8]) -> bool {
-        self.holds(path, id, bytes).unwrap_or(false)
-            || (self.is_filtered(path) && self.clean(path, bytes, false).ok() == Some(id))
-    }
-
-    /// Has git run the file's clean filter, which libgit2 would skip. With `store`, it keeps the blob.
-    pub fn clean(&self, path: &str, bytes: &[u8], store: bool) -> Result<Oid> {
-        let path = format!("--path={path}");
-        let mut args = [&DURABLY[..], &["hash-object", "--stdin", &path]].concat();
-        args.extend(store.then_some("-w"));
-        id_in(&self.system().feed_filter(&args, bytes)?)
-    }
-
-    pub fn is_filtered(&self, path: &str) -> bool {
-        let config = self.config();
-        // Only git can tell what an attributes file says that libgit2 does not know of.
-        let is_unknown = config.is_from_git && config.get("core.attributesFile").is_some();
-        config.has_section("filter")
-            && (is_unknown || matches!(self.attribute(path, "filter"), AttrValue::String(_)))
-    }
-
-    /// Whether files may have been checked out with other line ends than their blobs have.
-    pub fn has_line_end_rules(&self) -> bool {
-        let Ok(Some(head)) = self.head() else {
-            return false;
-        };
-        let tracked = self
-            .diff(None, Some(head))
-            .unwrap_or_default()
-            .into_iter()
-            .map(|file| file.path);
-        let has_any = tracked
-            .filter(|path| path.ends_with("/.gitattributes"))
-            .chain([".gitattributes".into()])
-            .filter_map(|path| std::fs::read_to_string(self.root.join(path)).ok())
-            .any(|text| text.lines().any(is_about_line_ends));
-        self.attribute("memory.md", "text") != AttrValue::False
-            && (has_any || self.line_ends("memory.md").is_some())
-    }
-
-    fn line_ends(&self, path: &str) -> Option<LineEnds> {
-        // Looking up an attribute loads git's whole index, which most stores can do without.
-        let is_off = || {
-            let text = std::fs::read_to_string(self.common_dir().join("info/attributes"));
-            let text = text.unwrap_or_default();
-            let last = text.lines().rfind(|line| is_about_line_ends(line));
-            last.is_some_and(|line| line.starts_with("* -text"))
-        };
-        if *self.keeps_line_ends.get_or_init(is_off) {
-            return None;
-        }
-        let config = self.config();
-        let by_file = match self.attribute(path, "eol") {
-            AttrValue::String(end) => Some(end == "crlf"),
-            _ => None,
-        };
-        let by_user = match config.get("core.autocrlf") {
-            Some("input") => Some(false),
-            _ => config.is_on("core.autocrlf").then_some(true),
-        };
-        let is_auto = match self.attribute(path, "text") {
-            AttrValue::False => return None,
-            AttrValue::True => false,
-            AttrValue::String("auto") => true,
-            _ => by_file.or(by_user).map(|_| by_file.is_none())?,
-        };
-        let native = config.get("core.eol").filter(|end| *end != "native");
-        let by_default = native.map_or(cfg!(windows), |end| end == "crlf");
-        Some(LineEnds {
-            is_auto,
-            is_crlf_on_disk: by_file.or(by_user).unwrap_or(by_default),
-        })
-    }
-
-    fn attribute(&self, path: &str, name: &str) -> AttrValue<'_> {
-        let value = self
-            .repo
-            .get_attr(Path::new(path), name, Default::default());
-        AttrValue::from_string(value.ok().flatten())
-    }
-
-    /// Names the cause of a missing object, where it is known.
-    pub fn explain(&self, error: git2::Error) -> Error {
-        match error.code() == ErrorCode::NotFound && self.config().is_partial_clone() {
-            true => Error::new(PARTIAL_CLONE).hint(COMPLETE_THE_CLONE),
-            false => error.into(),
-        }
+/// Names the cause of a missing object, where it is known.
+pub fn explain(git: &Git, error: git2::Error) -> Error {
+    match error.code() == ErrorCode::NotFound && git.config().is_partial_clone() {
+        true => Error::new(PARTIAL_CLONE).hint(COMPLETE_THE_CLONE),
+        false => error.into(),
     }
 }
 

@@ -8,121 +8,123 @@ use super::repo::Git;
 use crate::error::Result;
 use crate::format::Moment;
 
-impl Git {
-    /// The commit that first added each of these files, across moves. Uncommitted ones are left out.
-    pub fn first_committed(
-        &self,
-        head: Oid,
-        paths: &[String],
-    ) -> Result<HashMap<String, (Oid, Moment)>> {
-        let mut tree = self.snapshot(Some(head))?;
-        // From the path that a file had at the commit in hand, to the path that it has now.
-        let mut sought = HashMap::new();
-        for path in paths {
-            if tree.get(path)?.is_some() {
-                sought.insert(path.clone(), path.clone());
+/// The commit that first added each of these files, across moves. Uncommitted ones are left out.
+pub fn first_committed(
+    git: &Git,
+    head: Oid,
+    paths: &[String],
+) -> Result<HashMap<String, (Oid, Moment)>> {
+    let mut tree = git.snapshot(Some(head))?;
+    // From the path that a file had at the commit in hand, to the path that it has now.
+    let mut sought = HashMap::new();
+    for path in paths {
+        if tree.get(path)?.is_some() {
+            sought.insert(path.clone(), path.clone());
+        }
+    }
+    let mut found = HashMap::new();
+    let mut commits = git.commits(head);
+    while let Some(commit) = commits.next().filter(|_| !sought.is_empty()).transpose()? {
+        let mut deltas = own_changes(git, &commit)?;
+        deltas.retain(|delta| {
+            delta.new.is_none() || (delta.old.is_none() && sought.contains_key(&delta.path))
+        });
+        let mut origins = HashMap::new();
+        if deltas.iter().any(|delta| delta.new.is_none())
+            && deltas.iter().any(|delta| delta.old.is_none())
+        {
+            let moves = changes::fates(git, &deltas)?.into_iter();
+            origins.extend(moves.filter_map(|fate| Some((fate.new?.path, fate.old?.path))));
+        }
+        for added in deltas.iter().filter(|delta| delta.old.is_none()) {
+            if let Some(current) = sought.remove(&added.path) {
+                found.insert(current.clone(), (commit.id, commit.time));
+                sought.extend(origins.remove(&added.path).map(|origin| (origin, current)));
             }
         }
-        let mut found = HashMap::new();
-        let mut commits = self.commits(head);
-        while let Some(commit) = commits.next().filter(|_| !sought.is_empty()).transpose()? {
-            let mut deltas = self.own_changes(&commit)?;
-            deltas.retain(|delta| {
-                delta.new.is_none() || (delta.old.is_none() && sought.contains_key(&delta.path))
-            });
-            let mut origins = HashMap::new();
-            if deltas.iter().any(|delta| delta.new.is_none())
-                && deltas.iter().any(|delta| delta.old.is_none())
-            {
-                let moves = changes::fates(self, &deltas)?.into_iter();
-                origins.extend(moves.filter_map(|fate| Some((fate.new?.path, fate.old?.path))));
-            }
-            for added in deltas.iter().filter(|delta| delta.old.is_none()) {
-                if let Some(current) = sought.remove(&added.path) {
-                    found.insert(current.clone(), (commit.id, commit.time));
-                    sought.extend(origins.remove(&added.path).map(|origin| (origin, current)));
-                }
-            }
+    }
+    Ok(found)
+}
+
+/// What a commit changed. For a merge, that is only what it took from neither side.
+pub fn own_changes(git: &Git, commit: &Commit) -> Result<Vec<Delta>> {
+    let mut deltas = git.diff(commit.parents.first().copied(), Some(commit.id))?;
+    for &other in commit.parents.iter().skip(1) {
+        let mut side = git.snapshot(Some(other))?;
+        deltas.retain(|delta| side.get(&delta.path).is_ok_and(|blob| blob != delta.new));
+    }
+    Ok(deltas)
+}
+
+pub fn changed_files(git: &Git, commit: &Commit) -> Result<Vec<Fate>> {
+    changes::fates(git, &own_changes(git, commit)?)
+}
+
+/// The last version of each file that was deleted, and the commit that did it. Newest first.
+pub fn deletions(git: &Git, head: Oid) -> impl Iterator<Item = Result<(Commit, Vec<Version>)>> {
+    git.commits(head).map(|commit| {
+        let commit = commit?;
+        let mut deltas = own_changes(git, &commit)?;
+        if deltas.iter().all(|delta| delta.new.is_some()) {
+            deltas.clear();
         }
-        Ok(found)
-    }
+        let gone = changes::fates(git, &deltas)?
+            .into_iter()
+            .filter(|fate| fate.new.is_none());
+        Ok((commit, gone.filter_map(|fate| fate.old).collect()))
+    })
+}
 
-    /// What a commit changed. For a merge, that is only what it took from neither side.
-    pub fn own_changes(&self, commit: &Commit) -> Result<Vec<Delta>> {
-        let mut deltas = self.diff(commit.parents.first().copied(), Some(commit.id))?;
-        for &other in commit.parents.iter().skip(1) {
-            let mut side = self.snapshot(Some(other))?;
-            deltas.retain(|delta| side.get(&delta.path).is_ok_and(|blob| blob != delta.new));
+/// The commits that changed the file which is, or last was, at `path`. Newest first, across moves.
+pub fn file_history(
+    git: &Git,
+    head: Oid,
+    path: &str,
+) -> impl Iterator<Item = Result<(Commit, Fate)>> {
+    let mut places = vec![Place::new(path)];
+    let mut slugs = Vec::new();
+    let mut visit = move |commit: Commit| -> Result<Option<(Commit, Fate)>> {
+        let mut changed = false;
+        for place in &mut places {
+            changed |= place.changed_in(git, &commit)?;
         }
-        Ok(deltas)
-    }
-
-    pub fn fates(&self, commit: &Commit) -> Result<Vec<Fate>> {
-        changes::fates(self, &self.own_changes(commit)?)
-    }
-
-    /// The last version of each file that was deleted, and the commit that did it. Newest first.
-    pub fn deletions(&self, head: Oid) -> impl Iterator<Item = Result<(Commit, Vec<Version>)>> {
-        self.commits(head).map(|commit| {
-            let commit = commit?;
-            let mut deltas = self.own_changes(&commit)?;
-            if deltas.iter().all(|delta| delta.new.is_some()) {
-                deltas.clear();
-            }
-            let gone = changes::fates(self, &deltas)?
-                .into_iter()
-                .filter(|fate| fate.new.is_none());
-            Ok((commit, gone.filter_map(|fate| fate.old).collect()))
-        })
-    }
-
-    /// The commits that changed the file which is, or last was, at `path`. Newest first, across moves.
-    pub fn trail(&self, head: Oid, path: &str) -> impl Iterator<Item = Result<(Commit, Fate)>> {
-        let mut places = vec![Place::new(path)];
-        let mut slugs = Vec::new();
-        let mut visit = move |commit: Commit| -> Result<Option<(Commit, Fate)>> {
-            let mut changed = false;
-            for place in &mut places {
-                changed |= place.changed_in(self, &commit)?;
-            }
-            if !changed {
-                return Ok(None);
-            }
-            // Other files matter only as the far end of a move, which saves reading an import's thousands.
-            let mut deltas = self.own_changes(&commit)?;
-            let is_here = |path: &str| places.iter().any(|place| place.path == path);
-            let arrived = deltas
-                .iter()
-                .any(|delta| is_here(&delta.path) && delta.old.is_none());
-            let left = deltas
-                .iter()
-                .any(|delta| is_here(&delta.path) && delta.new.is_none());
-            deltas.retain(|delta| {
-                is_here(&delta.path)
-                    || (arrived && delta.new.is_none())
-                    || (left && delta.old.is_none())
-            });
-            // A path that the memory once had may have held another at some other time.
-            let is_it = |fate: &Fate| {
-                let file = fate.latest();
-                is_here(&file.path) && (file.path == path || slugs.contains(&file.slug()))
-            };
-            let Some(fate) = changes::fates(self, &deltas)?.into_iter().find(is_it) else {
-                return Ok(None);
-            };
-            if let Some(old) = fate
-                .old
-                .as_ref()
-                .filter(|old| old.path != fate.latest().path)
-            {
-                slugs.push(old.slug());
-                places.push(Place::new(&old.path));
-            }
-            Ok(Some((commit, fate)))
+        if !changed {
+            return Ok(None);
+        }
+        // Other files matter only as the far end of a move, which saves reading an import's thousands.
+        let mut deltas = own_changes(git, &commit)?;
+        let is_here = |path: &str| places.iter().any(|place| place.path == path);
+        let arrived = deltas
+            .iter()
+            .any(|delta| is_here(&delta.path) && delta.old.is_none());
+        let left = deltas
+            .iter()
+            .any(|delta| is_here(&delta.path) && delta.new.is_none());
+        deltas.retain(|delta| {
+            is_here(&delta.path)
+                || (arrived && delta.new.is_none())
+                || (left && delta.old.is_none())
+        });
+        // A path that the memory once had may have held another at some other time.
+        let is_it = |fate: &Fate| {
+            let file = fate.latest();
+            is_here(&file.path) && (file.path == path || slugs.contains(&file.slug()))
         };
-        self.commits(head)
-            .filter_map(move |commit| commit.and_then(&mut visit).transpose())
-    }
+        let Some(fate) = changes::fates(git, &deltas)?.into_iter().find(is_it) else {
+            return Ok(None);
+        };
+        if let Some(old) = fate
+            .old
+            .as_ref()
+            .filter(|old| old.path != fate.latest().path)
+        {
+            slugs.push(old.slug());
+            places.push(Place::new(&old.path));
+        }
+        Ok(Some((commit, fate)))
+    };
+    git.commits(head)
+        .filter_map(move |commit| commit.and_then(&mut visit).transpose())
 }
 
 /// Watches one path through history. Most commits leave its top folder alone, and cost one look-up.

@@ -3,14 +3,14 @@
 pub mod changes;
 mod config;
 pub mod convert;
-mod history;
+pub mod history;
 pub mod index_file;
 mod object;
 mod repo;
 pub mod state;
 pub mod system;
 mod tree;
-mod write;
+pub mod write;
 
 pub use self::object::{Blob, Commit, EXECUTABLE, FILE, GITLINK, Oid, SYMLINK, blob_id};
 pub use self::repo::{Git, Snapshot, short_name};

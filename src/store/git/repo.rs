@@ -7,6 +7,7 @@ use std::path::{Path, PathBuf};
 use git2::{ErrorCode, Repository, Tree};
 
 use super::config::GitConfig;
+use super::convert;
 use super::object::{Blob, Commit, Delta, FOLDER, Oid};
 use super::system::SystemGit;
 use super::tree::differing_entries;
@@ -225,7 +226,7 @@ impl Git {
         } else if prefix.len() > 1024 {
             bail!("a commit holds folders nested deeper than 1,024 bytes of path");
         }
-        let read = |id| odb.read(id).map_err(|error| self.explain(error));
+        let read = |id| odb.read(id).map_err(|error| convert::explain(self, error));
         let (old, new) = (old.map(read).transpose()?, new.map(read).transpose()?);
         let [old, new] = [&old, &new].map(|tree| tree.as_ref().map_or(&[][..], |tree| tree.data()));
         for (name, sides) in differing_entries(old, new) {

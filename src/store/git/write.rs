@@ -20,137 +20,134 @@ const MAX_LOOSE_OBJECTS: usize = 500;
 const AUTHOR: &str = "AUTHOR";
 const COMMITTER: &str = "COMMITTER";
 
-impl Git {
-    /// Writes the objects of a commit that changes `parents[0]`, and moves no branch.
-    /// Returns it with the files that have to reach the disk before a branch may point to it.
-    pub fn write_commit(
-        &self,
-        parents: &[Oid],
-        files: &[NewFile],
-        message: &str,
-        now: Instant,
-    ) -> Result<(Oid, Vec<PathBuf>)> {
-        let objects = self.common_dir().join("objects");
-        if files.iter().filter(|file| file.content.is_some()).count() > MAX_LOOSE_OBJECTS {
-            // A second handle, since a repository cannot let go of a backend.
-            let packing = Self::open(&self.root)?;
-            let odb = packing.repo.odb()?;
-            odb.add_new_mempack_backend(1000)?;
-            let written = packing.write_objects(parents, files, message, now)?;
-            let mut pack = packing.repo.packbuilder()?;
-            written
-                .iter()
-                .try_for_each(|&id| pack.insert_object(id, None))?;
-            pack.set_threads(0);
-            pack.write(&objects.join("pack"), 0)?;
-            let name = pack.name()?.unwrap_or_default();
-            let paths = ["pack", "idx"].map(|end| objects.join(format!("pack/pack-{name}.{end}")));
-            return Ok((
-                written[written.len() - 1],
-                [&paths[..], &[objects.join("pack")]].concat(),
-            ));
-        }
-        let written = self.write_objects(parents, files, message, now)?;
-        let paths = written.iter().map(Oid::to_string).flat_map(|hex| {
-            let folder = objects.join(&hex[..2]);
-            [folder.join(&hex[2..]), folder]
-        });
-        Ok((
-            written[written.len() - 1],
-            paths.chain([objects.clone()]).collect(),
-        ))
-    }
-
-    /// Returns the ids written, the commit's last.
-    fn write_objects(
-        &self,
-        parents: &[Oid],
-        files: &[NewFile],
-        message: &str,
-        now: Instant,
-    ) -> Result<Vec<Oid>> {
-        let odb = self.repo.odb()?;
-        let mut written = Vec::new();
-        for content in files.iter().filter_map(|file| file.content.as_deref()) {
-            written.push(odb.write(ObjectType::Blob, content)?);
-        }
-        let mut changes: Vec<_> = files.iter().map(|file| (file.path, file.blob)).collect();
-        changes.sort();
-        let base = parents.first().map(|&id| self.tree_id(id)).transpose()?;
-        let tree = match write_tree(&odb, base, &changes, &mut written)? {
-            Some(tree) => tree,
-            None => odb.write(ObjectType::Tree, &[])?,
-        };
-        let [author, committer] = [
-            self.signature(AUTHOR, now)?,
-            self.signature(COMMITTER, now)?,
-        ];
-        // A scratch commit may build on a bare tree.
-        let parents: String = parents
+/// Writes the objects of a commit that changes `parents[0]`, and moves no branch.
+/// Returns it with the files that have to reach the disk before a branch may point to it.
+pub fn commit(
+    git: &Git,
+    parents: &[Oid],
+    files: &[NewFile],
+    message: &str,
+    now: Instant,
+) -> Result<(Oid, Vec<PathBuf>)> {
+    let objects = git.common_dir().join("objects");
+    if files.iter().filter(|file| file.content.is_some()).count() > MAX_LOOSE_OBJECTS {
+        // A second handle, since a repository cannot let go of a backend.
+        let packing = Git::open(&git.root)?;
+        let odb = packing.repo.odb()?;
+        odb.add_new_mempack_backend(1000)?;
+        let written = write_objects(&packing, parents, files, message, now)?;
+        let mut pack = packing.repo.packbuilder()?;
+        written
             .iter()
-            .filter(|id| self.has_commit(**id))
-            .map(|id| format!("parent {id}\n"))
-            .collect();
-        let commit =
-            format!("tree {tree}\n{parents}author {author}\ncommitter {committer}\n\n{message}");
-        written.push(odb.write(ObjectType::Commit, commit.as_bytes())?);
-        Ok(written)
+            .try_for_each(|&id| pack.insert_object(id, None))?;
+        pack.set_threads(0);
+        pack.write(&objects.join("pack"), 0)?;
+        let name = pack.name()?.unwrap_or_default();
+        let paths = ["pack", "idx"].map(|end| objects.join(format!("pack/pack-{name}.{end}")));
+        return Ok((
+            written[written.len() - 1],
+            [&paths[..], &[objects.join("pack")]].concat(),
+        ));
     }
+    let written = write_objects(git, parents, files, message, now)?;
+    let paths = written.iter().map(Oid::to_string).flat_map(|hex| {
+        let folder = objects.join(&hex[..2]);
+        [folder.join(&hex[2..]), folder]
+    });
+    Ok((
+        written[written.len() - 1],
+        paths.chain([objects.clone()]).collect(),
+    ))
+}
 
-    /// The name and address that git would use for a role. Where it has none, ours stand in.
-    fn identity(&self, role: &str) -> [String; 2] {
-        [("NAME", "memrepo"), ("EMAIL", "memrepo@localhost")].map(|(part, fallback)| {
-            let setting = |section| self.config().get(&format!("{section}.{part}"));
-            let given = variable(&format!("GIT_{role}_{part}"))
-                .or_else(|| setting(role).or(setting("user")).map(str::to_owned))
-                .or_else(|| variable("EMAIL").filter(|_| part == "EMAIL"));
-            let clean = given.map(|text| text.replace(['<', '>', '\n'], "").trim().to_owned());
-            clean
-                .filter(|text| !text.is_empty())
-                .unwrap_or(fallback.into())
-        })
+/// Returns the ids written, the commit's last.
+fn write_objects(
+    git: &Git,
+    parents: &[Oid],
+    files: &[NewFile],
+    message: &str,
+    now: Instant,
+) -> Result<Vec<Oid>> {
+    let odb = git.repo.odb()?;
+    let mut written = Vec::new();
+    for content in files.iter().filter_map(|file| file.content.as_deref()) {
+        written.push(odb.write(ObjectType::Blob, content)?);
     }
+    let mut changes: Vec<_> = files.iter().map(|file| (file.path, file.blob)).collect();
+    changes.sort();
+    let base = parents.first().map(|&id| git.tree_id(id)).transpose()?;
+    let tree = match write_tree(&odb, base, &changes, &mut written)? {
+        Some(tree) => tree,
+        None => odb.write(ObjectType::Tree, &[])?,
+    };
+    let [author, committer] = [
+        signature(git, AUTHOR, now)?,
+        signature(git, COMMITTER, now)?,
+    ];
+    // A scratch commit may build on a bare tree.
+    let parents: String = parents
+        .iter()
+        .filter(|id| git.has_commit(**id))
+        .map(|id| format!("parent {id}\n"))
+        .collect();
+    let commit =
+        format!("tree {tree}\n{parents}author {author}\ncommitter {committer}\n\n{message}");
+    written.push(odb.write(ObjectType::Commit, commit.as_bytes())?);
+    Ok(written)
+}
 
-    fn signature(&self, role: &str, now: Instant) -> Result<String> {
-        if variable(&format!("GIT_{role}_DATE")).is_some() {
-            // Only git knows all the ways in which that date may be written.
-            let line = self
-                .committing(now)
-                .run(&["var", &format!("GIT_{role}_IDENT")])?;
-            return Ok(String::from_utf8_lossy(&line).trim().into());
-        }
-        let [name, email] = self.identity(role);
-        Ok(format!("{name} <{email}> {}", git_date(now)))
+/// The name and address that git would use for a role. Where it has none, ours stand in.
+fn identity(git: &Git, role: &str) -> [String; 2] {
+    [("NAME", "memrepo"), ("EMAIL", "memrepo@localhost")].map(|(part, fallback)| {
+        let setting = |section| git.config().get(&format!("{section}.{part}"));
+        let given = variable(&format!("GIT_{role}_{part}"))
+            .or_else(|| setting(role).or(setting("user")).map(str::to_owned))
+            .or_else(|| variable("EMAIL").filter(|_| part == "EMAIL"));
+        let clean = given.map(|text| text.replace(['<', '>', '\n'], "").trim().to_owned());
+        clean
+            .filter(|text| !text.is_empty())
+            .unwrap_or(fallback.into())
+    })
+}
+
+fn signature(git: &Git, role: &str, now: Instant) -> Result<String> {
+    if variable(&format!("GIT_{role}_DATE")).is_some() {
+        // Only git knows all the ways in which that date may be written.
+        let line = committing(git, now).run(&["var", &format!("GIT_{role}_IDENT")])?;
+        return Ok(String::from_utf8_lossy(&line).trim().into());
     }
+    let [name, email] = identity(git, role);
+    Ok(format!("{name} <{email}> {}", git_date(now)))
+}
 
-    /// The system's git, set up to sign commits with the same names and time as we do.
-    pub fn committing(&self, now: Instant) -> SystemGit {
-        [AUTHOR, COMMITTER]
-            .into_iter()
-            .fold(self.system(), |git, role| {
-                let ([name, email], date) = (self.identity(role), format!("GIT_{role}_DATE"));
-                let time = variable(&date).unwrap_or(format!("@{}", git_date(now)));
-                git.env(&format!("GIT_{role}_NAME"), name)
-                    .env(&format!("GIT_{role}_EMAIL"), email)
-                    .env(&date, time)
-            })
+/// The system's git, set up to sign commits with the same names and time as we do.
+pub fn committing(git: &Git, now: Instant) -> SystemGit {
+    let mut system = git.system();
+    for role in [AUTHOR, COMMITTER] {
+        let ([name, email], date) = (identity(git, role), format!("GIT_{role}_DATE"));
+        let time = variable(&date).unwrap_or(format!("@{}", git_date(now)));
+        system = system
+            .env(&format!("GIT_{role}_NAME"), name)
+            .env(&format!("GIT_{role}_EMAIL"), email)
+            .env(&date, time);
     }
+    system
+}
 
-    /// Adds a line to the reflogs of a branch and of HEAD. They are a convenience, so errors pass.
-    pub fn log_move(&self, branch: &str, old: Option<Oid>, new: Oid, why: &str, now: Instant) {
-        let old = old.map_or("0".repeat(40), |id| id.to_string());
-        let Ok(signature) = self.signature(COMMITTER, now) else {
-            return;
-        };
-        let line = format!("{old} {new} {signature}\tmemrepo: {why}\n");
-        for log in [
-            self.common_dir().join("logs").join(branch),
-            self.dir().join("logs/HEAD"),
-        ] {
-            let _ = disk::create_parent(&log);
-            let file = std::fs::File::options().append(true).create(true).open(log);
-            let _ = file.and_then(|mut file| file.write_all(line.as_bytes()));
-        }
+/// Adds a line to the reflogs of a branch and of HEAD. They are a convenience, so errors pass.
+pub fn log_move(git: &Git, branch: &str, old: Option<Oid>, new: Oid, why: &str, now: Instant) {
+    let old = old.map_or("0".repeat(40), |id| id.to_string());
+    let Ok(signature) = signature(git, COMMITTER, now) else {
+        return;
+    };
+    let line = format!("{old} {new} {signature}\tmemrepo: {why}\n");
+    for log in [
+        git.common_dir().join("logs").join(branch),
+        git.dir().join("logs/HEAD"),
+    ] {
+        let _ = disk::create_parent(&log);
+        let file = std::fs::File::options().append(true).create(true).open(log);
+        let _ = file.and_then(|mut file| file.write_all(line.as_bytes()));
     }
 }
 

@@ -2,7 +2,7 @@
 
 use super::merge::{contents, outranks};
 use crate::error::{Result, bail};
-use crate::format::{Kind, Memory};
+use crate::format::{Kind, Memory, wording};
 use crate::store::git::FILE;
 use crate::store::git::changes::Version;
 
@@ -36,10 +36,10 @@ fn is_one_memory(base: Option<&Memory>, ours: &Memory, theirs: &Memory) -> bool 
         .collect();
     slugs.dedup();
     slugs.len() <= 1 && match base {
-        None => ours.kind() == Kind::Domain || ours.says_the_same(theirs),
+        None => ours.kind() == Kind::Domain || wording::says_the_same(ours, theirs),
         Some(base) => [ours, theirs].iter().all(|side| {
             let is_reborn = matches!((base.moment("created"), side.moment("created")), (Some(a), Some(b)) if a != b);
-            !is_reborn || base.problem.is_some() || side.wording() == base.wording()
+            !is_reborn || base.problem.is_some() || wording::parts(side) == wording::parts(base)
         }),
     }
 }

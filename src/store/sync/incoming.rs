@@ -9,7 +9,7 @@ use crate::store::commit::guard::{Allow, FileChange, Guard, is_mass_deletion};
 use crate::store::commit::message::{self, Parsed};
 use crate::store::config::CONFIG_PATH;
 use crate::store::disk;
-use crate::store::git::{Git, Oid, changes};
+use crate::store::git::{Git, Oid, changes, history};
 use crate::store::layout::Store;
 
 pub struct Incoming {
@@ -89,7 +89,7 @@ fn refuse_mass_deletion(
     }
     let (mut most, mut culprit) = (0, theirs);
     for commit in git.commits_since(ours, theirs)? {
-        let mut gone = git.own_changes(&commit)?;
+        let mut gone = history::own_changes(git, &commit)?;
         gone.retain(|delta| delta.new.is_none() && deleted.contains(&delta.path));
         if accounts_for(&Parsed::new(&commit.message), gone.len()) {
             for delta in &gone {

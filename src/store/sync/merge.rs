@@ -4,12 +4,12 @@ use std::collections::{BTreeMap, BTreeSet, HashMap};
 
 use crate::error::Result;
 use crate::format::merge::fields::changed_side;
-use crate::format::merge::{self, lines};
-use crate::format::{Kind, MAX_BYTES, Memory, digest, path, slug};
+use crate::format::merge::{self, conflict, lines};
+use crate::format::{Kind, MAX_BYTES, Memory, digest, edge, path, slug, wording};
 use crate::store::commit::reads;
 use crate::store::config::CONFIG_PATH;
 use crate::store::git::changes::{Version, fates};
-use crate::store::git::{Blob, Git, NewFile, Oid};
+use crate::store::git::{Blob, Git, NewFile, Oid, write};
 
 /// In the name of a file that keeps the side which a merge did not show.
 pub const KEPT_COPY: &str = ".conflict-";
@@ -116,14 +116,14 @@ pub fn scratch_commit(git: &Git, parents: &[Oid], files: &Files) -> Result<Oid> 
             file.as_ref().map_or(0, |file| file.mode),
         )
     });
-    Ok(git
-        .write_commit(
-            parents,
-            &files.collect::<Vec<_>>(),
-            "scratch\n",
-            Default::default(),
-        )?
-        .0)
+    Ok(write::commit(
+        git,
+        parents,
+        &files.collect::<Vec<_>>(),
+        "scratch\n",
+        Default::default(),
+    )?
+    .0)
 }
 
 /// What makes two new files one. A domain has one node, whatever slug each side gave it.
@@ -165,7 +165,7 @@ impl Merger {
             let [Some(a), Some(b)] = pair.map(Version::memory) else {
                 continue;
             };
-            if a.kind() == Kind::Domain || a.says_the_same(b) {
+            if a.kind() == Kind::Domain || wording::says_the_same(a, b) {
                 continue;
             }
             let (side, at) = if self.shows_ours(pair[0], pair[1]) {
@@ -195,7 +195,7 @@ impl Merger {
                 .filter_map(|(_, new)| new.as_mut());
             for file in changed.chain(&mut side.added) {
                 let renamed = |old: &str| renames.get(old).map(String::as_str);
-                if let Some(relinked) = edited(file, |memory| memory.relink(&renamed)) {
+                if let Some(relinked) = edited(file, |memory| edge::relink(memory, &renamed)) {
                     *file = relinked;
                 }
             }
@@ -249,7 +249,7 @@ impl Merger {
         let other_domain = path::domain(&other.path);
         if place.is_none() && base.is_some() && other_domain != path::domain(path) {
             merged = edited(&merged, |memory| {
-                memory.note_conflict("domain", other_domain.into())
+                conflict::add(memory, "domain", other_domain.into())
             })
             .unwrap_or(merged);
         }
@@ -400,7 +400,7 @@ pub fn original_of_copy(copy: &str) -> Option<String> {
 /// The memory under a slug and a file name of its own, which are the same on every clone.
 pub fn set_apart(file: &Version) -> Option<Version> {
     let memory = file.memory()?;
-    let slug = slug::set_apart(&memory.slug(), &memory.full_text());
+    let slug = slug::set_apart(&memory.slug(), &wording::full_text(memory));
     let bytes = memory.clone().with("slug", slug.as_str()).to_bytes().ok()?;
     Some(Version::new(
         &path::beside(&file.path, &format!("{slug}.md")),

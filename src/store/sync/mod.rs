@@ -8,4 +8,4 @@ pub mod merge;
 pub mod remote;
 pub mod settings;
 pub mod stopped_pull;
-mod transfer_locks;
+pub mod transfer_locks;

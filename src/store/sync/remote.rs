@@ -3,14 +3,15 @@
 use serde::{Deserialize, Serialize};
 
 use super::settings::ORIGIN;
+use super::transfer_locks;
 use crate::error::{Error, Result};
 use crate::format::{Instant, Moment, path};
 use crate::store::config::{CONFIG_PATH, Config};
 use crate::store::disk::write_atomically;
 use crate::store::git::system::without_passwords;
-use crate::store::git::{Git, Network, Oid, SystemGit, short_name};
+use crate::store::git::{Git, Network, Oid, SystemGit, convert, short_name};
 use crate::store::layout::Store;
-use crate::store::trouble::Trouble;
+use crate::store::trouble::{self, Trouble};
 
 const LAST_FAILURE: &str = "sync-failure";
 
@@ -83,7 +84,7 @@ impl Upstream {
         self.transfer(store, &[&quickly[..], &fetch].concat(), network)?;
         let git = store.git()?;
         self.choose_branch(&git, network)?;
-        store.record_trouble(Trouble::SideBranch, self.warning.clone());
+        trouble::record(store, Trouble::SideBranch, self.warning.clone());
         self.tip(&git)
     }
 
@@ -180,9 +181,11 @@ impl Upstream {
     }
 
     fn transfer(&self, store: &Store, args: &[&str], network: &Network) -> Result<()> {
-        let done = store.transferring(|| SystemGit::new(&store.root).transfer(args, network));
+        let done = transfer_locks::while_transferring(store, || {
+            SystemGit::new(&store.root).transfer(args, network)
+        });
         let done = done.map(drop).map_err(|error| {
-            let hint = match store.foreign_locks().iter().find(|lock| {
+            let hint = match transfer_locks::foreign_locks(store).iter().find(|lock| {
                 lock.to_str()
                     .is_some_and(|lock| error.message.contains(lock))
             }) {
@@ -195,7 +198,8 @@ impl Upstream {
                     "everything is kept here; {hint}, then run `memrepo sync` again"
                 ))
         });
-        store.record_trouble(
+        trouble::record(
+            store,
             Trouble::Transfer,
             done.as_ref()
                 .err()
@@ -217,7 +221,7 @@ pub fn usual_branch(names: &[String]) -> Option<String> {
 /// repository's README and licence beside Markdown.
 pub fn is_store_or_notes(git: &Git, commit: Oid) -> Result<bool> {
     if let Some(config) = git.snapshot(Some(commit))?.get(CONFIG_PATH)? {
-        return Config::parse(&git.read(CONFIG_PATH, config.id)?)
+        return Config::parse(&convert::read(git, CONFIG_PATH, config.id)?)
             .map(|_| true)
             .map_err(|error| error.within("the remote"));
     }
@@ -240,20 +244,18 @@ pub struct Failure {
     pub message: String,
 }
 
-impl Store {
-    /// None once a sync has gone well.
-    pub fn sync_failure(&self) -> Option<Failure> {
-        serde_json::from_slice(&std::fs::read(self.state(LAST_FAILURE)).ok()?).ok()
-    }
+/// None once a sync has gone well.
+pub fn sync_failure(store: &Store) -> Option<Failure> {
+    serde_json::from_slice(&std::fs::read(store.state(LAST_FAILURE)).ok()?).ok()
+}
 
-    pub fn record_sync(&self, error: Option<&Error>, now: Instant) {
-        let failure = error.map(|error| Failure {
-            at: Moment::At(now).to_string(),
-            message: error.message.clone(),
-        });
-        match failure.and_then(|failure| serde_json::to_vec(&failure).ok()) {
-            Some(json) => drop(write_atomically(&self.state(LAST_FAILURE), &json)),
-            None => drop(std::fs::remove_file(self.state(LAST_FAILURE))),
-        }
+pub fn record_sync(store: &Store, error: Option<&Error>, now: Instant) {
+    let failure = error.map(|error| Failure {
+        at: Moment::At(now).to_string(),
+        message: error.message.clone(),
+    });
+    match failure.and_then(|failure| serde_json::to_vec(&failure).ok()) {
+        Some(json) => drop(write_atomically(&store.state(LAST_FAILURE), &json)),
+        None => drop(std::fs::remove_file(store.state(LAST_FAILURE))),
     }
 }

@@ -6,10 +6,10 @@ use std::path::Path;
 use crate::error::{AtPath, Result};
 use crate::format::source::FALLBACK_MARKER;
 use crate::store::commit::git_lock::GitLock;
-use crate::store::commit::lock::Lock;
+use crate::store::commit::lock::{self, Lock};
 use crate::store::git::{self, Git, state};
 use crate::store::layout::Store;
-use crate::store::{disk, init};
+use crate::store::{clone_id, disk, init};
 
 pub const ORIGIN: &str = "origin";
 const DRIVER: &str = "merge.memrepo.driver";
@@ -64,34 +64,32 @@ pub fn upstream_settings(local: &str, remote: &str, branch: &str) -> [(String, S
     ]
 }
 
-impl Store {
-    /// Restores the set-up. If the store is busy or cannot be written, a later command does it.
-    pub fn complete_set_up(&self, program: &Path) {
-        let Ok(git) = self.git() else { return };
-        let (settings, attributes) = (
-            missing(&git, program),
-            git.common_dir().join("info/attributes"),
-        );
-        let has_attributes =
-            fs::read_to_string(&attributes).is_ok_and(|text| text.contains(init::MARK));
-        if (!settings.is_empty() || !has_attributes || !self.knows_its_place())
-            && let Ok(Some(lock)) = self.try_lock()
-        {
-            let _ = self.clone_id();
-            let _ = (!settings.is_empty()).then(|| self.configure(&lock, &settings));
-            let _ = init::append_marked(&attributes, &init::attributes(&git));
-        }
+/// Restores the set-up. If the store is busy or cannot be written, a later command does it.
+pub fn complete(store: &Store, program: &Path) {
+    let Ok(git) = store.git() else { return };
+    let (settings, attributes) = (
+        missing(&git, program),
+        git.common_dir().join("info/attributes"),
+    );
+    let has_attributes =
+        fs::read_to_string(&attributes).is_ok_and(|text| text.contains(init::MARK));
+    if (!settings.is_empty() || !has_attributes || !clone_id::has_fingerprint(store))
+        && let Ok(Some(lock)) = lock::try_take(store)
+    {
+        let _ = clone_id::get(store);
+        let _ = (!settings.is_empty()).then(|| configure(store, &lock, &settings));
+        let _ = init::append_marked(&attributes, &init::attributes(&git));
     }
+}
 
-    pub fn configure(&self, _: &Lock, settings: &[(String, String)]) -> Result<()> {
-        let lock = GitLock::take(self, "config")?;
-        let scratch = tempfile::tempdir_in(self.state("")).at(&self.state(""))?;
-        let copy = scratch.path().join("config");
-        disk::copy(&lock.target, &copy).at(&lock.target)?;
-        state::edit_settings(&copy, settings)?;
-        disk::copy_permissions(&lock.target, &lock.path);
-        lock.write(&fs::read(&copy).at(&copy)?)?;
-        disk::flush(vec![lock.path.clone()])?;
-        lock.commit()
-    }
+pub fn configure(store: &Store, _: &Lock, settings: &[(String, String)]) -> Result<()> {
+    let lock = GitLock::take(store, "config")?;
+    let scratch = tempfile::tempdir_in(store.state("")).at(&store.state(""))?;
+    let copy = scratch.path().join("config");
+    disk::copy(&lock.target, &copy).at(&lock.target)?;
+    state::edit_settings(&copy, settings)?;
+    disk::copy_permissions(&lock.target, &lock.path);
+    lock.write(&fs::read(&copy).at(&copy)?)?;
+    disk::flush(vec![lock.path.clone()])?;
+    lock.commit()
 }

@@ -8,20 +8,21 @@ use super::merge::{self, Files, Prefer};
 use super::{checkout, remote};
 use crate::error::Result;
 use crate::format::merge::lines;
-use crate::format::repair::split_at_markers;
+use crate::format::repair::{self, split_at_markers};
 use crate::format::source::conflict_marker_line;
 use crate::format::{Instant, path};
 use crate::store::commit::git_lock::GitLock;
 use crate::store::commit::guard::{FileChange, Origin};
 use crate::store::commit::lock::Lock;
 use crate::store::commit::message::Message;
-use crate::store::commit::transaction::Writer;
+use crate::store::commit::transaction::{self, Writer};
 use crate::store::git::changes::Version;
 use crate::store::git::index_file::Staging;
 use crate::store::git::system::{NO_HOOKS, id_in};
 use crate::store::git::{Git, Oid, blob_id};
 use crate::store::layout::Store;
 use crate::store::worktree::membership::Membership;
+use crate::store::worktree::scan;
 
 pub struct StoppedPull {
     operation: &'static str,
@@ -143,10 +144,9 @@ impl StoppedPull {
     fn changes_to_reach(&self, writer: &Writer, merge: Oid) -> Result<(Vec<FileChange>, Oid)> {
         let (store, git) = (&writer.store, &writer.git);
         let unmerged = Staging::read(store, git)?.unmerged();
-        let (system, _scratch) = store.with_scratch_index(git.system())?;
+        let (system, _scratch) = transaction::with_scratch_index(store, git.system())?;
         // Git would fail over a nested repository, and take a file that is not downloaded for deleted.
-        let skipped = store
-            .scan(&Membership::new(store, Some(git)))
+        let skipped = scan::run(store, &Membership::new(store, Some(git)))
             .skipped
             .into_iter();
         let paths: String = skipped
@@ -233,7 +233,7 @@ fn without_markers(mut files: Files, conflicted: &BTreeSet<String>) -> Files {
             &file.path,
             file.mode,
             file.memory()
-                .and_then(|memory| memory.remerged())
+                .and_then(|memory| repair::remerged(memory))
                 .unwrap_or_else(as_one),
         );
     }

@@ -23,62 +23,60 @@ fn transfer_locks(git_dir: &Path) -> Vec<PathBuf> {
         .collect()
 }
 
-impl Store {
-    /// Runs a fetch or a push, for the holder of the sync turn. If that is killed, the locks that
-    /// appeared meanwhile were its own, and the next one removes them.
-    pub fn transferring<T>(&self, transfer: impl FnOnce() -> Result<T>) -> Result<T> {
-        let (git, note) = (self.git()?, self.state(TRANSFER));
-        self.clear_transfer(git.common_dir())?;
-        disk::write_atomically(
-            &note,
-            format!("{:?}", transfer_locks(git.common_dir())).as_bytes(),
-        )?;
-        let done = transfer();
-        match done {
-            Ok(_) => fs::remove_file(&note).at(&note)?,
-            Err(_) => self.clear_transfer(git.common_dir())?,
-        }
-        done
+/// Runs a fetch or a push, for the holder of the sync turn. If that is killed, the locks that
+/// appeared meanwhile were its own, and the next one removes them.
+pub fn while_transferring<T>(store: &Store, transfer: impl FnOnce() -> Result<T>) -> Result<T> {
+    let (git, note) = (store.git()?, store.state(TRANSFER));
+    clear_transfer(store, git.common_dir())?;
+    disk::write_atomically(
+        &note,
+        format!("{:?}", transfer_locks(git.common_dir())).as_bytes(),
+    )?;
+    let done = transfer();
+    match done {
+        Ok(_) => fs::remove_file(&note).at(&note)?,
+        Err(_) => clear_transfer(store, git.common_dir())?,
     }
+    done
+}
 
-    fn left_by_transfer(&self, git_dir: &Path) -> Vec<PathBuf> {
-        let Ok(before) = fs::read_to_string(self.state(TRANSFER)) else {
-            return Vec::new();
-        };
-        let mut locks = transfer_locks(git_dir);
-        locks.retain(|lock| !before.contains(&format!("{lock:?}")));
-        locks
-    }
+fn left_by_transfer(store: &Store, git_dir: &Path) -> Vec<PathBuf> {
+    let Ok(before) = fs::read_to_string(store.state(TRANSFER)) else {
+        return Vec::new();
+    };
+    let mut locks = transfer_locks(git_dir);
+    locks.retain(|lock| !before.contains(&format!("{lock:?}")));
+    locks
+}
 
-    fn clear_transfer(&self, git_dir: &Path) -> Result<()> {
-        // A git that is still alive lets go of them within a moment.
-        process::wait_until(self.limits.git_lock, || {
-            self.left_by_transfer(git_dir).is_empty()
-        });
-        for lock in self.left_by_transfer(git_dir) {
-            fs::remove_file(&lock).at(&lock)?;
-        }
-        let _ = fs::remove_file(self.state(TRANSFER));
-        Ok(())
+fn clear_transfer(store: &Store, git_dir: &Path) -> Result<()> {
+    // A git that is still alive lets go of them within a moment.
+    process::wait_until(store.limits.git_lock, || {
+        left_by_transfer(store, git_dir).is_empty()
+    });
+    for lock in left_by_transfer(store, git_dir) {
+        fs::remove_file(&lock).at(&lock)?;
     }
+    let _ = fs::remove_file(store.state(TRANSFER));
+    Ok(())
+}
 
-    /// Git's lock files that stand in the way of a write or a sync, and that we will not clear.
-    pub fn foreign_locks(&self) -> Vec<PathBuf> {
-        let Ok(git) = self.git() else {
-            return Vec::new();
-        };
-        let (branch, ours) = (
-            git.branch().ok().flatten(),
-            self.left_by_transfer(git.common_dir()),
-        );
-        let names = ["index", "HEAD", "config"]
-            .into_iter()
-            .chain(branch.as_deref());
-        let locks = names.filter_map(|name| Some(locate(self, name).ok()?.1));
-        locks
-            .filter(|lock| lock.exists() && !any_taken(self))
-            .chain(transfer_locks(git.common_dir()))
-            .filter(|lock| !ours.contains(lock))
-            .collect()
-    }
+/// Git's lock files that stand in the way of a write or a sync, and that we will not clear.
+pub fn foreign_locks(store: &Store) -> Vec<PathBuf> {
+    let Ok(git) = store.git() else {
+        return Vec::new();
+    };
+    let (branch, ours) = (
+        git.branch().ok().flatten(),
+        left_by_transfer(store, git.common_dir()),
+    );
+    let names = ["index", "HEAD", "config"]
+        .into_iter()
+        .chain(branch.as_deref());
+    let locks = names.filter_map(|name| Some(locate(store, name).ok()?.1));
+    locks
+        .filter(|lock| lock.exists() && !any_taken(store))
+        .chain(transfer_locks(git.common_dir()))
+        .filter(|lock| !ours.contains(lock))
+        .collect()
 }

@@ -123,35 +123,33 @@ struct Walk<'a> {
     changed: Condvar,
 }
 
-impl Store {
-    pub fn scan(&self, members: &Membership) -> Scan {
-        let walk = Walk {
-            store: self,
-            members,
-            started: SystemTime::now()
-                .duration_since(UNIX_EPOCH)
-                .unwrap_or_default(),
-            queue: Mutex::new((vec![Task::List(members.root())], 0)),
-            changed: Condvar::new(),
-        };
-        let mut scan = std::thread::scope(|scope| {
-            let helpers: Vec<_> = (1..process::cores().min(MAX_THREADS))
-                .map(|_| scope.spawn(|| walk.work()))
-                .collect();
-            let mut scan = walk.work();
-            for part in helpers.into_iter().map(process::joined) {
-                scan.batches.extend(part.batches);
-                scan.skipped.extend(part.skipped);
-            }
-            scan
-        });
-        scan.digests = vec![0; BUCKETS];
-        for file in scan.batches.iter().flat_map(|batch| &batch.files) {
-            let digest = &mut scan.digests[usize::from(file.bucket)];
-            *digest = digest.wrapping_add(file.stamp);
+pub fn run(store: &Store, members: &Membership) -> Scan {
+    let walk = Walk {
+        store: store,
+        members,
+        started: SystemTime::now()
+            .duration_since(UNIX_EPOCH)
+            .unwrap_or_default(),
+        queue: Mutex::new((vec![Task::List(members.root())], 0)),
+        changed: Condvar::new(),
+    };
+    let mut scan = std::thread::scope(|scope| {
+        let helpers: Vec<_> = (1..process::cores().min(MAX_THREADS))
+            .map(|_| scope.spawn(|| walk.work()))
+            .collect();
+        let mut scan = walk.work();
+        for part in helpers.into_iter().map(process::joined) {
+            scan.batches.extend(part.batches);
+            scan.skipped.extend(part.skipped);
         }
         scan
+    });
+    scan.digests = vec![0; BUCKETS];
+    for file in scan.batches.iter().flat_map(|batch| &batch.files) {
+        let digest = &mut scan.digests[usize::from(file.bucket)];
+        *digest = digest.wrapping_add(file.stamp);
     }
+    scan
 }
 
 impl Walk<'_> {

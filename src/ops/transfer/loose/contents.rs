@@ -7,9 +7,11 @@ use serde::Serialize;
 
 use super::folders::{Agent, Folder};
 use super::index::Index;
+use super::saved;
 use super::trash::{self, id_of};
 use crate::error::{Error, Result};
-use crate::format::{Fields, Kind, Memory, Moment, Value, digest, keys, path};
+use crate::format::{Fields, Kind, Memory, Moment, Value, digest, keys, path, wording};
+use crate::ops::read;
 use crate::ops::transfer::import::{Batch, Incoming, Skipped};
 use crate::ops::transfer::source_files::{is_markdown, lenient, modified, read_bytes, walk};
 use crate::session::View;
@@ -181,8 +183,8 @@ impl LooseFile {
             .unwrap_or_default();
         Ok(
             match (
-                view.holder(&texts, uncommitted)?,
-                view.imported_from(&self.id)?,
+                saved::memory_with_texts(view, &texts, uncommitted)?,
+                saved::imported_from(view, &self.id)?,
             ) {
                 (Some(holder), _) => (State::Held, Some(holder.slug)),
                 (None, Some(earlier)) => (State::Changed, Some(earlier.row.slug)),
@@ -193,11 +195,10 @@ impl LooseFile {
 
     /// From the memory that it was imported as, to the file.
     pub fn diff(&self, view: &View) -> Result<Option<String>> {
-        let texts = view
-            .imported_from(&self.id)?
+        let texts = saved::imported_from(view, &self.id)?
             .zip(self.bytes.as_ref().ok())
             .map(|(entry, bytes)| {
-                [entry.memory, note(bytes).0].map(|memory| memory.full_text() + "\n")
+                [entry.memory, note(bytes).0].map(|memory| wording::full_text(&memory) + "\n")
             });
         Ok(texts.map(|[held, file]| unified_diff(&held, &file)))
     }
@@ -234,7 +235,8 @@ impl Contents {
         only: &[PathBuf],
         batch: &mut Batch,
     ) -> Result<usize> {
-        let (uncommitted, topics, before) = (view.uncommitted()?, self.topics(), batch.items.len());
+        let (uncommitted, topics, before) =
+            (read::uncommitted(view)?, self.topics(), batch.items.len());
         let is_wanted = |file: &Path| {
             only.is_empty()
                 || file
@@ -249,7 +251,8 @@ impl Contents {
         let mut held = 0;
         let mut add =
             |label: &Path, id: String, mut memory: Memory, texts: &[String], batch: &mut Batch| {
-                if view.imported_from(&id)?.is_none() && view.holder(texts, &uncommitted)?.is_some()
+                if saved::imported_from(view, &id)?.is_none()
+                    && saved::memory_with_texts(view, texts, &uncommitted)?.is_some()
                 {
                     held += 1;
                     return Ok::<_, Error>(());
@@ -291,7 +294,7 @@ impl Contents {
                         .indexes
                         .iter()
                         .flat_map(|index| index.link_titles(&file.below, &topics));
-                    let text = phrase_key(&memory.full_text());
+                    let text = phrase_key(&wording::full_text(&memory));
                     memory.add_to_list(
                         "aliases",
                         titles

@@ -8,9 +8,11 @@ use serde::Serialize;
 
 use super::contents::{Contents, State};
 use super::index::Index;
+use super::saved;
 use super::trash::{Item, MANIFEST, TRASH, Trash, last_number};
 use crate::error::{AtPath, Result, bail};
 use crate::format::{Source, digest};
+use crate::ops::read;
 use crate::ops::transfer::source_files::read_bytes;
 use crate::session::View;
 use crate::store::disk::{self, copy_permissions, flush};
@@ -24,7 +26,7 @@ pub struct Report {
 }
 
 pub fn purge(view: &View, folders: &[Contents], dry_run: bool) -> Result<Report> {
-    let (uncommitted, mut report) = (view.uncommitted()?, Report::default());
+    let (uncommitted, mut report) = (read::uncommitted(view)?, Report::default());
     let mut trash = Trash {
         folder: view
             .store
@@ -122,8 +124,8 @@ impl Contents {
         for (topic, summary) in index.summaries(&self.topics()) {
             if let Some(file) = self.files.iter().find(|file| file.below == topic)
                 && !summary.is_empty()
-                && view.imported_from(&file.id)?.is_some()
-                && view.holder(&[summary], uncommitted)?.is_none()
+                && saved::imported_from(view, &file.id)?.is_some()
+                && saved::memory_with_texts(view, &[summary], uncommitted)?.is_none()
             {
                 unlisted.retain(|other| *other != topic);
             }

@@ -3,54 +3,54 @@
 use std::collections::HashSet;
 
 use crate::error::Result;
+use crate::format::wording;
 use crate::index::{Entry, Row};
+use crate::search::query;
 use crate::session::View;
 use crate::text::{has_phrase, one_line};
 
-impl View<'_> {
-    /// A live, committed memory that holds each of these texts, white space aside.
-    pub fn holder(&self, texts: &[String], uncommitted: &HashSet<String>) -> Result<Option<Row>> {
-        let wanted: Vec<_> = texts
+/// A live, committed memory that holds each of these texts, white space aside.
+pub fn memory_with_texts(
+    view: &View,
+    texts: &[String],
+    uncommitted: &HashSet<String>,
+) -> Result<Option<Row>> {
+    let wanted: Vec<_> = texts
+        .iter()
+        .map(|text| one_line(text))
+        .filter(|text| !text.is_empty())
+        .collect();
+    let is_sound = |row: &Row| !(row.archived || row.broken || uncommitted.contains(&row.path));
+    for row in query::likely_to_contain(view.index, &wanted.join(" "))?
+        .into_iter()
+        .filter(is_sound)
+    {
+        let Entry { memory, .. } = view.entry(&row)?;
+        let fields = memory
+            .fields
             .iter()
-            .map(|text| one_line(text))
-            .filter(|text| !text.is_empty())
-            .collect();
-        let is_sound = |row: &Row| !(row.archived || row.broken || uncommitted.contains(&row.path));
-        for row in self
-            .index
-            .likely_holders(&wanted.join(" "))?
+            .filter(|(key, _)| *key != "conflicts")
+            .flat_map(|(_, value)| value.scalars());
+        let held = [&wording::full_text(&memory), &wording::comments(&memory)]
             .into_iter()
-            .filter(is_sound)
+            .map(String::as_str)
+            .chain(fields)
+            .map(one_line)
+            .collect::<Vec<_>>();
+        if wanted
+            .iter()
+            .all(|text| held.iter().any(|part| has_phrase(part, text)))
         {
-            let Entry { memory, .. } = self.entry(&row)?;
-            let fields = memory
-                .fields
-                .iter()
-                .filter(|(key, _)| *key != "conflicts")
-                .flat_map(|(_, value)| value.scalars());
-            let held = [&memory.full_text(), &memory.source_comments()]
-                .into_iter()
-                .map(String::as_str)
-                .chain(fields)
-                .map(one_line)
-                .collect::<Vec<_>>();
-            if wanted
-                .iter()
-                .all(|text| held.iter().any(|part| has_phrase(part, text)))
-            {
-                return Ok(Some(row));
-            }
+            return Ok(Some(row));
         }
-        Ok(None)
     }
+    Ok(None)
 }
 
-impl View<'_> {
-    /// The live memory that was imported from this source.
-    pub fn imported_from(&self, id: &str) -> Result<Option<Entry>> {
-        let entries = self.index.entries(self.index.with_source(id)?)?;
-        Ok(entries
-            .into_iter()
-            .find(|entry| !entry.row.archived && entry.memory.source("id") == Some(id)))
-    }
+/// The live memory that was imported from this source.
+pub fn imported_from(view: &View, id: &str) -> Result<Option<Entry>> {
+    let entries = view.index.entries(view.index.with_source(id)?)?;
+    Ok(entries
+        .into_iter()
+        .find(|entry| !entry.row.archived && entry.memory.source("id") == Some(id)))
 }

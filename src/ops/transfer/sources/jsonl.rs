@@ -10,9 +10,10 @@ use crate::error::{AtPath, Error, Result, bail};
 use crate::format::source::Encoding;
 use crate::format::{self, Edge, Memory, Moment, Source, Value, edge, path};
 use crate::index::Life;
-use crate::ops::read::extended;
+use crate::ops::read::{self, extended};
 use crate::ops::transfer::import::{Batch, Incoming, Intake, Skipped};
 use crate::session::{Selection, View};
+use crate::store::commit::reads;
 use crate::store::disk;
 
 /// A line holds a memory twice, and JSON may spell one byte with six.
@@ -48,11 +49,11 @@ pub fn export(
         None,
     )?;
     rows.sort_by(|a, b| a.path.cmp(&b.path));
-    let reads = view.store.last_reads()?;
+    let reads = reads::latest(view.store)?;
     rows.iter().try_for_each(|row| {
         let memory = view.entry(row)?.memory;
         let more = json!({ "file": memory.source_text(), "encoding": memory.encoding(), "last_read": reads.get(&row.slug).map(ToString::to_string) });
-        line(&extended(view.memory_json(&memory)?, more))
+        line(&extended(read::memory_json(view, &memory)?, more))
     })
 }
 

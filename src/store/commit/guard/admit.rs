@@ -8,10 +8,10 @@ use super::context::Guard;
 use super::git_hooks::HookPaths;
 use crate::error::{Result, bail};
 use crate::format::source::{FALLBACK_MARKER, conflict_marker_line};
-use crate::format::{self, Memory, Source, path};
+use crate::format::{self, Memory, Source, path, wording};
 use crate::store::config::CONFIG_PATH;
 use crate::store::disk;
-use crate::store::git::{Blob, GITLINK};
+use crate::store::git::{Blob, GITLINK, convert};
 use crate::store::secrets::{self, Secret};
 use crate::store::worktree::membership::Exclusion;
 use crate::store::worktree::scan::NOT_DOWNLOADED;
@@ -138,7 +138,11 @@ impl Guard<'_> {
                 self.object_to_deletion(path)
                     .or((path == CONFIG_PATH).then_some(Objection::StoreNeedsIt)),
             ),
-            (Ok(Some(bytes)), Some(blob)) if self.git.commits_as(path, blob.id, &bytes) => Ok(None),
+            (Ok(Some(bytes)), Some(blob))
+                if convert::commits_as(self.git, path, blob.id, &bytes) =>
+            {
+                Ok(None)
+            }
             (Ok(Some(bytes)), _) => {
                 let objection = self.object(path, &bytes, path, allow)?;
                 edit(false, Some(bytes), objection)
@@ -188,7 +192,7 @@ impl Guard<'_> {
         }
         let known = self
             .committed(source)?
-            .map(|blob| self.git.read(source, blob.id));
+            .map(|blob| convert::read(self.git, source, blob.id));
         Ok(secrets::find_new(
             text,
             &Source::decode(&known.transpose()?.unwrap_or_default()).text,
@@ -214,7 +218,7 @@ impl Guard<'_> {
         if let Some(why) = excluded {
             return Ok(Some(Objection::Excluded(why)));
         } else if let Some(blob) = before.filter(|_| is_move)
-            && self.git.holds(source, blob.id, bytes)?
+            && convert::holds(self.git, source, blob.id, bytes)?
         {
             return Ok(None);
         } else if bytes.len() > size_limit(path) {
@@ -225,15 +229,13 @@ impl Guard<'_> {
             return Ok(Some(Objection::Markers(line)));
         } else if path::is_memory(path) && text.contains('\\') {
             // An escape in the front matter can hide where a token begins.
-            text += &Memory::parse(path, bytes).all_text();
+            text += &wording::all_text(&Memory::parse(path, bytes));
         }
         if let Some(secret) = self.new_secret(&text, source)?.filter(|_| !allow.secret) {
             return Ok(Some(Objection::Secret(secret)));
         }
-        let cleaned = self
-            .git
-            .is_filtered(path)
-            .then(|| self.git.clean(path, bytes, false));
+        let cleaned = convert::is_filtered(self.git, path)
+            .then(|| convert::clean(self.git, path, bytes, false));
         Ok(cleaned
             .and_then(Result::err)
             .map(|error| Objection::Filter(one_line(&error.message))))

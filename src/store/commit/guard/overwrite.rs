@@ -9,7 +9,7 @@ use super::context::Guard;
 use crate::error::{AtPath, Error, ErrorKind, Result, bail};
 use crate::format::path;
 use crate::store::disk;
-use crate::store::git::{Oid, blob_id};
+use crate::store::git::{Oid, blob_id, convert};
 
 impl Guard<'_> {
     /// Why a command must leave the file alone. `seen` is the hash of its content, if that is known.
@@ -51,7 +51,7 @@ impl Guard<'_> {
         self.check_uncommitted(change)?;
         match self.examine(path, Allow::default())? {
             Some(_) => Err(Error::interfered(path)),
-            None if self.git.is_filtered(path) => {
+            None if convert::is_filtered(self.git, path) => {
                 bail!("{path} has to change, and holds text that its git filter keeps out of commits"; "move that text elsewhere, or edit the file by hand")
             }
             None => {
@@ -68,7 +68,7 @@ impl Guard<'_> {
             return Ok(true);
         }
         let bytes = self.store.read(&change.path)?.unwrap_or_default();
-        self.git.holds(&change.path, blob.id, &bytes)
+        convert::holds(self.git, &change.path, blob.id, &bytes)
     }
 
     /// For a path that held no file when it was read.
