@@ -1,5 +1,6 @@
 //! Repositories in unusual states, and those with hooks, signing or filters.
 
+use crate::agents::configure;
 use crate::skip::skip;
 use crate::world::{World, fake_token};
 
@@ -182,6 +183,11 @@ fn a_held_file_stays_out_of_a_commit_made_by_system_git() {
     assert_eq!(w.git("log --oneline -- ops/key.md"), "");
 }
 
+/// Stands in for gpg.
+pub const SIGNER: &str = r"cat > /dev/null
+printf '\n[GNUPG:] SIG_CREATED D 1 8 00 0 0\n' >&2
+printf '%s\n' '-----BEGIN PGP SIGNATURE-----' '' mock '-----END PGP SIGNATURE-----'";
+
 fn sign_with(w: &World, script: &str) {
     w.git_cmd("config gpg.program")
         .arg(w.script("mock-gpg", script))
@@ -192,12 +198,7 @@ fn sign_with(w: &World, script: &str) {
 #[test]
 fn commits_are_signed_where_git_would_sign_them() {
     let w = store();
-    sign_with(
-        &w,
-        r"cat > /dev/null
-printf '\n[GNUPG:] SIG_CREATED D 1 8 00 0 0\n' >&2
-printf '%s\n' '-----BEGIN PGP SIGNATURE-----' '' mock '-----END PGP SIGNATURE-----'",
-    );
+    sign_with(&w, SIGNER);
     w.learn("ops", "Next");
     assert!(w.git("cat-file commit HEAD").contains("\ngpgsig "));
     w.assert_clean();
@@ -229,4 +230,38 @@ fn a_clean_filter_is_applied_to_what_is_committed() {
     }
     w.assert_clean();
     assert_eq!(w.json("status")["pending"], serde_json::json!([]));
+}
+
+fn hanging(hook: &str) -> World {
+    let w = store();
+    configure(&w, "commit", "timeout_seconds", 1);
+    w.script(&format!("memrepo/.git/hooks/{hook}"), "sleep 40");
+    w
+}
+
+#[test]
+fn a_hook_that_hangs_before_the_commit_fails_the_write_and_leaves_no_lock() {
+    let w = hanging("pre-commit");
+    let out = w.unchanged(|| w.cmd("learn Otter --domain ops").run_or_give_up());
+    out.exited(1).warns("git hook").warns("timeout_seconds");
+    for entry in walkdir::WalkDir::new(w.path(".git")) {
+        let path = entry.unwrap().into_path();
+        assert!(path.extension().is_none_or(|end| end != "lock"), "{path:?}");
+    }
+    let doctor = w.cmd("doctor").run_or_give_up();
+    doctor.exited(1).mentions("git hook");
+
+    w.remove(".git/hooks/pre-commit");
+    w.learn("ops", "Heron");
+    w.ok("doctor");
+    assert_eq!(w.touched("HEAD"), ["ops/ops.heron.md"]);
+    w.assert_clean();
+}
+
+#[test]
+fn a_hook_that_hangs_after_the_commit_does_not_fail_the_write() {
+    let w = hanging("post-commit");
+    w.cmd("learn Otter --domain ops").run_or_give_up().exited(0);
+    assert_eq!(w.touched("HEAD"), ["ops/ops.otter.md"]);
+    w.assert_clean();
 }

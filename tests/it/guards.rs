@@ -233,3 +233,28 @@ fn the_advice_after_a_mass_deletion_spares_other_hand_edits() {
     assert_eq!(w.slugs("list").len(), 4);
     assert!(w.read(&notes[0].path).contains("By hand"));
 }
+
+#[test]
+fn markers_in_a_script_are_committed() {
+    let w = World::new();
+    let path = ".obsidian/plugins/git/main.js";
+    w.write(path, format!("const sample = `\n{MARKERS}`;\n"));
+    w.ok("commit");
+    assert_eq!(w.touched("HEAD"), [path]);
+    w.assert_clean();
+}
+
+#[test]
+fn a_script_that_git_left_unmerged_is_held() {
+    let w = World::new();
+    w.write(".git/info/attributes", "* merge=text\n");
+    w.write("main.js", "base();\n");
+    w.git_commit();
+    w.write("main.js", "stashed();\n");
+    w.git("stash -q");
+    w.write("main.js", "committed();\n");
+    w.git_commit();
+    w.git_cmd("stash pop").exits(1);
+    w.refused("commit").mentions("main.js");
+    assert!(w.read("main.js").contains("<<<<<<<"));
+}

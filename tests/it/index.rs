@@ -218,3 +218,18 @@ fn a_read_only_store_is_read_with_a_stale_index_or_none() {
         write.exited(1);
     }
 }
+
+#[test]
+fn a_filter_of_very_many_tags_is_answered_without_a_rebuild() {
+    let w = indexed_store();
+    w.ok("learn Otter --domain ops --tags t1099");
+    w.ok("learn Puffin --domain ops --tags other");
+    w.ok("index");
+    let run = |sql| rusqlite::Connection::open(w.path(INDEX))?.execute_batch(sql);
+    run("CREATE TABLE witness (x)").unwrap();
+
+    let tags: Vec<_> = (0..1100).map(|n| format!("t{n}")).collect();
+    let listed = w.slugs(&format!("list --tag {}", tags.join(",")));
+    assert_eq!(listed, ["ops.otter"]);
+    run("DROP TABLE witness").expect("the index was rebuilt");
+}

@@ -1,5 +1,6 @@
 //! End-to-end tests: the real binary and the system's git, in a scratch home folder.
 
+mod adoption;
 mod agents;
 mod cli;
 mod decision;
@@ -13,12 +14,14 @@ mod faults;
 mod filters_and_hooks;
 mod format;
 mod format_1;
+mod git_config;
 mod git_setup;
 mod graph_export;
 mod graph_query;
 mod guards;
 mod hand_edits;
 mod history;
+mod ignored;
 mod index;
 mod init;
 mod kinds;
@@ -35,6 +38,7 @@ mod ranking;
 mod recall;
 mod revise;
 mod sync;
+mod uncommitted;
 mod web;
 // Fault injection is compiled into debug builds only.
 #[cfg(debug_assertions)]

@@ -1,5 +1,7 @@
 //! The harness: a scratch machine with its own home folder, clock and store.
 
+mod probes;
+
 use std::collections::BTreeMap;
 use std::ffi::{OsStr, OsString};
 use std::fmt;
@@ -10,6 +12,9 @@ use std::process::{Child, Command, Stdio};
 
 use serde_json::Value;
 use tempfile::TempDir;
+
+#[cfg(unix)]
+pub use self::probes::kill;
 
 pub const BIN: &str = env!("CARGO_BIN_EXE_memrepo");
 /// Where every world's clock starts.

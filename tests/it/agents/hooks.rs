@@ -179,3 +179,31 @@ fn context_takes_a_prompt_and_a_file_together_and_uses_nothing_up() {
     assert_eq!(stamped(&w), NONE);
     assert_each_arrives(&Agent::new(&w).inside(&repo));
 }
+
+#[test]
+fn a_locked_index_is_answered_from_as_it_stands() {
+    let (w, repo) = one_for_each();
+    w.ok("index");
+    let index = rusqlite::Connection::open(w.path(".git/memrepo/index.db")).unwrap();
+    index.execute_batch("BEGIN IMMEDIATE").unwrap();
+    seed(&w, "ops.fresh", "kind: rule\nkeywords: [deploy]");
+
+    let agent = Agent::new(&w).inside(&repo);
+    let mut fastest = PATIENCE;
+    let mut send = |hook, name, event| {
+        let start = std::time::Instant::now();
+        let out = agent.command(hook, name, event).run_or_give_up();
+        fastest = fastest.min(start.elapsed());
+        Reply::parse(&out.exited(0).stdout, name)
+    };
+    send(HOOKS[0], "SessionStart", json!({"source": "startup"})).brings(&["global.note"]);
+    send(HOOKS[1], "UserPromptSubmit", json!({"prompt": "deploy"})).brings(&["ops.keyed"]);
+    let tool = json!({"tool_name": "Edit", "tool_input": {"file_path": repo.join("a.sql")}});
+    send(HOOKS[2], "PreToolUse", tool).brings(&["ops.placed"]);
+    // A busy machine may slow any one of them.
+    assert!(fastest < Duration::from_secs(1), "{fastest:?}");
+
+    drop(index);
+    let reply = Agent::new(&w).prompt("deploy");
+    reply.brings(&["ops.fresh", "ops.keyed"]);
+}

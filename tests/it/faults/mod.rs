@@ -4,6 +4,7 @@
 
 mod crowd;
 mod disk;
+mod file_systems;
 mod fuzz;
 mod kills;
 mod limits;

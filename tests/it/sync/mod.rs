@@ -3,7 +3,12 @@
 mod auto;
 mod driver;
 mod edge_cases;
+mod incoming;
+mod interrupted;
 mod merging;
+#[cfg(target_os = "linux")]
+mod odd_names;
+mod pairing;
 mod plain_git;
 mod resolve;
 mod safety;

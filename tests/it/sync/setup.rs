@@ -253,3 +253,51 @@ fn a_clone_copied_with_cp_syncs_beside_its_original() {
         assert_stamped(&a, slug, "2026-03-12");
     }
 }
+
+#[test]
+fn a_store_with_a_second_branch_joins_the_default_branch_of_the_remote() {
+    let (remote, a) = (Remote::empty("main"), World::new());
+    a.learn("ops", "Walrus");
+    remote.join(&a);
+    remote.host.git("branch -m main master");
+    let b = remote.machine();
+
+    let c = World::new();
+    c.learn("ops", "Otter");
+    c.git("branch backup");
+    remote.join(&c);
+    let branches = remote.host.git("branch --format=%(refname:short)");
+    assert_eq!(branches, "master");
+    converge(&[&b, &c]);
+    assert_holds(&b, &["Walrus", "Otter"]);
+}
+
+#[test]
+fn a_partial_clone_syncs() {
+    let (remote, a, _b) = pair();
+    let w = partial_clone(&remote);
+    a.append(X, "Otter\n");
+    converge(&[&a, &w]);
+    a.append(X, "Gannet\n");
+    w.append(Y, "Puffin\n");
+    converge(&[&a, &w]);
+    assert_holds(&w, &["Otter", "Gannet", "Puffin"]);
+}
+
+#[test]
+fn doctor_names_a_partial_clone_and_its_cure() {
+    let (remote, a, _b) = pair();
+    a.append(X, "Otter\n");
+    a.ok("sync");
+    let out = partial_clone(&remote).fails("doctor");
+    out.mentions("partial clone").mentions("--refetch");
+}
+
+fn partial_clone(remote: &Remote) -> World {
+    remote.host.git("config uploadpack.allowFilter true");
+    let w = World::empty();
+    let url = format!("file://{}", remote.host.store.display());
+    let clone = w.program("git", "clone -q --filter=blob:none").arg(url);
+    clone.arg(&w.store).ok();
+    w
+}
