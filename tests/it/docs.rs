@@ -7,11 +7,11 @@ use crate::world::World;
 
 const ROOT: &str = env!("CARGO_MANIFEST_DIR");
 
-struct Help {
+pub struct Help {
     /// Such as `memrepo decision log`.
-    command: String,
-    text: String,
-    leaf: bool,
+    pub command: String,
+    pub text: String,
+    pub leaf: bool,
 }
 
 /// The names in the `  name  description` lines under a help text's headings.
@@ -38,7 +38,7 @@ fn subcommands(help: &str) -> Vec<&str> {
 }
 
 /// The help of a command and of everything below it, in the order listed.
-fn helps(w: &World, args: &str) -> Vec<Help> {
+pub fn helps(w: &World, args: &str) -> Vec<Help> {
     assert!(
         args.split_whitespace().count() < 5,
         "help nests without end: {args}"

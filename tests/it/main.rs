@@ -9,6 +9,7 @@ mod doctor;
 mod domains;
 mod edges;
 mod edit;
+mod every_command;
 #[cfg(target_os = "linux")]
 mod faults;
 mod filters_and_hooks;
