@@ -143,7 +143,8 @@ fn last_change(session: &Session, git: &Git, except: &[Oid]) -> Result<Commit> {
     ];
     let clone = clone_id::get(&session.store)?;
     let mut undone = HashSet::new();
-    for commit in git.head()?.into_iter().flat_map(|head| git.commits(head)) {
+    let commits = git.head()?.map(|head| git.commits_since(None, head));
+    for commit in commits.transpose()?.into_iter().flatten() {
         let commit = commit?;
         let message = Parsed::new(&commit.message);
         if undone.contains(&commit.id) {

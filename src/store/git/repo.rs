@@ -175,11 +175,17 @@ impl Git {
         })
     }
 
-    /// The commits that lead to `tip` and not to `known`.
-    pub fn commits_since(&self, known: Oid, tip: Oid) -> Result<Vec<Commit>> {
+    /// The commits that lead to `tip` and not to `known`, each before its parents whatever their dates.
+    pub fn commits_since(
+        &self,
+        known: Option<Oid>,
+        tip: Oid,
+    ) -> Result<impl Iterator<Item = Result<Commit>>> {
         let mut walk = self.repo.revwalk()?;
-        walk.push(tip).and_then(|()| walk.hide(known))?;
-        walk.map(|id| self.commit(id?)).collect()
+        walk.set_sorting(git2::Sort::TOPOLOGICAL | git2::Sort::TIME)?;
+        walk.push(tip)?;
+        known.map(|known| walk.hide(known)).transpose()?;
+        Ok(walk.map(|id| self.commit(id?)))
     }
 
     /// A tree stands for itself.

@@ -88,7 +88,8 @@ fn refuse_mass_deletion(
         return Ok(());
     }
     let (mut most, mut culprit) = (0, theirs);
-    for commit in git.commits_since(ours, theirs)? {
+    for commit in git.commits_since(Some(ours), theirs)? {
+        let commit = commit?;
         let mut gone = history::own_changes(git, &commit)?;
         gone.retain(|delta| delta.new.is_none() && deleted.contains(&delta.path));
         if accounts_for(&Parsed::new(&commit.message), gone.len()) {
