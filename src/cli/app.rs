@@ -10,7 +10,7 @@ use super::{auto_sync, model, render};
 use crate::error::{AtPath, Error, Result, bail};
 use crate::format::{self, Moment, Source};
 use crate::ops::write::Outcome;
-use crate::platform::env::variable;
+use crate::platform::variable;
 use crate::session::{Opener, Session, Settings, Tx, View};
 use crate::store::{Allow, Fault, Store, layout};
 

@@ -9,7 +9,7 @@ use crate::error::{AtPath, Error, Result};
 use crate::format::Source;
 use crate::ops::context::PromptOptions;
 use crate::platform::env;
-use crate::platform::homes::Homes;
+use crate::platform::homes::{self, Homes};
 use crate::store::{Store, write_atomically};
 
 #[derive(Debug, Default, Deserialize)]
@@ -83,15 +83,7 @@ pub fn homes() -> Result<Homes> {
     let folder = |name| env::variable(name).map(PathBuf::from);
     Ok(Homes {
         home: home()?,
-        applications: etcetera::base_strategy::choose_native_strategy()
-            .map(|native| {
-                if cfg!(target_os = "macos") {
-                    native.data_dir()
-                } else {
-                    native.config_dir()
-                }
-            })
-            .map_err(no_home)?,
+        applications: homes::applications().map_err(no_home)?,
         claude_override: folder("CLAUDE_CONFIG_DIR"),
         codex_override: folder("CODEX_HOME"),
     })

@@ -9,12 +9,12 @@ use super::value::Value;
 /// Up to here a scan is faster than a table.
 const MAX_SCANNED: usize = 32;
 
-type Pair = (String, Value);
+type Pair<V> = (String, V);
 
 #[derive(Debug, Clone, Default)]
-pub struct Pairs {
-    pairs: Vec<Pair>,
-    /// Made on first use, and boxed because every [`Value`] has room for it.
+pub struct Pairs<V> {
+    pairs: Vec<Pair<V>>,
+    /// Made on first use, and boxed because every value has room for it.
     places: OnceLock<Box<Places>>,
 }
 
@@ -28,7 +28,7 @@ impl Places {
     }
 }
 
-impl Pairs {
+impl<V> Pairs<V> {
     /// The key as it is spelled, or else its first spelling in another letter case.
     pub fn position(&self, key: &str) -> Option<usize> {
         if self.len() <= MAX_SCANNED {
@@ -50,14 +50,14 @@ impl Pairs {
         exact.or(spellings.first()).copied()
     }
 
-    pub fn push(&mut self, pair: Pair) {
+    pub fn push(&mut self, pair: Pair<V>) {
         if let Some(places) = self.places.get_mut() {
             places.add(&pair.0, self.pairs.len());
         }
         self.pairs.push(pair);
     }
 
-    pub fn replace(&mut self, at: usize, value: Value) {
+    pub fn replace(&mut self, at: usize, value: V) {
         self.pairs[at].1 = value;
     }
 
@@ -77,24 +77,24 @@ impl Pairs {
     }
 }
 
-impl Deref for Pairs {
-    type Target = Vec<Pair>;
+impl<V> Deref for Pairs<V> {
+    type Target = Vec<Pair<V>>;
 
-    fn deref(&self) -> &Vec<Pair> {
+    fn deref(&self) -> &Vec<Pair<V>> {
         &self.pairs
     }
 }
 
 /// The caller may move any key, so the table is dropped.
-impl DerefMut for Pairs {
-    fn deref_mut(&mut self) -> &mut Vec<Pair> {
+impl<V> DerefMut for Pairs<V> {
+    fn deref_mut(&mut self) -> &mut Vec<Pair<V>> {
         self.places.take();
         &mut self.pairs
     }
 }
 
-impl FromIterator<Pair> for Pairs {
-    fn from_iter<I: IntoIterator<Item = Pair>>(pairs: I) -> Self {
+impl<V> FromIterator<Pair<V>> for Pairs<V> {
+    fn from_iter<I: IntoIterator<Item = Pair<V>>>(pairs: I) -> Self {
         Self {
             pairs: pairs.into_iter().collect(),
             places: OnceLock::new(),
@@ -102,9 +102,9 @@ impl FromIterator<Pair> for Pairs {
     }
 }
 
-impl IntoIterator for Pairs {
-    type Item = Pair;
-    type IntoIter = std::vec::IntoIter<Pair>;
+impl<V> IntoIterator for Pairs<V> {
+    type Item = Pair<V>;
+    type IntoIter = std::vec::IntoIter<Pair<V>>;
 
     fn into_iter(self) -> Self::IntoIter {
         self.pairs.into_iter()

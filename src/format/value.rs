@@ -155,7 +155,7 @@ impl<T: Into<Value>> From<Option<T>> for Value {
 
 /// Keys and values in the order of the file. A key is found in any letter case.
 #[derive(Debug, Clone, Default)]
-pub struct Fields(pub Pairs);
+pub struct Fields(pub Pairs<Value>);
 
 impl Fields {
     pub fn holds(&self, key: &str) -> bool {

@@ -2,6 +2,8 @@
 
 use std::path::PathBuf;
 
+use etcetera::BaseStrategy;
+
 #[derive(Debug, Clone)]
 pub struct Homes {
     pub home: PathBuf,
@@ -37,4 +39,14 @@ impl Homes {
     pub fn gemini(&self) -> PathBuf {
         self.home.join(".gemini")
     }
+}
+
+/// Where desktop applications keep their settings.
+pub fn applications() -> Result<PathBuf, etcetera::HomeDirError> {
+    let native = etcetera::base_strategy::choose_native_strategy()?;
+    Ok(if cfg!(target_os = "macos") {
+        native.data_dir()
+    } else {
+        native.config_dir()
+    })
 }

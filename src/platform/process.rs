@@ -180,3 +180,9 @@ pub fn map_in_parallel<T: Sync, R: Send>(items: &[T], work: impl Fn(&T) -> R + S
             .collect()
     })
 }
+
+/// The host's name, and its id where the system has one.
+pub fn machine_name() -> String {
+    let id = std::fs::read_to_string("/etc/machine-id").unwrap_or_default();
+    format!("{} {id}", host_name())
+}

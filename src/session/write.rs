@@ -34,6 +34,7 @@ impl Session {
 
     fn set_up(&mut self, adopt: bool) -> Result<()> {
         self.store.config()?;
+        clone::clear_unfinished(&self.store.root);
         let (_, lock) = init::create_repository(&self.store.root, adopt)?;
         let writer = Writer::begin(&self.store, lock, self.now())?;
         let is_new = !self.exists() || writer.git.head()?.is_none();
@@ -201,7 +202,7 @@ impl Session {
             message
         });
         let writer = self.writer()?;
-        transaction::check_writable(&self.store, &writer.git)?;
+        transaction::check_writable(&writer.git)?;
         let done = self.with_fresh_index(|session| {
             session.commit_hand_edits(&writer, allow, message.clone())
         })?;

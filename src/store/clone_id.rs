@@ -1,13 +1,12 @@
 //! The id by which commits and read stamps tell one clone from another.
 
 use std::fs;
-use std::time::{Duration, UNIX_EPOCH};
 
 use super::disk;
 use super::layout::{CLONE_ID, Store};
 use crate::error::{AtPath, Result};
 use crate::format::digest;
-use crate::platform::process;
+use crate::platform::{self, process};
 
 /// What set the id's file apart when it was made, which a copy of that file does not share.
 const FINGERPRINT: &str = "clone-id-fingerprint";
@@ -53,38 +52,17 @@ fn is_copy(store: &Store, recorded: Option<&str>) -> bool {
 }
 
 fn place(store: &Store) -> String {
-    let machine = fs::read_to_string("/etc/machine-id").unwrap_or_default();
-    format!(
-        "{} {machine} {}",
-        process::host_name(),
-        store.root.canonicalize().unwrap_or_default().display()
-    )
+    let root = store.root.canonicalize().unwrap_or_default();
+    format!("{} {}", process::machine_name(), root.display())
 }
 
 /// Where the id's file is, which file it is, and when its metadata last changed.
 fn fingerprint(store: &Store) -> std::io::Result<[String; 3]> {
     let file = fs::metadata(store.state(CLONE_ID))?;
-    let born = file
-        .created()
-        .ok()
-        .and_then(|time| time.duration_since(UNIX_EPOCH).ok());
-    #[cfg(unix)]
-    let (inode, changed) = {
-        use std::os::unix::fs::MetadataExt;
-        (
-            file.ino(),
-            Some(Duration::new(
-                file.ctime().max(0) as u64,
-                file.ctime_nsec() as u32,
-            )),
-        )
-    };
-    #[cfg(not(unix))]
-    let (inode, changed) = (0, born);
-    let nanos = |time: Option<Duration>| time.unwrap_or_default().as_nanos();
+    let (stat, born) = (platform::stat(&file), platform::since_epoch(file.created()));
     Ok([
         digest(place(store)),
-        format!("{inode} {}", nanos(born)),
-        nanos(changed).to_string(),
+        format!("{} {}", stat.identity, born.as_nanos()),
+        stat.changed.as_nanos().to_string(),
     ])
 }

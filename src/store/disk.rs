@@ -6,7 +6,7 @@ use std::path::{Path, PathBuf};
 
 use crate::error::{AtPath, Result, bail};
 use crate::format::path;
-use crate::platform::process;
+use crate::platform::{self, flush_one, is_absent};
 
 /// The name under which a file from another volume arrives, before it is renamed into place.
 pub const ARRIVING: &str = ".memrepo-arriving.tmp";
@@ -38,22 +38,9 @@ pub fn read_file(path: &Path, limit: usize) -> io::Result<Option<Vec<u8>>> {
     })
 }
 
-/// A name that the file system refuses is that of no file.
-pub fn is_absent(error: &io::Error) -> bool {
-    matches!(
-        error.kind(),
-        ErrorKind::NotFound | ErrorKind::NotADirectory | ErrorKind::InvalidFilename
-    )
-}
-
 /// Where a path of the store is on disk.
 pub fn locate(root: &Path, path: &str) -> PathBuf {
-    #[cfg(unix)]
-    return root.join(
-        <std::ffi::OsStr as std::os::unix::ffi::OsStrExt>::from_bytes(&path::to_bytes(path)),
-    );
-    #[cfg(not(unix))]
-    root.join(path)
+    root.join(platform::os_path(&path::to_bytes(path)))
 }
 
 /// Whether this file system takes the path's names. Another system may have taken longer ones.
@@ -66,19 +53,18 @@ pub fn can_hold(root: &Path, path: &str) -> bool {
         && path
             .bytes()
             .all(|byte| byte.is_ascii_alphanumeric() || b"./-_".contains(&byte));
-    let takes_any_bytes = cfg!(all(unix, not(target_vendor = "apple")));
+
     // A look-up stops at the first folder that is missing, so each name is tried by itself too.
     is_plain
-        || ((takes_any_bytes || path::is_utf8(path))
+        || ((platform::TAKES_ANY_BYTES || path::is_utf8(path))
             && !path.split('/').chain([path]).any(is_refused))
 }
 
-/// Whether a regular file has just this name. Where the disk ignores letter case, one that was
-/// renamed still answers to its old name.
+/// Whether a regular file has just this name, letter case included.
 pub fn is_file_named(root: &Path, path: &str) -> bool {
     let file = locate(root, path);
     fs::symlink_metadata(&file).is_ok_and(|metadata| metadata.is_file())
-        && (cfg!(target_os = "linux") || file.canonicalize().is_ok_and(|real| real.ends_with(path)))
+        && platform::is_spelled(&file, path)
 }
 
 /// Some file systems have no permissions to set, which is no reason to fail.
@@ -150,8 +136,9 @@ pub fn is_safe_name(name: &str) -> bool {
         .filter(|c| !is_invisible(c))
         .collect::<String>()
         .to_ascii_lowercase();
-    let special_on_windows = cfg!(windows) && name.contains(['\\', ':']);
-    !matches!(visible.trim_end_matches(['.', ' ']), "" | ".git" | "git~1") && !special_on_windows
+
+    !matches!(visible.trim_end_matches(['.', ' ']), "" | ".git" | "git~1")
+        && !name.contains(platform::SPECIAL_IN_NAMES)
 }
 
 /// Moves `from` to `to`, unless something is there.
@@ -173,8 +160,7 @@ pub fn rename(from: &Path, to: &Path) -> io::Result<()> {
     let arriving = to.with_file_name(ARRIVING);
     let _ = fs::remove_file(&arriving);
     let copied = match fs::read_link(from) {
-        #[cfg(unix)]
-        Ok(target) => std::os::unix::fs::symlink(target, &arriving),
+        Ok(target) => platform::symlink(target.as_os_str().as_encoded_bytes(), &arriving),
         _ => copy(from, &arriving).and_then(|()| flush_one(&arriving)),
     };
     copied
@@ -194,20 +180,6 @@ pub fn remove_empty_folders(folder: &Path) {
         .for_each(|entry| drop(fs::remove_dir(entry.path())));
 }
 
-/// Swaps two files in one step. False where the system cannot.
-pub fn exchange(a: &Path, b: &Path) -> bool {
-    #[cfg(any(target_os = "linux", target_os = "macos"))]
-    {
-        use rustix::fs::{CWD, RenameFlags, renameat_with};
-        renameat_with(CWD, a, CWD, b, RenameFlags::EXCHANGE).is_ok()
-    }
-    #[cfg(not(any(target_os = "linux", target_os = "macos")))]
-    {
-        let _ = (a, b);
-        false
-    }
-}
-
 /// Removes the folders above a deleted file that it left empty.
 pub fn prune_folders(root: &Path, deleted: &Path) {
     let folders = deleted
@@ -217,58 +189,7 @@ pub fn prune_folders(root: &Path, deleted: &Path) {
     folders.map(fs::remove_dir).find(Result::is_err);
 }
 
-/// Waits until these files and folders are on the disk.
-pub fn flush(mut paths: Vec<PathBuf>) -> Result<()> {
-    paths.sort();
-    paths.dedup();
-    #[cfg(target_os = "linux")]
-    if paths.len() > 64 && flush_volumes(&paths).is_ok() {
-        return Ok(());
-    }
-    // The disk serves flushes that arrive together in one go.
-    std::thread::scope(|scope| {
-        let shares = paths.chunks(paths.len().div_ceil(4).max(1));
-        let threads: Vec<_> = shares
-            .map(|share| scope.spawn(|| share.iter().try_for_each(|p| flush_one(p).at(p))))
-            .collect();
-        threads.into_iter().try_for_each(process::joined)
-    })
-}
-
-/// One call flushes a whole volume, which is quicker than many files one by one.
-#[cfg(target_os = "linux")]
-fn flush_volumes(paths: &[PathBuf]) -> io::Result<()> {
-    use std::os::unix::fs::MetadataExt;
-    let mut flushed = std::collections::HashSet::new();
-    for folder in paths.iter().filter(|path| path.is_dir()) {
-        if flushed.insert(fs::metadata(folder)?.dev()) {
-            rustix::fs::syncfs(File::open(folder)?)?;
-        }
-    }
-    if flushed.is_empty() {
-        Err(ErrorKind::NotFound.into())
-    } else {
-        Ok(())
-    }
-}
-
-/// Like git, this goes on where the file system cannot flush, as many cannot for a folder.
-fn flush_one(path: &Path) -> io::Result<()> {
-    // Windows flushes only what is open for writing, which rules out folders and git's objects.
-    let file = match File::options().read(true).write(cfg!(windows)).open(path) {
-        Err(error) if is_absent(&error) || cfg!(windows) || path.is_symlink() => return Ok(()),
-        file => file?,
-    };
-    match file.sync_all() {
-        Err(error)
-            if matches!(
-                error.kind(),
-                ErrorKind::InvalidInput | ErrorKind::Unsupported
-            ) =>
-        {
-            Ok(())
-        }
-        Err(_) if path.is_dir() => Ok(()),
-        done => done,
-    }
+/// What a folder holds. One that cannot be read counts as empty.
+pub fn entries(folder: &Path) -> impl Iterator<Item = fs::DirEntry> + use<> {
+    fs::read_dir(folder).into_iter().flatten().flatten()
 }

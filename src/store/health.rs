@@ -5,8 +5,8 @@ use std::fs;
 use super::commit::guard::Allow;
 use super::commit::{journal, lock};
 use super::disk;
-use super::git::convert::{COMPLETE_THE_CLONE, PARTIAL_CLONE};
 use super::git::index_file::Staging;
+use super::git::repo::{COMPLETE_THE_CLONE, PARTIAL_CLONE};
 use super::layout::Store;
 use super::sync::incoming::{Incoming, not_checked_out};
 use super::sync::remote::Upstream;
@@ -50,7 +50,7 @@ pub fn obstacles(store: &Store, memories: usize) -> Vec<String> {
     if git.config().is_partial_clone() {
         found.push(format!("{PARTIAL_CLONE}; {COMPLETE_THE_CLONE}"));
     }
-    if let Ok(staging) = Staging::open(store) {
+    if let Ok(staging) = Staging::open(&store.git_dir) {
         let absent = staging
             .skipped()
             .filter(|path| !disk::can_hold(&store.root, path));

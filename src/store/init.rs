@@ -7,7 +7,6 @@ use super::commit::lock::{self, Lock};
 use super::config::CONFIG_PATH;
 use super::git::{Git, convert};
 use super::layout::Store;
-use super::sync::clone;
 use super::{clone_id, disk};
 use crate::error::{AtPath, Result, bail};
 
@@ -26,7 +25,7 @@ pub fn create_repository(root: &Path, adopt: bool) -> Result<(Store, Lock)> {
         }
         Git::open(root)?.writable_branch()?;
     }
-    clone::clear_unfinished(root);
+
     let store = Store::at(root)?;
     let lock = lock::take(&store)?;
     if !store.git_dir.join("HEAD").exists() {

@@ -18,7 +18,7 @@ use crate::code::CodeRepo;
 use crate::error::{Error, ErrorKind, Result, bail};
 use crate::format::Source;
 use crate::ops::context::{self, Briefing, Seen};
-use crate::platform::env::variable;
+use crate::platform::variable;
 use crate::session::{Session, Settings};
 
 const MAX_EVENT_BYTES: u64 = 16 << 20;

@@ -1,12 +1,10 @@
 //! `browse`
 
-use std::process::Command;
-
 use clap::Args;
 
 use crate::cli::app::App;
 use crate::error::{Error, Result};
-use crate::platform::process;
+use crate::platform::desktop;
 use crate::web;
 
 const USUAL_PORT: u16 = 7373;
@@ -45,15 +43,7 @@ impl Browse {
         }
         app.out.flush()?;
         if !self.no_open {
-            let mut opener = Command::new(if cfg!(target_os = "macos") {
-                "open"
-            } else if cfg!(windows) {
-                "explorer"
-            } else {
-                "xdg-open"
-            });
-            opener.arg(&url);
-            process::spawn_detached(opener);
+            desktop::open_in_browser(&url);
         }
         web::serve(listener, app.opener(true)?)
     }

@@ -2,7 +2,6 @@
 
 use std::io::IsTerminal;
 use std::path::Path;
-use std::process::Command;
 
 use clap::Args;
 
@@ -12,7 +11,7 @@ use crate::cli::output;
 use crate::error::{AtPath, Error, Result, bail};
 use crate::index::Entry;
 use crate::ops::write::{self, Effect, Outcome};
-use crate::platform::env::variable;
+use crate::platform::{desktop, variable};
 use crate::store::git::blob_id;
 
 /// Open a memory in $VISUAL or $EDITOR, check the result and commit it
@@ -62,26 +61,13 @@ impl Edit {
 fn editor() -> Result<String> {
     match variable("VISUAL").or(variable("EDITOR")) {
         Some(editor) => Ok(editor),
-        None if std::io::stdin().is_terminal() => {
-            Ok(if cfg!(windows) { "notepad" } else { "vi" }.into())
-        }
+        None if std::io::stdin().is_terminal() => Ok(desktop::DEFAULT_EDITOR.into()),
         None => bail!("no editor is set"; "set VISUAL or EDITOR"),
     }
 }
 
-/// The editor is a shell command, as it is for git. The file goes in as an argument, never as code.
 fn run_editor(editor: &str, file: &Path) -> Result<()> {
-    let words = match cfg!(windows) {
-        true => shlex::split(&editor.replace('\\', "/")).unwrap_or(vec![editor.into()]),
-        false => vec![
-            "sh".into(),
-            "-c".into(),
-            format!("{editor} \"$@\""),
-            editor.into(),
-        ],
-    };
-    let status = Command::new(&words[0])
-        .args(&words[1..])
+    let status = desktop::editor_command(editor)
         .arg(file)
         .status()
         .at(Path::new(editor))?;

@@ -8,7 +8,7 @@ use crate::cli::model::folder;
 use crate::cli::output;
 use crate::error::{AtPath, Result, bail};
 use crate::ops::read;
-use crate::platform::env::variable;
+use crate::platform::variable;
 use crate::search::model::{Card, install};
 use crate::text::count;
 

@@ -7,7 +7,7 @@ use std::time::Duration;
 
 use super::briefing::Briefing;
 use crate::format::digest;
-use crate::store::{FileLock, Store};
+use crate::store::{FileLock, Store, disk};
 
 const FOLDER: &str = "sessions";
 const PATIENCE: Duration = Duration::from_millis(400);
@@ -72,11 +72,7 @@ impl Seen {
 }
 
 fn forget_old_sessions(store: &Store) {
-    for file in fs::read_dir(store.state(FOLDER))
-        .into_iter()
-        .flatten()
-        .flatten()
-    {
+    for file in disk::entries(&store.state(FOLDER)) {
         let age = file
             .metadata()
             .and_then(|file| file.modified())

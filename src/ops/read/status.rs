@@ -109,7 +109,7 @@ pub fn hand_edits(view: &View) -> Result<Vec<HandEdit>> {
         return Ok(Vec::new());
     }
     let git = view.store.git()?;
-    transaction::check_writable(view.store, &git)?;
+    transaction::check_writable(&git)?;
     view.session.find_hand_edits(
         &git,
         files::unchecked(view.index, &git)?.suspects(),

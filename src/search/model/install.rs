@@ -11,9 +11,8 @@ use sha1::{Digest, Sha1};
 use super::{CARD, Card, Model, WEIGHTS, json, math};
 use crate::error::{AtPath, Error, Result, bail};
 use crate::format::digest;
-use crate::platform::process;
+use crate::platform::{self, process};
 use crate::search::vectors::{Encoder, Scale};
-use crate::store::disk;
 
 pub const USUAL: &str = "intfloat/e5-small-v2";
 pub const HUB: &str = "https://huggingface.co";
@@ -121,7 +120,7 @@ pub fn install(source: &str, endpoint: &str, folder: &Path, progress: Progress) 
         serde_json::to_vec_pretty(&card).map_err(std::io::Error::from)?,
     )
     .at(&new)?;
-    disk::flush(
+    platform::flush(
         REQUIRED
             .iter()
             .chain(&[CARD])

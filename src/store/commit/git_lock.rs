@@ -64,6 +64,11 @@ impl GitLock {
         fs::write(&self.path, bytes).at(&self.path)
     }
 
+    pub fn replace(self, bytes: &[u8]) -> Result<()> {
+        self.write(bytes)?;
+        self.commit()
+    }
+
     pub fn commit(mut self) -> Result<()> {
         fs::rename(&self.path, &self.target).at(&self.target)?;
         self.held = false;
@@ -92,10 +97,7 @@ pub fn locate(store: &Store, name: &str) -> Result<(PathBuf, PathBuf)> {
 }
 
 fn tokens(store: &Store) -> impl Iterator<Item = fs::DirEntry> {
-    fs::read_dir(store.state(TOKENS))
-        .into_iter()
-        .flatten()
-        .flatten()
+    disk::entries(&store.state(TOKENS))
 }
 
 pub fn any_taken(store: &Store) -> bool {

@@ -9,6 +9,7 @@ use super::guard::{Edit, FileChange, Guard, Objection, is_mass_deletion};
 use super::message::{HAND_EDIT, Message};
 use crate::error::Result;
 use crate::format::{Memory, path};
+use crate::platform;
 use crate::store::git::changes::{self, Change, Fate, Version};
 use crate::store::git::{EXECUTABLE, FILE, Git, Oid, blob_id};
 use crate::text::some_of;
@@ -147,12 +148,11 @@ pub fn to_commit(git: &Git, edits: &mut [HandEdit]) -> Option<(Vec<FileChange>, 
     let trusts_modes = git.config().flag("core.fileMode").unwrap_or(true);
     let changes = ready.into_iter().map(|edit| {
         let content = edit.content.take();
-        let mode = fs::metadata(git.root().join(&edit.path))
-            .ok()
-            .filter(|_| trusts_modes)
-            .and_then(|file| mode_of(&file));
+        let file = fs::metadata(git.root().join(&edit.path)).ok();
+        let is_executable = file.as_ref().and_then(platform::is_executable);
+        let mode = is_executable.map(|is| if is { EXECUTABLE } else { FILE });
         FileChange {
-            mode,
+            mode: mode.filter(|_| trusts_modes),
             ..FileChange::new(&edit.path, content.as_deref().map(blob_id), content)
         }
     });
@@ -178,12 +178,4 @@ pub fn held_by_reason<'a>(edits: impl IntoIterator<Item = &'a HandEdit>) -> Vec<
         .iter()
         .map(|(why, paths)| format!("not committed: {}: {why}", some_of(paths, 3)))
         .collect()
-}
-
-fn mode_of(file: &fs::Metadata) -> Option<u32> {
-    #[cfg(unix)]
-    let is_executable = Some(std::os::unix::fs::MetadataExt::mode(file) & 0o100 != 0);
-    #[cfg(not(unix))]
-    let is_executable = None::<bool>.filter(|_| file.is_file());
-    is_executable.map(|is_executable| if is_executable { EXECUTABLE } else { FILE })
 }

@@ -12,11 +12,11 @@ use serde::{Deserialize, Serialize};
 use super::git_lock::GitLock;
 use super::guard::FileChange;
 use crate::error::{AtPath, Error, Result};
-use crate::format;
 use crate::store::disk;
 use crate::store::git::index_file::Staging;
-use crate::store::git::{Git, Oid, SYMLINK, blob_id};
+use crate::store::git::{EXECUTABLE, Git, Oid, SYMLINK, blob_id};
 use crate::store::layout::Store;
+use crate::{format, platform};
 
 const JOURNAL: &str = "journal";
 const SLOTS: &str = "slots";
@@ -84,10 +84,10 @@ pub fn recover(store: &Store) -> Result<()> {
         );
     }
     if let Some(head) = moved {
-        Staging::make_if_missing(store, &git)?;
+        git.ensure_index()?;
         let lock = GitLock::take(store, "index")?;
         let paths = journal.steps.iter().map(|step| step.path.as_str());
-        Staging::read(store, &git)?.write(lock, &git, head, paths)?;
+        lock.replace(&Staging::read(&git)?.updated(&git, head, paths)?)?;
     }
     if !failures.is_empty() {
         // On a full or read-only disk this fails too, and the next writer tries it all again.
@@ -101,10 +101,7 @@ pub fn recover(store: &Store) -> Result<()> {
 
 /// A line for each write that recovery had to leave unfinished.
 pub fn unrecovered(store: &Store) -> Vec<String> {
-    let folders = fs::read_dir(store.state(UNRECOVERED))
-        .into_iter()
-        .flatten()
-        .flatten();
+    let folders = disk::entries(&store.state(UNRECOVERED));
     let describe = |folder: fs::DirEntry| {
         format!(
             "some files of an interrupted write could not be put right; {} names them and holds their other versions, so check them and delete that folder",
@@ -124,7 +121,13 @@ pub fn scratch(store: &Store) -> Result<tempfile::TempDir> {
 
 pub fn clear(store: &Store) -> Result<()> {
     let unless_absent = |result: std::io::Result<()>| {
-        result.or_else(|e| if disk::is_absent(&e) { Ok(()) } else { Err(e) })
+        result.or_else(|e| {
+            if platform::is_absent(&e) {
+                Ok(())
+            } else {
+                Err(e)
+            }
+        })
     };
     unless_absent(fs::remove_file(store.state(JOURNAL))).at(&store.state(JOURNAL))?;
     unless_absent(fs::remove_dir_all(store.state(SLOTS))).at(&store.state(SLOTS))
@@ -259,7 +262,7 @@ impl Step {
         let displaced = if self.before.is_none() {
             disk::remove_empty_folders(&target);
             None
-        } else if self.after.is_some() && disk::exchange(slot, &target) {
+        } else if self.after.is_some() && platform::exchange(slot, &target) {
             Some(slot.to_owned())
         } else {
             disk::rename(&target, &set_aside(slot)).at(&target)?;
@@ -295,30 +298,11 @@ fn hash(path: &Path) -> Result<Option<String>> {
 }
 
 /// The new file takes the permissions of the one that it replaces, or that it was moved from.
-#[cfg(unix)]
-fn fill(slot: &Path, content: &[u8], mode: Option<u32>, target: &Path) -> std::io::Result<()> {
-    use std::os::unix::{ffi::OsStrExt, fs::PermissionsExt};
-
-    use crate::store::git::EXECUTABLE;
+fn fill(slot: &Path, content: &[u8], mode: Option<u32>, source: &Path) -> std::io::Result<()> {
     if mode == Some(SYMLINK) {
-        return std::os::unix::fs::symlink(std::ffi::OsStr::from_bytes(content), slot);
+        return platform::symlink(content, slot);
     }
     fs::write(slot, content)?;
-    let old = fs::symlink_metadata(target)
-        .ok()
-        .filter(fs::Metadata::is_file);
-    let bits = match (old.map(|old| old.permissions().mode()), mode) {
-        (old, Some(EXECUTABLE)) => old.map_or(0o755, |bits| bits | 0o100),
-        (Some(bits), Some(_)) => bits & !0o111,
-        (Some(bits), None) => bits,
-        (None, _) => return Ok(()),
-    };
-    // Some file systems have no permissions to set.
-    let _ = fs::set_permissions(slot, fs::Permissions::from_mode(bits));
+    platform::inherit_mode(slot, source, mode.map(|mode| mode == EXECUTABLE));
     Ok(())
-}
-
-#[cfg(not(unix))]
-fn fill(slot: &Path, content: &[u8], _: Option<u32>, _: &Path) -> std::io::Result<()> {
-    fs::write(slot, content)
 }

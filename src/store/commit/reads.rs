@@ -82,10 +82,7 @@ pub fn own_with(store: &Store, more: &LastReads) -> Result<Vec<u8>> {
 
 /// The path of each clone's file.
 pub fn paths(store: &Store) -> Vec<String> {
-    let entries = fs::read_dir(store.root.join(FOLDER))
-        .into_iter()
-        .flatten()
-        .flatten();
+    let entries = disk::entries(&store.root.join(FOLDER));
     let mut paths: Vec<_> = entries
         .map(|entry| format!("{FOLDER}{}", entry.file_name().display()))
         .collect();

@@ -10,6 +10,7 @@ use super::lock::Lock;
 use super::message::{self, Message};
 use crate::error::{AtPath, Error, ErrorKind, Result, bail};
 use crate::format::Instant;
+use crate::platform;
 use crate::store::git::index_file::{self, Staging};
 use crate::store::git::system::{DURABLY, NO_HOOKS, id_in};
 use crate::store::git::{Blob, FILE, Git, NewFile, Oid, SystemGit, blob_id, convert, write};
@@ -34,7 +35,7 @@ impl Writer {
     pub fn begin(store: &Store, lock: Lock, now: Instant) -> Result<Self> {
         let git = store.git()?;
         let branch = git.writable_branch()?;
-        Staging::make_if_missing(store, &git)?;
+        git.ensure_index()?;
         Ok(Self {
             store: store.clone(),
             git,
@@ -146,7 +147,7 @@ impl Writer {
         make: impl FnOnce(Option<Oid>) -> Result<Oid>,
     ) -> Result<Oid> {
         let index_lock = GitLock::take(&self.store, "index")?;
-        let staging = Staging::read(&self.store, &self.git)?;
+        let staging = Staging::read(&self.git)?;
         let head = self.git.head()?;
         Guard::against(&self.store, &self.git, saved.or(head), allow)?.check(changes)?;
         let commit = match make(head) {
@@ -161,12 +162,8 @@ impl Writer {
         // The commit stands. What fails from here on is made good by the next command.
         let _ = (|| {
             self.store.fault.at("after-ref")?;
-            staging.write(
-                index_lock,
-                &self.git,
-                commit,
-                changes.iter().map(|change| change.path.as_str()),
-            )?;
+            let paths = changes.iter().map(|change| change.path.as_str());
+            index_lock.replace(&staging.updated(&self.git, commit, paths)?)?;
             self.store.fault.at("after-index")?;
             journal::clear(&self.store)
         })();
@@ -259,7 +256,7 @@ impl Writer {
         folders.extend(branch_lock.target.parent().map(Into::into));
         branch_lock.commit()?;
         write::log_move(git, &self.branch, parent, commit, why, self.now);
-        disk::flush(folders)?;
+        platform::flush(folders)?;
         Ok(commit)
     }
 
@@ -272,7 +269,7 @@ impl Writer {
     ) -> Result<Vec<std::path::PathBuf>> {
         let (journal, slots) = Journal::begin(&self.store, &self.git, parent, changes)?;
         unflushed.extend(slots);
-        disk::flush(unflushed)?;
+        platform::flush(unflushed)?;
         self.store.fault.at("journal")?;
         let folders = journal.apply(&self.store)?;
         self.store.fault.at("before-ref")?;
@@ -291,7 +288,7 @@ impl Writer {
         let (git, scratch) =
             with_scratch_index(&self.store, write::committing(&self.git, self.now))?;
         git.run(&[&NO_HOOKS[..], &["read-tree", "--reset", &draft.to_string()]].concat())?;
-        disk::flush(self.place_files(parent, changes, objects)?)?;
+        platform::flush(self.place_files(parent, changes, objects)?)?;
         let commit = ["commit", "--quiet", "--allow-empty", "--cleanup=verbatim"];
         let ran = self.run_users_programs(&git, &commit, message, &scratch);
         // A hook that runs after the commit cannot take it back by failing or hanging.
@@ -323,7 +320,7 @@ pub fn with_scratch_index(store: &Store, git: SystemGit) -> Result<(SystemGit, t
 }
 
 /// Fails with the reason why a write would be refused.
-pub fn check_writable(store: &Store, git: &Git) -> Result<()> {
+pub fn check_writable(git: &Git) -> Result<()> {
     git.writable_branch()?;
-    index_file::Staging::read(store, git).map(drop)
+    index_file::Staging::read(git).map(drop)
 }

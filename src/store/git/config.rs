@@ -6,7 +6,7 @@ use std::path::PathBuf;
 use git2::{ConfigLevel, Repository};
 
 use super::system::SystemGit;
-use crate::platform::env::variable;
+use crate::platform::variable;
 
 /// Git reads settings from these, or from the files that they name. libgit2 does not.
 const VARIABLES: [&str; 4] = [

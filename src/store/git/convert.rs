@@ -2,15 +2,13 @@
 
 use std::path::Path;
 
-use git2::{AttrValue, ErrorCode};
+use git2::AttrValue;
 
 use super::object::{Oid, blob_id};
-use super::repo::Git;
+use super::repo::{Git, explain};
 use super::system::{DURABLY, id_in};
-use crate::error::{Error, Result};
-
-pub const PARTIAL_CLONE: &str = "the store is a partial clone, which lacks some of its history";
-pub const COMPLETE_THE_CLONE: &str = "run `git config --unset remote.origin.partialCloneFilter` and `git fetch --refetch` in the store";
+use crate::error::Result;
+use crate::platform;
 
 /// How git treats the line ends of a text file. Blobs always get LF. See gitattributes(5).
 #[derive(Clone, Copy)]
@@ -130,7 +128,7 @@ fn line_ends(git: &Git, path: &str) -> Option<LineEnds> {
         _ => by_file.or(by_user).map(|_| by_file.is_none())?,
     };
     let native = config.get("core.eol").filter(|end| *end != "native");
-    let by_default = native.map_or(cfg!(windows), |end| end == "crlf");
+    let by_default = native.map_or(platform::USES_CRLF, |end| end == "crlf");
     Some(LineEnds {
         is_auto,
         is_crlf_on_disk: by_file.or(by_user).unwrap_or(by_default),
@@ -140,14 +138,6 @@ fn line_ends(git: &Git, path: &str) -> Option<LineEnds> {
 fn attribute<'a>(git: &'a Git, path: &str, name: &str) -> AttrValue<'a> {
     let value = git.repo.get_attr(Path::new(path), name, Default::default());
     AttrValue::from_string(value.ok().flatten())
-}
-
-/// Names the cause of a missing object, where it is known.
-pub fn explain(git: &Git, error: git2::Error) -> Error {
-    match error.code() == ErrorCode::NotFound && git.config().is_partial_clone() {
-        true => Error::new(PARTIAL_CLONE).hint(COMPLETE_THE_CLONE),
-        false => error.into(),
-    }
 }
 
 fn is_about_line_ends(line: &str) -> bool {

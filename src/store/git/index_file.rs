@@ -7,7 +7,7 @@ use std::collections::BTreeMap;
 use std::fs;
 use std::ops::Range;
 use std::path::Path;
-use std::time::{Duration, UNIX_EPOCH};
+use std::time::Duration;
 
 use sha1::{Digest, Sha1};
 
@@ -15,9 +15,8 @@ use super::object::{Blob, Oid, blob_id};
 use super::repo::Git;
 use crate::error::{AtPath, Error, Result, bail};
 use crate::format::path;
-use crate::store::commit::git_lock::GitLock;
+use crate::platform;
 use crate::store::disk;
-use crate::store::layout::Store;
 
 const HEADER: usize = 12;
 const HASH: usize = 20;
@@ -42,25 +41,13 @@ pub struct Staging {
 
 impl Staging {
     /// Makes the file again if it is missing.
-    pub fn read(store: &Store, git: &Git) -> Result<Self> {
-        Self::make_if_missing(store, git).and_then(|()| Self::open(store))
+    pub fn read(git: &Git) -> Result<Self> {
+        git.ensure_index().and_then(|()| Self::open(git.dir()))
     }
 
-    /// This takes git's lock on the file.
-    pub fn make_if_missing(store: &Store, git: &Git) -> Result<()> {
-        if store.git_dir.join("index").exists() {
-            Ok(())
-        } else {
-            git.reset_index()
-        }
-    }
-
-    pub fn open(store: &Store) -> Result<Self> {
-        let path = store.git_dir.join("index");
-        let modified = fs::metadata(&path)
-            .and_then(|metadata| metadata.modified())
-            .at(&path)?;
-        let written = modified.duration_since(UNIX_EPOCH).unwrap_or_default();
+    pub fn open(git_dir: &Path) -> Result<Self> {
+        let path = git_dir.join("index");
+        let written = platform::since_epoch(fs::metadata(&path).at(&path)?.modified());
         let mut staging = Self {
             bytes: fs::read(&path).at(&path)?,
             entries: Vec::new(),
@@ -187,14 +174,13 @@ impl Staging {
         paths
     }
 
-    /// Makes these paths match `commit`, and leaves all other entries as they are.
-    pub fn write<'a>(
+    /// The file with these paths made to match `commit`, and all other entries as they are.
+    pub fn updated<'a>(
         &self,
-        lock: GitLock,
         git: &Git,
         commit: Oid,
         paths: impl Iterator<Item = &'a str>,
-    ) -> Result<()> {
+    ) -> Result<Vec<u8>> {
         let mut tree = git.snapshot(Some(commit))?;
         let mut changed = BTreeMap::new();
         for path in paths {
@@ -248,8 +234,7 @@ impl Staging {
             out.extend([b"TREE", &(cache.len() as u32).to_be_bytes()[..], &cache].concat());
         }
         out.extend(Sha1::digest(&out));
-        lock.write(&out)?;
-        lock.commit()
+        Ok(out)
     }
 }
 
@@ -297,13 +282,24 @@ fn new_entry(root: &Path, path: &str, blob: Blob, old: Option<&[u8]>) -> Vec<u8>
         disk::read_file(&file, usize::MAX)
             .is_ok_and(|bytes| bytes.is_some_and(|b| blob_id(&b) == blob.id))
     };
-    let mut numbers = metadata
+    let stat = metadata
         .filter(holds_blob)
-        .map_or([0; 10], |metadata| stat(&metadata));
-    numbers[MODE / 4] = u64::from(blob.mode);
+        .map(|file| platform::stat(&file))
+        .unwrap_or_default();
+    let times =
+        [stat.changed, stat.modified].map(|time| [time.as_secs(), time.subsec_nanos().into()]);
+    let [user, group] = stat.owner.map(u64::from);
+    let rest = [
+        stat.device,
+        stat.identity,
+        blob.mode.into(),
+        user,
+        group,
+        stat.size,
+    ];
+    let numbers = times.into_iter().flatten().chain(rest);
     let mut entry: Vec<u8> = numbers
-        .iter()
-        .flat_map(|&number| (number as u32).to_be_bytes())
+        .flat_map(|number| (number as u32).to_be_bytes())
         .collect();
     entry.extend(blob.id.as_bytes());
     let (name, is_skipped) = (
@@ -320,31 +316,6 @@ fn new_entry(root: &Path, path: &str, blob: Blob, old: Option<&[u8]>) -> Vec<u8>
     );
     entry.extend(&*name);
     padded(entry)
-}
-
-#[cfg(unix)]
-fn stat(m: &fs::Metadata) -> [u64; 10] {
-    use std::os::unix::fs::MetadataExt;
-    let [c, c_nanos, t, t_nanos] =
-        [m.ctime(), m.ctime_nsec(), m.mtime(), m.mtime_nsec()].map(|n| n as u64);
-    [
-        c,
-        c_nanos,
-        t,
-        t_nanos,
-        m.dev(),
-        m.ino(),
-        0,
-        m.uid().into(),
-        m.gid().into(),
-        m.len(),
-    ]
-}
-
-/// With no stat, git compares the content once and fills it in.
-#[cfg(not(unix))]
-fn stat(_: &fs::Metadata) -> [u64; 10] {
-    [0; 10]
 }
 
 /// The id of the tree that these entries of one folder make, and the `TREE` extension for it,

@@ -6,7 +6,7 @@ pub mod convert;
 pub mod history;
 pub mod index_file;
 mod object;
-mod repo;
+pub mod repo;
 pub mod state;
 pub mod system;
 mod tree;

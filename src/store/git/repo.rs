@@ -7,7 +7,6 @@ use std::path::{Path, PathBuf};
 use git2::{ErrorCode, Repository, Tree};
 
 use super::config::GitConfig;
-use super::convert;
 use super::object::{Blob, Commit, Delta, FOLDER, Oid};
 use super::system::SystemGit;
 use super::tree::differing_entries;
@@ -232,7 +231,7 @@ impl Git {
         } else if prefix.len() > 1024 {
             bail!("a commit holds folders nested deeper than 1,024 bytes of path");
         }
-        let read = |id| odb.read(id).map_err(|error| convert::explain(self, error));
+        let read = |id| odb.read(id).map_err(|error| explain(self, error));
         let (old, new) = (old.map(read).transpose()?, new.map(read).transpose()?);
         let [old, new] = [&old, &new].map(|tree| tree.as_ref().map_or(&[][..], |tree| tree.data()));
         for (name, sides) in differing_entries(old, new) {
@@ -258,8 +257,11 @@ impl Git {
         Ok(())
     }
 
-    /// Makes git's index afresh from HEAD.
-    pub fn reset_index(&self) -> Result<()> {
+    /// Makes git's index from HEAD if it is missing. This takes git's lock on the file.
+    pub fn ensure_index(&self) -> Result<()> {
+        if self.dir().join("index").exists() {
+            return Ok(());
+        }
         let mut index = self.repo.index()?;
         if let Some(tree) = self.tree_of(self.head()?)? {
             index.read_tree(&tree)?;
@@ -315,4 +317,16 @@ fn found<T>(result: Result<T, git2::Error>) -> Result<Option<T>> {
 
 pub fn short_name(branch: &str) -> &str {
     branch.strip_prefix("refs/heads/").unwrap_or(branch)
+}
+
+pub const PARTIAL_CLONE: &str = "the store is a partial clone, which lacks some of its history";
+
+pub const COMPLETE_THE_CLONE: &str = "run `git config --unset remote.origin.partialCloneFilter` and `git fetch --refetch` in the store";
+
+/// Names the cause of a missing object, where it is known.
+pub fn explain(git: &Git, error: git2::Error) -> Error {
+    match error.code() == ErrorCode::NotFound && git.config().is_partial_clone() {
+        true => Error::new(PARTIAL_CLONE).hint(COMPLETE_THE_CLONE),
+        false => error.into(),
+    }
 }

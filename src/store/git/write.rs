@@ -12,7 +12,7 @@ use super::system::SystemGit;
 use super::tree::write_tree;
 use crate::error::Result;
 use crate::format::Instant;
-use crate::platform::env::variable;
+use crate::platform::variable;
 use crate::store::{disk, git};
 
 /// More new objects than this go into one pack instead of a file each.

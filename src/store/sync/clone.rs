@@ -26,7 +26,7 @@ const ADDRESS: &str = "address";
 pub fn clone(url: &str, root: &Path, adopt: bool, network: &Network) -> Result<()> {
     let (existed, work) = (root.exists(), root.join(WORK));
     let ready = work.join(READY);
-    let mut entries = fs::read_dir(root).into_iter().flatten().flatten();
+    let mut entries = disk::entries(root);
     if !ready.exists() && entries.any(|entry| entry.file_name() != WORK) {
         bail!("{} is not empty", root.display(); "name another folder, or join a store that is there with `memrepo sync --remote URL`");
     }

@@ -5,6 +5,7 @@ use std::path::Path;
 
 use crate::error::{AtPath, Result};
 use crate::format::source::FALLBACK_MARKER;
+use crate::platform;
 use crate::store::commit::git_lock::GitLock;
 use crate::store::commit::lock::{self, Lock};
 use crate::store::git::{self, Git, state};
@@ -90,6 +91,6 @@ pub fn configure(store: &Store, _: &Lock, settings: &[(String, String)]) -> Resu
     state::edit_settings(&copy, settings)?;
     disk::copy_permissions(&lock.target, &lock.path);
     lock.write(&fs::read(&copy).at(&copy)?)?;
-    disk::flush(vec![lock.path.clone()])?;
+    platform::flush(vec![lock.path.clone()])?;
     lock.commit()
 }

@@ -122,9 +122,8 @@ impl StoppedPull {
             )?;
             let (changes, saved) = self.changes_to_reach(&writer, written.0)?;
             if git.branch()?.is_none() {
-                let head = GitLock::take(store, "HEAD")?;
-                head.write(format!("ref: {}\n", self.branch).as_bytes())?;
-                head.commit()?;
+                GitLock::take(store, "HEAD")?
+                    .replace(format!("ref: {}\n", self.branch).as_bytes())?;
             }
             writer.advance(Some(self.ours), written, &changes, Some(saved))?;
             notes.extend(merged.notes);
@@ -143,7 +142,7 @@ impl StoppedPull {
     /// Also returns a tree of the files as they are now.
     fn changes_to_reach(&self, writer: &Writer, merge: Oid) -> Result<(Vec<FileChange>, Oid)> {
         let (store, git) = (&writer.store, &writer.git);
-        let unmerged = Staging::read(store, git)?.unmerged();
+        let unmerged = Staging::read(git)?.unmerged();
         let (system, _scratch) = transaction::with_scratch_index(store, git.system())?;
         // Git would fail over a nested repository, and take a file that is not downloaded for deleted.
         let skipped = scan::run(store, &Membership::new(store, Some(git)))

@@ -181,7 +181,7 @@ impl Membership {
 
     fn staging(&self) -> Option<&Staging> {
         self.staging
-            .get_or_init(|| Staging::open(&self.store).ok())
+            .get_or_init(|| Staging::open(&self.store.git_dir).ok())
             .as_ref()
     }
 

@@ -1,13 +1,12 @@
 //! One parallel pass over the work tree, which takes the stat of every file and reads none.
 
-use std::fs::{self, DirEntry, Metadata};
-use std::hash::Hash;
+use std::fs::{self, DirEntry};
 use std::sync::{Arc, Condvar, Mutex, PoisonError};
-use std::time::{Duration, SystemTime, UNIX_EPOCH};
+use std::time::{Duration, SystemTime};
 
 use super::membership::{Exclusion, Folder, Membership};
 use crate::format::hash::hash;
-use crate::platform::process;
+use crate::platform::{self, process};
 use crate::store::disk;
 use crate::store::layout::Store;
 
@@ -127,9 +126,7 @@ pub fn run(store: &Store, members: &Membership) -> Scan {
     let walk = Walk {
         store: store,
         members,
-        started: SystemTime::now()
-            .duration_since(UNIX_EPOCH)
-            .unwrap_or_default(),
+        started: platform::since_epoch(Ok(SystemTime::now())),
         queue: Mutex::new((vec![Task::List(members.root())], 0)),
         changed: Condvar::new(),
     };
@@ -198,7 +195,7 @@ impl Walk<'_> {
         };
         let entries = match fs::read_dir(self.store.root.join(&folder.prefix)) {
             Ok(entries) => entries,
-            Err(error) if disk::is_absent(&error) => return,
+            Err(error) if platform::is_absent(&error) => return,
             Err(error) => return found.skipped.push((folder.prefix, error.to_string())),
         };
         let folder = Arc::new(folder);
@@ -244,18 +241,17 @@ impl Walk<'_> {
                             .push((format!("{}{missing}", folder.prefix), NOT_DOWNLOADED.into()));
                     }
                     let place = place(&folder.prefix, name.as_bytes());
-                    let (changed, identity) = change_marks(&metadata);
-                    let stamp =
-                        hash((place, folder.rules_hash, changed, identity, metadata.len())) | 1;
+                    let stat = platform::stat(&metadata);
+                    let stamp = hash((place, folder.rules_hash, &stat)) | 1;
                     names += name;
                     files.push(Seen {
                         name: names.len() - name.len()..names.len(),
                         stamp,
                         bucket: place as u8,
-                        settled: self.is_settled(changed),
+                        settled: self.is_settled(stat.changed),
                     });
                 }
-                (_, Err(error)) if disk::is_absent(&error) => {}
+                (_, Err(error)) if platform::is_absent(&error) => {}
                 (_, Err(error)) => skip(error.to_string()),
             }
         }
@@ -276,23 +272,4 @@ impl Walk<'_> {
         // A time far ahead comes from another machine's clock, and will not be met again soon.
         changed + tick < self.started || changed > self.started + Duration::from_secs(60)
     }
-}
-
-/// When the file last changed, and what else sets it apart.
-#[cfg(unix)]
-fn change_marks(m: &Metadata) -> (Duration, impl Hash) {
-    use std::os::unix::fs::MetadataExt;
-    (
-        Duration::new(m.ctime().max(0) as u64, m.ctime_nsec() as u32),
-        (m.mtime(), m.mtime_nsec(), m.ino()),
-    )
-}
-
-#[cfg(not(unix))]
-fn change_marks(m: &Metadata) -> (Duration, impl Hash) {
-    let modified = m
-        .modified()
-        .ok()
-        .and_then(|time| time.duration_since(UNIX_EPOCH).ok());
-    (modified.unwrap_or_default(), m.created().ok())
 }

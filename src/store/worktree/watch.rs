@@ -9,6 +9,7 @@ use std::time::{Duration, Instant};
 use notify::event::{AccessKind, AccessMode};
 use notify::{Event, EventKind, RecursiveMode, Watcher};
 
+use crate::platform;
 use crate::store::layout::Store;
 
 const PATIENCE: Duration = Duration::from_secs(1);
@@ -33,6 +34,7 @@ pub struct Watch {
 impl Watch {
     /// Changes from now on are reported. None if the system will not watch the store.
     pub fn start(store: &Store) -> Option<Self> {
+        platform::EVENTS_ARE_ORDERED.then_some(())?;
         let root = store.root.canonicalize().ok()?;
         let markers = store
             .new_state("watch/marker")

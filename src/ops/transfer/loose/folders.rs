@@ -15,6 +15,7 @@ use crate::ops::read::GLOBAL;
 use crate::ops::transfer::import::Skipped;
 use crate::ops::transfer::source_files::folder_name;
 use crate::platform::homes::Homes;
+use crate::store::disk;
 
 #[derive(Debug, Clone, Copy, PartialEq, Serialize)]
 #[serde(rename_all = "kebab-case")]
@@ -128,11 +129,7 @@ fn encoded(path: &Path) -> String {
 
 /// The folders that a project's transcripts say their sessions ran in, and the repositories around those.
 fn transcript_folders(project: &Path) -> Vec<PathBuf> {
-    let files = std::fs::read_dir(project)
-        .into_iter()
-        .flatten()
-        .flatten()
-        .map(|entry| entry.path());
+    let files = disk::entries(project).map(|entry| entry.path());
     let transcripts = files
         .filter(|file| file.extension().is_some_and(|end| end == "jsonl"))
         .take(50)

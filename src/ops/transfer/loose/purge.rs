@@ -14,8 +14,9 @@ use crate::error::{AtPath, Result, bail};
 use crate::format::{Source, digest};
 use crate::ops::read;
 use crate::ops::transfer::source_files::read_bytes;
+use crate::platform::flush;
 use crate::session::View;
-use crate::store::disk::{self, copy_permissions, flush};
+use crate::store::disk::{self, copy_permissions};
 use crate::store::{Store, write_atomically};
 
 #[derive(Debug, Default, Serialize)]

@@ -8,7 +8,8 @@ use serde::{Deserialize, Serialize};
 
 use crate::error::Result;
 use crate::ops::transfer::source_files::origin;
-use crate::store::disk::{copy_permissions, flush};
+use crate::platform::flush;
+use crate::store::disk::{self, copy_permissions};
 use crate::store::{Store, write_atomically};
 
 pub const TRASH: &str = "trash";
@@ -25,10 +26,7 @@ pub struct Item {
 
 /// Each purge has a numbered folder.
 pub fn last_number(store: &Store) -> Option<u32> {
-    let folders = fs::read_dir(store.state(TRASH))
-        .into_iter()
-        .flatten()
-        .flatten();
+    let folders = disk::entries(&store.state(TRASH));
     folders
         .filter(|folder| folder.path().join(MANIFEST).exists())
         .filter_map(|folder| folder.file_name().to_str()?.parse().ok())
@@ -37,10 +35,7 @@ pub fn last_number(store: &Store) -> Option<u32> {
 
 /// How often each file has been purged and not put back, by its id.
 pub fn purge_counts(store: &Store) -> HashMap<String, usize> {
-    let folders = fs::read_dir(store.state(TRASH))
-        .into_iter()
-        .flatten()
-        .flatten();
+    let folders = disk::entries(&store.state(TRASH));
     let manifests = folders.filter_map(|folder| fs::read(folder.path().join(MANIFEST)).ok());
     let mut counts = HashMap::new();
     for item in

@@ -22,7 +22,7 @@ impl HookPaths {
     pub fn of(git: &Git) -> Self {
         let mut steps = HashSet::new();
         let folder = follow(&git.hooks_folder(), &mut steps);
-        for hook in fs::read_dir(&folder).into_iter().flatten().flatten() {
+        for hook in disk::entries(&folder) {
             follow(&hook.path(), &mut steps);
         }
         Self {
