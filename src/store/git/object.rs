@@ -23,6 +23,13 @@ pub struct Blob {
 }
 
 impl Blob {
+    pub fn of(entry: &git2::TreeEntry) -> Self {
+        Self {
+            id: entry.id(),
+            mode: entry.filemode() as u32,
+        }
+    }
+
     pub fn is_file(self) -> bool {
         Self::is_file_mode(self.mode)
     }

@@ -7,10 +7,9 @@ use std::path::{Path, PathBuf};
 use git2::{ErrorCode, Repository, Tree};
 
 use super::config::GitConfig;
-use super::object::{Blob, Commit, Delta, FOLDER, Oid};
+use super::object::{Blob, Commit, FOLDER, Oid};
 use super::system::SystemGit;
-use super::tree::differing_entries;
-use crate::error::{Error, Result, bail};
+use crate::error::{Error, Result};
 use crate::format::{Moment, path};
 
 pub struct Git {
@@ -187,13 +186,17 @@ impl Git {
         Ok(walk.map(|id| self.commit(id?)))
     }
 
-    /// A tree stands for itself.
-    fn tree_of(&self, commit: Option<Oid>) -> Result<Option<Tree<'_>>> {
-        commit
-            .map(|id| Ok(self.repo.find_tree(self.tree_id(id)?)?))
-            .transpose()
+    pub fn tree(&self, id: Oid) -> Result<Tree<'_>> {
+        self.repo
+            .find_tree(id)
+            .map_err(|error| explain(self, error))
     }
 
+    fn tree_of(&self, commit: Option<Oid>) -> Result<Option<Tree<'_>>> {
+        commit.map(|id| self.tree(self.tree_id(id)?)).transpose()
+    }
+
+    /// A tree stands for itself.
     pub fn tree_id(&self, commit: Oid) -> Result<Oid> {
         Ok(self
             .repo
@@ -208,53 +211,6 @@ impl Git {
             repo: &self.repo,
             folders,
         })
-    }
-
-    /// What differs between two commits, by path and with no guess at renames. None is the empty tree.
-    pub fn diff(&self, old: Option<Oid>, new: Option<Oid>) -> Result<Vec<Delta>> {
-        let mut deltas = Vec::new();
-        let root = |commit: Option<Oid>| commit.map(|id| self.tree_id(id)).transpose();
-        self.diff_trees(&self.repo.odb()?, "", root(old)?, root(new)?, &mut deltas)?;
-        Ok(deltas)
-    }
-
-    fn diff_trees(
-        &self,
-        odb: &git2::Odb,
-        prefix: &str,
-        old: Option<Oid>,
-        new: Option<Oid>,
-        deltas: &mut Vec<Delta>,
-    ) -> Result<()> {
-        if old == new {
-            return Ok(());
-        } else if prefix.len() > 1024 {
-            bail!("a commit holds folders nested deeper than 1,024 bytes of path");
-        }
-        let read = |id| odb.read(id).map_err(|error| explain(self, error));
-        let (old, new) = (old.map(read).transpose()?, new.map(read).transpose()?);
-        let [old, new] = [&old, &new].map(|tree| tree.as_ref().map_or(&[][..], |tree| tree.data()));
-        for (name, sides) in differing_entries(old, new) {
-            let name = path::from_bytes(name);
-            let [old_folder, new_folder] =
-                sides.map(|side| side.filter(|b| b.mode == FOLDER).map(|b| b.id));
-            self.diff_trees(
-                odb,
-                &format!("{prefix}{name}/"),
-                old_folder,
-                new_folder,
-                deltas,
-            )?;
-            let [old, new] = sides.map(|side| side.filter(|blob| blob.mode != FOLDER));
-            if old != new {
-                deltas.push(Delta {
-                    path: format!("{prefix}{name}"),
-                    old,
-                    new,
-                });
-            }
-        }
-        Ok(())
     }
 
     /// Makes git's index from HEAD if it is missing. This takes git's lock on the file.
@@ -299,10 +255,7 @@ impl Snapshot<'_> {
         let entry = self.folders[folder]
             .as_ref()
             .and_then(|tree| tree.get_name_bytes(&path::to_bytes(name)));
-        Ok(entry.map(|entry| Blob {
-            id: entry.id(),
-            mode: entry.filemode() as u32,
-        }))
+        Ok(entry.as_ref().map(Blob::of))
     }
 }
 

@@ -1,152 +1,108 @@
-//! Compares and changes tree objects as bytes, so that a folder of 10,000 files costs little.
+//! Compares and changes trees.
 
-use std::borrow::Cow;
-use std::collections::BTreeMap;
+use std::cmp::Ordering;
+use std::collections::{BTreeMap, BTreeSet};
 
-use git2::ObjectType;
+use git2::build::TreeUpdateBuilder;
+use git2::{FileMode, Tree};
 
-use super::object::{Blob, FOLDER, Oid};
-use crate::error::Result;
+use super::object::{Blob, Delta, EXECUTABLE, FOLDER, GITLINK, Oid, SYMLINK};
+use super::repo::Git;
+use crate::error::{Result, bail};
 use crate::format::path;
 
-/// One entry of a tree object: `<octal mode> <name>\0<id>`.
-#[derive(Clone, Copy)]
-struct TreeEntry<'a>(&'a [u8]);
-
-impl<'a> TreeEntry<'a> {
-    fn all(mut tree: &'a [u8]) -> impl Iterator<Item = Self> {
-        std::iter::from_fn(move || {
-            let length = std::ffi::CStr::from_bytes_until_nul(tree)
-                .ok()?
-                .count_bytes()
-                + 21;
-            let (entry, rest) = tree.split_at_checked(length)?;
-            tree = rest;
-            entry[..length - 21].contains(&b' ').then_some(Self(entry))
-        })
-    }
-
-    fn mode_and_name(self) -> (&'a [u8], &'a [u8]) {
-        let head = &self.0[..self.0.len() - 21];
-        let space = head.iter().position(|&byte| byte == b' ').unwrap_or(0);
-        (&head[..space], &head[space + 1..])
-    }
-
-    fn name(self) -> &'a [u8] {
-        self.mode_and_name().1
-    }
-
-    fn blob(self) -> Blob {
-        let mode = self
-            .mode_and_name()
-            .0
-            .iter()
-            .fold(0u32, |mode, digit| mode << 3 | u32::from(digit & 7));
-        Blob {
-            id: Oid::from_bytes(&self.0[self.0.len() - 20..]).unwrap_or(Oid::ZERO_SHA1),
-            mode,
-        }
-    }
-
-    /// Git sorts a folder as if its name ended in a slash.
-    fn order(self) -> impl Iterator<Item = &'a u8> {
-        let (mode, name) = self.mode_and_name();
-        name.iter().chain((mode == b"40000").then_some(&b'/'))
+impl Git {
+    /// What differs between two commits, by path and with no guess at renames. None is the empty tree.
+    pub fn diff(&self, old: Option<Oid>, new: Option<Oid>) -> Result<Vec<Delta>> {
+        let [old, new] = [old, new].map(|commit| commit.map(|id| self.tree_id(id)).transpose());
+        diff(self, "", [old?, new?])
     }
 }
 
-/// The names whose entries differ between two tree objects, with the old entry and the new.
-pub fn differing_entries<'a>(
-    old: &'a [u8],
-    new: &'a [u8],
-) -> BTreeMap<&'a [u8], [Option<Blob>; 2]> {
-    let mut sides = [
-        TreeEntry::all(old).peekable(),
-        TreeEntry::all(new).peekable(),
-    ];
+/// libgit2's own diff visits every file of both trees. This skips the folders that are the same.
+fn diff(git: &Git, prefix: &str, trees: [Option<Oid>; 2]) -> Result<Vec<Delta>> {
+    let mut deltas = Vec::new();
+    if trees[0] == trees[1] {
+        return Ok(deltas);
+    } else if prefix.len() > 1024 {
+        bail!("a commit holds folders nested deeper than 1,024 bytes of path");
+    }
+    let [old, new] = trees.map(|tree| tree.map(|id| git.tree(id)).transpose());
+    for (name, sides) in differing_entries([old?, new?]) {
+        let path = format!("{prefix}{name}");
+        let folders = sides.map(|side| side.filter(|b| b.mode == FOLDER).map(|b| b.id));
+        deltas.extend(diff(git, &format!("{path}/"), folders)?);
+        let [old, new] = sides.map(|side| side.filter(|blob| blob.mode != FOLDER));
+        deltas.extend((old != new).then_some(Delta { path, old, new }));
+    }
+    Ok(deltas)
+}
+
+fn differing_entries(trees: [Option<Tree>; 2]) -> BTreeMap<String, [Option<Blob>; 2]> {
+    let [mut old, mut new] = trees
+        .each_ref()
+        .map(|tree| tree.iter().flatten().peekable());
     let mut differing = BTreeMap::<_, [Option<Blob>; 2]>::new();
     loop {
-        let side = match sides.each_mut().map(|side| side.peek().copied()) {
-            [None, None] => return differing,
-            [Some(a), Some(b)] if a.0 == b.0 => {
-                let _ = sides.each_mut().map(Iterator::next);
-                continue;
-            }
-            [Some(a), Some(b)] => usize::from(b.order().lt(a.order())),
-            [a, _] => usize::from(a.is_none()),
+        let order = match (old.peek(), new.peek()) {
+            (None, None) => return differing,
+            (Some(a), Some(b)) => a.cmp(b),
+            (Some(_), None) => Ordering::Less,
+            (None, Some(_)) => Ordering::Greater,
         };
-        if let Some(entry) = sides[side].next() {
-            differing.entry(entry.name()).or_default()[side] = Some(entry.blob());
+        let pair = [
+            old.next_if(|_| order.is_le()),
+            new.next_if(|_| order.is_ge()),
+        ];
+        let blobs = pair.each_ref().map(|entry| entry.as_ref().map(Blob::of));
+        if blobs[0] != blobs[1]
+            && let Some(entry) = pair.iter().flatten().next()
+        {
+            // A file and a folder of one name sort apart, so each fills its own side.
+            let known = differing
+                .entry(path::from_bytes(entry.name_bytes()))
+                .or_default();
+            *known = [blobs[0].or(known[0]), blobs[1].or(known[1])];
         }
     }
 }
 
-/// Writes `base` with these changes, which are sorted by path. None if nothing is left in it.
-pub fn write_tree(
-    odb: &git2::Odb,
-    base: Option<Oid>,
-    changes: &[(&str, Option<Blob>)],
-    written: &mut Vec<Oid>,
-) -> Result<Option<Oid>> {
-    let base = base.map(|id| odb.read(id)).transpose()?;
-    let old: Vec<_> = TreeEntry::all(base.as_ref().map_or(&[], |tree| tree.data())).collect();
-    let mut changed = BTreeMap::<Cow<[u8]>, Option<Blob>>::new();
-    let folder_of = |path: &str| path.find('/').map(|slash| path[..slash].to_owned());
-    for group in changes.chunk_by(|(a, _), (b, _)| a.contains('/') && folder_of(a) == folder_of(b))
-    {
-        let (name, blob) = match group[0].0.split_once('/') {
-            Some((name, _)) => {
-                let is_it = |entry: &&TreeEntry| {
-                    entry.name() == &*path::to_bytes(name) && entry.blob().mode == FOLDER
-                };
-                let below: Vec<_> = group
-                    .iter()
-                    .map(|(path, blob)| (&path[name.len() + 1..], *blob))
-                    .collect();
-                let tree = write_tree(
-                    odb,
-                    old.iter().find(is_it).map(|entry| entry.blob().id),
-                    &below,
-                    written,
-                )?;
-                (name, tree.map(|id| Blob { id, mode: FOLDER }))
-            }
-            None => group[0],
-        };
-        // A file may give way to a folder of the same name, or the other way round.
-        let slot = changed.entry(path::to_bytes(name)).or_default();
-        *slot = blob.or(*slot);
+/// Writes the tree of `base` with these changes. Returns the new trees, the top one first.
+pub fn write(git: &Git, base: Option<Oid>, changes: &[(&str, Option<Blob>)]) -> Result<Vec<Oid>> {
+    let mut before = git.snapshot(base)?;
+    let [mut removals, mut additions] = [const { None::<TreeUpdateBuilder> }; 2];
+    let mut folders = BTreeSet::new();
+    for &(file, blob) in changes {
+        let name = path::to_bytes(file).into_owned();
+        if let Some(blob) = blob {
+            additions
+                .get_or_insert_default()
+                .upsert(name, blob.id, file_mode(blob.mode));
+        } else if before.get(file)?.is_some() {
+            removals.get_or_insert_default().remove(name);
+        }
+        folders.extend(file.match_indices('/').map(|(at, _)| &file[..at]));
     }
-    let spell = |(name, blob): (&Cow<[u8]>, &Option<Blob>)| {
-        blob.map(|blob| {
-            [
-                format!("{:o} ", blob.mode).as_bytes(),
-                name,
-                b"\0",
-                blob.id.as_bytes(),
-            ]
-            .concat()
-        })
+    let mut top = match base {
+        Some(_) => before.id(),
+        None => git.repo.treebuilder(None)?.write()?,
     };
-    let new: Vec<Vec<u8>> = changed.iter().filter_map(spell).collect();
-    let kept = old
-        .into_iter()
-        .filter(|entry| !changed.contains_key(entry.name()));
-    let mut entries: Vec<_> = kept
-        .chain(new.iter().map(|entry| TreeEntry(entry)))
-        .collect();
-    if entries.is_empty() {
-        return Ok(None);
+    // One update cannot put a file where a folder was, so the removals go first.
+    for mut update in [removals, additions].into_iter().flatten() {
+        top = update.create_updated(&git.repo, &git.tree(top)?)?;
     }
-    entries.sort_by(|a, b| a.order().cmp(b.order()));
-    let id = odb.write(
-        ObjectType::Tree,
-        &entries
-            .iter()
-            .map(|entry| entry.0)
-            .collect::<Vec<_>>()
-            .concat(),
-    )?;
-    written.push(id);
-    Ok(Some(id))
+    let (mut after, mut written) = (git.snapshot(Some(top))?, vec![top]);
+    for folder in folders {
+        written.extend(after.entry(folder)?.map(|tree| tree.id));
+    }
+    Ok(written)
+}
+
+fn file_mode(mode: u32) -> FileMode {
+    match mode {
+        EXECUTABLE => FileMode::BlobExecutable,
+        SYMLINK => FileMode::Link,
+        GITLINK => FileMode::Commit,
+        _ => FileMode::Blob,
+    }
 }

@@ -9,7 +9,7 @@ use git2::ObjectType;
 use super::object::{Blob, Oid};
 use super::repo::Git;
 use super::system::SystemGit;
-use super::tree::write_tree;
+use super::tree;
 use crate::error::Result;
 use crate::format::Instant;
 use crate::platform::variable;
@@ -73,13 +73,10 @@ fn write_objects(
     for content in files.iter().filter_map(|file| file.content.as_deref()) {
         written.push(odb.write(ObjectType::Blob, content)?);
     }
-    let mut changes: Vec<_> = files.iter().map(|file| (file.path, file.blob)).collect();
-    changes.sort();
-    let base = parents.first().map(|&id| git.tree_id(id)).transpose()?;
-    let tree = match write_tree(&odb, base, &changes, &mut written)? {
-        Some(tree) => tree,
-        None => odb.write(ObjectType::Tree, &[])?,
-    };
+    let changes: Vec<_> = files.iter().map(|file| (file.path, file.blob)).collect();
+    let trees = tree::write(git, parents.first().copied(), &changes)?;
+    let tree = trees[0];
+    written.extend(trees);
     let [author, committer] = [
         signature(git, AUTHOR, now)?,
         signature(git, COMMITTER, now)?,
