@@ -6,7 +6,7 @@ use std::str::FromStr;
 use clap::Args;
 
 use crate::error::Result;
-use crate::format::{Edge, Kind, Memory, Value, split_commas};
+use crate::format::{Edge, Key, Kind, Memory, Relation, Value, split_commas};
 use crate::index::Life;
 use crate::ops::write::Draft;
 use crate::session::Selection;
@@ -127,11 +127,11 @@ impl New {
         let edges = self
             .supersedes
             .iter()
-            .map(|old| Edge::new("supersedes", old))
+            .map(|old| Edge::new(Relation::Supersedes, old))
             .collect();
         Draft {
             edges,
-            ..Draft::new(domain, memory.with("tags", Words::all(&self.tags)))
+            ..Draft::new(domain, memory.with(Key::Tags, Words::all(&self.tags)))
         }
     }
 }

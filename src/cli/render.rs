@@ -4,7 +4,7 @@ use serde_json::json;
 
 use super::output::{self, ALERT, FAINT, Output, PLAIN, SLUG, STRONG};
 use crate::error::Result;
-use crate::format::{Memory, Moment, Value, keys};
+use crate::format::{Key, Memory, Moment, Value, keys};
 use crate::index::{Entry, Row};
 use crate::ops::read::{self, Link, Reached};
 use crate::ops::write::{Effect, Outcome};
@@ -141,8 +141,8 @@ pub fn whole(view: &View, out: &mut Output, entry: &Entry) -> Result<()> {
     let dated = entry
         .memory
         .clone()
-        .with("created", entry.created())
-        .with("updated", entry.updated());
+        .with(Key::Created, entry.created())
+        .with(Key::Updated, entry.updated());
     memory(out, &dated, &entry.row.marks());
     if !outgoing.is_empty() || !incoming.is_empty() {
         out.line("");
@@ -165,7 +165,7 @@ pub fn memory(out: &mut Output, memory: &Memory, marks: &str) {
         ])
     };
     memory
-        .text("title")
+        .text(Key::Title)
         .into_iter()
         .for_each(|title| field("title", title));
     field("kind", memory.kind_name());

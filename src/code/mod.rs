@@ -2,6 +2,7 @@
 
 use std::path::{Path, PathBuf};
 
+use crate::error::{Result, bail};
 use crate::format::path;
 use crate::store::git::state;
 
@@ -81,6 +82,17 @@ impl CodeRepo {
             .trim_end_matches('/')
             .trim_end_matches(".git")
             .into()
+    }
+
+    /// A name that means the same on every machine, for a folder or an address that a user gave.
+    pub fn name_for(given: &str) -> Result<String> {
+        if !given.starts_with(['.', '/']) || !Path::new(given).is_dir() {
+            return Ok(Self::name_of_remote(given));
+        }
+        let Some(repo) = Self::around(Path::new(given)) else {
+            bail!("{given} is not in a git repository"; "run this inside one, or give its name");
+        };
+        Ok(repo.name())
     }
 
     pub fn root(&self) -> &Path {

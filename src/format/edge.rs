@@ -2,35 +2,16 @@
 
 use std::collections::HashSet;
 
+use super::keys::{self, Key};
 use super::memory::Memory;
+use super::relation::{EdgeType, Relation};
 use super::value::{Fields, Value};
-use super::{keys, markdown, slug};
+use super::{markdown, slug};
 use crate::format;
 
-pub const RELATIONS: [&str; 15] = [
-    "caused_by",
-    "led_to",
-    "blocked_by",
-    "unblocks",
-    "connects_to",
-    "contradicts",
-    "depends_on",
-    "is_example_of",
-    "governed_by",
-    "resolved",
-    "resolved_by",
-    "supersedes",
-    "about",
-    "part_of",
-    "corrects",
-];
-
-/// Derived from links in the text, and never written.
-pub const LINKS_TO: &str = "links_to";
-
-#[derive(Debug, Clone, Default, PartialEq)]
+#[derive(Debug, Clone, PartialEq)]
 pub struct Edge {
-    pub rel: String,
+    pub rel: EdgeType,
     /// A slug, alias, path or file name, without brackets.
     pub to: String,
     pub because: Option<String>,
@@ -39,22 +20,24 @@ pub struct Edge {
 }
 
 impl Edge {
-    pub fn new(rel: &str, to: &str) -> Self {
+    pub fn new(rel: impl Into<EdgeType>, to: &str) -> Self {
         Self {
             rel: rel.into(),
             to: to.into(),
-            ..Self::default()
+            because: None,
+            verdict: None,
+            created: None,
         }
     }
 
     /// Reads an item of `edges`.
     pub fn from_value(value: &Value) -> Option<Self> {
         let Some(fields) = value.as_map() else {
-            return Some(Self::new("connects_to", target(value)?));
+            return Some(Self::new(Relation::ConnectsTo, target(value)?));
         };
         let text = |key| fields.text(key).map(str::to_owned);
         Some(Self {
-            rel: relation_name(fields.text("rel").unwrap_or("connects_to")),
+            rel: EdgeType::parse(fields.text("rel").unwrap_or("connects_to")),
             to: target(fields.get("to"))?.into(),
             because: text("because"),
             verdict: text("verdict"),
@@ -64,26 +47,21 @@ impl Edge {
 
     pub fn to_value(&self) -> Value {
         let fields = Fields::default()
-            .with("rel", self.rel.as_str())
+            .with("rel", self.rel.name())
             .with("to", format!("[[{}]]", self.to))
             .with("because", self.because.clone())
             .with("verdict", self.verdict.clone())
-            .with("created", self.created.clone());
+            .with(Key::Created, self.created.clone());
         Value::Map(fields)
     }
 }
 
 /// An edge's id depends on nothing but its ends and relation.
-pub fn edge_id(from: &str, rel: &str, to: &str) -> String {
+pub fn edge_id(from: &str, rel: &EdgeType, to: &str) -> String {
     format!(
         "edge-{}",
         &format::digest(format!("{from} {rel} {to}"))[..8]
     )
-}
-
-/// `Caused by` and `caused-by` are `caused_by`.
-pub fn relation_name(text: &str) -> String {
-    text.trim().to_lowercase().replace(['-', ' '], "_")
 }
 
 /// The name in `[[name#heading|label]]`, or a bare name. Unquoted, YAML reads the brackets as lists.
@@ -105,16 +83,20 @@ pub fn target(value: &Value) -> Option<&str> {
 /// The edges that front matter states: under `edges`, and as properties named for a relation.
 pub fn stated(fields: &Fields) -> Vec<Edge> {
     let mut edges: Vec<_> = fields
-        .get("edges")
+        .get(Key::Edges)
         .items()
         .iter()
         .filter_map(Edge::from_value)
         .collect();
     for (key, value) in fields.iter().filter(|(key, _)| keys::rank(key).is_none()) {
-        let rel = relation_name(key);
-        if RELATIONS.contains(&rel.as_str()) {
+        let rel = EdgeType::parse(key);
+        if rel.is_known() {
             let links = value.items().iter().filter(|item| is_link(item));
-            edges.extend(links.filter_map(target).map(|to| Edge::new(&rel, to)));
+            edges.extend(
+                links
+                    .filter_map(target)
+                    .map(|to| Edge::new(rel.clone(), to)),
+            );
         }
     }
     edges
@@ -134,8 +116,7 @@ impl Memory {
     pub fn edges(&self) -> Vec<Edge> {
         let mut edges = stated(&self.fields);
         let holds_links = |key: &str| {
-            !["edges", "conflicts", "source"].contains(&key)
-                && !RELATIONS.contains(&relation_name(key).as_str())
+            !["edges", "conflicts", "source"].contains(&key) && !EdgeType::parse(key).is_known()
         };
         let properties = self.fields.iter().flat_map(|(key, value)| {
             value
@@ -146,7 +127,7 @@ impl Memory {
         let links = properties
             .chain([self.prose()])
             .flat_map(|text| markdown::links(text, &self.path));
-        edges.extend(links.map(|to| Edge::new(LINKS_TO, &to)));
+        edges.extend(links.map(|to| Edge::new(EdgeType::LinksTo, &to)));
         if edges.len() > 1 {
             let mut seen = HashSet::new();
             edges.retain(|edge| seen.insert((edge.rel.clone(), slug::lookup_key(&edge.to))));
@@ -158,11 +139,11 @@ impl Memory {
 /// Drops stated edges, from `edges` and from the properties named for a relation.
 pub fn retain(memory: &mut Memory, keep: impl Fn(&Edge) -> bool) {
     for (key, value) in memory.fields.clone().iter() {
-        let rel = relation_name(key);
-        let read = |item: &Value| match rel.as_str() {
+        let rel = EdgeType::parse(key);
+        let read = |item: &Value| match rel.name() {
             "edges" => Edge::from_value(item),
-            _ if RELATIONS.contains(&rel.as_str()) && is_link(item) => {
-                target(item).map(|to| Edge::new(&rel, to))
+            _ if rel.is_known() && is_link(item) => {
+                target(item).map(|to| Edge::new(rel.clone(), to))
             }
             _ => None,
         };
@@ -181,7 +162,7 @@ pub fn retain(memory: &mut Memory, keep: impl Fn(&Edge) -> bool) {
 /// Points edges and wikilinks at the new slug that `renamed` gives for the one they name.
 pub fn relink<'a>(memory: &mut Memory, renamed: &dyn Fn(&str) -> Option<&'a str>) {
     fn relink<'a>(value: &mut Value, key: &str, renamed: &dyn Fn(&str) -> Option<&'a str>) {
-        let takes_slug = key == "to" || key == "edges" || RELATIONS.contains(&key);
+        let takes_slug = key == "to" || key == "edges" || Relation::named(key).is_some();
         match value {
             Value::Text(text) => {
                 let bare = renamed(text).filter(|_| takes_slug);

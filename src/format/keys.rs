@@ -1,60 +1,91 @@
 //! The front matter keys of format 1.
 
-/// In the order in which they are written.
-pub const KNOWN: [&str; 26] = [
-    "slug",
-    "kind",
-    "title",
-    "why",
-    "tags",
-    "recall",
-    "keywords",
-    "paths",
-    "exclude",
-    "always",
-    "repos",
-    "aliases",
-    "status",
-    "target",
-    "entity_type",
-    "due",
-    "warned",
-    "edges",
-    "mentions",
-    "conflicts",
-    "source",
-    "occurred",
-    "archived",
-    "archived_reason",
-    "created",
-    "updated",
-];
+use super::named::named_enum;
 
-pub const DATES: [&str; 6] = [
-    "created", "updated", "occurred", "archived", "due", "warned",
-];
-
-/// Keys that hold a list of words or phrases.
-pub const WORD_LISTS: [&str; 6] = ["tags", "keywords", "paths", "exclude", "repos", "aliases"];
-
-/// Keys that hold free text.
-pub const TEXTS: [&str; 7] = [
-    "title",
-    "why",
-    "recall",
-    "status",
-    "target",
-    "entity_type",
-    "archived_reason",
-];
-
-pub fn is_date(key: &str) -> bool {
-    key == "at" || DATES.iter().any(|date| date.eq_ignore_ascii_case(key))
+named_enum! {
+    /// In the order in which they are written.
+    Key {
+        Slug = "slug", Kind = "kind", Title = "title", Why = "why", Tags = "tags",
+        Recall = "recall", Keywords = "keywords", Paths = "paths", Exclude = "exclude",
+        Always = "always", Repos = "repos", Aliases = "aliases", Status = "status",
+        Target = "target", EntityType = "entity_type", Due = "due", Warned = "warned",
+        Edges = "edges", Mentions = "mentions", Conflicts = "conflicts", Source = "source",
+        Occurred = "occurred", Archived = "archived", ArchivedReason = "archived_reason",
+        Created = "created", Updated = "updated",
+    }
 }
 
-/// The key's place in [`KNOWN`].
+pub const DATES: [Key; 6] = [
+    Key::Created,
+    Key::Updated,
+    Key::Occurred,
+    Key::Archived,
+    Key::Due,
+    Key::Warned,
+];
+/// Keys that hold a list of words or phrases.
+pub const WORD_LISTS: [Key; 6] = [
+    Key::Tags,
+    Key::Keywords,
+    Key::Paths,
+    Key::Exclude,
+    Key::Repos,
+    Key::Aliases,
+];
+
+pub fn is_word_list(key: impl AsRef<str>) -> bool {
+    Key::named(key.as_ref()).is_some_and(|key| WORD_LISTS.contains(&key))
+}
+
+/// Whether the key holds free text.
+pub fn is_text(key: impl AsRef<str>) -> bool {
+    use Key::*;
+    let texts = [
+        Title,
+        Why,
+        Recall,
+        Key::Status,
+        Target,
+        EntityType,
+        ArchivedReason,
+    ];
+    Key::named(key.as_ref()).is_some_and(|key| texts.contains(&key))
+}
+
+pub fn is_date(key: impl AsRef<str>) -> bool {
+    let key = key.as_ref();
+    key == "at"
+        || DATES
+            .iter()
+            .any(|date| date.name().eq_ignore_ascii_case(key))
+}
+
+/// The place of a known key, in any letter case, in the order of writing.
 pub fn rank(key: &str) -> Option<usize> {
-    KNOWN
+    Key::ALL
         .iter()
-        .position(|known| known.eq_ignore_ascii_case(key))
+        .position(|known| known.name().eq_ignore_ascii_case(key))
+}
+
+/// The values of `status` that mean something to us. Any other is the user's own.
+#[derive(Debug, Clone, Copy, PartialEq)]
+pub enum Status {
+    Active,
+    Accepted,
+    Superseded,
+    Archived,
+    Other,
+}
+
+impl Status {
+    /// With none, a memory is active.
+    pub fn of(text: Option<&str>) -> Self {
+        match text.unwrap_or("active").trim().to_lowercase().as_str() {
+            "active" => Self::Active,
+            "accepted" => Self::Accepted,
+            "archived" => Self::Archived,
+            other if other.starts_with("superseded") => Self::Superseded,
+            _ => Self::Other,
+        }
+    }
 }

@@ -3,6 +3,7 @@
 use std::collections::HashSet;
 
 use super::front_matter::{self, MAX_FRONT_MATTER_BYTES, Problem};
+use super::keys::{Key, Status};
 use super::kind::Kind;
 use super::source::{self, Source};
 use super::time::Moment;
@@ -27,7 +28,7 @@ pub struct Memory {
 impl Memory {
     pub fn new(kind: Kind) -> Self {
         Self {
-            fields: Fields::default().with("kind", kind.name()),
+            fields: Fields::default().with(Key::Kind, kind.name()),
             ..Self::default()
         }
     }
@@ -118,11 +119,6 @@ impl Memory {
         Ok(())
     }
 
-    /// The file as it was read, decoded.
-    pub fn source_text(&self) -> &str {
-        &self.source.text
-    }
-
     /// Whether it differs from the file that it was read from.
     pub fn is_changed(&self) -> bool {
         let read = front_matter::read(&self.source);
@@ -139,7 +135,8 @@ impl Memory {
     }
 
     /// Sets a key, or removes it if the value is empty. Text loses the white space around it.
-    pub fn set(&mut self, key: &str, value: impl Into<Value>) {
+    pub fn set(&mut self, key: impl AsRef<str>, value: impl Into<Value>) {
+        let key = key.as_ref();
         match value.into() {
             Value::Text(text) if self.text(key) == Some(text.trim()) => {}
             Value::Text(text) => self.fields.set(key, text.trim()),
@@ -147,7 +144,7 @@ impl Memory {
         }
     }
 
-    pub fn with(mut self, key: &str, value: impl Into<Value>) -> Self {
+    pub fn with(mut self, key: impl AsRef<str>, value: impl Into<Value>) -> Self {
         self.set(key, value);
         self
     }
@@ -157,12 +154,13 @@ impl Memory {
         self
     }
 
-    pub fn text(&self, key: &str) -> Option<&str> {
+    pub fn text(&self, key: impl AsRef<str>) -> Option<&str> {
         self.fields.text(key)
     }
 
     /// A list of words or phrases, which may have been typed as `a, b`, and for tags as `a b`.
-    pub fn list(&self, key: &str) -> Vec<String> {
+    pub fn list(&self, key: impl AsRef<str>) -> Vec<String> {
+        let key = key.as_ref();
         let items: Vec<&str> = match self.fields.get(key) {
             Value::Text(text) if key == "tags" && !text.contains(',') => {
                 text.split_whitespace().collect()
@@ -182,13 +180,15 @@ impl Memory {
             .collect()
     }
 
-    pub fn set_list(&mut self, key: &str, items: Vec<String>) {
+    pub fn set_list(&mut self, key: impl AsRef<str>, items: Vec<String>) {
+        let key = key.as_ref();
         if self.list(key) != items {
             self.fields.set(key, items);
         }
     }
 
-    pub fn add_to_list(&mut self, key: &str, items: Vec<String>) {
+    pub fn add_to_list(&mut self, key: impl AsRef<str>, items: Vec<String>) {
+        let key = key.as_ref();
         let mut list = self.list(key);
         let mut known: HashSet<_> = list.iter().map(|item| item.to_lowercase()).collect();
         list.extend(
@@ -200,12 +200,13 @@ impl Memory {
     }
 
     /// Adds to a key that holds a list of entries, such as `edges`.
-    pub fn push(&mut self, key: &str, item: Value) {
+    pub fn push(&mut self, key: impl AsRef<str>, item: Value) {
+        let key = key.as_ref();
         let items = [self.fields.get(key).items(), &[item]].concat();
         self.fields.set(key, items);
     }
 
-    pub fn flag(&self, key: &str) -> bool {
+    pub fn flag(&self, key: impl AsRef<str>) -> bool {
         let is_yes = |text: &str| {
             ["true", "yes", "on", "1"]
                 .iter()
@@ -214,12 +215,12 @@ impl Memory {
         self.text(key).is_some_and(is_yes)
     }
 
-    pub fn moment(&self, key: &str) -> Option<Moment> {
+    pub fn moment(&self, key: impl AsRef<str>) -> Option<Moment> {
         Moment::parse(self.text(key)?).ok()
     }
 
     pub fn slug(&self) -> String {
-        self.text("slug")
+        self.text(Key::Slug)
             .map_or_else(|| path::derived_slug(&self.path), str::to_owned)
     }
 
@@ -228,7 +229,7 @@ impl Memory {
     }
 
     pub fn kind(&self) -> Kind {
-        match self.text("kind") {
+        match self.text(Key::Kind) {
             Some(name) => Kind::from_name(name).unwrap_or(Kind::Document),
             None if path::is_domain_node(&self.path) => Kind::Domain,
             None => Kind::Document,
@@ -237,7 +238,7 @@ impl Memory {
 
     /// The kind's usual name, or what the file says if it is no kind of ours.
     pub fn kind_name(&self) -> &str {
-        self.text("kind")
+        self.text(Key::Kind)
             .filter(|name| Kind::from_name(name).is_none())
             .unwrap_or(self.kind().name())
     }
@@ -245,7 +246,7 @@ impl Memory {
     /// The title that the writer gave it, as a field or as a heading.
     pub fn given_title(&self) -> Option<String> {
         let heading = || markdown::first_heading(self.prose());
-        self.text("title").map(str::to_owned).or_else(heading)
+        self.text(Key::Title).map(str::to_owned).or_else(heading)
     }
 
     pub fn title(&self) -> String {
@@ -269,38 +270,35 @@ impl Memory {
 
     /// `archived: true`, typed by hand, counts as well as a date.
     pub fn is_archived(&self) -> bool {
-        self.moment("archived").is_some() || self.flag("archived")
+        self.moment(Key::Archived).is_some() || self.flag(Key::Archived)
     }
 
     pub fn archive(&mut self, at: Moment, reason: Option<&str>) {
         if !self.is_archived() {
-            self.set("archived", at);
+            self.set(Key::Archived, at);
         }
         reason
             .into_iter()
-            .for_each(|reason| self.set("archived_reason", reason));
+            .for_each(|reason| self.set(Key::ArchivedReason, reason));
     }
 
     pub fn unarchive(&mut self) {
         if self.is_archived() {
-            self.set("archived", "");
-            self.set("archived_reason", "");
+            self.set(Key::Archived, "");
+            self.set(Key::ArchivedReason, "");
         }
-        if self
-            .text("status")
-            .is_some_and(|status| status.eq_ignore_ascii_case("archived"))
-        {
-            self.set("status", "");
+        if self.status() == Status::Archived {
+            self.set(Key::Status, "");
         }
     }
 
     /// The `id` or `hash` of what it was imported from.
     pub fn source(&self, part: &str) -> Option<&str> {
-        self.fields.get("source").as_map()?.text(part)
+        self.fields.get(Key::Source).as_map()?.text(part)
     }
 
-    pub fn encoding(&self) -> source::Encoding {
-        self.source.encoding
+    pub fn status(&self) -> Status {
+        Status::of(self.text(Key::Status))
     }
 }
 

@@ -4,11 +4,12 @@ use std::collections::HashSet;
 use std::ops::Range;
 
 use super::front_matter::{Problem, chunks, indent_of, literal_entry, parse_entry};
+use super::keys::{self, Key};
 use super::memory::Memory;
 use super::source::{FALLBACK_MARKER, Layout, Source, conflict_marker_line};
 use super::time::Moment;
 use super::value::Value;
-use super::{emit, keys, merge};
+use super::{emit, merge};
 use crate::format;
 
 /// Markers within markers come from merging a file that already held some.
@@ -63,7 +64,7 @@ pub fn with_values_quoted(memory: &Memory, any_hash: bool) -> Memory {
         else {
             continue;
         };
-        if keys::WORD_LISTS.contains(&key.as_str()) {
+        if keys::is_word_list(key.as_str()) {
             value =
                 format::split_commas(value.as_text().unwrap_or_default().trim_matches(['[', ']']))
                     .into();
@@ -154,9 +155,8 @@ fn is_cut(entry: &str, any_hash: bool) -> bool {
         Value::Null => true,
         value => value.as_text() == Some(before.trim()),
     });
-    let is_text = keys::rank(key.trim()).is_none()
-        || keys::TEXTS.contains(&key.trim())
-        || key.trim() == "tags";
+    let is_text =
+        keys::rank(key.trim()).is_none() || keys::is_text(key.trim()) || key.trim() == "tags";
     is_plain && is_text && (any_hash || after.starts_with(char::is_alphanumeric))
 }
 
@@ -193,11 +193,11 @@ pub fn split_at_markers(text: &str) -> [String; 3] {
 /// A value that could not be read, which leaves the rest of the file usable.
 pub fn unreadable_value(memory: &Memory) -> Option<Problem> {
     let is_flag =
-        |text: &str| memory.flag("archived") || ["false", "no"].contains(&&*text.to_lowercase());
+        |text: &str| memory.flag(Key::Archived) || ["false", "no"].contains(&&*text.to_lowercase());
     keys::DATES.iter().find_map(|&key| {
         let text = memory
             .text(key)
-            .filter(|text| !(key == "archived" && is_flag(text)))?;
+            .filter(|text| !(key == Key::Archived && is_flag(text)))?;
         let error = Moment::parse(text).err()?;
         let message = format!(
             "{key}: {}; {}",
@@ -205,7 +205,7 @@ pub fn unreadable_value(memory: &Memory) -> Option<Problem> {
             error.hint.unwrap_or_default()
         );
         Some(Problem {
-            line: line_of(memory, key),
+            line: line_of(memory, key.name()),
             message,
         })
     })

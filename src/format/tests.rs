@@ -145,7 +145,7 @@ fn any_text_is_read_back_as_it_was_written() {
         let rng = &mut fastrand::Rng::with_seed(seed);
         let edge = Edge {
             because: Some(awkward_text(rng)),
-            ..Edge::new("led_to", "a.b")
+            ..Edge::new(Relation::LedTo, "a.b")
         };
         let mut memory = Memory::new(Kind::Insight)
             .with("title", awkward_text(rng))

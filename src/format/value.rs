@@ -162,10 +162,9 @@ impl Fields {
         self.0.position(key).is_some()
     }
 
-    pub fn get(&self, key: &str) -> &Value {
-        self.0
-            .position(key)
-            .map_or(&Value::Null, |at| &self.0[at].1)
+    pub fn get(&self, key: impl AsRef<str>) -> &Value {
+        let found = self.0.position(key.as_ref());
+        found.map_or(&Value::Null, |at| &self.0[at].1)
     }
 
     /// The value of a key that is spelled just so.
@@ -175,7 +174,7 @@ impl Fields {
     }
 
     /// A scalar that is not blank.
-    pub fn text(&self, key: &str) -> Option<&str> {
+    pub fn text(&self, key: impl AsRef<str>) -> Option<&str> {
         self.get(key)
             .as_text()
             .map(str::trim)
@@ -183,8 +182,8 @@ impl Fields {
     }
 
     /// Sets a key, or removes it if the value is empty.
-    pub fn set(&mut self, key: &str, value: impl Into<Value>) {
-        let value = value.into();
+    pub fn set(&mut self, key: impl AsRef<str>, value: impl Into<Value>) {
+        let (key, value) = (key.as_ref(), value.into());
         match (self.0.position(key), value.is_empty()) {
             (Some(at), true) if !self.0[at].1.is_empty() => self.0.remove(at),
             (Some(at), false) => self.0.replace(at, value),
@@ -193,7 +192,7 @@ impl Fields {
         }
     }
 
-    pub fn with(mut self, key: &str, value: impl Into<Value>) -> Self {
+    pub fn with(mut self, key: impl AsRef<str>, value: impl Into<Value>) -> Self {
         self.set(key, value);
         self
     }

@@ -1,14 +1,15 @@
 //! A memory's text, put together for comparing, searching and showing.
 
+use super::keys::Key;
 use super::memory::Memory;
 use super::source;
 
 /// Title, body and rationale. Two memories of one kind that agree in these are the same.
 pub fn parts(memory: &Memory) -> [&str; 3] {
     [
-        memory.text("title").unwrap_or_default(),
+        memory.text(Key::Title).unwrap_or_default(),
         &memory.body,
-        memory.text("why").unwrap_or_default(),
+        memory.text(Key::Why).unwrap_or_default(),
     ]
 }
 
@@ -33,7 +34,7 @@ pub fn all_text(memory: &Memory) -> String {
 
 /// The title and the body, without the rationale.
 pub fn statement(memory: &Memory) -> String {
-    match (memory.text("title"), memory.body()) {
+    match (memory.text(Key::Title), memory.body()) {
         (Some(title), "") => title.into(),
         (Some(title), body) if !body.starts_with(title) => format!("{title}: {body}"),
         (_, body) => body.into(),

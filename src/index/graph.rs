@@ -1,17 +1,19 @@
 //! Follows edges.
 
+use rusqlite::types::{FromSql, FromSqlResult, ValueRef};
+
 use super::database::{Id, Index};
 use super::filter::Filter;
 use super::project::{Naming, fallback_key, name_key};
 use super::row::{ROW, Row, row};
 use crate::error::Result;
-use crate::format::Kind;
+use crate::format::{EdgeType, Kind};
 
 /// An edge between two different memories.
 #[derive(Debug, Clone)]
 pub struct Tie {
     pub from: Id,
-    pub rel: String,
+    pub rel: EdgeType,
     pub to: Id,
     /// Neither end is archived.
     pub live: bool,
@@ -36,7 +38,7 @@ impl Index {
 }
 
 /// The memories with an edge to this one, each with the relation.
-pub fn sources(index: &Index, target: Id) -> Result<Vec<(Row, String)>> {
+pub fn sources(index: &Index, target: Id) -> Result<Vec<(Row, EdgeType)>> {
     let sql = format!(
         "SELECT DISTINCT {ROW}, link.rel FROM edges link JOIN memories m ON m.id = link.source \
          WHERE link.target = ? ORDER BY m.path, link.rel"
@@ -74,7 +76,7 @@ pub fn edges(index: &Index, filter: &Filter) -> Result<Vec<Tie>> {
         },
     )?;
     // One memory may name another in two ways.
-    ties.sort_unstable_by(|a, b| (a.from, &a.rel, a.to).cmp(&(b.from, &b.rel, b.to)));
+    ties.sort_unstable_by(|a, b| (a.from, a.rel.name(), a.to).cmp(&(b.from, b.rel.name(), b.to)));
     ties.dedup_by(|a, b| (a.from, &a.rel, a.to) == (b.from, &b.rel, b.to));
     Ok(ties)
 }
@@ -89,7 +91,13 @@ pub fn with_dangling_edges(index: &Index) -> Result<Vec<Row>> {
 }
 
 /// Each edge that leads somewhere, as its source's slug, its relation and its target's slug.
-pub fn edge_ends(index: &Index) -> Result<Vec<(String, String, String)>> {
+pub fn edge_ends(index: &Index) -> Result<Vec<(String, EdgeType, String)>> {
     let sql = "SELECT a.slug, e.rel, b.slug FROM edges e JOIN memories a ON a.id = e.source JOIN memories b ON b.id = e.target";
     index.select(sql, [], |row| row.try_into())
+}
+
+impl FromSql for EdgeType {
+    fn column_result(value: ValueRef) -> FromSqlResult<Self> {
+        value.as_str().map(Self::parse)
+    }
 }

@@ -7,7 +7,9 @@ use rustc_hash::FxHashSet;
 use super::database::{Id, Index};
 use super::words::Terms;
 use crate::error::Result;
-use crate::format::{Kind, Memory, Moment, digest, hash, keys, path, repair, slug, wording};
+use crate::format::{
+    EdgeType, Key, Kind, Memory, Moment, digest, hash, keys, path, repair, slug, wording,
+};
 use crate::text::shorten;
 
 /// The ways to name a memory, strongest first. A link may use those before the title.
@@ -43,8 +45,8 @@ pub struct Projection {
     is_dated: bool,
     bytes: Vec<u8>,
     names: Vec<(i64, Naming)>,
-    edges: Vec<(String, i64, Option<i64>)>,
-    triggers: Vec<(&'static str, String)>,
+    edges: Vec<(EdgeType, i64, Option<i64>)>,
+    triggers: Vec<(Key, String)>,
     terms: [String; 5],
     dates: String,
 }
@@ -58,20 +60,20 @@ impl Projection {
         terms: &mut Terms,
     ) -> Self {
         let title = memory.title();
-        let (created, occurred) = (memory.moment("created"), memory.moment("occurred"));
-        let time = |key| memory.moment(key).map(Moment::unix);
+        let (created, occurred) = (memory.moment(Key::Created), memory.moment(Key::Occurred));
+        let time = |key: Key| memory.moment(key).map(Moment::unix);
         let trouble = memory
             .problem
             .clone()
             .or_else(|| repair::unreadable_value(memory));
         let tags: String = memory
-            .list("tags")
+            .list(Key::Tags)
             .iter()
             .map(|tag| tag_mark(tag))
             .collect();
         let archived = memory
             .is_archived()
-            .then(|| time("archived").or(time("updated")).unwrap_or(0));
+            .then(|| time(Key::Archived).or(time(Key::Updated)).unwrap_or(0));
         let chars: usize = wording::parts(memory)
             .iter()
             .map(|part| part.chars().count())
@@ -86,7 +88,7 @@ impl Projection {
                 shorten(&title, MAX_TITLE_CHARS).into(),
                 tags.into(),
                 created.map_or_else(file_time, Moment::unix).into(),
-                time("updated").into(),
+                time(Key::Updated).into(),
                 occurred.map(Moment::unix).into(),
                 archived.into(),
                 created.is_none().into(),
@@ -120,7 +122,7 @@ fn names(memory: &Memory, title: &str) -> Vec<(i64, Naming)> {
     let mut names = vec![(name_key(&memory.slug()), Naming::Slug)];
     names.extend(
         memory
-            .list("aliases")
+            .list(Key::Aliases)
             .iter()
             .map(|alias| (name_key(alias), Naming::Alias)),
     );
@@ -133,15 +135,19 @@ fn names(memory: &Memory, title: &str) -> Vec<(i64, Naming)> {
     names
 }
 
-fn triggers(memory: &Memory) -> Vec<(&'static str, String)> {
+fn triggers(memory: &Memory) -> Vec<(Key, String)> {
     if !matches!(memory.kind(), Kind::Rule | Kind::Decision) {
         return Vec::new();
     }
-    let lists = ["keywords", "paths"]
+    let lists = [Key::Keywords, Key::Paths]
         .into_iter()
         .flat_map(|key| memory.list(key).into_iter().map(move |item| (key, item)));
     lists
-        .chain(memory.flag("always").then(|| ("always", String::new())))
+        .chain(
+            memory
+                .flag(Key::Always)
+                .then(|| (Key::Always, String::new())),
+        )
         .collect()
 }
 
@@ -155,7 +161,7 @@ pub fn searchable(memory: &Memory) -> [String; 5] {
     };
     // A file with no slug was named by hand, so its name says something.
     let file_name = memory
-        .text("slug")
+        .text(Key::Slug)
         .is_none()
         .then(|| path::stem(&memory.path).to_owned());
     let title = memory.given_title().or(file_name).unwrap_or_default();
@@ -245,7 +251,7 @@ impl<'a> Projector<'a> {
         for (key, value) in &new.triggers {
             index.run(
                 "INSERT OR IGNORE INTO triggers VALUES (?, ?, ?)",
-                params![id, key, value],
+                params![id, key.name(), value],
             )?;
         }
         self.new_names.extend(
@@ -256,7 +262,7 @@ impl<'a> Projector<'a> {
         for (rel, key, fallback) in &new.edges {
             index.run(
                 "INSERT OR IGNORE INTO edges VALUES (?, ?, ?, ?, NULL)",
-                params![id, rel, key, fallback],
+                params![id, rel.name(), key, fallback],
             )?;
         }
         self.note_names(

@@ -1,5 +1,6 @@
 //! Finds memories by name and by their fields.
 
+use rusqlite::Error::QueryReturnedNoRows;
 use rusqlite::params_from_iter;
 
 use super::database::{Id, Index};
@@ -7,7 +8,7 @@ use super::filter::{Filter, Order};
 use super::project::{Naming, name_key};
 use super::row::{Entry, ROW, Row, row};
 use crate::error::{Error, ErrorKind, Result};
-use crate::format::Memory;
+use crate::format::{Key, Memory};
 use crate::store::BadFile;
 use crate::store::git::blob_id;
 
@@ -112,9 +113,10 @@ impl Index {
     }
 
     /// Each keyword, path and `always` flag of a rule or decision, after its key.
-    pub fn triggers(&self) -> Result<Vec<(Id, String, String)>> {
+    pub fn triggers(&self) -> Result<Vec<(Id, Key, String)>> {
         self.select("SELECT id, key, value FROM triggers", [], |row| {
-            row.try_into()
+            let key = Key::named(row.get_ref(1)?.as_str()?).ok_or(QueryReturnedNoRows)?;
+            Ok((row.get(0)?, key, row.get(2)?))
         })
     }
 

@@ -1,7 +1,7 @@
 //! A memory as the index gives it: a row of facts, or the whole.
 
 use super::database::Id;
-use crate::format::{Kind, Memory, Moment};
+use crate::format::{Key, Kind, Memory, Moment};
 use crate::store::Oid;
 
 /// What the index knows of a memory without parsing it. Times are Unix seconds.
@@ -60,12 +60,12 @@ pub struct Entry {
 impl Entry {
     pub fn created(&self) -> Moment {
         self.memory
-            .moment("created")
+            .moment(Key::Created)
             .unwrap_or(Moment::from_unix(self.row.created))
     }
 
     pub fn updated(&self) -> Moment {
-        self.memory.moment("updated").unwrap_or(self.created())
+        self.memory.moment(Key::Updated).unwrap_or(self.created())
     }
 }
 

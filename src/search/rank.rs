@@ -5,6 +5,7 @@ use rustc_hash::FxHashMap;
 use super::postings::{Field, Place, Word};
 use super::vectors::Nearness;
 use crate::error::Result;
+use crate::format::Relation;
 use crate::index::{Filter, Id, Index, Order, Row, graph};
 
 /// BM25's two constants.
@@ -269,7 +270,7 @@ fn put_successors_first(index: &Index, ranked: &mut Vec<Ranked>, filter: &Filter
         let Some(old) = waiting.pop() else { break };
         let sources = graph::sources(index, ranked[old].row.id)?.into_iter();
         let successors = sources
-            .filter(|(_, rel)| rel == "supersedes")
+            .filter(|(_, rel)| *rel == Relation::Supersedes)
             .map(|(row, _)| (row.id, 0.0));
         for row in shortlist(index, successors.collect(), filter, SHORTLIST)? {
             let new = ranked

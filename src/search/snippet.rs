@@ -1,5 +1,6 @@
 //! The few words of a hit that show why it matched.
 
+use crate::format::Key;
 use crate::index::Entry;
 use crate::text::shorten;
 
@@ -10,10 +11,10 @@ const MAX_SNIPPET_CHARS: usize = 200;
 pub fn snippet(entry: &Entry, mut matches: impl FnMut(&str) -> bool) -> String {
     let memory = &entry.memory;
     let texts = [
-        memory.text("why"),
+        memory.text(Key::Why),
         Some(memory.body()),
-        memory.text("recall"),
-        memory.text("target"),
+        memory.text(Key::Recall),
+        memory.text(Key::Target),
     ];
     let mut best = (0, String::new());
     for text in texts.into_iter().flatten().filter(|text| !text.is_empty()) {

@@ -2,7 +2,7 @@
 
 use super::view::View;
 use crate::error::{Error, ErrorKind, Result, bail};
-use crate::format::{Kind, path, slug};
+use crate::format::{Key, Kind, path, slug};
 use crate::index::{Entry, Filter, Life, Order};
 use crate::store::secrets;
 use crate::text::nearest;
@@ -138,7 +138,7 @@ impl View<'_> {
 
 pub fn aliases(node: &Entry) -> Vec<String> {
     node.memory
-        .list("aliases")
+        .list(Key::Aliases)
         .iter()
         .map(|alias| slug::domain(alias))
         .collect()

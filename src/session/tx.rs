@@ -5,9 +5,9 @@ use std::collections::{BTreeMap, HashMap};
 
 use super::view::View;
 use crate::error::{Result, bail};
-use crate::format::{Memory, Moment, path, slug, wording};
+use crate::format::{Key, Memory, Moment, path, slug, wording};
 use crate::store::commit::guard::{FileChange, Guard, Objection, Origin};
-use crate::store::commit::message::Message;
+use crate::store::commit::message::{Message, Operation};
 use crate::store::git::blob_id;
 use crate::store::{Allow, Git, Oid, secrets};
 use crate::text::count;
@@ -25,8 +25,10 @@ pub struct Tx<'a> {
     guard: Option<Guard<'a>>,
     /// For the files whose next content is not simply new.
     origins: HashMap<String, Origin>,
-    summaries: Vec<String>,
-    pub message: Message,
+    /// What was done. The first operation names the commit.
+    summaries: Vec<(Operation, String)>,
+    /// Lines for the commit's body.
+    pub details: Vec<String>,
 }
 
 impl<'a> Tx<'a> {
@@ -47,7 +49,7 @@ impl<'a> Tx<'a> {
                 .transpose()?,
             origins: HashMap::new(),
             summaries: Vec::new(),
-            message: Message::default(),
+            details: Vec::new(),
         };
         // What a refused change would have done is no news.
         let said = view.session.notices.borrow().len();
@@ -55,20 +57,15 @@ impl<'a> Tx<'a> {
             change(&mut tx).inspect_err(|_| view.session.notices.borrow_mut().truncate(said))?;
         tx.files
             .retain(|_, file| file.on_disk != file.content.as_deref().map(blob_id));
-        let mut message = std::mem::take(&mut tx.message);
-        if message.subject.is_empty() {
-            let summary = match &tx.summaries[..] {
-                [only] => only.clone(),
-                many => count(many.len(), "change"),
-            };
+        let (operation, summary) = match &tx.summaries[..] {
+            [] => (Operation::Unknown, String::new()),
             // A memory whose secret was allowed does not carry it into the log as well.
-            let summary = if secrets::find_new(&summary, "").is_some() {
-                "1 memory".into()
-            } else {
-                summary
-            };
-            message.subject = format!("{}: {summary}", message.operation);
-        }
+            [(only, text)] if secrets::find_new(text, "").is_some() => (*only, "1 memory".into()),
+            [only] => only.clone(),
+            many => (many[0].0, count(many.len(), "change")),
+        };
+        let mut message = Message::new(operation, &summary);
+        message.details = tx.details;
         if !allow.secret
             && let Some(secret) = secrets::find_new(&message.details.join("\n"), "")
         {
@@ -83,19 +80,16 @@ impl<'a> Tx<'a> {
         Moment::At(self.before.now)
     }
 
-    /// Says what was done, for the commit's subject. The first operation named stands for all.
-    pub fn did(&mut self, operation: &str, summary: impl Into<String>) {
-        if self.message.operation.is_empty() {
-            self.message.operation = operation.into();
-        }
-        self.summaries.push(summary.into());
+    /// Says what was done, for the commit's subject.
+    pub fn did(&mut self, operation: Operation, summary: impl Into<String>) {
+        self.summaries.push((operation, summary.into()));
     }
 
     /// Runs an operation that only serves another, and so stays out of the commit's subject.
     pub fn quietly<T>(&mut self, change: impl FnOnce(&mut Self) -> Result<T>) -> Result<T> {
-        let (operation, summaries) = (self.message.operation.clone(), self.summaries.len());
+        let summaries = self.summaries.len();
         let value = change(self)?;
-        self.message.operation = operation;
+
         self.summaries.truncate(summaries);
         Ok(value)
     }
@@ -145,7 +139,7 @@ impl<'a> Tx<'a> {
         memory.require_intact()?;
         let changed = memory.is_changed();
         if changed {
-            memory.set("updated", self.moment());
+            memory.set(Key::Updated, self.moment());
             self.put(memory)?;
         }
         Ok(changed)
@@ -155,7 +149,7 @@ impl<'a> Tx<'a> {
     pub fn put(&mut self, mut memory: Memory) -> Result<()> {
         let slug = memory.slug();
         self.refuse_secrets(&memory)?;
-        memory.set("slug", slug.as_str());
+        memory.set(Key::Slug, slug.as_str());
         self.put_file(&memory.path, Some(memory.to_bytes()?))?;
         self.places.insert(slug, Some(memory.path));
         Ok(())
@@ -169,11 +163,11 @@ impl<'a> Tx<'a> {
     /// Takes a memory from its place and gives it this path, or one beside it if that is taken.
     /// The caller then writes it.
     pub fn relocate(&mut self, memory: &mut Memory, wanted: &str) -> Result<()> {
-        memory.set("slug", memory.slug());
+        memory.set(Key::Slug, memory.slug());
         self.remove(memory)?;
         // Only a domain's node has the domain's name, so a file that does not say its kind has to now.
         if path::is_domain_node(wanted) || path::is_domain_node(&memory.path) {
-            memory.set("kind", memory.kind_name().to_owned());
+            memory.set(Key::Kind, memory.kind_name().to_owned());
         }
         let from = std::mem::replace(&mut memory.path, self.free_path(wanted));
         self.note_move(&from, &memory.path);
@@ -340,7 +334,7 @@ impl<'a> Tx<'a> {
             let path = format!("{folder}/{slug}.md");
             if self.is_unused(&slug)? && self.is_free(&path) {
                 memory.path = path;
-                memory.set("slug", slug);
+                memory.set(Key::Slug, slug);
                 break;
             }
         }

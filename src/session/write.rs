@@ -11,7 +11,7 @@ use crate::index::refresh::{self, Survey};
 use crate::index::{Filter, Life, files};
 use crate::store::commit::guard::{FileChange, Guard};
 use crate::store::commit::hand_edits::{self, HandEdit};
-use crate::store::commit::message::{self, Message};
+use crate::store::commit::message::{Message, Operation};
 use crate::store::commit::transaction::{self, Writer};
 use crate::store::commit::{lock, reads};
 use crate::store::sync::clone;
@@ -40,7 +40,7 @@ impl Session {
         let is_new = !self.exists() || writer.git.head()?.is_none();
         init::write_template(&self.store)?;
         self.forget_index();
-        let message = is_new.then(|| Message::new(message::INIT, "make the store"));
+        let message = is_new.then(|| Message::new(Operation::Init, "make the store"));
         let done = self.with_fresh_index(|session| {
             session.commit_hand_edits(&writer, Allow::default(), message.clone())
         })?;
@@ -194,7 +194,7 @@ impl Session {
         let message = subject.filter(|text| !text.trim().is_empty()).map(|text| {
             let mut message = Message {
                 subject: text.lines().next().unwrap_or_default().into(),
-                ..hand_edits::message("")
+                ..Message::new(Operation::HandEdit, "")
             };
             message
                 .details

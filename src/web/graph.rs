@@ -54,7 +54,7 @@ impl Drawing {
             .zip(routes)
             .map(|((from, rel, to), route)| Arrow {
                 path: curve(boxes[*from], &route, boxes[*to]),
-                label: shorten(&rel.replace('_', " "), 16),
+                label: shorten(&rel.name().replace('_', " "), 16),
                 at: route[0],
             });
         Self {

@@ -12,9 +12,9 @@ use super::markdown;
 use super::urls::{encoded, memory_url};
 use crate::error::{Error, Result};
 use crate::format::merge::conflict;
-use crate::format::{Kind, Memory, Moment, keys};
+use crate::format::{Key, Kind, Memory, Moment, keys};
 use crate::index::{Entry, Life, Order, Row};
-use crate::ops::read::{self, Capped, GLOBAL, Link, LogEntry, Picture, Query, plain};
+use crate::ops::read::{self, Capped, Link, LogEntry, Picture, Query, plain};
 use crate::session::{Selection, View};
 use crate::store::commit::hand_edits;
 use crate::text::{count, one_line, shorten};
@@ -86,7 +86,7 @@ pub fn home(view: &View) -> Result<String> {
             entry.row.clone(),
             entry
                 .memory
-                .moment("due")
+                .moment(Key::Due)
                 .map(Moment::local)
                 .unwrap_or_default(),
             read::is_due(view, entry),
@@ -214,7 +214,7 @@ pub fn memory(view: &View, slug: &str) -> Result<String> {
         .map_or_else(|| view.get(slug), |row| view.entry(&row))?;
     let Entry { row, memory, .. } = &entry;
     let render = |text: &str| markdown::render(view, text, &row.path, &row.title);
-    let is_its_title = memory.text("title").is_none()
+    let is_its_title = memory.text(Key::Title).is_none()
         && memory.body() == headline(&row.title)
         && !memory.body().contains(['[', '`', '*']);
     let shown_elsewhere = |key: &str| {
@@ -258,7 +258,7 @@ pub fn memory(view: &View, slug: &str) -> Result<String> {
         } else {
             render(memory.body())?
         },
-        why: memory.text("why").map(render).transpose()?,
+        why: memory.text(Key::Why).map(render).transpose()?,
         facts: facts
             .chain([
                 ("created".into(), entry.created().local()),
@@ -332,19 +332,19 @@ pub fn domain(view: &View, name: &str) -> Result<String> {
         Ok((
             row.clone(),
             shorten(
-                &one_line(view.entry(row)?.memory.text("why").unwrap_or_default()),
+                &one_line(view.entry(row)?.memory.text(Key::Why).unwrap_or_default()),
                 220,
             ),
         ))
     });
-    let always = (node.flag("always") || name == GLOBAL)
-        .then(|| ("always", vec!["at every session start".into()]));
+    let always =
+        read::is_always_on(name, &node).then(|| ("always", vec!["at every session start".into()]));
     let lists =
         ["keywords", "paths", "repos", "exclude", "aliases"].map(|key| (key, node.list(key)));
     let mut kinds = std::collections::BTreeMap::new();
     rows.iter()
         .for_each(|row| *kinds.entry(row.kind).or_default() += 1);
-    let title = node.text("title").unwrap_or(name).to_owned();
+    let title = node.text(Key::Title).unwrap_or(name).to_owned();
     page(Domain {
         name,
         description: markdown::render(view, node.body(), &node.path, &title)?,

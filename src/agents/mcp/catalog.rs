@@ -3,8 +3,7 @@
 use serde_json::{Value as Json, json};
 
 use super::shapes::kind_name;
-use crate::format::Kind;
-use crate::format::edge::RELATIONS;
+use crate::format::{Kind, Relation};
 use crate::ops::read::extended;
 
 pub const INSTRUCTIONS: &str = "This is the user's lasting memory, shared by their agents and machines. \
@@ -48,8 +47,9 @@ fn typed(kind: &str, description: &str) -> Json {
     }
 }
 
-fn one_of(values: &[&str]) -> Json {
-    json!({ "type": "string", "enum": values })
+fn one_of(values: &[impl AsRef<str>]) -> Json {
+    let names: Vec<_> = values.iter().map(AsRef::as_ref).collect();
+    json!({ "type": "string", "enum": names })
 }
 
 pub fn tools() -> Json {
@@ -122,7 +122,7 @@ pub fn tools() -> Json {
             "Add an edge between two live memories. supersedes marks its target as replaced.",
             &[],
             json!({
-                "from_memory": text(""), "to_memory": text(""), "relationship": one_of(&RELATIONS), "narrative": text("Why they are connected"),
+                "from_memory": text(""), "to_memory": text(""), "relationship": one_of(Relation::ALL), "narrative": text("Why they are connected"),
                 "verdict": one_of(&["false_positive", "reconciled", "superseded"]), "items": items,
             })
         ),

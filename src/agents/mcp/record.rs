@@ -5,7 +5,7 @@ use serde_json::{Value as Json, json};
 use super::args::{self, arguments, given, live, not_found, parse, required};
 use super::shapes::{self, node, with_optional};
 use crate::error::{Result, bail};
-use crate::format::{Edge, Kind, Memory, Moment, wording};
+use crate::format::{Edge, EdgeType, Key, Kind, Memory, Moment, Relation, wording};
 use crate::index::{Entry, Life, Order};
 use crate::ops::read::{self, USUAL_WINDOW, extended};
 use crate::ops::write::batch::{self, RevisionItem};
@@ -57,22 +57,15 @@ enum Related {
 /// The memory, and the links that could not be made.
 fn create(tx: &mut Tx, json: &Json) -> Result<(Outcome, Vec<Json>)> {
     let new: Remember = parse(json)?;
-    let kind = given(&new.node_kind).map_or(
-        Ok(if new.transient {
-            Kind::Transient
-        } else {
-            Kind::Decision
-        }),
-        Kind::parse,
-    )?;
+    let kind = given(&new.node_kind).map_or(Ok(Kind::of_flag(new.transient)), Kind::parse)?;
     let memory = Memory::new(kind)
-        .with("title", required(&new.label, "label")?)
+        .with(Key::Title, required(&new.label, "label")?)
         .with_body(&new.description)
-        .with("why", new.why_matters)
-        .with("tags", new.tags)
-        .with("keywords", new.keywords)
+        .with(Key::Why, new.why_matters)
+        .with(Key::Tags, new.tags)
+        .with(Key::Keywords, new.keywords)
         .with(
-            "occurred",
+            Key::Occurred,
             given(&new.occurred_at).map(Moment::parse).transpose()?,
         );
     let (mut draft, mut skipped) = (
@@ -87,7 +80,7 @@ fn create(tx: &mut Tx, json: &Json) -> Result<(Outcome, Vec<Json>)> {
         match tx.load_live(id) {
             Ok(_) => draft
                 .edges
-                .push(Edge::new(rel.unwrap_or("connects_to"), id)),
+                .push(Edge::new(EdgeType::parse(rel.unwrap_or("connects_to")), id)),
             Err(error) => skipped.push(json!({ "id": id, "reason": not_found(error, id).message })),
         }
     }
@@ -120,7 +113,11 @@ pub fn remember(session: &mut Session, json: &Json) -> Result<Json> {
 }
 
 /// Names the poorly backed memories that this one leans on.
-fn trust_nudge(view: &View, entry: &Entry, leans: impl Fn(&str) -> bool) -> Result<Option<String>> {
+fn trust_nudge(
+    view: &View,
+    entry: &Entry,
+    leans: impl Fn(&EdgeType) -> bool,
+) -> Result<Option<String>> {
     let targets: Vec<_> = read::outgoing(view, &entry.memory)?
         .into_iter()
         .filter(|link| leans(&link.rel))
@@ -194,7 +191,13 @@ fn revised(view: &View, before: &Entry, entry: &Entry) -> Result<Json> {
     let says_else = (before.row.kind, wording::parts(&before.memory))
         != (entry.row.kind, wording::parts(&entry.memory));
     let nudge = trust_nudge(view, entry, |rel| {
-        says_else && ["connects_to", "depends_on", "caused_by", "blocked_by"].contains(&rel)
+        says_else
+            && rel.is_any(&[
+                Relation::ConnectsTo,
+                Relation::DependsOn,
+                Relation::CausedBy,
+                Relation::BlockedBy,
+            ])
     })?;
     let envelope = json!({ "node": node(entry), "connections": connections, "suggested_connections": shapes::suggestions(view, entry, SUGGESTIONS, true)? });
     let duplicates = shapes::nodes(view, &read::possible_duplicates(view, entry)?)?;
@@ -223,14 +226,14 @@ pub fn connect(session: &mut Session, json: &Json) -> Result<Json> {
             .map_err(|error| not_found(error, &new.to_memory))?;
         let [because, verdict] =
             [&new.narrative, &new.verdict].map(|text| given(text).map(str::to_owned));
-        let rel = write::relation(required(&new.relationship, "relationship")?)?;
+        let rel = EdgeType::parse(required(&new.relationship, "relationship")?);
         let outcome = write::connect(
             tx,
             &from,
             &Edge {
                 because,
                 verdict,
-                ..Edge::new(&rel, &to.path)
+                ..Edge::new(rel.clone(), &to.path)
             },
         )?;
         Ok((from, rel, to.slug(), outcome.effect))

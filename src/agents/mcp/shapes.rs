@@ -3,7 +3,7 @@
 use serde_json::{Value as Json, json};
 
 use crate::error::Result;
-use crate::format::Kind;
+use crate::format::{Key, Kind};
 use crate::index::{Entry, Row};
 use crate::ops::read::{self, Link, Standing, Trust, USUAL_WINDOW, extended};
 use crate::session::View;
@@ -39,13 +39,13 @@ pub fn node(entry: &Entry) -> Json {
     let Entry { row, memory, .. } = entry;
     with_optional(
         json!({
-            "id": row.slug, "label": memory.title(), "description": memory.body(), "why_matters": memory.text("why").unwrap_or_default(),
+            "id": row.slug, "label": memory.title(), "description": memory.body(), "why_matters": memory.text(Key::Why).unwrap_or_default(),
             "domain": row.domain, "created_at": entry.created(), "updated_at": entry.updated(), "node_kind": kind_name(row.kind),
         }),
         json!({
-            "tags": memory.list("tags").join(" "), "keywords": memory.list("keywords"), "occurred_at": memory.moment("occurred"),
-            "archived_at": row.archived.then(|| memory.moment("archived").unwrap_or(entry.updated())), "due": memory.moment("due"),
-            "superseded": row.superseded, "conflicts": memory.fields.get("conflicts").to_json(),
+            "tags": memory.list(Key::Tags).join(" "), "keywords": memory.list(Key::Keywords), "occurred_at": memory.moment(Key::Occurred),
+            "archived_at": row.archived.then(|| memory.moment(Key::Archived).unwrap_or(entry.updated())), "due": memory.moment(Key::Due),
+            "superseded": row.superseded, "conflicts": memory.fields.get(Key::Conflicts).to_json(),
         }),
     )
 }
@@ -104,10 +104,10 @@ impl Lister<'_> {
     /// `more` is added to an object, and `suffix` to a line.
     pub fn one(&self, row: &Row, standing: &Standing, more: Json, suffix: &str) -> Result<Json> {
         let memory = self.view.entry(row)?.memory;
-        let (why, truncated) = lean_why(memory.text("why").unwrap_or_default());
+        let (why, truncated) = lean_why(memory.text(Key::Why).unwrap_or_default());
         let (day, state) = (
             memory
-                .moment("occurred")
+                .moment(Key::Occurred)
                 .map(|moment| moment.local_day().to_string()),
             json!(standing.lifecycle(row)),
         );

@@ -8,7 +8,7 @@ use crate::cli::app::{self, App};
 use crate::cli::args::{Secrets, Words};
 use crate::cli::render;
 use crate::error::{AtPath, Error, Result, bail};
-use crate::format::{Edge, Source};
+use crate::format::{Edge, EdgeType, Key, Source};
 use crate::ops::write::batch::{self, RevisionItem};
 use crate::ops::write::{self, Effect, Outcome, Revision};
 use crate::session::Tx;
@@ -77,11 +77,11 @@ impl Revise {
             reason: app.optional_text(&self.reason)?,
             ..Revision::default()
         }
-        .with("title", app.optional_text(&self.title)?)
-        .with("why", app.optional_text(&self.why)?)
-        .with("tags", Words::given(&self.tags))
-        .with("keywords", Words::given(&self.keywords))
-        .with("occurred", self.occurred)
+        .with(Key::Title, app.optional_text(&self.title)?)
+        .with(Key::Why, app.optional_text(&self.why)?)
+        .with(Key::Tags, Words::given(&self.tags))
+        .with(Key::Keywords, Words::given(&self.keywords))
+        .with(Key::Occurred, self.occurred)
         .with_kind(self.kind, self.transient)
         .required()?;
         app.write_one(self.secrets, |tx| {
@@ -138,7 +138,7 @@ impl Connect {
         let edge = Edge {
             because: app.optional_text(&self.because)?,
             verdict: self.verdict,
-            ..Edge::new(&self.ends.rel, &self.ends.to)
+            ..Edge::new(EdgeType::parse(&self.ends.rel), &self.ends.to)
         };
         app.write_one(self.secrets, |tx| {
             write::connect(tx, &self.ends.from, &edge)
@@ -159,7 +159,9 @@ pub struct Disconnect {
 impl Disconnect {
     pub fn run(self, app: &mut App) -> Result<()> {
         let Ends { from, rel, to } = &self.ends;
-        app.write_one(Allow::default(), |tx| write::disconnect(tx, from, rel, to))
+        app.write_one(Allow::default(), |tx| {
+            write::disconnect(tx, from, &EdgeType::parse(rel), to)
+        })
     }
 }
 

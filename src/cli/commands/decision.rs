@@ -7,7 +7,7 @@ use crate::cli::args::{Listing, New, Secrets, Words};
 use crate::cli::output::Output;
 use crate::cli::{render, shared};
 use crate::error::{Result, bail};
-use crate::format::{Kind, Memory};
+use crate::format::{Key, Kind, Memory};
 use crate::index::Entry;
 use crate::ops::read::{self, Query};
 use crate::ops::write::{self, Revision};
@@ -127,10 +127,10 @@ impl Decision {
                 new,
             } => {
                 let memory = Memory::new(Kind::Decision)
-                    .with("title", app.text(&decision)?)
-                    .with("why", app.text(&rationale)?)
-                    .with("recall", app.optional_text(&recall)?)
-                    .with("keywords", Words::all(&keywords));
+                    .with(Key::Title, app.text(&decision)?)
+                    .with(Key::Why, app.text(&rationale)?)
+                    .with(Key::Recall, app.optional_text(&recall)?)
+                    .with(Key::Keywords, Words::all(&keywords));
                 let draft = new.draft(&domain, memory);
                 app.write_one(new.secrets, |tx| write::log_decision(tx, draft.clone()))
             }
@@ -144,11 +144,11 @@ impl Decision {
                 secrets,
             } => {
                 let revision = Revision::default()
-                    .with("title", app.optional_text(&name)?)
-                    .with("why", app.optional_text(&rationale)?)
-                    .with("recall", app.optional_text(&recall)?)
-                    .with("keywords", Words::given(&keywords))
-                    .with("status", status)
+                    .with(Key::Title, app.optional_text(&name)?)
+                    .with(Key::Why, app.optional_text(&rationale)?)
+                    .with(Key::Recall, app.optional_text(&recall)?)
+                    .with(Key::Keywords, Words::given(&keywords))
+                    .with(Key::Status, status)
                     .required()?;
                 app.write_one(secrets, |tx| {
                     write::update_decision(tx, &reference, &revision)

@@ -8,7 +8,7 @@ use crate::cli::output::{FAINT, Output, PLAIN, SLUG};
 use crate::cli::render;
 use crate::code::CodeRepo;
 use crate::error::{Result, bail};
-use crate::format::Value;
+use crate::format::{Key, Value};
 use crate::ops::read;
 use crate::ops::write::{self, Revision, Triggers};
 use crate::session::View;
@@ -131,42 +131,20 @@ struct TriggerFlags {
 impl TriggerFlags {
     fn given(&self) -> Result<Triggers> {
         let flags = [
-            ("keywords", &self.keyword),
-            ("paths", &self.path),
-            ("repos", &self.repo),
-            ("exclude", &self.exclude),
+            (Key::Keywords, &self.keyword),
+            (Key::Paths, &self.path),
+            (Key::Repos, &self.repo),
+            (Key::Exclude, &self.exclude),
         ];
-        let given = flags.into_iter().filter(|(_, lists)| !lists.is_empty());
-        given
-            .map(|(key, lists)| {
-                let items = Words::all(lists).into_iter();
-                Ok((
-                    key,
-                    items
-                        .map(|item| {
-                            if key == "repos" {
-                                repo_name(&item)
-                            } else {
-                                Ok(item)
-                            }
-                        })
-                        .collect::<Result<_>>()?,
-                ))
-            })
-            .collect()
-    }
-}
-
-/// A name that means the same on every machine.
-fn repo_name(given: &str) -> Result<String> {
-    if !given.starts_with(['.', '/']) || !std::path::Path::new(given).is_dir() {
-        return Ok(CodeRepo::name_of_remote(given));
-    }
-    match CodeRepo::around(std::path::Path::new(given)) {
-        Some(repo) => Ok(repo.name()),
-        None => {
-            bail!("{given} is not in a git repository"; "run this inside one, or give its name")
+        let mut triggers = Triggers::new();
+        for (key, lists) in flags.into_iter().filter(|(_, lists)| !lists.is_empty()) {
+            let mut items = Words::all(lists);
+            for item in items.iter_mut().filter(|_| key == Key::Repos) {
+                *item = CodeRepo::name_for(item)?;
+            }
+            triggers.push((key, items));
         }
+        Ok(triggers)
     }
 }
 
@@ -176,9 +154,9 @@ impl Details {
             body: app.optional_text(&self.description)?,
             ..Revision::default()
         }
-        .with("title", self.title.clone())
+        .with(Key::Title, self.title.clone())
         .with(
-            "always",
+            Key::Always,
             self.always
                 .map(|always| Value::from(always.then_some(true))),
         ))

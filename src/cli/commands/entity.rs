@@ -6,7 +6,7 @@ use crate::cli::app::App;
 use crate::cli::args::{Listing, New, Secrets, Target};
 use crate::cli::{render, shared};
 use crate::error::Result;
-use crate::format::{Kind, Memory};
+use crate::format::{Key, Kind, Memory};
 use crate::ops::write::{self, Revision};
 
 const KINDS: &[Kind] = &[Kind::Entity];
@@ -87,8 +87,8 @@ impl Entity {
                 new,
             } => {
                 let entity = Memory::new(Kind::Entity)
-                    .with("title", name)
-                    .with("entity_type", entity_type);
+                    .with(Key::Title, name)
+                    .with(Key::EntityType, entity_type);
                 let mut draft = new.draft(
                     &domain,
                     entity.with_body(&app.optional_text(&description)?.unwrap_or_default()),
@@ -114,9 +114,9 @@ impl Entity {
                     subjects: projects(project),
                     ..Revision::default()
                 }
-                .with("title", name)
-                .with("entity_type", entity_type)
-                .with("status", status)
+                .with(Key::Title, name)
+                .with(Key::EntityType, entity_type)
+                .with(Key::Status, status)
                 .required()?;
                 app.write_one(secrets, |tx| {
                     write::revise_of(tx, &target.reference, KINDS, "entity", &revision)

@@ -7,7 +7,7 @@ use crate::cli::args::{Listing, New, Secrets, Target};
 use crate::cli::output::{ALERT, FAINT, PLAIN, SLUG};
 use crate::cli::render;
 use crate::error::Result;
-use crate::format::{Kind, Memory};
+use crate::format::{Key, Kind, Memory};
 use crate::ops::read::{self, GLOBAL};
 use crate::ops::write::{self, Revision};
 use crate::text::one_line;
@@ -67,9 +67,9 @@ impl Goal {
                 new,
             } => {
                 let goal = Memory::new(Kind::Goal)
-                    .with("title", name)
-                    .with("status", "active")
-                    .with("target", app.optional_text(&target)?);
+                    .with(Key::Title, name)
+                    .with(Key::Status, "active")
+                    .with(Key::Target, app.optional_text(&target)?);
                 let draft = new.draft(&domain, goal);
                 app.write_one(new.secrets, |tx| write::create_named(tx, draft.clone()))
             }
@@ -81,9 +81,9 @@ impl Goal {
                     |row| read::to_json(view, &view.entry(row)?),
                     |out, row| {
                         let goal = view.entry(row)?.memory;
-                        let status = format!("  {}  ", goal.text("status").unwrap_or("active"));
+                        let status = format!("  {}  ", goal.text(Key::Status).unwrap_or("active"));
                         let target = goal
-                            .text("target")
+                            .text(Key::Target)
                             .map(|target| format!(" → {target}"))
                             .unwrap_or_default();
                         out.styled(&[
@@ -104,9 +104,9 @@ impl Goal {
                 secrets,
             } => {
                 let revision = Revision::default()
-                    .with("title", name)
-                    .with("status", status)
-                    .with("target", app.optional_text(&target)?)
+                    .with(Key::Title, name)
+                    .with(Key::Status, status)
+                    .with(Key::Target, app.optional_text(&target)?)
                     .required()?;
                 app.write_one(secrets, |tx| {
                     write::revise_of(tx, &goal.reference, KINDS, "goal", &revision)

@@ -6,7 +6,7 @@ use crate::cli::app::App;
 use crate::cli::args::{New, Words};
 use crate::cli::{render, shared};
 use crate::error::{Error, Result};
-use crate::format::{Kind, Memory};
+use crate::format::{Key, Kind, Memory};
 use crate::ops::write::{self, LEARNABLE, Revision};
 use crate::session::Selection;
 
@@ -60,13 +60,7 @@ pub struct Learn {
 }
 
 fn note_kind(name: &str) -> Result<Kind> {
-    let kind = Kind::from_name(name).map(|kind| {
-        if kind == Kind::Decision {
-            Kind::DecisionNote
-        } else {
-            kind
-        }
-    });
+    let kind = Kind::of_note(name);
     kind.filter(|kind| LEARNABLE.contains(kind)).ok_or_else(|| {
         let names = LEARNABLE.map(|kind| kind.name().trim_end_matches("-note"));
         Error::new(format!("unknown type {name:?}"))
@@ -101,16 +95,16 @@ impl Learn {
                 body: Some(text),
                 ..Revision::default()
             }
-            .with("why", why)
-            .with("kind", kind.map(Kind::name))
-            .with("tags", Words::given(&self.new.tags));
+            .with(Key::Why, why)
+            .with(Key::Kind, kind.map(Kind::name))
+            .with(Key::Tags, Words::given(&self.new.tags));
             app.write_one(self.new.secrets, |tx| {
                 write::revise_of(tx, reference, &LEARNABLE, "note", &revision)
             })
         } else {
             let note = Memory::new(kind.unwrap_or(Kind::Insight))
                 .with_body(&text)
-                .with("why", why);
+                .with(Key::Why, why);
             let mut draft = self
                 .new
                 .draft(self.domain.as_deref().unwrap_or_default(), note);

@@ -8,7 +8,7 @@ use crate::cli::args::{Listing, New};
 use crate::cli::output::{ALERT, FAINT, Output, PLAIN, SLUG};
 use crate::cli::{render, shared};
 use crate::error::Result;
-use crate::format::Moment;
+use crate::format::{Key, Moment};
 use crate::ops::read;
 use crate::ops::write::{self, Outcome, When};
 use crate::session::View;
@@ -128,7 +128,7 @@ impl Reminder {
 
 fn report(view: &View, out: &mut Output, outcome: &Outcome) -> Result<()> {
     let reminder = render::outcome(view, out, outcome, "Moved")?.memory;
-    if let Some(due) = reminder.moment("due").filter(|_| !out.json) {
+    if let Some(due) = reminder.moment(Key::Due).filter(|_| !out.json) {
         out.line(&format!("It is due {}.", due.local()));
     }
     Ok(())
@@ -147,7 +147,7 @@ fn list(view: &View, out: &mut Output, listing: &Listing) -> Result<()> {
         |out, (number, entry)| {
             let due = entry
                 .memory
-                .moment("due")
+                .moment(Key::Due)
                 .map_or("no date".into(), Moment::local);
             let lead = number.map_or(String::new(), |number| format!("DUE NOW {number}. "));
             out.styled(&[

@@ -8,7 +8,7 @@ use crate::cli::args::{New, Secrets, Target, Words};
 use crate::cli::output::{self, ALERT, FAINT, Output, PLAIN, SLUG};
 use crate::cli::{render, shared};
 use crate::error::Result;
-use crate::format::{Kind, Memory, wording};
+use crate::format::{Key, Kind, Memory, wording};
 use crate::ops::read;
 use crate::ops::write::{self, Outcome, Revision};
 use crate::session::View;
@@ -99,9 +99,9 @@ impl Rule {
             } => {
                 let rule = Memory::new(Kind::Rule)
                     .with_body(&app.text(&text)?)
-                    .with("why", app.optional_text(&details.rationale)?)
-                    .with("keywords", Words::all(&details.keywords))
-                    .with("paths", Words::all(&details.path));
+                    .with(Key::Why, app.optional_text(&details.rationale)?)
+                    .with(Key::Keywords, Words::all(&details.keywords))
+                    .with(Key::Paths, Words::all(&details.path));
                 let draft = new.draft(&domain, rule);
                 app.write(new.secrets, |tx| write::create(tx, draft.clone()), report)
             }
@@ -115,9 +115,9 @@ impl Rule {
                     body: app.optional_text(&text)?,
                     ..Revision::default()
                 }
-                .with("why", app.optional_text(&details.rationale)?)
-                .with("keywords", Words::given(&details.keywords))
-                .with("paths", Words::given(&details.path))
+                .with(Key::Why, app.optional_text(&details.rationale)?)
+                .with(Key::Keywords, Words::given(&details.keywords))
+                .with(Key::Paths, Words::given(&details.path))
                 .required()?;
                 app.write(
                     secrets,

@@ -4,6 +4,7 @@ use std::collections::HashSet;
 
 use super::fields;
 use crate::error::{Result, bail};
+use crate::format::keys::Key;
 use crate::format::memory::Memory;
 use crate::format::value::Value;
 
@@ -17,7 +18,7 @@ pub struct Conflict {
 pub fn all(memory: &Memory) -> Vec<Conflict> {
     let items = memory
         .fields
-        .get("conflicts")
+        .get(Key::Conflicts)
         .items()
         .iter()
         .filter_map(Value::as_map);
@@ -32,14 +33,14 @@ pub fn all(memory: &Memory) -> Vec<Conflict> {
 }
 
 pub fn add_all(memory: &mut Memory, items: impl IntoIterator<Item = Value>) {
-    let known = memory.fields.get("conflicts").items();
+    let known = memory.fields.get(Key::Conflicts).items();
     let mut seen: HashSet<_> = known.iter().map(Value::canonical).collect();
     let new: Vec<_> = items
         .into_iter()
         .filter(|item| seen.insert(item.canonical()))
         .collect();
     if !new.is_empty() {
-        memory.fields.set("conflicts", [known, &new].concat());
+        memory.fields.set(Key::Conflicts, [known, &new].concat());
     }
 }
 
@@ -93,6 +94,6 @@ pub fn take_other(memory: &mut Memory, conflict: &Conflict) -> Result<()> {
 
 impl Memory {
     pub fn has_conflicts(&self) -> bool {
-        !self.fields.get("conflicts").is_empty()
+        !self.fields.get(Key::Conflicts).is_empty()
     }
 }

@@ -71,7 +71,7 @@ fn reconcile(
         ("created" | "archived", [Some(a), Some(b)]) => {
             (if a <= b { shown } else { other }).clone()
         }
-        (name, _) if keys::WORD_LISTS.contains(&name) => {
+        (name, _) if keys::is_word_list(name) => {
             let lists = versions.map(|version| Value::from(version.list(name)));
             set(key, lists.each_ref(), conflicts)
         }

@@ -1,6 +1,7 @@
 use super::*;
 use crate::format::edge::Edge;
 use crate::format::kind::Kind;
+use crate::format::relation::Relation;
 use crate::format::repair;
 use crate::format::tests::awkward_text;
 
@@ -31,7 +32,7 @@ fn changed(base: &[u8], side: &str, rng: &mut fastrand::Rng) -> (Vec<u8>, Vec<St
                 vec![
                     Edge {
                         because: Some(word),
-                        ..Edge::new("led_to", ["a.b", "c.d"][rng.usize(..2)])
+                        ..Edge::new(Relation::LedTo, ["a.b", "c.d"][rng.usize(..2)])
                     }
                     .to_value(),
                 ],
@@ -91,9 +92,9 @@ fn a_merge_is_symmetric_parses_and_keeps_each_sides_new_text() {
         assert_eq!(result.problem, None, "seed {seed}");
         for word in our_words.iter().chain(&their_words) {
             assert!(
-                result.source_text().contains(word),
+                result.source.text.contains(word),
                 "seed {seed} lost {word}:\n{}",
-                result.source_text()
+                result.source.text.as_str()
             );
         }
     }

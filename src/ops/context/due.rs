@@ -3,12 +3,12 @@
 use super::page::{Page, width};
 use super::scope::may_arrive;
 use crate::error::Result;
-use crate::format::Moment;
 use crate::format::time::DAY;
+use crate::format::{Key, Moment};
 use crate::index::{Entry, Life};
 use crate::ops::read::{self, due};
 use crate::session::{Tx, View};
-use crate::store::commit::message;
+use crate::store::commit::message::Operation;
 use crate::text::{count, one_line, shell_word, shorten};
 
 const WARN_AFTER: i64 = 8 * DAY;
@@ -22,7 +22,7 @@ const MAX_ARCHIVED_AT_ONCE: usize = 5;
 fn warned(reminder: &Entry) -> Option<i64> {
     reminder
         .memory
-        .moment("warned")
+        .moment(Key::Warned)
         .map(Moment::unix)
         .filter(|&warned| Some(warned) > due(reminder))
 }
@@ -130,12 +130,12 @@ pub fn update_reminders(tx: &mut Tx) -> Result<Vec<Entry>> {
             tx.moment(),
             Some("It was overdue, and the warning went unanswered."),
         );
-        tx.did(message::HOOK, format!("archive {}", entry.row.slug));
+        tx.did(Operation::Hook, format!("archive {}", entry.row.slug));
         tx.put(memory)?;
     }
     for entry in unwarned {
-        tx.did(message::HOOK, format!("warn of {}", entry.row.slug));
-        tx.put(entry.memory.with("warned", tx.moment()))?;
+        tx.did(Operation::Hook, format!("warn of {}", entry.row.slug));
+        tx.put(entry.memory.with(Key::Warned, tx.moment()))?;
     }
     Ok(expired)
 }

@@ -6,7 +6,7 @@ use super::briefing::{Briefing, Given};
 use super::scope::may_arrive;
 use super::seen::Seen;
 use crate::error::Result;
-use crate::format::{Kind, Memory, digest, wording};
+use crate::format::{Key, Kind, Memory, Relation, Status, digest, wording};
 use crate::index::{Id, Row};
 use crate::ops::read;
 use crate::session::View;
@@ -87,7 +87,7 @@ impl<'a> Page<'a> {
             return Ok(is_known.then_some(least.min(budget)));
         }
         let memory = self.view.entry(row)?.memory;
-        if unusual_status(&memory).is_some_and(|status| status.starts_with("superseded")) {
+        if memory.kind() == Kind::Decision && memory.status() == Status::Superseded {
             return Ok(Some(0));
         }
         let mut text = format!("- {}", spelled(row, &memory));
@@ -128,7 +128,7 @@ impl<'a> Page<'a> {
     fn corrections(&self, row: &Row) -> Result<Vec<Row>> {
         let (mut chain, mut next) = (vec![row.clone()], 0);
         while let Some(corrected) = chain.get(next) {
-            let mut found = read::sources_by(self.view, corrected, "corrects")?;
+            let mut found = read::sources_by(self.view, corrected, Relation::Corrects)?;
             found.retain(|new| may_arrive(new) && chain.iter().all(|known| known.id != new.id));
             chain.extend(found);
             next += 1;
@@ -187,9 +187,9 @@ impl<'a> Page<'a> {
 
 /// Of a decision that may not be in force, such as a rejected or a proposed one.
 fn unusual_status(memory: &Memory) -> Option<String> {
-    let status = memory.text("status")?.to_lowercase();
-    (memory.kind() == Kind::Decision && !["active", "accepted"].contains(&status.as_str()))
-        .then_some(status)
+    let is_in_force = matches!(memory.status(), Status::Active | Status::Accepted);
+    let status = memory.text(Key::Status).filter(|_| !is_in_force)?;
+    (memory.kind() == Kind::Decision).then(|| status.to_lowercase())
 }
 
 /// Later lines are indented, so that a memory's text cannot pass for a heading or another memory.

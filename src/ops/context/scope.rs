@@ -4,9 +4,9 @@ use std::collections::HashSet;
 
 use crate::code::CodeRepo;
 use crate::error::Result;
-use crate::format::{Kind, Memory};
+use crate::format::{Key, Kind, Memory};
 use crate::index::{Filter, Id, Order, Row};
-use crate::ops::read::GLOBAL;
+use crate::ops::read::{self, GLOBAL};
 use crate::session::View;
 use crate::session::domains::aliases;
 
@@ -24,7 +24,7 @@ pub fn scopes<'a>(view: &'a View, repo: &CodeRepo) -> Result<Vec<Scope<'a>>> {
     let nodes = view.domain_nodes()?.iter().filter(|node| !node.row.broken);
     Ok(nodes
         .map(|node| {
-            let repos = node.memory.list("repos");
+            let repos = node.memory.list(Key::Repos);
             Scope {
                 name: &node.row.domain,
                 node: &node.memory,
@@ -66,7 +66,7 @@ pub fn untriggered(
 pub fn always_on(scopes: &[Scope]) -> Vec<String> {
     let on = scopes
         .iter()
-        .filter(|scope| scope.node.flag("always") || scope.name == GLOBAL);
+        .filter(|scope| read::is_always_on(scope.name, scope.node));
     on.flat_map(|scope| scope.folders.clone())
         .chain([GLOBAL.into()])
         .collect()
@@ -82,10 +82,10 @@ pub fn elsewhere(scopes: &[Scope]) -> Vec<String> {
 }
 
 /// The memories that have keywords or paths of their own.
-pub fn self_triggered(triggers: &[(Id, String, String)]) -> HashSet<Id> {
+pub fn self_triggered(triggers: &[(Id, Key, String)]) -> HashSet<Id> {
     triggers
         .iter()
-        .filter(|(_, key, _)| key != "always")
+        .filter(|(_, key, _)| *key != Key::Always)
         .map(|(id, ..)| *id)
         .collect()
 }

@@ -7,7 +7,7 @@ use super::scope::{Scope, always_on, elsewhere, may_arrive, scopes, self_trigger
 use super::seen::Seen;
 use crate::code::CodeRepo;
 use crate::error::{Error, Result};
-use crate::format::Kind;
+use crate::format::{Kind, Status};
 use crate::index::{Entry, Filter, Order, Row};
 use crate::ops::read;
 use crate::session::{Session, View};
@@ -76,11 +76,7 @@ fn session_briefing(
         Order::NewestFirst,
         None,
     )? {
-        let is_active = view
-            .entry(&row)?
-            .memory
-            .text("status")
-            .is_none_or(|status| status.eq_ignore_ascii_case("active"));
+        let is_active = view.entry(&row)?.memory.status() == Status::Active;
         goals.extend(is_active.then_some(row));
     }
     page.place_all(goals.iter().map(|row| (row, "it is an active goal")))?;

@@ -8,9 +8,9 @@ use super::scope::{Scope, always_on, elsewhere, may_arrive, scopes, self_trigger
 use super::seen::Seen;
 use crate::code::CodeRepo;
 use crate::error::Result;
-use crate::format::{Kind, Memory};
+use crate::format::{Key, Kind, Memory};
 use crate::index::{Entry, Filter, Order};
-use crate::ops::read::path_matches;
+use crate::ops::read::{self, path_matches};
 use crate::search::{Hit, query};
 use crate::session::View;
 use crate::text::{has_phrase, phrase_key, shorten};
@@ -100,8 +100,9 @@ pub fn on_prompt(
     let (mut page, scopes) = (Page::new(view, seen), scopes(view, repo)?);
     let text = phrase_key(prompt);
     let holds = |phrase: &str| has_phrase(&text, &phrase_key(phrase));
-    let is_excluded = |memory: &Memory| memory.list("exclude").iter().any(|phrase| holds(phrase));
-    write_triggered(view, &mut page, &scopes, "keywords", holds, is_excluded)?;
+    let is_excluded =
+        |memory: &Memory| memory.list(Key::Exclude).iter().any(|phrase| holds(phrase));
+    write_triggered(view, &mut page, &scopes, Key::Keywords, holds, is_excluded)?;
     if options.related {
         write_related(view, &mut page, &scopes, prompt, &is_excluded)?;
     }
@@ -120,7 +121,7 @@ pub fn on_files(view: &View, files: &[String], repo: &CodeRepo, seen: &Seen) -> 
         view,
         &mut page,
         &scopes(view, repo)?,
-        "paths",
+        Key::Paths,
         matches,
         |_| false,
     )?;
@@ -147,14 +148,9 @@ fn write_related(
     let always = always_on(scopes);
     let is_free = |hit: &Hit| {
         let Entry { row, memory, .. } = &hit.entry;
-        let is_always_on =
-            row.kind == Kind::Decision && (always.contains(&row.domain) || memory.flag("always"));
-        !is_always_on
-            && ["keywords", "paths"]
-                .iter()
-                .all(|key| memory.list(key).is_empty())
-            && !is_excluded(memory)
-            && may_arrive(row)
+        let is_always_on = row.kind == Kind::Decision
+            && (always.contains(&row.domain) || memory.flag(Key::Always));
+        !is_always_on && !read::has_own_triggers(memory) && !is_excluded(memory) && may_arrive(row)
     };
     let opening = shorten(prompt, 2_000);
     let hits = if opening.contains(char::is_alphanumeric) {
@@ -188,15 +184,15 @@ fn write_triggered(
     view: &View,
     page: &mut Page,
     scopes: &[Scope],
-    key: &str,
+    key: Key,
     fires: impl Fn(&str) -> bool,
     is_excluded: impl Fn(&Memory) -> bool,
 ) -> Result<()> {
-    let noun = key.trim_end_matches('s');
+    let noun = key.name().trim_end_matches('s');
     let triggers = view.index.triggers()?;
     let fired = triggers
         .iter()
-        .filter(|(_, which, value)| which == key && fires(value));
+        .filter(|(_, which, value)| *which == key && fires(value));
     let reasons: HashMap<_, _> = fired
         .map(|(id, _, value)| (*id, format!("its {noun} {value:?}")))
         .collect();
@@ -210,7 +206,7 @@ fn write_triggered(
             .iter()
             .find(|scope| scope.folders.contains(&row.domain));
         let is_held_back = scope.is_some_and(|scope| {
-            is_excluded(scope.node) || (key == "paths" && scope.is_here == Some(false))
+            is_excluded(scope.node) || (key == Key::Paths && scope.is_here == Some(false))
         });
         own.extend((!is_held_back && !is_excluded(&view.entry(&row)?.memory)).then_some(row));
     }

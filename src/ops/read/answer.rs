@@ -9,7 +9,7 @@ use super::graph::{Reached, traverse};
 use super::json::{Link, outgoing};
 use super::recall::{Query, search};
 use crate::error::{Error, Result, bail};
-use crate::format::{slug, wording};
+use crate::format::{Key, slug, wording};
 use crate::index::Entry;
 use crate::platform::process;
 use crate::session::View;
@@ -138,7 +138,7 @@ fn fact(entry: &Entry, links: &[Link], most_chars: usize) -> String {
     let brief = |text: &str| shorten(&one_line(text), most_chars);
     let Entry { row, memory, .. } = entry;
     let day = memory
-        .moment("occurred")
+        .moment(Key::Occurred)
         .unwrap_or(entry.created())
         .local_day();
     let mut text = format!(
@@ -150,7 +150,7 @@ fn fact(entry: &Entry, links: &[Link], most_chars: usize) -> String {
     );
     text.extend(
         memory
-            .text("why")
+            .text(Key::Why)
             .map(|why| format!("\n  Why: {}", brief(why))),
     );
     for Link {
@@ -163,7 +163,7 @@ fn fact(entry: &Entry, links: &[Link], most_chars: usize) -> String {
     {
         text += &format!(
             "\n  {from} {} {to}{}",
-            one_line(rel),
+            one_line(rel.name()),
             because
                 .as_deref()
                 .map(|why| format!(": {}", brief(why)))

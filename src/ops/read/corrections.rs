@@ -6,7 +6,7 @@ use std::collections::{BTreeMap, BTreeSet};
 use aho_corasick::AhoCorasick;
 
 use crate::error::Result;
-use crate::format::{Kind, Memory, slug, wording};
+use crate::format::{Key, Kind, Memory, Relation, slug, wording};
 use crate::index::{Filter, Order, Row};
 use crate::session::View;
 use crate::text::{has_phrase, phrase_key};
@@ -80,7 +80,11 @@ pub fn corrected_by(
     correction: &Memory,
     decisions: &Decisions,
 ) -> Result<Option<Row>> {
-    if correction.edges().iter().any(|edge| edge.rel == "corrects") {
+    if correction
+        .edges()
+        .iter()
+        .any(|edge| edge.rel == Relation::Corrects)
+    {
         return Ok(None);
     }
     let text = wording::full_text(correction);
@@ -99,7 +103,7 @@ pub fn corrected_by(
         {
             let memory = view.entry(&row)?.memory;
             let texts = [
-                memory.text("title").unwrap_or(memory.body()),
+                memory.text(Key::Title).unwrap_or(memory.body()),
                 &wording::full_text(&memory),
             ]
             .map(phrase_key);

@@ -9,6 +9,7 @@ use serde_json::json;
 use super::graph::traverse;
 use super::json::{Link, outgoing};
 use crate::error::Result;
+use crate::format::EdgeType;
 use crate::index::{Filter, Order, Row, Tie, graph};
 use crate::session::{Selection, View};
 use crate::text::one_line;
@@ -18,7 +19,7 @@ const LABEL_CHARS: usize = 40;
 pub struct Picture {
     pub nodes: Vec<Row>,
     /// From one position in `nodes`, by a relation, to another.
-    pub edges: Vec<(usize, String, usize)>,
+    pub edges: Vec<(usize, EdgeType, usize)>,
     /// Before the picture was cut to its best-connected part.
     pub nodes_total: usize,
     pub edges_total: usize,
@@ -105,7 +106,7 @@ impl Picture {
                 ))
             })
             .collect();
-        edges.sort();
+        edges.sort_by_cached_key(|(from, rel, to)| (*from, rel.to_string(), *to));
         Self {
             nodes,
             edges,
@@ -139,7 +140,11 @@ impl Picture {
             );
         }
         for (from, rel, to) in &self.edges {
-            let _ = writeln!(text, "  n{from} -> n{to} [label={}];", quoted(&label(rel)));
+            let _ = writeln!(
+                text,
+                "  n{from} -> n{to} [label={}];",
+                quoted(&label(rel.name()))
+            );
         }
         text + "}\n"
     }
@@ -172,7 +177,7 @@ impl Picture {
             let _ = writeln!(text, "  n{at}[\"{}\"]", escaped(&row.title));
         }
         for (from, rel, to) in &self.edges {
-            let _ = writeln!(text, "  n{from} -- \"{}\" --> n{to}", escaped(rel));
+            let _ = writeln!(text, "  n{from} -- \"{}\" --> n{to}", escaped(rel.name()));
         }
         text
     }

@@ -5,13 +5,17 @@ use std::collections::HashMap;
 use serde::Serialize;
 
 use crate::error::Result;
-use crate::format::Kind;
 use crate::format::time::DAY;
+use crate::format::{Kind, Relation};
 use crate::index::{Filter, Id, Row, Tie, graph};
 use crate::session::View;
 use crate::text::has_phrase;
 
-pub const RESOLUTIONS: [&str; 3] = ["resolved", "resolved_by", "supersedes"];
+pub const RESOLUTIONS: [Relation; 3] = [
+    Relation::Resolved,
+    Relation::ResolvedBy,
+    Relation::Supersedes,
+];
 /// The days for which an edge counts after its source was last changed.
 pub const USUAL_WINDOW: usize = 90;
 
@@ -71,26 +75,24 @@ impl Standing {
     /// Being replaced is no sign of worth.
     pub fn incoming(&self, id: Id) -> impl Iterator<Item = &Tie> {
         self.ties(id)
-            .filter(move |tie| tie.to == id && tie.rel != "supersedes")
+            .filter(move |tie| tie.to == id && tie.rel != Relation::Supersedes)
     }
 
-    pub fn peers(&self, id: Id, relations: &[&str]) -> impl Iterator<Item = Id> {
-        let ties = self
-            .ties(id)
-            .filter(|tie| relations.contains(&tie.rel.as_str()));
+    pub fn peers(&self, id: Id, relations: &[Relation]) -> impl Iterator<Item = Id> {
+        let ties = self.ties(id).filter(|tie| tie.rel.is_any(relations));
         ties.map(move |tie| if tie.from == id { tie.to } else { tie.from })
     }
 
     /// A memory that contradicts this one, with no resolution between the two.
     pub fn contested_by(&self, id: Id) -> Option<Id> {
-        self.peers(id, &["contradicts"])
+        self.peers(id, &[Relation::Contradicts])
             .find(|&peer| self.peers(id, &RESOLUTIONS).all(|other| other != peer))
     }
 
     pub fn lifecycle(&self, row: &Row) -> Option<Lifecycle> {
-        let resolves = |tie: &Tie| match tie.rel.as_str() {
-            "resolved" if tie.to == row.id => true,
-            rel => tie.from == row.id && RESOLUTIONS.contains(&rel),
+        let resolves = |tie: &Tie| match tie.to == row.id {
+            true => tie.rel == Relation::Resolved,
+            false => tie.rel.is_any(&RESOLUTIONS),
         };
         let first_word = row
             .title
@@ -99,7 +101,10 @@ impl Standing {
             .unwrap_or_default()
             .to_lowercase();
         let is_resolved = (row.kind == Kind::Issue && self.ties(row.id).any(resolves))
-            || self.peers(row.id, &["contradicts"]).next().is_some()
+            || self
+                .peers(row.id, &[Relation::Contradicts])
+                .next()
+                .is_some()
             || has_phrase(&first_word, "resolved");
         match () {
             _ if self.contested_by(row.id).is_some() => Some(Lifecycle::Contested),

@@ -3,6 +3,7 @@
 use std::collections::HashMap;
 
 use crate::error::Result;
+use crate::format::EdgeType;
 use crate::index::{Filter, Id, Order, Row, graph};
 use crate::session::{Selection, View};
 
@@ -18,7 +19,7 @@ pub struct Reached {
 #[derive(Debug, Clone, serde::Serialize)]
 pub struct Via {
     pub from: String,
-    pub rel: String,
+    pub rel: EdgeType,
     pub to: String,
     /// The position of the memory that the walk came from.
     #[serde(skip)]

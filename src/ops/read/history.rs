@@ -4,10 +4,10 @@ use serde::Serialize;
 use serde_json::{Value as Json, json};
 
 use crate::error::{ErrorKind, Result, bail};
-use crate::format::{Memory, Moment, Value, path, slug};
+use crate::format::{Key, Memory, Moment, Value, path, slug};
 use crate::index::{Row, files};
 use crate::session::View;
-use crate::store::commit::message::Parsed;
+use crate::store::commit::message::{OPERATION, Parsed};
 use crate::store::commit::reads;
 use crate::store::git::changes::{Change, Fate, Version};
 use crate::store::git::{Commit, history};
@@ -55,7 +55,7 @@ impl LogEntry {
             commit: commit.id.to_string(),
             time: commit.time,
             author: commit.author.clone(),
-            operation: message.operation().map(str::to_owned),
+            operation: message.trailer(OPERATION).map(str::to_owned),
             subject: message.subject.into(),
             details: Some(message.details.to_owned()).filter(|details| !details.is_empty()),
             changes: of_users.map(|fate| FileHistory::new(fate, patch)).collect(),
@@ -229,7 +229,7 @@ pub fn deleted(view: &View, reference: &str) -> Result<Option<Version>> {
             ];
             names
                 .iter()
-                .chain(&memory.list("aliases"))
+                .chain(&memory.list(Key::Aliases))
                 .any(|name| slug::lookup_key(name) == wanted)
         })
     };

@@ -6,7 +6,7 @@ use serde_json::{Map, Value as Json, json};
 
 use crate::error::Result;
 use crate::format::edge::edge_id;
-use crate::format::{Edge, Memory, Moment, keys};
+use crate::format::{Edge, EdgeType, Key, Memory, Moment, Relation, keys};
 use crate::index::{Entry, Row, graph};
 use crate::session::View;
 
@@ -15,7 +15,7 @@ use crate::session::View;
 pub struct Link {
     pub id: String,
     pub from: String,
-    pub rel: String,
+    pub rel: EdgeType,
     pub to: String,
     pub because: Option<String>,
     pub verdict: Option<String>,
@@ -109,10 +109,10 @@ pub fn incoming(view: &View, row: &Row) -> Result<Vec<Link>> {
 }
 
 /// The live memories that have this relation to one, such as those that supersede it.
-pub fn sources_by(view: &View, row: &Row, rel: &str) -> Result<Vec<Row>> {
+pub fn sources_by(view: &View, row: &Row, rel: Relation) -> Result<Vec<Row>> {
     let sources = graph::sources(view.index, row.id)?.into_iter();
     Ok(sources
-        .filter(|(source, by)| by == rel && !source.archived && source.id != row.id)
+        .filter(|(source, by)| *by == rel && !source.archived && source.id != row.id)
         .map(|(source, _)| source)
         .collect())
 }
@@ -120,7 +120,7 @@ pub fn sources_by(view: &View, row: &Row, rel: &str) -> Result<Vec<Row>> {
 /// The object that `--json` prints for a memory.
 pub fn object(view: &View, entry: &Entry) -> Result<Object> {
     let successors = if entry.row.superseded {
-        sources_by(view, &entry.row, "supersedes")?
+        sources_by(view, &entry.row, Relation::Supersedes)?
     } else {
         Vec::new()
     };
@@ -144,8 +144,8 @@ pub fn memory_object(view: &View, memory: &Memory) -> Result<Object> {
         ("domain", json!(memory.domain())),
         ("path", json!(memory.path)),
         ("body", json!(memory.body())),
-        ("why", json!(memory.text("why"))),
-        ("tags", json!(memory.list("tags"))),
+        ("why", json!(memory.text(Key::Why))),
+        ("tags", json!(memory.list(Key::Tags))),
         ("edges", Json::Null),
         ("problem", json!(memory.problem)),
     ];
@@ -164,13 +164,13 @@ pub fn memory_json(view: &View, memory: &Memory) -> Result<Json> {
 }
 
 fn add_other_keys(object: &mut Map<String, Json>, memory: &Memory) {
-    for key in keys::KNOWN {
+    for &key in Key::ALL {
         let value = memory.fields.get(key);
-        object.entry(key).or_insert_with(|| match key {
+        object.entry(key.name()).or_insert_with(|| match key {
             _ if value.is_empty() => Json::Null,
-            "always" => json!(memory.flag(key)),
-            _ if keys::WORD_LISTS.contains(&key) => json!(memory.list(key)),
-            _ if keys::TEXTS.contains(&key) && value.as_text().is_some() => json!(memory.text(key)),
+            Key::Always => json!(memory.flag(key)),
+            _ if keys::is_word_list(key) => json!(memory.list(key)),
+            _ if keys::is_text(key) && value.as_text().is_some() => json!(memory.text(key)),
             _ if keys::DATES.contains(&key) => memory
                 .moment(key)
                 .map_or_else(|| value.to_json(), |moment| json!(moment)),

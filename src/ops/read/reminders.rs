@@ -1,7 +1,7 @@
 //! Reminders: when they are due, and the numbers by which a user answers them.
 
 use crate::error::{Result, bail};
-use crate::format::{Kind, Moment};
+use crate::format::{Key, Kind, Moment};
 use crate::index::{Entry, Life};
 use crate::session::{Selection, View};
 use crate::store::write_atomically;
@@ -10,7 +10,7 @@ use crate::store::write_atomically;
 const SHOWN: &str = "due-now";
 
 pub fn due(reminder: &Entry) -> Option<i64> {
-    reminder.memory.moment("due").map(Moment::unix)
+    reminder.memory.moment(Key::Due).map(Moment::unix)
 }
 
 /// Soonest first.

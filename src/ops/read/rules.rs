@@ -3,7 +3,7 @@
 use globset::{GlobBuilder, GlobSet};
 
 use crate::error::{Error, Result, bail};
-use crate::format::{Kind, Memory};
+use crate::format::{Key, Kind, Memory};
 use crate::index::{Order, Row};
 use crate::session::{Selection, View};
 
@@ -49,9 +49,19 @@ pub fn path_matches(pattern: &str, file: &str) -> bool {
 
 pub fn check_triggers(memory: &Memory) -> Result<()> {
     memory
-        .list("paths")
+        .list(Key::Paths)
         .iter()
         .try_for_each(|pattern| glob(pattern).map(drop))
+}
+
+/// Such a memory arrives when they fire, and not with its domain.
+pub fn has_own_triggers(memory: &Memory) -> bool {
+    !memory.list(Key::Keywords).is_empty() || !memory.list(Key::Paths).is_empty()
+}
+
+/// Whether a domain's rules and decisions come at every session start.
+pub fn is_always_on(domain: &str, node: &Memory) -> bool {
+    domain == GLOBAL || node.flag(Key::Always)
 }
 
 /// By domain and oldest first, each with its number in its domain.
@@ -87,21 +97,20 @@ pub fn occasions(view: &View, rule: &Memory) -> Result<Vec<String>> {
         .domain_node(&domain)?
         .map(|node| node.memory.clone())
         .unwrap_or_default();
-    let has_own = !rule.list("keywords").is_empty() || !rule.list("paths").is_empty();
+    let has_own = has_own_triggers(rule);
     let trigger = if has_own { rule } else { &node };
-    let listed = |memory: &Memory, key: &str, occasion: &str| {
+    let listed = |memory: &Memory, key: Key, occasion: &str| {
         let mut items = memory.list(key);
-        items.retain(|item| key != "paths" || glob(item).is_ok());
+        items.retain(|item| key != Key::Paths || glob(item).is_ok());
         (!items.is_empty()).then(|| format!("{occasion} {}", items.join(" or ")))
     };
-    let at_start =
-        match !has_own && (rule.flag("always") || domain == GLOBAL || node.flag("always")) {
-            true => Some("at every session start".into()),
-            false => listed(&node, "repos", "at session start in").filter(|_| !has_own),
-        };
+    let at_start = match !has_own && (rule.flag(Key::Always) || is_always_on(&domain, &node)) {
+        true => Some("at every session start".into()),
+        false => listed(&node, Key::Repos, "at session start in").filter(|_| !has_own),
+    };
     let others = [
-        listed(trigger, "keywords", "on a prompt with"),
-        listed(trigger, "paths", "before a tool touches"),
+        listed(trigger, Key::Keywords, "on a prompt with"),
+        listed(trigger, Key::Paths, "before a tool touches"),
     ];
     Ok([at_start].into_iter().chain(others).flatten().collect())
 }

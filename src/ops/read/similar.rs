@@ -6,7 +6,7 @@ use super::edge_summary::{RESOLUTIONS, edge_summary, edge_summary_of};
 use super::recall::{Query, search};
 use super::semantic::similar_in_meaning;
 use crate::error::Result;
-use crate::format::{Kind, wording};
+use crate::format::{Key, Kind, Relation, wording};
 use crate::index::words::{Terms, is_stop_word};
 use crate::index::{Entry, Order, Row};
 use crate::search::Hit;
@@ -36,7 +36,11 @@ pub fn possible_conflicts(view: &View, selection: &Selection) -> Result<Vec<Pair
         .map(|row| Ok(wording::full_text(&view.entry(row)?.memory)))
         .collect::<Result<Vec<_>>>()?;
     let standing = edge_summary(view, &view.filter(selection)?)?;
-    let known = [&RESOLUTIONS[..], &["contradicts", "corrects"]].concat();
+    let known = [
+        &RESOLUTIONS[..],
+        &[Relation::Contradicts, Relation::Corrects],
+    ]
+    .concat();
     let mut pairs = Vec::new();
     let by_words = Vocabulary::of(&texts)
         .alike(ALIKE)
@@ -112,7 +116,7 @@ fn similar_memories(
     let text = format!(
         "{} {}",
         entry.row.title,
-        entry.memory.list("tags").join(" ")
+        entry.memory.list(Key::Tags).join(" ")
     );
     search(
         view,
@@ -254,7 +258,7 @@ fn likeness(a: &Entry, b: &Entry) -> String {
     let tags = [a, b].map(|entry| {
         entry
             .memory
-            .list("tags")
+            .list(Key::Tags)
             .iter()
             .map(|tag| tag.to_lowercase())
             .collect()

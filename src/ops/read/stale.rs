@@ -6,8 +6,8 @@ use serde::Serialize;
 
 use super::edge_summary::{Lifecycle, RESOLUTIONS, Standing, edge_summary};
 use crate::error::Result;
-use crate::format::Kind;
 use crate::format::time::DAY;
+use crate::format::{EdgeType, Key, Kind, Relation};
 use crate::index::{Order, Row};
 use crate::search::query;
 use crate::session::domains::aliases;
@@ -131,7 +131,7 @@ fn mentions_any(view: &View, row: &Row, phrases: &[&str]) -> Result<bool> {
     Ok([
         Some(&row.title[..]),
         Some(memory.body()),
-        memory.text("status"),
+        memory.text(Key::Status),
     ]
     .into_iter()
     .flatten()
@@ -146,15 +146,19 @@ fn is_open_question(view: &View, row: &Row, standing: &Standing) -> Result<bool>
         || view
             .entry(row)?
             .memory
-            .text("status")
+            .text(Key::Status)
             .is_some_and(|status| has_any_phrase(status, &DONE));
     Ok(!is_settled && mentions_any(view, row, &QUESTIONS)?)
 }
 
 fn is_finished(view: &View, row: &Row, standing: &Standing) -> Result<bool> {
-    for tie in standing.ties(row.id).filter(|tie| {
-        tie.from == row.id && ["connects_to", "led_to", "leads_to"].contains(&tie.rel.as_str())
-    }) {
+    let leads_on = |rel: &EdgeType| {
+        rel.is_any(&[Relation::ConnectsTo, Relation::LedTo]) || rel.name() == "leads_to"
+    };
+    for tie in standing
+        .ties(row.id)
+        .filter(|tie| tie.from == row.id && leads_on(&tie.rel))
+    {
         if mentions_any(view, &view.index.row(tie.to)?, &DONE)? {
             return Ok(!mentions_any(view, row, &DONE)?);
         }

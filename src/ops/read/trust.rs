@@ -3,7 +3,7 @@
 use std::collections::BTreeMap;
 
 use super::edge_summary::Standing;
-use crate::format::Kind;
+use crate::format::{Kind, Relation};
 use crate::index::{Id, Row};
 
 pub struct Trust {
@@ -35,7 +35,7 @@ impl Standing {
             .counted(row.id, window)
             .filter(|(tie, _)| Some(tie.from) != except)
         {
-            let is_against = ["contradicts", "corrects"].contains(&tie.rel.as_str());
+            let is_against = tie.rel.is_any(&[Relation::Contradicts, Relation::Corrects]);
             support += weight(tie.from_kind) * if is_against { -decay } else { decay };
             is_solid |= !is_against && weight(tie.from_kind) >= 1.0;
             *backers.entry(tie.from_kind).or_default() += 1;

@@ -7,11 +7,13 @@ use chrono::NaiveDate;
 use serde::Serialize;
 
 use crate::error::{Error, Result, bail};
-use crate::format::{Edge, Fields, Kind, Memory, Value, digest, keys, merge, path, slug, wording};
+use crate::format::{
+    Edge, Fields, Key, Kind, Memory, Value, digest, keys, merge, path, slug, wording,
+};
 use crate::index::Entry;
 use crate::ops::read;
 use crate::session::Tx;
-use crate::store::commit::message::{self, Parsed};
+use crate::store::commit::message::{Operation, Parsed};
 use crate::store::commit::reads::{self, LastReads};
 use crate::store::git::history;
 use crate::store::{secrets, write_atomically};
@@ -129,7 +131,7 @@ impl<'t, 'v> Intake<'t, 'v> {
             for edge in std::mem::take(&mut item.edges) {
                 match slugs.get(&edge.to) {
                     Some(to) => item.memory.push(
-                        "edges",
+                        Key::Edges,
                         Edge {
                             to: to.clone(),
                             ..edge
@@ -161,7 +163,7 @@ impl<'t, 'v> Intake<'t, 'v> {
     pub fn finish(mut self, source: &str) -> Result<Report> {
         let count = self.report.added.len() + self.report.updated.len();
         self.tx.did(
-            "import",
+            Operation::Import,
             format!("{} from {source}", text::count(count, "memory")),
         );
         let known = if self.reads.is_empty() {
@@ -210,13 +212,13 @@ impl<'t, 'v> Intake<'t, 'v> {
         let domain = self.tx.before.domain(&item.domain)?;
         let stated = item
             .memory
-            .text("slug")
+            .text(Key::Slug)
             .map(str::to_owned)
             .or(item.exact.as_ref().map(|_| item.memory.slug()));
         if let Some(known) = self.already_here(item, &domain, stated.as_deref())? {
             self.claimed.insert(known.row.path.clone());
             if item.exact.is_none() {
-                item.memory.set("slug", known.row.slug.as_str());
+                item.memory.set(Key::Slug, known.row.slug.as_str());
                 item.memory.path = known.row.path.clone();
             }
             return Ok(Some(known));
@@ -242,7 +244,7 @@ impl<'t, 'v> Intake<'t, 'v> {
         let name = file
             .as_deref()
             .map(path::without_extension)
-            .or(memory.text("title"))
+            .or(memory.text(Key::Title))
             .unwrap_or(memory.body())
             .to_owned();
         if name.is_empty() {
@@ -307,7 +309,7 @@ impl<'t, 'v> Intake<'t, 'v> {
         if let Some((git, head)) = self.tx.before.past()? {
             for deletion in history::deletions(&git, head) {
                 let (commit, files) = deletion?;
-                if Parsed::new(&commit.message).operation() != Some(message::UNDO) {
+                if Parsed::new(&commit.message).operation() != Some(Operation::Undo) {
                     gone.extend(files);
                 }
             }
@@ -323,7 +325,7 @@ impl<'t, 'v> Intake<'t, 'v> {
         let (mut memory, hash) = (item.memory.clone(), fingerprint(&item.memory));
         if let Some(id) = &item.id {
             memory.set(
-                "source",
+                Key::Source,
                 Value::Map(
                     Fields::default()
                         .with("id", id.as_str())
@@ -346,12 +348,15 @@ impl<'t, 'v> Intake<'t, 'v> {
             self.tx.reserve(&slug);
         } else {
             let created = memory
-                .text("created")
-                .or(memory.text("updated"))
+                .text(Key::Created)
+                .or(memory.text(Key::Updated))
                 .map_or(self.tx.moment().to_string(), str::to_owned);
-            let updated = memory.text("updated").unwrap_or(&created).to_owned();
-            self.tx
-                .put(memory.with("created", created).with("updated", updated))?;
+            let updated = memory.text(Key::Updated).unwrap_or(&created).to_owned();
+            self.tx.put(
+                memory
+                    .with(Key::Created, created)
+                    .with(Key::Updated, updated),
+            )?;
         }
         self.report.added.push(slug);
         Ok(())
@@ -396,7 +401,7 @@ impl<'t, 'v> Intake<'t, 'v> {
         let base = self.last_import(&ours, past);
         if new.source("id").is_none()
             && base.is_none()
-            && new.moment("created") != ours.moment("created")
+            && new.moment(Key::Created) != ours.moment(Key::Created)
         {
             bail!("its slug is that of another memory, {}", known.row.path; "give it another slug");
         }
@@ -404,10 +409,10 @@ impl<'t, 'v> Intake<'t, 'v> {
             new.set(key, ours.fields.get(key).clone());
         }
         let updated = new
-            .moment("updated")
+            .moment(Key::Updated)
             .filter(|theirs| theirs.instant() > known.updated().instant())
             .unwrap_or(self.tx.moment());
-        let new = Memory::parse(&ours.path, &new.with("updated", updated).to_bytes()?);
+        let new = Memory::parse(&ours.path, &new.with(Key::Updated, updated).to_bytes()?);
         let Some(merged) = merge::merge_showing(base.as_ref(), &new, &ours) else {
             bail!("it cannot be merged with {}", known.row.slug);
         };
@@ -430,7 +435,7 @@ impl<'t, 'v> Intake<'t, 'v> {
                 known.row.slug
             ));
         }
-        merged.set("slug", known.row.slug.as_str());
+        merged.set(Key::Slug, known.row.slug.as_str());
         self.tx.put(merged).map(|()| true)
     }
 
@@ -445,7 +450,7 @@ impl<'t, 'v> Intake<'t, 'v> {
         Ok(steps
             .filter_map(|(commit, fate)| {
                 let was_imported = fate.old.is_none()
-                    && Parsed::new(&commit.message).operation() == Some("import");
+                    && Parsed::new(&commit.message).operation() == Some(Operation::Import);
                 Some((was_imported, fate.new?.memory()?.clone()))
             })
             .collect())

@@ -6,7 +6,7 @@ use crate::format::{Memory, edge, path, repair, wording};
 use crate::index::{Row, graph};
 use crate::session::{Session, Tx};
 use crate::store::commit::guard::Origin;
-use crate::store::commit::message;
+use crate::store::commit::message::Operation;
 use crate::store::commit::transaction::Writer;
 use crate::store::git::changes::Version;
 use crate::store::git::{FILE, history};
@@ -16,7 +16,7 @@ use crate::store::{Allow, Oid};
 /// Every clone makes the same repairs, so none of them moves `updated`.
 fn stage_repairs(tx: &mut Tx) -> Result<Vec<String>> {
     let mut notes = Vec::new();
-    tx.did(message::SYNC, "repair what a plain merge left");
+    tx.did(Operation::Sync, "repair what a plain merge left");
     for bad in tx.before.index.bad_files()? {
         if let Some(mended) = repair::remerged(&tx.load(&bad.path)?)
             && may_change(tx, &bad.path)

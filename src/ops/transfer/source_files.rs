@@ -7,7 +7,7 @@ use walkdir::WalkDir;
 use super::import::Skipped;
 use crate::error::{AtPath, Result, bail};
 use crate::format::source::LONE_CR;
-use crate::format::{self, Memory, Moment, Source, digest, repair};
+use crate::format::{self, Key, Memory, Moment, Source, digest, repair};
 use crate::store::disk;
 
 /// Tells one source from another without giving its path away.
@@ -88,12 +88,12 @@ pub fn lenient(bytes: &[u8], any_hash: bool) -> Memory {
     let parsed = Memory::parse("", bytes);
     let mut memory = Some(repair::with_values_quoted(&parsed, any_hash))
         .filter(|memory| memory.problem.is_none())
-        .unwrap_or_else(|| Memory::default().with_body(parsed.source_text()));
+        .unwrap_or_else(|| Memory::default().with_body(parsed.source.text.as_str()));
     // Web clippers put an address under the key that says where an import came from.
     if memory.source("hash").is_none() {
-        memory.set("original_source", memory.fields.get("source").clone());
+        memory.set("original_source", memory.fields.get(Key::Source).clone());
     }
-    memory.with("source", "")
+    memory.with(Key::Source, "")
 }
 
 pub fn modified(path: &Path) -> Option<Moment> {

@@ -12,7 +12,7 @@ use crate::format::{Kind, wording};
 use crate::ops::read;
 use crate::session::{Session, Settings};
 use crate::store::commit::guard::{Guard, Objection};
-use crate::store::commit::message::{self, Message};
+use crate::store::commit::message::{Message, Operation};
 use crate::store::commit::transaction::Writer;
 use crate::store::commit::{lock, reads};
 use crate::store::git::Network;
@@ -122,7 +122,7 @@ fn finish_stopped_pull(session: &mut Session, report: &mut Synced) -> Result<()>
         &session.store,
         lock,
         session.now(),
-        &Message::new(message::SYNC, "finish a stopped pull"),
+        &Message::new(Operation::Sync, "finish a stopped pull"),
     )?;
     report.note_arrivals(&git, before)
 }
@@ -270,7 +270,7 @@ fn merge_fetched(
             writer.write_merge(
                 [ours, theirs],
                 &changes,
-                &Message::new(message::SYNC, "merge"),
+                &Message::new(Operation::Sync, "merge"),
             )
         };
         writer.advance(
@@ -310,7 +310,7 @@ fn commit_own(session: &mut Session, writer: &Writer) -> Result<()> {
     )? {
         writer.commit(
             &[change],
-            &Message::new(message::SYNC, "last-read dates"),
+            &Message::new(Operation::Sync, "last-read dates"),
             Allow::default(),
         )?;
     }

@@ -3,13 +3,14 @@
 use serde::Serialize;
 
 use crate::error::Result;
-use crate::format::{Edge, Kind, Memory, edge, path, repair, slug, wording};
+use crate::format::{Edge, EdgeType, Key, Kind, Memory, Relation, path, repair, slug, wording};
 use crate::index::{Entry, Filter, Life, Order, Row, files, graph};
 use crate::ops::read::{self, Decisions};
 use crate::ops::write;
 use crate::session::{Tx, View};
 use crate::store::commit::guard::{Objection, Origin};
 use crate::store::commit::hand_edits;
+use crate::store::commit::message::Operation;
 use crate::store::health;
 use crate::store::sync::merge;
 use crate::text::count;
@@ -90,7 +91,7 @@ pub fn diagnose(view: &View) -> Result<Vec<Problem>> {
     for row in graph::with_dangling_edges(view.index)? {
         for link in read::outgoing(view, &view.entry(&row)?.memory)?
             .iter()
-            .filter(|link| link.peer.is_none() && link.rel != edge::LINKS_TO)
+            .filter(|link| link.peer.is_none() && link.rel != EdgeType::LinksTo)
         {
             let (from, rel, to) = (&link.from, &link.rel, &link.to);
             let message = format!(
@@ -276,7 +277,10 @@ pub fn fix_problems(tx: &mut Tx) -> Result<Vec<Problem>> {
             )),
         }
     }
-    tx.did("doctor", format!("fix {}", count(applied.len(), "problem")));
+    tx.did(
+        Operation::Doctor,
+        format!("fix {}", count(applied.len(), "problem")),
+    );
     Ok(applied)
 }
 
@@ -292,10 +296,10 @@ fn apply_fix(tx: &mut Tx, problem: &Problem) -> Result<()> {
         }
         Some(Cure::Correct(wrong)) => {
             let mut memory = tx.load(path)?;
-            write::attach(tx, &mut memory, &Edge::new("corrects", &wrong))?;
+            write::attach(tx, &mut memory, &Edge::new(Relation::Corrects, &wrong))?;
             tx.save(memory).map(drop)
         }
-        Some(Cure::Rename(slug)) => tx.put(tx.load(path)?.with("slug", slug)),
+        Some(Cure::Rename(slug)) => tx.put(tx.load(path)?.with(Key::Slug, slug)),
         Some(Cure::Delete) => tx.put_file(path, None),
         None => Ok(()),
     }

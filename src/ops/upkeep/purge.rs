@@ -10,7 +10,7 @@ use crate::format::{Kind, Moment, path};
 use crate::index::{Entry, Filter, Order, graph};
 use crate::ops::{read, write};
 use crate::session::{Selection, Tx, View};
-use crate::store::commit::message::{self, Parsed};
+use crate::store::commit::message::{Operation, Parsed};
 use crate::store::commit::reads;
 use crate::store::git::changes::Version;
 use crate::store::git::history;
@@ -74,7 +74,7 @@ fn edited_by_hand(view: &View, cutoff: i64) -> Result<HashSet<String>> {
             || commit.parents.len() > 1
             || !matches!(
                 operation,
-                None | Some(message::HAND_EDIT | message::INIT | "restore")
+                None | Some(Operation::HandEdit | Operation::Init | Operation::Restore)
             )
         {
             continue;
@@ -111,6 +111,6 @@ pub fn clone_reports(view: &View) -> Result<Vec<CloneReport>> {
 }
 
 pub fn purge(tx: &mut Tx, stale: &[Entry]) -> Result<()> {
-    tx.did("purge", count(stale.len(), "stale note"));
+    tx.did(Operation::Purge, count(stale.len(), "stale note"));
     tx.quietly(|tx| write::delete(tx, stale))
 }

@@ -6,6 +6,7 @@ use crate::format::Memory;
 use crate::ops::read;
 use crate::session::Tx;
 use crate::store::commit::guard::Origin;
+use crate::store::commit::message::Operation;
 
 /// Archiving is no change to what a memory says, so `updated` stays.
 pub fn forget(tx: &mut Tx, reference: &str, reason: Option<&str>) -> Result<Outcome> {
@@ -15,7 +16,7 @@ pub fn forget(tx: &mut Tx, reference: &str, reason: Option<&str>) -> Result<Outc
         tx.moment(),
         reason.filter(|reason| !reason.trim().is_empty()),
     );
-    tx.did("forget", memory.slug());
+    tx.did(Operation::Forget, memory.slug());
     put_if_changed(tx, memory)
 }
 
@@ -48,7 +49,7 @@ pub fn restore(tx: &mut Tx, reference: &str) -> Result<Outcome> {
         None => present?,
     };
     memory.unarchive();
-    tx.did("restore", memory.slug());
+    tx.did(Operation::Restore, memory.slug());
     let outcome = put_if_changed(tx, memory)?;
     Ok(if gone.is_some() {
         Outcome::of_change(outcome.path, true)

@@ -7,7 +7,7 @@ use serde_json::Value as Json;
 use super::outcome::Outcome;
 use super::revise::{Revision, revise};
 use crate::error::{Error, Result, bail};
-use crate::format::split_commas;
+use crate::format::{Key, split_commas};
 use crate::session::Tx;
 use crate::text::shorten;
 
@@ -114,11 +114,11 @@ impl RevisionItem {
             reason: item.reason,
             ..Revision::default()
         }
-        .with("title", item.label)
-        .with("why", item.why_matters)
-        .with("tags", item.tags)
-        .with("keywords", item.keywords)
-        .with("occurred", item.occurred_at)
+        .with(Key::Title, item.label)
+        .with(Key::Why, item.why_matters)
+        .with(Key::Tags, item.tags)
+        .with(Key::Keywords, item.keywords)
+        .with(Key::Occurred, item.occurred_at)
         .with_kind(item.node_kind, item.transient);
         Ok((item.id, revision))
     }

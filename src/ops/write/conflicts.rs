@@ -4,10 +4,11 @@ use super::outcome::Outcome;
 use super::revise::move_to;
 use crate::error::{Result, bail};
 use crate::format::merge::conflict::{self, Conflict};
-use crate::format::{Memory, merge};
+use crate::format::{Key, Memory, merge};
 use crate::index::files;
 use crate::session::Tx;
 use crate::store::commit::guard::Origin;
+use crate::store::commit::message::Operation;
 use crate::store::git::changes::Version;
 use crate::store::git::history;
 use crate::store::sync::merge::original_among;
@@ -37,7 +38,7 @@ pub fn resolve_conflict(tx: &mut Tx, reference: &str, keep: Keep) -> Result<Outc
     {
         bail!("{} has {} other values for `{}`", memory.slug(), rivals(&many.field), many.field; "choose among them with `memrepo edit {}`", memory.slug());
     }
-    memory.set("conflicts", "");
+    memory.set(Key::Conflicts, "");
     for conflict in conflicts.iter().filter(|_| keep == Keep::Other) {
         match conflict.field.as_str() {
             "domain" => move_to(
@@ -57,7 +58,7 @@ pub fn resolve_conflict(tx: &mut Tx, reference: &str, keep: Keep) -> Result<Outc
             _ => conflict::take_other(&mut memory, conflict)?,
         }
     }
-    tx.did("resolve", memory.slug());
+    tx.did(Operation::Resolve, memory.slug());
     Ok(Outcome::of_change(memory.path.clone(), tx.save(memory)?))
 }
 
@@ -85,6 +86,6 @@ pub fn resolve_copy(tx: &mut Tx, copy: &str, keep: Keep) -> Result<String> {
         tx.set_origin(&original, Origin::Moved(copy.into()));
         tx.put_file(&original, tx.before.store.read(copy)?)?;
     }
-    tx.did("resolve", &original);
+    tx.did(Operation::Resolve, &original);
     tx.put_file(copy, None).map(|()| original)
 }

@@ -3,9 +3,10 @@
 use super::connect::attach;
 use super::outcome::{Effect, Outcome};
 use crate::error::{Result, bail};
-use crate::format::{Edge, Kind, Memory, keys, slug, wording};
+use crate::format::{Edge, Key, Kind, Memory, Relation, keys, slug, wording};
 use crate::ops::read;
 use crate::session::Tx;
+use crate::store::commit::message::Operation;
 use crate::text::some_of;
 
 /// The kinds that `learn` writes.
@@ -47,18 +48,13 @@ impl Draft {
 /// Creating the very same memory twice gives one, which gains any new tags and triggers.
 pub fn create(tx: &mut Tx, draft: Draft) -> Result<Outcome> {
     let mut memory = draft.memory.clone();
-    let name = memory.text("title").unwrap_or(memory.body()).to_owned();
+    let name = memory.text(Key::Title).unwrap_or(memory.body()).to_owned();
     if name.is_empty() {
         bail!("the text is empty"; "say what to remember");
     }
     read::check_triggers(&memory)?;
     let domain = tx.before.domain(&draft.domain)?;
-    let operation = if LEARNABLE.contains(&memory.kind()) {
-        "learn"
-    } else {
-        memory.kind().name()
-    };
-    tx.did(operation, &name);
+    tx.did(operation_for(memory.kind()), &name);
     if let Some(twin) = with_same_title(tx, &memory, &domain)?
         .into_iter()
         .find(|other| wording::parts(other) == wording::parts(&memory))
@@ -72,7 +68,7 @@ pub fn create(tx: &mut Tx, draft: Draft) -> Result<Outcome> {
             read::corrected_by(tx.before, &memory, &read::titled_decisions(tx.before)?)?
     {
         tx.before.notice(format!("it corrects {}", wrong.slug));
-        edges.push(Edge::new("corrects", &wrong.path));
+        edges.push(Edge::new(Relation::Corrects, &wrong.path));
     }
     tx.name(&mut memory, &domain, &name)?;
     edges
@@ -81,8 +77,8 @@ pub fn create(tx: &mut Tx, draft: Draft) -> Result<Outcome> {
     let path = memory.path.clone();
     tx.put(
         memory
-            .with("created", tx.moment())
-            .with("updated", tx.moment()),
+            .with(Key::Created, tx.moment())
+            .with(Key::Updated, tx.moment()),
     )?;
     Ok(Outcome {
         path,
@@ -98,7 +94,7 @@ pub fn with_same_title(tx: &Tx, memory: &Memory, domain: &str) -> Result<Vec<Mem
         .iter()
         .map(|row| tx.load(&row.path))
         .collect::<Result<Vec<_>>>()?;
-    let slug = slug::of(domain, memory.text("title").unwrap_or(memory.body()));
+    let slug = slug::of(domain, memory.text(Key::Title).unwrap_or(memory.body()));
     found.extend(
         tx.written(&slug)
             .filter(|other| other.kind() == memory.kind()),
@@ -125,7 +121,7 @@ fn update_twin(tx: &mut Tx, mut twin: Memory, draft: &Draft) -> Result<Outcome> 
     for (key, value) in again
         .fields
         .iter()
-        .filter(|(key, _)| !keys::WORD_LISTS.contains(key))
+        .filter(|(key, _)| !keys::is_word_list(key))
     {
         if twin.fields.get(key).is_empty() {
             twin.set(key, value.clone());
@@ -153,12 +149,12 @@ fn update_twin(tx: &mut Tx, mut twin: Memory, draft: &Draft) -> Result<Outcome> 
 /// For a kind that is known by its name. One that a note brought into being takes on the details.
 pub fn create_named(tx: &mut Tx, draft: Draft) -> Result<Outcome> {
     let memory = &draft.memory;
-    if memory.text("title").is_none() {
+    if memory.text(Key::Title).is_none() {
         bail!("the name is empty"; "give one with --name");
     }
     match with_same_title(tx, memory, &tx.before.domain(&draft.domain)?)?.pop() {
         Some(known) if known.body().is_empty() || memory.body().is_empty() => {
-            tx.did(memory.kind().name(), known.title());
+            tx.did(operation_for(memory.kind()), known.title());
             let body = format!("{}{}", known.body(), memory.body());
             update_twin(tx, known.with_body(&body), &draft)
         }
@@ -169,18 +165,18 @@ pub fn create_named(tx: &mut Tx, draft: Draft) -> Result<Outcome> {
 /// A decision needs a rationale, and a domain holds only one by each name.
 pub fn log_decision(tx: &mut Tx, draft: Draft) -> Result<Outcome> {
     let memory = &draft.memory;
-    if memory.text("title").is_none() {
+    if memory.text(Key::Title).is_none() {
         bail!("the decision is empty"; "say what was decided with --decision");
-    } else if memory.text("why").is_none() {
+    } else if memory.text(Key::Why).is_none() {
         bail!("the rationale is empty"; "say why with --rationale");
     }
     match with_same_title(tx, memory, &tx.before.domain(&draft.domain)?)?.pop() {
-        Some(known) if known.text("why") != memory.text("why") => {
+        Some(known) if known.text(Key::Why) != memory.text(Key::Why) => {
             bail!("{} is logged already, with another rationale", known.slug();
                 "change it with `memrepo decision update {} --rationale ...`", known.slug())
         }
         Some(known) => {
-            tx.did("decision", known.title());
+            tx.did(Operation::Decision, known.title());
             update_twin(tx, known, &draft)
         }
         None => create(tx, draft),
@@ -190,9 +186,9 @@ pub fn log_decision(tx: &mut Tx, draft: Draft) -> Result<Outcome> {
 /// An edge to the project or entity of this name, which is created in `domain` if it is new.
 pub fn edge_to_named(tx: &mut Tx, kind: Kind, name: &str, domain: &str) -> Result<Edge> {
     let rel = if kind == Kind::Project {
-        "part_of"
+        Relation::PartOf
     } else {
-        "about"
+        Relation::About
     };
     if name.trim().is_empty() {
         bail!("the {kind}'s name is empty"; "give a name, or leave the flag out");
@@ -209,7 +205,7 @@ pub fn edge_to_named(tx: &mut Tx, kind: Kind, name: &str, domain: &str) -> Resul
             let made = tx.quietly(|tx| {
                 create(
                     tx,
-                    Draft::new(&domain, Memory::new(kind).with("title", name)),
+                    Draft::new(&domain, Memory::new(kind).with(Key::Title, name)),
                 )
             })?;
             tx.before
@@ -223,4 +219,9 @@ pub fn edge_to_named(tx: &mut Tx, kind: Kind, name: &str, domain: &str) -> Resul
         [first, ..] => first.path.clone(),
     };
     Ok(Edge::new(rel, &path))
+}
+
+/// A note is learnt. Any other kind gives the commit its own name.
+fn operation_for(kind: Kind) -> Operation {
+    Operation::named(kind.name()).unwrap_or(Operation::Learn)
 }

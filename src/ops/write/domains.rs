@@ -2,22 +2,23 @@
 
 use super::revise::Revision;
 use crate::error::{ErrorKind, Result, bail};
-use crate::format::{Kind, Memory, keys, path, slug};
+use crate::format::{Key, Kind, Memory, keys, path, slug};
 use crate::index::{Filter, files, graph};
 use crate::ops::read::{self, GLOBAL};
 use crate::session::{Tx, domains};
 use crate::store::commit::guard::{Objection, Origin};
+use crate::store::commit::message::Operation;
 use crate::store::worktree::membership::Exclusion;
 
 /// Lists of a domain's node, each with some items.
-pub type Triggers = Vec<(&'static str, Vec<String>)>;
+pub type Triggers = Vec<(Key, Vec<String>)>;
 
 /// A domain's node, or a new one that is not written yet.
 pub fn node_of(tx: &Tx, domain: &str) -> Result<Memory> {
     if let Some(node) = tx.before.domain_node(domain)? {
         return tx.load(&node.row.path);
     }
-    let mut node = Memory::new(Kind::Domain).with("created", tx.moment());
+    let mut node = Memory::new(Kind::Domain).with(Key::Created, tx.moment());
     tx.name(&mut node, domain, domain)?;
     let usual = format!("{}/{domain}.md", tx.folder(domain));
     if tx.is_free(&usual) {
@@ -28,7 +29,7 @@ pub fn node_of(tx: &Tx, domain: &str) -> Result<Memory> {
 
 fn save_node(tx: &mut Tx, domain: String, node: Memory, verb: &str) -> Result<String> {
     read::check_triggers(&node)?;
-    tx.did("domain", format!("{verb} {domain}"));
+    tx.did(Operation::Domain, format!("{verb} {domain}"));
     tx.save(node).map(|_| domain)
 }
 
@@ -46,7 +47,7 @@ pub fn create_domain(
         tx.before
             .notice(format!("the domain {domain} exists already"));
     } else if name.trim() != domain {
-        node.set("title", name);
+        node.set(Key::Title, name);
     }
     revision.apply(&mut node)?;
     triggers
@@ -108,7 +109,7 @@ pub fn add_alias(tx: &mut Tx, name: &str, alias: &str) -> Result<String> {
         tx.quietly(|tx| remove_alias(tx, &alias))?;
     }
     let mut node = node_of(tx, &domain)?;
-    node.add_to_list("aliases", vec![alias]);
+    node.add_to_list(Key::Aliases, vec![alias]);
     save_node(tx, domain, node, "add an alias to")
 }
 
@@ -124,8 +125,8 @@ pub fn remove_alias(tx: &mut Tx, alias: &str) -> Result<String> {
     };
     let mut node = owner.memory.clone();
     node.set_list(
-        "aliases",
-        node.list("aliases")
+        Key::Aliases,
+        node.list(Key::Aliases)
             .into_iter()
             .filter(|known| slug::domain(known) != alias)
             .collect(),
@@ -142,7 +143,7 @@ pub fn rename_domain(tx: &mut Tx, old: &str, new: &str) -> Result<String> {
     } else if tx.before.has_domain(&new)? || (taken != new && taken != old) {
         bail!("{new} is taken by the domain {taken}"; "join the two with `memrepo domain merge {old} {taken}`");
     }
-    tx.did("domain", format!("rename {old} to {new}"));
+    tx.did(Operation::Domain, format!("rename {old} to {new}"));
     move_domain(tx, &old, new, "renamed")
 }
 
@@ -158,7 +159,7 @@ pub fn merge_domains(tx: &mut Tx, from: &str, into: &str) -> Result<String> {
     if from == into {
         bail!("both names mean the domain {into}"; "name two different domains");
     }
-    tx.did("domain", format!("merge {from} into {into}"));
+    tx.did(Operation::Domain, format!("merge {from} into {into}"));
     move_domain(tx, &from, into, "merged")
 }
 
@@ -168,11 +169,11 @@ fn move_domain(tx: &mut Tx, old: &str, new: String, reason: &str) -> Result<Stri
     }
     let mut node = move_node(tx, old, &new)?;
     if can_rewrite(tx, &node)? {
-        let mut aliases = node.list("aliases");
+        let mut aliases = node.list(Key::Aliases);
         aliases.retain(|alias| slug::domain(alias) != new);
-        node.set_list("aliases", aliases);
-        node.add_to_list("aliases", vec![old.into()]);
-        tx.put(node.with("updated", tx.moment()))?;
+        node.set_list(Key::Aliases, aliases);
+        node.add_to_list(Key::Aliases, vec![old.into()]);
+        tx.put(node.with(Key::Updated, tx.moment()))?;
     } else {
         tx.before.notice(format!("{} cannot be changed, so {old} is no alias of {new}; once it is mended, add that with `memrepo domain alias`", node.path));
     }
@@ -212,7 +213,7 @@ fn move_domain(tx: &mut Tx, old: &str, new: String, reason: &str) -> Result<Stri
             },
         }
     }
-    tx.message.details.push(format!(
+    tx.details.push(format!(
         "domain (was {old} → {new}): the domain was {reason}"
     ));
     Ok(new)
@@ -220,10 +221,10 @@ fn move_domain(tx: &mut Tx, old: &str, new: String, reason: &str) -> Result<Stri
 
 /// False for a file that is broken or held back, or whose front matter takes no new key.
 fn can_rewrite(tx: &Tx, memory: &Memory) -> Result<bool> {
-    let takes_slug = memory.text("slug").is_some()
+    let takes_slug = memory.text(Key::Slug).is_some()
         || memory
             .clone()
-            .with("slug", memory.slug())
+            .with(Key::Slug, memory.slug())
             .to_bytes()
             .is_ok();
     let is_on_disk = tx.before.index.at_path(&memory.path)?.is_some();
@@ -249,11 +250,11 @@ fn move_node(tx: &mut Tx, old: &str, new: &str) -> Result<Memory> {
         node.add_to_list(key, leaving.list(key));
         leaving.set(key, "");
     }
-    if leaving.flag("always") {
-        node.set("always", true);
+    if leaving.flag(Key::Always) {
+        node.set(Key::Always, true);
     }
     let says_more = !leaving.body().is_empty()
-        || leaving.text("why").is_some()
+        || leaving.text(Key::Why).is_some()
         || !leaving.edges().is_empty()
         || leaving
             .fields
@@ -266,8 +267,8 @@ fn move_node(tx: &mut Tx, old: &str, new: &str) -> Result<Memory> {
         tx.relocate(&mut leaving, &format!("{}/{old}.md", tx.folder(new)))?;
         tx.put(
             leaving
-                .with("kind", Kind::Document.name())
-                .with("always", ""),
+                .with(Key::Kind, Kind::Document.name())
+                .with(Key::Always, ""),
         )?;
     } else {
         tx.remove(&leaving)?;

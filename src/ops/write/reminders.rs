@@ -5,10 +5,11 @@ use super::connect::attach;
 use super::create::{Draft, create};
 use super::outcome::Outcome;
 use crate::error::{Result, bail};
-use crate::format::{Kind, Memory, Moment, time};
+use crate::format::{Key, Kind, Memory, Moment, time};
 use crate::index::Entry;
 use crate::ops::read::{self, GLOBAL};
 use crate::session::Tx;
+use crate::store::commit::message::Operation;
 
 /// When a reminder is due, in one of the ways to say it.
 pub enum When<'a> {
@@ -35,14 +36,14 @@ pub fn add_reminder(
     });
     known.sort_by_key(|row| (row.archived, row.domain != GLOBAL));
     let new = Memory::new(Kind::Reminder)
-        .with("title", name)
-        .with("due", due);
+        .with(Key::Title, name)
+        .with(Key::Due, due);
     let draft = draft(domain.as_deref().unwrap_or(GLOBAL), new);
     let Some(row) = known.first() else {
         return create(tx, draft);
     };
     let mut memory = tx.load(&row.path)?;
-    memory.add_to_list("tags", draft.memory.list("tags"));
+    memory.add_to_list(Key::Tags, draft.memory.list(Key::Tags));
     draft
         .edges
         .iter()
@@ -66,7 +67,7 @@ pub fn unarchive_reminder(tx: &mut Tx, reference: &str) -> Result<Outcome> {
         bail!("{} is not archived", row.slug; "to change its time, use `memrepo reminder snooze`");
     }
     let due = memory
-        .moment("due")
+        .moment(Key::Due)
         .filter(|due| due.instant() > tx.before.now)
         .unwrap_or(tx.moment());
     reschedule(tx, memory, due, "unarchive")
@@ -74,9 +75,9 @@ pub fn unarchive_reminder(tx: &mut Tx, reference: &str) -> Result<Outcome> {
 
 fn reschedule(tx: &mut Tx, mut memory: Memory, due: Moment, verb: &str) -> Result<Outcome> {
     memory.unarchive();
-    tx.did("reminder", format!("{verb} {}", memory.slug()));
+    tx.did(Operation::Reminder, format!("{verb} {}", memory.slug()));
     Ok(Outcome::of_change(
         memory.path.clone(),
-        tx.save(memory.with("due", due).with("warned", ""))?,
+        tx.save(memory.with(Key::Due, due).with(Key::Warned, ""))?,
     ))
 }

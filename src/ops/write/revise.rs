@@ -4,17 +4,18 @@ use super::connect::attach;
 use super::create::edge_to_named;
 use super::outcome::Outcome;
 use crate::error::{Result, bail};
-use crate::format::{Fields, Kind, Memory, Moment, Value, keys, path, repair};
+use crate::format::{Fields, Key, Kind, Memory, Moment, Status, Value, keys, path, repair};
 use crate::index::{Entry, graph};
 use crate::ops::read;
 use crate::session::Tx;
 use crate::store::commit::guard::Origin;
+use crate::store::commit::message::Operation;
 
 /// The changes to make to one memory. What is not given stays as it is.
 #[derive(Debug, Clone, Default)]
 pub struct Revision {
     /// An empty value clears its key.
-    pub fields: Vec<(&'static str, Value)>,
+    pub fields: Vec<(Key, Value)>,
     pub body: Option<String>,
     /// Where to move it, which needs a `reason`.
     pub domain: Option<String>,
@@ -25,7 +26,7 @@ pub struct Revision {
 
 impl Revision {
     /// Sets a key if a value was given.
-    pub fn with(mut self, key: &'static str, value: Option<impl Into<Value>>) -> Self {
+    pub fn with(mut self, key: Key, value: Option<impl Into<Value>>) -> Self {
         self.fields.extend(value.map(|value| (key, value.into())));
         self
     }
@@ -44,11 +45,11 @@ impl Revision {
 
     /// `transient` is an older way to say the kind, and gives way to one that is named.
     pub fn with_kind(self, kind: Option<String>, transient: Option<bool>) -> Self {
-        let implied = transient.map(|is| if is { Kind::Transient } else { Kind::Decision });
-        self.with("kind", kind.or(implied.map(|kind| kind.name().into())))
+        let implied = transient.map(Kind::of_flag);
+        self.with(Key::Kind, kind.or(implied.map(|kind| kind.name().into())))
     }
 
-    fn get(&self, key: &str) -> Option<&Value> {
+    fn get(&self, key: Key) -> Option<&Value> {
         self.fields
             .iter()
             .find(|(name, _)| *name == key)
@@ -59,12 +60,12 @@ impl Revision {
         memory.require_intact()?;
 
         for (key, value) in &self.fields {
-            match keys::WORD_LISTS.contains(key) {
+            match keys::is_word_list(key) {
                 true => memory.set_list(
                     key,
                     value.scalars().into_iter().map(str::to_owned).collect(),
                 ),
-                false if *key == "kind" => {
+                false if *key == Key::Kind => {
                     let kind = Kind::parse(value.as_text().unwrap_or_default())?;
                     if memory.kind_name() != kind.name() {
                         memory.set(key, kind.name())
@@ -80,12 +81,12 @@ impl Revision {
             }
         }
         self.body.iter().for_each(|body| memory.set_body(body));
-        if self.get("paths").is_some() {
+        if self.get(Key::Paths).is_some() {
             read::check_triggers(memory)?;
         }
-        if memory.text("title").is_none()
+        if memory.text(Key::Title).is_none()
             && memory.body().is_empty()
-            && (self.body.is_some() || self.get("title").is_some())
+            && (self.body.is_some() || self.get(Key::Title).is_some())
         {
             bail!("{} would be left with no text", memory.slug(); "give it a title or a body");
         }
@@ -121,7 +122,7 @@ pub fn revise_of(
     revision: &Revision,
 ) -> Result<Outcome> {
     let memory = tx.before.get_of(reference, kinds, noun)?.memory;
-    if revision.get("title").is_some_and(Value::is_empty) {
+    if revision.get(Key::Title).is_some_and(Value::is_empty) {
         bail!("the {noun}'s name cannot be cleared"; "give a new one with --name");
     }
     revise(tx, &memory.path, revision)
@@ -142,10 +143,9 @@ pub fn move_to(tx: &mut Tx, memory: &mut Memory, domain: &str, reason: &str) -> 
         memory,
         &format!("{}/{}", tx.folder(&new), path::below_domain(&memory.path)),
     )?;
-    memory.set("updated", tx.moment());
+    memory.set(Key::Updated, tx.moment());
     tx.put(memory.clone())?;
-    tx.message
-        .details
+    tx.details
         .push(format!("domain (was {old} → {new}): {}", reason.trim()));
     Ok(())
 }
@@ -156,14 +156,14 @@ pub fn mention(tx: &mut Tx, reference: &str, context: Option<&str>) -> Result<Ou
     let mention = Fields::default()
         .with("at", tx.moment())
         .with("context", context.map(str::trim));
-    memory.push("mentions", Value::Map(mention));
-    tx.did("mention", memory.slug());
+    memory.push(Key::Mentions, Value::Map(mention));
+    tx.did(Operation::Mention, memory.slug());
     let path = memory.path.clone();
     tx.put(memory).map(|()| Outcome::of_change(path, true))
 }
 
 pub fn save_revised(tx: &mut Tx, memory: Memory) -> Result<Outcome> {
-    tx.did("revise", memory.slug());
+    tx.did(Operation::Revise, memory.slug());
     let moved = tx.before.index.at_path(&memory.path)?.is_none();
     Ok(Outcome::of_change(
         memory.path.clone(),
@@ -177,16 +177,14 @@ pub fn update_decision(tx: &mut Tx, reference: &str, revision: &Revision) -> Res
         .before
         .get_of(reference, &[Kind::Decision], "decision")?
         .memory;
-    if revision.get("why").is_some_and(Value::is_empty) {
+    if revision.get(Key::Why).is_some_and(Value::is_empty) {
         bail!("a decision's rationale cannot be cleared"; "give a new one with --rationale");
-    } else if revision.get("title").is_some_and(Value::is_empty) {
+    } else if revision.get(Key::Title).is_some_and(Value::is_empty) {
         bail!("a decision's name cannot be cleared"; "give a new one with --name");
     }
     revision.apply(&mut memory)?;
-    match revision.get("status").and_then(Value::as_text) {
-        Some(status) if status.trim().eq_ignore_ascii_case("archived") => {
-            memory.archive(tx.moment(), None)
-        }
+    match revision.get(Key::Status).and_then(Value::as_text) {
+        Some(_) if memory.status() == Status::Archived => memory.archive(tx.moment(), None),
         Some(_) => memory.unarchive(),
         None => {}
     }
@@ -201,7 +199,7 @@ pub fn replace_text(tx: &mut Tx, opened: &Entry, bytes: &[u8]) -> Result<Outcome
     }
     let mut edited = Memory::parse(&row.path, bytes);
     edited.require_intact()?;
-    if edited.source_text().trim().is_empty() {
+    if edited.source.text.trim().is_empty() {
         bail!("the text is empty, so nothing was changed"; "to delete the memory, delete its file");
     } else if let Some(bad) = repair::unreadable_value(&edited)
         .filter(|_| repair::unreadable_value(&opened.memory).is_none())
@@ -209,17 +207,17 @@ pub fn replace_text(tx: &mut Tx, opened: &Entry, bytes: &[u8]) -> Result<Outcome
         bail!("{}:{}: {}", row.path, bad.line, bad.message);
     }
     let is_shared = tx.before.index.with_slug(&row.slug)?.len() > 1;
-    match edited.text("slug") {
-        None if !is_shared => edited.set("slug", row.slug.as_str()),
+    match edited.text(Key::Slug) {
+        None if !is_shared => edited.set(Key::Slug, row.slug.as_str()),
         Some(slug) if slug != row.slug && !is_shared && !row.broken => {
             bail!("the slug {} is the memory's identity, and links depend on it", row.slug;
                 "put it back, and add {slug} under `aliases` instead")
         }
         _ => {}
     }
-    tx.did("edit", edited.slug());
+    tx.did(Operation::Edit, edited.slug());
     tx.set_origin(&row.path, Origin::Reworked);
-    tx.put(edited.with("updated", tx.moment()))?;
+    tx.put(edited.with(Key::Updated, tx.moment()))?;
     Ok(Outcome::of_change(row.path.clone(), true))
 }
 
@@ -227,7 +225,7 @@ pub fn replace_text(tx: &mut Tx, opened: &Entry, bytes: &[u8]) -> Result<Outcome
 pub fn delete(tx: &mut Tx, entries: &[Entry]) -> Result<()> {
     let going: std::collections::HashSet<_> = entries.iter().map(|entry| entry.row.id).collect();
     for entry in entries {
-        tx.did("delete", &entry.row.slug);
+        tx.did(Operation::Delete, &entry.row.slug);
         tx.remove(&entry.memory)?;
         for (source, rel) in graph::sources(tx.before.index, entry.row.id)?
             .iter()

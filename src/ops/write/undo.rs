@@ -7,7 +7,7 @@ use crate::format::Memory;
 use crate::format::merge::conflict;
 use crate::ops::read::{FileHistory, LogEntry};
 use crate::session::Session;
-use crate::store::commit::message::{self, Message, Parsed};
+use crate::store::commit::message::{self, Message, Operation, Parsed};
 use crate::store::commit::reads;
 use crate::store::commit::transaction::Writer;
 use crate::store::git::{Commit, history};
@@ -93,7 +93,7 @@ fn revert(
         .notes
         .into_iter()
         .for_each(|note| session.notice(note));
-    let mut message = Message::new(message::UNDO, subject);
+    let mut message = Message::new(Operation::Undo, subject);
     message
         .trailers
         .push((message::UNDOES, target.id.to_string()));
@@ -134,12 +134,12 @@ fn was_reported_spent(session: &Session, commit: Oid) -> Result<bool> {
 }
 
 fn last_change(session: &Session, git: &Git, except: &[Oid]) -> Result<Commit> {
-    const PASSED_OVER: [&str; 5] = [
-        message::HAND_EDIT,
-        message::INIT,
-        message::SYNC,
-        message::HOOK,
-        message::UNDO,
+    const PASSED_OVER: [Operation; 5] = [
+        Operation::HandEdit,
+        Operation::Init,
+        Operation::Sync,
+        Operation::Hook,
+        Operation::Undo,
     ];
     let clone = clone_id::get(&session.store)?;
     let mut undone = HashSet::new();

@@ -6,7 +6,7 @@ use std::fs;
 use serde::Serialize;
 
 use super::guard::{Edit, FileChange, Guard, Objection, is_mass_deletion};
-use super::message::{HAND_EDIT, Message};
+use super::message::{Message, Operation};
 use crate::error::Result;
 use crate::format::{Memory, path};
 use crate::platform;
@@ -138,7 +138,7 @@ pub fn to_commit(git: &Git, edits: &mut [HandEdit]) -> Option<(Vec<FileChange>, 
         [only] => only.path.clone(),
         many => format!("{} files", many.len()),
     };
-    let mut message = message(&summary);
+    let mut message = Message::new(Operation::HandEdit, &summary);
     let memories = ready.iter().filter(|edit| path::is_memory(&edit.path));
     if ready.len() <= 200 {
         let slug =
@@ -157,13 +157,6 @@ pub fn to_commit(git: &Git, edits: &mut [HandEdit]) -> Option<(Vec<FileChange>, 
         }
     });
     Some((changes.collect(), message))
-}
-
-pub fn message(summary: &str) -> Message {
-    Message {
-        operation: HAND_EDIT.into(),
-        ..Message::new("hand edit", summary)
-    }
 }
 
 /// One line for each reason why edits are held back.

@@ -1,21 +1,30 @@
 //! Commit messages: a subject for people, and trailers for memrepo.
 
+use crate::format::named::named_enum;
 use crate::text::{one_line, shorten};
 
 const MAX_SUBJECT_CHARS: usize = 72;
 /// A commit that touches more names none, and the diff tells which they are.
 const MAX_NAMED_SLUGS: usize = 200;
 
-const OPERATION: &str = "Memrepo-Operation";
+pub const OPERATION: &str = "Memrepo-Operation";
 const SLUG: &str = "Memrepo-Slug";
 pub const CLONE: &str = "Memrepo-Clone";
 
 pub const UNDOES: &str = "Memrepo-Undoes";
-pub const HAND_EDIT: &str = "hand-edit";
-pub const INIT: &str = "init";
-pub const SYNC: &str = "sync";
-pub const HOOK: &str = "hook";
-pub const UNDO: &str = "undo";
+
+named_enum! {
+    /// What made a commit. `unknown` stands for a name that a later release has added.
+    Operation {
+        Learn = "learn", Decision = "decision", Rule = "rule", Entity = "entity",
+        Project = "project", Goal = "goal", Reminder = "reminder", Document = "document",
+        Domain = "domain", Revise = "revise", Edit = "edit", Mention = "mention",
+        Connect = "connect", Disconnect = "disconnect", Forget = "forget", Restore = "restore",
+        Delete = "delete", Purge = "purge", Resolve = "resolve", Doctor = "doctor",
+        Import = "import", HandEdit = "hand-edit", Init = "init", Sync = "sync", Hook = "hook",
+        Undo = "undo", Unknown = "unknown",
+    }
+}
 
 /// A commit's message, taken apart. One that git made by itself has no trailers.
 pub struct Parsed<'a> {
@@ -52,14 +61,16 @@ impl<'a> Parsed<'a> {
         self.all(SLUG)
     }
 
-    pub fn operation(&self) -> Option<&'a str> {
-        self.trailer(OPERATION)
+    /// None for a commit that was made with plain git.
+    pub fn operation(&self) -> Option<Operation> {
+        let name = self.trailer(OPERATION)?;
+        Some(Operation::named(name).unwrap_or(Operation::Unknown))
     }
 }
 
-#[derive(Debug, Clone, Default)]
+#[derive(Debug, Clone)]
 pub struct Message {
-    pub operation: String,
+    pub operation: Operation,
     pub subject: String,
     pub details: Vec<String>,
     pub slugs: Vec<String>,
@@ -68,11 +79,13 @@ pub struct Message {
 
 impl Message {
     /// The subject is `operation: summary`.
-    pub fn new(operation: &str, summary: &str) -> Self {
+    pub fn new(operation: Operation, summary: &str) -> Self {
         Self {
-            operation: operation.into(),
-            subject: format!("{operation}: {summary}"),
-            ..Self::default()
+            operation,
+            subject: format!("{}: {summary}", operation.name().replace('-', " ")),
+            details: Vec::new(),
+            slugs: Vec::new(),
+            trailers: Vec::new(),
         }
     }
 
@@ -87,10 +100,10 @@ impl Message {
         } else {
             &self.slugs[..]
         };
-        let trailers = [(OPERATION, &self.operation)]
+        let trailers = [(OPERATION, self.operation.name())]
             .into_iter()
-            .chain(slugs.iter().map(|slug| (SLUG, slug)))
-            .chain(self.trailers.iter().map(|(key, value)| (*key, value)))
+            .chain(slugs.iter().map(|slug| (SLUG, slug.as_str())))
+            .chain(self.trailers.iter().map(|(key, value)| (*key, &value[..])))
             .map(|(key, value)| format!("{key}: {}\n", one_line(value)));
         let details = self.details.join("\n").replace('\0', "");
         let paragraphs = [self.subject(), details.trim().into(), trailers.collect()];

@@ -7,7 +7,7 @@ use super::git_lock::GitLock;
 use super::guard::{Allow, FileChange, Guard};
 use super::journal::{self, Journal};
 use super::lock::Lock;
-use super::message::{self, Message};
+use super::message::{self, Message, Operation};
 use crate::error::{AtPath, Error, ErrorKind, Result, bail};
 use crate::format::Instant;
 use crate::platform;
@@ -80,7 +80,7 @@ impl Writer {
         saved: Option<Oid>,
     ) -> Result<Oid> {
         self.transact(changes, saved, Allow::default(), |_| {
-            self.move_branch(from, changes, message::SYNC, || Ok(to))
+            self.move_branch(from, changes, Operation::Sync.name(), || Ok(to))
         })
     }
 

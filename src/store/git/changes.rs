@@ -9,7 +9,7 @@ use super::convert;
 use super::object::{Blob, Delta, GITLINK, blob_id};
 use super::repo::Git;
 use crate::error::Result;
-use crate::format::{Memory, Source, path, slug, wording};
+use crate::format::{Key, Memory, Source, path, slug, wording};
 
 /// A file as one commit has it.
 #[derive(Debug, Clone)]
@@ -142,7 +142,7 @@ fn is_edit_of(old: &Version, new: &Version) -> bool {
 
 fn is_nameless(file: &Version) -> bool {
     file.memory()
-        .is_none_or(|memory| memory.text("slug").is_none())
+        .is_none_or(|memory| memory.text(Key::Slug).is_none())
 }
 
 pub fn fates(git: &Git, deltas: &[Delta]) -> Result<Vec<Fate>> {
@@ -211,7 +211,7 @@ fn follow_displaced(fates: &mut [Fate]) {
         if let Some(slug) = fate
             .latest()
             .memory()
-            .and_then(|memory| memory.text("slug"))
+            .and_then(|memory| memory.text(Key::Slug))
         {
             for name in [slug]
                 .into_iter()
@@ -228,12 +228,12 @@ fn follow_displaced(fates: &mut [Fate]) {
             continue;
         };
         let (slug, same_birth) = (old.slug(), |other: &Memory| {
-            other.text("created") == old.text("created")
+            other.text(Key::Created) == old.text(Key::Created)
         });
         if new.slug() == slug && wording::parts(new) == wording::parts(old) {
             continue;
         }
-        let is_it = |other: &Memory| match other.text("slug") {
+        let is_it = |other: &Memory| match other.text(Key::Slug) {
             Some(theirs) if theirs == slug => new.slug() != slug,
             Some(theirs) => {
                 slug::is_set_apart(theirs, &slug)

@@ -2,7 +2,7 @@
 
 use super::merge::{contents, outranks};
 use crate::error::{Result, bail};
-use crate::format::{Kind, Memory, wording};
+use crate::format::{Key, Kind, Memory, wording};
 use crate::store::git::FILE;
 use crate::store::git::changes::Version;
 
@@ -32,13 +32,13 @@ fn is_one_memory(base: Option<&Memory>, ours: &Memory, theirs: &Memory) -> bool 
     let mut slugs: Vec<_> = [base, Some(ours), Some(theirs)]
         .into_iter()
         .flatten()
-        .filter_map(|memory| memory.text("slug"))
+        .filter_map(|memory| memory.text(Key::Slug))
         .collect();
     slugs.dedup();
     slugs.len() <= 1 && match base {
         None => ours.kind() == Kind::Domain || wording::says_the_same(ours, theirs),
         Some(base) => [ours, theirs].iter().all(|side| {
-            let is_reborn = matches!((base.moment("created"), side.moment("created")), (Some(a), Some(b)) if a != b);
+            let is_reborn = matches!((base.moment(Key::Created), side.moment(Key::Created)), (Some(a), Some(b)) if a != b);
             !is_reborn || base.problem.is_some() || wording::parts(side) == wording::parts(base)
         }),
     }

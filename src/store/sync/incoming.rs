@@ -6,7 +6,7 @@ use super::{checkout, merge, remote};
 use crate::error::{Result, bail};
 use crate::format::path;
 use crate::store::commit::guard::{Allow, FileChange, Guard, is_mass_deletion};
-use crate::store::commit::message::{self, Parsed};
+use crate::store::commit::message::{Operation, Parsed};
 use crate::store::config::CONFIG_PATH;
 use crate::store::disk;
 use crate::store::git::{Git, Oid, changes, history};
@@ -119,8 +119,8 @@ fn refuse_mass_deletion(
 /// Whether memrepo made a commit with so many deletions. `git commit --amend` keeps its trailers.
 fn accounts_for(message: &Parsed, deletions: usize) -> bool {
     match message.operation() {
-        None | Some(message::INIT) => false,
-        Some(message::HAND_EDIT | message::UNDO | message::SYNC) => true,
+        None | Some(Operation::Init) => false,
+        Some(Operation::HandEdit | Operation::Undo | Operation::Sync) => true,
         // A large change names no slugs at all.
         Some(_) => !(1..deletions).contains(&message.slugs().count()),
     }

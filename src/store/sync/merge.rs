@@ -5,7 +5,7 @@ use std::collections::{BTreeMap, BTreeSet, HashMap};
 use crate::error::Result;
 use crate::format::merge::fields::changed_side;
 use crate::format::merge::{self, conflict, lines};
-use crate::format::{Kind, MAX_BYTES, Memory, digest, edge, path, slug, wording};
+use crate::format::{Key, Kind, MAX_BYTES, Memory, digest, edge, path, slug, wording};
 use crate::store::commit::reads;
 use crate::store::config::CONFIG_PATH;
 use crate::store::git::changes::{Version, fates};
@@ -401,7 +401,11 @@ pub fn original_of_copy(copy: &str) -> Option<String> {
 pub fn set_apart(file: &Version) -> Option<Version> {
     let memory = file.memory()?;
     let slug = slug::set_apart(&memory.slug(), &wording::full_text(memory));
-    let bytes = memory.clone().with("slug", slug.as_str()).to_bytes().ok()?;
+    let bytes = memory
+        .clone()
+        .with(Key::Slug, slug.as_str())
+        .to_bytes()
+        .ok()?;
     Some(Version::new(
         &path::beside(&file.path, &format!("{slug}.md")),
         file.mode,

@@ -10,7 +10,7 @@ use super::index::Index;
 use super::saved;
 use super::trash::{self, id_of};
 use crate::error::{Error, Result};
-use crate::format::{Fields, Kind, Memory, Moment, Value, digest, keys, path, wording};
+use crate::format::{Fields, Key, Kind, Memory, Moment, Value, digest, keys, path, wording};
 use crate::ops::read;
 use crate::ops::transfer::import::{Batch, Incoming, Skipped};
 use crate::ops::transfer::source_files::{is_markdown, lenient, modified, read_bytes, walk};
@@ -146,18 +146,18 @@ fn note(bytes: &[u8]) -> (Memory, Vec<String>) {
         .flat_map(|(_, value)| value.scalars());
     let texts = said.chain([file.body()]).map(str::to_owned).collect();
     if let (None, Some(description)) = (
-        file.text("title"),
+        file.text(Key::Title),
         file.text("description").map(str::to_owned),
     ) {
-        file = file.with("description", "").with("title", description);
+        file = file.with("description", "").with(Key::Title, description);
     }
-    file.add_to_list("aliases", name.into_iter().collect());
-    if file.text("created").is_none() {
-        file.set("created", created);
+    file.add_to_list(Key::Aliases, name.into_iter().collect());
+    if file.text(Key::Created).is_none() {
+        file.set(Key::Created, created);
     }
     (
         file.with(
-            "kind",
+            Key::Kind,
             if is_feedback {
                 Kind::Correction
             } else {
@@ -258,16 +258,16 @@ impl Contents {
                     return Ok::<_, Error>(());
                 }
                 let created = memory
-                    .moment("created")
+                    .moment(Key::Created)
                     .or(modified(label))
                     .filter(|created| created.instant() < view.now);
-                memory.set("created", created.unwrap_or(Moment::At(view.now)));
+                memory.set(Key::Created, created.unwrap_or(Moment::At(view.now)));
                 batch.items.push(Incoming {
                     label: label.display().to_string(),
                     id: Some(id),
                     domain: domain.unwrap_or(&self.folder.domain).into(),
                     // It has just been chosen as worth keeping, so it is not stale.
-                    memory: memory.with("updated", Moment::At(view.now)),
+                    memory: memory.with(Key::Updated, Moment::At(view.now)),
                     insisted: label.canonicalize().is_ok_and(|real| only.contains(&real)),
                     ..Incoming::default()
                 });
@@ -281,22 +281,22 @@ impl Contents {
                         .filter(|(topic, _)| *topic == file.below)
                         .map(|(_, summary)| summary.as_str());
                     memory.set(
-                        "recall",
+                        Key::Recall,
                         memory
-                            .text("recall")
+                            .text(Key::Recall)
                             .into_iter()
                             .chain(said)
                             .collect::<Vec<_>>()
                             .join("\n"),
                     );
-                    memory.add_to_list("aliases", vec![path::stem(&file.below).into()]);
+                    memory.add_to_list(Key::Aliases, vec![path::stem(&file.below).into()]);
                     let titles = self
                         .indexes
                         .iter()
                         .flat_map(|index| index.link_titles(&file.below, &topics));
                     let text = phrase_key(&wording::full_text(&memory));
                     memory.add_to_list(
-                        "aliases",
+                        Key::Aliases,
                         titles
                             .filter(|title| !text.contains(&phrase_key(title)))
                             .collect(),
@@ -356,6 +356,6 @@ fn bind(view: &View, domain: &str, repo: &str, batch: &mut Batch) -> Result<()> 
         .items
         .iter_mut()
         .filter(|item| item.id == id)
-        .for_each(|node| node.memory.add_to_list("repos", vec![repo.into()]));
+        .for_each(|node| node.memory.add_to_list(Key::Repos, vec![repo.into()]));
     Ok(())
 }

@@ -5,7 +5,7 @@ use std::path::Path;
 use pulldown_cmark::{Event, Tag, TagEnd};
 
 use crate::error::{Result, bail};
-use crate::format::{Edge, Kind, Memory, Moment, markdown, path};
+use crate::format::{Edge, Key, Kind, Memory, Moment, Relation, markdown, path};
 use crate::ops::transfer::import::{Batch, Incoming};
 use crate::text::shorten;
 
@@ -37,7 +37,7 @@ pub fn read(source: &Path, domain: Option<&str>) -> Result<Batch> {
                 (other, at)
             };
             let edge = Edge::new(
-                "supersedes",
+                Relation::Supersedes,
                 batch.items[old].id.as_deref().unwrap_or_default(),
             );
             if new != old && !batch.items[new].edges.contains(&edge) {
@@ -76,9 +76,9 @@ fn decision(mut memory: Memory) -> Memory {
         stated("status"),
         stated("date").and_then(|date| Moment::parse(&date).ok()),
     );
-    if memory.text("why").is_none() {
+    if memory.text(Key::Why).is_none() {
         memory.set(
-            "why",
+            Key::Why,
             RATIONALE_HEADINGS
                 .into_iter()
                 .find_map(section)
@@ -86,14 +86,14 @@ fn decision(mut memory: Memory) -> Memory {
         );
     }
     if let Some(title) = memory.given_title() {
-        memory.set("title", without_number(&title));
+        memory.set(Key::Title, without_number(&title));
     }
     for key in date.iter().flat_map(|_| ["occurred", "created"]) {
         memory.set(key, date);
     }
     memory
-        .with("kind", Kind::Decision.name())
-        .with("status", status)
+        .with(Key::Kind, Kind::Decision.name())
+        .with(Key::Status, status)
 }
 
 /// Each heading in lower case, with the text up to the next heading.

@@ -8,7 +8,7 @@ use serde_json::{Value as Json, json};
 
 use crate::error::{AtPath, Error, Result, bail};
 use crate::format::source::Encoding;
-use crate::format::{self, Edge, Memory, Moment, Source, Value, edge, path};
+use crate::format::{self, Edge, EdgeType, Key, Memory, Moment, Source, Value, path};
 use crate::index::Life;
 use crate::ops::read::{self, extended};
 use crate::ops::transfer::import::{Batch, Incoming, Intake, Skipped};
@@ -52,7 +52,7 @@ pub fn export(
     let reads = reads::latest(view.store)?;
     rows.iter().try_for_each(|row| {
         let memory = view.entry(row)?.memory;
-        let more = json!({ "file": memory.source_text(), "encoding": memory.encoding(), "last_read": reads.get(&row.slug).map(ToString::to_string) });
+        let more = json!({ "file": memory.source.text.as_str(), "encoding": memory.source.encoding, "last_read": reads.get(&row.slug).map(ToString::to_string) });
         line(&extended(read::memory_json(view, &memory)?, more))
     })
 }
@@ -159,7 +159,7 @@ fn item(line: &[u8], domain: Option<&str>) -> Result<Incoming> {
         },
         Some(_) => Incoming {
             file: Some(path::below_domain(place).into()),
-            memory: memory.clone().with("slug", memory.slug()),
+            memory: memory.clone().with(Key::Slug, memory.slug()),
             ..item
         },
     })
@@ -179,19 +179,19 @@ fn from_keys(json: &Json) -> Result<Memory> {
         memory.set(key, Value::from_json(value));
     }
     // A note's object repeats its first line as the title.
-    if memory.text("title") == memory.body().lines().next() {
-        memory.set("title", "");
+    if memory.text(Key::Title) == memory.body().lines().next() {
+        memory.set(Key::Title, "");
     }
     let edges = Value::from_json(&json["edges"]);
     let stated = edges
         .items()
         .iter()
         .filter_map(Edge::from_value)
-        .filter(|edge| edge.rel != edge::LINKS_TO);
+        .filter(|edge| edge.rel != EdgeType::LinksTo);
     memory.set(
-        "edges",
+        Key::Edges,
         stated.map(|edge| edge.to_value()).collect::<Vec<_>>(),
     );
     let kind = memory.kind_name().to_owned();
-    Ok(memory.with("kind", kind))
+    Ok(memory.with(Key::Kind, kind))
 }

@@ -3,7 +3,7 @@
 use std::path::Path;
 
 use crate::error::{AtPath, Result, bail};
-use crate::format::Kind;
+use crate::format::{Key, Kind};
 use crate::ops::transfer::import::{Batch, Incoming, Skipped};
 use crate::ops::transfer::source_files::{
     Found, folder_name, is_markdown, lenient, modified, origin, read_bytes, walk,
@@ -23,8 +23,8 @@ pub fn read(source: &Path, domain: Option<&str>) -> Result<Batch> {
             .filter(|_| domain.is_none())
             .unwrap_or((domain.unwrap_or(&home), &file.below));
         (item.domain, item.file) = (top.into(), Some(below.into()));
-        if item.memory.text("kind").is_none() {
-            item.memory.set("kind", Kind::Document.name());
+        if item.memory.text(Key::Kind).is_none() {
+            item.memory.set(Key::Kind, Kind::Document.name());
         }
         Ok(item)
     })
@@ -44,8 +44,8 @@ pub fn each_file(
                 bail!("it is not Markdown; to keep it, copy it into the store");
             }
             let mut memory = lenient(&read_bytes(&file.path)?, false);
-            if memory.fields.get("created").is_empty() {
-                memory.set("created", modified(&file.path));
+            if memory.fields.get(Key::Created).is_empty() {
+                memory.set(Key::Created, modified(&file.path));
             }
             Ok(Incoming {
                 label: file.below.clone(),

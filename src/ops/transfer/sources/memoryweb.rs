@@ -7,7 +7,7 @@ use rusqlite::Connection;
 use rusqlite::types::ValueRef;
 
 use crate::error::{AtPath, Error, Result, bail};
-use crate::format::{Edge, Kind, Memory, Moment, edge, path, slug};
+use crate::format::{Edge, EdgeType, Key, Kind, Memory, Moment, path, slug};
 use crate::ops::transfer::import::{Batch, Incoming};
 
 /// A row by its columns' names. A column that an older file lacks reads as empty.
@@ -145,15 +145,7 @@ pub fn read(source: &Path, domain: Option<&str>) -> Result<Batch> {
 
 fn memory(node: &Record, archived_reason: Option<&str>) -> Memory {
     let kind = node.given("node_kind").or(node.given("decision_type"));
-    let kind = kind.unwrap_or(
-        if node.text("transient") == "1" {
-            Kind::Transient
-        } else {
-            Kind::Decision
-        }
-        .name()
-        .into(),
-    );
+    let kind = kind.unwrap_or(Kind::of_flag(node.text("transient") == "1").to_string());
     let mut tags: Vec<_> = node
         .text("tags")
         .split(|c: char| c == ',' || c.is_whitespace())
@@ -166,17 +158,17 @@ fn memory(node: &Record, archived_reason: Option<&str>) -> Memory {
         .then(|| node.text("id").to_owned());
     let mut memory = Memory::default()
         .with(
-            "kind",
+            Key::Kind,
             Kind::from_name(&kind).map_or(&*kind, |kind| kind.name()),
         )
-        .with("title", node.given("label").or(untitled))
+        .with(Key::Title, node.given("label").or(untitled))
         .with_body(node.text("description"))
-        .with("why", node.text("why_matters").replace("\r\n", "\n"))
-        .with("tags", tags)
-        .with("aliases", vec![node.text("id")])
-        .with("occurred", node.time("occurred_at"))
-        .with("created", node.time("created_at"))
-        .with("updated", node.time("updated_at"));
+        .with(Key::Why, node.text("why_matters").replace("\r\n", "\n"))
+        .with(Key::Tags, tags)
+        .with(Key::Aliases, vec![node.text("id")])
+        .with(Key::Occurred, node.time("occurred_at"))
+        .with(Key::Created, node.time("created_at"))
+        .with(Key::Updated, node.time("updated_at"));
     if node.given("archived_at").is_some() {
         memory.archive(
             node.time("archived_at").unwrap_or(Moment::from_unix(0)),
@@ -188,7 +180,7 @@ fn memory(node: &Record, archived_reason: Option<&str>) -> Memory {
 
 /// An edge that memoryweb holds twice becomes one with both narratives.
 fn add_edge(edges: &mut Vec<Edge>, row: &Record) {
-    let rel = edge::relation_name(&row.given("relationship").unwrap_or("connects_to".into()));
+    let rel = EdgeType::parse(&row.given("relationship").unwrap_or("connects_to".into()));
     let (to, because) = (id(row.text("to_node")), row.given("narrative"));
     match edges
         .iter_mut()
@@ -259,8 +251,8 @@ fn domain_nodes(items: &[Incoming], aliases: &[Record]) -> Vec<Incoming> {
             label: format!("the domain {name}"),
             id: Some(id(&format!("domain/{domain}"))),
             memory: Memory::new(Kind::Domain)
-                .with("title", Some(name).filter(|name| *name != domain))
-                .with("aliases", aliases),
+                .with(Key::Title, Some(name).filter(|name| *name != domain))
+                .with(Key::Aliases, aliases),
             domain,
             ..Incoming::default()
         })

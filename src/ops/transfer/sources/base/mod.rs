@@ -10,7 +10,9 @@ use serde::Deserialize;
 use self::graph::{Graph, Node};
 use crate::error::{AtPath, Error, Result, bail};
 use crate::format::path::INBOX;
-use crate::format::{Edge, Fields, Kind, Memory, Moment, Source, Value, digest, slug};
+use crate::format::{
+    Edge, Fields, Key, Kind, Memory, Moment, Relation, Source, Value, digest, slug,
+};
 use crate::ops::read::GLOBAL;
 use crate::ops::transfer::import::{Batch, Incoming, Skipped};
 use crate::ops::transfer::source_files;
@@ -127,10 +129,13 @@ impl Reader<'_> {
             .iter()
             .map(|word| format!("*{}*", globset::escape(word)));
         let node = Memory::new(Kind::Domain)
-            .with("title", Some(&*domain.name).filter(|title| *title != name))
-            .with("keywords", domain.prompt_keywords.clone())
             .with(
-                "paths",
+                Key::Title,
+                Some(&*domain.name).filter(|title| *title != name),
+            )
+            .with(Key::Keywords, domain.prompt_keywords.clone())
+            .with(
+                Key::Paths,
                 domain
                     .paths
                     .iter()
@@ -138,9 +143,9 @@ impl Reader<'_> {
                     .chain(by_file_name)
                     .collect::<Vec<_>>(),
             )
-            .with("exclude", domain.exclude.clone())
+            .with(Key::Exclude, domain.exclude.clone())
             .with(
-                "always",
+                Key::Always,
                 domain.mode.eq_ignore_ascii_case("always").then_some(true),
             );
         if self.domain.is_none() {
@@ -167,9 +172,9 @@ impl Reader<'_> {
             };
             let memory = Memory::new(Kind::Rule)
                 .with_body(text)
-                .with("why", part("rationale"))
-                .with("keywords", matched("words"))
-                .with("paths", matched("place"));
+                .with(Key::Why, part("rationale"))
+                .with(Key::Keywords, matched("words"))
+                .with(Key::Paths, matched("place"));
             let synced = self.graph.iter().filter(|(known, node)| {
                 known.starts_with(&format!("rule/{name}/"))
                     && node.one("source").is_some()
@@ -179,7 +184,7 @@ impl Reader<'_> {
             self.push(
                 &format!("rule/{name}/toml-{}", &digest(text)[..8]),
                 &name,
-                memory.with("aliases", aliases),
+                memory.with(Key::Aliases, aliases),
             );
         }
     }
@@ -267,13 +272,13 @@ impl Reader<'_> {
             .filter(|slug| !slug.is_empty());
         memory = memory
             .with(
-                "aliases",
+                Key::Aliases,
                 [own_name].into_iter().chain(bare_slug).collect::<Vec<_>>(),
             )
-            .with("created", created)
-            .with("updated", updated);
+            .with(Key::Created, created)
+            .with(Key::Updated, updated);
         memory.set(
-            "slug",
+            Key::Slug,
             bare_slug.filter(|slug| slug::is_slug(slug) && self.domain.is_none()),
         );
         if node
@@ -292,22 +297,23 @@ impl Reader<'_> {
                 node.one("archivedReason"),
             );
         }
-        let edge = |rel, target: &String| Edge::new(rel, &format!("{}/{target}", self.origin));
+        let edge =
+            |rel: Relation, target: &String| Edge::new(rel, &format!("{}/{target}", self.origin));
         let related = node
             .all("relatedTo")
             .iter()
             .filter(|target| !target.starts_with("domain/"))
             .map(|target| match target.split('/').next() {
-                Some("project") => edge("part_of", target),
-                Some("entity") => edge("about", target),
-                _ => edge("connects_to", target),
+                Some("project") => edge(Relation::PartOf, target),
+                Some("entity") => edge(Relation::About, target),
+                _ => edge(Relation::ConnectsTo, target),
             });
         let replaced = self.graph.iter().filter(|(old, other)| {
             node.all("supersedes").contains(old)
                 || other.all("supersededBy").iter().any(|new| new == name)
         });
         let edges = related
-            .chain(replaced.map(|(old, _)| edge("supersedes", old)))
+            .chain(replaced.map(|(old, _)| edge(Relation::Supersedes, old)))
             .collect();
         let item = self.push(own_name, domain, memory);
         (item.edges, item.last_read) = (
@@ -323,18 +329,12 @@ impl Reader<'_> {
 fn memory(class: &str, node: &Node) -> Option<Memory> {
     let named = |kind| {
         Memory::new(kind)
-            .with("title", node.all("name").join(" / "))
-            .with("status", node.one("status"))
+            .with(Key::Title, node.all("name").join(" / "))
+            .with(Key::Status, node.one("status"))
     };
     Some(match class {
         "Note" => {
-            let kind = node.one("noteType").and_then(Kind::from_name).map(|kind| {
-                if kind == Kind::Decision {
-                    Kind::DecisionNote
-                } else {
-                    kind
-                }
-            });
+            let kind = node.one("noteType").and_then(Kind::of_note);
             // base keeps only the count and the last time.
             let count = node
                 .all("mentionCount")
@@ -351,21 +351,21 @@ fn memory(class: &str, node: &Node) -> Option<Memory> {
             };
             Memory::new(kind.unwrap_or(Kind::Insight))
                 .with_body(&node.joined("noteText"))
-                .with("mentions", mentions)
+                .with(Key::Mentions, mentions)
         }
         "Decision" => named(Kind::Decision)
-            .with("why", node.joined("rationale"))
-            .with("recall", node.joined("recall"))
-            .with("keywords", node.all("decisionKeyword").to_vec()),
+            .with(Key::Why, node.joined("rationale"))
+            .with(Key::Recall, node.joined("recall"))
+            .with(Key::Keywords, node.all("decisionKeyword").to_vec()),
         "Rule" => Memory::new(Kind::Rule)
             .with_body(&node.joined("ruleText"))
-            .with("why", node.joined("rationale"))
-            .with("keywords", node.all("matchWord").to_vec())
-            .with("paths", node.all("matchPlace").to_vec()),
+            .with(Key::Why, node.joined("rationale"))
+            .with(Key::Keywords, node.all("matchWord").to_vec())
+            .with(Key::Paths, node.all("matchPlace").to_vec()),
         "Person" | "Organization" | "Entity" => named(Kind::Entity)
-            .with("entity_type", class.to_lowercase())
+            .with(Key::EntityType, class.to_lowercase())
             .with_body(&node.joined("description")),
-        "Goal" => named(Kind::Goal).with("target", node.joined("description")),
+        "Goal" => named(Kind::Goal).with(Key::Target, node.joined("description")),
         "Project" => named(Kind::Project)
             .with("folder", node.one("path"))
             .with("stage", node.one("stage"))
@@ -378,8 +378,8 @@ fn memory(class: &str, node: &Node) -> Option<Memory> {
                 .map(|time| format!("It was also set for {time}."))
                 .collect();
             named(Kind::Reminder)
-                .with("due", due)
-                .with("warned", node.times("warnedAt").pop())
+                .with(Key::Due, due)
+                .with(Key::Warned, node.times("warnedAt").pop())
                 .with_body(&earlier.join("\n"))
         }
         _ => return None,
