@@ -9,7 +9,77 @@ pub type Result<T, E = Error> = std::result::Result<T, E>;
 pub struct Error {
     pub kind: ErrorKind,
     pub message: String,
-    pub hint: Option<String>,
+    pub hint: Option<Hint>,
+}
+
+/// The next step. One that names a flag or an argument is worded by each front end.
+#[derive(Debug, Clone)]
+pub enum Hint {
+    /// The same for every caller, such as something to do in the store's folder.
+    Text(String),
+    RemoveSecret,
+    GiveDomain,
+    GiveName,
+    GiveDecision,
+    GiveRationale,
+    GiveField,
+    GiveTrigger,
+    GiveRemote,
+    KeepShown,
+    Snooze,
+    FindSlug,
+    ListDomains,
+    ListReminders,
+    ListRules {
+        domain: String,
+    },
+    Retitle {
+        domain: String,
+    },
+    MoveSingly {
+        domain: String,
+    },
+    ListEdges {
+        slug: String,
+    },
+    Restore {
+        slug: String,
+    },
+    ChangeRationale {
+        slug: String,
+    },
+}
+
+impl<T: Into<String>> From<T> for Hint {
+    fn from(text: T) -> Self {
+        Self::Text(text.into())
+    }
+}
+
+/// In words that hold for any front end.
+impl fmt::Display for Hint {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.write_str(match self {
+            Self::Text(text) => text,
+            Self::RemoveSecret => "remove it",
+            Self::GiveDomain | Self::GiveName | Self::GiveTrigger => "give one",
+            Self::GiveDecision => "say what was decided",
+            Self::GiveRationale => "say why",
+            Self::GiveField => "give a field to change",
+            Self::GiveRemote => "give an empty repository, or another store, as the remote",
+            Self::KeepShown => "keep the side that is shown",
+            Self::Snooze => "to change its time, snooze it",
+            Self::FindSlug => "search for it",
+            Self::ListDomains => "list the domains",
+            Self::ListReminders => "list the reminders",
+            Self::ListRules { .. } => "list its rules",
+            Self::Retitle { .. } => "to change how it is shown, revise its title",
+            Self::MoveSingly { .. } => "revise single memories to move them",
+            Self::ListEdges { .. } => "recall it to see its edges",
+            Self::Restore { .. } => "restore it first",
+            Self::ChangeRationale { .. } => "revise that one",
+        })
+    }
 }
 
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
@@ -48,7 +118,7 @@ impl Error {
         }
     }
 
-    pub fn hint(self, hint: impl Into<String>) -> Self {
+    pub fn hint(self, hint: impl Into<Hint>) -> Self {
         Self {
             hint: Some(hint.into()),
             ..self
@@ -104,6 +174,7 @@ impl<T> AtPath<T> for std::io::Result<T> {
 }
 
 /// Returns an error: `bail!("cause")` or `bail!("cause"; "next step")`, each a format string.
+/// The next step may also be a [`Hint`].
 macro_rules! bail {
     ($message:literal $(, $arg:expr)* $(,)?) => {
         return Err($crate::error::Error::new(format!($message $(, $arg)*)))
@@ -111,6 +182,9 @@ macro_rules! bail {
     ($message:literal $(, $arg:expr)*; $hint:literal $(, $hint_arg:expr)* $(,)?) => {
         return Err($crate::error::Error::new(format!($message $(, $arg)*))
             .hint(format!($hint $(, $hint_arg)*)))
+    };
+    ($message:literal $(, $arg:expr)*; $hint:expr) => {
+        return Err($crate::error::Error::new(format!($message $(, $arg)*)).hint($hint))
     };
 }
 pub(crate) use bail;

@@ -5,9 +5,10 @@ use serde_json::json;
 
 use super::app::App;
 use super::args::Secrets;
+use super::hints;
 use super::output::{ALERT, FAINT, Output, PLAIN, SLUG};
 use crate::error::Result;
-use crate::ops::transfer::import::Report;
+use crate::ops::transfer::import::{Report, Skipped};
 use crate::session::Tx;
 use crate::text::count;
 
@@ -33,10 +34,14 @@ impl Options {
         mut import: impl FnMut(&mut Tx) -> Result<Report>,
     ) -> Result<()> {
         let import = |tx: &mut Tx| {
-            self.domain
-                .iter()
-                .try_for_each(|name| tx.before.domain(name).map(drop))
-                .and_then(|()| import(tx))
+            if let Some(name) = &self.domain {
+                tx.before.domain(name)?;
+            }
+            let mut report = import(tx)?;
+            for Skipped { reason, hint, .. } in &mut report.skipped {
+                reason.extend(hint.iter().map(|hint| format!("; {}", hints::word(hint))));
+            }
+            Ok(report)
         };
         if !self.dry_run {
             return app.write(self.secrets, import, |_, out, report| {

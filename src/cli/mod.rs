@@ -5,6 +5,7 @@ mod app;
 mod args;
 mod auto_sync;
 mod commands;
+mod hints;
 mod importing;
 #[cfg(feature = "model")]
 mod model;

@@ -9,6 +9,7 @@ use indicatif::{ProgressBar, ProgressStyle};
 use serde::ser::SerializeSeq;
 use serde::{Serialize, Serializer};
 
+use super::hints;
 use crate::error::{Error, Result};
 use crate::session::Reporter;
 use crate::text::harmless;
@@ -134,10 +135,9 @@ pub fn notice(text: &str) {
 
 pub fn error(error: &Error) {
     to_stderr(AnsiColor::Red.on_default().bold(), "error", &error.message);
-    error
-        .hint
-        .iter()
-        .for_each(|hint| to_stderr(STRONG, "hint", hint));
+    if let Some(hint) = &error.hint {
+        to_stderr(STRONG, "hint", &hints::word(hint));
+    }
 }
 
 /// A bar on a terminal's stderr, for work that is long enough to be noticed.

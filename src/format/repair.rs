@@ -199,11 +199,7 @@ pub fn unreadable_value(memory: &Memory) -> Option<Problem> {
             .text(key)
             .filter(|text| !(key == Key::Archived && is_flag(text)))?;
         let error = Moment::parse(text).err()?;
-        let message = format!(
-            "{key}: {}; {}",
-            error.message,
-            error.hint.unwrap_or_default()
-        );
+        let message = format!("{key}: {}; {}", error.message, error.hint?);
         Some(Problem {
             line: line_of(memory, key.name()),
             message,

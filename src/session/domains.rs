@@ -1,7 +1,7 @@
 //! Domains: their names, aliases and nodes.
 
 use super::view::View;
-use crate::error::{Error, ErrorKind, Result, bail};
+use crate::error::{Error, ErrorKind, Hint, Result, bail};
 use crate::format::{Key, Kind, path, slug};
 use crate::index::{Entry, Filter, Life, Order};
 use crate::store::secrets;
@@ -45,7 +45,7 @@ impl View<'_> {
                 self.near_domains(&domain)?
             ));
             return Err(missing
-                .hint("see `memrepo domain list`")
+                .hint(Hint::ListDomains)
                 .with_kind(ErrorKind::NotFound));
         }
         Ok(domain)
@@ -67,7 +67,7 @@ impl View<'_> {
     /// The domain that a name or an alias stands for, whether or not it exists yet.
     pub fn domain(&self, name: &str) -> Result<String> {
         if name.trim().is_empty() {
-            bail!("the domain is empty"; "name one, such as `--domain billing`");
+            bail!("the domain is empty"; Hint::GiveDomain);
         } else if secrets::find_new(name, "").is_some() {
             bail!("the domain's name looks like a secret"; "choose another");
         }

@@ -1,7 +1,7 @@
 //! Turns what a user typed into memories.
 
 use super::view::View;
-use crate::error::{Error, ErrorKind, Result, bail};
+use crate::error::{Error, ErrorKind, Hint, Result, bail};
 use crate::format::{Kind, Moment, path, slug};
 use crate::index::{Entry, Filter, Id, Life, Order, Row, files};
 use crate::search::query;
@@ -86,8 +86,8 @@ impl View<'_> {
             near = hits.into_iter().map(|hit| hit.entry.row.slug).collect();
         }
         let hint = match near.is_empty() {
-            true => "`memrepo list` and `memrepo recall` show slugs".into(),
-            false => format!("did you mean {}?", near.join(", ")),
+            true => Hint::FindSlug,
+            false => format!("did you mean {}?", near.join(", ")).into(),
         };
         Ok(Error::new(format!("no memory is named {reference:?}"))
             .hint(hint)

@@ -4,7 +4,7 @@ use std::cell::OnceCell;
 use std::collections::{BTreeMap, HashMap};
 
 use super::view::View;
-use crate::error::{Result, bail};
+use crate::error::{Hint, Result, bail};
 use crate::format::{Key, Memory, Moment, path, slug, wording};
 use crate::store::commit::guard::{FileChange, Guard, Objection, Origin};
 use crate::store::commit::message::{Message, Operation};
@@ -69,7 +69,7 @@ impl<'a> Tx<'a> {
         if !allow.secret
             && let Some(secret) = secrets::find_new(&message.details.join("\n"), "")
         {
-            bail!("the reason holds {secret}"; "remove it, or pass --allow-secret");
+            bail!("the reason holds {secret}"; Hint::RemoveSecret);
         }
         message.slugs = tx.places.into_keys().collect();
         message.slugs.sort();
@@ -123,7 +123,7 @@ impl<'a> Tx<'a> {
     pub fn load_live(&self, reference: &str) -> Result<Memory> {
         let memory = self.load(reference)?;
         if memory.is_archived() {
-            bail!("{} is archived", memory.slug(); "bring it back first with `memrepo restore {}`", memory.slug());
+            bail!("{} is archived", memory.slug(); Hint::Restore { slug: memory.slug() });
         }
         Ok(memory)
     }

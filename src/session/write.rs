@@ -6,7 +6,7 @@ use std::path::Path;
 use super::open::{Session, Settings};
 use super::tx::Tx;
 use super::view::View;
-use crate::error::{Error, Result, bail};
+use crate::error::{Error, Hint, Result, bail};
 use crate::index::refresh::{self, Survey};
 use crate::index::{Filter, Life, files};
 use crate::store::commit::guard::{FileChange, Guard};
@@ -189,7 +189,7 @@ impl Session {
         if !allow.secret
             && let Some(secret) = subject.and_then(|subject| secrets::find_new(subject, ""))
         {
-            bail!("the message holds {secret}"; "remove it, or pass --allow-secret");
+            bail!("the message holds {secret}"; Hint::RemoveSecret);
         }
         let message = subject.filter(|text| !text.trim().is_empty()).map(|text| {
             let mut message = Message {

@@ -2,7 +2,7 @@
 
 use std::fmt;
 
-use crate::error::Error;
+use crate::error::{Error, Hint};
 
 /// Where a secret is and what sort. It never holds the value.
 #[derive(Debug, Clone, PartialEq)]
@@ -18,7 +18,7 @@ impl Secret {
             "the text holds a likely secret ({}), and git never forgets",
             self.what
         ))
-        .hint("remove it, or pass --allow-secret")
+        .hint(Hint::RemoveSecret)
     }
 }
 

@@ -21,15 +21,6 @@ macro_rules! arguments {
 pub(super) use arguments;
 
 pub fn parse<T: DeserializeOwned>(json: &Json) -> Result<T> {
-    for (retired, now) in [
-        ("from_node", "from_memory"),
-        ("to_node", "to_memory"),
-        ("decision_type", "node_kind"),
-    ] {
-        if json.get(retired).is_some() {
-            bail!("`{retired}` is retired"; "use `{now}`");
-        }
-    }
     batch::from_json(json).map_err(with_pointer)
 }
 

@@ -76,7 +76,7 @@ impl ServerHandler for Server {
             });
         Ok(match answer {
             Ok(text) => CallToolResult::success(vec![ContentBlock::text(text)]),
-            Err(error) => CallToolResult::error(vec![ContentBlock::text(error.to_string())]),
+            Err(error) => CallToolResult::error(vec![ContentBlock::text(shapes::error(error))]),
         }
         .into())
     }

@@ -341,7 +341,7 @@ pub fn domains(session: &mut Session, json: &Json) -> Result<Json> {
         }),
         "resolve" => session.read(|view| Ok(json!(format!("{} resolves to {}.", call.name, view.domain(required(&call.name, "name")?)?)))),
         "add_alias" => session.write(allow, |tx| write::add_alias(tx, required(&call.domain, "domain")?, alias()?), |_, domain| Ok(json!(format!("{} is now an alias of {domain}.", call.alias)))),
-        "remove_alias" => session.write(allow, |tx| write::remove_alias(tx, alias()?), |_, domain| Ok(json!(format!("{} is no longer an alias of {domain}.", call.alias)))),
+        "remove_alias" => session.write(allow, |tx| write::remove_alias(tx, alias()?, None), |_, domain| Ok(json!(format!("{} is no longer an alias of {domain}.", call.alias)))),
         "rename" => session.write(allow, |tx| {
             let old = tx.before.known_domain(required(&call.old_domain, "old_domain")?)?;
             Ok((write::rename_domain(tx, &old, required(&call.new_domain, "new_domain")?)?, old))

@@ -2,7 +2,7 @@
 
 use serde_json::{Value as Json, json};
 
-use crate::error::Result;
+use crate::error::{Error, Hint, Result};
 use crate::format::{Key, Kind};
 use crate::index::{Entry, Row};
 use crate::ops::read::{self, Link, Standing, Trust, USUAL_WINDOW, extended};
@@ -185,4 +185,16 @@ impl Lister<'_> {
     pub fn key(&self) -> &'static str {
         if self.digest { "lines" } else { "nodes" }
     }
+}
+
+/// An error with its next step as tools and arguments.
+pub fn error(error: Error) -> String {
+    let hint = match &error.hint {
+        Some(Hint::Restore { .. }) => "`forget` with restore: true brings it back",
+        Some(Hint::FindSlug) => "`search` and `orient` show ids",
+        Some(Hint::ListDomains) => "the tool `domains` lists them",
+        Some(Hint::ListReminders) => "`remind` with action: list shows them",
+        _ => return error.to_string(),
+    };
+    error.hint(hint).to_string()
 }

@@ -7,12 +7,11 @@ use crate::cli::args::{Secrets, Words};
 use crate::cli::output::{FAINT, Output, PLAIN, SLUG};
 use crate::cli::render;
 use crate::code::CodeRepo;
-use crate::error::{Result, bail};
+use crate::error::Result;
 use crate::format::{Key, Value};
 use crate::ops::read;
 use crate::ops::write::{self, Revision, Triggers};
-use crate::session::View;
-use crate::store::Allow;
+use crate::session::{Tx, View};
 use crate::text;
 
 #[derive(Subcommand)]
@@ -57,15 +56,7 @@ pub enum Domain {
     RemoveTrigger(TriggerChange),
     /// Give a domain another name
     #[command(after_help = "Example:\n  memrepo domain alias billing payments")]
-    Alias {
-        /// The domain
-        domain: String,
-        /// The other name
-        alias: String,
-        /// Take the name away instead
-        #[arg(long)]
-        remove: bool,
-    },
+    Alias(Alias),
     /// Rename a domain. Slugs stay, and the old name becomes an alias
     #[command(after_help = "Example:\n  memrepo domain rename billing finance")]
     Rename {
@@ -82,6 +73,17 @@ pub enum Domain {
         /// The domain that stays
         into: String,
     },
+}
+
+#[derive(Args)]
+pub struct Alias {
+    /// The domain
+    domain: String,
+    /// The other name
+    alias: String,
+    /// Take the name away instead
+    #[arg(long)]
+    remove: bool,
 }
 
 #[derive(Args)]
@@ -165,31 +167,44 @@ impl Details {
 
 impl Domain {
     pub fn run(self, app: &mut App) -> Result<()> {
-        let (allow, show) = (
-            Allow::default(),
-            |view: &View, out: &mut Output, domain: &String| show(view, out, domain),
-        );
         match self {
             Self::List => app.read(list),
             Self::Get { name } => app.read(|view, out| show(view, out, &view.known_domain(&name)?)),
             Self::Create { name, details } => {
                 let (revision, triggers) = (details.revision(app)?, details.triggers.given()?);
-                app.write(details.secrets, |tx| write::create_domain(tx, &name, &revision, &triggers), show)
+                change(app, details.secrets, |tx| {
+                    write::create_domain(tx, &name, &revision, &triggers)
+                })
             }
             Self::Update { name, details } => {
-                let lists = details.triggers.given()?.into_iter();
-                let revision = lists.fold(details.revision(app)?, |revision, (key, items)| revision.with(key, Some(items))).required()?;
-                app.write(details.secrets, |tx| write::update_domain(tx, &name, &revision), show)
+                let mut revision = details.revision(app)?;
+                for (key, items) in details.triggers.given()? {
+                    revision = revision.with(key, Some(items));
+                }
+                let revision = revision.required()?;
+                change(app, details.secrets, |tx| {
+                    write::update_domain(tx, &name, &revision)
+                })
             }
-            Self::AddTrigger(change) => app.write(change.secrets, |tx| write::add_triggers(tx, &change.domain, &change.triggers.given()?), show),
-            Self::RemoveTrigger(change) => app.write(allow, |tx| write::remove_triggers(tx, &change.domain, &change.triggers.given()?), show),
-            Self::Alias { domain, alias, remove: false } => app.write(allow, |tx| write::add_alias(tx, &tx.before.known_domain(&domain)?, &alias), show),
-            Self::Alias { domain, alias, .. } => app.write(allow, |tx| match tx.before.known_domain(&domain)? == tx.before.domain(&alias)? {
-                true => write::remove_alias(tx, &alias),
-                false => bail!("{alias} is no alias of {domain}"; "see `memrepo domain get {domain}`"),
-            }, show),
-            Self::Rename { old, new } => app.write(allow, |tx| write::rename_domain(tx, &old, &new), show),
-            Self::Merge { from, into } => app.write(allow, |tx| write::merge_domains(tx, &from, &into), show),
+            Self::AddTrigger(args) => change(app, args.secrets, |tx| {
+                write::add_triggers(tx, &args.domain, &args.triggers.given()?)
+            }),
+            Self::RemoveTrigger(args) => change(app, Secrets::default(), |tx| {
+                write::remove_triggers(tx, &args.domain, &args.triggers.given()?)
+            }),
+            Self::Alias(args) => change(app, Secrets::default(), |tx| {
+                let domain = tx.before.known_domain(&args.domain)?;
+                match args.remove {
+                    true => write::remove_alias(tx, &args.alias, Some(&domain)),
+                    false => write::add_alias(tx, &domain, &args.alias),
+                }
+            }),
+            Self::Rename { old, new } => change(app, Secrets::default(), |tx| {
+                write::rename_domain(tx, &old, &new)
+            }),
+            Self::Merge { from, into } => change(app, Secrets::default(), |tx| {
+                write::merge_domains(tx, &from, &into)
+            }),
         }
     }
 }
@@ -236,4 +251,12 @@ fn line(out: &mut Output, domain: &serde_json::Value) {
         (PLAIN, &format!("  {count}")),
         (FAINT, &triggers),
     ]);
+}
+
+fn change(
+    app: &mut App,
+    allow: Secrets,
+    edit: impl FnMut(&mut Tx) -> Result<String>,
+) -> Result<()> {
+    app.write(allow, edit, |view, out, domain| show(view, out, domain))
 }

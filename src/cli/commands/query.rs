@@ -51,6 +51,9 @@ impl Query {
                     .collect::<Vec<_>>(),
             ))
         })?;
+        if subgraph.nothing_fits {
+            output::notice("memories match, but none fits; raise --token-budget");
+        }
         let asked = settings.command().and_then(|command| {
             let is_wanted = !self.raw && !command.is_empty() && !subgraph.facts.is_empty();
             is_wanted

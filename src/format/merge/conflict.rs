@@ -3,7 +3,7 @@
 use std::collections::HashSet;
 
 use super::fields;
-use crate::error::{Result, bail};
+use crate::error::{Hint, Result, bail};
 use crate::format::keys::Key;
 use crate::format::memory::Memory;
 use crate::format::value::Value;
@@ -75,7 +75,7 @@ pub fn take_other(memory: &mut Memory, conflict: &Conflict) -> Result<()> {
     let Conflict { field, other } = conflict;
     match field.as_str() {
         "slug" => {
-            bail!("a slug cannot be changed, since links depend on it"; "use --keep shown")
+            bail!("a slug cannot be changed, since links depend on it"; Hint::KeepShown)
         }
         "edges" => {
             let shown = shown_against(memory, conflict);

@@ -35,6 +35,8 @@ pub struct Fact {
 pub struct Subgraph {
     pub facts: Vec<Fact>,
     pub links: Vec<Link>,
+    /// Memories match, and none is within the budget.
+    pub nothing_fits: bool,
 }
 
 pub fn subgraph(
@@ -128,9 +130,7 @@ fn pack<'r>(
             });
         }
     }
-    if packed.facts.is_empty() && !all.is_empty() {
-        view.notice("memories match, but none fits; raise --token-budget".into());
-    }
+    packed.nothing_fits = packed.facts.is_empty() && !all.is_empty();
     Ok(packed)
 }
 

@@ -1,6 +1,6 @@
 //! Reminders: when they are due, and the numbers by which a user answers them.
 
-use crate::error::{Result, bail};
+use crate::error::{Hint, Result, bail};
 use crate::format::{Key, Kind, Moment};
 use crate::index::{Entry, Life};
 use crate::session::{Selection, View};
@@ -76,7 +76,7 @@ pub fn reminder(view: &View, reference: &str) -> Result<Entry> {
     match shown_due(view).get(number.wrapping_sub(1)) {
         Some(slug) => view.get_of(slug, &[Kind::Reminder], "reminder"),
         None => {
-            bail!("the last DUE NOW list had no number {number}"; "see `memrepo reminder list`")
+            bail!("the last DUE NOW list had no number {number}"; Hint::ListReminders)
         }
     }
 }

@@ -2,7 +2,7 @@
 
 use globset::{GlobBuilder, GlobSet};
 
-use crate::error::{Error, Result, bail};
+use crate::error::{Error, Hint, Result, bail};
 use crate::format::{Key, Kind, Memory};
 use crate::index::{Order, Row};
 use crate::session::{Selection, View};
@@ -85,7 +85,7 @@ pub fn rule_at(view: &View, domain: &str, number: usize) -> Result<Row> {
     {
         Some((_, row)) => Ok(row),
         None => {
-            bail!("{domain} has no rule number {number}"; "see `memrepo rule list --domain {domain}`")
+            bail!("{domain} has no rule number {number}"; Hint::ListRules { domain: domain.into() })
         }
     }
 }

@@ -6,7 +6,7 @@ use std::collections::{HashMap, HashSet};
 use chrono::NaiveDate;
 use serde::Serialize;
 
-use crate::error::{Error, Result, bail};
+use crate::error::{Error, Hint, Result, bail};
 use crate::format::{
     Edge, Fields, Key, Kind, Memory, Value, digest, keys, merge, path, slug, wording,
 };
@@ -43,6 +43,8 @@ pub struct Incoming {
 pub struct Skipped {
     pub source: String,
     pub reason: String,
+    #[serde(skip)]
+    pub hint: Option<Hint>,
 }
 
 impl Skipped {
@@ -50,6 +52,7 @@ impl Skipped {
         Self {
             source: source.to_string(),
             reason: reason.to_string(),
+            hint: None,
         }
     }
 }
@@ -197,13 +200,11 @@ impl<'t, 'v> Intake<'t, 'v> {
         } else {
             label
         };
-        let hint = error
-            .hint
-            .map(|hint| format!("; {hint}"))
-            .unwrap_or_default();
-        self.report
-            .skipped
-            .push(Skipped::new(label, error.message + &hint));
+        let skipped = Skipped {
+            hint: error.hint,
+            ..Skipped::new(label, error.message)
+        };
+        self.report.skipped.push(skipped);
         Ok(())
     }
 

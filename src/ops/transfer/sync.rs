@@ -7,7 +7,7 @@ use std::time::Duration;
 use serde::Serialize;
 
 use super::repair;
-use crate::error::{ErrorKind, Result, bail};
+use crate::error::{ErrorKind, Hint, Result, bail};
 use crate::format::{Kind, wording};
 use crate::ops::read;
 use crate::session::{Session, Settings};
@@ -157,7 +157,7 @@ fn upstream(session: &Session, url: Option<&str>) -> Result<Upstream> {
     }
     match Upstream::of(&session.store.git()?, &writer.branch) {
         Some(upstream) => Ok(upstream),
-        None => bail!("the store has no remote"; "give one with `memrepo sync --remote URL`"),
+        None => bail!("the store has no remote"; Hint::GiveRemote),
     }
 }
 
@@ -239,7 +239,7 @@ fn merge_fetched(
                 .is_ok_and(|bases| bases.is_empty())
         })
     {
-        bail!("{} is not a store, and holds more than notes", upstream.url; "give an empty repository or another store with `memrepo sync --remote URL`");
+        bail!("{} is not a store, and holds more than notes", upstream.url; Hint::GiveRemote);
     }
     let tracking = upstream_settings(&writer.branch, &upstream.remote, &upstream.branch);
     if tracking

@@ -13,6 +13,14 @@ use crate::text::shorten;
 
 const MAX_ITEMS: usize = 10_000;
 
+/// Keys that older callers send, each with its present name.
+const RETIRED: [(&str, &str); 4] = [
+    ("updates", "items"),
+    ("decision_type", "node_kind"),
+    ("from_node", "from_memory"),
+    ("to_node", "to_memory"),
+];
+
 /// Runs `step` on each item. An error names the item by its position, counted from 0.
 pub fn each<T, R>(items: &[T], mut step: impl FnMut(&T) -> Result<R>) -> Result<Vec<R>> {
     if items.len() > MAX_ITEMS {
@@ -31,6 +39,9 @@ pub fn from_json<T: DeserializeOwned>(json: &Json) -> Result<T> {
     let Json::Object(fields) = json else {
         bail!("expected an object");
     };
+    if let Some((retired, now)) = RETIRED.iter().find(|(key, _)| fields.contains_key(*key)) {
+        bail!("`{retired}` is retired"; "use `{now}`");
+    }
     let given = fields
         .iter()
         .filter(|(_, value)| !value.is_null())
@@ -99,11 +110,6 @@ pub struct RevisionItem {
 impl RevisionItem {
     /// The memory that it names, and the changes.
     pub fn parse(json: &Json) -> Result<(String, Revision)> {
-        for (retired, now) in [("updates", "items"), ("decision_type", "node_kind")] {
-            if json.get(retired).is_some() {
-                bail!("`{retired}` is retired"; "use `{now}`");
-            }
-        }
         let item: Self = from_json(json)?;
         if item.id.trim().is_empty() {
             bail!("id is required"; "give the slug of the memory to revise");

@@ -1,7 +1,7 @@
 //! Makes and removes edges.
 
 use super::outcome::Outcome;
-use crate::error::{Result, bail};
+use crate::error::{Hint, Result, bail};
 use crate::format::{Edge, EdgeType, Key, Memory, Relation, Value, edge};
 use crate::index::graph;
 use crate::ops::read;
@@ -109,7 +109,7 @@ pub fn disconnect(tx: &mut Tx, from: &str, rel: &EdgeType, to: &str) -> Result<O
     };
     if !stated.iter().any(|edge| is_edge(tx, edge, &rel, &to)) {
         check_relation(&rel)?;
-        bail!("{} has no {rel} edge to {to}", memory.slug(); "`memrepo show {}` lists its edges", memory.slug());
+        bail!("{} has no {rel} edge to {to}", memory.slug(); Hint::ListEdges { slug: memory.slug() });
     }
     edge::retain(&mut memory, |edge| !is_edge(tx, edge, &rel, &to));
     tx.did(

@@ -2,7 +2,7 @@
 
 use super::connect::attach;
 use super::outcome::{Effect, Outcome};
-use crate::error::{Result, bail};
+use crate::error::{Hint, Result, bail};
 use crate::format::{Edge, Key, Kind, Memory, Relation, keys, slug, wording};
 use crate::ops::read;
 use crate::session::Tx;
@@ -150,7 +150,7 @@ fn update_twin(tx: &mut Tx, mut twin: Memory, draft: &Draft) -> Result<Outcome> 
 pub fn create_named(tx: &mut Tx, draft: Draft) -> Result<Outcome> {
     let memory = &draft.memory;
     if memory.text(Key::Title).is_none() {
-        bail!("the name is empty"; "give one with --name");
+        bail!("the name is empty"; Hint::GiveName);
     }
     match with_same_title(tx, memory, &tx.before.domain(&draft.domain)?)?.pop() {
         Some(known) if known.body().is_empty() || memory.body().is_empty() => {
@@ -166,14 +166,14 @@ pub fn create_named(tx: &mut Tx, draft: Draft) -> Result<Outcome> {
 pub fn log_decision(tx: &mut Tx, draft: Draft) -> Result<Outcome> {
     let memory = &draft.memory;
     if memory.text(Key::Title).is_none() {
-        bail!("the decision is empty"; "say what was decided with --decision");
+        bail!("the decision is empty"; Hint::GiveDecision);
     } else if memory.text(Key::Why).is_none() {
-        bail!("the rationale is empty"; "say why with --rationale");
+        bail!("the rationale is empty"; Hint::GiveRationale);
     }
     match with_same_title(tx, memory, &tx.before.domain(&draft.domain)?)?.pop() {
         Some(known) if known.text(Key::Why) != memory.text(Key::Why) => {
             bail!("{} is logged already, with another rationale", known.slug();
-                "change it with `memrepo decision update {} --rationale ...`", known.slug())
+                Hint::ChangeRationale { slug: known.slug() })
         }
         Some(known) => {
             tx.did(Operation::Decision, known.title());
@@ -191,7 +191,7 @@ pub fn edge_to_named(tx: &mut Tx, kind: Kind, name: &str, domain: &str) -> Resul
         Relation::About
     };
     if name.trim().is_empty() {
-        bail!("the {kind}'s name is empty"; "give a name, or leave the flag out");
+        bail!("the {kind}'s name is empty"; "give a name, or leave it out");
     }
     let domain = tx.before.domain(domain)?;
     let mut known = tx.before.index.named(name)?;

@@ -1,7 +1,7 @@
 //! Creates, changes, renames and merges domains. Each returns the domain's name.
 
 use super::revise::Revision;
-use crate::error::{ErrorKind, Result, bail};
+use crate::error::{ErrorKind, Hint, Result, bail};
 use crate::format::{Key, Kind, Memory, keys, path, slug};
 use crate::index::{Filter, files, graph};
 use crate::ops::read::{self, GLOBAL};
@@ -106,14 +106,20 @@ pub fn add_alias(tx: &mut Tx, name: &str, alias: &str) -> Result<String> {
     {
         bail!("{alias} is a domain, and so cannot be an alias"; "join the two with `memrepo domain merge {alias} {domain}`");
     } else if owner != alias && owner != domain {
-        tx.quietly(|tx| remove_alias(tx, &alias))?;
+        tx.quietly(|tx| remove_alias(tx, &alias, None))?;
     }
     let mut node = node_of(tx, &domain)?;
     node.add_to_list(Key::Aliases, vec![alias]);
     save_node(tx, domain, node, "add an alias to")
 }
 
-pub fn remove_alias(tx: &mut Tx, alias: &str) -> Result<String> {
+/// With `of`, it has to be an alias of that domain.
+pub fn remove_alias(tx: &mut Tx, alias: &str, of: Option<&str>) -> Result<String> {
+    if let Some(domain) = of
+        && tx.before.domain(alias)? != domain
+    {
+        bail!("{alias} is no alias of {domain}"; "see `memrepo domain get {domain}`");
+    }
     let alias = slug::domain(alias);
     let Some(owner) = tx
         .before
@@ -121,7 +127,7 @@ pub fn remove_alias(tx: &mut Tx, alias: &str) -> Result<String> {
         .iter()
         .find(|node| domains::aliases(node).contains(&alias))
     else {
-        bail!("{alias} is no domain's alias"; "see `memrepo domain list`");
+        bail!("{alias} is no domain's alias"; Hint::ListDomains);
     };
     let mut node = owner.memory.clone();
     node.set_list(
@@ -139,7 +145,7 @@ pub fn rename_domain(tx: &mut Tx, old: &str, new: &str) -> Result<String> {
     let (old, taken) = (tx.before.known_domain(old)?, tx.before.domain(new)?);
     let new = slug::domain(new);
     if new == old {
-        bail!("the domain is named {new} already"; "to change how it is shown, use `memrepo domain update {new} --title`");
+        bail!("the domain is named {new} already"; Hint::Retitle { domain: new });
     } else if tx.before.has_domain(&new)? || (taken != new && taken != old) {
         bail!("{new} is taken by the domain {taken}"; "join the two with `memrepo domain merge {old} {taken}`");
     }
@@ -165,7 +171,7 @@ pub fn merge_domains(tx: &mut Tx, from: &str, into: &str) -> Result<String> {
 
 fn move_domain(tx: &mut Tx, old: &str, new: String, reason: &str) -> Result<String> {
     if old == GLOBAL {
-        bail!("global cannot be {reason}, since its rules would stop reaching agents"; "move single memories with `memrepo revise REF --domain {new}`");
+        bail!("global cannot be {reason}, since its rules would stop reaching agents"; Hint::MoveSingly { domain: new });
     }
     let mut node = move_node(tx, old, &new)?;
     if can_rewrite(tx, &node)? {
@@ -278,7 +284,7 @@ fn move_node(tx: &mut Tx, old: &str, new: &str) -> Result<Memory> {
 
 fn require_some(triggers: &Triggers) -> Result<()> {
     if triggers.iter().all(|(_, items)| items.is_empty()) {
-        bail!("no trigger was given"; "pass --keyword, --path, --repo or --exclude");
+        bail!("no trigger was given"; Hint::GiveTrigger);
     }
     Ok(())
 }

@@ -4,7 +4,7 @@ use super::archive::forget;
 use super::connect::attach;
 use super::create::{Draft, create};
 use super::outcome::Outcome;
-use crate::error::{Result, bail};
+use crate::error::{Hint, Result, bail};
 use crate::format::{Key, Kind, Memory, Moment, time};
 use crate::index::Entry;
 use crate::ops::read::{self, GLOBAL};
@@ -64,7 +64,7 @@ pub fn archive_reminder(tx: &mut Tx, reference: &str) -> Result<Outcome> {
 pub fn unarchive_reminder(tx: &mut Tx, reference: &str) -> Result<Outcome> {
     let Entry { memory, row, .. } = read::reminder(tx.before, reference)?;
     if !row.archived {
-        bail!("{} is not archived", row.slug; "to change its time, use `memrepo reminder snooze`");
+        bail!("{} is not archived", row.slug; Hint::Snooze);
     }
     let due = memory
         .moment(Key::Due)

@@ -3,7 +3,7 @@
 use super::connect::attach;
 use super::create::edge_to_named;
 use super::outcome::Outcome;
-use crate::error::{Result, bail};
+use crate::error::{Hint, Result, bail};
 use crate::format::{Fields, Key, Kind, Memory, Moment, Status, Value, keys, path, repair};
 use crate::index::{Entry, graph};
 use crate::ops::read;
@@ -38,7 +38,7 @@ impl Revision {
             && self.domain.is_none()
             && self.subjects.is_empty()
         {
-            bail!("nothing to change was given"; "pass a field; --help lists them");
+            bail!("nothing to change was given"; Hint::GiveField);
         }
         Ok(self)
     }
@@ -54,6 +54,17 @@ impl Revision {
             .iter()
             .find(|(name, _)| *name == key)
             .map(|(_, value)| value)
+    }
+
+    /// For the commands that are about one kind, which know it by its name.
+    fn refuse_clearing(&self, noun: &str) -> Result<()> {
+        let clears = |key| self.get(key).is_some_and(Value::is_empty);
+        if noun == Kind::Decision.name() && clears(Key::Why) {
+            bail!("a decision's rationale cannot be cleared"; Hint::GiveRationale);
+        } else if clears(Key::Title) {
+            bail!("the {noun}'s name cannot be cleared"; Hint::GiveName);
+        }
+        Ok(())
     }
 
     pub fn apply(&self, memory: &mut Memory) -> Result<()> {
@@ -122,9 +133,7 @@ pub fn revise_of(
     revision: &Revision,
 ) -> Result<Outcome> {
     let memory = tx.before.get_of(reference, kinds, noun)?.memory;
-    if revision.get(Key::Title).is_some_and(Value::is_empty) {
-        bail!("the {noun}'s name cannot be cleared"; "give a new one with --name");
-    }
+    revision.refuse_clearing(noun)?;
     revise(tx, &memory.path, revision)
 }
 
@@ -177,11 +186,7 @@ pub fn update_decision(tx: &mut Tx, reference: &str, revision: &Revision) -> Res
         .before
         .get_of(reference, &[Kind::Decision], "decision")?
         .memory;
-    if revision.get(Key::Why).is_some_and(Value::is_empty) {
-        bail!("a decision's rationale cannot be cleared"; "give a new one with --rationale");
-    } else if revision.get(Key::Title).is_some_and(Value::is_empty) {
-        bail!("a decision's name cannot be cleared"; "give a new one with --name");
-    }
+    revision.refuse_clearing("decision")?;
     revision.apply(&mut memory)?;
     match revision.get(Key::Status).and_then(Value::as_text) {
         Some(_) if memory.status() == Status::Archived => memory.archive(tx.moment(), None),
