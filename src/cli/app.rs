@@ -19,6 +19,8 @@ const MAX_INPUT_BYTES: usize = 4 * format::MAX_BYTES;
 
 pub struct App {
     pub out: Output,
+    /// Describes all commands, for those that print completions and manual pages.
+    pub describe: fn() -> clap::Command,
     store_flag: Option<PathBuf>,
     pub session: Option<Session>,
     /// Text from stdin, which exists nowhere else.
@@ -26,9 +28,10 @@ pub struct App {
 }
 
 impl App {
-    pub fn new(global: Global) -> Self {
+    pub fn new(global: Global, describe: fn() -> clap::Command) -> Self {
         Self {
             out: Output::new(global.json),
+            describe,
             store_flag: global.store,
             session: None,
             typed: None,

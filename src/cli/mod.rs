@@ -12,6 +12,7 @@ mod model;
 mod output;
 mod render;
 mod shared;
+mod table;
 mod user_config;
 
 use std::ffi::OsString;
@@ -20,7 +21,7 @@ use std::process::ExitCode;
 use clap::{FromArgMatches, Parser};
 
 use self::app::App;
-use self::commands::{Cli, dispatch};
+use self::commands::Cli;
 use crate::error::ErrorKind;
 
 /// Runs memrepo with these arguments, of which the first is the program's name.
@@ -56,8 +57,8 @@ fn execute(args: Vec<OsString>) -> ExitCode {
             return ExitCode::from(usage.exit_code() as u8);
         }
     };
-    let mut app = App::new(cli.global);
-    let result = dispatch(&mut app, cli.command).and_then(|()| app.out.flush());
+    let mut app = App::new(cli.global, commands::command);
+    let result = cli.command.run(&mut app).and_then(|()| app.out.flush());
     let _ = app.out.flush();
     app.print_notices();
     match result {

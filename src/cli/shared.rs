@@ -54,7 +54,7 @@ pub fn report_new_store(app: &mut App) -> Result<()> {
             error.message
         ));
     }
-    let is_default = App::new(Default::default())
+    let is_default = App::new(Default::default(), app.describe)
         .store_root(false)
         .is_ok_and(|default| default == root);
     app.read(|view, out| {

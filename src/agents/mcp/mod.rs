@@ -3,10 +3,10 @@
 mod args;
 mod catalog;
 mod lookup;
+mod overview;
 mod record;
 mod shapes;
 mod stdio;
-mod survey;
 
 use std::sync::{Mutex, PoisonError};
 
@@ -107,10 +107,10 @@ fn call(session: &mut Session, tool: &str, json: &Json) -> Result<Json> {
         "why_connected" => lookup::why_connected,
         "visualise" => lookup::visualise,
         "revisions" => lookup::revisions,
-        "orient" => survey::orient,
-        "history" => survey::history,
-        "significance" => survey::significance,
-        "audit" => survey::audit,
+        "orient" => overview::orient,
+        "history" => overview::history,
+        "significance" => overview::significance,
+        "audit" => overview::audit,
         _ => match catalog::replacement(tool) {
             Some(now) => bail!("the tool {tool} is retired"; "use {now}"),
             None => bail!("unknown tool {tool:?}"; "see tools/list"),

@@ -1,4 +1,4 @@
-//! `hook`, `context`, `mcp` and `setup`
+//! The commands under "Agents" in `--help`.
 
 use std::io::Read;
 use std::path::{Path, PathBuf};
@@ -12,6 +12,7 @@ use crate::agents::mcp;
 use crate::agents::setup::{Agent, Launch};
 use crate::cli::app::App;
 use crate::cli::output::{self, FAINT, SLUG};
+use crate::cli::table::commands;
 use crate::cli::user_config::{self, UserConfig};
 use crate::cli::{auto_sync, render};
 use crate::code::CodeRepo;
@@ -20,6 +21,13 @@ use crate::format::Source;
 use crate::ops::context::{self, Briefing, Seen};
 use crate::platform::variable;
 use crate::session::{Session, Settings};
+
+commands! {
+    Setup(Setup),
+    Context(Context),
+    Hook(Hook),
+    Mcp(Mcp),
+}
 
 const MAX_EVENT_BYTES: u64 = 16 << 20;
 

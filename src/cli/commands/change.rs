@@ -1,18 +1,30 @@
-//! `revise`, `connect`, `disconnect`, `forget` and `restore`
+//! The commands under "Change" in `--help`.
 
 use std::path::Path;
 
 use clap::Args;
 
+use super::{edit, history};
 use crate::cli::app::{self, App};
 use crate::cli::args::{Secrets, Words};
 use crate::cli::render;
+use crate::cli::table::commands;
 use crate::error::{AtPath, Error, Result, bail};
 use crate::format::{Edge, EdgeType, Key, Source};
 use crate::ops::write::batch::{self, RevisionItem};
 use crate::ops::write::{self, Effect, Outcome, Revision};
 use crate::session::Tx;
 use crate::store::Allow;
+
+commands! {
+    Revise(Revise),
+    Edit(edit::Edit),
+    Connect(Connect),
+    Disconnect(Disconnect),
+    Forget(Forget),
+    Restore(Restore),
+    Undo(history::Undo),
+}
 
 /// Change some fields of any memory, or move it to another domain
 #[derive(Args)]

@@ -1,16 +1,34 @@
-//! `recall`, `show` and `list`
+//! The commands under "Find" in `--help`.
 
 use clap::Args;
 
+use super::{browse, graph, history, model, overview};
 use crate::cli::app::App;
 use crate::cli::args::Narrow;
 use crate::cli::render;
 use crate::cli::shared::{list, query_text, recall};
+use crate::cli::table::commands;
 use crate::error::Result;
 use crate::format::Moment;
 use crate::index::Life;
 use crate::ops::read::{self, Query};
 use crate::session::Selection;
+
+commands! {
+    Recall(Recall),
+    Show(Show),
+    List(List),
+    Orient(overview::Orient),
+    /// Ask, follow and draw the graph, and purge stale notes
+    #[command(subcommand)]
+    Graph(graph::Graph),
+    Log(history::Log),
+    Browse(browse::Browse),
+    /// Install the model for search by meaning
+    #[cfg(feature = "model")]
+    #[command(subcommand)]
+    Model(model::Model),
+}
 
 /// Search memories, best match first
 #[derive(Args)]

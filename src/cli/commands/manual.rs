@@ -4,7 +4,6 @@ use std::path::PathBuf;
 
 use clap::Args;
 
-use super::command;
 use crate::cli::app::App;
 use crate::error::{AtPath, Result};
 
@@ -19,7 +18,7 @@ pub struct Completions {
 impl Completions {
     pub fn run(self, app: &mut App) -> Result<()> {
         let mut script = Vec::new();
-        clap_complete::generate(self.shell, &mut command(), "memrepo", &mut script);
+        clap_complete::generate(self.shell, &mut (app.describe)(), "memrepo", &mut script);
         let script = String::from_utf8_lossy(&script);
         let json = serde_json::json!({ "shell": self.shell.to_string(), "script": script });
         app.out.either(&json, |out| out.line(script.trim_end()))
@@ -39,7 +38,7 @@ impl Man {
     pub fn run(self, app: &mut App) -> Result<()> {
         if let Some(dir) = &self.dir {
             std::fs::create_dir_all(dir)
-                .and_then(|()| clap_mangen::generate_to(command(), dir))
+                .and_then(|()| clap_mangen::generate_to((app.describe)(), dir))
                 .at(dir)?;
             let dir = dir.display().to_string();
             return app.out.either(&serde_json::json!({ "dir": dir }), |out| {
@@ -47,7 +46,7 @@ impl Man {
             });
         }
         let mut page = Vec::new();
-        clap_mangen::Man::new(command()).render(&mut page)?;
+        clap_mangen::Man::new((app.describe)()).render(&mut page)?;
         let page = String::from_utf8_lossy(&page);
         app.out.either(&serde_json::json!({ "page": page }), |out| {
             out.line(page.trim_end())

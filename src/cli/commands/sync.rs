@@ -1,4 +1,4 @@
-//! `clone`, `sync`, `resolve` and git's merge driver
+//! The commands under "Sync" in `--help`.
 
 use std::io::IsTerminal;
 use std::path::PathBuf;
@@ -9,6 +9,7 @@ use serde_json::json;
 
 use crate::cli::app::App;
 use crate::cli::output::{self, ALERT, FAINT, Output, PLAIN, SLUG, STRONG};
+use crate::cli::table::commands;
 use crate::cli::user_config::UserConfig;
 use crate::cli::{render, shared};
 use crate::error::{AtPath, Result};
@@ -22,6 +23,14 @@ use crate::store::Allow;
 use crate::store::git::Network;
 use crate::store::sync::driver;
 use crate::text::{count, some_of};
+
+commands! {
+    Clone(Clone),
+    Sync(Sync),
+    Resolve(Resolve),
+    #[command(hide = true)]
+    MergeDriver(MergeDriver),
+}
 
 const ARRIVALS_SHOWN: usize = 20;
 
@@ -250,7 +259,7 @@ pub struct MergeDriver {
 }
 
 impl MergeDriver {
-    pub fn run(self) -> Result<()> {
+    pub fn run(self, _: &mut App) -> Result<()> {
         let [base, ours, theirs] =
             [&self.base, &self.ours, &self.theirs].map(|file| std::fs::read(file).at(file));
         std::fs::write(

@@ -1,19 +1,32 @@
-//! `init`, `status`, `commit` and `index`
+//! The commands under "Look after the store" in `--help`.
 
 use std::path::PathBuf;
 
 use clap::Args;
 use serde_json::json;
 
+use super::{doctor, manual, overview};
 use crate::cli::app::App;
 use crate::cli::output::{self, ALERT, Output, PLAIN, STRONG};
 use crate::cli::shared::report_new_store;
+use crate::cli::table::commands;
 use crate::error::{Result, bail};
 use crate::ops::read;
 use crate::session::Session;
 use crate::store::Allow;
 use crate::store::commit::hand_edits::held_by_reason;
 use crate::text::count;
+
+commands! {
+    Init(Init),
+    Status(Status),
+    Commit(Commit),
+    Audit(overview::Audit),
+    Doctor(doctor::Doctor),
+    Index(Index),
+    Completions(manual::Completions),
+    Man(manual::Man),
+}
 
 /// Make a store, adopting any Markdown that is already there
 #[derive(Args)]

@@ -1,14 +1,24 @@
-//! `import` and `export`
+//! The commands under "Move in and out" in `--help`.
 
 use std::path::PathBuf;
 
 use clap::{Args, ValueEnum};
 
+use super::loose;
 use crate::cli::app::App;
 use crate::cli::importing::Options;
+use crate::cli::table::commands;
 use crate::error::{AtPath, Result, bail};
 use crate::ops::transfer::import::Intake;
 use crate::ops::transfer::sources::{adr, base, jsonl, markdown, memoryweb};
+
+commands! {
+    /// Find, import and clear away agents' loose memory files
+    #[command(subcommand)]
+    Memory(loose::Loose),
+    Import(Import),
+    Export(Export),
+}
 
 /// Bring in another tool's store, as one commit
 #[derive(Args)]

@@ -1,14 +1,38 @@
-//! `learn`
+//! The commands under "Record" in `--help`.
 
 use clap::{ArgGroup, Args};
 
+use super::{decision, domain, entity, goal, reminder, rule};
 use crate::cli::app::App;
 use crate::cli::args::{New, Words};
+use crate::cli::table::commands;
 use crate::cli::{render, shared};
 use crate::error::{Error, Result};
 use crate::format::{Key, Kind, Memory};
 use crate::ops::write::{self, LEARNABLE, Revision};
 use crate::session::Selection;
+
+commands! {
+    Learn(Learn),
+    /// Log, change and find decisions
+    #[command(subcommand)]
+    Decision(decision::Decision),
+    /// Add, change and list rules for agents
+    #[command(subcommand)]
+    Rule(rule::Rule),
+    /// Record people, organisations and things
+    #[command(subcommand)]
+    Entity(entity::Entity),
+    /// Set and track goals
+    #[command(subcommand)]
+    Goal(goal::Goal),
+    /// Set, snooze and archive reminders
+    #[command(subcommand)]
+    Reminder(reminder::Reminder),
+    /// Describe, trigger, rename and merge domains
+    #[command(subcommand)]
+    Domain(domain::Domain),
+}
 
 /// Record a note
 #[derive(Args)]
