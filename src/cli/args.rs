@@ -7,7 +7,7 @@ use clap::Args;
 
 use crate::error::Result;
 use crate::format::{Edge, Key, Kind, Memory, Relation, Value, split_commas};
-use crate::index::Life;
+use crate::index::State;
 use crate::ops::write::Draft;
 use crate::session::Selection;
 use crate::store::Allow;
@@ -97,13 +97,13 @@ pub struct Listing {
 
 impl Listing {
     pub fn selection(&self, kinds: &[Kind]) -> Selection {
-        let life = if self.archived {
-            Life::Archived
+        let state = if self.archived {
+            State::Archived
         } else {
-            Life::Live
+            State::Live
         };
         Selection {
-            life,
+            state,
             ..Selection::of(kinds, self.domain.as_deref())
         }
     }

@@ -48,7 +48,7 @@ impl Options {
                 self.print(out, report)
             });
         }
-        let report = app.session()?.rehearse(self.secrets.into(), import)?;
+        let report = app.session()?.dry_run(self.secrets.into(), import)?;
         self.print(&mut app.out, &report)
     }
 

@@ -56,7 +56,7 @@ impl QuerySettings {
         })
     }
 
-    pub fn patience(&self) -> std::time::Duration {
+    pub fn timeout(&self) -> std::time::Duration {
         std::time::Duration::from_secs(self.timeout_seconds.unwrap_or(120).into())
     }
 }

@@ -18,7 +18,7 @@ const SCHEMA: &str = include_str!("schema.sql");
 /// Raise this when the same file would give other rows or terms than before.
 const PROJECTION: u32 = 2;
 /// Another process that is filling the index does what we would otherwise have to.
-pub const PATIENCE: Duration = Duration::from_secs(120);
+pub const TIMEOUT: Duration = Duration::from_secs(120);
 /// Each process reads the whole write-ahead log when it starts.
 const MAX_LOG_BYTES: u64 = 256 << 10;
 
@@ -27,7 +27,7 @@ pub struct Index {
     /// None if it lives in memory.
     path: Option<PathBuf>,
     /// How long to wait for another process that is writing it.
-    patience: Duration,
+    timeout: Duration,
 }
 
 impl From<rusqlite::Error> for Error {
@@ -80,18 +80,18 @@ fn version() -> i32 {
 }
 
 impl Index {
-    pub fn open(store: &Store, patience: Duration) -> Result<Self> {
+    pub fn open(store: &Store, timeout: Duration) -> Result<Self> {
         let unwritable = |error: Error| error.with_kind(ErrorKind::IndexUnwritable);
         let path = store.new_state("index.db").map_err(unwritable)?;
         let db = Connection::open(&path)?;
-        db.busy_timeout(patience)?;
+        db.busy_timeout(timeout)?;
         // A checkpoint at every exit would cost two flushes.
         db.set_db_config(DbConfig::SQLITE_DBCONFIG_NO_CKPT_ON_CLOSE, true)?;
         db.execute_batch("PRAGMA synchronous = NORMAL; PRAGMA wal_autocheckpoint = 0; PRAGMA cache_size = -32000; PRAGMA temp_store = MEMORY")?;
         let index = Self {
             db,
             path: Some(path),
-            patience,
+            timeout,
         };
         index.ensure_schema()?;
         Ok(index)
@@ -102,7 +102,7 @@ impl Index {
         let mut index = Self {
             db: Connection::open_in_memory()?,
             path: None,
-            patience: Duration::ZERO,
+            timeout: Duration::ZERO,
         };
         let mut copied = || -> rusqlite::Result<bool> {
             let flags = rusqlite::OpenFlags::SQLITE_OPEN_READ_ONLY;
@@ -125,7 +125,7 @@ impl Index {
         }
         // Two processes that switch a new file to WAL at once make one of them fail without waiting.
         let switch = || self.db.pragma_update(None, "journal_mode", "WAL");
-        process::wait_until(self.patience.min(Duration::from_secs(1)), || {
+        process::wait_until(self.timeout.min(Duration::from_secs(1)), || {
             !switch().is_err_and(|e| e.sqlite_error_code() == Some(ErrorCode::DatabaseBusy))
         });
         self.write(|| match stored_version(&self.db)? {
@@ -142,12 +142,12 @@ impl Index {
     }
 
     /// Empties the index, whatever state it is in.
-    pub fn discard(store: &Store, patience: Duration) {
+    pub fn discard(store: &Store, timeout: Duration) {
         let path = store.state("index.db");
         // SQLite's own reset is safe while other processes have the file open.
         let reset = || {
             let db = Connection::open(&path)?;
-            db.busy_timeout(patience)?;
+            db.busy_timeout(timeout)?;
             drop(stored_version(&db));
             db.set_db_config(DbConfig::SQLITE_DBCONFIG_RESET_DATABASE, true)?;
             db.execute_batch("VACUUM")
@@ -180,7 +180,7 @@ impl Index {
             self.db.busy_timeout(Duration::ZERO)?;
             // If readers are in the way, a later write will do it.
             let _ = self.db.execute_batch("PRAGMA wal_checkpoint(TRUNCATE)");
-            self.db.busy_timeout(self.patience)?;
+            self.db.busy_timeout(self.timeout)?;
         }
         Ok(value)
     }

@@ -7,7 +7,7 @@ use rusqlite::params;
 
 use super::database::Index;
 use crate::error::Result;
-use crate::store::commit::hand_edits::Suspect;
+use crate::store::commit::hand_edits::Candidate;
 use crate::store::worktree::scan::bucket_of;
 use crate::store::{Git, Oid};
 
@@ -17,7 +17,7 @@ pub struct Unchecked {
 }
 
 impl Unchecked {
-    pub fn suspects(&self) -> Vec<Suspect> {
+    pub fn candidates(&self) -> Vec<Candidate> {
         let id = |blob: &Option<Vec<u8>>| Oid::from_bytes(blob.as_ref()?).ok();
         self.files
             .iter()

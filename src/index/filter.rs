@@ -7,7 +7,7 @@ use super::project::tag_mark;
 use crate::format::Kind;
 
 #[derive(Debug, Clone, Copy, Default, PartialEq)]
-pub enum Life {
+pub enum State {
     #[default]
     Live,
     Archived,
@@ -21,7 +21,7 @@ pub struct Filter {
     pub kinds: Vec<Kind>,
     pub tags: Vec<String>,
     pub ids: Option<Vec<Id>>,
-    pub life: Life,
+    pub state: State,
     /// Bounds on when it happened, or else was recorded.
     pub since: Option<i64>,
     pub until: Option<i64>,
@@ -54,7 +54,7 @@ impl Filter {
     pub fn of_ids(ids: impl IntoIterator<Item = Id>) -> Self {
         Self {
             ids: Some(ids.into_iter().collect()),
-            life: Life::Any,
+            state: State::Any,
             ..Self::default()
         }
     }
@@ -113,10 +113,10 @@ impl Filter {
             parts.extend(value.is_some().then(|| condition.into()));
             params.extend(value);
         }
-        parts.push(match self.life {
-            Life::Live => "m.archived IS NULL".into(),
-            Life::Archived => "m.archived IS NOT NULL".into(),
-            Life::Any => "1".into(),
+        parts.push(match self.state {
+            State::Live => "m.archived IS NULL".into(),
+            State::Archived => "m.archived IS NOT NULL".into(),
+            State::Any => "1".into(),
         });
         (parts.join(" AND "), params)
     }

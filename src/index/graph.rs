@@ -11,7 +11,7 @@ use crate::format::{EdgeType, Kind};
 
 /// An edge between two different memories.
 #[derive(Debug, Clone)]
-pub struct Tie {
+pub struct IndexedEdge {
     pub from: Id,
     pub rel: EdgeType,
     pub to: Id,
@@ -47,7 +47,7 @@ pub fn sources(index: &Index, target: Id) -> Result<Vec<(Row, EdgeType)>> {
 }
 
 /// The edges with an end among these memories.
-pub fn edges(index: &Index, filter: &Filter) -> Result<Vec<Tie>> {
+pub fn edges(index: &Index, filter: &Filter) -> Result<Vec<IndexedEdge>> {
     let (condition, params) = filter.sql();
     let by_end = |end| {
         format!(
@@ -61,11 +61,11 @@ pub fn edges(index: &Index, filter: &Filter) -> Result<Vec<Tie>> {
         by_end("source"),
         by_end("target")
     );
-    let mut ties = index.select(
+    let mut edges = index.select(
         &sql,
         rusqlite::params_from_iter(params.iter().cycle().take(3 * params.len())),
         |row| {
-            Ok(Tie {
+            Ok(IndexedEdge {
                 from: row.get(0)?,
                 rel: row.get(1)?,
                 to: row.get(2)?,
@@ -76,9 +76,9 @@ pub fn edges(index: &Index, filter: &Filter) -> Result<Vec<Tie>> {
         },
     )?;
     // One memory may name another in two ways.
-    ties.sort_unstable_by(|a, b| (a.from, a.rel.name(), a.to).cmp(&(b.from, b.rel.name(), b.to)));
-    ties.dedup_by(|a, b| (a.from, &a.rel, a.to) == (b.from, &b.rel, b.to));
-    Ok(ties)
+    edges.sort_unstable_by(|a, b| (a.from, a.rel.name(), a.to).cmp(&(b.from, b.rel.name(), b.to)));
+    edges.dedup_by(|a, b| (a.from, &a.rel, a.to) == (b.from, &b.rel, b.to));
+    Ok(edges)
 }
 
 /// The memories that state an edge which leads nowhere.

@@ -11,6 +11,6 @@ mod row;
 pub mod words;
 
 pub use self::database::{Id, Index};
-pub use self::filter::{Filter, Life, Order};
-pub use self::graph::Tie;
+pub use self::filter::{Filter, Order, State};
+pub use self::graph::IndexedEdge;
 pub use self::row::{Entry, Row};

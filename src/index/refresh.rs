@@ -26,26 +26,26 @@ const DISTRUSTED: u64 = 1;
 pub type Progress<'a> = &'a dyn Fn(&str, usize, usize);
 
 #[derive(Default)]
-struct Stale {
+struct Changed {
     present: Vec<Found>,
     gone: Vec<String>,
 }
 
-impl Stale {
+impl Changed {
     fn probed(store: &Store, members: &Membership, paths: Vec<String>) -> Self {
-        let mut stale = Self::default();
+        let mut changes = Self::default();
         for path in paths {
             match Found::at(store, members, &path) {
-                Some(found) => stale.present.push(found),
-                None => stale.gone.push(path),
+                Some(found) => changes.present.push(found),
+                None => changes.gone.push(path),
             }
         }
-        stale
+        changes
     }
 }
 
 /// A scan, and the commit that was the last when it began. It needs no index.
-pub struct Survey {
+pub struct Scanned {
     /// A repository that libgit2 cannot open can still be read.
     git: Option<Git>,
     head: Option<Oid>,
@@ -53,7 +53,7 @@ pub struct Survey {
     scan: Scan,
 }
 
-impl Survey {
+impl Scanned {
     pub fn of(store: &Store) -> Self {
         let git = store.git().ok();
         let head = git.as_ref().and_then(|git| git.head().ok().flatten());
@@ -69,7 +69,7 @@ impl Survey {
 
 /// A file as it was just read.
 #[derive(Default)]
-struct Reading {
+struct FileRecord {
     path: String,
     /// None if it is gone.
     stamp: Option<u64>,
@@ -90,24 +90,24 @@ impl Index {
 pub fn from_scan(
     index: &Index,
     store: &Store,
-    survey: Survey,
+    scanned: Scanned,
     progress: Progress,
 ) -> Result<Vec<(String, String)>> {
-    let Survey {
+    let Scanned {
         git,
         head,
         members,
         scan,
-    } = survey;
+    } = scanned;
     if digests(index)? != scan.digests {
         index.write(|| {
-            let stale = compare(index, store, &members, &scan)?;
+            let changes = compare(index, store, &members, &scan)?;
             apply(
                 index,
                 store,
                 git.as_ref(),
                 head,
-                stale,
+                changes,
                 scan.digests.clone(),
                 progress,
             )
@@ -152,7 +152,7 @@ pub fn from_paths(
             store,
             Some(git),
             head,
-            Stale::probed(store, &Membership::new(store, Some(git)), paths),
+            Changed::probed(store, &Membership::new(store, Some(git)), paths),
             digests,
             progress,
         )
@@ -173,7 +173,7 @@ fn digests(index: &Index) -> Result<Vec<u64>> {
 }
 
 /// The files whose stamp is not the one on record, and those on record that were not found.
-fn compare(index: &Index, store: &Store, members: &Membership, scan: &Scan) -> Result<Stale> {
+fn compare(index: &Index, store: &Store, members: &Membership, scan: &Scan) -> Result<Changed> {
     let digests = digests(index)?;
     let differs = |bucket: u8| digests[usize::from(bucket)] != scan.digests[usize::from(bucket)];
     let mut on_record = HashMap::<String, i64>::new();
@@ -185,10 +185,10 @@ fn compare(index: &Index, store: &Store, members: &Membership, scan: &Scan) -> R
         on_record.remove(path) != Some(stamp as i64) || stamp == UNSETTLED
     });
     // Another process may have recorded a file that appeared after our scan.
-    let mut stale = Stale::probed(store, members, on_record.into_keys().collect());
-    stale.present.extend(changed);
-    stale.present.sort_by(|a, b| a.path.cmp(&b.path));
-    Ok(stale)
+    let mut changes = Changed::probed(store, members, on_record.into_keys().collect());
+    changes.present.extend(changed);
+    changes.present.sort_by(|a, b| a.path.cmp(&b.path));
+    Ok(changes)
 }
 
 /// Reading happens inside the index's transaction, so an older reading never replaces a newer.
@@ -197,45 +197,45 @@ fn apply(
     store: &Store,
     git: Option<&Git>,
     head_before: Option<Oid>,
-    stale: Stale,
+    changes: Changed,
     mut digests: Vec<u64>,
     progress: Progress,
 ) -> Result<()> {
-    let mut projector = Projector::new(index, stale.present.len())?;
-    let mut record = |reading: Reading, as_scanned: bool| {
+    let mut projector = Projector::new(index, changes.present.len())?;
+    let mut record = |file: FileRecord, as_scanned: bool| {
         if !as_scanned {
-            digests[usize::from(bucket_of(&reading.path))] = DISTRUSTED;
+            digests[usize::from(bucket_of(&file.path))] = DISTRUSTED;
         }
-        record(index, reading, &mut projector)
+        record(index, file, &mut projector)
     };
-    for path in stale.gone {
+    for path in changes.gone {
         record(
-            Reading {
+            FileRecord {
                 path,
-                ..Reading::default()
+                ..FileRecord::default()
             },
             true,
         )?;
     }
     let mut done = 0;
-    read_all(store, &stale.present, |reading| {
+    read_all(store, &changes.present, |file| {
         done += 1;
-        progress("Indexing", done, stale.present.len());
-        let as_scanned = reading.stamp.is_some_and(|stamp| stamp != UNSETTLED);
-        record(reading, as_scanned)
+        progress("Indexing", done, changes.present.len());
+        let as_scanned = file.stamp.is_some_and(|stamp| stamp != UNSETTLED);
+        record(file, as_scanned)
     })?;
 
     // A writer may have been half way through a batch. For its files, the last commit speaks.
-    let mut in_flux = BTreeSet::from_iter(journal::paths_in_flux(store));
+    let mut being_written = BTreeSet::from_iter(journal::paths_being_written(store));
     if let Some(git) = git {
         let head = git.head()?;
-        in_flux.extend(
+        being_written.extend(
             git.diff(head_before, head)?
                 .into_iter()
                 .map(|delta| delta.path),
         );
         let (mut tree, mut terms) = (git.snapshot(head)?, Terms::default());
-        for path in in_flux {
+        for path in being_written {
             let blob = tree.get(&path)?.filter(|blob| blob.is_file());
             let bytes = blob
                 .filter(|_| path::is_memory(&path))
@@ -243,11 +243,11 @@ fn apply(
                 .transpose()?;
             let content = bytes.map(|bytes| project(store, &path, Ok(bytes), &mut terms));
             record(
-                Reading {
+                FileRecord {
                     path,
                     stamp: blob.map(|_| UNSETTLED),
                     content,
-                    ..Reading::default()
+                    ..FileRecord::default()
                 },
                 false,
             )?;
@@ -263,14 +263,14 @@ fn apply(
     )
 }
 
-fn record(index: &Index, reading: Reading, projector: &mut Projector) -> Result<()> {
-    let Reading {
+fn record(index: &Index, file: FileRecord, projector: &mut Projector) -> Result<()> {
+    let FileRecord {
         path,
         stamp,
         ignored,
         ignorable,
         content,
-    } = reading;
+    } = file;
     let bucket = bucket_of(&path);
     let mut select = index
         .db
@@ -326,7 +326,7 @@ fn date_from_history(index: &Index, git: &Git) -> Result<()> {
 fn read_all(
     store: &Store,
     files: &[Found],
-    mut take: impl FnMut(Reading) -> Result<()>,
+    mut take: impl FnMut(FileRecord) -> Result<()>,
 ) -> Result<()> {
     if files.len() <= FILES_PER_BATCH {
         let terms = &mut Terms::default();
@@ -359,27 +359,27 @@ fn read_all(
     })
 }
 
-fn read(store: &Store, found: &Found, terms: &mut Terms) -> Reading {
+fn read(store: &Store, found: &Found, terms: &mut Terms) -> FileRecord {
     let Found {
         path,
         stamp,
         ignored,
         matches_a_rule,
     } = found.clone();
-    let mut reading = Reading {
+    let mut file = FileRecord {
         ignorable: matches_a_rule && path::is_memory(&path),
         path,
         stamp: Some(stamp),
         ignored,
         content: None,
     };
-    if !ignored && path::is_memory(&reading.path) {
-        match read_file(&store.root.join(&reading.path), format::MAX_BYTES).transpose() {
-            Some(bytes) => reading.content = Some(project(store, &reading.path, bytes, terms)),
-            None => reading.stamp = None,
+    if !ignored && path::is_memory(&file.path) {
+        match read_file(&store.root.join(&file.path), format::MAX_BYTES).transpose() {
+            Some(bytes) => file.content = Some(project(store, &file.path, bytes, terms)),
+            None => file.stamp = None,
         }
     }
-    reading
+    file
 }
 
 fn project(

@@ -241,15 +241,15 @@ impl Terms {
     }
 
     /// The text's distinct terms. Stop words count only when there is nothing else.
-    pub fn telling(&mut self, text: &str) -> Vec<String> {
-        self.telling_words(&fold(text))
+    pub fn significant(&mut self, text: &str) -> Vec<String> {
+        self.significant_words(&fold(text))
             .into_iter()
             .map(|(_, term)| term)
             .collect()
     }
 
     /// The same for folded text, each with the word that gave it.
-    pub fn telling_words<'a>(&mut self, folded: &'a str) -> Vec<(&'a str, String)> {
+    pub fn significant_words<'a>(&mut self, folded: &'a str) -> Vec<(&'a str, String)> {
         let mut found = Vec::new();
         split(folded, |word, shape| {
             found.extend((shape != Shape::Character).then_some((word, shape)))

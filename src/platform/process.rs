@@ -55,11 +55,11 @@ pub fn leave_terminal(command: &mut Command) {
     std::os::windows::process::CommandExt::creation_flags(command, /* DETACHED_PROCESS */ 0x8);
 }
 
-/// Collects a child's output. None if it ran out of `patience` and was killed. With
+/// Collects a child's output. None if it ran out of `timeout` and was killed. With
 /// `while_talking`, any output starts that time again.
 pub fn watch(
     mut child: Child,
-    patience: Duration,
+    timeout: Duration,
     while_talking: bool,
 ) -> std::io::Result<Option<Output>> {
     const MAX_BYTES: usize = 16 << 20;
@@ -79,7 +79,7 @@ pub fn watch(
     }
     drop(sender);
     let (mut streams, mut since) = ([Vec::new(), Vec::new()], Instant::now());
-    while since.elapsed() < patience && streams[0].len() + streams[1].len() < MAX_BYTES {
+    while since.elapsed() < timeout && streams[0].len() + streams[1].len() < MAX_BYTES {
         match receiver.recv_timeout(Duration::from_millis(100)) {
             Ok((stream, bytes)) => {
                 streams[stream].extend(bytes);
@@ -120,10 +120,10 @@ fn stop(mut child: Child) -> std::io::Result<()> {
 }
 
 /// False if the time ran out first.
-pub fn wait_until(patience: Duration, mut is_done: impl FnMut() -> bool) -> bool {
+pub fn wait_until(timeout: Duration, mut is_done: impl FnMut() -> bool) -> bool {
     let started = Instant::now();
     while !is_done() {
-        if started.elapsed() >= patience {
+        if started.elapsed() >= timeout {
             return false;
         }
         std::thread::sleep(Duration::from_millis(5));

@@ -17,14 +17,14 @@ pub struct Word {
     /// Its own term, or those that it may have been meant for.
     pub terms: Vec<String>,
     /// In the order of their ids.
-    pub places: Vec<Place>,
+    pub postings: Vec<Posting>,
     pub is_identifier: bool,
     /// Nothing holds it as it was typed.
     pub is_guess: bool,
 }
 
 #[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
-pub struct Place {
+pub struct Posting {
     pub id: Id,
     pub field: Field,
     pub offset: u32,
@@ -41,9 +41,9 @@ pub enum Field {
 }
 
 impl Word {
-    pub fn places_in(&self, id: Id) -> &[Place] {
-        let rest = &self.places[self.places.partition_point(|place| place.id < id)..];
-        &rest[..rest.partition_point(|place| place.id == id)]
+    pub fn postings_in(&self, id: Id) -> &[Posting] {
+        let rest = &self.postings[self.postings.partition_point(|posting| posting.id < id)..];
+        &rest[..rest.partition_point(|posting| posting.id == id)]
     }
 }
 
@@ -125,7 +125,7 @@ pub fn look_up(index: &Index, query: &str, respell: bool, terms: &mut Terms) -> 
         .split(|c: char| !c.is_alphanumeric())
         .filter(|word| is_identifier(word));
     let camel_cased: Vec<_> = as_typed.map(words::fold).collect();
-    let mut wanted = terms.telling_words(&folded);
+    let mut wanted = terms.significant_words(&folded);
     wanted.truncate(MAX_QUERY_WORDS);
     wanted.extend(
         days_named(&folded)
@@ -142,13 +142,13 @@ pub fn look_up(index: &Index, query: &str, respell: bool, terms: &mut Terms) -> 
                 || is_whole_query(word)
                 || camel_cased.iter().any(|typed| typed == word);
             let mut found = Word {
-                places: places(index, &term)?,
+                postings: postings(index, &term)?,
                 terms: vec![term],
                 is_identifier,
                 is_guess: false,
             };
             if respell
-                && found.places.is_empty()
+                && found.postings.is_empty()
                 && respelled < MAX_RESPELLED
                 && (LEAST_PREFIX..=30).contains(&word.len())
                 && word.bytes().all(|byte| byte.is_ascii_lowercase())
@@ -161,16 +161,16 @@ pub fn look_up(index: &Index, query: &str, respell: bool, terms: &mut Terms) -> 
                     ..found
                 };
                 for term in &found.terms {
-                    found.places.extend(places(index, term)?);
+                    found.postings.extend(postings(index, term)?);
                 }
             }
-            found.places.sort();
+            found.postings.sort();
             Ok(found)
         })
         .collect()
 }
 
-fn places(index: &Index, term: &str) -> Result<Vec<Place>> {
+fn postings(index: &Index, term: &str) -> Result<Vec<Posting>> {
     index.select(
         "SELECT doc, col, offset FROM occurrences WHERE term = ?",
         [term],
@@ -182,7 +182,7 @@ fn places(index: &Index, term: &str) -> Result<Vec<Place>> {
                 b"dates" => Field::Date,
                 _ => Field::Label,
             };
-            Ok(Place {
+            Ok(Posting {
                 id: row.get(0)?,
                 field,
                 offset: row.get(2)?,

@@ -1,7 +1,7 @@
 //! Ranked and literal search.
 
 use super::snippet::snippet;
-use super::vectors::Nearness;
+use super::vectors::Similarities;
 use super::{postings, rank};
 use crate::error::Result;
 use crate::format::Source;
@@ -22,10 +22,10 @@ pub struct Hit {
 
 /// The ways in which a search may go beyond the query's own words.
 #[derive(Default)]
-pub struct Loosening<'a> {
+pub struct Matching<'a> {
     /// Take a word that nothing holds for a typo, or for the start of another.
     pub spelling: bool,
-    pub meaning: Option<&'a Nearness>,
+    pub meaning: Option<&'a Similarities>,
 }
 
 /// Any word may match, and better matches come first. No query is a syntax error.
@@ -34,10 +34,10 @@ pub fn ranked(
     query: &str,
     filter: &Filter,
     limit: usize,
-    loosening: &Loosening,
+    matching: &Matching,
 ) -> Result<Vec<Hit>> {
     let mut terms = Terms::default();
-    let words = postings::look_up(index, query, loosening.spelling, &mut terms)?;
+    let words = postings::look_up(index, query, matching.spelling, &mut terms)?;
     if words.is_empty() {
         return literal(index, query, filter, limit);
     }
@@ -46,7 +46,7 @@ pub fn ranked(
             .iter()
             .any(|word| word.terms.iter().any(|wanted| wanted == term))
     };
-    let hits = rank::rank_hits(index, &words, filter, limit, loosening.meaning)?
+    let hits = rank::rank_hits(index, &words, filter, limit, matching.meaning)?
         .into_iter()
         .map(|ranked| {
             let entry = index.entry(ranked.row)?;
@@ -135,7 +135,7 @@ pub fn with_any_phrase(index: &Index, phrases: &[&str]) -> Result<std::collectio
 
 /// Memories that have some words from all over a text, and so may hold the whole of it.
 pub fn likely_to_contain(index: &Index, text: &str) -> Result<Vec<Row>> {
-    let terms = Terms::default().telling(text);
+    let terms = Terms::default().significant(text);
     if terms.is_empty() {
         return if text.is_empty() {
             Ok(Vec::new())

@@ -2,8 +2,8 @@
 
 use rustc_hash::FxHashMap;
 
-use super::postings::{Field, Place, Word};
-use super::vectors::Nearness;
+use super::postings::{Field, Posting, Word};
+use super::vectors::Similarities;
 use crate::error::Result;
 use crate::format::Relation;
 use crate::index::{Filter, Id, Index, Order, Row, graph};
@@ -12,18 +12,18 @@ use crate::index::{Filter, Id, Index, Order, Row, graph};
 const SATURATION: f64 = 1.2;
 const LENGTH_PENALTY: f64 = 0.4;
 const GUESS_WEIGHT: f64 = 0.5;
-const NEARNESS_WEIGHT: f64 = 0.15;
+const PROXIMITY_WEIGHT: f64 = 0.15;
 const MEANING_WEIGHT: f64 = 0.5;
 
 /// A first, rough score picks this many for the full one.
 const SHORTLIST: usize = 200;
 /// The best few lend some of their score to what was written around the same time.
-const ANCHORS: usize = 12;
-const SITTING_SECONDS: i64 = 30 * 60;
+const BOOSTING_HITS: usize = 12;
+const WINDOW_SECONDS: i64 = 30 * 60;
 /// More memories than this in one sitting were made in bulk, which says nothing of their subject.
-const MAX_SITTING: usize = 60;
+const MAX_IN_WINDOW: usize = 60;
 /// What an anchor lends to the rest of its sitting, and in addition by distance to those next to it.
-const SITTING_WEIGHT: f64 = 0.4;
+const WINDOW_WEIGHT: f64 = 0.4;
 const NEIGHBOUR_WEIGHTS: [f64; 3] = [0.0, 0.3, 0.18];
 
 pub struct Ranked {
@@ -34,8 +34,8 @@ pub struct Ranked {
     identifiers: usize,
 }
 
-fn field_weight(place: &Place) -> f64 {
-    match place.field {
+fn field_weight(posting: &Posting) -> f64 {
+    match posting.field {
         Field::Title => 3.0,
         Field::Label => 2.0,
         Field::Text | Field::Why | Field::Date => 1.0,
@@ -43,14 +43,14 @@ fn field_weight(place: &Place) -> f64 {
 }
 
 /// `length` is the memory's, as a multiple of the usual.
-fn bm25(places: &[Place], length: f64) -> f64 {
-    let frequency = places.iter().map(field_weight).sum::<f64>()
+fn bm25(postings: &[Posting], length: f64) -> f64 {
+    let frequency = postings.iter().map(field_weight).sum::<f64>()
         / (1.0 - LENGTH_PENALTY + LENGTH_PENALTY * length);
     frequency * (SATURATION + 1.0) / (frequency + SATURATION)
 }
 
 /// 1 for words side by side, and less the further apart they stand.
-fn nearness(a: &[Place], b: &[Place]) -> f64 {
+fn proximity(a: &[Posting], b: &[Posting]) -> f64 {
     let pairs = a.iter().take(50).flat_map(|a| {
         b.iter()
             .take(50)
@@ -71,7 +71,7 @@ struct Scorer<'a> {
 impl<'a> Scorer<'a> {
     fn new(words: &'a [Word], memories: usize) -> Self {
         let weight = |word: &Word| {
-            let holders = word.places.chunk_by(|a, b| a.id == b.id).count() as f64;
+            let holders = word.postings.chunk_by(|a, b| a.id == b.id).count() as f64;
             let rarity = (1.0 + (memories as f64 - holders + 0.5).max(0.5) / (holders + 0.5)).ln();
             if word.is_guess && holders > 0.0 {
                 rarity * GUESS_WEIGHT
@@ -90,18 +90,19 @@ impl<'a> Scorer<'a> {
         let mut scores = FxHashMap::default();
         for (word, weight) in self.words.iter().zip(&self.weights) {
             let head_start = if word.is_identifier { 1000.0 } else { 0.0 };
-            for places in word.places.chunk_by(|a, b| a.id == b.id) {
-                *scores.entry(places[0].id).or_default() += weight * bm25(places, 1.0) + head_start;
+            for postings in word.postings.chunk_by(|a, b| a.id == b.id) {
+                *scores.entry(postings[0].id).or_default() +=
+                    weight * bm25(postings, 1.0) + head_start;
             }
         }
         scores
     }
 
     fn full(&self, row: Row, usual_chars: f64) -> Ranked {
-        let places: Vec<_> = self
+        let postings: Vec<_> = self
             .words
             .iter()
-            .map(|word| word.places_in(row.id))
+            .map(|word| word.postings_in(row.id))
             .collect();
         let mut ranked = Ranked {
             score: 0.0,
@@ -110,24 +111,27 @@ impl<'a> Scorer<'a> {
             identifiers: 0,
             row,
         };
-        let held: Vec<_> = (0..places.len())
-            .filter(|&at| !places[at].is_empty())
+        let matched: Vec<_> = (0..postings.len())
+            .filter(|&at| !postings[at].is_empty())
             .collect();
-        for &at in &held {
+        for &at in &matched {
             ranked.score +=
-                self.weights[at] * bm25(places[at], ranked.row.chars as f64 / usual_chars);
-            if places[at].iter().any(|place| place.field != Field::Date) {
+                self.weights[at] * bm25(postings[at], ranked.row.chars as f64 / usual_chars);
+            if postings[at]
+                .iter()
+                .any(|posting| posting.field != Field::Date)
+            {
                 ranked.words_matched += 1;
                 ranked.coverage += self.weights[at] / self.weights.iter().sum::<f64>();
                 ranked.identifiers += usize::from(self.words[at].is_identifier);
             }
         }
-        for pair in held.windows(2) {
-            ranked.score += NEARNESS_WEIGHT
+        for pair in matched.windows(2) {
+            ranked.score += PROXIMITY_WEIGHT
                 * self.weights[pair[0]].min(self.weights[pair[1]])
-                * nearness(places[pair[0]], places[pair[1]]);
+                * proximity(postings[pair[0]], postings[pair[1]]);
         }
-        ranked.score *= (held.len() as f64 / places.len() as f64).sqrt();
+        ranked.score *= (matched.len() as f64 / postings.len() as f64).sqrt();
         ranked
     }
 }
@@ -146,7 +150,7 @@ pub fn rank_hits(
     words: &[Word],
     filter: &Filter,
     limit: usize,
-    meaning: Option<&Nearness>,
+    meaning: Option<&Similarities>,
 ) -> Result<Vec<Ranked>> {
     let scorer = Scorer::new(words, size(index)?);
     let wanted = SHORTLIST.max(limit.saturating_mul(2));
@@ -230,32 +234,36 @@ fn shortlist(
 
 /// What is written in one sitting tends to be about one subject, and an answer to follow its question.
 fn boost_by_time(index: &Index, ranked: &mut [Ranked]) -> Result<()> {
-    let mut loans = FxHashMap::<Id, [f64; 2]>::default();
+    let mut boosts = FxHashMap::<Id, [f64; 2]>::default();
     let sql = "SELECT id FROM memories INDEXED BY memories_by_age WHERE created BETWEEN ? AND ? AND domain = ? ORDER BY created, length(path), path";
-    for Ranked { row, score, .. } in ranked.iter().take(ANCHORS).filter(|_| ranked.len() > 1) {
-        let window = (row.created - SITTING_SECONDS, row.created + SITTING_SECONDS);
+    for Ranked { row, score, .. } in ranked
+        .iter()
+        .take(BOOSTING_HITS)
+        .filter(|_| ranked.len() > 1)
+    {
+        let window = (row.created - WINDOW_SECONDS, row.created + WINDOW_SECONDS);
         let crowd = index.select("SELECT 1 FROM memories INDEXED BY memories_by_age WHERE created BETWEEN ? AND ? LIMIT 200", window, |_| Ok(()))?.len();
-        let sitting: Vec<Id> = if crowd < 200 {
+        let nearby: Vec<Id> = if crowd < 200 {
             index.select(sql, (window.0, window.1, &row.domain), |found| found.get(0))?
         } else {
             Vec::new()
         };
-        let sitting = if sitting.len() <= MAX_SITTING && !sitting.is_empty() {
-            sitting
+        let nearby = if nearby.len() <= MAX_IN_WINDOW && !nearby.is_empty() {
+            nearby
         } else {
             vec![row.id]
         };
-        let anchor = sitting.iter().position(|id| *id == row.id).unwrap_or(0);
-        for (at, id) in sitting.into_iter().enumerate() {
-            let [shared, near] = loans.entry(id).or_default();
-            *shared = shared.max(SITTING_WEIGHT * score);
+        let anchor = nearby.iter().position(|id| *id == row.id).unwrap_or(0);
+        for (at, id) in nearby.into_iter().enumerate() {
+            let [shared, near] = boosts.entry(id).or_default();
+            *shared = shared.max(WINDOW_WEIGHT * score);
             *near = near.max(NEIGHBOUR_WEIGHTS.get(at.abs_diff(anchor)).unwrap_or(&0.0) * score);
         }
     }
     for found in ranked {
         // Every memory is in its own sitting, anchor or not.
-        let [shared, near] = loans.get(&found.row.id).copied().unwrap_or_default();
-        found.score += shared.max(SITTING_WEIGHT * found.score) + near;
+        let [shared, near] = boosts.get(&found.row.id).copied().unwrap_or_default();
+        found.score += shared.max(WINDOW_WEIGHT * found.score) + near;
     }
     Ok(())
 }

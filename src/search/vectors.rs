@@ -217,7 +217,12 @@ impl Vectors {
     }
 
     /// A memory is as near as its nearest piece.
-    pub fn nearness(&self, question: &[f32], contents: &[(Id, i64)], scale: Scale) -> Nearness {
+    pub fn similarities(
+        &self,
+        question: &[f32],
+        contents: &[(Id, i64)],
+        scale: Scale,
+    ) -> Similarities {
         let (question, offset) = self.centred(question, contents);
         let cosines: FxHashMap<_, _> = contents
             .iter()
@@ -235,7 +240,7 @@ impl Vectors {
         let usual =
             (cosines.values().sum::<f32>() + 10.0 * unrelated) / (cosines.len() + 10) as f32;
         let floor = unrelated + LEAST_RELATED * (related - unrelated);
-        Nearness {
+        Similarities {
             best: cosines
                 .values()
                 .copied()
@@ -249,14 +254,14 @@ impl Vectors {
 }
 
 /// How near each memory is to one question.
-pub struct Nearness {
+pub struct Similarities {
     cosines: FxHashMap<Id, f32>,
     usual: f32,
     best: f32,
     floor: f32,
 }
 
-impl Nearness {
+impl Similarities {
     /// 0 for as near as most, and 1 for the nearest.
     pub fn of(&self, id: Id) -> Option<f64> {
         Some(f64::from((self.cosines.get(&id)? - self.usual) / (self.best - self.usual)).max(0.0))
@@ -286,12 +291,12 @@ pub fn contents(index: &Index) -> Result<Vec<(Id, i64)>> {
 pub type ModelSource =
     Box<dyn Fn(Option<&Arc<dyn Encoder>>) -> Result<Option<Arc<dyn Encoder>>> + Send>;
 
-pub struct Meaning {
+pub struct Embeddings {
     pub encoder: Arc<dyn Encoder>,
     pub vectors: Vectors,
 }
 
-impl Meaning {
+impl Embeddings {
     /// Each text that has no vector, once.
     pub fn backlog(&self, contents: &[(Id, i64)]) -> Vec<(Id, i64)> {
         let mut seen = FxHashSet::default();

@@ -3,7 +3,7 @@
 use super::view::View;
 use crate::error::{Error, ErrorKind, Hint, Result, bail};
 use crate::format::{Key, Kind, path, slug};
-use crate::index::{Entry, Filter, Life, Order};
+use crate::index::{Entry, Filter, Order, State};
 use crate::store::secrets;
 use crate::text::nearest;
 
@@ -95,7 +95,7 @@ impl View<'_> {
     pub fn has_domain(&self, domain: &str) -> Result<bool> {
         self.index.any(&Filter {
             domains: vec![domain.into()],
-            life: Life::Any,
+            state: State::Any,
             ..Filter::default()
         })
     }

@@ -3,7 +3,7 @@
 use super::view::View;
 use crate::error::{Error, ErrorKind, Hint, Result, bail};
 use crate::format::{Kind, Moment, path, slug};
-use crate::index::{Entry, Filter, Id, Life, Order, Row, files};
+use crate::index::{Entry, Filter, Id, Order, Row, State, files};
 use crate::search::query;
 use crate::text::{nearest, shorten, some_of};
 
@@ -17,7 +17,7 @@ pub struct Selection {
     pub only: Option<String>,
     /// Just these, such as a memory's neighbours.
     pub among: Option<Vec<Id>>,
-    pub life: Life,
+    pub state: State,
     pub since: Option<Moment>,
     pub until: Option<Moment>,
 }
@@ -170,7 +170,7 @@ impl View<'_> {
                 .map(|only| self.resolve(only).map(|row| vec![row.id]))
                 .transpose()?
                 .or(selection.among.clone()),
-            life: selection.life,
+            state: selection.state,
             since: selection.since.map(Moment::unix),
             until: selection.until.map(|until| until.end().timestamp()),
             ..Filter::default()

@@ -7,17 +7,17 @@ use std::time::Duration;
 use crate::error::{ErrorKind, Result};
 use crate::format::Instant;
 use crate::index::Index;
-use crate::index::database::PATIENCE;
-use crate::index::refresh::{self, Survey};
+use crate::index::database::TIMEOUT;
+use crate::index::refresh::{self, Scanned};
 use crate::platform::process;
-use crate::search::vectors::{Meaning, ModelSource};
+use crate::search::vectors::{Embeddings, ModelSource};
 use crate::store::commit::journal;
 use crate::store::sync::settings;
 use crate::store::worktree::watch::Watch;
 use crate::store::{Fault, Store};
 
 /// What `never_wait` still allows for a lock, since most are held for just a moment.
-pub const BRIEFLY: Duration = Duration::from_millis(150);
+pub const SHORT_TIMEOUT: Duration = Duration::from_millis(150);
 
 /// Told what is being done, how much of it is done, and how much there is.
 pub type Reporter = Box<dyn Fn(&str, usize, usize) + Send>;
@@ -55,7 +55,7 @@ pub struct Session {
     /// Paths that the last scan could not look at.
     pub skipped: Vec<(String, String)>,
     pub notices: RefCell<Vec<String>>,
-    pub meaning: RefCell<Option<Meaning>>,
+    pub embeddings: RefCell<Option<Embeddings>>,
 }
 
 impl Session {
@@ -85,7 +85,7 @@ impl Session {
         store.fault = settings.fault.clone();
         store.limits.commit = settings.commit_limit.unwrap_or(store.limits.commit);
         if settings.never_wait {
-            store.limits.git_lock = BRIEFLY;
+            store.limits.git_lock = SHORT_TIMEOUT;
         }
         Self {
             store,
@@ -94,7 +94,7 @@ impl Session {
             watch: None,
             skipped: Vec::new(),
             notices: RefCell::default(),
-            meaning: RefCell::default(),
+            embeddings: RefCell::default(),
         }
     }
 
@@ -123,15 +123,15 @@ impl Session {
     pub fn discard_index(&mut self) {
         self.index = None;
         if self.exists() {
-            Index::discard(&self.store, self.index_patience());
+            Index::discard(&self.store, self.index_timeout());
         }
     }
 
-    fn index_patience(&self) -> Duration {
+    fn index_timeout(&self) -> Duration {
         if self.settings.never_wait {
-            BRIEFLY
+            SHORT_TIMEOUT
         } else {
-            PATIENCE
+            TIMEOUT
         }
     }
 
@@ -166,11 +166,12 @@ impl Session {
             .take()
             .filter(|_| self.index.as_ref().is_some_and(Index::is_filled));
         let known = self.index.take();
-        let changes = watched
-            .and_then(|(mut watch, in_flux)| Some(([watch.changes()?, in_flux].concat(), watch)));
-        let (progress, mut in_flux) = (
+        let changes = watched.and_then(|(mut watch, being_written)| {
+            Some(([watch.changes()?, being_written].concat(), watch))
+        });
+        let (progress, mut being_written) = (
             |what: &str, done, total| self.report(what, done, total),
-            journal::paths_in_flux(&self.store),
+            journal::paths_being_written(&self.store),
         );
         let (index, watch) = match (known, changes) {
             (Some(index), Some((paths, watch))) if paths.is_empty() => (index, Some(watch)),
@@ -179,20 +180,20 @@ impl Session {
                 (index, Some(watch))
             }
             (known, _) => {
-                let (store, patience) = (&self.store, self.index_patience());
+                let (store, timeout) = (&self.store, self.index_timeout());
                 let watch = self.settings.watch.then(|| Watch::start(store)).flatten();
-                let (survey, index) = process::side_by_side(
-                    || Survey::of(store),
-                    || known.map_or_else(|| Index::open(store, patience), Ok),
+                let (scanned, index) = process::side_by_side(
+                    || Scanned::of(store),
+                    || known.map_or_else(|| Index::open(store, timeout), Ok),
                 );
                 let index = index?;
-                self.skipped = refresh::from_scan(&index, store, survey, &progress)?;
+                self.skipped = refresh::from_scan(&index, store, scanned, &progress)?;
                 (index, watch)
             }
         };
         if let Some(watch) = watch {
-            in_flux.extend(journal::paths_in_flux(&self.store));
-            self.watch = Some((watch, in_flux));
+            being_written.extend(journal::paths_being_written(&self.store));
+            self.watch = Some((watch, being_written));
         }
         self.index = Some(index);
         Ok(())

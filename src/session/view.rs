@@ -2,7 +2,7 @@
 
 use std::cell::OnceCell;
 
-use super::open::{BRIEFLY, Session};
+use super::open::{SHORT_TIMEOUT, Session};
 use crate::error::{ErrorKind, Result};
 use crate::format::Instant;
 use crate::index::{Entry, Index};
@@ -64,7 +64,7 @@ impl Session {
         lock::recover_if_idle(&self.store);
         match self.with_fresh_index(|session| session.view(&mut read)) {
             Err(busy) if busy.kind == ErrorKind::IndexBusy => {
-                let index = Index::open(&self.store, BRIEFLY)?;
+                let index = Index::open(&self.store, SHORT_TIMEOUT)?;
                 self.index = Some(Some(index).filter(Index::is_filled).ok_or(busy)?);
                 self.view(read)
             }
@@ -100,7 +100,7 @@ impl View<'_> {
 
 impl Session {
     /// Reads while no command can change the store.
-    pub fn read_undisturbed<T>(&mut self, read: impl FnMut(&View) -> Result<T>) -> Result<T> {
+    pub fn read_locked<T>(&mut self, read: impl FnMut(&View) -> Result<T>) -> Result<T> {
         let _lock = self.exists().then(|| lock::take(&self.store)).transpose()?;
         self.read(read)
     }

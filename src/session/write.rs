@@ -7,8 +7,8 @@ use super::open::{Session, Settings};
 use super::tx::Tx;
 use super::view::View;
 use crate::error::{Error, Hint, Result, bail};
-use crate::index::refresh::{self, Survey};
-use crate::index::{Filter, Life, files};
+use crate::index::refresh::{self, Scanned};
+use crate::index::{Filter, State, files};
 use crate::store::commit::guard::{FileChange, Guard};
 use crate::store::commit::hand_edits::{self, HandEdit};
 use crate::store::commit::message::{Message, Operation};
@@ -47,7 +47,7 @@ impl Session {
         if is_new {
             reads::mark_flushed(&self.store, self.now());
         }
-        self.mention_held(&done.edits);
+        self.mention_held_back(&done.edits);
         drop(writer);
         self.complete_set_up();
         Ok(())
@@ -89,7 +89,7 @@ impl Session {
     ) -> Result<R> {
         if !self.exists() {
             // A write that is going to be refused should leave no store behind.
-            self.rehearse(allow, &mut change)?;
+            self.dry_run(allow, &mut change)?;
             self.take_notices();
             self.create_default_store()?;
         }
@@ -110,12 +110,12 @@ impl Session {
                     }
                     let value = &*made.insert(value);
                     let written: HashSet<_> = paths.iter().collect();
-                    session.mention_held(
+                    session.mention_held_back(
                         hand.edits
                             .iter()
                             .filter(|edit| !written.contains(&edit.path)),
                     );
-                    session.catch_up(&writer, paths)?;
+                    session.reindex(&writer, paths)?;
                     value
                 }
             };
@@ -124,7 +124,7 @@ impl Session {
     }
 
     /// Runs a change and throws it away.
-    pub fn rehearse<T>(
+    pub fn dry_run<T>(
         &mut self,
         allow: Allow,
         mut change: impl FnMut(&mut Tx) -> Result<T>,
@@ -166,7 +166,7 @@ impl Session {
     }
 
     /// Tells the index of files that were just written.
-    pub fn catch_up(&self, writer: &Writer, paths: Vec<String>) -> Result<()> {
+    pub fn reindex(&self, writer: &Writer, paths: Vec<String>) -> Result<()> {
         let progress = |what: &str, done, total| self.report(what, done, total);
         match paths.len() {
             0 => Ok(()),
@@ -177,7 +177,7 @@ impl Session {
             _ => refresh::from_scan(
                 self.index(),
                 &self.store,
-                Survey::of(&self.store),
+                Scanned::of(&self.store),
                 &progress,
             )
             .map(drop),
@@ -217,7 +217,7 @@ impl Session {
         message: Option<Message>,
     ) -> Result<HandCommit> {
         let unchecked = files::unchecked(self.index(), &writer.git)?;
-        let mut edits = self.find_hand_edits(&writer.git, unchecked.suspects(), allow)?;
+        let mut edits = self.find_hand_edits(&writer.git, unchecked.candidates(), allow)?;
         let mut commit = None;
         if let Some((changes, usual)) = hand_edits::to_commit(&writer.git, &mut edits) {
             let message = message.map_or(usual.clone(), |message| Message {
@@ -228,7 +228,7 @@ impl Session {
         }
         let held: HashSet<_> = edits
             .iter()
-            .filter(|edit| edit.held.is_some())
+            .filter(|edit| edit.objection.is_some())
             .map(|edit| edit.path.as_str())
             .collect();
         if let Some(head) = writer.git.head()? {
@@ -242,19 +242,19 @@ impl Session {
     pub fn find_hand_edits(
         &self,
         git: &Git,
-        suspects: Vec<hand_edits::Suspect>,
+        candidates: Vec<hand_edits::Candidate>,
         allow: Allow,
     ) -> Result<Vec<HandEdit>> {
         let everything = Filter {
-            life: Life::Any,
+            state: State::Any,
             ..Filter::default()
         };
         let count = (!allow.mass_delete).then_some(|| self.index().count(&everything));
-        hand_edits::find(&Guard::new(&self.store, git, allow)?, suspects, count)
+        hand_edits::find(&Guard::new(&self.store, git, allow)?, candidates, count)
     }
 
-    pub fn mention_held<'a>(&self, edits: impl IntoIterator<Item = &'a HandEdit>) {
-        hand_edits::held_by_reason(edits)
+    pub fn mention_held_back<'a>(&self, edits: impl IntoIterator<Item = &'a HandEdit>) {
+        hand_edits::objection_lines(edits)
             .into_iter()
             .for_each(|line| self.notice(line));
     }

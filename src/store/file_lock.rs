@@ -19,31 +19,31 @@ pub struct FileLock {
 }
 
 impl FileLock {
-    /// Makes the file if need be. None if another process still holds it after `patience`.
-    pub fn take(path: &Path, patience: Duration) -> io::Result<Option<Self>> {
+    /// Makes the file if need be. None if another process still holds it after `timeout`.
+    pub fn take(path: &Path, timeout: Duration) -> io::Result<Option<Self>> {
         let file = File::options()
             .read(true)
             .write(true)
             .create(true)
             .truncate(false)
             .open(path)?;
-        let held = |file, owner_file| Self { file, owner_file };
+        let locked = |file, owner_file| Self { file, owner_file };
         match file.try_lock() {
-            Ok(()) => Ok(Some(held(file, None))),
-            Err(TryLockError::WouldBlock) if patience.is_zero() => Ok(None),
+            Ok(()) => Ok(Some(locked(file, None))),
+            Err(TryLockError::WouldBlock) if timeout.is_zero() => Ok(None),
             Err(TryLockError::WouldBlock) => {
                 let (sender, receiver) = mpsc::channel();
                 std::thread::spawn(move || drop(sender.send(file.lock().map(|()| file))));
-                let locked = receiver.recv_timeout(patience).ok().transpose()?;
-                Ok(locked.map(|file| held(file, None)))
+                let file = receiver.recv_timeout(timeout).ok().transpose()?;
+                Ok(file.map(|file| locked(file, None)))
             }
             Err(TryLockError::Error(_)) => {
                 let (owner_file, mut claimed) = (Self::owner_file(path), Ok(false));
-                process::wait_until(patience, || {
+                process::wait_until(timeout, || {
                     claimed = claim(&owner_file);
                     !matches!(claimed, Ok(false))
                 });
-                Ok(claimed?.then(|| held(file, Some(owner_file))))
+                Ok(claimed?.then(|| locked(file, Some(owner_file))))
             }
         }
     }

@@ -5,13 +5,13 @@ use std::fs;
 use super::commit::guard::Allow;
 use super::commit::{journal, lock};
 use super::disk;
-use super::git::index_file::Staging;
+use super::failures::{FOLDER, FailedStep};
+use super::git::index_file::IndexFile;
 use super::git::repo::{COMPLETE_THE_CLONE, PARTIAL_CLONE};
 use super::layout::Store;
 use super::sync::incoming::{Incoming, not_checked_out};
 use super::sync::remote::Upstream;
 use super::sync::transfer_locks;
-use super::trouble::{FOLDER, Trouble};
 use crate::error::{AtPath, ErrorKind, Result};
 
 /// A line for each, with its cure. `memories` counts those in the store.
@@ -40,9 +40,9 @@ pub fn obstacles(store: &Store, memories: usize) -> Vec<String> {
         .and_then(|branch| Upstream::of(&git, &branch));
     // With the hook or the remote gone, no later try would clear these.
     for (trouble, applies) in [
-        (Trouble::Commit, git.needs_system_git()),
-        (Trouble::Transfer, upstream.is_some()),
-        (Trouble::SideBranch, upstream.is_some()),
+        (FailedStep::Commit, git.needs_system_git()),
+        (FailedStep::Transfer, upstream.is_some()),
+        (FailedStep::SideBranch, upstream.is_some()),
     ] {
         let file = store.state(FOLDER).join(trouble.file_name());
         found.extend(fs::read_to_string(file).ok().filter(|_| applies));
@@ -50,8 +50,8 @@ pub fn obstacles(store: &Store, memories: usize) -> Vec<String> {
     if git.config().is_partial_clone() {
         found.push(format!("{PARTIAL_CLONE}; {COMPLETE_THE_CLONE}"));
     }
-    if let Ok(staging) = Staging::open(&store.git_dir) {
-        let absent = staging
+    if let Ok(index_file) = IndexFile::open(&store.git_dir) {
+        let absent = index_file
             .skipped()
             .filter(|path| !disk::can_hold(&store.root, path));
         found.extend(absent.map(|path| not_checked_out(&path)));

@@ -4,6 +4,7 @@ pub mod clone_id;
 pub mod commit;
 mod config;
 pub mod disk;
+mod failures;
 mod fault;
 mod file_lock;
 pub mod git;
@@ -12,7 +13,6 @@ pub mod init;
 pub mod layout;
 pub mod secrets;
 pub mod sync;
-mod trouble;
 pub mod worktree;
 
 pub use self::commit::guard::Allow;

@@ -9,7 +9,7 @@ use crate::ops::read::plain;
 const CONTEXT: usize = 160;
 
 /// After this, a coarser diff will do.
-const PATIENCE: std::time::Duration = std::time::Duration::from_millis(200);
+const TIMEOUT: std::time::Duration = std::time::Duration::from_millis(200);
 
 pub struct Run {
     pub tag: ChangeTag,
@@ -19,7 +19,7 @@ pub struct Run {
 /// With nothing left out, for reading each side whole.
 pub fn lines(old: &str, new: &str) -> Vec<Run> {
     let mut config = similar::TextDiff::configure();
-    let diff = config.timeout(PATIENCE).diff_lines(old, new);
+    let diff = config.timeout(TIMEOUT).diff_lines(old, new);
     diff.iter_all_changes()
         .map(|change| Run {
             tag: change.tag(),
@@ -63,7 +63,7 @@ fn item(value: &Value) -> String {
 
 fn words(old: &str, new: &str) -> Vec<Run> {
     let mut config = similar::TextDiff::configure();
-    let diff = config.timeout(PATIENCE).diff_words(old, new);
+    let diff = config.timeout(TIMEOUT).diff_words(old, new);
     let changes: Vec<_> = diff
         .iter_all_changes()
         .map(|change| (change.tag(), change.value()))

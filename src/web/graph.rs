@@ -1,8 +1,8 @@
-//! A picture as boxes with wrapped titles, and labelled arrows.
+//! A diagram as boxes with wrapped titles, and labelled arrows.
 
 use super::layout::{BOX, Layout, Point};
 use crate::index::Row;
-use crate::ops::read::Picture;
+use crate::ops::read::Diagram;
 use crate::text::{is_unspaced, one_line, shorten};
 
 const LINE_COLUMNS: usize = 25;
@@ -29,8 +29,8 @@ pub struct Drawing {
 }
 
 impl Drawing {
-    pub fn of(picture: &Picture) -> Self {
-        let ends: Vec<_> = picture
+    pub fn of(diagram: &Diagram) -> Self {
+        let ends: Vec<_> = diagram
             .edges
             .iter()
             .map(|&(from, _, to)| (from, to))
@@ -39,8 +39,8 @@ impl Drawing {
             size,
             boxes,
             routes,
-        } = Layout::of(picture.nodes.len(), &ends);
-        let nodes = picture.nodes.iter().zip(&boxes).map(|(row, centre)| Node {
+        } = Layout::of(diagram.nodes.len(), &ends);
+        let nodes = diagram.nodes.iter().zip(&boxes).map(|(row, centre)| Node {
             at: Point {
                 x: centre.x - BOX.x / 2,
                 y: centre.y - BOX.y / 2,
@@ -48,7 +48,7 @@ impl Drawing {
             lines: two_lines(&row.title),
             row: row.clone(),
         });
-        let arrows = picture
+        let arrows = diagram
             .edges
             .iter()
             .zip(routes)

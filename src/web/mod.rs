@@ -19,12 +19,13 @@ use axum::routing::get;
 
 use self::urls::image_type;
 use crate::error::{Error, ErrorKind, Result};
-use crate::session::{Opener, Reopening, View};
+use crate::session::reopen::ServerSession;
+use crate::session::{Opener, View};
 
 const POLICY: &str = "default-src 'none'; style-src 'self'; script-src 'self'; img-src 'self'; connect-src 'self'; \
     form-action 'self'; base-uri 'none'; frame-ancestors 'none'";
 
-type Store = State<Arc<Mutex<Reopening>>>;
+type Store = State<Arc<Mutex<ServerSession>>>;
 
 pub fn listen(port: u16) -> std::io::Result<TcpListener> {
     TcpListener::bind((Ipv4Addr::LOCALHOST, port))
@@ -67,7 +68,7 @@ pub fn serve(listener: TcpListener, open: Opener) -> Result<()> {
         .route("/favicon.ico", get(|| async { StatusCode::NO_CONTENT }))
         .fallback(|| async { failure(&no_such_page()) })
         .layer(middleware::from_fn(guard))
-        .with_state(Arc::new(Mutex::new(Reopening::new(open))));
+        .with_state(Arc::new(Mutex::new(ServerSession::new(open))));
     listener.set_nonblocking(true)?;
     let runtime = tokio::runtime::Builder::new_current_thread()
         .enable_all()

@@ -13,8 +13,8 @@ use super::urls::{encoded, memory_url};
 use crate::error::{Error, Result};
 use crate::format::merge::conflict;
 use crate::format::{Key, Kind, Memory, Moment, keys};
-use crate::index::{Entry, Life, Order, Row};
-use crate::ops::read::{self, Capped, Link, LogEntry, Picture, Query, plain};
+use crate::index::{Entry, Order, Row, State};
+use crate::ops::read::{self, Capped, Diagram, Link, LogEntry, Query, plain};
 use crate::session::{Selection, View};
 use crate::store::commit::hand_edits;
 use crate::text::{count, one_line, shorten};
@@ -76,7 +76,7 @@ struct Home {
 }
 
 pub fn home(view: &View) -> Result<String> {
-    let reminders = read::reminders(view, None, Life::Live)?;
+    let reminders = read::reminders(view, None, State::Live)?;
     let due = reminders
         .iter()
         .filter(|entry| read::is_due(view, entry))
@@ -109,7 +109,7 @@ pub fn home(view: &View) -> Result<String> {
             .map(|failure| format!("The last sync failed: {}", failure.message)),
     );
     let troubles = others
-        .chain(hand_edits::held_by_reason(&status.pending))
+        .chain(hand_edits::objection_lines(&status.pending))
         .chain(status.bad_files.iter().map(ToString::to_string))
         .chain(copies)
         .chain(duplicates);
@@ -370,19 +370,19 @@ pub fn domain(view: &View, name: &str) -> Result<String> {
 #[derive(Template)]
 #[template(path = "graph.html", config = "src/web/askama.toml")]
 struct Graph<'a> {
-    /// The memory in the middle. With none, it is the domain's picture.
+    /// The memory in the middle. With none, it is the domain's diagram.
     centre: Option<&'a Row>,
     domain: &'a str,
     caption: Option<String>,
     drawing: Drawing,
 }
 
-fn graph(centre: Option<&Row>, domain: &str, picture: &Picture) -> Result<String> {
+fn graph(centre: Option<&Row>, domain: &str, diagram: &Diagram) -> Result<String> {
     page(Graph {
         centre,
         domain,
-        caption: picture.caption(),
-        drawing: Drawing::of(picture),
+        caption: diagram.caption(),
+        drawing: Drawing::of(diagram),
     })
 }
 

@@ -192,7 +192,7 @@ arguments!(Visualise {
 
 pub fn visualise(view: &View, json: &Json) -> Result<Json> {
     let call: Visualise = parse(json)?;
-    let picture = match (given(&call.memory_id), given(&call.domain)) {
+    let diagram = match (given(&call.memory_id), given(&call.domain)) {
         (Some(id), _) => read::diagram_around(view, &live(view, id)?.row, 1, 100)?,
         (None, Some(domain)) => read::diagram_of(
             view,
@@ -201,19 +201,19 @@ pub fn visualise(view: &View, json: &Json) -> Result<Json> {
         )?,
         (None, None) => bail!("memory_id or domain is required"),
     };
-    if picture.nodes.is_empty() {
+    if diagram.nodes.is_empty() {
         return Ok(json!({ "error": format!("the domain {} has no live memory", call.domain) }));
     }
-    let slug = |at: &usize| &picture.nodes[*at].slug;
+    let slug = |at: &usize| &diagram.nodes[*at].slug;
     let answer = json!({
-        "mermaid": picture.mermaid(), "node_count": picture.nodes.len(), "edge_count": picture.edges.len(),
-        "nodes": picture.nodes.iter().map(|row| json!({ "id": row.slug, "label": row.title })).collect::<Json>(),
-        "edges": picture.edges.iter().map(|(from, rel, to)| json!({ "from": slug(from), "to": slug(to), "relationship": rel })).collect::<Json>(),
+        "mermaid": diagram.mermaid(), "node_count": diagram.nodes.len(), "edge_count": diagram.edges.len(),
+        "nodes": diagram.nodes.iter().map(|row| json!({ "id": row.slug, "label": row.title })).collect::<Json>(),
+        "edges": diagram.edges.iter().map(|(from, rel, to)| json!({ "from": slug(from), "to": slug(to), "relationship": rel })).collect::<Json>(),
     });
-    let [nodes, edges] = [picture.nodes_total, picture.edges_total]
+    let [nodes, edges] = [diagram.nodes_total, diagram.edges_total]
         .map(|total| given(&call.memory_id).is_none().then_some(total));
     Ok(with_optional(
         answer,
-        json!({ "nodes_total": nodes, "edges_total": edges, "truncated": picture.is_cut() }),
+        json!({ "nodes_total": nodes, "edges_total": edges, "truncated": diagram.is_cut() }),
     ))
 }

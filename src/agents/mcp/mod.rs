@@ -19,11 +19,12 @@ use rmcp::{ErrorData, RoleServer, ServerHandler, ServiceExt};
 use serde_json::{Value as Json, json};
 
 use crate::error::{Error, Result, bail};
-use crate::session::{Opener, Reopening, Session};
+use crate::session::reopen::ServerSession;
+use crate::session::{Opener, Session};
 
 /// Serves until stdin closes.
 pub fn serve(open: Opener) -> Result<()> {
-    let server = Server(Mutex::new(Reopening::new(open)));
+    let server = Server(Mutex::new(ServerSession::new(open)));
     tokio::runtime::Builder::new_current_thread()
         .enable_time()
         .build()?
@@ -40,7 +41,7 @@ pub fn serve(open: Opener) -> Result<()> {
         })
 }
 
-struct Server(Mutex<Reopening>);
+struct Server(Mutex<ServerSession>);
 
 impl ServerHandler for Server {
     fn get_info(&self) -> ServerConfig {

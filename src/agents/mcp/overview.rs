@@ -66,7 +66,7 @@ fn orientation(lister: &Lister, domain: &str, topic: Option<&str>) -> Result<(Js
     });
     match &found.relevant {
         Some(relevant) => answer["relevant"] = lister.list(&relevant.items)?,
-        None => answer["significant"] = lister.scored(&found.significant.items, &found.standing)?,
+        None => answer["significant"] = lister.scored(&found.significant.items, &found.summary)?,
     }
     Ok((
         with_optional(answer, json!({ "rules": lister.list(&found.rules.items)? })),
@@ -76,12 +76,12 @@ fn orientation(lister: &Lister, domain: &str, topic: Option<&str>) -> Result<(Js
 
 fn snapshot(view: &View, each: usize) -> Result<Json> {
     let groups = read::recent_by_domain(view, each)?;
-    let standing =
+    let summary =
         read::edge_summary_of(view, groups.items.iter().flat_map(|(_, rows)| &rows.items))?;
     let brief = |row: &Row| {
         with_optional(
             json!({ "id": row.slug, "label": row.title, "updated_at": Moment::from_unix(row.updated) }),
-            json!({ "lifecycle_state": standing.lifecycle(row) }),
+            json!({ "lifecycle_state": summary.lifecycle(row) }),
         )
     };
     let domains = groups.items.iter().map(|(domain, rows)| json!({ "domain": domain, "recent": rows.items.iter().map(brief).collect::<Json>(), "recent_results_truncated": rows.truncated }));
@@ -185,19 +185,19 @@ pub fn significance(view: &View, json: &Json) -> Result<Json> {
         number(call.recency_window, USUAL_WINDOW, usize::MAX),
     );
     let rows = view.in_order(&selection, Order::AsItHappened)?;
-    let standing = read::edge_summary_of(view, &rows)?;
+    let summary = read::edge_summary_of(view, &rows)?;
     let call_id = format!(
         "call-{}",
         &format::digest(format!("{json} {}", view.now))[..8]
     );
     if call.mode == "trust" {
-        let ranked = standing.by_trust(&rows, window).into_iter().take(limit).map(|(row, trust, score)| {
+        let ranked = summary.by_trust(&rows, window).into_iter().take(limit).map(|(row, trust, score)| {
             let basis = shapes::basis(row, &trust);
-            lister.one(row, &standing, json!({ "node_kind": kind_name(row.kind), "trust_score": score, "trust_basis": basis }), &format!("(trust: {score:.2}) {basis}"))
+            lister.one(row, &summary, json!({ "node_kind": kind_name(row.kind), "trust_score": score, "trust_basis": basis }), &format!("(trust: {score:.2}) {basis}"))
         });
         return Ok(json!({ lister.key(): ranked.collect::<Result<Json>>()?, "call_id": call_id }));
     }
-    let structural = Capped::new(standing.most_important(&rows, window), limit);
+    let structural = Capped::new(summary.most_important(&rows, window), limit);
     let dated = || rows.iter().filter(|row| row.occurred.is_some()).cloned();
     let declared = Capped::new(dated(), declared_limit);
     let stale = Capped::new(
@@ -211,8 +211,8 @@ pub fn significance(view: &View, json: &Json) -> Result<Json> {
         .cloned()
         .collect();
     Ok(json!({
-        "declared": lister.list(&declared.items)?, "structural": lister.scored(&structural.items, &standing)?,
-        "uncurated": lister.scored(&uncurated, &standing)?, "potentially_stale": lister.list(&stale.items)?, "call_id": call_id,
+        "declared": lister.list(&declared.items)?, "structural": lister.scored(&structural.items, &summary)?,
+        "uncurated": lister.scored(&uncurated, &summary)?, "potentially_stale": lister.list(&stale.items)?, "call_id": call_id,
         "declared_results_truncated": declared.truncated, "structural_results_truncated": structural.truncated,
         "uncurated_results_truncated": structural.truncated, "potentially_stale_results_truncated": stale.truncated,
     }))
@@ -288,11 +288,11 @@ pub fn audit(view: &View, json: &Json) -> Result<Json> {
 fn stale(lister: &Lister, selection: &Selection, limit: usize) -> Result<Json> {
     let view = lister.view;
     let Capped { items, truncated } = Capped::new(read::stale(view, selection)?, limit);
-    let standing = read::edge_summary_of(view, items.iter().map(|found| &found.row))?;
+    let summary = read::edge_summary_of(view, items.iter().map(|found| &found.row))?;
     let candidates = items.iter().map(|found| {
         let (reason, edges) = (found.rule.reason(), found.edge_count);
         if lister.digest {
-            return lister.one(&found.row, &standing, Json::Null, &format!("({reason}, edges: {edges})"));
+            return lister.one(&found.row, &summary, Json::Null, &format!("({reason}, edges: {edges})"));
         }
         let rival = found.conflicts_with.as_ref().map(|row| view.entry(row)).transpose()?;
         let candidate = json!({ "node": node(&view.entry(&found.row)?), "reason": reason, "edge_count": edges });

@@ -6,7 +6,7 @@ use super::args::{self, arguments, given, live, not_found, parse, required};
 use super::shapes::{self, node, with_optional};
 use crate::error::{Result, bail};
 use crate::format::{Edge, EdgeType, Key, Kind, Memory, Moment, Relation, wording};
-use crate::index::{Entry, Life, Order};
+use crate::index::{Entry, Order, State};
 use crate::ops::read::{self, USUAL_WINDOW, extended};
 use crate::ops::write::batch::{self, RevisionItem};
 use crate::ops::write::{self, Draft, Effect, Outcome, When};
@@ -123,9 +123,9 @@ fn trust_nudge(
         .filter(|link| leans(&link.rel))
         .filter_map(|link| link.peer)
         .collect();
-    let standing = read::edge_summary_of(view, &targets)?;
+    let summary = read::edge_summary_of(view, &targets)?;
     let low = targets.iter().filter_map(|row| {
-        let trust = standing
+        let trust = summary
             .trust(row, USUAL_WINDOW, Some(entry.row.id))
             .filter(|trust| trust.is_low)?;
         Some(format!("{} ({})", row.slug, shapes::basis(row, &trust)))
@@ -346,7 +346,7 @@ pub fn domains(session: &mut Session, json: &Json) -> Result<Json> {
             let old = tx.before.known_domain(required(&call.old_domain, "old_domain")?)?;
             Ok((write::rename_domain(tx, &old, required(&call.new_domain, "new_domain")?)?, old))
         }, |view, (new, old)| {
-            let moved = view.in_order(&Selection { life: Life::Any, ..Selection::of(&[], Some(new)) }, Order::OldestFirst)?;
+            let moved = view.in_order(&Selection { state: State::Any, ..Selection::of(&[], Some(new)) }, Order::OldestFirst)?;
             Ok(json!({ "nodes_renamed": moved.len(), "alias_created": format!("{old} → {new}") }))
         }),
         other => bail!("unknown action {other:?}"; "use list, add_alias, remove_alias, resolve or rename"),
@@ -396,7 +396,7 @@ pub fn remind(session: &mut Session, json: &Json) -> Result<Json> {
     };
     match call.action.as_str() {
         "list" | "" => session.read(|view| {
-            let reminders = read::reminders(view, given(&call.domain), if call.archived { Life::Archived } else { Life::Live })?;
+            let reminders = read::reminders(view, given(&call.domain), if call.archived { State::Archived } else { State::Live })?;
             Ok(json!({ "reminders": reminders.iter().map(|entry| with_optional(node(entry), json!({ "overdue": read::is_due(view, entry) }))).collect::<Json>() }))
         }),
         "remove" => session.write(Allow::default(), |tx| {

@@ -5,7 +5,7 @@ use serde_json::{Value as Json, json};
 use crate::error::{Error, Hint, Result};
 use crate::format::{Key, Kind};
 use crate::index::{Entry, Row};
-use crate::ops::read::{self, Link, Standing, Trust, USUAL_WINDOW, extended};
+use crate::ops::read::{self, EdgeSummary, Link, Trust, USUAL_WINDOW, extended};
 use crate::session::View;
 use crate::text::{one_line, shorten};
 
@@ -70,12 +70,12 @@ pub fn suggestions(view: &View, entry: &Entry, limit: usize, lexical: bool) -> R
 }
 
 pub fn basis(row: &Row, trust: &Trust) -> String {
-    let backers: String = trust
-        .backers
+    let supporters: String = trust
+        .supporters
         .iter()
         .map(|(kind, count)| format!(", {}×{count}", kind_name(*kind)))
         .collect();
-    format!("self:{}{backers}", kind_name(row.kind))
+    format!("self:{}{supporters}", kind_name(row.kind))
 }
 
 /// Cut after the last whole sentence that fits.
@@ -102,14 +102,14 @@ pub struct Lister<'a> {
 
 impl Lister<'_> {
     /// `more` is added to an object, and `suffix` to a line.
-    pub fn one(&self, row: &Row, standing: &Standing, more: Json, suffix: &str) -> Result<Json> {
+    pub fn one(&self, row: &Row, summary: &EdgeSummary, more: Json, suffix: &str) -> Result<Json> {
         let memory = self.view.entry(row)?.memory;
         let (why, truncated) = lean_why(memory.text(Key::Why).unwrap_or_default());
         let (day, state) = (
             memory
                 .moment(Key::Occurred)
                 .map(|moment| moment.local_day().to_string()),
-            json!(standing.lifecycle(row)),
+            json!(summary.lifecycle(row)),
         );
         if !self.digest {
             // A note has no title, so its label is only its first line.
@@ -148,17 +148,17 @@ impl Lister<'_> {
     }
 
     pub fn list(&self, rows: &[Row]) -> Result<Json> {
-        let standing = read::edge_summary_of(self.view, rows)?;
+        let summary = read::edge_summary_of(self.view, rows)?;
         rows.iter()
-            .map(|row| self.one(row, &standing, Json::Null, ""))
+            .map(|row| self.one(row, &summary, Json::Null, ""))
             .collect()
     }
 
-    pub fn scored(&self, scored: &[(Row, f64)], standing: &Standing) -> Result<Json> {
+    pub fn scored(&self, scored: &[(Row, f64)], summary: &EdgeSummary) -> Result<Json> {
         scored
             .iter()
             .map(|(row, score)| {
-                let low = standing
+                let low = summary
                     .trust(row, USUAL_WINDOW, None)
                     .filter(|trust| trust.is_low)
                     .map(|trust| format!("low — {}", basis(row, &trust)));
@@ -170,7 +170,7 @@ impl Lister<'_> {
                 );
                 self.one(
                     row,
-                    standing,
+                    summary,
                     with_optional(
                         json!({ "importance_score": score }),
                         json!({ "trust": low }),

@@ -7,7 +7,7 @@ use super::agents;
 use crate::cli::app::App;
 use crate::cli::output::{ALERT, FAINT, Output, PLAIN, SLUG};
 use crate::error::{Result, bail};
-use crate::ops::upkeep::{self, Ailment, Problem};
+use crate::ops::upkeep::{self, Problem, ProblemKind};
 use crate::store::Allow;
 use crate::text::count;
 
@@ -38,7 +38,7 @@ impl Doctor {
         problems.extend(
             agents::setup_faults()
                 .into_iter()
-                .map(|fault| Problem::new(Ailment::Setup, None, fault)),
+                .map(|fault| Problem::new(ProblemKind::Setup, None, fault)),
         );
         let object =
             json!({ "healthy": problems.is_empty(), "fixed": fixed.len(), "problems": problems });

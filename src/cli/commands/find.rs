@@ -10,7 +10,7 @@ use crate::cli::shared::{list, query_text, recall};
 use crate::cli::table::commands;
 use crate::error::Result;
 use crate::format::Moment;
-use crate::index::Life;
+use crate::index::State;
 use crate::ops::read::{self, Query};
 use crate::session::Selection;
 
@@ -60,10 +60,14 @@ pub struct Recall {
 
 impl Recall {
     pub fn run(self, app: &mut App) -> Result<()> {
-        let life = if self.archived { Life::Any } else { Life::Live };
+        let state = if self.archived {
+            State::Any
+        } else {
+            State::Live
+        };
         let selection = Selection {
             only: self.slug,
-            life,
+            state,
             ..self.narrow.selection()?
         };
         let text = query_text(app, self.query, self.keyword)?;
@@ -133,17 +137,17 @@ pub struct List {
 impl List {
     pub fn run(self, app: &mut App) -> Result<()> {
         let date = |text: Option<String>| text.as_deref().map(Moment::parse).transpose();
-        let life = if self.archived {
-            Life::Archived
+        let state = if self.archived {
+            State::Archived
         } else {
-            Life::Live
+            State::Live
         };
         list(
             app,
             &Selection {
                 since: date(self.since)?,
                 until: date(self.until)?,
-                life,
+                state,
                 ..self.narrow.selection()?
             },
             self.limit,

@@ -96,23 +96,23 @@ impl Graph {
                         .map(|name| view.known_domain(name))
                         .transpose()?,
                 );
-                let picture = match &reference {
+                let diagram = match &reference {
                     Some(reference) => {
                         read::diagram_around(view, &view.resolve(reference)?, depth, limit)?
                     }
                     None => read::diagram_of(view, &Selection::of(&[], domain.as_deref()), limit)?,
                 };
-                picture
+                diagram
                     .caption()
                     .iter()
                     .for_each(|caption| output::notice(caption));
                 out.json |= format == Format::Json;
                 match format {
                     _ if out.json => {
-                        return out.either(&read::diagram_json(view, &picture)?, |_| {});
+                        return out.either(&read::diagram_json(view, &diagram)?, |_| {});
                     }
-                    Format::Dot => out.line(picture.dot().trim_end()),
-                    _ => out.line(picture.mermaid().trim_end()),
+                    Format::Dot => out.line(diagram.dot().trim_end()),
+                    _ => out.line(diagram.mermaid().trim_end()),
                 }
                 Ok(())
             }),

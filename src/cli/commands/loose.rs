@@ -12,8 +12,8 @@ use crate::cli::output::{self, ALERT, FAINT, Output, PLAIN, SLUG};
 use crate::cli::{render, user_config};
 use crate::error::{AtPath, Result};
 use crate::ops::read;
-use crate::ops::transfer::import::{self, Batch, Intake};
-use crate::ops::transfer::loose::contents::{self, Contents, State};
+use crate::ops::transfer::import::{self, Batch, Importer};
+use crate::ops::transfer::loose::contents::{self, Contents, FileState};
 use crate::ops::transfer::loose::folders;
 use crate::ops::transfer::loose::purge::{self, Report};
 use crate::session::View;
@@ -105,16 +105,16 @@ impl Loose {
                     .collect::<Result<Vec<_>>>()?;
                 options.run(app, |tx| {
                     let mut batch = Batch::default();
-                    let held: usize = contents
+                    let stored: usize = contents
                         .iter()
                         .map(|folder| {
                             folder.gather(tx.before, options.domain.as_deref(), &only, &mut batch)
                         })
                         .sum::<Result<_>>()?;
-                    let mut intake = Intake::new(tx);
-                    intake.take(batch)?;
-                    intake.finish("loose files").map(|report| import::Report {
-                        unchanged: report.unchanged + held,
+                    let mut importer = Importer::new(tx);
+                    importer.take(batch)?;
+                    importer.finish("loose files").map(|report| import::Report {
+                        unchanged: report.unchanged + stored,
                         ..report
                     })
                 })
@@ -123,7 +123,7 @@ impl Loose {
                 let (contents, homes) = (dirs.read(app, &[])?, user_config::homes()?);
                 let report = app
                     .session()?
-                    .read_undisturbed(|view| purge::purge(view, &contents, dry_run))?;
+                    .read_locked(|view| purge::purge(view, &contents, dry_run))?;
                 if !report.done.is_empty()
                     && Agent::value_variants()
                         .iter()
@@ -154,7 +154,7 @@ impl Loose {
             Self::Restore => {
                 let report = app
                     .session()?
-                    .read_undisturbed(|view| purge::restore(view.store))?;
+                    .read_locked(|view| purge::restore(view.store))?;
                 print(
                     &mut app.out,
                     &report,
@@ -174,7 +174,7 @@ fn list(view: &View, out: &mut Output, contents: &[Contents], with_diff: bool) -
         .flat_map(|folder| folder.files.iter().map(move |file| (folder, file)))
     {
         let (state, slug) = file.state(view, &uncommitted)?;
-        let diff = if with_diff && state == State::Changed {
+        let diff = if with_diff && state == FileState::Changed {
             file.diff(view)?
         } else {
             None

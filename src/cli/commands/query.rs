@@ -59,7 +59,7 @@ impl Query {
             is_wanted
                 .then(|| {
                     Ok((
-                        subgraph.ask(&question, &command, settings.patience())?,
+                        subgraph.ask(&question, &command, settings.timeout())?,
                         command[0].clone(),
                     ))
                 })

@@ -135,7 +135,11 @@ fn report(view: &View, out: &mut Output, outcome: &Outcome) -> Result<()> {
 }
 
 fn list(view: &View, out: &mut Output, listing: &Listing) -> Result<()> {
-    let reminders = read::reminders(view, listing.domain.as_deref(), listing.selection(&[]).life)?;
+    let reminders = read::reminders(
+        view,
+        listing.domain.as_deref(),
+        listing.selection(&[]).state,
+    )?;
     let numbered: Vec<_> = read::due_numbers(view, &reminders, !out.json)
         .into_iter()
         .zip(&reminders)

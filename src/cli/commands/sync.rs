@@ -37,7 +37,7 @@ const ARRIVALS_SHOWN: usize = 20;
 fn network(config: &UserConfig) -> Network {
     Network {
         may_prompt: std::io::stdin().is_terminal() && std::io::stderr().is_terminal(),
-        patience: Duration::from_secs(config.sync.timeout_seconds.into()),
+        timeout: Duration::from_secs(config.sync.timeout_seconds.into()),
     }
 }
 

@@ -9,7 +9,7 @@ use crate::cli::app::App;
 use crate::cli::importing::Options;
 use crate::cli::table::commands;
 use crate::error::{AtPath, Result, bail};
-use crate::ops::transfer::import::Intake;
+use crate::ops::transfer::import::Importer;
 use crate::ops::transfer::sources::{adr, base, jsonl, markdown, memoryweb};
 
 commands! {
@@ -63,9 +63,9 @@ impl Import {
         }?;
         let name = self.format.to_possible_value().unwrap_or_default();
         self.options.run(app, |tx| {
-            let mut intake = Intake::new(tx);
-            intake.take(batch.clone())?;
-            intake.finish(name.get_name())
+            let mut importer = Importer::new(tx);
+            importer.take(batch.clone())?;
+            importer.finish(name.get_name())
         })
     }
 
@@ -83,13 +83,13 @@ impl Import {
             .at(&self.source)?;
         }
         self.options.run(app, |tx| {
-            let mut intake = Intake::new(tx);
+            let mut importer = Importer::new(tx);
             jsonl::import(
                 spool.as_ref().map_or(&self.source, |spool| spool.path()),
                 self.options.domain.as_deref(),
-                &mut intake,
+                &mut importer,
             )?;
-            intake.finish("JSON Lines")
+            importer.finish("JSON Lines")
         })
     }
 }

@@ -14,7 +14,7 @@ use crate::error::{Result, bail};
 use crate::ops::read;
 use crate::session::Session;
 use crate::store::Allow;
-use crate::store::commit::hand_edits::held_by_reason;
+use crate::store::commit::hand_edits::objection_lines;
 use crate::text::count;
 
 commands! {
@@ -94,7 +94,10 @@ fn print_status(out: &mut Output, status: &read::Status) {
             status.behind.unwrap_or(0)
         ));
     }
-    let waiting = status.pending.iter().filter(|edit| edit.held.is_none());
+    let waiting = status
+        .pending
+        .iter()
+        .filter(|edit| edit.objection.is_none());
     let sections: [(&str, Vec<String>); 7] = [
         (
             "Writes are refused",
@@ -106,7 +109,7 @@ fn print_status(out: &mut Output, status: &read::Status) {
                 .map(|edit| format!("{:8} {}", edit.change, edit.path))
                 .collect(),
         ),
-        ("Hand edits held back", held_by_reason(&status.pending)),
+        ("Hand edits held back", objection_lines(&status.pending)),
         (
             "Files to fix",
             status.bad_files.iter().map(ToString::to_string).collect(),
@@ -167,11 +170,11 @@ impl Commit {
         };
         let done = app.session()?.commit(allow, message.as_deref())?;
         let (held, committed): (Vec<_>, Vec<_>) =
-            done.edits.iter().partition(|edit| edit.held.is_some());
+            done.edits.iter().partition(|edit| edit.objection.is_some());
         let json = json!({
             "commit": done.commit.map(|id| id.to_string()),
             "committed": committed.iter().map(|edit| &edit.path).collect::<Vec<_>>(),
-            "held": held.iter().map(|edit| json!({ "path": edit.path, "reason": edit.held })).collect::<Vec<_>>(),
+            "held": held.iter().map(|edit| json!({ "path": edit.path, "reason": edit.objection })).collect::<Vec<_>>(),
         });
         app.out.either(&json, |out| match done.commit {
             Some(id) => out.line(&format!(
@@ -183,7 +186,7 @@ impl Commit {
             None => {}
         })?;
         if !held.is_empty() {
-            bail!("{}", held_by_reason(held).join("\n"));
+            bail!("{}", objection_lines(held).join("\n"));
         }
         Ok(())
     }

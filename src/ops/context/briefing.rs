@@ -5,14 +5,14 @@ use serde::Serialize;
 #[derive(Debug, Default, Serialize)]
 pub struct Briefing {
     pub text: String,
-    pub memories: Vec<Given>,
+    pub memories: Vec<Delivered>,
     /// What the person should see as well.
     #[serde(skip)]
     pub for_person: String,
 }
 
 #[derive(Debug, Serialize)]
-pub struct Given {
+pub struct Delivered {
     pub slug: String,
     pub why: String,
     #[serde(skip)]

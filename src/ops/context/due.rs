@@ -5,7 +5,7 @@ use super::scope::may_arrive;
 use crate::error::Result;
 use crate::format::time::DAY;
 use crate::format::{Key, Moment};
-use crate::index::{Entry, Life};
+use crate::index::{Entry, State};
 use crate::ops::read::{self, due};
 use crate::session::{Tx, View};
 use crate::store::commit::message::Operation;
@@ -38,7 +38,7 @@ pub struct DueNow {
 }
 
 fn overdue(view: &View) -> Result<Vec<Entry>> {
-    let mut reminders = read::reminders(view, None, Life::Live)?;
+    let mut reminders = read::reminders(view, None, State::Live)?;
     reminders.retain(|entry| read::is_due(view, entry) && may_arrive(&entry.row));
     Ok(reminders)
 }

@@ -2,7 +2,7 @@
 
 use std::collections::{BTreeMap, HashSet};
 
-use super::briefing::{Briefing, Given};
+use super::briefing::{Briefing, Delivered};
 use super::scope::may_arrive;
 use super::seen::Seen;
 use crate::error::Result;
@@ -106,7 +106,7 @@ impl<'a> Page<'a> {
         }
         self.line(&text);
         self.placed.insert(row.id);
-        self.briefing.memories.push(Given {
+        self.briefing.memories.push(Delivered {
             slug: row.slug.clone(),
             why: why.into(),
             version,
@@ -114,7 +114,7 @@ impl<'a> Page<'a> {
         for correction in corrections {
             if self.placed.insert(correction.id) {
                 let version = self.version(&correction, &self.corrections(&correction)?)?;
-                self.briefing.memories.push(Given {
+                self.briefing.memories.push(Delivered {
                     slug: correction.slug,
                     why: format!("it corrects {}", row.slug),
                     version,

@@ -10,7 +10,7 @@ use crate::format::digest;
 use crate::store::{FileLock, Store, disk};
 
 const FOLDER: &str = "sessions";
-const PATIENCE: Duration = Duration::from_millis(400);
+const TIMEOUT: Duration = Duration::from_millis(400);
 const KEPT_FOR: Duration = Duration::from_secs(30 * 86_400);
 
 /// With no file, nothing is remembered, and memories arrive more often than they need to.
@@ -30,7 +30,7 @@ impl Seen {
                 forget_old_sessions(store);
             }
             let path = store.new_state(&format!("{FOLDER}/{name}")).ok()?;
-            let mut lock = FileLock::take(&path, PATIENCE).ok()??;
+            let mut lock = FileLock::take(&path, TIMEOUT).ok()??;
             let mut text = String::new();
             match afresh {
                 true => lock.file.set_len(0).ok()?,

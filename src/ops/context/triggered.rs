@@ -136,13 +136,13 @@ fn write_related(
     prompt: &str,
     is_excluded: &dyn Fn(&Memory) -> bool,
 ) -> Result<()> {
-    let held_back = scopes
+    let excluded = scopes
         .iter()
         .filter(|scope| is_excluded(scope.node))
         .flat_map(|scope| scope.folders.clone());
     let filter = Filter {
         kinds: [&Kind::NOTES[..], &[Kind::Decision]].concat(),
-        except_domains: held_back.chain(elsewhere(scopes)).collect(),
+        except_domains: excluded.chain(elsewhere(scopes)).collect(),
         ..Filter::default()
     };
     let always = always_on(scopes);
@@ -205,10 +205,10 @@ fn write_triggered(
         let scope = scopes
             .iter()
             .find(|scope| scope.folders.contains(&row.domain));
-        let is_held_back = scope.is_some_and(|scope| {
+        let is_kept_out = scope.is_some_and(|scope| {
             is_excluded(scope.node) || (key == Key::Paths && scope.is_here == Some(false))
         });
-        own.extend((!is_held_back && !is_excluded(&view.entry(&row)?.memory)).then_some(row));
+        own.extend((!is_kept_out && !is_excluded(&view.entry(&row)?.memory)).then_some(row));
     }
     let open = scopes
         .iter()

@@ -183,7 +183,7 @@ impl Subgraph {
     }
 
     /// Runs a program with no shell, and gives it the question and the facts on stdin.
-    pub fn ask(&self, question: &str, command: &[String], patience: Duration) -> Result<String> {
+    pub fn ask(&self, question: &str, command: &[String], timeout: Duration) -> Result<String> {
         let Some((program, arguments)) = command.split_first() else {
             bail!("the command is empty")
         };
@@ -205,7 +205,7 @@ impl Subgraph {
             .map_err(|error| Error::from(error).within(program))?;
         let stdin = child.stdin.take();
         std::thread::spawn(move || stdin.map(|mut stdin| stdin.write_all(prompt.as_bytes())));
-        match process::watch(child, patience, false)? {
+        match process::watch(child, timeout, false)? {
             Some(output) if !output.status.success() => bail!(
                 "{program} ended with {}: {}",
                 output.status,
@@ -215,7 +215,7 @@ impl Subgraph {
                 bail!("{program} printed nothing")
             }
             Some(output) => Ok(String::from_utf8_lossy(&output.stdout).trim().into()),
-            None => bail!("{program} timed out after {} s", patience.as_secs()),
+            None => bail!("{program} timed out after {} s", timeout.as_secs()),
         }
     }
 

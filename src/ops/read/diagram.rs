@@ -10,23 +10,23 @@ use super::graph::traverse;
 use super::json::{Link, outgoing};
 use crate::error::Result;
 use crate::format::EdgeType;
-use crate::index::{Filter, Order, Row, Tie, graph};
+use crate::index::{Filter, IndexedEdge, Order, Row, graph};
 use crate::session::{Selection, View};
 use crate::text::one_line;
 
 const LABEL_CHARS: usize = 40;
 
-pub struct Picture {
+pub struct Diagram {
     pub nodes: Vec<Row>,
     /// From one position in `nodes`, by a relation, to another.
     pub edges: Vec<(usize, EdgeType, usize)>,
-    /// Before the picture was cut to its best-connected part.
+    /// Before the diagram was cut to its best-connected part.
     pub nodes_total: usize,
     pub edges_total: usize,
 }
 
 /// A memory, which comes first, and its live neighbours.
-pub fn diagram_around(view: &View, row: &Row, depth: usize, limit: usize) -> Result<Picture> {
+pub fn diagram_around(view: &View, row: &Row, depth: usize, limit: usize) -> Result<Diagram> {
     let reached = traverse(
         view,
         vec![row.clone()],
@@ -39,13 +39,13 @@ pub fn diagram_around(view: &View, row: &Row, depth: usize, limit: usize) -> Res
         .map(|found| (found.row.id, found.depth))
         .collect();
     let rows: Vec<_> = reached.into_iter().map(|found| found.row).collect();
-    let ties = graph::edges(view.index, &Filter::of_ids(depths.keys().copied()))?;
-    Ok(Picture::of(rows, ties, limit, |row| depths[&row.id]))
+    let links = graph::edges(view.index, &Filter::of_ids(depths.keys().copied()))?;
+    Ok(Diagram::of(rows, links, limit, |row| depths[&row.id]))
 }
 
-pub fn diagram_of(view: &View, selection: &Selection, limit: usize) -> Result<Picture> {
+pub fn diagram_of(view: &View, selection: &Selection, limit: usize) -> Result<Diagram> {
     let rows = view.in_order(selection, Order::NewestFirst)?;
-    Ok(Picture::of(
+    Ok(Diagram::of(
         rows,
         graph::edges(view.index, &view.filter(selection)?)?,
         limit,
@@ -53,56 +53,57 @@ pub fn diagram_of(view: &View, selection: &Selection, limit: usize) -> Result<Pi
     ))
 }
 
-pub fn diagram_json(view: &View, picture: &Picture) -> Result<serde_json::Value> {
+pub fn diagram_json(view: &View, diagram: &Diagram) -> Result<serde_json::Value> {
     let mut edges = Vec::new();
-    for group in picture.edges.chunk_by(|a, b| a.0 == b.0) {
+    for group in diagram.edges.chunk_by(|a, b| a.0 == b.0) {
         let is_drawn = |link: &Link| {
             group
                 .iter()
-                .any(|(_, rel, to)| *rel == link.rel && picture.nodes[*to].slug == link.to)
+                .any(|(_, rel, to)| *rel == link.rel && diagram.nodes[*to].slug == link.to)
         };
         edges.extend(
-            outgoing(view, &view.entry(&picture.nodes[group[0].0])?.memory)?
+            outgoing(view, &view.entry(&diagram.nodes[group[0].0])?.memory)?
                 .into_iter()
                 .filter(is_drawn),
         );
     }
-    let nodes: Vec<_> = picture.nodes.iter().map(|row| json!({ "slug": row.slug, "title": row.title, "kind": row.kind.name(), "domain": row.domain })).collect();
+    let nodes: Vec<_> = diagram.nodes.iter().map(|row| json!({ "slug": row.slug, "title": row.title, "kind": row.kind.name(), "domain": row.domain })).collect();
     Ok(
-        json!({ "nodes": nodes, "edges": edges, "nodes_total": picture.nodes_total, "truncated": picture.is_cut() }),
+        json!({ "nodes": nodes, "edges": edges, "nodes_total": diagram.nodes_total, "truncated": diagram.is_cut() }),
     )
 }
 
-impl Picture {
+impl Diagram {
     /// Within each `tier`, the best-connected come first.
     fn of(
         mut nodes: Vec<Row>,
-        mut ties: Vec<Tie>,
+        mut links: Vec<IndexedEdge>,
         limit: usize,
         tier: impl Fn(&Row) -> usize,
     ) -> Self {
         let mut degrees: HashMap<_, usize> = nodes.iter().map(|row| (row.id, 0)).collect();
-        ties.retain(|tie| degrees.contains_key(&tie.from) && degrees.contains_key(&tie.to));
-        ties.iter()
-            .flat_map(|tie| [tie.from, tie.to])
+        links.retain(|link| degrees.contains_key(&link.from) && degrees.contains_key(&link.to));
+        links
+            .iter()
+            .flat_map(|link| [link.from, link.to])
             .for_each(|id| *degrees.entry(id).or_default() += 1);
         nodes.sort_by_key(|row| (tier(row), Reverse(degrees[&row.id])));
-        let (nodes_total, edges_total) = (nodes.len(), ties.len());
+        let (nodes_total, edges_total) = (nodes.len(), links.len());
         if limit < nodes_total {
-            keep_connected(&mut nodes, &ties, limit, tier);
+            keep_connected(&mut nodes, &links, limit, tier);
         }
         let positions: HashMap<_, _> = nodes
             .iter()
             .enumerate()
             .map(|(at, row)| (row.id, at))
             .collect();
-        let mut edges: Vec<_> = ties
+        let mut edges: Vec<_> = links
             .into_iter()
-            .filter_map(|tie| {
+            .filter_map(|link| {
                 Some((
-                    *positions.get(&tie.from)?,
-                    tie.rel,
-                    *positions.get(&tie.to)?,
+                    *positions.get(&link.from)?,
+                    link.rel,
+                    *positions.get(&link.to)?,
                 ))
             })
             .collect();
@@ -149,7 +150,7 @@ impl Picture {
         text + "}\n"
     }
 
-    /// What to say of a picture that is cut.
+    /// What to say of a diagram that is cut.
     pub fn caption(&self) -> Option<String> {
         self.is_cut().then(|| {
             format!(
@@ -184,16 +185,21 @@ impl Picture {
 }
 
 /// Takes the first, then always the one with most edges to those taken, so that what is left hangs together.
-fn keep_connected(nodes: &mut Vec<Row>, ties: &[Tie], limit: usize, tier: impl Fn(&Row) -> usize) {
+fn keep_connected(
+    nodes: &mut Vec<Row>,
+    links: &[IndexedEdge],
+    limit: usize,
+    tier: impl Fn(&Row) -> usize,
+) {
     let positions: HashMap<_, _> = nodes
         .iter()
         .enumerate()
         .map(|(at, row)| (row.id, at))
         .collect();
     let mut neighbours = vec![Vec::new(); nodes.len()];
-    for [from, to] in ties
+    for [from, to] in links
         .iter()
-        .map(|tie| [positions[&tie.from], positions[&tie.to]])
+        .map(|link| [positions[&link.from], positions[&link.to]])
     {
         neighbours[from].push(to);
         neighbours[to].push(from);

@@ -7,7 +7,7 @@ use serde::Serialize;
 use crate::error::Result;
 use crate::format::time::DAY;
 use crate::format::{Kind, Relation};
-use crate::index::{Filter, Id, Row, Tie, graph};
+use crate::index::{Filter, Id, IndexedEdge, Row, graph};
 use crate::session::View;
 use crate::text::has_phrase;
 
@@ -28,22 +28,22 @@ pub enum Lifecycle {
 }
 
 /// The edges of some memories.
-pub struct Standing {
-    ties: Vec<Tie>,
+pub struct EdgeSummary {
+    edges: Vec<IndexedEdge>,
     by_end: HashMap<Id, Vec<usize>>,
     now: i64,
 }
 
-pub fn edge_summary(view: &View, filter: &Filter) -> Result<Standing> {
-    let ties = graph::edges(view.index, filter)?;
+pub fn edge_summary(view: &View, filter: &Filter) -> Result<EdgeSummary> {
+    let edges = graph::edges(view.index, filter)?;
     let mut by_end = HashMap::<_, Vec<_>>::new();
-    for (at, tie) in ties.iter().enumerate() {
-        [tie.from, tie.to]
+    for (at, edge) in edges.iter().enumerate() {
+        [edge.from, edge.to]
             .into_iter()
             .for_each(|end| by_end.entry(end).or_default().push(at));
     }
-    Ok(Standing {
-        ties,
+    Ok(EdgeSummary {
+        edges,
         by_end,
         now: view.now.timestamp(),
     })
@@ -52,35 +52,37 @@ pub fn edge_summary(view: &View, filter: &Filter) -> Result<Standing> {
 pub fn edge_summary_of<'r>(
     view: &View,
     rows: impl IntoIterator<Item = &'r Row>,
-) -> Result<Standing> {
+) -> Result<EdgeSummary> {
     edge_summary(view, &Filter::of_ids(rows.into_iter().map(|row| row.id)))
 }
 
-impl Standing {
+impl EdgeSummary {
     /// Edges to and from archived memories included.
     pub fn edge_count(&self, id: Id) -> usize {
         self.by_end.get(&id).map_or(0, Vec::len)
     }
 
     /// The edges between this memory and other live ones.
-    pub fn ties(&self, id: Id) -> impl Iterator<Item = &Tie> {
+    pub fn live_edges(&self, id: Id) -> impl Iterator<Item = &IndexedEdge> {
         self.by_end
             .get(&id)
             .into_iter()
             .flatten()
-            .map(|&at| &self.ties[at])
-            .filter(|tie| tie.live)
+            .map(|&at| &self.edges[at])
+            .filter(|edge| edge.live)
     }
 
     /// Being replaced is no sign of worth.
-    pub fn incoming(&self, id: Id) -> impl Iterator<Item = &Tie> {
-        self.ties(id)
-            .filter(move |tie| tie.to == id && tie.rel != Relation::Supersedes)
+    pub fn incoming(&self, id: Id) -> impl Iterator<Item = &IndexedEdge> {
+        self.live_edges(id)
+            .filter(move |edge| edge.to == id && edge.rel != Relation::Supersedes)
     }
 
     pub fn peers(&self, id: Id, relations: &[Relation]) -> impl Iterator<Item = Id> {
-        let ties = self.ties(id).filter(|tie| tie.rel.is_any(relations));
-        ties.map(move |tie| if tie.from == id { tie.to } else { tie.from })
+        let edges = self
+            .live_edges(id)
+            .filter(|edge| edge.rel.is_any(relations));
+        edges.map(move |edge| if edge.from == id { edge.to } else { edge.from })
     }
 
     /// A memory that contradicts this one, with no resolution between the two.
@@ -90,9 +92,9 @@ impl Standing {
     }
 
     pub fn lifecycle(&self, row: &Row) -> Option<Lifecycle> {
-        let resolves = |tie: &Tie| match tie.to == row.id {
-            true => tie.rel == Relation::Resolved,
-            false => tie.rel.is_any(&RESOLUTIONS),
+        let resolves = |edge: &IndexedEdge| match edge.to == row.id {
+            true => edge.rel == Relation::Resolved,
+            false => edge.rel.is_any(&RESOLUTIONS),
         };
         let first_word = row
             .title
@@ -100,7 +102,7 @@ impl Standing {
             .next()
             .unwrap_or_default()
             .to_lowercase();
-        let is_resolved = (row.kind == Kind::Issue && self.ties(row.id).any(resolves))
+        let is_resolved = (row.kind == Kind::Issue && self.live_edges(row.id).any(resolves))
             || self
                 .peers(row.id, &[Relation::Contradicts])
                 .next()
@@ -114,15 +116,15 @@ impl Standing {
     }
 
     /// The incoming edges whose source changed within the window, each with a weight that fades with age.
-    pub fn counted(&self, id: Id, window: usize) -> impl Iterator<Item = (&Tie, f64)> {
-        let aged = self.incoming(id).map(|tie| {
+    pub fn counted(&self, id: Id, window: usize) -> impl Iterator<Item = (&IndexedEdge, f64)> {
+        let aged = self.incoming(id).map(|edge| {
             (
-                tie,
-                (self.now - tie.from_updated).max(0) as f64 / DAY as f64,
+                edge,
+                (self.now - edge.from_updated).max(0) as f64 / DAY as f64,
             )
         });
         aged.filter(move |(_, days)| *days <= window as f64)
-            .map(|(tie, days)| (tie, 1.0 / (1.0 + days)))
+            .map(|(edge, days)| (edge, 1.0 / (1.0 + days)))
     }
 
     /// The memories that others have pointed to of late, the most important first.

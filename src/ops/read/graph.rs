@@ -54,17 +54,17 @@ pub fn traverse(
             break;
         }
         let mut steps = HashMap::new();
-        for tie in graph::edges(
+        for edge in graph::edges(
             view.index,
             &Filter::of_ids(reached[frontier..].iter().map(|found| found.row.id)),
         )? {
-            let (near, far) = if positions.contains_key(&tie.from) {
-                (tie.from, tie.to)
+            let (near, far) = if positions.contains_key(&edge.from) {
+                (edge.from, edge.to)
             } else {
-                (tie.to, tie.from)
+                (edge.to, edge.from)
             };
             if !positions.contains_key(&far) {
-                steps.entry(far).or_insert((positions[&near], tie));
+                steps.entry(far).or_insert((positions[&near], edge));
             }
         }
         frontier = reached.len();
@@ -74,9 +74,9 @@ pub fn traverse(
             None,
         )?;
         for row in rows.into_iter().filter(|row| !row.archived && admits(row)) {
-            let (previous, tie) = &steps[&row.id];
+            let (previous, edge) = &steps[&row.id];
             let (near, far) = (reached[*previous].row.slug.clone(), row.slug.clone());
-            let (from, to) = if tie.to == row.id {
+            let (from, to) = if edge.to == row.id {
                 (near, far)
             } else {
                 (far, near)
@@ -87,7 +87,7 @@ pub fn traverse(
                 depth,
                 via: Some(Via {
                     from,
-                    rel: tie.rel.clone(),
+                    rel: edge.rel.clone(),
                     to,
                     previous: *previous,
                 }),

@@ -9,7 +9,7 @@ use crate::index::{Row, files};
 use crate::session::View;
 use crate::store::commit::message::{OPERATION, Parsed};
 use crate::store::commit::reads;
-use crate::store::git::changes::{Change, Fate, Version};
+use crate::store::git::changes::{Change, FileDiff, Version};
 use crate::store::git::{Commit, history};
 use crate::text::unified_diff;
 
@@ -46,11 +46,11 @@ pub struct FieldChange {
 }
 
 impl LogEntry {
-    pub fn new(commit: &Commit, fates: &[Fate], patch: bool) -> Self {
+    pub fn new(commit: &Commit, diffs: &[FileDiff], patch: bool) -> Self {
         let message = Parsed::new(&commit.message);
-        let of_users = fates
+        let of_users = diffs
             .iter()
-            .filter(|fate| !reads::is_file(&fate.latest().path));
+            .filter(|diff| !reads::is_file(&diff.latest().path));
         Self {
             commit: commit.id.to_string(),
             time: commit.time,
@@ -58,21 +58,21 @@ impl LogEntry {
             operation: message.trailer(OPERATION).map(str::to_owned),
             subject: message.subject.into(),
             details: Some(message.details.to_owned()).filter(|details| !details.is_empty()),
-            changes: of_users.map(|fate| FileHistory::new(fate, patch)).collect(),
+            changes: of_users.map(|diff| FileHistory::new(diff, patch)).collect(),
         }
     }
 }
 
 impl FileHistory {
-    fn new(fate: &Fate, patch: bool) -> Self {
-        let [old, new] = [&fate.old, &fate.new].map(|file| file.as_ref().and_then(Version::memory));
+    fn new(diff: &FileDiff, patch: bool) -> Self {
+        let [old, new] = [&diff.old, &diff.new].map(|file| file.as_ref().and_then(Version::memory));
         let texts = || {
-            [&fate.old, &fate.new].map(|file| file.as_ref().map(Version::text).unwrap_or_default())
+            [&diff.old, &diff.new].map(|file| file.as_ref().map(Version::text).unwrap_or_default())
         };
         Self {
-            slug: fate.latest().slug(),
-            path: fate.latest().path.clone(),
-            change: fate.change(),
+            slug: diff.latest().slug(),
+            path: diff.latest().path.clone(),
+            change: diff.change(),
             fields: field_changes(old, new),
             patch: patch.then(texts).map(|[old, new]| unified_diff(&old, &new)),
         }
@@ -124,7 +124,7 @@ pub fn log(
     match path {
         Some(path) => history::file_history(&git, head, &path)
             .take(limit)
-            .map(|step| step.map(|(commit, fate)| LogEntry::new(&commit, &[fate], patch)))
+            .map(|step| step.map(|(commit, diff)| LogEntry::new(&commit, &[diff], patch)))
             .collect(),
         None => git
             .commits(head)
@@ -177,11 +177,11 @@ pub fn as_of(view: &View, reference: &str, when: &str) -> Result<Memory> {
             }
         };
         for step in history::file_history(&git, head, &path) {
-            let (commit, fate) = step?;
+            let (commit, diff) = step?;
             if until.is_some_and(|until| commit.time.instant() <= until)
                 || pinned.is_some_and(|pinned| git.contains(pinned, commit.id))
             {
-                found = fate.new.and_then(|file| file.memory().cloned());
+                found = diff.new.and_then(|file| file.memory().cloned());
                 break;
             }
         }
@@ -252,7 +252,7 @@ pub fn deleted_by_hand(view: &View) -> Result<Vec<Version>> {
     };
     let (mut tree, mut files) = (git.snapshot(Some(head))?, Vec::new());
     for (path, _) in files::unchecked(view.index, &git)?
-        .suspects()
+        .candidates()
         .iter()
         .filter(|(path, blob)| blob.is_none() && path::is_memory(path))
     {

@@ -2,12 +2,12 @@
 
 use std::cmp::Reverse;
 
-use super::edge_summary::{Standing, USUAL_WINDOW, edge_summary};
+use super::edge_summary::{EdgeSummary, USUAL_WINDOW, edge_summary};
 use super::recall::{Query, search};
 use super::stale::stale_among;
 use crate::error::Result;
 use crate::format::Kind;
-use crate::index::{Filter, Life, Order, Row};
+use crate::index::{Filter, Order, Row, State};
 use crate::session::{Selection, View};
 
 const RULES: usize = 20;
@@ -47,7 +47,7 @@ pub struct Orientation {
     /// Given a topic, this stands in place of `significant`.
     pub relevant: Option<Capped<Row>>,
     pub recent: Capped<Row>,
-    pub standing: Standing,
+    pub summary: EdgeSummary,
 }
 
 pub fn orient(view: &View, domain: &str, topic: Option<&str>) -> Result<Orientation> {
@@ -55,14 +55,14 @@ pub fn orient(view: &View, domain: &str, topic: Option<&str>) -> Result<Orientat
     let filter = view.filter(&selection)?;
     let mut rows = view.index.rows(&filter, Order::LatestUpdateFirst, None)?;
     rows.retain(|row| row.kind != Kind::Domain);
-    let standing = edge_summary(view, &filter)?;
+    let summary = edge_summary(view, &filter)?;
 
     let mut rules: Vec<_> = rows
         .iter()
         .filter(|row| row.kind == Kind::Rule && !row.superseded)
         .cloned()
         .collect();
-    rules.sort_by_cached_key(|row| (Reverse(standing.incoming(row.id).count()), row.created));
+    rules.sort_by_cached_key(|row| (Reverse(summary.incoming(row.id).count()), row.created));
     let mut dated: Vec<_> = rows
         .iter()
         .filter(|row| row.occurred.is_some())
@@ -86,18 +86,18 @@ pub fn orient(view: &View, domain: &str, topic: Option<&str>) -> Result<Orientat
         domain: view.domain(domain)?,
         memories: rows.len(),
         archived: view.index.count(&Filter {
-            life: Life::Archived,
+            state: State::Archived,
             ..filter
         })?,
-        stale_count: stale_among(view, &rows, &standing)?.len(),
+        stale_count: stale_among(view, &rows, &summary)?.len(),
         rules: Capped::new(rules, RULES),
         spine,
-        significant: Capped::new(standing.most_important(&rows, USUAL_WINDOW), SIGNIFICANT),
+        significant: Capped::new(summary.most_important(&rows, USUAL_WINDOW), SIGNIFICANT),
         relevant: relevant
             .transpose()?
             .map(|hits| Capped::new(hits.into_iter().map(|hit| hit.entry.row), RELEVANT)),
         recent: Capped::new(rows, RECENT),
-        standing,
+        summary,
     })
 }
 

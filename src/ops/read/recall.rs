@@ -3,10 +3,10 @@
 use super::semantic::similarities;
 use crate::error::{self, Result};
 use crate::format::Kind;
-use crate::index::{Entry, Life};
+use crate::index::{Entry, State};
 use crate::search::Hit;
 use crate::search::postings::is_identifier;
-use crate::search::query::{self, Loosening};
+use crate::search::query::{self, Matching};
 use crate::session::{Selection, View};
 use crate::store::commit::reads;
 
@@ -50,7 +50,7 @@ pub fn search(view: &View, query: &Query) -> Result<Vec<Hit>> {
                 &query.text,
                 &filter,
                 query.limit,
-                &Loosening {
+                &Matching {
                     spelling: true,
                     meaning: meaning.as_ref(),
                 },
@@ -76,7 +76,7 @@ pub fn decisions_holding(view: &View, text: &str) -> Result<Vec<Entry>> {
         error::bail!("the keyword is empty"; "give a word that the decisions hold");
     }
     let selection = Selection {
-        life: Life::Any,
+        state: State::Any,
         ..Selection::of(&[Kind::Decision], None)
     };
     let hits = search(

@@ -2,7 +2,7 @@
 
 use crate::error::{Hint, Result, bail};
 use crate::format::{Key, Kind, Moment};
-use crate::index::{Entry, Life};
+use crate::index::{Entry, State};
 use crate::session::{Selection, View};
 use crate::store::write_atomically;
 
@@ -14,10 +14,10 @@ pub fn due(reminder: &Entry) -> Option<i64> {
 }
 
 /// Soonest first.
-pub fn reminders(view: &View, domain: Option<&str>, life: Life) -> Result<Vec<Entry>> {
+pub fn reminders(view: &View, domain: Option<&str>, state: State) -> Result<Vec<Entry>> {
     let mut entries = view.index.entries(view.list(
         &Selection {
-            life,
+            state,
             ..Selection::of(&[Kind::Reminder], domain)
         },
         None,

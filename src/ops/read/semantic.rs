@@ -4,7 +4,7 @@ use crate::error::Result;
 use crate::format::wording;
 use crate::index::{Id, Row};
 use crate::platform::process;
-use crate::search::vectors::{self, Meaning, Nearness, Vectors};
+use crate::search::vectors::{self, Embeddings, Similarities, Vectors};
 use crate::session::View;
 use crate::text::count;
 
@@ -24,7 +24,7 @@ pub struct Embedded {
 /// None without a model. `work` is given each memory with the key of its vectors.
 fn with_model<T>(
     view: &View,
-    work: impl FnOnce(&mut Meaning, &[(Id, i64)]) -> Result<T>,
+    work: impl FnOnce(&mut Embeddings, &[(Id, i64)]) -> Result<T>,
 ) -> Result<Option<T>> {
     let Some(source) = view
         .session
@@ -35,31 +35,32 @@ fn with_model<T>(
     else {
         return Ok(None);
     };
-    let mut slot = view.session.meaning.borrow_mut();
-    let encoder = source(slot.as_ref().map(|meaning| &meaning.encoder)).unwrap_or_else(|error| {
-        view.notice(format!(
-            "the model is left out: {}; run `memrepo model install` again",
-            error.message
-        ));
-        None
-    });
-    slot.take_if(|meaning| {
+    let mut slot = view.session.embeddings.borrow_mut();
+    let encoder =
+        source(slot.as_ref().map(|embeddings| &embeddings.encoder)).unwrap_or_else(|error| {
+            view.notice(format!(
+                "the model is left out: {}; run `memrepo model install` again",
+                error.message
+            ));
+            None
+        });
+    slot.take_if(|embeddings| {
         encoder
             .as_ref()
-            .is_none_or(|encoder| encoder.id() != meaning.encoder.id())
+            .is_none_or(|encoder| encoder.id() != embeddings.encoder.id())
     });
     let Some(encoder) = encoder else {
         return Ok(None);
     };
-    let meaning = slot.get_or_insert_with(|| Meaning {
+    let embeddings = slot.get_or_insert_with(|| Embeddings {
         vectors: Vectors::new(view.store, &*encoder),
         encoder,
     });
-    meaning.vectors.refresh();
-    work(meaning, &vectors::contents(view.index)?).map(Some)
+    embeddings.vectors.refresh();
+    work(embeddings, &vectors::contents(view.index)?).map(Some)
 }
 
-fn embed(view: &View, meaning: &mut Meaning, backlog: &[(Id, i64)]) -> Result<()> {
+fn embed(view: &View, embeddings: &mut Embeddings, backlog: &[(Id, i64)]) -> Result<()> {
     for (round, batch) in backlog.chunks(SAVED_TOGETHER).enumerate() {
         let texts = batch
             .iter()
@@ -70,10 +71,10 @@ fn embed(view: &View, meaning: &mut Meaning, backlog: &[(Id, i64)]) -> Result<()
                 ))
             })
             .collect::<Result<Vec<_>>>()?;
-        meaning
+        embeddings
             .vectors
             .add(&process::map_in_parallel(&texts, |(key, text)| {
-                (*key, meaning.encoder.passage(text))
+                (*key, embeddings.encoder.passage(text))
             }))?;
         view.session.report(
             "Embedding",
@@ -84,8 +85,12 @@ fn embed(view: &View, meaning: &mut Meaning, backlog: &[(Id, i64)]) -> Result<()
     Ok(())
 }
 
-fn embed_small_backlog(view: &View, meaning: &mut Meaning, contents: &[(Id, i64)]) -> Result<()> {
-    let backlog = meaning.backlog(contents);
+fn embed_small_backlog(
+    view: &View,
+    embeddings: &mut Embeddings,
+    contents: &[(Id, i64)],
+) -> Result<()> {
+    let backlog = embeddings.backlog(contents);
     let chars = backlog
         .iter()
         .take(SMALL_BACKLOG)
@@ -98,17 +103,17 @@ fn embed_small_backlog(view: &View, meaning: &mut Meaning, contents: &[(Id, i64)
         ));
     } else {
         // A store that cannot be written can still be searched.
-        let _ = embed(view, meaning, &backlog);
+        let _ = embed(view, embeddings, &backlog);
     }
     Ok(())
 }
 
 /// Embeds all that waits, and tells how much that was.
 pub fn embed_all(view: &View) -> Result<usize> {
-    let done = with_model(view, |meaning, contents| {
-        let backlog = meaning.backlog(contents);
-        embed(view, meaning, &backlog)?;
-        meaning
+    let done = with_model(view, |embeddings, contents| {
+        let backlog = embeddings.backlog(contents);
+        embed(view, embeddings, &backlog)?;
+        embeddings
             .vectors
             .prune(&contents.iter().map(|(_, key)| *key).collect())?;
         Ok(backlog.len())
@@ -118,10 +123,10 @@ pub fn embed_all(view: &View) -> Result<usize> {
 
 #[cfg(feature = "model")]
 pub fn embedded(view: &View) -> Result<Embedded> {
-    let counts = with_model(view, |meaning, contents| {
+    let counts = with_model(view, |embeddings, contents| {
         let embedded = contents
             .iter()
-            .filter(|(_, key)| meaning.vectors.has(*key))
+            .filter(|(_, key)| embeddings.vectors.has(*key))
             .count();
         Ok(Embedded {
             embedded,
@@ -131,13 +136,13 @@ pub fn embedded(view: &View) -> Result<Embedded> {
     Ok(counts?.unwrap_or_default())
 }
 
-pub fn similarities(view: &View, question: &str) -> Result<Option<Nearness>> {
-    let found = with_model(view, |meaning, contents| {
-        embed_small_backlog(view, meaning, contents)?;
-        Ok(meaning.encoder.question(question).map(|vector| {
-            meaning
+pub fn similarities(view: &View, question: &str) -> Result<Option<Similarities>> {
+    let found = with_model(view, |embeddings, contents| {
+        embed_small_backlog(view, embeddings, contents)?;
+        Ok(embeddings.encoder.question(question).map(|vector| {
+            embeddings
                 .vectors
-                .nearness(&vector, contents, meaning.encoder.scale())
+                .similarities(&vector, contents, embeddings.encoder.scale())
         }))
     });
     Ok(found?.flatten())
@@ -151,8 +156,8 @@ pub fn similar_in_meaning(
 ) -> Result<Vec<(usize, usize, f64)>> {
     /// Each memory is compared with this many that were written before it.
     const REACH: usize = 2_000;
-    let pairs = with_model(view, |meaning, contents| {
-        embed_small_backlog(view, meaning, contents)?;
+    let pairs = with_model(view, |embeddings, contents| {
+        embed_small_backlog(view, embeddings, contents)?;
         let keys: rustc_hash::FxHashMap<_, _> = contents.iter().copied().collect();
         let mut order: Vec<_> = rows
             .iter()
@@ -160,7 +165,7 @@ pub fn similar_in_meaning(
             .filter_map(|(at, row)| Some((&row.domain, row.created, at, *keys.get(&row.id)?)))
             .collect();
         order.sort();
-        let (scale, places) = (meaning.encoder.scale(), Vec::from_iter(0..order.len()));
+        let (scale, places) = (embeddings.encoder.scale(), Vec::from_iter(0..order.len()));
         let found = process::map_in_parallel(&places, |&place| {
             let (domain, _, a, key) = order[place];
             let earlier = order[..place]
@@ -172,7 +177,7 @@ pub fn similar_in_meaning(
                 Some((
                     a.min(b),
                     a.max(b),
-                    f64::from(meaning.vectors.likeness(key, other, scale)?),
+                    f64::from(embeddings.vectors.likeness(key, other, scale)?),
                 ))
             });
             scored

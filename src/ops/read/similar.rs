@@ -35,7 +35,7 @@ pub fn possible_conflicts(view: &View, selection: &Selection) -> Result<Vec<Pair
         .iter()
         .map(|row| Ok(wording::full_text(&view.entry(row)?.memory)))
         .collect::<Result<Vec<_>>>()?;
-    let standing = edge_summary(view, &view.filter(selection)?)?;
+    let summary = edge_summary(view, &view.filter(selection)?)?;
     let known = [
         &RESOLUTIONS[..],
         &[Relation::Contradicts, Relation::Corrects],
@@ -56,7 +56,7 @@ pub fn possible_conflicts(view: &View, selection: &Selection) -> Result<Vec<Pair
     {
         let (a, b) = (&rows[a], &rows[b]);
         if (a.domain == b.domain || similarity >= ALIKE_ACROSS_DOMAINS)
-            && standing.peers(a.id, &known).all(|peer| peer != b.id)
+            && summary.peers(a.id, &known).all(|peer| peer != b.id)
         {
             let reason = format!("{how}, and no edge says how they relate");
             pairs.push(Pair {
@@ -83,10 +83,10 @@ pub fn suggestions(
     limit: usize,
     lexical: bool,
 ) -> Result<Vec<(Row, String)>> {
-    let standing = edge_summary_of(view, [&entry.row])?;
-    let linked: Vec<_> = standing
-        .ties(entry.row.id)
-        .flat_map(|tie| [tie.from, tie.to])
+    let summary = edge_summary_of(view, [&entry.row])?;
+    let linked: Vec<_> = summary
+        .live_edges(entry.row.id)
+        .flat_map(|edge| [edge.from, edge.to])
         .chain([entry.row.id])
         .collect();
     let hits = similar_memories(
@@ -192,7 +192,7 @@ impl Vocabulary {
         let mut numbered = Vec::new();
         for (at, text) in texts.iter().enumerate() {
             let mut words = Vec::new();
-            for term in terms.telling(text) {
+            for term in terms.significant(text) {
                 let next = numbers.len();
                 words.push(*numbers.entry(term).or_insert(next));
             }

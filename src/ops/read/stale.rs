@@ -4,7 +4,7 @@ use std::collections::HashMap;
 
 use serde::Serialize;
 
-use super::edge_summary::{Lifecycle, RESOLUTIONS, Standing, edge_summary};
+use super::edge_summary::{EdgeSummary, Lifecycle, RESOLUTIONS, edge_summary};
 use crate::error::Result;
 use crate::format::time::DAY;
 use crate::format::{EdgeType, Key, Kind, Relation};
@@ -75,7 +75,7 @@ pub fn stale(view: &View, selection: &Selection) -> Result<Vec<Stale>> {
     )
 }
 
-pub fn stale_among(view: &View, rows: &[Row], standing: &Standing) -> Result<Vec<Stale>> {
+pub fn stale_among(view: &View, rows: &[Row], summary: &EdgeSummary) -> Result<Vec<Stale>> {
     let alias_names: Vec<_> = view.domain_nodes()?.iter().flat_map(aliases).collect();
     let questions = query::with_any_phrase(view.index, &QUESTIONS)?;
     let titles: Vec<_> = rows.iter().map(|row| phrase_key(&row.title)).collect();
@@ -87,14 +87,14 @@ pub fn stale_among(view: &View, rows: &[Row], standing: &Standing) -> Result<Vec
     let mut stale = Vec::new();
     for (row, title) in rows.iter().zip(&titles) {
         let says = |phrases: &[&str]| phrases.iter().any(|phrase| has_phrase(title, phrase));
-        let rival = standing.contested_by(row.id);
+        let rival = summary.contested_by(row.id);
         let rule = match () {
             _ if rival.is_some() => StaleRule::Contradiction,
             _ if alias_names.contains(&row.domain) => StaleRule::Alias,
             _ if says(&OUTDATED) => StaleRule::PerhapsSuperseded,
             _ if questions.contains(&row.id)
                 && older_than(row.occurred.unwrap_or(row.created), 30)
-                && is_open_question(view, row, standing)? =>
+                && is_open_question(view, row, summary)? =>
             {
                 StaleRule::OldQuestion
             }
@@ -102,12 +102,12 @@ pub fn stale_among(view: &View, rows: &[Row], standing: &Standing) -> Result<Vec
             _ if row.kind == Kind::Transient && older_than(row.created, 7) => StaleRule::Expired,
             _ if row.kind == Kind::Rule
                 && older_than(row.created, 30)
-                && standing.incoming(row.id).count() < 2 =>
+                && summary.incoming(row.id).count() < 2 =>
             {
                 StaleRule::UnusedRule
             }
             _ if (row.kind == Kind::Goal || says(&PLACEHOLDERS))
-                && is_finished(view, row, standing)? =>
+                && is_finished(view, row, summary)? =>
             {
                 StaleRule::Finished
             }
@@ -118,7 +118,7 @@ pub fn stale_among(view: &View, rows: &[Row], standing: &Standing) -> Result<Vec
             row: row.clone(),
             rule,
             conflicts_with,
-            edge_count: standing.edge_count(row.id),
+            edge_count: summary.edge_count(row.id),
         });
     }
     stale.sort_by_key(|found| found.rule);
@@ -138,11 +138,11 @@ fn mentions_any(view: &View, row: &Row, phrases: &[&str]) -> Result<bool> {
     .any(|text| has_any_phrase(text, phrases)))
 }
 
-fn is_open_question(view: &View, row: &Row, standing: &Standing) -> Result<bool> {
+fn is_open_question(view: &View, row: &Row, summary: &EdgeSummary) -> Result<bool> {
     let is_settled = matches!(
-        standing.lifecycle(row),
+        summary.lifecycle(row),
         Some(Lifecycle::Resolved | Lifecycle::Superseded)
-    ) || standing.peers(row.id, &RESOLUTIONS[..2]).next().is_some()
+    ) || summary.peers(row.id, &RESOLUTIONS[..2]).next().is_some()
         || view
             .entry(row)?
             .memory
@@ -151,15 +151,15 @@ fn is_open_question(view: &View, row: &Row, standing: &Standing) -> Result<bool>
     Ok(!is_settled && mentions_any(view, row, &QUESTIONS)?)
 }
 
-fn is_finished(view: &View, row: &Row, standing: &Standing) -> Result<bool> {
+fn is_finished(view: &View, row: &Row, summary: &EdgeSummary) -> Result<bool> {
     let leads_on = |rel: &EdgeType| {
         rel.is_any(&[Relation::ConnectsTo, Relation::LedTo]) || rel.name() == "leads_to"
     };
-    for tie in standing
-        .ties(row.id)
-        .filter(|tie| tie.from == row.id && leads_on(&tie.rel))
+    for edge in summary
+        .live_edges(row.id)
+        .filter(|edge| edge.from == row.id && leads_on(&edge.rel))
     {
-        if mentions_any(view, &view.index.row(tie.to)?, &DONE)? {
+        if mentions_any(view, &view.index.row(edge.to)?, &DONE)? {
             return Ok(!mentions_any(view, row, &DONE)?);
         }
     }

@@ -5,7 +5,7 @@ use std::collections::{BTreeMap, HashSet};
 use serde::Serialize;
 
 use crate::error::{ErrorKind, Result};
-use crate::index::{Entry, Filter, Life, Row, files};
+use crate::index::{Entry, Filter, Row, State, files};
 use crate::session::View;
 use crate::store::commit::hand_edits::HandEdit;
 use crate::store::commit::transaction;
@@ -66,7 +66,7 @@ pub fn status(view: &View) -> Result<Status> {
         store: view.store.root.display().to_string(),
         memories: kinds.values().sum(),
         archived: view.index.count(&Filter {
-            life: Life::Archived,
+            state: State::Archived,
             ..Filter::default()
         })?,
         domains: view.index.count_by_domain(&Filter::default())?.len(),
@@ -91,7 +91,7 @@ pub fn status(view: &View) -> Result<Status> {
 /// Archived ones included.
 pub fn count_all(view: &View) -> Result<usize> {
     view.index.count(&Filter {
-        life: Life::Any,
+        state: State::Any,
         ..Filter::default()
     })
 }
@@ -112,7 +112,7 @@ pub fn hand_edits(view: &View) -> Result<Vec<HandEdit>> {
     transaction::check_writable(&git)?;
     view.session.find_hand_edits(
         &git,
-        files::unchecked(view.index, &git)?.suspects(),
+        files::unchecked(view.index, &git)?.candidates(),
         Allow::default(),
     )
 }

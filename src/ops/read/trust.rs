@@ -2,7 +2,7 @@
 
 use std::collections::BTreeMap;
 
-use super::edge_summary::Standing;
+use super::edge_summary::EdgeSummary;
 use crate::format::{Kind, Relation};
 use crate::index::{Id, Row};
 
@@ -10,7 +10,7 @@ pub struct Trust {
     /// Its own kind's weight, plus what each edge to it adds or takes.
     pub raw: f64,
     /// The kinds that point to it, the most frequent first.
-    pub backers: Vec<(Kind, usize)>,
+    pub supporters: Vec<(Kind, usize)>,
     /// Others lean on it, and nothing solid does.
     pub is_low: bool,
 }
@@ -26,26 +26,29 @@ fn weight(kind: Kind) -> f64 {
     }
 }
 
-impl Standing {
+impl EdgeSummary {
     /// None for a kind that makes no claim. Edges from `except` do not count.
     pub fn trust(&self, row: &Row, window: usize, except: Option<Id>) -> Option<Trust> {
         let own = Some(weight(row.kind)).filter(|&own| own > 0.0)?;
-        let (mut support, mut is_solid, mut backers) = (0.0, false, BTreeMap::<Kind, usize>::new());
-        for (tie, decay) in self
+        let (mut support, mut is_solid, mut supporters) =
+            (0.0, false, BTreeMap::<Kind, usize>::new());
+        for (edge, decay) in self
             .counted(row.id, window)
-            .filter(|(tie, _)| Some(tie.from) != except)
+            .filter(|(edge, _)| Some(edge.from) != except)
         {
-            let is_against = tie.rel.is_any(&[Relation::Contradicts, Relation::Corrects]);
-            support += weight(tie.from_kind) * if is_against { -decay } else { decay };
-            is_solid |= !is_against && weight(tie.from_kind) >= 1.0;
-            *backers.entry(tie.from_kind).or_default() += 1;
+            let is_against = edge
+                .rel
+                .is_any(&[Relation::Contradicts, Relation::Corrects]);
+            support += weight(edge.from_kind) * if is_against { -decay } else { decay };
+            is_solid |= !is_against && weight(edge.from_kind) >= 1.0;
+            *supporters.entry(edge.from_kind).or_default() += 1;
         }
-        let mut backers: Vec<_> = backers.into_iter().collect();
-        backers.sort_by_key(|(kind, count)| (std::cmp::Reverse(*count), kind.name()));
+        let mut supporters: Vec<_> = supporters.into_iter().collect();
+        supporters.sort_by_key(|(kind, count)| (std::cmp::Reverse(*count), kind.name()));
         Some(Trust {
             raw: own + support,
-            is_low: !backers.is_empty() && (support <= 0.0 || !is_solid),
-            backers,
+            is_low: !supporters.is_empty() && (support <= 0.0 || !is_solid),
+            supporters,
         })
     }
 

@@ -75,7 +75,7 @@ pub struct Batch {
 }
 
 /// One import. It may take many batches, so that a large source never has to be in memory.
-pub struct Intake<'t, 'v> {
+pub struct Importer<'t, 'v> {
     tx: &'t mut Tx<'v>,
     report: Report,
     reads: LastReads,
@@ -100,7 +100,7 @@ fn fingerprint(memory: &Memory) -> String {
     digest(parts.chain([memory.body()]).collect::<Vec<_>>().join("\0"))[..16].into()
 }
 
-impl<'t, 'v> Intake<'t, 'v> {
+impl<'t, 'v> Importer<'t, 'v> {
     pub fn new(tx: &'t mut Tx<'v>) -> Self {
         Self {
             tx,
@@ -292,16 +292,16 @@ impl<'t, 'v> Intake<'t, 'v> {
         } else if item.id.is_none() && slug.is_some() {
             return Ok(None);
         }
-        let mut namesakes = index.with_title(&item.memory.title())?;
-        namesakes.retain(|row| row.domain == domain);
-        let is_twin = |entry: &Entry| {
+        let mut same_title = index.with_title(&item.memory.title())?;
+        same_title.retain(|row| row.domain == domain);
+        let is_duplicate = |entry: &Entry| {
             wording::parts(&entry.memory) == wording::parts(&item.memory)
                 && entry.row.kind == item.memory.kind()
         };
         Ok(index
-            .entries(namesakes)?
+            .entries(same_title)?
             .into_iter()
-            .find(|entry| is_unclaimed(entry) && is_twin(entry)))
+            .find(|entry| is_unclaimed(entry) && is_duplicate(entry)))
     }
 
     /// What an undo took away may be imported again.
@@ -449,10 +449,10 @@ impl<'t, 'v> Intake<'t, 'v> {
             .collect::<Result<Vec<_>>>()?
             .into_iter();
         Ok(steps
-            .filter_map(|(commit, fate)| {
-                let was_imported = fate.old.is_none()
+            .filter_map(|(commit, diff)| {
+                let was_imported = diff.old.is_none()
                     && Parsed::new(&commit.message).operation() == Some(Operation::Import);
-                Some((was_imported, fate.new?.memory()?.clone()))
+                Some((was_imported, diff.new?.memory()?.clone()))
             })
             .collect())
     }

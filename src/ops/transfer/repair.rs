@@ -40,11 +40,11 @@ fn stage_repairs(tx: &mut Tx) -> Result<Vec<String>> {
         .flatten()
         .map(|row| row.path.clone())
         .collect();
-    let births = history::first_committed(&git, head, &paths)?;
+    let origins = history::first_committed(&git, head, &paths)?;
     for group in groups {
         for copy in group.iter().skip(1) {
             let [a, b] =
-                [&group[0], copy].map(|row| births.get(&row.path).map(|(commit, _)| *commit));
+                [&group[0], copy].map(|row| origins.get(&row.path).map(|(commit, _)| *commit));
             let apart = a
                 .zip(b)
                 .filter(|&(a, b)| !git.contains(a, b) && !git.contains(b, a));
@@ -79,7 +79,7 @@ fn relink_side(tx: &mut Tx, holder: &Row, new: &str, [staying, leaving]: [Oid; 2
     {
         let linked = history::file_history(&git, head, &source.path)
             .flatten()
-            .find(|(_, fate)| links(&fate.new) && !links(&fate.old));
+            .find(|(_, diff)| links(&diff.new) && !links(&diff.old));
         if may_change(tx, &source.path)
             && linked.is_some_and(|(commit, _)| {
                 git.contains(commit.id, leaving) && !git.contains(commit.id, staying)
@@ -94,12 +94,12 @@ fn relink_side(tx: &mut Tx, holder: &Row, new: &str, [staying, leaving]: [Oid; 2
 }
 
 /// Two files with one slug become one if they say the same, and otherwise two memories.
-/// `births` are the commits that added them, if neither knew of the other.
+/// `origins` are the commits that added them, if neither knew of the other.
 fn separate_or_join(
     tx: &mut Tx,
     original: &Row,
     copy: &Row,
-    births: Option<[Oid; 2]>,
+    origins: Option<[Oid; 2]>,
 ) -> Result<Option<String>> {
     let (first, second) = (tx.load(&original.path)?, tx.load(&copy.path)?);
 
@@ -119,9 +119,9 @@ fn separate_or_join(
     }
     // If they were made on different clones, do what a sync would have done.
 
-    let (leaving, births) = match births {
+    let (leaving, origins) = match origins {
         Some([a, b]) if merge::outranks(&second, &first) => (first, Some([b, a])),
-        _ => (second, births),
+        _ => (second, origins),
     };
     let Ok(bytes) = leaving.to_bytes() else {
         return Ok(None);
@@ -130,7 +130,7 @@ fn separate_or_join(
         return Ok(None);
     };
     // A file that a person named keeps its name.
-    let keeps_name = births.is_none() && path::stem(&leaving.path) != copy.slug;
+    let keeps_name = origins.is_none() && path::stem(&leaving.path) != copy.slug;
     let path = if keeps_name {
         leaving.path.clone()
     } else {
@@ -139,8 +139,8 @@ fn separate_or_join(
     tx.put_file(&leaving.path, None)?;
     tx.set_origin(&path, Origin::Moved(leaving.path.clone()));
     tx.put(Memory::parse(&path, &renamed.bytes))?;
-    if let Some(births) = births {
-        relink_side(tx, original, &renamed.slug().unwrap_or_default(), births)?;
+    if let Some(origins) = origins {
+        relink_side(tx, original, &renamed.slug().unwrap_or_default(), origins)?;
     }
     Ok(Some(format!(
         "two different memories were named {}; one is now {}",
@@ -169,7 +169,7 @@ pub fn repair(session: &Session, writer: &Writer) -> Result<Vec<String>> {
     };
     if !changes.is_empty() {
         writer.commit(&changes, &message, allow)?;
-        session.catch_up(
+        session.reindex(
             writer,
             changes.into_iter().map(|change| change.path).collect(),
         )?;

@@ -283,7 +283,7 @@ fn merge_fetched(
         paths.extend(changes.into_iter().map(|change| change.path));
     }
     report.note_arrivals(git, before)?;
-    if session.catch_up(&writer, paths).is_err() {
+    if session.reindex(&writer, paths).is_err() {
         session.with_fresh_index(|_| Ok(()))?;
     }
     report.notes.extend(repair::repair(session, &writer)?);
@@ -298,12 +298,12 @@ fn commit_own(session: &mut Session, writer: &Writer) -> Result<()> {
         .edits;
     if let Some(why) = edits
         .iter()
-        .filter_map(|edit| edit.held.as_ref())
+        .filter_map(|edit| edit.objection.as_ref())
         .find(|why| matches!(why, Objection::MassDeletion(_)))
     {
         bail!("sync stopped, since {why}");
     }
-    session.mention_held(&edits);
+    session.mention_held_back(&edits);
     if let Some(change) = reads::flush(
         &session.store,
         &Guard::new(&session.store, &writer.git, Allow::default())?,
@@ -327,17 +327,17 @@ impl Synced {
             .drain(..)
             .map(|arrival| (arrival.path.clone(), arrival))
             .collect();
-        for fate in changes::fates(git, &deltas)? {
-            let rule = fate
+        for diff in changes::diffs(git, &deltas)? {
+            let rule = diff
                 .new
                 .as_ref()
                 .and_then(|file| file.memory())
                 .filter(|memory| memory.kind() == Kind::Rule);
-            let file = fate.latest();
+            let file = diff.latest();
             let change = arrived
                 .get(&file.path)
-                .filter(|_| fate.change() == Change::Changed)
-                .map_or(fate.change(), |earlier| earlier.change);
+                .filter(|_| diff.change() == Change::Changed)
+                .map_or(diff.change(), |earlier| earlier.change);
             arrived.insert(
                 file.path.clone(),
                 Arrival {

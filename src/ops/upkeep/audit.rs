@@ -4,7 +4,7 @@ use std::collections::BTreeMap;
 
 use crate::error::Result;
 use crate::format::{Kind, wording};
-use crate::index::{Life, Order, Row};
+use crate::index::{Order, Row, State};
 use crate::ops::read;
 use crate::search::query;
 use crate::session::{Selection, View};
@@ -36,16 +36,16 @@ pub struct Coverage {
 
 /// Live memories with no edge at all, newest first.
 pub fn orphans(view: &View, selection: &Selection) -> Result<Vec<Row>> {
-    let standing = read::edge_summary(view, &view.filter(selection)?)?;
+    let summary = read::edge_summary(view, &view.filter(selection)?)?;
     let mut rows = view.in_order(selection, Order::NewestFirst)?;
-    rows.retain(|row| row.kind != Kind::Transient && standing.edge_count(row.id) == 0);
+    rows.retain(|row| row.kind != Kind::Transient && summary.edge_count(row.id) == 0);
     Ok(rows)
 }
 
 pub fn archived(view: &View, selection: &Selection) -> Result<Vec<Row>> {
     view.in_order(
         &Selection {
-            life: Life::Archived,
+            state: State::Archived,
             ..selection.clone()
         },
         Order::LatestArchivedFirst,

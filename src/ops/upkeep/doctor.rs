@@ -4,7 +4,7 @@ use serde::Serialize;
 
 use crate::error::Result;
 use crate::format::{Edge, EdgeType, Key, Kind, Memory, Relation, path, repair, slug, wording};
-use crate::index::{Entry, Filter, Life, Order, Row, files, graph};
+use crate::index::{Entry, Filter, Order, Row, State, files, graph};
 use crate::ops::read::{self, Decisions};
 use crate::ops::write;
 use crate::session::{Tx, View};
@@ -17,7 +17,7 @@ use crate::text::count;
 
 #[derive(Debug, Clone, Copy, PartialEq, Serialize)]
 #[serde(rename_all = "snake_case")]
-pub enum Ailment {
+pub enum ProblemKind {
     Broken,
     CutValue,
     DuplicateSlug,
@@ -31,17 +31,17 @@ pub enum Ailment {
 
 #[derive(Debug, Clone, Serialize)]
 pub struct Problem {
-    pub kind: Ailment,
+    pub kind: ProblemKind,
     pub path: Option<String>,
     pub message: String,
     /// What `--fix` would do. None if it takes a person.
     pub fix: Option<String>,
     #[serde(skip)]
-    cure: Option<Cure>,
+    action: Option<Fix>,
 }
 
 #[derive(Debug, Clone)]
-enum Cure {
+enum Fix {
     Rewrite(Vec<u8>),
     /// Delete the file.
     Delete,
@@ -50,20 +50,20 @@ enum Cure {
 }
 
 impl Problem {
-    pub fn new(kind: Ailment, path: Option<&str>, message: String) -> Self {
+    pub fn new(kind: ProblemKind, path: Option<&str>, message: String) -> Self {
         Self {
             kind,
             path: path.map(str::to_owned),
             message,
             fix: None,
-            cure: None,
+            action: None,
         }
     }
 
-    fn cured(self, fix: impl Into<String>, cure: Cure) -> Self {
+    fn with_fix(self, fix: impl Into<String>, action: Fix) -> Self {
         Self {
             fix: Some(fix.into()),
-            cure: Some(cure),
+            action: Some(action),
             ..self
         }
     }
@@ -73,7 +73,7 @@ pub fn diagnose(view: &View) -> Result<Vec<Problem>> {
     let mut problems = unreadable_files(view)?;
     let rows = view.index.rows(
         &Filter {
-            life: Life::Any,
+            state: State::Any,
             ..Filter::default()
         },
         Order::OldestFirst,
@@ -98,7 +98,7 @@ pub fn diagnose(view: &View) -> Result<Vec<Problem>> {
                 "its {rel} edge leads to {to}, which is missing; `memrepo restore {to}`, or `memrepo disconnect {from} {rel} {to}`"
             );
             problems.push(Problem::new(
-                Ailment::DanglingEdge,
+                ProblemKind::DanglingEdge,
                 Some(&row.path),
                 message,
             ));
@@ -110,7 +110,7 @@ pub fn diagnose(view: &View) -> Result<Vec<Problem>> {
     {
         let message =
             "it is a copy from a sync conflict; take what you need from it, then delete it".into();
-        problems.push(Problem::new(Ailment::ConflictCopy, Some(file), message));
+        problems.push(Problem::new(ProblemKind::ConflictCopy, Some(file), message));
     }
     for (alias, node) in view.domain_aliases()? {
         if view.has_domain(&alias)? && alias != node.row.domain {
@@ -118,13 +118,13 @@ pub fn diagnose(view: &View) -> Result<Vec<Problem>> {
             let message = format!(
                 "{alias} is an old name of {domain}, and still holds memories; `memrepo domain merge {alias} {domain}` joins them"
             );
-            problems.push(Problem::new(Ailment::SplitDomain, None, message));
+            problems.push(Problem::new(ProblemKind::SplitDomain, None, message));
         }
     }
     problems.extend(
         setup_faults(view)?
             .into_iter()
-            .map(|message| Problem::new(Ailment::Setup, None, message)),
+            .map(|message| Problem::new(ProblemKind::Setup, None, message)),
     );
     Ok(problems)
 }
@@ -136,7 +136,7 @@ fn unreadable_files(view: &View) -> Result<Vec<Problem>> {
             .line
             .map(|line| format!("line {line}: "))
             .unwrap_or_default();
-        let problem = Problem::new(Ailment::Broken, Some(&bad.path), line + &bad.message);
+        let problem = Problem::new(ProblemKind::Broken, Some(&bad.path), line + &bad.message);
         let memory = view
             .index
             .at_path(&bad.path)?
@@ -150,10 +150,10 @@ fn unreadable_files(view: &View) -> Result<Vec<Problem>> {
                 .map(|memory| (memory.to_bytes(), repair::remerged(memory)))
             {
                 Some((Ok(bytes), _)) => {
-                    problem.cured("put quotes around the value", Cure::Rewrite(bytes))
+                    problem.with_fix("put quotes around the value", Fix::Rewrite(bytes))
                 }
                 Some((_, Some(bytes))) => {
-                    problem.cured("merge the two versions", Cure::Rewrite(bytes))
+                    problem.with_fix("merge the two versions", Fix::Rewrite(bytes))
                 }
                 _ => problem,
             },
@@ -169,38 +169,38 @@ fn check_memory(view: &View, entry: &Entry, decisions: &Decisions) -> Result<Vec
     let cut = repair::cut_keys(memory);
     if !cut.is_empty() {
         let problem = found(
-            Ailment::CutValue,
+            ProblemKind::CutValue,
             format!("YAML cuts `{}` short at \" #\"", cut.join("` and `")),
         );
         problems.push(match repair::with_values_quoted(memory, false).to_bytes() {
-            Ok(bytes) => problem.cured("put quotes around the whole value", Cure::Rewrite(bytes)),
+            Ok(bytes) => problem.with_fix("put quotes around the whole value", Fix::Rewrite(bytes)),
             Err(_) => problem,
         });
     }
     if row.archived || row.superseded {
         return Ok(problems);
     } else if let Err(error) = read::check_triggers(memory) {
-        problems.push(found(Ailment::DeadRule, error.message));
+        problems.push(found(ProblemKind::DeadRule, error.message));
     } else if row.kind == Kind::Rule && read::occasions(view, memory)?.is_empty() {
         problems.push(found(
-            Ailment::DeadRule,
+            ProblemKind::DeadRule,
             format!("the rule can never fire; {}", read::how_to_fire(memory)),
         ));
     } else if row.kind == Kind::Correction
         && let Some(wrong) = read::corrected_by(view, memory, decisions)?
     {
         let problem = found(
-            Ailment::UnlinkedCorrection,
+            ProblemKind::UnlinkedCorrection,
             format!("the correction names {}, and has no edge to it", wrong.slug),
         );
-        problems.push(problem.cured("add a corrects edge", Cure::Correct(wrong.path)));
+        problems.push(problem.with_fix("add a corrects edge", Fix::Correct(wrong.path)));
     }
     Ok(problems)
 }
 
 fn duplicate(view: &View, original: &Row, copy: &Row) -> Result<Problem> {
     let problem = Problem::new(
-        Ailment::DuplicateSlug,
+        ProblemKind::DuplicateSlug,
         Some(&copy.path),
         format!("its slug {} is also that of {}", copy.slug, original.path),
     );
@@ -211,18 +211,18 @@ fn duplicate(view: &View, original: &Row, copy: &Row) -> Result<Problem> {
         &format!("{}\n{}", copy.path, wording::full_text(&second.memory)),
     );
     Ok(match () {
-        _ if first.blob == second.blob => problem.cured(
+        _ if first.blob == second.blob => problem.with_fix(
             "delete this copy, which is the same byte for byte",
-            Cure::Delete,
+            Fix::Delete,
         ),
         _ if copy.broken => problem,
-        _ => problem.cured(format!("give it the slug {slug}"), Cure::Rename(slug)),
+        _ => problem.with_fix(format!("give it the slug {slug}"), Fix::Rename(slug)),
     })
 }
 
 fn setup_faults(view: &View) -> Result<Vec<String>> {
     let status = read::status(view)?;
-    let held = hand_edits::held_by_reason(&status.pending);
+    let held = hand_edits::objection_lines(&status.pending);
     let obstacles = match view.session.exists() {
         true => health::obstacles(view.store, read::count_all(view)?),
         false => Vec::new(),
@@ -256,17 +256,17 @@ fn is_conflict_copy(file: &str) -> bool {
 
 /// Applies each cure, and returns the problems that it was for.
 pub fn fix_problems(tx: &mut Tx) -> Result<Vec<Problem>> {
-    let mut cured = diagnose(tx.before)?;
-    cured.retain(|problem| problem.cure.is_some());
+    let mut fixable = diagnose(tx.before)?;
+    fixable.retain(|problem| problem.action.is_some());
     // A file is rewritten first, since the other cures build on what it then says.
-    cured.sort_by_key(|problem| {
+    fixable.sort_by_key(|problem| {
         (
-            !matches!(problem.cure, Some(Cure::Rewrite(_))),
-            matches!(problem.cure, Some(Cure::Delete)),
+            !matches!(problem.action, Some(Fix::Rewrite(_))),
+            matches!(problem.action, Some(Fix::Delete)),
         )
     });
     let mut applied = Vec::new();
-    for problem in cured {
+    for problem in fixable {
         match apply_fix(tx, &problem) {
             Ok(()) => applied.push(problem),
             Err(error) if error.kind.is_about_index() => return Err(error),
@@ -286,21 +286,21 @@ pub fn fix_problems(tx: &mut Tx) -> Result<Vec<Problem>> {
 
 fn apply_fix(tx: &mut Tx, problem: &Problem) -> Result<()> {
     let path = problem.path.as_deref().unwrap_or_default();
-    match problem.cure.clone() {
-        Some(Cure::Rewrite(bytes)) => {
+    match problem.action.clone() {
+        Some(Fix::Rewrite(bytes)) => {
             // Merging the two sides keeps all the words of a file that its markers hold back.
             if let Some(Objection::Markers(_)) = tx.obstacle(path)? {
                 tx.set_origin(path, Origin::Reworked);
             }
             tx.put(Memory::parse(path, &bytes))
         }
-        Some(Cure::Correct(wrong)) => {
+        Some(Fix::Correct(wrong)) => {
             let mut memory = tx.load(path)?;
             write::attach(tx, &mut memory, &Edge::new(Relation::Corrects, &wrong))?;
             tx.save(memory).map(drop)
         }
-        Some(Cure::Rename(slug)) => tx.put(tx.load(path)?.with(Key::Slug, slug)),
-        Some(Cure::Delete) => tx.put_file(path, None),
+        Some(Fix::Rename(slug)) => tx.put(tx.load(path)?.with(Key::Slug, slug)),
+        Some(Fix::Delete) => tx.put_file(path, None),
         None => Ok(()),
     }
 }

@@ -39,21 +39,21 @@ pub fn stale_notes(view: &View, days: u32) -> Result<Vec<Entry>> {
                 || row.conflicted)
     });
     let mut going: HashSet<_> = rows.iter().map(|row| row.id).collect();
-    let mut ties = graph::edges(view.index, &Filter::of_ids(going.iter().copied()))?;
-    ties.sort_by_key(|tie| tie.from);
-    let mut staying: Vec<_> = ties
+    let mut edges = graph::edges(view.index, &Filter::of_ids(going.iter().copied()))?;
+    edges.sort_by_key(|edge| edge.from);
+    let mut staying: Vec<_> = edges
         .iter()
-        .map(|tie| tie.from)
+        .map(|edge| edge.from)
         .filter(|id| !going.contains(id))
         .collect();
     staying.dedup();
     while let Some(id) = staying.pop() {
-        let outgoing = ties[ties.partition_point(|tie| tie.from < id)..]
+        let outgoing = edges[edges.partition_point(|edge| edge.from < id)..]
             .iter()
-            .take_while(|tie| tie.from == id);
+            .take_while(|edge| edge.from == id);
         staying.extend(
             outgoing
-                .map(|tie| tie.to)
+                .map(|edge| edge.to)
                 .filter(|target| going.remove(target)),
         );
     }

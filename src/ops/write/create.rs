@@ -55,11 +55,11 @@ pub fn create(tx: &mut Tx, draft: Draft) -> Result<Outcome> {
     read::check_triggers(&memory)?;
     let domain = tx.before.domain(&draft.domain)?;
     tx.did(operation_for(memory.kind()), &name);
-    if let Some(twin) = with_same_title(tx, &memory, &domain)?
+    if let Some(duplicate) = with_same_title(tx, &memory, &domain)?
         .into_iter()
         .find(|other| wording::parts(other) == wording::parts(&memory))
     {
-        return update_twin(tx, twin, &draft);
+        return update_twin(tx, duplicate, &draft);
     }
     tx.before.announce_if_new(&domain)?;
     let mut edges = edges_of(tx, &draft)?;
@@ -110,36 +110,38 @@ fn edges_of(tx: &mut Tx, draft: &Draft) -> Result<Vec<Edge>> {
     Ok(edges)
 }
 
-fn update_twin(tx: &mut Tx, mut twin: Memory, draft: &Draft) -> Result<Outcome> {
+fn update_twin(tx: &mut Tx, mut duplicate: Memory, draft: &Draft) -> Result<Outcome> {
     let again = &draft.memory;
     edges_of(tx, draft)?
         .iter()
-        .try_for_each(|edge| attach(tx, &mut twin, edge).map(drop))?;
+        .try_for_each(|edge| attach(tx, &mut duplicate, edge).map(drop))?;
     for key in keys::WORD_LISTS {
-        twin.add_to_list(key, again.list(key));
+        duplicate.add_to_list(key, again.list(key));
     }
     for (key, value) in again
         .fields
         .iter()
         .filter(|(key, _)| !keys::is_word_list(key))
     {
-        if twin.fields.get(key).is_empty() {
-            twin.set(key, value.clone());
-        } else if !["kind", "title"].contains(&key) && twin.fields.get(key) != value {
-            bail!("{} says this already, with another `{key}`", twin.slug(); "change that memory instead");
+        if duplicate.fields.get(key).is_empty() {
+            duplicate.set(key, value.clone());
+        } else if !["kind", "title"].contains(&key) && duplicate.fields.get(key) != value {
+            bail!("{} says this already, with another `{key}`", duplicate.slug(); "change that memory instead");
         }
     }
-    if twin.is_changed() {
-        tx.before
-            .notice(format!("{} gains the details that it lacked", twin.slug()));
+    if duplicate.is_changed() {
+        tx.before.notice(format!(
+            "{} gains the details that it lacked",
+            duplicate.slug()
+        ));
     }
-    if twin.is_archived() {
+    if duplicate.is_archived() {
         tx.before
-            .notice(format!("{} was archived, and is back", twin.slug()));
-        twin.unarchive();
+            .notice(format!("{} was archived, and is back", duplicate.slug()));
+        duplicate.unarchive();
     }
-    let path = twin.path.clone();
-    tx.save(twin)?;
+    let path = duplicate.path.clone();
+    tx.save(duplicate)?;
     Ok(Outcome {
         path,
         effect: Effect::Known,

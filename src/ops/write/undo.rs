@@ -34,11 +34,11 @@ fn revert(
     session: &mut Session,
     writer: &Writer,
     commit: Option<&str>,
-    mut spent: Vec<Oid>,
+    mut empty: Vec<Oid>,
 ) -> Result<Undone> {
     let git = &writer.git;
     let target = match commit.map(|name| (name, git.find_commit(name))) {
-        None => last_change(session, git, &spent)?,
+        None => last_change(session, git, &empty)?,
         Some((_, Some(id))) if git.head()?.is_some_and(|head| git.contains(head, id)) => {
             git.commit(id)?
         }
@@ -52,7 +52,7 @@ fn revert(
     };
     let hand = session
         .with_fresh_index(|session| session.commit_hand_edits(writer, Allow::default(), None))?;
-    session.mention_held(&hand.edits);
+    session.mention_held_back(&hand.edits);
     let mut merged = merge::commits(
         git,
         Some(target.id),
@@ -65,16 +65,16 @@ fn revert(
     let changes = checkout::changes(git, git.head()?, &merged.files)?;
 
     if changes.is_empty() {
-        spent.push(target.id);
+        empty.push(target.id);
         // Going on to an earlier change unasked would be a surprise, so the first try only says so.
-        if commit.is_none() && was_reported_spent(session, target.id)? {
-            return revert(session, writer, None, spent);
+        if commit.is_none() && was_reported_empty(session, target.id)? {
+            return revert(session, writer, None, empty);
         }
         let why = merged
             .notes
             .first()
             .map_or("it was undone already", String::as_str);
-        let earlier = last_change(session, git, &spent)
+        let earlier = last_change(session, git, &empty)
             .ok()
             .filter(|_| commit.is_none());
         let next = earlier.map_or(
@@ -127,7 +127,7 @@ fn revert(
 }
 
 /// Notes that nothing of a commit is left to undo, and tells whether that was known.
-fn was_reported_spent(session: &Session, commit: Oid) -> Result<bool> {
+fn was_reported_empty(session: &Session, commit: Oid) -> Result<bool> {
     let mark = session.store.state(&format!("spent/{commit}"));
     let is_known = mark.exists();
     write_atomically(&mark, b"").map(|()| is_known)

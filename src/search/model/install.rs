@@ -163,11 +163,11 @@ fn request(endpoint: &str, model: &str, file: &str) -> Result<Input> {
         .root_certs(ureq::tls::RootCerts::PlatformVerifier)
         .unversioned_rustls_crypto_provider(ciphers.into())
         .build();
-    let patience = Some(Duration::from_secs(120));
+    let timeout = Some(Duration::from_secs(120));
     let agent = ureq::Agent::config_builder()
         .tls_config(tls)
         .timeout_connect(Some(Duration::from_secs(30)))
-        .timeout_recv_response(patience)
+        .timeout_recv_response(timeout)
         .timeout_recv_body(Some(Duration::from_secs(7200)))
         .build()
         .new_agent();

@@ -21,7 +21,7 @@ pub struct GitLock {
     /// The lock file. What is written here becomes the target on [`GitLock::commit`].
     pub path: PathBuf,
     token: PathBuf,
-    held: bool,
+    is_locked: bool,
 }
 
 impl GitLock {
@@ -37,7 +37,7 @@ impl GitLock {
             target,
             path,
             token,
-            held: false,
+            is_locked: false,
         };
         let deadline = Instant::now() + store.limits.git_lock;
         loop {
@@ -56,7 +56,7 @@ impl GitLock {
                     "wait for it; if no git is running, delete that file and try again"),
             }
         }
-        lock.held = true;
+        lock.is_locked = true;
         Ok(lock)
     }
 
@@ -71,14 +71,14 @@ impl GitLock {
 
     pub fn commit(mut self) -> Result<()> {
         fs::rename(&self.path, &self.target).at(&self.target)?;
-        self.held = false;
+        self.is_locked = false;
         Ok(())
     }
 }
 
 impl Drop for GitLock {
     fn drop(&mut self) {
-        if self.held {
+        if self.is_locked {
             let _ = fs::remove_file(&self.path);
         }
         let _ = fs::remove_file(&self.token);

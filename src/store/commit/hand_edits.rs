@@ -10,7 +10,7 @@ use super::message::{Message, Operation};
 use crate::error::Result;
 use crate::format::{Memory, path};
 use crate::platform;
-use crate::store::git::changes::{self, Change, Fate, Version};
+use crate::store::git::changes::{self, Change, FileDiff, Version};
 use crate::store::git::{EXECUTABLE, FILE, Git, Oid, blob_id};
 use crate::text::some_of;
 
@@ -19,7 +19,8 @@ pub struct HandEdit {
     pub path: String,
     pub change: Change,
     /// Why it is not committed.
-    pub held: Option<Objection>,
+    #[serde(rename = "held")]
+    pub objection: Option<Objection>,
     #[serde(skip)]
     content: Option<Vec<u8>>,
 }
@@ -33,21 +34,21 @@ impl Serialize for Objection {
 impl HandEdit {
     /// Git takes no notice of the file, so the user need not hear of it either.
     pub fn is_excluded(&self) -> bool {
-        matches!(self.held, Some(Objection::Excluded(_)))
+        matches!(self.objection, Some(Objection::Excluded(_)))
     }
 }
 
 /// A path that may differ from HEAD, with the hash of its content if that is known.
-pub type Suspect = (String, Option<Oid>);
+pub type Candidate = (String, Option<Oid>);
 
 /// `count_remaining` counts the memories on disk. It is None if a mass deletion is allowed.
 pub fn find(
     guard: &Guard,
-    suspects: Vec<Suspect>,
+    candidates: Vec<Candidate>,
     count_remaining: Option<impl Fn() -> Result<usize>>,
 ) -> Result<Vec<HandEdit>> {
     let mut edits = Vec::new();
-    for (path, known) in suspects {
+    for (path, known) in candidates {
         if known.is_some() && known == guard.committed(&path)?.map(|blob| blob.id) {
             continue;
         }
@@ -68,12 +69,12 @@ pub fn find(
         edits.push(HandEdit {
             path,
             change,
-            held: objection,
+            objection,
             content,
         });
     }
     edits.retain(|edit| !(edit.change == Change::Added && edit.is_excluded()));
-    let deleted = hold_moves(guard, &mut edits)?;
+    let deleted = hold_back_moves(guard, &mut edits)?;
     let count = deleted
         .iter()
         .filter(|&&at| path::is_memory(&edits[at].path))
@@ -83,27 +84,27 @@ pub fn find(
     {
         deleted
             .into_iter()
-            .for_each(|at| edits[at].held = Some(Objection::MassDeletion(count)));
+            .for_each(|at| edits[at].objection = Some(Objection::MassDeletion(count)));
     }
     Ok(edits)
 }
 
 /// A file's old place waits while its new one is held back. Returns the positions of the files
 /// that were deleted, and not moved.
-fn hold_moves(guard: &Guard, edits: &mut [HandEdit]) -> Result<Vec<usize>> {
-    let is_gone = |edit: &HandEdit| edit.change == Change::Deleted && edit.held.is_none();
+fn hold_back_moves(guard: &Guard, edits: &mut [HandEdit]) -> Result<Vec<usize>> {
+    let is_gone = |edit: &HandEdit| edit.change == Change::Deleted && edit.objection.is_none();
     if !edits.iter().any(is_gone) {
         return Ok(Vec::new());
     }
     let (mut files, mut positions) = (Vec::new(), BTreeMap::new());
     for (at, edit) in edits.iter().enumerate() {
         if let Some(blob) = guard.committed(&edit.path)?.filter(|_| is_gone(edit)) {
-            files.push(Fate {
+            files.push(FileDiff {
                 old: Some(Version::read(guard.git, &edit.path, blob)?),
                 new: None,
             });
         } else if edit.change == Change::Added {
-            files.push(Fate {
+            files.push(FileDiff {
                 old: None,
                 new: Some(Version::new(
                     &edit.path,
@@ -115,11 +116,11 @@ fn hold_moves(guard: &Guard, edits: &mut [HandEdit]) -> Result<Vec<usize>> {
         positions.insert(edit.path.clone(), at);
     }
     let mut deleted = Vec::new();
-    for Fate { old, new } in changes::paired(files) {
+    for FileDiff { old, new } in changes::paired(files) {
         match [old, new].map(|file| file.map(|file| positions[&file.path])) {
             [Some(from), None] => deleted.push(from),
-            [Some(from), Some(to)] if edits[to].held.is_some() => {
-                edits[from].held = Some(Objection::MovedToHeldFile)
+            [Some(from), Some(to)] if edits[to].objection.is_some() => {
+                edits[from].objection = Some(Objection::MovedToHeldBack)
             }
             _ => {}
         }
@@ -131,7 +132,7 @@ fn hold_moves(guard: &Guard, edits: &mut [HandEdit]) -> Result<Vec<usize>> {
 pub fn to_commit(git: &Git, edits: &mut [HandEdit]) -> Option<(Vec<FileChange>, Message)> {
     let ready: Vec<_> = edits
         .iter_mut()
-        .filter(|edit| edit.held.is_none())
+        .filter(|edit| edit.objection.is_none())
         .collect();
     let summary = match &ready[..] {
         [] => return None,
@@ -160,10 +161,10 @@ pub fn to_commit(git: &Git, edits: &mut [HandEdit]) -> Option<(Vec<FileChange>, 
 }
 
 /// One line for each reason why edits are held back.
-pub fn held_by_reason<'a>(edits: impl IntoIterator<Item = &'a HandEdit>) -> Vec<String> {
+pub fn objection_lines<'a>(edits: impl IntoIterator<Item = &'a HandEdit>) -> Vec<String> {
     let mut paths = BTreeMap::<String, Vec<&str>>::new();
     for edit in edits {
-        edit.held
+        edit.objection
             .iter()
             .for_each(|why| paths.entry(why.to_string()).or_default().push(&edit.path));
     }

@@ -13,7 +13,7 @@ use super::git_lock::GitLock;
 use super::guard::FileChange;
 use crate::error::{AtPath, Error, Result};
 use crate::store::disk;
-use crate::store::git::index_file::Staging;
+use crate::store::git::index_file::IndexFile;
 use crate::store::git::{EXECUTABLE, Git, Oid, SYMLINK, blob_id};
 use crate::store::layout::Store;
 use crate::{format, platform};
@@ -48,7 +48,7 @@ fn read(store: &Store) -> Option<Journal> {
 }
 
 /// The files that a transaction is replacing right now.
-pub fn paths_in_flux(store: &Store) -> Vec<String> {
+pub fn paths_being_written(store: &Store) -> Vec<String> {
     let steps = read(store).into_iter().flat_map(|journal| journal.steps);
     steps
         .filter(|step| step.before != step.after)
@@ -87,7 +87,7 @@ pub fn recover(store: &Store) -> Result<()> {
         git.ensure_index()?;
         let lock = GitLock::take(store, "index")?;
         let paths = journal.steps.iter().map(|step| step.path.as_str());
-        lock.replace(&Staging::read(&git)?.updated(&git, head, paths)?)?;
+        lock.replace(&IndexFile::read(&git)?.updated(&git, head, paths)?)?;
     }
     if !failures.is_empty() {
         // On a full or read-only disk this fails too, and the next writer tries it all again.
@@ -232,7 +232,7 @@ impl Step {
         let aside = set_aside(slot);
         let displaced = match (hash(&aside)?, hash(slot)?) {
             (Some(_), _) => Some(aside),
-            (None, held) if held.is_some() && held != self.after => Some(slot.into()),
+            (None, content) if content.is_some() && content != self.after => Some(slot.into()),
             _ => None,
         };
         if displaced.is_none() && self.before.is_some() {

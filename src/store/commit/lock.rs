@@ -8,15 +8,15 @@ use crate::platform::process;
 use crate::store::file_lock::FileLock;
 use crate::store::layout::Store;
 
-const PATIENCE: Duration = Duration::from_secs(30);
+const TIMEOUT: Duration = Duration::from_secs(30);
 /// A sync may spend long on the network, and stops by itself once the remote is silent.
-const SYNC_PATIENCE: Duration = Duration::from_secs(600);
+const SYNC_TIMEOUT: Duration = Duration::from_secs(600);
 
 /// Proof that this process is the only writer, and that no transaction lies half done.
 pub struct Lock(pub FileLock);
 
 pub fn take(store: &Store) -> Result<Lock> {
-    recovered(store, wait_for(store, "lock", PATIENCE)?)
+    recovered(store, wait_for(store, "lock", TIMEOUT)?)
 }
 
 pub fn try_take(store: &Store) -> Result<Option<Lock>> {
@@ -33,7 +33,7 @@ pub fn recover_if_idle(store: &Store) {
 
 /// Waits for any other sync of this clone. Writers go on meanwhile.
 pub fn sync_turn(store: &Store) -> Result<FileLock> {
-    wait_for(store, "sync-turn", SYNC_PATIENCE)
+    wait_for(store, "sync-turn", SYNC_TIMEOUT)
 }
 
 /// None if an automatic sync is waiting already, which will carry the latest change too.
@@ -45,7 +45,7 @@ pub fn await_sync(store: &Store) -> Option<FileLock> {
 pub fn lasting_locks(store: &Store) -> Vec<String> {
     let files =
         ["lock", "sync-turn", "sync-waiting"].map(|name| FileLock::owner_file(&store.state(name)));
-    let is_held = |file: &&std::path::PathBuf| {
+    let is_locked = |file: &&std::path::PathBuf| {
         std::fs::read_to_string(file).is_ok_and(|owner| !process::has_ended(&owner))
     };
     let advice = |file: &std::path::PathBuf| {
@@ -54,21 +54,21 @@ pub fn lasting_locks(store: &Store) -> Vec<String> {
             file.display()
         )
     };
-    files.iter().filter(is_held).map(advice).collect()
+    files.iter().filter(is_locked).map(advice).collect()
 }
 
-fn take_named(store: &Store, name: &str, patience: Duration) -> Result<Option<FileLock>> {
+fn take_named(store: &Store, name: &str, timeout: Duration) -> Result<Option<FileLock>> {
     let path = store.new_state(name)?;
-    FileLock::take(&path, patience).at(&path)
+    FileLock::take(&path, timeout).at(&path)
 }
 
-fn wait_for(store: &Store, name: &str, patience: Duration) -> Result<FileLock> {
-    take_named(store, name, patience)?.ok_or_else(|| {
+fn wait_for(store: &Store, name: &str, timeout: Duration) -> Result<FileLock> {
+    take_named(store, name, timeout)?.ok_or_else(|| {
         let usual = "let it finish or stop it, then try again".to_owned();
         Error::new(format!(
             "another memrepo has held {} for {} s",
             store.state(name).display(),
-            patience.as_secs()
+            timeout.as_secs()
         ))
         .hint([vec![usual], lasting_locks(store)].concat().join("; "))
     })

@@ -11,11 +11,11 @@ use super::message::{self, Message, Operation};
 use crate::error::{AtPath, Error, ErrorKind, Result, bail};
 use crate::format::Instant;
 use crate::platform;
-use crate::store::git::index_file::{self, Staging};
+use crate::store::failures::{self, FailedStep};
+use crate::store::git::index_file::{self, IndexFile};
 use crate::store::git::system::{DURABLY, NO_HOOKS, id_in};
 use crate::store::git::{Blob, FILE, Git, NewFile, Oid, SystemGit, blob_id, convert, write};
 use crate::store::layout::Store;
-use crate::store::trouble::{self, Trouble};
 use crate::store::{clone_id, disk};
 use crate::text::some_of;
 
@@ -66,7 +66,7 @@ impl Writer {
                 false => self.move_branch(parent, changes, &message.subject(), write),
             }
         })?;
-        trouble::record(&self.store, Trouble::Commit, None);
+        failures::record(&self.store, FailedStep::Commit, None);
         Ok(commit)
     }
 
@@ -121,13 +121,13 @@ impl Writer {
         fs::write(&file, message.render()).at(&file)?;
         let file = file.to_string_lossy();
         // A hook may run `doctor`, which must not fail over the try before this one.
-        trouble::record(&self.store, Trouble::Commit, None);
+        failures::record(&self.store, FailedStep::Commit, None);
         git.run_holding(&self.lock.0, self.store.limits.commit, &[&DURABLY[..], args, &["-F", &file]].concat())
             .map_err(|error| match error.hint {
                 Some(_) => error,
                 None => error.hint("the store signs its commits or has a commit hook; see that `git commit` works in it"),
             })
-            .inspect_err(|error| trouble::record(&self.store, Trouble::Commit, Some(format!("the last commit failed: {error}"))))
+            .inspect_err(|error| failures::record(&self.store, FailedStep::Commit, Some(format!("the last commit failed: {error}"))))
     }
 
     fn signed_off(&self, message: &Message) -> Result<Message> {
@@ -147,7 +147,7 @@ impl Writer {
         make: impl FnOnce(Option<Oid>) -> Result<Oid>,
     ) -> Result<Oid> {
         let index_lock = GitLock::take(&self.store, "index")?;
-        let staging = Staging::read(&self.git)?;
+        let index_file = IndexFile::read(&self.git)?;
         let head = self.git.head()?;
         Guard::against(&self.store, &self.git, saved.or(head), allow)?.check(changes)?;
         let commit = match make(head) {
@@ -163,7 +163,7 @@ impl Writer {
         let _ = (|| {
             self.store.fault.at("after-ref")?;
             let paths = changes.iter().map(|change| change.path.as_str());
-            index_lock.replace(&staging.updated(&self.git, commit, paths)?)?;
+            index_lock.replace(&index_file.updated(&self.git, commit, paths)?)?;
             self.store.fault.at("after-index")?;
             journal::clear(&self.store)
         })();
@@ -322,5 +322,5 @@ pub fn with_scratch_index(store: &Store, git: SystemGit) -> Result<(SystemGit, t
 /// Fails with the reason why a write would be refused.
 pub fn check_writable(git: &Git) -> Result<()> {
     git.writable_branch()?;
-    index_file::Staging::read(git).map(drop)
+    index_file::IndexFile::read(git).map(drop)
 }

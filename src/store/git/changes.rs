@@ -79,12 +79,12 @@ impl std::fmt::Display for Change {
 
 /// At least one of the two is there.
 #[derive(Debug, Clone)]
-pub struct Fate {
+pub struct FileDiff {
     pub old: Option<Version>,
     pub new: Option<Version>,
 }
 
-impl Fate {
+impl FileDiff {
     pub fn change(&self) -> Change {
         match (&self.old, &self.new) {
             (None, _) => Change::Added,
@@ -104,11 +104,11 @@ impl Fate {
 }
 
 type Mark = fn(&Version) -> Option<String>;
-type Likeness = fn(&Version, &Version) -> bool;
+type IsAlike = fn(&Version, &Version) -> bool;
 
 /// What a moved file is known by, in order of trust, and what else has to hold. A file that states
 /// its slug is known by that alone.
-const MARKS: [(Mark, Likeness); 4] = [
+const MARKS: [(Mark, IsAlike); 4] = [
     (Version::slug, |_, _| true),
     (
         |file| {
@@ -145,70 +145,70 @@ fn is_nameless(file: &Version) -> bool {
         .is_none_or(|memory| memory.text(Key::Slug).is_none())
 }
 
-pub fn fates(git: &Git, deltas: &[Delta]) -> Result<Vec<Fate>> {
-    let mut fates = Vec::with_capacity(deltas.len());
+pub fn diffs(git: &Git, deltas: &[Delta]) -> Result<Vec<FileDiff>> {
+    let mut diffs = Vec::with_capacity(deltas.len());
     for Delta { path, old, new } in deltas {
         let [old, new] =
             [old, new].map(|blob| blob.map(|blob| Version::read(git, path, blob)).transpose());
-        fates.push(Fate {
+        diffs.push(FileDiff {
             old: old?,
             new: new?,
         });
     }
-    Ok(paired(fates))
+    Ok(paired(diffs))
 }
 
 /// Joins each deletion to the new file that it moved to.
-pub fn paired(mut fates: Vec<Fate>) -> Vec<Fate> {
-    if fates.iter().any(|fate| fate.old.is_some()) && fates.iter().any(|fate| fate.old.is_none()) {
-        follow_displaced(&mut fates);
+pub fn paired(mut diffs: Vec<FileDiff>) -> Vec<FileDiff> {
+    if diffs.iter().any(|diff| diff.old.is_some()) && diffs.iter().any(|diff| diff.old.is_none()) {
+        follow_displaced(&mut diffs);
         for (mark, is_alike) in MARKS {
-            follow_moves(&mut fates, mark, is_alike);
+            follow_moves(&mut diffs, mark, is_alike);
         }
-        fates.retain(|fate| fate.old.is_some() || fate.new.is_some());
+        diffs.retain(|diff| diff.old.is_some() || diff.new.is_some());
     }
-    fates
+    diffs
 }
 
-fn follow_moves(fates: &mut [Fate], mark: Mark, is_alike: Likeness) {
+fn follow_moves(diffs: &mut [FileDiff], mark: Mark, is_alike: IsAlike) {
     let mut gone = HashMap::<_, VecDeque<_>>::new();
-    for (at, fate) in fates
+    for (at, diff) in diffs
         .iter()
         .enumerate()
-        .filter(|(_, fate)| fate.new.is_none())
+        .filter(|(_, diff)| diff.new.is_none())
     {
-        if let Some(mark) = fate.old.as_ref().and_then(mark) {
+        if let Some(mark) = diff.old.as_ref().and_then(mark) {
             gone.entry(mark).or_default().push_back(at);
         }
     }
-    for at in 0..fates.len() {
+    for at in 0..diffs.len() {
         if !gone.is_empty()
-            && let Fate {
+            && let FileDiff {
                 old: None,
                 new: Some(added),
-            } = &fates[at]
+            } = &diffs[at]
             && let Some(candidates) = mark(added).and_then(|mark| gone.get_mut(&mark))
             && let Some(found) = candidates
                 .iter()
                 .take(MAX_CANDIDATES)
-                .position(|&old| is_alike(fates[old].latest(), added))
+                .position(|&old| is_alike(diffs[old].latest(), added))
             && let Some(origin) = candidates.remove(found)
         {
-            fates[origin].new = fates[at].new.take();
+            diffs[origin].new = diffs[at].new.take();
         }
     }
 }
 
 /// A memory may leave its file to another: it moved on, or a merge gave it a slug with a suffix.
-fn follow_displaced(fates: &mut [Fate]) {
+fn follow_displaced(diffs: &mut [FileDiff]) {
     // The new files by slug, and by what is left of it without such a suffix.
     let mut added = HashMap::<String, Vec<usize>>::new();
-    for (at, fate) in fates
+    for (at, diff) in diffs
         .iter()
         .enumerate()
-        .filter(|(_, fate)| fate.old.is_none())
+        .filter(|(_, diff)| diff.old.is_none())
     {
-        if let Some(slug) = fate
+        if let Some(slug) = diff
             .latest()
             .memory()
             .and_then(|memory| memory.text(Key::Slug))
@@ -221,13 +221,13 @@ fn follow_displaced(fates: &mut [Fate]) {
             }
         }
     }
-    for at in 0..fates.len() {
+    for at in 0..diffs.len() {
         let [Some(old), Some(new)] =
-            [&fates[at].old, &fates[at].new].map(|file| file.as_ref()?.memory())
+            [&diffs[at].old, &diffs[at].new].map(|file| file.as_ref()?.memory())
         else {
             continue;
         };
-        let (slug, same_birth) = (old.slug(), |other: &Memory| {
+        let (slug, same_creation) = (old.slug(), |other: &Memory| {
             other.text(Key::Created) == old.text(Key::Created)
         });
         if new.slug() == slug && wording::parts(new) == wording::parts(old) {
@@ -237,8 +237,8 @@ fn follow_displaced(fates: &mut [Fate]) {
             Some(theirs) if theirs == slug => new.slug() != slug,
             Some(theirs) => {
                 slug::is_set_apart(theirs, &slug)
-                    && same_birth(other)
-                    && (wording::parts(other) == wording::parts(old) || !same_birth(new))
+                    && same_creation(other)
+                    && (wording::parts(other) == wording::parts(old) || !same_creation(new))
             }
             None => false,
         };
@@ -255,15 +255,15 @@ fn follow_displaced(fates: &mut [Fate]) {
         let found = candidates
             .flat_map(|positions| positions.iter().take(MAX_CANDIDATES))
             .find(|&&other| {
-                fates[other]
+                diffs[other]
                     .new
                     .as_ref()
                     .and_then(Version::memory)
                     .is_some_and(is_it)
             });
         if let Some(&other) = found {
-            let successor = fates[at].new.take();
-            fates[at].new = std::mem::replace(&mut fates[other].new, successor);
+            let successor = diffs[at].new.take();
+            diffs[at].new = std::mem::replace(&mut diffs[other].new, successor);
         }
     }
 }

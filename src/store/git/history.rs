@@ -2,7 +2,7 @@
 
 use std::collections::HashMap;
 
-use super::changes::{self, Fate, Version};
+use super::changes::{self, FileDiff, Version};
 use super::object::{Blob, Commit, Delta, Oid};
 use super::repo::Git;
 use crate::error::Result;
@@ -33,8 +33,8 @@ pub fn first_committed(
         if deltas.iter().any(|delta| delta.new.is_none())
             && deltas.iter().any(|delta| delta.old.is_none())
         {
-            let moves = changes::fates(git, &deltas)?.into_iter();
-            origins.extend(moves.filter_map(|fate| Some((fate.new?.path, fate.old?.path))));
+            let moves = changes::diffs(git, &deltas)?.into_iter();
+            origins.extend(moves.filter_map(|diff| Some((diff.new?.path, diff.old?.path))));
         }
         for added in deltas.iter().filter(|delta| delta.old.is_none()) {
             if let Some(current) = sought.remove(&added.path) {
@@ -56,8 +56,8 @@ pub fn own_changes(git: &Git, commit: &Commit) -> Result<Vec<Delta>> {
     Ok(deltas)
 }
 
-pub fn changed_files(git: &Git, commit: &Commit) -> Result<Vec<Fate>> {
-    changes::fates(git, &own_changes(git, commit)?)
+pub fn changed_files(git: &Git, commit: &Commit) -> Result<Vec<FileDiff>> {
+    changes::diffs(git, &own_changes(git, commit)?)
 }
 
 /// The last version of each file that was deleted, and the commit that did it. Newest first.
@@ -68,10 +68,10 @@ pub fn deletions(git: &Git, head: Oid) -> impl Iterator<Item = Result<(Commit, V
         if deltas.iter().all(|delta| delta.new.is_some()) {
             deltas.clear();
         }
-        let gone = changes::fates(git, &deltas)?
+        let gone = changes::diffs(git, &deltas)?
             .into_iter()
-            .filter(|fate| fate.new.is_none());
-        Ok((commit, gone.filter_map(|fate| fate.old).collect()))
+            .filter(|diff| diff.new.is_none());
+        Ok((commit, gone.filter_map(|diff| diff.old).collect()))
     })
 }
 
@@ -80,10 +80,10 @@ pub fn file_history(
     git: &Git,
     head: Oid,
     path: &str,
-) -> impl Iterator<Item = Result<(Commit, Fate)>> {
-    let mut places = vec![Place::new(path)];
+) -> impl Iterator<Item = Result<(Commit, FileDiff)>> {
+    let mut places = vec![PathTracker::new(path)];
     let mut slugs = Vec::new();
-    let mut visit = move |commit: Commit| -> Result<Option<(Commit, Fate)>> {
+    let mut visit = move |commit: Commit| -> Result<Option<(Commit, FileDiff)>> {
         let mut changed = false;
         for place in &mut places {
             changed |= place.changed_in(git, &commit)?;
@@ -106,35 +106,35 @@ pub fn file_history(
                 || (left && delta.old.is_none())
         });
         // A path that the memory once had may have held another at some other time.
-        let is_it = |fate: &Fate| {
-            let file = fate.latest();
+        let is_it = |diff: &FileDiff| {
+            let file = diff.latest();
             is_here(&file.path) && (file.path == path || slugs.contains(&file.slug()))
         };
-        let Some(fate) = changes::fates(git, &deltas)?.into_iter().find(is_it) else {
+        let Some(diff) = changes::diffs(git, &deltas)?.into_iter().find(is_it) else {
             return Ok(None);
         };
-        if let Some(old) = fate
+        if let Some(old) = diff
             .old
             .as_ref()
-            .filter(|old| old.path != fate.latest().path)
+            .filter(|old| old.path != diff.latest().path)
         {
             slugs.push(old.slug());
-            places.push(Place::new(&old.path));
+            places.push(PathTracker::new(&old.path));
         }
-        Ok(Some((commit, fate)))
+        Ok(Some((commit, diff)))
     };
     git.commits(head)
         .filter_map(move |commit| commit.and_then(&mut visit).transpose())
 }
 
 /// Watches one path through history. Most commits leave its top folder alone, and cost one look-up.
-struct Place {
+struct PathTracker {
     path: String,
     by_commit: HashMap<Oid, Option<Blob>>,
     by_folder: HashMap<Option<Blob>, Option<Blob>>,
 }
 
-impl Place {
+impl PathTracker {
     fn new(path: &str) -> Self {
         Self {
             path: path.into(),

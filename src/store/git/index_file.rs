@@ -32,14 +32,14 @@ const ASSUME_UNCHANGED: u16 = 0x8000;
 /// In the first byte of the extended flags.
 const SKIP_WORKTREE: u8 = 0x40;
 
-pub struct Staging {
+pub struct IndexFile {
     bytes: Vec<u8>,
     /// Each entry's place in `bytes`, and that of its path.
     entries: Vec<(Range<usize>, Range<usize>)>,
     written: Duration,
 }
 
-impl Staging {
+impl IndexFile {
     /// Makes the file again if it is missing.
     pub fn read(git: &Git) -> Result<Self> {
         git.ensure_index().and_then(|()| Self::open(git.dir()))
@@ -48,7 +48,7 @@ impl Staging {
     pub fn open(git_dir: &Path) -> Result<Self> {
         let path = git_dir.join("index");
         let written = platform::since_epoch(fs::metadata(&path).at(&path)?.modified());
-        let mut staging = Self {
+        let mut index_file = Self {
             bytes: fs::read(&path).at(&path)?,
             entries: Vec::new(),
             written,
@@ -57,11 +57,11 @@ impl Staging {
             Error::new(format!("{} is damaged", path.display()))
                 .hint("delete it; it will be made again")
         };
-        if staging.parse().ok_or_else(damaged)? {
+        if index_file.parse().ok_or_else(damaged)? {
             bail!("the repository has a split or sparse index, which memrepo cannot write";
                 "run `git update-index --no-split-index` or `git sparse-checkout disable` in the store");
         }
-        Ok(staging)
+        Ok(index_file)
     }
 
     /// Finds the entries, and tells whether an extension holds more of them.

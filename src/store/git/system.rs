@@ -34,7 +34,7 @@ pub const NO_HOOKS: [&str; 2] = ["-c", "core.hooksPath=.git/none"];
 pub struct Network {
     /// A person is there to type a password.
     pub may_prompt: bool,
-    pub patience: Duration,
+    pub timeout: Duration,
 }
 
 #[derive(Clone)]
@@ -136,15 +136,11 @@ impl SystemGit {
             ]);
             process::leave_terminal(&mut command);
         }
-        match process::watch(
-            command.spawn().map_err(not_started)?,
-            network.patience,
-            true,
-        )? {
+        match process::watch(command.spawn().map_err(not_started)?, network.timeout, true)? {
             Some(output) => printed(args, output),
             None => Err(Error::new(format!(
                 "the remote did not answer for {} s",
-                network.patience.as_secs()
+                network.timeout.as_secs()
             ))),
         }
     }

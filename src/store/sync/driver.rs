@@ -38,8 +38,8 @@ fn is_one_memory(base: Option<&Memory>, ours: &Memory, theirs: &Memory) -> bool 
     slugs.len() <= 1 && match base {
         None => ours.kind() == Kind::Domain || wording::says_the_same(ours, theirs),
         Some(base) => [ours, theirs].iter().all(|side| {
-            let is_reborn = matches!((base.moment(Key::Created), side.moment(Key::Created)), (Some(a), Some(b)) if a != b);
-            !is_reborn || base.problem.is_some() || wording::parts(side) == wording::parts(base)
+            let is_recreated = matches!((base.moment(Key::Created), side.moment(Key::Created)), (Some(a), Some(b)) if a != b);
+            !is_recreated || base.problem.is_some() || wording::parts(side) == wording::parts(base)
         }),
     }
 }

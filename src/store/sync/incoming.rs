@@ -104,9 +104,9 @@ fn refuse_mass_deletion(
     deltas.retain(|delta| {
         !deleted.is_empty() && (delta.old.is_none() || deleted.contains(&delta.path))
     });
-    let count = changes::fates(git, &deltas)?
+    let count = changes::diffs(git, &deltas)?
         .iter()
-        .filter(|fate| fate.new.is_none())
+        .filter(|diff| diff.new.is_none())
         .count();
     if is_mass_deletion(count, memories.saturating_sub(count)) {
         let culprit = culprit.to_string();

@@ -8,7 +8,7 @@ use crate::format::merge::{self, conflict, lines};
 use crate::format::{Key, Kind, MAX_BYTES, Memory, digest, edge, path, slug, wording};
 use crate::store::commit::reads;
 use crate::store::config::CONFIG_PATH;
-use crate::store::git::changes::{Version, fates};
+use crate::store::git::changes::{Version, diffs};
 use crate::store::git::{Blob, Git, NewFile, Oid, write};
 
 /// In the name of a file that keeps the side which a merge did not show.
@@ -53,15 +53,15 @@ pub fn commits(
     let (mut touched, mut read) = (BTreeSet::new(), <[Side; 2]>::default());
     for (side, commit) in read.iter_mut().zip(sides) {
         let deltas = git.diff(base, commit)?;
-        for fate in fates(git, &deltas)? {
-            match fate.old {
-                Some(old) => drop(side.changed.insert(old.path.clone(), (old, fate.new))),
-                None => side.added.extend(fate.new),
+        for diff in diffs(git, &deltas)? {
+            match diff.old {
+                Some(old) => drop(side.changed.insert(old.path.clone(), (old, diff.new))),
+                None => side.added.extend(diff.new),
             }
         }
         touched.extend(deltas.into_iter().map(|delta| delta.path));
     }
-    merger.part_namesakes(&mut read);
+    merger.separate_slug_clashes(&mut read);
     let [ours, mut theirs] = read;
     for (path, (base, ours)) in ours.changed {
         match theirs.changed.remove(&path) {
@@ -146,7 +146,7 @@ impl Merger {
     }
 
     /// Where each side made another memory under one slug, one of them takes a new slug.
-    fn part_namesakes(&mut self, sides: &mut [Side; 2]) {
+    fn separate_slug_clashes(&mut self, sides: &mut [Side; 2]) {
         if sides.iter().any(|side| side.added.is_empty()) {
             return;
         }

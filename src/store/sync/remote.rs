@@ -8,10 +8,10 @@ use crate::error::{Error, Result};
 use crate::format::{Instant, Moment, path};
 use crate::store::config::{CONFIG_PATH, Config};
 use crate::store::disk::write_atomically;
+use crate::store::failures::{self, FailedStep};
 use crate::store::git::system::without_passwords;
 use crate::store::git::{Git, Network, Oid, SystemGit, convert, short_name};
 use crate::store::layout::Store;
-use crate::store::trouble::{self, Trouble};
 
 const LAST_FAILURE: &str = "sync-failure";
 
@@ -84,7 +84,7 @@ impl Upstream {
         self.transfer(store, &[&quickly[..], &fetch].concat(), network)?;
         let git = store.git()?;
         self.choose_branch(&git, network)?;
-        trouble::record(store, Trouble::SideBranch, self.warning.clone());
+        failures::record(store, FailedStep::SideBranch, self.warning.clone());
         self.tip(&git)
     }
 
@@ -198,9 +198,9 @@ impl Upstream {
                     "everything is kept here; {hint}, then run `memrepo sync` again"
                 ))
         });
-        trouble::record(
+        failures::record(
             store,
-            Trouble::Transfer,
+            FailedStep::Transfer,
             done.as_ref()
                 .err()
                 .map(|error| format!("the last sync failed: {error}")),

@@ -17,7 +17,7 @@ use crate::store::commit::lock::Lock;
 use crate::store::commit::message::Message;
 use crate::store::commit::transaction::{self, Writer};
 use crate::store::git::changes::Version;
-use crate::store::git::index_file::Staging;
+use crate::store::git::index_file::IndexFile;
 use crate::store::git::system::{NO_HOOKS, id_in};
 use crate::store::git::{Git, Oid, blob_id};
 use crate::store::layout::Store;
@@ -142,7 +142,7 @@ impl StoppedPull {
     /// Also returns a tree of the files as they are now.
     fn changes_to_reach(&self, writer: &Writer, merge: Oid) -> Result<(Vec<FileChange>, Oid)> {
         let (store, git) = (&writer.store, &writer.git);
-        let unmerged = Staging::read(git)?.unmerged();
+        let unmerged = IndexFile::read(git)?.unmerged();
         let (system, _scratch) = transaction::with_scratch_index(store, git.system())?;
         // Git would fail over a nested repository, and take a file that is not downloaded for deleted.
         let skipped = scan::run(store, &Membership::new(store, Some(git)))

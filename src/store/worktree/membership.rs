@@ -14,7 +14,7 @@ use crate::format::{Source, path};
 use crate::store::config::CONFIG_PATH;
 use crate::store::disk;
 use crate::store::git::Git;
-use crate::store::git::index_file::Staging;
+use crate::store::git::index_file::IndexFile;
 use crate::store::layout::Store;
 
 /// Why a file's changes are none of the store's business.
@@ -49,7 +49,7 @@ pub struct Membership {
     global_ignore_file: Option<PathBuf>,
     common_dir: PathBuf,
     /// Read only once it matters, which in most scans is never.
-    staging: OnceLock<Option<Staging>>,
+    index_file: OnceLock<Option<IndexFile>>,
     /// By prefix. None for a folder that is outside the store.
     folders: Mutex<HashMap<String, Option<Arc<Folder>>>>,
 }
@@ -74,7 +74,7 @@ impl Membership {
             ignores_case: git.is_some_and(|git| git.config().is_on("core.ignoreCase")),
             global_ignore_file: git.and_then(|git| git.config().global_ignore_file()),
             common_dir: git.map_or(store.git_dir.as_path(), Git::common_dir).into(),
-            staging: OnceLock::new(),
+            index_file: OnceLock::new(),
             folders: Mutex::default(),
         }
     }
@@ -83,7 +83,7 @@ impl Membership {
     pub fn excludes(&self, path: &str) -> Option<Exclusion> {
         match self.excludes_new(path) {
             None => self
-                .staging()?
+                .index_file()?
                 .is_overlooked(path)
                 .then_some(Exclusion::LocalOnly),
             excluded => excluded,
@@ -110,21 +110,22 @@ impl Membership {
     }
 
     pub fn is_tracked(&self, path: &str) -> bool {
-        self.staging().is_some_and(|staging| staging.has(path))
+        self.index_file()
+            .is_some_and(|index_file| index_file.has(path))
     }
 
     /// Whether a merge has left the file in conflict.
     pub fn is_unmerged(&self, path: &str) -> bool {
-        self.staging()
-            .is_some_and(|staging| staging.is_unmerged(path))
+        self.index_file()
+            .is_some_and(|index_file| index_file.is_unmerged(path))
     }
 
     /// Whether a folder can hold files of the store. An ignored one can, if git tracks some.
     pub fn reaches(&self, folder: &Folder) -> bool {
         !folder.is_ignored
             || self
-                .staging()
-                .is_some_and(|staging| staging.has_folder(&folder.prefix))
+                .index_file()
+                .is_some_and(|index_file| index_file.has_folder(&folder.prefix))
     }
 
     /// The file that a cloud drive's placeholder stands for, if this is the name of one.
@@ -179,9 +180,9 @@ impl Membership {
         Ok(folder)
     }
 
-    fn staging(&self) -> Option<&Staging> {
-        self.staging
-            .get_or_init(|| Staging::open(&self.store.git_dir).ok())
+    fn index_file(&self) -> Option<&IndexFile> {
+        self.index_file
+            .get_or_init(|| IndexFile::open(&self.store.git_dir).ok())
             .as_ref()
     }
 

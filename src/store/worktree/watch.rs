@@ -12,7 +12,7 @@ use notify::{Event, EventKind, RecursiveMode, Watcher};
 use crate::platform;
 use crate::store::layout::Store;
 
-const PATIENCE: Duration = Duration::from_secs(1);
+const TIMEOUT: Duration = Duration::from_secs(1);
 /// More changes than this are found sooner by a scan.
 const MAX_PATHS: usize = 2_000;
 /// Some changes raise no event, such as another machine's on a network drive.
@@ -98,7 +98,7 @@ impl Watch {
             .markers
             .join(format!("{}-{}", std::process::id(), self.markers_made));
         (self.started.elapsed() < SCAN_EVERY).then(|| std::fs::File::create(&marker).ok())??;
-        let is_seen = std::iter::from_fn(|| self.markers_seen.recv_timeout(PATIENCE).ok())
+        let is_seen = std::iter::from_fn(|| self.markers_seen.recv_timeout(TIMEOUT).ok())
             .any(|seen| seen == marker);
         std::fs::remove_file(&marker).ok().filter(|()| is_seen)?;
         let paths = std::mem::take(

@@ -25,8 +25,9 @@ const INSTRUCTION_FILES: [&str; 4] = ["CLAUDE.md", "CLAUDE.local.md", "GEMINI.md
 
 #[derive(Debug, Clone, Copy, PartialEq, Serialize)]
 #[serde(rename_all = "lowercase")]
-pub enum State {
-    Held,
+pub enum FileState {
+    #[serde(rename = "held")]
+    Stored,
     Changed,
     New,
 }
@@ -175,7 +176,7 @@ impl LooseFile {
         &self,
         view: &View,
         uncommitted: &HashSet<String>,
-    ) -> Result<(State, Option<String>)> {
+    ) -> Result<(FileState, Option<String>)> {
         let texts = self
             .bytes
             .as_ref()
@@ -186,9 +187,9 @@ impl LooseFile {
                 saved::memory_with_texts(view, &texts, uncommitted)?,
                 saved::imported_from(view, &self.id)?,
             ) {
-                (Some(holder), _) => (State::Held, Some(holder.slug)),
-                (None, Some(earlier)) => (State::Changed, Some(earlier.row.slug)),
-                (None, None) => (State::New, None),
+                (Some(holder), _) => (FileState::Stored, Some(holder.slug)),
+                (None, Some(earlier)) => (FileState::Changed, Some(earlier.row.slug)),
+                (None, None) => (FileState::New, None),
             },
         )
     }
@@ -200,7 +201,7 @@ impl LooseFile {
             .map(|(entry, bytes)| {
                 [entry.memory, note(bytes).0].map(|memory| wording::full_text(&memory) + "\n")
             });
-        Ok(texts.map(|[held, file]| unified_diff(&held, &file)))
+        Ok(texts.map(|[stored, file]| unified_diff(&stored, &file)))
     }
 }
 
@@ -248,13 +249,13 @@ impl Contents {
             .iter()
             .flat_map(|index| index.summaries(&topics))
             .collect();
-        let mut held = 0;
+        let mut stored = 0;
         let mut add =
             |label: &Path, id: String, mut memory: Memory, texts: &[String], batch: &mut Batch| {
                 if saved::imported_from(view, &id)?.is_none()
                     && saved::memory_with_texts(view, texts, &uncommitted)?.is_some()
                 {
-                    held += 1;
+                    stored += 1;
                     return Ok::<_, Error>(());
                 }
                 let created = memory
@@ -333,7 +334,7 @@ impl Contents {
         {
             bind(view, &self.folder.domain, repo, batch)?;
         }
-        Ok(held)
+        Ok(stored)
     }
 }
 

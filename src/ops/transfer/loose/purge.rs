@@ -6,7 +6,7 @@ use std::path::Path;
 
 use serde::Serialize;
 
-use super::contents::{Contents, State};
+use super::contents::{Contents, FileState};
 use super::index::Index;
 use super::saved;
 use super::trash::{Item, MANIFEST, TRASH, Trash, last_number};
@@ -43,7 +43,7 @@ pub fn purge(view: &View, folders: &[Contents], dry_run: bool) -> Result<Report>
                 contents.protection(&file.path),
                 &file.bytes,
             ) {
-                (State::Held, None, Ok(bytes)) => going.push((file, &bytes[..])),
+                (FileState::Stored, None, Ok(bytes)) => going.push((file, &bytes[..])),
                 (_, why, _) => report.left.push((
                     file.path.display().to_string(),
                     why.unwrap_or("the store does not hold all of its text")

@@ -31,7 +31,7 @@ pub fn memory_with_texts(
             .iter()
             .filter(|(key, _)| *key != "conflicts")
             .flat_map(|(_, value)| value.scalars());
-        let held = [&wording::full_text(&memory), &wording::comments(&memory)]
+        let stored = [&wording::full_text(&memory), &wording::comments(&memory)]
             .into_iter()
             .map(String::as_str)
             .chain(fields)
@@ -39,7 +39,7 @@ pub fn memory_with_texts(
             .collect::<Vec<_>>();
         if wanted
             .iter()
-            .all(|text| held.iter().any(|part| has_phrase(part, text)))
+            .all(|text| stored.iter().any(|part| has_phrase(part, text)))
         {
             return Ok(Some(row));
         }

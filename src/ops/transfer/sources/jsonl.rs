@@ -9,9 +9,9 @@ use serde_json::{Value as Json, json};
 use crate::error::{AtPath, Error, Result, bail};
 use crate::format::source::Encoding;
 use crate::format::{self, Edge, EdgeType, Key, Memory, Moment, Source, Value, path};
-use crate::index::Life;
+use crate::index::State;
 use crate::ops::read::{self, extended};
-use crate::ops::transfer::import::{Batch, Incoming, Intake, Skipped};
+use crate::ops::transfer::import::{Batch, Importer, Incoming, Skipped};
 use crate::session::{Selection, View};
 use crate::store::commit::reads;
 use crate::store::disk;
@@ -43,7 +43,7 @@ pub fn export(
 ) -> Result<()> {
     let mut rows = view.list(
         &Selection {
-            life: Life::Any,
+            state: State::Any,
             ..Selection::of(&[], domain)
         },
         None,
@@ -57,7 +57,7 @@ pub fn export(
     })
 }
 
-pub fn import(source: &Path, domain: Option<&str>, intake: &mut Intake) -> Result<()> {
+pub fn import(source: &Path, domain: Option<&str>, importer: &mut Importer) -> Result<()> {
     let file = File::open(source).at(source)?;
     let total = file.metadata().at(source)?.len() as usize;
     let mut input = BufReader::new(
@@ -93,8 +93,8 @@ pub fn import(source: &Path, domain: Option<&str>, intake: &mut Intake) -> Resul
             bail!("no line holds a JSON object"; "put one memory on each line; `jq -c '.[]'` does that for an array");
         }
         if line.is_empty() || batch.items.len() == LINES_PER_BATCH {
-            intake.take(std::mem::take(&mut batch))?;
-            intake.progress(if line.is_empty() { total } else { done }, total);
+            importer.take(std::mem::take(&mut batch))?;
+            importer.progress(if line.is_empty() { total } else { done }, total);
         }
         if line.is_empty() {
             break;

@@ -34,7 +34,7 @@ pub enum Objection {
     Filter(String),
     StoreNeedsIt,
     /// It is gone, and the file that it became is held back.
-    MovedToHeldFile,
+    MovedToHeldBack,
     MassDeletion(usize),
 }
 
@@ -65,7 +65,7 @@ impl fmt::Display for Objection {
                 f,
                 "the store needs it; run `git restore {CONFIG_PATH}` in the store"
             ),
-            Self::MovedToHeldFile => f.write_str("it was moved to a file that is held back"),
+            Self::MovedToHeldBack => f.write_str("it was moved to a file that is held back"),
             Self::MassDeletion(count) => write!(
                 f,
                 "{count} memories are missing; run `git checkout-index --all --quiet` in the store to \

@@ -9,13 +9,13 @@ pub const FOLDER: &str = "troubles";
 
 /// Something that only shows when it is tried, and is remembered until a later try works.
 #[derive(Clone, Copy)]
-pub enum Trouble {
+pub enum FailedStep {
     Commit,
     Transfer,
     SideBranch,
 }
 
-impl Trouble {
+impl FailedStep {
     pub fn file_name(self) -> &'static str {
         match self {
             Self::Commit => "commit",
@@ -26,7 +26,7 @@ impl Trouble {
 }
 
 /// None forgets it. This only serves `doctor`, so errors pass.
-pub fn record(store: &Store, trouble: Trouble, message: Option<String>) {
+pub fn record(store: &Store, trouble: FailedStep, message: Option<String>) {
     let file = store.state(FOLDER).join(trouble.file_name());
     match message {
         Some(message) => drop(disk::write_atomically(&file, message.as_bytes())),
