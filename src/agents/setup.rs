@@ -7,7 +7,7 @@ use serde_json::{Map, Value as Json, json};
 
 use crate::error::{AtPath, Error, Result, bail};
 use crate::format::Source;
-use crate::platform::homes::Homes;
+use crate::platform::Homes;
 use crate::store::write_atomically;
 use crate::text::shell_word;
 

@@ -97,15 +97,8 @@ pub struct Listing {
 
 impl Listing {
     pub fn selection(&self, kinds: &[Kind]) -> Selection {
-        let state = if self.archived {
-            State::Archived
-        } else {
-            State::Live
-        };
-        Selection {
-            state,
-            ..Selection::of(kinds, self.domain.as_deref())
-        }
+        let state = State::archived_if(self.archived);
+        Selection::of(kinds, self.domain.as_deref()).in_state(state)
     }
 }
 

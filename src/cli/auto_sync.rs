@@ -2,8 +2,7 @@
 
 use super::user_config::UserConfig;
 use crate::platform::process;
-use crate::store::Store;
-use crate::store::sync::remote::Upstream;
+use crate::store::{Store, Upstream};
 
 /// Starts a sync that nobody waits for, if the user has asked for that.
 pub fn start_if_automatic(store: &Store) {

@@ -8,7 +8,9 @@ use super::args::Secrets;
 use super::hints;
 use super::output::{ALERT, FAINT, Output, PLAIN, SLUG};
 use crate::error::Result;
-use crate::ops::transfer::import::{Report, Skipped};
+use crate::ops::read;
+use crate::ops::transfer::Skipped;
+use crate::ops::transfer::import::Report;
 use crate::session::Tx;
 use crate::text::count;
 
@@ -54,7 +56,7 @@ impl Options {
 
     fn print(&self, out: &mut Output, report: &Report) -> Result<()> {
         out.either(
-            &crate::ops::read::json::extended(json!(report), json!({ "dry_run": self.dry_run })),
+            &read::extended(json!(report), json!({ "dry_run": self.dry_run })),
             |out| {
                 for (verb, slugs) in [("added", &report.added), ("updated", &report.updated)] {
                     slugs.iter().take(NAMED).for_each(|slug| {

@@ -79,7 +79,7 @@ fn verb<'a>(outcome: &Outcome, changed: &'a str) -> &'a str {
 
 /// A memory's object with more keys.
 pub fn json_with(view: &View, row: &Row, more: serde_json::Value) -> Result<serde_json::Value> {
-    Ok(crate::ops::read::json::extended(
+    Ok(read::extended(
         read::to_json(view, &view.entry(row)?)?,
         more,
     ))

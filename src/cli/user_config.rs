@@ -8,8 +8,7 @@ use serde::Deserialize;
 use crate::error::{AtPath, Error, Result};
 use crate::format::Source;
 use crate::ops::context::PromptOptions;
-use crate::platform::env;
-use crate::platform::homes::{self, Homes};
+use crate::platform::{Homes, env, homes};
 use crate::store::{Store, write_atomically};
 
 #[derive(Debug, Default, Deserialize)]

@@ -7,9 +7,7 @@ use rusqlite::params;
 
 use super::database::Index;
 use crate::error::Result;
-use crate::store::commit::hand_edits::Candidate;
-use crate::store::worktree::scan::bucket_of;
-use crate::store::{Git, Oid};
+use crate::store::{Candidate, Git, Oid, bucket_of};
 
 /// The paths that may differ from HEAD, as the index saw them.
 pub struct Unchecked {

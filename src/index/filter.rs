@@ -14,6 +14,13 @@ pub enum State {
     Any,
 }
 
+impl State {
+    /// For a flag that lists the archived ones instead.
+    pub fn archived_if(flag: bool) -> Self {
+        if flag { Self::Archived } else { Self::Live }
+    }
+}
+
 /// Each part that is set must hold. Within a list, any one item will do.
 #[derive(Debug, Clone, Default)]
 pub struct Filter {
@@ -47,6 +54,20 @@ impl Filter {
         Self {
             kinds: vec![kind],
             ..Self::default()
+        }
+    }
+
+    pub fn in_state(state: State) -> Self {
+        Self {
+            state,
+            ..Self::default()
+        }
+    }
+
+    pub fn of_domain(domain: &str, state: State) -> Self {
+        Self {
+            domains: vec![domain.into()],
+            ..Self::in_state(state)
         }
     }
 

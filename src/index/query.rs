@@ -9,8 +9,7 @@ use super::project::{Naming, name_key};
 use super::row::{Entry, ROW, Row, row};
 use crate::error::{Error, ErrorKind, Result};
 use crate::format::{Key, Memory};
-use crate::store::BadFile;
-use crate::store::git::blob_id;
+use crate::store::{BadFile, blob_id};
 
 impl Index {
     pub fn rows(&self, filter: &Filter, order: Order, limit: Option<usize>) -> Result<Vec<Row>> {

@@ -12,11 +12,9 @@ use crate::error::Result;
 use crate::format::{self, Memory, path};
 use crate::platform::process;
 use crate::store::commit::journal;
-use crate::store::disk::read_file;
-use crate::store::git::{blob_id, convert, history};
-use crate::store::worktree::membership::Membership;
-use crate::store::worktree::scan::{self, BUCKETS, Found, Scan, UNSETTLED, bucket_of};
-use crate::store::{Git, Oid, Store};
+use crate::store::git::{convert, history};
+use crate::store::worktree::scan::{self, BUCKETS, Found, Scan, UNSETTLED};
+use crate::store::{Git, Membership, Oid, Store, blob_id, bucket_of, read_file};
 
 const FILES_PER_BATCH: usize = 64;
 /// The digest of a bucket that has to be compared file by file. Zero is that of an empty one.

@@ -2,10 +2,12 @@
 
 #[cfg(feature = "model")]
 pub mod model;
-pub mod postings;
+mod postings;
 pub mod query;
 mod rank;
 mod snippet;
 pub mod vectors;
 
-pub use self::query::Hit;
+pub use self::postings::is_identifier;
+pub use self::query::{Hit, Matching};
+pub use self::vectors::{Embeddings, Encoder, ModelSource, Similarities, Vectors};

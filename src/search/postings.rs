@@ -3,8 +3,8 @@
 use chrono::{Datelike, Month, NaiveDate};
 
 use crate::error::{Error, Result};
-use crate::index::words::{self, Shape, Terms, day_term, is_stop_word};
-use crate::index::{Id, Index};
+use crate::index::words::{self, Shape, day_term};
+use crate::index::{Id, Index, Terms, is_stop_word};
 
 const MAX_QUERY_WORDS: usize = 64;
 const LEAST_PREFIX: usize = 4;

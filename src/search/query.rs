@@ -5,9 +5,7 @@ use super::vectors::Similarities;
 use super::{postings, rank};
 use crate::error::Result;
 use crate::format::Source;
-use crate::index::project::searchable;
-use crate::index::words::Terms;
-use crate::index::{Entry, Filter, Id, Index, Order, Row};
+use crate::index::{Entry, Filter, Id, Index, Order, Row, Terms, searchable};
 
 #[derive(Debug, Clone)]
 pub struct Hit {

@@ -93,11 +93,7 @@ impl View<'_> {
     }
 
     pub fn has_domain(&self, domain: &str) -> Result<bool> {
-        self.index.any(&Filter {
-            domains: vec![domain.into()],
-            state: State::Any,
-            ..Filter::default()
-        })
+        self.index.any(&Filter::of_domain(domain, State::Any))
     }
 
     /// A slip of the pen should not start a domain unnoticed.

@@ -30,6 +30,10 @@ impl Selection {
             ..Self::default()
         }
     }
+
+    pub fn in_state(self, state: State) -> Self {
+        Self { state, ..self }
+    }
 }
 
 impl View<'_> {

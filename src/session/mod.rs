@@ -3,13 +3,13 @@
 pub mod domains;
 mod lookup;
 mod open;
-pub mod reopen;
+mod reopen;
 mod tx;
 mod view;
 mod write;
 
 pub use self::lookup::Selection;
 pub use self::open::{Reporter, Session, Settings};
-pub use self::reopen::Opener;
+pub use self::reopen::{Opener, ServerSession};
 pub use self::tx::Tx;
 pub use self::view::View;

@@ -6,15 +6,13 @@ use std::time::Duration;
 
 use crate::error::{ErrorKind, Result};
 use crate::format::Instant;
-use crate::index::Index;
 use crate::index::database::TIMEOUT;
-use crate::index::refresh::{self, Scanned};
+use crate::index::{Index, Scanned, refresh};
 use crate::platform::process;
-use crate::search::vectors::{Embeddings, ModelSource};
+use crate::search::{Embeddings, ModelSource};
 use crate::store::commit::journal;
 use crate::store::sync::settings;
-use crate::store::worktree::watch::Watch;
-use crate::store::{Fault, Store};
+use crate::store::{Fault, Store, Watch};
 
 /// What `never_wait` still allows for a lock, since most are held for just a moment.
 pub const SHORT_TIMEOUT: Duration = Duration::from_millis(150);

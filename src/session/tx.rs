@@ -6,10 +6,9 @@ use std::collections::{BTreeMap, HashMap};
 use super::view::View;
 use crate::error::{Hint, Result, bail};
 use crate::format::{Key, Memory, Moment, path, slug, wording};
-use crate::store::commit::guard::{FileChange, Guard, Objection, Origin};
-use crate::store::commit::message::{Message, Operation};
-use crate::store::git::blob_id;
-use crate::store::{Allow, Git, Oid, secrets};
+use crate::store::{
+    Allow, FileChange, Git, Guard, Message, Objection, Oid, Operation, Origin, blob_id, secrets,
+};
 use crate::text::count;
 
 /// A change in the making. Any number of operations on it make one commit, or none.

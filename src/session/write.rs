@@ -7,15 +7,12 @@ use super::open::{Session, Settings};
 use super::tx::Tx;
 use super::view::View;
 use crate::error::{Error, Hint, Result, bail};
-use crate::index::refresh::{self, Scanned};
-use crate::index::{Filter, State, files};
-use crate::store::commit::guard::{FileChange, Guard};
-use crate::store::commit::hand_edits::{self, HandEdit};
-use crate::store::commit::message::{Message, Operation};
-use crate::store::commit::transaction::{self, Writer};
-use crate::store::commit::{lock, reads};
+use crate::index::{Filter, Scanned, State, files, refresh};
+use crate::store::commit::{hand_edits, lock, reads, transaction};
 use crate::store::sync::clone;
-use crate::store::{Allow, Git, Oid, Store, init, secrets};
+use crate::store::{
+    Allow, FileChange, Git, Guard, HandEdit, Message, Oid, Operation, Store, Writer, init, secrets,
+};
 
 /// What became of the edits that were waiting.
 #[derive(Debug, Default)]
@@ -245,10 +242,7 @@ impl Session {
         candidates: Vec<hand_edits::Candidate>,
         allow: Allow,
     ) -> Result<Vec<HandEdit>> {
-        let everything = Filter {
-            state: State::Any,
-            ..Filter::default()
-        };
+        let everything = Filter::in_state(State::Any);
         let count = (!allow.mass_delete).then_some(|| self.index().count(&everything));
         hand_edits::find(&Guard::new(&self.store, git, allow)?, candidates, count)
     }

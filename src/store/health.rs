@@ -2,12 +2,10 @@
 
 use std::fs;
 
-use super::commit::guard::Allow;
-use super::commit::{journal, lock};
+use super::commit::{Allow, journal, lock};
 use super::disk;
 use super::failures::{FOLDER, FailedStep};
-use super::git::index_file::IndexFile;
-use super::git::repo::{COMPLETE_THE_CLONE, PARTIAL_CLONE};
+use super::git::{COMPLETE_THE_CLONE, IndexFile, PARTIAL_CLONE};
 use super::layout::Store;
 use super::sync::incoming::{Incoming, not_checked_out};
 use super::sync::remote::Upstream;

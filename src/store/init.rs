@@ -3,7 +3,7 @@
 use std::fs;
 use std::path::Path;
 
-use super::commit::lock::{self, Lock};
+use super::commit::{Lock, lock};
 use super::config::CONFIG_PATH;
 use super::git::{Git, convert};
 use super::layout::Store;

@@ -15,10 +15,19 @@ pub mod secrets;
 pub mod sync;
 pub mod worktree;
 
-pub use self::commit::guard::Allow;
+pub use self::commit::{
+    Allow, Candidate, FileChange, Guard, HandEdit, Message, Objection, Operation, Origin, Parsed,
+    Writer,
+};
 pub use self::config::{BadFile, CONFIG_PATH, Config};
-pub use self::disk::write_atomically;
+pub use self::disk::{copy_permissions, read_file, write_atomically};
 pub use self::fault::Fault;
 pub use self::file_lock::FileLock;
-pub use self::git::{Git, Oid};
+pub use self::git::{Change, Commit, FILE, FileDiff, Git, Network, Oid, Version, blob_id};
 pub use self::layout::Store;
+pub use self::sync::merge::Prefer;
+pub use self::sync::remote::{Failure, Upstream};
+pub use self::sync::stopped_pull::StoppedPull;
+pub use self::worktree::membership::{Exclusion, Membership};
+pub use self::worktree::scan::bucket_of;
+pub use self::worktree::watch::Watch;

@@ -19,8 +19,7 @@ use axum::routing::get;
 
 use self::urls::image_type;
 use crate::error::{Error, ErrorKind, Result};
-use crate::session::reopen::ServerSession;
-use crate::session::{Opener, View};
+use crate::session::{Opener, ServerSession, View};
 
 const POLICY: &str = "default-src 'none'; style-src 'self'; script-src 'self'; img-src 'self'; connect-src 'self'; \
     form-action 'self'; base-uri 'none'; frame-ancestors 'none'";

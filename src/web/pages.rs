@@ -167,15 +167,7 @@ pub fn search(view: &View, form: &SearchForm) -> Result<String> {
         ..Selection::default()
     };
     let hits = if kind.is_ok() {
-        read::search(
-            view,
-            &Query {
-                text: form.q.clone(),
-                selection,
-                limit: HITS + 1,
-                ..Query::default()
-            },
-        )?
+        read::search(view, &Query::new(form.q.clone(), selection, HITS + 1))?
     } else {
         Vec::new()
     };

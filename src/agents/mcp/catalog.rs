@@ -54,11 +54,9 @@ fn one_of(values: &[impl AsRef<str>]) -> Json {
 
 pub fn tools() -> Json {
     use Effect::*;
-    let (text, int, flag) = (
-        |about| typed("string", about),
-        |about| typed("integer", about),
-        |about| typed("boolean", about),
-    );
+    let text = |about| typed("string", about);
+    let int = |about| typed("integer", about);
+    let flag = |about| typed("boolean", about);
     let items = json!({ "type": "array", "items": { "type": "object" }, "description": "A batch, all or nothing: objects with the other arguments. Give it alone" });
     let kinds: Vec<_> = Kind::ALL
         .iter()

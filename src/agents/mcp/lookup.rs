@@ -172,10 +172,8 @@ pub fn why_connected(view: &View, json: &Json) -> Result<Json> {
         }
         _ => bail!("exactly one of {side}_id and {side}_label is required"),
     };
-    let (from, to) = (
-        end("from", &call.from_id, &call.from_label)?,
-        end("to", &call.to_id, &call.to_label)?,
-    );
+    let from = end("from", &call.from_id, &call.from_label)?;
+    let to = end("to", &call.to_id, &call.to_label)?;
     let edges: Json = links_among(view, &[&from, &to])?
         .iter()
         .filter(|link| link.from != link.to)

@@ -19,8 +19,8 @@ use rmcp::{ErrorData, RoleServer, ServerHandler, ServiceExt};
 use serde_json::{Value as Json, json};
 
 use crate::error::{Error, Result, bail};
-use crate::session::reopen::ServerSession;
-use crate::session::{Opener, Session};
+use crate::ops::read;
+use crate::session::{Opener, ServerSession, Session};
 
 /// Serves until stdin closes.
 pub fn serve(open: Opener) -> Result<()> {
@@ -88,7 +88,7 @@ fn with_notices(answer: Json, notices: Vec<String>) -> String {
     match answer {
         Json::String(prose) => [vec![prose], notices].concat().join("\n"),
         _ if notices.is_empty() => answer.to_string(),
-        _ => crate::ops::read::json::extended(answer, json!({ "notices": notices })).to_string(),
+        _ => read::extended(answer, json!({ "notices": notices })).to_string(),
     }
 }
 

@@ -177,13 +177,11 @@ pub fn significance(view: &View, json: &Json) -> Result<Json> {
         number(call.declared_limit, 100, 500),
     ]
     .map(|limit| if is_anchored { usize::MAX } else { limit });
-    let (lister, window) = (
-        Lister {
-            view,
-            digest: call.digest,
-        },
-        number(call.recency_window, USUAL_WINDOW, usize::MAX),
-    );
+    let lister = Lister {
+        view,
+        digest: call.digest,
+    };
+    let window = number(call.recency_window, USUAL_WINDOW, usize::MAX);
     let rows = view.in_order(&selection, Order::AsItHappened)?;
     let summary = read::edge_summary_of(view, &rows)?;
     let call_id = format!(

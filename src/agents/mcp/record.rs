@@ -68,10 +68,8 @@ fn create(tx: &mut Tx, json: &Json) -> Result<(Outcome, Vec<Json>)> {
             Key::Occurred,
             given(&new.occurred_at).map(Moment::parse).transpose()?,
         );
-    let (mut draft, mut skipped) = (
-        Draft::new(required(&new.domain, "domain")?, memory),
-        Vec::new(),
-    );
+    let mut draft = Draft::new(required(&new.domain, "domain")?, memory);
+    let mut skipped = Vec::new();
     for related in &new.related_to {
         let (id, rel) = match related {
             Related::Id(id) => (id, None),
@@ -346,7 +344,7 @@ pub fn domains(session: &mut Session, json: &Json) -> Result<Json> {
             let old = tx.before.known_domain(required(&call.old_domain, "old_domain")?)?;
             Ok((write::rename_domain(tx, &old, required(&call.new_domain, "new_domain")?)?, old))
         }, |view, (new, old)| {
-            let moved = view.in_order(&Selection { state: State::Any, ..Selection::of(&[], Some(new)) }, Order::OldestFirst)?;
+            let moved = view.in_order(&Selection::of(&[], Some(new)).in_state(State::Any), Order::OldestFirst)?;
             Ok(json!({ "nodes_renamed": moved.len(), "alias_created": format!("{old} → {new}") }))
         }),
         other => bail!("unknown action {other:?}"; "use list, add_alias, remove_alias, resolve or rename"),
@@ -396,7 +394,7 @@ pub fn remind(session: &mut Session, json: &Json) -> Result<Json> {
     };
     match call.action.as_str() {
         "list" | "" => session.read(|view| {
-            let reminders = read::reminders(view, given(&call.domain), if call.archived { State::Archived } else { State::Live })?;
+            let reminders = read::reminders(view, given(&call.domain), State::archived_if(call.archived))?;
             Ok(json!({ "reminders": reminders.iter().map(|entry| with_optional(node(entry), json!({ "overdue": read::is_due(view, entry) }))).collect::<Json>() }))
         }),
         "remove" => session.write(Allow::default(), |tx| {

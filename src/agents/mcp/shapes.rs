@@ -105,12 +105,10 @@ impl Lister<'_> {
     pub fn one(&self, row: &Row, summary: &EdgeSummary, more: Json, suffix: &str) -> Result<Json> {
         let memory = self.view.entry(row)?.memory;
         let (why, truncated) = lean_why(memory.text(Key::Why).unwrap_or_default());
-        let (day, state) = (
-            memory
-                .moment(Key::Occurred)
-                .map(|moment| moment.local_day().to_string()),
-            json!(summary.lifecycle(row)),
-        );
+        let day = memory
+            .moment(Key::Occurred)
+            .map(|moment| moment.local_day().to_string());
+        let state = json!(summary.lifecycle(row));
         if !self.digest {
             // A note has no title, so its label is only its first line.
             let rest = memory

@@ -108,11 +108,9 @@ pub struct Context {
 impl Context {
     pub fn run(self, app: &mut App) -> Result<()> {
         let (folder, options) = (std::env::current_dir()?, UserConfig::load()?.hooks);
-        let (repo, seen, prompt) = (
-            CodeRepo::at(&folder),
-            Seen::default(),
-            app.optional_text(&self.prompt)?,
-        );
+        let repo = CodeRepo::at(&folder);
+        let seen = Seen::default();
+        let prompt = app.optional_text(&self.prompt)?;
         let files: Vec<_> = self
             .file
             .iter()

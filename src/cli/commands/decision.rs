@@ -167,12 +167,7 @@ impl Decision {
                 let text = shared::query_text(app, query, keyword)?;
                 shared::recall(
                     app,
-                    &Query {
-                        text,
-                        selection: Selection::of(KINDS, domain.as_deref()),
-                        limit,
-                        ..Query::default()
-                    },
+                    &Query::new(text, Selection::of(KINDS, domain.as_deref()), limit),
                 )
             }
             Self::Delete {

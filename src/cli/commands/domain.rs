@@ -152,16 +152,14 @@ impl TriggerFlags {
 
 impl Details {
     fn revision(&self, app: &mut App) -> Result<Revision> {
-        Ok(Revision {
-            body: app.optional_text(&self.description)?,
-            ..Revision::default()
-        }
-        .with(Key::Title, self.title.clone())
-        .with(
-            Key::Always,
-            self.always
-                .map(|always| Value::from(always.then_some(true))),
-        ))
+        Ok(Revision::default()
+            .with_body(app.optional_text(&self.description)?)
+            .with(Key::Title, self.title.clone())
+            .with(
+                Key::Always,
+                self.always
+                    .map(|always| Value::from(always.then_some(true))),
+            ))
     }
 }
 

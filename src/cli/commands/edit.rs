@@ -12,7 +12,7 @@ use crate::error::{AtPath, Error, Result, bail};
 use crate::index::Entry;
 use crate::ops::write::{self, Effect, Outcome};
 use crate::platform::{desktop, variable};
-use crate::store::git::blob_id;
+use crate::store::blob_id;
 
 /// Open a memory in $VISUAL or $EDITOR, check the result and commit it
 #[derive(Args)]

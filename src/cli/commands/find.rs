@@ -137,11 +137,7 @@ pub struct List {
 impl List {
     pub fn run(self, app: &mut App) -> Result<()> {
         let date = |text: Option<String>| text.as_deref().map(Moment::parse).transpose();
-        let state = if self.archived {
-            State::Archived
-        } else {
-            State::Live
-        };
+        let state = State::archived_if(self.archived);
         list(
             app,
             &Selection {

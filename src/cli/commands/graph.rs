@@ -89,13 +89,11 @@ impl Graph {
                 format,
                 limit,
             } => app.read(|view, out| {
-                let (limit, domain) = (
-                    limit.unwrap_or(usize::MAX),
-                    domain
-                        .as_deref()
-                        .map(|name| view.known_domain(name))
-                        .transpose()?,
-                );
+                let limit = limit.unwrap_or(usize::MAX);
+                let domain = domain
+                    .as_deref()
+                    .map(|name| view.known_domain(name))
+                    .transpose()?;
                 let diagram = match &reference {
                     Some(reference) => {
                         read::diagram_around(view, &view.resolve(reference)?, depth, limit)?

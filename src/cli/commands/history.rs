@@ -8,7 +8,7 @@ use crate::cli::render;
 use crate::error::Result;
 use crate::ops::read::{self, FileHistory, LogEntry};
 use crate::ops::write;
-use crate::store::git::changes::Change;
+use crate::store::Change;
 
 const USUAL_LIMIT: usize = 50;
 const FILES_SHOWN: usize = 20;

@@ -12,10 +12,10 @@ use crate::cli::output::{self, ALERT, FAINT, Output, PLAIN, SLUG};
 use crate::cli::{render, user_config};
 use crate::error::{AtPath, Result};
 use crate::ops::read;
-use crate::ops::transfer::import::{self, Batch, Importer};
 use crate::ops::transfer::loose::contents::{self, Contents, FileState};
 use crate::ops::transfer::loose::folders;
 use crate::ops::transfer::loose::purge::{self, Report};
+use crate::ops::transfer::{Batch, Importer, import};
 use crate::session::View;
 use crate::text::count;
 

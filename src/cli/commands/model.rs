@@ -52,7 +52,7 @@ impl Model {
             "installed": card.is_some(), "name": card.as_ref().map(|card| &card.name),
             "path": card.as_ref().map(|_| folder.display().to_string()), "dimensions": card.as_ref().map(|card| card.dimensions),
         });
-        app.out.either(&crate::ops::read::json::extended(about, json!(counts)), |out| {
+        app.out.either(&read::extended(about, json!(counts)), |out| {
             let Some(card) = &card else { return out.line("No model is installed, so search goes by words. `memrepo model install` fetches one.") };
             out.line(&format!("{} is installed in {}.", card.name, folder.display()));
             out.line(&match counts.waiting {

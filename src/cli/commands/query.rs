@@ -30,10 +30,8 @@ pub struct Query {
 
 impl Query {
     pub fn run(self, app: &mut App) -> Result<()> {
-        let (question, settings) = (
-            shared::query_text(app, self.question, None)?,
-            UserConfig::load()?.query,
-        );
+        let question = shared::query_text(app, self.question, None)?;
+        let settings = UserConfig::load()?.query;
         let (subgraph, memories, domains) = app.session()?.read(|view| {
             view.mention_bad_files()?;
             let subgraph = read::subgraph(view, &question, self.depth, self.token_budget)?;

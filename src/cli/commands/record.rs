@@ -115,13 +115,11 @@ impl Learn {
                 |view, out, done| render::outcome(view, out, done, "Noted a mention of").map(drop),
             )
         } else if let Some(reference) = &self.update {
-            let revision = Revision {
-                body: Some(text),
-                ..Revision::default()
-            }
-            .with(Key::Why, why)
-            .with(Key::Kind, kind.map(Kind::name))
-            .with(Key::Tags, Words::given(&self.new.tags));
+            let revision = Revision::default()
+                .with_body(Some(text))
+                .with(Key::Why, why)
+                .with(Key::Kind, kind.map(Kind::name))
+                .with(Key::Tags, Words::given(&self.new.tags));
             app.write_one(self.new.secrets, |tx| {
                 write::revise_of(tx, reference, &LEARNABLE, "note", &revision)
             })

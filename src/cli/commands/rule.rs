@@ -111,14 +111,12 @@ impl Rule {
                 details,
                 secrets,
             } => {
-                let revision = Revision {
-                    body: app.optional_text(&text)?,
-                    ..Revision::default()
-                }
-                .with(Key::Why, app.optional_text(&details.rationale)?)
-                .with(Key::Keywords, Words::given(&details.keywords))
-                .with(Key::Paths, Words::given(&details.path))
-                .required()?;
+                let revision = Revision::default()
+                    .with_body(app.optional_text(&text)?)
+                    .with(Key::Why, app.optional_text(&details.rationale)?)
+                    .with(Key::Keywords, Words::given(&details.keywords))
+                    .with(Key::Paths, Words::given(&details.path))
+                    .required()?;
                 app.write(
                     secrets,
                     |tx| write::revise_of(tx, &target.reference, KINDS, "rule", &revision),

@@ -19,9 +19,8 @@ use crate::ops::read;
 use crate::ops::transfer::sync::{self, Synced};
 use crate::ops::write::{self, Keep};
 use crate::session::View;
-use crate::store::Allow;
-use crate::store::git::Network;
 use crate::store::sync::driver;
+use crate::store::{Allow, Network};
 use crate::text::{count, some_of};
 
 commands! {

@@ -9,7 +9,7 @@ use crate::cli::app::App;
 use crate::cli::importing::Options;
 use crate::cli::table::commands;
 use crate::error::{AtPath, Result, bail};
-use crate::ops::transfer::import::Importer;
+use crate::ops::transfer::Importer;
 use crate::ops::transfer::sources::{adr, base, jsonl, markdown, memoryweb};
 
 commands! {

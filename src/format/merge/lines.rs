@@ -70,10 +70,8 @@ struct Rewrite<'a> {
 
 impl<'a> Rewrite<'a> {
     fn of(base: &'a [&'a str], side: &'a [&'a str]) -> Self {
-        let (mut added, mut lines) = (
-            vec![&side[..0]; base.len() + 1],
-            base.chunks(1).collect::<Vec<_>>(),
-        );
+        let mut added = vec![&side[..0]; base.len() + 1];
+        let mut lines = base.chunks(1).collect::<Vec<_>>();
         let mut from = (0, 0);
         for to in shared(base, side)
             .into_iter()

@@ -3,12 +3,11 @@
 use super::page::{Page, width};
 use super::scope::may_arrive;
 use crate::error::Result;
-use crate::format::time::DAY;
-use crate::format::{Key, Moment};
+use crate::format::{DAY, Key, Moment};
 use crate::index::{Entry, State};
 use crate::ops::read::{self, due};
 use crate::session::{Tx, View};
-use crate::store::commit::message::Operation;
+use crate::store::Operation;
 use crate::text::{count, one_line, shell_word, shorten};
 
 const WARN_AFTER: i64 = 8 * DAY;

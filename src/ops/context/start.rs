@@ -132,10 +132,8 @@ fn write_rules_and_decisions(view: &View, page: &mut Page, scopes: &[Scope]) -> 
         (Kind::Rule, "Rules that the user has set", &bound[..]),
         (Kind::Decision, "Standing decisions", &[]),
     ] {
-        let (always, bound) = (
-            untriggered(view, kind, &always_on(scopes), &triggered)?,
-            untriggered(view, kind, bound, &triggered)?,
-        );
+        let always = untriggered(view, kind, &always_on(scopes), &triggered)?;
+        let bound = untriggered(view, kind, bound, &triggered)?;
         let always_too = |row: &&Row| always.iter().any(|other| other.id == row.id);
         page.section(heading);
         page.place_all(always.iter().map(|row| (row, "its domain is always on")))?;

@@ -12,7 +12,7 @@ use crate::error::{Error, Result, bail};
 use crate::format::{Key, slug, wording};
 use crate::index::Entry;
 use crate::platform::process;
-use crate::session::View;
+use crate::session::{Selection, View};
 use crate::text::{one_line, shorten};
 
 const SEEDS: usize = 5;
@@ -48,14 +48,7 @@ pub fn subgraph(
     if question.trim().is_empty() {
         bail!("the question is empty"; "ask something, such as `memrepo graph query \"why do we use cents?\"`");
     }
-    let hits = search(
-        view,
-        &Query {
-            text: question.into(),
-            limit: 50,
-            ..Query::default()
-        },
-    )?;
+    let hits = search(view, &Query::new(question, Selection::default(), 50))?;
     let best = hits.first().map_or(1.0, |hit| hit.score);
     let relevance: HashMap<_, _> = hits
         .iter()

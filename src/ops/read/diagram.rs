@@ -204,11 +204,9 @@ fn keep_connected(
         neighbours[from].push(to);
         neighbours[to].push(from);
     }
-    let (mut pulls, mut is_taken, mut taken) = (
-        vec![0usize; nodes.len()],
-        vec![false; nodes.len()],
-        Vec::new(),
-    );
+    let mut pulls = vec![0usize; nodes.len()];
+    let mut is_taken = vec![false; nodes.len()];
+    let mut taken = Vec::new();
     let mut queue: BinaryHeap<_> = nodes
         .iter()
         .enumerate()

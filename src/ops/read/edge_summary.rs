@@ -5,8 +5,7 @@ use std::collections::HashMap;
 use serde::Serialize;
 
 use crate::error::Result;
-use crate::format::time::DAY;
-use crate::format::{Kind, Relation};
+use crate::format::{DAY, Kind, Relation};
 use crate::index::{Filter, Id, IndexedEdge, Row, graph};
 use crate::session::View;
 use crate::text::has_phrase;

@@ -7,10 +7,10 @@ use crate::error::{ErrorKind, Result, bail};
 use crate::format::{Key, Memory, Moment, Value, path, slug};
 use crate::index::{Row, files};
 use crate::session::View;
-use crate::store::commit::message::{OPERATION, Parsed};
+use crate::store::commit::message::OPERATION;
 use crate::store::commit::reads;
-use crate::store::git::changes::{Change, FileDiff, Version};
-use crate::store::git::{Commit, history};
+use crate::store::git::history;
+use crate::store::{Change, Commit, FileDiff, Parsed, Version};
 use crate::text::unified_diff;
 
 #[derive(Debug, Serialize)]

@@ -6,7 +6,7 @@ mod diagram;
 mod edge_summary;
 mod graph;
 mod history;
-pub mod json;
+mod json;
 mod orient;
 mod recall;
 mod reminders;

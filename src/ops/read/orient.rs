@@ -71,17 +71,9 @@ pub fn orient(view: &View, domain: &str, topic: Option<&str>) -> Result<Orientat
     dated.sort_by_key(|row| Reverse(row.occurred));
     let mut spine = Capped::new(dated, SPINE);
     spine.items.reverse();
-    let relevant = topic.filter(|topic| !topic.trim().is_empty()).map(|topic| {
-        search(
-            view,
-            &Query {
-                text: topic.into(),
-                selection,
-                limit: RELEVANT + 1,
-                ..Query::default()
-            },
-        )
-    });
+    let relevant = topic
+        .filter(|topic| !topic.trim().is_empty())
+        .map(|topic| search(view, &Query::new(topic, selection, RELEVANT + 1)));
     Ok(Orientation {
         domain: view.domain(domain)?,
         memories: rows.len(),

@@ -4,9 +4,7 @@ use super::semantic::similarities;
 use crate::error::{self, Result};
 use crate::format::Kind;
 use crate::index::{Entry, State};
-use crate::search::Hit;
-use crate::search::postings::is_identifier;
-use crate::search::query::{self, Matching};
+use crate::search::{Hit, Matching, is_identifier, query};
 use crate::session::{Selection, View};
 use crate::store::commit::reads;
 
@@ -20,6 +18,17 @@ pub struct Query {
     pub exact: bool,
     /// Match by words alone, and leave the model out.
     pub lexical: bool,
+}
+
+impl Query {
+    pub fn new(text: impl Into<String>, selection: Selection, limit: usize) -> Self {
+        Self {
+            text: text.into(),
+            selection,
+            limit,
+            ..Self::default()
+        }
+    }
 }
 
 /// Searches, and stamps the notes that it returns as read.
@@ -75,10 +84,7 @@ pub fn decisions_holding(view: &View, text: &str) -> Result<Vec<Entry>> {
     if text.trim().is_empty() {
         error::bail!("the keyword is empty"; "give a word that the decisions hold");
     }
-    let selection = Selection {
-        state: State::Any,
-        ..Selection::of(&[Kind::Decision], None)
-    };
+    let selection = Selection::of(&[Kind::Decision], None).in_state(State::Any);
     let hits = search(
         view,
         &Query {

@@ -16,10 +16,7 @@ pub fn due(reminder: &Entry) -> Option<i64> {
 /// Soonest first.
 pub fn reminders(view: &View, domain: Option<&str>, state: State) -> Result<Vec<Entry>> {
     let mut entries = view.index.entries(view.list(
-        &Selection {
-            state,
-            ..Selection::of(&[Kind::Reminder], domain)
-        },
+        &Selection::of(&[Kind::Reminder], domain).in_state(state),
         None,
     )?)?;
     entries.sort_by_cached_key(|entry| (due(entry).unwrap_or(i64::MAX), entry.row.slug.clone()));

@@ -4,7 +4,7 @@ use crate::error::Result;
 use crate::format::wording;
 use crate::index::{Id, Row};
 use crate::platform::process;
-use crate::search::vectors::{self, Embeddings, Similarities, Vectors};
+use crate::search::{Embeddings, Similarities, Vectors, vectors};
 use crate::session::View;
 use crate::text::count;
 

@@ -7,8 +7,7 @@ use super::recall::{Query, search};
 use super::semantic::similar_in_meaning;
 use crate::error::Result;
 use crate::format::{Key, Kind, Relation, wording};
-use crate::index::words::{Terms, is_stop_word};
-use crate::index::{Entry, Order, Row};
+use crate::index::{Entry, Order, Row, Terms, is_stop_word};
 use crate::search::Hit;
 use crate::session::{Selection, View};
 use crate::text::phrase_key;
@@ -187,8 +186,9 @@ struct Vocabulary {
 
 impl Vocabulary {
     fn of(texts: &[String]) -> Self {
-        let (mut terms, mut numbers, mut holders) =
-            (Terms::default(), HashMap::new(), Vec::<Vec<usize>>::new());
+        let mut terms = Terms::default();
+        let mut numbers = HashMap::new();
+        let mut holders = Vec::<Vec<usize>>::new();
         let mut numbered = Vec::new();
         for (at, text) in texts.iter().enumerate() {
             let mut words = Vec::new();

@@ -6,8 +6,7 @@ use serde::Serialize;
 
 use super::edge_summary::{EdgeSummary, Lifecycle, RESOLUTIONS, edge_summary};
 use crate::error::Result;
-use crate::format::time::DAY;
-use crate::format::{EdgeType, Key, Kind, Relation};
+use crate::format::{DAY, EdgeType, Key, Kind, Relation};
 use crate::index::{Order, Row};
 use crate::search::query;
 use crate::session::domains::aliases;

@@ -7,11 +7,10 @@ use serde::Serialize;
 use crate::error::{ErrorKind, Result};
 use crate::index::{Entry, Filter, Row, State, files};
 use crate::session::View;
-use crate::store::commit::hand_edits::HandEdit;
 use crate::store::commit::transaction;
 use crate::store::sync::merge::original_of_copy;
-use crate::store::sync::remote::{self, Failure, Upstream};
-use crate::store::{Allow, BadFile};
+use crate::store::sync::remote;
+use crate::store::{Allow, BadFile, Failure, HandEdit, Upstream};
 
 #[derive(Debug, Serialize)]
 pub struct Status {
@@ -65,10 +64,7 @@ pub fn status(view: &View) -> Result<Status> {
     Ok(Status {
         store: view.store.root.display().to_string(),
         memories: kinds.values().sum(),
-        archived: view.index.count(&Filter {
-            state: State::Archived,
-            ..Filter::default()
-        })?,
+        archived: view.index.count(&Filter::in_state(State::Archived))?,
         domains: view.index.count_by_domain(&Filter::default())?.len(),
         kinds,
         pending,
@@ -90,10 +86,7 @@ pub fn status(view: &View) -> Result<Status> {
 
 /// Archived ones included.
 pub fn count_all(view: &View) -> Result<usize> {
-    view.index.count(&Filter {
-        state: State::Any,
-        ..Filter::default()
-    })
+    view.index.count(&Filter::in_state(State::Any))
 }
 
 /// The hand edits that wait for a commit. Fails if the repository cannot be written.

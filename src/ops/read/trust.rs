@@ -30,8 +30,9 @@ impl EdgeSummary {
     /// None for a kind that makes no claim. Edges from `except` do not count.
     pub fn trust(&self, row: &Row, window: usize, except: Option<Id>) -> Option<Trust> {
         let own = Some(weight(row.kind)).filter(|&own| own > 0.0)?;
-        let (mut support, mut is_solid, mut supporters) =
-            (0.0, false, BTreeMap::<Kind, usize>::new());
+        let mut support = 0.0;
+        let mut is_solid = false;
+        let mut supporters = BTreeMap::<Kind, usize>::new();
         for (edge, decay) in self
             .counted(row.id, window)
             .filter(|(edge, _)| Some(edge.from) != except)

@@ -13,10 +13,9 @@ use crate::format::{
 use crate::index::Entry;
 use crate::ops::read;
 use crate::session::Tx;
-use crate::store::commit::message::{Operation, Parsed};
 use crate::store::commit::reads::{self, LastReads};
 use crate::store::git::history;
-use crate::store::{secrets, write_atomically};
+use crate::store::{Operation, Parsed, secrets, write_atomically};
 use crate::text;
 
 /// A memory that a reader has made from something outside.
@@ -177,10 +176,8 @@ impl<'t, 'v> Importer<'t, 'v> {
         self.reads.retain(|slug, day| known.get(slug) < Some(day));
         if !self.reads.is_empty() && self.tx.before.session.exists() {
             let store = self.tx.before.store;
-            let (file, stamps) = (
-                reads::own_file(store)?,
-                reads::own_with(store, &self.reads)?,
-            );
+            let file = reads::own_file(store)?;
+            let stamps = reads::own_with(store, &self.reads)?;
             if let Err(error) = self.tx.put_file(&file, Some(stamps)) {
                 self.report.notes.push(format!(
                     "the last-read dates are left out: {}",

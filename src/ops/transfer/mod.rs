@@ -6,3 +6,5 @@ mod repair;
 mod source_files;
 pub mod sources;
 pub mod sync;
+
+pub use self::import::{Batch, Importer, Skipped};

@@ -5,13 +5,9 @@ use crate::format::merge::{self, conflict};
 use crate::format::{Memory, edge, path, repair, wording};
 use crate::index::{Row, graph};
 use crate::session::{Session, Tx};
-use crate::store::commit::guard::Origin;
-use crate::store::commit::message::Operation;
-use crate::store::commit::transaction::Writer;
-use crate::store::git::changes::Version;
-use crate::store::git::{FILE, history};
+use crate::store::git::history;
 use crate::store::sync::merge::set_apart;
-use crate::store::{Allow, Oid};
+use crate::store::{Allow, FILE, Oid, Operation, Origin, Version, Writer};
 
 /// Every clone makes the same repairs, so none of them moves `updated`.
 fn stage_repairs(tx: &mut Tx) -> Result<Vec<String>> {

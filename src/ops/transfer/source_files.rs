@@ -6,8 +6,7 @@ use walkdir::WalkDir;
 
 use super::import::Skipped;
 use crate::error::{AtPath, Result, bail};
-use crate::format::source::LONE_CR;
-use crate::format::{self, Key, Memory, Moment, Source, digest, repair};
+use crate::format::{self, Key, LONE_CR, Memory, Moment, Source, digest, repair};
 use crate::store::disk;
 
 /// Tells one source from another without giving its path away.

@@ -11,19 +11,15 @@ use crate::error::{ErrorKind, Hint, Result, bail};
 use crate::format::{Kind, wording};
 use crate::ops::read;
 use crate::session::{Session, Settings};
-use crate::store::commit::guard::{Guard, Objection};
-use crate::store::commit::message::{Message, Operation};
-use crate::store::commit::transaction::Writer;
 use crate::store::commit::{lock, reads};
-use crate::store::git::Network;
-use crate::store::git::changes::{self, Change};
-use crate::store::git::system::without_passwords;
-use crate::store::sync::clone;
+use crate::store::git::{changes, without_passwords};
 use crate::store::sync::incoming::Incoming;
-use crate::store::sync::remote::{self, Upstream};
 use crate::store::sync::settings::{self, ORIGIN, upstream_settings};
-use crate::store::sync::stopped_pull::StoppedPull;
-use crate::store::{Allow, Git, Oid, Store};
+use crate::store::sync::{clone, remote};
+use crate::store::{
+    Allow, Change, Git, Guard, Message, Network, Objection, Oid, Operation, StoppedPull, Store,
+    Upstream, Writer,
+};
 
 const MAX_ROUNDS: u32 = 12;
 

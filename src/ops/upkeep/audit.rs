@@ -44,10 +44,7 @@ pub fn orphans(view: &View, selection: &Selection) -> Result<Vec<Row>> {
 
 pub fn archived(view: &View, selection: &Selection) -> Result<Vec<Row>> {
     view.in_order(
-        &Selection {
-            state: State::Archived,
-            ..selection.clone()
-        },
+        &selection.clone().in_state(State::Archived),
         Order::LatestArchivedFirst,
     )
 }

@@ -8,11 +8,9 @@ use crate::index::{Entry, Filter, Order, Row, State, files, graph};
 use crate::ops::read::{self, Decisions};
 use crate::ops::write;
 use crate::session::{Tx, View};
-use crate::store::commit::guard::{Objection, Origin};
 use crate::store::commit::hand_edits;
-use crate::store::commit::message::Operation;
-use crate::store::health;
 use crate::store::sync::merge;
+use crate::store::{Objection, Operation, Origin, health};
 use crate::text::count;
 
 #[derive(Debug, Clone, Copy, PartialEq, Serialize)]
@@ -71,14 +69,9 @@ impl Problem {
 
 pub fn diagnose(view: &View) -> Result<Vec<Problem>> {
     let mut problems = unreadable_files(view)?;
-    let rows = view.index.rows(
-        &Filter {
-            state: State::Any,
-            ..Filter::default()
-        },
-        Order::OldestFirst,
-        None,
-    )?;
+    let rows = view
+        .index
+        .rows(&Filter::in_state(State::Any), Order::OldestFirst, None)?;
     let decisions = read::titled_decisions(view)?;
     for row in rows.iter().filter(|row| !row.broken) {
         problems.extend(check_memory(view, &view.entry(row)?, &decisions)?);

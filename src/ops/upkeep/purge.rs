@@ -5,15 +5,13 @@ use std::collections::HashSet;
 use serde::Serialize;
 
 use crate::error::Result;
-use crate::format::time::DAY;
-use crate::format::{Kind, Moment, path};
+use crate::format::{DAY, Kind, Moment, path};
 use crate::index::{Entry, Filter, Order, graph};
 use crate::ops::{read, write};
 use crate::session::{Selection, Tx, View};
-use crate::store::commit::message::{Operation, Parsed};
 use crate::store::commit::reads;
-use crate::store::git::changes::Version;
 use crate::store::git::history;
+use crate::store::{Operation, Parsed, Version};
 use crate::text::count;
 
 #[derive(Debug, Serialize)]

@@ -5,8 +5,7 @@ use crate::error::{ErrorKind, Result};
 use crate::format::Memory;
 use crate::ops::read;
 use crate::session::Tx;
-use crate::store::commit::guard::Origin;
-use crate::store::commit::message::Operation;
+use crate::store::{Operation, Origin};
 
 /// Archiving is no change to what a memory says, so `updated` stays.
 pub fn forget(tx: &mut Tx, reference: &str, reason: Option<&str>) -> Result<Outcome> {

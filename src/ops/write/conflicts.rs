@@ -3,15 +3,13 @@
 use super::outcome::Outcome;
 use super::revise::move_to;
 use crate::error::{Result, bail};
-use crate::format::merge::conflict::{self, Conflict};
-use crate::format::{Key, Memory, merge};
+use crate::format::merge::{self, conflict};
+use crate::format::{Conflict, Key, Memory};
 use crate::index::files;
 use crate::session::Tx;
-use crate::store::commit::guard::Origin;
-use crate::store::commit::message::Operation;
-use crate::store::git::changes::Version;
 use crate::store::git::history;
 use crate::store::sync::merge::original_among;
+use crate::store::{Operation, Origin, Version};
 
 #[derive(Debug, Clone, Copy, PartialEq)]
 pub enum Keep {
@@ -48,10 +46,8 @@ pub fn resolve_conflict(tx: &mut Tx, reference: &str, keep: Keep) -> Result<Outc
                 "a conflict was settled",
             )?,
             "body" => {
-                let (base, other) = (
-                    body_when_it_arose(tx, &memory, conflict)?,
-                    conflict.other.as_text(),
-                );
+                let base = body_when_it_arose(tx, &memory, conflict)?;
+                let other = conflict.other.as_text();
                 let merged = merge::lines::merge(&base, memory.body(), other.unwrap_or_default());
                 memory.set_body(&merged.other);
             }

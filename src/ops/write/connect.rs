@@ -6,7 +6,7 @@ use crate::format::{Edge, EdgeType, Key, Memory, Relation, Value, edge};
 use crate::index::graph;
 use crate::ops::read;
 use crate::session::Tx;
-use crate::store::commit::message::Operation;
+use crate::store::Operation;
 use crate::text::some_of;
 
 const VERDICTS: [&str; 3] = ["false_positive", "reconciled", "superseded"];

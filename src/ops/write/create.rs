@@ -6,7 +6,7 @@ use crate::error::{Hint, Result, bail};
 use crate::format::{Edge, Key, Kind, Memory, Relation, keys, slug, wording};
 use crate::ops::read;
 use crate::session::Tx;
-use crate::store::commit::message::Operation;
+use crate::store::Operation;
 use crate::text::some_of;
 
 /// The kinds that `learn` writes.

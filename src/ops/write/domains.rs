@@ -3,12 +3,10 @@
 use super::revise::Revision;
 use crate::error::{ErrorKind, Hint, Result, bail};
 use crate::format::{Key, Kind, Memory, keys, path, slug};
-use crate::index::{Filter, files, graph};
+use crate::index::{Filter, State, files, graph};
 use crate::ops::read::{self, GLOBAL};
 use crate::session::{Tx, domains};
-use crate::store::commit::guard::{Objection, Origin};
-use crate::store::commit::message::Operation;
-use crate::store::worktree::membership::Exclusion;
+use crate::store::{Exclusion, Objection, Operation, Origin};
 
 /// Lists of a domain's node, each with some items.
 pub type Triggers = Vec<(Key, Vec<String>)>;
@@ -99,10 +97,10 @@ pub fn add_alias(tx: &mut Tx, name: &str, alias: &str) -> Result<String> {
     let (domain, owner) = (tx.before.domain(name)?, tx.before.domain(alias)?);
     let alias = slug::domain(alias);
     if alias == domain
-        || tx.before.index.any(&Filter {
-            domains: vec![alias.clone()],
-            ..Filter::default()
-        })?
+        || tx
+            .before
+            .index
+            .any(&Filter::of_domain(&alias, State::Live))?
     {
         bail!("{alias} is a domain, and so cannot be an alias"; "join the two with `memrepo domain merge {alias} {domain}`");
     } else if owner != alias && owner != domain {

@@ -9,7 +9,7 @@ use crate::format::{Key, Kind, Memory, Moment, time};
 use crate::index::Entry;
 use crate::ops::read::{self, GLOBAL};
 use crate::session::Tx;
-use crate::store::commit::message::Operation;
+use crate::store::Operation;
 
 /// When a reminder is due, in one of the ways to say it.
 pub enum When<'a> {

@@ -8,8 +8,7 @@ use crate::format::{Fields, Key, Kind, Memory, Moment, Status, Value, keys, path
 use crate::index::{Entry, graph};
 use crate::ops::read;
 use crate::session::Tx;
-use crate::store::commit::guard::Origin;
-use crate::store::commit::message::Operation;
+use crate::store::{Operation, Origin};
 
 /// The changes to make to one memory. What is not given stays as it is.
 #[derive(Debug, Clone, Default)]
@@ -29,6 +28,10 @@ impl Revision {
     pub fn with(mut self, key: Key, value: Option<impl Into<Value>>) -> Self {
         self.fields.extend(value.map(|value| (key, value.into())));
         self
+    }
+
+    pub fn with_body(self, body: Option<String>) -> Self {
+        Self { body, ..self }
     }
 
     /// For a front end on which giving no field is a slip.

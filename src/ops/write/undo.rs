@@ -7,13 +7,13 @@ use crate::format::Memory;
 use crate::format::merge::conflict;
 use crate::ops::read::{FileHistory, LogEntry};
 use crate::session::Session;
-use crate::store::commit::message::{self, Message, Operation, Parsed};
-use crate::store::commit::reads;
-use crate::store::commit::transaction::Writer;
-use crate::store::git::{Commit, history};
-use crate::store::sync::checkout;
-use crate::store::sync::merge::{self, Prefer};
-use crate::store::{Allow, CONFIG_PATH, Git, Oid, clone_id, write_atomically};
+use crate::store::commit::{message, reads};
+use crate::store::git::history;
+use crate::store::sync::{checkout, merge};
+use crate::store::{
+    Allow, CONFIG_PATH, Commit, Git, Message, Oid, Operation, Parsed, Prefer, Writer, clone_id,
+    write_atomically,
+};
 
 #[derive(Debug, serde::Serialize)]
 pub struct Undone {

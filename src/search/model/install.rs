@@ -224,10 +224,8 @@ fn describe(folder: &Path, name: String, hash: &[u8]) -> Result<Card> {
             .unwrap_or(if is_e5 { e5 } else { "" })
             .to_owned()
     };
-    let (question_prefix, passage_prefix) = (
-        prefix(&["query"], "query: "),
-        prefix(&["passage", "document"], "passage: "),
-    );
+    let question_prefix = prefix(&["query"], "query: ");
+    let passage_prefix = prefix(&["passage", "document"], "passage: ");
     let model = Model::open(
         folder,
         Card {

@@ -68,10 +68,8 @@ pub struct Model {
 
 impl Model {
     pub fn open(folder: &Path, card: Card) -> Result<Self> {
-        let (bert, vocabulary) = (
-            Bert::open(&folder.join(WEIGHTS), json(&folder.join("config.json"))?)?,
-            text(&folder.join("vocab.txt"))?,
-        );
+        let bert = Bert::open(&folder.join(WEIGHTS), json(&folder.join("config.json"))?)?;
+        let vocabulary = text(&folder.join("vocab.txt"))?;
         if vocabulary.lines().count() > bert.vocabulary_size() {
             bail!("vocab.txt has more words than the model");
         }

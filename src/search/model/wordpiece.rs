@@ -77,10 +77,8 @@ impl WordPiece {
     }
 
     fn pieces(&self, word: &str) -> Option<Vec<u32>> {
-        let (mut pieces, mut rest) = (
-            Vec::new(),
-            Some(word).filter(|word| word.chars().count() <= MAX_WORD_CHARS)?,
-        );
+        let mut pieces = Vec::new();
+        let mut rest = Some(word).filter(|word| word.chars().count() <= MAX_WORD_CHARS)?;
         while !rest.is_empty() {
             let mut ends = (1..=rest.len())
                 .rev()

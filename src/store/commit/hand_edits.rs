@@ -10,8 +10,7 @@ use super::message::{Message, Operation};
 use crate::error::Result;
 use crate::format::{Memory, path};
 use crate::platform;
-use crate::store::git::changes::{self, Change, FileDiff, Version};
-use crate::store::git::{EXECUTABLE, FILE, Git, Oid, blob_id};
+use crate::store::git::{Change, EXECUTABLE, FILE, FileDiff, Git, Oid, Version, blob_id, changes};
 use crate::text::some_of;
 
 #[derive(Debug, Clone, Serialize)]

@@ -13,8 +13,7 @@ use super::git_lock::GitLock;
 use super::guard::FileChange;
 use crate::error::{AtPath, Error, Result};
 use crate::store::disk;
-use crate::store::git::index_file::IndexFile;
-use crate::store::git::{EXECUTABLE, Git, Oid, SYMLINK, blob_id};
+use crate::store::git::{EXECUTABLE, Git, IndexFile, Oid, SYMLINK, blob_id};
 use crate::store::layout::Store;
 use crate::{format, platform};
 

@@ -9,8 +9,7 @@ use chrono::NaiveDate;
 
 use super::guard::{FileChange, Guard};
 use crate::error::{AtPath, Result};
-use crate::format::time::DAY;
-use crate::format::{Instant, Moment, Source};
+use crate::format::{DAY, Instant, Moment, Source};
 use crate::store::clone_id;
 use crate::store::disk::{self, write_atomically};
 use crate::store::git::blob_id;

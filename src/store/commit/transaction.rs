@@ -12,9 +12,10 @@ use crate::error::{AtPath, Error, ErrorKind, Result, bail};
 use crate::format::Instant;
 use crate::platform;
 use crate::store::failures::{self, FailedStep};
-use crate::store::git::index_file::{self, IndexFile};
-use crate::store::git::system::{DURABLY, NO_HOOKS, id_in};
-use crate::store::git::{Blob, FILE, Git, NewFile, Oid, SystemGit, blob_id, convert, write};
+use crate::store::git::{
+    Blob, DURABLY, FILE, Git, IndexFile, NO_HOOKS, NewFile, Oid, SystemGit, blob_id, convert,
+    id_in, index_file, write,
+};
 use crate::store::layout::Store;
 use crate::store::{clone_id, disk};
 use crate::text::some_of;
@@ -204,10 +205,8 @@ impl Writer {
         let mut tree = git.snapshot(parents.first().copied())?;
         let mut files = Vec::with_capacity(changes.len());
         for change in changes {
-            let (path, old) = (
-                &change.path,
-                tree.get(change.source())?.filter(|old| old.is_file()),
-            );
+            let path = &change.path;
+            let old = tree.get(change.source())?.filter(|old| old.is_file());
             let mode = change.mode.or(old.map(|old| old.mode)).unwrap_or(FILE);
             files.push(match change.content.as_deref() {
                 Some(bytes) if convert::is_filtered(git, path) => NewFile {

@@ -227,9 +227,8 @@ fn follow_displaced(diffs: &mut [FileDiff]) {
         else {
             continue;
         };
-        let (slug, same_creation) = (old.slug(), |other: &Memory| {
-            other.text(Key::Created) == old.text(Key::Created)
-        });
+        let slug = old.slug();
+        let same_creation = |other: &Memory| other.text(Key::Created) == old.text(Key::Created);
         if new.slug() == slug && wording::parts(new) == wording::parts(old) {
             continue;
         }

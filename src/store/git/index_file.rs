@@ -302,10 +302,8 @@ fn new_entry(root: &Path, path: &str, blob: Blob, old: Option<&[u8]>) -> Vec<u8>
         .flat_map(|number| (number as u32).to_be_bytes())
         .collect();
     entry.extend(blob.id.as_bytes());
-    let (name, is_skipped) = (
-        path::to_bytes(path),
-        old.is_some_and(skips_worktree) || !disk::can_hold(root, path),
-    );
+    let name = path::to_bytes(path);
+    let is_skipped = old.is_some_and(skips_worktree) || !disk::can_hold(root, path);
     let marks = old.map_or(0, flags) & ASSUME_UNCHANGED | if is_skipped { EXTENDED } else { 0 };
     entry.extend((name.len().min(0xFFF) as u16 | marks).to_be_bytes());
     entry.extend(

@@ -2,10 +2,9 @@
 
 use super::merge::Files;
 use crate::error::Result;
-use crate::store::commit::guard::{FileChange, Origin};
+use crate::store::commit::{FileChange, Origin};
 use crate::store::disk;
-use crate::store::git::changes::Version;
-use crate::store::git::{Git, Oid, blob_id};
+use crate::store::git::{Git, Oid, Version, blob_id};
 
 /// What `to` holds at each path where it differs from `from`.
 pub fn files(git: &Git, from: Option<Oid>, to: Oid) -> Result<Files> {

@@ -9,10 +9,9 @@ use super::remote::{is_store_or_notes, usual_branch};
 use super::settings::ORIGIN;
 use crate::error::{AtPath, Result, bail};
 use crate::format::{digest, path};
-use crate::store::commit::guard::HookPaths;
+use crate::store::commit::HookPaths;
 use crate::store::file_lock::FileLock;
-use crate::store::git::system::NO_HOOKS;
-use crate::store::git::{Git, Network, SystemGit, short_name};
+use crate::store::git::{Git, NO_HOOKS, Network, SystemGit, short_name};
 use crate::store::{disk, init};
 
 const WORK: &str = ".memrepo-clone";

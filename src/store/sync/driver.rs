@@ -3,8 +3,7 @@
 use super::merge::{contents, outranks};
 use crate::error::{Result, bail};
 use crate::format::{Key, Kind, Memory, wording};
-use crate::store::git::FILE;
-use crate::store::git::changes::Version;
+use crate::store::git::{FILE, Version};
 
 pub fn merge(path: &str, versions: [Vec<u8>; 3]) -> Result<Vec<u8>> {
     let [base, ours, theirs] = versions.map(|bytes| Version::new(path, FILE, bytes));

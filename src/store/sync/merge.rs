@@ -8,8 +8,8 @@ use crate::format::merge::{self, conflict, lines};
 use crate::format::{Key, Kind, MAX_BYTES, Memory, digest, edge, path, slug, wording};
 use crate::store::commit::reads;
 use crate::store::config::CONFIG_PATH;
-use crate::store::git::changes::{Version, diffs};
-use crate::store::git::{Blob, Git, NewFile, Oid, write};
+use crate::store::git::changes::diffs;
+use crate::store::git::{Blob, Git, NewFile, Oid, Version, write};
 
 /// In the name of a file that keeps the side which a merge did not show.
 pub const KEPT_COPY: &str = ".conflict-";

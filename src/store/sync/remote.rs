@@ -9,8 +9,7 @@ use crate::format::{Instant, Moment, path};
 use crate::store::config::{CONFIG_PATH, Config};
 use crate::store::disk::write_atomically;
 use crate::store::failures::{self, FailedStep};
-use crate::store::git::system::without_passwords;
-use crate::store::git::{Git, Network, Oid, SystemGit, convert, short_name};
+use crate::store::git::{Git, Network, Oid, SystemGit, convert, short_name, without_passwords};
 use crate::store::layout::Store;
 
 const LAST_FAILURE: &str = "sync-failure";

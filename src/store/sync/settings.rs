@@ -4,10 +4,9 @@ use std::fs;
 use std::path::Path;
 
 use crate::error::{AtPath, Result};
-use crate::format::source::FALLBACK_MARKER;
+use crate::format::FALLBACK_MARKER;
 use crate::platform;
-use crate::store::commit::git_lock::GitLock;
-use crate::store::commit::lock::{self, Lock};
+use crate::store::commit::{GitLock, Lock, lock};
 use crate::store::git::{self, Git, state};
 use crate::store::layout::Store;
 use crate::store::{clone_id, disk, init};
@@ -68,10 +67,8 @@ pub fn upstream_settings(local: &str, remote: &str, branch: &str) -> [(String, S
 /// Restores the set-up. If the store is busy or cannot be written, a later command does it.
 pub fn complete(store: &Store, program: &Path) {
     let Ok(git) = store.git() else { return };
-    let (settings, attributes) = (
-        missing(&git, program),
-        git.common_dir().join("info/attributes"),
-    );
+    let settings = missing(&git, program);
+    let attributes = git.common_dir().join("info/attributes");
     let has_attributes =
         fs::read_to_string(&attributes).is_ok_and(|text| text.contains(init::MARK));
     if (!settings.is_empty() || !has_attributes || !clone_id::has_fingerprint(store))

@@ -9,17 +9,9 @@ use super::{checkout, remote};
 use crate::error::Result;
 use crate::format::merge::lines;
 use crate::format::repair::{self, split_at_markers};
-use crate::format::source::conflict_marker_line;
-use crate::format::{Instant, path};
-use crate::store::commit::git_lock::GitLock;
-use crate::store::commit::guard::{FileChange, Origin};
-use crate::store::commit::lock::Lock;
-use crate::store::commit::message::Message;
-use crate::store::commit::transaction::{self, Writer};
-use crate::store::git::changes::Version;
-use crate::store::git::index_file::IndexFile;
-use crate::store::git::system::{NO_HOOKS, id_in};
-use crate::store::git::{Git, Oid, blob_id};
+use crate::format::{Instant, conflict_marker_line, path};
+use crate::store::commit::{FileChange, GitLock, Lock, Message, Origin, Writer, transaction};
+use crate::store::git::{Git, IndexFile, NO_HOOKS, Oid, Version, blob_id, id_in};
 use crate::store::layout::Store;
 use crate::store::worktree::membership::Membership;
 use crate::store::worktree::scan;
@@ -75,10 +67,8 @@ impl StoppedPull {
             .into_iter()
             .find(|folder| git.dir().join(folder).is_dir())?;
         let [onto, original] = ["onto", "orig-head"].map(|name| id(&format!("{folder}/{name}")));
-        let (theirs, branch) = (
-            onto.filter(|&onto| original.is_some_and(|ours| !git.contains(ours, onto)))?,
-            text(&format!("{folder}/head-name"))?,
-        );
+        let theirs = onto.filter(|&onto| original.is_some_and(|ours| !git.contains(ours, onto)))?;
+        let branch = text(&format!("{folder}/head-name"))?;
         // Commits that the user has made on the way hold their edits too.
         let log = text("logs/HEAD").unwrap_or_default();
         let steps = log

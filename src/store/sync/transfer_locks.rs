@@ -66,10 +66,8 @@ pub fn foreign_locks(store: &Store) -> Vec<PathBuf> {
     let Ok(git) = store.git() else {
         return Vec::new();
     };
-    let (branch, ours) = (
-        git.branch().ok().flatten(),
-        left_by_transfer(store, git.common_dir()),
-    );
+    let branch = git.branch().ok().flatten();
+    let ours = left_by_transfer(store, git.common_dir());
     let names = ["index", "HEAD", "config"]
         .into_iter()
         .chain(branch.as_deref());

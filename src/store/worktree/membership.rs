@@ -13,8 +13,7 @@ use crate::format::hash::hash;
 use crate::format::{Source, path};
 use crate::store::config::CONFIG_PATH;
 use crate::store::disk;
-use crate::store::git::Git;
-use crate::store::git::index_file::IndexFile;
+use crate::store::git::{Git, IndexFile};
 use crate::store::layout::Store;
 
 /// Why a file's changes are none of the store's business.

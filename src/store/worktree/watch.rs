@@ -44,10 +44,8 @@ impl Watch {
             .ok()?;
         let (changed, (sender, markers_seen)) =
             (Arc::new(Mutex::new(Some(BTreeSet::new()))), mpsc::channel());
-        let (noted, own_marker) = (
-            changed.clone(),
-            markers.join(format!("{}-", std::process::id())),
-        );
+        let noted = changed.clone();
+        let own_marker = markers.join(format!("{}-", std::process::id()));
         let marker_folder = markers.clone();
         let mut watcher = notify::recommended_watcher(move |event: notify::Result<Event>| {
             let mut noted = noted.lock().unwrap_or_else(PoisonError::into_inner);

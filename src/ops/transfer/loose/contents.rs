@@ -129,10 +129,8 @@ fn note(bytes: &[u8]) -> (Memory, Vec<String>) {
     let is_feedback = file
         .text("type")
         .is_some_and(|kind| kind.eq_ignore_ascii_case("feedback"));
-    let (name, created) = (
-        file.text("name").map(str::to_owned),
-        file.moment("modified"),
-    );
+    let name = file.text("name").map(str::to_owned);
+    let created = file.moment("modified");
     file.fields.0.retain(|(key, value)| {
         !value.is_empty()
             && !BOOKKEEPING
@@ -236,8 +234,9 @@ impl Contents {
         only: &[PathBuf],
         batch: &mut Batch,
     ) -> Result<usize> {
-        let (uncommitted, topics, before) =
-            (read::uncommitted(view)?, self.topics(), batch.items.len());
+        let uncommitted = read::uncommitted(view)?;
+        let topics = self.topics();
+        let before = batch.items.len();
         let is_wanted = |file: &Path| {
             only.is_empty()
                 || file

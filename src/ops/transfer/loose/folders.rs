@@ -14,7 +14,7 @@ use crate::format::path::INBOX;
 use crate::ops::read::GLOBAL;
 use crate::ops::transfer::import::Skipped;
 use crate::ops::transfer::source_files::folder_name;
-use crate::platform::homes::Homes;
+use crate::platform::Homes;
 use crate::store::disk;
 
 #[derive(Debug, Clone, Copy, PartialEq, Serialize)]
@@ -151,10 +151,8 @@ fn transcript_folders(project: &Path) -> Vec<PathBuf> {
 
 fn claude_project(project: &Path, known: &BTreeSet<PathBuf>, homes: &Homes) -> Folder {
     const CUT_AT: usize = 200;
-    let (name, memory) = (
-        project.file_name().unwrap_or_default().to_string_lossy(),
-        project.join("memory"),
-    );
+    let name = project.file_name().unwrap_or_default().to_string_lossy();
+    let memory = project.join("memory");
     let is_it = |path: &PathBuf| {
         encoded(path) == name
             || (name.len() > CUT_AT && encoded(path).get(..CUT_AT) == name.get(..CUT_AT))

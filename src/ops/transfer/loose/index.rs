@@ -2,8 +2,7 @@
 
 use std::path::PathBuf;
 
-use crate::format::source::Layout;
-use crate::format::{Source, markdown, path};
+use crate::format::{Layout, Source, markdown, path};
 use crate::ops::transfer::source_files;
 
 pub struct Index {
@@ -68,8 +67,10 @@ impl Index {
         } else {
             0
         };
-        let (mut entries, mut open, mut fenced, mut commented) =
-            (Vec::<Entry>::new(), false, false, false);
+        let mut entries = Vec::<Entry>::new();
+        let mut open = false;
+        let mut fenced = false;
+        let mut commented = false;
         for (number, line) in text.lines().enumerate().skip(start) {
             let was_fenced = fenced;
             fenced ^= line.trim_start().starts_with("```");

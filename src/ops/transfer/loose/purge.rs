@@ -16,8 +16,7 @@ use crate::ops::read;
 use crate::ops::transfer::source_files::read_bytes;
 use crate::platform::flush;
 use crate::session::View;
-use crate::store::disk::{self, copy_permissions};
-use crate::store::{Store, write_atomically};
+use crate::store::{Store, copy_permissions, disk, write_atomically};
 
 #[derive(Debug, Default, Serialize)]
 pub struct Report {

@@ -9,8 +9,7 @@ use serde::{Deserialize, Serialize};
 use crate::error::Result;
 use crate::ops::transfer::source_files::origin;
 use crate::platform::flush;
-use crate::store::disk::{self, copy_permissions};
-use crate::store::{Store, write_atomically};
+use crate::store::{Store, copy_permissions, disk, write_atomically};
 
 pub const TRASH: &str = "trash";
 

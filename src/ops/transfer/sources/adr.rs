@@ -72,10 +72,8 @@ fn decision(mut memory: Memory) -> Memory {
             })
             .map(str::to_owned)
     };
-    let (status, date) = (
-        stated("status"),
-        stated("date").and_then(|date| Moment::parse(&date).ok()),
-    );
+    let status = stated("status");
+    let date = stated("date").and_then(|date| Moment::parse(&date).ok());
     if memory.text(Key::Why).is_none() {
         memory.set(
             Key::Why,

@@ -7,8 +7,7 @@ use std::path::Path;
 use serde_json::{Value as Json, json};
 
 use crate::error::{AtPath, Error, Result, bail};
-use crate::format::source::Encoding;
-use crate::format::{self, Edge, EdgeType, Key, Memory, Moment, Source, Value, path};
+use crate::format::{self, Edge, EdgeType, Encoding, Key, Memory, Moment, Source, Value, path};
 use crate::index::State;
 use crate::ops::read::{self, extended};
 use crate::ops::transfer::import::{Batch, Importer, Incoming, Skipped};
@@ -41,13 +40,7 @@ pub fn export(
     domain: Option<&str>,
     mut line: impl FnMut(&Json) -> Result<()>,
 ) -> Result<()> {
-    let mut rows = view.list(
-        &Selection {
-            state: State::Any,
-            ..Selection::of(&[], domain)
-        },
-        None,
-    )?;
+    let mut rows = view.list(&Selection::of(&[], domain).in_state(State::Any), None)?;
     rows.sort_by(|a, b| a.path.cmp(&b.path));
     let reads = reads::latest(view.store)?;
     rows.iter().try_for_each(|row| {

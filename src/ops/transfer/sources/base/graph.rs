@@ -60,10 +60,8 @@ fn local_name(iri: &str) -> String {
 }
 
 pub fn read(file: &Path, skipped: &mut Vec<Skipped>) -> Result<Graph> {
-    let (text, mut graph) = (
-        Source::decode(&std::fs::read(file).at(file)?).text,
-        Graph::new(),
-    );
+    let text = Source::decode(&std::fs::read(file).at(file)?).text;
+    let mut graph = Graph::new();
     // Line by line, so that one that was cut off does not take the next with it.
     let quads = (1..)
         .zip(text.lines().flat_map(|line| line.split('\r')))

@@ -96,10 +96,8 @@ fn read_domains(file: &Path) -> Result<Vec<Domain>> {
 
 impl Reader<'_> {
     fn push(&mut self, name: &str, domain: &str, memory: Memory) -> &mut Incoming {
-        let (id, domain) = (
-            Some(format!("{}/{name}", self.origin)),
-            self.domain.unwrap_or(domain).into(),
-        );
+        let id = Some(format!("{}/{name}", self.origin));
+        let domain = self.domain.unwrap_or(domain).into();
         self.batch.items.push(Incoming {
             label: name.into(),
             id,
