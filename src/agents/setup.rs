@@ -157,14 +157,25 @@ impl Agent {
             HOOK_SECONDS
         };
         within(settings, "hooks", json!({}), |events| {
-            self.events().into_iter().zip(HOOKS).try_for_each(|((event, tools), hook)| {
-                let wanted = launch.map(|launch| {
-                    let mut group = json!({ "hooks": [{ "type": "command", "command": launch.shell_command(&["hook", hook]), "timeout": timeout }] });
-                    tools.into_iter().for_each(|tools| group["matcher"] = json!(tools));
-                    group
-                });
-                within(events.as_object_mut()?, event, json!([]), |groups| groups.as_array_mut().map(|groups| set_hook(groups, wanted))).ok()
-            })
+            self.events()
+                .into_iter()
+                .zip(HOOKS)
+                .try_for_each(|((event, tools), hook)| {
+                    let wanted = launch.map(|launch| {
+                        let command = launch.shell_command(&["hook", hook]);
+                        let hook =
+                            json!({ "type": "command", "command": command, "timeout": timeout });
+                        let mut group = json!({ "hooks": [hook] });
+                        tools
+                            .into_iter()
+                            .for_each(|tools| group["matcher"] = json!(tools));
+                        group
+                    });
+                    within(events.as_object_mut()?, event, json!([]), |groups| {
+                        groups.as_array_mut().map(|groups| set_hook(groups, wanted))
+                    })
+                    .ok()
+                })
         })
     }
 
@@ -263,7 +274,8 @@ fn read(path: &Path) -> Result<String> {
         Vec::new()
     });
     if source.lossy {
-        bail!("{} is not UTF-8", path.display(); "convert it and run this again; nothing was changed");
+        bail!("{} is not UTF-8", path.display();
+            "convert it and run this again; nothing was changed");
     }
     Ok(source.text)
 }

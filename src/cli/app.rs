@@ -64,7 +64,8 @@ impl App {
         {
             let other = other.display();
             output::notice(&format!(
-                "{other} looks like a store, but you have not adopted it, so {} is used; if it is yours, run `memrepo init --adopt {other}`",
+                "{other} looks like a store, but you have not adopted it, so {} is \
+                    used; if it is yours, run `memrepo init --adopt {other}`",
                 default.display()
             ));
         }

@@ -60,9 +60,16 @@ pub fn report_new_store(app: &mut App) -> Result<()> {
     app.read(|view, out| {
         let status = read::status(view)?;
         out.either(&status, |out| {
-            out.line(&format!("The store at {} is ready, with {}.", status.store, count(status.memories, "memory")));
+            out.line(&format!(
+                "The store at {} is ready, with {}.",
+                status.store,
+                count(status.memories, "memory")
+            ));
             if !is_default {
-                out.line("It is not your default store. Use it from inside its folder, or with --store or MEMREPO_DIR.");
+                out.line(
+                    "It is not your default store. Use it from inside its folder, or with \
+                    --store or MEMREPO_DIR.",
+                );
             }
         })
     })

@@ -96,14 +96,16 @@ impl Memory {
             .map(str::len)
             .sum();
         if front_matter > MAX_FRONT_MATTER_BYTES {
-            bail!("{path}: the front matter would be over the limit of 256 KiB"; "put long text in the body");
+            bail!("{path}: the front matter would be over the limit of 256 KiB";
+                "put long text in the body");
         }
         let Some(source) = edit::rewrite(&self.source, &self.fields, &self.body) else {
             bail!("{path}: the front matter cannot be changed without harming other lines";
                 "make the change by hand, or lay it out as plain `key: value` lines under 256 KiB");
         };
         if source::conflict_marker_line(&source.text).is_some() {
-            bail!("the text holds git conflict markers"; "to quote them, put them in a ``` code fence");
+            bail!("the text holds git conflict markers";
+                "to quote them, put them in a ``` code fence");
         }
         let bytes = source.encode();
         if bytes.len() > MAX_BYTES {

@@ -87,7 +87,10 @@ impl Index {
         db.busy_timeout(timeout)?;
         // A checkpoint at every exit would cost two flushes.
         db.set_db_config(DbConfig::SQLITE_DBCONFIG_NO_CKPT_ON_CLOSE, true)?;
-        db.execute_batch("PRAGMA synchronous = NORMAL; PRAGMA wal_autocheckpoint = 0; PRAGMA cache_size = -32000; PRAGMA temp_store = MEMORY")?;
+        db.execute_batch(
+            "PRAGMA synchronous = NORMAL; PRAGMA wal_autocheckpoint = 0; PRAGMA cache_size \
+            = -32000; PRAGMA temp_store = MEMORY",
+        )?;
         let index = Self {
             db,
             path: Some(path),

@@ -62,13 +62,18 @@ pub fn mark_checked(
         for (path, (stamp, blob)) in &unchecked.files {
             let bucket = bucket_of(path);
             if differs(path) {
-                let sql = "INSERT INTO files VALUES (?, ?, NULL, NULL, 0, 0) ON CONFLICT DO UPDATE SET checked = 0";
+                let sql = "INSERT INTO files VALUES (?, ?, NULL, NULL, 0, 0) ON CONFLICT DO \
+                    UPDATE SET checked = 0";
                 index.run(sql, params![bucket, path])?;
             } else if stamp.is_none() {
-                index.run("DELETE FROM files WHERE bucket = ? AND path = ? AND stamp IS NULL", params![bucket, path])?;
+                index.run(
+                    "DELETE FROM files WHERE bucket = ? AND path = ? AND stamp IS NULL",
+                    params![bucket, path],
+                )?;
             } else {
                 // A reader may have recorded a newer state since, which stays unchecked.
-                let sql = "UPDATE files SET checked = 1 WHERE bucket = ? AND path = ? AND stamp = ? AND blob IS ?";
+                let sql = "UPDATE files SET checked = 1 WHERE bucket = ? AND path = ? AND stamp = \
+                    ? AND blob IS ?";
                 index.run(sql, params![bucket, path, stamp, blob])?;
             }
         }
@@ -94,7 +99,8 @@ pub fn exists(index: &Index, path: &str) -> Result<bool> {
 
 /// The files in which merges have kept the side that they did not show.
 pub fn kept_copies(index: &Index) -> Result<Vec<String>> {
-    let sql = "SELECT path FROM files INDEXED BY files_kept_copies WHERE instr(path, '.conflict-') AND stamp IS NOT NULL ORDER BY path";
+    let sql = "SELECT path FROM files INDEXED BY files_kept_copies WHERE instr(path, \
+        '.conflict-') AND stamp IS NOT NULL ORDER BY path";
     index.select(sql, [], |row| row.get(0))
 }
 

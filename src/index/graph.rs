@@ -92,7 +92,8 @@ pub fn with_dangling_edges(index: &Index) -> Result<Vec<Row>> {
 
 /// Each edge that leads somewhere, as its source's slug, its relation and its target's slug.
 pub fn edge_ends(index: &Index) -> Result<Vec<(String, EdgeType, String)>> {
-    let sql = "SELECT a.slug, e.rel, b.slug FROM edges e JOIN memories a ON a.id = e.source JOIN memories b ON b.id = e.target";
+    let sql = "SELECT a.slug, e.rel, b.slug FROM edges e JOIN memories a ON a.id = e.source JOIN \
+        memories b ON b.id = e.target";
     index.select(sql, [], |row| row.try_into())
 }
 

@@ -245,7 +245,8 @@ impl<'a> Projector<'a> {
         )?;
         let [title, body, why, tags, recall] = &new.terms;
         index.run(
-            "INSERT INTO words (rowid, title, body, why, tags, recall, dates) VALUES (?, ?, ?, ?, ?, ?, ?)",
+            "INSERT INTO words (rowid, title, body, why, tags, recall, dates) VALUES \
+                (?, ?, ?, ?, ?, ?, ?)",
             params![id, title, body, why, tags, recall, new.dates],
         )?;
         for (key, value) in &new.triggers {
@@ -289,7 +290,8 @@ impl<'a> Projector<'a> {
     /// Returns the memory's `created` if that came from git, which is slow to ask again.
     pub fn remove(&mut self, path: &str) -> Result<Option<i64>> {
         let index = self.index;
-        let sql = "SELECT id, created, undated, dates, bytes FROM memories JOIN texts USING (id) WHERE path = ?";
+        let sql = "SELECT id, created, undated, dates, bytes FROM memories JOIN texts USING (id) \
+            WHERE path = ?";
         let row = index
             .db
             .prepare_cached(sql)?
@@ -310,7 +312,8 @@ impl<'a> Projector<'a> {
         // FTS5 needs the old terms to keep its statistics exact.
         let [title, body, why, tags, recall] = &old.terms;
         index.run(
-            "INSERT INTO words (words, rowid, title, body, why, tags, recall, dates) VALUES ('delete', ?, ?, ?, ?, ?, ?, ?)",
+            "INSERT INTO words (words, rowid, title, body, why, tags, recall, dates) \
+                VALUES ('delete', ?, ?, ?, ?, ?, ?, ?)",
             params![id, title, body, why, tags, recall, dates],
         )?;
         for (key, _) in &old.names {

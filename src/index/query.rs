@@ -36,7 +36,8 @@ impl Index {
             .and_then(|limit| i64::try_from(limit).ok())
             .unwrap_or(-1);
         let sql = format!(
-            "SELECT {ROW} FROM memories m {by} WHERE {condition} ORDER BY {order}, m.path LIMIT {limit}"
+            "SELECT {ROW} FROM memories m {by} WHERE {condition} ORDER BY {order}, \
+                m.path LIMIT {limit}"
         );
         self.select(&sql, params_from_iter(params), row)
     }
@@ -106,7 +107,8 @@ impl Index {
 
     fn named_by(&self, naming: Naming, name: &str) -> Result<Vec<Row>> {
         let sql = format!(
-            "SELECT {ROW} FROM names n JOIN memories m USING (id) WHERE n.key = ? AND n.rank = ? ORDER BY m.path"
+            "SELECT {ROW} FROM names n JOIN memories m USING (id) WHERE n.key = ? AND \
+                n.rank = ? ORDER BY m.path"
         );
         self.select(&sql, [name_key(name), naming as i64], row)
     }
@@ -159,7 +161,8 @@ impl Index {
     }
 
     pub fn bad_files(&self) -> Result<Vec<BadFile>> {
-        let sql = "SELECT path, trouble_line, trouble FROM memories INDEXED BY memories_troubled WHERE trouble IS NOT NULL ORDER BY path";
+        let sql = "SELECT path, trouble_line, trouble FROM memories INDEXED BY memories_troubled \
+            WHERE trouble IS NOT NULL ORDER BY path";
         self.select(sql, [], |row| {
             Ok(BadFile {
                 path: row.get(0)?,
@@ -171,7 +174,8 @@ impl Index {
 
     pub fn conflicted(&self) -> Result<Vec<Row>> {
         let sql = format!(
-            "SELECT {ROW} FROM memories m INDEXED BY memories_conflicted WHERE conflicted = 1 ORDER BY path"
+            "SELECT {ROW} FROM memories m INDEXED BY memories_conflicted WHERE \
+                conflicted = 1 ORDER BY path"
         );
         self.select(&sql, [], row)
     }

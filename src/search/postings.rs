@@ -194,7 +194,9 @@ fn postings(index: &Index, term: &str) -> Result<Vec<Posting>> {
 /// The store's terms that begin with a word, or else that are one slip away from it.
 fn guesses(index: &Index, word: &str, terms: &mut Terms) -> Result<Vec<String>> {
     let next_from = |start: &str| {
-        Ok::<_, Error>(index.select("SELECT term FROM occurrences WHERE term >= ?1 AND term <= ?2 || 'zzzz' LIMIT 1", [start, word], |row| row.get::<_, String>(0))?.pop())
+        let sql = "SELECT term FROM occurrences WHERE term >= ?1 AND term <= ?2 || 'zzzz' LIMIT 1";
+        let terms = index.select(sql, [start, word], |row| row.get::<_, String>(0));
+        terms.map(|mut terms| terms.pop())
     };
     let mut found = Vec::<String>::new();
     while found.len() < MAX_COMPLETIONS

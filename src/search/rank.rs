@@ -235,14 +235,22 @@ fn shortlist(
 /// What is written in one sitting tends to be about one subject, and an answer to follow its question.
 fn boost_by_time(index: &Index, ranked: &mut [Ranked]) -> Result<()> {
     let mut boosts = FxHashMap::<Id, [f64; 2]>::default();
-    let sql = "SELECT id FROM memories INDEXED BY memories_by_age WHERE created BETWEEN ? AND ? AND domain = ? ORDER BY created, length(path), path";
+    let sql = "SELECT id FROM memories INDEXED BY memories_by_age WHERE created BETWEEN ? AND ? \
+        AND domain = ? ORDER BY created, length(path), path";
     for Ranked { row, score, .. } in ranked
         .iter()
         .take(BOOSTING_HITS)
         .filter(|_| ranked.len() > 1)
     {
         let window = (row.created - WINDOW_SECONDS, row.created + WINDOW_SECONDS);
-        let crowd = index.select("SELECT 1 FROM memories INDEXED BY memories_by_age WHERE created BETWEEN ? AND ? LIMIT 200", window, |_| Ok(()))?.len();
+        let crowd = index
+            .select(
+                "SELECT 1 FROM memories INDEXED BY memories_by_age WHERE created BETWEEN ? AND \
+            ? LIMIT 200",
+                window,
+                |_| Ok(()),
+            )?
+            .len();
         let nearby: Vec<Id> = if crowd < 200 {
             index.select(sql, (window.0, window.1, &row.domain), |found| found.get(0))?
         } else {

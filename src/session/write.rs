@@ -56,7 +56,8 @@ impl Session {
         clone::clear_unfinished(root);
         let holds_files = std::fs::read_dir(root).is_ok_and(|mut entries| entries.next().is_some());
         if holds_files && !root.join(".git").exists() {
-            bail!("{} holds files and is not a store", root.display(); "run `memrepo init` to adopt them");
+            bail!("{} holds files and is not a store", root.display();
+                "run `memrepo init` to adopt them");
         }
         self.set_up(false)?;
         self.notice(format!("made a new store at {}", self.store.root.display()));

@@ -43,7 +43,8 @@ pub fn items(json: &Json) -> Result<Option<&[Json]>> {
         (Json::Null, _) => Ok(None),
         (Json::Array(items), None) => Ok(Some(items)),
         (Json::Array(_), Some(other)) => {
-            bail!("`items` must be the only argument"; "put `{other}` into each item; see tools/list")
+            bail!("`items` must be the only argument";
+                "put `{other}` into each item; see tools/list")
         }
         _ => bail!("`items` must be an array"; "see tools/list"),
     }

@@ -35,7 +35,10 @@ fn tool(
     if !required.is_empty() {
         schema["required"] = json!(required);
     }
-    let hints = json!({ "readOnlyHint": effect == Effect::Reads, "destructiveHint": effect == Effect::Alters, "openWorldHint": false });
+    let hints = json!({
+        "readOnlyHint": effect == Effect::Reads, "destructiveHint": effect == Effect::Alters,
+        "openWorldHint": false,
+    });
     json!({ "name": name, "description": description, "inputSchema": schema, "annotations": hints })
 }
 
@@ -57,7 +60,10 @@ pub fn tools() -> Json {
     let text = |about| typed("string", about);
     let int = |about| typed("integer", about);
     let flag = |about| typed("boolean", about);
-    let items = json!({ "type": "array", "items": { "type": "object" }, "description": "A batch, all or nothing: objects with the other arguments. Give it alone" });
+    let items = json!({
+        "type": "array", "items": { "type": "object" },
+        "description": "A batch, all or nothing: objects with the other arguments. Give it alone",
+    });
     let kinds: Vec<_> = Kind::ALL
         .iter()
         .filter(|kind| **kind != Kind::Domain)
@@ -65,19 +71,33 @@ pub fn tools() -> Json {
         .collect();
     let digest = flag("Answer in short lines");
     let fields = json!({
-        "label": text("A short title"), "description": text("The full text, in Markdown"), "why_matters": text("The rationale"),
-        "tags": text("Search words, separated by spaces"), "keywords": text("Comma-separated phrases in a prompt that bring a rule or decision before an agent"),
-        "occurred_at": text("When it happened: YYYY-MM-DD or RFC 3339"), "node_kind": one_of(&kinds), "transient": flag("Deprecated; use node_kind"), "items": items,
+        "label": text("A short title"), "description": text("The full text, in Markdown"),
+        "why_matters": text("The rationale"), "tags": text("Search words, separated by spaces"),
+        "keywords": text("Comma-separated phrases in a prompt that bring a rule or decision before an agent"),
+        "occurred_at": text("When it happened: YYYY-MM-DD or RFC 3339"),
+        "node_kind": one_of(&kinds), "transient": flag("Deprecated; use node_kind"),
+        "items": items,
     });
-    let filters = json!({ "domain": text(""), "tags": text("Any of these, comma-separated"), "node_kind": text("Any of these, space-separated"), "limit": int(""), "digest": digest });
-    let around = json!({ "memory_id": text("Look only around this memory"), "depth": int("Edges away from memory_id; 2") });
+    let filters = json!({
+        "domain": text(""), "tags": text("Any of these, comma-separated"),
+        "node_kind": text("Any of these, space-separated"), "limit": int(""), "digest": digest,
+    });
+    let around = json!({
+        "memory_id": text("Look only around this memory"),
+        "depth": int("Edges away from memory_id; 2"),
+    });
     let with = |base: &Json, more: Json| extended(base.clone(), more);
-    let forgotten = json!({ "type": "object", "properties": { "id": text(""), "reason": text("") }, "required": ["id", "reason"] });
+    let forgotten = json!({
+        "type": "object", "properties": { "id": text(""), "reason": text("") },
+        "required": ["id", "reason"],
+    });
     json!([
         tool(
             "remember",
             Adds,
-            "Record a memory; label and domain are required. The kind defaults to decision, and standing is a rule. Search first, and revise what exists instead of repeating it. Link it with related_to.",
+            "Record a memory; label and domain are required. The kind defaults to \
+                decision, and standing is a rule. Search first, and revise what exists \
+                instead of repeating it. Link it with related_to.",
             &[],
             with(
                 &fields,
@@ -94,7 +114,10 @@ pub fn tools() -> Json {
             &[],
             with(
                 &fields,
-                json!({ "id": text("Required"), "domain": text("Move it here; needs reason"), "reason": text("The user's own words for the move") })
+                json!({
+                    "id": text("Required"), "domain": text("Move it here; needs reason"),
+                    "reason": text("The user's own words for the move"),
+                })
             )
         ),
         tool(
@@ -107,11 +130,15 @@ pub fn tools() -> Json {
         tool(
             "search",
             Reads,
-            "Find memories, best first. A question works as a query. Hits are brief; recall gives the whole text.",
+            "Find memories, best first. A question works as a query. Hits are brief; \
+                recall gives the whole text.",
             &[],
             json!({
-                "query": text("Required unless node_kind is given"), "domain": text(""), "limit": int("10"), "exact": flag("Match the query literally, and return whole memories"),
-                "memory_id": around["memory_id"], "node_kind": filters["node_kind"], "digest": digest,
+                "query": text("Required unless node_kind is given"), "domain": text(""),
+                "limit": int("10"),
+                "exact": flag("Match the query literally, and return whole memories"),
+                "memory_id": around["memory_id"], "node_kind": filters["node_kind"],
+                "digest": digest,
             })
         ),
         tool(
@@ -120,8 +147,11 @@ pub fn tools() -> Json {
             "Add an edge between two live memories. supersedes marks its target as replaced.",
             &[],
             json!({
-                "from_memory": text(""), "to_memory": text(""), "relationship": one_of(Relation::ALL), "narrative": text("Why they are connected"),
-                "verdict": one_of(&["false_positive", "reconciled", "superseded"]), "items": items,
+                "from_memory": text(""), "to_memory": text(""),
+                "relationship": one_of(Relation::ALL),
+                "narrative": text("Why they are connected"),
+                "verdict": one_of(&["false_positive", "reconciled", "superseded"]),
+                "items": items,
             })
         ),
         tool(
@@ -141,16 +171,19 @@ pub fn tools() -> Json {
         tool(
             "why_connected",
             Reads,
-            "Show the direct edges between two memories. Name each by its id or by part of its text.",
+            "Show the direct edges between two memories. Name each by its id or by part \
+                of its text.",
             &[],
             json!({
-                "from_id": text(""), "from_label": text(""), "to_id": text(""), "to_label": text(""), "domain": text("Narrows the labels"),
+                "from_id": text(""), "from_label": text(""), "to_id": text(""),
+                "to_label": text(""), "domain": text("Narrows the labels"),
             })
         ),
         tool(
             "forget",
             Alters,
-            "Archive a memory, or restore one. Archive only after the user has explicitly confirmed it.",
+            "Archive a memory, or restore one. Archive only after the user has \
+                explicitly confirmed it.",
             &["id"],
             json!({
                 "id": text(""), "reason": text("Required to archive"), "restore": flag(""),
@@ -159,18 +192,22 @@ pub fn tools() -> Json {
         tool(
             "forget_all",
             Alters,
-            "Archive several memories, all or nothing, only after the user has explicitly confirmed each.",
+            "Archive several memories, all or nothing, only after the user has \
+                explicitly confirmed each.",
             &["items"],
             json!({ "items": { "type": "array", "items": forgotten } })
         ),
         tool(
             "orient",
             Reads,
-            "Start here. Gives a domain's rules, dated spine, and most significant and recent memories; with no domain, what is recent everywhere.",
+            "Start here. Gives a domain's rules, dated spine, and most significant and \
+                recent memories; with no domain, what is recent everywhere.",
             &[],
             json!({
-                "domain": text(""), "domains": { "type": "array", "items": text(""), "description": "1 to 5, in place of domain" },
-                "topic": text("Show what is relevant to this"), "digest": digest, "limit": int("Per domain, when none is given; 5"),
+                "domain": text(""),
+                "domains": { "type": "array", "items": text(""), "description": "1 to 5, in place of domain" },
+                "topic": text("Show what is relevant to this"), "digest": digest,
+                "limit": int("Per domain, when none is given; 5"),
             })
         ),
         tool(
@@ -181,19 +218,24 @@ pub fn tools() -> Json {
             with(
                 &with(&filters, around.clone()),
                 json!({
-                    "order": one_of(&["effective", "modified"]), "important_only": flag("Only those with occurred_at"), "from": text("A date"), "to": text("A date"), "group_by_domain": flag("With order modified"),
+                    "order": one_of(&["effective", "modified"]),
+                    "important_only": flag("Only those with occurred_at"),
+                    "from": text("A date"), "to": text("A date"),
+                    "group_by_domain": flag("With order modified"),
                 })
             )
         ),
         tool(
             "significance",
             Reads,
-            "Rank the memories of a domain, or around memory_id, by what points to them or by trust.",
+            "Rank the memories of a domain, or around memory_id, by what points to them \
+                or by trust.",
             &[],
             with(
                 &with(&filters, around),
                 json!({
-                    "mode": one_of(&["significance", "trust"]), "declared_limit": int("100"), "recency_window": int("Days; 90"),
+                    "mode": one_of(&["significance", "trust"]), "declared_limit": int("100"),
+                    "recency_window": int("Days; 90"),
                 })
             )
         ),
@@ -204,7 +246,9 @@ pub fn tools() -> Json {
             &["mode"],
             with(
                 &filters,
-                json!({ "mode": one_of(&["stale", "orphans", "archived", "conflicts", "kind_coverage"]) })
+                json!({
+                    "mode": one_of(&["stale", "orphans", "archived", "conflicts", "kind_coverage"]),
+                })
             )
         ),
         tool(
@@ -213,7 +257,9 @@ pub fn tools() -> Json {
             "List domains, manage their aliases, or rename one.",
             &[],
             json!({
-                "action": one_of(&["list", "add_alias", "remove_alias", "resolve", "rename"]), "alias": text(""), "domain": text(""), "name": text("To resolve"), "old_domain": text(""), "new_domain": text(""),
+                "action": one_of(&["list", "add_alias", "remove_alias", "resolve", "rename"]),
+                "alias": text(""), "domain": text(""), "name": text("To resolve"),
+                "old_domain": text(""), "new_domain": text(""),
             })
         ),
         tool(
@@ -226,11 +272,16 @@ pub fn tools() -> Json {
         tool(
             "remind",
             Alters,
-            "Manage the user's reminders. add takes name and one of in, at and due; a known name moves that reminder.",
+            "Manage the user's reminders. add takes name and one of in, at and due; a \
+                known name moves that reminder.",
             &[],
             json!({
-                "action": one_of(&["add", "list", "snooze", "archive", "unarchive", "remove"]), "name": text(""), "in": text("Such as 2h or 3d"), "at": text("A date and time"), "due": text("A date"),
-                "domain": text(""), "id": text("A slug, or a number from DUE NOW"), "duration": text("To snooze for, from now"), "archived": flag("List the archived ones"),
+                "action": one_of(&["add", "list", "snooze", "archive", "unarchive", "remove"]),
+                "name": text(""), "in": text("Such as 2h or 3d"), "at": text("A date and time"),
+                "due": text("A date"), "domain": text(""),
+                "id": text("A slug, or a number from DUE NOW"),
+                "duration": text("To snooze for, from now"),
+                "archived": flag("List the archived ones"),
             })
         ),
         tool(

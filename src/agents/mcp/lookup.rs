@@ -82,7 +82,14 @@ pub fn search(view: &View, json: &Json) -> Result<Json> {
     read::stamp_reads(view, items.iter().copied());
     let links = links_among(view, &items)?;
     let rows: Vec<_> = items.iter().map(|entry| entry.row.clone()).collect();
-    let brief_edges: Json = links.iter().map(|link| json!({ "from_memory": link.from, "to_memory": link.to, "relationship": link.rel })).collect();
+    let brief_edges: Json = links
+        .iter()
+        .map(|link| {
+            json!({
+                "from_memory": link.from, "to_memory": link.to, "relationship": link.rel,
+            })
+        })
+        .collect();
     let answer = match (
         call.exact,
         Lister {
@@ -91,7 +98,10 @@ pub fn search(view: &View, json: &Json) -> Result<Json> {
         },
     ) {
         (true, _) => {
-            json!({ "nodes": items.into_iter().map(node).collect::<Json>(), "edges": links.iter().map(shapes::edge).collect::<Json>() })
+            json!({
+                "nodes": items.into_iter().map(node).collect::<Json>(),
+                "edges": links.iter().map(shapes::edge).collect::<Json>(),
+            })
         }
         (_, lister) if call.digest => with_optional(
             json!({ "lines": lister.list(&rows)? }),
@@ -166,7 +176,8 @@ pub fn why_connected(view: &View, json: &Json) -> Result<Json> {
             }) {
                 Some(entry) => Ok(entry),
                 None => {
-                    bail!("no memory matches {side}_label {label:?}"; "search for it, and give its id")
+                    bail!("no memory matches {side}_label {label:?}";
+                        "search for it, and give its id")
                 }
             }
         }
@@ -204,7 +215,8 @@ pub fn visualise(view: &View, json: &Json) -> Result<Json> {
     }
     let slug = |at: &usize| &diagram.nodes[*at].slug;
     let answer = json!({
-        "mermaid": diagram.mermaid(), "node_count": diagram.nodes.len(), "edge_count": diagram.edges.len(),
+        "mermaid": diagram.mermaid(), "node_count": diagram.nodes.len(),
+        "edge_count": diagram.edges.len(),
         "nodes": diagram.nodes.iter().map(|row| json!({ "id": row.slug, "label": row.title })).collect::<Json>(),
         "edges": diagram.edges.iter().map(|(from, rel, to)| json!({ "from": slug(from), "to": slug(to), "relationship": rel })).collect::<Json>(),
     });

@@ -2,9 +2,11 @@
 
 mod args;
 mod catalog;
+mod domains;
 mod lookup;
 mod overview;
 mod record;
+mod remind;
 mod shapes;
 mod stdio;
 
@@ -100,8 +102,8 @@ fn call(session: &mut Session, tool: &str, json: &Json) -> Result<Json> {
         "disconnect" => return record::disconnect(session, json),
         "forget" => return record::forget(session, json),
         "forget_all" => return record::forget_all(session, json),
-        "domains" => return record::domains(session, json),
-        "remind" => return record::remind(session, json),
+        "domains" => return domains::domains(session, json),
+        "remind" => return remind::remind(session, json),
         "recall" => lookup::recall,
         "search" => lookup::search,
         "suggest_connections" => lookup::suggest_connections,

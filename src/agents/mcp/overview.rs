@@ -12,10 +12,17 @@ use crate::ops::upkeep;
 use crate::ops::write::batch;
 use crate::session::{Selection, View};
 
-const SUMMARY_HINT: &str = "Sum this up for yourself in prose of up to 300 words: where things stand, what was decided and what is open.";
+const SUMMARY_HINT: &str = "Sum this up for yourself in prose of up to 300 words: where things stand, what was \
+    decided and what is open.";
 const VERSION: &str = env!("CARGO_PKG_VERSION");
 
-arguments!(Orient { domain: String, domains: Option<Vec<String>>, topic: String, digest: bool, limit: i64 });
+arguments!(Orient {
+    domain: String,
+    domains: Option<Vec<String>>,
+    topic: String,
+    digest: bool,
+    limit: i64,
+});
 
 pub fn orient(view: &View, json: &Json) -> Result<Json> {
     let call: Orient = parse(json)?;
@@ -27,10 +34,14 @@ pub fn orient(view: &View, json: &Json) -> Result<Json> {
         let (answer, memories) = orientation(&lister, domain, given(&call.topic))?;
         Ok(match (memories, given(&call.topic)) {
             (0, None) => json!(format!(
-                "Nothing is filed in the domain {domain} yet. The tool `domains` lists those that have memories."
+                "Nothing is filed in the domain {domain} yet. The tool `domains` lists \
+                    those that have memories."
             )),
             _ => extended(
-                json!({ "summary_hint": SUMMARY_HINT, "server_version": VERSION, "live_nodes": memories }),
+                json!({
+                    "summary_hint": SUMMARY_HINT, "server_version": VERSION,
+                    "live_nodes": memories,
+                }),
                 answer,
             ),
         })
@@ -44,9 +55,10 @@ pub fn orient(view: &View, json: &Json) -> Result<Json> {
                 orientation(&lister, domain, given(&call.topic))
                     .map(|(answer, memories)| extended(answer, json!({ "total_nodes": memories })))
             });
-            Ok(
-                json!({ "summary_hint": SUMMARY_HINT, "orientations": each.collect::<Result<Json>>()?, "server_version": VERSION }),
-            )
+            Ok(json!({
+                "summary_hint": SUMMARY_HINT,
+                "orientations": each.collect::<Result<Json>>()?, "server_version": VERSION,
+            }))
         }
         (None, Some(_)) => bail!("domains takes 1 to 5 names"),
         (Some(_), Some(_)) => bail!("give domain or domains, not both"),
@@ -57,9 +69,12 @@ pub fn orient(view: &View, json: &Json) -> Result<Json> {
 fn orientation(lister: &Lister, domain: &str, topic: Option<&str>) -> Result<(Json, usize)> {
     let found = read::orient(lister.view, domain, topic)?;
     let mut answer = json!({
-        "domain": found.domain, "archived_nodes": found.archived, "stale_count": found.stale_count.min(1000),
-        "declared_spine": lister.list(&found.spine.items)?, "recent": lister.list(&found.recent.items)?,
-        "rules_results_truncated": found.rules.truncated, "declared_spine_results_truncated": found.spine.truncated,
+        "domain": found.domain, "archived_nodes": found.archived,
+        "stale_count": found.stale_count.min(1000),
+        "declared_spine": lister.list(&found.spine.items)?,
+        "recent": lister.list(&found.recent.items)?,
+        "rules_results_truncated": found.rules.truncated,
+        "declared_spine_results_truncated": found.spine.truncated,
         "recent_results_truncated": found.recent.truncated,
         "significant_results_truncated": found.relevant.is_none() && found.significant.truncated,
         "relevant_results_truncated": found.relevant.as_ref().is_some_and(|relevant| relevant.truncated),
@@ -80,21 +95,39 @@ fn snapshot(view: &View, each: usize) -> Result<Json> {
         read::edge_summary_of(view, groups.items.iter().flat_map(|(_, rows)| &rows.items))?;
     let brief = |row: &Row| {
         with_optional(
-            json!({ "id": row.slug, "label": row.title, "updated_at": Moment::from_unix(row.updated) }),
+            json!({
+                "id": row.slug, "label": row.title,
+                "updated_at": Moment::from_unix(row.updated),
+            }),
             json!({ "lifecycle_state": summary.lifecycle(row) }),
         )
     };
-    let domains = groups.items.iter().map(|(domain, rows)| json!({ "domain": domain, "recent": rows.items.iter().map(brief).collect::<Json>(), "recent_results_truncated": rows.truncated }));
-    Ok(
-        json!({ "mode": "cross_domain_snapshot", "domains": domains.collect::<Json>(), "results_truncated": groups.truncated }),
-    )
+    let domains = groups.items.iter().map(|(domain, rows)| {
+        json!({
+            "domain": domain, "recent": rows.items.iter().map(brief).collect::<Json>(),
+            "recent_results_truncated": rows.truncated,
+        })
+    });
+    Ok(json!({
+        "mode": "cross_domain_snapshot", "domains": domains.collect::<Json>(),
+        "results_truncated": groups.truncated,
+    }))
 }
 
 arguments!(History {
-    order: String, domain: String, memory_id: String, depth: i64,
+    order: String,
+    domain: String,
+    memory_id: String,
+    depth: i64,
     #[serde(deserialize_with = "batch::words")]
     tags: Option<Vec<String>>,
-    node_kind: String, limit: i64, digest: bool, important_only: bool, from: String, to: String, group_by_domain: bool,
+    node_kind: String,
+    limit: i64,
+    digest: bool,
+    important_only: bool,
+    from: String,
+    to: String,
+    group_by_domain: bool,
 });
 
 pub fn history(view: &View, json: &Json) -> Result<Json> {
@@ -134,9 +167,9 @@ pub fn history(view: &View, json: &Json) -> Result<Json> {
             let each = groups.items.iter().map(|(domain, rows)| {
                 Ok(json!({ "domain": domain, lister.key(): lister.list(&rows.items)? }))
             });
-            return Ok(
-                json!({ "groups": each.collect::<Result<Json>>()?, "results_truncated": truncated }),
-            );
+            return Ok(json!({
+                "groups": each.collect::<Result<Json>>()?, "results_truncated": truncated,
+            }));
         }
         "modified" => (Order::LatestUpdateFirst, 10),
         other => bail!("unknown order {other:?}"; "use effective or modified"),
@@ -150,10 +183,17 @@ pub fn history(view: &View, json: &Json) -> Result<Json> {
 }
 
 arguments!(Significance {
-    domain: String, memory_id: String, depth: i64, mode: String, limit: i64, declared_limit: i64, recency_window: i64,
+    domain: String,
+    memory_id: String,
+    depth: i64,
+    mode: String,
+    limit: i64,
+    declared_limit: i64,
+    recency_window: i64,
     #[serde(deserialize_with = "batch::words")]
     tags: Option<Vec<String>>,
-    node_kind: String, digest: bool,
+    node_kind: String,
+    digest: bool,
 });
 
 pub fn significance(view: &View, json: &Json) -> Result<Json> {
@@ -189,9 +229,13 @@ pub fn significance(view: &View, json: &Json) -> Result<Json> {
         &format::digest(format!("{json} {}", view.now))[..8]
     );
     if call.mode == "trust" {
-        let ranked = summary.by_trust(&rows, window).into_iter().take(limit).map(|(row, trust, score)| {
+        let ranked = summary.by_trust(&rows, window).into_iter().take(limit);
+        let ranked = ranked.map(|(row, trust, score)| {
             let basis = shapes::basis(row, &trust);
-            lister.one(row, &summary, json!({ "node_kind": kind_name(row.kind), "trust_score": score, "trust_basis": basis }), &format!("(trust: {score:.2}) {basis}"))
+            let more = json!({
+                "node_kind": kind_name(row.kind), "trust_score": score, "trust_basis": basis,
+            });
+            lister.one(row, &summary, more, &format!("(trust: {score:.2}) {basis}"))
         });
         return Ok(json!({ lister.key(): ranked.collect::<Result<Json>>()?, "call_id": call_id }));
     }
@@ -209,10 +253,14 @@ pub fn significance(view: &View, json: &Json) -> Result<Json> {
         .cloned()
         .collect();
     Ok(json!({
-        "declared": lister.list(&declared.items)?, "structural": lister.scored(&structural.items, &summary)?,
-        "uncurated": lister.scored(&uncurated, &summary)?, "potentially_stale": lister.list(&stale.items)?, "call_id": call_id,
-        "declared_results_truncated": declared.truncated, "structural_results_truncated": structural.truncated,
-        "uncurated_results_truncated": structural.truncated, "potentially_stale_results_truncated": stale.truncated,
+        "declared": lister.list(&declared.items)?,
+        "structural": lister.scored(&structural.items, &summary)?,
+        "uncurated": lister.scored(&uncurated, &summary)?,
+        "potentially_stale": lister.list(&stale.items)?, "call_id": call_id,
+        "declared_results_truncated": declared.truncated,
+        "structural_results_truncated": structural.truncated,
+        "uncurated_results_truncated": structural.truncated,
+        "potentially_stale_results_truncated": stale.truncated,
     }))
 }
 
@@ -239,9 +287,10 @@ pub fn audit(view: &View, json: &Json) -> Result<Json> {
     };
     let listed = |rows: Vec<Row>, usual, key: &str| {
         let Capped { items, truncated } = Capped::new(rows, number(call.limit, usual, 500));
-        Ok(
-            json!({ key: if call.digest { lister.list(&items)? } else { shapes::nodes(view, &items)? }, "results_truncated": truncated }),
-        )
+        Ok(json!({
+            key: if call.digest { lister.list(&items)? } else { shapes::nodes(view, &items)? },
+            "results_truncated": truncated,
+        }))
     };
     match required(&call.mode, "mode")? {
         "stale" => stale(&lister, &selection, number(call.limit, 10, 500)),
@@ -259,10 +308,13 @@ pub fn audit(view: &View, json: &Json) -> Result<Json> {
                 read::possible_conflicts(view, &selection)?,
                 number(call.limit, 10, 100),
             );
-            let pairs = items.iter().map(|pair| json!({
-                "a_id": pair.a.slug, "a_label": pair.a.title, "b_id": pair.b.slug, "b_label": pair.b.title,
-                "semantic_distance": 1.0 - pair.similarity, "reason": pair.reason,
-            }));
+            let pairs = items.iter().map(|pair| {
+                json!({
+                    "a_id": pair.a.slug, "a_label": pair.a.title, "b_id": pair.b.slug,
+                    "b_label": pair.b.title, "semantic_distance": 1.0 - pair.similarity,
+                    "reason": pair.reason,
+                })
+            });
             Ok(with_optional(
                 json!({ "candidates": pairs.collect::<Json>(), "results_truncated": truncated }),
                 json!({ "truncated": truncated }),
@@ -273,12 +325,15 @@ pub fn audit(view: &View, json: &Json) -> Result<Json> {
             let Capped { items, truncated } =
                 Capped::new(found.candidates, number(call.limit, 50, 500));
             Ok(json!({
-                "total_nodes": found.total, "by_kind": found.by_kind.iter().map(|(kind, count)| (kind_name(*kind), *count)).collect::<Json>(),
-                "legacy_dominant_pct": found.legacy_percent, "migration_candidates": lister.list(&items)?, "results_truncated": truncated,
+                "total_nodes": found.total,
+                "by_kind": found.by_kind.iter().map(|(kind, count)| (kind_name(*kind), *count)).collect::<Json>(),
+                "legacy_dominant_pct": found.legacy_percent,
+                "migration_candidates": lister.list(&items)?, "results_truncated": truncated,
             }))
         }
         other => {
-            bail!("unknown mode {other:?}"; "use stale, orphans, archived, conflicts or kind_coverage")
+            bail!("unknown mode {other:?}";
+                "use stale, orphans, archived, conflicts or kind_coverage")
         }
     }
 }
@@ -290,13 +345,28 @@ fn stale(lister: &Lister, selection: &Selection, limit: usize) -> Result<Json> {
     let candidates = items.iter().map(|found| {
         let (reason, edges) = (found.rule.reason(), found.edge_count);
         if lister.digest {
-            return lister.one(&found.row, &summary, Json::Null, &format!("({reason}, edges: {edges})"));
+            return lister.one(
+                &found.row,
+                &summary,
+                Json::Null,
+                &format!("({reason}, edges: {edges})"),
+            );
         }
-        let rival = found.conflicts_with.as_ref().map(|row| view.entry(row)).transpose()?;
-        let candidate = json!({ "node": node(&view.entry(&found.row)?), "reason": reason, "edge_count": edges });
-        Ok(with_optional(candidate, json!({ "conflicts_with": rival.as_ref().map(node) })))
+        let rival = found
+            .conflicts_with
+            .as_ref()
+            .map(|row| view.entry(row))
+            .transpose()?;
+        let candidate = json!({
+            "node": node(&view.entry(&found.row)?), "reason": reason, "edge_count": edges,
+        });
+        Ok(with_optional(
+            candidate,
+            json!({ "conflicts_with": rival.as_ref().map(node) }),
+        ))
     });
-    Ok(
-        json!({ if lister.digest { "lines" } else { "candidates" }: candidates.collect::<Result<Json>>()?, "results_truncated": truncated }),
-    )
+    Ok(json!({
+        if lister.digest { "lines" } else { "candidates" }: candidates.collect::<Result<Json>>()?,
+        "results_truncated": truncated,
+    }))
 }

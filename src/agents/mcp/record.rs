@@ -6,11 +6,11 @@ use super::args::{self, arguments, given, live, not_found, parse, required};
 use super::shapes::{self, node, with_optional};
 use crate::error::{Result, bail};
 use crate::format::{Edge, EdgeType, Key, Kind, Memory, Moment, Relation, wording};
-use crate::index::{Entry, Order, State};
+use crate::index::Entry;
 use crate::ops::read::{self, USUAL_WINDOW, extended};
 use crate::ops::write::batch::{self, RevisionItem};
-use crate::ops::write::{self, Draft, Effect, Outcome, When};
-use crate::session::{Selection, Session, Tx, View};
+use crate::ops::write::{self, Draft, Effect, Outcome};
+use crate::session::{Session, Tx, View};
 use crate::store::Allow;
 use crate::text::count;
 
@@ -87,26 +87,42 @@ fn create(tx: &mut Tx, json: &Json) -> Result<(Outcome, Vec<Json>)> {
 
 pub fn remember(session: &mut Session, json: &Json) -> Result<Json> {
     let is_batch = args::items(json)?.is_some();
-    session.write(Allow::default(), |tx| one_or_each(json, |item| create(tx, item)), |view, made| {
+    let change = |tx: &mut Tx| one_or_each(json, |item| create(tx, item));
+    session.write(Allow::default(), change, |view, made| {
         let (mut answers, mut is_linked) = (Vec::new(), false);
         for (outcome, skipped) in made {
             let entry = view.get(&outcome.path)?;
             is_linked |= !entry.memory.edges().is_empty();
+            let suggested = shapes::suggestions(view, &entry, SUGGESTIONS, true)?;
             let mut answer = with_optional(
-                json!({ "node": node(&entry), "suggested_connections": shapes::suggestions(view, &entry, SUGGESTIONS, true)? }),
-                json!({ "skipped_connections": skipped, "trust_nudge": trust_nudge(view, &entry, |_| true)?, "already_known": outcome.effect == Effect::Known }),
+                json!({ "node": node(&entry), "suggested_connections": suggested }),
+                json!({
+                    "skipped_connections": skipped,
+                    "trust_nudge": trust_nudge(view, &entry, |_| true)?,
+                    "already_known": outcome.effect == Effect::Known,
+                }),
             );
             let duplicates = shapes::nodes(view, &read::possible_duplicates(view, &entry)?)?;
+            let duplicates = json!({ "possible_duplicates": duplicates });
             if is_batch {
-                answer = with_optional(answer, json!({ "possible_duplicates": duplicates }));
+                answer = with_optional(answer, duplicates);
             } else {
-                let home = read::better_domain(view, &entry)?.map(|row| json!({ "possible_misdomain": true, "suggested_domain": row.domain, "suggested_memory_id": row.slug }));
-                answer = extended(extended(answer, json!({ "possible_duplicates": duplicates })), json!(home));
+                let home = read::better_domain(view, &entry)?.map(|row| {
+                    json!({
+                        "possible_misdomain": true, "suggested_domain": row.domain,
+                        "suggested_memory_id": row.slug,
+                    })
+                });
+                answer = extended(extended(answer, duplicates), json!(home));
             }
             answers.push(answer);
         }
         let warning = (!is_linked && !answers.is_empty()).then_some(ORPHAN_WARNING);
-        Ok(with_optional(if is_batch { json!({ "nodes": answers }) } else { answers.remove(0) }, json!({ "orphan_warning": warning })))
+        let answer = match is_batch {
+            true => json!({ "nodes": answers }),
+            false => answers.remove(0),
+        };
+        Ok(with_optional(answer, json!({ "orphan_warning": warning })))
     })
 }
 
@@ -197,7 +213,10 @@ fn revised(view: &View, before: &Entry, entry: &Entry) -> Result<Json> {
                 Relation::BlockedBy,
             ])
     })?;
-    let envelope = json!({ "node": node(entry), "connections": connections, "suggested_connections": shapes::suggestions(view, entry, SUGGESTIONS, true)? });
+    let envelope = json!({
+        "node": node(entry), "connections": connections,
+        "suggested_connections": shapes::suggestions(view, entry, SUGGESTIONS, true)?,
+    });
     let duplicates = shapes::nodes(view, &read::possible_duplicates(view, entry)?)?;
     Ok(with_optional(
         extended(node(entry), envelope),
@@ -249,7 +268,12 @@ pub fn connect(session: &mut Session, json: &Json) -> Result<Json> {
                         .map(shapes::edge)
                 ))
             }
-            _ => Ok(json!({ "edges_created": made.iter().filter(|(.., effect)| *effect == Effect::Changed).count() })),
+            _ => {
+                let created = made
+                    .iter()
+                    .filter(|(.., effect)| *effect == Effect::Changed);
+                Ok(json!({ "edges_created": created.count() }))
+            }
         },
     )
 }
@@ -317,90 +341,4 @@ pub fn forget_all(session: &mut Session, json: &Json) -> Result<Json> {
             )))
         },
     )
-}
-
-arguments!(Domains {
-    action: String,
-    alias: String,
-    domain: String,
-    name: String,
-    old_domain: String,
-    new_domain: String
-});
-
-pub fn domains(session: &mut Session, json: &Json) -> Result<Json> {
-    let (call, allow): (Domains, _) = (parse(json)?, Allow::default());
-    let alias = || required(&call.alias, "alias");
-    match given(&call.action).unwrap_or("list") {
-        "list" => session.read(|view| {
-            let names: Vec<_> = view.domain_counts()?.into_iter().filter(|(_, count)| *count > 0).map(|(name, _)| name).collect();
-            let aliases = view.domain_aliases()?.into_iter().map(|(alias, node)| json!({ "alias": alias, "domain": node.row.domain, "created_at": node.updated() }));
-            Ok(json!({ "domains": names, "aliases": aliases.collect::<Json>() }))
-        }),
-        "resolve" => session.read(|view| Ok(json!(format!("{} resolves to {}.", call.name, view.domain(required(&call.name, "name")?)?)))),
-        "add_alias" => session.write(allow, |tx| write::add_alias(tx, required(&call.domain, "domain")?, alias()?), |_, domain| Ok(json!(format!("{} is now an alias of {domain}.", call.alias)))),
-        "remove_alias" => session.write(allow, |tx| write::remove_alias(tx, alias()?, None), |_, domain| Ok(json!(format!("{} is no longer an alias of {domain}.", call.alias)))),
-        "rename" => session.write(allow, |tx| {
-            let old = tx.before.known_domain(required(&call.old_domain, "old_domain")?)?;
-            Ok((write::rename_domain(tx, &old, required(&call.new_domain, "new_domain")?)?, old))
-        }, |view, (new, old)| {
-            let moved = view.in_order(&Selection::of(&[], Some(new)).in_state(State::Any), Order::OldestFirst)?;
-            Ok(json!({ "nodes_renamed": moved.len(), "alias_created": format!("{old} → {new}") }))
-        }),
-        other => bail!("unknown action {other:?}"; "use list, add_alias, remove_alias, resolve or rename"),
-    }
-}
-
-arguments!(Remind {
-    action: String,
-    name: String,
-    r#in: String,
-    at: String,
-    due: String,
-    domain: String,
-    id: String,
-    duration: String,
-    archived: bool
-});
-
-pub fn remind(session: &mut Session, json: &Json) -> Result<Json> {
-    let call: Remind = parse(json)?;
-    let id = || required(given(&call.id).unwrap_or(&call.name), "id");
-    let change = |tx: &mut Tx| match (
-        call.action.as_str(),
-        [&call.r#in, &call.at, &call.due].map(|when| given(when)),
-    ) {
-        ("add", [Some(duration), None, None]) => write::add_reminder(
-            tx,
-            required(&call.name, "name")?,
-            &When::In(duration),
-            given(&call.domain),
-            Draft::new,
-        ),
-        ("add", [None, Some(time), None] | [None, None, Some(time)]) => write::add_reminder(
-            tx,
-            required(&call.name, "name")?,
-            &When::At(time),
-            given(&call.domain),
-            Draft::new,
-        ),
-        ("add", _) => bail!("exactly one of in, at and due is required"),
-        ("snooze", _) => write::snooze(tx, id()?, required(&call.duration, "duration")?),
-        ("archive", _) => write::archive_reminder(tx, id()?),
-        ("unarchive", _) => write::unarchive_reminder(tx, id()?),
-        (other, _) => {
-            bail!("unknown action {other:?}"; "use add, list, snooze, archive, unarchive or remove")
-        }
-    };
-    match call.action.as_str() {
-        "list" | "" => session.read(|view| {
-            let reminders = read::reminders(view, given(&call.domain), State::archived_if(call.archived))?;
-            Ok(json!({ "reminders": reminders.iter().map(|entry| with_optional(node(entry), json!({ "overdue": read::is_due(view, entry) }))).collect::<Json>() }))
-        }),
-        "remove" => session.write(Allow::default(), |tx| {
-            let entry = read::reminder(tx.before, id()?)?;
-            write::delete(tx, std::slice::from_ref(&entry)).map(|()| entry)
-        }, |_, entry| Ok(json!({ "reminder": node(entry), "removed": true }))),
-        _ => session.write(Allow::default(), change, |view, done| Ok(json!({ "reminder": node(&view.get(&done.path)?) }))),
-    }
 }

@@ -39,13 +39,17 @@ pub fn node(entry: &Entry) -> Json {
     let Entry { row, memory, .. } = entry;
     with_optional(
         json!({
-            "id": row.slug, "label": memory.title(), "description": memory.body(), "why_matters": memory.text(Key::Why).unwrap_or_default(),
-            "domain": row.domain, "created_at": entry.created(), "updated_at": entry.updated(), "node_kind": kind_name(row.kind),
+            "id": row.slug, "label": memory.title(), "description": memory.body(),
+            "why_matters": memory.text(Key::Why).unwrap_or_default(), "domain": row.domain,
+            "created_at": entry.created(), "updated_at": entry.updated(),
+            "node_kind": kind_name(row.kind),
         }),
         json!({
-            "tags": memory.list(Key::Tags).join(" "), "keywords": memory.list(Key::Keywords), "occurred_at": memory.moment(Key::Occurred),
-            "archived_at": row.archived.then(|| memory.moment(Key::Archived).unwrap_or(entry.updated())), "due": memory.moment(Key::Due),
-            "superseded": row.superseded, "conflicts": memory.fields.get(Key::Conflicts).to_json(),
+            "tags": memory.list(Key::Tags).join(" "), "keywords": memory.list(Key::Keywords),
+            "occurred_at": memory.moment(Key::Occurred),
+            "archived_at": row.archived.then(|| memory.moment(Key::Archived).unwrap_or(entry.updated())),
+            "due": memory.moment(Key::Due), "superseded": row.superseded,
+            "conflicts": memory.fields.get(Key::Conflicts).to_json(),
         }),
     )
 }
@@ -66,7 +70,13 @@ pub fn edge(link: &Link) -> Json {
 
 pub fn suggestions(view: &View, entry: &Entry, limit: usize, lexical: bool) -> Result<Json> {
     let found = read::suggestions(view, entry, limit, lexical)?.into_iter();
-    Ok(found.map(|(row, reason)| json!({ "id": row.slug, "label": row.title, "reason": reason, "domain": row.domain })).collect())
+    Ok(found
+        .map(|(row, reason)| {
+            json!({
+                "id": row.slug, "label": row.title, "reason": reason, "domain": row.domain,
+            })
+        })
+        .collect())
 }
 
 pub fn basis(row: &Row, trust: &Trust) -> String {
@@ -117,7 +127,10 @@ impl Lister<'_> {
                 .then(|| memory.body().split_once('\n'))
                 .flatten()
                 .map(|(_, rest)| shorten(&one_line(rest), EXCERPT_CHARS));
-            let optional = json!({ "why_matters": why, "truncated": truncated, "occurred_at": day, "lifecycle_state": state, "excerpt": rest, "conflicted": row.conflicted });
+            let optional = json!({
+                "why_matters": why, "truncated": truncated, "occurred_at": day,
+                "lifecycle_state": state, "excerpt": rest, "conflicted": row.conflicted,
+            });
             return Ok(extended(
                 with_optional(json!({ "id": row.slug, "label": row.title }), optional),
                 more,

@@ -57,7 +57,11 @@ fn next_line(input: &mut impl BufRead) -> io::Result<Option<Vec<u8>>> {
 
 /// None for a line that needs no answer and that we have no use for.
 fn parse(line: &[u8]) -> Result<Option<ClientJsonRpcMessage>, Json> {
-    let refusal = |id: &Json, code: i32, message: String| json!({ "jsonrpc": "2.0", "id": id, "error": { "code": code, "message": message } });
+    let refusal = |id: &Json, code: i32, message: String| {
+        json!({
+            "jsonrpc": "2.0", "id": id, "error": { "code": code, "message": message },
+        })
+    };
     let line = line.strip_suffix(b"\n").unwrap_or(line);
     if line.len() > MAX_REQUEST_BYTES {
         // The id usually comes before the bulk, and lets the client match the answer.

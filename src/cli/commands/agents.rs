@@ -181,7 +181,8 @@ impl Setup {
         };
         let agents: Vec<_> = self.agent.map_or_else(installed, |agent| vec![agent]);
         if agents.is_empty() {
-            bail!("found no agent's settings on this machine"; "name one, such as `memrepo setup claude-code`");
+            bail!("found no agent's settings on this machine";
+                "name one, such as `memrepo setup claude-code`");
         }
         let store = if self.remove {
             app.store_root(true)?
@@ -208,8 +209,11 @@ impl Setup {
             plans.iter().flatten().try_for_each(|edit| edit.apply())?;
         }
         let objects = agents.iter().zip(&plans).map(|(agent, edits)| {
-            let files: Vec<_> = edits.iter().map(|edit| json!({ "path": edit.path.display().to_string(), "changed": edit.new_text.is_some() })).collect();
-            json!({ "agent": agent, "files": files })
+            let files = edits.iter().map(|edit| {
+                let path = edit.path.display().to_string();
+                json!({ "path": path, "changed": edit.new_text.is_some() })
+            });
+            json!({ "agent": agent, "files": files.collect::<Vec<_>>() })
         });
         app.out.either(
             &json!({ "store": store.display().to_string(), "agents": objects.collect::<Vec<_>>() }),

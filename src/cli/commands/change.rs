@@ -225,7 +225,8 @@ impl Restore {
                     effect: Effect::Unchanged,
                     ..
                 } => {
-                    bail!("{name} is neither archived nor deleted"; "to take back an edit, use `memrepo undo`")
+                    bail!("{name} is neither archived nor deleted";
+                        "to take back an edit, use `memrepo undo`")
                 }
                 restored => Ok(restored),
             },

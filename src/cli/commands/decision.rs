@@ -227,9 +227,16 @@ fn delete(
             let going = chosen(tx.before)?;
             if going.len() > 1 && !yes {
                 let slugs: Vec<_> = going.iter().map(|(entry, _)| &entry.row.slug).collect();
-                bail!("{} decisions match: {}", going.len(), some_of(&slugs, 20); "pass --yes to delete them all");
+                bail!("{} decisions match: {}", going.len(), some_of(&slugs, 20);
+                    "pass --yes to delete them all");
             }
-            write::delete(tx, &going.iter().map(|(entry, _)| entry.clone()).collect::<Vec<_>>())?;
+            write::delete(
+                tx,
+                &going
+                    .iter()
+                    .map(|(entry, _)| entry.clone())
+                    .collect::<Vec<_>>(),
+            )?;
             Ok(going)
         },
         |_, out, going| print(out, "Deleted ", going),

@@ -72,7 +72,8 @@ fn run_editor(editor: &str, file: &Path) -> Result<()> {
         .status()
         .at(Path::new(editor))?;
     if !status.success() {
-        bail!("the editor ({editor}) ended with {status}"; "see that VISUAL or EDITOR names an editor that waits");
+        bail!("the editor ({editor}) ended with {status}";
+            "see that VISUAL or EDITOR names an editor that waits");
     }
     Ok(())
 }

@@ -179,19 +179,40 @@ impl Purge {
     }
 
     fn print(&self, out: &mut Output, applied: bool) -> Result<()> {
-        out.either(&json!({ "applied": applied, "days": self.days, "stale": self.objects, "clones": self.clones }), |out| {
-            self.stale.iter().for_each(|entry| render::row(out, "", &entry.row));
-            let notes = format!("{} unused for {}", count(self.stale.len(), "note"), count(self.days as usize, "day"));
-            out.line(&match (self.stale.is_empty(), applied) {
-                (true, _) => format!("{notes}."),
-                (_, true) => format!("Deleted {notes}. `memrepo undo` brings them back."),
-                (_, false) => format!("{notes}. --apply deletes them."),
-            });
-            for report in self.clones.iter().filter(|_| !applied) {
-                let when = report.reported.map_or("never".into(), |time| time.local());
-                let which = if report.is_this_one { " (this one)" } else { "" };
-                out.styled(&[(FAINT, &format!("Clone {}{which} last reported its reads: {when}", report.clone))]);
-            }
-        })
+        out.either(
+            &json!({
+                "applied": applied, "days": self.days, "stale": self.objects, "clones": self.clones,
+            }),
+            |out| {
+                self.stale
+                    .iter()
+                    .for_each(|entry| render::row(out, "", &entry.row));
+                let notes = format!(
+                    "{} unused for {}",
+                    count(self.stale.len(), "note"),
+                    count(self.days as usize, "day")
+                );
+                out.line(&match (self.stale.is_empty(), applied) {
+                    (true, _) => format!("{notes}."),
+                    (_, true) => format!("Deleted {notes}. `memrepo undo` brings them back."),
+                    (_, false) => format!("{notes}. --apply deletes them."),
+                });
+                for report in self.clones.iter().filter(|_| !applied) {
+                    let when = report.reported.map_or("never".into(), |time| time.local());
+                    let which = if report.is_this_one {
+                        " (this one)"
+                    } else {
+                        ""
+                    };
+                    out.styled(&[(
+                        FAINT,
+                        &format!(
+                            "Clone {}{which} last reported its reads: {when}",
+                            report.clone
+                        ),
+                    )]);
+                }
+            },
+        )
     }
 }

@@ -130,7 +130,8 @@ impl Loose {
                         .all(|agent| agent.hooked_programs(&homes).is_empty())
                 {
                     output::notice(
-                        "no hook is set up, so agents will know less without these files; run `memrepo setup`",
+                        "no hook is set up, so agents will know less without these \
+                            files; run `memrepo setup`",
                     );
                 }
                 let after = if dry_run || report.done.is_empty() {
@@ -180,7 +181,10 @@ fn list(view: &View, out: &mut Output, contents: &[Contents], with_diff: bool) -
             None
         };
         let removable = folder.protection(&file.path).is_none();
-        objects.push(json!({ "path": file.path.display().to_string(), "source": folder.folder.agent.name(), "state": state, "slug": slug, "removable": removable, "diff": diff }));
+        objects.push(json!({
+            "path": file.path.display().to_string(), "source": folder.folder.agent.name(),
+            "state": state, "slug": slug, "removable": removable, "diff": diff,
+        }));
     }
     render::mention_if_empty(out, &objects);
     out.either(&objects, |out| {

@@ -50,15 +50,32 @@ impl Model {
         let counts = app.session()?.read(|view| read::embedded(view))?;
         let about = json!({
             "installed": card.is_some(), "name": card.as_ref().map(|card| &card.name),
-            "path": card.as_ref().map(|_| folder.display().to_string()), "dimensions": card.as_ref().map(|card| card.dimensions),
+            "path": card.as_ref().map(|_| folder.display().to_string()),
+            "dimensions": card.as_ref().map(|card| card.dimensions),
         });
-        app.out.either(&read::extended(about, json!(counts)), |out| {
-            let Some(card) = &card else { return out.line("No model is installed, so search goes by words. `memrepo model install` fetches one.") };
-            out.line(&format!("{} is installed in {}.", card.name, folder.display()));
-            out.line(&match counts.waiting {
-                0 => format!("{} can be found by meaning.", count(counts.embedded, "memory")),
-                waiting => format!("`memrepo index` lets {} more be found by meaning, beside {}.", waiting, counts.embedded),
-            });
-        })
+        app.out
+            .either(&read::extended(about, json!(counts)), |out| {
+                let Some(card) = &card else {
+                    return out.line(
+                        "No model is installed, so search goes by words. `memrepo model install` \
+                fetches one.",
+                    );
+                };
+                out.line(&format!(
+                    "{} is installed in {}.",
+                    card.name,
+                    folder.display()
+                ));
+                out.line(&match counts.waiting {
+                    0 => format!(
+                        "{} can be found by meaning.",
+                        count(counts.embedded, "memory")
+                    ),
+                    waiting => format!(
+                        "`memrepo index` lets {} more be found by meaning, beside {}.",
+                        waiting, counts.embedded
+                    ),
+                });
+            })
     }
 }

@@ -57,8 +57,8 @@ impl Orient {
 fn orient(view: &View, out: &mut Output, domain: &str, topic: Option<&str>) -> Result<()> {
     let found = read::orient(view, domain, topic)?;
     let mut object = json!({
-        "domain": found.domain, "memories": found.memories, "archived": found.archived, "stale_count": found.stale_count,
-        "rules": json_of(view, &found.rules.items)?,
+        "domain": found.domain, "memories": found.memories, "archived": found.archived,
+        "stale_count": found.stale_count, "rules": json_of(view, &found.rules.items)?,
         "declared_spine": json_of(view, &found.spine.items)?,
         "recent": json_of(view, &found.recent.items)?,
     });
@@ -170,25 +170,53 @@ impl Audit {
     fn stale(&self, view: &View, out: &mut Output, selection: &Selection) -> Result<()> {
         let stale = self.capped(read::stale(view, selection)?);
         render::mention_if_empty(out, &stale);
-        out.each(&stale, |found| {
-            let rival = found.conflicts_with.as_ref().map(|row| &row.slug);
-            json_with(view, &found.row, json!({ "rule": found.rule, "reason": found.rule.reason(), "conflicts_with": rival }))
-        }, |out, found| {
-            render::row(out, "", &found.row);
-            let rival = found.conflicts_with.as_ref().map(|row| format!(": {}", row.slug)).unwrap_or_default();
-            out.styled(&[(FAINT, &format!("  {}", found.rule.reason())), (SLUG, &rival)]);
-            Ok(())
-        })
+        out.each(
+            &stale,
+            |found| {
+                let rival = found.conflicts_with.as_ref().map(|row| &row.slug);
+                json_with(
+                    view,
+                    &found.row,
+                    json!({
+                        "rule": found.rule, "reason": found.rule.reason(), "conflicts_with": rival,
+                    }),
+                )
+            },
+            |out, found| {
+                render::row(out, "", &found.row);
+                let rival = found
+                    .conflicts_with
+                    .as_ref()
+                    .map(|row| format!(": {}", row.slug))
+                    .unwrap_or_default();
+                out.styled(&[
+                    (FAINT, &format!("  {}", found.rule.reason())),
+                    (SLUG, &rival),
+                ]);
+                Ok(())
+            },
+        )
     }
 
     fn conflicts(&self, view: &View, out: &mut Output, selection: &Selection) -> Result<()> {
         let pairs = self.capped(read::possible_conflicts(view, selection)?);
         render::mention_if_empty(out, &pairs);
-        out.each(&pairs, |pair| Ok(json!({ "a": pair.a.slug, "b": pair.b.slug, "similarity": pair.similarity, "reason": pair.reason })), |out, pair| {
-            out.styled(&[(FAINT, &format!("{:.0}% alike", pair.similarity * 100.0))]);
-            [&pair.a, &pair.b].into_iter().for_each(|row| render::row(out, "  ", row));
-            Ok(())
-        })
+        out.each(
+            &pairs,
+            |pair| {
+                Ok(json!({
+                    "a": pair.a.slug, "b": pair.b.slug, "similarity": pair.similarity,
+                    "reason": pair.reason,
+                }))
+            },
+            |out, pair| {
+                out.styled(&[(FAINT, &format!("{:.0}% alike", pair.similarity * 100.0))]);
+                [&pair.a, &pair.b]
+                    .into_iter()
+                    .for_each(|row| render::row(out, "  ", row));
+                Ok(())
+            },
+        )
     }
 
     fn coverage(&self, view: &View, out: &mut Output, selection: &Selection) -> Result<()> {
@@ -199,7 +227,11 @@ impl Audit {
             .iter()
             .map(|(kind, count)| (kind.name(), *count))
             .collect();
-        let object = json!({ "total": found.total, "by_kind": by_kind, "legacy_dominant_pct": found.legacy_percent, "migration_candidates": json_of(view, &candidates.items)? });
+        let object = json!({
+            "total": found.total, "by_kind": by_kind,
+            "legacy_dominant_pct": found.legacy_percent,
+            "migration_candidates": json_of(view, &candidates.items)?,
+        });
         out.either(&object, |out| {
             out.line(&format!(
                 "{}, of which {}% are decisions or rules",

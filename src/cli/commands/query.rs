@@ -77,7 +77,10 @@ impl Query {
                 unknown.join(", ")
             ));
         }
-        let object = json!({ "question": question, "answer": answer, "model": model, "memories": memories, "edges": subgraph.links, "unknown_citations": unknown });
+        let object = json!({
+            "question": question, "answer": answer, "model": model, "memories": memories,
+            "edges": subgraph.links, "unknown_citations": unknown,
+        });
         app.out.either(&object, |out| match &answer {
             Some(answer) => out.line(answer),
             None => print_facts(out, &subgraph),
@@ -89,7 +92,11 @@ fn print_facts(out: &mut output::Output, subgraph: &Subgraph) {
     render::mention_if_empty(out, &subgraph.facts);
     if !subgraph.facts.is_empty() {
         out.line(&subgraph.text());
-        out.styled(&[(FAINT, "\nNo model wrote this. These are the memories that bear on the question, and the edges between them.")]);
+        out.styled(&[(
+            FAINT,
+            "\nNo model wrote this. These are the memories that bear on the question, and \
+            the edges between them.",
+        )]);
     }
 }
 
@@ -110,7 +117,8 @@ pub fn offer_command() -> Result<()> {
         && UserConfig::load()?.query.command()?.is_empty()
     {
         output::notice(&format!(
-            "to have `graph query` answer in prose, add this to {}:\n  [query]\n  command = \"{command}\"",
+            "to have `graph query` answer in prose, add this to {}:\n  [query]\n  \
+                command = \"{command}\"",
             user_config::path()?.display()
         ));
     }

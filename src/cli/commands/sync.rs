@@ -201,7 +201,8 @@ fn list(view: &View, out: &mut Output) -> Result<()> {
     let (entries, copies) = (read::conflicted(view)?, read::kept_copies(view)?);
     for copy in &copies {
         output::notice(&format!(
-            "{copy} holds the other side of the file beside it; settle it with `memrepo resolve {copy} --keep shown|other`"
+            "{copy} holds the other side of the file beside it; settle it with `memrepo \
+                resolve {copy} --keep shown|other`"
         ));
     }
     if entries.is_empty() && copies.is_empty() && !out.json {

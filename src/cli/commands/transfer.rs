@@ -53,7 +53,8 @@ impl Import {
         };
         let batch = match self.format {
             Format::Markdown | Format::Adr if is_inside(source) => {
-                bail!("{} and the store overlap", source.display(); "what is in the store needs no import; name a folder outside it")
+                bail!("{} and the store overlap", source.display();
+                    "what is in the store needs no import; name a folder outside it")
             }
             Format::Markdown => markdown::read(source, domain),
             Format::Adr => adr::read(source, domain),

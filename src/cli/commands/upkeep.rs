@@ -57,7 +57,8 @@ impl Status {
         let status = app.session()?.read(|view| read::status(view))?;
         if !app.session()?.exists() {
             output::notice(
-                "the store does not exist yet; the first `memrepo learn` or `memrepo init` makes it",
+                "the store does not exist yet; the first `memrepo learn` or `memrepo \
+                    init` makes it",
             );
         }
         app.out.either(&status, |out| print_status(out, &status))

@@ -55,11 +55,23 @@ pub fn due_now(view: &View, mut overdue: Vec<Entry>) -> DueNow {
     let (total, mut used) = (overdue.len(), 0);
     let lines = overdue.drain(..).zip(1..).map(|(entry, number)| {
         let late = overdue_by(view, &entry);
-        let since = if late < DAY { "due today".into() } else { format!("{} overdue", count((late / DAY) as usize, "day")) };
-        let mut line = format!("{number}. {} ({since}) [{}]{}", name(&entry), entry.row.slug, entry.row.marks());
+        let since = if late < DAY {
+            "due today".into()
+        } else {
+            format!("{} overdue", count((late / DAY) as usize, "day"))
+        };
+        let mut line = format!(
+            "{number}. {} ({since}) [{}]{}",
+            name(&entry),
+            entry.row.slug,
+            entry.row.marks()
+        );
         if late >= WARN_AFTER {
             let day = Moment::from_unix(archives_at(view, &entry)).local_day();
-            line += &format!("\n   It archives itself on {day}. To keep it: `memrepo reminder snooze {number} 3d`");
+            line += &format!(
+                "\n   It archives itself on {day}. To keep it: `memrepo reminder snooze \
+                {number} 3d`"
+            );
         }
         (entry, line)
     });

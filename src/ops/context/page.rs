@@ -178,7 +178,11 @@ impl<'a> Page<'a> {
                 .iter()
                 .map(|(noun, number)| count(*number, noun))
                 .collect();
-            self.line(&format!("\nLeft out for room: {}. `memrepo recall QUERY` searches them all, and `memrepo list --kind KIND` lists them.", counts.join(", ")));
+            self.line(&format!(
+                "\nLeft out for room: {}. `memrepo recall QUERY` searches them all, and \
+                `memrepo list --kind KIND` lists them.",
+                counts.join(", ")
+            ));
         }
         self.briefing.text = self.briefing.text.trim().into();
         self.briefing

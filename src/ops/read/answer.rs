@@ -46,7 +46,8 @@ pub fn subgraph(
     token_budget: usize,
 ) -> Result<Subgraph> {
     if question.trim().is_empty() {
-        bail!("the question is empty"; "ask something, such as `memrepo graph query \"why do we use cents?\"`");
+        bail!("the question is empty";
+            "ask something, such as `memrepo graph query \"why do we use cents?\"`");
     }
     let hits = search(view, &Query::new(question, Selection::default(), 50))?;
     let best = hits.first().map_or(1.0, |hit| hit.score);

@@ -67,10 +67,19 @@ pub fn diagram_json(view: &View, diagram: &Diagram) -> Result<serde_json::Value>
                 .filter(is_drawn),
         );
     }
-    let nodes: Vec<_> = diagram.nodes.iter().map(|row| json!({ "slug": row.slug, "title": row.title, "kind": row.kind.name(), "domain": row.domain })).collect();
-    Ok(
-        json!({ "nodes": nodes, "edges": edges, "nodes_total": diagram.nodes_total, "truncated": diagram.is_cut() }),
-    )
+    let nodes: Vec<_> = diagram
+        .nodes
+        .iter()
+        .map(|row| {
+            json!({
+                "slug": row.slug, "title": row.title, "kind": row.kind.name(), "domain": row.domain,
+            })
+        })
+        .collect();
+    Ok(json!({
+        "nodes": nodes, "edges": edges, "nodes_total": diagram.nodes_total,
+        "truncated": diagram.is_cut(),
+    }))
 }
 
 impl Diagram {

@@ -173,7 +173,8 @@ pub fn as_of(view: &View, reference: &str, when: &str) -> Result<Memory> {
             (_, Some(commit)) => (None, Some(commit)),
             (Ok(date), None) => (Some(date.end()), None),
             (Err(error), None) => {
-                bail!("{}, nor a commit", error.message; "give a date like 2026-03-12, or a hash from `memrepo log`")
+                bail!("{}, nor a commit", error.message;
+                    "give a date like 2026-03-12, or a hash from `memrepo log`")
             }
         };
         for step in history::file_history(&git, head, &path) {
@@ -189,7 +190,8 @@ pub fn as_of(view: &View, reference: &str, when: &str) -> Result<Memory> {
     match found {
         Some(memory) => Ok(memory),
         None => {
-            bail!("{reference} was not in the store at {when}"; "`memrepo log {reference}` shows when it was")
+            bail!("{reference} was not in the store at {when}";
+                "`memrepo log {reference}` shows when it was")
         }
     }
 }

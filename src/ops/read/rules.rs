@@ -118,7 +118,8 @@ pub fn occasions(view: &View, rule: &Memory) -> Result<Vec<String>> {
 /// What to do about a rule that has no occasion.
 pub fn how_to_fire(rule: &Memory) -> String {
     format!(
-        "give it a trigger with `memrepo rule update {} --keywords ...`, or its domain one with `memrepo domain add-trigger --domain {} --keyword ...`",
+        "give it a trigger with `memrepo rule update {} --keywords ...`, or its domain \
+            one with `memrepo domain add-trigger --domain {} --keyword ...`",
         rule.slug(),
         rule.domain()
     )

@@ -387,7 +387,8 @@ impl<'t, 'v> Importer<'t, 'v> {
         {
             return Ok(false);
         } else if known.row.archived && !new.is_archived() {
-            bail!("it has changed, but {} is archived", known.row.slug; "`memrepo restore` it first");
+            bail!("it has changed, but {} is archived", known.row.slug;
+                "`memrepo restore` it first");
         }
         let past = self.past_versions(known)?;
         if new.source("id").is_none()

@@ -88,7 +88,8 @@ pub fn diagnose(view: &View) -> Result<Vec<Problem>> {
         {
             let (from, rel, to) = (&link.from, &link.rel, &link.to);
             let message = format!(
-                "its {rel} edge leads to {to}, which is missing; `memrepo restore {to}`, or `memrepo disconnect {from} {rel} {to}`"
+                "its {rel} edge leads to {to}, which is missing; `memrepo restore \
+                    {to}`, or `memrepo disconnect {from} {rel} {to}`"
             );
             problems.push(Problem::new(
                 ProblemKind::DanglingEdge,
@@ -109,7 +110,8 @@ pub fn diagnose(view: &View) -> Result<Vec<Problem>> {
         if view.has_domain(&alias)? && alias != node.row.domain {
             let domain = &node.row.domain;
             let message = format!(
-                "{alias} is an old name of {domain}, and still holds memories; `memrepo domain merge {alias} {domain}` joins them"
+                "{alias} is an old name of {domain}, and still holds memories; `memrepo \
+                    domain merge {alias} {domain}` joins them"
             );
             problems.push(Problem::new(ProblemKind::SplitDomain, None, message));
         }

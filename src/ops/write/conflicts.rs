@@ -34,7 +34,8 @@ pub fn resolve_conflict(tx: &mut Tx, reference: &str, keep: Keep) -> Result<Outc
             .iter()
             .find(|one| one.field != "edges" && rivals(&one.field) > 1)
     {
-        bail!("{} has {} other values for `{}`", memory.slug(), rivals(&many.field), many.field; "choose among them with `memrepo edit {}`", memory.slug());
+        bail!("{} has {} other values for `{}`", memory.slug(), rivals(&many.field), many.field;
+            "choose among them with `memrepo edit {}`", memory.slug());
     }
     memory.set(Key::Conflicts, "");
     for conflict in conflicts.iter().filter(|_| keep == Keep::Other) {

@@ -109,7 +109,8 @@ pub fn disconnect(tx: &mut Tx, from: &str, rel: &EdgeType, to: &str) -> Result<O
     };
     if !stated.iter().any(|edge| is_edge(tx, edge, &rel, &to)) {
         check_relation(&rel)?;
-        bail!("{} has no {rel} edge to {to}", memory.slug(); Hint::ListEdges { slug: memory.slug() });
+        bail!("{} has no {rel} edge to {to}", memory.slug();
+            Hint::ListEdges { slug: memory.slug() });
     }
     edge::retain(&mut memory, |edge| !is_edge(tx, edge, &rel, &to));
     tx.did(

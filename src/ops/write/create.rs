@@ -126,7 +126,8 @@ fn update_twin(tx: &mut Tx, mut duplicate: Memory, draft: &Draft) -> Result<Outc
         if duplicate.fields.get(key).is_empty() {
             duplicate.set(key, value.clone());
         } else if !["kind", "title"].contains(&key) && duplicate.fields.get(key) != value {
-            bail!("{} says this already, with another `{key}`", duplicate.slug(); "change that memory instead");
+            bail!("{} says this already, with another `{key}`", duplicate.slug();
+                "change that memory instead");
         }
     }
     if duplicate.is_changed() {

@@ -102,7 +102,8 @@ pub fn add_alias(tx: &mut Tx, name: &str, alias: &str) -> Result<String> {
             .index
             .any(&Filter::of_domain(&alias, State::Live))?
     {
-        bail!("{alias} is a domain, and so cannot be an alias"; "join the two with `memrepo domain merge {alias} {domain}`");
+        bail!("{alias} is a domain, and so cannot be an alias";
+            "join the two with `memrepo domain merge {alias} {domain}`");
     } else if owner != alias && owner != domain {
         tx.quietly(|tx| remove_alias(tx, &alias, None))?;
     }
@@ -145,7 +146,8 @@ pub fn rename_domain(tx: &mut Tx, old: &str, new: &str) -> Result<String> {
     if new == old {
         bail!("the domain is named {new} already"; Hint::Retitle { domain: new });
     } else if tx.before.has_domain(&new)? || (taken != new && taken != old) {
-        bail!("{new} is taken by the domain {taken}"; "join the two with `memrepo domain merge {old} {taken}`");
+        bail!("{new} is taken by the domain {taken}";
+            "join the two with `memrepo domain merge {old} {taken}`");
     }
     tx.did(Operation::Domain, format!("rename {old} to {new}"));
     move_domain(tx, &old, new, "renamed")
@@ -169,7 +171,8 @@ pub fn merge_domains(tx: &mut Tx, from: &str, into: &str) -> Result<String> {
 
 fn move_domain(tx: &mut Tx, old: &str, new: String, reason: &str) -> Result<String> {
     if old == GLOBAL {
-        bail!("global cannot be {reason}, since its rules would stop reaching agents"; Hint::MoveSingly { domain: new });
+        bail!("global cannot be {reason}, since its rules would stop reaching agents";
+            Hint::MoveSingly { domain: new });
     }
     let mut node = move_node(tx, old, &new)?;
     if can_rewrite(tx, &node)? {
@@ -179,7 +182,11 @@ fn move_domain(tx: &mut Tx, old: &str, new: String, reason: &str) -> Result<Stri
         node.add_to_list(Key::Aliases, vec![old.into()]);
         tx.put(node.with(Key::Updated, tx.moment()))?;
     } else {
-        tx.before.notice(format!("{} cannot be changed, so {old} is no alias of {new}; once it is mended, add that with `memrepo domain alias`", node.path));
+        tx.before.notice(format!(
+            "{} cannot be changed, so {old} is no alias of {new}; once it is mended, add \
+            that with `memrepo domain alias`",
+            node.path
+        ));
     }
 
     let folder = tx.folder(&new);

@@ -146,9 +146,11 @@ pub fn move_to(tx: &mut Tx, memory: &mut Memory, domain: &str, reason: &str) -> 
     if old == new {
         return Ok(());
     } else if reason.trim().is_empty() {
-        bail!("a reason is required when changing domain"; "say why {} belongs in {new}", memory.slug());
+        bail!("a reason is required when changing domain";
+            "say why {} belongs in {new}", memory.slug());
     } else if memory.kind() == Kind::Domain {
-        bail!("{} is the domain's own node", memory.slug(); "use `memrepo domain rename` or `domain merge`");
+        bail!("{} is the domain's own node", memory.slug();
+            "use `memrepo domain rename` or `domain merge`");
     }
     tx.before.announce_if_new(&new)?;
     tx.relocate(
@@ -203,7 +205,8 @@ pub fn update_decision(tx: &mut Tx, reference: &str, revision: &Revision) -> Res
 pub fn replace_text(tx: &mut Tx, opened: &Entry, bytes: &[u8]) -> Result<Outcome> {
     let Entry { row, blob, .. } = opened;
     if tx.before.index.blob_at(&row.path)? != Some(*blob) {
-        bail!("{} changed while the editor was open", row.path; "run `memrepo edit {}` again", row.slug);
+        bail!("{} changed while the editor was open", row.path;
+            "run `memrepo edit {}` again", row.slug);
     }
     let mut edited = Memory::parse(&row.path, bytes);
     edited.require_intact()?;

@@ -48,7 +48,8 @@ fn revert(
     };
     let subject = Parsed::new(&target.message).subject;
     let Some(&parent) = target.parents.first() else {
-        bail!("the commit that made the store cannot be undone"; "delete or forget the memories instead");
+        bail!("the commit that made the store cannot be undone";
+            "delete or forget the memories instead");
     };
     let hand = session
         .with_fresh_index(|session| session.commit_hand_edits(writer, Allow::default(), None))?;
@@ -81,7 +82,8 @@ fn revert(
             "`memrepo log` lists the commits that `memrepo undo COMMIT` takes".into(),
             |earlier| {
                 format!(
-                    "`memrepo undo` again, or `memrepo undo {:.8}`, undoes the change before it, \"{}\"",
+                    "`memrepo undo` again, or `memrepo undo {:.8}`, undoes the change \
+                        before it, \"{}\"",
                     earlier.id.to_string(),
                     Parsed::new(&earlier.message).subject
                 )
@@ -164,5 +166,6 @@ fn last_change(session: &Session, git: &Git, except: &[Oid]) -> Result<Commit> {
             return Ok(commit);
         }
     }
-    bail!("there is no change of this clone's left to undo"; "to undo a hand edit or another clone's change, give its commit from `memrepo log`")
+    bail!("there is no change of this clone's left to undo";
+        "to undo a hand edit or another clone's change, give its commit from `memrepo log`")
 }

@@ -100,7 +100,8 @@ pub fn install(source: &str, endpoint: &str, folder: &Path, progress: Progress) 
                 .map_err(|error| error.within(name).hint("try again; nothing was changed"))?,
             None if OPTIONAL.contains(&name) => {}
             None => {
-                bail!("{source} has no {name}"; "name a BERT model that has {}, such as {USUAL}", REQUIRED.join(", "))
+                bail!("{source} has no {name}";
+                    "name a BERT model that has {}, such as {USUAL}", REQUIRED.join(", "))
             }
         }
     }
@@ -184,7 +185,8 @@ fn request(endpoint: &str, model: &str, file: &str) -> Result<Input> {
         }
         Err(ureq::Error::StatusCode(401 | 403 | 404)) => Ok(None),
         Err(error) => {
-            bail!("cannot fetch {model} from {endpoint}: {error}"; "check the network, or download its files and give their folder")
+            bail!("cannot fetch {model} from {endpoint}: {error}";
+                "check the network, or download its files and give their folder")
         }
     }
 }

@@ -103,7 +103,8 @@ pub fn unrecovered(store: &Store) -> Vec<String> {
     let folders = disk::entries(&store.state(UNRECOVERED));
     let describe = |folder: fs::DirEntry| {
         format!(
-            "some files of an interrupted write could not be put right; {} names them and holds their other versions, so check them and delete that folder",
+            "some files of an interrupted write could not be put right; {} names them \
+                and holds their other versions, so check them and delete that folder",
             folder.path().display()
         )
     };

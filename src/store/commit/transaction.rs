@@ -123,12 +123,25 @@ impl Writer {
         let file = file.to_string_lossy();
         // A hook may run `doctor`, which must not fail over the try before this one.
         failures::record(&self.store, FailedStep::Commit, None);
-        git.run_holding(&self.lock.0, self.store.limits.commit, &[&DURABLY[..], args, &["-F", &file]].concat())
-            .map_err(|error| match error.hint {
-                Some(_) => error,
-                None => error.hint("the store signs its commits or has a commit hook; see that `git commit` works in it"),
-            })
-            .inspect_err(|error| failures::record(&self.store, FailedStep::Commit, Some(format!("the last commit failed: {error}"))))
+        git.run_holding(
+            &self.lock.0,
+            self.store.limits.commit,
+            &[&DURABLY[..], args, &["-F", &file]].concat(),
+        )
+        .map_err(|error| match error.hint {
+            Some(_) => error,
+            None => error.hint(
+                "the store signs its commits or has a commit hook; see that `git \
+                    commit` works in it",
+            ),
+        })
+        .inspect_err(|error| {
+            failures::record(
+                &self.store,
+                FailedStep::Commit,
+                Some(format!("the last commit failed: {error}")),
+            )
+        })
     }
 
     fn signed_off(&self, message: &Message) -> Result<Message> {

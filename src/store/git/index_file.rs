@@ -59,7 +59,8 @@ impl IndexFile {
         };
         if index_file.parse().ok_or_else(damaged)? {
             bail!("the repository has a split or sparse index, which memrepo cannot write";
-                "run `git update-index --no-split-index` or `git sparse-checkout disable` in the store");
+                "run `git update-index --no-split-index` or `git sparse-checkout \
+                    disable` in the store");
         }
         Ok(index_file)
     }

@@ -43,11 +43,14 @@ impl Git {
                     "it uses reftable; run `git refs migrate --ref-format=files` in the store"
                 }
                 text if text.contains("sha256") => {
-                    "SHA-256 is not supported; copy the files to a new folder and run `memrepo init` there"
+                    "SHA-256 is not supported; copy the files to a new folder and run \
+                        `memrepo init` there"
                 }
                 _ => "see what `git status` says in the store",
             };
-            Error::from(error).within(format!("cannot open the repository at {}", root.display())).hint(hint)
+            Error::from(error)
+                .within(format!("cannot open the repository at {}", root.display()))
+                .hint(hint)
         })?;
         Ok(Self {
             is_shallow: repo.is_shallow(),
@@ -274,7 +277,8 @@ pub fn short_name(branch: &str) -> &str {
 
 pub const PARTIAL_CLONE: &str = "the store is a partial clone, which lacks some of its history";
 
-pub const COMPLETE_THE_CLONE: &str = "run `git config --unset remote.origin.partialCloneFilter` and `git fetch --refetch` in the store";
+pub const COMPLETE_THE_CLONE: &str = "run `git config --unset remote.origin.partialCloneFilter` and `git fetch --refetch` in \
+    the store";
 
 /// Names the cause of a missing object, where it is known.
 pub fn explain(git: &Git, error: git2::Error) -> Error {

@@ -28,7 +28,8 @@ impl Git {
             } else {
                 "finish it with git"
             };
-            bail!("the store is in the middle of a git {operation}"; "{finish}, or run `git {operation} --abort` in the store");
+            bail!("the store is in the middle of a git {operation}";
+                "{finish}, or run `git {operation} --abort` in the store");
         }
         if self.config().is_on("core.sparseCheckout") {
             bail!("the store is a sparse checkout, in which missing files look deleted";

@@ -119,8 +119,14 @@ impl SystemGit {
         }
         match process::watch(command.spawn().map_err(not_started)?, limit, false)? {
             Some(output) => printed(args, output),
-            None => Err(Error::new(format!("a git hook or the signing program did not finish in {} s, and was stopped", limit.as_secs()))
-                .hint("see that `git commit` works in the store, or raise `commit.timeout_seconds` in your config")),
+            None => Err(Error::new(format!(
+                "a git hook or the signing program did not finish in {} s, and was stopped",
+                limit.as_secs()
+            ))
+            .hint(
+                "see that `git commit` works in the store, or raise \
+                    `commit.timeout_seconds` in your config",
+            )),
         }
     }
 

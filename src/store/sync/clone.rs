@@ -27,7 +27,8 @@ pub fn clone(url: &str, root: &Path, adopt: bool, network: &Network) -> Result<(
     let ready = work.join(READY);
     let mut entries = disk::entries(root);
     if !ready.exists() && entries.any(|entry| entry.file_name() != WORK) {
-        bail!("{} is not empty", root.display(); "name another folder, or join a store that is there with `memrepo sync --remote URL`");
+        bail!("{} is not empty", root.display();
+            "name another folder, or join a store that is there with `memrepo sync --remote URL`");
     }
     fs::create_dir_all(&work).at(root)?;
     let Some(lock) = FileLock::take(&work.join("lock"), Duration::ZERO).at(&work)? else {
@@ -35,7 +36,8 @@ pub fn clone(url: &str, root: &Path, adopt: bool, network: &Network) -> Result<(
     };
     let fetched = if ready.exists() {
         if fs::read_to_string(work.join(ADDRESS)).ok() != Some(digest(url)) {
-            bail!("{} holds an unfinished clone of another address", root.display(); "run that clone again, or name another folder");
+            bail!("{} holds an unfinished clone of another address", root.display();
+                "run that clone again, or name another folder");
         }
         Ok(())
     } else {
@@ -94,7 +96,8 @@ fn move_up(ready: &Path, root: &Path) -> Result<()> {
     for name in names {
         let target = root.join(&name);
         if fs::symlink_metadata(&target).is_ok() {
-            bail!("{} is in the way of the clone", target.display(); "move it away, and clone again");
+            bail!("{} is in the way of the clone", target.display();
+                "move it away, and clone again");
         }
         fs::rename(ready.join(&name), &target).at(&target)?;
     }
@@ -117,11 +120,13 @@ fn check_out(root: &Path, adopt: bool) -> Result<()> {
         && !is_store_or_notes(&git, tip)?
         && !adopt
     {
-        bail!("the remote is not a store, and holds more than notes"; "check the address, or pass --adopt if every edit in it is to be committed");
+        bail!("the remote is not a store, and holds more than notes";
+            "check the address, or pass --adopt if every edit in it is to be committed");
     }
     let (files, hooks) = (git.diff(None, tip)?, HookPaths::of(&git));
     if let Some(hook) = files.iter().find(|file| hooks.covers(&file.path)) {
-        bail!("{} would become a git hook of the store", hook.path; "read it, and if you trust it, use `git clone` and `memrepo init --adopt`");
+        bail!("{} would become a git hook of the store", hook.path;
+            "read it, and if you trust it, use `git clone` and `memrepo init --adopt`");
     }
     init::append_marked(&git.dir().join("info/attributes"), init::ATTRIBUTES)?;
     let run =

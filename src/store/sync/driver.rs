@@ -11,7 +11,8 @@ pub fn merge(path: &str, versions: [Vec<u8>; 3]) -> Result<Vec<u8>> {
     if let (Some(a), Some(b)) = (ours.memory(), theirs.memory())
         && !is_one_memory(base.as_ref().and_then(Version::memory), a, b)
     {
-        bail!("{path}: git has paired two different memories"; "run `memrepo sync`, which keeps both");
+        bail!("{path}: git has paired two different memories";
+            "run `memrepo sync`, which keeps both");
     }
     let (shown, other) = if outranks(&ours, &theirs) {
         (&ours, &theirs)
@@ -21,7 +22,8 @@ pub fn merge(path: &str, versions: [Vec<u8>; 3]) -> Result<Vec<u8>> {
     match contents(base.as_ref(), shown, other) {
         Some(merged) => Ok(merged),
         None => {
-            bail!("{path}: the two versions cannot be merged into one file"; "run `memrepo sync`, which keeps both")
+            bail!("{path}: the two versions cannot be merged into one file";
+                "run `memrepo sync`, which keeps both")
         }
     }
 }
@@ -34,11 +36,15 @@ fn is_one_memory(base: Option<&Memory>, ours: &Memory, theirs: &Memory) -> bool 
         .filter_map(|memory| memory.text(Key::Slug))
         .collect();
     slugs.dedup();
-    slugs.len() <= 1 && match base {
-        None => ours.kind() == Kind::Domain || wording::says_the_same(ours, theirs),
-        Some(base) => [ours, theirs].iter().all(|side| {
-            let is_recreated = matches!((base.moment(Key::Created), side.moment(Key::Created)), (Some(a), Some(b)) if a != b);
-            !is_recreated || base.problem.is_some() || wording::parts(side) == wording::parts(base)
-        }),
-    }
+    slugs.len() <= 1
+        && match base {
+            None => ours.kind() == Kind::Domain || wording::says_the_same(ours, theirs),
+            Some(base) => [ours, theirs].iter().all(|side| {
+                let created = base.moment(Key::Created).zip(side.moment(Key::Created));
+                let is_recreated = created.is_some_and(|(a, b)| a != b);
+                !is_recreated
+                    || base.problem.is_some()
+                    || wording::parts(side) == wording::parts(base)
+            }),
+        }
 }

@@ -60,7 +60,8 @@ impl Incoming {
 
 pub fn not_checked_out(path: &str) -> String {
     format!(
-        "{path} cannot be made here, since this file system refuses its name; it stays in the repository, so rename it on a machine that has it"
+        "{path} cannot be made here, since this file system refuses its name; it stays \
+            in the repository, so rename it on a machine that has it"
     )
 }
 
@@ -76,7 +77,8 @@ fn refuse_mass_deletion(
         .any(|change| change.content.is_none() && change.path == CONFIG_PATH)
     {
         bail!("sync stopped, since the remote has deleted {CONFIG_PATH}, which every store needs";
-"if that is meant, run `memrepo sync --allow-mass-delete`; if not, revert that commit and push where it was made");
+"if that is meant, run `memrepo sync --allow-mass-delete`; if not, revert that commit \
+    and push where it was made");
     }
     let deleted = changes
         .iter()
@@ -110,7 +112,10 @@ fn refuse_mass_deletion(
     if is_mass_deletion(count, memories.saturating_sub(count)) {
         let culprit = culprit.to_string();
         bail!("sync stopped, since commits made with plain git, such as {:.8}, would delete {count} memories", culprit;
-            "if that is meant, run `memrepo sync --allow-mass-delete`; if not, run `git revert {:.8}` and `git push` where it was made", culprit);
+            
+            
+            "if that is meant, run `memrepo sync --allow-mass-delete`; if not, run `git \
+                revert {:.8}` and `git push` where it was made", culprit);
     }
     Ok(())
 }

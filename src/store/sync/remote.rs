@@ -119,7 +119,9 @@ impl Upstream {
         {
             let (remote, branch) = (&self.remote, &self.branch);
             self.warning = Some(format!(
-                "this store syncs with the branch {branch}, and other clones follow {default}; to join them, run `git branch --set-upstream-to {remote}/{default}` in the store"
+                "this store syncs with the branch {branch}, and other clones follow \
+                    {default}; to join them, run `git branch --set-upstream-to \
+                    {remote}/{default}` in the store"
             ));
         } else {
             self.branch = default;

@@ -123,7 +123,11 @@ impl StoppedPull {
             .into_iter()
             .for_each(|name| drop(fs::remove_file(git.dir().join(name))));
         if self.has_autostash {
-            notes.push("git had stashed your uncommitted edits; `git stash pop` in the store brings them back".into());
+            notes.push(
+                "git had stashed your uncommitted edits; `git stash pop` in the store \
+                brings them back"
+                    .into(),
+            );
         }
         Ok(notes)
     }

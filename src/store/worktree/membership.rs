@@ -34,7 +34,10 @@ impl std::fmt::Display for Exclusion {
     fn fmt(&self, f: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
         f.write_str(match self {
             Self::Ignored => "git ignores it; move it, or see `git check-ignore -v` in the store",
-            Self::LocalOnly => "git is told to overlook its changes; lift that with `git update-index --no-skip-worktree` or `--no-assume-unchanged`",
+            Self::LocalOnly => {
+                "git is told to overlook its changes; lift that with `git update-index \
+                --no-skip-worktree` or `--no-assume-unchanged`"
+            }
             Self::Outside => "it lies behind a symlink or in another repository; move it",
             Self::NotUtf8 => "its name is not UTF-8; rename it, or commit it with git",
             Self::BadName => "this file system refuses its name; choose a shorter or plainer one",

@@ -49,17 +49,27 @@ impl Watch {
         let marker_folder = markers.clone();
         let mut watcher = notify::recommended_watcher(move |event: notify::Result<Event>| {
             let mut noted = noted.lock().unwrap_or_else(PoisonError::into_inner);
-            let Some(event) = event.ok().filter(|event| !event.need_rescan()) else { return *noted = None };
-            let is_read = matches!(event.kind, EventKind::Access(kind) if kind != AccessKind::Close(AccessMode::Write));
+            let Some(event) = event.ok().filter(|event| !event.need_rescan()) else {
+                return *noted = None;
+            };
+            let is_read = event.kind.is_access()
+                && event.kind != EventKind::Access(AccessKind::Close(AccessMode::Write));
             for path in event.paths.into_iter().filter(|_| !is_read) {
                 if !path.starts_with(&marker_folder) {
-                    noted.iter_mut().for_each(|paths| paths.extend([path.clone()]));
-                } else if path.as_os_str().as_encoded_bytes().starts_with(own_marker.as_os_str().as_encoded_bytes()) {
+                    noted
+                        .iter_mut()
+                        .for_each(|paths| paths.extend([path.clone()]));
+                } else if path
+                    .as_os_str()
+                    .as_encoded_bytes()
+                    .starts_with(own_marker.as_os_str().as_encoded_bytes())
+                {
                     let _ = sender.send(path);
                 }
             }
             noted.take_if(|paths| paths.len() > MAX_PATHS);
-        }).ok()?;
+        })
+        .ok()?;
         watcher.watch(&markers, RecursiveMode::NonRecursive).ok()?;
         // Each folder is watched before it is listed, so that none made meanwhile is missed.
         let (mut folders, mut waiting) = (HashSet::new(), vec![root.clone()]);

@@ -90,7 +90,8 @@ pub fn purge(view: &View, folders: &[Contents], dry_run: bool) -> Result<Report>
             let index = Index::new(index.path.clone(), index.below.clone(), &old);
             let unlisted = contents.unlisted(view, &index, &gone, &uncommitted)?;
             if unlisted.len() < gone.len() {
-                let why = "lines that the store does not hold stay in it; `memrepo memory import` takes them in";
+                let why = "lines that the store does not hold stay in it; `memrepo memory import` \
+                    takes them in";
                 report
                     .left
                     .push((index.path.display().to_string(), why.into()));
@@ -145,7 +146,8 @@ fn remove_if_still(path: &Path, bytes: &[u8]) -> Result<()> {
 pub fn restore(store: &Store) -> Result<Report> {
     let Some(folder) = last_number(store).map(|number| store.state(TRASH).join(number.to_string()))
     else {
-        bail!("there is no purge to put back"; "`memrepo memory list` shows the loose files that are there");
+        bail!("there is no purge to put back";
+            "`memrepo memory list` shows the loose files that are there");
     };
     let manifest = folder.join(MANIFEST);
     let items: Vec<Item> = serde_json::from_slice(&fs::read(&manifest).at(&manifest)?)

@@ -45,7 +45,10 @@ pub fn export(
     let reads = reads::latest(view.store)?;
     rows.iter().try_for_each(|row| {
         let memory = view.entry(row)?.memory;
-        let more = json!({ "file": memory.source.text.as_str(), "encoding": memory.source.encoding, "last_read": reads.get(&row.slug).map(ToString::to_string) });
+        let more = json!({
+            "file": memory.source.text.as_str(), "encoding": memory.source.encoding,
+            "last_read": reads.get(&row.slug).map(ToString::to_string),
+        });
         line(&extended(read::memory_json(view, &memory)?, more))
     })
 }
@@ -83,7 +86,8 @@ pub fn import(source: &Path, domain: Option<&str>, importer: &mut Importer) -> R
         }
         has_object |= line.trim_ascii().starts_with(b"{") && line.trim_ascii().ends_with(b"}");
         if line.is_empty() && !has_object && !batch.skipped.is_empty() {
-            bail!("no line holds a JSON object"; "put one memory on each line; `jq -c '.[]'` does that for an array");
+            bail!("no line holds a JSON object";
+                "put one memory on each line; `jq -c '.[]'` does that for an array");
         }
         if line.is_empty() || batch.items.len() == LINES_PER_BATCH {
             importer.take(std::mem::take(&mut batch))?;

@@ -138,7 +138,11 @@ pub fn read(source: &Path, domain: Option<&str>) -> Result<Batch> {
         batch.items.extend(nodes);
     }
     if log.iter().any(|row| row.text("action") == "update") {
-        batch.notes.push("earlier versions from memoryweb's log are not imported; each memory comes as it is now".into());
+        batch.notes.push(
+            "earlier versions from memoryweb's log are not imported; each memory comes as \
+            it is now"
+                .into(),
+        );
     }
     Ok(batch)
 }

@@ -174,12 +174,15 @@ impl Guard<'_> {
     pub fn admit_from_history(&self, change: &FileChange, hooks: &HookPaths) -> Result<()> {
         let path = &change.path;
         if !path.split('/').all(disk::is_safe_name) {
-            bail!("{path:?} is not a safe path for a file of the store"; "remove it with git in the clone that added it");
+            bail!("{path:?} is not a safe path for a file of the store";
+                "remove it with git in the clone that added it");
         } else if [change.mode, self.committed(path)?.map(|old| old.mode)].contains(&Some(GITLINK))
         {
-            bail!("{path} is a submodule, which memrepo does not change"; "use `git pull` or `git revert` in the store for this commit");
+            bail!("{path} is a submodule, which memrepo does not change";
+                "use `git pull` or `git revert` in the store for this commit");
         } else if change.content.is_some() && hooks.covers(path) {
-            bail!("{path} would become a git hook of the store"; "read it, and if you trust it, use `git pull` in the store");
+            bail!("{path} would become a git hook of the store";
+                "read it, and if you trust it, use `git pull` in the store");
         }
         Ok(())
     }

@@ -52,10 +52,12 @@ impl Guard<'_> {
         match self.examine(path, Allow::default())? {
             Some(_) => Err(Error::interfered(path)),
             None if convert::is_filtered(self.git, path) => {
-                bail!("{path} has to change, and holds text that its git filter keeps out of commits"; "move that text elsewhere, or edit the file by hand")
+                bail!("{path} has to change, and holds text that its git filter keeps out of commits";
+                    "move that text elsewhere, or edit the file by hand")
             }
             None => {
-                bail!("{path} has to change, and is a symlink that is in no commit"; "move it away, or commit it with git")
+                bail!("{path} has to change, and is a symlink that is in no commit";
+                    "move it away, or commit it with git")
             }
         }
     }

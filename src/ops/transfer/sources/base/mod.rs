@@ -52,12 +52,14 @@ pub fn read(source: &Path, domain: Option<&str>) -> Result<Batch> {
         source.into(),
     ];
     let Some(file) = places.into_iter().find(|place| place.is_file()) else {
-        bail!("there is no graph.nq in {}", source.display(); "give a workspace that has a .base folder, or ~/.base-gbl");
+        bail!("there is no graph.nq in {}", source.display();
+            "give a workspace that has a .base folder, or ~/.base-gbl");
     };
     let mut batch = Batch::default();
     let graph = graph::read(&file, &mut batch.skipped)?;
     if graph.is_empty() && !batch.skipped.is_empty() {
-        bail!("{} is not N-Quads: {}", file.display(), batch.skipped[0].reason; "give base's graph.nq");
+        bail!("{} is not N-Quads: {}", file.display(), batch.skipped[0].reason;
+            "give base's graph.nq");
     }
     // The global store keeps its settings one folder up.
     let beside = [
