@@ -27,9 +27,8 @@ fn a_clock_that_cannot_be_read_is_named() {
     let out = w.unchanged(|| {
         w.cmd("learn Note --domain ops")
             .env("MEMREPO_NOW", "soon")
-            .run()
+            .exits(1)
     });
-    assert!(matches!(out.code, Some(1 | 2)), "{out}");
     out.warns("MEMREPO_NOW");
 }
 

@@ -32,9 +32,7 @@ fn a_rationale_can_be_neither_blank_nor_cleared() {
         "decision log --domain db --decision Redis --rationale '  '",
         "decision update db.postgres --rationale ''",
     ] {
-        let out = w.unchanged(|| w.cmd(args).run());
-        assert!(matches!(out.code, Some(1 | 2)), "{out}");
-        out.mentions("rationale");
+        w.refused(args).mentions("rationale");
     }
 }
 

@@ -102,13 +102,9 @@ fn a_change_to_the_same_memory_meanwhile_loses_neither_text() {
     let w = store();
     let script =
         r#"memrepo learn --update ops.backups --text Meanwhile && echo 'Typed once' >> "$1""#;
-    let out = edit(&w, script).run();
+    let out = edit(&w, script).exits(1);
     assert!(w.read(PATH).contains("Meanwhile"), "{out}");
-    if out.code == Some(0) {
-        assert!(w.read(PATH).contains("Typed once"), "{out}");
-    } else {
-        w.assert_kept(&out.exited(1), "Typed once");
-    }
+    w.assert_kept(&out, "Typed once");
 }
 
 #[test]

@@ -83,9 +83,8 @@ fn no_command_puts_a_second_block_above_a_broken_one() {
     w.write("db/x.md", broken);
     w.ok("index --rebuild");
     w.learn("db", "Another note");
-    // Linking would write the target's slug down. It may be refused, or may skip that.
-    let out = w.cmd("learn Newer --domain db --supersedes db/x.md").run();
-    assert!(matches!(out.code, Some(0 | 1)), "{out}");
+    // Linking would write the target's slug down.
+    w.fails("learn Newer --domain db --supersedes db/x.md");
     assert_eq!(w.read("db/x.md"), broken);
     w.ok("status").mentions("db/x.md");
 }

@@ -149,10 +149,7 @@ fn markers_left_by_a_stash_pop_are_never_committed() {
     let torn = w.read("ops/x.md");
     assert!(torn.contains("<<<<<<<"));
 
-    // Refusing and writing around the file are both safe.
-    let out = w.cmd("learn Other --domain ops").run();
-    assert!(matches!(out.code, Some(0 | 1)), "{out}");
-    out.warns("ops/x.md");
+    w.ok("learn Other --domain ops").warns("ops/x.md");
     assert_eq!(w.git("show HEAD:ops/x.md"), "Committed");
     assert_eq!(w.read("ops/x.md"), torn);
 }

@@ -147,8 +147,7 @@ fn symlinks_are_not_followed() {
     symlink(".", w.path("ops/loop")).unwrap();
     assert_eq!(column(&w.json("list"), "path"), ["ops/real.md"]);
 
-    let out = w.cmd("learn Alpha --domain linked").run();
-    assert!(matches!(out.code, Some(0 | 1)), "{out}");
+    w.fails("learn Alpha --domain linked").warns("symlink");
     assert_eq!(w.home.join("outside").read_dir().unwrap().count(), 1);
     assert!(!w.git("log -p").contains("Walrus"));
 }

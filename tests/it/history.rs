@@ -235,9 +235,10 @@ fn undoing_an_earlier_commit_keeps_later_fields_items_and_lines() {
 
 #[test]
 fn undo_never_loses_a_later_edit_that_it_collides_with() {
-    for mistake in [
-        "learn B --domain ops",
-        "learn B --domain ops;revise ops.b --why Mistake",
+    // The edit leaves nothing of the first to undo. The second is undone, and the edit wins.
+    for (mistake, code) in [
+        ("learn B --domain ops", 1),
+        ("learn B --domain ops;revise ops.b --why Mistake", 0),
     ] {
         let mut w = World::new();
         for args in mistake.split(';') {
@@ -246,10 +247,7 @@ fn undo_never_loses_a_later_edit_that_it_collides_with() {
         let commit = w.git("rev-parse HEAD");
         w.set("MEMREPO_NOW", LATER);
         w.ok("revise ops.b --why Later");
-        // Refusing and keeping the edit are both safe, but silence is not.
-        let out = w.cmd("undo").arg(commit).run();
-        assert!(matches!(out.code, Some(0 | 1)), "{out}");
-        out.mentions("ops.b");
+        w.cmd("undo").arg(commit).exits(code).mentions("ops.b");
         assert_eq!(w.json("show ops.b")["why"], "Later");
         w.assert_clean();
     }

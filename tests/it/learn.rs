@@ -72,8 +72,7 @@ fn the_type_sets_the_kind() {
 #[test]
 fn blank_text_is_refused() {
     let w = World::new();
-    let out = w.unchanged(|| w.cmd("learn '  ' --domain ops").run());
-    assert!(matches!(out.code, Some(1 | 2)), "{out}");
+    w.refused("learn '  ' --domain ops");
 }
 
 #[test]

@@ -132,15 +132,12 @@ fn names_that_windows_reserves_are_avoided() {
 fn a_domain_that_looks_like_a_path_stays_one_visible_folder() {
     let w = World::new();
     for domain in ["../outside", ".git", "a/b"] {
-        let out = w.cmd("learn Alpha --json --domain").arg(domain).run();
-        if !matches!(out.code, Some(1 | 2)) {
-            let note = out.exited(0).json();
-            let path = text(&note["path"]);
-            assert!(
-                !path.starts_with('.') && path.matches('/').count() == 1,
-                "{path}"
-            );
-        }
+        let note = w.cmd("learn Alpha --domain").arg(domain).json();
+        let path = text(&note["path"]);
+        assert!(
+            !path.starts_with('.') && path.matches('/').count() == 1,
+            "{path}"
+        );
     }
     assert!(!w.home.join("outside").exists());
     w.assert_clean();

@@ -85,11 +85,8 @@ fn assert_atomic(args: &str) {
 
         let w = store();
         if committed {
-            let out = fail(&w, args, step);
-            assert!(matches!(out.code, Some(0 | 1)), "{out}");
-            let tree = settle(&w);
-            let whole = tree == trees[1] || (tree == trees[0] && out.code == Some(1));
-            assert!(whole, "after a failure at {step}:\n{tree}\n{out}");
+            fail(&w, args, step).exited(0);
+            assert_eq!(settle(&w), trees[1], "after a failure at {step}");
         } else {
             w.unchanged(|| fail(&w, args, step).exited(1));
             assert_eq!(settle(&w), trees[0], "after a failure at {step}");

@@ -371,9 +371,7 @@ fn a_broken_toml_is_named() {
     let w = World::new();
     source(&w, &["Walrus"]);
     put(&w, DOMAINS, "[[domain]\n");
-    let out = w.cmd(IMPORT).run();
-    assert!(matches!(out.code, Some(0 | 1)), "{out}");
-    out.mentions("domains.toml");
+    w.fails(IMPORT).mentions("domains.toml");
 }
 
 #[test]

@@ -218,8 +218,7 @@ fn nothing_in_the_store_is_removed_by_any_route() {
         "shortcut",
         ".",
     ] {
-        let out = w.unchanged(|| w.cmd("memory purge --dir").arg(folder).run());
-        assert!(matches!(out.code, Some(0 | 1)), "{out}");
+        w.unchanged(|| w.cmd("memory purge --dir").arg(folder).ok());
     }
 }
 

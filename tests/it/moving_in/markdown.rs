@@ -204,6 +204,5 @@ fn a_note_that_left_the_source_stays_in_the_store() {
 fn the_store_is_not_imported_into_itself() {
     let w = World::new();
     w.learn("ops", "Walrus");
-    let out = w.unchanged(|| w.cmd("import markdown memrepo").run());
-    assert!(matches!(out.code, Some(0 | 1)), "{out}");
+    w.refused("import markdown memrepo").warns("overlap");
 }

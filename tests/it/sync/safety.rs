@@ -63,9 +63,7 @@ fn an_ignored_file_is_not_overwritten_by_an_incoming_one() {
     a.ok("sync");
     b.write(".git/info/exclude", "draft.md\n");
     b.write("ops/draft.md", "Puffin\n");
-    // Stopping and keeping both are both safe.
-    let out = b.cmd("sync").run();
-    assert!(matches!(out.code, Some(0 | 1)), "{out}");
+    b.fails("sync").warns("ops/draft.md");
     assert_holds(&b, &["Puffin"]);
 }
 
@@ -268,9 +266,7 @@ fn a_url_is_never_read_as_an_option_of_git() {
         "sync '--remote=--upload-pack=touch ran'",
         "clone -- '--upload-pack=touch ran' other",
     ] {
-        let out = w.cmd(args).run();
-        assert!(matches!(out.code, Some(1 | 2)), "{out}");
-        out.warns("--upload-pack");
+        w.fails(args).warns("--upload-pack");
     }
     assert_eq!(w.program("find", ". -name ran").ok().stdout, "");
 }
