@@ -1,12 +1,11 @@
 //! What file systems offer: names, stat, permissions, swapping and flushing.
 
-use std::fs::{self, File, Metadata};
+use std::fs::{self, Metadata};
 use std::io::{self, ErrorKind};
 use std::path::{Path, PathBuf};
 use std::time::{Duration, SystemTime, UNIX_EPOCH};
 
 use super::process;
-use crate::error::{AtPath, Result};
 
 #[cfg(unix)]
 use std::os::unix::{ffi::OsStrExt, fs::MetadataExt, fs::PermissionsExt};
@@ -33,60 +32,35 @@ pub fn exchange(a: &Path, b: &Path) -> bool {
     }
 }
 
-/// Waits until these files and folders are on the disk.
-pub fn flush(mut paths: Vec<PathBuf>) -> Result<()> {
-    paths.sort();
-    paths.dedup();
-    #[cfg(target_os = "linux")]
-    if paths.len() > 64 && flush_volumes(&paths).is_ok() {
-        return Ok(());
-    }
-    // The disk serves flushes that arrive together in one go.
-    std::thread::scope(|scope| {
-        let shares = paths.chunks(paths.len().div_ceil(4).max(1));
-        let threads: Vec<_> = shares
-            .map(|share| scope.spawn(|| share.iter().try_for_each(|p| flush_one(p).at(p))))
-            .collect();
-        threads.into_iter().try_for_each(process::joined)
-    })
-}
-
-/// One call flushes a whole volume, which is quicker than many files one by one.
-#[cfg(target_os = "linux")]
-fn flush_volumes(paths: &[PathBuf]) -> io::Result<()> {
-    use std::os::unix::fs::MetadataExt;
-    let mut flushed = std::collections::HashSet::new();
-    for folder in paths.iter().filter(|path| path.is_dir()) {
-        if flushed.insert(fs::metadata(folder)?.dev()) {
-            rustix::fs::syncfs(File::open(folder)?)?;
-        }
-    }
-    if flushed.is_empty() {
-        Err(ErrorKind::NotFound.into())
-    } else {
-        Ok(())
-    }
-}
-
-/// Like git, this goes on where the file system cannot flush, as many cannot for a folder.
-pub fn flush_one(path: &Path) -> io::Result<()> {
-    // Windows flushes only what is open for writing, which rules out folders and git's objects.
-    let file = match File::options().read(true).write(cfg!(windows)).open(path) {
-        Err(error) if is_absent(&error) || cfg!(windows) || path.is_symlink() => return Ok(()),
-        file => file?,
+/// Windows refuses to rename, replace or remove a file that git, libgit2 or a virus scanner has
+/// open. They soon close it, so this tries again for a while, as git does.
+pub fn retry_while_open<T>(mut action: impl FnMut() -> io::Result<T>) -> io::Result<T> {
+    const ACCESS_DENIED: i32 = 5;
+    const SHARING_VIOLATION: i32 = 32;
+    let is_open = |error: &io::Error| {
+        cfg!(windows)
+            && matches!(
+                error.raw_os_error(),
+                Some(ACCESS_DENIED | SHARING_VIOLATION)
+            )
     };
-    match file.sync_all() {
-        Err(error)
-            if matches!(
-                error.kind(),
-                ErrorKind::InvalidInput | ErrorKind::Unsupported
-            ) =>
-        {
-            Ok(())
+    let mut result = action();
+    process::wait_until(Duration::from_secs(2), || {
+        let again = result.as_ref().is_err_and(is_open);
+        if again {
+            result = action();
         }
-        Err(_) if path.is_dir() => Ok(()),
-        done => done,
-    }
+        !again
+    });
+    result
+}
+
+pub fn rename(from: &Path, to: &Path) -> io::Result<()> {
+    retry_while_open(|| fs::rename(from, to))
+}
+
+pub fn remove_file(path: &Path) -> io::Result<()> {
+    retry_while_open(|| fs::remove_file(path))
 }
 
 /// Apple's file systems and Windows take only Unicode names.
@@ -143,18 +117,25 @@ pub fn stat(file: &Metadata) -> Stat {
     }
 }
 
+/// The stat that git expects in its index. Git for Windows has no inode, and takes the time of
+/// creation for `ctime`.
+pub fn stat_for_git(file: &Metadata) -> Stat {
+    match cfg!(windows) {
+        true => Stat {
+            changed: since_epoch(file.created()),
+            identity: 0,
+            ..stat(file)
+        },
+        false => stat(file),
+    }
+}
+
 /// A name from git, which may be any bytes.
 pub fn os_path(bytes: &[u8]) -> PathBuf {
     #[cfg(unix)]
     return std::ffi::OsStr::from_bytes(bytes).into();
     #[cfg(not(unix))]
     String::from_utf8_lossy(bytes).into_owned().into()
-}
-
-/// Whether a file that exists is spelled just so. Where the disk ignores letter case, one that was
-/// renamed still answers to its old name.
-pub fn is_spelled(file: &Path, ending: &str) -> bool {
-    cfg!(target_os = "linux") || file.canonicalize().is_ok_and(|real| real.ends_with(ending))
 }
 
 /// Without symlinks, a file holds the target, as git has it.

@@ -3,12 +3,17 @@
 pub mod desktop;
 pub mod env;
 mod file_system;
+mod flush;
 pub mod homes;
+mod names;
 pub mod process;
 
 pub use self::env::variable;
 pub use self::file_system::{
-    EVENTS_ARE_ORDERED, SPECIAL_IN_NAMES, TAKES_ANY_BYTES, USES_CRLF, exchange, flush, flush_one,
-    inherit_mode, is_absent, is_executable, is_spelled, os_path, since_epoch, stat, symlink,
+    EVENTS_ARE_ORDERED, SPECIAL_IN_NAMES, TAKES_ANY_BYTES, USES_CRLF, exchange, inherit_mode,
+    is_absent, is_executable, os_path, remove_file, rename, retry_while_open, since_epoch, stat,
+    stat_for_git, symlink,
 };
+pub use self::flush::{flush, flush_one};
 pub use self::homes::Homes;
+pub use self::names::{entry_name, other_spelling};

@@ -36,9 +36,37 @@ pub fn spawn_detached(mut command: Command) {
         .stdout(Stdio::null())
         .stderr(Stdio::null());
     leave_terminal(&mut command);
+    #[cfg(windows)]
+    {
+        // It gets a hidden console instead of none, or each program that it runs would open a window.
+        const CREATE_NO_WINDOW: u32 = 0x0800_0000;
+        std::os::windows::process::CommandExt::creation_flags(&mut command, CREATE_NO_WINDOW);
+        keep_own_streams();
+    }
     if let Ok(mut child) = command.spawn() {
         // A server lives long enough for unreaped children to pile up.
         std::thread::spawn(move || child.wait());
+    }
+}
+
+/// On Windows a child inherits our standard streams besides its own, and whoever reads our output
+/// would wait for that child to end.
+#[cfg(windows)]
+fn keep_own_streams() {
+    use std::io::{stderr, stdin, stdout};
+    use std::os::windows::io::{AsRawHandle, RawHandle};
+    const HANDLE_FLAG_INHERIT: u32 = 1;
+    #[link(name = "kernel32")]
+    unsafe extern "system" {
+        fn SetHandleInformation(handle: RawHandle, mask: u32, flags: u32) -> i32;
+    }
+    for handle in [
+        stdin().as_raw_handle(),
+        stdout().as_raw_handle(),
+        stderr().as_raw_handle(),
+    ] {
+        // SAFETY: it touches no memory, and only fails if the handle is not open.
+        unsafe { SetHandleInformation(handle, HANDLE_FLAG_INHERIT, 0) };
     }
 }
 
@@ -116,6 +144,11 @@ fn stop(mut child: Child) -> std::io::Result<()> {
             !matches!(child.try_wait(), Ok(None))
         });
     }
+    // Windows has no way to ask, and `kill` would leave git's hooks and `ssh` running.
+    #[cfg(windows)]
+    let _ = Command::new("taskkill")
+        .args(["/F", "/T", "/PID", &child.id().to_string()])
+        .output();
     child.kill().and_then(|()| child.wait()).map(drop)
 }
 

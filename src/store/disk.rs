@@ -64,7 +64,7 @@ pub fn can_hold(root: &Path, path: &str) -> bool {
 pub fn is_file_named(root: &Path, path: &str) -> bool {
     let file = locate(root, path);
     fs::symlink_metadata(&file).is_ok_and(|metadata| metadata.is_file())
-        && platform::is_spelled(&file, path)
+        && platform::other_spelling(root, path).is_none()
 }
 
 /// Some file systems have no permissions to set, which is no reason to fail.
@@ -94,10 +94,10 @@ pub fn write_atomically(path: &Path, bytes: &[u8]) -> Result<()> {
         .at(folder)?;
     copy_permissions(path, file.path());
     file.write_all(bytes).at(path)?;
-    file.persist(path)
-        .map(drop)
-        .map_err(|failed| failed.error)
-        .at(path)
+    let mut file = file.into_temp_path();
+    platform::rename(&file, path).at(path)?;
+    file.disable_cleanup(true);
+    Ok(())
 }
 
 pub fn keep_in(folder: &Path, text: &[u8]) -> Result<PathBuf> {
@@ -144,7 +144,7 @@ pub fn is_safe_name(name: &str) -> bool {
 /// Moves `from` to `to`, unless something is there.
 pub fn rename_new(from: &Path, to: &Path) -> io::Result<()> {
     match fs::hard_link(from, to) {
-        Ok(()) => fs::remove_file(from),
+        Ok(()) => platform::remove_file(from),
         Err(error) if fs::symlink_metadata(to).is_ok() => Err(error),
         // This file system has no hard links, or the two are on different volumes.
         Err(_) => rename(from, to),
@@ -153,7 +153,7 @@ pub fn rename_new(from: &Path, to: &Path) -> io::Result<()> {
 
 /// Moves a file, also to another volume. `to` holds its old content or the new, and never a part.
 pub fn rename(from: &Path, to: &Path) -> io::Result<()> {
-    match fs::rename(from, to) {
+    match platform::rename(from, to) {
         Err(error) if error.kind() == ErrorKind::CrossesDevices => {}
         done => return done,
     }
@@ -164,9 +164,9 @@ pub fn rename(from: &Path, to: &Path) -> io::Result<()> {
         _ => copy(from, &arriving).and_then(|()| flush_one(&arriving)),
     };
     copied
-        .and_then(|()| fs::rename(&arriving, to))
+        .and_then(|()| platform::rename(&arriving, to))
         .inspect_err(|_| drop(fs::remove_file(&arriving)))?;
-    fs::remove_file(from)
+    platform::remove_file(from)
 }
 
 /// Removes a folder that holds nothing but empty folders.

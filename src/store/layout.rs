@@ -109,7 +109,7 @@ impl Store {
         let entries = fs::read_dir(&self.root).at(&self.root)?.flatten();
         let folders = entries.filter(|entry| entry.file_type().is_ok_and(|kind| kind.is_dir()));
         let mut names: Vec<_> = folders
-            .filter_map(|entry| entry.file_name().into_string().ok())
+            .filter_map(|entry| crate::platform::entry_name(&entry).into_string().ok())
             .collect();
         names.retain(|name| !name.starts_with('.'));
         names.sort();

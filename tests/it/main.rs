@@ -34,6 +34,7 @@ mod model;
 mod moving_in;
 mod names;
 mod overview;
+mod platforms;
 mod purge;
 mod ranking;
 mod recall;

@@ -11,6 +11,7 @@ use std::time::{Duration, Instant};
 use percent_encoding::{NON_ALPHANUMERIC, percent_decode_str, utf8_percent_encode};
 
 use crate::error::{AtPath, Result, bail};
+use crate::platform;
 use crate::store::disk;
 use crate::store::layout::Store;
 
@@ -70,7 +71,7 @@ impl GitLock {
     }
 
     pub fn commit(mut self) -> Result<()> {
-        fs::rename(&self.path, &self.target).at(&self.target)?;
+        platform::rename(&self.path, &self.target).at(&self.target)?;
         self.is_locked = false;
         Ok(())
     }
@@ -79,7 +80,7 @@ impl GitLock {
 impl Drop for GitLock {
     fn drop(&mut self) {
         if self.is_locked {
-            let _ = fs::remove_file(&self.path);
+            let _ = platform::remove_file(&self.path);
         }
         let _ = fs::remove_file(&self.token);
     }

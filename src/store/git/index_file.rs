@@ -285,7 +285,7 @@ fn new_entry(root: &Path, path: &str, blob: Blob, old: Option<&[u8]>) -> Vec<u8>
     };
     let stat = metadata
         .filter(holds_blob)
-        .map(|file| platform::stat(&file))
+        .map(|file| platform::stat_for_git(&file))
         .unwrap_or_default();
     let times =
         [stat.changed, stat.modified].map(|time| [time.as_secs(), time.subsec_nanos().into()]);

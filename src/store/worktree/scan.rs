@@ -204,7 +204,11 @@ impl Walk<'_> {
             match entry.file_type() {
                 Ok(kind) if kind.is_file() => files.push(entry),
                 Ok(kind) if kind.is_dir() && entry.file_name() != ".git" => {
-                    let path = format!("{}{}", folder.prefix, entry.file_name().to_string_lossy());
+                    let path = format!(
+                        "{}{}",
+                        folder.prefix,
+                        platform::entry_name(&entry).display()
+                    );
                     let child = folder.child(path.clone());
                     match (self.members.reaches(&child), entry.file_name().to_str()) {
                         (false, _) => {}
@@ -226,7 +230,7 @@ impl Walk<'_> {
         let mut files = Vec::with_capacity(entries.len());
         let mut names = String::with_capacity(entries.len() * 64);
         for entry in entries {
-            let name = entry.file_name();
+            let name = platform::entry_name(&entry);
             let mut skip = |why| {
                 found
                     .skipped
