@@ -25,16 +25,19 @@ conda_folder() {
     echo "$folder"
 }
 
-# Puts a copy of the installed Rust on PATH that has the source of the standard library, which
-# `cross` compiles. conda-forge has no built one for every target and version.
+# Puts a Rust on PATH that can compile for macOS and Windows. The version is fixed, since
+# conda-forge has those standard libraries for only some versions.
 use_cross_toolchain() {
-    local version folder
-    version=$(rustc --version | cut -d ' ' -f 2)
-    folder=$(conda_folder "rust-$version" "rust=$version" "rust-src=$version")
+    local version=1.96.0 folder
+    folder=$(conda_folder "rust-$version" {rust,rust-src}"=$version" \
+        rust-std-{aarch64-apple-darwin,x86_64-pc-windows-msvc}"=$version")
+    # Only `-Z build-std` needs RUSTC_BOOTSTRAP, but a change of it would rebuild every macro.
     export PATH=$folder/bin:$PATH RUSTC_BOOTSTRAP=1
 }
 
-# Cargo for another system: `cross target command argument ...`
-cross() {
-    cargo "$2" -Z build-std --locked --profile cross --target "$1" "${@:3}"
+# Runs clippy for another system. It never reads the C libraries, so `true` stands in for their
+# compiler.
+lint_for() {
+    TARGET_CC=true TARGET_AR=$PWD/.ci/empty-archive \
+        cargo clippy --locked --profile cross --target "$1" --all-targets -- -D warnings
 }
