@@ -5,6 +5,7 @@ use std::path::{Path, PathBuf};
 use etcetera::BaseStrategy;
 use serde::Deserialize;
 
+use crate::store::Network;
 use crate::error::{AtPath, Error, Result};
 use crate::format::Source;
 use crate::ops::context::PromptOptions;
@@ -65,7 +66,7 @@ impl Default for SyncSettings {
         Self {
             auto: false,
             delay_seconds: 5.0,
-            timeout_seconds: 120,
+            timeout_seconds: Network::default().timeout.as_secs() as u32,
         }
     }
 }

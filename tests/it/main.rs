@@ -28,6 +28,9 @@ mod init;
 mod kinds;
 mod large_inputs;
 mod learn;
+mod library;
+mod structure;
+mod git_index;
 #[cfg(feature = "model")]
 mod meaning;
 mod model;

@@ -31,7 +31,7 @@ pub struct World {
 
 impl World {
     /// A fresh machine: no store, no config and no git identity.
-    pub fn empty() -> Self {
+    pub fn empty() -> Self { ignore_user_git_settings();
         let scratch = tempfile::Builder::new().prefix("world").tempdir().unwrap();
         let home = real_path(scratch.path());
         let inherited = std::env::var_os("PATH").unwrap_or_default();
@@ -472,4 +472,16 @@ pub fn fake_token() -> String {
 /// The size or seed of a random test, which the environment may change.
 pub fn setting(name: &str, default: u64) -> u64 {
     std::env::var(name).map_or(default, |value| value.parse().expect(name))
+}
+
+/// Keeps the settings of whoever runs the tests from the libgit2 in this process.
+fn ignore_user_git_settings() {
+    static DONE: std::sync::Once = std::sync::Once::new();
+    DONE.call_once(|| {
+        use git2::ConfigLevel::{Global, System, XDG};
+        for level in [Global, System, XDG] {
+            // SAFETY: every test makes a world before it uses libgit2, and waits here.
+            unsafe { git2::opts::set_search_path(level, "").unwrap() };
+        }
+    });
 }

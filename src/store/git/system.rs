@@ -37,6 +37,12 @@ pub struct Network {
     pub timeout: Duration,
 }
 
+impl Default for Network {
+    fn default() -> Self {
+        Self { may_prompt: false, timeout: Duration::from_secs(120) }
+    }
+}
+
 #[derive(Clone)]
 pub struct SystemGit {
     folder: PathBuf,
