@@ -127,7 +127,7 @@ pub fn shell_word(text: &str) -> String {
     }
 }
 
-/// Up to three names that look like a slip of the pen for `wanted`, or that hold it.
+/// Up to three names that `wanted` may be a typo of, or that contain it.
 pub fn nearest(wanted: &str, names: Vec<String>) -> Vec<String> {
     let wanted = wanted.to_lowercase();
     let slips = (wanted.len() / 4).clamp(1, 4);

@@ -250,7 +250,8 @@ fn set_hook(groups: &mut Vec<Json>, mut wanted: Option<Json>) {
     groups.extend(wanted);
 }
 
-/// Edits the value of a key. The key goes if that leaves it empty. `edit` gives None for a value of the wrong shape.
+/// Edits the value of a key. The key goes if that leaves it empty. `edit` gives None for a value of
+/// the wrong shape.
 fn within(
     object: &mut Map<String, Json>,
     key: &str,

@@ -49,7 +49,10 @@ impl Memory {
     }
 
     pub(super) fn of(memory: &format::Memory) -> Self {
-        let edges = memory.edges().into_iter().map(|edge| Edge { relation: edge.rel.to_string(), to: edge.to });
+        let edges = memory.edges().into_iter().map(|edge| Edge {
+            relation: edge.rel.to_string(),
+            to: edge.to,
+        });
         let problem = memory.problem.as_ref();
         Self {
             slug: memory.slug(),

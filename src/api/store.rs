@@ -83,7 +83,9 @@ impl Store {
     pub fn list(&mut self, filter: &Filter) -> Result<Vec<Memory>> {
         self.read(|view| {
             let rows = view.list(&filter.0, None)?;
-            rows.iter().map(|row| Ok(Memory::of(&view.entry(row)?.memory))).collect()
+            rows.iter()
+                .map(|row| Ok(Memory::of(&view.entry(row)?.memory)))
+                .collect()
         })
     }
 
@@ -92,7 +94,10 @@ impl Store {
     pub fn search(&mut self, query: &str, filter: &Filter, limit: usize) -> Result<Vec<Memory>> {
         let query = Query::new(query, filter.0.clone(), limit);
         let hits = self.read(|view| read::recall(view, &query))?;
-        Ok(hits.iter().map(|hit| Memory::of(&hit.entry.memory)).collect())
+        Ok(hits
+            .iter()
+            .map(|hit| Memory::of(&hit.entry.memory))
+            .collect())
     }
 
     /// Makes one commit of all the steps. If any of them fails, nothing is changed. `steps` may be
@@ -104,7 +109,9 @@ impl Store {
             result = Some(steps(&mut change).map_err(|error| error.0)?);
             change.failure.map_or(Ok(()), Err)
         };
-        self.0.write(Allow::default(), run, |_, ()| Ok(())).map_err(Error)?;
+        self.0
+            .write(Allow::default(), run, |_, ()| Ok(()))
+            .map_err(Error)?;
         Ok(result.expect("a write that succeeds has run its steps"))
     }
 

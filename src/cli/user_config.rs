@@ -5,11 +5,11 @@ use std::path::{Path, PathBuf};
 use etcetera::BaseStrategy;
 use serde::Deserialize;
 
-use crate::store::Network;
 use crate::error::{AtPath, Error, Result};
 use crate::format::Source;
 use crate::ops::context::PromptOptions;
 use crate::platform::{Homes, env, homes};
+use crate::store::Network;
 use crate::store::{Store, write_atomically};
 
 #[derive(Debug, Default, Deserialize)]

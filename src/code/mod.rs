@@ -64,7 +64,8 @@ impl CodeRepo {
         path::join("", &below)
     }
 
-    /// `git@host:owner/name.git` and `https://user@host:443/owner/name/` are both `host/owner/name`.
+    /// `git@host:owner/name.git` and `https://user@host:443/owner/name/` are both
+    /// `host/owner/name`.
     pub fn name_of_remote(url: &str) -> String {
         let (has_scheme, rest) = url
             .trim()

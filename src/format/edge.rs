@@ -64,7 +64,8 @@ pub fn edge_id(from: &str, rel: &EdgeType, to: &str) -> String {
     )
 }
 
-/// The name in `[[name#heading|label]]`, or a bare name. Unquoted, YAML reads the brackets as lists.
+/// The name in `[[name#heading|label]]`, or a bare name. Unquoted, YAML reads the brackets as
+/// lists.
 pub fn target(value: &Value) -> Option<&str> {
     let text = value.scalars().first()?.trim();
     let name = match text

@@ -13,7 +13,8 @@ use super::{emit, keys, yaml};
 
 /// Each probe parses the entry again, so an entry with more `#` than this is not searched further.
 const MAX_COMMENT_PROBES: usize = 200;
-/// For the same reason, a value that runs on over more lines than this may end only at the next key.
+/// For the same reason, a value that runs on over more lines than this may end only at the next
+/// key.
 const MAX_END_PROBES: usize = 20;
 
 /// `source`, changed to hold these fields and this body. None if that cannot be done safely.

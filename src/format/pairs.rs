@@ -4,8 +4,6 @@ use std::collections::HashMap;
 use std::ops::{Deref, DerefMut};
 use std::sync::OnceLock;
 
-use super::value::Value;
-
 /// Up to here a scan is faster than a table.
 const MAX_SCANNED: usize = 32;
 

@@ -41,7 +41,8 @@ pub fn statement(memory: &Memory) -> String {
     }
 }
 
-/// Whether two memories that were made apart are one. A rationale that only one gives is no difference.
+/// Whether two memories that were made apart are one. A rationale that only one gives is no
+/// difference.
 pub fn says_the_same(memory: &Memory, other: &Memory) -> bool {
     let ([title, body, why], theirs) = (parts(memory), parts(other));
     memory.kind() == other.kind()

@@ -126,7 +126,8 @@ impl Index {
         if stored_version(&self.db)? == version() {
             return Ok(());
         }
-        // Two processes that switch a new file to WAL at once make one of them fail without waiting.
+        // Two processes that switch a new file to WAL at once make one of them fail without
+        // waiting.
         let switch = || self.db.pragma_update(None, "journal_mode", "WAL");
         process::wait_until(self.timeout.min(Duration::from_secs(1)), || {
             !switch().is_err_and(|e| e.sqlite_error_code() == Some(ErrorCode::DatabaseBusy))

@@ -83,7 +83,8 @@ impl Filter {
     /// A condition on the memories table `m`, and its parameters.
     pub fn sql(&self) -> (String, Vec<Sql>) {
         let (mut parts, mut params) = (Vec::new(), Vec::<Sql>::new());
-        // A list goes in as one JSON value, since SQLite limits how many terms a statement may have.
+        // A list goes in as one JSON value, since SQLite limits how many terms a statement may
+        // have.
         let listed = |items: serde_json::Value| Sql::from(items.to_string());
         let mut among = |column: &str, negation: &str, mut items: Vec<String>| {
             if items.len() > MAX_SPELLED_OUT {

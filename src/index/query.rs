@@ -84,7 +84,8 @@ impl Index {
         rows.into_iter().map(|row| self.entry(row)).collect()
     }
 
-    /// The memories that have the strongest claim to a name: by slug, alias, path, file name or title.
+    /// The memories that have the strongest claim to a name: by slug, alias, path, file name or
+    /// title.
     pub fn named(&self, name: &str) -> Result<Vec<Row>> {
         let sql = format!(
             "SELECT {ROW} FROM names n JOIN memories m USING (id) WHERE n.key = ?1 \

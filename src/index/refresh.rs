@@ -17,7 +17,8 @@ use crate::store::worktree::scan::{self, BUCKETS, Found, Scan, UNSETTLED};
 use crate::store::{Git, Membership, Oid, Store, blob_id, bucket_of, read_file};
 
 const FILES_PER_BATCH: usize = 64;
-/// The digest of a bucket that has to be compared file by file. Zero is that of an empty one.
+/// A digest that matches no scan, and so forces a file-by-file comparison. An empty bucket's is
+/// zero.
 const DISTRUSTED: u64 = 1;
 
 /// Told what is being done, how much of it is done, and how much there is.
@@ -112,7 +113,8 @@ pub fn from_scan(
         })?;
     }
     if let Some(git) = git {
-        // `git add --force` and `git rm --cached` change what belongs to the store, and touch no file.
+        // `git add --force` and `git rm --cached` change what belongs to the store, and touch no
+        // file.
         let sql =
             "SELECT path, blob IS NULL FROM files INDEXED BY files_ignorable WHERE ignorable = 1";
         let mut changed = index.select(sql, [], |row| <(String, bool)>::try_from(row))?;
@@ -223,7 +225,8 @@ fn apply(
         record(file, as_scanned)
     })?;
 
-    // A writer may have been half way through a batch. For its files, the last commit speaks.
+    // A writer may be half way through a batch, so its files are indexed from the last commit
+    // instead.
     let mut being_written = BTreeSet::from_iter(journal::paths_being_written(store));
     if let Some(git) = git {
         let head = git.head()?;

@@ -16,7 +16,8 @@ pub fn open_in_browser(url: &str) {
     process::spawn_detached(opener);
 }
 
-/// An editor is a shell command, as it is for git. What is added goes in as arguments, never as code.
+/// An editor is a shell command, as it is for git. What is added goes in as arguments, never as
+/// code.
 pub fn editor_command(editor: &str) -> Command {
     let words = match cfg!(windows) {
         true => shlex::split(&editor.replace('\\', "/")).unwrap_or_default(),

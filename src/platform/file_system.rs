@@ -156,7 +156,7 @@ pub fn is_executable(file: &Metadata) -> Option<bool> {
 }
 
 /// Gives a file the permissions of `model`, if that is a file, and then sets or clears the
-/// executable bit. Some file systems have no permissions, so errors pass.
+/// executable bit. Some file systems have no permissions, so errors are ignored.
 #[cfg_attr(not(unix), expect(unused_variables))]
 pub fn inherit_mode(file: &Path, model: &Path, executable: Option<bool>) {
     #[cfg(unix)]

@@ -97,13 +97,13 @@ fn open(path: &Path) -> io::Result<File> {
     options.write(true).custom_flags(BACKUP_SEMANTICS);
     let permissions = fs::metadata(path)?.permissions();
     if !permissions.readonly() {
-        return super::retry_while_open(|| options.open(path));
+        return super::file_system::retry_while_open(|| options.open(path));
     }
     let mut writable = permissions.clone();
     #[expect(clippy::permissions_set_readonly_false, reason = "it is about Unix")]
     writable.set_readonly(false);
     fs::set_permissions(path, writable)?;
-    let file = super::retry_while_open(|| options.open(path));
+    let file = super::file_system::retry_while_open(|| options.open(path));
     let _ = fs::set_permissions(path, permissions);
     file
 }

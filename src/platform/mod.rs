@@ -11,8 +11,8 @@ pub mod process;
 pub use self::env::variable;
 pub use self::file_system::{
     EVENTS_ARE_ORDERED, SPECIAL_IN_NAMES, TAKES_ANY_BYTES, USES_CRLF, exchange, inherit_mode,
-    is_absent, is_executable, os_path, remove_file, rename, retry_while_open, since_epoch, stat,
-    stat_for_git, symlink,
+    is_absent, is_executable, os_path, remove_file, rename, since_epoch, stat, stat_for_git,
+    symlink,
 };
 pub use self::flush::{flush, flush_one};
 pub use self::homes::Homes;

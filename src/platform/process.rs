@@ -38,7 +38,8 @@ pub fn spawn_detached(mut command: Command) {
     leave_terminal(&mut command);
     #[cfg(windows)]
     {
-        // It gets a hidden console instead of none, or each program that it runs would open a window.
+        // It gets a hidden console instead of none, or each program that it runs would open a
+        // window.
         const CREATE_NO_WINDOW: u32 = 0x0800_0000;
         std::os::windows::process::CommandExt::creation_flags(&mut command, CREATE_NO_WINDOW);
         keep_own_streams();

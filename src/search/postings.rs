@@ -1,8 +1,8 @@
-//! Where each word of a query stands in the store.
+//! Looks up the words of a query: which memories contain each, and at which positions.
 
 use chrono::{Datelike, Month, NaiveDate};
 
-use crate::error::{Error, Result};
+use crate::error::Result;
 use crate::index::words::{self, Shape, day_term};
 use crate::index::{Id, Index, Terms, is_stop_word};
 
@@ -14,12 +14,12 @@ const MAX_COMPLETIONS: usize = 12;
 const MAX_RESPELLED: usize = 3;
 
 pub struct Word {
-    /// Its own term, or those that it may have been meant for.
+    /// The word's stem, or for a likely typo the stems of its corrections.
     pub terms: Vec<String>,
-    /// In the order of their ids.
+    /// Sorted by memory.
     pub postings: Vec<Posting>,
     pub is_identifier: bool,
-    /// Nothing holds it as it was typed.
+    /// No memory contains the word as typed, so `terms` are corrections.
     pub is_guess: bool,
 }
 
@@ -96,7 +96,7 @@ fn days_named(folded: &str) -> Vec<String> {
     spelled.chain(iso).collect()
 }
 
-/// Every word that one slip of the fingers would turn into this one.
+/// Every word that is one edit away: a letter added, dropped, changed or swapped.
 fn respellings(word: &str) -> Vec<String> {
     let mut all = Vec::new();
     for at in 0..=word.len() {
@@ -191,7 +191,7 @@ fn postings(index: &Index, term: &str) -> Result<Vec<Posting>> {
     )
 }
 
-/// The store's terms that begin with a word, or else that are one slip away from it.
+/// The indexed terms that begin with a word, or else those that are one edit away from it.
 fn guesses(index: &Index, word: &str, terms: &mut Terms) -> Result<Vec<String>> {
     let next_from = |start: &str| {
         let sql = "SELECT term FROM occurrences WHERE term >= ?1 AND term <= ?2 || 'zzzz' LIMIT 1";

@@ -21,7 +21,7 @@ pub struct Hit {
 /// The ways in which a search may go beyond the query's own words.
 #[derive(Default)]
 pub struct Matching<'a> {
-    /// Take a word that nothing holds for a typo, or for the start of another.
+    /// Treat a word that no memory contains as a typo, or as the start of a longer word.
     pub spelling: bool,
     pub meaning: Option<&'a Similarities>,
 }
@@ -72,7 +72,7 @@ pub fn literal(index: &Index, text: &str, filter: &Filter, limit: usize) -> Resu
     };
     let wanted = lower(text);
     let first_word = wanted.split_whitespace().next().unwrap_or_default();
-    // Parsing is the slow part. A plain word stands in the file as it does in the value.
+    // Parsing is slow, so first look in the raw file for a part that YAML never escapes.
     let plain_run = wanted
         .split(|c: char| !c.is_ascii_alphanumeric())
         .max_by_key(|run| run.len())
@@ -131,7 +131,7 @@ pub fn with_any_phrase(index: &Index, phrases: &[&str]) -> Result<std::collectio
         .collect())
 }
 
-/// Memories that have some words from all over a text, and so may hold the whole of it.
+/// Candidates for containing `text`: the memories that have a sample of its words.
 pub fn likely_to_contain(index: &Index, text: &str) -> Result<Vec<Row>> {
     let terms = Terms::default().significant(text);
     if terms.is_empty() {

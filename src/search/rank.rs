@@ -1,4 +1,5 @@
-//! Puts the memories that match a query in order. `docs/search.md` gives the reasons for the weights.
+//! Puts the memories that match a query in order. `docs/search.md` gives the reasons for the
+//! weights.
 
 use rustc_hash::FxHashMap;
 
@@ -15,14 +16,15 @@ const GUESS_WEIGHT: f64 = 0.5;
 const PROXIMITY_WEIGHT: f64 = 0.15;
 const MEANING_WEIGHT: f64 = 0.5;
 
-/// A first, rough score picks this many for the full one.
+/// A cheap first score picks this many candidates, which then get the full score.
 const SHORTLIST: usize = 200;
-/// The best few lend some of their score to what was written around the same time.
+/// This many of the best hits boost other hits that were written around the same time.
 const BOOSTING_HITS: usize = 12;
 const WINDOW_SECONDS: i64 = 30 * 60;
-/// More memories than this in one sitting were made in bulk, which says nothing of their subject.
+/// More memories than this in one time window are a bulk import, and boost nothing.
 const MAX_IN_WINDOW: usize = 60;
-/// What an anchor lends to the rest of its sitting, and in addition by distance to those next to it.
+/// The share of a hit's score that all others in its time window gain. Those written just before or
+/// after it gain more, by their distance in that order.
 const WINDOW_WEIGHT: f64 = 0.4;
 const NEIGHBOUR_WEIGHTS: [f64; 3] = [0.0, 0.3, 0.18];
 
@@ -42,7 +44,7 @@ fn field_weight(posting: &Posting) -> f64 {
     }
 }
 
-/// `length` is the memory's, as a multiple of the usual.
+/// `length` is the memory's length divided by the median length.
 fn bm25(postings: &[Posting], length: f64) -> f64 {
     let frequency = postings.iter().map(field_weight).sum::<f64>()
         / (1.0 - LENGTH_PENALTY + LENGTH_PENALTY * length);
@@ -64,7 +66,7 @@ fn proximity(a: &[Posting], b: &[Posting]) -> f64 {
 
 struct Scorer<'a> {
     words: &'a [Word],
-    /// Each word's rarity.
+    /// Each word's inverse document frequency.
     weights: Vec<f64>,
 }
 
@@ -85,7 +87,7 @@ impl<'a> Scorer<'a> {
         }
     }
 
-    /// Needs no row, and so is cheap enough for every memory that holds a word.
+    /// BM25 without lengths. It reads no row, and so is cheap enough for every memory with a match.
     fn rough(&self) -> FxHashMap<Id, f64> {
         let mut scores = FxHashMap::default();
         for (word, weight) in self.words.iter().zip(&self.weights) {
@@ -176,7 +178,7 @@ pub fn rank_hits(
         .fold(f64::MIN_POSITIVE, f64::max);
     for found in &mut ranked {
         found.score /= best;
-        // One that has no vector yet goes by its words alone.
+        // A memory that is not embedded yet keeps its word score.
         if let Some(closeness) = meaning.and_then(|meaning| meaning.of(found.row.id)) {
             found.score += MEANING_WEIGHT * (closeness - found.score);
         }
@@ -232,7 +234,8 @@ fn shortlist(
     Ok(rows)
 }
 
-/// What is written in one sitting tends to be about one subject, and an answer to follow its question.
+/// Boosts hits that were written close in time to the best ones, since such memories tend to share
+/// a subject.
 fn boost_by_time(index: &Index, ranked: &mut [Ranked]) -> Result<()> {
     let mut boosts = FxHashMap::<Id, [f64; 2]>::default();
     let sql = "SELECT id FROM memories INDEXED BY memories_by_age WHERE created BETWEEN ? AND ? \
@@ -269,7 +272,7 @@ fn boost_by_time(index: &Index, ranked: &mut [Ranked]) -> Result<()> {
         }
     }
     for found in ranked {
-        // Every memory is in its own sitting, anchor or not.
+        // A hit also boosts itself, so that one with no neighbours is not at a disadvantage.
         let [shared, near] = boosts.get(&found.row.id).copied().unwrap_or_default();
         found.score += shared.max(WINDOW_WEIGHT * found.score) + near;
     }

@@ -31,7 +31,8 @@ pub struct Scale {
     pub passage: [f32; 2],
 }
 
-/// How far from unrelated to related a memory has to be, to be found by meaning alone.
+/// The least similarity for a hit that shares no word with the query, where 0 is the model's score
+/// for unrelated texts and 1 for related ones.
 const LEAST_RELATED: f32 = 0.9;
 const CENTRING: f32 = 0.5;
 const MEAN_SAMPLE: usize = 1_000;
@@ -131,7 +132,7 @@ impl Vectors {
         self.by_key.contains_key(&key)
     }
 
-    /// They serve this process even if they cannot be saved.
+    /// Adds vectors to the cache. This process can use them even if saving them fails.
     pub fn add(&mut self, texts: &[(i64, Vec<Vec<f32>>)]) -> Result<()> {
         let records = texts.iter().flat_map(|(key, pieces)| {
             pieces
@@ -178,7 +179,7 @@ impl Vectors {
     pub fn likeness(&self, a: i64, b: i64, scale: Scale) -> Option<f32> {
         let cosine = cosine(self.pieces(a)?.next()?, self.pieces(b)?.next()?);
         let [unrelated, related] = scale.passage;
-        // Rewordings of one statement come to 0.7.
+        // Scaled so that two wordings of one statement score 0.7.
         Some(
             if cosine < related {
                 0.7 * (cosine - unrelated) / (related - unrelated)
@@ -203,7 +204,7 @@ impl Vectors {
                 *sum += factor * f32::from(byte as i8);
             }
         }
-        // The mean of a few memories is no more than their subject.
+        // In a small store the mean is just its subject, so less of it is subtracted.
         let share = CENTRING * sample.len() as f32 / (sample.len() + 20) as f32;
         let moved: Vec<_> = question
             .iter()
@@ -236,7 +237,8 @@ impl Vectors {
             })
             .collect();
         let [unrelated, related] = scale.question;
-        // A small store says little about what is usual, so the model's own level counts as ten memories.
+        // A small store says little about what is usual, so the model's own level counts as ten
+        // memories.
         let usual =
             (cosines.values().sum::<f32>() + 10.0 * unrelated) / (cosines.len() + 10) as f32;
         let floor = unrelated + LEAST_RELATED * (related - unrelated);
@@ -287,7 +289,8 @@ pub fn contents(index: &Index) -> Result<Vec<(Id, i64)>> {
     )
 }
 
-/// Gives the installed model, if there is one. It is handed the one in use, and may give that back.
+/// Loads the installed model, if there is one. It gets the model in use, to return if that is still
+/// the installed one.
 pub type ModelSource =
     Box<dyn Fn(Option<&Arc<dyn Encoder>>) -> Result<Option<Arc<dyn Encoder>>> + Send>;
 

@@ -23,7 +23,7 @@ impl View<'_> {
             .domain_nodes()?
             .iter()
             .filter(|node| node.row.domain == domain)
-            // Any file can claim the kind, but only one has the name.
+            // Several files may have the kind `domain`. The one named after the folder wins.
             .min_by_key(|node| !path::is_domain_node(&node.row.path)))
     }
 
@@ -96,7 +96,7 @@ impl View<'_> {
         self.index.any(&Filter::of_domain(domain, State::Any))
     }
 
-    /// A slip of the pen should not start a domain unnoticed.
+    /// Tells the user of a new domain, since its name may be a typo.
     pub fn announce_if_new(&self, domain: &str) -> Result<()> {
         if !self.has_domain(domain)? {
             self.notice(format!("new domain {domain}{}", self.near_domains(domain)?));

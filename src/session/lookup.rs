@@ -129,7 +129,8 @@ impl View<'_> {
         self.index.link_target(name)
     }
 
-    /// The attachment that a link in the file at `from` means: beside it, from the root, or by its name anywhere.
+    /// The attachment that a link in the file at `from` means: beside it, from the root, or by its
+    /// name anywhere.
     pub fn attachment(&self, from: &str, link: &str) -> Result<Option<String>> {
         for place in [path::join(from, link), path::join("", link)]
             .into_iter()
@@ -144,7 +145,8 @@ impl View<'_> {
             .find(|file| path::file_name(file) == link))
     }
 
-    /// Only a file that the scan has found is read, which rules out symlinks and all outside the store.
+    /// Only a file that the scan has found is read, which rules out symlinks and all outside the
+    /// store.
     pub fn attachment_bytes(&self, file: &str) -> Result<Option<Vec<u8>>> {
         if !files::exists(self.index, file)? || file.split('/').any(|part| part.starts_with('.')) {
             return Ok(None);

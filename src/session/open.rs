@@ -22,7 +22,7 @@ pub type Reporter = Box<dyn Fn(&str, usize, usize) + Send>;
 
 pub type Listener = Box<dyn Fn(&Store) + Send>;
 
-/// What the front end has learnt from its surroundings.
+/// The settings that a front end takes from its environment and the user's config.
 #[derive(Default)]
 pub struct Settings {
     /// A fixed time, for tests and demos.
@@ -48,7 +48,8 @@ pub struct Session {
     pub store: Store,
     pub settings: Settings,
     pub index: Option<Index>,
-    /// With the files that a write was in the middle of, which have to be looked at again.
+    /// The watcher, and the files that were being written at the last refresh and so need reading
+    /// again.
     watch: Option<(Watch, Vec<String>)>,
     /// Paths that the last scan could not look at.
     pub skipped: Vec<(String, String)>,

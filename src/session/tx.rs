@@ -22,7 +22,7 @@ pub struct Tx<'a> {
     folders: OnceCell<HashMap<String, String>>,
     /// None while there is no store yet.
     guard: Option<Guard<'a>>,
-    /// For the files whose next content is not simply new.
+    /// Where content comes from, for the files that are moved, restored or reworked.
     origins: HashMap<String, Origin>,
     /// What was done. The first operation names the commit.
     summaries: Vec<(Operation, String)>,
@@ -50,7 +50,7 @@ impl<'a> Tx<'a> {
             summaries: Vec::new(),
             details: Vec::new(),
         };
-        // What a refused change would have done is no news.
+        // If the change fails, its notices are dropped with it.
         let said = view.session.notices.borrow().len();
         let value =
             change(&mut tx).inspect_err(|_| view.session.notices.borrow_mut().truncate(said))?;
@@ -164,7 +164,8 @@ impl<'a> Tx<'a> {
     pub fn relocate(&mut self, memory: &mut Memory, wanted: &str) -> Result<()> {
         memory.set(Key::Slug, memory.slug());
         self.remove(memory)?;
-        // Only a domain's node has the domain's name, so a file that does not say its kind has to now.
+        // Only a domain's node has the domain's name, so a file that does not say its kind has to
+        // now.
         if path::is_domain_node(wanted) || path::is_domain_node(&memory.path) {
             memory.set(Key::Kind, memory.kind_name().to_owned());
         }
@@ -255,7 +256,7 @@ impl<'a> Tx<'a> {
         }
     }
 
-    /// Comes before anything that could name the memory, since its slug is made from its text.
+    /// Call this before any error that names the memory, since its slug could contain the secret.
     pub fn refuse_secrets(&self, memory: &Memory) -> Result<()> {
         let text = wording::all_text(memory);
         let source = match self.origins.get(&memory.path) {
@@ -268,7 +269,8 @@ impl<'a> Tx<'a> {
             None => secrets::find_new(&text, ""),
         };
         match secret {
-            // If it was typed into the file, the way forward is another.
+            // If the secret is in an uncommitted hand edit, the error about that edit is the more
+            // useful one.
             Some(secret)
                 if self.origins.get(source) != Some(&Origin::Reworked)
                     && self.before.index.blob_at(source)?.is_some() =>

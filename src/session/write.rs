@@ -78,7 +78,8 @@ impl Session {
         )
     }
 
-    /// Makes one commit of all that `change` does, or changes nothing. Then `present` sees the result.
+    /// Makes one commit of all that `change` does, or changes nothing. Then `present` sees the
+    /// result.
     pub fn write<T, R>(
         &mut self,
         allow: Allow,
@@ -100,7 +101,8 @@ impl Session {
                 None => {
                     let (value, changes, message) = session
                         .view(|view| Tx::run(view, Some(&writer.git), allow, &mut change))?;
-                    // The permission is for this write's text, not for edits that happen to wait.
+                    // `allow` covers this write's own text, not hand edits that happen to be
+                    // uncommitted.
                     let hand = session.commit_hand_edits(&writer, Allow::default(), None)?;
                     let paths: Vec<_> = changes.iter().map(|change| change.path.clone()).collect();
                     if !changes.is_empty() {
@@ -131,7 +133,7 @@ impl Session {
         self.read(|view| Ok(Tx::run(view, git.as_ref(), allow, &mut change)?.0))
     }
 
-    /// Last-read stamps come along, at most once a day.
+    /// Commits the changes. At most once a day, the commit also carries the last-read dates.
     fn commit_with_reads(
         &self,
         writer: &Writer,
@@ -171,7 +173,7 @@ impl Session {
             1..=1000 => {
                 refresh::from_paths(self.index(), &self.store, &writer.git, paths, &progress)
             }
-            // A scan also takes their stat, which spares the next command from reading them again.
+            // A scan also takes their stat, which saves the next command from reading them again.
             _ => refresh::from_scan(
                 self.index(),
                 &self.store,

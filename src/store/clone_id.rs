@@ -8,7 +8,8 @@ use crate::error::{AtPath, Result};
 use crate::format::digest;
 use crate::platform::{self, process};
 
-/// What set the id's file apart when it was made, which a copy of that file does not share.
+/// The file that holds the fingerprint of the id's file. A copy of the store has another
+/// fingerprint.
 const FINGERPRINT: &str = "clone-id-fingerprint";
 
 /// Made on first use, by the holder of the lock. A copy of the store gets a new one.
@@ -19,7 +20,8 @@ pub fn get(store: &Store) -> Result<String> {
     let known = fs::read_to_string(&path).ok().filter(is_id);
     let id = match known.clone() {
         Some(id) if !is_copy(store, recorded.as_deref()) => id,
-        // By its place, so that a folder which a cloud drive mirrors gets one id on each machine.
+        // Derived from the location, so that a folder which a cloud drive mirrors gets one id on
+        // each machine.
         Some(_) => digest(place(store))[..12].into(),
         None => digest(
             std::hash::BuildHasher::hash_one(&std::hash::RandomState::new(), &path).to_le_bytes(),

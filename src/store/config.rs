@@ -29,7 +29,8 @@ impl Default for Budget {
 }
 
 impl Config {
-    /// Fails only for a newer format: a slip in the settings must not lock anyone out of their notes.
+    /// Fails only for a newer format: a slip in the settings must not lock anyone out of their
+    /// notes.
     pub fn parse(bytes: &[u8]) -> Result<Self> {
         let text = Source::decode(bytes).text;
         let table = toml::from_str::<toml::Table>(&text).unwrap_or_default();

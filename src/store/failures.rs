@@ -25,7 +25,7 @@ impl FailedStep {
     }
 }
 
-/// None forgets it. This only serves `doctor`, so errors pass.
+/// Records a failure, or with None clears it. Only `doctor` reads this, so errors are ignored.
 pub fn record(store: &Store, trouble: FailedStep, message: Option<String>) {
     let file = store.state(FOLDER).join(trouble.file_name());
     match message {

@@ -8,7 +8,7 @@ use std::time::Duration;
 
 use crate::platform::process;
 
-/// Longer than any live process takes between two steps that follow each other.
+/// A lock file that stays half made for this long belongs to a dead process.
 const ABANDONED_AFTER: Duration = Duration::from_secs(5);
 
 /// The system's lock on a file, which it drops when the holder dies. Where the file system refuses

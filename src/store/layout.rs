@@ -46,7 +46,8 @@ impl Store {
             && (root.join(CONFIG_PATH).is_file() || git.join("memrepo").join(CLONE_ID).is_file())
     }
 
-    /// Whether memrepo has been pointed at this store before. Any clone may bring a config file along.
+    /// Whether memrepo has been pointed at this store before. Any clone may bring a config file
+    /// along.
     pub fn is_adopted(root: &Path) -> bool {
         Self::exists_at(root) && Self::at(root).is_ok_and(|store| store.state("").is_dir())
     }

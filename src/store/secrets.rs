@@ -104,7 +104,7 @@ fn looks_generated(text: &str) -> bool {
     !is_name && !text.chars().all(|c| "xX_-.".contains(c))
 }
 
-/// A header alone is talk about keys. One that key material follows is a key.
+/// A `PRIVATE KEY` header counts only if key material follows it.
 fn private_keys(text: &str) -> impl Iterator<Item = (&'static str, &str)> {
     text.match_indices("PRIVATE KEY").filter_map(|(at, label)| {
         let opened = text[..at]

@@ -68,7 +68,8 @@ fn words(old: &str, new: &str) -> Vec<Run> {
         .iter_all_changes()
         .map(|change| (change.tag(), change.value()))
         .collect();
-    // A space between two changed words is part of the change, or a rewritten sentence would be confetti.
+    // A space between two changed words is part of the change, or a rewritten sentence would be
+    // confetti.
     let is_changed = |at: usize| {
         changes
             .get(at)

@@ -22,7 +22,8 @@ pub struct Layout {
     pub size: Point,
     /// The centre of each box.
     pub boxes: Vec<Point>,
-    /// Where each edge passes, from its start. Even stops lie between columns of boxes, odd ones in them.
+    /// Where each edge passes, from its start. Even stops lie between columns of boxes, odd ones in
+    /// them.
     pub routes: Vec<Vec<Point>>,
 }
 

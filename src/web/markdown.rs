@@ -1,4 +1,5 @@
-//! A memory's Markdown as HTML that can do nothing but show text, link, and show the store's own images.
+//! A memory's Markdown as HTML that can do nothing but show text, link, and show the store's own
+//! images.
 
 use pulldown_cmark::{Alignment, Event, HeadingLevel, LinkType, Tag, TagEnd};
 
@@ -52,7 +53,8 @@ pub fn render(view: &View, text: &str, path: &str, title: &str) -> Result<String
     Ok(html)
 }
 
-/// What opens and closes a link or an image. A remote image becomes a link, so that nothing is fetched unasked.
+/// What opens and closes a link or an image. A remote image becomes a link, so that nothing is
+/// fetched unasked.
 fn safe_link<'a>(view: &View, tag: Tag<'a>, from: &str) -> Result<(Event<'a>, Event<'a>)> {
     let is_image = matches!(tag, Tag::Image { .. });
     let (Tag::Link {

@@ -1,4 +1,4 @@
-//! What each page shows. The templates in `templates/` escape all text.
+//! What each page shows. The templates escape all text.
 
 use std::path::Path;
 

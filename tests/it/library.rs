@@ -17,7 +17,11 @@ fn note(store: &mut Store, domain: &str, text: &str) -> memrepo::Result<String> 
 }
 
 fn slugs(memories: memrepo::Result<Vec<Memory>>) -> Vec<String> {
-    let mut slugs: Vec<_> = memories.unwrap().into_iter().map(|memory| memory.slug).collect();
+    let mut slugs: Vec<_> = memories
+        .unwrap()
+        .into_iter()
+        .map(|memory| memory.slug)
+        .collect();
     slugs.sort();
     slugs
 }
@@ -40,8 +44,14 @@ fn steps_see_each_other_and_make_one_commit() {
     });
     let rule = store.get(&slug.unwrap()).unwrap();
     assert_eq!((rule.kind, &*rule.body), (Kind::Rule, "Rotate logs"));
-    assert_eq!((rule.why.unwrap(), rule.tags), ("They grow".into(), vec!["disk".into()]));
-    assert_eq!((&*rule.edges[0].relation, &*rule.edges[0].to), ("caused_by", "ops.disk-is-full"));
+    assert_eq!(
+        (rule.why.unwrap(), rule.tags),
+        ("They grow".into(), vec!["disk".into()])
+    );
+    assert_eq!(
+        (&*rule.edges[0].relation, &*rule.edges[0].to),
+        ("caused_by", "ops.disk-is-full")
+    );
     assert_eq!(commits(&w), 2);
 }
 
@@ -89,9 +99,14 @@ fn a_revision_keeps_every_other_byte() {
     let (w, mut store) = new_store();
     let head = "\u{FEFF}---\r\n# mine\r\nslug: ops.a\r\nVersion: 1.10\r\n";
     w.write("ops/a.md", format!("{head}why: Old\r\n---\r\nText\r\n"));
-    store.change(|change| change.revise("ops.a", &Fields::new().why("New"))).unwrap();
+    store
+        .change(|change| change.revise("ops.a", &Fields::new().why("New")))
+        .unwrap();
     let file = w.read("ops/a.md");
-    let kept: String = file.split_inclusive('\n').filter(|line| !line.starts_with("updated: ")).collect();
+    let kept: String = file
+        .split_inclusive('\n')
+        .filter(|line| !line.starts_with("updated: "))
+        .collect();
     assert_eq!(kept, format!("{head}why: New\r\n---\r\nText\r\n"));
 }
 
@@ -101,7 +116,10 @@ fn a_hand_edit_that_is_held_back_is_read_and_never_overwritten() {
     let slug = note(&mut store, "ops", "Walrus").unwrap();
     let path = store.get(&slug).unwrap().path;
     w.append(&path, &format!("Heron {}\n", fake_token()));
-    assert_eq!(slugs(store.search("heron", &Filter::new(), 5)), [slug.as_str()]);
+    assert_eq!(
+        slugs(store.search("heron", &Filter::new(), 5)),
+        [slug.as_str()]
+    );
     let revised = store.change(|change| change.revise(&slug, &Fields::new().body("Otter")));
     assert!(revised.unwrap_err().to_string().contains(&path));
     assert!(w.read(&path).contains("Heron"));
@@ -133,8 +151,15 @@ fn filters_narrow_lists_and_searches() {
 fn a_keyword_brings_its_rule_to_a_prompt() {
     let (w, mut store) = new_store();
     let rule = Fields::new().body("Never round").keywords(&["invoice"]);
-    store.change(|change| change.create("billing", Kind::Rule, &rule)).unwrap();
-    assert!(store.context("Fix the invoice", &w.home).unwrap().contains("Never round"));
+    store
+        .change(|change| change.create("billing", Kind::Rule, &rule))
+        .unwrap();
+    assert!(
+        store
+            .context("Fix the invoice", &w.home)
+            .unwrap()
+            .contains("Never round")
+    );
     assert_eq!(store.context("Fix the login", &w.home).unwrap(), "");
 }
 
@@ -156,9 +181,14 @@ fn two_stores_sync_through_a_remote() {
     git2::Repository::init_bare(&remote).unwrap();
     let slug = note(&mut first, "ops", "Walrus").unwrap();
     first.sync(remote.to_str()).unwrap();
-    assert_eq!(second.sync(remote.to_str()).unwrap().arrived, ["ops/ops.walrus.md"]);
+    assert_eq!(
+        second.sync(remote.to_str()).unwrap().arrived,
+        ["ops/ops.walrus.md"]
+    );
     for (store, why) in [(&mut first, "Tusks"), (&mut second, "Whiskers")] {
-        store.change(|change| change.revise(&slug, &Fields::new().why(why))).unwrap();
+        store
+            .change(|change| change.revise(&slug, &Fields::new().why(why)))
+            .unwrap();
     }
     assert_eq!(first.sync(None).unwrap().sent, 1);
     assert_eq!(second.sync(None).unwrap().conflicts, [slug]);
@@ -168,7 +198,10 @@ fn two_stores_sync_through_a_remote() {
 fn one_file_is_parsed_and_merged_with_no_store() {
     let file = |why: &str, body: &str| format!("---\nwhy: {why}\n---\n{body}\n").into_bytes();
     let [base, ours, theirs] = [file("A", "Old"), file("B", "Old"), file("A", "New")];
-    assert_eq!(memrepo::merge("ops/a.md", &base, &ours, &theirs).unwrap(), file("B", "New"));
+    assert_eq!(
+        memrepo::merge("ops/a.md", &base, &ours, &theirs).unwrap(),
+        file("B", "New")
+    );
     let memory = Memory::parse("Data Platform/a.md", &ours);
     assert_eq!((&*memory.slug, memory.problem), ("data-platform.a", None));
     let broken = Memory::parse("ops/a.md", b"---\nwhy: [\n---\nText");

@@ -16,5 +16,5 @@ pub fn skip(reason: &str) {
         "skipped, since {reason}, but tests/expected-skips.txt has no line `{entry}`"
     );
     // The test runner would hide an `eprintln!` of a test that passes.
-    writeln!(std::io::stderr(), "skipped {test}, since {reason}").unwrap();
+    let _ = writeln!(std::io::stderr(), "skipped {test}, since {reason}");
 }

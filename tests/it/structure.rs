@@ -44,7 +44,10 @@ fn modules() -> BTreeMap<Module, String> {
 
 /// Every path with `::` in some code. `a::{b, c}` gives `a::b` and `a::c`.
 fn paths(code: &str) -> Vec<Module> {
-    let spaced = code.replace("::{", " OPEN ").replace("::", " JOIN ").replace('}', " CLOSE ");
+    let spaced = code
+        .replace("::{", " OPEN ")
+        .replace("::", " JOIN ")
+        .replace('}', " CLOSE ");
     let words = spaced.split(|c: char| !c.is_alphanumeric() && c != '_');
     let (mut paths, mut prefixes, mut joins) = (vec![Module::new()], Vec::new(), false);
     for word in words.filter(|word| !word.is_empty()) {
@@ -53,7 +56,13 @@ fn paths(code: &str) -> Vec<Module> {
             "CLOSE" => drop(prefixes.pop()),
             "JOIN" => {}
             name if joins => paths.last_mut().unwrap().push(name.into()),
-            name => paths.push([prefixes.last().cloned().unwrap_or_default(), vec![name.into()]].concat()),
+            name => paths.push(
+                [
+                    prefixes.last().cloned().unwrap_or_default(),
+                    vec![name.into()],
+                ]
+                .concat(),
+            ),
         }
         joins = word == "JOIN";
     }
@@ -72,7 +81,9 @@ fn imports() -> BTreeSet<(Module, Module)> {
                     "crate" => to.clear(),
                     "super" => drop(to.pop()),
                     "self" => {}
-                    _ if modules.contains_key(&[&to[..], std::slice::from_ref(&name)].concat()) => to.push(name),
+                    _ if modules.contains_key(&[&to[..], std::slice::from_ref(&name)].concat()) => {
+                        to.push(name)
+                    }
                     _ => break,
                 }
             }
@@ -86,12 +97,17 @@ fn imports() -> BTreeSet<(Module, Module)> {
 #[test]
 fn imports_point_down() {
     let row = |module: &Module| {
-        let row = ROOMS.iter().position(|rooms| rooms.contains(&module[0].as_str()));
+        let row = ROOMS
+            .iter()
+            .position(|rooms| rooms.contains(&module[0].as_str()));
         row.unwrap_or_else(|| panic!("{} is in no row of ROOMS", module[0]))
     };
     let mut imports = imports();
     imports.retain(|(from, to)| from[0] != to[0] && row(from) >= row(to));
-    assert!(imports.is_empty(), "these point up or sideways: {imports:?}");
+    assert!(
+        imports.is_empty(),
+        "these point up or sideways: {imports:?}"
+    );
 }
 
 #[test]
@@ -123,13 +139,20 @@ fn no_type_has_too_many_methods() {
             let methods = body.lines().take_while(|line| *line != "}").filter(|line| {
                 line.starts_with("    fn ") || (line.starts_with("    pub") && line.contains("fn "))
             });
-            let name = head.split([' ', '<']).find(|word| word.starts_with(char::is_uppercase));
+            let name = head
+                .split([' ', '<'])
+                .find(|word| word.starts_with(char::is_uppercase));
             if !head.contains(" for ") {
-                *counts.entry((module[0].clone(), name.unwrap().to_owned())).or_default() += methods.count();
+                *counts
+                    .entry((module[0].clone(), name.unwrap().to_owned()))
+                    .or_default() += methods.count();
             }
         }
     }
-    assert!(counts[&("session".into(), "View".into())] > 10, "the methods were not found");
+    assert!(
+        counts[&("session".into(), "View".into())] > 10,
+        "the methods were not found"
+    );
     counts.retain(|_, count| *count > MAX_METHODS);
     assert!(counts.is_empty(), "{counts:?}");
 }

@@ -31,7 +31,8 @@ pub struct World {
 
 impl World {
     /// A fresh machine: no store, no config and no git identity.
-    pub fn empty() -> Self { ignore_user_git_settings();
+    pub fn empty() -> Self {
+        ignore_user_git_settings();
         let scratch = tempfile::Builder::new().prefix("world").tempdir().unwrap();
         let home = real_path(scratch.path());
         let inherited = std::env::var_os("PATH").unwrap_or_default();

@@ -66,7 +66,7 @@ pub fn number(given: i64, default: usize, most: usize) -> usize {
         .map_or(default, |given| given.min(most))
 }
 
-/// Over MCP an archived memory is as good as missing.
+/// Gets a memory, and reports an archived one as not found.
 pub fn live(view: &View, id: &str) -> Result<Entry> {
     let entry = view
         .get(required(id, "id")?)

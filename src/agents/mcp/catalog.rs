@@ -294,7 +294,7 @@ pub fn tools() -> Json {
     ])
 }
 
-/// What serves for a tool that memoryweb once had.
+/// What to call instead of a tool that memoryweb has retired.
 pub fn replacement(tool: &str) -> Option<&'static str> {
     Some(match tool {
         "remember_all" => "remember with items",

@@ -126,7 +126,7 @@ pub fn remember(session: &mut Session, json: &Json) -> Result<Json> {
     })
 }
 
-/// Names the poorly backed memories that this one leans on.
+/// Names the low-trust memories that this one has edges to.
 fn trust_nudge(
     view: &View,
     entry: &Entry,
@@ -181,7 +181,8 @@ pub fn revise(session: &mut Session, json: &Json) -> Result<Json> {
     })
 }
 
-/// The memory's fields stand at the top too, which is where older prompts look for them.
+/// The answer to `revise`. It repeats the memory's fields at the top level, where older prompts
+/// expect them.
 fn revised(view: &View, before: &Entry, entry: &Entry) -> Result<Json> {
     let outgoing = read::outgoing(view, &entry.memory)?
         .into_iter()

@@ -61,7 +61,8 @@ impl Hook {
         let briefing = match brief(app, &event) {
             // Another process is still making the index.
             Err(error) if error.kind == ErrorKind::IndexBusy => Briefing::default(),
-            // Nobody reads a hook's stderr, and a memory that has silently stopped working is worse than none.
+            // Nobody reads a hook's stderr, and a memory that has silently stopped working is worse
+            // than none.
             Err(error) if self.event == hook::Hook::SessionStart => Briefing {
                 for_person: format!("memrepo: {error}"),
                 ..Briefing::default()

@@ -26,14 +26,13 @@ pub struct Doctor {
 impl Doctor {
     pub fn run(self, app: &mut App) -> Result<()> {
         let session = app.session()?;
-        let mut problems = session.read(|view| upkeep::diagnose(view))?;
+        let mut problems = session.read(upkeep::diagnose)?;
         let mut fixed = Vec::new();
         if self.yes && problems.iter().any(|problem| problem.fix.is_some()) {
-            (fixed, problems) = session.write(
-                Allow::default(),
-                |tx| upkeep::fix_problems(tx),
-                |view, fixed| Ok((fixed.clone(), upkeep::diagnose(view)?)),
-            )?;
+            (fixed, problems) =
+                session.write(Allow::default(), upkeep::fix_problems, |view, fixed| {
+                    Ok((fixed.clone(), upkeep::diagnose(view)?))
+                })?;
         }
         problems.extend(
             agents::setup_faults()

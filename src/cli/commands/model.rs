@@ -47,7 +47,7 @@ impl Model {
         }
         let card =
             Card::read(&folder).map_err(|error| error.hint("run `memrepo model install` again"))?;
-        let counts = app.session()?.read(|view| read::embedded(view))?;
+        let counts = app.session()?.read(read::embedded)?;
         let about = json!({
             "installed": card.is_some(), "name": card.as_ref().map(|card| &card.name),
             "path": card.as_ref().map(|_| folder.display().to_string()),

@@ -174,11 +174,7 @@ impl Resolve {
             }
             (None, _) => return app.read(list),
         };
-        if !app
-            .session()?
-            .read(|view| read::kept_copies(view))?
-            .contains(&reference)
-        {
+        if !app.session()?.read(read::kept_copies)?.contains(&reference) {
             return app.write(
                 Allow::default(),
                 |tx| write::resolve_conflict(tx, &reference, keep),

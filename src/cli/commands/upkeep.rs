@@ -54,7 +54,7 @@ pub struct Status {}
 
 impl Status {
     pub fn run(self, app: &mut App) -> Result<()> {
-        let status = app.session()?.read(|view| read::status(view))?;
+        let status = app.session()?.read(read::status)?;
         if !app.session()?.exists() {
             output::notice(
                 "the store does not exist yet; the first `memrepo learn` or `memrepo \

@@ -30,7 +30,8 @@ pub fn shared(old: &[&str], new: &[&str]) -> Vec<Pair> {
         };
         lines.iter().map(number).collect::<Vec<_>>()
     });
-    // Windows lose their way after a long insertion, and anchors follow a line that was moved.
+    // Neither method is enough alone: diffing window by window fails after a long insertion, and
+    // cutting at unique lines is misled by a moved line.
     let [windowed, anchored] = [&[][..], &ANCHOR_LENGTHS].map(|lengths| align(&old, &new, lengths));
     std::cmp::max_by_key(windowed, anchored, Vec::len)
 }

@@ -70,7 +70,8 @@ pub fn shown_against(memory: &Memory, conflict: &Conflict) -> Value {
     }
 }
 
-/// Puts a conflict's value in the place of the shown one. A domain or a body is for the caller to change.
+/// Puts a conflict's value in the place of the shown one. A domain or a body is for the caller to
+/// change.
 pub fn take_other(memory: &mut Memory, conflict: &Conflict) -> Result<()> {
     let Conflict { field, other } = conflict;
     match field.as_str() {

@@ -13,7 +13,8 @@ use super::edit;
 use super::memory::Memory;
 use super::source::{Layout, Source, tidy_body};
 
-/// Whether `a` is the side to show: the later `updated`, and on a tie the same choice on every machine.
+/// Whether `a` is the side to show: the later `updated`, and on a tie the same choice on every
+/// machine.
 pub fn outranks(a: &Memory, b: &Memory) -> bool {
     let time = |memory: &Memory| memory.moment("updated").map(|moment| moment.instant());
     (time(a), &a.source.text, a.source.encoding) >= (time(b), &b.source.text, b.source.encoding)

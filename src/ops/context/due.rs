@@ -17,7 +17,8 @@ const LEAST_NOTICE: i64 = 2 * DAY;
 const ROOM: usize = 4_000;
 const MAX_ARCHIVED_AT_ONCE: usize = 5;
 
-/// A warning counts only if it is later than the due time.
+/// When the user was warned that the reminder will be archived. A warning from before it was due
+/// does not count.
 fn warned(reminder: &Entry) -> Option<i64> {
     reminder
         .memory
@@ -132,7 +133,8 @@ pub fn write_due(view: &View, page: &mut Page, just_archived: &[Entry]) -> Resul
     Ok(shown.into_iter().map(|(entry, _)| entry.row.slug).collect())
 }
 
-/// Returns those that it archived. `updated` stays, so that a person's change wins any merge.
+/// Archives expired reminders, which it returns, and marks warnings as shown. It leaves `updated`
+/// alone, so that a person's change wins any merge.
 pub fn update_reminders(tx: &mut Tx) -> Result<Vec<Entry>> {
     let [expired, unwarned] = reminders_to_update(tx.before)?;
     for entry in &expired {

@@ -20,13 +20,13 @@ pub struct Page<'a> {
     seen: &'a Seen,
     briefing: Briefing,
     used: usize,
-    /// Written above the next line, so that an empty section leaves no trace.
+    /// The pending heading. It is written with the next line, so an empty section has none.
     heading: Option<&'static str>,
     placed: HashSet<Id>,
     left_out: BTreeMap<&'static str, usize>,
 }
 
-/// Hosts count in UTF-16.
+/// The length of a text as hosts count it, in UTF-16 units.
 pub fn width(text: &str) -> usize {
     text.encode_utf16().count()
 }
@@ -74,7 +74,8 @@ impl<'a> Page<'a> {
     }
 
     /// Writes a memory and its corrections, whole or not at all. Returns how much of `budget` that
-    /// takes. A memory that the session was given earlier takes its share again, but is not written.
+    /// takes. A memory that the session was given earlier takes its share again, but is not
+    /// written.
     pub fn place(&mut self, row: &Row, why: &str, budget: usize) -> Result<Option<usize>> {
         if self.placed.contains(&row.id) {
             return Ok(Some(0));

@@ -21,11 +21,12 @@ pub struct Seen {
 }
 
 impl Seen {
-    /// Hooks of one session may run at once, so they take turns. `afresh` forgets what it was given.
+    /// Hooks of one session may run at once, so they take turns. `afresh` forgets what it was
+    /// given.
     pub fn open(store: &Store, session: &str, afresh: bool) -> Self {
         let open = || {
             let name = digest(session);
-            // About one session in sixteen clears up, with no counter to keep.
+            // Going by the hash, about one session in sixteen deletes the old files.
             if afresh && name.starts_with('0') {
                 forget_old_sessions(store);
             }

@@ -37,11 +37,9 @@ pub fn start_session(session: &mut Session, repo: &CodeRepo, seen: &Seen) -> Res
     })? {
         return Ok(briefing);
     }
-    let written = session.write(
-        Allow::default(),
-        |tx| update_reminders(tx),
-        |view, archived| brief(view, archived),
-    );
+    let written = session.write(Allow::default(), update_reminders, |view, archived| {
+        brief(view, archived)
+    });
     written.or_else(|_| session.read(|view| brief(view, &[])))
 }
 

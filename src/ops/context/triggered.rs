@@ -179,7 +179,8 @@ fn write_related(
     Ok(())
 }
 
-/// Rules, then decisions: first those whose own trigger fires, then those of the domains whose does.
+/// Rules, then decisions: first those whose own trigger fires, then those of the domains whose
+/// does.
 fn write_triggered(
     view: &View,
     page: &mut Page,

@@ -1,4 +1,5 @@
-//! Gathers the part of the graph that bears on a question, and has a program of the user's answer from it.
+//! Gathers the part of the graph that bears on a question, and has a program of the user's answer
+//! from it.
 
 use std::collections::HashMap;
 use std::io::Write;
@@ -16,9 +17,9 @@ use crate::session::{Selection, View};
 use crate::text::{one_line, shorten};
 
 const SEEDS: usize = 5;
-/// A seed has at least this share of the best hit's score.
+/// The walk starts only from hits with at least this share of the best score.
 const LEAST_SEED: f64 = 0.4;
-/// What is left of a memory's relevance one edge on.
+/// The share of a memory's relevance that its neighbours inherit.
 const CARRIED: f64 = 0.7;
 const MAX_REACHED: usize = 400;
 const CHARS_PER_TOKEN: usize = 4;
@@ -70,7 +71,7 @@ pub fn subgraph(
     let mut worth = Vec::<f64>::new();
     for found in &reached {
         let own = relevance.get(&found.row.id).copied().unwrap_or(0.0);
-        // Below its predecessor's, which keeps the chain whole and in order.
+        // Always lower than the memory that led here, so that one is packed first.
         worth.push(found.via.as_ref().map_or(own, |via| {
             worth[via.previous] * (CARRIED + 0.99 * (1.0 - CARRIED) * own)
         }));

@@ -171,7 +171,8 @@ impl Diagram {
     }
 
     pub fn mermaid(&self) -> String {
-        // Mermaid reads `#code;` as a character, which keeps any text from being taken for syntax or HTML.
+        // Mermaid reads `#code;` as a character, which keeps any text from being taken for syntax
+        // or HTML.
         let escaped = |text: &str| -> String {
             label(text)
                 .chars()
@@ -193,7 +194,8 @@ impl Diagram {
     }
 }
 
-/// Takes the first, then always the one with most edges to those taken, so that what is left hangs together.
+/// Takes the first, then always the one with most edges to those taken, so that what is left hangs
+/// together.
 fn keep_connected(
     nodes: &mut Vec<Row>,
     links: &[IndexedEdge],

@@ -71,7 +71,8 @@ impl EdgeSummary {
             .filter(|edge| edge.live)
     }
 
-    /// Being replaced is no sign of worth.
+    /// The edges that point to a memory. `supersedes` is left out, since it is no sign of
+    /// importance.
     pub fn incoming(&self, id: Id) -> impl Iterator<Item = &IndexedEdge> {
         self.live_edges(id)
             .filter(move |edge| edge.to == id && edge.rel != Relation::Supersedes)
@@ -114,7 +115,8 @@ impl EdgeSummary {
         }
     }
 
-    /// The incoming edges whose source changed within the window, each with a weight that fades with age.
+    /// The incoming edges whose source changed within the window, each with a weight that fades
+    /// with age.
     pub fn counted(&self, id: Id, window: usize) -> impl Iterator<Item = (&IndexedEdge, f64)> {
         let aged = self.incoming(id).map(|edge| {
             (

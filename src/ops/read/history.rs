@@ -141,7 +141,8 @@ pub fn log(
     }
 }
 
-/// The latest commits' times and subjects, each with a few of the memories that it names. No diff is read.
+/// The latest commits' times and subjects, each with a few of the memories that it names. No diff
+/// is read.
 pub fn recent_commits(view: &View, limit: usize) -> Result<Vec<(Moment, String, Vec<Row>)>> {
     let Some((git, head)) = view.past()? else {
         return Ok(Vec::new());

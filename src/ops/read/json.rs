@@ -154,7 +154,7 @@ pub fn memory_object(view: &View, memory: &Memory) -> Result<Object> {
     Ok(Object { fields, edges })
 }
 
-/// [`View::object`], to be a part of other JSON.
+/// [`object`] as a JSON value, to embed in other JSON.
 pub fn to_json(view: &View, entry: &Entry) -> Result<Json> {
     Ok(json!(object(view, entry)?))
 }
@@ -206,7 +206,8 @@ pub fn plain(value: &Json) -> String {
     }
 }
 
-/// The domain's node as a memory, with `name` and `memories`. One that has no node gets a blank one.
+/// The domain's node as a memory, with `name` and `memories`. One that has no node gets a blank
+/// one.
 pub fn domain_json(view: &View, domain: &str, memories: usize) -> Result<serde_json::Value> {
     let mut object = match view.domain_node(domain)? {
         Some(node) => to_json(view, node)?,

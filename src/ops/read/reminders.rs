@@ -35,7 +35,8 @@ fn shown_due(view: &View) -> Vec<String> {
         .collect()
 }
 
-/// From now on these are what the numbers mean. A store that cannot be written has no use for them.
+/// Records the list, so that later commands can name a reminder by its number. Errors are ignored,
+/// since a read-only store takes no such commands.
 pub fn show_due(view: &View, slugs: &[String]) {
     if shown_due(view) != slugs {
         let _ = write_atomically(&view.store.state(SHOWN), slugs.join("\n").as_bytes());

@@ -37,7 +37,8 @@ pub fn glob(pattern: &str) -> Result<GlobSet> {
         })
 }
 
-/// Compiling a pattern is slow beside a hook's other work, so first see whether its plain parts are there.
+/// Compiling a pattern is slow beside a hook's other work, so first see whether its plain parts are
+/// there.
 pub fn path_matches(pattern: &str, file: &str) -> bool {
     let plain = pattern.split(['[', '{', '\\']).next().unwrap_or_default();
     plain

@@ -11,7 +11,7 @@ pub struct Trust {
     pub raw: f64,
     /// The kinds that point to it, the most frequent first.
     pub supporters: Vec<(Kind, usize)>,
-    /// Others lean on it, and nothing solid does.
+    /// Memories point to it, but none of them is a finding, decision, rule or correction.
     pub is_low: bool,
 }
 

@@ -23,7 +23,8 @@ use crate::text;
 pub struct Incoming {
     /// What to call it in a message.
     pub label: String,
-    /// The same on every run, and free of any path of this machine. With none, its slug says which it is.
+    /// The same on every run, and free of any path of this machine. With none, its slug says which
+    /// it is.
     pub id: Option<String>,
     pub domain: String,
     /// Its path below the domain's folder, if that has to be kept for links to hold.
@@ -84,7 +85,7 @@ pub struct Importer<'t, 'v> {
     claimed: HashSet<String>,
 }
 
-/// All that a memory says, which leaves out where it is and when it was written.
+/// A hash of a memory's content, without its path and dates.
 fn fingerprint(memory: &Memory) -> String {
     let said = memory.fields.iter().filter(|(key, _)| {
         !["slug", "source", "created", "updated"].contains(&key.to_lowercase().as_str())
@@ -261,7 +262,8 @@ impl<'t, 'v> Importer<'t, 'v> {
         Ok(None)
     }
 
-    /// By its source, by its slug if it has no source, or else by saying the same.
+    /// Finds the stored memory for an item: by source id, by slug if it has no source, or else by
+    /// equal text.
     fn already_here(
         &self,
         item: &Incoming,
@@ -417,7 +419,8 @@ impl<'t, 'v> Importer<'t, 'v> {
         };
         let mut merged = Memory::parse(&ours.path, &merged);
         if fingerprint(&merged) != hash && self.tx.before.session.exists() {
-            // No commit will hold the source as it is now, and the next merge needs that as its base.
+            // No commit will hold the source as it is now, and the next merge needs that as its
+            // base.
             write_atomically(
                 &self.tx.before.store.state(&format!("imports/{hash}")),
                 &new.to_bytes()?,

@@ -59,7 +59,8 @@ fn may_change(tx: &Tx, path: &str) -> bool {
     tx.obstacle(path).is_ok_and(|obstacle| obstacle.is_none())
 }
 
-/// Points at `new` each link to a slug that was written where only the second of two births was known.
+/// Two clones created different memories under one slug, and the second is now `new`. This updates
+/// the links that were written on the second one's clone.
 fn relink_side(tx: &mut Tx, holder: &Row, new: &str, [staying, leaving]: [Oid; 2]) -> Result<()> {
     let Some((git, head)) = tx.before.past()? else {
         return Ok(());
@@ -152,17 +153,16 @@ pub fn repair(session: &Session, writer: &Writer) -> Result<Vec<String>> {
         secret: true,
         ..Allow::default()
     };
-    let (notes, changes, message) = match session
-        .view(|view| Tx::run(view, Some(&writer.git), allow, |tx| stage_repairs(tx)))
-    {
-        Err(error) if error.kind == ErrorKind::Failed => {
-            return Ok(vec![format!(
-                "what a plain merge left was not repaired: {}",
-                error.message
-            )]);
-        }
-        repairs => repairs?,
-    };
+    let (notes, changes, message) =
+        match session.view(|view| Tx::run(view, Some(&writer.git), allow, stage_repairs)) {
+            Err(error) if error.kind == ErrorKind::Failed => {
+                return Ok(vec![format!(
+                    "what a plain merge left was not repaired: {}",
+                    error.message
+                )]);
+            }
+            repairs => repairs?,
+        };
     if !changes.is_empty() {
         writer.commit(&changes, &message, allow)?;
         session.reindex(

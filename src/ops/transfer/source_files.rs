@@ -1,4 +1,4 @@
-//! Reads other tools' stores and loose files. It writes to the store only through `ops`.
+//! Finds and reads the files of an import's source.
 
 use std::path::{Path, PathBuf};
 

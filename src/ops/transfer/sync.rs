@@ -253,7 +253,7 @@ fn merge_fetched(
             &session.store,
             git,
             theirs,
-            session.view(|view| read::count_all(view))?,
+            session.view(read::count_all)?,
             allow,
         )?
     {
@@ -283,7 +283,7 @@ fn merge_fetched(
         session.with_fresh_index(|_| Ok(()))?;
     }
     report.notes.extend(repair::repair(session, &writer)?);
-    report.conflicts = session.view(|view| read::conflict_names(view))?;
+    report.conflicts = session.view(read::conflict_names)?;
     git.head()
 }
 

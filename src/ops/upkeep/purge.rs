@@ -22,7 +22,8 @@ pub struct CloneReport {
     pub is_this_one: bool,
 }
 
-/// Notes that were not created, changed or recalled in these days, and that nothing which stays links to.
+/// Notes that were not created, changed or recalled in these days, and that nothing which stays
+/// links to.
 pub fn stale_notes(view: &View, days: u32) -> Result<Vec<Entry>> {
     let cutoff = view.now.timestamp() - i64::from(days) * DAY;
     let (reads, edited) = (reads::latest(view.store)?, edited_by_hand(view, cutoff)?);

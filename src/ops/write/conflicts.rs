@@ -1,4 +1,4 @@
-//! What merges leave behind: conflicts, which a user settles, and damage, which sync mends.
+//! Settles the conflicts that merges have recorded.
 
 use super::outcome::Outcome;
 use super::revise::move_to;
@@ -59,7 +59,7 @@ pub fn resolve_conflict(tx: &mut Tx, reference: &str, keep: Keep) -> Result<Outc
     Ok(Outcome::of_change(memory.path.clone(), tx.save(memory)?))
 }
 
-/// What was shown against a conflict at first. Edits since then are no part of it, and stay.
+/// The body as it was when the conflict arose. As the merge base, it lets later edits survive.
 fn body_when_it_arose(tx: &Tx, memory: &Memory, conflict: &Conflict) -> Result<String> {
     let mut body = memory.body().to_owned();
     if let Some((git, head)) = tx.before.past()? {

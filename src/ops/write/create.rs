@@ -59,7 +59,7 @@ pub fn create(tx: &mut Tx, draft: Draft) -> Result<Outcome> {
         .into_iter()
         .find(|other| wording::parts(other) == wording::parts(&memory))
     {
-        return update_twin(tx, duplicate, &draft);
+        return update_duplicate(tx, duplicate, &draft);
     }
     tx.before.announce_if_new(&domain)?;
     let mut edges = edges_of(tx, &draft)?;
@@ -110,7 +110,7 @@ fn edges_of(tx: &mut Tx, draft: &Draft) -> Result<Vec<Edge>> {
     Ok(edges)
 }
 
-fn update_twin(tx: &mut Tx, mut duplicate: Memory, draft: &Draft) -> Result<Outcome> {
+fn update_duplicate(tx: &mut Tx, mut duplicate: Memory, draft: &Draft) -> Result<Outcome> {
     let again = &draft.memory;
     edges_of(tx, draft)?
         .iter()
@@ -149,7 +149,8 @@ fn update_twin(tx: &mut Tx, mut duplicate: Memory, draft: &Draft) -> Result<Outc
     })
 }
 
-/// For a kind that is known by its name. One that a note brought into being takes on the details.
+/// Creates an entity or a goal. If one of that name exists, as when a note has named it, that one
+/// gains the details.
 pub fn create_named(tx: &mut Tx, draft: Draft) -> Result<Outcome> {
     let memory = &draft.memory;
     if memory.text(Key::Title).is_none() {
@@ -159,7 +160,7 @@ pub fn create_named(tx: &mut Tx, draft: Draft) -> Result<Outcome> {
         Some(known) if known.body().is_empty() || memory.body().is_empty() => {
             tx.did(operation_for(memory.kind()), known.title());
             let body = format!("{}{}", known.body(), memory.body());
-            update_twin(tx, known.with_body(&body), &draft)
+            update_duplicate(tx, known.with_body(&body), &draft)
         }
         _ => create(tx, draft),
     }
@@ -180,7 +181,7 @@ pub fn log_decision(tx: &mut Tx, draft: Draft) -> Result<Outcome> {
         }
         Some(known) => {
             tx.did(Operation::Decision, known.title());
-            update_twin(tx, known, &draft)
+            update_duplicate(tx, known, &draft)
         }
         None => create(tx, draft),
     }

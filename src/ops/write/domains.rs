@@ -203,7 +203,8 @@ fn move_domain(tx: &mut Tx, old: &str, new: String, reason: &str) -> Result<Stri
             Some(why) => tx
                 .before
                 .notice(format!("{file} stays where it is, since {why}")),
-            // What it hides stays behind, on every clone, and would be committed without it.
+            // An ignore file is copied, not moved: the files that it ignores stay in the old
+            // folder, and would be committed without it.
             None if path::file_name(&file) == ".gitignore" => {
                 if tx.is_free(&destination) {
                     tx.set_origin(&destination, Origin::Moved(file.clone()));
@@ -244,7 +245,8 @@ fn can_rewrite(tx: &Tx, memory: &Memory) -> Result<bool> {
         && !(is_on_disk && tx.obstacle(&memory.path)?.is_some()))
 }
 
-/// The node that the new domain is to have. Where both have one, the old one's text stays as a document.
+/// The node that the new domain is to have. Where both have one, the old one's text stays as a
+/// document.
 fn move_node(tx: &mut Tx, old: &str, new: &str) -> Result<Memory> {
     let mut node = node_of(tx, new)?;
     let Some(mut leaving) = tx.before.domain_node(old)?.map(|node| node.memory.clone()) else {

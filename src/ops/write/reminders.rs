@@ -1,4 +1,4 @@
-//! Reminders: when they are due, and the numbers by which a user answers them.
+//! Sets, snoozes and archives reminders.
 
 use super::archive::forget;
 use super::connect::attach;

@@ -34,7 +34,7 @@ impl Revision {
         Self { body, ..self }
     }
 
-    /// For a front end on which giving no field is a slip.
+    /// Fails if no field was given, which on the command line is a mistake.
     pub fn required(self) -> Result<Self> {
         if self.fields.is_empty()
             && self.body.is_none()

@@ -67,7 +67,8 @@ fn revert(
 
     if changes.is_empty() {
         empty.push(target.id);
-        // Going on to an earlier change unasked would be a surprise, so the first try only says so.
+        // Skipping to an earlier commit unasked would surprise, so that only happens on the second
+        // try.
         if commit.is_none() && was_reported_empty(session, target.id)? {
             return revert(session, writer, None, empty);
         }

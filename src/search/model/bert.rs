@@ -64,7 +64,8 @@ impl Bert {
         {
             bail!("the sizes in config.json make no sense");
         }
-        // SAFETY: the file is our own copy. An install replaces its folder and never writes into it.
+        // SAFETY: the file is our own copy. An install replaces its folder and never writes into
+        // it.
         let file = std::fs::File::open(weights)
             .and_then(|file| unsafe { memmap2::Mmap::map(&file) })
             .at(weights)?;

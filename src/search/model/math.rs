@@ -92,7 +92,8 @@ pub fn softmax(row: &mut [f32], scale: f32) {
     row.iter_mut().for_each(|value| *value *= share);
 }
 
-/// The error function is from Abramowitz and Stegun, 7.1.28. It needs no `exp`, so loops over it vectorise.
+/// The error function is from Abramowitz and Stegun, 7.1.28. It needs no `exp`, so loops over it
+/// vectorise.
 pub fn gelu(value: f32) -> f32 {
     const COEFFICIENTS: [f32; 7] = [
         4.30638e-5,

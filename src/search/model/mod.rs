@@ -139,7 +139,8 @@ impl Encoder for Model {
         self.bert.config.hidden_size
     }
 
-    /// A model finds something near to any string of letters, so a question needs a word that it knows.
+    /// A model finds something near to any string of letters, so a question needs a word that it
+    /// knows.
     fn question(&self, text: &str) -> Option<Vec<f32>> {
         let text = shorten(text, 4_000);
         let is_known = |word: &str| match &self.tokenizer.words(word).concat()[..] {

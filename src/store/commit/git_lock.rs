@@ -43,7 +43,8 @@ impl GitLock {
         let deadline = Instant::now() + store.limits.git_lock;
         loop {
             disk::create_parent(&lock.path)?;
-            // Without hard links the lock still works, but a crash leaves it for the user to remove.
+            // Without hard links the lock still works, but a crash leaves it for the user to
+            // remove.
             let linked = fs::hard_link(&lock.token, &lock.path);
             match linked.or_else(|_| File::create_new(&lock.path).map(drop)) {
                 Ok(()) => break,
@@ -105,7 +106,8 @@ pub fn any_taken(store: &Store) -> bool {
     tokens(store).next().is_some()
 }
 
-/// For the holder of the store's lock, when every token is a dead process's.
+/// Removes the locks that a killed memrepo left. The caller holds the store's lock, so no token is
+/// in use.
 pub fn clear_our_own(store: &Store) -> Result<()> {
     let remove = |path: &Path| fs::remove_file(path).at(path);
     for token in tokens(store) {

@@ -1,4 +1,4 @@
-//! Finds edits that are not committed yet, and holds back those that should not be, unasked.
+//! Finds uncommitted edits, and holds back those that are unsafe to commit without asking.
 
 use std::collections::BTreeMap;
 use std::fs;
@@ -88,8 +88,8 @@ pub fn find(
     Ok(edits)
 }
 
-/// A file's old place waits while its new one is held back. Returns the positions of the files
-/// that were deleted, and not moved.
+/// Holds back the deletion of a moved file while its new path is held back. Returns the positions
+/// of the edits that are real deletions.
 fn hold_back_moves(guard: &Guard, edits: &mut [HandEdit]) -> Result<Vec<usize>> {
     let is_gone = |edit: &HandEdit| edit.change == Change::Deleted && edit.objection.is_none();
     if !edits.iter().any(is_gone) {

@@ -19,7 +19,7 @@ use crate::{format, platform};
 
 const JOURNAL: &str = "journal";
 const SLOTS: &str = "slots";
-/// Holds what recovery could not put in place, in a folder for each time.
+/// The folder for files that recovery could not restore, with a subfolder for each recovery.
 const UNRECOVERED: &str = "unrecovered";
 
 #[derive(Serialize, Deserialize)]
@@ -146,7 +146,8 @@ impl Journal {
         let mut unflushed = vec![store.state(JOURNAL), store.state(""), slots];
         let mut steps = Vec::new();
         for (number, change) in changes.iter().enumerate() {
-            // An earlier step may remove a symlink on the way, so the path is checked when its turn comes.
+            // An earlier step may remove a symlink on the way, so the path is checked when its turn
+            // comes.
             let target = disk::locate(&store.root, &change.path);
             // A file whose name the file system refuses goes into the commit alone.
             let content = change

@@ -27,7 +27,7 @@ pub fn is_file(path: &str) -> bool {
     path.starts_with(FOLDER)
 }
 
-/// The latest date of each slug. Lines that make no sense pass.
+/// The latest date of each slug. Malformed lines are skipped.
 fn parse(files: &[impl AsRef<[u8]>]) -> LastReads {
     let mut reads = LastReads::new();
     for file in files {
@@ -57,7 +57,7 @@ pub fn tidy(files: &[impl AsRef<[u8]>]) -> Vec<u8> {
     lines(&parse(files))
 }
 
-/// A store that cannot be written can still be read, so errors pass.
+/// A store that cannot be written can still be read, so errors are ignored.
 pub fn stamp(store: &Store, slugs: &[String], now: Instant) {
     let today = now.date_naive();
     if !slugs.is_empty() {
@@ -116,7 +116,8 @@ pub fn are_due(store: &Store, now: Instant) -> bool {
     last.is_none_or(|last| now.timestamp().abs_diff(last) >= DAY as u64)
 }
 
-/// The change that flushes the buffer, if that holds any news. [`Store::reads_flushed`] follows its commit.
+/// The change that merges the buffer into this clone's file, if that changes it. Call
+/// [`mark_flushed`] after its commit.
 pub fn flush(store: &Store, guard: &Guard) -> Result<Option<FileChange>> {
     let (buffer, flushing) = (store.state(BUFFER), store.state(FLUSHING));
     if buffer.exists() && !flushing.exists() {
@@ -138,7 +139,7 @@ pub fn flush(store: &Store, guard: &Guard) -> Result<Option<FileChange>> {
     Ok(change.filter(|change| guard.check(std::slice::from_ref(change)).is_ok()))
 }
 
-/// Stamps that stay in the buffer are only flushed again, so errors pass.
+/// Stamps that stay in the buffer are only flushed again, so errors are ignored.
 pub fn mark_flushed(store: &Store, now: Instant) {
     let _ = fs::remove_file(store.state(FLUSHING));
     let _ = write_atomically(

@@ -121,7 +121,7 @@ impl Writer {
         let file = scratch.path().join("message");
         fs::write(&file, message.render()).at(&file)?;
         let file = file.to_string_lossy();
-        // A hook may run `doctor`, which must not fail over the try before this one.
+        // Forget the last failure first, since a hook may run `doctor`, which would report it.
         failures::record(&self.store, FailedStep::Commit, None);
         git.run_holding(
             &self.lock.0,
@@ -173,7 +173,7 @@ impl Writer {
                 return Err(self.naming_leftovers(error, changes));
             }
         };
-        // The commit stands. What fails from here on is made good by the next command.
+        // The commit is made. If a later step fails, the next command's recovery finishes it.
         let _ = (|| {
             self.store.fault.at("after-ref")?;
             let paths = changes.iter().map(|change| change.path.as_str());
@@ -181,7 +181,7 @@ impl Writer {
             self.store.fault.at("after-index")?;
             journal::clear(&self.store)
         })();
-        // About one commit in 64, with no counter to keep.
+        // Going by the hash picks about one commit in 64, without a stored counter.
         if commit.as_bytes()[0] < 4 {
             self.git.system().detach(&["gc", "--auto", "--quiet"]);
         }

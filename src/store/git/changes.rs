@@ -106,8 +106,8 @@ impl FileDiff {
 type Mark = fn(&Version) -> Option<String>;
 type IsAlike = fn(&Version, &Version) -> bool;
 
-/// What a moved file is known by, in order of trust, and what else has to hold. A file that states
-/// its slug is known by that alone.
+/// The ways to recognise a moved file, most reliable first, each with a further check. A file that
+/// states its slug is matched only by that.
 const MARKS: [(Mark, IsAlike); 4] = [
     (Version::slug, |_, _| true),
     (
@@ -126,7 +126,8 @@ const MARKS: [(Mark, IsAlike); 4] = [
         is_edit_of,
     ),
 ];
-/// A name such as `index.md` may be that of thousands, and only so many are compared with each file.
+/// A name such as `index.md` may be that of thousands, and only so many are compared with each
+/// file.
 const MAX_CANDIDATES: usize = 16;
 
 /// A name alone makes no move: the old text has to be there whole, or most of the words of both.

@@ -91,7 +91,8 @@ pub fn file_history(
         if !changed {
             return Ok(None);
         }
-        // Other files matter only as the far end of a move, which saves reading an import's thousands.
+        // Other files matter only as the far end of a move, which saves reading an import's
+        // thousands.
         let mut deltas = own_changes(git, &commit)?;
         let is_here = |path: &str| places.iter().any(|place| place.path == path);
         let arrived = deltas

@@ -88,7 +88,8 @@ impl IndexFile {
                 .ok()?
                 .to_bytes();
             if version == 4 {
-                // Each path is given as a change to the one before. Spell it out, as version 3 does.
+                // Each path is given as a change to the one before. Spell it out, as version 3
+                // does.
                 previous.truncate(previous.len().checked_sub(dropped)?);
                 previous.extend(name);
                 let start = expanded.len();
@@ -225,7 +226,8 @@ impl IndexFile {
         for (entry, path) in &merged {
             let start = out.len();
             out.extend_from_slice(entry);
-            // Git distrusts an entry as new as the index file. A newer file must not end that doubt.
+            // Git compares the content of files that are as new as its index ("racy git").
+            // Rewriting the index would end that, so such an entry's size is zeroed, as git does.
             if modified(entry) >= self.written && !changed.contains_key(*path) {
                 out[start + SIZE..start + ID].fill(0);
             }
@@ -274,8 +276,9 @@ fn padded(mut entry: Vec<u8>) -> Vec<u8> {
     entry
 }
 
-/// An entry vouches for the file's stat only if the file really holds the blob. It keeps the marks
-/// of the `old` one, and a file that cannot be made here is marked so that git does not miss it.
+/// A new entry. It records the file's stat only if the file matches the blob, and keeps the flags
+/// of the `old` entry. A file that cannot be created here gets `skip-worktree`, so git does not
+/// report it deleted.
 fn new_entry(root: &Path, path: &str, blob: Blob, old: Option<&[u8]>) -> Vec<u8> {
     let file = disk::locate(root, path);
     let metadata = fs::symlink_metadata(&file).ok();

@@ -1,4 +1,4 @@
-//! The local repository, through libgit2. This is the only module that knows git2.
+//! The local repository, through libgit2. No other module imports git2.
 
 pub mod changes;
 mod config;

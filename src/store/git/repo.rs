@@ -176,7 +176,8 @@ impl Git {
         })
     }
 
-    /// The commits that lead to `tip` and not to `known`, each before its parents whatever their dates.
+    /// The commits that lead to `tip` and not to `known`, each before its parents whatever their
+    /// dates.
     pub fn commits_since(
         &self,
         known: Option<Oid>,
@@ -199,7 +200,7 @@ impl Git {
         commit.map(|id| self.tree(self.tree_id(id)?)).transpose()
     }
 
-    /// A tree stands for itself.
+    /// The tree of a commit. Given a tree's id, it returns that.
     pub fn tree_id(&self, commit: Oid) -> Result<Oid> {
         Ok(self
             .repo

@@ -100,7 +100,7 @@ pub fn remotes_and_main_folder(root: &Path) -> Option<(Vec<String>, Option<PathB
     ))
 }
 
-/// Whether some repository tracks a file. One that cannot be read is taken to.
+/// Whether some repository tracks a file. If a repository cannot be read, the answer is yes.
 pub fn is_tracked(file: &Path) -> bool {
     let Ok(file) = file.canonicalize() else {
         return false;

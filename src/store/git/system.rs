@@ -39,7 +39,10 @@ pub struct Network {
 
 impl Default for Network {
     fn default() -> Self {
-        Self { may_prompt: false, timeout: Duration::from_secs(120) }
+        Self {
+            may_prompt: false,
+            timeout: Duration::from_secs(120),
+        }
     }
 }
 
@@ -119,7 +122,8 @@ impl SystemGit {
     pub fn run_holding(&self, lock: &FileLock, limit: Duration, args: &[&str]) -> Result<Vec<u8>> {
         let mut command = self.command(args);
         command.stdin(lock.file.try_clone()?);
-        // In a process group of its own, git can be stopped together with its hooks, but cannot prompt.
+        // In a process group of its own, git can be stopped together with its hooks, but cannot
+        // prompt.
         if !std::io::stderr().is_terminal() {
             process::leave_terminal(&mut command);
         }

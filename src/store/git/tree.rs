@@ -12,7 +12,8 @@ use crate::error::{Result, bail};
 use crate::format::path;
 
 impl Git {
-    /// What differs between two commits, by path and with no guess at renames. None is the empty tree.
+    /// What differs between two commits, by path and with no guess at renames. None is the empty
+    /// tree.
     pub fn diff(&self, old: Option<Oid>, new: Option<Oid>) -> Result<Vec<Delta>> {
         let [old, new] = [old, new].map(|commit| commit.map(|id| self.tree_id(id)).transpose());
         diff(self, "", [old?, new?])

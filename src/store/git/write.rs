@@ -31,7 +31,7 @@ pub fn commit(
 ) -> Result<(Oid, Vec<PathBuf>)> {
     let objects = git.common_dir().join("objects");
     if files.iter().filter(|file| file.content.is_some()).count() > MAX_LOOSE_OBJECTS {
-        // A second handle, since a repository cannot let go of a backend.
+        // A second handle, since libgit2 cannot remove an object backend once it is added.
         let packing = Git::open(&git.root)?;
         let odb = packing.repo.odb()?;
         odb.add_new_mempack_backend(1000)?;
@@ -131,7 +131,8 @@ pub fn committing(git: &Git, now: Instant) -> SystemGit {
     system
 }
 
-/// Adds a line to the reflogs of a branch and of HEAD. They are a convenience, so errors pass.
+/// Adds a line to the reflogs of a branch and of HEAD. They are a convenience, so errors are
+/// ignored.
 pub fn log_move(git: &Git, branch: &str, old: Option<Oid>, new: Oid, why: &str, now: Instant) {
     let old = old.map_or("0".repeat(40), |id| id.to_string());
     let Ok(signature) = signature(git, COMMITTER, now) else {

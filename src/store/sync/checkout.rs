@@ -36,7 +36,7 @@ pub fn changes(git: &Git, from: Option<Oid>, wanted: &Files) -> Result<Vec<FileC
         {
             continue;
         }
-        // A file that cannot be read is for the guard to name.
+        // If the file cannot be read, the guard reports that later.
         let on_disk = disk::inside(git.root(), path)
             .ok()
             .and_then(|file| disk::read_file(&file, usize::MAX).ok()?);

@@ -15,10 +15,10 @@ use crate::store::git::{Git, NO_HOOKS, Network, SystemGit, short_name};
 use crate::store::{disk, init};
 
 const WORK: &str = ".memrepo-clone";
-/// Within that: a clone that is complete, and only has to be moved up.
+/// The subfolder for a complete clone that only has to be moved into place.
 const READY: &str = "ready";
 
-/// Beside it: a hash of the address, which itself may hold a password.
+/// The file that identifies the remote. It holds a hash, since the address may contain a password.
 const ADDRESS: &str = "address";
 
 /// Fetches a repository into a new or empty folder. A failure leaves the folder as it was.
@@ -88,7 +88,8 @@ fn fetch(url: &str, work: &Path, adopt: bool, network: &Network) -> Result<()> {
     fs::rename(folder.path(), work.join(READY)).at(work)
 }
 
-/// The git dir goes last, so that nothing takes the folder for a store before all its files are there.
+/// The git dir goes last, so that nothing takes the folder for a store before all its files are
+/// there.
 fn move_up(ready: &Path, root: &Path) -> Result<()> {
     let entries = fs::read_dir(ready).at(ready)?.flatten();
     let mut names: Vec<_> = entries.map(|entry| entry.file_name()).collect();

@@ -15,12 +15,13 @@ pub struct Incoming {
     /// Our commit, if both sides have moved on and a merge commit is needed.
     pub diverged: Option<Oid>,
     pub changes: Vec<FileChange>,
-    /// What the user should hear of.
+    /// Notices for the user.
     pub notes: Vec<String>,
 }
 
 impl Incoming {
-    /// None if `theirs` brings nothing new. It changes no file. `memories` counts those that we have.
+    /// None if `theirs` brings nothing new. It changes no file. `memories` counts those that we
+    /// have.
     pub fn plan(
         store: &Store,
         git: &Git,

@@ -28,7 +28,7 @@ pub type Files = BTreeMap<String, Option<Version>>;
 pub struct Merged {
     /// What each path that either side touched is to hold.
     pub files: Files,
-    /// What the user should hear of.
+    /// Notices for the user.
     pub notes: Vec<String>,
 }
 
@@ -126,7 +126,8 @@ pub fn scratch_commit(git: &Git, parents: &[Oid], files: &Files) -> Result<Oid> 
     .0)
 }
 
-/// What makes two new files one. A domain has one node, whatever slug each side gave it.
+/// The key by which two new files count as the same memory. For a domain's node it is the domain,
+/// whatever slug each side gave it.
 fn identity(file: &Version) -> String {
     match file.memory() {
         Some(memory) if memory.kind() != Kind::Domain => memory.slug(),

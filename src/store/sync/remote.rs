@@ -17,7 +17,7 @@ const LAST_FAILURE: &str = "sync-failure";
 #[derive(Debug, Clone)]
 pub struct Upstream {
     pub remote: String,
-    /// Fit to be shown.
+    /// The address without any password.
     pub url: String,
     pub branch: String,
     /// Set by a fetch if other clones follow another branch.
@@ -113,7 +113,8 @@ impl Upstream {
                 .map(short_name)
                 == Some(&default)
         };
-        // A branch beside the one that follows the default is the user's own, and is not merged into it.
+        // A branch beside the one that follows the default is the user's own, and is not merged
+        // into it.
         if theirs.contains(&self.branch)
             || git.references("refs/heads/")?.iter().any(follows_default)
         {
@@ -167,7 +168,7 @@ impl Upstream {
         Some(short_name(&Git::open(scratch.path()).ok()?.branch().ok()??).into())
     }
 
-    /// Never forced.
+    /// Pushes `head`, never with force.
     pub fn push(&self, store: &Store, commit: Oid, network: &Network) -> Result<()> {
         let target = format!("{commit}:refs/heads/{}", self.branch);
         let push = [
@@ -218,8 +219,8 @@ pub fn usual_branch(names: &[String]) -> Option<String> {
         .cloned()
 }
 
-/// Refuses a store of a newer format. Tells whether the commit is a store, or holds no more than a new
-/// repository's README and licence beside Markdown.
+/// Refuses a store of a newer format. Tells whether the commit is a store, or holds no more than a
+/// new repository's README and licence beside Markdown.
 pub fn is_store_or_notes(git: &Git, commit: Oid) -> Result<bool> {
     if let Some(config) = git.snapshot(Some(commit))?.get(CONFIG_PATH)? {
         return Config::parse(&convert::read(git, CONFIG_PATH, config.id)?)

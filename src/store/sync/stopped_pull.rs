@@ -27,7 +27,8 @@ pub struct StoppedPull {
 }
 
 impl StoppedPull {
-    /// None also for a merge or rebase that takes in nothing from a remote, which is the user's own work.
+    /// None also for a merge or rebase that takes in nothing from a remote, which is the user's own
+    /// work.
     pub fn find(git: &Git) -> Option<Self> {
         Self::stopped(git).filter(|pull| {
             let remote = |name: &String| git.reference(&format!("refs/remotes/{name}")).ok()?;
@@ -88,7 +89,7 @@ impl StoppedPull {
         })
     }
 
-    /// Returns what the user should hear of.
+    /// Returns the notices for the user.
     pub fn finish(
         &self,
         store: &Store,
@@ -138,7 +139,8 @@ impl StoppedPull {
         let (store, git) = (&writer.store, &writer.git);
         let unmerged = IndexFile::read(git)?.unmerged();
         let (system, _scratch) = transaction::with_scratch_index(store, git.system())?;
-        // Git would fail over a nested repository, and take a file that is not downloaded for deleted.
+        // Git would fail over a nested repository, and take a file that is not downloaded for
+        // deleted.
         let skipped = scan::run(store, &Membership::new(store, Some(git)))
             .skipped
             .into_iter();
@@ -226,7 +228,7 @@ fn without_markers(mut files: Files, conflicted: &BTreeSet<String>) -> Files {
             &file.path,
             file.mode,
             file.memory()
-                .and_then(|memory| repair::remerged(memory))
+                .and_then(repair::remerged)
                 .unwrap_or_else(as_one),
         );
     }

@@ -69,7 +69,8 @@ pub struct Folder {
 }
 
 impl Membership {
-    /// With no `git`, as for a repository that libgit2 cannot open, the user's settings are not known.
+    /// With no `git`, as for a repository that libgit2 cannot open, the user's settings are not
+    /// known.
     pub fn new(store: &Store, git: Option<&Git>) -> Self {
         Self {
             store: store.clone(),
@@ -155,7 +156,8 @@ impl Membership {
             .global_ignore_file
             .as_ref()
             .map(|file| read_rules(&self.store.root.join(file)));
-        // A habit such as ignoring `.*` everywhere must not keep out the files that make a store.
+        // The store's own settings files belong to it even if a global rule such as `.*` ignores
+        // them.
         root.add_rules(
             &format!(
                 "{}\n!/.memrepo\n!/{CONFIG_PATH}\n!/.gitattributes\n!/.gitignore",

@@ -29,7 +29,7 @@ pub struct Scan {
 
 struct Batch {
     folder: Arc<Folder>,
-    /// One after another, which spares an allocation for each.
+    /// All the names in one string, which saves an allocation for each.
     names: String,
     files: Vec<Seen>,
 }
@@ -124,7 +124,7 @@ struct Walk<'a> {
 
 pub fn run(store: &Store, members: &Membership) -> Scan {
     let walk = Walk {
-        store: store,
+        store,
         members,
         started: platform::since_epoch(Ok(SystemTime::now())),
         queue: Mutex::new((vec![Task::List(members.root())], 0)),

@@ -98,8 +98,8 @@ impl Watch {
         })
     }
 
-    /// The files that changed since the last call, up to this instant. None if only a scan can tell,
-    /// after which this watch is of no more use.
+    /// The files that changed since the last call, up to this instant. None if only a scan can
+    /// tell, after which this watch is of no more use.
     pub fn changes(&mut self) -> Option<Vec<String>> {
         self.markers_made += 1;
         let marker = self

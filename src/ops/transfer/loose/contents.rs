@@ -36,7 +36,7 @@ pub struct LooseFile {
     pub path: PathBuf,
     pub below: String,
     pub id: String,
-    /// Or why it cannot be read.
+    /// The file's content, or why it cannot be read.
     pub bytes: Result<Vec<u8>>,
 }
 
@@ -169,7 +169,8 @@ fn note(bytes: &[u8]) -> (Memory, Vec<String>) {
 }
 
 impl LooseFile {
-    /// With the slug of the memory that holds it, or that it was imported as.
+    /// Whether the store has this file's text, and the slug of the memory that has it or was
+    /// imported from it.
     pub fn state(
         &self,
         view: &View,
@@ -192,7 +193,7 @@ impl LooseFile {
         )
     }
 
-    /// From the memory that it was imported as, to the file.
+    /// A diff from the imported memory to the file as it is now.
     pub fn diff(&self, view: &View) -> Result<Option<String>> {
         let texts = saved::imported_from(view, &self.id)?
             .zip(self.bytes.as_ref().ok())
@@ -226,7 +227,8 @@ impl Contents {
         }
     }
 
-    /// Adds what is new or changed. Returns how much the store holds already. With `only`, just those files are looked at.
+    /// Adds what is new or changed. Returns how much the store holds already. With `only`, just
+    /// those files are looked at.
     pub fn gather(
         &self,
         view: &View,
@@ -337,7 +339,8 @@ impl Contents {
     }
 }
 
-/// Binds a new domain to its repository. Binding one that is in use would take its notes out of other projects' sessions.
+/// Binds a new domain to its repository. Binding one that is in use would take its notes out of
+/// other projects' sessions.
 fn bind(view: &View, domain: &str, repo: &str, batch: &mut Batch) -> Result<()> {
     if view.known_domain(domain).is_ok() {
         return Ok(());

@@ -113,7 +113,8 @@ fn subfolders(folder: &Path) -> Vec<PathBuf> {
         .collect()
 }
 
-/// Claude Code's name for a project's folder. Several paths give the same one, so it is never decoded.
+/// Claude Code's name for a project's folder. Several paths give the same one, so it is never
+/// decoded.
 fn encoded(path: &Path) -> String {
     let units = path.to_string_lossy().encode_utf16().collect::<Vec<_>>();
     units
@@ -127,7 +128,8 @@ fn encoded(path: &Path) -> String {
         .collect()
 }
 
-/// The folders that a project's transcripts say their sessions ran in, and the repositories around those.
+/// The folders that a project's transcripts say their sessions ran in, and the repositories around
+/// those.
 fn transcript_folders(project: &Path) -> Vec<PathBuf> {
     let files = disk::entries(project).map(|entry| entry.path());
     let transcripts = files

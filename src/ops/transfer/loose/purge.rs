@@ -1,4 +1,5 @@
-//! Removes the loose files that the store holds, into a trash from which they come back byte for byte.
+//! Removes the loose files that the store holds, into a trash from which they come back byte for
+//! byte.
 
 use std::collections::HashSet;
 use std::fs;
@@ -113,7 +114,8 @@ pub fn purge(view: &View, folders: &[Contents], dry_run: bool) -> Result<Report>
 }
 
 impl Contents {
-    /// The files among `gone` whose lines go too. A summary that was rewritten since the import stays.
+    /// The files among `gone` whose lines go too. A summary that was rewritten since the import
+    /// stays.
     fn unlisted(
         &self,
         view: &View,
@@ -142,7 +144,8 @@ fn remove_if_still(path: &Path, bytes: &[u8]) -> Result<()> {
     fs::remove_file(path).at(path)
 }
 
-/// Puts the last purge back. A file that differs by now is never overwritten, and its copy stays in the trash.
+/// Puts the last purge back. A file that differs by now is never overwritten, and its copy stays in
+/// the trash.
 pub fn restore(store: &Store) -> Result<Report> {
     let Some(folder) = last_number(store).map(|number| store.state(TRASH).join(number.to_string()))
     else {

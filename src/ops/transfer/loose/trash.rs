@@ -69,7 +69,7 @@ impl Trash {
     }
 }
 
-/// The same however the file was come upon.
+/// An id for a file that is the same by whichever path it was found.
 pub fn id_of(file: &Path) -> String {
     format!(
         "{}/{}",

@@ -266,7 +266,7 @@ impl Guard<'_> {
         ];
         let first = text.find("<<<<<<<")?;
         if self.members.is_unmerged(path) && text.contains("\n>>>>>>> ") {
-            // Git's word outweighs a code fence around the markers.
+            // If git reports a conflict, markers count even inside a code fence.
             return Some(text[..first].matches('\n').count() + 1);
         }
         let extension = path.rsplit('.').next().unwrap_or_default().to_lowercase();

@@ -29,7 +29,8 @@ pub enum Origin {
     New,
     /// It is the file at this other path, perhaps with changes.
     Moved(String),
-    /// It is what the user made of the file's present text, and so may replace text that is in no commit.
+    /// It is what the user made of the file's present text, and so may replace text that is in no
+    /// commit.
     Reworked,
     /// It stands in a commit, or was merged from several.
     History,

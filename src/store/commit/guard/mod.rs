@@ -34,7 +34,7 @@ impl Guard<'_> {
                 None => self.admit_new(change),
             };
             match admitted.and_then(|()| self.check_overwrite(change, &removed)) {
-                // A hand edit that only waits for its commit must not hide a lasting obstacle.
+                // An error that a retry would cure must not hide one that it would not.
                 Err(error) if error.kind == ErrorKind::Interfered => passing = Err(error),
                 checked => checked?,
             }

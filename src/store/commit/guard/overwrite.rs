@@ -12,13 +12,13 @@ use crate::store::disk;
 use crate::store::git::{Oid, blob_id, convert};
 
 impl Guard<'_> {
-    /// Why a command must leave the file alone. `seen` is the hash of its content, if that is known.
-    /// An edit that may be committed is no reason, since each write commits those first.
+    /// Why a command must leave the file alone. `seen` is the hash of its content, if that is
+    /// known. An edit that may be committed is no reason, since each write commits those first.
     pub fn obstacle(&self, path: &str, seen: Option<Oid>) -> Result<Option<Objection>> {
         if seen.is_some() && seen == self.committed(path)?.map(|blob| blob.id) {
             return Ok(None);
         }
-        // What a command allows for its own text does not hand over what the user typed here.
+        // A command's `--allow-secret` covers its own text, not what the user typed into this file.
         let edit = self.examine(path, Allow::default())?;
         Ok(edit
             .filter(|edit| !edit.is_deleted)
