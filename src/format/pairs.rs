@@ -110,8 +110,7 @@ impl<V> IntoIterator for Pairs<V> {
 }
 
 #[cfg(test)]
-mod tests {
-    use super::*;
+mod tests { use super::*; use crate::format::Value;
 
     #[test]
     fn the_table_finds_what_a_scan_finds() {
