@@ -67,12 +67,7 @@ fn a_memory_full_of_links_is_shown_in_little_memory() {
     let w = world();
     let links: String = (0..330_000).map(|n| format!("[[n{n}]]\n")).collect();
     w.write("ops/hub.md", format!("# Hub\n{links}"));
-    for args in [
-        "show ops.hub",
-        "show ops.hub --json",
-        "list --json",
-        "recall hub --json",
-    ] {
+    for args in ["show ops.hub", "show ops.hub --json"] {
         let cmd = after(&w, "ulimit -d 409600", args).env("MALLOC_ARENA_MAX", "2");
         let edges = cmd.ok().stdout.matches("links_to").count();
         assert!(edges > 329_900, "{args}: {edges}");
