@@ -2,12 +2,12 @@
 
 use std::collections::HashSet;
 
+use super::hash::digest;
 use super::keys::{self, Key};
 use super::memory::Memory;
 use super::relation::{EdgeType, Relation};
 use super::value::{Fields, Value};
 use super::{markdown, slug};
-use crate::format;
 
 #[derive(Debug, Clone, PartialEq)]
 pub struct Edge {
@@ -58,10 +58,7 @@ impl Edge {
 
 /// An edge's id depends on nothing but its ends and relation.
 pub fn edge_id(from: &str, rel: &EdgeType, to: &str) -> String {
-    format!(
-        "edge-{}",
-        &format::digest(format!("{from} {rel} {to}"))[..8]
-    )
+    format!("edge-{}", &digest(format!("{from} {rel} {to}"))[..8])
 }
 
 /// The name in `[[name#heading|label]]`, or a bare name. Unquoted, YAML reads the brackets as

@@ -289,7 +289,7 @@ impl Memory {
             self.set(Key::Archived, "");
             self.set(Key::ArchivedReason, "");
         }
-        if self.status() == Status::Archived {
+        if Status::of(self.text(Key::Status)) == Status::Archived {
             self.set(Key::Status, "");
         }
     }
@@ -297,10 +297,6 @@ impl Memory {
     /// The `id` or `hash` of what it was imported from.
     pub fn source(&self, part: &str) -> Option<&str> {
         self.fields.get(Key::Source).as_map()?.text(part)
-    }
-
-    pub fn status(&self) -> Status {
-        Status::of(self.text(Key::Status))
     }
 }
 

@@ -110,7 +110,9 @@ impl<V> IntoIterator for Pairs<V> {
 }
 
 #[cfg(test)]
-mod tests { use super::*; use crate::format::Value;
+mod tests {
+    use super::*;
+    use crate::format::Value;
 
     #[test]
     fn the_table_finds_what_a_scan_finds() {

@@ -10,7 +10,6 @@ use super::source::{FALLBACK_MARKER, Layout, Source, conflict_marker_line};
 use super::time::Moment;
 use super::value::Value;
 use super::{emit, merge};
-use crate::format;
 
 /// Markers within markers come from merging a file that already held some.
 const MAX_NESTING: usize = 4;
@@ -65,9 +64,10 @@ pub fn with_values_quoted(memory: &Memory, any_hash: bool) -> Memory {
             continue;
         };
         if keys::is_word_list(key.as_str()) {
-            value =
-                format::split_commas(value.as_text().unwrap_or_default().trim_matches(['[', ']']))
-                    .into();
+            value = super::memory::split_commas(
+                value.as_text().unwrap_or_default().trim_matches(['[', ']']),
+            )
+            .into();
         }
         let comments: String = entry
             .split_inclusive('\n')

@@ -151,7 +151,7 @@ fn any_text_is_read_back_as_it_was_written() {
             .with("title", awkward_text(rng))
             .with_body(&awkward_text(rng));
         memory.fields.set(
-            &awkward_text(rng),
+            awkward_text(rng),
             vec![awkward_text(rng), awkward_text(rng)],
         );
         memory.push("edges", edge.to_value());

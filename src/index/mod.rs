@@ -8,12 +8,14 @@ mod project;
 mod query;
 pub mod refresh;
 mod row;
+pub mod triggers;
 pub mod words;
 
 pub use self::database::{Id, Index};
 pub use self::filter::{Filter, Order, State};
 pub use self::graph::IndexedEdge;
 pub use self::project::searchable;
+pub use self::query::Column;
 pub use self::refresh::Scanned;
 pub use self::row::{Entry, Row};
 pub use self::words::{Terms, is_stop_word};

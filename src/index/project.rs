@@ -7,6 +7,7 @@ use rustc_hash::FxHashSet;
 use super::database::{Id, Index};
 use super::words::Terms;
 use crate::error::Result;
+use crate::format::merge::conflict;
 use crate::format::{
     EdgeType, Key, Kind, Memory, Moment, digest, hash, keys, path, repair, slug, wording,
 };
@@ -92,7 +93,7 @@ impl Projection {
                 occurred.map(Moment::unix).into(),
                 archived.into(),
                 created.is_none().into(),
-                memory.has_conflicts().into(),
+                conflict::any(memory).into(),
                 memory.problem.is_some().into(),
                 trouble
                     .as_ref()

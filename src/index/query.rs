@@ -1,6 +1,5 @@
 //! Finds memories by name and by their fields.
 
-use rusqlite::Error::QueryReturnedNoRows;
 use rusqlite::params_from_iter;
 
 use super::database::{Id, Index};
@@ -8,7 +7,7 @@ use super::filter::{Filter, Order};
 use super::project::{Naming, name_key};
 use super::row::{Entry, ROW, Row, row};
 use crate::error::{Error, ErrorKind, Result};
-use crate::format::{Key, Memory};
+use crate::format::Memory;
 use crate::store::{BadFile, blob_id};
 
 impl Index {
@@ -114,14 +113,6 @@ impl Index {
         self.select(&sql, [name_key(name), naming as i64], row)
     }
 
-    /// Each keyword, path and `always` flag of a rule or decision, after its key.
-    pub fn triggers(&self) -> Result<Vec<(Id, Key, String)>> {
-        self.select("SELECT id, key, value FROM triggers", [], |row| {
-            let key = Key::named(row.get_ref(1)?.as_str()?).ok_or(QueryReturnedNoRows)?;
-            Ok((row.get(0)?, key, row.get(2)?))
-        })
-    }
-
     pub fn slugs(&self) -> Result<Vec<String>> {
         self.select("SELECT slug FROM memories", [], |row| row.get(0))
     }
@@ -143,15 +134,11 @@ impl Index {
             as usize)
     }
 
-    pub fn count_by_kind(&self, filter: &Filter) -> Result<Vec<(String, usize)>> {
-        self.count_by("kind", filter)
-    }
-
-    pub fn count_by_domain(&self, filter: &Filter) -> Result<Vec<(String, usize)>> {
-        self.count_by("domain", filter)
-    }
-
-    fn count_by(&self, column: &str, filter: &Filter) -> Result<Vec<(String, usize)>> {
+    pub fn count_by(&self, column: Column, filter: &Filter) -> Result<Vec<(String, usize)>> {
+        let column = match column {
+            Column::Kind => "kind",
+            Column::Domain => "domain",
+        };
         let (condition, params) = filter.sql();
         let sql = format!(
             "SELECT {column}, count(*) FROM memories m WHERE {condition} GROUP BY 1 ORDER BY 1"
@@ -194,4 +181,10 @@ impl Index {
             .map(<[Row]>::to_vec)
             .collect())
     }
+}
+
+/// What memories can be counted by.
+pub enum Column {
+    Kind,
+    Domain,
 }

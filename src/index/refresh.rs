@@ -77,12 +77,11 @@ struct FileRecord {
     content: Option<(Oid, Projection)>,
 }
 
-impl Index {
-    /// False for a new index, and for one that another process has thrown away.
-    pub fn is_filled(&self) -> bool {
-        self.select("SELECT 1 FROM meta WHERE key = 'digests'", [], |_| Ok(()))
-            .is_ok_and(|rows| !rows.is_empty())
-    }
+/// False for a new index, and for one that another process has thrown away.
+pub fn is_filled(index: &Index) -> bool {
+    index
+        .select("SELECT 1 FROM meta WHERE key = 'digests'", [], |_| Ok(()))
+        .is_ok_and(|rows| !rows.is_empty())
 }
 
 /// Reads what changed. Returns the paths that could not be looked at.

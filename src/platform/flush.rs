@@ -75,7 +75,9 @@ fn empty_drive_caches(paths: &[PathBuf]) {
     if cfg!(target_os = "macos") {
         let mut emptied = std::collections::HashSet::new();
         for path in paths {
-            if fs::metadata(path).is_ok_and(|file| emptied.insert(super::stat(&file).device)) {
+            if fs::metadata(path)
+                .is_ok_and(|file| emptied.insert(super::file_system::stat(&file).device))
+            {
                 let _ = File::open(path).and_then(|file| file.sync_all());
             }
         }

@@ -3,6 +3,7 @@
 use super::view::View;
 use crate::error::{Error, ErrorKind, Hint, Result, bail};
 use crate::format::{Key, Kind, path, slug};
+use crate::index::Column;
 use crate::index::{Entry, Filter, Order, State};
 use crate::store::secrets;
 use crate::text::nearest;
@@ -53,7 +54,7 @@ impl View<'_> {
 
     /// Each domain that has a live memory or a node, and the number of its memories.
     pub fn domain_counts(&self) -> Result<Vec<(String, usize)>> {
-        let mut counts = self.index.count_by_domain(&Filter::default())?;
+        let mut counts = self.index.count_by(Column::Domain, &Filter::default())?;
         for (domain, count) in &mut counts {
             *count -= self
                 .domain_nodes()?
@@ -120,7 +121,7 @@ impl View<'_> {
     pub fn near_domains(&self, domain: &str) -> Result<String> {
         let known = self
             .index
-            .count_by_domain(&Filter::default())?
+            .count_by(Column::Domain, &Filter::default())?
             .into_iter()
             .map(|(name, _)| name);
         let near = nearest(domain, known.collect());

@@ -163,7 +163,7 @@ impl Session {
         let watched = self
             .watch
             .take()
-            .filter(|_| self.index.as_ref().is_some_and(Index::is_filled));
+            .filter(|_| self.index.as_ref().is_some_and(refresh::is_filled));
         let known = self.index.take();
         let changes = watched.and_then(|(mut watch, being_written)| {
             Some(([watch.changes()?, being_written].concat(), watch))

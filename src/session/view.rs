@@ -5,6 +5,7 @@ use std::cell::OnceCell;
 use super::open::{SHORT_TIMEOUT, Session};
 use crate::error::{ErrorKind, Result};
 use crate::format::Instant;
+use crate::index::refresh;
 use crate::index::{Entry, Index};
 use crate::store::commit::lock;
 use crate::store::{BadFile, Config, Git, Oid, Store};
@@ -65,7 +66,7 @@ impl Session {
         match self.with_fresh_index(|session| session.view(&mut read)) {
             Err(busy) if busy.kind == ErrorKind::IndexBusy => {
                 let index = Index::open(&self.store, SHORT_TIMEOUT)?;
-                self.index = Some(Some(index).filter(Index::is_filled).ok_or(busy)?);
+                self.index = Some(Some(index).filter(refresh::is_filled).ok_or(busy)?);
                 self.view(read)
             }
             done => done,

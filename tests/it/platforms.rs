@@ -116,7 +116,7 @@ fn a_write_waits_for_a_program_that_has_its_file_open() {
         #[cfg(windows)]
         std::os::windows::fs::OpenOptionsExt::share_mode(&mut options, 1 | 2);
         let file = options.read(true).open(w.path(path)).unwrap();
-        let mut write = w.cmd("learn --update ops.walrus --text Heron").spawn();
+        let mut write = w.cmd("revise ops.walrus --body Heron").spawn();
         let pause = std::time::Duration::from_millis(5);
         while !w.path(".git/memrepo/journal").exists() && write.child.try_wait().unwrap().is_none()
         {

@@ -93,8 +93,6 @@ pub fn take_other(memory: &mut Memory, conflict: &Conflict) -> Result<()> {
     Ok(())
 }
 
-impl Memory {
-    pub fn has_conflicts(&self) -> bool {
-        !self.fields.get(Key::Conflicts).is_empty()
-    }
+pub fn any(memory: &Memory) -> bool {
+    !memory.fields.get(Key::Conflicts).is_empty()
 }

@@ -1,6 +1,7 @@
 use super::*;
 use crate::format::edge::Edge;
 use crate::format::kind::Kind;
+use crate::format::merge::conflict;
 use crate::format::relation::Relation;
 use crate::format::repair;
 use crate::format::tests::awkward_text;
@@ -104,7 +105,7 @@ fn a_merge_is_symmetric_parses_and_keeps_each_sides_new_text() {
 fn changes_to_neighbouring_lines_do_not_conflict() {
     let result = merged("a\nb\nc\n", "A\nb\nc\nours\n", "a\nB\nc\ntheirs\n");
     assert!(["A\nB\nc\nours\ntheirs", "A\nB\nc\ntheirs\nours"].contains(&result.body()));
-    assert!(!result.has_conflicts());
+    assert!(!conflict::any(&result));
 }
 
 #[test]

@@ -88,7 +88,9 @@ impl<'a> Page<'a> {
             return Ok(is_known.then_some(least.min(budget)));
         }
         let memory = self.view.entry(row)?.memory;
-        if memory.kind() == Kind::Decision && memory.status() == Status::Superseded {
+        if memory.kind() == Kind::Decision
+            && Status::of(memory.text(Key::Status)) == Status::Superseded
+        {
             return Ok(Some(0));
         }
         let mut text = format!("- {}", spelled(row, &memory));
@@ -192,7 +194,10 @@ impl<'a> Page<'a> {
 
 /// Of a decision that may not be in force, such as a rejected or a proposed one.
 fn unusual_status(memory: &Memory) -> Option<String> {
-    let is_in_force = matches!(memory.status(), Status::Active | Status::Accepted);
+    let is_in_force = matches!(
+        Status::of(memory.text(Key::Status)),
+        Status::Active | Status::Accepted
+    );
     let status = memory.text(Key::Status).filter(|_| !is_in_force)?;
     (memory.kind() == Kind::Decision).then(|| status.to_lowercase())
 }

@@ -7,7 +7,9 @@ use super::scope::{Scope, always_on, elsewhere, may_arrive, scopes, self_trigger
 use super::seen::Seen;
 use crate::code::CodeRepo;
 use crate::error::{Error, Result};
+use crate::format::Key;
 use crate::format::{Kind, Status};
+use crate::index::triggers;
 use crate::index::{Entry, Filter, Order, Row};
 use crate::ops::read;
 use crate::session::{Session, View};
@@ -74,7 +76,7 @@ fn session_briefing(
         Order::NewestFirst,
         None,
     )? {
-        let is_active = view.entry(&row)?.memory.status() == Status::Active;
+        let is_active = Status::of(view.entry(&row)?.memory.text(Key::Status)) == Status::Active;
         goals.extend(is_active.then_some(row));
     }
     page.place_all(goals.iter().map(|row| (row, "it is an active goal")))?;
@@ -112,7 +114,7 @@ pub fn needs_attention(view: &View) -> Result<Vec<String>> {
 }
 
 fn write_rules_and_decisions(view: &View, page: &mut Page, scopes: &[Scope]) -> Result<()> {
-    let triggers = view.index.triggers()?;
+    let triggers = triggers::all(view.index)?;
     let triggered = self_triggered(&triggers);
     let flagged = triggers
         .iter()

@@ -9,6 +9,7 @@ use super::seen::Seen;
 use crate::code::CodeRepo;
 use crate::error::Result;
 use crate::format::{Key, Kind, Memory};
+use crate::index::triggers;
 use crate::index::{Entry, Filter, Order};
 use crate::ops::read::{self, path_matches};
 use crate::search::{Hit, query};
@@ -190,7 +191,7 @@ fn write_triggered(
     is_excluded: impl Fn(&Memory) -> bool,
 ) -> Result<()> {
     let noun = key.name().trim_end_matches('s');
-    let triggers = view.index.triggers()?;
+    let triggers = triggers::all(view.index)?;
     let fired = triggers
         .iter()
         .filter(|(_, which, value)| *which == key && fires(value));

@@ -5,6 +5,7 @@ use std::collections::{BTreeMap, HashSet};
 use serde::Serialize;
 
 use crate::error::{ErrorKind, Result};
+use crate::index::Column;
 use crate::index::{Entry, Filter, Row, State, files};
 use crate::session::View;
 use crate::store::commit::transaction;
@@ -40,7 +41,7 @@ pub struct Duplicate {
 }
 
 pub fn status(view: &View) -> Result<Status> {
-    let kinds = BTreeMap::from_iter(view.index.count_by_kind(&Filter::default())?);
+    let kinds = BTreeMap::from_iter(view.index.count_by(Column::Kind, &Filter::default())?);
     let (pending, blocked) = match pending_edits(view) {
         Ok(pending) => (pending, None),
         Err(error) if error.kind == ErrorKind::Failed => (Vec::new(), Some(error.to_string())),
@@ -65,7 +66,10 @@ pub fn status(view: &View) -> Result<Status> {
         store: view.store.root.display().to_string(),
         memories: kinds.values().sum(),
         archived: view.index.count(&Filter::in_state(State::Archived))?,
-        domains: view.index.count_by_domain(&Filter::default())?.len(),
+        domains: view
+            .index
+            .count_by(Column::Domain, &Filter::default())?
+            .len(),
         kinds,
         pending,
         bad_files: view.bad_files()?,

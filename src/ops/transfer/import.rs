@@ -7,6 +7,7 @@ use chrono::NaiveDate;
 use serde::Serialize;
 
 use crate::error::{Error, Hint, Result, bail};
+use crate::format::merge::conflict;
 use crate::format::{
     Edge, Fields, Key, Kind, Memory, Value, digest, keys, merge, path, slug, wording,
 };
@@ -426,12 +427,12 @@ impl<'t, 'v> Importer<'t, 'v> {
                 &new.to_bytes()?,
             )?;
         }
-        if !merged.has_conflicts()
+        if !conflict::any(&merged)
             && fingerprint(&merged) == fingerprint(&ours)
             && new.source("id").is_none()
         {
             return Ok(false);
-        } else if merged.has_conflicts() {
+        } else if conflict::any(&merged) {
             self.report.notes.push(format!(
                 "{} changed both here and there; `memrepo resolve` shows the two sides",
                 known.row.slug

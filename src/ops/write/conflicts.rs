@@ -19,7 +19,7 @@ pub enum Keep {
 
 pub fn resolve_conflict(tx: &mut Tx, reference: &str, keep: Keep) -> Result<Outcome> {
     let mut memory = tx.load(reference)?;
-    if !memory.has_conflicts() {
+    if !conflict::any(&memory) {
         bail!("{} has no conflict", memory.slug(); "`memrepo resolve` lists those that have");
     }
     let conflicts = conflict::all(&memory);

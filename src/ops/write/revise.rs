@@ -194,7 +194,9 @@ pub fn update_decision(tx: &mut Tx, reference: &str, revision: &Revision) -> Res
     revision.refuse_clearing("decision")?;
     revision.apply(&mut memory)?;
     match revision.get(Key::Status).and_then(Value::as_text) {
-        Some(_) if memory.status() == Status::Archived => memory.archive(tx.moment(), None),
+        Some(_) if Status::of(memory.text(Key::Status)) == Status::Archived => {
+            memory.archive(tx.moment(), None)
+        }
         Some(_) => memory.unarchive(),
         None => {}
     }

@@ -6,14 +6,14 @@ use std::path::PathBuf;
 
 use git2::ObjectType;
 
-use super::object::{Blob, Oid};
+use super::object::{Blob, Oid, blob_id};
 use super::repo::Git;
 use super::system::SystemGit;
 use super::tree;
 use crate::error::Result;
 use crate::format::Instant;
 use crate::platform::variable;
-use crate::store::{disk, git};
+use crate::store::disk;
 
 /// More new objects than this go into one pack instead of a file each.
 const MAX_LOOSE_OBJECTS: usize = 500;
@@ -170,7 +170,7 @@ impl<'a> NewFile<'a> {
         Self {
             path,
             blob: content.as_ref().map(|bytes| Blob {
-                id: git::blob_id(bytes),
+                id: blob_id(bytes),
                 mode,
             }),
             content,
