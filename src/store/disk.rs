@@ -38,6 +38,15 @@ pub fn read_file(path: &Path, limit: usize) -> io::Result<Option<Vec<u8>>> {
     })
 }
 
+/// The same for a path of the store. Where the disk ignores letter case, a file that is spelled
+/// differently is another file, as it is to git.
+pub fn read_named(root: &Path, path: &str, limit: usize) -> io::Result<Option<Vec<u8>>> {
+    match platform::other_spelling(root, path) {
+        Some(_) => Ok(None),
+        None => read_file(&locate(root, path), limit),
+    }
+}
+
 /// Where a path of the store is on disk.
 pub fn locate(root: &Path, path: &str) -> PathBuf {
     root.join(platform::os_path(&path::to_bytes(path)))

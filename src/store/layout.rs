@@ -6,7 +6,7 @@ use std::path::{Path, PathBuf};
 use std::time::Duration;
 
 use super::config::{CONFIG_PATH, Config};
-use super::disk::{self, read_file};
+use super::disk;
 use super::fault::Fault;
 use super::git::Git;
 use crate::error::{AtPath, Result, bail};
@@ -90,7 +90,7 @@ impl Store {
     /// A file of the work tree, if it is there.
     pub fn read(&self, path: &str) -> Result<Option<Vec<u8>>> {
         let file = disk::inside(&self.root, path)?;
-        read_file(&file, usize::MAX).at(&file)
+        disk::read_named(&self.root, path, usize::MAX).at(&file)
     }
 
     /// A file that belongs to this clone alone.

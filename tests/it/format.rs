@@ -243,6 +243,8 @@ fn a_time_without_a_zone_is_local_and_a_bare_date_stays_that_day() {
     );
 }
 
+// Windows takes its time zone from the system, and not from `TZ`.
+#[cfg(unix)]
 #[test]
 fn an_evening_note_is_written_in_utc_and_shown_on_the_local_day() {
     let mut w = World::new();

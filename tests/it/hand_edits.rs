@@ -72,7 +72,7 @@ fn status_counts_a_healthy_store() {
     for key in ["pending", "bad_files", "duplicates", "conflicts"] {
         assert_eq!(status[key], json!([]), "{key}");
     }
-    w.ok("status").prints("/memrepo");
+    w.ok("status").prints(&w.store.display().to_string());
 }
 
 #[test]

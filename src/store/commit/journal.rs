@@ -217,9 +217,15 @@ impl Journal {
 }
 
 impl Step {
+    fn on_disk(&self, store: &Store) -> Result<Option<String>> {
+        let bytes =
+            disk::read_named(&store.root, &self.path, usize::MAX).at(Path::new(&self.path))?;
+        Ok(bytes.map(|bytes| blob_id(&bytes).to_string()))
+    }
+
     fn finish(&self, store: &Store, slot: &Path) -> Result<()> {
         let waiting = hash(slot)? == self.after && !set_aside(slot).exists();
-        if waiting && hash(&disk::locate(&store.root, &self.path))? == self.before {
+        if waiting && self.on_disk(store)? == self.before {
             self.place(store, slot)?;
         }
         Ok(())
@@ -239,7 +245,7 @@ impl Step {
         if displaced.is_none() && self.before.is_some() {
             return Ok(());
         }
-        let now = hash(&target)?;
+        let now = self.on_disk(store)?;
         match displaced {
             Some(displaced) if now.is_none() || now == self.after => {
                 disk::create_parent(&target)?;
@@ -257,7 +263,7 @@ impl Step {
     fn place(&self, store: &Store, slot: &Path) -> Result<PathBuf> {
         let target = disk::inside(&store.root, &self.path)?;
         let interfered = || Error::interfered(&self.path);
-        if hash(&target)? != self.before {
+        if self.on_disk(store)? != self.before {
             return Err(interfered());
         }
         let displaced = if self.before.is_none() {

@@ -39,7 +39,7 @@ pub fn changes(git: &Git, from: Option<Oid>, wanted: &Files) -> Result<Vec<FileC
         // If the file cannot be read, the guard reports that later.
         let on_disk = disk::inside(git.root(), path)
             .ok()
-            .and_then(|file| disk::read_file(&file, usize::MAX).ok()?);
+            .and_then(|_| disk::read_named(git.root(), path, usize::MAX).ok()?);
         changes.push(FileChange {
             path: path.clone(),
             on_disk: on_disk.as_deref().map(blob_id),

@@ -8,6 +8,7 @@ use super::context::Guard;
 use super::git_hooks::HookPaths;
 use crate::error::{Result, bail};
 use crate::format::{self, FALLBACK_MARKER, Memory, Source, conflict_marker_line, path, wording};
+use crate::platform;
 use crate::store::config::CONFIG_PATH;
 use crate::store::disk;
 use crate::store::git::{Blob, GITLINK, convert};
@@ -104,9 +105,12 @@ impl Guard<'_> {
         let is_ours = |file: &PathBuf| {
             !file.is_symlink() && (committed.is_none_or(Blob::is_file) || file.is_file())
         };
-        let Some(file) = file.filter(is_ours) else {
+        // Of two committed names that differ only in letter case, such a disk can hold just one.
+        let namesake =
+            platform::other_spelling(&self.store.root, path).map(|other| self.committed(&other));
+        if file.filter(is_ours).is_none() || namesake.transpose()?.flatten().is_some() {
             return Ok(None);
-        };
+        }
         let edit = |is_deleted, content, objection| {
             Ok(Some(Edit {
                 committed,
@@ -121,7 +125,7 @@ impl Guard<'_> {
             (None, Some(_)) => 0,
             (None, None) => size_limit(path),
         };
-        match (disk::read_file(&file, limit), committed) {
+        match (disk::read_named(&self.store.root, path, limit), committed) {
             (Err(error), _) => {
                 let excluded = self.members.excludes(path).map(Objection::Excluded);
                 edit(

@@ -8,6 +8,7 @@ use super::change::{Allow, FileChange, Origin};
 use super::context::Guard;
 use crate::error::{AtPath, Error, ErrorKind, Result, bail};
 use crate::format::path;
+use crate::platform;
 use crate::store::disk;
 use crate::store::git::{Oid, blob_id, convert};
 
@@ -99,6 +100,7 @@ impl Guard<'_> {
             let below = entry.path().strip_prefix(root).unwrap_or(entry.path());
             let name = path::from_bytes(below.as_os_str().as_encoded_bytes())
                 .replace(std::path::MAIN_SEPARATOR, "/");
+            let name = platform::other_spelling(root, &name).unwrap_or(name);
             if entry.file_type().is_dir() || removed.contains(name.as_str()) {
                 continue;
             }
