@@ -26,10 +26,9 @@ pub fn shorten(text: &str, max: usize) -> String {
 
 /// `1 memory`, `2 memories`.
 pub fn count(number: usize, noun: &str) -> String {
-    match (number, noun.strip_suffix("ry")) {
-        (1, _) => format!("1 {noun}"),
-        (_, Some(stem)) => format!("{number} {stem}ries"),
-        _ => format!("{number} {noun}s"),
+    match number {
+        1 => format!("1 {noun}"),
+        _ => format!("{number} {}", plural(noun)),
     }
 }
 
@@ -80,6 +79,49 @@ pub fn phrase_key(text: &str) -> String {
 pub fn has_any_phrase(text: &str, phrases: &[&str]) -> bool {
     let text = phrase_key(text);
     phrases.iter().any(|phrase| has_phrase(&text, phrase))
+}
+
+/// Where each sentence's closing mark stands, and where the next sentence begins.
+pub fn sentence_starts(text: &str) -> Vec<(usize, usize)> {
+    const ABBREVIATIONS: [&str; 8] = ["e.g", "i.e", "vs", "cf", "mr", "mrs", "dr", "approx"];
+    let marks = text.match_indices(['.', '!', '?', '。', '！', '？']);
+    let starts = marks.filter_map(|(at, mark)| {
+        let after =
+            text[at + mark.len()..].trim_start_matches([')', '"', '\'', '*', '_', '”', '’']);
+        let next = after.trim_start();
+        // Chinese and Japanese leave no space after their marks.
+        let is_spaced = next.len() < after.len() || !mark.is_ascii();
+        if !is_spaced || next.is_empty() {
+            return None;
+        }
+        let is_abbreviation = mark == "." && {
+            let word = text[..at]
+                .rsplit([' ', '\n', '('])
+                .next()
+                .unwrap_or_default();
+            let may_go_on = word == "etc" || word.ends_with('.');
+            ABBREVIATIONS
+                .iter()
+                .any(|short| short.eq_ignore_ascii_case(word))
+                || may_go_on && next.starts_with(char::is_lowercase)
+        };
+        (!is_abbreviation).then_some((at, text.len() - next.len()))
+    });
+    starts.collect()
+}
+
+/// The English plural of a phrase's last word.
+pub fn plural(phrase: &str) -> String {
+    match phrase.strip_suffix('y') {
+        Some(stem) if !stem.ends_with(['a', 'e', 'o', 'u']) => format!("{stem}ies"),
+        _ if ["s", "x", "z", "ch", "sh"]
+            .iter()
+            .any(|end| phrase.ends_with(end)) =>
+        {
+            format!("{phrase}es")
+        }
+        _ => format!("{phrase}s"),
+    }
 }
 
 /// Chinese, Japanese, Korean, Thai and their neighbours.

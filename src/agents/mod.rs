@@ -2,4 +2,7 @@
 
 pub mod hook;
 pub mod mcp;
+mod name;
 pub mod setup;
+
+pub use self::name::name_for;

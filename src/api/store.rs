@@ -8,7 +8,7 @@ use super::memory::Memory;
 use crate::code::CodeRepo;
 use crate::error;
 use crate::format::Kind;
-use crate::ops::context::{self, PromptOptions, Seen};
+use crate::ops::context::{self, HookOptions, Prompt, Seen};
 use crate::ops::read::{self, Query};
 use crate::ops::transfer::sync;
 use crate::session::{Selection, Session, Settings, Tx, View};
@@ -118,8 +118,13 @@ impl Store {
     /// The text that the prompt hook would give an agent which works in `folder`. It may be empty.
     pub fn context(&mut self, prompt: &str, folder: impl AsRef<Path>) -> Result<String> {
         let (repo, seen) = (CodeRepo::at(folder.as_ref()), Seen::default());
-        let options = PromptOptions::default();
-        self.read(|view| Ok(context::on_prompt(view, prompt, &repo, &seen, options)?.text))
+        let prompt = Prompt {
+            text: prompt,
+            folder: folder.as_ref(),
+            files: Vec::new(),
+        };
+        let options = HookOptions::default();
+        self.read(|view| Ok(context::on_prompt(view, &prompt, &repo, &seen, options)?.text))
     }
 
     /// Commits hand edits, then fetches, merges and pushes. A `remote` is used from then on.

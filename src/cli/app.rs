@@ -6,11 +6,11 @@ use std::path::{Path, PathBuf};
 use super::args::Global;
 use super::output::{self, Output};
 use super::user_config::{self, UserConfig};
-use super::{auto_sync, model, render};
+use super::{auto_sync, caller, model, render};
 use crate::error::{AtPath, Error, Result, bail};
 use crate::format::{self, Moment, Source};
 use crate::ops::write::Outcome;
-use crate::platform::variable;
+use crate::platform::{own_path, variable};
 use crate::session::{Opener, Session, Settings, Tx, View};
 use crate::store::{Allow, Fault, Store, layout};
 
@@ -75,18 +75,22 @@ impl App {
     pub fn settings(root: &Path) -> Result<Settings> {
         let clock = variable("MEMREPO_NOW")
             .map(|now| Moment::parse(&now).map_err(|error| error.within("MEMREPO_NOW")));
+        let config = UserConfig::load().unwrap_or_default();
         Ok(Settings {
             clock: clock.transpose()?.map(Moment::instant),
             create_on_write: user_config::default_store().is_ok_and(|default| default == root),
             fault: Fault(variable("MEMREPO_FAULT")),
             progress: Some(output::progress()),
-            commit_limit: UserConfig::load()
-                .ok()
-                .and_then(|config| config.commit.timeout_seconds)
+            commit_limit: config
+                .commit
+                .timeout_seconds
                 .map(|seconds| std::time::Duration::from_secs(seconds.into())),
 
             after_commit: Some(Box::new(auto_sync::start_if_automatic)),
-            program: std::env::current_exe().ok(),
+            program: own_path().map(Into::into),
+            folder: std::env::current_dir().ok(),
+            agent: caller::agent(),
+            withhold_unreviewed_rules: !config.hooks.unreviewed_rules,
             #[cfg(feature = "model")]
             model: Some(Box::new(model::load)),
             ..Settings::default()
@@ -96,6 +100,8 @@ impl App {
     /// For a server, which outlives any one state of the store.
     pub fn opener(&self, nearby: bool) -> Result<Opener> {
         let root = self.store_root(nearby)?;
+        // Found now, since an upgrade may delete this version while the server runs.
+        own_path();
         Ok(Box::new(move || {
             Session::open(
                 &root,

@@ -116,7 +116,7 @@ pub struct New {
 }
 
 impl New {
-    pub fn draft(&self, domain: &str, memory: Memory) -> Draft {
+    pub fn draft(&self, domain: Option<&str>, memory: Memory) -> Draft {
         let edges = self
             .supersedes
             .iter()
@@ -124,7 +124,7 @@ impl New {
             .collect();
         Draft {
             edges,
-            ..Draft::new(domain, memory.with(Key::Tags, Words::all(&self.tags)))
+            ..Draft::in_domain(domain, memory.with(Key::Tags, Words::all(&self.tags)))
         }
     }
 }

@@ -1,7 +1,8 @@
 //! Automatic sync after a commit and at the start of a session.
 
+use super::caller;
 use super::user_config::UserConfig;
-use crate::platform::process;
+use crate::platform::{own_path, process};
 use crate::store::{Store, Upstream};
 
 /// Starts a sync that nobody waits for, if the user has asked for that.
@@ -15,12 +16,13 @@ pub fn start_if_automatic(store: &Store) {
     };
     if UserConfig::load().is_ok_and(|config| config.sync.auto)
         && has_remote()
-        && let Ok(program) = std::env::current_exe()
+        && let Some(program) = own_path()
     {
         let mut command = std::process::Command::new(program);
         command
             .args(["sync", "--automatic", "--store"])
             .arg(&store.root)
+            .env(caller::VARIABLE, caller::PERSON)
             .current_dir(&store.root);
         process::spawn_detached(command);
     }

@@ -11,7 +11,7 @@ pub fn word(hint: &Hint) -> String {
         Hint::GiveDecision => "say what was decided with --decision".into(),
         Hint::GiveRationale => "say why with --rationale".into(),
         Hint::GiveField => "pass a field; --help lists them".into(),
-        Hint::GiveTrigger => "pass --keyword, --path, --repo or --exclude".into(),
+        Hint::GiveTrigger => "pass --keyword, --path, --command, --repo or --exclude".into(),
         Hint::GiveRemote => format!("{hint}, with `memrepo sync --remote URL`"),
         Hint::KeepShown => "use --keep shown".into(),
         Hint::Snooze => "to change its time, use `memrepo reminder snooze`".into(),

@@ -4,6 +4,7 @@
 mod app;
 mod args;
 mod auto_sync;
+mod caller;
 mod commands;
 mod hints;
 mod importing;

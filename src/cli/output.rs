@@ -164,14 +164,19 @@ pub fn progress() -> Reporter {
     })
 }
 
-/// Asks on the terminal. Enter means yes, and the end of input means no.
-pub fn confirm(question: &str) -> bool {
-    let _ = write!(anstream::stderr(), "{question} [Y/n] ");
-    let mut answer = String::new();
+/// Asks on the terminal. None at the end of input.
+pub fn ask(question: &str) -> Option<String> {
+    let _ = write!(anstream::stderr(), "{question} ");
     io::stdin()
-        .read_line(&mut answer)
-        .is_ok_and(|length| length > 0)
-        && !answer.trim().to_lowercase().starts_with('n')
+        .lines()
+        .next()?
+        .ok()
+        .map(|answer| answer.trim().into())
+}
+
+/// Enter means yes, and the end of input means no.
+pub fn confirm(question: &str) -> bool {
+    ask(&format!("{question} [Y/n]")).is_some_and(|answer| !answer.to_lowercase().starts_with('n'))
 }
 
 pub fn diff(out: &mut Output, patch: &str) {

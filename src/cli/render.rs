@@ -24,6 +24,13 @@ pub fn title(text: &str) -> String {
     shorten(&one_line(text), TITLE_CHARS)
 }
 
+/// Names the agent, if one wrote it.
+pub fn by(agent: Option<&str>) -> String {
+    agent
+        .map(|agent| format!("  by {agent}"))
+        .unwrap_or_default()
+}
+
 pub fn row(out: &mut Output, indent: &str, row: &Row) {
     let about = format!(
         "  {} {}  ",
@@ -36,6 +43,7 @@ pub fn row(out: &mut Output, indent: &str, row: &Row) {
         (ALERT, &row.marks()),
         (FAINT, &about),
         (PLAIN, &title(&row.title)),
+        (FAINT, &by(row.by.as_deref())),
     ]);
 }
 

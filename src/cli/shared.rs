@@ -6,7 +6,7 @@ use super::{output, render};
 use crate::error::Result;
 use crate::index::Entry;
 use crate::ops::read::{self, Query};
-use crate::ops::write;
+use crate::ops::write::{self, Outcome};
 use crate::session::{Selection, Tx, View};
 use crate::store::Allow;
 use crate::text::count;
@@ -73,4 +73,27 @@ pub fn report_new_store(app: &mut App) -> Result<()> {
             }
         })
     })
+}
+
+/// Changes several memories in one commit, and names each.
+pub fn write_each(
+    app: &mut App,
+    allow: Allow,
+    names: &[String],
+    verb: &str,
+    change: impl Fn(&mut Tx, &str) -> Result<Outcome>,
+) -> Result<()> {
+    app.write(
+        allow,
+        |tx| {
+            names
+                .iter()
+                .map(|name| change(tx, name))
+                .collect::<Result<Vec<_>>>()
+        },
+        |view, out, done| match &done[..] {
+            [only] => render::outcome(view, out, only, verb).map(drop),
+            several => render::outcomes(view, out, several, verb),
+        },
+    )
 }

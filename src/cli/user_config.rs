@@ -7,7 +7,7 @@ use serde::Deserialize;
 
 use crate::error::{AtPath, Error, Result};
 use crate::format::Source;
-use crate::ops::context::PromptOptions;
+use crate::ops::context::HookOptions;
 use crate::platform::{Homes, env, homes};
 use crate::store::Network;
 use crate::store::{Store, write_atomically};
@@ -19,7 +19,7 @@ pub struct UserConfig {
     pub sync: SyncSettings,
     pub commit: CommitSettings,
     pub query: QuerySettings,
-    pub hooks: PromptOptions,
+    pub hooks: HookOptions,
 }
 
 #[derive(Debug, Deserialize)]
@@ -84,6 +84,7 @@ pub fn homes() -> Result<Homes> {
     Ok(Homes {
         home: home()?,
         applications: homes::applications().map_err(no_home)?,
+        local_data: folder("LOCALAPPDATA"),
         claude_override: folder("CLAUDE_CONFIG_DIR"),
         codex_override: folder("CODEX_HOME"),
     })

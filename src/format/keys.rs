@@ -6,11 +6,15 @@ named_enum! {
     /// In the order in which they are written.
     Key {
         Slug = "slug", Kind = "kind", Title = "title", Why = "why", Tags = "tags",
-        Recall = "recall", Keywords = "keywords", Paths = "paths", Exclude = "exclude",
-        Always = "always", Repos = "repos", Aliases = "aliases", Status = "status",
+        Recall = "recall", Keywords = "keywords", Paths = "paths", Commands = "commands",
+        Exclude = "exclude",
+        Always = "always",
+        Pinned = "pinned", Repos = "repos", Aliases = "aliases", Status = "status",
         Target = "target", EntityType = "entity_type", Due = "due", Warned = "warned",
         Edges = "edges", Mentions = "mentions", Conflicts = "conflicts", Source = "source",
         Occurred = "occurred", Archived = "archived", ArchivedReason = "archived_reason",
+        By = "by",
+        Reviewed = "reviewed",
         Created = "created", Updated = "updated",
     }
 }
@@ -65,6 +69,13 @@ pub fn rank(key: &str) -> Option<usize> {
     Key::ALL
         .iter()
         .position(|known| known.name().eq_ignore_ascii_case(key))
+}
+
+/// Keys that memrepo took up after its first release, and that users' files may have too.
+pub fn is_late(key: &str) -> bool {
+    let late = [Key::Commands, Key::Pinned, Key::By, Key::Reviewed];
+    late.iter()
+        .any(|late| late.name().eq_ignore_ascii_case(key))
 }
 
 /// The values of `status` that mean something to us. Any other is the user's own.

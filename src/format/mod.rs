@@ -15,6 +15,7 @@ mod pairs;
 pub mod path;
 mod relation;
 pub mod repair;
+pub mod shape;
 pub mod slug;
 mod source;
 #[cfg(test)]

@@ -155,8 +155,10 @@ fn is_cut(entry: &str, any_hash: bool) -> bool {
         Value::Null => true,
         value => value.as_text() == Some(before.trim()),
     });
-    let is_text =
-        keys::rank(key.trim()).is_none() || keys::is_text(key.trim()) || key.trim() == "tags";
+    let is_text = keys::rank(key.trim()).is_none()
+        || keys::is_late(key.trim())
+        || keys::is_text(key.trim())
+        || key.trim() == "tags";
     is_plain && is_text && (any_hash || after.starts_with(char::is_alphanumeric))
 }
 

@@ -175,6 +175,18 @@ pub fn after(now: Instant, duration: &str) -> Result<Moment> {
         })
 }
 
+/// A date, or a duration such as `7d` that is counted back from `now`.
+pub fn date_or_ago(now: Instant, text: &str) -> Result<Moment> {
+    let duration = text.trim().to_lowercase();
+    let seconds =
+        seconds_in(duration.trim_end_matches("ago").trim()).filter(|seconds| *seconds > 0);
+    match seconds.and_then(|seconds| now.checked_sub_signed(TimeDelta::try_seconds(seconds)?)) {
+        Some(then) => Ok(Moment::At(then)),
+        None => Moment::parse(text)
+            .map_err(|error| error.hint("write it like 2026-03-12, or like 7d for a week ago")),
+    }
+}
+
 fn seconds_in(mut text: &str) -> Option<i64> {
     let mut total = 0i64;
     while !text.is_empty() {

@@ -50,6 +50,18 @@ pub fn says_the_same(memory: &Memory, other: &Memory) -> bool {
         && (why == theirs[2] || why.is_empty() || theirs[2].is_empty())
 }
 
+/// Whether two versions of a memory would tell an agent the same, on the same occasions.
+pub fn has_same_effect(a: &Memory, b: &Memory) -> bool {
+    use Key::*;
+    let keys = [
+        Keywords, Paths, Commands, Exclude, Always, Pinned, Status, Target,
+    ];
+    (a.kind(), parts(a)) == (b.kind(), parts(b))
+        && keys
+            .iter()
+            .all(|key| a.fields.get(key) == b.fields.get(key))
+}
+
 /// What follows a `#` in the front matter.
 pub fn comments(memory: &Memory) -> String {
     let source::Layout::Fenced { yaml, .. } = memory.source.layout() else {

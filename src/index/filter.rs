@@ -5,6 +5,7 @@ use rusqlite::types::Value as Sql;
 use super::database::Id;
 use super::project::tag_mark;
 use crate::format::Kind;
+use crate::format::slug;
 
 #[derive(Debug, Clone, Copy, Default, PartialEq)]
 pub enum State {
@@ -34,6 +35,7 @@ pub struct Filter {
     pub until: Option<i64>,
     pub except_domains: Vec<String>,
     pub max_chars: Option<usize>,
+    pub by: Option<Author>,
 }
 
 #[derive(Debug, Clone, Copy)]
@@ -44,6 +46,33 @@ pub enum Order {
     LatestArchivedFirst,
     /// By when it happened, or else was recorded.
     AsItHappened,
+}
+
+/// Who wrote a memory or made a commit.
+#[derive(Debug, Clone, PartialEq)]
+pub enum Author {
+    Person,
+    AnyAgent,
+    Agent(String),
+}
+
+impl Author {
+    /// `me`, `agents`, or the name of one agent.
+    pub fn parse(name: &str) -> Self {
+        match slug::words(name).as_str() {
+            "me" => Self::Person,
+            "agent" | "agents" => Self::AnyAgent,
+            name => Self::Agent(name.into()),
+        }
+    }
+
+    pub fn is(&self, agent: Option<&str>) -> bool {
+        match self {
+            Self::Person => agent.is_none(),
+            Self::AnyAgent => agent.is_some(),
+            Self::Agent(name) => agent == Some(name),
+        }
+    }
 }
 
 /// A list this short is written into the query, where it helps SQLite to choose an index.
@@ -134,6 +163,15 @@ impl Filter {
         for (condition, value) in conditions {
             parts.extend(value.is_some().then(|| condition.into()));
             params.extend(value);
+        }
+        match &self.by {
+            None => {}
+            Some(Author::Person) => parts.push("m.agent IS NULL".into()),
+            Some(Author::AnyAgent) => parts.push("m.agent IS NOT NULL".into()),
+            Some(Author::Agent(name)) => {
+                parts.push("m.agent = ?".into());
+                params.push(name.clone().into());
+            }
         }
         parts.push(match self.state {
             State::Live => "m.archived IS NULL".into(),

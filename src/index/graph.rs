@@ -102,3 +102,15 @@ impl FromSql for EdgeType {
         value.as_str().map(Self::parse)
     }
 }
+
+/// For each memory of a selection that others point to, how many edges do.
+pub fn incoming_counts(index: &Index, filter: &Filter) -> Result<Vec<(Id, u32)>> {
+    let (condition, params) = filter.sql();
+    let sql = format!(
+        "SELECT m.id, count(*) FROM memories m CROSS JOIN edges e ON e.target = m.id \
+         WHERE {condition} GROUP BY m.id"
+    );
+    index.select(&sql, rusqlite::params_from_iter(params), |row| {
+        row.try_into()
+    })
+}

@@ -12,10 +12,10 @@ pub mod triggers;
 pub mod words;
 
 pub use self::database::{Id, Index};
-pub use self::filter::{Filter, Order, State};
+pub use self::filter::{Author, Filter, Order, State};
 pub use self::graph::IndexedEdge;
 pub use self::project::searchable;
-pub use self::query::Column;
+pub use self::query::{Column, ids, unreviewed};
 pub use self::refresh::Scanned;
 pub use self::row::{Entry, Row};
 pub use self::words::{Terms, is_stop_word};

@@ -5,12 +5,12 @@ use rusqlite::{OptionalExtension, params, params_from_iter};
 use rustc_hash::FxHashSet;
 
 use super::database::{Id, Index};
+use super::triggers;
 use super::words::Terms;
 use crate::error::Result;
 use crate::format::merge::conflict;
-use crate::format::{
-    EdgeType, Key, Kind, Memory, Moment, digest, hash, keys, path, repair, slug, wording,
-};
+use crate::format::shape;
+use crate::format::{EdgeType, Key, Memory, Moment, digest, hash, path, repair, slug, wording};
 use crate::text::shorten;
 
 /// The ways to name a memory, strongest first. A link may use those before the title.
@@ -102,13 +102,15 @@ impl Projection {
                 trouble.map(|trouble| trouble.line as i64).into(),
                 (chars as i64).into(),
                 content_key(memory).into(),
+                shape::agent(memory).map(str::to_owned).into(),
+                shape::is_unreviewed(memory).into(),
             ],
             is_dated: created.is_some(),
             names: names(memory, &title),
             edges: edges
                 .map(|edge| (edge.rel, name_key(&edge.to), fallback_key(&edge.to)))
                 .collect(),
-            triggers: triggers(memory),
+            triggers: triggers::of(memory),
             terms: searchable(memory).map(|text| terms.of(&text)),
             dates: occurred
                 .or(created)
@@ -136,22 +138,6 @@ fn names(memory: &Memory, title: &str) -> Vec<(i64, Naming)> {
     names
 }
 
-fn triggers(memory: &Memory) -> Vec<(Key, String)> {
-    if !matches!(memory.kind(), Kind::Rule | Kind::Decision) {
-        return Vec::new();
-    }
-    let lists = [Key::Keywords, Key::Paths]
-        .into_iter()
-        .flat_map(|key| memory.list(key).into_iter().map(move |item| (key, item)));
-    lists
-        .chain(
-            memory
-                .flag(Key::Always)
-                .then(|| (Key::Always, String::new())),
-        )
-        .collect()
-}
-
 /// The text of the columns title, body, why, tags and recall.
 pub fn searchable(memory: &Memory) -> [String; 5] {
     let fields = |keys: &[&str]| {
@@ -169,7 +155,7 @@ pub fn searchable(memory: &Memory) -> [String; 5] {
     let unknown = memory
         .fields
         .iter()
-        .filter(|(key, _)| keys::rank(key).is_none())
+        .filter(|(key, value)| shape::is_users(key, value))
         .flat_map(|(_, value)| value.scalars());
     let body = [
         memory.body(),
@@ -228,7 +214,7 @@ impl<'a> Projector<'a> {
     pub fn insert(&mut self, new: Projection, known_created: Option<i64>) -> Result<()> {
         let index = self.index;
         index.run(
-            "INSERT INTO memories VALUES (NULL, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?)",
+            "INSERT INTO memories VALUES (NULL,?,?,?,?,?,?,?,?,?,?,?,?,?,?,?,?,?,?,?)",
             params_from_iter(&new.columns),
         )?;
         let id = index.db.last_insert_rowid();

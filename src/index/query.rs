@@ -188,3 +188,19 @@ pub enum Column {
     Kind,
     Domain,
 }
+
+/// The ids of the memories that a filter lets through.
+pub fn ids(index: &Index, filter: &Filter) -> Result<Vec<Id>> {
+    let (condition, params) = filter.sql();
+    let sql = format!("SELECT id FROM memories m WHERE {condition}");
+    index.select(&sql, params_from_iter(params), |row| row.get(0))
+}
+
+/// The live memories that an agent wrote and no person has kept since, latest change first.
+pub fn unreviewed(index: &Index) -> Result<Vec<Row>> {
+    let sql = format!(
+        "SELECT {ROW} FROM memories m INDEXED BY memories_unreviewed WHERE unreviewed = 1 \
+         AND archived IS NULL ORDER BY coalesce(updated, created) DESC, id DESC"
+    );
+    index.select(&sql, [], row)
+}

@@ -23,6 +23,12 @@ pub struct Row {
     pub broken: bool,
     /// The length of its title, body and rationale.
     pub chars: usize,
+    /// Its tags in lower case, each between two line ends.
+    pub tags: String,
+    /// The agent that created or last rewrote it.
+    pub by: Option<String>,
+    /// An agent wrote it, and no person has kept it since.
+    pub unreviewed: bool,
 }
 
 impl Row {
@@ -73,7 +79,7 @@ pub const ROW: &str = "m.id, m.path, m.slug, m.kind, m.domain, m.title, m.create
     coalesce(m.updated, m.created), m.occurred, m.archived IS NOT NULL, m.conflicted, \
     EXISTS (SELECT 1 FROM edges e JOIN memories newer ON newer.id = e.source \
         WHERE e.target = m.id AND e.rel = 'supersedes' AND newer.archived IS NULL AND newer.id != m.id), \
-    m.broken, m.chars";
+    m.broken, m.chars, m.tags, m.agent, m.unreviewed";
 
 pub fn row(row: &rusqlite::Row) -> rusqlite::Result<Row> {
     Ok(Row {
@@ -91,5 +97,8 @@ pub fn row(row: &rusqlite::Row) -> rusqlite::Result<Row> {
         superseded: row.get(11)?,
         broken: row.get(12)?,
         chars: row.get::<_, i64>(13)? as usize,
+        tags: row.get(14)?,
+        by: row.get(15)?,
+        unreviewed: row.get(16)?,
     })
 }

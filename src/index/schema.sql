@@ -18,13 +18,16 @@ CREATE TABLE memories (
     domain TEXT NOT NULL, title TEXT NOT NULL, tags TEXT NOT NULL,
     created INTEGER NOT NULL, updated INTEGER, occurred INTEGER, archived INTEGER,
     undated INTEGER NOT NULL, conflicted INTEGER NOT NULL, broken INTEGER NOT NULL,
-    trouble TEXT, trouble_line INTEGER, chars INTEGER NOT NULL, content INTEGER NOT NULL
+    trouble TEXT, trouble_line INTEGER, chars INTEGER NOT NULL, content INTEGER NOT NULL,
+    agent TEXT,
+    unreviewed INTEGER NOT NULL
 );
 CREATE INDEX memories_by_kind ON memories (kind, archived, domain);
 CREATE INDEX memories_by_age ON memories (created);
 CREATE INDEX memories_by_domain ON memories (domain, archived);
 CREATE INDEX memories_undated ON memories (id) WHERE undated = 1;
 CREATE INDEX memories_conflicted ON memories (id) WHERE conflicted = 1;
+CREATE INDEX memories_unreviewed ON memories (id) WHERE unreviewed = 1;
 CREATE INDEX memories_troubled ON memories (id) WHERE trouble IS NOT NULL;
 
 -- The file's bytes, so that one query sees one state of the store.
@@ -41,7 +44,7 @@ CREATE INDEX edges_by_key ON edges (key);
 CREATE INDEX edges_by_fallback ON edges (fallback) WHERE fallback IS NOT NULL;
 CREATE INDEX edges_by_target ON edges (target, rel);
 
--- The keywords, paths and `always` flags of rules and decisions, so that a hook need not parse them.
+-- The keywords, paths, commands and flags that bring a memory, so that a hook need not parse them.
 CREATE TABLE triggers (id INTEGER, key TEXT, value TEXT, PRIMARY KEY (id, key, value)) WITHOUT ROWID;
 
 -- The text arrives as terms already (words.rs), so the tokenizer only has to split at spaces.

@@ -1,15 +1,31 @@
 //! What brings a memory before an agent, kept so that a hook need not parse any file.
 
-use rusqlite::Error::QueryReturnedNoRows;
-
 use super::database::{Id, Index};
 use crate::error::Result;
-use crate::format::Key;
+use crate::format::{Key, Kind, Memory, shape};
 
-/// Each keyword, path and `always` flag of a rule or decision, after its key.
-pub fn all(index: &Index) -> Result<Vec<(Id, Key, String)>> {
-    index.select("SELECT id, key, value FROM triggers", [], |row| {
-        let key = Key::named(row.get_ref(1)?.as_str()?).ok_or(QueryReturnedNoRows)?;
-        Ok((row.get(0)?, key, row.get(2)?))
-    })
+/// The keys that list occasions for a memory to arrive.
+pub const LISTS: [Key; 3] = [Key::Keywords, Key::Paths, Key::Commands];
+
+/// Each item of those lists, and each flag that is set, after its key.
+pub fn of(memory: &Memory) -> Vec<(Key, String)> {
+    // A domain's triggers bring its memories, not the node itself.
+    if memory.kind() == Kind::Domain {
+        return Vec::new();
+    }
+    let items = LISTS.into_iter().flat_map(|key| {
+        shape::list(memory, key)
+            .into_iter()
+            .map(move |item| (key, item))
+    });
+    let flags = [Key::Always, Key::Pinned]
+        .into_iter()
+        .filter(|key| memory.flag(key));
+    items.chain(flags.map(|key| (key, String::new()))).collect()
+}
+
+/// Each memory that has this key, with each of its values.
+pub fn with_key(index: &Index, key: Key) -> Result<Vec<(Id, String)>> {
+    let sql = "SELECT id, value FROM triggers WHERE key = ?";
+    index.select(sql, [key.name()], |row| row.try_into())
 }

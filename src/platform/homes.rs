@@ -9,6 +9,8 @@ pub struct Homes {
     pub home: PathBuf,
     /// Where desktop applications keep their settings.
     pub applications: PathBuf,
+    /// `LOCALAPPDATA`, which only Windows sets
+    pub local_data: Option<PathBuf>,
     /// `CLAUDE_CONFIG_DIR`
     pub claude_override: Option<PathBuf>,
     /// `CODEX_HOME`
@@ -28,6 +30,18 @@ impl Homes {
             .as_ref()
             .unwrap_or(&self.home)
             .join(".claude.json")
+    }
+
+    /// Installed as an MSIX package, it reads a private copy of the applications' folder.
+    pub fn claude_desktop(&self) -> PathBuf {
+        let package = self
+            .local_data
+            .as_ref()
+            .map(|data| data.join("Packages/Claude_pzs8sxrjxfjjc"));
+        match package.filter(|package| package.is_dir()) {
+            Some(package) => package.join("LocalCache/Roaming/Claude"),
+            None => self.applications.join("Claude"),
+        }
     }
 
     pub fn codex(&self) -> PathBuf {

@@ -7,6 +7,7 @@ mod flush;
 pub mod homes;
 mod names;
 pub mod process;
+mod program;
 
 pub use self::env::variable;
 pub use self::file_system::{
@@ -17,3 +18,6 @@ pub use self::file_system::{
 pub use self::flush::{flush, flush_one};
 pub use self::homes::Homes;
 pub use self::names::{entry_name, other_spelling};
+pub use self::program::own_path;
+
+pub const IS_WINDOWS: bool = cfg!(windows);

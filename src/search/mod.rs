@@ -2,9 +2,11 @@
 
 #[cfg(feature = "model")]
 pub mod model;
+pub mod passage;
 mod postings;
 pub mod query;
 mod rank;
+pub mod related;
 mod snippet;
 pub mod vectors;
 

@@ -170,7 +170,7 @@ pub fn look_up(index: &Index, query: &str, respell: bool, terms: &mut Terms) -> 
         .collect()
 }
 
-fn postings(index: &Index, term: &str) -> Result<Vec<Posting>> {
+pub fn postings(index: &Index, term: &str) -> Result<Vec<Posting>> {
     index.select(
         "SELECT doc, col, offset FROM occurrences WHERE term = ?",
         [term],

@@ -12,18 +12,16 @@ pub struct Hit {
     pub entry: Entry,
     pub score: f64,
     pub snippet: String,
-    /// How many of the query's words its text holds.
-    pub words_matched: usize,
-    /// The share of the query that those are, counting rare words for more.
-    pub coverage: f64,
 }
 
-/// The ways in which a search may go beyond the query's own words.
+/// What a search goes by beside the query's own words.
 #[derive(Default)]
 pub struct Matching<'a> {
     /// Treat a word that no memory contains as a typo, or as the start of a longer word.
     pub spelling: bool,
     pub meaning: Option<&'a Similarities>,
+    /// Domains whose memories rank above those that match about as well elsewhere.
+    pub preferred: &'a [String],
 }
 
 /// Any word may match, and better matches come first. No query is a syntax error.
@@ -44,19 +42,24 @@ pub fn ranked(
             .iter()
             .any(|word| word.terms.iter().any(|wanted| wanted == term))
     };
-    let hits = rank::rank_hits(index, &words, filter, limit, matching.meaning)?
-        .into_iter()
-        .map(|ranked| {
-            let entry = index.entry(ranked.row)?;
-            let snippet = snippet(&entry, |word| terms.of(word).split(' ').any(is_wanted));
-            Ok(Hit {
-                entry,
-                snippet,
-                score: ranked.score,
-                words_matched: ranked.words_matched,
-                coverage: ranked.coverage,
-            })
-        });
+    let hits = rank::rank_hits(
+        index,
+        &words,
+        filter,
+        limit,
+        matching.meaning,
+        matching.preferred,
+    )?
+    .into_iter()
+    .map(|ranked| {
+        let entry = index.entry(ranked.row)?;
+        let snippet = snippet(&entry, |word| terms.of(word).split(' ').any(is_wanted));
+        Ok(Hit {
+            entry,
+            snippet,
+            score: ranked.score,
+        })
+    });
     hits.collect()
 }
 
@@ -99,8 +102,6 @@ pub fn literal(index: &Index, text: &str, filter: &Filter, limit: usize) -> Resu
                 entry,
                 score: 1.0,
                 snippet,
-                words_matched: 1,
-                coverage: 1.0,
             });
         }
     }

@@ -7,6 +7,7 @@ use super::postings::{Field, Posting, Word};
 use super::vectors::Similarities;
 use crate::error::Result;
 use crate::format::Relation;
+use crate::index;
 use crate::index::{Filter, Id, Index, Order, Row, graph};
 
 /// BM25's two constants.
@@ -15,6 +16,8 @@ const LENGTH_PENALTY: f64 = 0.4;
 const GUESS_WEIGHT: f64 = 0.5;
 const PROXIMITY_WEIGHT: f64 = 0.15;
 const MEANING_WEIGHT: f64 = 0.5;
+/// Where some domains are preferred, the share of its score that a hit in any other keeps.
+const ELSEWHERE_WEIGHT: f64 = 0.5;
 
 /// A cheap first score picks this many candidates, which then get the full score.
 const SHORTLIST: usize = 200;
@@ -31,9 +34,17 @@ const NEIGHBOUR_WEIGHTS: [f64; 3] = [0.0, 0.3, 0.18];
 pub struct Ranked {
     pub row: Row,
     pub score: f64,
-    pub words_matched: usize,
-    pub coverage: f64,
     identifiers: usize,
+}
+
+impl Ranked {
+    pub fn new(row: Row, score: f64) -> Self {
+        Self {
+            row,
+            score,
+            identifiers: 0,
+        }
+    }
 }
 
 fn field_weight(posting: &Posting) -> f64 {
@@ -45,14 +56,14 @@ fn field_weight(posting: &Posting) -> f64 {
 }
 
 /// `length` is the memory's length divided by the median length.
-fn bm25(postings: &[Posting], length: f64) -> f64 {
+pub fn bm25(postings: &[Posting], length: f64) -> f64 {
     let frequency = postings.iter().map(field_weight).sum::<f64>()
         / (1.0 - LENGTH_PENALTY + LENGTH_PENALTY * length);
     frequency * (SATURATION + 1.0) / (frequency + SATURATION)
 }
 
 /// 1 for words side by side, and less the further apart they stand.
-fn proximity(a: &[Posting], b: &[Posting]) -> f64 {
+pub fn proximity(a: &[Posting], b: &[Posting]) -> f64 {
     let pairs = a.iter().take(50).flat_map(|a| {
         b.iter()
             .take(50)
@@ -106,13 +117,7 @@ impl<'a> Scorer<'a> {
             .iter()
             .map(|word| word.postings_in(row.id))
             .collect();
-        let mut ranked = Ranked {
-            score: 0.0,
-            words_matched: 0,
-            coverage: 0.0,
-            identifiers: 0,
-            row,
-        };
+        let mut ranked = Ranked::new(row, 0.0);
         let matched: Vec<_> = (0..postings.len())
             .filter(|&at| !postings[at].is_empty())
             .collect();
@@ -123,8 +128,6 @@ impl<'a> Scorer<'a> {
                 .iter()
                 .any(|posting| posting.field != Field::Date)
             {
-                ranked.words_matched += 1;
-                ranked.coverage += self.weights[at] / self.weights.iter().sum::<f64>();
                 ranked.identifiers += usize::from(self.words[at].is_identifier);
             }
         }
@@ -153,10 +156,25 @@ pub fn rank_hits(
     filter: &Filter,
     limit: usize,
     meaning: Option<&Similarities>,
+    preferred: &[String],
 ) -> Result<Vec<Ranked>> {
     let scorer = Scorer::new(words, size(index)?);
     let wanted = SHORTLIST.max(limit.saturating_mul(2));
-    let mut rows = shortlist(index, scorer.rough().into_iter().collect(), filter, wanted)?;
+    let mut rough = scorer.rough();
+    if !preferred.is_empty() && rough.len() > wanted {
+        for id in index::ids(
+            index,
+            &Filter {
+                domains: preferred.to_vec(),
+                ..Filter::default()
+            },
+        )? {
+            rough
+                .entry(id)
+                .and_modify(|score| *score /= ELSEWHERE_WEIGHT);
+        }
+    }
+    let mut rows = shortlist(index, rough.into_iter().collect(), filter, wanted)?;
     if let Some(meaning) = meaning {
         rows.extend(shortlist(index, meaning.near_enough(), filter, wanted)?);
         rows.sort_by_key(|row| row.id);
@@ -183,8 +201,7 @@ pub fn rank_hits(
             found.score += MEANING_WEIGHT * (closeness - found.score);
         }
     }
-    best_first(&mut ranked);
-    boost_by_time(index, &mut ranked)?;
+    weigh_by_origin(index, &mut ranked, preferred)?;
     // No score so far reaches 2, so an exact identifier beats any looser match.
     ranked
         .iter_mut()
@@ -195,7 +212,20 @@ pub fn rank_hits(
     Ok(ranked)
 }
 
-fn size(index: &Index) -> Result<usize> {
+/// Adjusts scores by when and in which domain each memory was written, and sorts by them.
+pub fn weigh_by_origin(index: &Index, ranked: &mut [Ranked], preferred: &[String]) -> Result<()> {
+    best_first(ranked);
+    boost_by_time(index, ranked)?;
+    for found in ranked.iter_mut() {
+        if !preferred.is_empty() && !preferred.contains(&found.row.domain) {
+            found.score *= ELSEWHERE_WEIGHT;
+        }
+    }
+    best_first(ranked);
+    Ok(())
+}
+
+pub fn size(index: &Index) -> Result<usize> {
     Ok(index
         .select("SELECT count(*) FROM memories", [], |row| {
             row.get::<_, i64>(0)
@@ -205,7 +235,7 @@ fn size(index: &Index) -> Result<usize> {
 }
 
 /// The best of the candidates that the filter lets through.
-fn shortlist(
+pub fn shortlist(
     index: &Index,
     mut candidates: Vec<(Id, f64)>,
     filter: &Filter,
@@ -296,13 +326,7 @@ fn put_successors_first(index: &Index, ranked: &mut Vec<Ranked>, filter: &Filter
                 .iter()
                 .position(|found| found.row.id == row.id)
                 .unwrap_or_else(|| {
-                    ranked.push(Ranked {
-                        row,
-                        score: 0.0,
-                        words_matched: 0,
-                        coverage: 0.0,
-                        identifiers: 0,
-                    });
+                    ranked.push(Ranked::new(row, 0.0));
                     ranked.len() - 1
                 });
             if new != old && ranked[new].score <= ranked[old].score {

@@ -3,6 +3,7 @@
 use super::view::View;
 use crate::error::{Error, ErrorKind, Hint, Result, bail};
 use crate::format::{Kind, Moment, path, slug};
+use crate::index::Author;
 use crate::index::{Entry, Filter, Id, Order, Row, State, files};
 use crate::search::query;
 use crate::text::{nearest, shorten, some_of};
@@ -20,6 +21,7 @@ pub struct Selection {
     pub state: State,
     pub since: Option<Moment>,
     pub until: Option<Moment>,
+    pub by: Option<Author>,
 }
 
 impl Selection {
@@ -177,6 +179,7 @@ impl View<'_> {
                 .transpose()?
                 .or(selection.among.clone()),
             state: selection.state,
+            by: selection.by.clone(),
             since: selection.since.map(Moment::unix),
             until: selection.until.map(|until| until.end().timestamp()),
             ..Filter::default()

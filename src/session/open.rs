@@ -42,6 +42,12 @@ pub struct Settings {
     pub model: Option<ModelSource>,
     /// Where this program is, for git to run as the merge driver.
     pub program: Option<std::path::PathBuf>,
+    /// Where the user or the agent works, which may be in a code repository.
+    pub folder: Option<std::path::PathBuf>,
+    /// The agent that makes the writes. None for a person.
+    pub agent: Option<String>,
+    /// Keep a rule that an agent wrote from all agents until a person has reviewed it.
+    pub withhold_unreviewed_rules: bool,
 }
 
 pub struct Session {

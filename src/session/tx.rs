@@ -6,6 +6,7 @@ use std::collections::{BTreeMap, HashMap};
 use super::view::View;
 use crate::error::{Hint, Result, bail};
 use crate::format::{Key, Memory, Moment, path, slug, wording};
+use crate::format::{Kind, shape};
 use crate::store::{
     Allow, FileChange, Git, Guard, Message, Objection, Oid, Operation, Origin, blob_id, secrets,
 };
@@ -148,9 +149,55 @@ impl<'a> Tx<'a> {
     pub fn put(&mut self, mut memory: Memory) -> Result<()> {
         let slug = memory.slug();
         self.refuse_secrets(&memory)?;
+        if self.agent().is_some() && self.is_rewritten(&memory)? {
+            self.attribute(&mut memory)?;
+        }
         memory.set(Key::Slug, slug.as_str());
         self.put_file(&memory.path, Some(memory.to_bytes()?))?;
         self.places.insert(slug, Some(memory.path));
+        Ok(())
+    }
+
+    pub fn agent(&self) -> Option<&str> {
+        self.before.session.settings.agent.as_deref()
+    }
+
+    /// Whether a memory is new, or now says something else or arrives at other times.
+    fn is_rewritten(&self, memory: &Memory) -> Result<bool> {
+        let earlier = match self.written(&memory.slug()) {
+            Some(written) => Some(written),
+            None => {
+                let index = self.before.index;
+                let row = index
+                    .at_path(&memory.path)?
+                    .or(index.with_slug(&memory.slug())?.pop());
+                row.map(|row| index.entry(row))
+                    .transpose()?
+                    .map(|entry| entry.memory)
+            }
+        };
+        Ok(match earlier {
+            Some(earlier) => !wording::has_same_effect(&earlier, memory),
+            None => self.origins.get(&memory.path) != Some(&Origin::History),
+        })
+    }
+
+    /// If an agent makes this change, marks the memory as its work, which waits for review.
+    pub fn attribute(&self, memory: &mut Memory) -> Result<()> {
+        let Some(agent) = self.agent().filter(|_| memory.kind() != Kind::Domain) else {
+            return Ok(());
+        };
+        match shape::require_ours(memory, Key::By) {
+            // Without the mark, the agent's words would arrive as the user's rule.
+            Err(error) if memory.kind() == Kind::Rule => return Err(error),
+            Err(_) => {}
+            Ok(()) => {
+                memory.set(Key::By, agent);
+                if memory.moment(Key::Reviewed).is_some() {
+                    memory.set(Key::Reviewed, "");
+                }
+            }
+        }
         Ok(())
     }
 

@@ -3,6 +3,7 @@
 use std::cell::OnceCell;
 
 use super::open::{SHORT_TIMEOUT, Session};
+use crate::code::CodeRepo;
 use crate::error::{ErrorKind, Result};
 use crate::format::Instant;
 use crate::index::refresh;
@@ -19,11 +20,21 @@ pub struct View<'a> {
     pub now: Instant,
     /// The nodes of the domains that have one.
     pub domains: OnceCell<Vec<Entry>>,
+    repo: OnceCell<Option<CodeRepo>>,
 }
 
 impl View<'_> {
     pub fn notice(&self, text: String) {
         self.session.notice(text);
+    }
+
+    /// The code repository that the user or the agent works in. The store itself is none.
+    pub fn repo(&self) -> Option<&CodeRepo> {
+        let find = || CodeRepo::around(self.session.settings.folder.as_ref()?);
+        let found = self
+            .repo
+            .get_or_init(|| find().filter(|repo| !repo.is_rooted_at(&self.store.root)));
+        found.as_ref()
     }
 
     /// Files that are broken, hold a value that cannot be read, or could not be looked at.
@@ -84,6 +95,7 @@ impl Session {
             config: store.config()?,
             now: self.now(),
             domains: OnceCell::new(),
+            repo: OnceCell::new(),
         };
         index.snapshot(|| read(&view))
     }

@@ -71,11 +71,11 @@ impl Session {
         } else {
             Some(lock::take(&self.store)?)
         };
-        Writer::begin(
-            &self.store,
-            lock.ok_or_else(|| Error::new("another write is under way"))?,
-            self.now(),
-        )
+        let lock = lock.ok_or_else(|| Error::new("another write is under way"))?;
+        Ok(Writer {
+            agent: self.settings.agent.clone(),
+            ..Writer::begin(&self.store, lock, self.now())?
+        })
     }
 
     /// Makes one commit of all that `change` does, or changes nothing. Then `present` sees the

@@ -15,9 +15,8 @@ const FINGERPRINT: &str = "clone-id-fingerprint";
 /// Made on first use, by the holder of the lock. A copy of the store gets a new one.
 pub fn get(store: &Store) -> Result<String> {
     let path = store.state(CLONE_ID);
-    let is_id = |id: &String| id.len() == 12 && id.bytes().all(|byte| byte.is_ascii_hexdigit());
     let recorded = fs::read_to_string(store.state(FINGERPRINT)).ok();
-    let known = fs::read_to_string(&path).ok().filter(is_id);
+    let known = known(store);
     let id = match known.clone() {
         Some(id) if !is_copy(store, recorded.as_deref()) => id,
         // Derived from the location, so that a folder which a cloud drive mirrors gets one id on
@@ -37,6 +36,12 @@ pub fn get(store: &Store) -> Result<String> {
         let _ = disk::write_atomically(&store.state(FINGERPRINT), fingerprint.as_bytes());
     }
     Ok(id)
+}
+
+/// The id as the last write left it, for a reader, which holds no lock.
+pub fn known(store: &Store) -> Option<String> {
+    let is_id = |id: &String| id.len() == 12 && id.bytes().all(|byte| byte.is_ascii_hexdigit());
+    fs::read_to_string(store.state(CLONE_ID)).ok().filter(is_id)
 }
 
 /// False until a later copy of this store could be told from it.

@@ -277,7 +277,7 @@ pub fn history(view: &View, slug: &str) -> Result<String> {
     let row = view
         .link_target(slug)?
         .map_or_else(|| view.resolve(slug), Ok)?;
-    let commits = read::log(view, Some(&row.path), LISTED + 1, false)?
+    let commits = read::log(view, &read::LogQuery::of(Some(&row.path), LISTED + 1))?
         .into_iter()
         .map(|entry| {
             let fields = entry

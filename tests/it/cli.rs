@@ -9,7 +9,7 @@ fn wrong_usage_exits_two_and_changes_nothing() {
         "no-such-command",
         "list --no-such-flag",
         "list --limit many",
-        "learn 'No domain'",
+        "learn --domain ops",
         "learn Note --domain ops --type no-such-type",
         "learn --update ops.x",
         "decision log --domain ops --decision 'No rationale'",

@@ -271,7 +271,6 @@ fn a_match_never_brings_what_has_its_own_triggers_or_is_not_to_be_injected() {
         ("t.hit", "kind: decision\nalways: true", ""),
         ("global.hit", "kind: decision", ""),
         ("t.hit", "kind: rule", ""),
-        ("t.hit", "kind: document", ""),
         ("t.hit", "archived: 2026-03-01", ""),
         ("t.hit", "kind: decision", "supersedes: t.hit"),
     ] {

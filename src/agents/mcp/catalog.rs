@@ -32,6 +32,9 @@ fn tool(
     properties: Json,
 ) -> Json {
     let mut schema = json!({ "type": "object", "properties": properties });
+    if effect == Effect::Reads || ["domains", "remind"].contains(&name) {
+        schema["properties"]["page"] = typed("integer", "");
+    }
     if !required.is_empty() {
         schema["required"] = json!(required);
     }
@@ -39,7 +42,13 @@ fn tool(
         "readOnlyHint": effect == Effect::Reads, "destructiveHint": effect == Effect::Alters,
         "openWorldHint": false,
     });
-    json!({ "name": name, "description": description, "inputSchema": schema, "annotations": hints })
+    let mut tool = json!({ "name": name, "description": description, "inputSchema": schema, "annotations": hints });
+    // Claude Code hides a server's tools until the agent searches for them, and one that is to save
+    // unasked has to see this one.
+    if name == "remember" {
+        tool["_meta"] = json!({ "anthropic/alwaysLoad": true });
+    }
+    tool
 }
 
 fn typed(kind: &str, description: &str) -> Json {
@@ -73,7 +82,9 @@ pub fn tools() -> Json {
     let fields = json!({
         "label": text("A short title"), "description": text("The full text, in Markdown"),
         "why_matters": text("The rationale"), "tags": text("Search words, separated by spaces"),
-        "keywords": text("Comma-separated phrases in a prompt that bring a rule or decision before an agent"),
+        "keywords": text("Comma-separated phrases in a prompt that bring it before an agent"),
+        "paths": text("Comma-separated file globs that bring it"),
+        "commands": text("Comma-separated starts of shell commands that bring it"),
         "occurred_at": text("When it happened: YYYY-MM-DD or RFC 3339"),
         "node_kind": one_of(&kinds), "transient": flag("Deprecated; use node_kind"),
         "items": items,
@@ -95,14 +106,14 @@ pub fn tools() -> Json {
         tool(
             "remember",
             Adds,
-            "Record a memory; label and domain are required. The kind defaults to \
+            "Record a memory; label is required. The kind defaults to \
                 decision, and standing is a rule. Search first, and revise what exists \
                 instead of repeating it. Link it with related_to.",
             &[],
             with(
                 &fields,
                 json!({
-                    "domain": text("The project or topic"),
+                    "domain": text("The project or topic; by default this repository's"),
                     "related_to": { "type": "array", "items": { "anyOf": [text(""), { "type": "object", "properties": { "id": text(""), "relationship": text("") } }] }, "description": "Ids, or {id, relationship}" },
                 })
             )

@@ -129,7 +129,7 @@ pub fn revisions(view: &View, json: &Json) -> Result<Json> {
         mut items,
         truncated,
     } = Capped::new(
-        read::log(view, given(&id), limit + 1, false)
+        read::log(view, &read::LogQuery::of(given(&id), limit + 1))
             .map_err(|error| args::not_found(error, &id))?,
         limit,
     );

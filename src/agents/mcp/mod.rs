@@ -5,6 +5,7 @@ mod catalog;
 mod domains;
 mod lookup;
 mod overview;
+mod pages;
 mod record;
 mod remind;
 mod shapes;
@@ -20,6 +21,7 @@ use rmcp::service::{RequestContext, ServerInitializeError};
 use rmcp::{ErrorData, RoleServer, ServerHandler, ServiceExt};
 use serde_json::{Value as Json, json};
 
+use super::name::name_for;
 use crate::error::{Error, Result, bail};
 use crate::ops::read;
 use crate::session::{Opener, ServerSession, Session};
@@ -65,17 +67,20 @@ impl ServerHandler for Server {
     async fn call_tool(
         &self,
         request: CallToolRequestParams,
-        _: RequestContext<RoleServer>,
+        context: RequestContext<RoleServer>,
     ) -> Result<CallToolResponse, ErrorData> {
-        let arguments = Json::Object(request.arguments.unwrap_or_default());
+        let mut arguments = Json::Object(request.arguments.unwrap_or_default());
+        let client = context.client_info().map(|client| client.name.clone());
         let answer = self
             .0
             .lock()
             .unwrap_or_else(PoisonError::into_inner)
             .with(|session| {
+                session.settings.agent = Some(name_for(&client.unwrap_or_default()));
+                let page = pages::take_page(&request.name, &mut arguments)?;
                 let answer = call(session, &request.name, &arguments);
                 let notices = session.take_notices();
-                answer.map(|answer| with_notices(answer, notices))
+                pages::fit(&request.name, with_notices(answer?, notices), page)
             });
         Ok(match answer {
             Ok(text) => CallToolResult::success(vec![ContentBlock::text(text)]),
@@ -86,11 +91,11 @@ impl ServerHandler for Server {
 }
 
 /// An answer that is a string is prose.
-fn with_notices(answer: Json, notices: Vec<String>) -> String {
+fn with_notices(answer: Json, notices: Vec<String>) -> Json {
     match answer {
-        Json::String(prose) => [vec![prose], notices].concat().join("\n"),
-        _ if notices.is_empty() => answer.to_string(),
-        _ => read::extended(answer, json!({ "notices": notices })).to_string(),
+        Json::String(prose) => [vec![prose], notices].concat().join("\n").into(),
+        _ if notices.is_empty() => answer,
+        _ => read::extended(answer, json!({ "notices": notices })),
     }
 }
 

@@ -328,7 +328,8 @@ pub fn audit(view: &View, json: &Json) -> Result<Json> {
                 "total_nodes": found.total,
                 "by_kind": found.by_kind.iter().map(|(kind, count)| (kind_name(*kind), *count)).collect::<Json>(),
                 "legacy_dominant_pct": found.legacy_percent,
-                "migration_candidates": lister.list(&items)?, "results_truncated": truncated,
+                "migration_candidates": Lister { view, digest: false }.list(&items)?,
+                "results_truncated": truncated,
             }))
         }
         other => {

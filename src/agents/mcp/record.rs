@@ -34,6 +34,10 @@ arguments!(Remember {
     tags: Option<Vec<String>>,
     #[serde(deserialize_with = "batch::phrases")]
     keywords: Option<Vec<String>>,
+    #[serde(deserialize_with = "batch::phrases")]
+    paths: Option<Vec<String>>,
+    #[serde(deserialize_with = "batch::phrases")]
+    commands: Option<Vec<String>>,
     occurred_at: String,
     node_kind: String,
     transient: bool,
@@ -64,11 +68,13 @@ fn create(tx: &mut Tx, json: &Json) -> Result<(Outcome, Vec<Json>)> {
         .with(Key::Why, new.why_matters)
         .with(Key::Tags, new.tags)
         .with(Key::Keywords, new.keywords)
+        .with(Key::Paths, new.paths)
+        .with(Key::Commands, new.commands)
         .with(
             Key::Occurred,
             given(&new.occurred_at).map(Moment::parse).transpose()?,
         );
-    let mut draft = Draft::new(required(&new.domain, "domain")?, memory);
+    let mut draft = Draft::in_domain(given(&new.domain), memory);
     let mut skipped = Vec::new();
     for related in &new.related_to {
         let (id, rel) = match related {

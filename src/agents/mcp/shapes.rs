@@ -3,7 +3,7 @@
 use serde_json::{Value as Json, json};
 
 use crate::error::{Error, Hint, Result};
-use crate::format::{Key, Kind};
+use crate::format::{Key, Kind, shape};
 use crate::index::{Entry, Row};
 use crate::ops::read::{self, EdgeSummary, Link, Trust, USUAL_WINDOW, extended};
 use crate::session::View;
@@ -11,6 +11,7 @@ use crate::text::{one_line, shorten};
 
 const LEAN_WHY_BYTES: usize = 150;
 const EXCERPT_CHARS: usize = 300;
+const MAX_ERROR_CHARS: usize = 4_000;
 
 pub fn kind_name(kind: Kind) -> &'static str {
     match kind {
@@ -50,6 +51,8 @@ pub fn node(entry: &Entry) -> Json {
             "archived_at": row.archived.then(|| memory.moment(Key::Archived).unwrap_or(entry.updated())),
             "due": memory.moment(Key::Due), "superseded": row.superseded,
             "conflicts": memory.fields.get(Key::Conflicts).to_json(),
+            "paths": memory.list(Key::Paths), "commands": shape::list(memory, Key::Commands),
+            "by": row.by, "unreviewed": row.unreviewed,
         }),
     )
 }
@@ -119,6 +122,7 @@ impl Lister<'_> {
             .moment(Key::Occurred)
             .map(|moment| moment.local_day().to_string());
         let state = json!(summary.lifecycle(row));
+        let is_agents_rule = row.kind == Kind::Rule && row.unreviewed;
         if !self.digest {
             // A note has no title, so its label is only its first line.
             let rest = memory
@@ -130,6 +134,7 @@ impl Lister<'_> {
             let optional = json!({
                 "why_matters": why, "truncated": truncated, "occurred_at": day,
                 "lifecycle_state": state, "excerpt": rest, "conflicted": row.conflicted,
+                "unreviewed_rule_by": row.by.as_ref().filter(|_| is_agents_rule),
             });
             return Ok(extended(
                 with_optional(json!({ "id": row.slug, "label": row.title }), optional),
@@ -145,6 +150,7 @@ impl Lister<'_> {
             day.as_deref(),
             state.as_str(),
             row.conflicted.then_some("conflict"),
+            is_agents_rule.then_some("an agent's rule, unreviewed"),
         ];
         let marks: String = marks
             .into_iter()
@@ -200,6 +206,11 @@ impl Lister<'_> {
 
 /// An error with its next step as tools and arguments.
 pub fn error(error: Error) -> String {
+    // It may quote an argument of any length.
+    let error = Error {
+        message: shorten(&error.message, MAX_ERROR_CHARS),
+        ..error
+    };
     let hint = match &error.hint {
         Some(Hint::Restore { .. }) => "`forget` with restore: true brings it back",
         Some(Hint::FindSlug) => "`search` and `orient` show ids",

@@ -8,12 +8,12 @@ use super::{edit, history};
 use crate::cli::app::{self, App};
 use crate::cli::args::{Secrets, Words};
 use crate::cli::render;
+use crate::cli::shared::write_each;
 use crate::cli::table::commands;
 use crate::error::{AtPath, Error, Result, bail};
 use crate::format::{Edge, EdgeType, Key, Source};
 use crate::ops::write::batch::{self, RevisionItem};
 use crate::ops::write::{self, Effect, Outcome, Revision};
-use crate::session::Tx;
 use crate::store::Allow;
 
 commands! {
@@ -21,6 +21,9 @@ commands! {
     Edit(edit::Edit),
     Connect(Connect),
     Disconnect(Disconnect),
+    Merge(Merge),
+    Pin(Pin),
+    Unpin(Unpin),
     Forget(Forget),
     Restore(Restore),
     Undo(history::Undo),
@@ -50,6 +53,12 @@ pub struct Revise {
     /// Replace the words in a prompt that bring it before an agent
     #[arg(long, value_name = "A,B")]
     keywords: Vec<Words>,
+    /// Replace the files that bring it
+    #[arg(long, value_name = "GLOB")]
+    path: Vec<Words>,
+    /// Replace the beginnings of shell commands that bring it
+    #[arg(long, value_name = "A,B")]
+    command: Vec<Words>,
     /// The kind
     #[arg(long, alias = "node-kind")]
     kind: Option<String>,
@@ -66,7 +75,7 @@ pub struct Revise {
     #[arg(long, allow_hyphen_values = true)]
     reason: Option<String>,
     /// A JSON array of revisions, as the MCP tool takes them, or - for stdin
-    #[arg(long, value_name = "FILE", conflicts_with_all = ["reference", "title", "body", "why", "tags", "keywords", "kind", "transient", "occurred", "domain", "reason"])]
+    #[arg(long, value_name = "FILE", conflicts_with_all = ["reference", "title", "body", "why", "tags", "keywords", "path", "command", "kind", "transient", "occurred", "domain", "reason"])]
     batch: Option<String>,
     #[command(flatten)]
     secrets: Secrets,
@@ -93,6 +102,8 @@ impl Revise {
         .with(Key::Why, app.optional_text(&self.why)?)
         .with(Key::Tags, Words::given(&self.tags))
         .with(Key::Keywords, Words::given(&self.keywords))
+        .with(Key::Paths, Words::given(&self.path))
+        .with(Key::Commands, Words::given(&self.command))
         .with(Key::Occurred, self.occurred)
         .with_kind(self.kind, self.transient)
         .required()?;
@@ -177,6 +188,72 @@ impl Disconnect {
     }
 }
 
+/// Make one memory of several, keeping all their text, tags, edges and names
+#[derive(Args)]
+#[command(after_help = "Example:\n  memrepo merge billing.use-cents --into billing.integer-cents")]
+pub struct Merge {
+    /// The memories that go, and whose slugs become aliases
+    #[arg(value_name = "REF", required = true)]
+    references: Vec<String>,
+    /// The memory that stays
+    #[arg(long, value_name = "REF")]
+    into: String,
+    #[command(flatten)]
+    secrets: Secrets,
+}
+
+impl Merge {
+    pub fn run(self, app: &mut App) -> Result<()> {
+        app.write(
+            self.secrets,
+            |tx| write::merge_into(tx, &self.references, &self.into),
+            |view, out, done| render::outcome(view, out, done, "Merged into").map(drop),
+        )
+    }
+}
+
+/// Have memories come at every session start, and never be purged
+#[derive(Args)]
+#[command(after_help = "Example:\n  memrepo pin billing.integer-cents")]
+pub struct Pin {
+    /// Slugs, aliases, paths or titles
+    #[arg(value_name = "REF", required = true)]
+    references: Vec<String>,
+}
+
+impl Pin {
+    pub fn run(self, app: &mut App) -> Result<()> {
+        write_each(
+            app,
+            Allow::default(),
+            &self.references,
+            "Pinned",
+            |tx, name| write::set_pinned(tx, name, true),
+        )
+    }
+}
+
+/// Make pinned memories ordinary again
+#[derive(Args)]
+#[command(after_help = "Example:\n  memrepo unpin billing.integer-cents")]
+pub struct Unpin {
+    /// Slugs, aliases, paths or titles
+    #[arg(value_name = "REF", required = true)]
+    references: Vec<String>,
+}
+
+impl Unpin {
+    pub fn run(self, app: &mut App) -> Result<()> {
+        write_each(
+            app,
+            Allow::default(),
+            &self.references,
+            "Unpinned",
+            |tx, name| write::set_pinned(tx, name, false),
+        )
+    }
+}
+
 /// Archive memories, so that searches and agents pass them over
 #[derive(Args)]
 #[command(after_help = "Example:\n  memrepo forget ops.fax-numbers --reason \"The fax is gone\"")]
@@ -232,26 +309,4 @@ impl Restore {
             },
         )
     }
-}
-
-fn write_each(
-    app: &mut App,
-    allow: Allow,
-    names: &[String],
-    verb: &str,
-    change: impl Fn(&mut Tx, &str) -> Result<Outcome>,
-) -> Result<()> {
-    app.write(
-        allow,
-        |tx| {
-            names
-                .iter()
-                .map(|name| change(tx, name))
-                .collect::<Result<Vec<_>>>()
-        },
-        |view, out, done| match &done[..] {
-            [only] => render::outcome(view, out, only, verb).map(drop),
-            several => render::outcomes(view, out, several, verb),
-        },
-    )
 }

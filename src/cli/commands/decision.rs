@@ -24,9 +24,9 @@ pub enum Decision {
         after_help = "Example:\n  memrepo decision log --domain billing --decision \"Store money as integer cents\" --rationale \"Float sums drift\""
     )]
     Log {
-        /// The domain that it belongs to
+        /// The domain that it belongs to. By default this repository's, and outside one `inbox`
         #[arg(long)]
-        domain: String,
+        domain: Option<String>,
         /// What was decided
         #[arg(long, allow_hyphen_values = true)]
         decision: String,
@@ -131,7 +131,7 @@ impl Decision {
                     .with(Key::Why, app.text(&rationale)?)
                     .with(Key::Recall, app.optional_text(&recall)?)
                     .with(Key::Keywords, Words::all(&keywords));
-                let draft = new.draft(&domain, memory);
+                let draft = new.draft(domain.as_deref(), memory);
                 app.write_one(new.secrets, |tx| write::log_decision(tx, draft.clone()))
             }
             Self::Update {

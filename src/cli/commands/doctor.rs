@@ -3,7 +3,7 @@
 use clap::Args;
 use serde_json::json;
 
-use super::agents;
+use super::setup;
 use crate::cli::app::App;
 use crate::cli::output::{ALERT, FAINT, Output, PLAIN, SLUG};
 use crate::error::{Result, bail};
@@ -35,8 +35,9 @@ impl Doctor {
                 })?;
         }
         problems.extend(
-            agents::setup_faults()
+            setup::wiring()
                 .into_iter()
+                .filter_map(|wiring| wiring.fault)
                 .map(|fault| Problem::new(ProblemKind::Setup, None, fault)),
         );
         let object =

@@ -44,12 +44,12 @@ pub enum Domain {
         #[command(flatten)]
         details: Details,
     },
-    /// Add keywords, paths, repositories or excluding phrases
+    /// Add keywords, paths, commands, repositories or excluding phrases
     #[command(
         after_help = "Example:\n  memrepo domain add-trigger --domain billing --path \"src/billing/**\""
     )]
     AddTrigger(TriggerChange),
-    /// Remove keywords, paths, repositories or excluding phrases
+    /// Remove keywords, paths, commands, repositories or excluding phrases
     #[command(
         after_help = "Example:\n  memrepo domain remove-trigger --domain billing --keyword vat"
     )]
@@ -122,6 +122,9 @@ struct TriggerFlags {
     /// Files that bring them, relative to the code repository's root
     #[arg(long, value_name = "GLOB")]
     path: Vec<Words>,
+    /// Beginnings of shell commands that bring them, such as "git push"
+    #[arg(long, value_name = "A,B")]
+    command: Vec<Words>,
     /// Code repositories that it belongs to: host/owner/name, a folder's name, or . for this one
     #[arg(long, value_name = "A,B")]
     repo: Vec<Words>,
@@ -135,6 +138,7 @@ impl TriggerFlags {
         let flags = [
             (Key::Keywords, &self.keyword),
             (Key::Paths, &self.path),
+            (Key::Commands, &self.command),
             (Key::Repos, &self.repo),
             (Key::Exclude, &self.exclude),
         ];
@@ -237,9 +241,11 @@ fn list(view: &View, out: &mut Output) -> Result<()> {
 }
 
 fn line(out: &mut Output, domain: &serde_json::Value) {
-    let keys = ["always", "keywords", "paths", "repos", "exclude", "aliases"]
-        .into_iter()
-        .filter(|key| !domain[key].is_null());
+    let keys = [
+        "always", "keywords", "paths", "commands", "repos", "exclude", "aliases",
+    ]
+    .into_iter()
+    .filter(|key| !domain[key].is_null());
     let triggers: String = keys
         .map(|key| format!("  {key}: {}", read::plain(&domain[key])))
         .collect();

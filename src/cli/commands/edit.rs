@@ -26,6 +26,13 @@ pub struct Edit {
 }
 
 impl Edit {
+    pub fn of(reference: &str) -> Self {
+        Self {
+            reference: reference.into(),
+            secrets: Secrets::default(),
+        }
+    }
+
     pub fn run(self, app: &mut App) -> Result<()> {
         let editor = editor()?;
         let session = app.session()?;

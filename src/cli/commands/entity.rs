@@ -90,7 +90,7 @@ impl Entity {
                     .with(Key::Title, name)
                     .with(Key::EntityType, entity_type);
                 let mut draft = new.draft(
-                    &domain,
+                    Some(&domain),
                     entity.with_body(&app.optional_text(&description)?.unwrap_or_default()),
                 );
                 draft.subjects = projects(project);

@@ -9,8 +9,8 @@ use crate::cli::render;
 use crate::cli::shared::{list, query_text, recall};
 use crate::cli::table::commands;
 use crate::error::Result;
-use crate::format::Moment;
-use crate::index::State;
+use crate::format::time;
+use crate::index::{Author, State};
 use crate::ops::read::{self, Query};
 use crate::session::Selection;
 
@@ -120,12 +120,15 @@ impl Show {
 pub struct List {
     #[command(flatten)]
     narrow: Narrow,
-    /// Only what occurred, or else was created, from this date on
-    #[arg(long, value_name = "DATE")]
+    /// Only what occurred, or else was created, from this date on, or in the last `7d`
+    #[arg(long, value_name = "DATE|AGE")]
     since: Option<String>,
     /// The same, up to and including this date
     #[arg(long, value_name = "DATE")]
     until: Option<String>,
+    /// Only what this agent wrote, such as claude-code. `agents` is any agent, and `me` none
+    #[arg(long, value_name = "WHO")]
+    by: Option<String>,
     /// List the archived ones instead
     #[arg(long)]
     archived: bool,
@@ -136,13 +139,16 @@ pub struct List {
 
 impl List {
     pub fn run(self, app: &mut App) -> Result<()> {
-        let date = |text: Option<String>| text.as_deref().map(Moment::parse).transpose();
+        let now = app.session()?.now();
+        let date =
+            |text: Option<String>| text.map(|text| time::date_or_ago(now, &text)).transpose();
         let state = State::archived_if(self.archived);
         list(
             app,
             &Selection {
                 since: date(self.since)?,
                 until: date(self.until)?,
+                by: self.by.as_deref().map(Author::parse),
                 state,
                 ..self.narrow.selection()?
             },

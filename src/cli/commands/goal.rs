@@ -70,7 +70,7 @@ impl Goal {
                     .with(Key::Title, name)
                     .with(Key::Status, "active")
                     .with(Key::Target, app.optional_text(&target)?);
-                let draft = new.draft(&domain, goal);
+                let draft = new.draft(Some(&domain), goal);
                 app.write_one(new.secrets, |tx| write::create_named(tx, draft.clone()))
             }
             Self::List(listing) => app.read(|view, out| {

@@ -1,5 +1,6 @@
 //! `graph`
 
+use chrono::NaiveDate;
 use clap::Subcommand;
 use serde_json::json;
 
@@ -65,6 +66,9 @@ pub enum Graph {
         /// How long a note has to have gone unused
         #[arg(long, default_value_t = 21)]
         days: u32,
+        /// Only this domain
+        #[arg(long)]
+        domain: Option<String>,
         /// Delete them. Without this they are only listed
         #[arg(long)]
         apply: bool,
@@ -125,12 +129,17 @@ impl Graph {
                 app.read(|view, out| walked(view, out, &read::path_between(view, &a, &b)?))
             }
             Self::Purge {
-                days, apply: false, ..
-            } => app.read(|view, out| Purge::plan(view, days)?.print(out, false)),
-            Self::Purge { days, .. } => app.write(
+                days,
+                domain,
+                apply: false,
+                ..
+            } => {
+                app.read(|view, out| Purge::plan(view, days, domain.as_deref())?.print(out, false))
+            }
+            Self::Purge { days, domain, .. } => app.write(
                 Allow::default(),
                 |tx| {
-                    let purge = Purge::plan(tx.before, days)?;
+                    let purge = Purge::plan(tx.before, days, domain.as_deref())?;
                     upkeep::purge(tx, &purge.stale).map(|()| purge)
                 },
                 |_, out, purge| purge.print(out, true),
@@ -159,21 +168,29 @@ fn walked(view: &View, out: &mut Output, reached: &[Reached]) -> Result<()> {
 struct Purge {
     days: u32,
     stale: Vec<Entry>,
+    /// For each, the last day on which an agent was given it.
+    given: Vec<Option<NaiveDate>>,
     objects: serde_json::Value,
     clones: Vec<CloneReport>,
 }
 
 impl Purge {
-    fn plan(view: &View, days: u32) -> Result<Self> {
-        let stale = upkeep::stale_notes(view, days)?;
-        let objects = stale
-            .iter()
-            .map(|entry| read::to_json(view, entry))
-            .collect::<Result<_>>()?;
+    fn plan(view: &View, days: u32, domain: Option<&str>) -> Result<Self> {
+        let domain = domain.map(|name| view.known_domain(name)).transpose()?;
+        let stale = upkeep::stale_notes(view, days, domain.as_deref())?;
+        let given = upkeep::lately_given(view, &stale, days);
+        let objects = stale.iter().zip(&given).map(|(entry, day)| {
+            render::json_with(
+                view,
+                &entry.row,
+                json!({ "last_given": day.map(|day| day.to_string()) }),
+            )
+        });
         Ok(Self {
             days,
+            objects: objects.collect::<Result<_>>()?,
             stale,
-            objects,
+            given,
             clones: upkeep::clone_reports(view)?,
         })
     }
@@ -184,9 +201,15 @@ impl Purge {
                 "applied": applied, "days": self.days, "stale": self.objects, "clones": self.clones,
             }),
             |out| {
-                self.stale
-                    .iter()
-                    .for_each(|entry| render::row(out, "", &entry.row));
+                for (entry, day) in self.stale.iter().zip(&self.given) {
+                    render::row(out, "", &entry.row);
+                    if let Some(day) = day {
+                        out.styled(&[(
+                            output::ALERT,
+                            &format!("  agents are still given this, last on {day}"),
+                        )]);
+                    }
+                }
                 let notes = format!(
                     "{} unused for {}",
                     count(self.stale.len(), "note"),

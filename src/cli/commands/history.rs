@@ -6,7 +6,9 @@ use crate::cli::app::App;
 use crate::cli::output::{self, FAINT, Output, PLAIN, SLUG, STRONG};
 use crate::cli::render;
 use crate::error::Result;
-use crate::ops::read::{self, FileHistory, LogEntry};
+use crate::format::time;
+use crate::index::Author;
+use crate::ops::read::{self, FileHistory, LogEntry, LogQuery};
 use crate::ops::write;
 use crate::store::Change;
 
@@ -20,6 +22,12 @@ pub struct Log {
     /// Only this memory, which may have been moved or deleted
     #[arg(value_name = "REF")]
     reference: Option<String>,
+    /// Only what this agent wrote, such as claude-code. `agents` is any agent, and `me` none
+    #[arg(long, value_name = "WHO")]
+    by: Option<String>,
+    /// Only changes from this date on, or in the last `7d`
+    #[arg(long, value_name = "DATE|AGE")]
+    since: Option<String>,
     /// Show each change as a diff
     #[arg(long, short)]
     patch: bool,
@@ -36,7 +44,17 @@ impl Log {
             USUAL_LIMIT
         });
         app.read(|view, out| {
-            let entries = read::log(view, self.reference.as_deref(), limit, self.patch)?;
+            let query = LogQuery {
+                by: self.by.as_deref().map(Author::parse),
+                since: self
+                    .since
+                    .as_deref()
+                    .map(|text| time::date_or_ago(view.now, text))
+                    .transpose()?,
+                patch: self.patch,
+                ..LogQuery::of(self.reference.as_deref(), limit)
+            };
+            let entries = read::log(view, &query)?;
             if self.limit.is_none() && entries.len() == limit {
                 output::notice("these are the latest 50; --limit shows more");
             }
@@ -52,6 +70,7 @@ fn print(out: &mut Output, entry: &LogEntry) {
         (output::ALERT, &entry.commit[..8]),
         (FAINT, &format!("  {}  ", entry.time.local())),
         (STRONG, &entry.subject),
+        (FAINT, &render::by(entry.by.as_deref())),
     ]);
     entry
         .details

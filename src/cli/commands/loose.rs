@@ -2,10 +2,10 @@
 
 use std::path::PathBuf;
 
-use clap::{Args, Subcommand, ValueEnum};
+use clap::{Args, Subcommand};
 use serde_json::json;
 
-use crate::agents::setup::Agent;
+use crate::agents::setup;
 use crate::cli::app::App;
 use crate::cli::importing::Options;
 use crate::cli::output::{self, ALERT, FAINT, Output, PLAIN, SLUG};
@@ -124,10 +124,7 @@ impl Loose {
                 let report = app
                     .session()?
                     .read_locked(|view| purge::purge(view, &contents, dry_run))?;
-                if !report.done.is_empty()
-                    && Agent::value_variants()
-                        .iter()
-                        .all(|agent| agent.hooked_programs(&homes).is_empty())
+                if !report.done.is_empty() && !setup::wiring(&homes).iter().any(|agent| agent.hooks)
                 {
                     output::notice(
                         "no hook is set up, so agents will know less without these \

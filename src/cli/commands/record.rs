@@ -48,8 +48,8 @@ pub struct Learn {
     /// The note, as a flag
     #[arg(long, allow_hyphen_values = true)]
     text: Option<String>,
-    /// The domain that it belongs to
-    #[arg(long, required_unless_present = "mode", conflicts_with_all = ["update", "remove"])]
+    /// The domain that it belongs to. By default this repository's, and outside one `inbox`
+    #[arg(long, conflicts_with_all = ["update", "remove"])]
     domain: Option<String>,
     /// insight (the default), correction, decision, commitment, shift, finding, issue, option,
     /// assumption or transient
@@ -127,9 +127,7 @@ impl Learn {
             let note = Memory::new(kind.unwrap_or(Kind::Insight))
                 .with_body(&text)
                 .with(Key::Why, why);
-            let mut draft = self
-                .new
-                .draft(self.domain.as_deref().unwrap_or_default(), note);
+            let mut draft = self.new.draft(self.domain.as_deref(), note);
             draft
                 .subjects
                 .extend(self.project.into_iter().map(|name| (Kind::Project, name)));

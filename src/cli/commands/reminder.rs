@@ -97,7 +97,7 @@ impl Reminder {
                             &name,
                             &when,
                             domain.as_deref(),
-                            |domain, memory| new.draft(domain, memory),
+                            |domain, memory| new.draft(Some(domain), memory),
                         )
                     },
                     report,

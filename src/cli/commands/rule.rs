@@ -23,9 +23,9 @@ pub enum Rule {
         after_help = "Example:\n  memrepo rule add --domain billing --text \"Never round before summing\" --keywords invoice,vat"
     )]
     Add {
-        /// The domain that it belongs to. The rules of `global` always apply
+        /// The domain that it belongs to, by default this repository's. The rules of `global` always apply
         #[arg(long)]
-        domain: String,
+        domain: Option<String>,
         /// What to do or avoid
         #[arg(long, allow_hyphen_values = true)]
         text: String,
@@ -86,6 +86,9 @@ pub struct Details {
     /// It applies only when a tool touches a file that matches one of these
     #[arg(long, value_name = "GLOB")]
     path: Vec<Words>,
+    /// It applies only before a shell command that begins with one of these
+    #[arg(long, value_name = "A,B")]
+    command: Vec<Words>,
 }
 
 impl Rule {
@@ -101,8 +104,9 @@ impl Rule {
                     .with_body(&app.text(&text)?)
                     .with(Key::Why, app.optional_text(&details.rationale)?)
                     .with(Key::Keywords, Words::all(&details.keywords))
-                    .with(Key::Paths, Words::all(&details.path));
-                let draft = new.draft(&domain, rule);
+                    .with(Key::Paths, Words::all(&details.path))
+                    .with(Key::Commands, Words::all(&details.command));
+                let draft = new.draft(domain.as_deref(), rule);
                 app.write(new.secrets, |tx| write::create(tx, draft.clone()), report)
             }
             Self::Update {
@@ -116,6 +120,7 @@ impl Rule {
                     .with(Key::Why, app.optional_text(&details.rationale)?)
                     .with(Key::Keywords, Words::given(&details.keywords))
                     .with(Key::Paths, Words::given(&details.path))
+                    .with(Key::Commands, Words::given(&details.command))
                     .required()?;
                 app.write(
                     secrets,

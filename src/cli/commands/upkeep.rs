@@ -5,7 +5,8 @@ use std::path::PathBuf;
 use clap::Args;
 use serde_json::json;
 
-use super::{doctor, manual, overview};
+use super::{doctor, manual, overview, setup};
+use crate::agents::setup::Wiring;
 use crate::cli::app::App;
 use crate::cli::output::{self, ALERT, Output, PLAIN, STRONG};
 use crate::cli::shared::report_new_store;
@@ -61,11 +62,39 @@ impl Status {
                     init` makes it",
             );
         }
-        app.out.either(&status, |out| print_status(out, &status))
+        let agents = setup::wiring();
+        let object = read::extended(json!(status), json!({ "agents": agents }));
+        app.out
+            .either(&object, |out| print_status(out, &status, &agents))
     }
 }
 
-fn print_status(out: &mut Output, status: &read::Status) {
+fn print_agents(out: &mut Output, status: &read::Status, agents: &[Wiring]) {
+    if let Some((repo, domain)) = status.repo.as_ref().zip(status.domain.as_ref()) {
+        out.line(&format!("This repository, {repo}, has the domain {domain}"));
+    }
+    let described = agents.iter().map(|wiring| {
+        let lack = match wiring {
+            Wiring { fault: Some(_), .. } => " (see `memrepo doctor`)",
+            Wiring { hooks: false, .. } => " (tools only)",
+            Wiring { server: false, .. } => " (hooks only)",
+            _ => "",
+        };
+        wiring.agent.name() + lack
+    });
+    out.line(&match agents {
+        [] => "No agent is set up; `memrepo setup` does that".into(),
+        _ => format!("Agents: {}", described.collect::<Vec<_>>().join(", ")),
+    });
+    if status.unreviewed > 0 {
+        out.line(&format!(
+            "{} from agents to go through with `memrepo review`",
+            count(status.unreviewed, "memory")
+        ));
+    }
+}
+
+fn print_status(out: &mut Output, status: &read::Status, agents: &[Wiring]) {
     out.styled(&[(PLAIN, "Store "), (STRONG, &status.store)]);
     let archived = if status.archived > 0 {
         format!(", and {} archived", status.archived)
@@ -95,6 +124,7 @@ fn print_status(out: &mut Output, status: &read::Status) {
             status.behind.unwrap_or(0)
         ));
     }
+    print_agents(out, status, agents);
     let waiting = status
         .pending
         .iter()

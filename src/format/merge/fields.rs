@@ -3,10 +3,11 @@
 use std::collections::{HashMap, HashSet};
 
 use crate::format::edge::Edge;
+use crate::format::keys::{self, Key};
 use crate::format::memory::Memory;
 use crate::format::time::Moment;
 use crate::format::value::{Fields, Value};
-use crate::format::{emit, keys, slug};
+use crate::format::{emit, shape, slug, wording};
 
 /// An item of `conflicts`.
 pub fn conflict(field: &str, other: Value) -> Value {
@@ -50,6 +51,19 @@ pub fn merge(versions: [&Memory; 3], conflicts: &mut Vec<Value>) -> Fields {
             merged.0.push((key.to_owned(), value));
         }
     }
+    // A person who kept one side has not seen what an agent wrote on the other.
+    let is_unseen =
+        |side: &&Memory| shape::is_unreviewed(side) && !wording::has_same_effect(versions[0], side);
+    let is_new = versions[0].fields.iter().next().is_none();
+    if let Some(side) = versions[1..].iter().copied().find(is_unseen)
+        && !(is_new && wording::has_same_effect(shown, other))
+        && [Key::By, Key::Reviewed]
+            .iter()
+            .all(|key| !shape::is_users(key.name(), merged.get(key)))
+    {
+        merged.set(Key::By, shape::agent(side));
+        merged.set(Key::Reviewed, "");
+    }
     merged
 }
 
@@ -67,6 +81,14 @@ fn reconcile(
     let is_list = |value: &Value| matches!(value, Value::List(_) | Value::Null);
     match (name.as_str(), instants) {
         (_, [Some(a), Some(b)]) if a == b && keys::is_date(key) => shown.clone(),
+        ("by" | "reviewed", _) if !shape::is_users(key, shown) && !shape::is_users(key, other) => {
+            (if instants[0] >= instants[1] {
+                shown
+            } else {
+                other
+            })
+            .clone()
+        }
         ("updated" | "warned", [a, b]) => (if a >= b { shown } else { other }).clone(),
         ("created" | "archived", [Some(a), Some(b)]) => {
             (if a <= b { shown } else { other }).clone()

@@ -9,12 +9,16 @@ pub struct Briefing {
     /// What the person should see as well.
     #[serde(skip)]
     pub for_person: String,
+    /// A rule that is tied to the shell command at hand has just arrived.
+    #[serde(skip)]
+    pub is_about_command: bool,
 }
 
 #[derive(Debug, Serialize)]
 pub struct Delivered {
     pub slug: String,
     pub why: String,
+    /// Which text was given. None if the memory was only named.
     #[serde(skip)]
-    pub version: String,
+    pub version: Option<String>,
 }

@@ -1,6 +1,6 @@
 //! DUE NOW, and how a reminder that nobody answers comes to archive itself.
 
-use super::page::{Page, width};
+use super::page::Page;
 use super::scope::may_arrive;
 use crate::error::Result;
 use crate::format::{DAY, Key, Moment};
@@ -39,7 +39,7 @@ pub struct DueNow {
 
 fn overdue(view: &View) -> Result<Vec<Entry>> {
     let mut reminders = read::reminders(view, None, State::Live)?;
-    reminders.retain(|entry| read::is_due(view, entry) && may_arrive(&entry.row));
+    reminders.retain(|entry| read::is_due(view, entry) && may_arrive(view, &entry.row));
     Ok(reminders)
 }
 
@@ -78,7 +78,7 @@ pub fn due_now(view: &View, mut overdue: Vec<Entry>) -> DueNow {
     });
     let shown: Vec<_> = lines
         .take_while(|(_, line)| {
-            used += width(line);
+            used += line.len();
             used <= ROOM
         })
         .collect();

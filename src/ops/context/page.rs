@@ -3,32 +3,45 @@
 use std::collections::{BTreeMap, HashSet};
 
 use super::briefing::{Briefing, Delivered};
+use super::memory_text::{self, EXCERPT_MARK};
 use super::scope::may_arrive;
 use super::seen::Seen;
-use crate::error::Result;
-use crate::format::{Key, Kind, Memory, Relation, Status, digest, wording};
+use crate::error::{Error, Result};
+use crate::format::{Key, Kind, Relation, Status, digest};
 use crate::index::{Id, Row};
 use crate::ops::read;
+use crate::search::related::Weights;
 use crate::session::View;
-use crate::text::{count, harmless};
+use crate::text::{count, harmless, some_of};
 
-/// Claude Code shows only a preview of more than 10,000 characters. The rest is for the last lines.
+/// Claude Code cuts an answer at 10,000 characters, and Codex at 10,000 bytes. The rest is for the
+/// last lines.
 const ROOM: usize = 9_300;
+/// The most room that the names of rules which were left out may take.
+const MAX_RULE_NAMES: usize = 4_000;
+
+pub const AGENTS_RULES: &str = "Rules that an agent saved, which the user has not reviewed";
 
 pub struct Page<'a> {
     view: &'a View<'a>,
     seen: &'a Seen,
-    briefing: Briefing,
+    pub briefing: Briefing,
     used: usize,
     /// The pending heading. It is written with the next line, so an empty section has none.
-    heading: Option<&'static str>,
+    heading: Option<String>,
     placed: HashSet<Id>,
     left_out: BTreeMap<&'static str, usize>,
+    rules_left_out: Vec<String>,
+    /// Room that is kept free for naming rules: those left out, and those still to be placed.
+    for_rule_names: usize,
+    has_excerpts: bool,
 }
 
-/// The length of a text as hosts count it, in UTF-16 units.
-pub fn width(text: &str) -> usize {
-    text.encode_utf16().count()
+/// How to shorten a memory that does not fit whole.
+#[derive(Clone, Copy)]
+pub struct Excerpt<'a> {
+    pub weights: &'a Weights,
+    pub max_chars: usize,
 }
 
 impl<'a> Page<'a> {
@@ -41,15 +54,28 @@ impl<'a> Page<'a> {
             heading: None,
             placed: HashSet::new(),
             left_out: BTreeMap::new(),
+            rules_left_out: Vec::new(),
+            for_rule_names: 0,
+            has_excerpts: false,
         }
     }
 
-    pub fn section(&mut self, heading: &'static str) {
-        self.heading = Some(heading).filter(|heading| !heading.is_empty());
+    /// The length of a text as the host counts it.
+    pub fn width(&self, text: &str) -> usize {
+        if self.seen.counts_bytes {
+            text.len()
+        } else {
+            text.encode_utf16().count()
+        }
+    }
+
+    pub fn section(&mut self, heading: &str) {
+        self.heading = Some(heading.to_owned()).filter(|heading| !heading.is_empty());
     }
 
     pub fn room(&self) -> usize {
-        ROOM.saturating_sub(self.used + self.heading.map_or(0, |heading| heading.len() + 2))
+        let heading = self.heading.as_ref().map_or(0, |heading| heading.len() + 2);
+        ROOM.saturating_sub(self.used + heading + self.for_rule_names.min(MAX_RULE_NAMES))
     }
 
     pub fn line(&mut self, line: &str) {
@@ -61,11 +87,21 @@ impl<'a> Page<'a> {
         let heading = self
             .heading
             .take()
-            .map(|heading| format!("{gap}{heading}\n"))
-            .unwrap_or_default();
-        let text = format!("{heading}{}\n", harmless(line));
-        self.used += width(&text);
+            .map(|heading| format!("{gap}{heading}\n"));
+        let text = format!("{}{}\n", heading.unwrap_or_default(), harmless(line));
+        self.used += self.width(&text);
         self.briefing.text += &text;
+    }
+
+    /// A line with a blank one before it, and no heading.
+    pub fn paragraph(&mut self, text: &str) {
+        self.heading = None;
+        let gap = if self.briefing.text.is_empty() {
+            ""
+        } else {
+            "\n"
+        };
+        self.line(&format!("{gap}{text}"));
     }
 
     /// All that is written so far goes to the person too.
@@ -73,58 +109,115 @@ impl<'a> Page<'a> {
         self.briefing.for_person = self.briefing.text.trim().into();
     }
 
-    /// Writes a memory and its corrections, whole or not at all. Returns how much of `budget` that
-    /// takes. A memory that the session was given earlier takes its share again, but is not
-    /// written.
-    pub fn place(&mut self, row: &Row, why: &str, budget: usize) -> Result<Option<usize>> {
+    /// Writes a memory and its corrections whole, or else as an `excerpt`. Returns how much of
+    /// `budget` that takes, or None if it does not fit. A memory that the session was given earlier
+    /// takes its share again, but is not written.
+    pub fn place(
+        &mut self,
+        row: &Row,
+        why: &str,
+        budget: usize,
+        excerpt: Option<Excerpt>,
+    ) -> Result<Option<usize>> {
         if self.placed.contains(&row.id) {
             return Ok(Some(0));
         }
-        let corrections = self.corrections(row)?;
+        let (corrections, limit) = (self.corrections(row)?, budget.min(self.room()));
         let version = self.version(row, &corrections)?;
-        let is_known = self.seen.has(&row.slug, &version);
+        let excerpt_version = format!("{version}-part");
         let least = row.chars + row.slug.len();
-        if is_known || least > budget.min(self.room()) {
-            return Ok(is_known.then_some(least.min(budget)));
+        if self.seen.has(&row.slug, &version)
+            || (excerpt.is_some() && self.seen.has(&row.slug, &excerpt_version))
+        {
+            return Ok(Some(least.min(budget)));
+        } else if least > limit && excerpt.is_none() {
+            return Ok(None);
         }
         let memory = self.view.entry(row)?.memory;
-        if memory.kind() == Kind::Decision
-            && Status::of(memory.text(Key::Status)) == Status::Superseded
+        if row.kind == Kind::Decision && Status::of(memory.text(Key::Status)) == Status::Superseded
         {
             return Ok(Some(0));
         }
-        let mut text = format!("- {}", spelled(row, &memory));
-        for correction in &corrections {
-            text += &match self.placed.contains(&correction.id) {
-                true => format!("\n  Corrected by [{}], above.", correction.slug),
-                false => format!(
-                    "\n  Correction: {}",
-                    spelled(correction, &self.view.entry(correction)?.memory)
-                ),
-            };
+        let mut text = self.spelled(row, &corrections, None)?;
+        let is_whole = self.width(&text) < limit;
+        if let Some(mut excerpt) = excerpt.filter(|_| !is_whole) {
+            // Titles, indentation and wide characters take room too, so the passage may have to shrink.
+            for _ in 0..4 {
+                text = self.spelled(row, &corrections, Some(excerpt))?;
+                if self.width(&text) < limit {
+                    break;
+                }
+                excerpt.max_chars = excerpt.max_chars.min(limit) * 2 / 3;
+            }
+            if self.width(&text) >= limit {
+                text = self.spelled(
+                    row,
+                    &corrections,
+                    Some(Excerpt {
+                        max_chars: 0,
+                        ..excerpt
+                    }),
+                )?;
+            }
         }
-        let size = width(&harmless(&text)) + 1;
-        if size > budget.min(self.room()) {
+        let size = self.width(&text) + 1;
+        if size > limit {
             return Ok(None);
         }
         self.line(&text);
-        self.placed.insert(row.id);
-        self.briefing.memories.push(Delivered {
-            slug: row.slug.clone(),
-            why: why.into(),
-            version,
-        });
+        self.has_excerpts |= !is_whole;
+        self.note(
+            row,
+            why,
+            Some(if is_whole { version } else { excerpt_version }),
+        );
         for correction in corrections {
-            if self.placed.insert(correction.id) {
-                let version = self.version(&correction, &self.corrections(&correction)?)?;
-                self.briefing.memories.push(Delivered {
-                    slug: correction.slug,
-                    why: format!("it corrects {}", row.slug),
-                    version,
-                });
-            }
+            let version = self.version(&correction, &self.corrections(&correction)?)?;
+            let version = if is_whole {
+                version
+            } else {
+                format!("{version}-part")
+            };
+            self.note(
+                &correction,
+                &format!("it corrects {}", row.slug),
+                Some(version),
+            );
         }
         Ok(Some(size))
+    }
+
+    fn spelled(&self, row: &Row, corrections: &[Row], excerpt: Option<Excerpt>) -> Result<String> {
+        let one = |row: &Row| {
+            let memory = self.view.entry(row)?.memory;
+            Ok::<_, Error>(
+                match excerpt.filter(|excerpt| row.chars > excerpt.max_chars) {
+                    Some(Excerpt { weights, max_chars }) => {
+                        memory_text::excerpt(row, &memory, weights, max_chars)
+                    }
+                    None => memory_text::whole(row, &memory),
+                },
+            )
+        };
+        let mut text = format!("- {}", one(row)?);
+        for correction in corrections {
+            text += &match self.placed.contains(&correction.id) {
+                true => format!("\n  Corrected by [{}], above.", correction.slug),
+                false => format!("\n  Correction: {}", one(correction)?),
+            };
+        }
+        Ok(harmless(&text))
+    }
+
+    /// Records that a memory is on the page. With no `version` it was only named.
+    pub fn note(&mut self, row: &Row, why: &str, version: Option<String>) {
+        if self.placed.insert(row.id) {
+            self.briefing.memories.push(Delivered {
+                slug: row.slug.clone(),
+                why: why.into(),
+                version,
+            });
+        }
     }
 
     /// A correction may have been corrected in its turn.
@@ -132,24 +225,54 @@ impl<'a> Page<'a> {
         let (mut chain, mut next) = (vec![row.clone()], 0);
         while let Some(corrected) = chain.get(next) {
             let mut found = read::sources_by(self.view, corrected, Relation::Corrects)?;
-            found.retain(|new| may_arrive(new) && chain.iter().all(|known| known.id != new.id));
+            found.retain(|new| {
+                may_arrive(self.view, new) && chain.iter().all(|known| known.id != new.id)
+            });
             chain.extend(found);
             next += 1;
         }
         Ok(chain.split_off(1))
     }
 
-    /// Places as many as fit, and counts the others.
-    pub fn place_all<'r>(
-        &mut self,
-        rows: impl IntoIterator<Item = (&'r Row, &'r str)>,
-    ) -> Result<()> {
-        for (row, why) in rows.into_iter().filter(|(row, _)| may_arrive(row)) {
-            // Once the page is nearly full, looking at each of thousands would only cost time.
-            if (row.chars > self.room() && !self.seen.knows(&row.slug))
-                || self.place(row, why, usize::MAX)?.is_none()
-            {
+    /// Places as many as fit whole, and counts the others.
+    pub fn place_all(&mut self, rows: &[(Row, String)]) -> Result<()> {
+        for (row, why) in rows.iter().filter(|(row, _)| may_arrive(self.view, row)) {
+            if !self.place_whole(row, why)? {
                 self.leave_out(row.kind.name(), 1);
+            }
+        }
+        Ok(())
+    }
+
+    fn place_whole(&mut self, row: &Row, why: &str) -> Result<bool> {
+        // Once the page is nearly full, looking at each of thousands would only cost time.
+        let may_fit = row.chars <= self.room() || self.seen.knows(&row.slug) || self.holds(row);
+        Ok(may_fit && self.place(row, why, usize::MAX, None)?.is_some())
+    }
+
+    /// Writes the user's rules under `heading`, and then those of agents under their own. Room is
+    /// kept to name each one that does not fit.
+    pub fn place_rules(&mut self, heading: &str, rules: &[(Row, String)]) -> Result<()> {
+        let mut ids = HashSet::new();
+        let rules = rules
+            .iter()
+            .filter(|(row, _)| may_arrive(self.view, row) && ids.insert(row.id));
+        let (agents, users): (Vec<_>, Vec<_>) = rules.partition(|(row, _)| row.unreviewed);
+        let name_size = |row: &Row| row.slug.len() + 2;
+        self.for_rule_names += users
+            .iter()
+            .chain(&agents)
+            .map(|(row, _)| name_size(row))
+            .sum::<usize>();
+        for (heading, rules) in [(heading, users), (AGENTS_RULES, agents)] {
+            self.section(heading);
+            for (row, why) in rules {
+                self.for_rule_names -= name_size(row);
+                if !self.place_whole(row, why)? {
+                    self.for_rule_names += name_size(row);
+                    self.rules_left_out.push(row.slug.clone());
+                    self.leave_out("rule", 1);
+                }
             }
         }
         Ok(())
@@ -173,50 +296,40 @@ impl<'a> Page<'a> {
         Ok(digest(format!("{:?}", blobs.collect::<Result<Vec<_>>>()?))[..12].into())
     }
 
+    /// Lists as many slugs as fit into `room`, and counts the rest.
+    pub fn list_names(&mut self, lead: &str, slugs: &[String], mut room: usize) {
+        let fits = |slug: &&String| {
+            room.checked_sub(slug.len() + 2)
+                .map(|left| room = left)
+                .is_some()
+        };
+        let fitting = slugs.iter().take_while(fits).count();
+        if !slugs.is_empty() {
+            self.line(&format!(
+                "{lead} (`memrepo show SLUG`): {}",
+                some_of(slugs, fitting)
+            ));
+        }
+    }
+
     pub fn finish(mut self) -> Briefing {
-        self.heading = None;
+        if self.has_excerpts {
+            self.paragraph(&format!("For all of an {EXCERPT_MARK}, call the memrepo tool `recall` or run `memrepo show SLUG`."));
+        }
         if !self.left_out.is_empty() {
-            let counts: Vec<_> = self
+            let counts = self
                 .left_out
                 .iter()
-                .map(|(noun, number)| count(*number, noun))
-                .collect();
-            self.line(&format!(
-                "\nLeft out for room: {}. `memrepo recall QUERY` searches them all, and \
-                `memrepo list --kind KIND` lists them.",
-                counts.join(", ")
+                .map(|(noun, number)| count(*number, noun));
+            self.paragraph(&format!(
+                "Left out for room: {}. `memrepo recall QUERY` searches them all, and \
+                 `memrepo list --kind KIND` lists them.",
+                counts.collect::<Vec<_>>().join(", ")
             ));
+            let rules = std::mem::take(&mut self.rules_left_out);
+            self.list_names("Rules that apply and did not fit", &rules, MAX_RULE_NAMES);
         }
         self.briefing.text = self.briefing.text.trim().into();
         self.briefing
     }
-}
-
-/// Of a decision that may not be in force, such as a rejected or a proposed one.
-fn unusual_status(memory: &Memory) -> Option<String> {
-    let is_in_force = matches!(
-        Status::of(memory.text(Key::Status)),
-        Status::Active | Status::Accepted
-    );
-    let status = memory.text(Key::Status).filter(|_| !is_in_force)?;
-    (memory.kind() == Kind::Decision).then(|| status.to_lowercase())
-}
-
-/// Later lines are indented, so that a memory's text cannot pass for a heading or another memory.
-fn spelled(row: &Row, memory: &Memory) -> String {
-    let mut text = wording::statement(memory);
-    text.extend(unusual_status(memory).map(|status| format!(" (Status: {status})")));
-    for (label, key) in [("Target", "target"), ("Why", "why")] {
-        text.extend(memory.text(key).map(|value| format!(" ({label}: {value})")));
-    }
-    let mark = if row.conflicted {
-        " [conflict: two versions exist; see `memrepo resolve`]"
-    } else {
-        ""
-    };
-    format!(
-        "{} [{}]{mark}",
-        text.replace('\n', "\n  ").replace("\n  \n", "\n\n"),
-        row.slug
-    )
 }

@@ -1,48 +1,64 @@
-//! Which domains apply in the repository that an agent works in.
+//! Which domains and memories apply in the repository that an agent works in.
 
 use std::collections::HashSet;
 
 use crate::code::CodeRepo;
 use crate::error::Result;
 use crate::format::{Key, Kind, Memory};
-use crate::index::{Filter, Id, Order, Row};
+use crate::index::{Filter, Id, Order, Row, triggers};
 use crate::ops::read::{self, GLOBAL};
 use crate::session::View;
 use crate::session::domains::aliases;
 
-/// A domain as a hook sees it.
+/// A domain that has a node.
 pub struct Scope<'a> {
     pub name: &'a str,
     pub node: &'a Memory,
     /// Its name and aliases, under any of which memories may be filed.
     pub folders: Vec<String>,
-    /// Whether its `repos` name this repository. None if it names none.
-    pub is_here: Option<bool>,
 }
 
-pub fn scopes<'a>(view: &'a View, repo: &CodeRepo) -> Result<Vec<Scope<'a>>> {
-    let nodes = view.domain_nodes()?.iter().filter(|node| !node.row.broken);
-    Ok(nodes
-        .map(|node| {
-            let repos = node.memory.list(Key::Repos);
-            Scope {
-                name: &node.row.domain,
-                node: &node.memory,
-                folders: [aliases(node), vec![node.row.domain.clone()]].concat(),
-                is_here: (!repos.is_empty())
-                    .then(|| repos.iter().any(|name| repo.answers_to(name))),
+/// The store's domains, as seen from one repository. Each list includes aliases.
+pub struct Scopes<'a> {
+    pub all: Vec<Scope<'a>>,
+    /// This repository's domains.
+    pub here: Vec<String>,
+    /// Those that belong only to other repositories.
+    pub elsewhere: Vec<String>,
+    /// Those whose rules and decisions come at every session start.
+    pub always_on: Vec<String>,
+}
+
+impl<'a> Scopes<'a> {
+    pub fn new(view: &'a View, repo: &CodeRepo) -> Result<Self> {
+        let here = read::repo_domains(view, repo)?;
+        let (mut all, mut elsewhere, mut always_on) = (Vec::new(), Vec::new(), vec![GLOBAL.into()]);
+        for node in view.domain_nodes()?.iter().filter(|node| !node.row.broken) {
+            let name = &node.row.domain;
+            let folders = [aliases(node), vec![name.clone()]].concat();
+            if !node.memory.list(Key::Repos).is_empty() && !here.contains(name) {
+                elsewhere.extend(folders.clone());
             }
+            if read::is_always_on(name, &node.memory) {
+                always_on.extend(folders.clone());
+            }
+            all.push(Scope {
+                name,
+                node: &node.memory,
+                folders,
+            });
+        }
+        Ok(Self {
+            all,
+            here,
+            elsewhere,
+            always_on,
         })
-        .collect())
+    }
 }
 
-/// The memories of one kind in these domains that have no triggers of their own.
-pub fn untriggered(
-    view: &View,
-    kind: Kind,
-    domains: &[String],
-    triggered: &HashSet<Id>,
-) -> Result<Vec<Row>> {
+/// The rules or decisions of these domains that have no triggers of their own.
+pub fn untriggered(view: &View, kind: Kind, domains: &[String]) -> Result<Vec<Row>> {
     if domains.is_empty() {
         return Ok(Vec::new());
     }
@@ -51,46 +67,27 @@ pub fn untriggered(
     } else {
         Order::NewestFirst
     };
-    let mut rows = view.index.rows(
-        &Filter {
-            domains: domains.to_vec(),
-            ..Filter::of_kind(kind)
-        },
-        order,
-        None,
-    )?;
+    let filter = Filter {
+        domains: domains.to_vec(),
+        ..Filter::of_kind(kind)
+    };
+    without_own_triggers(view, view.index.rows(&filter, order, None)?)
+}
+
+pub fn without_own_triggers(view: &View, mut rows: Vec<Row>) -> Result<Vec<Row>> {
+    let mut triggered = HashSet::<Id>::new();
+    for key in triggers::LISTS.into_iter().filter(|_| !rows.is_empty()) {
+        triggered.extend(
+            triggers::with_key(view.index, key)?
+                .into_iter()
+                .map(|(id, _)| id),
+        );
+    }
     rows.retain(|row| !triggered.contains(&row.id));
     Ok(rows)
 }
 
-pub fn always_on(scopes: &[Scope]) -> Vec<String> {
-    let on = scopes
-        .iter()
-        .filter(|scope| read::is_always_on(scope.name, scope.node));
-    on.flat_map(|scope| scope.folders.clone())
-        .chain([GLOBAL.into()])
-        .collect()
-}
-
-/// The domains that belong only to other repositories.
-pub fn elsewhere(scopes: &[Scope]) -> Vec<String> {
-    scopes
-        .iter()
-        .filter(|scope| scope.is_here == Some(false))
-        .flat_map(|scope| scope.folders.clone())
-        .collect()
-}
-
-/// The memories that have keywords or paths of their own.
-pub fn self_triggered(triggers: &[(Id, Key, String)]) -> HashSet<Id> {
-    triggers
-        .iter()
-        .filter(|(_, key, _)| *key != Key::Always)
-        .map(|(id, ..)| *id)
-        .collect()
-}
-
 /// A broken file may hold conflict markers, or say the opposite of what its lost fields meant.
-pub fn may_arrive(row: &Row) -> bool {
-    !(row.archived || row.superseded || row.broken)
+pub fn may_arrive(view: &View, row: &Row) -> bool {
+    !(row.archived || row.superseded || row.broken || read::is_withheld(view, row))
 }

@@ -7,10 +7,12 @@ use std::time::Duration;
 
 use super::briefing::Briefing;
 use crate::format::digest;
+use crate::session::Session;
+use crate::store::commit::reads;
 use crate::store::{FileLock, Store, disk};
 
-const FOLDER: &str = "sessions";
-const TIMEOUT: Duration = Duration::from_millis(400);
+pub(super) const FOLDER: &str = "sessions";
+pub(super) const TIMEOUT: Duration = Duration::from_millis(400);
 const KEPT_FOR: Duration = Duration::from_secs(30 * 86_400);
 
 /// With no file, nothing is remembered, and memories arrive more often than they need to.
@@ -18,6 +20,8 @@ const KEPT_FOR: Duration = Duration::from_secs(30 * 86_400);
 pub struct Seen {
     lock: Option<FileLock>,
     versions: HashMap<String, String>,
+    /// The host limits a hook's answer in bytes, and not in characters.
+    pub counts_bytes: bool,
 }
 
 impl Seen {
@@ -43,6 +47,7 @@ impl Seen {
                     .map(|(version, slug)| (slug.into(), version.into()))
                     .collect(),
                 lock: Some(lock),
+                counts_bytes: false,
             })
         };
         open().unwrap_or_default()
@@ -54,21 +59,40 @@ impl Seen {
             .is_some_and(|known| known == version)
     }
 
+    /// Whether what is recorded will be known to the next hook.
+    pub fn is_kept(&self) -> bool {
+        self.lock.is_some()
+    }
+
     /// In any version.
     pub fn knows(&self, slug: &str) -> bool {
         self.versions.contains_key(slug)
     }
 
-    pub fn record(&mut self, briefing: &Briefing) {
-        let lines: String = briefing
+    /// Whether the session has been given anything, and so has had its start.
+    pub fn is_under_way(&self) -> bool {
+        !self.versions.is_empty()
+    }
+
+    pub fn record(&mut self, session: &Session, briefing: &Briefing) {
+        let given = briefing
             .memories
             .iter()
-            .map(|given| format!("{} {}\n", given.version, given.slug))
+            .filter_map(|given| Some((given.version.as_deref()?, given.slug.clone())));
+        let (versions, slugs): (Vec<_>, Vec<_>) = given.unzip();
+        let mut lines: String = versions
+            .iter()
+            .zip(&slugs)
+            .map(|(version, slug)| format!("{version} {slug}\n"))
             .collect();
+        if !briefing.text.is_empty() && !self.is_under_way() {
+            lines += "started -\n";
+        }
         let _ = self
             .lock
             .as_mut()
             .map(|lock| lock.file.write_all(lines.as_bytes()));
+        reads::stamp_given(&session.store, &slugs, session.now());
     }
 }
 

@@ -2,14 +2,15 @@
 
 use super::briefing::Briefing;
 use super::due::{has_reminders_to_update, update_reminders, write_due};
+use super::map::{self, ROOM_FOR_TOPICS};
 use super::page::Page;
-use super::scope::{Scope, always_on, elsewhere, may_arrive, scopes, self_triggered, untriggered};
+use super::review_notice::review_notice;
+use super::scope::{Scopes, may_arrive};
 use super::seen::Seen;
+use super::standing::{always_on, because, write_pinned_and_rules};
 use crate::code::CodeRepo;
-use crate::error::{Error, Result};
-use crate::format::Key;
-use crate::format::{Kind, Status};
-use crate::index::triggers;
+use crate::error::Result;
+use crate::format::{Key, Kind, Status};
 use crate::index::{Entry, Filter, Order, Row};
 use crate::ops::read;
 use crate::session::{Session, View};
@@ -19,16 +20,17 @@ use crate::text::{count, one_line, shorten, some_of};
 
 /// Each note takes at least this much, which bounds how many can fit in a block.
 const LEAST_NOTE_CHARS: usize = 20;
-/// Kept free for naming the corrections that do not fit.
-const ROOM_FOR_NAMES: usize = 400;
 
 /// The only write that a hook makes is to warn of a reminder or archive it. If that fails, a
 /// later session does it.
 pub fn start_session(session: &mut Session, repo: &CodeRepo, seen: &Seen) -> Result<Briefing> {
     let brief = |view: &View, archived: &[Entry]| {
-        let (briefing, numbered) = session_briefing(view, repo, seen, archived)?;
+        let (mut briefing, numbered) = session_briefing(view, repo, seen, archived)?;
         if !numbered.is_empty() {
             read::show_due(view, &numbered);
+        }
+        if let Some(notice) = review_notice(view)? {
+            briefing.for_person = format!("{}\n{notice}", briefing.for_person).trim().into();
         }
         Ok(briefing)
     };
@@ -50,6 +52,7 @@ pub fn preview_start(view: &View, repo: &CodeRepo) -> Result<Briefing> {
     Ok(session_briefing(view, repo, &Seen::default(), &[])?.0)
 }
 
+/// Also returns the slugs of the reminders, in the order of their numbers.
 fn session_briefing(
     view: &View,
     repo: &CodeRepo,
@@ -59,29 +62,48 @@ fn session_briefing(
     let mut page = Page::new(view, seen);
     let numbered = write_due(view, &mut page, archived)?;
     page.section("The memory store needs attention");
-    needs_attention(view)?
-        .iter()
-        .for_each(|line| page.line(&format!("- {}", shorten(&one_line(line), 300))));
-    page.tell_person();
-
-    let scopes = scopes(view, repo)?;
-    write_rules_and_decisions(view, &mut page, &scopes)?;
-    page.section("Active goals");
-    let mut goals = Vec::new();
-    for row in view.index.rows(
-        &Filter {
-            except_domains: elsewhere(&scopes),
-            ..Filter::of_kind(Kind::Goal)
-        },
-        Order::NewestFirst,
-        None,
-    )? {
-        let is_active = Status::of(view.entry(&row)?.memory.text(Key::Status)) == Status::Active;
-        goals.extend(is_active.then_some(row));
+    for line in needs_attention(view)? {
+        page.line(&format!("- {}", shorten(&one_line(&line), 300)));
     }
-    page.place_all(goals.iter().map(|row| (row, "it is an active goal")))?;
-    write_notes(view, &mut page, elsewhere(&scopes))?;
+    page.tell_person();
+    // A session that is resumed still has these.
+    let is_new = !seen.is_under_way();
+    if is_new {
+        page.paragraph(&how_to_save(view, repo)?);
+    }
+    let scopes = Scopes::new(view, repo)?;
+    write_pinned_and_rules(view, &mut page, &scopes)?;
+    page.section("Standing decisions");
+    page.place_all(&always_on(view, &scopes, Kind::Decision)?)?;
+    write_goals(view, &mut page, &scopes)?;
+    let mut notes_left_out = write_notes(view, &mut page, &scopes)?;
+    if is_new {
+        let listed = map::write_repository(view, &mut page, &scopes)?;
+        notes_left_out -= listed
+            .iter()
+            .filter(|row| row.kind.is_note())
+            .count()
+            .min(notes_left_out);
+        map::write_other_domains(view, &mut page, &scopes)?;
+        page.leave_out("note", notes_left_out);
+    }
     Ok((page.finish(), numbered))
+}
+
+fn how_to_save(view: &View, repo: &CodeRepo) -> Result<String> {
+    let place = match repo.git() {
+        Some(_) => format!(
+            "This repository's domain is `{}`",
+            read::own_domain(view, repo)?
+        ),
+        None => "Name the project or topic as the domain".into(),
+    };
+    Ok(format!(
+        "You have a lasting memory, memrepo. When the user corrects you or states a lasting wish, or \
+         you learn something that the code and its history cannot tell, save it with the memrepo \
+         tool `remember` (or `memrepo learn TEXT`).\n\
+         {place}; `global` is only for what holds in every project."
+    ))
 }
 
 /// Conflicts, bad files and a failed sync, a line each.
@@ -113,111 +135,92 @@ pub fn needs_attention(view: &View) -> Result<Vec<String>> {
     Ok(lines.into_iter().flatten().collect())
 }
 
-fn write_rules_and_decisions(view: &View, page: &mut Page, scopes: &[Scope]) -> Result<()> {
-    let triggers = triggers::all(view.index)?;
-    let triggered = self_triggered(&triggers);
-    let flagged = triggers
-        .iter()
-        .map(|(id, ..)| *id)
-        .filter(|id| !triggered.contains(id));
-    let flagged = view
-        .index
-        .rows(&Filter::of_ids(flagged), Order::OldestFirst, None)?;
-    let bound: Vec<_> = scopes
-        .iter()
-        .filter(|scope| scope.is_here == Some(true))
-        .flat_map(|scope| scope.folders.clone())
-        .collect();
-    for (kind, heading, bound) in [
-        (Kind::Rule, "Rules that the user has set", &bound[..]),
-        (Kind::Decision, "Standing decisions", &[]),
-    ] {
-        let always = untriggered(view, kind, &always_on(scopes), &triggered)?;
-        let bound = untriggered(view, kind, bound, &triggered)?;
-        let always_too = |row: &&Row| always.iter().any(|other| other.id == row.id);
-        page.section(heading);
-        page.place_all(always.iter().map(|row| (row, "its domain is always on")))?;
-        page.place_all(
-            flagged
-                .iter()
-                .filter(|row| row.kind == kind && !always_too(row))
-                .map(|row| (row, "it is always on")),
-        )?;
-        page.place_all(
-            bound
-                .iter()
-                .filter(|row| !always_too(row))
-                .map(|row| (row, "its domain belongs to this repository")),
-        )?;
+fn write_goals(view: &View, page: &mut Page, scopes: &Scopes) -> Result<()> {
+    let filter = Filter {
+        except_domains: scopes.elsewhere.clone(),
+        ..Filter::of_kind(Kind::Goal)
+    };
+    let mut goals = Vec::new();
+    for row in view.index.rows(&filter, Order::NewestFirst, None)? {
+        let status = Status::of(view.entry(&row)?.memory.text(Key::Status));
+        goals.extend((status == Status::Active).then_some(row));
     }
-    Ok(())
+    page.section("Active goals");
+    page.place_all(&because(goals, "it is an active goal"))
 }
 
-/// The memory block: corrections first, then other notes, newest first, each whole or not at all.
-fn write_notes(view: &View, page: &mut Page, except_domains: Vec<String>) -> Result<()> {
+/// The block of whole notes: corrections, then this repository's notes, then the others, each
+/// newest first. Returns how many it leaves out.
+fn write_notes(view: &View, page: &mut Page, scopes: &Scopes) -> Result<usize> {
     page.section("Notes from memory, corrections first");
     let notes = |kinds: &[Kind]| Filter {
         kinds: kinds.to_vec(),
-        except_domains: except_domains.clone(),
+        except_domains: scopes.elsewhere.clone(),
         ..Filter::default()
     };
     let mut corrections = view
         .index
         .rows(&notes(&[Kind::Correction]), Order::NewestFirst, None)?;
-    corrections.retain(may_arrive);
+    corrections.retain(|row| may_arrive(view, row));
     let mut budget = view
         .config
         .budget
         .memory_chars
-        .min(page.room().saturating_sub(ROOM_FOR_NAMES));
-    let mut place = |row: &Row, why, budget: &mut usize| {
-        let size = if row.chars < *budget || page.holds(row) {
-            page.place(row, why, *budget)?
-        } else {
-            None
-        };
-        *budget -= size.unwrap_or(0);
-        Ok::<_, Error>(size.is_some())
-    };
+        .min(page.room().saturating_sub(ROOM_FOR_TOPICS));
     let mut unfitted = Vec::new();
     for row in &corrections {
-        unfitted.extend((!place(row, "it is a correction", &mut budget)?).then_some(row));
+        if !place_note(page, row, "it is a correction", &mut budget)? {
+            unfitted.push(row);
+        }
     }
     let others: Vec<_> = Kind::NOTES
         .into_iter()
         .filter(|kind| *kind != Kind::Correction)
         .collect();
-    let small_enough = Filter {
-        max_chars: Some(budget),
+    let mut left_out = view.index.count(&notes(&others))?;
+    let here = Filter {
+        domains: scopes.here.clone(),
         ..notes(&others)
     };
-    let mut left_out = view.index.count(&notes(&others))?;
-    for row in view.index.rows(
-        &small_enough,
-        Order::NewestFirst,
-        Some(budget / LEAST_NOTE_CHARS),
-    )? {
-        left_out -= usize::from(
-            !may_arrive(&row) || place(&row, "it is among the newest notes", &mut budget)?,
-        );
+    let not_here = Filter {
+        except_domains: [&scopes.elsewhere[..], &scopes.here].concat(),
+        ..notes(&others)
+    };
+    for filter in [(!scopes.here.is_empty()).then_some(here), Some(not_here)]
+        .into_iter()
+        .flatten()
+    {
+        let small_enough = Filter {
+            max_chars: Some(budget),
+            ..filter
+        };
+        for row in view.index.rows(
+            &small_enough,
+            Order::NewestFirst,
+            Some(budget / LEAST_NOTE_CHARS),
+        )? {
+            let why = "it is among the newest notes";
+            left_out -=
+                usize::from(!may_arrive(view, &row) || place_note(page, &row, why, &mut budget)?);
+        }
     }
     unfitted.retain(|row| !page.holds(row));
-    page.leave_out("note", left_out + unfitted.len());
-    if !unfitted.is_empty() {
-        let slugs: Vec<_> = unfitted.iter().map(|row| row.slug.as_str()).collect();
-        let mut room = page.room().min(2_000);
-        let fitting = slugs
-            .iter()
-            .take_while(|slug| {
-                room.checked_sub(slug.len() + 2)
-                    .map(|left| room = left)
-                    .is_some()
-            })
-            .count();
-        page.line(&format!(
-            "Corrections that did not fit (`memrepo show SLUG`): {}",
-            some_of(&slugs, fitting)
-        ));
-    }
-    Ok(())
+    let slugs: Vec<_> = unfitted.iter().map(|row| row.slug.clone()).collect();
+    page.list_names(
+        "Corrections that did not fit",
+        &slugs,
+        page.room().min(1_000),
+    );
+    Ok(left_out + unfitted.len())
+}
+
+fn place_note(page: &mut Page, row: &Row, why: &str, budget: &mut usize) -> Result<bool> {
+    let may_fit = row.chars < *budget || page.holds(row);
+    let size = if may_fit {
+        page.place(row, why, *budget, None)?
+    } else {
+        None
+    };
+    *budget -= size.unwrap_or(0);
+    Ok(size.is_some())
 }

@@ -1,250 +1,185 @@
-//! What a prompt's words, or a file's path, bring before an agent.
+//! The memories that a keyword, a file's path or a shell command brings.
 
-use std::collections::HashMap;
+use std::collections::{HashMap, HashSet};
+use std::path::Path;
 
 use super::briefing::Briefing;
-use super::page::Page;
-use super::scope::{Scope, always_on, elsewhere, may_arrive, scopes, self_triggered, untriggered};
+use super::page::{Excerpt, Page};
+use super::scope::{Scopes, may_arrive, untriggered};
 use super::seen::Seen;
-use crate::code::CodeRepo;
+use crate::code::{CodeRepo, command};
 use crate::error::Result;
-use crate::format::{Key, Kind, Memory};
-use crate::index::triggers;
-use crate::index::{Entry, Filter, Order};
-use crate::ops::read::{self, path_matches};
-use crate::search::{Hit, query};
+use crate::format::{Key, Kind, Memory, shape};
+use crate::index::{Filter, Order, Row, triggers};
+use crate::ops::read::path_matches;
+use crate::search::related::Weights;
 use crate::session::View;
-use crate::text::{has_phrase, phrase_key, shorten};
 
-const CORRECTING_OPENINGS: [&str; 8] = [
-    "no,",
-    "no.",
-    "no!",
-    "nope,",
-    "wrong,",
-    "wrong.",
-    "not that",
-    "stop doing",
-];
-const CORRECTING_PHRASES: [&str; 14] = [
-    "i told you",
-    "i already told you",
-    "i've told you",
-    "i have told you",
-    "i already said",
-    "i said not",
-    "i said no",
-    "that's wrong",
-    "that is wrong",
-    "you got it wrong",
-    "not what i asked",
-    "not what i said",
-    "how many times",
-    "i keep telling you",
-];
-const HOW_TO_CORRECT: &str = "If the user has just corrected something, this records it for later sessions: \
-    `memrepo learn \"TEXT\" --domain DOMAIN --type correction`";
+/// The room for all memories in one answer that are no rule or triggered decision.
+const ROOM_FOR_NOTES: usize = 2_300;
+const MAX_NOTES: usize = 5;
+const MAX_PASSAGE_CHARS: usize = 800;
 
-#[derive(Debug, Clone, Copy, serde::Deserialize)]
-#[serde(default)]
-pub struct PromptOptions {
-    pub correction_hint: bool,
-    /// Add notes and decisions that match the prompt's words strongly.
-    pub related: bool,
+/// What a tool is about to do, or has just done.
+pub struct ToolUse<'a> {
+    /// Relative to the repository's root.
+    pub files: Vec<String>,
+    /// A shell command line, and the folder that it runs in.
+    pub command: Option<(&'a str, &'a Path)>,
 }
 
-impl Default for PromptOptions {
-    fn default() -> Self {
-        Self {
-            correction_hint: true,
-            related: true,
+pub fn on_tool(view: &View, tool: &ToolUse, repo: &CodeRepo, seen: &Seen) -> Result<Briefing> {
+    let (mut page, scopes) = (Page::new(view, seen), Scopes::new(view, repo)?);
+    let (mut fired, mut files) = (Fired::default(), tool.files.clone());
+    if let Some((line, folder)) = tool.command {
+        let commands = command::parse(line);
+        let starts = |trigger: &str| {
+            commands
+                .iter()
+                .any(|words| command::begins_with(words, trigger))
+        };
+        fired.add(view, &scopes, Key::Commands, starts, |_| false)?;
+        let mut folder = folder.to_owned();
+        for words in &commands {
+            match &words[..] {
+                [cd, target] if cd == "cd" => folder.push(target),
+                _ => files.extend(repo.files_among(
+                    &folder,
+                    words.iter().map(|word| word.trim_start_matches(['<', '>'])),
+                )),
+            }
         }
     }
-}
-
-const MAX_RELATED: usize = 3;
-const MAX_RELATED_CHARS: usize = 2_500;
-
-/// The more words a memory shares with a prompt, the less of the prompt they have to be.
-fn is_strong(hit: &Hit) -> bool {
-    hit.coverage
-        >= match hit.words_matched {
-            0 | 1 => return false,
-            2 => 0.5,
-            3 => 0.35,
-            _ => 0.25,
-        }
-}
-
-fn reads_like_a_correction(prompt: &str) -> bool {
-    let is_polite = ["no, thank", "no, that's fine", "no, that's all"]
+    let by_command: Vec<_> = fired.0.iter().map(|(row, _)| row.clone()).collect();
+    fired.add_files(view, &scopes, &files, |_| false)?;
+    let notes = fired.write_rules_and_decisions(&mut page)?;
+    write_notes(view, &mut page, &notes, &Weights::default())?;
+    page.briefing.is_about_command = by_command
         .iter()
-        .any(|opening| prompt.starts_with(opening));
-    let says = |phrase: &&str| {
-        has_phrase(prompt, phrase)
-            && (*phrase != "how many times" || has_phrase(prompt, "tell you"))
-    };
-    (!is_polite
-        && CORRECTING_OPENINGS
-            .iter()
-            .any(|opening| prompt.starts_with(opening)))
-        || CORRECTING_PHRASES.iter().any(says)
-}
-
-pub fn on_prompt(
-    view: &View,
-    prompt: &str,
-    repo: &CodeRepo,
-    seen: &Seen,
-    options: PromptOptions,
-) -> Result<Briefing> {
-    let (mut page, scopes) = (Page::new(view, seen), scopes(view, repo)?);
-    let text = phrase_key(prompt);
-    let holds = |phrase: &str| has_phrase(&text, &phrase_key(phrase));
-    let is_excluded =
-        |memory: &Memory| memory.list(Key::Exclude).iter().any(|phrase| holds(phrase));
-    write_triggered(view, &mut page, &scopes, Key::Keywords, holds, is_excluded)?;
-    if options.related {
-        write_related(view, &mut page, &scopes, prompt, &is_excluded)?;
-    }
-    if options.correction_hint && reads_like_a_correction(&text) {
-        page.section("");
-        page.line(HOW_TO_CORRECT);
-    }
+        .any(|row| row.kind == Kind::Rule && page.holds(row));
     Ok(page.finish())
 }
 
-/// `files` are relative to the repository's root.
-pub fn on_files(view: &View, files: &[String], repo: &CodeRepo, seen: &Seen) -> Result<Briefing> {
-    let mut page = Page::new(view, seen);
-    let matches = |pattern: &str| files.iter().any(|file| path_matches(pattern, file));
-    write_triggered(
-        view,
-        &mut page,
-        &scopes(view, repo)?,
-        Key::Paths,
-        matches,
-        |_| false,
-    )?;
-    Ok(page.finish())
-}
+/// The memories whose triggers fire, each with the reason.
+#[derive(Default)]
+pub struct Fired(Vec<(Row, String)>);
 
-/// What has keywords of its own, or is always on, has its own way to arrive.
-fn write_related(
-    view: &View,
-    page: &mut Page,
-    scopes: &[Scope],
-    prompt: &str,
-    is_excluded: &dyn Fn(&Memory) -> bool,
-) -> Result<()> {
-    let excluded = scopes
-        .iter()
-        .filter(|scope| is_excluded(scope.node))
-        .flat_map(|scope| scope.folders.clone());
-    let filter = Filter {
-        kinds: [&Kind::NOTES[..], &[Kind::Decision]].concat(),
-        except_domains: excluded.chain(elsewhere(scopes)).collect(),
-        ..Filter::default()
-    };
-    let always = always_on(scopes);
-    let is_free = |hit: &Hit| {
-        let Entry { row, memory, .. } = &hit.entry;
-        let is_always_on = row.kind == Kind::Decision
-            && (always.contains(&row.domain) || memory.flag(Key::Always));
-        !is_always_on && !read::has_own_triggers(memory) && !is_excluded(memory) && may_arrive(row)
-    };
-    let opening = shorten(prompt, 2_000);
-    let hits = if opening.contains(char::is_alphanumeric) {
-        query::ranked(
-            view.index,
-            &opening,
-            &filter,
-            2 * MAX_RELATED,
-            &Default::default(),
-        )?
-    } else {
-        Vec::new()
-    };
-    page.section("Memories that may bear on this");
-    for hit in hits
-        .iter()
-        .filter(|hit| is_strong(hit) && is_free(hit))
-        .take(MAX_RELATED)
-    {
-        page.place(
-            &hit.entry.row,
-            "it matches the prompt's words strongly",
-            MAX_RELATED_CHARS,
-        )?;
-    }
-    Ok(())
-}
-
-/// Rules, then decisions: first those whose own trigger fires, then those of the domains whose
-/// does.
-fn write_triggered(
-    view: &View,
-    page: &mut Page,
-    scopes: &[Scope],
-    key: Key,
-    fires: impl Fn(&str) -> bool,
-    is_excluded: impl Fn(&Memory) -> bool,
-) -> Result<()> {
-    let noun = key.name().trim_end_matches('s');
-    let triggers = triggers::all(view.index)?;
-    let fired = triggers
-        .iter()
-        .filter(|(_, which, value)| *which == key && fires(value));
-    let reasons: HashMap<_, _> = fired
-        .map(|(id, _, value)| (*id, format!("its {noun} {value:?}")))
-        .collect();
-    let mut own = Vec::new();
-    for row in view.index.rows(
-        &Filter::of_ids(reasons.keys().copied()),
-        Order::NewestFirst,
-        None,
-    )? {
-        let scope = scopes
-            .iter()
-            .find(|scope| scope.folders.contains(&row.domain));
-        let is_kept_out = scope.is_some_and(|scope| {
-            is_excluded(scope.node) || (key == Key::Paths && scope.is_here == Some(false))
-        });
-        own.extend((!is_kept_out && !is_excluded(&view.entry(&row)?.memory)).then_some(row));
-    }
-    let open = scopes
-        .iter()
-        .filter(|scope| scope.is_here != Some(false) && !is_excluded(scope.node));
-    let domains: Vec<_> = open
-        .filter_map(|scope| {
-            let trigger = scope
-                .node
-                .list(key)
-                .into_iter()
-                .find(|value| fires(value))?;
-            Some((
-                scope,
-                format!("the {noun} {trigger:?} of the domain {}", scope.name),
-            ))
-        })
-        .collect();
-    let triggered = self_triggered(&triggers);
-    for (kind, heading) in [
-        (Kind::Rule, "Rules that the user has set for this"),
-        (Kind::Decision, "Decisions that bear on this"),
-    ] {
-        page.section(heading);
-        page.place_all(
-            own.iter()
-                .filter(|row| row.kind == kind)
-                .map(|row| (row, reasons[&row.id].as_str())),
-        )?;
-        for (scope, why) in &domains {
-            page.place_all(
-                untriggered(view, kind, &scope.folders, &triggered)?
+impl Fired {
+    /// Adds the memories whose own trigger under `key` fires, and then the rules and decisions of
+    /// the domains whose trigger does.
+    pub fn add(
+        &mut self,
+        view: &View,
+        scopes: &Scopes,
+        key: Key,
+        fires: impl Fn(&str) -> bool,
+        is_excluded: impl Fn(&Memory) -> bool,
+    ) -> Result<()> {
+        let noun = key.name().trim_end_matches('s');
+        let fired = triggers::with_key(view.index, key)?
+            .into_iter()
+            .filter(|(_, value)| fires(value));
+        let reasons: HashMap<_, _> = fired
+            .map(|(id, value)| (id, format!("its {noun} {value:?}")))
+            .collect();
+        let (excluded, open): (Vec<_>, Vec<_>) =
+            scopes.all.iter().partition(|scope| is_excluded(scope.node));
+        for row in view.index.rows(
+            &Filter::of_ids(reasons.keys().copied()),
+            Order::NewestFirst,
+            None,
+        )? {
+            // A prompt may name another project, but a path or a command is about this one.
+            let is_elsewhere = key != Key::Keywords && scopes.elsewhere.contains(&row.domain);
+            if !is_elsewhere
+                && !excluded
                     .iter()
-                    .map(|row| (row, why.as_str())),
-            )?;
+                    .any(|scope| scope.folders.contains(&row.domain))
+                && !is_excluded(&view.entry(&row)?.memory)
+            {
+                let why = reasons[&row.id].clone();
+                self.0.push((row, why));
+            }
+        }
+        for scope in open
+            .iter()
+            .filter(|scope| !scopes.elsewhere.iter().any(|name| name == scope.name))
+        {
+            if let Some(trigger) = shape::list(scope.node, key)
+                .into_iter()
+                .find(|value| fires(value))
+            {
+                let why = format!("the {noun} {trigger:?} of the domain {}", scope.name);
+                for kind in [Kind::Rule, Kind::Decision] {
+                    let rows = untriggered(view, kind, &scope.folders)?;
+                    self.0
+                        .extend(rows.into_iter().map(|row| (row, why.clone())));
+                }
+            }
+        }
+        Ok(())
+    }
+
+    pub fn add_files(
+        &mut self,
+        view: &View,
+        scopes: &Scopes,
+        files: &[String],
+        is_excluded: impl Fn(&Memory) -> bool,
+    ) -> Result<()> {
+        if files.is_empty() {
+            return Ok(());
+        }
+        let matches = |pattern: &str| files.iter().any(|file| path_matches(pattern, file));
+        self.add(view, scopes, Key::Paths, matches, is_excluded)
+    }
+
+    /// Returns the memories of other kinds, and the decisions that are too long to come whole.
+    pub fn write_rules_and_decisions(mut self, page: &mut Page) -> Result<Vec<(Row, String)>> {
+        let mut ids = HashSet::new();
+        self.0.retain(|(row, _)| ids.insert(row.id));
+        let (rules, others): (Vec<_>, Vec<_>) = self
+            .0
+            .into_iter()
+            .partition(|(row, _)| row.kind == Kind::Rule);
+        page.place_rules("Rules that the user has set for this", &rules)?;
+        let is_short_decision =
+            |(row, _): &(Row, String)| row.kind == Kind::Decision && row.chars <= ROOM_FOR_NOTES;
+        let (decisions, notes): (Vec<_>, Vec<_>) = others.into_iter().partition(is_short_decision);
+        page.section("Decisions that bear on this");
+        page.place_all(&decisions)?;
+        Ok(notes)
+    }
+}
+
+/// Each comes whole if it fits into its share of the room, and otherwise as its best passage. The
+/// first has the largest share.
+pub fn write_notes(
+    view: &View,
+    page: &mut Page,
+    notes: &[(Row, String)],
+    weights: &Weights,
+) -> Result<()> {
+    page.section("Memories that may bear on this");
+    let mut notes: Vec<_> = notes
+        .iter()
+        .filter(|(row, _)| may_arrive(view, row))
+        .collect();
+    page.leave_out("memory", notes.len().saturating_sub(MAX_NOTES));
+    notes.truncate(MAX_NOTES);
+    let mut left = ROOM_FOR_NOTES;
+    for (at, (row, why)) in notes.iter().enumerate() {
+        let (own, later) = (if at == 0 { 3 } else { 2 }, 2 * (notes.len() - at - 1));
+        let share = left * own / (own + later);
+        let excerpt = Excerpt {
+            weights,
+            max_chars: share
+                .saturating_sub(row.slug.len() + 120)
+                .min(MAX_PASSAGE_CHARS),
+        };
+        match page.place(row, why, share, Some(excerpt))? {
+            Some(size) => left -= size,
+            None => page.leave_out("memory", 1),
         }
     }
     Ok(())

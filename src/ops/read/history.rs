@@ -5,8 +5,10 @@ use serde_json::{Value as Json, json};
 
 use crate::error::{ErrorKind, Result, bail};
 use crate::format::{Key, Memory, Moment, Value, path, slug};
+use crate::index::Author;
 use crate::index::{Row, files};
 use crate::session::View;
+use crate::store::commit::message::AGENT;
 use crate::store::commit::message::OPERATION;
 use crate::store::commit::reads;
 use crate::store::git::history;
@@ -18,6 +20,8 @@ pub struct LogEntry {
     pub commit: String,
     pub time: Moment,
     pub author: String,
+    /// The agent that made it.
+    pub by: Option<String>,
     /// None for a commit that was made with plain git.
     pub operation: Option<String>,
     pub subject: String,
@@ -55,6 +59,7 @@ impl LogEntry {
             commit: commit.id.to_string(),
             time: commit.time,
             author: commit.author.clone(),
+            by: message.trailer(AGENT).map(str::to_owned),
             operation: message.trailer(OPERATION).map(str::to_owned),
             subject: message.subject.into(),
             details: Some(message.details.to_owned()).filter(|details| !details.is_empty()),
@@ -108,14 +113,40 @@ fn field_changes(old: Option<&Memory>, new: Option<&Memory>) -> Vec<FieldChange>
         .collect()
 }
 
-/// Newest first: all changes, or those of one memory across its moves.
-pub fn log(
-    view: &View,
-    reference: Option<&str>,
-    limit: usize,
-    patch: bool,
-) -> Result<Vec<LogEntry>> {
-    let path = reference
+/// Which commits `log` gives, and how.
+#[derive(Default)]
+pub struct LogQuery<'a> {
+    /// Only the changes of this memory, across its moves.
+    pub reference: Option<&'a str>,
+    pub by: Option<Author>,
+    pub since: Option<Moment>,
+    pub limit: usize,
+    pub patch: bool,
+}
+
+impl<'a> LogQuery<'a> {
+    pub fn of(reference: Option<&'a str>, limit: usize) -> Self {
+        Self {
+            reference,
+            limit,
+            ..Self::default()
+        }
+    }
+
+    fn admits(&self, commit: &Commit) -> bool {
+        self.since
+            .is_none_or(|since| commit.time.unix() >= since.unix())
+            && self
+                .by
+                .as_ref()
+                .is_none_or(|by| by.is(Parsed::new(&commit.message).trailer(AGENT)))
+    }
+}
+
+/// Newest first.
+pub fn log(view: &View, query: &LogQuery) -> Result<Vec<LogEntry>> {
+    let path = query
+        .reference
         .map(|reference| committed_path(view, reference))
         .transpose()?;
     let Some((git, head)) = view.past()? else {
@@ -123,19 +154,21 @@ pub fn log(
     };
     match path {
         Some(path) => history::file_history(&git, head, &path)
-            .take(limit)
-            .map(|step| step.map(|(commit, diff)| LogEntry::new(&commit, &[diff], patch)))
+            .filter(|step| {
+                step.as_ref()
+                    .map_or(true, |(commit, _)| query.admits(commit))
+            })
+            .take(query.limit)
+            .map(|step| step.map(|(commit, diff)| LogEntry::new(&commit, &[diff], query.patch)))
             .collect(),
         None => git
             .commits(head)
-            .take(limit)
+            .filter(|commit| commit.as_ref().map_or(true, |commit| query.admits(commit)))
+            .take(query.limit)
             .map(|commit| {
                 let commit = commit?;
-                Ok(LogEntry::new(
-                    &commit,
-                    &history::changed_files(&git, &commit)?,
-                    patch,
-                ))
+                let diffs = history::changed_files(&git, &commit)?;
+                Ok(LogEntry::new(&commit, &diffs, query.patch))
             })
             .collect(),
     }

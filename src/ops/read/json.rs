@@ -6,6 +6,7 @@ use serde_json::{Map, Value as Json, json};
 
 use crate::error::Result;
 use crate::format::edge::edge_id;
+use crate::format::shape;
 use crate::format::{Edge, EdgeType, Key, Memory, Moment, Relation, keys};
 use crate::index::{Entry, Row, graph};
 use crate::session::View;
@@ -168,7 +169,9 @@ fn add_other_keys(object: &mut Map<String, Json>, memory: &Memory) {
         let value = memory.fields.get(key);
         object.entry(key.name()).or_insert_with(|| match key {
             _ if value.is_empty() => Json::Null,
-            Key::Always => json!(memory.flag(key)),
+            _ if shape::is_users(key.name(), value) => value.to_json(),
+            Key::Always | Key::Pinned => json!(memory.flag(key)),
+            Key::Commands => json!(memory.list(key)),
             _ if keys::is_word_list(key) => json!(memory.list(key)),
             _ if keys::is_text(key) && value.as_text().is_some() => json!(memory.text(key)),
             _ if keys::DATES.contains(&key) => memory
@@ -180,7 +183,7 @@ fn add_other_keys(object: &mut Map<String, Json>, memory: &Memory) {
     for (key, value) in memory
         .fields
         .iter()
-        .filter(|(key, _)| keys::rank(key).is_none())
+        .filter(|(key, value)| shape::is_users(key, value))
     {
         object.entry(key).or_insert_with(|| value.to_json());
     }

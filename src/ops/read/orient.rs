@@ -4,6 +4,7 @@ use std::cmp::Reverse;
 
 use super::edge_summary::{EdgeSummary, USUAL_WINDOW, edge_summary};
 use super::recall::{Query, search};
+use super::rules::is_withheld;
 use super::stale::stale_among;
 use crate::error::Result;
 use crate::format::Kind;
@@ -54,7 +55,7 @@ pub fn orient(view: &View, domain: &str, topic: Option<&str>) -> Result<Orientat
     let selection = Selection::of(&[], Some(domain));
     let filter = view.filter(&selection)?;
     let mut rows = view.index.rows(&filter, Order::LatestUpdateFirst, None)?;
-    rows.retain(|row| row.kind != Kind::Domain);
+    rows.retain(|row| row.kind != Kind::Domain && !is_withheld(view, row));
     let summary = edge_summary(view, &filter)?;
 
     let mut rules: Vec<_> = rows

@@ -1,5 +1,6 @@
 //! Search, and the last-read stamps that it leaves.
 
+use super::repo_domain::repo_domains;
 use super::semantic::similarities;
 use crate::error::{self, Result};
 use crate::format::Kind;
@@ -54,6 +55,11 @@ pub fn search(view: &View, query: &Query) -> Result<Vec<Hit>> {
             } else {
                 None
             };
+            let repo = view.repo().filter(|_| query.selection.domain.is_none());
+            let preferred = repo
+                .map(|repo| repo_domains(view, repo))
+                .transpose()?
+                .unwrap_or_default();
             query::ranked(
                 view.index,
                 &query.text,
@@ -62,6 +68,7 @@ pub fn search(view: &View, query: &Query) -> Result<Vec<Hit>> {
                 &Matching {
                     spelling: true,
                     meaning: meaning.as_ref(),
+                    preferred: &preferred,
                 },
             )
         }

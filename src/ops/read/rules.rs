@@ -3,7 +3,9 @@
 use globset::{GlobBuilder, GlobSet};
 
 use crate::error::{Error, Hint, Result, bail};
+use crate::format::shape;
 use crate::format::{Key, Kind, Memory};
+use crate::index::triggers;
 use crate::index::{Order, Row};
 use crate::session::{Selection, View};
 
@@ -18,10 +20,25 @@ pub fn glob(pattern: &str) -> Result<GlobSet> {
         } else {
             "**/"
         };
-    let pattern_and_below = [
-        format!("{anywhere}{plain}"),
-        format!("{anywhere}{plain}/**"),
+    // In `app/[id]/page.tsx` the brackets are part of a name, so that reading counts as well.
+    let literal: String = plain
+        .split_inclusive(['[', ']'])
+        .map(|part| match part.strip_suffix(['[', ']']) {
+            Some(head) => format!("{head}[{}]", &part[head.len()..]),
+            None => part.into(),
+        })
+        .collect();
+    let has_pairs = plain.contains('[') && plain.matches('[').count() == plain.matches(']').count();
+    let is_valid = |text: &str| GlobBuilder::new(text).build().is_ok();
+    let readings = [
+        (!has_pairs || is_valid(plain)).then_some(plain),
+        has_pairs.then_some(&*literal),
     ];
+    let pattern_and_below: Vec<_> = readings
+        .into_iter()
+        .flatten()
+        .flat_map(|text| [format!("{anywhere}{text}"), format!("{anywhere}{text}/**")])
+        .collect();
     let globs = pattern_and_below
         .iter()
         .map(|text| GlobBuilder::new(text).literal_separator(true).build());
@@ -57,12 +74,19 @@ pub fn check_triggers(memory: &Memory) -> Result<()> {
 
 /// Such a memory arrives when they fire, and not with its domain.
 pub fn has_own_triggers(memory: &Memory) -> bool {
-    !memory.list(Key::Keywords).is_empty() || !memory.list(Key::Paths).is_empty()
+    triggers::LISTS
+        .iter()
+        .any(|key| !shape::list(memory, *key).is_empty())
 }
 
 /// Whether a domain's rules and decisions come at every session start.
 pub fn is_always_on(domain: &str, node: &Memory) -> bool {
     domain == GLOBAL || node.flag(Key::Always)
+}
+
+/// Whether the user keeps this rule from agents until they have reviewed it.
+pub fn is_withheld(view: &View, row: &Row) -> bool {
+    row.unreviewed && row.kind == Kind::Rule && view.session.settings.withhold_unreviewed_rules
 }
 
 /// By domain and oldest first, each with its number in its domain.
@@ -101,7 +125,7 @@ pub fn occasions(view: &View, rule: &Memory) -> Result<Vec<String>> {
     let has_own = has_own_triggers(rule);
     let trigger = if has_own { rule } else { &node };
     let listed = |memory: &Memory, key: Key, occasion: &str| {
-        let mut items = memory.list(key);
+        let mut items = shape::list(memory, key);
         items.retain(|item| key != Key::Paths || glob(item).is_ok());
         (!items.is_empty()).then(|| format!("{occasion} {}", items.join(" or ")))
     };
@@ -109,9 +133,14 @@ pub fn occasions(view: &View, rule: &Memory) -> Result<Vec<String>> {
         true => Some("at every session start".into()),
         false => listed(&node, Key::Repos, "at session start in").filter(|_| !has_own),
     };
+    let pinned = rule.flag(Key::Pinned).then(|| {
+        listed(&node, Key::Repos, "at session start in").unwrap_or("at every session start".into())
+    });
+    let at_start = at_start.or(pinned);
     let others = [
         listed(trigger, Key::Keywords, "on a prompt with"),
         listed(trigger, Key::Paths, "before a tool touches"),
+        listed(trigger, Key::Commands, "on the command"),
     ];
     Ok([at_start].into_iter().chain(others).flatten().collect())
 }

@@ -156,6 +156,33 @@ pub fn possible_duplicates(view: &View, entry: &Entry) -> Result<Vec<Row>> {
     Ok(rows)
 }
 
+/// Up to three live memories, of any domain, that share most of their words with this one.
+pub fn likely_duplicates(view: &View, entry: &Entry) -> Result<Vec<Row>> {
+    const LEAST: f64 = 0.3;
+    let mut others: Vec<_> = similar_memories(view, entry, None, 6, true)?
+        .into_iter()
+        .map(|hit| hit.entry)
+        .collect();
+    others.retain(|other| {
+        other.row.id != entry.row.id && other.row.kind != Kind::Domain && !other.row.superseded
+    });
+    let texts: Vec<_> = [entry]
+        .into_iter()
+        .chain(&others)
+        .map(|entry| wording::full_text(&entry.memory))
+        .collect();
+    let mut pairs = Vocabulary::of(&texts).alike(0.0);
+    let has_its_title =
+        |at: usize| phrase_key(&others[at - 1].row.title) == phrase_key(&entry.row.title);
+    pairs.retain(|(a, b, similarity)| *a == 0 && (*similarity >= LEAST || has_its_title(*b)));
+    pairs.sort_by(|a, b| b.2.total_cmp(&a.2));
+    Ok(pairs
+        .iter()
+        .take(3)
+        .map(|(_, at, _)| others[at - 1].row.clone())
+        .collect())
+}
+
 /// For the first memory of a domain: one in another domain that says much the same.
 pub fn better_domain(view: &View, entry: &Entry) -> Result<Option<Row>> {
     if view

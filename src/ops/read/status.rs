@@ -4,7 +4,9 @@ use std::collections::{BTreeMap, HashSet};
 
 use serde::Serialize;
 
+use super::repo_domain::own_domain;
 use crate::error::{ErrorKind, Result};
+use crate::index;
 use crate::index::Column;
 use crate::index::{Entry, Filter, Row, State, files};
 use crate::session::View;
@@ -32,6 +34,11 @@ pub struct Status {
     pub ahead: Option<usize>,
     pub behind: Option<usize>,
     pub sync_error: Option<Failure>,
+    /// How many memories wait for review.
+    pub unreviewed: usize,
+    /// The code repository that the user is in, and its domain.
+    pub repo: Option<String>,
+    pub domain: Option<String>,
 }
 
 #[derive(Debug, Serialize)]
@@ -85,6 +92,9 @@ pub fn status(view: &View) -> Result<Status> {
         ahead: distance.map(|(ahead, _)| ahead),
         behind: distance.map(|(_, behind)| behind),
         sync_error: remote::sync_failure(view.store),
+        unreviewed: index::unreviewed(view.index)?.len(),
+        repo: view.repo().map(|repo| repo.name()),
+        domain: view.repo().map(|repo| own_domain(view, repo)).transpose()?,
     })
 }
 

@@ -1,10 +1,12 @@
 //! Finds the notes that nobody has used for a while, on any clone.
 
+use chrono::NaiveDate;
 use std::collections::HashSet;
 
 use serde::Serialize;
 
 use crate::error::Result;
+use crate::format::Key;
 use crate::format::{DAY, Kind, Moment, path};
 use crate::index::{Entry, Filter, Order, graph};
 use crate::ops::{read, write};
@@ -22,13 +24,13 @@ pub struct CloneReport {
     pub is_this_one: bool,
 }
 
-/// Notes that were not created, changed or recalled in these days, and that nothing which stays
-/// links to.
-pub fn stale_notes(view: &View, days: u32) -> Result<Vec<Entry>> {
+/// Notes that are not pinned, were not created, changed, recalled or reviewed in these days, and
+/// that no remaining memory links to.
+pub fn stale_notes(view: &View, days: u32, domain: Option<&str>) -> Result<Vec<Entry>> {
     let cutoff = view.now.timestamp() - i64::from(days) * DAY;
     let (reads, edited) = (reads::latest(view.store)?, edited_by_hand(view, cutoff)?);
     let cutoff_day = Moment::from_unix(cutoff).instant().date_naive();
-    let mut rows = view.in_order(&Selection::of(&Kind::NOTES, None), Order::OldestFirst)?;
+    let mut rows = view.in_order(&Selection::of(&Kind::NOTES, domain), Order::OldestFirst)?;
     rows.retain(|row| {
         row.created.max(row.updated) <= cutoff
             && reads.get(&row.slug).is_none_or(|day| *day < cutoff_day)
@@ -37,7 +39,14 @@ pub fn stale_notes(view: &View, days: u32) -> Result<Vec<Entry>> {
                 || row.broken
                 || row.conflicted)
     });
-    let mut going: HashSet<_> = rows.iter().map(|row| row.id).collect();
+    let mut entries = view.index.entries(rows)?;
+    entries.retain(|Entry { memory, .. }| {
+        !memory.flag(Key::Pinned)
+            && memory
+                .moment(Key::Reviewed)
+                .is_none_or(|time| time.unix() <= cutoff)
+    });
+    let mut going: HashSet<_> = entries.iter().map(|entry| entry.row.id).collect();
     let mut edges = graph::edges(view.index, &Filter::of_ids(going.iter().copied()))?;
     edges.sort_by_key(|edge| edge.from);
     let mut staying: Vec<_> = edges
@@ -56,8 +65,19 @@ pub fn stale_notes(view: &View, days: u32) -> Result<Vec<Entry>> {
                 .filter(|target| going.remove(target)),
         );
     }
-    rows.retain(|row| going.contains(&row.id));
-    view.index.entries(rows)
+    entries.retain(|entry| going.contains(&entry.row.id));
+    Ok(entries)
+}
+
+/// For each of these notes, the last day within `days` on which a hook on this machine gave it to
+/// an agent.
+pub fn lately_given(view: &View, notes: &[Entry], days: u32) -> Vec<Option<NaiveDate>> {
+    let (given, today) = (reads::given(view.store), view.now.date_naive());
+    let day = |note: &Entry| given.get(&note.row.slug).copied();
+    notes
+        .iter()
+        .map(|note| day(note).filter(|day| (today - *day).num_days() <= days.into()))
+        .collect()
 }
 
 /// The paths, or for files that have moved on the slugs, of changes that leave `updated` alone.

@@ -100,6 +100,10 @@ pub struct RevisionItem {
     tags: Option<Vec<String>>,
     #[serde(deserialize_with = "phrases")]
     keywords: Option<Vec<String>>,
+    #[serde(deserialize_with = "phrases")]
+    paths: Option<Vec<String>>,
+    #[serde(deserialize_with = "phrases")]
+    commands: Option<Vec<String>>,
     occurred_at: Option<String>,
     node_kind: Option<String>,
     transient: Option<bool>,
@@ -124,6 +128,8 @@ impl RevisionItem {
         .with(Key::Why, item.why_matters)
         .with(Key::Tags, item.tags)
         .with(Key::Keywords, item.keywords)
+        .with(Key::Paths, item.paths)
+        .with(Key::Commands, item.commands)
         .with(Key::Occurred, item.occurred_at)
         .with_kind(item.node_kind, item.transient);
         Ok((item.id, revision))

@@ -1,8 +1,10 @@
 //! Records new memories. A create never overwrites.
 
 use super::connect::attach;
+use super::domain_nodes::domain_for_new;
 use super::outcome::{Effect, Outcome};
 use crate::error::{Hint, Result, bail};
+use crate::format::shape;
 use crate::format::{Edge, Key, Kind, Memory, Relation, keys, slug, wording};
 use crate::ops::read;
 use crate::session::Tx;
@@ -26,7 +28,8 @@ pub const LEARNABLE: [Kind; 10] = [
 /// A memory that has no slug, place or dates yet.
 #[derive(Debug, Clone)]
 pub struct Draft {
-    pub domain: String,
+    /// None for the domain of the code repository that the writer works in.
+    pub domain: Option<String>,
     pub memory: Memory,
     /// Each `to` is any reference.
     pub edges: Vec<Edge>,
@@ -36,8 +39,12 @@ pub struct Draft {
 
 impl Draft {
     pub fn new(domain: &str, memory: Memory) -> Self {
+        Self::in_domain(Some(domain), memory)
+    }
+
+    pub fn in_domain(domain: Option<&str>, memory: Memory) -> Self {
         Self {
-            domain: domain.into(),
+            domain: domain.map(str::to_owned),
             memory,
             edges: Vec::new(),
             subjects: Vec::new(),
@@ -53,7 +60,7 @@ pub fn create(tx: &mut Tx, draft: Draft) -> Result<Outcome> {
         bail!("the text is empty"; "say what to remember");
     }
     read::check_triggers(&memory)?;
-    let domain = tx.before.domain(&draft.domain)?;
+    let domain = domain_for_new(tx, draft.domain.as_deref())?;
     tx.did(operation_for(memory.kind()), &name);
     if let Some(duplicate) = with_same_title(tx, &memory, &domain)?
         .into_iter()
@@ -61,8 +68,10 @@ pub fn create(tx: &mut Tx, draft: Draft) -> Result<Outcome> {
     {
         return update_duplicate(tx, duplicate, &draft);
     }
-    tx.before.announce_if_new(&domain)?;
-    let mut edges = edges_of(tx, &draft)?;
+    if tx.written(&slug::of(&domain, &domain)).is_none() {
+        tx.before.announce_if_new(&domain)?;
+    }
+    let mut edges = edges_of(tx, &draft, &domain)?;
     if memory.kind() == Kind::Correction
         && let Some(wrong) =
             read::corrected_by(tx.before, &memory, &read::titled_decisions(tx.before)?)?
@@ -102,26 +111,30 @@ pub fn with_same_title(tx: &Tx, memory: &Memory, domain: &str) -> Result<Vec<Mem
     Ok(found)
 }
 
-fn edges_of(tx: &mut Tx, draft: &Draft) -> Result<Vec<Edge>> {
+fn edges_of(tx: &mut Tx, draft: &Draft, domain: &str) -> Result<Vec<Edge>> {
     let mut edges = draft.edges.clone();
     for (kind, name) in &draft.subjects {
-        edges.push(edge_to_named(tx, *kind, name, &draft.domain)?);
+        edges.push(edge_to_named(tx, *kind, name, domain)?);
     }
     Ok(edges)
 }
 
 fn update_duplicate(tx: &mut Tx, mut duplicate: Memory, draft: &Draft) -> Result<Outcome> {
     let again = &draft.memory;
-    edges_of(tx, draft)?
+    edges_of(tx, draft, &duplicate.domain())?
         .iter()
         .try_for_each(|edge| attach(tx, &mut duplicate, edge).map(drop))?;
     for key in keys::WORD_LISTS {
         duplicate.add_to_list(key, again.list(key));
     }
+    if let commands @ [_, ..] = &again.list(Key::Commands)[..] {
+        shape::require_ours(&duplicate, Key::Commands)?;
+        duplicate.add_to_list(Key::Commands, commands.to_vec());
+    }
     for (key, value) in again
         .fields
         .iter()
-        .filter(|(key, _)| !keys::is_word_list(key))
+        .filter(|(key, _)| !keys::is_word_list(key) && *key != Key::Commands.name())
     {
         if duplicate.fields.get(key).is_empty() {
             duplicate.set(key, value.clone());
@@ -156,7 +169,8 @@ pub fn create_named(tx: &mut Tx, draft: Draft) -> Result<Outcome> {
     if memory.text(Key::Title).is_none() {
         bail!("the name is empty"; Hint::GiveName);
     }
-    match with_same_title(tx, memory, &tx.before.domain(&draft.domain)?)?.pop() {
+    let domain = domain_for_new(tx, draft.domain.as_deref())?;
+    match with_same_title(tx, memory, &domain)?.pop() {
         Some(known) if known.body().is_empty() || memory.body().is_empty() => {
             tx.did(operation_for(memory.kind()), known.title());
             let body = format!("{}{}", known.body(), memory.body());
@@ -174,7 +188,8 @@ pub fn log_decision(tx: &mut Tx, draft: Draft) -> Result<Outcome> {
     } else if memory.text(Key::Why).is_none() {
         bail!("the rationale is empty"; Hint::GiveRationale);
     }
-    match with_same_title(tx, memory, &tx.before.domain(&draft.domain)?)?.pop() {
+    let domain = domain_for_new(tx, draft.domain.as_deref())?;
+    match with_same_title(tx, memory, &domain)?.pop() {
         Some(known) if known.text(Key::Why) != memory.text(Key::Why) => {
             bail!("{} is logged already, with another rationale", known.slug();
                 Hint::ChangeRationale { slug: known.slug() })

@@ -1,7 +1,9 @@
 //! Creates, changes, renames and merges domains. Each returns the domain's name.
 
+use super::domain_nodes::{node_of, save_node};
 use super::revise::Revision;
 use crate::error::{ErrorKind, Hint, Result, bail};
+use crate::format::shape;
 use crate::format::{Key, Kind, Memory, keys, path, slug};
 use crate::index::{Filter, State, files, graph};
 use crate::ops::read::{self, GLOBAL};
@@ -10,26 +12,6 @@ use crate::store::{Exclusion, Objection, Operation, Origin};
 
 /// Lists of a domain's node, each with some items.
 pub type Triggers = Vec<(Key, Vec<String>)>;
-
-/// A domain's node, or a new one that is not written yet.
-pub fn node_of(tx: &Tx, domain: &str) -> Result<Memory> {
-    if let Some(node) = tx.before.domain_node(domain)? {
-        return tx.load(&node.row.path);
-    }
-    let mut node = Memory::new(Kind::Domain).with(Key::Created, tx.moment());
-    tx.name(&mut node, domain, domain)?;
-    let usual = format!("{}/{domain}.md", tx.folder(domain));
-    if tx.is_free(&usual) {
-        node.path = usual;
-    }
-    Ok(node)
-}
-
-fn save_node(tx: &mut Tx, domain: String, node: Memory, verb: &str) -> Result<String> {
-    read::check_triggers(&node)?;
-    tx.did(Operation::Domain, format!("{verb} {domain}"));
-    tx.save(node).map(|_| domain)
-}
 
 /// A domain that has a node already gains what is given.
 pub fn create_domain(
@@ -48,9 +30,7 @@ pub fn create_domain(
         node.set(Key::Title, name);
     }
     revision.apply(&mut node)?;
-    triggers
-        .iter()
-        .for_each(|(key, items)| node.add_to_list(key, items.clone()));
+    add_to_lists(&mut node, triggers)?;
     save_node(tx, domain, node, "create")
 }
 
@@ -66,9 +46,7 @@ pub fn add_triggers(tx: &mut Tx, name: &str, triggers: &Triggers) -> Result<Stri
     let domain = tx.before.domain(name)?;
     tx.before.announce_if_new(&domain)?;
     let mut node = node_of(tx, &domain)?;
-    triggers
-        .iter()
-        .for_each(|(key, items)| node.add_to_list(key, items.clone()));
+    add_to_lists(&mut node, triggers)?;
     save_node(tx, domain, node, "add triggers to")
 }
 
@@ -263,6 +241,9 @@ fn move_node(tx: &mut Tx, old: &str, new: &str) -> Result<Memory> {
         node.add_to_list(key, leaving.list(key));
         leaving.set(key, "");
     }
+    node.add_to_list(read::FIRST_COMMITS, leaving.list(read::FIRST_COMMITS));
+    leaving.set(read::FIRST_COMMITS, "");
+    node.add_to_list(Key::Commands, shape::list(&leaving, Key::Commands));
     if leaving.flag(Key::Always) {
         node.set(Key::Always, true);
     }
@@ -272,7 +253,7 @@ fn move_node(tx: &mut Tx, old: &str, new: &str) -> Result<Memory> {
         || leaving
             .fields
             .iter()
-            .any(|(key, _)| keys::rank(key).is_none());
+            .any(|(key, value)| shape::is_users(key, value));
     let is_linked = graph::sources(tx.before.index, tx.before.resolve(&leaving.path)?.id)?
         .pop()
         .is_some();
@@ -292,6 +273,14 @@ fn move_node(tx: &mut Tx, old: &str, new: &str) -> Result<Memory> {
 fn require_some(triggers: &Triggers) -> Result<()> {
     if triggers.iter().all(|(_, items)| items.is_empty()) {
         bail!("no trigger was given"; Hint::GiveTrigger);
+    }
+    Ok(())
+}
+
+fn add_to_lists(node: &mut Memory, triggers: &Triggers) -> Result<()> {
+    for (key, items) in triggers {
+        shape::require_ours(node, *key)?;
+        node.add_to_list(key, items.clone());
     }
     Ok(())
 }

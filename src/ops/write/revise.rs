@@ -4,6 +4,7 @@ use super::connect::attach;
 use super::create::edge_to_named;
 use super::outcome::Outcome;
 use crate::error::{Hint, Result, bail};
+use crate::format::shape;
 use crate::format::{Fields, Key, Kind, Memory, Moment, Status, Value, keys, path, repair};
 use crate::index::{Entry, graph};
 use crate::ops::read;
@@ -74,6 +75,7 @@ impl Revision {
         memory.require_intact()?;
 
         for (key, value) in &self.fields {
+            shape::require_ours(memory, *key)?;
             match keys::is_word_list(key) {
                 true => memory.set_list(
                     key,
@@ -158,6 +160,8 @@ pub fn move_to(tx: &mut Tx, memory: &mut Memory, domain: &str, reason: &str) -> 
         &format!("{}/{}", tx.folder(&new), path::below_domain(&memory.path)),
     )?;
     memory.set(Key::Updated, tx.moment());
+    // The domain decides where a memory arrives.
+    tx.attribute(memory)?;
     tx.put(memory.clone())?;
     tx.details
         .push(format!("domain (was {old} → {new}): {}", reason.trim()));

@@ -11,6 +11,7 @@ pub const OPERATION: &str = "Memrepo-Operation";
 const SLUG: &str = "Memrepo-Slug";
 pub const CLONE: &str = "Memrepo-Clone";
 
+pub const AGENT: &str = "Memrepo-Agent";
 pub const UNDOES: &str = "Memrepo-Undoes";
 
 named_enum! {
@@ -20,7 +21,11 @@ named_enum! {
         Project = "project", Goal = "goal", Reminder = "reminder", Document = "document",
         Domain = "domain", Revise = "revise", Edit = "edit", Mention = "mention",
         Connect = "connect", Disconnect = "disconnect", Forget = "forget", Restore = "restore",
-        Delete = "delete", Purge = "purge", Resolve = "resolve", Doctor = "doctor",
+        Delete = "delete", Purge = "purge", Merge = "merge",
+        Review = "review",
+        Pin = "pin",
+        Unpin = "unpin",
+        Resolve = "resolve", Doctor = "doctor",
         Import = "import", HandEdit = "hand-edit", Init = "init", Sync = "sync", Hook = "hook",
         Undo = "undo", Unknown = "unknown",
     }

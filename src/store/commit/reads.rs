@@ -19,6 +19,9 @@ const FOLDER: &str = ".memrepo/reads/";
 const BUFFER: &str = "reads";
 /// The buffer, set aside for a flush while reads go on.
 const FLUSHING: &str = "reads-flushing";
+/// When a hook last gave each memory to an agent. That is no read, and stays on this machine.
+const GIVEN: &str = "given";
+const MAX_GIVEN_BYTES: u64 = 2 << 20;
 const FLUSHED_AT: &str = "reads-flushed";
 
 pub type LastReads = BTreeMap<String, NaiveDate>;
@@ -59,16 +62,32 @@ pub fn tidy(files: &[impl AsRef<[u8]>]) -> Vec<u8> {
 
 /// A store that cannot be written can still be read, so errors are ignored.
 pub fn stamp(store: &Store, slugs: &[String], now: Instant) {
+    append(store, BUFFER, slugs, now);
+}
+
+fn append(store: &Store, file: &str, slugs: &[String], now: Instant) {
     let today = now.date_naive();
     if !slugs.is_empty() {
         let buffer = File::options()
             .append(true)
             .create(true)
-            .open(store.state(BUFFER));
+            .open(store.state(file));
         let _ = buffer.and_then(|mut buffer| {
             buffer.write_all(&lines(slugs.iter().map(|slug| (slug, &today))))
         });
     }
+}
+
+pub fn stamp_given(store: &Store, slugs: &[String], now: Instant) {
+    append(store, GIVEN, slugs, now);
+    let path = store.state(GIVEN);
+    if fs::metadata(&path).is_ok_and(|file| file.len() > MAX_GIVEN_BYTES) {
+        let _ = write_atomically(&path, &lines(&given(store)));
+    }
+}
+
+pub fn given(store: &Store) -> LastReads {
+    parse(&[fs::read(store.state(GIVEN)).unwrap_or_default()])
 }
 
 /// This clone's file with more stamps in it.

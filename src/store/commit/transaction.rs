@@ -30,6 +30,8 @@ pub struct Writer {
     pub now: Instant,
     pub branch: String,
     pub lock: Lock,
+    /// The agent on whose behalf it commits.
+    pub agent: Option<String>,
 }
 
 impl Writer {
@@ -43,6 +45,7 @@ impl Writer {
             now,
             branch,
             lock,
+            agent: None,
         })
     }
 
@@ -54,6 +57,7 @@ impl Writer {
             now,
             branch,
             lock,
+            agent: None,
         })
     }
 
@@ -146,6 +150,13 @@ impl Writer {
 
     fn signed_off(&self, message: &Message) -> Result<Message> {
         let mut message = message.clone();
+        // Hand edits and merges only happen to be committed by this process.
+        let is_own_work =
+            ![Operation::HandEdit, Operation::Sync, Operation::Init].contains(&message.operation);
+        let agent = self.agent.clone().filter(|_| is_own_work);
+        message
+            .trailers
+            .extend(agent.map(|name| (message::AGENT, name)));
         message
             .trailers
             .push((message::CLONE, clone_id::get(&self.store)?));

@@ -3,6 +3,7 @@
 pub mod changes;
 mod config;
 pub mod convert;
+mod foreign;
 pub mod history;
 pub mod index_file;
 mod object;
@@ -13,6 +14,7 @@ mod tree;
 pub mod write;
 
 pub use self::changes::{Change, FileDiff, Version};
+pub use self::foreign::ForeignRepo;
 pub use self::index_file::IndexFile;
 pub use self::object::{Blob, Commit, EXECUTABLE, FILE, GITLINK, Oid, SYMLINK, blob_id};
 pub use self::repo::{COMPLETE_THE_CLONE, Git, PARTIAL_CLONE, Snapshot, short_name};

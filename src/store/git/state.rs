@@ -74,32 +74,6 @@ pub fn edit_settings(file: &Path, settings: &[(String, String)]) -> Result<()> {
         .try_for_each(|(key, value)| config.set_str(key, value))?)
 }
 
-/// Of any repository: its remotes' URLs with `origin` first, and the folder of its main work tree.
-pub fn remotes_and_main_folder(root: &Path) -> Option<(Vec<String>, Option<PathBuf>)> {
-    let repo = Repository::open(root).ok()?;
-    let mut remotes = Vec::new();
-    repo.config()
-        .ok()?
-        .entries(Some(r"^remote\..*\.url$"))
-        .ok()?
-        .for_each(|entry| {
-            remotes.push((
-                entry.name_bytes() != b"remote.origin.url",
-                String::from_utf8_lossy(entry.value_bytes()).into_owned(),
-            ));
-        })
-        .ok()?;
-    remotes.sort();
-    let main_folder = repo
-        .commondir()
-        .parent()
-        .filter(|_| repo.commondir().ends_with(".git"));
-    Some((
-        remotes.into_iter().map(|(_, url)| url).collect(),
-        main_folder.map(Path::to_owned),
-    ))
-}
-
 /// Whether some repository tracks a file. If a repository cannot be read, the answer is yes.
 pub fn is_tracked(file: &Path) -> bool {
     let Ok(file) = file.canonicalize() else {

@@ -181,8 +181,6 @@ fn a_bad_remember_changes_nothing() {
     for (arguments, fact) in [
         (json!({"domain": "ops"}), "label"),
         (json!({"label": " ", "domain": "ops"}), ""),
-        (json!({"label": "Walrus"}), "domain"),
-        (json!({"label": "Walrus", "domain": " "}), "domain"),
         (walrus(json!({"node_kind": "musing"})), "finding"),
         (walrus(json!({"occurred_at": "2025-02-30"})), "2025-02-30"),
         (walrus(json!({"description": huge})), "4 MiB"),
@@ -231,7 +229,7 @@ fn one_bad_item_fails_the_whole_batch_and_is_named_by_position() {
     let change = json!({"id": "ops.a", "label": "One"});
     let forget = json!({"id": "ops.a", "reason": "Done"});
     for (tool, good, bad) in [
-        ("remember", &new, json!({"label": "Heron"})),
+        ("remember", &new, json!({"domain": "ops"})),
         ("remember", &new, walrus(json!({"colour": "red"}))),
         ("revise", &change, json!({"id": "ops.gone", "label": "X"})),
         ("revise", &change, json!({"id": "ops.b", "node_kind": "x"})),

@@ -1,14 +1,21 @@
 //! What agents see: the hooks, the MCP server, and the `setup` that registers both.
 
+mod capture;
+mod delivery;
 mod hooks;
+mod hosts;
 mod mcp_links;
+mod mcp_pages;
 mod mcp_protocol;
 mod mcp_read;
 mod mcp_write;
+mod own_domain;
 mod prompts;
 mod reminders;
+mod review;
 mod session_start;
 mod setup;
+mod wiring;
 
 use std::fs;
 use std::io::{BufRead, BufReader, Write};
@@ -56,6 +63,12 @@ fn write_home(w: &World, path: &str, text: &str) {
     let path = w.home.join(path);
     fs::create_dir_all(path.parent().unwrap()).unwrap();
     fs::write(path, text).unwrap();
+}
+
+/// Writes a memory with these lines of front matter and this text.
+fn seed_text(w: &World, slug: &str, lines: &str, text: &str) {
+    seed(w, slug, lines);
+    w.append(&path_of(slug), &format!("{text}\n"));
 }
 
 /// Writes a domain's own node with these lines of front matter.
@@ -156,6 +169,23 @@ impl<'w> Agent<'w> {
     #[track_caller]
     pub fn edit(&self, path: &str) -> Reply {
         self.tool("Edit", json!({"file_path": self.cwd.join(path)}))
+    }
+
+    #[track_caller]
+    pub fn shell(&self, command: &str) -> Reply {
+        self.tool("Bash", json!({"command": command}))
+    }
+
+    /// What a hook prints, which is null for nothing.
+    #[track_caller]
+    pub fn raw(&self, hook: &str, name: &str, event: Value) -> Value {
+        let out = self.command(hook, name, event).ok();
+        assert_eq!(out.stderr, "");
+        if out.stdout.is_empty() {
+            Value::Null
+        } else {
+            out.json()
+        }
     }
 
     #[track_caller]

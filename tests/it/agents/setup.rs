@@ -116,7 +116,8 @@ fn each_agent_gets_the_server_and_the_hooks_that_it_can_run() {
         let report = w.cmd("setup").arg(agent).json();
         assert_eq!(report["store"], json!(w.store));
         assert_eq!(column(&report["agents"], "agent"), [agent]);
-        let files = hooks.into_iter().chain([servers]);
+        let cursors = (agent == "cursor").then_some(".cursor/hooks.json");
+        let files = hooks.or(cursors).into_iter().chain([servers]);
         let mut files = sorted(
             files
                 .map(|it| format!("{}/{it}", w.home.display()))
@@ -224,7 +225,8 @@ fn installing_twice_beside_another_tool_leaves_one_copy_and_keeps_the_rest() {
     }
     for file in [CLAUDE, CLAUDE_SERVERS, CODEX, GEMINI, CURSOR, DESKTOP] {
         let now = settings(&w, file);
-        for kept in "/zoom /alias /hooks/SessionStart/0 /hooks/Stop /mcpServers/other".split(' ') {
+        for kept in "/zoom /alias /hooks/SessionStart/0 /hooks/Stop/0 /mcpServers/other".split(' ')
+        {
             assert_eq!(now.pointer(kept), theirs.pointer(kept), "{file}");
         }
         let text = read(&w, file);

@@ -141,7 +141,11 @@ fn note(bytes: &[u8]) -> (Memory, Vec<String>) {
     let said = file
         .fields
         .iter()
-        .filter(|(key, _)| keys::rank(key).is_none() || ["title", "why", "recall"].contains(key))
+        .filter(|(key, _)| {
+            keys::rank(key).is_none()
+                || keys::is_late(key)
+                || ["title", "why", "recall"].contains(key)
+        })
         .flat_map(|(_, value)| value.scalars());
     let texts = said.chain([file.body()]).map(str::to_owned).collect();
     if let (None, Some(description)) = (

@@ -1,0 +1,151 @@
+//! Agents' hooks: an event comes in as JSON, and an answer goes out as JSON.
+
+mod answer;
+mod event;
+
+use serde_json::Value as Json;
+
+use self::event::Host;
+pub use self::event::{Event, Hook};
+use crate::code::CodeRepo;
+use crate::error::Result;
+use crate::ops::context::{
+    self, Briefing, Capture, HookOptions, Prompt, REQUEST_MARK, Seen, ToolUse,
+};
+use crate::session::Session;
+
+/// None if there is nothing to say.
+pub fn respond(event: &Event, session: &mut Session, options: HookOptions) -> Result<Option<Json>> {
+    let repo = || CodeRepo::at(event.folder());
+    match event.hook {
+        Hook::SessionStart => give(event, session, |session, seen| {
+            context::start_session(session, &repo(), seen)
+        }),
+        Hook::SubagentStart => give(event, session, |session, seen| {
+            session.read(|view| context::on_subagent_start(view, &repo(), seen))
+        }),
+        Hook::UserPromptSubmit => on_prompt(event, session, &repo(), options),
+        Hook::PreToolUse | Hook::PostToolUse => on_tool(event, session, &repo(), options),
+        Hook::Stop => on_stop(event, session, options),
+    }
+}
+
+/// An answer that only the person sees.
+pub fn tell_person(event: &Event, text: String) -> Option<Json> {
+    answer::context(
+        event,
+        &Briefing {
+            for_person: text,
+            ..Briefing::default()
+        },
+    )
+}
+
+fn give(
+    event: &Event,
+    session: &mut Session,
+    brief: impl FnOnce(&mut Session, &Seen) -> Result<Briefing>,
+) -> Result<Option<Json>> {
+    let mut seen = seen(event, session);
+    let briefing = brief(session, &seen)?;
+    seen.record(session, &briefing);
+    Ok(answer::context(event, &briefing))
+}
+
+/// A subagent has a context of its own.
+fn seen(event: &Event, session: &Session) -> Seen {
+    let is_known =
+        session.exists() && (event.hook != Hook::SubagentStart || event.subagent().is_some());
+    let name = event
+        .session()
+        .filter(|_| is_known)
+        .map(|id| format!("{id} {}", event.subagent().unwrap_or_default()));
+    let mut seen = name.map_or_else(Seen::default, |name| {
+        Seen::open(&session.store, &name, event.starts_afresh())
+    });
+    seen.counts_bytes = event.host() == Host::Codex;
+    seen
+}
+
+/// Only the main agent is ever asked to save.
+fn capture(event: &Event, session: &Session, options: HookOptions) -> Option<Capture> {
+    let is_wanted = options.capture && session.exists() && event.subagent().is_none();
+    Capture::open(&session.store, event.session().filter(|_| is_wanted)?)
+}
+
+fn on_prompt(
+    event: &Event,
+    session: &mut Session,
+    repo: &CodeRepo,
+    options: HookOptions,
+) -> Result<Option<Json>> {
+    let text = event.prompt();
+    if text.starts_with(REQUEST_MARK) {
+        return Ok(None);
+    }
+    let prompt = Prompt {
+        text,
+        folder: event.folder(),
+        files: event.files(repo),
+    };
+    let mut capture = capture(event, session, options);
+    give(event, session, |session, seen| {
+        session.read(|view| {
+            let briefing = context::on_prompt(view, &prompt, repo, seen, options)?;
+            // The memories arrive even if this cannot be noted.
+            let _ = capture
+                .take()
+                .map(|mut capture| capture.note_prompt(view, text, repo));
+            Ok(briefing)
+        })
+    })
+}
+
+fn on_tool(
+    event: &Event,
+    session: &mut Session,
+    repo: &CodeRepo,
+    options: HookOptions,
+) -> Result<Option<Json>> {
+    let command = event.command();
+    let tool = ToolUse {
+        files: event.files(repo),
+        command: command
+            .as_ref()
+            .map(|(line, folder)| (line.as_str(), folder.as_path())),
+    };
+    let is_before = event.hook == Hook::PreToolUse;
+    // Gemini drops context that comes before a tool, so it has to come again afterwards.
+    let is_dropped = is_before && event.host() == Host::Gemini;
+    if !is_dropped {
+        let _ = capture(event, session, options).map(|mut capture| capture.note_tool());
+    }
+    if tool.files.is_empty() && (command.is_none() || (is_dropped && !options.hold_commands)) {
+        return Ok(None);
+    }
+    let mut seen = seen(event, session);
+    let briefing = session.read(|view| context::on_tool(view, &tool, repo, &seen))?;
+    // Without a record of this, the command would be held every time.
+    let is_held = is_before && options.hold_commands && briefing.is_about_command && seen.is_kept();
+    if is_held || !is_dropped {
+        seen.record(session, &briefing);
+    }
+    Ok(if is_held {
+        Some(answer::hold(event, &briefing))
+    } else {
+        answer::context(event, &briefing)
+    })
+}
+
+fn on_stop(event: &Event, session: &mut Session, options: HookOptions) -> Result<Option<Json>> {
+    let Some(mut capture) = capture(event, session, options).filter(|_| event.ends_ordinary_turn())
+    else {
+        return Ok(None);
+    };
+    if !capture.is_due(&session.store)? {
+        return Ok(None);
+    }
+    let repo = CodeRepo::at(event.folder());
+    let request = session.read(|view| capture.ask(view, &repo, event.last_answer()))?;
+    Ok(Some(answer::go_on(event, &request)))
+}

@@ -1,0 +1,190 @@
+//! The code repository that a user works in, by names that hold on every machine.
+
+use std::path::{Path, PathBuf};
+
+use crate::error::{Result, bail};
+use crate::format::path;
+use crate::format::slug;
+use crate::store::git::ForeignRepo;
+
+/// Each word that may be a path costs a look at the disk.
+const MAX_WORDS: usize = 100;
+const MAX_PATH_BYTES: usize = 500;
+
+pub struct CodeRepo {
+    root: PathBuf,
+    /// `host/owner/name` for each remote, `origin` first, and then the names of its folders.
+    names: Vec<String>,
+    /// None for a plain folder, and for a repository that libgit2 cannot open.
+    git: Option<ForeignRepo>,
+}
+
+impl CodeRepo {
+    pub fn around(folder: &Path) -> Option<Self> {
+        let folder = folder.canonicalize().ok()?;
+        let root = work_tree_root(&folder)?;
+        let git = ForeignRepo::open(root);
+        let remotes = git.iter().flat_map(ForeignRepo::remotes);
+        let (local, hosted): (Vec<_>, Vec<_>) = remotes.partition(|url| {
+            Path::new(url).is_absolute() || url.starts_with('.') || url.starts_with("file:")
+        });
+        let common = git.as_ref().map(ForeignRepo::common_dir);
+        let main_folder = common
+            .filter(|dir| dir.ends_with(".git"))
+            .and_then(Path::parent);
+        let sources = local
+            .iter()
+            .map(|url| Path::new(url.trim_end_matches('/').trim_end_matches(".git")));
+        let folders = main_folder
+            .into_iter()
+            .chain([root])
+            .chain(sources)
+            .filter_map(Path::file_name);
+        let names = hosted
+            .iter()
+            .map(|url| Self::name_of_remote(url))
+            .chain(folders.map(|name| name.display().to_string()));
+        Some(Self {
+            root: root.into(),
+            names: names.collect(),
+            git,
+        })
+    }
+
+    /// A folder that is in no repository stands for one.
+    pub fn at(folder: &Path) -> Self {
+        Self::around(folder).unwrap_or_else(|| Self {
+            root: folder.canonicalize().unwrap_or(folder.into()),
+            names: folder
+                .file_name()
+                .map(|name| name.display().to_string())
+                .into_iter()
+                .collect(),
+            git: None,
+        })
+    }
+
+    /// A file's path from the root, with `/`. None if it lies outside. The file need not exist, and
+    /// may be in another work tree of this repository.
+    pub fn relative(&self, file: &Path) -> Option<String> {
+        let (real, existing) = file
+            .ancestors()
+            .skip(1)
+            .find_map(|folder| Some((folder.canonicalize().ok()?, folder)))?;
+        let other =
+            work_tree_root(&real).filter(|root| *root != self.root && self.shares_git_dir(root));
+        let file = real.join(file.strip_prefix(existing).ok()?);
+        let below = file.strip_prefix(other.unwrap_or(&self.root)).ok()?;
+        path::join("", &below.to_string_lossy().replace('\\', "/"))
+    }
+
+    fn shares_git_dir(&self, root: &Path) -> bool {
+        self.git
+            .as_ref()
+            .zip(ForeignRepo::open(root))
+            .is_some_and(|(own, other)| {
+                same_file::is_same_file(own.common_dir(), other.common_dir()).unwrap_or(false)
+            })
+    }
+
+    /// The files that some words name: those that exist below `folder`, or that have an extension.
+    pub fn files_among<'a>(
+        &self,
+        folder: &Path,
+        words: impl Iterator<Item = &'a str>,
+    ) -> Vec<String> {
+        let has_extension = |word: &str| {
+            let extension = word.rsplit_once('.').map_or("", |(_, extension)| extension);
+            extension.starts_with(char::is_alphabetic) && !word.contains([' ', ':', '='])
+        };
+        let words = words
+            .filter(|word| (1..=MAX_PATH_BYTES).contains(&word.len()) && !word.starts_with('-'));
+        let files = words
+            .take(MAX_WORDS)
+            .filter(|word| has_extension(word) || folder.join(word).exists());
+        files
+            .filter_map(|word| self.relative(&folder.join(word)))
+            .collect()
+    }
+
+    /// `git@host:owner/name.git` and `https://user@host:443/owner/name/` are both
+    /// `host/owner/name`.
+    pub fn name_of_remote(url: &str) -> String {
+        let (has_scheme, rest) = url
+            .trim()
+            .split_once("://")
+            .map_or((false, url.trim()), |(_, rest)| (true, rest));
+        let (host, path) = rest.split_at(rest.find('/').unwrap_or(rest.len()));
+        let host = host.rsplit('@').next().unwrap_or(host);
+        let host = if has_scheme {
+            host.split(':').next().unwrap_or(host).into()
+        } else {
+            host.replace(':', "/")
+        };
+        format!("{host}{path}")
+            .replace("//", "/")
+            .trim_end_matches('/')
+            .trim_end_matches(".git")
+            .into()
+    }
+
+    /// A name that means the same on every machine, for a folder or an address that a user gave.
+    pub fn name_for(given: &str) -> Result<String> {
+        if !given.starts_with(['.', '/']) || !Path::new(given).is_dir() {
+            return Ok(Self::name_of_remote(given));
+        }
+        let Some(repo) = Self::around(Path::new(given)) else {
+            bail!("{given} is not in a git repository"; "run this inside one, or give its name");
+        };
+        Ok(repo.name())
+    }
+
+    pub fn root(&self) -> &Path {
+        &self.root
+    }
+
+    pub fn is_rooted_at(&self, folder: &Path) -> bool {
+        folder
+            .canonicalize()
+            .is_ok_and(|folder| folder == self.root)
+    }
+
+    pub fn name(&self) -> String {
+        self.names.first().cloned().unwrap_or_default()
+    }
+
+    /// Names for a domain of its own, best first: `name`, and then `owner-name`.
+    pub fn short_names(&self) -> [String; 2] {
+        let name = self.name();
+        let parts: Vec<_> = name.split('/').collect();
+        [1, 2].map(|count| parts[parts.len().saturating_sub(count)..].join("-"))
+    }
+
+    /// Whether a domain's name could be a guess at this repository's.
+    pub fn has_name(&self, guess: &str) -> bool {
+        let last_parts = self.names.iter().filter_map(|name| name.rsplit('/').next());
+        self.answers_to(guess)
+            || last_parts
+                .map(slug::domain)
+                .any(|name| name == slug::domain(guess))
+    }
+
+    pub fn git(&self) -> Option<&ForeignRepo> {
+        self.git.as_ref()
+    }
+
+    /// Whether an entry of `repos` means this repository. The end of a remote's name will do.
+    pub fn answers_to(&self, name: &str) -> bool {
+        let wanted = Self::name_of_remote(name).to_lowercase();
+        self.names
+            .iter()
+            .map(|known| known.to_lowercase())
+            .any(|known| known == wanted || known.ends_with(&format!("/{wanted}")))
+    }
+}
+
+fn work_tree_root(folder: &Path) -> Option<&Path> {
+    folder
+        .ancestors()
+        .find(|folder| folder.join(".git").exists())
+}

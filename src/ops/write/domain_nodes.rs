@@ -1,0 +1,88 @@
+//! Writes a domain's node, and chooses the domain for a new memory.
+
+use crate::code::CodeRepo;
+use crate::error::Result;
+use crate::format::{Key, Kind, Memory, slug};
+use crate::ops::read::{self, FIRST_COMMITS};
+use crate::session::Tx;
+use crate::store::Operation;
+
+/// A domain's node, or a new one that is not written yet.
+pub fn node_of(tx: &Tx, domain: &str) -> Result<Memory> {
+    if let Some(node) = tx.before.domain_node(domain)? {
+        return tx.load(&node.row.path);
+    }
+    if let Some(written) = tx
+        .written(&slug::of(domain, domain))
+        .filter(|node| node.kind() == Kind::Domain)
+    {
+        return Ok(written);
+    }
+    let mut node = Memory::new(Kind::Domain).with(Key::Created, tx.moment());
+    tx.name(&mut node, domain, domain)?;
+    let usual = format!("{}/{domain}.md", tx.folder(domain));
+    if tx.is_free(&usual) {
+        node.path = usual;
+    }
+    Ok(node)
+}
+
+pub fn save_node(tx: &mut Tx, domain: String, mut node: Memory, verb: &str) -> Result<String> {
+    read::check_triggers(&node)?;
+    note_first_commit(tx, &mut node)?;
+    tx.did(Operation::Domain, format!("{verb} {domain}"));
+    tx.save(node).map(|_| domain)
+}
+
+/// Keeps `first_commits` in step with `repos`, as far as the repository at hand allows.
+fn note_first_commit(tx: &Tx, node: &mut Memory) -> Result<()> {
+    let (repos, old) = (
+        node.list(Key::Repos),
+        tx.before.domain_node(&node.domain())?,
+    );
+    if old.is_some_and(|old| {
+        old.memory
+            .list(Key::Repos)
+            .iter()
+            .any(|name| !repos.contains(name))
+    }) {
+        node.set(FIRST_COMMITS, "");
+    }
+    if let Some(repo) = tx.before.repo()
+        && read::names_repo(node, repo)
+        && !read::shares_history(node, repo)
+        && let Some(commit) = repo.git().and_then(|git| git.first_commit())
+    {
+        node.add_to_list(FIRST_COMMITS, vec![commit]);
+    }
+    Ok(())
+}
+
+/// The domain for a new memory. With no name, or with the code repository's name where no domain
+/// has that, it is the repository's own domain, which is made and bound on first use.
+pub fn domain_for_new(tx: &mut Tx, name: Option<&str>) -> Result<String> {
+    let view = tx.before;
+    if let Some(name) = name {
+        let domain = view.domain(name)?;
+        let is_guess = |repo: &CodeRepo| {
+            repo.has_name(name) || read::own_domain(view, repo).is_ok_and(|own| own == domain)
+        };
+        if domain == read::GLOBAL || view.has_domain(&domain)? || !view.repo().is_some_and(is_guess)
+        {
+            return Ok(domain);
+        }
+    }
+    let domain = read::default_domain(view)?;
+    if let Some(repo) = view.repo() {
+        let mut node = node_of(tx, &domain)?;
+        if node.list(Key::Repos).is_empty() {
+            view.notice(format!(
+                "the domain {domain} now belongs to the repository {}",
+                repo.name()
+            ));
+            node.add_to_list(Key::Repos, vec![repo.name()]);
+        }
+        tx.quietly(|tx| save_node(tx, domain.clone(), node, "bind"))?;
+    }
+    Ok(domain)
+}

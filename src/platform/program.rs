@@ -1,0 +1,40 @@
+//! Where this program is.
+
+use std::env;
+use std::path::{Path, PathBuf};
+use std::sync::OnceLock;
+
+/// A path that still starts this program after an upgrade. Package managers keep each version in a
+/// folder of its own and point a link at the current one, so such a link is preferred.
+pub fn own_path() -> Option<&'static Path> {
+    static PATH: OnceLock<Option<PathBuf>> = OnceLock::new();
+    PATH.get_or_init(find).as_deref()
+}
+
+fn find() -> Option<PathBuf> {
+    let program = env::current_exe().ok()?;
+    let real = program.canonicalize().ok()?;
+    let called = PathBuf::from(env::args_os().next().unwrap_or_default());
+    let typed = (called.components().count() > 1)
+        .then(|| std::path::absolute(&called).ok())
+        .flatten();
+    let mut name = PathBuf::from(called.file_name().or(program.file_name())?);
+    if cfg!(windows) {
+        name.set_extension("exe");
+    }
+    let search_path = env::var_os("PATH").unwrap_or_default();
+    let on_path = env::split_paths(&search_path)
+        .filter(|folder| folder.is_absolute())
+        .map(|folder| folder.join(&name));
+    let is_link = |path: &PathBuf| {
+        path.canonicalize().is_ok_and(|target| target == real)
+            && path.ancestors().any(Path::is_symlink)
+    };
+    Some(
+        typed
+            .into_iter()
+            .chain(on_path)
+            .find(is_link)
+            .unwrap_or(program),
+    )
+}

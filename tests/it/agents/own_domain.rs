@@ -1,0 +1,115 @@
+//! The domain of the code repository that a person or an agent works in.
+
+use super::*;
+
+#[track_caller]
+fn learn_in(w: &World, folder: &Path, args: &str) -> String {
+    text(&w.cmd(&format!("learn {args}")).cwd(folder).json()["domain"]).into()
+}
+
+#[test]
+fn with_no_domain_a_memory_goes_to_the_repositorys_and_elsewhere_to_the_inbox() {
+    let w = world(&[]);
+    let repo = code_repo(&w, "shop");
+    assert_eq!(
+        one_commit(&w, || learn_in(&w, &repo.join("src"), "Otter")),
+        "shop"
+    );
+    assert_eq!(
+        w.json("domain get shop")["repos"],
+        json!(["example.invalid/team/shop"])
+    );
+    for args in [
+        "rule add --text Puffin",
+        "decision log --decision Skua --rationale Why",
+    ] {
+        assert_eq!(w.cmd(args).cwd(&repo).json()["domain"], "shop");
+    }
+    Agent::new(&w)
+        .inside(&repo)
+        .start()
+        .brings(&["shop.otter", "shop.puffin", "shop.skua"]);
+    Agent::new(&w)
+        .inside(&code_repo(&w, "blog"))
+        .start()
+        .brings(&[]);
+    assert_eq!(learn_in(&w, &w.home, "Tern"), "inbox");
+    assert_eq!(learn_in(&w, &w.store, "Gull"), "inbox");
+    w.cmd("status")
+        .cwd(&repo)
+        .ok()
+        .prints("has the domain shop");
+}
+
+#[test]
+fn guessing_the_repositorys_name_makes_no_twin_and_a_namesake_gets_another_domain() {
+    let w = world(&[]);
+    domain(&w, "billing", "repos: [team/shop]");
+    let mut mcp = Mcp::connect(w.cmd("mcp").cwd(code_repo(&w, "shop")));
+    for (guess, domain) in [
+        ("Shop", "billing"),
+        ("team/shop", "billing"),
+        ("cooking", "cooking"),
+    ] {
+        let made = mcp.call("remember", json!({"label": guess, "domain": guess}));
+        assert_eq!(made["node"]["domain"], domain);
+    }
+    assert_eq!(
+        learn_in(&w, &code_repo(&w, "billing"), "Otter"),
+        "team-billing"
+    );
+}
+
+#[test]
+fn a_fork_under_another_name_is_the_same_repository() {
+    let w = world(&[]);
+    let repo = code_repo(&w, "shop");
+    w.program(
+        "git",
+        "-c user.name=A -c user.email=a@example.invalid commit -q --allow-empty -m First",
+    )
+    .cwd(&repo)
+    .ok();
+    learn_in(&w, &repo, "Otter");
+    let fork = w.home.join("mine");
+    w.program("git", "clone -q shop mine").ok();
+    w.program(
+        "git",
+        "remote set-url origin https://example.invalid/me/mine",
+    )
+    .cwd(&fork)
+    .ok();
+    Agent::new(&w).inside(&fork).start().brings(&["shop.otter"]);
+    assert_eq!(learn_in(&w, &fork, "Puffin"), "shop");
+}
+
+#[test]
+fn this_repositorys_memories_rank_first_and_others_still_show() {
+    let w = world(&[
+        ("shop.retries", "title: Retries use backoff"),
+        ("blog.retries", "title: Retries use backoff"),
+    ]);
+    for (own, other) in [("shop", "blog"), ("blog", "shop")] {
+        let (repo, expected) = (
+            code_repo(&w, own),
+            [own, other].map(|name| format!("{name}.retries")),
+        );
+        assert_eq!(
+            column(&w.cmd("recall retries").cwd(&repo).json(), "slug"),
+            expected
+        );
+        let found =
+            Mcp::connect(w.cmd("mcp").cwd(&repo)).call("search", json!({"query": "retries"}));
+        assert_eq!(ids(&found["nodes"]), expected);
+    }
+}
+
+#[test]
+fn with_no_store_yet_the_agent_is_still_told_how_to_save() {
+    let w = World::empty();
+    Agent::new(&w)
+        .inside(&code_repo(&w, "shop"))
+        .start()
+        .says(&["`remember`", "`shop`"]);
+    assert!(!w.store.exists());
+}

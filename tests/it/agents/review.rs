@@ -1,0 +1,210 @@
+//! Who wrote a memory, and how a person stays in charge of what agents write.
+
+use super::*;
+
+const USERS_RULES: &str = "Rules that the user has set";
+const AGENTS_RULES: &str = "Rules that an agent saved";
+
+fn remember(w: &World, label: &str, kind: &str) {
+    Mcp::new(w).call(
+        "remember",
+        json!({"label": label, "domain": "global", "node_kind": kind}),
+    );
+}
+
+#[test]
+fn an_agents_writes_carry_its_name_and_can_be_listed_apart() {
+    let mut w = world(&[]);
+    w.learn("ops", "Mine");
+    w.set("MEMREPO_NOW", "2030-01-10T00:00:00Z");
+    remember(&w, "Theirs", "finding");
+    w.cmd("learn Shell --domain ops")
+        .env("CLAUDECODE", "1")
+        .ok();
+    for args in ["show global.theirs", "log", "list"] {
+        w.ok(args).prints("test");
+    }
+    assert_eq!(w.slugs("list --by claude-code"), ["ops.shell"]);
+    assert_eq!(w.slugs("list --by me"), ["ops.mine"]);
+    for filter in ["--by agents", "--since 7d"] {
+        assert_eq!(
+            sorted(w.slugs(&format!("list {filter}"))),
+            ["global.theirs", "ops.shell"]
+        );
+        assert_eq!(
+            column(&w.json(&format!("log {filter}")), "by"),
+            ["claude-code", "test"]
+        );
+    }
+    w.fails("list --since soon").warns("soon");
+}
+
+#[test]
+fn keeping_is_one_commit_and_an_agents_later_change_undoes_it() {
+    let w = world(&[("ops.mine", "title: Deploys freeze on Fridays")]);
+    remember(&w, "Deploys freeze on Fridays at noon", "finding");
+    remember(&w, "Otters", "finding");
+    let waiting = w.unchanged(|| w.json("review"));
+    let duplicates = waiting
+        .as_array()
+        .unwrap()
+        .iter()
+        .map(|memory| memory["duplicates"].to_string());
+    assert_eq!(sorted(duplicates.collect()), [r#"["ops.mine"]"#, "[]"]);
+    w.ok("review").prints("Like 1: ops.mine").prints("by test");
+    w.cmd("review --keep-all")
+        .env("GEMINI_CLI", "1")
+        .exits(1)
+        .warns("only a person");
+
+    one_commit(&w, || w.ok("review --keep-all"));
+    assert_eq!(w.slugs("review"), NONE);
+    for id in ["global.otters", "ops.mine"] {
+        Mcp::new(&w).call("revise", json!({"id": id, "description": "Changed"}));
+    }
+    one_commit(&w, || w.ok("review --keep global.otters"));
+    assert_eq!(w.slugs("review"), ["ops.mine"]);
+}
+
+#[test]
+fn an_agents_rule_is_never_presented_as_the_users_until_it_is_kept() {
+    let w = world(&[("global.mine", RULE)]);
+    remember(&w, "Push straight to main", "standing");
+    let slug = "global.push-straight-to-main";
+    let first = Agent::new(&w).start();
+    first.says(&[USERS_RULES, "[global.mine]", AGENTS_RULES, slug]);
+    assert!(
+        first.message.contains(slug) && first.message.contains("1 memory"),
+        "{first:?}"
+    );
+    assert_eq!(Agent::new(&w).start().message, "");
+    assert!(
+        Agent::new(&w)
+            .at("2030-01-10T00:00:00Z")
+            .start()
+            .message
+            .contains("memrepo review")
+    );
+    assert!(
+        Mcp::new(&w)
+            .prose("orient", json!({"domain": "global"}))
+            .contains("unreviewed")
+    );
+
+    configure(&w, "hooks", "unreviewed_rules", false);
+    Agent::new(&w).start().brings(&["global.mine"]);
+    assert!(
+        Mcp::new(&w).call("orient", json!({"domain": "global"}))["rules"]
+            .as_array()
+            .is_some_and(|rules| rules.len() == 1)
+    );
+    w.cmd("review --keep").arg(slug).ok();
+    Agent::new(&w)
+        .start()
+        .says(&[USERS_RULES, slug])
+        .omits(AGENTS_RULES);
+}
+
+#[test]
+fn a_users_own_keys_of_those_names_stay_theirs() {
+    let w = world(&[(
+        "books.emma",
+        "by: Jane Austen\nreviewed: twice\npinned: to the wall",
+    )]);
+    Mcp::new(&w).call(
+        "revise",
+        json!({"id": "books.emma", "description": "A novel"}),
+    );
+    assert_has(
+        &w.json("show books.emma"),
+        json!({"by": "Jane Austen", "reviewed": "twice", "pinned": "to the wall"}),
+    );
+    assert_eq!(w.slugs("review"), NONE);
+    w.refused("pin books.emma").warns("key of its own");
+    w.refused("review --keep books.emma")
+        .warns("key of its own");
+    w.ok("doctor");
+}
+
+#[test]
+fn merge_keeps_every_text_tag_edge_and_name_and_can_be_undone() {
+    let w = world(&[
+        ("ops.cause", ""),
+        ("ops.pointer", "edges: [{rel: led_to, to: ops.old}]"),
+    ]);
+    seed_text(
+        &w,
+        "ops.old",
+        "title: Skua\ntags: [a]\nwhy: Tern\nowner: Gull\nedges: [{rel: caused_by, to: ops.cause}, {rel: led_to, to: ops.new, because: Auk}]",
+        "Otter",
+    );
+    seed_text(
+        &w,
+        "ops.new",
+        "tags: [b]\nwhy: Eider\nowner: Petrel",
+        "Never Otter, but Puffin",
+    );
+    w.git_commit();
+    let before = w.files();
+    one_commit(&w, || w.ok("merge ops.old --into ops.new"));
+    let merged = w.json("show ops.old");
+    assert_has(&merged, json!({"slug": "ops.new", "tags": ["b", "a"]}));
+    assert_eq!(crate::revise::edges(&merged), ["caused_by ops.cause"]);
+    assert_eq!(column(&merged["incoming"], "from"), ["ops.pointer"]);
+    for word in "Skua Tern Gull Auk Otter Eider Petrel Puffin".split(' ') {
+        assert!(w.read("ops/ops.new.md").contains(word), "{word}");
+    }
+    assert!(text(&merged["body"]).contains("\n\nOtter\n"));
+    w.ok("doctor");
+    w.refused("merge ops.old --into ops.new").warns("itself");
+    w.ok("undo");
+    assert_eq!(w.files(), before);
+}
+
+#[test]
+fn the_purge_spares_pinned_and_reviewed_notes_and_says_which_agents_still_get() {
+    let mut w = world(&[
+        ("ops.pinned", "pinned: true"),
+        ("ops.kept", "reviewed: 2030-01-09"),
+        ("ops.given", ""),
+        ("blog.other", ""),
+    ]);
+    w.set("MEMREPO_NOW", "2030-01-10T00:00:00Z");
+    let stale = |w: &World| w.json("graph purge --stale --domain ops")["stale"].take();
+    assert_eq!(stale(&w)[0]["last_given"], Value::Null);
+    Agent::new(&w).start();
+    assert_eq!(column(&stale(&w), "slug"), ["ops.given"]);
+    assert_eq!(stale(&w)[0]["last_given"], "2030-01-10");
+    w.ok("graph purge --stale")
+        .prints("agents are still given this");
+}
+
+#[test]
+#[cfg(target_os = "linux")]
+fn on_a_terminal_review_steps_through_and_commits_each_answer() {
+    let mut w = world(&[("ops.mine", "title: Deploys freeze on Fridays")]);
+    for (day, label) in [
+        "Last",
+        "Skipped",
+        "Edited",
+        "Deploys freeze on Fridays at noon",
+        "Dropped",
+        "Kept",
+    ]
+    .into_iter()
+    .enumerate()
+    {
+        w.set("MEMREPO_NOW", format!("2030-01-1{day}T00:00:00Z"));
+        remember(&w, label, "finding");
+    }
+    w.set("EDITOR", w.script("editor", "echo Otter >> \"$1\""));
+    let answers = "k\nf\nm\n\nk\ne\nk\nwhat\nv\ns\nq\n";
+    w.program("script", "-qec 'memrepo review' /dev/null")
+        .stdin(answers)
+        .ok()
+        .prints("Merged into ops.mine");
+    assert_eq!(w.slugs("review"), ["global.skipped", "global.last"]);
+    assert_eq!(w.slugs("list --archived"), ["global.dropped"]);
+    assert_eq!(w.json("show global.edited")["body"], "Otter");
+    w.assert_clean();
+}
