@@ -22,8 +22,16 @@ pub fn hooks(store: &Store, runs: usize) -> Result<Vec<Row>> {
     let store = &store.copy("hooks")?;
     add_triggers(store)?;
     store.git(&["init", "--quiet", "../code"])?;
-    store.settle()?;
     let code = store.dir.with_file_name("code");
+    store.memrepo(&[
+        "domain",
+        "add-trigger",
+        "--domain",
+        "area00",
+        "--repo",
+        "code",
+    ])?;
+    store.settle()?;
 
     let edit = json!({"file_path": code.join("src/part3/main.rs")});
     let cases = [
@@ -48,17 +56,41 @@ pub fn hooks(store: &Store, runs: usize) -> Result<Vec<Row>> {
             json!({"hook_event_name": "PreToolUse", "tool_name": "Edit", "tool_input": edit}),
             &["Mind area 3"],
         ),
+        (
+            "`hook pre-tool-use`, a shell command",
+            "pre-tool-use",
+            json!({"tool_name": "Bash", "tool_input": {"command": "cargo test && cat src/part3/main.rs"}}),
+            &["Mind area 3"],
+        ),
+        (
+            "`hook subagent-start`",
+            "subagent-start",
+            json!({"agent_id": "a1"}),
+            &["Always do step 3"],
+        ),
+        ("`hook stop`, silent", "stop", json!({}), &[]),
+        (
+            "`hook stop`, asking",
+            "stop",
+            json!({"prompt": "No, the deploy needs a longer cache timeout"}),
+            &["`remember`"],
+        ),
     ];
     let rows = cases.map(|(label, hook, mut event, expected)| {
         event["cwd"] = json!(code);
         let subject = Probe::new(label, |round| {
             // A session that has had its memories would be given nothing.
             event["session_id"] = json!(format!("{hook}-{round}"));
-            let mut input = tempfile::tempfile()?;
-            input.write_all(event.to_string().as_bytes())?;
-            input.rewind()?;
-            let mut command = store.command(&MEMREPO);
-            let done = process::run_with_input(command.args(["hook", hook]), input.into())?;
+            let send = |hook: &str| {
+                let mut input = tempfile::tempfile()?;
+                input.write_all(event.to_string().as_bytes())?;
+                input.rewind()?;
+                process::run_with_input(store.command(&MEMREPO).args(["hook", hook]), input.into())
+            };
+            if hook == "stop" {
+                send("user-prompt-submit")?;
+            }
+            let done = send(hook)?;
             for text in expected {
                 done.printed(text)?;
             }
