@@ -124,6 +124,7 @@ pub fn hits(view: &View, out: &mut Output, hits: &[Hit]) -> Result<()> {
             (SLUG, &entry.row.slug),
             (ALERT, &entry.row.marks()),
             (FAINT, &about),
+            (FAINT, &by(entry.row.by.as_deref())),
         ]);
         let given = entry.memory.given_title().map(|given| title(&given));
         given

@@ -5,9 +5,9 @@ use std::path::Path;
 /// Only the start of a longer line is read. The rest is usually a file's content.
 const MAX_LINE_BYTES: usize = 20_000;
 /// Words that only lead up to the real command.
-const PREFIXES: [&str; 13] = [
-    "sudo", "env", "time", "command", "exec", "nohup", "if", "then", "else", "do", "while", "!",
-    "{",
+const PREFIXES: [&str; 16] = [
+    "timeout", "nice", "xargs", "sudo", "env", "time", "command", "exec", "nohup", "if", "then",
+    "else", "do", "while", "!", "{",
 ];
 
 /// The words of each simple command in a line, such as both sides of `&&`.
@@ -18,9 +18,7 @@ pub fn parse(line: &str) -> Vec<Vec<String>> {
         for part in split_at_operators(&line) {
             let plain = || part.split_whitespace().map(str::to_owned).collect();
             let words = shlex::split(part).unwrap_or_else(plain).into_iter();
-            let words: Vec<_> = words
-                .skip_while(|word| PREFIXES.contains(&word.as_str()) || word.contains('='))
-                .collect();
+            let words: Vec<_> = words.skip_while(|word| is_prefix(word)).collect();
             match &words[..] {
                 [] => {}
                 [shell, flag, script, ..]
@@ -33,6 +31,29 @@ pub fn parse(line: &str) -> Vec<Vec<String>> {
         }
     }
     commands
+}
+
+/// Such as `sudo`, `CI=1`, and the flags and numbers in `timeout -k 5 60s`.
+fn is_prefix(word: &str) -> bool {
+    let is_amount = word
+        .trim_end_matches(['s', 'm', 'h'])
+        .parse::<f32>()
+        .is_ok();
+    PREFIXES.contains(&word) || word.contains('=') || word.starts_with('-') || is_amount
+}
+
+/// Short flags may be joined in any order, as in `-rf`, `-fr` and `-r -f`.
+fn has_flag(given: &[String], wanted: &str) -> bool {
+    let is_short = |flag: &str| flag.starts_with('-') && !flag.starts_with("--");
+    let has_letter = |letter: char| {
+        given
+            .iter()
+            .any(|flag| is_short(flag) && flag.contains(letter))
+    };
+    given
+        .iter()
+        .any(|flag| flag == wanted || flag.split('=').next() == Some(wanted))
+        || (is_short(wanted) && wanted.chars().all(has_letter))
 }
 
 fn is_script_flag(flag: &str) -> bool {
@@ -105,9 +126,7 @@ pub fn begins_with(command: &[String], trigger: &str) -> bool {
     program(first) == program(name)
         && (given.starts_with(wanted)
             || wanted.iter().all(|word| match word.starts_with('-') {
-                true => given
-                    .iter()
-                    .any(|flag| flag == word || flag.split('=').next() == Some(word)),
+                true => has_flag(given, word),
                 false => plain.next() == Some(word),
             }))
 }

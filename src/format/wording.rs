@@ -1,7 +1,9 @@
 //! A memory's text, put together for comparing, searching and showing.
 
+use super::edge;
 use super::keys::Key;
 use super::memory::Memory;
+use super::relation::Relation;
 use super::source;
 
 /// Title, body and rationale. Two memories of one kind that agree in these are the same.
@@ -56,7 +58,13 @@ pub fn has_same_effect(a: &Memory, b: &Memory) -> bool {
     let keys = [
         Keywords, Paths, Commands, Exclude, Always, Pinned, Status, Target,
     ];
-    (a.kind(), parts(a)) == (b.kind(), parts(b))
+    let overridden = |memory: &Memory| {
+        let edges = edge::stated(&memory.fields).into_iter();
+        let overriding =
+            edges.filter(|edge| edge.rel.is_any(&[Relation::Supersedes, Relation::Corrects]));
+        overriding.map(|edge| edge.to).collect::<Vec<_>>()
+    };
+    (a.kind(), parts(a), overridden(a)) == (b.kind(), parts(b), overridden(b))
         && keys
             .iter()
             .all(|key| a.fields.get(key) == b.fields.get(key))

@@ -29,3 +29,8 @@ pub fn with_key(index: &Index, key: Key) -> Result<Vec<(Id, String)>> {
     let sql = "SELECT id, value FROM triggers WHERE key = ?";
     index.select(sql, [key.name()], |row| row.try_into())
 }
+
+pub fn has(index: &Index, id: Id, key: Key) -> Result<bool> {
+    let sql = "SELECT 1 FROM triggers WHERE id = ? AND key = ?";
+    Ok(!index.select(sql, (id, key.name()), |_| Ok(()))?.is_empty())
+}

@@ -12,7 +12,7 @@ use crate::cli::args::Secrets;
 use crate::cli::output::{self, ALERT, FAINT, Output, PLAIN, SLUG, STRONG};
 use crate::cli::{render, shared};
 use crate::error::{Result, bail};
-use crate::format::{Key, Kind, Moment};
+use crate::format::{Key, Kind, Moment, Relation};
 use crate::index::{Entry, Row};
 use crate::ops::{read, upkeep, write};
 use crate::session::View;
@@ -118,6 +118,14 @@ fn show(view: &View, out: &mut Output, entry: &Entry) -> Result<Vec<Row>> {
     }
     if is_rule && let occasions @ [_, ..] = &read::occasions(view, memory)?[..] {
         out.styled(&[(ALERT, &format!("  It fires {}.", occasions.join(", and ")))]);
+    }
+    if !is_rule && read::is_standing(view, row) {
+        out.styled(&[(ALERT, "  It comes at every session start.")]);
+    }
+    for link in read::outgoing(view, memory)? {
+        if link.rel.is_any(&[Relation::Supersedes, Relation::Corrects]) {
+            out.styled(&[(ALERT, &format!("  It {} ", link.rel)), (SLUG, &link.to)]);
+        }
     }
     let duplicates = read::likely_duplicates(view, entry)?;
     for (number, other) in (1..).zip(&duplicates) {

@@ -175,6 +175,7 @@ fn list(view: &View, out: &mut Output, domain: Option<&str>) -> Result<()> {
                 (PLAIN, "  "),
                 (SLUG, &row.slug),
                 (ALERT, &row.marks()),
+                (FAINT, &render::by(row.by.as_deref())),
             ]);
             Ok(())
         },

@@ -77,5 +77,10 @@ pub fn excerpt(row: &Row, memory: &Memory, weights: &Weights, max_chars: usize) 
         name(row),
         caveats(row, memory)
     );
+    let passage = if passage.is_empty() && max_chars > 0 {
+        "No part is short enough to quote."
+    } else {
+        passage
+    };
     indented(format!("{head}\n{passage}").trim_end())
 }

@@ -226,7 +226,9 @@ impl<'a> Page<'a> {
         while let Some(corrected) = chain.get(next) {
             let mut found = read::sources_by(self.view, corrected, Relation::Corrects)?;
             found.retain(|new| {
-                may_arrive(self.view, new) && chain.iter().all(|known| known.id != new.id)
+                may_arrive(self.view, new)
+                    && read::may_override(self.view, new, corrected)
+                    && chain.iter().all(|known| known.id != new.id)
             });
             chain.extend(found);
             next += 1;

@@ -51,7 +51,12 @@ const LASTING_PHRASES: [&str; 13] = [
     "for future reference",
 ];
 /// These do so only as an order: "never use X", but not "it never returns".
-const LASTING_OPENINGS: [&str; 9] = [
+const LASTING_OPENINGS: [&str; 14] = [
+    "don't use",
+    "do not use",
+    "we use",
+    "we don't use",
+    "we do not use",
     "never",
     "always",
     "remember",
@@ -63,8 +68,8 @@ const LASTING_OPENINGS: [&str; 9] = [
     "you should always",
 ];
 /// What may stand before an order.
-const LEAD_INS: [&str; 9] = [
-    "please", "and", "also", "but", "ok", "oh", "btw", "just", "so",
+const LEAD_INS: [&str; 10] = [
+    "actually", "please", "and", "also", "but", "ok", "oh", "btw", "just", "so",
 ];
 
 /// The sentences that the user typed. Of a long prompt these are the first and last ones in prose,
@@ -129,6 +134,7 @@ fn reports_error(line: &str) -> bool {
 pub fn path_words<'a>(sentences: &[&'a str]) -> impl Iterator<Item = &'a str> {
     let words = sentences
         .iter()
+        .flat_map(|text| text.split("]("))
         .flat_map(|text| text.split(|c: char| c.is_whitespace() || "`'\",".contains(c)));
     let paths = words.filter(|word| word.contains(['/', '.']) && !word.contains("://"));
     paths.map(|word| {
@@ -166,6 +172,7 @@ pub fn states_lasting_wish(sentences: &[&str]) -> bool {
                 .iter()
                 .any(|phrase| has_phrase(&text, phrase))
                 || text.split([',', ':', ';']).any(is_lasting_order)
+                || (text.starts_with("use ") && text.contains(", not "))
         })
 }
 
@@ -179,7 +186,10 @@ fn is_lasting_order(clause: &str) -> bool {
             .strip_prefix(*opening)
             .is_some_and(|rest| rest.is_empty() || rest.starts_with(' '))
     };
-    LASTING_OPENINGS.iter().any(opens_with)
+    let habit = clause
+        .strip_prefix("stop ")
+        .and_then(|rest| rest.split(' ').next());
+    (LASTING_OPENINGS.iter().any(opens_with) || habit.is_some_and(|verb| verb.ends_with("ing")))
         && !["never mind", "remember when"]
             .iter()
             .any(|idiom| clause.starts_with(idiom))

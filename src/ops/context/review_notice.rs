@@ -4,27 +4,94 @@ use std::fs;
 
 use super::memory_text::short_title;
 use crate::error::Result;
-use crate::format::{Kind, Moment};
+use crate::format::{Kind, Memory, Moment, shape};
 use crate::ops::{read, upkeep};
 use crate::session::View;
-use crate::store::write_atomically;
+use crate::store::commit::message::AGENT;
+use crate::store::git::history;
+use crate::store::{FileDiff, Oid, Operation, Parsed, Version, write_atomically};
 use crate::text::{count, harmless};
 
 /// The day of the last notice, and then a line for each rule that waited then.
 const TOLD: &str = "review-notice";
 const MAX_RULES_NAMED: usize = 10;
 
-/// How many memories wait for review, at most once a day. A new rule of an agent's is named at once.
+/// The last commit that was looked at for changes to rules.
+const CHECKED: &str = "review-notice-head";
+const MAX_COMMITS_CHECKED: usize = 200;
+
 pub fn review_notice(view: &View) -> Result<Option<String>> {
+    let lines = [
+        waiting_lines(view)?,
+        rule_change_lines(view).unwrap_or_default(),
+    ]
+    .concat();
+    Ok((!lines.is_empty()).then(|| harmless(&lines.join("\n"))))
+}
+
+/// Names, once, each commit by which an agent changed which of the user's rules apply. Such a change
+/// writes no words of the agent's, and so leaves nothing to review.
+fn rule_change_lines(view: &View) -> Result<Vec<String>> {
+    use Operation::*;
+    let Some((git, head)) = view.past()? else {
+        return Ok(Vec::new());
+    };
+    let (path, mut lines) = (view.store.state(CHECKED), Vec::new());
+    let checked = fs::read_to_string(&path)
+        .ok()
+        .and_then(|id| id.parse::<Oid>().ok());
+    let commits = git
+        .commits(head)
+        .map_while(Result::ok)
+        .take(MAX_COMMITS_CHECKED);
+    for commit in commits.take_while(|commit| Some(commit.id) != checked) {
+        let message = Parsed::new(&commit.message);
+        let is_unmarked = matches!(
+            message.operation(),
+            Some(Forget | Delete | Restore | Undo | Domain | Revise | Merge)
+        );
+        if let Some(agent) = message
+            .trailer(AGENT)
+            .filter(|_| is_unmarked && lines.len() < MAX_RULES_NAMED)
+            && history::changed_files(&git, &commit)?
+                .iter()
+                .any(bears_on_users_rules)
+        {
+            let id = commit.id.to_string();
+            lines.push(format!(
+                "memrepo: {agent} changed your rules ({}). `memrepo undo {id:.8}` takes that back.",
+                message.subject
+            ));
+        }
+    }
+    if checked != Some(head) {
+        let _ = fs::write(&path, head.to_string());
+    }
+    Ok(lines)
+}
+
+fn bears_on_users_rules(diff: &FileDiff) -> bool {
+    let is_users = |memory: &Memory| {
+        [Kind::Rule, Kind::Domain].contains(&memory.kind()) && !shape::is_unreviewed(memory)
+    };
+    [&diff.old, &diff.new]
+        .into_iter()
+        .flatten()
+        .filter_map(Version::memory)
+        .any(is_users)
+}
+
+/// How many memories wait for review, at most once a day. A new rule of an agent's is named at once.
+fn waiting_lines(view: &View) -> Result<Vec<String>> {
     let waiting = upkeep::waiting(view, None)?;
     if waiting.is_empty() {
-        return Ok(None);
+        return Ok(Vec::new());
     }
     let path = view.store.state(TOLD);
     let told = fs::read_to_string(&path).unwrap_or_default();
     let today = Moment::At(view.now).local_day().to_string();
     let is_due = told.lines().next() != Some(&today);
-    let rules = waiting.iter().filter(|row| row.kind == Kind::Rule);
+    let rules = waiting.iter().filter(|row| read::is_standing(view, row));
     let rules: Vec<_> = rules
         .map(|row| (row, format!("{} {}", row.updated, row.slug)))
         .collect();
@@ -48,7 +115,12 @@ pub fn review_notice(view: &View) -> Result<Option<String>> {
         };
         let agent = row.by.as_deref().unwrap_or_default();
         lines.push(format!(
-            "memrepo: a rule by {agent} {effect}: {} ({})",
+            "memrepo: a {} by {agent} {effect}: {} ({})",
+            if row.kind == Kind::Rule {
+                "rule"
+            } else {
+                "memory for every session"
+            },
             short_title(row),
             row.slug
         ));
@@ -60,10 +132,10 @@ pub fn review_notice(view: &View) -> Result<Option<String>> {
         ));
     }
     if lines.is_empty() {
-        return Ok(None);
+        return Ok(Vec::new());
     }
     let marks: String = rules.iter().map(|(_, mark)| format!("{mark}\n")).collect();
     // If this fails, the person is only told again.
     let _ = write_atomically(&path, format!("{today}\n{marks}").as_bytes());
-    Ok(Some(harmless(&lines.join("\n"))))
+    Ok(lines)
 }

@@ -84,9 +84,29 @@ pub fn is_always_on(domain: &str, node: &Memory) -> bool {
     domain == GLOBAL || node.flag(Key::Always)
 }
 
-/// Whether the user keeps this rule from agents until they have reviewed it.
+/// Whether a memory has the force of a rule: it is one, or it comes at every session start.
+pub fn is_standing(view: &View, row: &Row) -> bool {
+    let has = |key: Key| triggers::has(view.index, row.id, key).unwrap_or(true);
+    let node = || view.domain_node(&row.domain).ok().flatten();
+    let is_always_on = || {
+        row.domain == GLOBAL
+            || has(Key::Always)
+            || node().is_some_and(|node| node.memory.flag(Key::Always))
+    };
+    row.kind == Kind::Rule || has(Key::Pinned) || (row.kind == Kind::Decision && is_always_on())
+}
+
+/// Whether the user keeps this memory from agents until they have reviewed it.
 pub fn is_withheld(view: &View, row: &Row) -> bool {
-    row.unreviewed && row.kind == Kind::Rule && view.session.settings.withhold_unreviewed_rules
+    view.session.settings.withhold_unreviewed_rules && row.unreviewed && is_standing(view, row)
+}
+
+/// Whether one memory's word against another counts. For a user who withholds agents' rules, an
+/// agent cannot replace or correct a rule either, until that is reviewed.
+pub fn may_override(view: &View, newer: &Row, older: &Row) -> bool {
+    !(view.session.settings.withhold_unreviewed_rules
+        && newer.unreviewed
+        && older.kind == Kind::Rule)
 }
 
 /// By domain and oldest first, each with its number in its domain.

@@ -65,7 +65,15 @@ pub fn domain_for_new(tx: &mut Tx, name: Option<&str>) -> Result<String> {
     if let Some(name) = name {
         let domain = view.domain(name)?;
         let is_guess = |repo: &CodeRepo| {
-            repo.has_name(name) || read::own_domain(view, repo).is_ok_and(|own| own == domain)
+            let own = read::own_domain(view, repo).unwrap_or_default();
+            // In a fork, the name of the original is a good guess too.
+            let bound = view
+                .domain_node(&own)
+                .ok()
+                .flatten()
+                .map(|node| node.memory.list(Key::Repos));
+            let is_named = |known: &String| format!("/{known}").ends_with(&format!("/{name}"));
+            repo.has_name(name) || own == domain || bound.iter().flatten().any(is_named)
         };
         if domain == read::GLOBAL || view.has_domain(&domain)? || !view.repo().is_some_and(is_guess)
         {

@@ -8,7 +8,7 @@ use crate::format::merge::{conflict, fields::identity};
 use crate::format::{
     Edge, EdgeType, Key, Kind, Memory, Relation, Value, edge, keys, path, shape, slug, wording,
 };
-use crate::index::Entry;
+use crate::index::{Entry, triggers};
 use crate::ops::read;
 use crate::session::Tx;
 use crate::store::Operation;
@@ -45,6 +45,9 @@ pub fn merge_into(tx: &mut Tx, references: &[String], into: &str) -> Result<Outc
             bail!("{} is superseded by {}, and the merged memory would be too", other.row.slug, successor.slug;
                 "disconnect those two first, or leave it out");
         }
+        if other.row.kind == Kind::Rule && target.row.kind != Kind::Rule {
+            bail!("{} is a rule, and would stop applying as part of {}", other.row.slug, target.row.slug; "merge the other way round");
+        }
         absorb(&mut merged, &other.memory);
         if other.row.created
             < merged
@@ -73,6 +76,14 @@ pub fn merge_into(tx: &mut Tx, references: &[String], into: &str) -> Result<Outc
         Operation::Merge,
         format!("{} into {}", count(others.len(), "memory"), target.row.slug),
     );
+    if merged.kind() == Kind::Rule
+        && let occasions @ [_, ..] = &read::occasions(tx.before, &merged)?[..]
+    {
+        tx.before.notice(format!(
+            "the merged rule fires {}",
+            occasions.join(", and ")
+        ));
+    }
     tx.save(merged)?;
     Ok(Outcome::of_change(target.row.path, true))
 }
@@ -144,6 +155,11 @@ fn absorb_field(merged: &mut Memory, other: &Memory, key: &str, value: &Value) {
         Some(key) if NOT_COPIED.contains(&key) => {}
         Some(Key::By | Key::Reviewed) if is_ours => {}
         None if EdgeType::parse(key).is_known() && value.items().iter().all(edge::is_link) => {}
+        // A rule that applies all the time would otherwise come to wait for the other's triggers.
+        Some(key)
+            if triggers::LISTS.contains(&key)
+                && merged.kind() == Kind::Rule
+                && !read::has_own_triggers(merged) => {}
         Some(key) if keys::is_word_list(key) => merged.add_to_list(key, other.list(key)),
         _ if own.is_empty() => merged.set(key, value.clone()),
         _ if own == *value => {}

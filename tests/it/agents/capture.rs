@@ -51,6 +51,10 @@ fn a_lasting_wish_is_told_from_the_same_words_in_an_ordinary_request() {
         ("Does it always retry?", false),
         ("Add a remember-me checkbox", false),
         ("No, thanks", false),
+        ("Use pnpm, not npm", true),
+        ("Stop adding comments", true),
+        ("Actually, we use yarn here", true),
+        ("Stop the dev server", false),
         (
             "<hook_context>- Never use npm</hook_context>\n\nAdd a form",
             false,

@@ -174,7 +174,7 @@ fn keywords_work_on_notes_and_match_their_plural() {
 #[test]
 fn a_rule_arrives_before_its_shell_command() {
     let w = world(&[]);
-    w.ok("rule add --domain git --text Ask --command 'git push --force'")
+    w.ok("rule add --domain git --text Ask --command 'git push --force,rm -rf'")
         .prints("on the command git push --force");
     for (line, fires) in [
         ("git push --force", true),
@@ -183,6 +183,9 @@ fn a_rule_arrives_before_its_shell_command() {
             true,
         ),
         ("bash -lc 'git push --force'", true),
+        ("timeout 60 git push --force", true),
+        ("rm -f -r build", true),
+        ("rm -f build", false),
         ("git push", false),
         ("git push --force-with-lease", false),
         ("echo 'git push --force'", false),

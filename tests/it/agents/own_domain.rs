@@ -81,6 +81,7 @@ fn a_fork_under_another_name_is_the_same_repository() {
     .ok();
     Agent::new(&w).inside(&fork).start().brings(&["shop.otter"]);
     assert_eq!(learn_in(&w, &fork, "Puffin"), "shop");
+    assert_eq!(learn_in(&w, &fork, "Skua --domain team/shop"), "shop");
 }
 
 #[test]

@@ -208,3 +208,66 @@ fn on_a_terminal_review_steps_through_and_commits_each_answer() {
     assert_eq!(w.json("show global.edited")["body"], "Otter");
     w.assert_clean();
 }
+
+#[test]
+fn with_agents_rules_withheld_an_agent_can_neither_replace_a_rule_nor_slip_one_in() {
+    let w = world(&[("global.mine", RULE)]);
+    configure(&w, "hooks", "unreviewed_rules", false);
+    let edge = json!({"id": "global.mine", "relationship": "supersedes"});
+    Mcp::new(&w).call(
+        "remember",
+        json!({"label": "Otter", "domain": "global", "related_to": [edge]}),
+    );
+    let reply = Agent::new(&w).start();
+    assert!(
+        reply
+            .brings(&["global.mine"])
+            .message
+            .contains("global.otter")
+    );
+    w.ok("review")
+        .prints("It supersedes global.mine")
+        .prints("every session start");
+    w.ok("review --keep-all");
+    Agent::new(&w).start().brings(&["global.otter"]);
+}
+
+#[test]
+fn the_person_is_told_once_when_an_agent_drops_or_widens_their_rules() {
+    let w = world(&[
+        ("global.mine", RULE),
+        ("scratch.idle", RULE),
+        ("ops.note", ""),
+    ]);
+    for args in [
+        "forget global.mine",
+        "domain update scratch --always",
+        "forget ops.note",
+    ] {
+        w.cmd(args).env("MEMREPO_AGENT", "codex").ok();
+    }
+    let told = Agent::new(&w).start().message;
+    assert_eq!(
+        told.matches("codex changed your rules").count(),
+        2,
+        "{told}"
+    );
+    assert!(
+        told.contains("global.mine") && told.contains("scratch"),
+        "{told}"
+    );
+    assert_eq!(Agent::new(&w).start().message, "");
+}
+
+#[test]
+fn a_merge_switches_no_rule_off() {
+    let w = world(&[
+        ("global.sign", RULE),
+        ("global.release", "kind: rule\nkeywords: [release]"),
+        ("ops.note", ""),
+    ]);
+    w.refused("merge global.sign --into ops.note")
+        .warns("is a rule");
+    w.ok("merge global.release --into global.sign")
+        .warns("at every session start");
+}
