@@ -6,7 +6,7 @@ use std::path::{Path, PathBuf};
 use super::args::Global;
 use super::output::{self, Output};
 use super::user_config::{self, UserConfig};
-use super::{auto_sync, caller, model, render};
+use super::{auto_sync, caller, render};
 use crate::error::{AtPath, Error, Result, bail};
 use crate::format::{self, Moment, Source};
 use crate::ops::write::Outcome;
@@ -92,7 +92,7 @@ impl App {
             agent: caller::agent(),
             withhold_unreviewed_rules: !config.hooks.unreviewed_rules,
             #[cfg(feature = "model")]
-            model: Some(Box::new(model::load)),
+            model: Some(Box::new(super::model::load)),
             ..Settings::default()
         })
     }

@@ -7,8 +7,8 @@ use etcetera::BaseStrategy;
 
 use super::user_config;
 use crate::error::Result;
-use crate::search::Encoder;
 use crate::search::model::{self, Card};
+use crate::search::vectors::Encoder;
 
 pub fn folder() -> Result<PathBuf> {
     Ok(user_config::folders()?.data_dir().join("memrepo/model"))

@@ -2,7 +2,7 @@
 
 use clap::Args;
 
-use super::{browse, graph, history, model, overview};
+use super::{browse, graph, history, overview};
 use crate::cli::app::App;
 use crate::cli::args::Narrow;
 use crate::cli::render;
@@ -27,7 +27,7 @@ commands! {
     /// Install the model for search by meaning
     #[cfg(feature = "model")]
     #[command(subcommand)]
-    Model(model::Model),
+    Model(super::model::Model),
 }
 
 /// Search memories, best match first
