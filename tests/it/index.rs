@@ -3,7 +3,7 @@
 use std::fs::{self, File};
 use std::time::{Duration, SystemTime};
 
-use crate::world::{World, column};
+use crate::world::World;
 
 const INDEX: &str = ".git/memrepo/index.db";
 
@@ -213,7 +213,10 @@ fn a_read_only_store_is_read_with_a_stale_index_or_none() {
         .map(run);
         // Before any assertion, so that the scratch folder can always be removed.
         w.program("chmod", "-R u+w memrepo").ok();
-        assert_eq!(column(&recall.exited(0).json(), "slug"), ["ops.x"]);
+        assert_eq!(
+            crate::world::column(&recall.exited(0).json(), "slug"),
+            ["ops.x"]
+        );
         assert_eq!(status.exited(0).json()["memories"], 3);
         write.exited(1);
     }
