@@ -30,6 +30,11 @@ pub enum Hint {
     FindSlug,
     ListDomains,
     ListReminders,
+    ListStores,
+    /// The change has to be made in this store.
+    InStore {
+        name: String,
+    },
     ListRules {
         domain: String,
     },
@@ -72,6 +77,8 @@ impl fmt::Display for Hint {
             Self::FindSlug => "search for it",
             Self::ListDomains => "list the domains",
             Self::ListReminders => "list the reminders",
+            Self::ListStores => "list the stores",
+            Self::InStore { .. } => "one change stays within one store, so make one for each",
             Self::ListRules { .. } => "list its rules",
             Self::Retitle { .. } => "to change how it is shown, revise its title",
             Self::MoveSingly { .. } => "revise single memories to move them",
@@ -87,6 +94,8 @@ pub enum ErrorKind {
     Failed,
     /// A reference named no memory.
     NotFound,
+    /// A change is about another store than the one that it was run in.
+    Elsewhere,
     /// The index file cannot be trusted, and a rebuild cures it.
     IndexDamaged,
     /// The index file cannot be written, so one in memory has to do.

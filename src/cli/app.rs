@@ -2,17 +2,18 @@
 
 use std::io::Read;
 use std::path::{Path, PathBuf};
+use std::sync::Arc;
 
 use super::args::Global;
 use super::output::{self, Output};
 use super::user_config::{self, UserConfig};
 use super::{auto_sync, caller, render};
 use crate::error::{AtPath, Error, Result, bail};
-use crate::format::{self, Moment, Source};
+use crate::format::{self, Moment, Source, slug};
 use crate::ops::write::Outcome;
 use crate::platform::{own_path, variable};
-use crate::session::{Opener, Session, Settings, Tx, View};
-use crate::store::{Allow, Fault, Store, layout};
+use crate::session::{Opener, Session, Settings, Tx, View, others};
+use crate::store::{Allow, Fault, OWN, PROJECT, Store, layout};
 
 /// Reading stops here. Below it, text that is too long for a memory is still kept for the user.
 const MAX_INPUT_BYTES: usize = 4 * format::MAX_BYTES;
@@ -21,7 +22,10 @@ pub struct App {
     pub out: Output,
     /// Describes all commands, for those that print completions and manual pages.
     pub describe: fn() -> clap::Command,
-    store_flag: Option<PathBuf>,
+    /// The name or the folder of the store that the user asked for.
+    pub store_flag: Option<PathBuf>,
+    /// The store in which to create, if not the usual one.
+    pub destination: Option<String>,
     pub session: Option<Session>,
     /// Text from stdin, which exists nowhere else.
     typed: Option<Vec<u8>>,
@@ -33,31 +37,74 @@ impl App {
             out: Output::new(global.json),
             describe,
             store_flag: global.store,
+            destination: None,
             session: None,
             typed: None,
         }
     }
 
+    /// What was asked for, if that may be a store's name. A store in a folder of that name comes first.
+    fn store_name(&self) -> Option<&str> {
+        let name = self
+            .store_flag
+            .as_ref()
+            .filter(|given| !Store::exists_at(given))?
+            .to_str()?;
+        (name == slug::words(name)).then_some(name)
+    }
+
+    /// For `--from`, which takes only a name.
+    pub fn read_only(&mut self, name: Option<String>) -> Result<()> {
+        let Some(name) = name else { return Ok(()) };
+        let places = others::places(&Self::settings(&own_store()?)?)?;
+        let found = places
+            .into_iter()
+            .find(|(known, _)| *known == name)
+            .ok_or_else(|| others::no_such_store(&name))?;
+        let root = if name == OWN {
+            self.store_root(true)?
+        } else {
+            found.1
+        };
+        let session = Session::open(&root, Self::settings(&root)?)?;
+        self.session.insert(session).is_alone = true;
+        Ok(())
+    }
+
     /// The store to use. `nearby` also looks for one around the current folder.
     pub fn store_root(&self, nearby: bool) -> Result<PathBuf> {
-        let named = self.store_flag.clone().or(std::env::var_os("MEMREPO_DIR")
-            .filter(|dir| !dir.is_empty())
-            .map(Into::into));
-        if let Some(root) = named {
-            return Ok(root);
+        match (self.store_name(), &self.store_flag) {
+            (Some(name), _) => {
+                let settings = Self::settings(&own_store()?)?;
+                let found = others::places(&settings)?
+                    .into_iter()
+                    .find(|(known, _)| known == name);
+                match found {
+                    Some((_, root)) => return Ok(root),
+                    None if name == PROJECT => return Err(others::no_such_store(name)),
+                    None if nearby
+                        && !Path::new(name).exists()
+                        && others::places(&settings)?.len() > 1 =>
+                    {
+                        return Err(others::no_such_store(name));
+                    }
+                    None => return Ok(name.into()),
+                }
+            }
+            (None, Some(folder)) => return Ok(folder.clone()),
+            (None, None) if named_by_variable().is_some() => return own_store(),
+            (None, None) => {}
         }
         let here = std::env::current_dir().ok().filter(|_| nearby);
         let around: Vec<_> = here
             .iter()
             .flat_map(|here| here.ancestors())
-            .filter(|dir| Store::exists_at(dir))
+            .filter(|dir| Store::exists_at(dir) && !Store::is_project_folder(dir))
             .collect();
         if let Some(root) = around.iter().find(|dir| Store::is_adopted(dir)) {
             return Ok(root.into());
         }
-        let default = UserConfig::load()?
-            .store()
-            .map_or_else(user_config::default_store, Ok)?;
+        let default = own_store()?;
         if let Some(other) = around
             .first()
             .filter(|dir| !same_file::is_same_file(dir, &default).unwrap_or(false))
@@ -86,13 +133,19 @@ impl App {
                 .timeout_seconds
                 .map(|seconds| std::time::Duration::from_secs(seconds.into())),
 
-            after_commit: Some(Box::new(auto_sync::start_if_automatic)),
+            after_commit: Some(Arc::new(auto_sync::start_if_automatic)),
             program: own_path().map(Into::into),
             folder: std::env::current_dir().ok(),
             agent: caller::agent(),
+            registry: user_config::registry().ok(),
+            own: if Store::at(root).is_ok_and(|store| store.is_own()) {
+                Some(root.into())
+            } else {
+                own_store().ok()
+            },
             withhold_unreviewed_rules: !config.hooks.unreviewed_rules,
             #[cfg(feature = "model")]
-            model: Some(Box::new(super::model::load)),
+            model: Some(Arc::new(super::model::load)),
             ..Settings::default()
         })
     }
@@ -124,7 +177,13 @@ impl App {
             return Ok(session);
         }
         let root = self.store_root(true)?;
-        Session::open(&root, Self::settings(&root)?)
+        let mut session = Session::open(&root, Self::settings(&root)?)?;
+        session.is_alone |= self.store_name() == Some(OWN);
+        // It learns what the user calls it.
+        if !session.store.is_own() {
+            others::open(&mut session);
+        }
+        Ok(session)
     }
 
     /// Reads the store and prints from it.
@@ -148,11 +207,17 @@ impl App {
     pub fn write<T>(
         &mut self,
         allow: impl Into<Allow>,
-        change: impl FnMut(&mut Tx) -> Result<T>,
+        mut change: impl FnMut(&mut Tx) -> Result<T>,
         mut show: impl FnMut(&View, &mut Output, &T) -> Result<()>,
     ) -> Result<()> {
         let session = self.take_session()?;
         let (session, out) = (self.session.insert(session), &mut self.out);
+        let change = |tx: &mut Tx| {
+            self.destination
+                .iter()
+                .try_for_each(|name| tx.require_store(name))?;
+            change(tx)
+        };
         session.write(allow.into(), change, |view, value| {
             out.start_over();
             show(view, out, value)
@@ -233,4 +298,20 @@ pub fn read_input(input: impl Read, name: &Path) -> Result<Vec<u8>> {
         bail!("the input is far over the limit of 4 MiB a memory"; "split it into several");
     }
     Ok(bytes)
+}
+
+fn named_by_variable() -> Option<PathBuf> {
+    std::env::var_os("MEMREPO_DIR")
+        .filter(|dir| !dir.is_empty())
+        .map(Into::into)
+}
+
+/// The user's own store, wherever they are.
+pub fn own_store() -> Result<PathBuf> {
+    match named_by_variable() {
+        Some(root) => Ok(root),
+        None => UserConfig::load()?
+            .store()
+            .map_or_else(user_config::default_store, Ok),
+    }
 }

@@ -14,8 +14,8 @@ use crate::store::Allow;
 
 #[derive(Args, Clone, Default)]
 pub struct Global {
-    /// The store to use, in place of $MEMREPO_DIR or the default
-    #[arg(long, global = true, value_name = "DIR", display_order = 900)]
+    /// The store to use, by its folder or its name, in place of $MEMREPO_DIR or the default
+    #[arg(long, global = true, value_name = "DIR|NAME", display_order = 900)]
     pub store: Option<PathBuf>,
     /// Print the result as JSON
     #[arg(long, global = true, display_order = 901)]
@@ -111,6 +111,9 @@ pub struct New {
     /// The memory that this one replaces
     #[arg(long, value_name = "REF", display_order = 701)]
     pub supersedes: Vec<String>,
+    /// Write it to this store, and not to your own
+    #[arg(long, value_name = "STORE", display_order = 702)]
+    pub to: Option<String>,
     #[command(flatten)]
     pub secrets: Secrets,
 }

@@ -2,20 +2,14 @@
 
 use super::caller;
 use super::user_config::UserConfig;
+use crate::ops::transfer::sync;
 use crate::platform::{own_path, process};
-use crate::store::{Store, Upstream};
+use crate::store::Store;
 
 /// Starts a sync that nobody waits for, if the user has asked for that.
 pub fn start_if_automatic(store: &Store) {
-    let has_remote = || {
-        store
-            .git()
-            .ok()
-            .and_then(|git| Upstream::of(&git, &git.branch().ok()??))
-            .is_some()
-    };
     if UserConfig::load().is_ok_and(|config| config.sync.auto)
-        && has_remote()
+        && sync::has_remote(store)
         && let Some(program) = own_path()
     {
         let mut command = std::process::Command::new(program);

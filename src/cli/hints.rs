@@ -17,6 +17,10 @@ pub fn word(hint: &Hint) -> String {
         Hint::Snooze => "to change its time, use `memrepo reminder snooze`".into(),
         Hint::FindSlug => "`memrepo list` and `memrepo recall` show slugs".into(),
         Hint::ListDomains => "see `memrepo domain list`".into(),
+        Hint::ListStores => "see `memrepo store list`".into(),
+        Hint::InStore { name } => format!(
+            "a command works within one store; give --store {name}, or `memrepo share` the memories to one"
+        ),
         Hint::ListReminders => "see `memrepo reminder list`".into(),
         Hint::ListRules { domain } => format!("see `memrepo rule list --domain {domain}`"),
         Hint::Retitle { domain } => format!("{hint}: `memrepo domain update {domain} --title`"),

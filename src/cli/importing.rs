@@ -22,6 +22,9 @@ pub struct Options {
     /// Put everything into this domain
     #[arg(long)]
     pub domain: Option<String>,
+    /// Import into this store, and not into your own
+    #[arg(long, value_name = "STORE")]
+    to: Option<String>,
     /// Only say what would come in
     #[arg(long)]
     dry_run: bool,
@@ -36,6 +39,7 @@ impl Options {
         mut import: impl FnMut(&mut Tx) -> Result<Report>,
     ) -> Result<()> {
         let import = |tx: &mut Tx| {
+            self.to.iter().try_for_each(|name| tx.require_store(name))?;
             if let Some(name) = &self.domain {
                 tx.before.domain(name)?;
             }

@@ -143,7 +143,7 @@ pub fn error(error: &Error) {
 /// A bar on a terminal's stderr, for work that is long enough to be noticed.
 pub fn progress() -> Reporter {
     let current = Mutex::new(None::<(ProgressBar, std::time::Instant)>);
-    Box::new(move |what, done, total| {
+    std::sync::Arc::new(move |what, done, total| {
         let Ok(mut current) = current.lock() else {
             return;
         };

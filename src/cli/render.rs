@@ -39,7 +39,7 @@ pub fn row(out: &mut Output, indent: &str, row: &Row) {
     );
     out.styled(&[
         (PLAIN, indent),
-        (SLUG, &row.slug),
+        (SLUG, &row.name()),
         (ALERT, &row.marks()),
         (FAINT, &about),
         (PLAIN, &title(&row.title)),
@@ -63,7 +63,7 @@ pub fn outcome(view: &View, out: &mut Output, outcome: &Outcome, changed: &str) 
         output::notice(&format!("already recorded as {}", entry.row.slug));
     }
     out.either(&read::object(view, &entry)?, |out| {
-        out.line(&format!("{} {}", verb(outcome, changed), entry.row.slug))
+        out.line(&format!("{} {}", verb(outcome, changed), entry.row.name()))
     })?;
     Ok(entry)
 }
@@ -121,7 +121,7 @@ pub fn hits(view: &View, out: &mut Output, hits: &[Hit]) -> Result<()> {
             entry.created().local_day()
         );
         out.styled(&[
-            (SLUG, &entry.row.slug),
+            (SLUG, &entry.row.name()),
             (ALERT, &entry.row.marks()),
             (FAINT, &about),
             (FAINT, &by(entry.row.by.as_deref())),
@@ -140,19 +140,30 @@ pub fn hits(view: &View, out: &mut Output, hits: &[Hit]) -> Result<()> {
 /// Every field, with edges in both directions.
 pub fn whole(view: &View, out: &mut Output, entry: &Entry) -> Result<()> {
     let incoming = read::incoming(view, &entry.row)?;
+    let authors = read::authors(view, &entry.row)?;
     if out.json {
-        return out.either(
-            &read::object(view, entry)?.with("incoming", json!(incoming)),
-            |_| {},
-        );
+        let mut object = read::object(view, entry)?.with("incoming", json!(incoming));
+        if let Some([first, last]) = authors {
+            object = object.with("committed_by", json!({ "first": first, "last": last }));
+        }
+        return out.either(&object, |_| {});
     }
-    let outgoing = read::outgoing(view, &entry.memory)?;
+    let outgoing = read::outgoing(view, entry)?;
     let dated = entry
         .memory
         .clone()
         .with(Key::Created, entry.created())
         .with(Key::Updated, entry.updated());
-    memory(out, &dated, &entry.row.marks());
+    let written = authors.map(|[first, last]| match first == last {
+        true => format!("  written by {first}"),
+        false => format!("  written by {first}, last changed by {last}"),
+    });
+    memory(
+        out,
+        &dated,
+        &entry.row.name(),
+        &(entry.row.marks() + &written.unwrap_or_default()),
+    );
     if !outgoing.is_empty() || !incoming.is_empty() {
         out.line("");
     }
@@ -165,8 +176,8 @@ pub fn whole(view: &View, out: &mut Output, entry: &Entry) -> Result<()> {
     Ok(())
 }
 
-pub fn memory(out: &mut Output, memory: &Memory, marks: &str) {
-    out.styled(&[(SLUG, &memory.slug()), (ALERT, marks)]);
+pub fn memory(out: &mut Output, memory: &Memory, name: &str, marks: &str) {
+    out.styled(&[(SLUG, name), (ALERT, marks)]);
     let mut field = |key: &str, value: &str| {
         out.styled(&[
             (FAINT, &format!("{key:9} ")),
@@ -233,7 +244,7 @@ pub fn link(out: &mut Output, lead: &str, peer: &str, link: &Link) {
         .unwrap_or_default();
     out.styled(&[
         (PLAIN, lead),
-        (SLUG, peer),
+        (SLUG, &link.peer_name(peer)),
         (ALERT, &marks),
         (FAINT, &because),
     ]);

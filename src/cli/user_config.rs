@@ -1,5 +1,6 @@
 //! The user's own settings, which stay on this machine and so may name commands.
 
+use std::io::IsTerminal;
 use std::path::{Path, PathBuf};
 
 use etcetera::BaseStrategy;
@@ -102,6 +103,11 @@ pub fn path() -> Result<PathBuf> {
     Ok(folders()?.config_dir().join("memrepo/config.toml"))
 }
 
+/// The list of added stores and trusted repositories.
+pub fn registry() -> Result<PathBuf> {
+    Ok(path()?.with_file_name("stores.toml"))
+}
+
 fn text(path: &Path) -> Result<String> {
     match path.exists() {
         true => Ok(Source::decode(&std::fs::read(path).at(path)?).text),
@@ -119,6 +125,13 @@ impl UserConfig {
         })
     }
 
+    pub fn network(&self) -> Network {
+        Network {
+            may_prompt: std::io::stdin().is_terminal() && std::io::stderr().is_terminal(),
+            timeout: std::time::Duration::from_secs(self.sync.timeout_seconds.into()),
+        }
+    }
+
     /// A relative path, or one with `~`, starts at the home folder.
     pub fn store(&self) -> Option<PathBuf> {
         let store = self.store.as_ref()?;
@@ -128,7 +141,10 @@ impl UserConfig {
     /// Makes this the user's store, unless they have one. Tells whether it did.
     pub fn adopt_first_store(root: &Path) -> Result<bool> {
         let default = default_store()?;
-        if Self::load()?.store.is_some() || (root != default && Store::exists_at(&default)) {
+        if Self::load()?.store.is_some()
+            || !Store::at(root)?.is_own()
+            || (root != default && Store::exists_at(&default))
+        {
             return Ok(false);
         }
         let path = path()?;

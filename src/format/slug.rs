@@ -85,6 +85,15 @@ pub fn is_slug(text: &str) -> bool {
             .is_some_and(|(a, b)| is_part(a) && is_part(b))
 }
 
+/// The words of a text that have that form, also as part of a path or a file's name.
+pub fn found_in(text: &str) -> impl Iterator<Item = &str> {
+    let words = text.split(|c: char| !c.is_ascii_alphanumeric() && !".-".contains(c));
+    let words = words.map(|word| word.trim_matches(['.', '-']));
+    words
+        .map(|word| word.strip_suffix(".md").unwrap_or(word))
+        .filter(|word| is_slug(word))
+}
+
 /// A name as it is compared: letter case, Unicode form and a final `.md` make no difference.
 pub fn lookup_key(name: &str) -> String {
     let name = name.trim();

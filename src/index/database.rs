@@ -22,7 +22,7 @@ pub const TIMEOUT: Duration = Duration::from_secs(120);
 /// Each process reads the whole write-ahead log when it starts.
 const MAX_LOG_BYTES: u64 = 256 << 10;
 
-pub struct Index {
+pub struct Database {
     pub db: Connection,
     /// None if it lives in memory.
     path: Option<PathBuf>,
@@ -79,7 +79,7 @@ fn version() -> i32 {
     (hash::hash((SCHEMA, PROJECTION)) >> 33) as i32 | 1
 }
 
-impl Index {
+impl Database {
     pub fn open(store: &Store, timeout: Duration) -> Result<Self> {
         let unwritable = |error: Error| error.with_kind(ErrorKind::IndexUnwritable);
         let path = store.new_state("index.db").map_err(unwritable)?;
@@ -163,10 +163,9 @@ impl Index {
         }
     }
 
-    /// Runs `read` on one unchanging state of the index.
-    pub fn snapshot<T>(&self, read: impl FnOnce() -> Result<T>) -> Result<T> {
-        let _transaction = self.db.unchecked_transaction()?;
-        read()
+    /// Queries see one unchanging state for as long as this lives.
+    pub fn snapshot(&self) -> Result<rusqlite::Transaction<'_>> {
+        Ok(self.db.unchecked_transaction()?)
     }
 
     pub fn write<T>(&self, change: impl FnOnce() -> Result<T>) -> Result<T> {

@@ -5,7 +5,7 @@ use std::collections::btree_map::{BTreeMap, Entry};
 
 use rusqlite::params;
 
-use super::database::Index;
+use super::database::Database;
 use crate::error::Result;
 use crate::store::{Candidate, Git, Oid, bucket_of};
 
@@ -25,7 +25,7 @@ impl Unchecked {
 }
 
 /// Files that changed on disk, and paths that changed in git, since the last check.
-pub fn unchecked(index: &Index, git: &Git) -> Result<Unchecked> {
+pub fn unchecked(index: &Database, git: &Git) -> Result<Unchecked> {
     let state = |row: &rusqlite::Row| Ok((row.get(0)?, (row.get(1)?, row.get(2)?)));
     let checked_head = index
         .meta::<String>("checked_head")?
@@ -50,7 +50,7 @@ pub fn unchecked(index: &Index, git: &Git) -> Result<Unchecked> {
 
 /// Records that these files match `head`, except those that `differs` names.
 pub fn mark_checked(
-    index: &Index,
+    index: &Database,
     head: Oid,
     unchecked: &Unchecked,
     differs: impl Fn(&str) -> bool,
@@ -82,7 +82,7 @@ pub fn mark_checked(
 }
 
 /// Every file of the work tree, attachments included.
-pub fn all(index: &Index) -> Result<Vec<String>> {
+pub fn all(index: &Database) -> Result<Vec<String>> {
     index.select(
         "SELECT path FROM files WHERE stamp IS NOT NULL ORDER BY path",
         [],
@@ -90,7 +90,7 @@ pub fn all(index: &Index) -> Result<Vec<String>> {
     )
 }
 
-pub fn exists(index: &Index, path: &str) -> Result<bool> {
+pub fn exists(index: &Database, path: &str) -> Result<bool> {
     let sql = "SELECT 1 FROM files WHERE bucket = ? AND path = ? AND stamp IS NOT NULL";
     Ok(!index
         .select(sql, (bucket_of(path), path), |_| Ok(()))?
@@ -98,13 +98,13 @@ pub fn exists(index: &Index, path: &str) -> Result<bool> {
 }
 
 /// The files in which merges have kept the side that they did not show.
-pub fn kept_copies(index: &Index) -> Result<Vec<String>> {
+pub fn kept_copies(index: &Database) -> Result<Vec<String>> {
     let sql = "SELECT path FROM files INDEXED BY files_kept_copies WHERE instr(path, \
         '.conflict-') AND stamp IS NOT NULL ORDER BY path";
     index.select(sql, [], |row| row.get(0))
 }
 
-impl Index {
+impl Database {
     /// The hash of a memory's file as it was last read.
     pub fn blob_at(&self, path: &str) -> Result<Option<Oid>> {
         let sql = "SELECT blob FROM files WHERE bucket = ? AND path = ? AND blob IS NOT NULL";

@@ -3,7 +3,7 @@
 use rusqlite::types::Value as Sql;
 
 use super::database::Id;
-use super::project::tag_mark;
+use super::names::tag_mark;
 use crate::format::Kind;
 use crate::format::slug;
 
@@ -36,6 +36,11 @@ pub struct Filter {
     pub except_domains: Vec<String>,
     pub max_chars: Option<usize>,
     pub by: Option<Author>,
+    /// Only this store.
+    pub store: Option<String>,
+    /// Whether the project store's memories pass, whatever their domains. With None, they are
+    /// filtered like any others.
+    pub project: Option<bool>,
 }
 
 #[derive(Debug, Clone, Copy)]

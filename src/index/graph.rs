@@ -1,100 +1,114 @@
 //! Follows edges.
 
+use std::collections::HashSet;
+
 use rusqlite::types::{FromSql, FromSqlResult, ValueRef};
 
-use super::database::{Id, Index};
+use super::database::Id;
 use super::filter::Filter;
-use super::project::{Naming, fallback_key, name_key};
-use super::row::{ROW, Row, row};
+use super::names::name_key;
+use super::pool::{Index, IndexedEdge, completed, crossing, crossing_to};
+use super::query::ids;
+use super::row::{ROW, Row};
 use crate::error::Result;
 use crate::format::{EdgeType, Kind};
 
-/// An edge between two different memories.
-#[derive(Debug, Clone)]
-pub struct IndexedEdge {
-    pub from: Id,
-    pub rel: EdgeType,
-    pub to: Id,
-    /// Neither end is archived.
-    pub live: bool,
-    pub from_kind: Kind,
-    pub from_updated: i64,
-}
-
-impl Index {
-    /// The memory that a link or an edge with this name leads to.
-    pub fn link_target(&self, name: &str) -> Result<Option<Row>> {
-        let sql = format!(
-            "SELECT {ROW} FROM names n JOIN memories m USING (id) WHERE n.key = ? AND n.rank < ? \
-             ORDER BY n.rank, length(m.path), m.path LIMIT 1"
-        );
-        for key in [name_key(name)].into_iter().chain(fallback_key(name)) {
-            if let Some(found) = self.select(&sql, [key, Naming::Title as i64], row)?.pop() {
-                return Ok(Some(found));
-            }
-        }
-        Ok(None)
-    }
-}
-
 /// The memories with an edge to this one, each with the relation.
 pub fn sources(index: &Index, target: Id) -> Result<Vec<(Row, EdgeType)>> {
+    let mut found = stating_sources(index, target)?;
+    for edge in crossing_to(index, true, target)? {
+        found.push((index.row(edge.from)?, edge.rel.clone()));
+    }
+    Ok(found)
+}
+
+/// The same without links from other stores' texts, which are slow to find.
+pub fn stating_sources(index: &Index, target: Id) -> Result<Vec<(Row, EdgeType)>> {
     let sql = format!(
         "SELECT DISTINCT {ROW}, link.rel FROM edges link JOIN memories m ON m.id = link.source \
          WHERE link.target = ? ORDER BY m.path, link.rel"
     );
-    index.select(&sql, [target], |found| Ok((row(found)?, found.get("rel")?)))
+    let (mut rows, mut relations) = (Vec::new(), Vec::new());
+    if let Some((part, id)) = index
+        .parts
+        .iter()
+        .find_map(|part| Some((part, part.local(target)?)))
+    {
+        let found = part.database.select(&sql, [id], |found| {
+            Ok((part.row(found)?, found.get::<_, EdgeType>("rel")?))
+        })?;
+        (rows, relations) = found.into_iter().unzip();
+    }
+    for edge in crossing_to(index, false, target)? {
+        rows.push(index.row(edge.from)?);
+        relations.push(edge.rel.clone());
+    }
+    Ok(completed(index, rows)?.into_iter().zip(relations).collect())
 }
 
 /// The edges with an end among these memories.
 pub fn edges(index: &Index, filter: &Filter) -> Result<Vec<IndexedEdge>> {
-    let (condition, params) = filter.sql();
-    let by_end = |end| {
+    let by_end = |end: &str, condition: &str| {
         format!(
             "SELECT e.source, e.rel, e.target, a.archived IS NULL AND b.archived IS NULL, a.kind, coalesce(a.updated, a.created) \
          FROM memories m CROSS JOIN edges e ON e.{end} = m.id CROSS JOIN memories a ON a.id = e.source \
          CROSS JOIN memories b ON b.id = e.target WHERE {condition} AND e.source != e.target"
         )
     };
-    let sql = format!(
-        "{} UNION ALL {} AND e.source NOT IN (SELECT id FROM memories m WHERE {condition})",
-        by_end("source"),
-        by_end("target")
-    );
-    let mut edges = index.select(
-        &sql,
-        rusqlite::params_from_iter(params.iter().cycle().take(3 * params.len())),
-        |row| {
-            Ok(IndexedEdge {
-                from: row.get(0)?,
-                rel: row.get(1)?,
-                to: row.get(2)?,
-                live: row.get(3)?,
-                from_kind: Kind::from_name(row.get_ref(4)?.as_str()?).unwrap_or(Kind::Document),
-                from_updated: row.get(5)?,
-            })
-        },
-    )?;
+    let sql = |condition: &str| {
+        format!(
+            "{} UNION ALL {} AND e.source NOT IN (SELECT id FROM memories m WHERE {condition})",
+            by_end("source", condition),
+            by_end("target", condition)
+        )
+    };
+    let mut edges = index.select_where(filter, sql, |part, row| {
+        Ok(IndexedEdge {
+            from: part.id(row, 0)?,
+            rel: row.get(1)?,
+            to: part.id(row, 2)?,
+            live: row.get(3)?,
+            from_kind: Kind::from_name(row.get_ref(4)?.as_str()?).unwrap_or(Kind::Document),
+            from_updated: row.get(5)?,
+        })
+    })?;
+    let mut between = [crossing(index, false)?, crossing(index, true)?].concat();
+    if !between.is_empty() {
+        let selected: HashSet<_> = ids(index, filter)?.into_iter().collect();
+        between.retain(|edge| selected.contains(&edge.from) || selected.contains(&edge.to));
+        edges.append(&mut between);
+    }
     // One memory may name another in two ways.
     edges.sort_unstable_by(|a, b| (a.from, a.rel.name(), a.to).cmp(&(b.from, b.rel.name(), b.to)));
     edges.dedup_by(|a, b| (a.from, &a.rel, a.to) == (b.from, &b.rel, b.to));
     Ok(edges)
 }
 
-/// The memories that state an edge which leads nowhere.
+/// The memories that state an edge which leads nowhere within their own store.
 pub fn with_dangling_edges(index: &Index) -> Result<Vec<Row>> {
     let sql = format!(
         "SELECT {ROW} FROM memories m WHERE id IN \
          (SELECT source FROM edges WHERE target IS NULL AND rel != 'links_to') ORDER BY path"
     );
-    index.select(&sql, [], row)
+    index.select(&sql, [], |part, found| part.row(found))
 }
 
-/// Each edge that leads somewhere, as its source's slug, its relation and its target's slug.
-pub fn edge_ends(index: &Index) -> Result<Vec<(String, EdgeType, String)>> {
-    let sql = "SELECT a.slug, e.rel, b.slug FROM edges e JOIN memories a ON a.id = e.source JOIN \
+/// Whether an edge or a link in the first store has this name.
+pub fn is_linked_to(index: &Index, name: &str) -> Result<bool> {
+    let sql = "SELECT 1 FROM edges WHERE key = ? LIMIT 1";
+    Ok(!index
+        .first()
+        .select(sql, [name_key(name)], |_| Ok(()))?
+        .is_empty())
+}
+
+/// Each edge within a store, as its source's id and slug, its relation and its target's slug.
+pub fn edge_ends(index: &Index) -> Result<Vec<(Id, String, EdgeType, String)>> {
+    let sql = "SELECT a.id, a.slug, e.rel, b.slug FROM edges e JOIN memories a ON a.id = e.source JOIN \
         memories b ON b.id = e.target";
-    index.select(sql, [], |row| row.try_into())
+    index.select(sql, [], |part, row| {
+        Ok((part.id(row, 0)?, row.get(1)?, row.get(2)?, row.get(3)?))
+    })
 }
 
 impl FromSql for EdgeType {
@@ -103,14 +117,13 @@ impl FromSql for EdgeType {
     }
 }
 
-/// For each memory of a selection that others point to, how many edges do.
+/// For each memory of a selection that others in its store point to, how many edges do.
 pub fn incoming_counts(index: &Index, filter: &Filter) -> Result<Vec<(Id, u32)>> {
-    let (condition, params) = filter.sql();
-    let sql = format!(
-        "SELECT m.id, count(*) FROM memories m CROSS JOIN edges e ON e.target = m.id \
+    let sql = |condition: &str| {
+        format!(
+            "SELECT m.id, count(*) FROM memories m CROSS JOIN edges e ON e.target = m.id \
          WHERE {condition} GROUP BY m.id"
-    );
-    index.select(&sql, rusqlite::params_from_iter(params), |row| {
-        row.try_into()
-    })
+        )
+    };
+    index.select_where(filter, sql, |part, row| Ok((part.id(row, 0)?, row.get(1)?)))
 }

@@ -4,39 +4,18 @@ use rusqlite::types::Value as Sql;
 use rusqlite::{OptionalExtension, params, params_from_iter};
 use rustc_hash::FxHashSet;
 
-use super::database::{Id, Index};
+use super::database::{Database, Id};
+use super::names::{Naming, fallback_key, name_key, tag_mark};
 use super::triggers;
 use super::words::Terms;
 use crate::error::Result;
 use crate::format::merge::conflict;
 use crate::format::shape;
-use crate::format::{EdgeType, Key, Memory, Moment, digest, hash, path, repair, slug, wording};
+use crate::format::{EdgeType, Key, Memory, Moment, digest, path, repair, wording};
 use crate::text::shorten;
-
-/// The ways to name a memory, strongest first. A link may use those before the title.
-#[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
-pub enum Naming {
-    Slug,
-    Alias,
-    Path,
-    FileName,
-    Title,
-    /// The id of what it was imported from.
-    Source,
-}
 
 const MAX_TITLE_CHARS: usize = 300;
 const LEAST_BULK: usize = 1_000;
-
-pub fn name_key(name: &str) -> i64 {
-    hash::hash(slug::lookup_key(name)) as i64
-}
-
-/// A link by path still holds after either end has moved.
-pub fn fallback_key(name: &str) -> Option<i64> {
-    name.rsplit_once('/')
-        .map(|(_, file_name)| name_key(file_name))
-}
 
 /// Everything that can be worked out without the database, and so on any thread.
 pub struct Projection {
@@ -46,7 +25,7 @@ pub struct Projection {
     is_dated: bool,
     bytes: Vec<u8>,
     names: Vec<(i64, Naming)>,
-    edges: Vec<(EdgeType, i64, Option<i64>)>,
+    edges: Vec<(EdgeType, i64, Option<i64>, Option<String>)>,
     triggers: Vec<(Key, String)>,
     terms: [String; 5],
     dates: String,
@@ -108,7 +87,14 @@ impl Projection {
             is_dated: created.is_some(),
             names: names(memory, &title),
             edges: edges
-                .map(|edge| (edge.rel, name_key(&edge.to), fallback_key(&edge.to)))
+                .map(|edge| {
+                    (
+                        edge.rel,
+                        name_key(&edge.to),
+                        fallback_key(&edge.to),
+                        Some(edge.to).filter(|name| name.contains(':')),
+                    )
+                })
                 .collect(),
             triggers: triggers::of(memory),
             terms: searchable(memory).map(|text| terms.of(&text)),
@@ -177,7 +163,7 @@ pub fn searchable(memory: &Memory) -> [String; 5] {
 
 /// Puts memories in and takes them out, and afterwards points each affected edge at its target.
 pub struct Projector<'a> {
-    index: &'a Index,
+    index: &'a Database,
     terms: Terms,
     /// Names that came or went. None when the index began empty, so that all of them did.
     changed_names: Option<FxHashSet<i64>>,
@@ -189,7 +175,7 @@ pub struct Projector<'a> {
 
 impl<'a> Projector<'a> {
     /// `coming` is about how many memories will be put in.
-    pub fn new(index: &'a Index, coming: usize) -> Result<Self> {
+    pub fn new(index: &'a Database, coming: usize) -> Result<Self> {
         let is_empty = index
             .select("SELECT 1 FROM files LIMIT 1", [], |_| Ok(()))?
             .is_empty();
@@ -247,10 +233,10 @@ impl<'a> Projector<'a> {
                 .iter()
                 .map(|(key, naming)| (*key, *naming as u8, id)),
         );
-        for (rel, key, fallback) in &new.edges {
+        for (rel, key, fallback, qualified) in &new.edges {
             index.run(
-                "INSERT OR IGNORE INTO edges VALUES (?, ?, ?, ?, NULL)",
-                params![id, rel.name(), key, fallback],
+                "INSERT OR IGNORE INTO edges VALUES (?, ?, ?, ?, NULL, ?)",
+                params![id, rel.name(), key, fallback, qualified],
             )?;
         }
         self.note_names(
@@ -350,11 +336,6 @@ impl<'a> Projector<'a> {
             None => self.index.run(&update, []),
         }
     }
-}
-
-/// How a tag stands in the `tags` column, so that it is found whole and in any letter case.
-pub fn tag_mark(tag: &str) -> String {
-    format!("\n{}\n", slug::lookup_key(tag.trim_start_matches('#')))
 }
 
 pub fn content_key(memory: &Memory) -> i64 {

@@ -1,19 +1,31 @@
 //! Finds memories by name and by their fields.
 
-use rusqlite::params_from_iter;
+use std::cmp::Reverse;
+use std::collections::BTreeMap;
 
-use super::database::{Id, Index};
+use super::database::Id;
 use super::filter::{Filter, Order};
-use super::project::{Naming, name_key};
-use super::row::{Entry, ROW, Row, row};
+use super::names::{Naming, name_key};
+use super::pool::{Index, completed};
+use super::row::{Entry, ROW, Row};
 use crate::error::{Error, ErrorKind, Result};
 use crate::format::Memory;
-use crate::store::{BadFile, blob_id};
+use crate::store::{BadFile, Oid, blob_id};
 
-impl Index {
+fn select_rows(
+    index: &Index,
+    sql: &str,
+    params: impl rusqlite::Params + Clone,
+) -> Result<Vec<Row>> {
+    completed(
+        index,
+        index.select(sql, params, |part, found| part.row(found))?,
+    )
+}
+
+impl Index<'_> {
     pub fn rows(&self, filter: &Filter, order: Order, limit: Option<usize>) -> Result<Vec<Row>> {
-        let (condition, params) = filter.sql();
-        let order = match order {
+        let sorting = match order {
             Order::NewestFirst => "m.created DESC",
             Order::OldestFirst => "m.created",
             Order::LatestUpdateFirst => "coalesce(m.updated, m.created) DESC",
@@ -25,49 +37,63 @@ impl Index {
             && filter.ids.is_none()
             && filter.domains.is_empty()
             && limit.is_some()
-            && order == "m.created DESC";
+            && matches!(order, Order::NewestFirst);
         let by = if is_broad {
             "INDEXED BY memories_by_age"
         } else {
             ""
         };
-        let limit = limit
+        let most = limit
             .and_then(|limit| i64::try_from(limit).ok())
             .unwrap_or(-1);
-        let sql = format!(
-            "SELECT {ROW} FROM memories m {by} WHERE {condition} ORDER BY {order}, \
-                m.path LIMIT {limit}"
-        );
-        self.select(&sql, params_from_iter(params), row)
+        let sql = |condition: &str| {
+            format!(
+                "SELECT {ROW}, {} AS sorted FROM memories m {by} WHERE {condition} ORDER BY {sorting}, m.path LIMIT {most}",
+                sorting.trim_end_matches(" DESC")
+            )
+        };
+        let sign = if sorting.ends_with(" DESC") { -1 } else { 1 };
+        let mut rows = self.select_where(filter, sql, |part, found| {
+            let last = found.as_ref().column_count() - 1;
+            Ok((
+                sign * found.get::<_, Option<i64>>(last)?.unwrap_or(0),
+                part.row(found)?,
+            ))
+        })?;
+        if self.parts.len() > 1 {
+            rows.sort_by(|a, b| (a.0, &a.1.path).cmp(&(b.0, &b.1.path)));
+            rows.truncate(limit.unwrap_or(usize::MAX));
+        }
+        completed(self, rows.into_iter().map(|(_, row)| row).collect())
     }
 
     pub fn row(&self, id: Id) -> Result<Row> {
-        let rows = self.select(
-            &format!("SELECT {ROW} FROM memories m WHERE id = ?"),
-            [id],
-            row,
-        )?;
-        rows.into_iter()
-            .next()
+        self.rows(&Filter::of_ids([id]), Order::OldestFirst, None)?
+            .pop()
             .ok_or_else(|| Error::new("the index lacks a row").with_kind(ErrorKind::IndexDamaged))
     }
 
+    /// In the first store.
     pub fn at_path(&self, path: &str) -> Result<Option<Row>> {
-        Ok(self
-            .select(
-                &format!("SELECT {ROW} FROM memories m WHERE path = ?"),
-                [path],
-                row,
-            )?
-            .pop())
+        let rows = self.parts[0].rows(
+            &format!("SELECT {ROW} FROM memories m WHERE path = ?"),
+            [path],
+        )?;
+        Ok(completed(self, rows)?.pop())
+    }
+
+    /// The hash of a file of the first store, as it was last read.
+    pub fn blob_at(&self, path: &str) -> Result<Option<Oid>> {
+        self.first().blob_at(path)
     }
 
     pub fn entry(&self, row: Row) -> Result<Entry> {
         let sql = "SELECT bytes, trouble FROM texts JOIN memories USING (id) WHERE id = ?";
-        let (bytes, trouble): (Vec<u8>, Option<String>) = self
+        let (database, id) = self.locate(row.id)?;
+        let (bytes, trouble): (Vec<u8>, Option<String>) = database
             .db
             .prepare_cached(sql)?
-            .query_row([row.id], |row| row.try_into())?;
+            .query_row([id], |row| row.try_into())?;
         let memory = match trouble.filter(|_| row.broken && bytes.is_empty()) {
             Some(why) => Memory::unreadable(&row.path, &why),
             None => Memory::parse(&row.path, &bytes),
@@ -87,51 +113,55 @@ impl Index {
     /// title.
     pub fn named(&self, name: &str) -> Result<Vec<Row>> {
         let sql = format!(
-            "SELECT {ROW} FROM names n JOIN memories m USING (id) WHERE n.key = ?1 \
+            "SELECT {ROW}, n.rank FROM names n JOIN memories m USING (id) WHERE n.key = ?1 \
              AND n.rank = (SELECT min(rank) FROM names WHERE key = ?1) ORDER BY length(m.path), m.path"
         );
-        self.select(&sql, [name_key(name)], row)
+        let found = self.select(&sql, [name_key(name)], |part, found| {
+            Ok((found.get::<_, i64>("rank")?, part.row(found)?))
+        })?;
+        let best = found.iter().map(|(rank, _)| *rank).min();
+        completed(
+            self,
+            found
+                .into_iter()
+                .filter(|(rank, _)| Some(*rank) == best)
+                .map(|(_, row)| row)
+                .collect(),
+        )
     }
 
     pub fn with_slug(&self, slug: &str) -> Result<Vec<Row>> {
-        self.named_by(Naming::Slug, slug)
+        named_by(self, Naming::Slug, slug)
     }
 
     pub fn with_title(&self, title: &str) -> Result<Vec<Row>> {
-        self.named_by(Naming::Title, title)
+        named_by(self, Naming::Title, title)
     }
 
     pub fn with_source(&self, id: &str) -> Result<Vec<Row>> {
-        self.named_by(Naming::Source, id)
+        named_by(self, Naming::Source, id)
     }
 
-    fn named_by(&self, naming: Naming, name: &str) -> Result<Vec<Row>> {
-        let sql = format!(
-            "SELECT {ROW} FROM names n JOIN memories m USING (id) WHERE n.key = ? AND \
-                n.rank = ? ORDER BY m.path"
-        );
-        self.select(&sql, [name_key(name), naming as i64], row)
+    /// The memory that a link with this name leads to, in a file of the first store.
+    pub fn link_target(&self, name: &str) -> Result<Option<Row>> {
+        self.link_from(&self.parts[0].store, name)
     }
 
     pub fn slugs(&self) -> Result<Vec<String>> {
-        self.select("SELECT slug FROM memories", [], |row| row.get(0))
+        self.select("SELECT slug FROM memories", [], |_, row| row.get(0))
     }
 
     pub fn any(&self, filter: &Filter) -> Result<bool> {
-        let (condition, params) = filter.sql();
-        let sql = format!("SELECT 1 FROM memories m WHERE {condition} LIMIT 1");
-        Ok(!self
-            .select(&sql, params_from_iter(params), |_| Ok(()))?
-            .is_empty())
+        let sql = |condition: &str| format!("SELECT 1 FROM memories m WHERE {condition} LIMIT 1");
+        Ok(!self.select_where(filter, sql, |_, _| Ok(()))?.is_empty())
     }
 
     pub fn count(&self, filter: &Filter) -> Result<usize> {
-        let (condition, params) = filter.sql();
-        let sql = format!("SELECT count(*) FROM memories m WHERE {condition}");
+        let sql = |condition: &str| format!("SELECT count(*) FROM memories m WHERE {condition}");
         Ok(self
-            .db
-            .query_row(&sql, params_from_iter(params), |row| row.get::<_, i64>(0))?
-            as usize)
+            .select_where(filter, sql, |_, row| row.get::<_, i64>(0))?
+            .into_iter()
+            .sum::<i64>() as usize)
     }
 
     pub fn count_by(&self, column: Column, filter: &Filter) -> Result<Vec<(String, usize)>> {
@@ -139,19 +169,23 @@ impl Index {
             Column::Kind => "kind",
             Column::Domain => "domain",
         };
-        let (condition, params) = filter.sql();
-        let sql = format!(
-            "SELECT {column}, count(*) FROM memories m WHERE {condition} GROUP BY 1 ORDER BY 1"
-        );
-        self.select(&sql, params_from_iter(params), |row| {
-            Ok((row.get(0)?, row.get::<_, i64>(1)? as usize))
-        })
+        let sql = |condition: &str| {
+            format!("SELECT {column}, count(*) FROM memories m WHERE {condition} GROUP BY 1")
+        };
+        let mut counts = BTreeMap::new();
+        for (value, count) in
+            self.select_where(filter, sql, |_, row| <(String, i64)>::try_from(row))?
+        {
+            *counts.entry(value).or_default() += count as usize;
+        }
+        Ok(counts.into_iter().collect())
     }
 
+    /// Those of the first store.
     pub fn bad_files(&self) -> Result<Vec<BadFile>> {
         let sql = "SELECT path, trouble_line, trouble FROM memories INDEXED BY memories_troubled \
             WHERE trouble IS NOT NULL ORDER BY path";
-        self.select(sql, [], |row| {
+        self.first().select(sql, [], |row| {
             Ok(BadFile {
                 path: row.get(0)?,
                 line: row.get(1)?,
@@ -162,25 +196,31 @@ impl Index {
 
     pub fn conflicted(&self) -> Result<Vec<Row>> {
         let sql = format!(
-            "SELECT {ROW} FROM memories m INDEXED BY memories_conflicted WHERE \
-                conflicted = 1 ORDER BY path"
+            "SELECT {ROW} FROM memories m INDEXED BY memories_conflicted WHERE conflicted = 1 ORDER BY path"
         );
-        self.select(&sql, [], row)
+        select_rows(self, &sql, [])
     }
 
-    /// Each group of memories that share a slug, the likely original first.
+    /// Each group of memories in the first store that share a slug, the likely original first.
     pub fn duplicates(&self) -> Result<Vec<Vec<Row>>> {
         let sql = format!(
             "SELECT {ROW} FROM names n JOIN memories m USING (id) WHERE n.rank = 0 AND n.key IN \
              (SELECT key FROM names WHERE rank = 0 GROUP BY key HAVING count(*) > 1) \
              ORDER BY lower(m.slug), length(m.path), m.path"
         );
-        let rows = self.select(&sql, [], row)?;
+        let rows = self.parts[0].rows(&sql, [])?;
         Ok(rows
             .chunk_by(|a, b| name_key(&a.slug) == name_key(&b.slug))
             .map(<[Row]>::to_vec)
             .collect())
     }
+}
+
+fn named_by(index: &Index, naming: Naming, name: &str) -> Result<Vec<Row>> {
+    let sql = format!(
+        "SELECT {ROW} FROM names n JOIN memories m USING (id) WHERE n.key = ? AND n.rank = ? ORDER BY m.path"
+    );
+    select_rows(index, &sql, [name_key(name), naming as i64])
 }
 
 /// What memories can be counted by.
@@ -191,16 +231,16 @@ pub enum Column {
 
 /// The ids of the memories that a filter lets through.
 pub fn ids(index: &Index, filter: &Filter) -> Result<Vec<Id>> {
-    let (condition, params) = filter.sql();
-    let sql = format!("SELECT id FROM memories m WHERE {condition}");
-    index.select(&sql, params_from_iter(params), |row| row.get(0))
+    let sql = |condition: &str| format!("SELECT id FROM memories m WHERE {condition}");
+    index.select_where(filter, sql, |part, found| part.id(found, 0))
 }
 
 /// The live memories that an agent wrote and no person has kept since, latest change first.
 pub fn unreviewed(index: &Index) -> Result<Vec<Row>> {
     let sql = format!(
-        "SELECT {ROW} FROM memories m INDEXED BY memories_unreviewed WHERE unreviewed = 1 \
-         AND archived IS NULL ORDER BY coalesce(updated, created) DESC, id DESC"
+        "SELECT {ROW} FROM memories m INDEXED BY memories_unreviewed WHERE unreviewed = 1 AND archived IS NULL"
     );
-    index.select(&sql, [], row)
+    let mut rows = select_rows(index, &sql, [])?;
+    rows.sort_by_key(|row| Reverse((row.updated, row.id)));
+    Ok(rows)
 }

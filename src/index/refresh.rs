@@ -5,7 +5,7 @@ use std::sync::mpsc;
 
 use rusqlite::{OptionalExtension, params};
 
-use super::database::Index;
+use super::database::Database;
 use super::project::{Projection, Projector};
 use super::words::Terms;
 use crate::error::Result;
@@ -78,7 +78,7 @@ struct FileRecord {
 }
 
 /// False for a new index, and for one that another process has thrown away.
-pub fn is_filled(index: &Index) -> bool {
+pub fn is_filled(index: &Database) -> bool {
     index
         .select("SELECT 1 FROM meta WHERE key = 'digests'", [], |_| Ok(()))
         .is_ok_and(|rows| !rows.is_empty())
@@ -86,7 +86,7 @@ pub fn is_filled(index: &Index) -> bool {
 
 /// Reads what changed. Returns the paths that could not be looked at.
 pub fn from_scan(
-    index: &Index,
+    index: &Database,
     store: &Store,
     scanned: Scanned,
     progress: Progress,
@@ -134,7 +134,7 @@ pub fn from_scan(
 
 /// Reads just these paths, when it is known that nothing else has changed.
 pub fn from_paths(
-    index: &Index,
+    index: &Database,
     store: &Store,
     git: &Git,
     paths: Vec<String>,
@@ -159,7 +159,7 @@ pub fn from_paths(
     date_from_history(index, git)
 }
 
-fn digests(index: &Index) -> Result<Vec<u64>> {
+fn digests(index: &Database) -> Result<Vec<u64>> {
     let bytes = index.meta::<Vec<u8>>("digests")?.unwrap_or_default();
     let mut digests: Vec<_> = bytes
         .as_chunks()
@@ -172,7 +172,7 @@ fn digests(index: &Index) -> Result<Vec<u64>> {
 }
 
 /// The files whose stamp is not the one on record, and those on record that were not found.
-fn compare(index: &Index, store: &Store, members: &Membership, scan: &Scan) -> Result<Changed> {
+fn compare(index: &Database, store: &Store, members: &Membership, scan: &Scan) -> Result<Changed> {
     let digests = digests(index)?;
     let differs = |bucket: u8| digests[usize::from(bucket)] != scan.digests[usize::from(bucket)];
     let mut on_record = HashMap::<String, i64>::new();
@@ -192,7 +192,7 @@ fn compare(index: &Index, store: &Store, members: &Membership, scan: &Scan) -> R
 
 /// Reading happens inside the index's transaction, so an older reading never replaces a newer.
 fn apply(
-    index: &Index,
+    index: &Database,
     store: &Store,
     git: Option<&Git>,
     head_before: Option<Oid>,
@@ -263,7 +263,7 @@ fn apply(
     )
 }
 
-fn record(index: &Index, file: FileRecord, projector: &mut Projector) -> Result<()> {
+fn record(index: &Database, file: FileRecord, projector: &mut Projector) -> Result<()> {
     let FileRecord {
         path,
         stamp,
@@ -299,7 +299,7 @@ fn record(index: &Index, file: FileRecord, projector: &mut Projector) -> Result<
 }
 
 /// Gives memories that state no `created` the time of their first commit, once they have one.
-fn date_from_history(index: &Index, git: &Git) -> Result<()> {
+fn date_from_history(index: &Database, git: &Git) -> Result<()> {
     let undated = || {
         index.select("SELECT path FROM memories WHERE undated = 1", [], |row| {
             row.get::<_, String>(0)

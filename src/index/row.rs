@@ -1,13 +1,17 @@
 //! A memory as the index gives it: a row of facts, or the whole.
 
+use std::sync::Arc;
+
 use super::database::Id;
 use crate::format::{Key, Kind, Memory, Moment};
-use crate::store::Oid;
+use crate::store::{OWN, Oid, PROJECT};
 
 /// What the index knows of a memory without parsing it. Times are Unix seconds.
 #[derive(Debug, Clone)]
 pub struct Row {
     pub id: Id,
+    /// The name of the store that holds it.
+    pub store: Arc<str>,
     pub path: String,
     pub slug: String,
     pub kind: Kind,
@@ -32,6 +36,32 @@ pub struct Row {
 }
 
 impl Row {
+    pub fn is_own(&self) -> bool {
+        &*self.store == OWN
+    }
+
+    pub fn is_in_project(&self) -> bool {
+        &*self.store == PROJECT
+    }
+
+    /// What people and agents call it: its slug, after its store's name unless that is their own.
+    pub fn name(&self) -> String {
+        self.qualified(&self.slug)
+    }
+
+    /// A reference to just this file, which holds even if another file shares its slug.
+    pub fn address(&self) -> String {
+        self.qualified(&self.path)
+    }
+
+    fn qualified(&self, name: &str) -> String {
+        if self.is_own() {
+            name.into()
+        } else {
+            format!("{}:{name}", self.store)
+        }
+    }
+
     /// What a reader has to know before trusting the memory.
     pub fn warnings(&self) -> Vec<&'static str> {
         let all = [
@@ -81,9 +111,11 @@ pub const ROW: &str = "m.id, m.path, m.slug, m.kind, m.domain, m.title, m.create
         WHERE e.target = m.id AND e.rel = 'supersedes' AND newer.archived IS NULL AND newer.id != m.id), \
     m.broken, m.chars, m.tags, m.agent, m.unreviewed";
 
-pub fn row(row: &rusqlite::Row) -> rusqlite::Result<Row> {
+/// `first_id` sets the ids of one store apart from those of the others.
+pub fn row(row: &rusqlite::Row, store: &Arc<str>, first_id: Id) -> rusqlite::Result<Row> {
     Ok(Row {
-        id: row.get(0)?,
+        id: first_id + row.get::<_, Id>(0)?,
+        store: store.clone(),
         path: row.get(1)?,
         slug: row.get(2)?,
         kind: Kind::from_name(row.get_ref(3)?.as_str()?).unwrap_or(Kind::Document),

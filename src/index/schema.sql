@@ -37,8 +37,10 @@ CREATE TABLE texts (id INTEGER PRIMARY KEY, dates TEXT NOT NULL, bytes BLOB NOT 
 CREATE TABLE names (key INTEGER, rank INTEGER, id INTEGER, PRIMARY KEY (key, rank, id)) WITHOUT ROWID;
 
 -- `target` is the memory that `key` names now, if any. A link by path falls back on the file name.
+-- `qualified` is the name itself, if it may be of the form `STORE:slug`.
 CREATE TABLE edges (
-    source INTEGER, rel TEXT, key INTEGER, fallback INTEGER, target INTEGER, PRIMARY KEY (source, rel, key)
+    source INTEGER, rel TEXT, key INTEGER, fallback INTEGER, target INTEGER, qualified TEXT,
+    PRIMARY KEY (source, rel, key)
 ) WITHOUT ROWID;
 CREATE INDEX edges_by_key ON edges (key);
 CREATE INDEX edges_by_fallback ON edges (fallback) WHERE fallback IS NOT NULL;

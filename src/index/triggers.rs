@@ -1,6 +1,7 @@
 //! What brings a memory before an agent, kept so that a hook need not parse any file.
 
-use super::database::{Id, Index};
+use super::database::Id;
+use super::pool::Index;
 use crate::error::Result;
 use crate::format::{Key, Kind, Memory, shape};
 
@@ -27,10 +28,15 @@ pub fn of(memory: &Memory) -> Vec<(Key, String)> {
 /// Each memory that has this key, with each of its values.
 pub fn with_key(index: &Index, key: Key) -> Result<Vec<(Id, String)>> {
     let sql = "SELECT id, value FROM triggers WHERE key = ?";
-    index.select(sql, [key.name()], |row| row.try_into())
+    index.select(sql, [key.name()], |part, row| {
+        Ok((part.id(row, 0)?, row.get(1)?))
+    })
 }
 
 pub fn has(index: &Index, id: Id, key: Key) -> Result<bool> {
     let sql = "SELECT 1 FROM triggers WHERE id = ? AND key = ?";
-    Ok(!index.select(sql, (id, key.name()), |_| Ok(()))?.is_empty())
+    let (database, id) = index.locate(id)?;
+    Ok(!database
+        .select(sql, (id, key.name()), |_| Ok(()))?
+        .is_empty())
 }

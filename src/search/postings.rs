@@ -174,7 +174,7 @@ pub fn postings(index: &Index, term: &str) -> Result<Vec<Posting>> {
     index.select(
         "SELECT doc, col, offset FROM occurrences WHERE term = ?",
         [term],
-        |row| {
+        |part, row| {
             let field = match row.get_ref(1)?.as_bytes()? {
                 b"body" => Field::Text,
                 b"title" => Field::Title,
@@ -183,7 +183,7 @@ pub fn postings(index: &Index, term: &str) -> Result<Vec<Posting>> {
                 _ => Field::Label,
             };
             Ok(Posting {
-                id: row.get(0)?,
+                id: part.id(row, 0)?,
                 field,
                 offset: row.get(2)?,
             })
@@ -195,8 +195,8 @@ pub fn postings(index: &Index, term: &str) -> Result<Vec<Posting>> {
 fn guesses(index: &Index, word: &str, terms: &mut Terms) -> Result<Vec<String>> {
     let next_from = |start: &str| {
         let sql = "SELECT term FROM occurrences WHERE term >= ?1 AND term <= ?2 || 'zzzz' LIMIT 1";
-        let terms = index.select(sql, [start, word], |row| row.get::<_, String>(0));
-        terms.map(|mut terms| terms.pop())
+        let terms = index.select(sql, [start, word], |_, row| row.get::<_, String>(0));
+        terms.map(|terms| terms.into_iter().min())
     };
     let mut found = Vec::<String>::new();
     while found.len() < MAX_COMPLETIONS
@@ -219,11 +219,15 @@ fn guesses(index: &Index, word: &str, terms: &mut Terms) -> Result<Vec<String>> 
         candidates.sort();
         candidates.dedup();
         for term in candidates {
-            found.extend(index.select(
-                "SELECT term FROM occurrences WHERE term = ? LIMIT 1",
-                [term],
-                |row| row.get(0),
-            )?);
+            found.extend(
+                index
+                    .select(
+                        "SELECT term FROM occurrences WHERE term = ? LIMIT 1",
+                        [&term],
+                        |_, row| row.get(0),
+                    )?
+                    .pop(),
+            );
         }
     }
     Ok(found)

@@ -80,15 +80,17 @@ pub fn literal(index: &Index, text: &str, filter: &Filter, limit: usize) -> Resu
         .split(|c: char| !c.is_ascii_alphanumeric())
         .max_by_key(|run| run.len())
         .unwrap_or_default();
-    let mut bytes = index
-        .db
-        .prepare_cached("SELECT bytes FROM texts WHERE id = ?")?;
+
     let mut hits = Vec::new();
     for row in index.rows(filter, Order::NewestFirst, None)? {
         if hits.len() == limit {
             break;
         }
-        let source = Source::decode(&bytes.query_row([row.id], |row| row.get::<_, Vec<u8>>(0))?);
+        let (database, id) = index.locate(row.id)?;
+        let mut bytes = database
+            .db
+            .prepare_cached("SELECT bytes FROM texts WHERE id = ?")?;
+        let source = Source::decode(&bytes.query_row([id], |row| row.get::<_, Vec<u8>>(0))?);
         if !source.text.to_ascii_lowercase().contains(plain_run) {
             continue;
         }
@@ -125,8 +127,8 @@ pub fn with_any_phrase(index: &Index, phrases: &[&str]) -> Result<std::collectio
     Ok(index
         .select(
             "SELECT rowid FROM words WHERE words MATCH ?",
-            [any],
-            |row| row.get(0),
+            [&any],
+            |part, row| part.id(row, 0),
         )?
         .into_iter()
         .collect())
@@ -150,7 +152,7 @@ pub fn likely_to_contain(index: &Index, text: &str) -> Result<Vec<Row>> {
     let ids = index.select(
         "SELECT rowid FROM words WHERE words MATCH ?",
         [sample.join(" AND ")],
-        |row| row.get(0),
+        |part, row| part.id(row, 0),
     )?;
     index.rows(&Filter::of_ids(ids), Order::OldestFirst, None)
 }

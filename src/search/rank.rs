@@ -166,6 +166,7 @@ pub fn rank_hits(
             index,
             &Filter {
                 domains: preferred.to_vec(),
+                project: Some(true),
                 ..Filter::default()
             },
         )? {
@@ -217,7 +218,10 @@ pub fn weigh_by_origin(index: &Index, ranked: &mut [Ranked], preferred: &[String
     best_first(ranked);
     boost_by_time(index, ranked)?;
     for found in ranked.iter_mut() {
-        if !preferred.is_empty() && !preferred.contains(&found.row.domain) {
+        if !preferred.is_empty()
+            && !preferred.contains(&found.row.domain)
+            && !found.row.is_in_project()
+        {
             found.score *= ELSEWHERE_WEIGHT;
         }
     }
@@ -226,12 +230,10 @@ pub fn weigh_by_origin(index: &Index, ranked: &mut [Ranked], preferred: &[String
 }
 
 pub fn size(index: &Index) -> Result<usize> {
-    Ok(index
-        .select("SELECT count(*) FROM memories", [], |row| {
-            row.get::<_, i64>(0)
-        })?
-        .pop()
-        .unwrap_or(0) as usize)
+    let counts = index.select("SELECT count(*) FROM memories", [], |_, row| {
+        row.get::<_, i64>(0)
+    })?;
+    Ok(counts.into_iter().sum::<i64>() as usize)
 }
 
 /// The best of the candidates that the filter lets through.
@@ -268,8 +270,8 @@ pub fn shortlist(
 /// a subject.
 fn boost_by_time(index: &Index, ranked: &mut [Ranked]) -> Result<()> {
     let mut boosts = FxHashMap::<Id, [f64; 2]>::default();
-    let sql = "SELECT id FROM memories INDEXED BY memories_by_age WHERE created BETWEEN ? AND ? \
-        AND domain = ? ORDER BY created, length(path), path";
+    let sql = "SELECT created, length(path), path, id FROM memories INDEXED BY memories_by_age \
+        WHERE created BETWEEN ? AND ? AND domain = ?";
     for Ranked { row, score, .. } in ranked
         .iter()
         .take(BOOSTING_HITS)
@@ -281,11 +283,16 @@ fn boost_by_time(index: &Index, ranked: &mut [Ranked]) -> Result<()> {
                 "SELECT 1 FROM memories INDEXED BY memories_by_age WHERE created BETWEEN ? AND \
             ? LIMIT 200",
                 window,
-                |_| Ok(()),
+                |_, _| Ok(()),
             )?
             .len();
         let nearby: Vec<Id> = if crowd < 200 {
-            index.select(sql, (window.0, window.1, &row.domain), |found| found.get(0))?
+            let mut found =
+                index.select(sql, (window.0, window.1, &row.domain), |part, found| {
+                    Ok((<(i64, i64, String)>::try_from(found)?, part.id(found, 3)?))
+                })?;
+            found.sort();
+            found.into_iter().map(|(_, id)| id).collect()
         } else {
             Vec::new()
         };
@@ -317,7 +324,7 @@ fn put_successors_first(index: &Index, ranked: &mut Vec<Ranked>, filter: &Filter
     // Edges may form a cycle, so the number of steps is bounded.
     for _ in 0..2_000 {
         let Some(old) = waiting.pop() else { break };
-        let sources = graph::sources(index, ranked[old].row.id)?.into_iter();
+        let sources = graph::stating_sources(index, ranked[old].row.id)?.into_iter();
         let successors = sources
             .filter(|(_, rel)| *rel == Relation::Supersedes)
             .map(|(row, _)| (row.id, 0.0));

@@ -169,14 +169,17 @@ fn rough_scores(query: &[&Weighted]) -> impl Iterator<Item = (Id, f64)> + use<> 
         .map(|(id, (score, _))| (id, score))
 }
 
-/// The mean length of a sample of memories.
+/// The mean length of a sample of memories, in which each store counts by its size.
 fn usual_chars(index: &Index) -> Result<f64> {
-    let sql =
-        "SELECT max(avg(chars), 1.0) FROM (SELECT chars FROM memories ORDER BY id DESC LIMIT 1000)";
-    Ok(index
-        .select(sql, [], |row| row.get(0))?
-        .pop()
-        .unwrap_or(1.0))
+    let sql = "SELECT coalesce(avg(chars), 0), (SELECT count(*) FROM memories) \
+        FROM (SELECT chars FROM memories ORDER BY id DESC LIMIT 1000)";
+    let stores = index.select(sql, [], |_, row| <(f64, f64)>::try_from(row))?;
+    let total: f64 = stores.iter().map(|(_, count)| count).sum();
+    Ok(stores
+        .iter()
+        .map(|(mean, count)| mean * count / total)
+        .sum::<f64>()
+        .max(1.0))
 }
 
 /// A memory's score for one sentence, and whether that alone is a reason to bring it.

@@ -285,14 +285,14 @@ pub fn contents(index: &Index) -> Result<Vec<(Id, i64)>> {
     index.select(
         "SELECT id, content FROM memories WHERE chars > 0 AND kind != 'domain'",
         [],
-        |row| row.try_into(),
+        |part, row| Ok((part.id(row, 0)?, row.get(1)?)),
     )
 }
 
 /// Loads the installed model, if there is one. It gets the model in use, to return if that is still
 /// the installed one.
 pub type ModelSource =
-    Box<dyn Fn(Option<&Arc<dyn Encoder>>) -> Result<Option<Arc<dyn Encoder>>> + Send>;
+    Arc<dyn Fn(Option<&Arc<dyn Encoder>>) -> Result<Option<Arc<dyn Encoder>>> + Send + Sync>;
 
 pub struct Embeddings {
     pub encoder: Arc<dyn Encoder>,

@@ -25,7 +25,7 @@ impl View<'_> {
             .iter()
             .filter(|node| node.row.domain == domain)
             // Several files may have the kind `domain`. The one named after the folder wins.
-            .min_by_key(|node| !path::is_domain_node(&node.row.path)))
+            .min_by_key(|node| (!node.row.is_own(), !path::is_domain_node(&node.row.path))))
     }
 
     /// Each alias with its domain's node, in order.
@@ -41,6 +41,15 @@ impl View<'_> {
     pub fn known_domain(&self, name: &str) -> Result<String> {
         let domain = self.domain(name)?;
         if !self.has_domain(&domain)? {
+            if let Some(store) = other_stores_with(self, &domain)?
+                .first()
+                .filter(|_| !self.session.is_alone)
+            {
+                return Err(
+                    Error::new(format!("the domain {domain} is in the store {store}"))
+                        .hint(format!("add --store {store} to change it for everyone")),
+                );
+            }
             let missing = Error::new(format!(
                 "there is no domain {domain}{}",
                 self.near_domains(&domain)?
@@ -139,4 +148,23 @@ pub fn aliases(node: &Entry) -> Vec<String> {
         .iter()
         .map(|alias| slug::domain(alias))
         .collect()
+}
+
+/// The stores beyond a view that have a domain.
+pub fn other_stores_with(view: &View, domain: &str) -> Result<Vec<String>> {
+    let mut stores = Vec::new();
+    for part in view
+        .all
+        .parts
+        .iter()
+        .filter(|part| view.index.part(&part.store).is_none())
+    {
+        let filter = Filter {
+            domains: vec![domain.into()],
+            store: Some(part.store.to_string()),
+            ..Filter::default()
+        };
+        stores.extend(view.all.any(&filter)?.then(|| part.store.to_string()));
+    }
+    Ok(stores)
 }

@@ -1,10 +1,12 @@
 //! Turns what a user typed into memories.
 
+use super::open::Session;
+use super::others::elsewhere;
 use super::view::View;
 use crate::error::{Error, ErrorKind, Hint, Result, bail};
 use crate::format::{Kind, Moment, path, slug};
 use crate::index::Author;
-use crate::index::{Entry, Filter, Id, Order, Row, State, files};
+use crate::index::{Entry, Filter, Id, Index, Order, Row, State, files};
 use crate::search::query;
 use crate::text::{nearest, shorten, some_of};
 
@@ -38,66 +40,144 @@ impl Selection {
     }
 }
 
-impl View<'_> {
-    /// The one memory that a slug, alias, path or title names.
-    pub fn resolve(&self, reference: &str) -> Result<Row> {
-        let name = self.store_relative(reference);
-        // A path is the only way to tell apart two files that share everything else.
-        if let Some(row) = self.index.at_path(&name)? {
-            return Ok(row);
+/// The one memory, in any store, that a slug, alias, path or title names.
+pub fn find(view: &View, reference: &str) -> Result<Row> {
+    let name = store_relative(view, reference);
+    // A path is the only way to tell apart two files that share everything else.
+    if let Some(row) = view.index.at_path(&name)? {
+        return Ok(row);
+    }
+    let scope = if view.session.is_alone {
+        view.index
+    } else {
+        view.all
+    };
+    let mut rows = scope.named(&name)?;
+    if rows.is_empty() {
+        rows = scope.named(reference)?;
+    }
+    if rows.is_empty() {
+        rows = named_in_store(view, &name)?;
+    }
+    if rows.is_empty() && view.session.is_alone {
+        rows = view.all.named(&name)?;
+    }
+    match &rows[..] {
+        [] => Err(not_found(view, reference)?),
+        [_] => Ok(rows.remove(0)),
+        [first, others @ ..] if others.iter().any(|row| row.store != first.store) => {
+            let names: Vec<_> = rows
+                .iter()
+                .map(|row| format!("{}:{}", row.store, row.slug))
+                .collect();
+            bail!("{reference:?} names memories in several stores: {}", some_of(&names, 10); "give one of those")
         }
-        let mut rows = self.index.named(&name)?;
-        if rows.is_empty() {
-            rows = self.index.named(reference)?;
-        }
-        match rows.len() {
-            0 => Err(self.not_found(reference)?),
-            1 => Ok(rows.remove(0)),
-            _ => {
-                let candidates: Vec<_> = rows
-                    .iter()
-                    .map(|row| format!("{} ({})", row.slug, row.path))
-                    .collect();
-                bail!("{reference:?} names {} memories: {}", rows.len(), some_of(&candidates, 10);
-                    "give the slug or the path of one")
-            }
+        _ => {
+            let candidates: Vec<_> = rows
+                .iter()
+                .map(|row| format!("{} ({})", row.slug, row.path))
+                .collect();
+            bail!("{reference:?} names {} memories: {}", rows.len(), some_of(&candidates, 10);
+                "give the slug or the path of one")
         }
     }
+}
 
-    fn store_relative(&self, reference: &str) -> String {
-        let name = reference.trim();
-        let name = name
-            .strip_prefix("[[")
-            .and_then(|name| name.strip_suffix("]]"))
-            .unwrap_or(name);
-        match std::path::Path::new(name).strip_prefix(&self.store.root) {
-            Ok(below) => below
+/// What `STORE:name` names.
+fn named_in_store(view: &View, reference: &str) -> Result<Vec<Row>> {
+    let Some((store, name)) = reference.split_once(':') else {
+        return Ok(Vec::new());
+    };
+    if let Some((_, error)) = view
+        .session
+        .unavailable
+        .iter()
+        .find(|(name, _)| name == store)
+    {
+        return Err(error.clone().within(format!("the store {store}")));
+    }
+    let Some(part) = view.all.part(store) else {
+        return Ok(Vec::new());
+    };
+    let single = Index::of(vec![part.clone()]);
+    let rows = single
+        .at_path(name)?
+        .map_or_else(|| single.named(name), |row| Ok(vec![row]))?;
+    rows.iter().map(|row| view.all.row(row.id)).collect()
+}
+
+/// The view of the store that a reference is about, and the reference within it. The memory may
+/// have been deleted.
+pub fn home<'v, 'a>(view: &'v View<'a>, reference: &str) -> (&'v View<'a>, String) {
+    let qualified = reference
+        .split_once(':')
+        .filter(|(store, _)| view.index.part(store).is_some());
+    match (view.resolve(reference), qualified) {
+        (Ok(row), _) => (view.of(&row.store), row.path),
+        (_, Some((store, name))) => (view.of(store), name.into()),
+        _ => (view.first(), reference.into()),
+    }
+}
+
+fn store_relative(view: &View, reference: &str) -> String {
+    let name = reference.trim();
+    let name = name
+        .strip_prefix("[[")
+        .and_then(|name| name.strip_suffix("]]"))
+        .unwrap_or(name);
+    let below = |session: &Session| {
+        let below = std::path::Path::new(name)
+            .strip_prefix(&session.store.root)
+            .ok()?;
+        Some(
+            below
                 .to_string_lossy()
                 .replace(std::path::MAIN_SEPARATOR, "/"),
-            Err(_) => name.trim_start_matches("./").into(),
-        }
-    }
+        )
+    };
+    let elsewhere = || {
+        view.session
+            .others
+            .iter()
+            .find_map(|other| Some(format!("{}:{}", other.name, below(other)?)))
+    };
+    elsewhere()
+        .or_else(|| below(view.session))
+        .unwrap_or_else(|| name.trim_start_matches("./").into())
+}
 
-    fn not_found(&self, reference: &str) -> Result<Error> {
-        let reference = shorten(reference, 200);
-        let mut near = nearest(&reference, self.index.slugs()?);
-        if near.is_empty() {
-            let hits = query::ranked(
-                self.index,
-                &slug::words(&reference).replace('-', " "),
-                &Filter::default(),
-                3,
-                &Default::default(),
-            )?;
-            near = hits.into_iter().map(|hit| hit.entry.row.slug).collect();
+fn not_found(view: &View, reference: &str) -> Result<Error> {
+    let reference = shorten(reference, 200);
+    let mut near = nearest(&reference, view.index.slugs()?);
+    if near.is_empty() {
+        let words = slug::words(&reference).replace('-', " ");
+        let hits = query::ranked(
+            view.index,
+            &words,
+            &Filter::default(),
+            3,
+            &Default::default(),
+        )?;
+        near = hits.into_iter().map(|hit| hit.entry.row.name()).collect();
+    }
+    let hint = match near.is_empty() {
+        true => Hint::FindSlug,
+        false => format!("did you mean {}?", near.join(", ")).into(),
+    };
+    Ok(Error::new(format!("no memory is named {reference:?}"))
+        .hint(hint)
+        .with_kind(ErrorKind::NotFound))
+}
+
+impl View<'_> {
+    /// The memory that a reference names. In the view of a single store, one in another store is
+    /// an error that sends a change there.
+    pub fn resolve(&self, reference: &str) -> Result<Row> {
+        let row = find(self, reference)?;
+        match self.index.part(&row.store) {
+            Some(_) => Ok(row),
+            None => Err(elsewhere(&row.slug, &row.store)),
         }
-        let hint = match near.is_empty() {
-            true => Hint::FindSlug,
-            false => format!("did you mean {}?", near.join(", ")).into(),
-        };
-        Ok(Error::new(format!("no memory is named {reference:?}"))
-            .hint(hint)
-            .with_kind(ErrorKind::NotFound))
     }
 
     pub fn get(&self, reference: &str) -> Result<Entry> {
@@ -123,12 +203,12 @@ impl View<'_> {
     }
 
     pub fn entry(&self, row: &Row) -> Result<Entry> {
-        self.index.entry(row.clone())
+        self.all.entry(row.clone())
     }
 
     /// The memory that a link leads to.
     pub fn link_target(&self, name: &str) -> Result<Option<Row>> {
-        self.index.link_target(name)
+        self.all.link_from(&self.session.name, name)
     }
 
     /// The attachment that a link in the file at `from` means: beside it, from the root, or by its
@@ -138,11 +218,11 @@ impl View<'_> {
             .into_iter()
             .flatten()
         {
-            if files::exists(self.index, &place)? {
+            if files::exists(self.index.first(), &place)? {
                 return Ok(Some(place));
             }
         }
-        Ok(files::all(self.index)?
+        Ok(files::all(self.index.first())?
             .into_iter()
             .find(|file| path::file_name(file) == link))
     }
@@ -150,10 +230,16 @@ impl View<'_> {
     /// Only a file that the scan has found is read, which rules out symlinks and all outside the
     /// store.
     pub fn attachment_bytes(&self, file: &str) -> Result<Option<Vec<u8>>> {
-        if !files::exists(self.index, file)? || file.split('/').any(|part| part.starts_with('.')) {
-            return Ok(None);
+        for view in self
+            .each()
+            .iter()
+            .filter(|_| !file.split('/').any(|part| part.starts_with('.')))
+        {
+            if files::exists(view.index.first(), file)? {
+                return view.store.read(file);
+            }
         }
-        self.store.read(file)
+        Ok(None)
     }
 
     /// Newest first.

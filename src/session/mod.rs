@@ -1,8 +1,11 @@
 //! Opens a store, keeps its index fresh, and runs a change from lock to commit.
 
 pub mod domains;
-mod lookup;
+pub mod lookup;
 mod open;
+pub mod others;
+pub mod privacy;
+mod registry;
 mod reopen;
 mod tx;
 mod view;
@@ -10,6 +13,8 @@ mod write;
 
 pub use self::lookup::Selection;
 pub use self::open::{Reporter, Session, Settings};
+pub use self::registry::Registry;
 pub use self::reopen::{Opener, ServerSession};
 pub use self::tx::Tx;
-pub use self::view::View;
+pub use self::view::{View, unavailable_lines};
+pub use self::write::refuse_project;

@@ -1,29 +1,31 @@
 //! An open store with its index, kept fresh for each read.
 
 use std::cell::RefCell;
+use std::collections::HashSet;
 use std::path::Path;
+use std::sync::Arc;
 use std::time::Duration;
 
-use crate::error::{ErrorKind, Result};
+use crate::error::{Error, ErrorKind, Result};
 use crate::format::Instant;
 use crate::index::database::TIMEOUT;
-use crate::index::{Index, Scanned, refresh};
+use crate::index::{Database, Index, Part, Scanned, refresh};
 use crate::platform::process;
 use crate::search::{Embeddings, ModelSource};
-use crate::store::commit::journal;
+use crate::store::commit::{journal, lock};
 use crate::store::sync::settings;
-use crate::store::{Fault, Store, Watch};
+use crate::store::{Fault, OWN, PROJECT, Role, Store, Watch};
 
 /// What `never_wait` still allows for a lock, since most are held for just a moment.
 pub const SHORT_TIMEOUT: Duration = Duration::from_millis(150);
 
 /// Told what is being done, how much of it is done, and how much there is.
-pub type Reporter = Box<dyn Fn(&str, usize, usize) + Send>;
+pub type Reporter = Arc<dyn Fn(&str, usize, usize) + Send + Sync>;
 
-pub type Listener = Box<dyn Fn(&Store) + Send>;
+pub type Listener = Arc<dyn Fn(&Store) + Send + Sync>;
 
 /// The settings that a front end takes from its environment and the user's config.
-#[derive(Default)]
+#[derive(Clone, Default)]
 pub struct Settings {
     /// A fixed time, for tests and demos.
     pub clock: Option<Instant>,
@@ -48,12 +50,33 @@ pub struct Settings {
     pub agent: Option<String>,
     /// Keep a rule that an agent wrote from all agents until a person has reviewed it.
     pub withhold_unreviewed_rules: bool,
+    /// The file that lists the other stores. With None there are no others.
+    pub registry: Option<std::path::PathBuf>,
+    /// The user's own store, if the session is opened on another.
+    pub own: Option<std::path::PathBuf>,
+}
+
+impl Settings {
+    fn index_timeout(&self) -> Duration {
+        if self.never_wait {
+            SHORT_TIMEOUT
+        } else {
+            TIMEOUT
+        }
+    }
 }
 
 pub struct Session {
     pub store: Store,
     pub settings: Settings,
-    pub index: Option<Index>,
+    /// What this user calls the store.
+    pub name: Arc<str>,
+    pub others: Vec<Session>,
+    /// The other stores that cannot be read, each with the reason.
+    pub unavailable: Vec<(String, Error)>,
+    /// The user has named this store, and so reads and changes no other.
+    pub is_alone: bool,
+    pub index: Option<Database>,
     /// The watcher, and the files that were being written at the last refresh and so need reading
     /// again.
     watch: Option<(Watch, Vec<String>)>,
@@ -76,12 +99,9 @@ impl Session {
     }
 
     pub fn complete_set_up(&self) {
-        if let Some(program) = self
-            .settings
-            .program
-            .as_ref()
-            .filter(|_| self.exists() && self.store.config().is_ok())
-        {
+        if let Some(program) = self.settings.program.as_ref().filter(|_| {
+            self.exists() && self.store.role != Role::Project && self.store.config().is_ok()
+        }) {
             settings::complete(&self.store, program);
         }
     }
@@ -92,7 +112,20 @@ impl Session {
         if settings.never_wait {
             store.limits.git_lock = SHORT_TIMEOUT;
         }
+        if let (Role::Shared { .. }, Some(own)) = (store.role, settings.own.clone()) {
+            let root = store.root.clone();
+            store.private_slugs = Some(Arc::new(move || &slugs_at(&own) - &slugs_at(&root)));
+        }
+        let name = match store.role {
+            Role::Own => OWN,
+            Role::Project => PROJECT,
+            Role::Shared { .. } => "shared",
+        };
         Self {
+            name: name.into(),
+            others: Vec::new(),
+            unavailable: Vec::new(),
+            is_alone: !store.is_own(),
             store,
             settings,
             index: None,
@@ -115,7 +148,8 @@ impl Session {
 
     /// Things that the user should hear of, though nothing failed.
     pub fn take_notices(&self) -> Vec<String> {
-        let (mut notices, mut seen) = (self.notices.take(), std::collections::HashSet::new());
+        let (mut notices, mut seen) = (self.notices.take(), HashSet::new());
+        notices.extend(self.others.iter().flat_map(Self::take_notices));
         notices.retain(|notice| seen.insert(notice.clone()));
         notices
     }
@@ -128,15 +162,12 @@ impl Session {
     pub fn discard_index(&mut self) {
         self.index = None;
         if self.exists() {
-            Index::discard(&self.store, self.index_timeout());
+            Database::discard(&self.store, self.settings.index_timeout());
         }
-    }
-
-    fn index_timeout(&self) -> Duration {
-        if self.settings.never_wait {
-            SHORT_TIMEOUT
-        } else {
-            TIMEOUT
+        // There is no telling whose index a query found damaged.
+        for other in &mut self.others {
+            other.discard_index();
+            let _ = other.refresh();
         }
     }
 
@@ -156,13 +187,26 @@ impl Session {
                 done => return done,
             }
         }
-        self.index = Some(Index::in_memory(&self.store, !rebuilt)?);
+        self.index = Some(Database::in_memory(&self.store, !rebuilt)?);
         self.refresh().and_then(|()| work(self))
+    }
+
+    /// The same for a reader, which takes an index that another process is writing as it stands.
+    pub fn read_index<T>(&mut self, mut work: impl FnMut(&Self) -> Result<T>) -> Result<T> {
+        lock::recover_if_idle(&self.store);
+        match self.with_fresh_index(&mut work) {
+            Err(busy) if busy.kind == ErrorKind::IndexBusy => {
+                let index = Database::open(&self.store, SHORT_TIMEOUT)?;
+                self.index = Some(Some(index).filter(refresh::is_filled).ok_or(busy)?);
+                work(self)
+            }
+            done => done,
+        }
     }
 
     fn refresh(&mut self) -> Result<()> {
         if !self.exists() {
-            self.index = Some(Index::in_memory(&self.store, false)?);
+            self.index = Some(Database::in_memory(&self.store, false)?);
             return Ok(());
         }
         self.store.config()?;
@@ -185,11 +229,11 @@ impl Session {
                 (index, Some(watch))
             }
             (known, _) => {
-                let (store, timeout) = (&self.store, self.index_timeout());
+                let (store, timeout) = (&self.store, self.settings.index_timeout());
                 let watch = self.settings.watch.then(|| Watch::start(store)).flatten();
                 let (scanned, index) = process::side_by_side(
                     || Scanned::of(store),
-                    || known.map_or_else(|| Index::open(store, timeout), Ok),
+                    || known.map_or_else(|| Database::open(store, timeout), Ok),
                 );
                 let index = index?;
                 self.skipped = refresh::from_scan(&index, store, scanned, &progress)?;
@@ -204,10 +248,6 @@ impl Session {
         Ok(())
     }
 
-    pub fn forget_index(&mut self) {
-        self.index = None;
-    }
-
     pub fn report(&self, what: &str, done: usize, total: usize) {
         self.settings
             .progress
@@ -215,9 +255,19 @@ impl Session {
             .for_each(|report| report(what, done, total));
     }
 
-    pub fn index(&self) -> &Index {
+    pub fn index(&self) -> &Database {
         self.index
             .as_ref()
             .expect("the index is opened before any work is done")
     }
+}
+
+/// None for a store that cannot be read, which must not stop the others.
+fn slugs_at(root: &Path) -> HashSet<String> {
+    let read = |session: &Session| {
+        Index::of(vec![Part::new(0, session.name.clone(), session.index())]).slugs()
+    };
+    let slugs =
+        Session::open(root, Settings::default()).and_then(|mut session| session.read_index(read));
+    slugs.into_iter().flatten().collect()
 }

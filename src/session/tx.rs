@@ -3,10 +3,13 @@
 use std::cell::OnceCell;
 use std::collections::{BTreeMap, HashMap};
 
+use super::others::{elsewhere, no_such_store};
+use super::privacy;
 use super::view::View;
 use crate::error::{Hint, Result, bail};
 use crate::format::{Key, Memory, Moment, path, slug, wording};
 use crate::format::{Kind, shape};
+use crate::index::graph;
 use crate::store::{
     Allow, FileChange, Git, Guard, Message, Objection, Oid, Operation, Origin, blob_id, secrets,
 };
@@ -16,6 +19,8 @@ use crate::text::count;
 pub struct Tx<'a> {
     /// The store as it was before this change. [`Tx::load`] sees the change too.
     pub before: &'a View<'a>,
+    /// The same with the other stores, to which a private memory may link.
+    pub everywhere: &'a View<'a>,
     pub allow: Allow,
     files: BTreeMap<String, FileChange>,
     /// Where the memories that were written now are, by slug. None if deleted.
@@ -39,7 +44,8 @@ impl<'a> Tx<'a> {
         change: impl FnOnce(&mut Tx) -> Result<T>,
     ) -> Result<(T, Vec<FileChange>, Message)> {
         let mut tx = Self {
-            before: view,
+            before: view.first(),
+            everywhere: view,
             allow,
             files: BTreeMap::new(),
             places: HashMap::new(),
@@ -71,9 +77,29 @@ impl<'a> Tx<'a> {
         {
             bail!("the reason holds {secret}"; Hint::RemoveSecret);
         }
+        if !view.store.is_own() {
+            let (reasons, name) = (message.details.join("\n"), &view.session.name);
+            let named = privacy::private_slugs(view, name, &reasons)?;
+            if let Some(slug) = named.iter().find(|slug| !tx.places.contains_key(**slug)) {
+                return Err(privacy::refusal(slug, name));
+            }
+        }
         message.slugs = tx.places.into_keys().collect();
         message.slugs.sort();
         Ok((value, tx.files.into_values().collect(), message))
+    }
+
+    /// Has the whole change made in the store of this name.
+    pub fn require_store(&self, name: &str) -> Result<()> {
+        let session = self.before.session;
+        match session.unavailable.iter().find(|(other, _)| other == name) {
+            _ if *session.name == *name => Ok(()),
+            Some((_, error)) => Err(error.clone().within(format!("the store {name}"))),
+            None if self.before.all.part(name).is_some() => {
+                Err(elsewhere("what is to be written", name))
+            }
+            None => Err(no_such_store(name)),
+        }
     }
 
     pub fn moment(&self) -> Moment {
@@ -285,6 +311,9 @@ impl<'a> Tx<'a> {
 
     /// The writer asks the guard again. Asking now means that a refusal changes nothing.
     fn put_change(&mut self, change: FileChange) -> Result<()> {
+        if !self.before.store.is_own() {
+            privacy::check(self.before, &change, |slug| self.places.contains_key(slug))?;
+        }
         if let Some(guard) = &self.guard {
             guard.check_uncommitted(&change)?;
             if change.origin != Origin::History {
@@ -358,7 +387,11 @@ impl<'a> Tx<'a> {
 
     /// Whether a new memory could take this slug without changing what any link means.
     pub fn is_unused(&self, slug: &str) -> Result<bool> {
-        Ok(!self.places.contains_key(slug) && self.before.index.link_target(slug)?.is_none())
+        let view = self.before;
+        let is_taken = view.link_target(slug)?.is_some_and(|row| {
+            row.store == view.session.name || graph::is_linked_to(view.index, slug).unwrap_or(true)
+        });
+        Ok(!self.places.contains_key(slug) && !is_taken)
     }
 
     /// Keeps a slug for a memory that is written later in this transaction.

@@ -1,29 +1,55 @@
-//! One unchanging state of the store, which operations read from.
+//! One unchanging state of the stores, which operations read from.
 
 use std::cell::OnceCell;
 
-use super::open::{SHORT_TIMEOUT, Session};
+use super::open::Session;
+use super::others;
 use crate::code::CodeRepo;
-use crate::error::{ErrorKind, Result};
+use crate::error::Result;
 use crate::format::Instant;
-use crate::index::refresh;
-use crate::index::{Entry, Index};
+use crate::index::{Entry, Index, Part};
 use crate::store::commit::lock;
-use crate::store::{BadFile, Config, Git, Oid, Store};
+use crate::store::{BadFile, Config, Git, Oid, Role, Store, project};
 
-/// One state of the store.
+/// One state of all stores together, or of a single one.
 pub struct View<'a> {
     pub session: &'a Session,
-    pub index: &'a Index,
+    pub index: &'a Index<'a>,
+    /// The first store, which a change would be made in.
     pub store: &'a Store,
     pub config: Config,
     pub now: Instant,
     /// The nodes of the domains that have one.
     pub domains: OnceCell<Vec<Entry>>,
+    /// The index of all stores, which tells where an edge out of a single one leads.
+    pub all: &'a Index<'a>,
+    /// A view of each store. Empty in such a view itself.
+    singles: &'a [View<'a>],
     repo: OnceCell<Option<CodeRepo>>,
 }
 
-impl View<'_> {
+impl<'a> View<'a> {
+    /// A view of each store by itself, in the order of the index.
+    pub fn each(&self) -> &[View<'a>] {
+        if self.singles.is_empty() {
+            std::slice::from_ref(self)
+        } else {
+            self.singles
+        }
+    }
+
+    /// The view of a store by itself. That of the first, if there is none of this name.
+    pub fn of(&self, store: &str) -> &View<'a> {
+        let each = self.each();
+        each.iter()
+            .find(|view| &*view.session.name == store)
+            .unwrap_or(&each[0])
+    }
+
+    pub fn first(&self) -> &View<'a> {
+        &self.each()[0]
+    }
+
     pub fn notice(&self, text: String) {
         self.session.notice(text);
     }
@@ -37,23 +63,32 @@ impl View<'_> {
         found.as_ref()
     }
 
-    /// Files that are broken, hold a value that cannot be read, or could not be looked at.
+    /// Files that are broken, hold a value that cannot be read, or could not be looked at. In any
+    /// store but the first, a path begins with the store's name.
     pub fn bad_files(&self) -> Result<Vec<BadFile>> {
         let skipped = self.session.skipped.iter().map(|(path, why)| BadFile {
             path: path.clone(),
             line: None,
             message: format!("skipped, since {why}"),
         });
-        Ok(self
+        let mut bad: Vec<_> = self
             .index
             .bad_files()?
             .into_iter()
             .chain(skipped)
             .chain(self.config.problem.clone())
-            .collect())
+            .collect();
+        for other in &self.each()[1..] {
+            let named = |file: BadFile| BadFile {
+                path: format!("{}:{}", other.session.name, file.path),
+                ..file
+            };
+            bad.extend(other.bad_files()?.into_iter().map(named));
+        }
+        Ok(bad)
     }
 
-    /// Makes sure that no bad file goes unnoticed, and that many do not drown the answer.
+    /// Makes sure that no bad file or store goes unnoticed, and that many do not drown the answer.
     pub fn mention_bad_files(&self) -> Result<()> {
         const NAMED: usize = 3;
         let bad = self.bad_files()?;
@@ -66,44 +101,16 @@ impl View<'_> {
                 bad.len()
             ));
         }
+        unavailable_lines(self.session)
+            .into_iter()
+            .for_each(|line| self.notice(line));
         Ok(())
     }
-}
 
-impl Session {
-    /// Reads the store as it is now, hand edits included. It never waits for a writer.
-    pub fn read<T>(&mut self, mut read: impl FnMut(&View) -> Result<T>) -> Result<T> {
-        lock::recover_if_idle(&self.store);
-        match self.with_fresh_index(|session| session.view(&mut read)) {
-            Err(busy) if busy.kind == ErrorKind::IndexBusy => {
-                let index = Index::open(&self.store, SHORT_TIMEOUT)?;
-                self.index = Some(Some(index).filter(refresh::is_filled).ok_or(busy)?);
-                self.view(read)
-            }
-            done => done,
-        }
-    }
-}
-
-impl Session {
-    pub fn view<T>(&self, read: impl FnOnce(&View) -> Result<T>) -> Result<T> {
-        let (index, store) = (self.index(), &self.store);
-        let view = View {
-            session: self,
-            index,
-            store,
-            config: store.config()?,
-            now: self.now(),
-            domains: OnceCell::new(),
-            repo: OnceCell::new(),
-        };
-        index.snapshot(|| read(&view))
-    }
-}
-
-impl View<'_> {
     pub fn past(&self) -> Result<Option<(Git, Oid)>> {
-        if !self.session.exists() {
+        if !self.session.exists()
+            || (self.store.role == Role::Project && !project::has_record(self.store))
+        {
             return Ok(None);
         }
         let git = self.store.git()?;
@@ -111,7 +118,66 @@ impl View<'_> {
     }
 }
 
+/// A line for each store that is left out of the answers.
+pub fn unavailable_lines(session: &Session) -> Vec<String> {
+    let stores = session.unavailable.iter().filter(|_| !session.is_alone);
+    stores
+        .map(|(name, error)| format!("the store {name} is left out: {error}"))
+        .collect()
+}
+
 impl Session {
+    /// Reads the stores as they are now, hand edits included. It never waits for a writer.
+    pub fn read<T>(&mut self, mut read: impl FnMut(&View) -> Result<T>) -> Result<T> {
+        others::refresh(self);
+        self.read_index(|session| session.view(&mut read))
+    }
+
+    pub fn view<T>(&self, read: impl FnOnce(&View) -> Result<T>) -> Result<T> {
+        let indexed = self.others.iter().filter(|other| other.index.is_some());
+        let sessions: Vec<_> = [self].into_iter().chain(indexed).collect();
+        let _snapshots = sessions
+            .iter()
+            .map(|session| session.index().snapshot())
+            .collect::<Result<Vec<_>>>()?;
+        let parts = sessions
+            .iter()
+            .enumerate()
+            .map(|(number, session)| Part::new(number, session.name.clone(), session.index()));
+        let all = Index::of(parts.collect());
+        let indexes: Vec<_> = all
+            .parts
+            .iter()
+            .map(|part| Index::of(vec![part.clone()]))
+            .collect();
+        let now = self.now();
+        let singles = sessions.iter().zip(&indexes).map(|(session, index)| {
+            Ok(View {
+                session,
+                index,
+                store: &session.store,
+                config: session.store.config()?,
+                now,
+                domains: OnceCell::new(),
+                all: &all,
+                singles: &[],
+                repo: OnceCell::new(),
+            })
+        });
+        let singles = singles.collect::<Result<Vec<_>>>()?;
+        if self.is_alone || singles.len() == 1 {
+            return read(&singles[0]);
+        }
+        read(&View {
+            index: &all,
+            config: singles[0].config.clone(),
+            domains: OnceCell::new(),
+            singles: &singles,
+            repo: OnceCell::new(),
+            ..singles[0]
+        })
+    }
+
     /// Reads while no command can change the store.
     pub fn read_locked<T>(&mut self, read: impl FnMut(&View) -> Result<T>) -> Result<T> {
         let _lock = self.exists().then(|| lock::take(&self.store)).transpose()?;

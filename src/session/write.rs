@@ -4,14 +4,16 @@ use std::collections::HashSet;
 use std::path::Path;
 
 use super::open::{Session, Settings};
+use super::others;
 use super::tx::Tx;
 use super::view::View;
-use crate::error::{Error, Hint, Result, bail};
-use crate::index::{Filter, Scanned, State, files, refresh};
+use crate::error::{Error, ErrorKind, Hint, Result, bail};
+use crate::index::{Filter, Index, Part, Scanned, State, files, refresh};
 use crate::store::commit::{hand_edits, lock, reads, transaction};
 use crate::store::sync::clone;
 use crate::store::{
-    Allow, FileChange, Git, Guard, HandEdit, Message, Oid, Operation, Store, Writer, init, secrets,
+    Allow, FileChange, Git, Guard, HandEdit, Message, Oid, Operation, Role, Store, Writer, init,
+    project, secrets,
 };
 
 /// What became of the edits that were waiting.
@@ -30,13 +32,14 @@ impl Session {
     }
 
     fn set_up(&mut self, adopt: bool) -> Result<()> {
+        refuse_project(&self.store)?;
         self.store.config()?;
         clone::clear_unfinished(&self.store.root);
         let (_, lock) = init::create_repository(&self.store.root, adopt)?;
         let writer = Writer::begin(&self.store, lock, self.now())?;
         let is_new = !self.exists() || writer.git.head()?.is_none();
         init::write_template(&self.store)?;
-        self.forget_index();
+        self.index = None;
         let message = is_new.then(|| Message::new(Operation::Init, "make the store"));
         let done = self.with_fresh_index(|session| {
             session.commit_hand_edits(&writer, Allow::default(), message.clone())
@@ -72,6 +75,9 @@ impl Session {
             Some(lock::take(&self.store)?)
         };
         let lock = lock.ok_or_else(|| Error::new("another write is under way"))?;
+        if self.store.role == Role::Project {
+            project::start_record(&self.store, &lock)?;
+        }
         Ok(Writer {
             agent: self.settings.agent.clone(),
             ..Writer::begin(&self.store, lock, self.now())?
@@ -86,13 +92,34 @@ impl Session {
         mut change: impl FnMut(&mut Tx) -> Result<T>,
         mut present: impl FnMut(&View, &T) -> Result<R>,
     ) -> Result<R> {
+        others::refresh(self);
+        others::in_its_store(self, |session| {
+            session.write_here(allow, &mut change, &mut present)
+        })
+    }
+
+    fn write_here<T, R>(
+        &mut self,
+        allow: Allow,
+        mut change: impl FnMut(&mut Tx) -> Result<T>,
+        mut present: impl FnMut(&View, &T) -> Result<R>,
+    ) -> Result<R> {
         if !self.exists() {
             // A write that is going to be refused should leave no store behind.
-            self.dry_run(allow, &mut change)?;
+            try_out(self, allow, &mut change)?;
             self.take_notices();
             self.create_default_store()?;
         }
-        let writer = self.writer()?;
+        let writer = match self.writer() {
+            // What blocks this store must not block a change to another.
+            Err(blocked) if !self.others.is_empty() => {
+                let elsewhere = try_out(self, allow, change)
+                    .err()
+                    .filter(|error| error.kind == ErrorKind::Elsewhere);
+                return Err(elsewhere.unwrap_or(blocked));
+            }
+            writer => writer?,
+        };
         let mut made = None;
         self.with_fresh_index(|session| {
             // If the index fails after the commit, only the presenting is done again.
@@ -129,8 +156,8 @@ impl Session {
         allow: Allow,
         mut change: impl FnMut(&mut Tx) -> Result<T>,
     ) -> Result<T> {
-        let git = self.exists().then(|| self.store.git().ok()).flatten();
-        self.read(|view| Ok(Tx::run(view, git.as_ref(), allow, &mut change)?.0))
+        others::refresh(self);
+        others::in_its_store(self, |session| try_out(session, allow, &mut change))
     }
 
     /// Commits the changes. At most once a day, the commit also carries the last-read dates.
@@ -151,6 +178,7 @@ impl Session {
         let flushes = reads.is_some();
         changes.extend(reads);
         writer.commit(&changes, message, allow)?;
+        others::note_change(self, message.operation);
         if flushes {
             reads::mark_flushed(&self.store, writer.now);
         }
@@ -201,6 +229,7 @@ impl Session {
                 .extend((message.subject() != text.trim()).then(|| text.to_owned()));
             message
         });
+        refuse_project(&self.store)?;
         let writer = self.writer()?;
         transaction::check_writable(&writer.git)?;
         let done = self.with_fresh_index(|session| {
@@ -216,6 +245,16 @@ impl Session {
         allow: Allow,
         message: Option<Message>,
     ) -> Result<HandCommit> {
+        // A change of branch looks like any edit, and the project's record never leaves this machine.
+        let is_project = self.store.role == Role::Project;
+        let allow = if is_project {
+            Allow {
+                secret: true,
+                mass_delete: true,
+            }
+        } else {
+            allow
+        };
         let unchecked = files::unchecked(self.index(), &writer.git)?;
         let mut edits = self.find_hand_edits(&writer.git, unchecked.candidates(), allow)?;
         let mut commit = None;
@@ -235,7 +274,7 @@ impl Session {
             // This only saves the next write some work.
             let _ = files::mark_checked(self.index(), head, &unchecked, |path| held.contains(path));
         }
-        edits.retain(|edit| !edit.is_excluded());
+        edits.retain(|edit| !edit.is_excluded() && !is_project);
         Ok(HandCommit { commit, edits })
     }
 
@@ -246,7 +285,8 @@ impl Session {
         allow: Allow,
     ) -> Result<Vec<HandEdit>> {
         let everything = Filter::in_state(State::Any);
-        let count = (!allow.mass_delete).then_some(|| self.index().count(&everything));
+        let index = Index::of(vec![Part::new(0, self.name.clone(), self.index())]);
+        let count = (!allow.mass_delete).then_some(|| index.count(&everything));
         hand_edits::find(&Guard::new(&self.store, git, allow)?, candidates, count)
     }
 
@@ -255,4 +295,23 @@ impl Session {
             .into_iter()
             .for_each(|line| self.notice(line));
     }
+}
+
+fn try_out<T>(
+    session: &mut Session,
+    allow: Allow,
+    mut change: impl FnMut(&mut Tx) -> Result<T>,
+) -> Result<T> {
+    let git = session.exists().then(|| session.store.git().ok()).flatten();
+    session.read_index(|session| {
+        session.view(|view| Ok(Tx::run(view, git.as_ref(), allow, &mut change)?.0))
+    })
+}
+
+/// For what would commit or sync a store as a whole.
+pub fn refuse_project(store: &Store) -> Result<()> {
+    if store.role == Role::Project {
+        bail!("{} is part of a code repository", store.root.display(); "commit and push it with the code");
+    }
+    Ok(())
 }

@@ -21,8 +21,8 @@ pub fn create_repository(root: &Path, adopt: bool) -> Result<(Store, Lock)> {
     if !Store::exists_at(root) && is_someone_elses(&root.join(".git")) {
         if !adopt {
             bail!("{} is a git repository, and a store commits every edit made in it", root.display();
-                
-                
+
+
                 "choose another folder, or run `memrepo init --adopt` if that is what you want");
         }
         Git::open(root)?.writable_branch()?;

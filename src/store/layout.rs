@@ -1,8 +1,9 @@
 //! Where a store's files and this clone's own state are.
 
-use std::collections::HashMap;
+use std::collections::{HashMap, HashSet};
 use std::fs;
 use std::path::{Path, PathBuf};
+use std::sync::Arc;
 use std::time::Duration;
 
 use super::config::{CONFIG_PATH, Config};
@@ -30,20 +31,59 @@ impl Default for Limits {
     }
 }
 
-#[derive(Debug, Clone)]
+/// The names of the two stores that a user does not name.
+pub const OWN: &str = "own";
+pub const PROJECT: &str = "project";
+/// The folder of a project store, at the root of a code repository.
+pub const PROJECT_FOLDER: &str = ".memory";
+/// A project store's index and its record of changes, inside the code repository's git dir.
+const PROJECT_GIT_DIR: &str = "memrepo-project";
+/// The file that marks a clone as shared, so that it is treated so however it is opened.
+const SHARING: &str = "sharing";
+const PROPOSE: &str = "propose";
+
+#[derive(Debug, Clone, Copy, PartialEq)]
+pub enum Role {
+    Own,
+    /// Other people have it too. With `proposes`, changes go to a branch for review.
+    Shared {
+        proposes: bool,
+    },
+    /// Part of a code repository, in which the user commits it.
+    Project,
+}
+
+/// Lists the slugs that the user's own store has and a shared one lacks.
+pub type PrivateSlugs = Arc<dyn Fn() -> HashSet<String> + Send + Sync>;
+
+#[derive(Clone)]
 pub struct Store {
     pub root: PathBuf,
     pub git_dir: PathBuf,
+    pub role: Role,
     pub fault: Fault,
     pub limits: Limits,
+    pub private_slugs: Option<PrivateSlugs>,
 }
 
 impl Store {
     /// A store whose files were all deleted is still a store, so that it can be recovered.
     pub fn exists_at(root: &Path) -> bool {
         let git = root.join(".git");
-        git.exists()
-            && (root.join(CONFIG_PATH).is_file() || git.join("memrepo").join(CLONE_ID).is_file())
+        match git.exists() {
+            true => {
+                root.join(CONFIG_PATH).is_file() || git.join("memrepo").join(CLONE_ID).is_file()
+            }
+            false => Self::is_project_folder(root) && root.join(CONFIG_PATH).is_file(),
+        }
+    }
+
+    /// Whether a project store is, or would be, at this place. A symlink could lead anywhere.
+    pub fn is_project_folder(root: &Path) -> bool {
+        root.ends_with(PROJECT_FOLDER)
+            && !root.is_symlink()
+            && !root.join(".git").exists()
+            && root.with_file_name(".git").exists()
     }
 
     /// Whether memrepo has been pointed at this store before. Any clone may bring a config file
@@ -66,21 +106,49 @@ impl Store {
             .at(root)?
             .components()
             .collect::<PathBuf>();
-        let mut git_dir = root.join(".git");
+        let is_project = Self::is_project_folder(&root) && root.join(CONFIG_PATH).is_file();
+        let top = root.parent().filter(|_| is_project).unwrap_or(&root);
+        let mut git_dir = top.join(".git");
         if git_dir.is_file() {
-            git_dir = Git::open(&root)?.dir().to_owned();
+            git_dir = Git::open(top)?.dir().to_owned();
         }
+        let role = match fs::read_to_string(git_dir.join("memrepo").join(SHARING)) {
+            _ if is_project => {
+                git_dir.push(PROJECT_GIT_DIR);
+                Role::Project
+            }
+            Ok(text) => Role::Shared {
+                proposes: text.trim() == PROPOSE,
+            },
+            Err(_) => Role::Own,
+        };
         Ok(Self {
             root,
             git_dir,
+            role,
             fault: Fault::default(),
             limits: Limits::default(),
+            private_slugs: None,
         })
     }
 
     /// A fresh handle. One that is kept would miss the commits of other processes.
     pub fn git(&self) -> Result<Git> {
-        Git::open(&self.root)
+        match self.role {
+            Role::Project => Git::open_apart(&self.git_dir, &self.root),
+            _ => Git::open(&self.root),
+        }
+    }
+
+    pub fn is_own(&self) -> bool {
+        self.role == Role::Own
+    }
+
+    pub fn mark_shared(&self, proposes: bool) -> Result<()> {
+        disk::write_atomically(
+            &self.state(SHARING),
+            if proposes { PROPOSE } else { "push" }.as_bytes(),
+        )
     }
 
     pub fn config(&self) -> Result<Config> {

@@ -84,7 +84,7 @@ fn safe_link<'a>(view: &View, tag: Tag<'a>, from: &str) -> Result<(Event<'a>, Ev
         _ if link_type == LinkType::Email => (Some(format!("mailto:{dest_url}")), false),
         _ if is_outside => (Some(dest_url.to_string()), false),
         Some(name) => (
-            view.link_target(&name)?.map(|row| memory_url(&row.slug)),
+            view.link_target(&name)?.map(|row| memory_url(&row.name())),
             false,
         ),
         None if image_type(&file).is_some() => {

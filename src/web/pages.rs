@@ -15,7 +15,7 @@ use crate::format::merge::conflict;
 use crate::format::{Key, Kind, Memory, Moment, keys};
 use crate::index::{Entry, Order, Row, State};
 use crate::ops::read::{self, Capped, Diagram, Link, LogEntry, Query, plain};
-use crate::session::{Selection, View};
+use crate::session::{Selection, View, unavailable_lines};
 use crate::store::commit::hand_edits;
 use crate::text::{count, one_line, shorten};
 
@@ -110,7 +110,8 @@ pub fn home(view: &View) -> Result<String> {
     );
     let troubles = others
         .chain(hand_edits::objection_lines(&status.pending))
-        .chain(status.bad_files.iter().map(ToString::to_string))
+        .chain(view.bad_files()?.into_iter().map(|file| file.to_string()))
+        .chain(unavailable_lines(view.session))
         .chain(copies)
         .chain(duplicates);
     page(Home {
@@ -205,7 +206,7 @@ pub fn memory(view: &View, slug: &str) -> Result<String> {
         .link_target(slug)?
         .map_or_else(|| view.get(slug), |row| view.entry(&row))?;
     let Entry { row, memory, .. } = &entry;
-    let render = |text: &str| markdown::render(view, text, &row.path, &row.title);
+    let render = |text: &str| markdown::render(view.of(&row.store), text, &row.path, &row.title);
     let is_its_title = memory.text(Key::Title).is_none()
         && memory.body() == headline(&row.title)
         && !memory.body().contains(['[', '`', '*']);
@@ -252,15 +253,16 @@ pub fn memory(view: &View, slug: &str) -> Result<String> {
         },
         why: memory.text(Key::Why).map(render).transpose()?,
         facts: facts
+            .chain(read::authors(view, row)?.map(|[first, _]| ("written by".into(), first)))
             .chain([
                 ("created".into(), entry.created().local()),
                 ("updated".into(), entry.updated().local()),
             ])
             .collect(),
-        outgoing: read::outgoing(view, memory)?,
+        outgoing: read::outgoing(view, &entry)?,
         incoming: Capped::new(read::incoming(view, row)?, LISTED),
         conflicts: conflicts.collect(),
-        file: shown_path(&view.store.root.join(&row.path)),
+        file: shown_path(&view.of(&row.store).store.root.join(&row.path)),
     })
 }
 
@@ -277,7 +279,7 @@ pub fn history(view: &View, slug: &str) -> Result<String> {
     let row = view
         .link_target(slug)?
         .map_or_else(|| view.resolve(slug), Ok)?;
-    let commits = read::log(view, &read::LogQuery::of(Some(&row.path), LISTED + 1))?
+    let commits = read::log(view, &read::LogQuery::of(Some(&row.address()), LISTED + 1))?
         .into_iter()
         .map(|entry| {
             let fields = entry
@@ -293,7 +295,7 @@ pub fn history(view: &View, slug: &str) -> Result<String> {
         });
     page(History {
         commits: Capped::new(commits, LISTED),
-        is_uncommitted: read::uncommitted(view)?.contains(&row.path),
+        is_uncommitted: read::uncommitted(view.of(&row.store))?.contains(&row.path),
         row: &row,
     })
 }

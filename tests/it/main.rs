@@ -41,6 +41,7 @@ mod purge;
 mod ranking;
 mod recall;
 mod revise;
+mod stores;
 mod structure;
 mod sync;
 mod uncommitted;

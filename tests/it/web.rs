@@ -27,13 +27,13 @@ const PAGES: [&str; 8] = [
 const PNG: &[u8] = b"\x89PNG\r\n\x1a\nPixels";
 
 /// A running `memrepo browse`.
-struct Site {
+pub struct Site {
     child: Child,
     port: u16,
 }
 
 impl Site {
-    fn new(w: &World) -> Self {
+    pub fn new(w: &World) -> Self {
         let mut cmd = w.cmd("browse --port 0 --no-open");
         cmd.raw.stderr(Stdio::inherit());
         let child = cmd.spawn().child;
@@ -72,7 +72,7 @@ impl Site {
 
     /// A page that must exist.
     #[track_caller]
-    fn get(&self, path: &str) -> Page {
+    pub fn get(&self, path: &str) -> Page {
         let page = self.fetch(path);
         assert_eq!(page.status, 200, "{path}\n{}", page.body);
         page
@@ -87,11 +87,11 @@ impl Drop for Site {
 }
 
 #[derive(Clone)]
-struct Page {
+pub struct Page {
     path: String,
     status: u16,
     headers: BTreeMap<String, String>,
-    body: String,
+    pub body: String,
 }
 
 #[derive(Debug)]

@@ -1,6 +1,7 @@
 //! What an agent waits for: the hooks, and a request to a running MCP server.
 
 use std::io::{BufRead, BufReader, Seek, Write};
+use std::path::{Path, PathBuf};
 use std::process::{Child, ChildStdin, ChildStdout, Stdio};
 use std::time::{Duration, Instant};
 
@@ -19,10 +20,16 @@ const TRIGGERED: usize = 5;
 const LARGE: usize = 100_000;
 
 pub fn hooks(store: &Store, runs: usize) -> Result<Vec<Row>> {
-    let store = &store.copy("hooks")?;
-    add_triggers(store)?;
+    let (store, code) = with_triggers(store, "hooks")?;
+    let time = |case: Case| compare(runs, case.probe(&store), git_status(&store), Some(1.5));
+    cases(&code).into_iter().map(time).collect()
+}
+
+/// A copy of the store with rules and reminders, and a code repository that it knows.
+pub fn with_triggers(store: &Store, name: &str) -> Result<(Store, PathBuf)> {
+    let store = store.copy(name)?;
+    add_triggers(&store)?;
     store.git(&["init", "--quiet", "../code"])?;
-    let code = store.dir.with_file_name("code");
     store.memrepo(&[
         "domain",
         "add-trigger",
@@ -32,7 +39,19 @@ pub fn hooks(store: &Store, runs: usize) -> Result<Vec<Row>> {
         "code",
     ])?;
     store.settle()?;
+    let code = store.dir.with_file_name("code");
+    Ok((store, code))
+}
 
+#[derive(Clone)]
+pub struct Case {
+    pub label: &'static str,
+    pub hook: &'static str,
+    pub event: Value,
+    pub expected: &'static [&'static str],
+}
+
+pub fn cases(code: &Path) -> Vec<Case> {
     let edit = json!({"file_path": code.join("src/part3/main.rs")});
     let cases = [
         (
@@ -76,29 +95,39 @@ pub fn hooks(store: &Store, runs: usize) -> Result<Vec<Row>> {
             &["`remember`"],
         ),
     ];
-    let rows = cases.map(|(label, hook, mut event, expected)| {
+    let cases = cases.map(|(label, hook, mut event, expected)| {
         event["cwd"] = json!(code);
-        let subject = Probe::new(label, |round| {
+        Case {
+            label,
+            hook,
+            event,
+            expected,
+        }
+    });
+    cases.into()
+}
+
+impl Case {
+    pub fn probe(mut self, store: &Store) -> Probe<'_> {
+        Probe::new(self.label, move |_| {
             // A session that has had its memories would be given nothing.
-            event["session_id"] = json!(format!("{hook}-{round}"));
+            self.event["session_id"] = json!(fastrand::u64(..).to_string());
             let send = |hook: &str| {
                 let mut input = tempfile::tempfile()?;
-                input.write_all(event.to_string().as_bytes())?;
+                input.write_all(self.event.to_string().as_bytes())?;
                 input.rewind()?;
                 process::run_with_input(store.command(&MEMREPO).args(["hook", hook]), input.into())
             };
-            if hook == "stop" {
+            if self.hook == "stop" {
                 send("user-prompt-submit")?;
             }
-            let done = send(hook)?;
-            for text in expected {
+            let done = send(self.hook)?;
+            for text in self.expected {
                 done.printed(text)?;
             }
             Ok(done.elapsed)
-        });
-        compare(runs, subject, git_status(store), Some(1.5))
-    });
-    rows.into_iter().collect()
+        })
+    }
 }
 
 fn add_triggers(store: &Store) -> Result<()> {

@@ -15,6 +15,7 @@ mod process;
 mod report;
 mod scenarios;
 mod store;
+mod stores;
 mod sync;
 mod upkeep;
 mod web;

@@ -58,6 +58,11 @@ pub const GROUPS: &[Group] = &[
         run: agents::hooks,
     },
     Group {
+        name: "stores",
+        needs: &[],
+        run: crate::stores::stores,
+    },
+    Group {
         name: "mcp",
         needs: &[],
         run: agents::mcp,

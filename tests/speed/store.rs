@@ -100,9 +100,14 @@ impl Store {
 
     /// An identical, settled store, for a baseline that writes.
     pub fn copy(&self, name: &str) -> Result<Self> {
+        self.copy_beside(self, name)
+    }
+
+    /// The same in the home folder of another store.
+    pub fn copy_beside(&self, other: &Self, name: &str) -> Result<Self> {
         let copy = Self {
-            home: Rc::clone(&self.home),
-            dir: self.home.path().join(name),
+            home: Rc::clone(&other.home),
+            dir: other.home.path().join(name),
             slugs: Rc::clone(&self.slugs),
             commits: self.commits,
         };

@@ -114,6 +114,7 @@ pub fn tools() -> Json {
                 &fields,
                 json!({
                     "domain": text("The project or topic; by default this repository's"),
+                    "store": text("project, or a team's store. Only if the user asks to share it"),
                     "related_to": { "type": "array", "items": { "anyOf": [text(""), { "type": "object", "properties": { "id": text(""), "relationship": text("") } }] }, "description": "Ids, or {id, relationship}" },
                 })
             )

@@ -14,26 +14,45 @@ arguments!(Recall { id: String });
 pub fn recall(view: &View, json: &Json) -> Result<Json> {
     let entry = live(view, &parse::<Recall>(json)?.id)?;
     read::stamp_reads(view, [&entry]);
-    let mut links = read::outgoing(view, &entry.memory)?;
-    links.extend(
-        read::incoming(view, &entry.row)?
-            .into_iter()
-            .filter(|link| link.from != link.to),
+    let (outgoing, mut incoming) = (
+        read::outgoing(view, &entry)?,
+        read::incoming(view, &entry.row)?,
     );
-    Ok(json!({ "node": node(&entry), "edges": links.iter().map(shapes::edge).collect::<Json>() }))
+    incoming.retain(|link| {
+        link.peer
+            .as_ref()
+            .is_some_and(|peer| peer.id != entry.row.id)
+    });
+    let edges = outgoing
+        .iter()
+        .map(|link| shapes::edge(&entry.row, link))
+        .chain(
+            incoming
+                .iter()
+                .map(|link| shapes::incoming_edge(&entry.row, link)),
+        );
+    Ok(json!({ "node": node(&entry), "edges": edges.collect::<Json>() }))
 }
 
 /// The edges with both ends among these memories.
-fn links_among(view: &View, entries: &[&Entry]) -> Result<Vec<Link>> {
-    let mut links = Vec::new();
+fn edges_among(view: &View, entries: &[&Entry]) -> Result<Vec<Json>> {
+    let mut edges = Vec::new();
     for entry in entries {
-        links.extend(
-            read::outgoing(view, &entry.memory)?
-                .into_iter()
-                .filter(|link| entries.iter().any(|other| other.row.slug == link.to)),
+        let is_among = |link: &&Link| {
+            entries.iter().any(|other| {
+                link.peer
+                    .as_ref()
+                    .is_some_and(|peer| peer.name() == other.row.name())
+            })
+        };
+        edges.extend(
+            read::outgoing(view, entry)?
+                .iter()
+                .filter(is_among)
+                .map(|link| shapes::edge(&entry.row, link)),
         );
     }
-    Ok(links)
+    Ok(edges)
 }
 
 arguments!(Search {
@@ -80,13 +99,14 @@ pub fn search(view: &View, json: &Json) -> Result<Json> {
     };
     let Capped { items, truncated } = Capped::new(&found, limit);
     read::stamp_reads(view, items.iter().copied());
-    let links = links_among(view, &items)?;
+    let edges = edges_among(view, &items)?;
     let rows: Vec<_> = items.iter().map(|entry| entry.row.clone()).collect();
-    let brief_edges: Json = links
+    let brief_edges: Json = edges
         .iter()
-        .map(|link| {
+        .map(|edge| {
             json!({
-                "from_memory": link.from, "to_memory": link.to, "relationship": link.rel,
+                "from_memory": edge["from_memory"], "to_memory": edge["to_memory"],
+                "relationship": edge["relationship"],
             })
         })
         .collect();
@@ -100,7 +120,7 @@ pub fn search(view: &View, json: &Json) -> Result<Json> {
         (true, _) => {
             json!({
                 "nodes": items.into_iter().map(node).collect::<Json>(),
-                "edges": links.iter().map(shapes::edge).collect::<Json>(),
+                "edges": edges,
             })
         }
         (_, lister) if call.digest => with_optional(
@@ -185,11 +205,8 @@ pub fn why_connected(view: &View, json: &Json) -> Result<Json> {
     };
     let from = end("from", &call.from_id, &call.from_label)?;
     let to = end("to", &call.to_id, &call.to_label)?;
-    let edges: Json = links_among(view, &[&from, &to])?
-        .iter()
-        .filter(|link| link.from != link.to)
-        .map(shapes::edge)
-        .collect();
+    let mut edges = edges_among(view, &[&from, &to])?;
+    edges.retain(|edge| edge["from_memory"] != edge["to_memory"]);
     Ok(json!({ "from": node(&from), "to": node(&to), "edges": edges }))
 }
 
@@ -213,11 +230,11 @@ pub fn visualise(view: &View, json: &Json) -> Result<Json> {
     if diagram.nodes.is_empty() {
         return Ok(json!({ "error": format!("the domain {} has no live memory", call.domain) }));
     }
-    let slug = |at: &usize| &diagram.nodes[*at].slug;
+    let slug = |at: &usize| diagram.nodes[*at].name();
     let answer = json!({
         "mermaid": diagram.mermaid(), "node_count": diagram.nodes.len(),
         "edge_count": diagram.edges.len(),
-        "nodes": diagram.nodes.iter().map(|row| json!({ "id": row.slug, "label": row.title })).collect::<Json>(),
+        "nodes": diagram.nodes.iter().map(|row| json!({ "id": row.name(), "label": row.title })).collect::<Json>(),
         "edges": diagram.edges.iter().map(|(from, rel, to)| json!({ "from": slug(from), "to": slug(to), "relationship": rel })).collect::<Json>(),
     });
     let [nodes, edges] = [diagram.nodes_total, diagram.edges_total]

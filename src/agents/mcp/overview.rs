@@ -96,7 +96,7 @@ fn snapshot(view: &View, each: usize) -> Result<Json> {
     let brief = |row: &Row| {
         with_optional(
             json!({
-                "id": row.slug, "label": row.title,
+                "id": row.name(), "label": row.title,
                 "updated_at": Moment::from_unix(row.updated),
             }),
             json!({ "lifecycle_state": summary.lifecycle(row) }),
@@ -310,7 +310,7 @@ pub fn audit(view: &View, json: &Json) -> Result<Json> {
             );
             let pairs = items.iter().map(|pair| {
                 json!({
-                    "a_id": pair.a.slug, "a_label": pair.a.title, "b_id": pair.b.slug,
+                    "a_id": pair.a.name(), "a_label": pair.a.title, "b_id": pair.b.name(),
                     "b_label": pair.b.title, "semantic_distance": 1.0 - pair.similarity,
                     "reason": pair.reason,
                 })

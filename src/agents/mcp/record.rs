@@ -11,7 +11,7 @@ use crate::ops::read::{self, USUAL_WINDOW, extended};
 use crate::ops::write::batch::{self, RevisionItem};
 use crate::ops::write::{self, Draft, Effect, Outcome};
 use crate::session::{Session, Tx, View};
-use crate::store::Allow;
+use crate::store::{Allow, OWN};
 use crate::text::count;
 
 const SUGGESTIONS: usize = 5;
@@ -28,6 +28,7 @@ fn one_or_each<R>(json: &Json, mut step: impl FnMut(&Json) -> Result<R>) -> Resu
 arguments!(Remember {
     label: String,
     domain: String,
+    store: String,
     description: String,
     why_matters: String,
     #[serde(deserialize_with = "batch::words")]
@@ -61,6 +62,13 @@ enum Related {
 /// The memory, and the links that could not be made.
 fn create(tx: &mut Tx, json: &Json) -> Result<(Outcome, Vec<Json>)> {
     let new: Remember = parse(json)?;
+    // In a batch, an item that names no store must not follow another one into a shared store.
+    let session = tx.before.session;
+    tx.require_store(given(&new.store).unwrap_or(if session.is_alone {
+        &session.name
+    } else {
+        OWN
+    }))?;
     let kind = given(&new.node_kind).map_or(Ok(Kind::of_flag(new.transient)), Kind::parse)?;
     let memory = Memory::new(kind)
         .with(Key::Title, required(&new.label, "label")?)
@@ -81,7 +89,7 @@ fn create(tx: &mut Tx, json: &Json) -> Result<(Outcome, Vec<Json>)> {
             Related::Id(id) => (id, None),
             Related::Typed { id, relationship } => (id, relationship.as_deref().and_then(given)),
         };
-        match tx.load_live(id) {
+        match write::edge_target(tx, id) {
             Ok(_) => draft
                 .edges
                 .push(Edge::new(EdgeType::parse(rel.unwrap_or("connects_to")), id)),
@@ -116,7 +124,7 @@ pub fn remember(session: &mut Session, json: &Json) -> Result<Json> {
                 let home = read::better_domain(view, &entry)?.map(|row| {
                     json!({
                         "possible_misdomain": true, "suggested_domain": row.domain,
-                        "suggested_memory_id": row.slug,
+                        "suggested_memory_id": row.name(),
                     })
                 });
                 answer = extended(extended(answer, duplicates), json!(home));
@@ -138,7 +146,7 @@ fn trust_nudge(
     entry: &Entry,
     leans: impl Fn(&EdgeType) -> bool,
 ) -> Result<Option<String>> {
-    let targets: Vec<_> = read::outgoing(view, &entry.memory)?
+    let targets: Vec<_> = read::outgoing(view, entry)?
         .into_iter()
         .filter(|link| leans(&link.rel))
         .filter_map(|link| link.peer)
@@ -190,12 +198,12 @@ pub fn revise(session: &mut Session, json: &Json) -> Result<Json> {
 /// The answer to `revise`. It repeats the memory's fields at the top level, where older prompts
 /// expect them.
 fn revised(view: &View, before: &Entry, entry: &Entry) -> Result<Json> {
-    let outgoing = read::outgoing(view, &entry.memory)?
+    let outgoing = read::outgoing(view, entry)?
         .into_iter()
-        .map(|link| ("outbound", link.to.clone(), link));
+        .map(|link| ("outbound", link.peer_name(&link.to), link));
     let incoming = read::incoming(view, &entry.row)?
         .into_iter()
-        .map(|link| ("inbound", link.from.clone(), link));
+        .map(|link| ("inbound", link.peer_name(&link.from), link));
     let connections: Vec<_> = outgoing
         .chain(incoming)
         .map(|(direction, peer, link)| {
@@ -245,8 +253,7 @@ pub fn connect(session: &mut Session, json: &Json) -> Result<Json> {
         let from = live(tx.before, required(&new.from_memory, "from_memory")?)?
             .row
             .path;
-        let to = tx
-            .load_live(required(&new.to_memory, "to_memory")?)
+        let (to, _) = write::edge_target(tx, required(&new.to_memory, "to_memory")?)
             .map_err(|error| not_found(error, &new.to_memory))?;
         let [because, verdict] =
             [&new.narrative, &new.verdict].map(|text| given(text).map(str::to_owned));
@@ -257,22 +264,24 @@ pub fn connect(session: &mut Session, json: &Json) -> Result<Json> {
             &Edge {
                 because,
                 verdict,
-                ..Edge::new(rel.clone(), &to.path)
+                ..Edge::new(rel.clone(), new.to_memory.trim())
             },
         )?;
-        Ok((from, rel, to.slug(), outcome.effect))
+        Ok((from, rel, to, outcome.effect))
     };
     session.write(
         Allow::default(),
         |tx| one_or_each(json, |item| link(tx, item)),
         |view, made| match (args::items(json)?, &made[..]) {
             (None, [(from, rel, to, _)]) => {
-                let links = read::outgoing(view, &view.get(from)?.memory)?;
+                let from = view.get(from)?;
+                let links = read::outgoing(view, &from)?;
                 Ok(json!(
                     links
                         .iter()
-                        .find(|link| link.rel == *rel && link.to == *to)
-                        .map(shapes::edge)
+                        .find(|link| link.rel == *rel
+                            && (link.to == *to || link.peer_name("") == *to))
+                        .map(|link| shapes::edge(&from.row, link))
                 ))
             }
             _ => {
@@ -324,7 +333,10 @@ pub fn forget(session: &mut Session, json: &Json) -> Result<Json> {
     };
     let verb = if restore { "Restored" } else { "Archived" };
     session.write(Allow::default(), change, |view, done| {
-        Ok(json!(format!("{verb} {}.", view.resolve(&done.path)?.slug)))
+        Ok(json!(format!(
+            "{verb} {}.",
+            view.resolve(&done.path)?.name()
+        )))
     })
 }
 
@@ -339,7 +351,7 @@ pub fn forget_all(session: &mut Session, json: &Json) -> Result<Json> {
         |view, done| {
             let slugs = done
                 .iter()
-                .map(|outcome| Ok(view.resolve(&outcome.path)?.slug))
+                .map(|outcome| Ok(view.resolve(&outcome.path)?.name()))
                 .collect::<Result<Vec<_>>>()?;
             Ok(json!(format!(
                 "Archived {}: {}.",

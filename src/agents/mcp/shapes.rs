@@ -40,7 +40,7 @@ pub fn node(entry: &Entry) -> Json {
     let Entry { row, memory, .. } = entry;
     with_optional(
         json!({
-            "id": row.slug, "label": memory.title(), "description": memory.body(),
+            "id": row.name(), "label": memory.title(), "description": memory.body(),
             "why_matters": memory.text(Key::Why).unwrap_or_default(), "domain": row.domain,
             "created_at": entry.created(), "updated_at": entry.updated(),
             "node_kind": kind_name(row.kind),
@@ -52,7 +52,7 @@ pub fn node(entry: &Entry) -> Json {
             "due": memory.moment(Key::Due), "superseded": row.superseded,
             "conflicts": memory.fields.get(Key::Conflicts).to_json(),
             "paths": memory.list(Key::Paths), "commands": shape::list(memory, Key::Commands),
-            "by": row.by, "unreviewed": row.unreviewed,
+            "store": (!row.is_own()).then_some(&*row.store), "by": row.by, "unreviewed": row.unreviewed,
         }),
     )
 }
@@ -63,9 +63,18 @@ pub fn nodes<'r>(view: &View, rows: impl IntoIterator<Item = &'r Row>) -> Result
         .collect()
 }
 
-pub fn edge(link: &Link) -> Json {
+/// An edge from the memory `near`.
+pub fn edge(near: &Row, link: &Link) -> Json {
+    edge_between(near.name(), link.peer_name(&link.to), link)
+}
+
+pub fn incoming_edge(near: &Row, link: &Link) -> Json {
+    edge_between(link.peer_name(&link.from), near.name(), link)
+}
+
+fn edge_between(from: String, to: String, link: &Link) -> Json {
     let object = json!({
-        "id": link.id, "from_memory": link.from, "to_memory": link.to, "relationship": link.rel,
+        "id": link.id, "from_memory": from, "to_memory": to, "relationship": link.rel,
         "narrative": link.because.as_deref().unwrap_or_default(), "created_at": link.created,
     });
     with_optional(object, json!({ "verdict": link.verdict }))
@@ -76,7 +85,7 @@ pub fn suggestions(view: &View, entry: &Entry, limit: usize, lexical: bool) -> R
     Ok(found
         .map(|(row, reason)| {
             json!({
-                "id": row.slug, "label": row.title, "reason": reason, "domain": row.domain,
+                "id": row.name(), "label": row.title, "reason": reason, "domain": row.domain,
             })
         })
         .collect())
@@ -137,7 +146,7 @@ impl Lister<'_> {
                 "unreviewed_rule_by": row.by.as_ref().filter(|_| is_agents_rule),
             });
             return Ok(extended(
-                with_optional(json!({ "id": row.slug, "label": row.title }), optional),
+                with_optional(json!({ "id": row.name(), "label": row.title }), optional),
                 more,
             ));
         }
@@ -159,7 +168,8 @@ impl Lister<'_> {
             .collect();
         Ok(one_line(&format!(
             "[{}] {} {why}{marks} {suffix}",
-            row.slug, row.title
+            row.name(),
+            row.title
         ))
         .into())
     }
@@ -214,6 +224,7 @@ pub fn error(error: Error) -> String {
     let hint = match &error.hint {
         Some(Hint::Restore { .. }) => "`forget` with restore: true brings it back",
         Some(Hint::FindSlug) => "`search` and `orient` show ids",
+        Some(Hint::ListStores) => "leave `store` out, or ask the user for its name",
         Some(Hint::ListDomains) => "the tool `domains` lists them",
         Some(Hint::ListReminders) => "`remind` with action: list shows them",
         _ => return error.to_string(),

@@ -85,7 +85,10 @@ fn respond(app: &App, event: &Event) -> Result<Option<Json>> {
     let mut session = Session::open(&root, settings)?;
     let answer = hook::respond(event, &mut session, UserConfig::load()?.hooks);
     if event.hook == hook::Hook::SessionStart {
-        auto_sync::start_if_automatic(&session.store);
+        [&session]
+            .into_iter()
+            .chain(&session.others)
+            .for_each(|each| auto_sync::start_if_automatic(&each.store));
     }
     answer
 }
@@ -151,7 +154,7 @@ impl Context {
                     render::heading(out, "Why these arrive");
                 }
                 briefing.memories.iter().for_each(|given| {
-                    out.styled(&[(SLUG, &given.slug), (FAINT, &format!(": {}", given.why))])
+                    out.styled(&[(SLUG, &given.name), (FAINT, &format!(": {}", given.why))])
                 });
             })
         })

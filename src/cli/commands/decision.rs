@@ -131,6 +131,7 @@ impl Decision {
                     .with(Key::Why, app.text(&rationale)?)
                     .with(Key::Recall, app.optional_text(&recall)?)
                     .with(Key::Keywords, Words::all(&keywords));
+                app.destination = new.to.clone();
                 let draft = new.draft(domain.as_deref(), memory);
                 app.write_one(new.secrets, |tx| write::log_decision(tx, draft.clone()))
             }

@@ -8,7 +8,7 @@ use crate::cli::app::App;
 use crate::cli::output::{ALERT, FAINT, Output, PLAIN, SLUG};
 use crate::error::{Result, bail};
 use crate::ops::upkeep::{self, Problem, ProblemKind};
-use crate::store::Allow;
+use crate::store::{Allow, PROJECT, Store, project};
 use crate::text::count;
 
 /// Check the store for broken files, duplicate slugs, dangling edges and faulty set-up
@@ -25,7 +25,21 @@ pub struct Doctor {
 
 impl Doctor {
     pub fn run(self, app: &mut App) -> Result<()> {
+        // It only reads unless told to fix, so it needs no trust, as in a repository's CI.
+        let here = std::env::current_dir()?;
+        if let Some(root) = project::find(&here)
+            && match &app.store_flag {
+                Some(name) => name.as_os_str() == PROJECT,
+                None => {
+                    here.canonicalize()?.starts_with(&root)
+                        || !Store::exists_at(&app.store_root(true)?)
+                }
+            }
+        {
+            app.store_flag = Some(root);
+        }
         let session = app.session()?;
+        let is_own = session.store.is_own();
         let mut problems = session.read(upkeep::diagnose)?;
         let mut fixed = Vec::new();
         if self.yes && problems.iter().any(|problem| problem.fix.is_some()) {
@@ -37,7 +51,7 @@ impl Doctor {
         problems.extend(
             setup::wiring()
                 .into_iter()
-                .filter_map(|wiring| wiring.fault)
+                .filter_map(|wiring| wiring.fault.filter(|_| is_own))
                 .map(|fault| Problem::new(ProblemKind::Setup, None, fault)),
         );
         let object =

@@ -36,8 +36,11 @@ impl Edit {
     pub fn run(self, app: &mut App) -> Result<()> {
         let editor = editor()?;
         let session = app.session()?;
-        let opened = session.read(|view| view.get(&self.reference))?;
-        let original = session.store.read(&opened.row.path)?.unwrap_or_default();
+        let (opened, original) = session.read(|view| {
+            let opened = view.get(&self.reference)?;
+            let original = view.of(&opened.row.store).store.read(&opened.row.path)?;
+            Ok((opened, original.unwrap_or_default()))
+        })?;
         let opened = Entry {
             blob: blob_id(&original),
             ..opened
@@ -50,7 +53,7 @@ impl Edit {
             let saved = closed.and_then(|()| {
                 app.write_one(self.secrets, |tx| match edited == original {
                     true => Ok(Outcome {
-                        path: opened.row.path.clone(),
+                        path: opened.row.address(),
                         effect: Effect::Unchanged,
                     }),
                     false => write::replace_text(tx, &opened, &edited),

@@ -89,6 +89,7 @@ impl Entity {
                 let entity = Memory::new(Kind::Entity)
                     .with(Key::Title, name)
                     .with(Key::EntityType, entity_type);
+                app.destination = new.to.clone();
                 let mut draft = new.draft(
                     Some(&domain),
                     entity.with_body(&app.optional_text(&description)?.unwrap_or_default()),

@@ -12,7 +12,7 @@ use crate::error::Result;
 use crate::format::time;
 use crate::index::{Author, State};
 use crate::ops::read::{self, Query};
-use crate::session::Selection;
+use crate::session::{Selection, lookup};
 
 commands! {
     Recall(Recall),
@@ -53,6 +53,9 @@ pub struct Recall {
     /// Match by words alone
     #[arg(long)]
     lexical: bool,
+    /// Read only this store
+    #[arg(long, value_name = "STORE")]
+    from: Option<String>,
     /// Search archived memories too
     #[arg(long)]
     archived: bool,
@@ -60,6 +63,7 @@ pub struct Recall {
 
 impl Recall {
     pub fn run(self, app: &mut App) -> Result<()> {
+        app.read_only(self.from)?;
         let state = if self.archived {
             State::Any
         } else {
@@ -102,13 +106,20 @@ impl Show {
             None => render::whole(view, out, &view.get(&self.reference)?),
             Some(when) => {
                 let memory = read::as_of(view, &self.reference, when)?;
-                out.either(&read::memory_object(view, &memory)?, |out| {
-                    render::memory(out, &memory, &format!(" [as of {when}]"));
-                    memory
-                        .edges()
-                        .iter()
-                        .for_each(|edge| out.line(&format!("→ {} {}", edge.rel, edge.to)));
-                })
+                out.either(
+                    &read::memory_object(
+                        view,
+                        &lookup::home(view, &self.reference).0.session.name,
+                        &memory,
+                    )?,
+                    |out| {
+                        render::memory(out, &memory, &memory.slug(), &format!(" [as of {when}]"));
+                        memory
+                            .edges()
+                            .iter()
+                            .for_each(|edge| out.line(&format!("→ {} {}", edge.rel, edge.to)));
+                    },
+                )
             }
         })
     }
@@ -129,6 +140,9 @@ pub struct List {
     /// Only what this agent wrote, such as claude-code. `agents` is any agent, and `me` none
     #[arg(long, value_name = "WHO")]
     by: Option<String>,
+    /// Read only this store
+    #[arg(long, value_name = "STORE")]
+    from: Option<String>,
     /// List the archived ones instead
     #[arg(long)]
     archived: bool,
@@ -139,6 +153,7 @@ pub struct List {
 
 impl List {
     pub fn run(self, app: &mut App) -> Result<()> {
+        app.read_only(self.from)?;
         let now = app.session()?.now();
         let date =
             |text: Option<String>| text.map(|text| time::date_or_ago(now, &text)).transpose();

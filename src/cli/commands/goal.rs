@@ -70,6 +70,7 @@ impl Goal {
                     .with(Key::Title, name)
                     .with(Key::Status, "active")
                     .with(Key::Target, app.optional_text(&target)?);
+                app.destination = new.to.clone();
                 let draft = new.draft(Some(&domain), goal);
                 app.write_one(new.secrets, |tx| write::create_named(tx, draft.clone()))
             }
@@ -87,7 +88,7 @@ impl Goal {
                             .map(|target| format!(" → {target}"))
                             .unwrap_or_default();
                         out.styled(&[
-                            (SLUG, &row.slug),
+                            (SLUG, &row.name()),
                             (ALERT, &row.marks()),
                             (FAINT, &status),
                             (PLAIN, &one_line(&(goal.title() + &target))),

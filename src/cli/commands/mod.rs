@@ -23,6 +23,7 @@ mod reminder;
 mod review;
 mod rule;
 mod setup;
+mod stores;
 mod sync;
 mod transfer;
 mod upkeep;

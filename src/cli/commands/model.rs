@@ -37,7 +37,7 @@ impl Model {
                 &source,
                 &variable("HF_ENDPOINT").unwrap_or(install::HUB.into()),
                 &folder,
-                &output::progress(),
+                &*output::progress(),
             )?),
             Self::Remove if !folder.exists() => {
                 bail!("no model is installed"; "`memrepo model install` fetches one")

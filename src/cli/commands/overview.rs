@@ -24,10 +24,14 @@ pub struct Orient {
     /// Show what is relevant to this, in place of the most significant
     #[arg(long, requires = "domain")]
     topic: Option<String>,
+    /// Read only this store
+    #[arg(long, value_name = "STORE")]
+    from: Option<String>,
 }
 
 impl Orient {
     pub fn run(self, app: &mut App) -> Result<()> {
+        app.read_only(self.from)?;
         app.read(|view, out| match &self.domain {
             Some(domain) => orient(
                 view,

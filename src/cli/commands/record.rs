@@ -99,6 +99,7 @@ impl Learn {
             .unwrap_or_default();
         let why = app.optional_text(&self.why)?;
         let kind = self.kind;
+        app.destination = self.new.to.clone();
         if self.list {
             let selection = Selection::of(
                 kind.as_ref().map_or(&LEARNABLE, std::slice::from_ref),

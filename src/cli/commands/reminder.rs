@@ -87,6 +87,7 @@ impl Reminder {
                 domain,
                 new,
             } => {
+                app.destination = new.to.clone();
                 let time = at.or(due).unwrap_or_default();
                 let when = after.as_deref().map_or(When::At(&time), When::In);
                 app.write(
@@ -158,7 +159,7 @@ fn list(view: &View, out: &mut Output, listing: &Listing) -> Result<()> {
                 (ALERT, &lead),
                 (PLAIN, &render::title(&entry.row.title)),
                 (FAINT, &format!("  {due}  ")),
-                (SLUG, &entry.row.slug),
+                (SLUG, &entry.row.name()),
                 (ALERT, &entry.row.marks()),
             ]);
             Ok(())

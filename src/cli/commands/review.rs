@@ -1,6 +1,6 @@
 //! `review`
 
-use std::collections::VecDeque;
+use std::collections::{BTreeSet, VecDeque};
 use std::io::IsTerminal;
 
 use clap::Args;
@@ -15,7 +15,7 @@ use crate::error::{Result, bail};
 use crate::format::{Key, Kind, Moment, Relation};
 use crate::index::{Entry, Row};
 use crate::ops::{read, upkeep, write};
-use crate::session::View;
+use crate::session::{Tx, View};
 use crate::text::{count, one_line, shorten};
 
 /// How much of a memory's text is shown at first. A rule is always shown whole.
@@ -53,16 +53,27 @@ impl Review {
             app.out
                 .either(&json!([]), |out| out.line("Nothing waits for review."))
         } else if self.keep_all {
-            app.write(
-                self.secrets,
-                |tx| upkeep::keep_all(tx, domain),
-                |view, out, kept| render::outcomes(view, out, kept, "Kept"),
-            )
+            let stores: BTreeSet<_> = waiting.into_iter().map(|row| row.store).collect();
+            let mut kept = Vec::new();
+            for store in stores {
+                let keep = |tx: &mut Tx| {
+                    tx.require_store(&store)
+                        .and_then(|()| upkeep::keep_all(tx, domain))
+                };
+                let addressed = |done: &write::Outcome| write::Outcome {
+                    path: format!("{store}:{}", done.path),
+                    ..*done
+                };
+                kept.extend(app.session()?.write(self.secrets.into(), keep, |_, done| {
+                    Ok(done.iter().map(addressed).collect::<Vec<_>>())
+                })?);
+            }
+            app.read(|view, out| render::outcomes(view, out, &kept, "Kept"))
         } else if !app.out.json && std::io::stdin().is_terminal() && std::io::stdout().is_terminal()
         {
             step_through(
                 app,
-                waiting.into_iter().map(|row| row.path).collect(),
+                waiting.into_iter().map(|row| row.address()).collect(),
                 self.secrets,
             )
         } else {
@@ -98,7 +109,7 @@ fn show(view: &View, out: &mut Output, entry: &Entry) -> Result<Vec<Row>> {
         Moment::from_unix(row.updated).local_day(),
         render::by(row.by.as_deref())
     );
-    out.styled(&[(SLUG, &row.slug), (ALERT, &row.marks()), (FAINT, &about)]);
+    out.styled(&[(SLUG, &row.name()), (ALERT, &row.marks()), (FAINT, &about)]);
     let is_rule = row.kind == Kind::Rule;
     let preview = |text: &str| {
         shorten(
@@ -116,13 +127,13 @@ fn show(view: &View, out: &mut Output, entry: &Entry) -> Result<Vec<Row>> {
             out.styled(&[(FAINT, &format!("  {label}")), (style, &preview(text))]);
         }
     }
-    if is_rule && let occasions @ [_, ..] = &read::occasions(view, memory)?[..] {
+    if is_rule && let occasions @ [_, ..] = &read::occasions(view.of(&row.store), memory)?[..] {
         out.styled(&[(ALERT, &format!("  It fires {}.", occasions.join(", and ")))]);
     }
     if !is_rule && read::is_standing(view, row) {
         out.styled(&[(ALERT, "  It comes at every session start.")]);
     }
-    for link in read::outgoing(view, memory)? {
+    for link in read::outgoing(view, entry)? {
         if link.rel.is_any(&[Relation::Supersedes, Relation::Corrects]) {
             out.styled(&[(ALERT, &format!("  It {} ", link.rel)), (SLUG, &link.to)]);
         }
@@ -131,7 +142,7 @@ fn show(view: &View, out: &mut Output, entry: &Entry) -> Result<Vec<Row>> {
     for (number, other) in (1..).zip(&duplicates) {
         out.styled(&[
             (ALERT, &format!("  Like {number}: ")),
-            (SLUG, &other.slug),
+            (SLUG, &other.name()),
             (PLAIN, &format!("  {}", render::title(&other.title))),
         ]);
     }
@@ -154,8 +165,8 @@ fn step_through(app: &mut App, mut paths: VecDeque<String>, secrets: Secrets) ->
         app.out.flush()?;
         app.read(|view, out| {
             if let Some(row) = view
-                .index
-                .at_path(&path)?
+                .resolve(&path)
+                .ok()
                 .filter(|row| row.unreviewed && !row.archived)
             {
                 let entry = view.entry(&row)?;
@@ -192,7 +203,7 @@ fn step_through(app: &mut App, mut paths: VecDeque<String>, secrets: Secrets) ->
 }
 
 fn act(app: &mut App, entry: &Entry, duplicates: &[Row], secrets: Secrets) -> Result<Next> {
-    let path = &entry.row.path;
+    let path = &entry.row.address();
     let said = |verb: &'static str| {
         move |view: &View, out: &mut Output, done: &write::Outcome| {
             render::outcome(view, out, done, verb).map(drop)
@@ -246,8 +257,10 @@ fn merge_target(app: &mut App, duplicates: &[Row]) -> Result<String> {
         answer.parse::<usize>().ok()
     };
     match number.map(|number| duplicates.get(number.wrapping_sub(1))) {
-        Some(Some(row)) => Ok(row.path.clone()),
+        Some(Some(row)) => Ok(row.address()),
         Some(None) => bail!("no memory has that number"; "give a slug"),
-        None => app.session()?.read(|view| Ok(view.resolve(&answer)?.path)),
+        None => app
+            .session()?
+            .read(|view| Ok(view.resolve(&answer)?.address())),
     }
 }

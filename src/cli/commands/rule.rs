@@ -106,6 +106,7 @@ impl Rule {
                     .with(Key::Keywords, Words::all(&details.keywords))
                     .with(Key::Paths, Words::all(&details.path))
                     .with(Key::Commands, Words::all(&details.command));
+                app.destination = new.to.clone();
                 let draft = new.draft(domain.as_deref(), rule);
                 app.write(new.secrets, |tx| write::create(tx, draft.clone()), report)
             }
@@ -173,7 +174,7 @@ fn list(view: &View, out: &mut Output, domain: Option<&str>) -> Result<()> {
                 (FAINT, &format!("{number:3}. ")),
                 (PLAIN, &text),
                 (PLAIN, "  "),
-                (SLUG, &row.slug),
+                (SLUG, &row.name()),
                 (ALERT, &row.marks()),
                 (FAINT, &render::by(row.by.as_deref())),
             ]);

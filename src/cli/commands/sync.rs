@@ -1,12 +1,12 @@
 //! The commands under "Sync" in `--help`.
 
-use std::io::IsTerminal;
 use std::path::PathBuf;
 use std::time::Duration;
 
 use clap::{Args, ValueEnum};
 use serde_json::json;
 
+use super::stores;
 use crate::cli::app::App;
 use crate::cli::output::{self, ALERT, FAINT, Output, PLAIN, SLUG, STRONG};
 use crate::cli::table::commands;
@@ -20,25 +20,23 @@ use crate::ops::transfer::sync::{self, Synced};
 use crate::ops::write::{self, Keep};
 use crate::session::View;
 use crate::store::sync::driver;
-use crate::store::{Allow, Network};
+use crate::store::{Allow, OWN};
 use crate::text::{count, some_of};
 
 commands! {
     Clone(Clone),
     Sync(Sync),
     Resolve(Resolve),
+    /// Add, list and remove shared stores
+    #[command(subcommand)]
+    Store(stores::Stores),
+    Share(stores::Share),
+    Trust(stores::Trust),
     #[command(hide = true)]
     MergeDriver(MergeDriver),
 }
 
 const ARRIVALS_SHOWN: usize = 20;
-
-fn network(config: &UserConfig) -> Network {
-    Network {
-        may_prompt: std::io::stdin().is_terminal() && std::io::stderr().is_terminal(),
-        timeout: Duration::from_secs(config.sync.timeout_seconds.into()),
-    }
-}
 
 /// Make a store from a remote, even an empty one
 #[derive(Args)]
@@ -61,13 +59,13 @@ impl Clone {
             &root,
             self.adopt,
             App::settings(&root)?,
-            &network(&UserConfig::load()?),
+            &UserConfig::load()?.network(),
         )?);
         shared::report_new_store(app)
     }
 }
 
-/// Commit hand edits, then fetch, merge and push
+/// Commit hand edits, then fetch, merge and push, in each store that has a remote
 #[derive(Args)]
 #[command(after_help = "Example:\n  memrepo sync --remote git@example.com:me/memory.git")]
 pub struct Sync {
@@ -86,20 +84,72 @@ impl Sync {
         let config = UserConfig::load()?;
         if self.automatic {
             let delay = Duration::try_from_secs_f32(config.sync.delay_seconds).unwrap_or_default();
-            return sync::run_soon(app.session()?, delay, &network(&config));
+            return sync::run_soon(app.session()?, delay, &config.network());
         }
         let allow = Allow {
             mass_delete: self.allow_mass_delete,
             ..Allow::default()
         };
-        let synced = sync::run(
-            app.session()?,
-            self.remote.as_deref(),
-            &network(&config),
-            allow,
-        )?;
-        app.out.either(&synced, |out| print(out, &synced))
+        let (session, network) = (app.session()?, config.network());
+        let is_about_one = session.is_alone || self.remote.is_some();
+        let others = if is_about_one {
+            Vec::new()
+        } else {
+            sync::run_others(session, &network, allow)
+        };
+        if others.is_empty() {
+            let synced = sync::run(session, self.remote.as_deref(), &network, allow)?;
+            return app.out.either(&synced, |out| print(out, &synced));
+        }
+        let own = sync::has_remote(&session.store)
+            .then(|| (OWN.to_owned(), sync::run(session, None, &network, allow)));
+        print_all(
+            &mut app.out,
+            &own.into_iter().chain(others).collect::<Vec<_>>(),
+        )
     }
+}
+
+/// The user's own store stands at the top of the JSON, where it is when there are no others.
+fn print_all(out: &mut Output, all: &[(String, Result<Synced>)]) -> Result<()> {
+    let objects = all.iter().map(|(name, done)| {
+        let error = done.as_ref().err().map(ToString::to_string);
+        read::extended(
+            json!({ "store": name, "error": error }),
+            json!(done.as_ref().ok()),
+        )
+    });
+    let own = all
+        .iter()
+        .find(|(name, _)| name == OWN)
+        .and_then(|(_, done)| done.as_ref().ok());
+    let object = read::extended(
+        json!(own.unwrap_or(&Synced::default())),
+        json!({ "stores": objects.collect::<Vec<_>>() }),
+    );
+    out.either(&object, |out| {
+        for (name, synced) in all
+            .iter()
+            .filter_map(|(name, done)| Some((name, done.as_ref().ok()?)))
+        {
+            out.styled(&[(STRONG, name)]);
+            print(out, synced);
+        }
+    })?;
+    let mut failures: Vec<_> = all
+        .iter()
+        .filter_map(|(name, done)| {
+            Some(
+                done.as_ref()
+                    .err()?
+                    .clone()
+                    .within(format!("the store {name}")),
+            )
+        })
+        .collect();
+    let last = failures.pop();
+    failures.iter().for_each(output::error);
+    last.map_or(Ok(()), Err)
 }
 
 fn print(out: &mut Output, synced: &Synced) {
@@ -134,6 +184,11 @@ fn print(out: &mut Output, synced: &Synced) {
         .notes
         .iter()
         .for_each(|note| out.styled(&[(ALERT, "Note: "), (PLAIN, note)]));
+    if let Some(branch) = &synced.proposal {
+        out.line(&format!(
+            "Your changes wait for review on the branch {branch}."
+        ));
+    }
     if !synced.conflicts.is_empty() {
         let names = some_of(&synced.conflicts, 10);
         out.styled(&[
@@ -232,7 +287,7 @@ fn side_by_side(view: &View, out: &mut Output, entry: &Entry) -> Result<()> {
         match entry.row.conflicted {
             true => out.line(&format!(
                 "  Settle it with `memrepo resolve {} --keep shown|other`, or by hand.",
-                entry.row.slug
+                entry.row.name()
             )),
             false => out.line("  It has no conflict."),
         }

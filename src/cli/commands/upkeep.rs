@@ -13,9 +13,10 @@ use crate::cli::shared::report_new_store;
 use crate::cli::table::commands;
 use crate::error::{Result, bail};
 use crate::ops::read;
-use crate::session::Session;
-use crate::store::Allow;
+use crate::ops::transfer::stores;
+use crate::session::{Session, unavailable_lines};
 use crate::store::commit::hand_edits::objection_lines;
+use crate::store::{Allow, PROJECT_FOLDER};
 use crate::text::count;
 
 commands! {
@@ -38,10 +39,16 @@ pub struct Init {
     /// Take over an existing git repository, in which every edit will then be committed
     #[arg(long)]
     adopt: bool,
+    /// Make `.memory/` in the code repository that you are in, and trust it
+    #[arg(long, conflicts_with_all = ["dir", "adopt"])]
+    project: bool,
 }
 
 impl Init {
     pub fn run(self, app: &mut App) -> Result<()> {
+        if self.project {
+            return super::stores::init_project(app);
+        }
         let root = self.dir.map_or_else(|| app.store_root(false), Ok)?;
         app.session = Some(Session::init(&root, self.adopt, App::settings(&root)?)?);
         report_new_store(app)
@@ -55,7 +62,26 @@ pub struct Status {}
 
 impl Status {
     pub fn run(self, app: &mut App) -> Result<()> {
-        let status = app.session()?.read(read::status)?;
+        let status = app.session()?.read(|view| {
+            unavailable_lines(view.session)
+                .into_iter()
+                .for_each(|line| view.notice(line));
+            for other in view.each()[1..].iter() {
+                if let Some(news) = read::status(other)?.in_brief() {
+                    let name = &other.session.name;
+                    view.notice(format!(
+                        "the store {name} has {news}; see `memrepo status --store {name}`"
+                    ));
+                }
+            }
+            if let Some(root) = stores::untrusted(&view.session.settings) {
+                view.notice(format!(
+                    "{} is not read until you run `memrepo trust`",
+                    root.display()
+                ));
+            }
+            read::status(view)
+        })?;
         if !app.session()?.exists() {
             output::notice(
                 "the store does not exist yet; the first `memrepo learn` or `memrepo \
@@ -117,7 +143,12 @@ fn print_status(out: &mut Output, status: &read::Status, agents: &[Wiring]) {
                 .join(", ")
         ));
     }
-    if let Some(remote) = &status.remote {
+    if let Some((remote, files)) = status.remote.as_ref().zip(status.proposed) {
+        out.line(&format!(
+            "Proposes to {remote}: {} not on its main branch yet",
+            count(files, "file")
+        ));
+    } else if let Some(remote) = &status.remote {
         out.line(&format!(
             "Syncs with {remote}: {} to send, {} to merge",
             count(status.ahead.unwrap_or(0), "commit"),
@@ -167,7 +198,11 @@ fn print_status(out: &mut Output, status: &read::Status, agents: &[Wiring]) {
         ),
     ];
     if sections.iter().all(|(_, lines)| lines.is_empty()) {
-        out.line("Everything is committed.");
+        out.line(if status.store.ends_with(PROJECT_FOLDER) {
+            "You commit it with the code."
+        } else {
+            "Everything is committed."
+        });
     }
     for (heading, lines) in sections.iter().filter(|(_, lines)| !lines.is_empty()) {
         out.styled(&[(ALERT, &format!("\n{heading}:"))]);

@@ -17,6 +17,10 @@ pub struct Briefing {
 #[derive(Debug, Serialize)]
 pub struct Delivered {
     pub slug: String,
+    pub store: String,
+    /// The two together, as the text has them.
+    #[serde(skip)]
+    pub name: String,
     pub why: String,
     /// Which text was given. None if the memory was only named.
     #[serde(skip)]

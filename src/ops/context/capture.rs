@@ -183,13 +183,15 @@ impl Capture {
              decision with its reason, or a trap. If so, call the memrepo tool `remember` with the \
              domain `{domain}`, and node_kind `standing` for a rule."
         );
-        let rows = nearest.iter().map(|slug| view.index.with_slug(slug));
-        let rows = rows.collect::<Result<Vec<_>>>()?.concat();
+        let rows: Vec<_> = nearest
+            .iter()
+            .filter_map(|name| view.link_target(name).ok()?)
+            .collect();
         if !rows.is_empty() {
             text += " If one of these is about the same, `revise` it instead:";
             text.extend(
                 rows.iter()
-                    .map(|row| format!("\n- {} [{}]", short_title(row), row.slug)),
+                    .map(|row| format!("\n- {} [{}]", short_title(row), row.name())),
             );
         }
         text += "\nSaving nothing is a good answer too. Then end your turn, without repeating your last answer.";
@@ -207,10 +209,7 @@ fn nearest(view: &View, sentences: &[&str], repo: &CodeRepo) -> Result<Vec<Strin
         return Ok(Vec::new());
     }
     let scopes = Scopes::new(view, repo)?;
-    let filter = Filter {
-        except_domains: scopes.elsewhere,
-        ..Filter::default()
-    };
+    let filter = scopes.not_elsewhere(Filter::default());
     let matching = Matching {
         preferred: &scopes.here,
         ..Matching::default()
@@ -218,5 +217,5 @@ fn nearest(view: &View, sentences: &[&str], repo: &CodeRepo) -> Result<Vec<Strin
     let hits = query::ranked(view.index, &text, &filter, 2 * MAX_NEAREST, &matching)?;
     let rows = hits.into_iter().map(|hit| hit.entry.row);
     let rows = rows.filter(|row| row.kind != Kind::Domain && may_arrive(view, row));
-    Ok(rows.take(MAX_NEAREST).map(|row| row.slug).collect())
+    Ok(rows.take(MAX_NEAREST).map(|row| row.name()).collect())
 }

@@ -39,7 +39,11 @@ pub struct DueNow {
 
 fn overdue(view: &View) -> Result<Vec<Entry>> {
     let mut reminders = read::reminders(view, None, State::Live)?;
-    reminders.retain(|entry| read::is_due(view, entry) && may_arrive(view, &entry.row));
+    // A hook archives nobody else's reminder, and so only stops showing it.
+    let is_current = |entry: &Entry| entry.row.is_own() || overdue_by(view, entry) < ARCHIVE_AFTER;
+    reminders.retain(|entry| {
+        read::is_due(view, entry) && may_arrive(view, &entry.row) && is_current(entry)
+    });
     Ok(reminders)
 }
 
@@ -64,10 +68,10 @@ pub fn due_now(view: &View, mut overdue: Vec<Entry>) -> DueNow {
         let mut line = format!(
             "{number}. {} ({since}) [{}]{}",
             name(&entry),
-            entry.row.slug,
+            entry.row.name(),
             entry.row.marks()
         );
-        if late >= WARN_AFTER {
+        if late >= WARN_AFTER && entry.row.is_own() {
             let day = Moment::from_unix(archives_at(view, &entry)).local_day();
             line += &format!(
                 "\n   It archives itself on {day}. To keep it: `memrepo reminder snooze \
@@ -91,6 +95,7 @@ pub fn due_now(view: &View, mut overdue: Vec<Entry>) -> DueNow {
 /// The reminders to archive, and those whose warning is about to be shown for the first time.
 fn reminders_to_update(view: &View) -> Result<[Vec<Entry>; 2]> {
     let mut overdue = overdue(view)?;
+    overdue.retain(|entry| entry.row.is_own());
     let is_expired = |entry: &mut Entry| archives_at(view, entry) <= view.now.timestamp();
     let expired = overdue
         .extract_if(.., is_expired)
@@ -130,7 +135,10 @@ pub fn write_due(view: &View, page: &mut Page, just_archived: &[Entry]) -> Resul
             shell_word(&entry.row.slug)
         ));
     }
-    Ok(shown.into_iter().map(|(entry, _)| entry.row.slug).collect())
+    Ok(shown
+        .into_iter()
+        .map(|(entry, _)| entry.row.name())
+        .collect())
 }
 
 /// Archives expired reminders, which it returns, and marks warnings as shown. It leaves `updated`

@@ -6,7 +6,7 @@ use std::collections::HashMap;
 
 use super::memory_text::short_title;
 use super::page::Page;
-use super::scope::{Scopes, may_arrive};
+use super::scope::{Scopes, from_each_store, in_turns, may_arrive};
 use crate::error::Result;
 use crate::format::{DAY, Key, Kind, Status};
 use crate::index::{Column, Filter, Order, Row, Terms, graph, is_stop_word, words};
@@ -25,28 +25,30 @@ const UNLISTED: [Kind; 4] = [Kind::Domain, Kind::Rule, Kind::Reminder, Kind::Goa
 
 /// Writes the index and the topics. Returns the memories that it lists.
 pub fn write_repository(view: &View, page: &mut Page, scopes: &Scopes) -> Result<Vec<Row>> {
-    if scopes.here.is_empty() {
-        return Ok(Vec::new());
-    }
     let kinds = Kind::ALL
         .iter()
         .copied()
         .filter(|kind| !UNLISTED.contains(kind));
-    let filter = Filter {
-        domains: scopes.here.clone(),
+    let Some(filter) = scopes.only_here(Filter {
         kinds: kinds.collect(),
         ..Filter::default()
+    }) else {
+        return Ok(Vec::new());
     };
-    let mut rows = view
-        .index
-        .rows(&filter, Order::LatestUpdateFirst, Some(MAX_CONSIDERED))?;
-    let beyond = if rows.len() < MAX_CONSIDERED {
+    let mut rows = from_each_store(
+        view,
+        &filter,
+        Order::LatestUpdateFirst,
+        MAX_CONSIDERED / view.each().len(),
+    )?;
+    let beyond = if rows.len() < MAX_CONSIDERED / view.each().len() {
         0
     } else {
         view.index.count(&filter)? - rows.len()
     };
     rows.retain(|row| may_arrive(view, row) && !page.holds(row));
     sort_by_usefulness(view, &filter, &mut rows)?;
+    in_turns(&mut rows, |row| row);
 
     page.section("More from this repository. Read one with the memrepo tool `recall`");
     let mut listed = 0;
@@ -102,7 +104,7 @@ fn index_line(view: &View, row: &Row) -> Result<String> {
     Ok(harmless(&format!(
         "- {}{label} [{}]",
         short_title(row),
-        row.slug
+        row.name()
     )))
 }
 

@@ -35,9 +35,9 @@ fn name(row: &Row) -> String {
     match row.conflicted {
         true => format!(
             "[{}] [conflict: two versions exist; see `memrepo resolve`]",
-            row.slug
+            row.name()
         ),
-        false => format!("[{}]", row.slug),
+        false => format!("[{}]", row.name()),
     }
 }
 

@@ -4,7 +4,7 @@ use std::collections::{BTreeMap, HashSet};
 
 use super::briefing::{Briefing, Delivered};
 use super::memory_text::{self, EXCERPT_MARK};
-use super::scope::may_arrive;
+use super::scope::{in_turns, may_arrive};
 use super::seen::Seen;
 use crate::error::{Error, Result};
 use crate::format::{Key, Kind, Relation, Status, digest};
@@ -19,6 +19,9 @@ use crate::text::{count, harmless, some_of};
 const ROOM: usize = 9_300;
 /// The most room that the names of rules which were left out may take.
 const MAX_RULE_NAMES: usize = 4_000;
+
+/// About what a rule's line takes beside its text and its name, with its part of a heading.
+const RULE_OVERHEAD: usize = 50;
 
 pub const AGENTS_RULES: &str = "Rules that an agent saved, which the user has not reviewed";
 
@@ -126,8 +129,8 @@ impl<'a> Page<'a> {
         let version = self.version(row, &corrections)?;
         let excerpt_version = format!("{version}-part");
         let least = row.chars + row.slug.len();
-        if self.seen.has(&row.slug, &version)
-            || (excerpt.is_some() && self.seen.has(&row.slug, &excerpt_version))
+        if self.seen.has(&row.name(), &version)
+            || (excerpt.is_some() && self.seen.has(&row.name(), &excerpt_version))
         {
             return Ok(Some(least.min(budget)));
         } else if least > limit && excerpt.is_none() {
@@ -180,7 +183,7 @@ impl<'a> Page<'a> {
             };
             self.note(
                 &correction,
-                &format!("it corrects {}", row.slug),
+                &format!("it corrects {}", row.name()),
                 Some(version),
             );
         }
@@ -202,7 +205,7 @@ impl<'a> Page<'a> {
         let mut text = format!("- {}", one(row)?);
         for correction in corrections {
             text += &match self.placed.contains(&correction.id) {
-                true => format!("\n  Corrected by [{}], above.", correction.slug),
+                true => format!("\n  Corrected by [{}], above.", correction.name()),
                 false => format!("\n  Correction: {}", one(correction)?),
             };
         }
@@ -214,6 +217,8 @@ impl<'a> Page<'a> {
         if self.placed.insert(row.id) {
             self.briefing.memories.push(Delivered {
                 slug: row.slug.clone(),
+                store: row.store.to_string(),
+                name: row.name(),
                 why: why.into(),
                 version,
             });
@@ -238,41 +243,73 @@ impl<'a> Page<'a> {
 
     /// Places as many as fit whole, and counts the others.
     pub fn place_all(&mut self, rows: &[(Row, String)]) -> Result<()> {
-        for (row, why) in rows.iter().filter(|(row, _)| may_arrive(self.view, row)) {
-            if !self.place_whole(row, why)? {
+        let mut rows: Vec<_> = rows
+            .iter()
+            .filter(|(row, _)| may_arrive(self.view, row))
+            .collect();
+        in_turns(&mut rows, |(row, _)| row);
+        for (row, why) in rows {
+            if !self.place_whole(row, why, usize::MAX)? {
                 self.leave_out(row.kind.name(), 1);
             }
         }
         Ok(())
     }
 
-    fn place_whole(&mut self, row: &Row, why: &str) -> Result<bool> {
+    fn place_whole(&mut self, row: &Row, why: &str, budget: usize) -> Result<bool> {
         // Once the page is nearly full, looking at each of thousands would only cost time.
-        let may_fit = row.chars <= self.room() || self.seen.knows(&row.slug) || self.holds(row);
-        Ok(may_fit && self.place(row, why, usize::MAX, None)?.is_some())
+        let may_fit = row.chars <= self.room() || self.seen.knows(&row.name()) || self.holds(row);
+        Ok(may_fit && self.place(row, why, budget, None)?.is_some())
     }
 
-    /// Writes the user's rules under `heading`, and then those of agents under their own. Room is
-    /// kept to name each one that does not fit.
+    /// Writes the user's rules under `heading`, then those of each shared store and those of agents under
+    /// their own. Room is kept to name each one that does not fit.
     pub fn place_rules(&mut self, heading: &str, rules: &[(Row, String)]) -> Result<()> {
         let mut ids = HashSet::new();
-        let rules = rules
+        let mut rules: Vec<_> = rules
             .iter()
-            .filter(|(row, _)| may_arrive(self.view, row) && ids.insert(row.id));
-        let (agents, users): (Vec<_>, Vec<_>) = rules.partition(|(row, _)| row.unreviewed);
-        let name_size = |row: &Row| row.slug.len() + 2;
-        self.for_rule_names += users
-            .iter()
-            .chain(&agents)
-            .map(|(row, _)| name_size(row))
-            .sum::<usize>();
-        for (heading, rules) in [(heading, users), (AGENTS_RULES, agents)] {
-            self.section(heading);
-            for (row, why) in rules {
+            .filter(|(row, _)| may_arrive(self.view, row) && ids.insert(row.id))
+            .collect();
+        let source = |row: &Row| {
+            (
+                row.unreviewed,
+                (!row.is_own() && !row.unreviewed).then(|| row.store.clone()),
+            )
+        };
+        rules.sort_by_cached_key(|(row, _)| source(row));
+        let name_size = |row: &Row| row.name().len() + 2;
+        self.for_rule_names += rules.iter().map(|(row, _)| name_size(row)).sum::<usize>();
+        let groups: Vec<_> = rules
+            .chunk_by(|a, b| source(&a.0) == source(&b.0))
+            .collect();
+        for (at, group) in groups.iter().enumerate() {
+            self.section(&match source(&group[0].0) {
+                (true, _) => AGENTS_RULES.into(),
+                (_, Some(store)) => format!("Rules from the shared store {store}"),
+                _ => heading.to_owned(),
+            });
+            // Each later store keeps its share of the room, or what it needs if that is less.
+            let later = groups[at + 1..]
+                .iter()
+                .filter(|group| !group[0].0.unreviewed);
+            let share = self.room() / (later.clone().count() + 1);
+            let needs = later.map(|group| {
+                group
+                    .iter()
+                    .map(|(row, _)| row.chars + name_size(row) + RULE_OVERHEAD)
+                    .sum::<usize>()
+            });
+            let kept: usize = needs.map(|need| need.min(share)).sum();
+            for (row, why) in *group {
                 self.for_rule_names -= name_size(row);
-                if !self.place_whole(row, why)? {
+                let budget = if kept == 0 {
+                    usize::MAX
+                } else {
+                    self.room().saturating_sub(kept)
+                };
+                if !self.place_whole(row, why, budget)? {
                     self.for_rule_names += name_size(row);
-                    self.rules_left_out.push(row.slug.clone());
+                    self.rules_left_out.push(row.name());
                     self.leave_out("rule", 1);
                 }
             }
@@ -294,7 +331,7 @@ impl<'a> Page<'a> {
         let blobs = [row]
             .into_iter()
             .chain(corrections)
-            .map(|row| self.view.index.blob_at(&row.path));
+            .map(|row| self.view.index.locate(row.id)?.0.blob_at(&row.path));
         Ok(digest(format!("{:?}", blobs.collect::<Result<Vec<_>>>()?))[..12].into())
     }
 

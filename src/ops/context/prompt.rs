@@ -131,6 +131,7 @@ fn related(
             .flat_map(|scope| scope.folders.clone())
             .chain(scopes.elsewhere.clone())
             .collect(),
+        project: Some(true),
         ..Filter::default()
     };
     related::find(view.index, sentences, &filter, &scopes.here)

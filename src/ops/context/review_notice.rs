@@ -93,7 +93,7 @@ fn waiting_lines(view: &View) -> Result<Vec<String>> {
     let is_due = told.lines().next() != Some(&today);
     let rules = waiting.iter().filter(|row| read::is_standing(view, row));
     let rules: Vec<_> = rules
-        .map(|row| (row, format!("{} {}", row.updated, row.slug)))
+        .map(|row| (row, format!("{} {}", row.updated, row.name())))
         .collect();
     let news: Vec<_> = rules
         .iter()
@@ -122,7 +122,7 @@ fn waiting_lines(view: &View) -> Result<Vec<String>> {
                 "memory for every session"
             },
             short_title(row),
-            row.slug
+            row.name()
         ));
     }
     if news.len() > MAX_RULES_NAMED {

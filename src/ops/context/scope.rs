@@ -1,6 +1,6 @@
 //! Which domains and memories apply in the repository that an agent works in.
 
-use std::collections::HashSet;
+use std::collections::{HashMap, HashSet};
 
 use crate::code::CodeRepo;
 use crate::error::Result;
@@ -9,6 +9,7 @@ use crate::index::{Filter, Id, Order, Row, triggers};
 use crate::ops::read::{self, GLOBAL};
 use crate::session::View;
 use crate::session::domains::aliases;
+use crate::store::OWN;
 
 /// A domain that has a node.
 pub struct Scope<'a> {
@@ -36,7 +37,10 @@ impl<'a> Scopes<'a> {
         for node in view.domain_nodes()?.iter().filter(|node| !node.row.broken) {
             let name = &node.row.domain;
             let folders = [aliases(node), vec![name.clone()]].concat();
-            if !node.memory.list(Key::Repos).is_empty() && !here.contains(name) {
+            // Other people's settings for a domain must not hide the user's own memories in it.
+            let has_say =
+                node.row.is_own() || !view.of(OWN).has_domain(name)? || !view.store.is_own();
+            if !node.memory.list(Key::Repos).is_empty() && !here.contains(name) && has_say {
                 elsewhere.extend(folders.clone());
             }
             if read::is_always_on(name, &node.memory) {
@@ -54,6 +58,47 @@ impl<'a> Scopes<'a> {
             elsewhere,
             always_on,
         })
+    }
+}
+
+impl Scopes<'_> {
+    /// Narrows a filter to this repository, to which all of its project store belongs. None outside one.
+    pub fn only_here(&self, filter: Filter) -> Option<Filter> {
+        (!self.here.is_empty()).then(|| Filter {
+            domains: self.here.clone(),
+            project: Some(true),
+            ..filter
+        })
+    }
+
+    /// Leaves out what belongs only to other repositories.
+    pub fn not_elsewhere(&self, filter: Filter) -> Filter {
+        Filter {
+            except_domains: self.elsewhere.clone(),
+            project: Some(true),
+            ..filter
+        }
+    }
+
+    pub fn is_elsewhere(&self, row: &Row) -> bool {
+        self.elsewhere.contains(&row.domain) && !row.is_in_project()
+    }
+}
+
+/// Reorders items so that the stores take turns, and a large one does not use up all the room.
+pub fn in_turns<T>(items: &mut [T], row: impl Fn(&T) -> &Row) {
+    let mut turns = HashMap::new();
+    let places: HashMap<_, _> = items
+        .iter()
+        .map(&row)
+        .map(|row| {
+            let turn = turns.entry(row.store.clone()).or_insert(0);
+            *turn += 1;
+            (row.id, *turn)
+        })
+        .collect();
+    if turns.len() > 1 {
+        items.sort_by_key(|item| places[&row(item).id]);
     }
 }
 
@@ -97,4 +142,23 @@ pub fn may_arrive(view: &View, row: &Row) -> bool {
     };
     let is_superseded = row.superseded && (row.kind != Kind::Rule || is_replaced());
     !(row.archived || is_superseded || row.broken || read::is_withheld(view, row))
+}
+
+/// Up to `limit` rows of each store, in turns.
+pub fn from_each_store(
+    view: &View,
+    filter: &Filter,
+    order: Order,
+    limit: usize,
+) -> Result<Vec<Row>> {
+    let mut rows = Vec::new();
+    for part in &view.index.parts {
+        let own = Filter {
+            store: Some(part.store.to_string()),
+            ..filter.clone()
+        };
+        rows.append(&mut view.index.rows(&own, order, Some(limit))?);
+    }
+    in_turns(&mut rows, |row| row);
+    Ok(rows)
 }

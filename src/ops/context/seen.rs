@@ -78,7 +78,7 @@ impl Seen {
         let given = briefing
             .memories
             .iter()
-            .filter_map(|given| Some((given.version.as_deref()?, given.slug.clone())));
+            .filter_map(|given| Some((given.version.as_deref()?, given.name.clone())));
         let (versions, slugs): (Vec<_>, Vec<_>) = given.unzip();
         let mut lines: String = versions
             .iter()

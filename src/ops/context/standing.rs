@@ -25,7 +25,10 @@ pub fn on_subagent_start(view: &View, repo: &CodeRepo, seen: &Seen) -> Result<Br
 pub fn write_pinned_and_rules(view: &View, page: &mut Page, scopes: &Scopes) -> Result<()> {
     write_pinned(view, page, scopes)?;
     let mut rules = always_on(view, scopes, Kind::Rule)?;
-    let here = untriggered(view, Kind::Rule, &scopes.here)?;
+    let here = scopes
+        .only_here(Filter::of_kind(Kind::Rule))
+        .map(|filter| view.index.rows(&filter, Order::OldestFirst, None));
+    let here = without_own_triggers(view, here.transpose()?.unwrap_or_default())?;
     rules.extend(because(here, "its domain belongs to this repository"));
     page.place_rules("Rules that the user has set", &rules)
 }
@@ -57,7 +60,7 @@ fn flagged(view: &View, key: Key) -> Result<Vec<Row>> {
 /// The shortest come first, and what they leave of their share goes to the longer ones.
 fn write_pinned(view: &View, page: &mut Page, scopes: &Scopes) -> Result<()> {
     let mut pinned = flagged(view, Key::Pinned)?;
-    pinned.retain(|row| may_arrive(view, row) && !scopes.elsewhere.contains(&row.domain));
+    pinned.retain(|row| may_arrive(view, row) && !scopes.is_elsewhere(row));
     let is_agents_rule = |row: &Row| row.kind == Kind::Rule && row.unreviewed;
     pinned.sort_by_key(|row| (is_agents_rule(row), row.chars));
     let (mut left, mut waiting, mut unfitted) = (PINNED_ROOM, pinned.len(), Vec::new());
@@ -75,7 +78,7 @@ fn write_pinned(view: &View, page: &mut Page, scopes: &Scopes) -> Result<()> {
             };
             match page.place(row, "it is pinned", share, Some(excerpt))? {
                 Some(size) => left -= size,
-                None => unfitted.push(row.slug.clone()),
+                None => unfitted.push(row.name()),
             }
             waiting -= 1;
         }

@@ -5,7 +5,7 @@ use super::due::{has_reminders_to_update, update_reminders, write_due};
 use super::map::{self, ROOM_FOR_TOPICS};
 use super::page::Page;
 use super::review_notice::review_notice;
-use super::scope::{Scopes, may_arrive};
+use super::scope::{Scopes, from_each_store, in_turns, may_arrive};
 use super::seen::Seen;
 use super::standing::{always_on, because, write_pinned_and_rules};
 use crate::code::CodeRepo;
@@ -13,11 +13,13 @@ use crate::error::Result;
 use crate::format::{Key, Kind, Status};
 use crate::index::{Entry, Filter, Order, Row};
 use crate::ops::read;
-use crate::session::{Session, View};
+use crate::ops::transfer::stores;
+use crate::session::{Session, View, unavailable_lines};
 use crate::store::Allow;
-use crate::store::sync::remote;
-use crate::text::{count, one_line, shorten, some_of};
+use crate::store::sync::{proposal, remote};
+use crate::text::{count, harmless, one_line, shorten, some_of};
 
+const MAX_NEWS: usize = 10;
 /// Each note takes at least this much, which bounds how many can fit in a block.
 const LEAST_NOTE_CHARS: usize = 20;
 
@@ -29,13 +31,25 @@ pub fn start_session(session: &mut Session, repo: &CodeRepo, seen: &Seen) -> Res
         if !numbered.is_empty() {
             read::show_due(view, &numbered);
         }
-        if let Some(notice) = review_notice(view)? {
-            briefing.for_person = format!("{}\n{notice}", briefing.for_person).trim().into();
+        let news = view
+            .each()
+            .iter()
+            .flat_map(|store| proposal::take_news(store.store));
+        let invitation = stores::invitation(view);
+        let told = [briefing.for_person.clone()]
+            .into_iter()
+            .chain(review_notice(view)?)
+            .chain(news.take(MAX_NEWS))
+            .chain(invitation.clone());
+        briefing.for_person = harmless(told.collect::<Vec<_>>().join("\n").trim());
+        // Some hosts show the person nothing of a hook.
+        if let Some(invitation) = invitation {
+            briefing.text += &format!("\n\nTell the user: {invitation}");
         }
         Ok(briefing)
     };
     if let Some(briefing) = session.read(|view| {
-        (!has_reminders_to_update(view)?)
+        (!has_reminders_to_update(view.first())?)
             .then(|| brief(view, &[]))
             .transpose()
     })? {
@@ -102,7 +116,12 @@ fn how_to_save(view: &View, repo: &CodeRepo) -> Result<String> {
         "You have a lasting memory, memrepo. When the user corrects you or states a lasting wish, or \
          you learn something that the code and its history cannot tell, save it with the memrepo \
          tool `remember` (or `memrepo learn TEXT`).\n\
-         {place}; `global` is only for what holds in every project."
+         {place}; `global` is only for what holds in every project.{}",
+        if view.each().len() > 1 {
+            " It goes to the user's private store. Name another `store` only if they ask you to share it."
+        } else {
+            ""
+        }
     ))
 }
 
@@ -132,14 +151,23 @@ pub fn needs_attention(view: &View) -> Result<Vec<String>> {
             )
         }),
     ];
-    Ok(lines.into_iter().flatten().collect())
+    let others = view.each()[1..].iter().filter_map(|other| {
+        let failure = remote::sync_failure(other.store)?;
+        Some(format!(
+            "The last sync of the store {} failed: {}",
+            other.session.name, failure.message
+        ))
+    });
+    Ok(lines
+        .into_iter()
+        .flatten()
+        .chain(others)
+        .chain(unavailable_lines(view.session))
+        .collect())
 }
 
 fn write_goals(view: &View, page: &mut Page, scopes: &Scopes) -> Result<()> {
-    let filter = Filter {
-        except_domains: scopes.elsewhere.clone(),
-        ..Filter::of_kind(Kind::Goal)
-    };
+    let filter = scopes.not_elsewhere(Filter::of_kind(Kind::Goal));
     let mut goals = Vec::new();
     for row in view.index.rows(&filter, Order::NewestFirst, None)? {
         let status = Status::of(view.entry(&row)?.memory.text(Key::Status));
@@ -153,15 +181,17 @@ fn write_goals(view: &View, page: &mut Page, scopes: &Scopes) -> Result<()> {
 /// newest first. Returns how many it leaves out.
 fn write_notes(view: &View, page: &mut Page, scopes: &Scopes) -> Result<usize> {
     page.section("Notes from memory, corrections first");
-    let notes = |kinds: &[Kind]| Filter {
-        kinds: kinds.to_vec(),
-        except_domains: scopes.elsewhere.clone(),
-        ..Filter::default()
+    let notes = |kinds: &[Kind]| {
+        scopes.not_elsewhere(Filter {
+            kinds: kinds.to_vec(),
+            ..Filter::default()
+        })
     };
     let mut corrections = view
         .index
         .rows(&notes(&[Kind::Correction]), Order::NewestFirst, None)?;
     corrections.retain(|row| may_arrive(view, row));
+    in_turns(&mut corrections, |row| row);
     let mut budget = view
         .config
         .budget
@@ -178,26 +208,22 @@ fn write_notes(view: &View, page: &mut Page, scopes: &Scopes) -> Result<usize> {
         .filter(|kind| *kind != Kind::Correction)
         .collect();
     let mut left_out = view.index.count(&notes(&others))?;
-    let here = Filter {
-        domains: scopes.here.clone(),
-        ..notes(&others)
-    };
+    let here = scopes.only_here(notes(&others));
     let not_here = Filter {
         except_domains: [&scopes.elsewhere[..], &scopes.here].concat(),
+        project: Some(here.is_none()),
         ..notes(&others)
     };
-    for filter in [(!scopes.here.is_empty()).then_some(here), Some(not_here)]
-        .into_iter()
-        .flatten()
-    {
+    for filter in [here, Some(not_here)].into_iter().flatten() {
         let small_enough = Filter {
             max_chars: Some(budget),
             ..filter
         };
-        for row in view.index.rows(
+        for row in from_each_store(
+            view,
             &small_enough,
             Order::NewestFirst,
-            Some(budget / LEAST_NOTE_CHARS),
+            budget / LEAST_NOTE_CHARS,
         )? {
             let why = "it is among the newest notes";
             left_out -=
@@ -205,7 +231,7 @@ fn write_notes(view: &View, page: &mut Page, scopes: &Scopes) -> Result<usize> {
         }
     }
     unfitted.retain(|row| !page.holds(row));
-    let slugs: Vec<_> = unfitted.iter().map(|row| row.slug.clone()).collect();
+    let slugs: Vec<_> = unfitted.iter().map(|row| row.name()).collect();
     page.list_names(
         "Corrections that did not fit",
         &slugs,

@@ -90,7 +90,7 @@ impl Fired {
             None,
         )? {
             // A prompt may name another project, but a path or a command is about this one.
-            let is_elsewhere = key != Key::Keywords && scopes.elsewhere.contains(&row.domain);
+            let is_elsewhere = key != Key::Keywords && scopes.is_elsewhere(&row);
             if !is_elsewhere
                 && !excluded
                     .iter()

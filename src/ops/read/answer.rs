@@ -103,7 +103,7 @@ fn pack<'r>(
             continue;
         }
         let entry = view.entry(&found.row)?;
-        let (to_earlier, to_later): (Vec<_>, Vec<_>) = outgoing(view, &entry.memory)?
+        let (to_earlier, to_later): (Vec<_>, Vec<_>) = outgoing(view, &entry)?
             .into_iter()
             .partition(|link| is_packed(&link.to));
         let links: Vec<_> = waiting
@@ -138,7 +138,7 @@ fn fact(entry: &Entry, links: &[Link], most_chars: usize) -> String {
         .local_day();
     let mut text = format!(
         "[{}] ({}, {day}){} {}",
-        row.slug,
+        row.name(),
         memory.kind_name(),
         row.marks(),
         brief(&wording::statement(memory))

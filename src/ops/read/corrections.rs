@@ -89,11 +89,7 @@ pub fn corrected_by(
     }
     let text = wording::full_text(correction);
     let mut named = Vec::new();
-    let words = text.split(|c: char| !c.is_ascii_alphanumeric() && !".-".contains(c));
-    for word in words
-        .map(|word| word.trim_matches(['.', '-']))
-        .filter(|word| slug::is_slug(word))
-    {
+    for word in slug::found_in(&text) {
         named.extend(view.index.with_slug(word)?);
     }
     for quote in quotations(&text).take(MAX_QUOTES) {
@@ -111,7 +107,11 @@ pub fn corrected_by(
         }
     }
     named.extend(decisions.named_in(&phrase_key(&text)));
-    named.retain(|row| !row.archived && !row.broken && row.path != correction.path);
+    named.retain(|row| {
+        !row.archived
+            && !row.broken
+            && (row.path != correction.path || row.store != view.session.name)
+    });
     let mut distinct: BTreeMap<_, _> = named.into_iter().map(|row| (row.id, row)).collect();
     Ok(distinct
         .pop_first()

@@ -62,7 +62,7 @@ pub fn diagram_json(view: &View, diagram: &Diagram) -> Result<serde_json::Value>
                 .any(|(_, rel, to)| *rel == link.rel && diagram.nodes[*to].slug == link.to)
         };
         edges.extend(
-            outgoing(view, &view.entry(&diagram.nodes[group[0].0])?.memory)?
+            outgoing(view, &view.entry(&diagram.nodes[group[0].0])?)?
                 .into_iter()
                 .filter(is_drawn),
         );

@@ -8,10 +8,14 @@ use crate::format::{Key, Memory, Moment, Value, path, slug};
 use crate::index::Author;
 use crate::index::{Row, files};
 use crate::session::View;
+use crate::session::lookup;
+use crate::store::Git;
+use crate::store::PROJECT_FOLDER;
+use crate::store::Role;
 use crate::store::commit::message::AGENT;
 use crate::store::commit::message::OPERATION;
 use crate::store::commit::reads;
-use crate::store::git::history;
+use crate::store::git::{changes, history};
 use crate::store::{Change, Commit, FileDiff, Parsed, Version};
 use crate::text::unified_diff;
 
@@ -145,9 +149,18 @@ impl<'a> LogQuery<'a> {
 
 /// Newest first.
 pub fn log(view: &View, query: &LogQuery) -> Result<Vec<LogEntry>> {
-    let path = query
-        .reference
-        .map(|reference| committed_path(view, reference))
+    let (view, reference) = query.reference.map_or((view, None), |name| {
+        let (home, name) = lookup::home(view, name);
+        (home, Some(name))
+    });
+    if view.store.role == Role::Project {
+        view.notice(
+            "these are memrepo's changes in this work tree; `git log -- .memory` has the rest"
+                .into(),
+        );
+    }
+    let path = reference
+        .map(|reference| committed_path(view, &reference))
         .transpose()?;
     let Some((git, head)) = view.past()? else {
         return Ok(Vec::new());
@@ -197,7 +210,13 @@ pub fn recent_commits(view: &View, limit: usize) -> Result<Vec<(Moment, String, 
 
 /// A memory as it was at a date or in a commit.
 pub fn as_of(view: &View, reference: &str, when: &str) -> Result<Memory> {
-    let path = committed_path(view, reference)?;
+    let (view, reference) = &lookup::home(view, reference);
+    let path = match committed_path(view, reference) {
+        Err(missing) if missing.kind == ErrorKind::NotFound => {
+            return only_in_commit(view, reference, when)?.ok_or(missing);
+        }
+        path => path?,
+    };
     let mut found = None;
     if let Some((git, head)) = view.past()? {
         let (until, pinned) = match (Moment::parse(when), git.find_commit(when)) {
@@ -230,10 +249,23 @@ pub fn as_of(view: &View, reference: &str, when: &str) -> Result<Memory> {
     }
 }
 
+/// A memory that a merge took away, as after a review, was deleted by no commit of its own.
+fn only_in_commit(view: &View, slug: &str, commit: &str) -> Result<Option<Memory>> {
+    let Some((git, head)) = view.past()? else {
+        return Ok(None);
+    };
+    let deltas = git
+        .find_commit(commit)
+        .map(|then| git.diff(Some(then), Some(head)));
+    let diffs = changes::diffs(&git, &deltas.transpose()?.unwrap_or_default())?;
+    let mut memories = diffs.iter().filter_map(|diff| diff.old.as_ref()?.memory());
+    Ok(memories.find(|memory| memory.slug() == slug).cloned())
+}
+
 /// Where the last commit has a memory, or where it was when it was deleted.
 fn committed_path(view: &View, reference: &str) -> Result<String> {
     let row = match view.resolve(reference) {
-        Err(missing) if missing.kind == ErrorKind::NotFound => {
+        Err(missing) if [ErrorKind::NotFound, ErrorKind::Elsewhere].contains(&missing.kind) => {
             return Ok(deleted(view, reference)?.ok_or(missing)?.path);
         }
         row => row?,
@@ -287,7 +319,7 @@ pub fn deleted_by_hand(view: &View) -> Result<Vec<Version>> {
         return Ok(Vec::new());
     };
     let (mut tree, mut files) = (git.snapshot(Some(head))?, Vec::new());
-    for (path, _) in files::unchecked(view.index, &git)?
+    for (path, _) in files::unchecked(view.index.first(), &git)?
         .candidates()
         .iter()
         .filter(|(path, blob)| blob.is_none() && path::is_memory(path))
@@ -299,4 +331,32 @@ pub fn deleted_by_hand(view: &View) -> Result<Vec<Version>> {
         );
     }
     Ok(files)
+}
+
+/// Who committed a shared memory first, and who last. None for one of the user's own, and for one
+/// that is in no commit.
+pub fn authors(view: &View, row: &Row) -> Result<Option<[String; 2]>> {
+    let store = view.of(&row.store).store;
+    let (git, path) = match (store.role, store.root.parent()) {
+        (Role::Own, _) => return Ok(None),
+        (Role::Project, Some(code)) => (Git::open(code), format!("{PROJECT_FOLDER}/{}", row.path)),
+        _ => (store.git(), row.path.clone()),
+    };
+    let Some((head, git)) = git.ok().and_then(|git| Some((git.head().ok()??, git))) else {
+        return Ok(None);
+    };
+    let mut names = Vec::new();
+    if git.snapshot(Some(head))?.get(&path)?.is_some() {
+        // A partial clone lacks old versions, which is no reason to hide the memory.
+        for (commit, diff) in history::file_history(&git, head, &path).map_while(Result::ok) {
+            names.push(commit.author);
+            if diff.old.is_none() {
+                break;
+            }
+        }
+    }
+    Ok(names
+        .last()
+        .zip(names.first())
+        .map(|(first, last)| [first.clone(), last.clone()]))
 }

@@ -11,6 +11,8 @@ use crate::format::{Edge, EdgeType, Key, Memory, Moment, Relation, keys};
 use crate::index::{Entry, Row, graph};
 use crate::session::View;
 
+pub const STORE: &str = "store";
+
 /// An edge with both ends as slugs.
 #[derive(Debug, Clone, Serialize)]
 pub struct Link {
@@ -27,6 +29,11 @@ pub struct Link {
 }
 
 impl Link {
+    /// What to call the far end, which is `slug` unless that is in another store than the user's own.
+    pub fn peer_name(&self, slug: &str) -> String {
+        self.peer.as_ref().map_or(slug.into(), Row::name)
+    }
+
     fn new(from: &str, edge: Edge, to: String, peer: Option<Row>) -> Self {
         let Edge {
             rel,
@@ -77,12 +84,16 @@ impl Serialize for Object {
     }
 }
 
-pub fn outgoing(view: &View, memory: &Memory) -> Result<Vec<Link>> {
+pub fn outgoing(view: &View, entry: &Entry) -> Result<Vec<Link>> {
+    links(view, &entry.row.store, &entry.memory)
+}
+
+fn links(view: &View, store: &str, memory: &Memory) -> Result<Vec<Link>> {
     let (from, edges) = (memory.slug(), memory.edges());
     let mut links = Vec::with_capacity(edges.len());
     let mut seen = std::collections::HashSet::new();
     for edge in edges {
-        let peer = view.index.link_target(&edge.to)?;
+        let peer = view.all.link_from(store, &edge.to)?;
         let to = peer.as_ref().map_or(&edge.to, |peer| &peer.slug).clone();
         links.extend(
             Some(Link::new(&from, edge, to, peer)).filter(|link| seen.insert(link.id.clone())),
@@ -100,7 +111,7 @@ pub fn incoming(view: &View, row: &Row) -> Result<Vec<Link>> {
     let mut links = Vec::new();
     for source in view.index.entries(sources)? {
         let to_here = |link: &Link| link.peer.as_ref().is_some_and(|peer| peer.id == row.id);
-        let theirs = outgoing(view, &source.memory)?.into_iter().filter(to_here);
+        let theirs = outgoing(view, &source)?.into_iter().filter(to_here);
         links.extend(theirs.map(|link| Link {
             peer: Some(source.row.clone()),
             ..link
@@ -111,7 +122,7 @@ pub fn incoming(view: &View, row: &Row) -> Result<Vec<Link>> {
 
 /// The live memories that have this relation to one, such as those that supersede it.
 pub fn sources_by(view: &View, row: &Row, rel: Relation) -> Result<Vec<Row>> {
-    let sources = graph::sources(view.index, row.id)?.into_iter();
+    let sources = graph::stating_sources(view.index, row.id)?.into_iter();
     Ok(sources
         .filter(|(source, by)| *by == rel && !source.archived && source.id != row.id)
         .map(|(source, _)| source)
@@ -126,7 +137,7 @@ pub fn object(view: &View, entry: &Entry) -> Result<Object> {
         Vec::new()
     };
     let successors: Vec<_> = successors.into_iter().map(|row| row.slug).collect();
-    Ok(memory_object(view, &entry.memory)?
+    Ok(memory_object(view, &entry.row.store, &entry.memory)?
         .with("created", json!(entry.created()))
         .with("updated", json!(entry.updated()))
         .with(
@@ -136,8 +147,8 @@ pub fn object(view: &View, entry: &Entry) -> Result<Object> {
 }
 
 /// The same for a memory that may no longer be in the store.
-pub fn memory_object(view: &View, memory: &Memory) -> Result<Object> {
-    let edges = outgoing(view, memory)?;
+pub fn memory_object(view: &View, store: &str, memory: &Memory) -> Result<Object> {
+    let edges = links(view, store, memory)?;
     let first = [
         ("slug", json!(memory.slug())),
         ("kind", json!(memory.kind_name())),
@@ -152,6 +163,8 @@ pub fn memory_object(view: &View, memory: &Memory) -> Result<Object> {
     ];
     let mut fields = Map::from_iter(first.map(|(key, value)| (key.into(), value)));
     add_other_keys(&mut fields, memory);
+    // A file's own key of this name was here first.
+    fields.entry(STORE).or_insert(json!(store));
     Ok(Object { fields, edges })
 }
 
@@ -161,7 +174,7 @@ pub fn to_json(view: &View, entry: &Entry) -> Result<Json> {
 }
 
 pub fn memory_json(view: &View, memory: &Memory) -> Result<Json> {
-    Ok(json!(memory_object(view, memory)?))
+    Ok(json!(memory_object(view, &view.session.name, memory)?))
 }
 
 fn add_other_keys(object: &mut Map<String, Json>, memory: &Memory) {

@@ -76,7 +76,9 @@ pub fn search(view: &View, query: &Query) -> Result<Vec<Hit>> {
 }
 
 pub fn stamp_reads<'a>(view: &View, entries: impl IntoIterator<Item = &'a Entry>) {
-    let notes = entries.into_iter().filter(|entry| entry.row.kind.is_note());
+    let notes = entries
+        .into_iter()
+        .filter(|entry| entry.row.kind.is_note() && entry.row.is_own());
     reads::stamp(
         view.store,
         &notes

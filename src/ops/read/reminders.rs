@@ -58,7 +58,7 @@ pub fn due_numbers(view: &View, reminders: &[Entry], afresh: bool) -> Vec<Option
     };
     let numbers = reminders
         .iter()
-        .map(|entry| is_due(view, entry).then(|| number(&entry.row.slug)))
+        .map(|entry| is_due(view, entry).then(|| number(&entry.row.name())))
         .collect();
     if !shown.is_empty() {
         show_due(view, &shown);

@@ -5,6 +5,7 @@ use crate::code::CodeRepo;
 use crate::error::Result;
 use crate::format::{Key, Memory, digest, path, slug};
 use crate::session::View;
+use crate::store::PROJECT;
 
 /// On a domain's node: the first commit of each of its `repos`, by which a fork is recognised.
 pub const FIRST_COMMITS: &str = "first_commits";
@@ -78,7 +79,8 @@ pub fn repo_domains(view: &View, repo: &CodeRepo) -> Result<Vec<String>> {
     let mut domains = bound_domains(view, repo)?;
     if domains.is_empty() && repo.git().is_some() {
         let own = own_domain(view, repo)?;
-        domains.extend(view.has_domain(&own)?.then_some(own));
+        domains
+            .extend((view.has_domain(&own)? || view.index.part(PROJECT).is_some()).then_some(own));
     }
     let names = domains.iter().map(|domain| view.domain_names(domain));
     Ok(names.collect::<Result<Vec<_>>>()?.concat())

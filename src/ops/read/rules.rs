@@ -7,7 +7,9 @@ use crate::format::shape;
 use crate::format::{Key, Kind, Memory};
 use crate::index::triggers;
 use crate::index::{Order, Row};
+use crate::session::domains::other_stores_with;
 use crate::session::{Selection, View};
+use crate::store::Role;
 
 pub const GLOBAL: &str = "global";
 
@@ -116,7 +118,8 @@ pub fn numbered_rules(view: &View, domain: Option<&str>) -> Result<Vec<(usize, R
         Order::OldestFirst,
         None,
     )?;
-    rows.sort_by(|a, b| a.domain.cmp(&b.domain));
+    // `rule remove --index` counts within one store, so its rules come first.
+    rows.sort_by_cached_key(|row| (row.domain.clone(), row.store != view.session.name));
     let groups = rows.chunk_by(|a, b| a.domain == b.domain);
     Ok(groups
         .flat_map(|group| (1..).zip(group.iter().cloned()))
@@ -129,6 +132,9 @@ pub fn rule_at(view: &View, domain: &str, number: usize) -> Result<Row> {
         .find(|(found, _)| *found == number)
     {
         Some((_, row)) => Ok(row),
+        None if !other_stores_with(view, domain)?.is_empty() => {
+            bail!("{domain} has no rule number {number} in this store"; "remove another store's rule by its slug")
+        }
         None => {
             bail!("{domain} has no rule number {number}"; Hint::ListRules { domain: domain.into() })
         }
@@ -151,6 +157,9 @@ pub fn occasions(view: &View, rule: &Memory) -> Result<Vec<String>> {
     };
     let at_start = match !has_own && (rule.flag(Key::Always) || is_always_on(&domain, &node)) {
         true => Some("at every session start".into()),
+        false if view.store.role == Role::Project => {
+            (!has_own).then(|| "at session start in this repository".into())
+        }
         false => listed(&node, Key::Repos, "at session start in").filter(|_| !has_own),
     };
     let pinned = rule.flag(Key::Pinned).then(|| {

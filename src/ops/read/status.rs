@@ -13,7 +13,8 @@ use crate::session::View;
 use crate::store::commit::transaction;
 use crate::store::sync::merge::original_of_copy;
 use crate::store::sync::remote;
-use crate::store::{Allow, BadFile, Failure, HandEdit, Upstream};
+use crate::store::{Allow, BadFile, Failure, HandEdit, Role, Upstream};
+use crate::text::count;
 
 #[derive(Debug, Serialize)]
 pub struct Status {
@@ -33,6 +34,8 @@ pub struct Status {
     /// In commits, as of the last fetch.
     pub ahead: Option<usize>,
     pub behind: Option<usize>,
+    /// In a store that proposes, the files that differ from the main branch.
+    pub proposed: Option<usize>,
     pub sync_error: Option<Failure>,
     /// How many memories wait for review.
     pub unreviewed: usize,
@@ -41,13 +44,36 @@ pub struct Status {
     pub domain: Option<String>,
 }
 
+impl Status {
+    /// What waits for the user, if anything does.
+    pub fn in_brief(&self) -> Option<String> {
+        let held = self.pending.iter().filter(|edit| edit.objection.is_some());
+        let counts = [
+            (self.bad_files.len(), "bad file"),
+            (held.count(), "held edit"),
+            (self.conflicts.len(), "conflict"),
+            (self.ahead.unwrap_or(0), "unsent commit"),
+            (self.proposed.unwrap_or(0), "proposed change"),
+            (usize::from(self.sync_error.is_some()), "failed sync"),
+        ];
+        let parts: Vec<_> = counts
+            .into_iter()
+            .filter(|(number, _)| *number > 0)
+            .map(|(number, noun)| count(number, noun))
+            .collect();
+        (!parts.is_empty()).then(|| parts.join(", "))
+    }
+}
+
 #[derive(Debug, Serialize)]
 pub struct Duplicate {
     pub slug: String,
     pub paths: Vec<String>,
 }
 
-pub fn status(view: &View) -> Result<Status> {
+/// Of the first store.
+pub fn status(everywhere: &View) -> Result<Status> {
+    let view = everywhere.first();
     let kinds = BTreeMap::from_iter(view.index.count_by(Column::Kind, &Filter::default())?);
     let (pending, blocked) = match pending_edits(view) {
         Ok(pending) => (pending, None),
@@ -64,6 +90,15 @@ pub fn status(view: &View) -> Result<Status> {
         .and_then(|((git, head), upstream)| match upstream.tip(git).ok()? {
             Some(tip) => git.ahead_behind(*head, tip).ok(),
             None => Some((git.commits(*head).count(), 0)),
+        });
+    let proposes = view.store.role == Role::Shared { proposes: true };
+    let proposed = past
+        .as_ref()
+        .zip(upstream.as_ref())
+        .filter(|_| proposes)
+        .and_then(|((git, head), upstream)| {
+            let base = git.merge_bases(*head, upstream.tip(git).ok()??).ok()?.pop();
+            Some(git.diff(base, Some(*head)).ok()?.len())
         });
     let duplicate = |rows: Vec<Row>| Duplicate {
         slug: rows[0].slug.clone(),
@@ -89,18 +124,23 @@ pub fn status(view: &View) -> Result<Status> {
         conflicts: conflict_names(view)?,
         blocked,
         remote: upstream.map(|upstream| upstream.url),
-        ahead: distance.map(|(ahead, _)| ahead),
+        // The commits of a store that proposes never reach the main branch themselves.
+        ahead: distance.map(|(ahead, _)| if proposes { 0 } else { ahead }),
+        proposed,
         behind: distance.map(|(_, behind)| behind),
         sync_error: remote::sync_failure(view.store),
-        unreviewed: index::unreviewed(view.index)?.len(),
+        unreviewed: index::unreviewed(everywhere.index)?.len(),
         repo: view.repo().map(|repo| repo.name()),
-        domain: view.repo().map(|repo| own_domain(view, repo)).transpose()?,
+        domain: view
+            .repo()
+            .map(|repo| own_domain(everywhere, repo))
+            .transpose()?,
     })
 }
 
 /// Archived ones included.
 pub fn count_all(view: &View) -> Result<usize> {
-    view.index.count(&Filter::in_state(State::Any))
+    view.first().index.count(&Filter::in_state(State::Any))
 }
 
 /// The hand edits that wait for a commit. Fails if the repository cannot be written.
@@ -112,14 +152,15 @@ pub fn pending_edits(view: &View) -> Result<Vec<HandEdit>> {
 
 /// The same, with the edits that git is told to overlook.
 pub fn hand_edits(view: &View) -> Result<Vec<HandEdit>> {
-    if !view.session.exists() {
+    // The user commits the project store, with the code.
+    if !view.session.exists() || view.store.role == Role::Project {
         return Ok(Vec::new());
     }
     let git = view.store.git()?;
     transaction::check_writable(&git)?;
     view.session.find_hand_edits(
         &git,
-        files::unchecked(view.index, &git)?.candidates(),
+        files::unchecked(view.index.first(), &git)?.candidates(),
         Allow::default(),
     )
 }
@@ -130,7 +171,7 @@ pub fn conflicted(view: &View) -> Result<Vec<Entry>> {
 
 /// The files that hold the other side of something that is no memory, or could not be merged.
 pub fn kept_copies(view: &View) -> Result<Vec<String>> {
-    let mut copies = files::kept_copies(view.index)?;
+    let mut copies = files::kept_copies(view.index.first())?;
     copies.retain(|copy| original_of_copy(copy).is_some());
     Ok(copies)
 }
@@ -141,7 +182,7 @@ pub fn conflict_names(view: &View) -> Result<Vec<String>> {
         .index
         .conflicted()?
         .into_iter()
-        .map(|row| row.slug)
+        .map(|row| row.name())
         .chain(kept_copies(view)?)
         .collect())
 }

@@ -176,7 +176,10 @@ impl<'t, 'v> Importer<'t, 'v> {
             reads::latest(self.tx.before.store)?
         };
         self.reads.retain(|slug, day| known.get(slug) < Some(day));
-        if !self.reads.is_empty() && self.tx.before.session.exists() {
+        if !self.reads.is_empty()
+            && self.tx.before.session.exists()
+            && self.tx.before.store.is_own()
+        {
             let store = self.tx.before.store;
             let file = reads::own_file(store)?;
             let stamps = reads::own_with(store, &self.reads)?;

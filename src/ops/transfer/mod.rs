@@ -2,9 +2,12 @@
 
 pub mod import;
 pub mod loose;
+mod redact;
 mod repair;
+pub mod share;
 mod source_files;
 pub mod sources;
+pub mod stores;
 pub mod sync;
 
 pub use self::import::{Batch, Importer, Skipped};

@@ -7,18 +7,21 @@ use std::time::Duration;
 use serde::Serialize;
 
 use super::repair;
-use crate::error::{ErrorKind, Hint, Result, bail};
+use crate::error::{Error, ErrorKind, Hint, Result, bail};
 use crate::format::{Kind, wording};
 use crate::ops::read;
-use crate::session::{Session, Settings};
+use crate::session::{Session, Settings, others, refuse_project};
+use crate::store::OWN;
 use crate::store::commit::{lock, reads};
 use crate::store::git::{changes, without_passwords};
 use crate::store::sync::incoming::Incoming;
+use crate::store::sync::proposal::{self, Proposal, Verdict};
 use crate::store::sync::settings::{self, ORIGIN, upstream_settings};
+use crate::store::sync::withdrawn;
 use crate::store::sync::{clone, remote};
 use crate::store::{
-    Allow, Change, Git, Guard, Message, Network, Objection, Oid, Operation, StoppedPull, Store,
-    Upstream, Writer,
+    Allow, Change, Git, Guard, Message, Network, Objection, Oid, Operation, Role, StoppedPull,
+    Store, Upstream, Writer,
 };
 
 const MAX_ROUNDS: u32 = 12;
@@ -34,6 +37,9 @@ pub struct Synced {
     pub rules: Vec<String>,
     pub conflicts: Vec<String>,
     pub notes: Vec<String>,
+    /// The branch on which changes wait for review.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub proposal: Option<String>,
 }
 
 #[derive(Debug, Serialize)]
@@ -76,6 +82,7 @@ pub fn run(
     network: &Network,
     allow: Allow,
 ) -> Result<Synced> {
+    refuse_project(&session.store)?;
     if !session.exists() && remote.is_some() {
         session.create_default_store()?;
     }
@@ -83,7 +90,36 @@ pub fn run(
     session.store.config()?;
     let mut report = Synced::default();
     finish_stopped_pull(session, &mut report)?;
-    run_now(session, remote, network, allow, report)
+    let mut report = run_now(session, remote, network, allow, report)?;
+    report.notes.extend(proposal::take_news(&session.store));
+    Ok(report)
+}
+
+/// Syncs each added store that has a remote. One that fails does not stop the others.
+pub fn run_others(
+    session: &mut Session,
+    network: &Network,
+    allow: Allow,
+) -> Vec<(String, Result<Synced>)> {
+    others::open(session);
+    let stores = session
+        .others
+        .iter_mut()
+        .filter(|other| other.store.role != Role::Project && has_remote(&other.store));
+    let done = stores.map(|other| {
+        other.complete_set_up();
+        (other.name.to_string(), run(other, None, network, allow))
+    });
+    let missing = session
+        .unavailable
+        .iter()
+        .map(|(name, error)| (name.clone(), Err(error.clone())));
+    done.chain(missing).collect()
+}
+
+pub fn has_remote(store: &Store) -> bool {
+    let upstream = |git: Git| Upstream::of(&git, &git.branch().ok()?.unwrap_or_default());
+    store.git().ok().and_then(upstream).is_some()
 }
 
 fn run_now(
@@ -164,7 +200,7 @@ fn exchange(
     allow: Allow,
     report: &mut Synced,
 ) -> Result<()> {
-    let mut refused = None;
+    let mut refused: Option<(Error, Option<Oid>)> = None;
     for round in 1..=MAX_ROUNDS {
         let fetched = upstream.fetch(&session.store, network);
         report
@@ -175,7 +211,24 @@ fn exchange(
             && round > 3
             && fetched.as_ref().ok() == Some(&tip)
         {
-            return Err(error);
+            return Err(match session.store.role {
+    Role::Shared { .. } => error.hint(format!("everything is kept here; if that branch is protected, run `memrepo store add {} {} --propose`", session.name, upstream.url)),
+    _ => error,
+});
+        }
+        let proposes = session.store.role == Role::Shared { proposes: true };
+        // An empty remote has no branch to protect yet.
+        if let (true, Ok(Some(main))) = (proposes, &fetched) {
+            match propose(session, &upstream, *main, network, allow, report) {
+                Err(error)
+                    if round < 3
+                        && (error.kind == ErrorKind::Interfered
+                            || error.message.contains("rejected")) =>
+                {
+                    continue;
+                }
+                done => return done,
+            }
         }
         let head = match merge_fetched(
             session,
@@ -183,6 +236,7 @@ fn exchange(
             *fetched.as_ref().unwrap_or(&None),
             allow,
             report,
+            None,
         ) {
             Err(error) if error.kind == ErrorKind::Interfered && round < MAX_ROUNDS => {
                 continue;
@@ -190,6 +244,12 @@ fn exchange(
             head => head?,
         };
         let theirs = fetched?;
+        let head = match head.filter(|_| !session.store.is_own()) {
+            Some(head) if withdrawn::is_in_history(&session.store.git()?, theirs, head)? => {
+                withdrawn::squash(&session.writer()?, theirs)?
+            }
+            _ => head,
+        };
         let Some(head) = head.filter(|head| Some(*head) != theirs) else {
             return Ok(());
         };
@@ -218,6 +278,64 @@ fn exchange(
     Ok(())
 }
 
+/// Takes in the main branch, and pushes the user's changes to a branch for review.
+fn propose(
+    session: &mut Session,
+    upstream: &Upstream,
+    main: Oid,
+    network: &Network,
+    allow: Allow,
+    report: &mut Synced,
+) -> Result<()> {
+    let mut proposal = Proposal::load(&session.store);
+    merge_fetched(
+        session,
+        upstream,
+        Some(main),
+        allow,
+        report,
+        Some(&mut proposal),
+    )?;
+    let (store, writer) = (&session.store, session.writer()?);
+    let outgoing = proposal.outgoing(&writer, upstream, main)?;
+    let branch = proposal.branch(store, upstream)?;
+    drop(writer);
+    if let Some((old, tip)) = proposal.finished.take() {
+        // Some hosts let only reviewers delete a branch, and a leftover one does no harm.
+        let _ = old.delete(store, tip, network);
+    }
+    if let Some((commit, files)) = outgoing {
+        branch.push(store, commit, network)?;
+        proposal.note_sent(store)?;
+        report.sent += files;
+    }
+    report.proposal = proposal.is_open().then_some(branch.branch);
+    Ok(())
+}
+
+/// `before` is a commit that has the memory as the user proposed it.
+fn news(store: &str, verdict: &Verdict, before: Option<Oid>) -> String {
+    let what = if verdict.is_dropped {
+        "was dropped in review, and is not proposed again"
+    } else {
+        "was edited in review"
+    };
+    let (name, commit) = (
+        format!("{store}:{}", verdict.name),
+        before.map(|id| id.to_string()).unwrap_or_default(),
+    );
+    let back = match verdict.is_dropped {
+        true => format!(
+            ", and if you had shared it, `memrepo restore {OWN}:{}` brings it back",
+            verdict.name
+        ),
+        false => String::new(),
+    };
+    format!(
+        "your change to {name} {what}; `memrepo show {name} --at {commit:.8}` has your version{back}"
+    )
+}
+
 /// The part under the lock. Returns the commit to push.
 fn merge_fetched(
     session: &mut Session,
@@ -225,6 +343,7 @@ fn merge_fetched(
     theirs: Option<Oid>,
     allow: Allow,
     report: &mut Synced,
+    mut proposal: Option<&mut Proposal>,
 ) -> Result<Option<Oid>> {
     let writer = session.writer()?;
     let git = &writer.git;
@@ -248,23 +367,31 @@ fn merge_fetched(
 
     commit_own(session, &writer)?;
     let (before, mut paths) = (git.head()?, Vec::new());
-    if let Some(theirs) = theirs
-        && let Some(incoming) = Incoming::plan(
-            &session.store,
-            git,
-            theirs,
-            session.view(read::count_all)?,
-            allow,
-        )?
-    {
+    let memories = session.view(read::count_all)?;
+    let (incoming, verdicts) = match (theirs, &mut proposal) {
+        (Some(main), Some(proposal)) => {
+            proposal.incoming(&writer, upstream, main, memories, allow)?
+        }
+        (Some(theirs), None) => (
+            Incoming::plan(&session.store, git, theirs, memories, allow)?,
+            Vec::new(),
+        ),
+        (None, _) => (None, Vec::new()),
+    };
+    let lines: Vec<_> = verdicts
+        .iter()
+        .map(|verdict| news(&session.name, verdict, before))
+        .collect();
+    proposal::keep_news(&session.store, &lines)?;
+    if let Some((theirs, incoming)) = theirs.zip(incoming) {
         let Incoming {
             diverged,
             changes,
             notes,
         } = incoming;
         let merge = |ours| {
-            writer.write_merge(
-                [ours, theirs],
+            writer.write_loose(
+                &[ours, theirs],
                 &changes,
                 &Message::new(Operation::Sync, "merge"),
             )
@@ -278,12 +405,15 @@ fn merge_fetched(
         report.notes.extend(notes);
         paths.extend(changes.into_iter().map(|change| change.path));
     }
+    proposal
+        .map(|proposal| proposal.save(&session.store))
+        .transpose()?;
     report.note_arrivals(git, before)?;
     if session.reindex(&writer, paths).is_err() {
         session.with_fresh_index(|_| Ok(()))?;
     }
     report.notes.extend(repair::repair(session, &writer)?);
-    report.conflicts = session.view(read::conflict_names)?;
+    report.conflicts = session.view(|view| read::conflict_names(view.first()))?;
     git.head()
 }
 

@@ -1,5 +1,7 @@
 //! Finds what is wrong with a store, and mends what needs no judgement.
 
+use std::collections::HashSet;
+
 use serde::Serialize;
 
 use crate::error::Result;
@@ -7,10 +9,12 @@ use crate::format::{Edge, EdgeType, Key, Kind, Memory, Relation, path, repair, s
 use crate::index::{Entry, Filter, Order, Row, State, files, graph};
 use crate::ops::read::{self, Decisions};
 use crate::ops::write;
+use crate::session::unavailable_lines;
 use crate::session::{Tx, View};
 use crate::store::commit::hand_edits;
+use crate::store::git::history;
 use crate::store::sync::merge;
-use crate::store::{Objection, Operation, Origin, health};
+use crate::store::{Objection, Operation, Origin, Parsed, Role, health};
 use crate::text::count;
 
 #[derive(Debug, Clone, Copy, PartialEq, Serialize)]
@@ -67,24 +71,34 @@ impl Problem {
     }
 }
 
-pub fn diagnose(view: &View) -> Result<Vec<Problem>> {
+/// Of the first store. Its edges and rules may rely on the others.
+pub fn diagnose(everywhere: &View) -> Result<Vec<Problem>> {
+    let view = everywhere.first();
     let mut problems = unreadable_files(view)?;
     let rows = view
         .index
         .rows(&Filter::in_state(State::Any), Order::OldestFirst, None)?;
     let decisions = read::titled_decisions(view)?;
     for row in rows.iter().filter(|row| !row.broken) {
-        problems.extend(check_memory(view, &view.entry(row)?, &decisions)?);
+        problems.extend(check_memory(everywhere, &view.entry(row)?, &decisions)?);
     }
     for group in view.index.duplicates()? {
         for copy in &group[1..] {
             problems.push(duplicate(view, &group[0], copy)?);
         }
     }
-    for row in graph::with_dangling_edges(view.index)? {
-        for link in read::outgoing(view, &view.entry(&row)?.memory)?
+    let dangling = graph::with_dangling_edges(view.index)?;
+    let moved = if dangling.is_empty() {
+        HashSet::new()
+    } else {
+        shared_slugs(view)?
+    };
+    for row in dangling {
+        for link in read::outgoing(view, &view.entry(&row)?)?
             .iter()
-            .filter(|link| link.peer.is_none() && link.rel != EdgeType::LinksTo)
+            .filter(|link| {
+                link.peer.is_none() && link.rel != EdgeType::LinksTo && !moved.contains(&link.to)
+            })
         {
             let (from, rel, to) = (&link.from, &link.rel, &link.to);
             let message = format!(
@@ -98,7 +112,7 @@ pub fn diagnose(view: &View) -> Result<Vec<Problem>> {
             ));
         }
     }
-    for file in files::all(view.index)?
+    for file in files::all(view.index.first())?
         .iter()
         .filter(|file| is_conflict_copy(file))
     {
@@ -122,6 +136,24 @@ pub fn diagnose(view: &View) -> Result<Vec<Problem>> {
             .map(|message| Problem::new(ProblemKind::Setup, None, message)),
     );
     Ok(problems)
+}
+
+/// The memories that went to another store, which may be that of a project that is not at hand.
+fn shared_slugs(view: &View) -> Result<HashSet<String>> {
+    let mut slugs = HashSet::new();
+    if let Some((git, head)) = view.past().ok().flatten().filter(|_| view.store.is_own()) {
+        for commit in git.commits(head).map_while(Result::ok) {
+            if Parsed::new(&commit.message).operation() == Some(Operation::Share) {
+                let files = history::changed_files(&git, &commit)?.into_iter();
+                slugs.extend(
+                    files
+                        .filter(|diff| diff.new.is_none())
+                        .filter_map(|diff| diff.latest().slug()),
+                );
+            }
+        }
+    }
+    Ok(slugs)
 }
 
 fn unreadable_files(view: &View) -> Result<Vec<Problem>> {
@@ -188,7 +220,7 @@ fn check_memory(view: &View, entry: &Entry, decisions: &Decisions) -> Result<Vec
             ProblemKind::UnlinkedCorrection,
             format!("the correction names {}, and has no edge to it", wrong.slug),
         );
-        problems.push(problem.with_fix("add a corrects edge", Fix::Correct(wrong.path)));
+        problems.push(problem.with_fix("add a corrects edge", Fix::Correct(wrong.address())));
     }
     Ok(problems)
 }
@@ -218,7 +250,7 @@ fn duplicate(view: &View, original: &Row, copy: &Row) -> Result<Problem> {
 fn setup_faults(view: &View) -> Result<Vec<String>> {
     let status = read::status(view)?;
     let held = hand_edits::objection_lines(&status.pending);
-    let obstacles = match view.session.exists() {
+    let obstacles = match view.session.exists() && view.store.role != Role::Project {
         true => health::obstacles(view.store, read::count_all(view)?),
         false => Vec::new(),
     };
@@ -227,6 +259,7 @@ fn setup_faults(view: &View) -> Result<Vec<String>> {
         .into_iter()
         .chain(held)
         .chain(obstacles)
+        .chain(unavailable_lines(view.session))
         .collect())
 }
 
@@ -251,7 +284,7 @@ fn is_conflict_copy(file: &str) -> bool {
 
 /// Applies each cure, and returns the problems that it was for.
 pub fn fix_problems(tx: &mut Tx) -> Result<Vec<Problem>> {
-    let mut fixable = diagnose(tx.before)?;
+    let mut fixable = diagnose(tx.everywhere)?;
     fixable.retain(|problem| problem.action.is_some());
     // A file is rewritten first, since the other cures build on what it then says.
     fixable.sort_by_key(|problem| {

@@ -5,7 +5,7 @@ use std::collections::HashSet;
 
 use serde::Serialize;
 
-use crate::error::Result;
+use crate::error::{Result, bail};
 use crate::format::Key;
 use crate::format::{DAY, Kind, Moment, path};
 use crate::index::{Entry, Filter, Order, graph};
@@ -27,6 +27,10 @@ pub struct CloneReport {
 /// Notes that are not pinned, were not created, changed, recalled or reviewed in these days, and
 /// that no remaining memory links to.
 pub fn stale_notes(view: &View, days: u32, domain: Option<&str>) -> Result<Vec<Entry>> {
+    if !view.store.is_own() {
+        bail!("the store {} is shared, and memrepo cannot know who reads it", view.session.name; "forget or delete its notes one by one");
+    }
+    let view = view.first();
     let cutoff = view.now.timestamp() - i64::from(days) * DAY;
     let (reads, edited) = (reads::latest(view.store)?, edited_by_hand(view, cutoff)?);
     let cutoff_day = Moment::from_unix(cutoff).instant().date_naive();

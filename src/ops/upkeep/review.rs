@@ -36,13 +36,14 @@ pub fn keep(tx: &mut Tx, reference: &str) -> Result<Outcome> {
 
 /// The same for the version that the person was shown. Fails if it has changed since.
 pub fn keep_shown(tx: &mut Tx, shown: &Entry) -> Result<Outcome> {
+    tx.require_store(&shown.row.store)?;
     if tx.before.index.blob_at(&shown.row.path)? != Some(shown.blob) {
         bail!("{} changed while it was shown", shown.row.slug; "review it again");
     }
     keep(tx, &shown.row.path)
 }
 
-/// Keeps all that wait. One that cannot be marked is named, and does not block the others.
+/// Keeps all that wait in one store. One that cannot be marked is named, and does not block the others.
 pub fn keep_all(tx: &mut Tx, domain: Option<&str>) -> Result<Vec<Outcome>> {
     let mut kept = Vec::new();
     for row in waiting(tx.before, domain)? {

@@ -27,6 +27,15 @@ pub fn restore(tx: &mut Tx, reference: &str) -> Result<Outcome> {
         Ok(memory) => !memory.is_archived() && memory.slug() != reference,
         Err(error) => error.kind == ErrorKind::NotFound,
     };
+    if let Some((store, _)) = reference
+        .split_once(':')
+        .filter(|(store, _)| may_be_gone && tx.before.all.part(store).is_some())
+    {
+        tx.require_store(store)?;
+    }
+    let reference = reference
+        .strip_prefix(&format!("{}:", tx.before.session.name))
+        .unwrap_or(reference);
     let gone = if may_be_gone {
         read::deleted(tx.before, reference)?
     } else {

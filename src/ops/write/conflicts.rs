@@ -78,7 +78,7 @@ fn body_when_it_arose(tx: &Tx, memory: &Memory, conflict: &Conflict) -> Result<S
 
 /// Deletes a kept copy, or puts it in the place of the file. Returns that file's path.
 pub fn resolve_copy(tx: &mut Tx, copy: &str, keep: Keep) -> Result<String> {
-    let original = original_among(copy, &files::all(tx.before.index)?).unwrap_or_default();
+    let original = original_among(copy, &files::all(tx.before.index.first())?).unwrap_or_default();
     if keep == Keep::Other {
         tx.set_origin(&original, Origin::Moved(copy.into()));
         tx.put_file(&original, tx.before.store.read(copy)?)?;

@@ -1,11 +1,11 @@
 //! Makes and removes edges.
 
 use super::outcome::Outcome;
-use crate::error::{Hint, Result, bail};
+use crate::error::{ErrorKind, Hint, Result, bail};
 use crate::format::{Edge, EdgeType, Key, Memory, Relation, Value, edge};
 use crate::index::graph;
 use crate::ops::read;
-use crate::session::Tx;
+use crate::session::{Tx, lookup, privacy};
 use crate::store::Operation;
 use crate::text::some_of;
 
@@ -46,11 +46,13 @@ pub fn attach(tx: &mut Tx, memory: &mut Memory, edge: &Edge) -> Result<String> {
     {
         bail!("unknown verdict {verdict:?}"; "use one of {}", VERDICTS.join(", "));
     }
-    let target = tx.load_live(&edge.to)?;
-    let to = target.slug();
-    if target.path == memory.path {
+    let (to, target) = edge_target(tx, &edge.to)?;
+    if target
+        .as_ref()
+        .is_some_and(|target| target.path == memory.path)
+    {
         bail!("{to} cannot be linked to itself"; "name two different memories");
-    } else if target.text(Key::Slug).is_none() {
+    } else if let Some(target) = target.filter(|target| target.text(Key::Slug).is_none()) {
         // Until its slug is written down, a move would change it and break this edge.
         tx.put(target)?;
     }
@@ -85,13 +87,34 @@ pub fn attach(tx: &mut Tx, memory: &mut Memory, edge: &Edge) -> Result<String> {
     Ok(to)
 }
 
+/// How an edge has to name a live memory, and that memory if it is in the same store. Only a private
+/// memory may point into another store.
+pub fn edge_target(tx: &Tx, reference: &str) -> Result<(String, Option<Memory>)> {
+    let row = match tx.load_live(reference) {
+        Err(error) if error.kind == ErrorKind::Elsewhere => lookup::find(tx.before, reference)?,
+        target => return target.map(|target| (target.slug(), Some(target))),
+    };
+    if !tx.before.store.is_own() {
+        return Err(privacy::refusal(&row.name(), &tx.before.session.name));
+    } else if row.archived {
+        bail!("{} is archived", row.name(); Hint::Restore { slug: row.name() });
+    }
+    // A store's name may differ on another machine, so it is written only where it has to be.
+    let is_unique = tx
+        .before
+        .link_target(&row.slug)?
+        .is_some_and(|found| found.id == row.id);
+    Ok((if is_unique { row.slug } else { row.name() }, None))
+}
+
 /// Whether an edge, which may name its target in any way, has this relation to this slug.
 fn is_edge(tx: &Tx, edge: &Edge, rel: &EdgeType, slug: &str) -> bool {
     let leads_there = || {
-        tx.before
-            .index
-            .link_target(&edge.to)
-            .is_ok_and(|row| row.is_some_and(|row| row.slug == slug))
+        let [target, meant] =
+            [&edge.to[..], slug].map(|name| tx.before.link_target(name).ok().flatten());
+        target
+            .zip(meant)
+            .is_some_and(|(target, meant)| (target.store, target.slug) == (meant.store, meant.slug))
     };
     edge.rel == *rel && (edge.to == slug || leads_there())
 }
@@ -105,7 +128,12 @@ pub fn disconnect(tx: &mut Tx, from: &str, rel: &EdgeType, to: &str) -> Result<O
     let to = if dangling {
         to.to_owned()
     } else {
-        tx.before.resolve(to)?.slug
+        let row = lookup::find(tx.before, to)?;
+        if row.store == tx.before.session.name {
+            row.slug
+        } else {
+            row.name()
+        }
     };
     if !stated.iter().any(|edge| is_edge(tx, edge, &rel, &to)) {
         check_relation(&rel)?;
@@ -121,19 +149,19 @@ pub fn disconnect(tx: &mut Tx, from: &str, rel: &EdgeType, to: &str) -> Result<O
 }
 
 pub fn disconnect_by_id(tx: &mut Tx, id: &str) -> Result<Outcome> {
-    let mut ends = graph::edge_ends(tx.before.index)?;
-    for row in graph::with_dangling_edges(tx.before.index)? {
-        ends.extend(
-            read::outgoing(tx.before, &tx.before.entry(&row)?.memory)?
-                .into_iter()
-                .map(|link| (link.from, link.rel, link.to)),
-        );
+    let view = tx.everywhere;
+    let mut ends = graph::edge_ends(view.index)?;
+    ends.retain(|(_, from, rel, to)| edge::edge_id(from, rel, to) == id.trim());
+    for row in graph::with_dangling_edges(view.index)? {
+        let links = read::outgoing(view, &view.entry(&row)?)?
+            .into_iter()
+            .filter(|link| link.id == id.trim());
+        ends.extend(links.map(|link| (row.id, link.from, link.rel, link.to)));
     }
-    match ends
-        .iter()
-        .find(|(from, rel, to)| edge::edge_id(from, rel, to) == id.trim())
-    {
-        Some((from, rel, to)) => disconnect(tx, from, rel, to),
-        None => bail!("edge not found: {id}"; "recall a memory to see the ids of its edges"),
-    }
+    let Some((source, _, rel, to)) = ends.first() else {
+        bail!("edge not found: {id}"; "recall a memory to see the ids of its edges");
+    };
+    let source = view.index.row(*source)?;
+    tx.require_store(&source.store)?;
+    disconnect(tx, &source.path, rel, to)
 }

@@ -72,12 +72,16 @@ pub fn create(tx: &mut Tx, draft: Draft) -> Result<Outcome> {
         tx.before.announce_if_new(&domain)?;
     }
     let mut edges = edges_of(tx, &draft, &domain)?;
+    let scope = if tx.before.store.is_own() {
+        tx.everywhere
+    } else {
+        tx.before
+    };
     if memory.kind() == Kind::Correction
-        && let Some(wrong) =
-            read::corrected_by(tx.before, &memory, &read::titled_decisions(tx.before)?)?
+        && let Some(wrong) = read::corrected_by(scope, &memory, &read::titled_decisions(scope)?)?
     {
-        tx.before.notice(format!("it corrects {}", wrong.slug));
-        edges.push(Edge::new(Relation::Corrects, &wrong.path));
+        tx.before.notice(format!("it corrects {}", wrong.name()));
+        edges.push(Edge::new(Relation::Corrects, &wrong.address()));
     }
     tx.name(&mut memory, &domain, &name)?;
     edges

@@ -5,7 +5,7 @@ use crate::error::Result;
 use crate::format::{Key, Kind, Memory, slug};
 use crate::ops::read::{self, FIRST_COMMITS};
 use crate::session::Tx;
-use crate::store::Operation;
+use crate::store::{Operation, Role};
 
 /// A domain's node, or a new one that is not written yet.
 pub fn node_of(tx: &Tx, domain: &str) -> Result<Memory> {
@@ -61,9 +61,9 @@ fn note_first_commit(tx: &Tx, node: &mut Memory) -> Result<()> {
 /// The domain for a new memory. With no name, or with the code repository's name where no domain
 /// has that, it is the repository's own domain, which is made and bound on first use.
 pub fn domain_for_new(tx: &mut Tx, name: Option<&str>) -> Result<String> {
-    let view = tx.before;
+    let view = tx.everywhere;
     if let Some(name) = name {
-        let domain = view.domain(name)?;
+        let domain = tx.before.domain(name)?;
         let is_guess = |repo: &CodeRepo| {
             let own = read::own_domain(view, repo).unwrap_or_default();
             // In a fork, the name of the original is a good guess too.
@@ -77,12 +77,34 @@ pub fn domain_for_new(tx: &mut Tx, name: Option<&str>) -> Result<String> {
         };
         if domain == read::GLOBAL || view.has_domain(&domain)? || !view.repo().is_some_and(is_guess)
         {
-            return Ok(domain);
+            return bind_like_own(tx, &domain).map(|()| domain);
         }
     }
     let domain = read::default_domain(view)?;
-    if let Some(repo) = view.repo() {
-        let mut node = node_of(tx, &domain)?;
+    bind(tx, &domain).map(|()| domain)
+}
+
+/// A domain of this repository that is new to a shared store has to belong to the repository there
+/// too, or other people would get its memories everywhere, and its rules nowhere.
+pub fn bind_like_own(tx: &mut Tx, domain: &str) -> Result<()> {
+    let Some(repo) = tx.before.repo().filter(|_| !tx.before.store.is_own()) else {
+        return Ok(());
+    };
+    if !tx.before.has_domain(domain)?
+        && read::bound_domains(tx.everywhere, repo)?
+            .iter()
+            .any(|bound| bound == domain)
+    {
+        bind(tx, domain)?;
+    }
+    Ok(())
+}
+
+/// All of a project store belongs to its repository, and a node there would make branches conflict.
+fn bind(tx: &mut Tx, domain: &str) -> Result<()> {
+    let view = tx.before;
+    if let Some(repo) = view.repo().filter(|_| view.store.role != Role::Project) {
+        let mut node = node_of(tx, domain)?;
         if node.list(Key::Repos).is_empty() {
             view.notice(format!(
                 "the domain {domain} now belongs to the repository {}",
@@ -90,7 +112,7 @@ pub fn domain_for_new(tx: &mut Tx, name: Option<&str>) -> Result<String> {
             ));
             node.add_to_list(Key::Repos, vec![repo.name()]);
         }
-        tx.quietly(|tx| save_node(tx, domain.clone(), node, "bind"))?;
+        tx.quietly(|tx| save_node(tx, domain.into(), node, "bind"))?;
     }
-    Ok(domain)
+    Ok(())
 }

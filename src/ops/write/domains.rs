@@ -7,6 +7,7 @@ use crate::format::shape;
 use crate::format::{Key, Kind, Memory, keys, path, slug};
 use crate::index::{Filter, State, files, graph};
 use crate::ops::read::{self, GLOBAL};
+use crate::session::domains::other_stores_with;
 use crate::session::{Tx, domains};
 use crate::store::{Exclusion, Objection, Operation, Origin};
 
@@ -152,6 +153,11 @@ fn move_domain(tx: &mut Tx, old: &str, new: String, reason: &str) -> Result<Stri
         bail!("global cannot be {reason}, since its rules would stop reaching agents";
             Hint::MoveSingly { domain: new });
     }
+    for store in other_stores_with(tx.before, old)? {
+        tx.before.notice(format!(
+            "the store {store} has a domain {old} too, which stays as it is"
+        ));
+    }
     let mut node = move_node(tx, old, &new)?;
     if can_rewrite(tx, &node)? {
         let mut aliases = node.list(Key::Aliases);
@@ -168,7 +174,7 @@ fn move_domain(tx: &mut Tx, old: &str, new: String, reason: &str) -> Result<Stri
     }
 
     let folder = tx.folder(&new);
-    for file in files::all(tx.before.index)? {
+    for file in files::all(tx.before.index.first())? {
         let is_memory = path::is_memory(&file);
         let is_in_domain = (is_memory || file.contains('/') && !file.starts_with('.'))
             && path::domain(&file) == old;

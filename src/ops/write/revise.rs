@@ -171,6 +171,9 @@ pub fn move_to(tx: &mut Tx, memory: &mut Memory, domain: &str, reason: &str) -> 
 /// Records that a memory came up again. That is neither a change to it nor a read.
 pub fn mention(tx: &mut Tx, reference: &str, context: Option<&str>) -> Result<Outcome> {
     let mut memory = tx.load_live(reference)?;
+    if !tx.before.store.is_own() {
+        bail!("{} is shared, and others would see where it came up", memory.slug(); "write a note of your own that links to it");
+    }
     let mention = Fields::default()
         .with("at", tx.moment())
         .with("context", context.map(str::trim));
@@ -210,6 +213,7 @@ pub fn update_decision(tx: &mut Tx, reference: &str, revision: &Revision) -> Res
 /// Takes the text that a user saved in an editor, in place of `opened`.
 pub fn replace_text(tx: &mut Tx, opened: &Entry, bytes: &[u8]) -> Result<Outcome> {
     let Entry { row, blob, .. } = opened;
+    tx.require_store(&row.store)?;
     if tx.before.index.blob_at(&row.path)? != Some(*blob) {
         bail!("{} changed while the editor was open", row.path;
             "run `memrepo edit {}` again", row.slug);
@@ -244,13 +248,14 @@ pub fn delete(tx: &mut Tx, entries: &[Entry]) -> Result<()> {
     for entry in entries {
         tx.did(Operation::Delete, &entry.row.slug);
         tx.remove(&entry.memory)?;
-        for (source, rel) in graph::sources(tx.before.index, entry.row.id)?
+        for (source, rel) in graph::sources(tx.before.all, entry.row.id)?
             .iter()
             .filter(|(source, _)| !going.contains(&source.id))
         {
             tx.before.notice(format!(
                 "left dangling: {} {rel} {}",
-                source.slug, entry.row.slug
+                source.name(),
+                entry.row.slug
             ));
         }
     }

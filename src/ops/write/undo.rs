@@ -7,6 +7,7 @@ use crate::format::Memory;
 use crate::format::merge::conflict;
 use crate::ops::read::{FileHistory, LogEntry};
 use crate::session::Session;
+use crate::session::others;
 use crate::store::commit::{message, reads};
 use crate::store::git::history;
 use crate::store::sync::{checkout, merge};
@@ -26,6 +27,9 @@ pub struct Undone {
 
 /// Reverts a commit, or else the last change that a command made on this clone. Later edits stay.
 pub fn undo(session: &mut Session, commit: Option<&str>) -> Result<Undone> {
+    if commit.is_none() {
+        others::require_last_change_here(session)?;
+    }
     let writer = session.writer()?;
     revert(session, &writer, commit, Vec::new())
 }

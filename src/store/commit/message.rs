@@ -23,7 +23,7 @@ named_enum! {
         Connect = "connect", Disconnect = "disconnect", Forget = "forget", Restore = "restore",
         Delete = "delete", Purge = "purge", Merge = "merge",
         Review = "review",
-        Pin = "pin",
+        Share = "share", Propose = "propose", Pin = "pin",
         Unpin = "unpin",
         Resolve = "resolve", Doctor = "doctor",
         Import = "import", HandEdit = "hand-edit", Init = "init", Sync = "sync", Hook = "hook",

@@ -67,7 +67,8 @@ pub fn stamp(store: &Store, slugs: &[String], now: Instant) {
 
 fn append(store: &Store, file: &str, slugs: &[String], now: Instant) {
     let today = now.date_naive();
-    if !slugs.is_empty() {
+    // What someone reads is nobody else's business.
+    if !slugs.is_empty() && store.is_own() {
         let buffer = File::options()
             .append(true)
             .create(true)
@@ -145,6 +146,7 @@ pub fn flush(store: &Store, guard: &Guard) -> Result<Option<FileChange>> {
     let mut files = buffered(store);
     let path = own_file(store)?;
     if files.is_empty()
+        || !store.is_own()
         || guard.members.excludes(&path).is_some()
         || store.root.join(&path).is_symlink()
     {

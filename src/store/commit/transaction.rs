@@ -90,21 +90,22 @@ impl Writer {
     }
 
     /// A commit that makes `changes` to the first parent. No branch points to it yet.
-    pub fn write_merge(
+    pub fn write_loose(
         &self,
-        parents: [Oid; 2],
+        parents: &[Oid],
         changes: &[FileChange],
         message: &Message,
     ) -> Result<Written> {
         let message = self.signed_off(message)?;
-        let (commit, objects) = self.write_commit(&parents, changes, &message)?;
+        let (commit, objects) = self.write_commit(parents, changes, &message)?;
         if !self.git.config().is_on("commit.gpgsign") {
             return Ok((commit, objects));
         }
-        let [tree, ours, theirs] =
-            [self.git.tree_id(commit)?, parents[0], parents[1]].map(|id| id.to_string());
+        let tree = self.git.tree_id(commit)?.to_string();
+        let parents: Vec<_> = parents.iter().map(Oid::to_string).collect();
         let scratch = journal::scratch(&self.store)?;
-        let sign = ["commit-tree", "-S", &tree, "-p", &ours, "-p", &theirs];
+        let mut sign = vec!["commit-tree", "-S", &tree];
+        sign.extend(parents.iter().flat_map(|parent| ["-p", parent]));
         let signed = self.run_users_programs(
             &write::committing(&self.git, self.now),
             &sign,

@@ -18,6 +18,8 @@ pub struct Git {
     config: OnceCell<GitConfig>,
     pub keeps_line_ends: OnceCell<bool>,
     is_shallow: bool,
+    /// Its work tree lies inside another repository, which git would find instead of this one.
+    is_apart: bool,
 }
 
 impl From<git2::Error> for Error {
@@ -34,31 +36,22 @@ impl Git {
     }
 
     pub fn open(root: &Path) -> Result<Self> {
-        // We only ever refer to objects that we have just read or written.
-        git2::opts::strict_object_creation(false);
-        git2::opts::strict_hash_verification(false);
-        let repo = Repository::open(root).map_err(|error| {
-            let hint = match error.message() {
-                text if text.contains("refstorage") => {
-                    "it uses reftable; run `git refs migrate --ref-format=files` in the store"
-                }
-                text if text.contains("sha256") => {
-                    "SHA-256 is not supported; copy the files to a new folder and run \
-                        `memrepo init` there"
-                }
-                _ => "see what `git status` says in the store",
-            };
-            Error::from(error)
-                .within(format!("cannot open the repository at {}", root.display()))
-                .hint(hint)
-        })?;
-        Ok(Self {
-            is_shallow: repo.is_shallow(),
-            repo,
-            root: root.to_owned(),
-            config: OnceCell::new(),
-            keeps_line_ends: OnceCell::new(),
-        })
+        opened(Repository::open(root), root, false)
+    }
+
+    /// A repository whose work tree has no `.git` of its own.
+    pub fn open_apart(git_dir: &Path, root: &Path) -> Result<Self> {
+        let repo = Repository::open_bare(git_dir)
+            .and_then(|repo| repo.set_workdir(root, false).map(|()| repo));
+        opened(repo, root, true)
+    }
+
+    pub fn reopened(&self) -> Result<Self> {
+        if self.is_apart {
+            Self::open_apart(self.dir(), &self.root)
+        } else {
+            Self::open(&self.root)
+        }
     }
 
     pub fn root(&self) -> &Path {
@@ -79,7 +72,13 @@ impl Git {
     }
 
     pub fn system(&self) -> SystemGit {
-        SystemGit::new(&self.root)
+        let git = SystemGit::new(&self.root);
+        if self.is_apart {
+            git.env("GIT_DIR", self.dir())
+                .env("GIT_WORK_TREE", &self.root)
+        } else {
+            git
+        }
     }
 
     /// None before the first commit.
@@ -196,10 +195,6 @@ impl Git {
             .map_err(|error| explain(self, error))
     }
 
-    fn tree_of(&self, commit: Option<Oid>) -> Result<Option<Tree<'_>>> {
-        commit.map(|id| self.tree(self.tree_id(id)?)).transpose()
-    }
-
     /// The tree of a commit. Given a tree's id, it returns that.
     pub fn tree_id(&self, commit: Oid) -> Result<Oid> {
         Ok(self
@@ -210,7 +205,7 @@ impl Git {
     }
 
     pub fn snapshot(&self, commit: Option<Oid>) -> Result<Snapshot<'_>> {
-        let folders = HashMap::from([(String::new(), self.tree_of(commit)?)]);
+        let folders = HashMap::from([(String::new(), tree_of(self, commit)?)]);
         Ok(Snapshot {
             repo: &self.repo,
             folders,
@@ -223,7 +218,7 @@ impl Git {
             return Ok(());
         }
         let mut index = self.repo.index()?;
-        if let Some(tree) = self.tree_of(self.head()?)? {
+        if let Some(tree) = tree_of(self, self.head()?)? {
             index.read_tree(&tree)?;
         }
         Ok(index.write()?)
@@ -287,4 +282,37 @@ pub fn explain(git: &Git, error: git2::Error) -> Error {
         true => Error::new(PARTIAL_CLONE).hint(COMPLETE_THE_CLONE),
         false => error.into(),
     }
+}
+
+fn opened(repo: Result<Repository, git2::Error>, root: &Path, is_apart: bool) -> Result<Git> {
+    // We only ever refer to objects that we have just read or written.
+    git2::opts::strict_object_creation(false);
+    git2::opts::strict_hash_verification(false);
+    let repo = repo.map_err(|error| {
+        let hint = match error.message() {
+            text if text.contains("refstorage") => {
+                "it uses reftable; run `git refs migrate --ref-format=files` in the store"
+            }
+            text if text.contains("sha256") => {
+                "SHA-256 is not supported; copy the files to a new folder and run \
+                        `memrepo init` there"
+            }
+            _ => "see what `git status` says in the store",
+        };
+        Error::from(error)
+            .within(format!("cannot open the repository at {}", root.display()))
+            .hint(hint)
+    })?;
+    Ok(Git {
+        is_shallow: repo.is_shallow(),
+        is_apart,
+        repo,
+        root: root.to_owned(),
+        config: OnceCell::new(),
+        keeps_line_ends: OnceCell::new(),
+    })
+}
+
+fn tree_of(git: &Git, commit: Option<Oid>) -> Result<Option<Tree<'_>>> {
+    commit.map(|id| git.tree(git.tree_id(id)?)).transpose()
 }

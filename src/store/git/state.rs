@@ -67,6 +67,30 @@ impl Git {
     }
 }
 
+/// Makes a repository for [`Git::open_apart`], in which none of the user's hooks, filters or signing run.
+pub fn init_apart(git_dir: &Path) -> Result<()> {
+    let mut options = git2::RepositoryInitOptions::new();
+    Repository::init_opts(
+        git_dir,
+        options
+            .bare(true)
+            .initial_head("main")
+            .external_template(false),
+    )?;
+    let settings = [
+        ("commit.gpgsign", "false".into()),
+        ("core.autocrlf", "false".into()),
+        (
+            "core.hooksPath",
+            git_dir.join("hooks").display().to_string(),
+        ),
+    ];
+    edit_settings(
+        &git_dir.join("config"),
+        &settings.map(|(key, value)| (key.into(), value)),
+    )
+}
+
 pub fn edit_settings(file: &Path, settings: &[(String, String)]) -> Result<()> {
     let mut config = git2::Config::open(file)?;
     Ok(settings

@@ -32,7 +32,7 @@ pub fn commit(
     let objects = git.common_dir().join("objects");
     if files.iter().filter(|file| file.content.is_some()).count() > MAX_LOOSE_OBJECTS {
         // A second handle, since libgit2 cannot remove an object backend once it is added.
-        let packing = Git::open(&git.root)?;
+        let packing = git.reopened()?;
         let odb = packing.repo.odb()?;
         odb.add_new_mempack_backend(1000)?;
         let written = write_objects(&packing, parents, files, message, now)?;

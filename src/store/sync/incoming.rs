@@ -35,27 +35,49 @@ impl Incoming {
         }
         remote::is_store_or_notes(git, theirs)?;
         let diverged = head.filter(|&ours| !git.contains(theirs, ours));
-        let merge::Merged { files, mut notes } = match diverged {
+        let merged = match diverged {
             Some(ours) => merge::branches(git, ours, theirs)?,
             None => merge::Merged {
                 files: checkout::files(git, head, theirs)?,
                 notes: Vec::new(),
             },
         };
-        let changes = checkout::changes(git, head, &files)?;
-        if let Some(ours) = head.filter(|_| !allow.mass_delete) {
-            refuse_mass_deletion(git, [ours, theirs], &changes, memories)?;
+        Self::of(
+            store,
+            git,
+            merged,
+            diverged,
+            head.map(|ours| [ours, theirs]),
+            memories,
+            allow,
+        )
+        .map(Some)
+    }
+
+    /// Checks a merge's result. `range` is the remote's history that it takes in.
+    pub fn of(
+        store: &Store,
+        git: &Git,
+        merge::Merged { files, mut notes }: merge::Merged,
+        diverged: Option<Oid>,
+        range: Option<[Oid; 2]>,
+        memories: usize,
+        allow: Allow,
+    ) -> Result<Self> {
+        let changes = checkout::changes(git, git.head()?, &files)?;
+        if let Some(range) = range.filter(|_| !allow.mass_delete) {
+            refuse_mass_deletion(git, range, &changes, memories)?;
         }
         Guard::new(store, git, allow)?.check(&changes)?;
         let absent = changes.iter().filter(|change| {
             change.content.is_some() && !disk::can_hold(&store.root, &change.path)
         });
         notes.extend(absent.map(|change| not_checked_out(&change.path)));
-        Ok(Some(Self {
+        Ok(Self {
             diverged,
             changes,
             notes,
-        }))
+        })
     }
 }
 
@@ -113,8 +135,8 @@ fn refuse_mass_deletion(
     if is_mass_deletion(count, memories.saturating_sub(count)) {
         let culprit = culprit.to_string();
         bail!("sync stopped, since commits made with plain git, such as {:.8}, would delete {count} memories", culprit;
-            
-            
+
+
             "if that is meant, run `memrepo sync --allow-mass-delete`; if not, run `git \
                 revert {:.8}` and `git push` where it was made", culprit);
     }

@@ -182,6 +182,28 @@ impl Upstream {
         self.transfer(store, &push, network)
     }
 
+    /// The same remote, for another branch.
+    pub fn on(&self, branch: String) -> Self {
+        Self {
+            branch,
+            ..self.clone()
+        }
+    }
+
+    /// Deletes the branch on the remote, unless it has moved on from `tip`.
+    pub fn delete(&self, store: &Store, tip: Oid, network: &Network) -> Result<()> {
+        let branch = format!("refs/heads/{}", self.branch);
+        let (lease, target) = (
+            format!("--force-with-lease={branch}:{tip}"),
+            format!(":{branch}"),
+        );
+        let push = ["push", &lease, "--", &self.remote, &target];
+        transfer_locks::while_transferring(store, || {
+            SystemGit::new(&store.root).transfer(&push, network)
+        })
+        .map(drop)
+    }
+
     fn transfer(&self, store: &Store, args: &[&str], network: &Network) -> Result<()> {
         let done = transfer_locks::while_transferring(store, || {
             SystemGit::new(&store.root).transfer(args, network)

@@ -106,8 +106,8 @@ impl StoppedPull {
         )];
         if !git.contains(self.ours, self.theirs) {
             let merged = merge::branches(git, self.ours, self.theirs)?;
-            let written = writer.write_merge(
-                [self.ours, self.theirs],
+            let written = writer.write_loose(
+                &[self.ours, self.theirs],
                 &checkout::changes(git, Some(self.ours), &merged.files)?,
                 message,
             )?;

@@ -51,6 +51,7 @@ fn template() -> World {
     w.git_commit();
     w.git("clone -q --bare --template= . ../remote.git");
     w.git("reset -q --hard HEAD~");
+    w.git("init -q --bare --template= ../team.git");
 
     w.write("../vault/0001-heron.md", "# 1. Heron\n\nIt wades.\n");
     let line = json!({"slug": "ops.tern", "kind": "insight", "domain": "ops", "body": "Tern"});

@@ -40,6 +40,7 @@ pub fn export(
     domain: Option<&str>,
     mut line: impl FnMut(&Json) -> Result<()>,
 ) -> Result<()> {
+    let view = view.first();
     let mut rows = view.list(&Selection::of(&[], domain).in_state(State::Any), None)?;
     rows.sort_by(|a, b| a.path.cmp(&b.path));
     let reads = reads::latest(view.store)?;
@@ -49,7 +50,15 @@ pub fn export(
             "file": memory.source.text.as_str(), "encoding": memory.source.encoding,
             "last_read": reads.get(&row.slug).map(ToString::to_string),
         });
-        line(&extended(read::memory_json(view, &memory)?, more))
+        let mut object = read::memory_json(view, &memory)?;
+        // An import would take it for a key of the file.
+        if let Some(fields) = object
+            .as_object_mut()
+            .filter(|_| memory.fields.get(read::STORE).is_empty())
+        {
+            fields.shift_remove(read::STORE);
+        }
+        line(&extended(object, more))
     })
 }
 

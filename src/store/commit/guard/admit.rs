@@ -7,7 +7,9 @@ use super::change::{Allow, FileChange};
 use super::context::Guard;
 use super::git_hooks::HookPaths;
 use crate::error::{Result, bail};
-use crate::format::{self, FALLBACK_MARKER, Memory, Source, conflict_marker_line, path, wording};
+use crate::format::{
+    self, FALLBACK_MARKER, Memory, Source, conflict_marker_line, path, slug, wording,
+};
 use crate::platform;
 use crate::store::config::CONFIG_PATH;
 use crate::store::disk;
@@ -31,6 +33,8 @@ pub enum Objection {
     TooLarge(usize),
     Markers(usize),
     Secret(Secret),
+    /// The slug of a private memory, in a shared store.
+    Private(String),
     Filter(String),
     StoreNeedsIt,
     /// It is gone, and the file that it became is held back.
@@ -56,6 +60,10 @@ impl fmt::Display for Objection {
             Self::Secret(secret) => write!(
                 f,
                 "it holds {secret}; remove it, or run `memrepo commit --allow-secret`"
+            ),
+            Self::Private(slug) => write!(
+                f,
+                "it names your private memory {slug}; edit that out, or share it"
             ),
             Self::Filter(why) => write!(
                 f,
@@ -147,7 +155,10 @@ impl Guard<'_> {
                 Ok(None)
             }
             (Ok(Some(bytes)), _) => {
-                let objection = self.object(path, &bytes, path, allow)?;
+                let objection = match self.object(path, &bytes, path, allow)? {
+                    None => self.new_private_slug(path, &bytes)?.map(Objection::Private),
+                    found => found,
+                };
                 edit(false, Some(bytes), objection)
             }
         }
@@ -203,6 +214,20 @@ impl Guard<'_> {
             text,
             &Source::decode(&known.transpose()?.unwrap_or_default()).text,
         ))
+    }
+
+    /// The first private slug that a hand edit adds to a memory of a shared store.
+    fn new_private_slug(&self, path: &str, bytes: &[u8]) -> Result<Option<String>> {
+        if self.store.private_slugs.is_none() || !path::is_memory(path) {
+            return Ok(None);
+        }
+        let old = self
+            .committed(path)?
+            .map(|blob| convert::read(self.git, path, blob.id));
+        let old = Source::decode(&old.transpose()?.unwrap_or_default()).text;
+        let text = Source::decode(bytes).text;
+        let mut added = slug::found_in(&text).filter(|slug| !old.contains(slug));
+        Ok(added.find(|slug| self.is_private(slug)).map(str::to_owned))
     }
 
     /// `source` is where the file was, which is `path` unless it moves.

@@ -1,6 +1,7 @@
 //! What the guard knows: the last commit, the ignore rules and what the user allowed.
 
-use std::cell::RefCell;
+use std::cell::{OnceCell, RefCell};
+use std::collections::HashSet;
 
 use super::change::Allow;
 use crate::error::Result;
@@ -15,6 +16,7 @@ pub struct Guard<'a> {
     saved: RefCell<Snapshot<'a>>,
     pub members: Membership,
     pub allow: Allow,
+    private_slugs: OnceCell<HashSet<String>>,
 }
 
 impl<'a> Guard<'a> {
@@ -35,7 +37,13 @@ impl<'a> Guard<'a> {
             saved: RefCell::new(git.snapshot(saved)?),
             members: Membership::new(store, Some(git)),
             allow,
+            private_slugs: OnceCell::new(),
         })
+    }
+
+    pub fn is_private(&self, slug: &str) -> bool {
+        let list = self.store.private_slugs.as_ref();
+        list.is_some_and(|list| self.private_slugs.get_or_init(|| list()).contains(slug))
     }
 
     pub fn committed(&self, path: &str) -> Result<Option<Blob>> {

@@ -1,0 +1,231 @@
+//! `store`, `share`, `trust` and `init --project`
+
+use clap::{Args, Subcommand};
+use etcetera::BaseStrategy;
+use serde_json::json;
+
+use crate::cli::app::App;
+use crate::cli::args::Secrets;
+use crate::cli::output::{ALERT, FAINT, Output, PLAIN, SLUG, STRONG};
+use crate::cli::render;
+use crate::cli::user_config::{self, UserConfig};
+use crate::error::Result;
+use crate::ops::transfer::share::{self, Shared};
+use crate::ops::transfer::stores::{self, Listed, Trusted};
+use crate::store::{OWN, PROJECT};
+use crate::text::{count, one_line};
+
+#[derive(Subcommand)]
+pub enum Stores {
+    /// Clone or register a shared store, which is then read along with your own
+    #[command(after_help = "Example:\n  memrepo store add team git@example.com:team/memory.git")]
+    Add {
+        /// What you call it
+        name: String,
+        /// Any address that git takes, or the folder of a store
+        #[arg(value_name = "URL|DIR")]
+        source: String,
+        /// Push your changes to a branch for review, and only fetch the main one
+        #[arg(long)]
+        propose: bool,
+    },
+    /// List the stores that are read here
+    #[command(after_help = "Example:\n  memrepo store list")]
+    List,
+    /// Stop reading a store. Its files stay
+    #[command(after_help = "Example:\n  memrepo store remove team")]
+    Remove {
+        /// What you call it
+        name: String,
+    },
+}
+
+impl Stores {
+    pub fn run(self, app: &mut App) -> Result<()> {
+        app.session()?.is_alone = false;
+        match self {
+            Self::Add {
+                name,
+                source,
+                propose,
+            } => {
+                let folder = user_config::folders()?.data_dir().join("memrepo/stores");
+                stores::add(
+                    app.session()?,
+                    &name,
+                    &source,
+                    propose,
+                    &folder,
+                    &UserConfig::load()?.network(),
+                )?;
+                let added = app
+                    .session()?
+                    .read(stores::list)?
+                    .into_iter()
+                    .find(|store| store.name == name);
+                app.out.either(&added, |out| {
+                    added.iter().for_each(|store| print_store(out, store))
+                })
+            }
+            Self::List => {
+                let all = app.session()?.read(stores::list)?;
+                app.out.either(&all, |out| {
+                    all.iter().for_each(|store| print_store(out, store))
+                })
+            }
+            Self::Remove { name } => {
+                let path = stores::remove(&app.session()?.settings, &name)?
+                    .display()
+                    .to_string();
+                app.out
+                    .either(&json!({ "name": name, "path": path }), |out| {
+                        out.line(&format!("Removed {name}. Its files stay in {path}."))
+                    })
+            }
+        }
+    }
+}
+
+fn print_store(out: &mut Output, store: &Listed) {
+    let memories = store
+        .memories
+        .map_or("unavailable".into(), |number| count(number, "memory"));
+    let verb = if store.propose {
+        "proposes to"
+    } else {
+        "syncs with"
+    };
+    let remote = store
+        .remote
+        .as_ref()
+        .map(|url| format!("  {verb} {url}"))
+        .unwrap_or_default();
+    out.styled(&[
+        (STRONG, &store.name),
+        (PLAIN, &format!("  {memories}  {}", store.path)),
+        (FAINT, &remote),
+    ]);
+    store
+        .problem
+        .iter()
+        .for_each(|problem| out.styled(&[(ALERT, &format!("  {problem}"))]));
+}
+
+/// Move memories to another store, without their links to private ones
+#[derive(Args)]
+#[command(after_help = "Example:\n  memrepo share billing.integer-cents --to team --dry-run")]
+pub struct Share {
+    /// Slugs, aliases, paths or titles
+    #[arg(value_name = "REF", required = true)]
+    references: Vec<String>,
+    /// A shared store, `project`, or `own` to take them back
+    #[arg(long, value_name = "STORE")]
+    to: String,
+    /// Only show what would be published
+    #[arg(long)]
+    dry_run: bool,
+    #[command(flatten)]
+    secrets: Secrets,
+}
+
+impl Share {
+    pub fn run(self, app: &mut App) -> Result<()> {
+        let moved = share::share(
+            app.session()?,
+            &self.references,
+            &self.to,
+            self.secrets.into(),
+            self.dry_run,
+        )?;
+        app.out.either(&moved, |out| {
+            moved.iter().for_each(|memory| self.print(out, memory));
+            if moved.iter().any(|memory| !memory.left_out.is_empty()) {
+    out.line("What is left out stays only in your store's history. Memories that are shared together keep their edges.");
+}
+match self.to.as_str() {
+                _ if self.dry_run => {}
+                OWN => out.line("The shared store loses that for everyone. Its history keeps what was published."),
+                PROJECT => out.line("Commit .memory/ with your code to publish that."),
+                _ => out.line("The next `memrepo sync` publishes that."),
+            }
+        })
+    }
+
+    fn print(&self, out: &mut Output, memory: &Shared) {
+        let Shared { slug, from, to, .. } = memory;
+        if from == to {
+            return out.line(&format!("{slug} is in {to} already"));
+        }
+        let verb = if self.dry_run {
+            "Would move "
+        } else {
+            "Moved "
+        };
+        out.styled(&[
+            (PLAIN, verb),
+            (SLUG, slug),
+            (PLAIN, &format!(" from {from} to {to}")),
+        ]);
+        memory
+            .text
+            .lines()
+            .filter(|_| to != OWN)
+            .for_each(|line| out.styled(&[(FAINT, &format!("  {line}"))]));
+        memory
+            .left_out
+            .iter()
+            .for_each(|what| out.styled(&[(ALERT, "  Left out: "), (PLAIN, what)]));
+    }
+}
+
+/// Show the rules in this repository's .memory/, and let it be read
+#[derive(Args)]
+#[command(after_help = "Example:\n  memrepo trust")]
+pub struct Trust {
+    /// Stop reading it
+    #[arg(long)]
+    revoke: bool,
+}
+
+impl Trust {
+    pub fn run(self, app: &mut App) -> Result<()> {
+        let session = app.session()?;
+        let done = if self.revoke {
+            stores::revoke(&session.settings)
+        } else {
+            stores::trust(session)
+        }?;
+        app.out.either(&done, |out| print_trust(out, &done))
+    }
+}
+
+pub fn init_project(app: &mut App) -> Result<()> {
+    let done = stores::init_project(app.session()?)?;
+    app.out.either(&done, |out| {
+        print_trust(out, &done);
+        out.line("Add memories with `memrepo share REF --to project`, and commit the folder with your code.");
+    })
+}
+
+fn print_trust(out: &mut Output, done: &Trusted) {
+    if !done.trusted {
+        return out.line(&format!("{} is no longer read.", done.path));
+    }
+    out.line(&format!(
+        "{} is trusted, with {}.",
+        done.path,
+        count(done.memories, "memory")
+    ));
+    if !done.rules.is_empty() {
+        render::heading(
+            out,
+            "Agents in this repository now get its rules. `memrepo trust --revoke` stops that",
+        );
+    }
+    for rule in &done.rules {
+        out.styled(&[
+            (PLAIN, &format!("- {}  ", one_line(&rule.text))),
+            (SLUG, &rule.slug),
+        ]);
+    }
+}

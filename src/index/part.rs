@@ -1,0 +1,83 @@
+//! One store's share of the index.
+
+use std::sync::Arc;
+
+use rusqlite::types::Value as Sql;
+
+use super::database::{Database, Id};
+use super::filter::Filter;
+use super::names::Naming;
+use super::row::{self, ROW, Row};
+use crate::error::Result;
+use crate::store::PROJECT;
+
+/// Each store has this many ids, so that an id also tells which store a memory is in.
+const IDS: Id = 1 << 40;
+
+#[derive(Clone)]
+pub struct Part<'a> {
+    pub database: &'a Database,
+    pub store: Arc<str>,
+    /// What its database's own ids are counted from.
+    pub first_id: Id,
+}
+
+impl<'a> Part<'a> {
+    pub fn new(number: usize, store: Arc<str>, database: &'a Database) -> Self {
+        Self {
+            database,
+            store,
+            first_id: number as Id * IDS,
+        }
+    }
+
+    /// An id as its database knows it. None for a memory of another store.
+    pub fn local(&self, id: Id) -> Option<Id> {
+        Some(id - self.first_id).filter(|local| (0..IDS).contains(local))
+    }
+
+    /// The id in a column of a result.
+    pub fn id(&self, found: &rusqlite::Row, column: usize) -> rusqlite::Result<Id> {
+        Ok(self.first_id + found.get::<_, Id>(column)?)
+    }
+
+    pub fn row(&self, found: &rusqlite::Row) -> rusqlite::Result<Row> {
+        row::row(found, &self.store, self.first_id)
+    }
+
+    pub fn rows(&self, sql: &str, params: impl rusqlite::Params) -> Result<Vec<Row>> {
+        self.database.select(sql, params, |found| self.row(found))
+    }
+
+    /// The filter as a condition on its table `m`. None if nothing here can pass.
+    pub fn condition(&self, filter: &Filter) -> Option<(String, Vec<Sql>)> {
+        let mut own = filter.clone();
+        match filter.project.filter(|_| &*self.store == PROJECT) {
+            Some(true) => (own.domains, own.except_domains) = Default::default(),
+            Some(false) => return None,
+            None => {}
+        }
+        if let Some(ids) = &mut own.ids {
+            *ids = ids.iter().filter_map(|id| self.local(*id)).collect();
+        }
+        let is_wanted = filter
+            .store
+            .as_ref()
+            .is_none_or(|store| **store == *self.store);
+        (is_wanted && own.ids.as_ref().is_none_or(|ids| !ids.is_empty())).then(|| own.sql())
+    }
+
+    /// The memory that the first of these name keys leads to, as a link.
+    pub fn link_target(&self, keys: impl IntoIterator<Item = i64>) -> Result<Option<Row>> {
+        let sql = format!(
+            "SELECT {ROW} FROM names n JOIN memories m USING (id) WHERE n.key = ? AND n.rank < ? \
+             ORDER BY n.rank, length(m.path), m.path LIMIT 1"
+        );
+        for key in keys {
+            if let Some(found) = self.rows(&sql, [key, Naming::Title as i64])?.pop() {
+                return Ok(Some(found));
+            }
+        }
+        Ok(None)
+    }
+}

@@ -1,0 +1,203 @@
+//! Reads the databases of several stores as one index.
+//!
+//! Each store keeps its own database, so that a store which comes and goes with the current folder
+//! costs the others nothing. Only the edges from one store to another are worked out on reading.
+
+use std::cell::OnceCell;
+
+use rusqlite::params_from_iter;
+
+use super::database::{Database, Id};
+use super::filter::Filter;
+use super::names::{fallback_key, name_key};
+use super::part::Part;
+use super::row::Row;
+use crate::error::{Error, ErrorKind, Result};
+use crate::format::{EdgeType, Kind, Relation};
+use crate::store::OWN;
+
+pub struct Index<'a> {
+    /// Never empty. The first is the store that is written to.
+    pub parts: Vec<Part<'a>>,
+    /// The edges between stores: those that front matter states, and the links in texts.
+    crossing: [OnceCell<Vec<IndexedEdge>>; 2],
+}
+
+/// An edge between two different memories.
+#[derive(Debug, Clone)]
+pub struct IndexedEdge {
+    pub from: Id,
+    pub rel: EdgeType,
+    pub to: Id,
+    /// Neither end is archived.
+    pub live: bool,
+    pub from_kind: Kind,
+    pub from_updated: i64,
+}
+
+impl<'a> Index<'a> {
+    pub fn of(parts: Vec<Part<'a>>) -> Self {
+        Self {
+            parts,
+            crossing: Default::default(),
+        }
+    }
+
+    pub fn first(&self) -> &'a Database {
+        self.parts[0].database
+    }
+
+    pub fn part(&self, store: &str) -> Option<&Part<'a>> {
+        self.parts.iter().find(|part| &*part.store == store)
+    }
+
+    /// The database that has a memory, and its id there.
+    pub fn locate(&self, id: Id) -> Result<(&'a Database, Id)> {
+        let found = self
+            .parts
+            .iter()
+            .find_map(|part| Some((part.database, part.local(id)?)));
+        found.ok_or_else(|| Error::new("the index lacks a row").with_kind(ErrorKind::IndexDamaged))
+    }
+
+    /// The results of one query in each store.
+    pub fn select<T>(
+        &self,
+        sql: &str,
+        params: impl rusqlite::Params + Clone,
+        mut read: impl FnMut(&Part, &rusqlite::Row) -> rusqlite::Result<T>,
+    ) -> Result<Vec<T>> {
+        let mut all = Vec::new();
+        for part in &self.parts {
+            all.append(
+                &mut part
+                    .database
+                    .select(sql, params.clone(), |found| read(part, found))?,
+            );
+        }
+        Ok(all)
+    }
+
+    /// The same for a query that `sql` builds around a filter's condition.
+    pub fn select_where<T>(
+        &self,
+        filter: &Filter,
+        sql: impl Fn(&str) -> String,
+        mut read: impl FnMut(&Part, &rusqlite::Row) -> rusqlite::Result<T>,
+    ) -> Result<Vec<T>> {
+        let mut all = Vec::new();
+        for part in &self.parts {
+            if let Some((condition, params)) = part.condition(filter) {
+                let sql = sql(&condition);
+                // The condition may stand several times.
+                let params = params.iter().cycle().take(sql.matches('?').count());
+                all.append(
+                    &mut part
+                        .database
+                        .select(&sql, params_from_iter(params), |found| read(part, found))?,
+                );
+            }
+        }
+        Ok(all)
+    }
+
+    /// The memory that a link in a store leads to: in the same store if it can, or else in a shared one.
+    pub fn link_from(&self, store: &str, name: &str) -> Result<Option<Row>> {
+        let found = match self
+            .part(store)
+            .map(|part| part.link_target(keys(name).into_iter().flatten()))
+            .transpose()?
+        {
+            Some(Some(row)) => Some(row),
+            _ => link_elsewhere(self, store, Some(name), keys(name))?,
+        };
+        Ok(completed(self, Vec::from_iter(found))?.pop())
+    }
+}
+
+fn keys(name: &str) -> [Option<i64>; 2] {
+    [Some(name_key(name)), fallback_key(name)]
+}
+
+/// Nothing in a shared store can point at a private memory, and so nothing there can supersede one.
+fn link_elsewhere(
+    index: &Index,
+    from: &str,
+    name: Option<&str>,
+    plain: [Option<i64>; 2],
+) -> Result<Option<Row>> {
+    let qualified = name
+        .and_then(|name| name.split_once(':'))
+        .filter(|(store, _)| index.part(store).is_some());
+    let is_meant = |part: &&Part| qualified.is_none_or(|(store, _)| store == &*part.store);
+    let others = index
+        .parts
+        .iter()
+        .filter(|part| ![from, OWN].contains(&&*part.store));
+    for part in others.filter(is_meant) {
+        let keys = qualified.map_or(plain, |(_, name)| keys(name));
+        if let Some(found) = part.link_target(keys.into_iter().flatten())? {
+            return Ok(Some(found));
+        }
+    }
+    Ok(None)
+}
+
+/// The edges from one store to another. Links in texts are many and seldom needed, so they are apart.
+pub fn crossing<'i>(index: &'i Index, links: bool) -> Result<&'i [IndexedEdge]> {
+    let known = &index.crossing[usize::from(links)];
+    if known.get().is_none() && index.parts.len() > 1 {
+        let sql = "SELECT e.source, e.rel, e.key, e.fallback, e.qualified, m.archived IS NULL, m.kind, \
+            coalesce(m.updated, m.created) FROM edges e INDEXED BY edges_by_target CROSS JOIN memories m \
+            ON m.id = e.source WHERE e.target IS NULL AND (e.rel = 'links_to') = ?";
+        let dangling = index.select(sql, [links], |part, found| {
+            let edge = IndexedEdge {
+                from: part.id(found, 0)?,
+                rel: EdgeType::parse(found.get_ref(1)?.as_str()?),
+                to: 0,
+                live: found.get(5)?,
+                from_kind: Kind::from_name(found.get_ref(6)?.as_str()?).unwrap_or(Kind::Document),
+                from_updated: found.get(7)?,
+            };
+            Ok((
+                part.store.clone(),
+                edge,
+                [found.get(2)?, found.get(3)?],
+                found.get::<_, Option<String>>(4)?,
+            ))
+        })?;
+        let mut edges = Vec::new();
+        for (store, edge, keys, name) in dangling {
+            let target = link_elsewhere(index, &store, name.as_deref(), keys)?;
+            edges.extend(target.map(|row| IndexedEdge {
+                to: row.id,
+                live: edge.live && !row.archived,
+                ..edge
+            }));
+        }
+        edges.sort_by_key(|edge| edge.to);
+        let _ = known.set(edges);
+    }
+    Ok(known.get().map_or(&[], Vec::as_slice))
+}
+
+/// Those of the edges between stores that lead to one memory.
+pub fn crossing_to<'i>(
+    index: &'i Index,
+    links: bool,
+    target: Id,
+) -> Result<impl Iterator<Item = &'i IndexedEdge>> {
+    let edges = crossing(index, links)?;
+    Ok(edges[edges.partition_point(|edge| edge.to < target)..]
+        .iter()
+        .take_while(move |edge| edge.to == target))
+}
+
+/// Adds to rows what their own store cannot know: that a memory of another one supersedes them.
+pub fn completed(index: &Index, mut rows: Vec<Row>) -> Result<Vec<Row>> {
+    for row in rows.iter_mut().filter(|row| !row.is_own()) {
+        row.superseded |= crossing_to(index, false, row.id)?
+            .any(|edge| edge.live && edge.rel == Relation::Supersedes);
+    }
+    Ok(rows)
+}

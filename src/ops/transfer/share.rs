@@ -1,0 +1,230 @@
+//! Moves memories from one store to another. They are written there first and deleted here second, so
+//! an interruption leaves them in both, and running it again finishes the job.
+
+use std::collections::{BTreeSet, HashSet};
+
+use serde::Serialize;
+
+use super::redact::redacted;
+use crate::error::{Result, bail};
+use crate::format::{Key, Kind, Memory, Relation, edge};
+use crate::index::{Entry, Row, graph};
+use crate::ops::{read, write};
+use crate::session::{Session, Tx, View, lookup, others};
+use crate::store::git::history;
+use crate::store::{Allow, OWN, Operation};
+
+#[derive(Serialize)]
+pub struct Shared {
+    pub slug: String,
+    pub title: String,
+    pub from: String,
+    pub to: String,
+    /// The file as it is published.
+    pub text: String,
+    pub left_out: Vec<String>,
+    #[serde(skip)]
+    entry: Entry,
+    /// None if the other store has it already.
+    #[serde(skip)]
+    copy: Option<Memory>,
+}
+
+pub fn share(
+    session: &mut Session,
+    references: &[String],
+    to: &str,
+    allow: Allow,
+    dry_run: bool,
+) -> Result<Vec<Shared>> {
+    // Naming a store says where to look for the memories, and does not hide the others.
+    let only = std::mem::take(&mut session.is_alone).then(|| session.name.clone());
+    let plans = session.read(|view| plan(view, only.as_deref(), references, to))?;
+    let publish = |tx: &mut Tx| publish(tx, &plans, to);
+    if dry_run {
+        return session.dry_run(allow, publish).map(|()| plans);
+    }
+    session.write(allow, publish, |view, ()| {
+        mention_idle_rules(view.of(to), &plans)
+    })?;
+    session.store.fault.at("shared")?;
+    let sources: BTreeSet<_> = plans
+        .iter()
+        .map(|plan| &plan.from)
+        .filter(|from| *from != to)
+        .collect();
+    for from in sources {
+        session.write(
+            Allow::default(),
+            |tx| withdraw(tx, &plans, from),
+            |_, ()| Ok(()),
+        )?;
+    }
+    Ok(plans)
+}
+
+fn plan(view: &View, only: Option<&str>, references: &[String], to: &str) -> Result<Vec<Shared>> {
+    if let Some((_, error)) = view.session.unavailable.iter().find(|(name, _)| name == to) {
+        return Err(error.clone());
+    } else if view.index.part(to).is_none() {
+        return Err(others::no_such_store(to));
+    }
+    let (mut moving, mut rows) = (HashSet::new(), Vec::new());
+    for reference in references {
+        let name = only
+            .filter(|_| !reference.contains(':'))
+            .map_or(reference.clone(), |store| format!("{store}:{reference}"));
+        rows.extend(Some(source(view, &name, to)?).filter(|row| moving.insert(row.id)));
+    }
+    let plans = view.index.entries(rows)?.into_iter().map(|entry| {
+        let Entry { row, memory, .. } = &entry;
+        memory.require_intact()?;
+        if row.kind == Kind::Domain {
+            bail!("{} is a domain's own node", row.slug; "share its memories");
+        } else if row.conflicted {
+            bail!("{} has a conflict", row.slug; "resolve that first");
+        }
+        let (mut copy, left_out) = match to == OWN || *row.store == *to {
+            true => (memory.clone(), Vec::new()),
+            false => redacted(view, &entry, to, &moving)?,
+        };
+        copy.set(Key::Slug, row.slug.as_str());
+        if copy.moment(Key::Created).is_none() {
+            copy.set(Key::Created, entry.created());
+        }
+        Ok(Shared {
+            slug: row.slug.clone(),
+            title: row.title.clone(),
+            from: row.store.to_string(),
+            to: to.into(),
+            text: Memory::parse(&copy.path, &copy.to_bytes()?).source.text,
+            left_out,
+            copy: (*row.store != *to && !has_already(view.of(to), &copy)?).then_some(copy),
+            entry,
+        })
+    });
+    plans.collect()
+}
+
+/// After an interruption both stores have the memory, and the one that has yet to go is meant.
+fn source(view: &View, reference: &str, to: &str) -> Result<Row> {
+    let mut named = view.index.named(reference)?;
+    named.retain(|row| *row.store != *to);
+    match named.len() {
+        1 => Ok(named.remove(0)),
+        _ => lookup::find(view, reference),
+    }
+}
+
+/// Whether a store has, or once had, this very memory. Fails if another has its slug.
+fn has_already(view: &View, copy: &Memory) -> Result<bool> {
+    let Some(row) = view.index.with_slug(&copy.slug())?.pop() else {
+        return Ok(false);
+    };
+    let content = |memory: &Memory| {
+        let fields = memory.fields.iter().filter(|(key, value)| {
+            !value.is_empty() && ![Key::By.name(), Key::Reviewed.name()].contains(key)
+        });
+        (
+            fields
+                .map(|(key, value)| (key.to_owned(), value.to_json()))
+                .collect::<serde_json::Map<_, _>>(),
+            memory.body().to_owned(),
+        )
+    };
+    let is_it = |memory: &Memory| content(memory) == content(copy);
+    let was_it = |(git, head)| {
+        let mut versions = history::file_history(&git, head, &row.path).map_while(Result::ok);
+        versions.any(|(_, diff)| diff.latest().memory().is_some_and(is_it))
+    };
+    if is_it(&view.entry(&row)?.memory) || view.past()?.is_some_and(was_it) {
+        return Ok(true);
+    }
+    bail!("{}:{} exists already, and differs", row.store, row.slug; "compare the two with `memrepo show`, and keep one")
+}
+
+fn publish(tx: &mut Tx, plans: &[Shared], to: &str) -> Result<()> {
+    tx.require_store(to)?;
+    let copies = || plans.iter().filter_map(|plan| plan.copy.clone());
+    for copy in copies() {
+        [copy.list(Key::Aliases), vec![copy.slug()]]
+            .concat()
+            .iter()
+            .for_each(|name| tx.reserve(name));
+    }
+    for mut copy in copies() {
+        write::bind_like_own(tx, &copy.domain())?;
+        copy.path = tx.free_path(&copy.path);
+        tx.did(Operation::Share, copy.slug());
+        tx.put(copy)?;
+    }
+    Ok(())
+}
+
+fn mention_idle_rules(view: &View, plans: &[Shared]) -> Result<()> {
+    for rule in plans
+        .iter()
+        .filter_map(|plan| plan.copy.as_ref())
+        .filter(|copy| copy.kind() == Kind::Rule)
+    {
+        if !view.store.is_own() && read::occasions(view, rule)?.is_empty() {
+            view.notice(format!("{} will not fire for others, since its domain's triggers stay private; give it triggers of its own", rule.slug()));
+        }
+    }
+    Ok(())
+}
+
+fn withdraw(tx: &mut Tx, plans: &[Shared], from: &str) -> Result<()> {
+    tx.require_store(from)?;
+    let leaving: Vec<_> = plans.iter().filter(|plan| plan.from == from).collect();
+    for Shared {
+        entry: Entry { row, memory, blob },
+        to,
+        ..
+    } in &leaving
+    {
+        if tx.before.index.blob_at(&row.path)? != Some(*blob) {
+            bail!("{} changed while it was shared, so both stores have it", row.slug; "compare it with {to}:{}, and keep one", row.slug);
+        }
+        tx.did(Operation::Share, &row.slug);
+        tx.remove(memory)?;
+    }
+    // Its former slugs stay behind, so the links that use one get the present slug.
+    for Shared { entry, slug, .. } in leaving.iter().filter(|plan| plan.from == OWN) {
+        let former: Vec<_> = entry.memory.list(Key::Aliases);
+        for (source, _) in graph::sources(tx.before.index, entry.row.id)?
+            .iter()
+            .filter(|_| !former.is_empty())
+        {
+            if let Ok(mut memory) = tx.load(&source.path) {
+                edge::relink(&mut memory, &|name| {
+                    former.iter().any(|alias| alias == name).then_some(slug)
+                });
+                tx.quietly(|tx| write::put_if_changed(tx, memory))?;
+            }
+        }
+    }
+    // The edge that kept an older memory from agents is left out, so that one is archived instead.
+    for Shared { entry, slug, .. } in leaving.iter().filter(|plan| plan.from == OWN) {
+        for edge in edge::stated(&entry.memory.fields)
+            .iter()
+            .filter(|edge| edge.rel == Relation::Supersedes && !entry.row.archived)
+        {
+            if let Some(old) = tx
+                .before
+                .index
+                .link_target(&edge.to)?
+                .filter(|old| !old.archived && leaving.iter().all(|plan| plan.slug != old.slug))
+            {
+                tx.quietly(|tx| {
+                    write::forget(tx, &old.path, Some(&format!("Superseded by {slug}")))
+                })?;
+                tx.before.notice(format!(
+                    "{}, which it supersedes, is now archived",
+                    old.slug
+                ));
+            }
+        }
+    }
+    Ok(())
+}

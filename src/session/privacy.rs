@@ -1,0 +1,86 @@
+//! Keeps the slugs of private memories out of shared stores, since a slug holds a title's words.
+
+use super::view::View;
+use crate::error::{Error, Result};
+use crate::format::{Key, Kind, Memory, Source, path, slug};
+use crate::store::{FileChange, OWN};
+
+/// The slugs in a text that name a memory of the user's own store, and none of the store `public`.
+pub fn private_slugs<'t>(view: &View, public: &str, text: &'t str) -> Result<Vec<&'t str>> {
+    let mut found = Vec::new();
+    for word in slug::found_in(text).filter(|_| view.all.part(OWN).is_some()) {
+        let is_private = view
+            .all
+            .link_from(OWN, word)?
+            .is_some_and(|row| row.is_own() && row.kind != Kind::Domain);
+        if is_private && view.all.link_from(public, word)?.is_none() {
+            found.push(word);
+        }
+    }
+    Ok(found)
+}
+
+/// Fails if a change to a shared store would add a private slug to it. `is_coming` tells the slugs
+/// that the same change publishes.
+pub fn check(view: &View, change: &FileChange, is_coming: impl Fn(&str) -> bool) -> Result<()> {
+    let Some(bytes) = change
+        .content
+        .as_ref()
+        .filter(|_| path::is_memory(&change.path))
+    else {
+        return Ok(());
+    };
+    let memory = Memory::parse(&change.path, bytes);
+    let old = || {
+        Ok::<_, Error>(Source::decode(&view.store.read(change.source())?.unwrap_or_default()).text)
+    };
+    let name = &view.session.name;
+    for link in memory
+        .edges()
+        .into_iter()
+        .map(|edge| edge.to)
+        .filter(|link| !is_coming(link))
+    {
+        let store = link
+            .split_once(':')
+            .filter(|(store, _)| view.all.part(store).is_some());
+        // A link by title leads nowhere, but tells as much as a slug.
+        let is_private = || {
+            Ok::<_, Error>(
+                view.all.link_from(name, &link)?.is_none()
+                    && view.index.named(&link)?.is_empty()
+                    && view
+                        .all
+                        .named(&link)?
+                        .iter()
+                        .any(|row| row.is_own() && !is_coming(&row.slug)),
+            )
+        };
+        if (store.is_some() || is_private()?) && !old()?.contains(&link) {
+            return Err(match store {
+                Some((store, rest)) if store == &**name => {
+                    Error::new(format!("the name {store} means nothing to other people"))
+                        .hint(format!("link to just {rest}"))
+                }
+                _ => refusal(&link, name),
+            });
+        }
+    }
+    let own_names = [memory.list(Key::Aliases), vec![memory.slug()]].concat();
+    let mut found = private_slugs(view, &view.session.name, &memory.source.text)?;
+    found.retain(|slug| !is_coming(slug) && !own_names.iter().any(|name| name == slug));
+    if !found.is_empty() {
+        let old = old()?;
+        if let Some(slug) = found.iter().find(|slug| !old.contains(**slug)) {
+            return Err(refusal(slug, &view.session.name));
+        }
+    }
+    Ok(())
+}
+
+pub fn refusal(slug: &str, store: &str) -> Error {
+    Error::new(format!(
+        "{slug} is not in the store {store}, whose readers would learn its name"
+    ))
+    .hint("share it first, or link the other way, from a private memory")
+}

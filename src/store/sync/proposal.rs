@@ -1,0 +1,291 @@
+//! Sends a shared store's changes to a branch for review, and follows what becomes of them.
+//!
+//! The clone's own branch is never pushed. It holds the main branch and the user's changes. A proposal
+//! is built from the difference between the two, on top of the main branch, so that it can be merged,
+//! squashed or rebased, and a change that reviewers dropped is in no later one.
+
+use std::fs;
+
+use serde::{Deserialize, Serialize};
+
+use super::incoming::Incoming;
+use super::merge::{self, Prefer};
+use super::remote::{self, Upstream};
+use super::{checkout, landing};
+use crate::error::Result;
+use crate::store::commit::{Allow, Message, Operation, Writer};
+use crate::store::git::{Delta, Git, Oid, changes};
+use crate::store::layout::Store;
+use crate::store::{clone_id, disk};
+use crate::text::count;
+
+const STATE: &str = "proposal";
+/// What reviewers did, until the user has been told.
+const NEWS: &str = "proposal-news";
+
+#[derive(Default, Serialize, Deserialize)]
+pub struct Proposal {
+    /// Each proposal has a branch of its own.
+    number: u32,
+    /// The states of its branch that this clone holds, oldest first. Empty if none is open.
+    sent: Vec<String>,
+    /// The last of them may not have reached the remote.
+    is_sending: bool,
+    /// The branch of one that is over, and its last commit.
+    #[serde(skip)]
+    pub finished: Option<(Upstream, Oid)>,
+}
+
+/// A change that did not come through review as it was.
+pub struct Verdict {
+    pub name: String,
+    pub is_dropped: bool,
+}
+
+impl Proposal {
+    pub fn load(store: &Store) -> Self {
+        serde_json::from_slice(&fs::read(store.state(STATE)).unwrap_or_default())
+            .unwrap_or_default()
+    }
+
+    pub fn save(&self, store: &Store) -> Result<()> {
+        disk::write_atomically(
+            &store.state(STATE),
+            serde_json::json!(self).to_string().as_bytes(),
+        )
+    }
+
+    pub fn branch(&self, store: &Store, main: &Upstream) -> Result<Upstream> {
+        Ok(main.on(format!(
+            "memrepo/{:.8}-{}",
+            clone_id::get(store)?,
+            self.number + 1
+        )))
+    }
+
+    pub fn is_open(&self) -> bool {
+        !self.sent.is_empty()
+    }
+
+    pub fn note_sent(&mut self, store: &Store) -> Result<()> {
+        self.is_sending = false;
+        self.save(store)
+    }
+
+    fn close(&mut self, branch: Upstream, tip: Option<Oid>) {
+        *self = Self {
+            number: self.number + 1,
+            finished: tip.map(|tip| (branch, tip)),
+            ..Self::default()
+        };
+    }
+
+    /// What to take in from the main branch and from the reviewers. Save this only once that is done.
+    pub fn incoming(
+        &mut self,
+        writer: &Writer,
+        upstream: &Upstream,
+        main: Oid,
+        memories: usize,
+        allow: Allow,
+    ) -> Result<(Option<Incoming>, Vec<Verdict>)> {
+        let Writer { store, git, .. } = writer;
+        let branch = self.branch(store, upstream)?;
+        let tip = branch.tip(git)?;
+        let mut sent: Vec<Oid> = self.sent.iter().filter_map(|id| id.parse().ok()).collect();
+        let has_arrived = |commit: &mut Oid| {
+            tip.into_iter()
+                .chain([main])
+                .any(|there| git.contains(there, *commit))
+        };
+        sent.pop_if(|last| self.is_sending && !has_arrived(last));
+        sent.retain(|commit| git.has_commit(*commit));
+        (self.sent, self.is_sending) = (sent.iter().map(Oid::to_string).collect(), false);
+        let (Some(head), Some(&last)) = (git.head()?, sent.last()) else {
+            // A branch of this name that nothing here accounts for is left alone.
+            self.number += u32::from(tip.is_some());
+            return Ok((
+                Incoming::plan(store, git, main, memories, allow)?,
+                Vec::new(),
+            ));
+        };
+        remote::is_store_or_notes(git, main)?;
+        let known_main = git.merge_bases(head, main)?.pop().unwrap_or(main);
+        let clone = clone_id::get(store)?;
+        let decided = landing::decided(git, &sent, tip, main, &clone)?;
+
+        // Our files would be `expected` but for the changes made since, and those go on top of `target`.
+        let expected = joined(git, decided.unwrap_or(last), known_main)?;
+        let (target, reviewed) = match tip.filter(|_| decided.is_none()) {
+            Some(tip) => (joined(git, tip, main)?, joined(git, tip, known_main)?),
+            None => (main, main),
+        };
+        let came_through = |ours: &Delta| {
+            Ok(decided.is_some() && landing::came_through(git, ours, known_main, main, &clone)?)
+        };
+        let verdicts = verdicts(git, known_main, expected, reviewed, came_through)?;
+        match tip.filter(|_| decided.is_none()) {
+            Some(tip) => self.sent.extend((tip != last).then(|| tip.to_string())),
+            None => self.close(branch, tip),
+        }
+        let merged = merge::commits(
+            git,
+            Some(expected),
+            [Some(head), Some(target)],
+            Prefer::Later,
+        )?;
+        let incoming = Incoming::of(
+            store,
+            git,
+            merged,
+            Some(head),
+            Some([known_main, main]),
+            memories,
+            allow,
+        )?;
+        Ok((
+            (!incoming.changes.is_empty() || known_main != main).then_some(incoming),
+            verdicts,
+        ))
+    }
+
+    /// The commit to push to the proposal's branch, and how many files it changes. None if there is
+    /// nothing new.
+    pub fn outgoing(
+        &mut self,
+        writer: &Writer,
+        upstream: &Upstream,
+        main: Oid,
+    ) -> Result<Option<(Oid, usize)>> {
+        let Writer { store, git, .. } = writer;
+        let (head, tip) = (
+            git.head()?.unwrap_or(main),
+            self.sent.last().and_then(|id| id.parse().ok()),
+        );
+        if git.tree_id(head)? == git.tree_id(main)? {
+            if tip.is_some() {
+                self.close(self.branch(store, upstream)?, tip);
+            }
+            return self.save(store).map(|()| None);
+        }
+        let commit = |parents: &[Oid], wanted: Oid, message: &Message| {
+            let changes = checkout::changes(
+                git,
+                Some(parents[0]),
+                &checkout::files(git, Some(parents[0]), wanted)?,
+            )?;
+            writer
+                .write_loose(parents, &changes, message)
+                .map(|(commit, _)| commit)
+        };
+        // A rebase drops merge commits, so one never carries a change of ours.
+        let parent = match tip {
+            Some(tip) if !git.contains(tip, main) => commit(
+                &[tip, main],
+                joined(git, tip, main)?,
+                &Message::new(Operation::Sync, "merge"),
+            )?,
+            tip => tip.unwrap_or(main),
+        };
+        let deltas = git.diff(Some(parent), Some(head))?;
+        let new = match tip {
+            _ if !deltas.is_empty() => commit(
+                &[parent],
+                head,
+                &describe(Operation::Propose, &changes::diffs(git, &deltas)?),
+            )?,
+            Some(tip) if parent != tip && overlap(git, tip, main)? => parent,
+            _ => return self.save(store).map(|()| None),
+        };
+        self.sent.push(new.to_string());
+        self.is_sending = true;
+        self.save(store).map(|()| Some((new, deltas.len())))
+    }
+}
+
+/// A commit with the changes of both.
+fn joined(git: &Git, a: Oid, b: Oid) -> Result<Oid> {
+    match git.contains(a, b) {
+        true => Ok(a),
+        false => merge::scratch_commit(git, &[a, b], &merge::branches(git, a, b)?.files),
+    }
+}
+
+/// Whether both have changed one file, which the reviewers' plain git may fail to merge.
+fn overlap(git: &Git, a: Oid, b: Oid) -> Result<bool> {
+    let base = git.merge_bases(a, b)?.pop();
+    let ours: std::collections::HashSet<_> = git
+        .diff(base, Some(a))?
+        .into_iter()
+        .map(|delta| delta.path)
+        .collect();
+    Ok(git
+        .diff(base, Some(b))?
+        .iter()
+        .any(|delta| ours.contains(&delta.path)))
+}
+
+/// The changes from `base` to `proposed` that `reviewed` does not have as they were.
+fn verdicts(
+    git: &Git,
+    base: Oid,
+    proposed: Oid,
+    reviewed: Oid,
+    came_through: impl Fn(&Delta) -> Result<bool>,
+) -> Result<Vec<Verdict>> {
+    let (mut tree, mut found) = (git.snapshot(Some(reviewed))?, Vec::new());
+    for delta in git.diff(Some(base), Some(proposed))? {
+        let now = tree.get(&delta.path)?;
+        if now != delta.new && !came_through(&delta)? {
+            let name = changes::diffs(git, std::slice::from_ref(&delta))?
+                .pop()
+                .and_then(|diff| diff.latest().slug());
+            found.push(Verdict {
+                name: name.unwrap_or(delta.path),
+                is_dropped: now == delta.old,
+            });
+        }
+    }
+    Ok(found)
+}
+
+pub fn describe(operation: Operation, diffs: &[changes::FileDiff]) -> Message {
+    let name =
+        |diff: &changes::FileDiff| diff.latest().slug().unwrap_or(diff.latest().path.clone());
+    let lines: Vec<_> = diffs
+        .iter()
+        .map(|diff| format!("{} {}", diff.change(), name(diff)))
+        .collect();
+    let mut message = match &lines[..] {
+        [only] => Message::new(operation, only),
+        _ => Message {
+            details: lines,
+            ..Message::new(operation, &count(diffs.len(), "change"))
+        },
+    };
+    message.slugs = diffs
+        .iter()
+        .filter_map(|diff| diff.latest().slug())
+        .collect();
+    message
+}
+
+/// A sync may run with nobody watching, so what reviewers did waits here.
+pub fn keep_news(store: &Store, lines: &[String]) -> Result<()> {
+    if lines.is_empty() {
+        return Ok(());
+    }
+    let old = fs::read_to_string(store.state(NEWS)).unwrap_or_default();
+    disk::write_atomically(
+        &store.state(NEWS),
+        format!("{old}{}\n", lines.join("\n")).as_bytes(),
+    )
+}
+
+pub fn take_news(store: &Store) -> Vec<String> {
+    let Ok(news) = fs::read_to_string(store.state(NEWS)) else {
+        return Vec::new();
+    };
+    let _ = fs::remove_file(store.state(NEWS));
+    news.lines().map(str::to_owned).collect()
+}

@@ -1,0 +1,252 @@
+//! Three users, each with a private store and two shared ones, work at random. No word may be lost,
+//! and no private one may reach a shared repository. The store `guild` takes changes by review only.
+//!
+//! `MEMREPO_SIM_OPS` and `MEMREPO_SIM_SEED` choose another run. With `--nocapture` it prints each step
+//! and a summary.
+
+use std::collections::{BTreeMap, BTreeSet};
+
+use chrono::{DateTime, SecondsFormat, TimeDelta};
+use fastrand::Rng;
+
+use super::proposals::{LANDINGS, Landing};
+use super::*;
+use crate::world::{NOW, setting};
+
+const STORES: [&str; 3] = ["own", "team", "guild"];
+/// Begins each word, and so each slug, of a memory that is never shared.
+const PRIVATE: &str = "zqprivate";
+
+struct User {
+    w: World,
+    /// In the order of `STORES`.
+    folders: [PathBuf; 3],
+}
+
+struct Simulation {
+    rng: Rng,
+    hosts: [Host; 2],
+    /// Each word is written once, and none is ever removed on purpose.
+    words: Vec<String>,
+}
+
+fn memories(folder: &Path) -> Vec<(String, PathBuf)> {
+    let files = fs::read_dir(folder.join("ops"))
+        .into_iter()
+        .flatten()
+        .map(|entry| entry.unwrap().path());
+    let slug = |file: &Path| file.file_stem().unwrap().to_str().unwrap().to_owned();
+    let mut found: Vec<_> = files.map(|file| (slug(&file), file)).collect();
+    found.sort();
+    found
+}
+
+impl Simulation {
+    fn word(&mut self, is_private: bool) -> String {
+        let start = if is_private { PRIVATE } else { "w" };
+        self.words.push(format!("{start}{}q", self.words.len()));
+        self.words[self.words.len() - 1].clone()
+    }
+
+    /// Most picks are among the first few, so that users collide in a store of any size.
+    fn pick(&mut self, folder: &Path, is_private: bool) -> Option<(String, PathBuf)> {
+        let mut found = memories(folder);
+        found.retain(|(slug, _)| slug.contains(PRIVATE) == is_private);
+        found.truncate(if self.rng.u8(..3) > 0 { 4 } else { usize::MAX });
+        self.rng.choice(found)
+    }
+
+    /// None if the user has no memory that the operation needs.
+    fn step(&mut self, User { w, folders }: &User) -> Option<&'static str> {
+        let (any, shared) = (self.rng.usize(..3), self.rng.usize(1..3));
+        Some(match self.rng.u8(..100) {
+            0..18 => {
+                w.ok("sync").omits("in review");
+                "sync"
+            }
+            18..25 => {
+                let branch = self.rng.choice(self.hosts[1].proposals())?;
+                let how = self.rng.choice(LANDINGS)?;
+                self.review(&branch, how)
+            }
+            25..40 => {
+                let is_private = any == 0 && self.rng.bool();
+                let [text, why] = [(); 2].map(|()| self.word(is_private));
+                w.ok(&format!(
+                    "learn {text} --why {why} --domain ops --to {}",
+                    STORES[any]
+                ));
+                "learn"
+            }
+            40..54 => {
+                let is_private = any == 0 && self.rng.bool();
+                let (_, file) = self.pick(&folders[any], is_private)?;
+                let old = fs::read_to_string(&file).unwrap();
+                fs::write(file, old + &self.word(is_private) + "\n").unwrap();
+                "edit by hand"
+            }
+            54..62 => {
+                let (slug, _) = self.pick(&folders[any], false)?;
+                let name = format!("{}:{slug}", STORES[any]);
+                let old = w.json(&format!("show {name}"))["tags"].take();
+                let mut tags: Vec<String> = serde_json::from_value(old).unwrap();
+                tags.push(self.word(false));
+                w.ok(&format!("revise {name} --tags {}", tags.join(",")));
+                "revise"
+            }
+            62..68 => {
+                let (slug, _) = self.pick(&folders[shared], false)?;
+                let (rel, text) = (
+                    self.rng.choice(["corrects", "supersedes"])?,
+                    self.word(true),
+                );
+                let private = w.learn("ops", &text).slug;
+                w.ok(&format!(
+                    "connect {private} {rel} {}:{slug}",
+                    STORES[shared]
+                ));
+                "private correction"
+            }
+            68..80 => {
+                let (private, _) = self.pick(&folders[0], true)?;
+                let (slug, file) = self.pick(&folders[0], false)?;
+                w.ok(&format!("connect own:{slug} depends_on {private}"));
+                let old = fs::read_to_string(&file).unwrap();
+                fs::write(file, format!("{old}See [[{private}]], or {private}.\n")).unwrap();
+                "link to a private memory"
+            }
+            80..86 => {
+                let (private, _) = self.pick(&folders[0], true)?;
+                let (slug, _) = self.pick(&folders[shared], false)?;
+                let name = format!("{}:{slug}", STORES[shared]);
+                w.fails(&format!("connect {name} depends_on {private}"));
+                w.fails(&format!("revise {name} --why 'See {private}'"));
+                w.ok(&format!("connect {private} depends_on {name}"));
+                "refused leak"
+            }
+            86..96 => {
+                let (slug, _) = self.pick(&folders[0], false)?;
+                let share = || w.cmd(&format!("share {slug} --to {}", STORES[shared]));
+                let is_killed = self.rng.u8(..4) == 0 && cfg!(debug_assertions);
+                if is_killed {
+                    share().env("MEMREPO_FAULT", "shared:crash").run();
+                }
+                share().ok();
+                if is_killed { "killed share" } else { "share" }
+            }
+            _ => {
+                let word = self.rng.choice(&self.words)?;
+                w.ok(&format!("recall {word}"));
+                Agent::new(w).prompt(&format!("What about {word}?"));
+                "read"
+            }
+        })
+    }
+
+    fn review(&mut self, branch: &str, how: Landing) -> &'static str {
+        let host = &self.hosts[1];
+        if !host.land(branch, how) {
+            return "proposal that git cannot land yet";
+        }
+        host.delete(branch);
+        match how {
+            Landing::Merge => "merge",
+            Landing::Squash => "squash",
+            Landing::Rebase => "rebase",
+        }
+    }
+}
+
+/// The words in a store. A slug would hide the loss of the text that it was made from.
+fn words_in(folder: &Path) -> BTreeSet<String> {
+    let texts = memories(folder)
+        .into_iter()
+        .map(|(_, file)| fs::read_to_string(file).unwrap());
+    let all: String = texts.collect();
+    all.split(|c: char| !c.is_ascii_alphanumeric() && c != '.')
+        .map(String::from)
+        .collect()
+}
+
+#[test]
+fn three_users_lose_no_word_and_leak_none() {
+    let (operations, seed) = (
+        setting("MEMREPO_SIM_OPS", 150),
+        setting("MEMREPO_SIM_SEED", 1),
+    );
+    let hosts = [Host::new(), Host::new()];
+    let mut users = ["first", "second", "third"].map(|name| {
+        let w = user(name);
+        let folders = [
+            w.store.clone(),
+            hosts[0].add(&w, "team"),
+            hosts[1].add(&w, "guild --propose"),
+        ];
+        w.ok("sync");
+        User { w, folders }
+    });
+    hosts[1].protect_main();
+    let mut simulation = Simulation {
+        rng: Rng::with_seed(seed),
+        hosts,
+        words: Vec::new(),
+    };
+    let (start, mut tally) = (DateTime::parse_from_rfc3339(NOW).unwrap(), BTreeMap::new());
+    for step in 0..operations {
+        let n = simulation.rng.usize(..users.len());
+        let now = start + TimeDelta::minutes(step as i64);
+        users[n].w.set(
+            "MEMREPO_NOW",
+            now.to_rfc3339_opts(SecondsFormat::Secs, true),
+        );
+        let done = std::iter::repeat_with(|| simulation.step(&users[n]))
+            .flatten()
+            .next()
+            .unwrap();
+        println!("{step}: user {n}: {done}");
+        *tally.entry(done).or_insert(0) += 1;
+    }
+    for User { w, .. } in users.iter().chain(&users) {
+        w.ok("sync").omits("in review");
+        for branch in simulation.hosts[1].proposals() {
+            simulation.review(&branch, Landing::Squash);
+        }
+    }
+
+    let mut present = BTreeSet::new();
+    for User { w, folders } in &users {
+        w.ok("sync").omits("wait for review");
+        assert_eq!(w.json("status")["duplicates"], json!([]));
+        for (host, clone) in simulation.hosts.iter().zip(&folders[1..]) {
+            assert_eq!(
+                git_in(w, clone, "rev-parse HEAD^{tree}"),
+                host.git("rev-parse main^{tree}")
+            );
+            let objects = host.objects() + &objects(w, clone);
+            for private in [PRIVATE, "team:", "guild:", w.home.to_str().unwrap()] {
+                assert!(!objects.contains(private), "seed {seed} leaked {private}");
+            }
+        }
+        present.extend(folders.iter().flat_map(|folder| words_in(folder)));
+    }
+    let lost: Vec<_> = simulation
+        .words
+        .iter()
+        .filter(|word| !present.contains(*word))
+        .collect();
+    let private = simulation
+        .words
+        .iter()
+        .filter(|word| word.starts_with(PRIVATE))
+        .count();
+    println!(
+        "{tally:?}\n{} words, {private} of them private, {} lost",
+        simulation.words.len(),
+        lost.len()
+    );
+    assert!(lost.is_empty(), "seed {seed} lost {lost:?}");
+    assert!(
+        private > 0 && tally.contains_key("share"),
+        "the run was too short to check anything"
+    );
+}
