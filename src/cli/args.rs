@@ -111,6 +111,9 @@ pub struct New {
     /// The memory that this one replaces
     #[arg(long, value_name = "REF", display_order = 701)]
     pub supersedes: Vec<String>,
+    /// The code that it is about, so that it is marked when that changes
+    #[arg(long, value_name = "PATH[#SYMBOL],...", display_order = 701)]
+    pub cites: Vec<Words>,
     /// Write it to this store, and not to your own
     #[arg(long, value_name = "STORE", display_order = 702)]
     pub to: Option<String>,
@@ -127,6 +130,7 @@ impl New {
             .collect();
         Draft {
             edges,
+            cites: Words::all(&self.cites),
             ..Draft::in_domain(domain, memory.with(Key::Tags, Words::all(&self.tags)))
         }
     }

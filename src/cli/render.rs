@@ -111,7 +111,9 @@ pub fn hits(view: &View, out: &mut Output, hits: &[Hit]) -> Result<()> {
         output::notice("nothing matches");
     }
     let json = |hit: &Hit| {
-        let object = read::object(view, &hit.entry)?.with("score", json!(hit.score));
+        let object = read::object(view, &hit.entry)?
+            .with_code_changes(view, &hit.entry)
+            .with("score", json!(hit.score));
         Ok(object.with("snippet", json!(hit.snippet)))
     };
     out.each(hits, json, |out, Hit { entry, snippet, .. }| {
@@ -133,8 +135,15 @@ pub fn hits(view: &View, out: &mut Output, hits: &[Hit]) -> Result<()> {
         if given.as_ref() != Some(snippet) {
             out.line(&format!("  {snippet}"));
         }
+        code_changes(view, out, entry);
         Ok(())
     })
+}
+
+pub fn code_changes(view: &View, out: &mut Output, entry: &Entry) {
+    if let Some(changes) = read::code_changes(view, entry) {
+        out.styled(&[(ALERT, &format!("  May be out of date: {changes}"))]);
+    }
 }
 
 /// Every field, with edges in both directions.
@@ -142,7 +151,9 @@ pub fn whole(view: &View, out: &mut Output, entry: &Entry) -> Result<()> {
     let incoming = read::incoming(view, &entry.row)?;
     let authors = read::authors(view, &entry.row)?;
     if out.json {
-        let mut object = read::object(view, entry)?.with("incoming", json!(incoming));
+        let mut object = read::object(view, entry)?
+            .with_code_changes(view, entry)
+            .with("incoming", json!(incoming));
         if let Some([first, last]) = authors {
             object = object.with("committed_by", json!({ "first": first, "last": last }));
         }
@@ -164,6 +175,7 @@ pub fn whole(view: &View, out: &mut Output, entry: &Entry) -> Result<()> {
         &entry.row.name(),
         &(entry.row.marks() + &written.unwrap_or_default()),
     );
+    code_changes(view, out, entry);
     if !outgoing.is_empty() || !incoming.is_empty() {
         out.line("");
     }
@@ -202,6 +214,9 @@ pub fn memory(out: &mut Output, memory: &Memory, name: &str, marks: &str) {
         .filter(|(key, value)| !shown_elsewhere(key) && !value.is_empty())
     {
         let item = |item: &Value| match item.as_map() {
+            Some(fields) if key == Key::Cites.name() && fields.holds("hash") => {
+                fields.text("at").unwrap_or_default().to_owned()
+            }
             Some(fields) => fields
                 .iter()
                 .map(|(key, value)| format!("{key}: {}", value.scalars().join(", ")))

@@ -8,7 +8,7 @@ use crate::index::Entry;
 use crate::ops::read::{self, Query};
 use crate::ops::write::{self, Outcome};
 use crate::session::{Selection, Tx, View};
-use crate::store::Allow;
+use crate::store::{Allow, PROJECT, Store, project};
 use crate::text::count;
 
 pub fn query_text(app: &mut App, words: Vec<String>, keyword: Option<String>) -> Result<String> {
@@ -96,4 +96,20 @@ pub fn write_each(
             several => render::outcomes(view, out, several, verb),
         },
     )
+}
+
+/// For the commands that check a project store, which need no trust, as in a repository's CI.
+pub fn use_project_if_meant(app: &mut App) -> Result<()> {
+    let here = std::env::current_dir()?;
+    if let Some(root) = project::find(&here)
+        && match &app.store_flag {
+            Some(name) => name.as_os_str() == PROJECT,
+            None => {
+                here.canonicalize()?.starts_with(&root) || !Store::exists_at(&app.store_root(true)?)
+            }
+        }
+    {
+        app.store_flag = Some(root);
+    }
+    Ok(())
 }

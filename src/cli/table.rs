@@ -5,6 +5,8 @@ macro_rules! commands {
     ($($(#[doc = $doc:literal])* $(#[cfg($cfg:meta)])? $(#[command($($clap:tt)*)])? $name:ident($args:ty),)*) => {
         #[derive(clap::Subcommand)]
         #[command(defer = true)]
+        // A process makes just one.
+        #[allow(clippy::large_enum_variant)]
         pub enum Commands {
             $($(#[doc = $doc])* $(#[cfg($cfg)])? $(#[command($($clap)*)])? $name($args)),*
         }

@@ -1,6 +1,20 @@
-//! The user's code: the repository that they work in, and the commands that agents run there.
+//! The user's code: the repository that they work in, what memories cite of it, and the commands that
+//! agents run there.
 
+mod cache;
+mod checker;
+pub mod cite;
 pub mod command;
+mod file;
+mod history;
+mod outline;
 mod repo;
+mod since;
+#[cfg(feature = "symbols")]
+mod syntax;
+mod verdict;
 
+pub use self::checker::{Checker, Effort};
 pub use self::repo::CodeRepo;
+pub use self::since::Since;
+pub use self::verdict::{CodeState, Verdict};

@@ -1,5 +1,6 @@
 //! The code repository that a user works in, by names that hold on every machine.
 
+use std::cell::OnceCell;
 use std::path::{Path, PathBuf};
 
 use crate::error::{Result, bail};
@@ -17,6 +18,7 @@ pub struct CodeRepo {
     names: Vec<String>,
     /// None for a plain folder, and for a repository that libgit2 cannot open.
     git: Option<ForeignRepo>,
+    identity: OnceCell<String>,
 }
 
 impl CodeRepo {
@@ -48,6 +50,7 @@ impl CodeRepo {
             root: root.into(),
             names: names.collect(),
             git,
+            identity: OnceCell::new(),
         })
     }
 
@@ -61,6 +64,7 @@ impl CodeRepo {
                 .into_iter()
                 .collect(),
             git: None,
+            identity: OnceCell::new(),
         })
     }
 
@@ -151,6 +155,36 @@ impl CodeRepo {
 
     pub fn name(&self) -> String {
         self.names.first().cloned().unwrap_or_default()
+    }
+
+    /// What a citation calls it: `NAME@COMMIT`. The first commit is the same under any folder's name.
+    pub fn identity(&self) -> String {
+        let identify = || match self.git.as_ref().and_then(ForeignRepo::first_commit) {
+            Some(commit) => format!("{}@{commit:.12}", self.name()),
+            None => self.name(),
+        };
+        self.identity.get_or_init(identify).clone()
+    }
+
+    /// Whether that means this repository, which may also go by `other_names`.
+    pub fn has_identity(&self, identity: &str, other_names: &[String]) -> bool {
+        let (name, commit) = identity
+            .rsplit_once('@')
+            .filter(|(_, end)| end.chars().all(|c| c.is_ascii_hexdigit()))
+            .unzip();
+        let name = name.unwrap_or(identity);
+        let is_named = self.answers_to(name) || other_names.iter().any(|other| other == name);
+        let Some((git, commit)) = self.git.as_ref().zip(commit) else {
+            return is_named;
+        };
+        let own = self.name();
+        match [name, &own].map(|name| name.rsplit_once('/').map(|(_, end)| end.to_lowercase())) {
+            [Some(_), _] if is_named => true,
+            // Projects that began as one template share their first commit. A fork keeps the name too.
+            [Some(theirs), Some(ours)] => theirs == ours && git.has_commit(commit),
+            // Many folders are called `app`.
+            _ => git.has_commit(commit) || (is_named && git.is_shallow()),
+        }
     }
 
     /// Names for a domain of its own, best first: `name`, and then `owner-name`.

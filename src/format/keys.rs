@@ -11,7 +11,7 @@ named_enum! {
         Always = "always",
         Pinned = "pinned", Repos = "repos", Aliases = "aliases", Status = "status",
         Target = "target", EntityType = "entity_type", Due = "due", Warned = "warned",
-        Edges = "edges", Mentions = "mentions", Conflicts = "conflicts", Source = "source",
+        Cites = "cites", Edges = "edges", Mentions = "mentions", Conflicts = "conflicts", Source = "source",
         Occurred = "occurred", Archived = "archived", ArchivedReason = "archived_reason",
         By = "by",
         Reviewed = "reviewed",
@@ -73,7 +73,13 @@ pub fn rank(key: &str) -> Option<usize> {
 
 /// Keys that memrepo took up after its first release, and that users' files may have too.
 pub fn is_late(key: &str) -> bool {
-    let late = [Key::Commands, Key::Pinned, Key::By, Key::Reviewed];
+    let late = [
+        Key::Commands,
+        Key::Pinned,
+        Key::By,
+        Key::Reviewed,
+        Key::Cites,
+    ];
     late.iter()
         .any(|late| late.name().eq_ignore_ascii_case(key))
 }

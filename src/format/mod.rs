@@ -1,5 +1,6 @@
 //! A memory: its fields, kinds, slugs and edges, and how its file is read and edited. No I/O.
 
+pub mod citation;
 pub mod edge;
 mod edit;
 mod emit;

@@ -1,5 +1,6 @@
-//! Tells our `by`, `reviewed`, `pinned` and `commands` from keys of the user's own with those names.
+//! Tells our `by`, `reviewed`, `pinned`, `commands` and `cites` from keys of the user's own with those names.
 
+use super::citation;
 use super::keys::{self, Key};
 use super::memory::Memory;
 use super::time::Moment;
@@ -18,6 +19,7 @@ pub fn is_users(key: &str, value: &Value) -> bool {
     !match Key::named(&key.to_ascii_lowercase()) {
         Some(Key::By) => is_agent_name(text),
         Some(Key::Reviewed) => Moment::parse(text).is_ok(),
+        Some(Key::Cites) => citation::parse(value).is_some(),
         Some(Key::Pinned) => {
             let flags = ["true", "false", "yes", "no", "on", "off", "1", "0"];
             flags.iter().any(|flag| flag.eq_ignore_ascii_case(text))

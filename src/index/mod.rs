@@ -1,5 +1,6 @@
 //! The disposable SQLite projection of the store. It never holds the only copy of anything.
 
+pub mod citations;
 pub mod database;
 pub mod files;
 mod filter;

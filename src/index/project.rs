@@ -4,11 +4,13 @@ use rusqlite::types::Value as Sql;
 use rusqlite::{OptionalExtension, params, params_from_iter};
 use rustc_hash::FxHashSet;
 
+use super::citations::{self, Reference};
 use super::database::{Database, Id};
 use super::names::{Naming, fallback_key, name_key, tag_mark};
 use super::triggers;
 use super::words::Terms;
 use crate::error::Result;
+use crate::format::citation;
 use crate::format::merge::conflict;
 use crate::format::shape;
 use crate::format::{EdgeType, Key, Memory, Moment, digest, path, repair, wording};
@@ -27,6 +29,7 @@ pub struct Projection {
     names: Vec<(i64, Naming)>,
     edges: Vec<(EdgeType, i64, Option<i64>, Option<String>)>,
     triggers: Vec<(Key, String)>,
+    citations: Vec<Reference>,
     terms: [String; 5],
     dates: String,
 }
@@ -97,6 +100,7 @@ impl Projection {
                 })
                 .collect(),
             triggers: triggers::of(memory),
+            citations: citations::of(memory),
             terms: searchable(memory).map(|text| terms.of(&text)),
             dates: occurred
                 .or(created)
@@ -143,9 +147,13 @@ pub fn searchable(memory: &Memory) -> [String; 5] {
         .iter()
         .filter(|(key, value)| shape::is_users(key, value))
         .flat_map(|(_, value)| value.scalars());
+    let cited: String = citation::all(memory)
+        .into_iter()
+        .map(|citation| citation.at + "\n")
+        .collect();
     let body = [
         memory.body(),
-        &fields(&["target"]),
+        &(cited + &fields(&["target"])),
         &wording::comments(memory),
     ]
     .into_iter()
@@ -228,6 +236,24 @@ impl<'a> Projector<'a> {
                 params![id, key.name(), value],
             )?;
         }
+        for Reference {
+            citation,
+            is_mention,
+        } in &new.citations
+        {
+            index.run(
+                "INSERT INTO citations VALUES (?, ?, ?, ?, ?, ?, ?)",
+                params![
+                    id,
+                    citation.path(),
+                    citation.at,
+                    citation.repo,
+                    citation.hash,
+                    citation.file,
+                    is_mention
+                ],
+            )?;
+        }
         self.new_names.extend(
             new.names
                 .iter()
@@ -294,6 +320,7 @@ impl<'a> Projector<'a> {
         }
         index.run("DELETE FROM edges WHERE source = ?", [id])?;
         index.run("DELETE FROM texts WHERE id = ?", [id])?;
+        index.run("DELETE FROM citations WHERE id = ?", [id])?;
         index.run("DELETE FROM triggers WHERE id = ?", [id])?;
         index.run("DELETE FROM memories WHERE id = ?", [id])?;
         self.note_names(old.names.iter().map(|name| name.0));

@@ -49,6 +49,12 @@ CREATE INDEX edges_by_target ON edges (target, rel);
 -- The keywords, paths, commands and flags that bring a memory, so that a hook need not parse them.
 CREATE TABLE triggers (id INTEGER, key TEXT, value TEXT, PRIMARY KEY (id, key, value)) WITHOUT ROWID;
 
+-- The code that a memory cites, and the paths that its text mentions. `path` is `at` without the symbol.
+CREATE TABLE citations (id INTEGER, path TEXT, at TEXT, repo TEXT, hash TEXT, file TEXT, mention INTEGER);
+CREATE INDEX citations_by_memory ON citations (id);
+CREATE INDEX citations_by_path ON citations (path);
+CREATE INDEX citations_hashed ON citations (id) WHERE hash IS NOT NULL;
+
 -- The text arrives as terms already (words.rs), so the tokenizer only has to split at spaces.
 CREATE VIRTUAL TABLE words USING fts5 (
     title, body, why, tags, recall, dates, content = '', columnsize = 0, tokenize = "ascii tokenchars '+#:./_-@'''"

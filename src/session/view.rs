@@ -1,12 +1,13 @@
 //! One unchanging state of the stores, which operations read from.
 
 use std::cell::OnceCell;
+use std::rc::Rc;
 
 use super::open::Session;
 use super::others;
-use crate::code::CodeRepo;
+use crate::code::{Checker, CodeRepo, Effort};
 use crate::error::Result;
-use crate::format::Instant;
+use crate::format::{Instant, digest};
 use crate::index::{Entry, Index, Part};
 use crate::store::commit::lock;
 use crate::store::{BadFile, Config, Git, Oid, Role, Store, project};
@@ -25,7 +26,8 @@ pub struct View<'a> {
     pub all: &'a Index<'a>,
     /// A view of each store. Empty in such a view itself.
     singles: &'a [View<'a>],
-    repo: OnceCell<Option<CodeRepo>>,
+    repo: OnceCell<Option<Rc<CodeRepo>>>,
+    checker: OnceCell<Option<Checker>>,
 }
 
 impl<'a> View<'a> {
@@ -57,10 +59,33 @@ impl<'a> View<'a> {
     /// The code repository that the user or the agent works in. The store itself is none.
     pub fn repo(&self) -> Option<&CodeRepo> {
         let find = || CodeRepo::around(self.session.settings.folder.as_ref()?);
-        let found = self
-            .repo
-            .get_or_init(|| find().filter(|repo| !repo.is_rooted_at(&self.store.root)));
-        found.as_ref()
+        let found = self.repo.get_or_init(|| {
+            find()
+                .filter(|repo| !repo.is_rooted_at(&self.store.root))
+                .map(Rc::new)
+        });
+        found.as_deref()
+    }
+
+    /// What checks citations against that repository. The first call sets its effort.
+    pub fn checker(&self, effort: Effort) -> Option<&Checker> {
+        let make = || {
+            let name = format!(
+                "code/{:.16}.db",
+                digest(self.repo()?.root().as_os_str().as_encoded_bytes())
+            );
+            let cache = self
+                .session
+                .exists()
+                .then(|| self.store.new_state(&name).ok())
+                .flatten();
+            Some(Checker::new(
+                self.repo.get()?.clone()?,
+                cache.as_deref(),
+                effort,
+            ))
+        };
+        self.checker.get_or_init(make).as_ref()
     }
 
     /// Files that are broken, hold a value that cannot be read, or could not be looked at. In any
@@ -162,6 +187,7 @@ impl Session {
                 all: &all,
                 singles: &[],
                 repo: OnceCell::new(),
+                checker: OnceCell::new(),
             })
         });
         let singles = singles.collect::<Result<Vec<_>>>()?;
@@ -174,6 +200,7 @@ impl Session {
             domains: OnceCell::new(),
             singles: &singles,
             repo: OnceCell::new(),
+            checker: OnceCell::new(),
             ..singles[0]
         })
     }

@@ -12,7 +12,7 @@ use super::markdown;
 use super::urls::{encoded, memory_url};
 use crate::error::{Error, Result};
 use crate::format::merge::conflict;
-use crate::format::{Key, Kind, Memory, Moment, keys};
+use crate::format::{Key, Kind, Memory, Moment, Value, citation, keys};
 use crate::index::{Entry, Order, Row, State};
 use crate::ops::read::{self, Capped, Diagram, Link, LogEntry, Query, plain};
 use crate::session::{Selection, View, unavailable_lines};
@@ -38,6 +38,18 @@ fn day(time: &i64) -> String {
 
 fn headline(text: &str) -> String {
     shorten(&one_line(text), 140)
+}
+
+/// Citations without their hashes.
+fn cited(key: &str, value: &Value) -> Option<String> {
+    let citations = citation::parse(value).filter(|_| key == Key::Cites.name())?;
+    Some(
+        citations
+            .into_iter()
+            .map(|citation| citation.at)
+            .collect::<Vec<_>>()
+            .join(", "),
+    )
 }
 
 fn shown_path(path: &Path) -> String {
@@ -152,8 +164,8 @@ pub struct SearchForm {
 struct Search<'a> {
     form: &'a SearchForm,
     domains: Vec<(String, usize)>,
-    /// Each with its snippet.
-    hits: Capped<(Row, String)>,
+    /// Each with its snippet, and what has happened to its code.
+    hits: Capped<(Row, String, Option<String>)>,
     notice: Option<String>,
 }
 
@@ -173,7 +185,10 @@ pub fn search(view: &View, form: &SearchForm) -> Result<String> {
         Vec::new()
     };
     let hits = Capped::new(
-        hits.into_iter().map(|hit| (hit.entry.row, hit.snippet)),
+        hits.into_iter().map(|hit| {
+            let changes = read::code_changes(view, &hit.entry);
+            (hit.entry.row, hit.snippet, changes)
+        }),
         HITS,
     );
     page(Search {
@@ -197,6 +212,7 @@ struct MemoryPage<'a> {
     incoming: Capped<Link>,
     /// The field, and how it differs from the shown side to the other.
     conflicts: Vec<FieldDiff>,
+    code_changes: Option<String>,
     file: String,
 }
 
@@ -235,7 +251,10 @@ pub fn memory(view: &View, slug: &str) -> Result<String> {
                 memory
                     .moment(key)
                     .filter(|_| keys::is_date(key))
-                    .map_or_else(|| plain(&value.to_json()), Moment::local),
+                    .map_or_else(
+                        || cited(key, value).unwrap_or_else(|| plain(&value.to_json())),
+                        Moment::local,
+                    ),
             )
         });
     let conflicts = conflict::all(memory).into_iter().map(|conflict| {
@@ -244,6 +263,7 @@ pub fn memory(view: &View, slug: &str) -> Result<String> {
         (conflict.field, diff::lines(&shown, &other))
     });
     page(MemoryPage {
+        code_changes: read::code_changes(view, &entry),
         row,
         memory,
         body: if is_its_title || row.broken {

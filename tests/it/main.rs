@@ -3,6 +3,8 @@
 mod adoption;
 mod agents;
 mod cli;
+#[cfg(feature = "symbols")]
+mod code;
 mod decision;
 mod docs;
 mod doctor;

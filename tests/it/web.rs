@@ -34,7 +34,11 @@ pub struct Site {
 
 impl Site {
     pub fn new(w: &World) -> Self {
-        let mut cmd = w.cmd("browse --port 0 --no-open");
+        Self::inside(w, &w.home)
+    }
+
+    pub fn inside(w: &World, folder: &std::path::Path) -> Self {
+        let mut cmd = w.cmd("browse --port 0 --no-open").cwd(folder);
         cmd.raw.stderr(Stdio::inherit());
         let child = cmd.spawn().child;
         // Made first, so that a panic below stops the server.

@@ -5,6 +5,7 @@
 //! that fails or gives a wrong answer makes the benchmark exit with an error.
 
 mod agents;
+mod check;
 mod corpus;
 mod growth;
 mod import;

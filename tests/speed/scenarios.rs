@@ -63,6 +63,11 @@ pub const GROUPS: &[Group] = &[
         run: crate::stores::stores,
     },
     Group {
+        name: "check",
+        needs: &[],
+        run: crate::check::check,
+    },
+    Group {
         name: "mcp",
         needs: &[],
         run: agents::mcp,

@@ -85,7 +85,8 @@ pub fn tools() -> Json {
         "keywords": text("Comma-separated phrases in a prompt that bring it before an agent"),
         "paths": text("Comma-separated file globs that bring it"),
         "commands": text("Comma-separated starts of shell commands that bring it"),
-        "occurred_at": text("When it happened: YYYY-MM-DD or RFC 3339"),
+        "cites": text("Cite the code that it is about, as comma-separated PATH or PATH#SYMBOL. After code_changes, check it and cite again"),
+    "occurred_at": text("When it happened: YYYY-MM-DD or RFC 3339"),
         "node_kind": one_of(&kinds), "transient": flag("Deprecated; use node_kind"),
         "items": items,
     });

@@ -3,7 +3,7 @@
 use serde_json::{Value as Json, json};
 
 use super::args::{self, Scope, arguments, given, live, number, parse};
-use super::shapes::{self, Lister, node, with_optional};
+use super::shapes::{self, Lister, checked_node, node, with_optional};
 use crate::error::{Result, bail};
 use crate::index::{Entry, Order};
 use crate::ops::read::{self, Capped, Link, Query};
@@ -31,7 +31,7 @@ pub fn recall(view: &View, json: &Json) -> Result<Json> {
                 .iter()
                 .map(|link| shapes::incoming_edge(&entry.row, link)),
         );
-    Ok(json!({ "node": node(&entry), "edges": edges.collect::<Json>() }))
+    Ok(json!({ "node": checked_node(view, &entry), "edges": edges.collect::<Json>() }))
 }
 
 /// The edges with both ends among these memories.
@@ -119,7 +119,7 @@ pub fn search(view: &View, json: &Json) -> Result<Json> {
     ) {
         (true, _) => {
             json!({
-                "nodes": items.into_iter().map(node).collect::<Json>(),
+                "nodes": items.into_iter().map(|entry| checked_node(view, entry)).collect::<Json>(),
                 "edges": edges,
             })
         }

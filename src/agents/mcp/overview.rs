@@ -359,7 +359,7 @@ fn stale(lister: &Lister, selection: &Selection, limit: usize) -> Result<Json> {
             .map(|row| view.entry(row))
             .transpose()?;
         let candidate = json!({
-            "node": node(&view.entry(&found.row)?), "reason": reason, "edge_count": edges,
+            "node": shapes::checked_node(view, &view.entry(&found.row)?), "reason": reason, "edge_count": edges,
         });
         Ok(with_optional(
             candidate,

@@ -39,6 +39,8 @@ arguments!(Remember {
     paths: Option<Vec<String>>,
     #[serde(deserialize_with = "batch::phrases")]
     commands: Option<Vec<String>>,
+    #[serde(deserialize_with = "batch::phrases")]
+    cites: Option<Vec<String>>,
     occurred_at: String,
     node_kind: String,
     transient: bool,
@@ -83,6 +85,7 @@ fn create(tx: &mut Tx, json: &Json) -> Result<(Outcome, Vec<Json>)> {
             given(&new.occurred_at).map(Moment::parse).transpose()?,
         );
     let mut draft = Draft::in_domain(given(&new.domain), memory);
+    draft.cites = new.cites.unwrap_or_default();
     let mut skipped = Vec::new();
     for related in &new.related_to {
         let (id, rel) = match related {

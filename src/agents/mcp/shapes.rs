@@ -3,7 +3,7 @@
 use serde_json::{Value as Json, json};
 
 use crate::error::{Error, Hint, Result};
-use crate::format::{Key, Kind, shape};
+use crate::format::{Key, Kind, citation, shape};
 use crate::index::{Entry, Row};
 use crate::ops::read::{self, EdgeSummary, Link, Trust, USUAL_WINDOW, extended};
 use crate::session::View;
@@ -52,14 +52,23 @@ pub fn node(entry: &Entry) -> Json {
             "due": memory.moment(Key::Due), "superseded": row.superseded,
             "conflicts": memory.fields.get(Key::Conflicts).to_json(),
             "paths": memory.list(Key::Paths), "commands": shape::list(memory, Key::Commands),
+            "cites": citation::all(memory).into_iter().map(|citation| citation.at).collect::<Json>(),
             "store": (!row.is_own()).then_some(&*row.store), "by": row.by, "unreviewed": row.unreviewed,
         }),
     )
 }
 
+/// The same for a memory that an agent is about to rely on.
+pub fn checked_node(view: &View, entry: &Entry) -> Json {
+    with_optional(
+        node(entry),
+        json!({ "code_changes": read::code_changes(view, entry) }),
+    )
+}
+
 pub fn nodes<'r>(view: &View, rows: impl IntoIterator<Item = &'r Row>) -> Result<Json> {
     rows.into_iter()
-        .map(|row| Ok(node(&view.entry(row)?)))
+        .map(|row| Ok(checked_node(view, &view.entry(row)?)))
         .collect()
 }
 
@@ -125,7 +134,8 @@ pub struct Lister<'a> {
 impl Lister<'_> {
     /// `more` is added to an object, and `suffix` to a line.
     pub fn one(&self, row: &Row, summary: &EdgeSummary, more: Json, suffix: &str) -> Result<Json> {
-        let memory = self.view.entry(row)?.memory;
+        let entry = self.view.entry(row)?;
+        let (changes, memory) = (read::code_changes(self.view, &entry), entry.memory);
         let (why, truncated) = lean_why(memory.text(Key::Why).unwrap_or_default());
         let day = memory
             .moment(Key::Occurred)
@@ -143,7 +153,7 @@ impl Lister<'_> {
             let optional = json!({
                 "why_matters": why, "truncated": truncated, "occurred_at": day,
                 "lifecycle_state": state, "excerpt": rest, "conflicted": row.conflicted,
-                "unreviewed_rule_by": row.by.as_ref().filter(|_| is_agents_rule),
+                "unreviewed_rule_by": row.by.as_ref().filter(|_| is_agents_rule), "code_changes": changes,
             });
             return Ok(extended(
                 with_optional(json!({ "id": row.name(), "label": row.title }), optional),
@@ -160,6 +170,7 @@ impl Lister<'_> {
             state.as_str(),
             row.conflicted.then_some("conflict"),
             is_agents_rule.then_some("an agent's rule, unreviewed"),
+            changes.as_deref(),
         ];
         let marks: String = marks
             .into_iter()

@@ -4,7 +4,7 @@ use std::path::Path;
 
 use clap::Args;
 
-use super::{edit, history};
+use super::{check, edit, history};
 use crate::cli::app::{self, App};
 use crate::cli::args::{Secrets, Words};
 use crate::cli::render;
@@ -24,6 +24,7 @@ commands! {
     Merge(Merge),
     Pin(Pin),
     Unpin(Unpin),
+    Confirm(check::Confirm),
     Forget(Forget),
     Restore(Restore),
     Undo(history::Undo),
@@ -59,6 +60,9 @@ pub struct Revise {
     /// Replace the beginnings of shell commands that bring it
     #[arg(long, value_name = "A,B")]
     command: Vec<Words>,
+    /// Replace the code that it cites
+    #[arg(long, value_name = "PATH[#SYMBOL],...")]
+    cites: Vec<Words>,
     /// The kind
     #[arg(long, alias = "node-kind")]
     kind: Option<String>,
@@ -75,7 +79,7 @@ pub struct Revise {
     #[arg(long, allow_hyphen_values = true)]
     reason: Option<String>,
     /// A JSON array of revisions, as the MCP tool takes them, or - for stdin
-    #[arg(long, value_name = "FILE", conflicts_with_all = ["reference", "title", "body", "why", "tags", "keywords", "path", "command", "kind", "transient", "occurred", "domain", "reason"])]
+    #[arg(long, value_name = "FILE", conflicts_with_all = ["reference", "title", "body", "why", "tags", "keywords", "path", "command", "cites", "kind", "transient", "occurred", "domain", "reason"])]
     batch: Option<String>,
     #[command(flatten)]
     secrets: Secrets,
@@ -96,6 +100,7 @@ impl Revise {
             body: app.optional_text(&self.body)?,
             domain: self.domain,
             reason: app.optional_text(&self.reason)?,
+            cites: (!self.cites.is_empty()).then(|| Words::all(&self.cites)),
             ..Revision::default()
         }
         .with(Key::Title, app.optional_text(&self.title)?)

@@ -6,9 +6,10 @@ use serde_json::json;
 use super::setup;
 use crate::cli::app::App;
 use crate::cli::output::{ALERT, FAINT, Output, PLAIN, SLUG};
+use crate::cli::shared;
 use crate::error::{Result, bail};
 use crate::ops::upkeep::{self, Problem, ProblemKind};
-use crate::store::{Allow, PROJECT, Store, project};
+use crate::store::Allow;
 use crate::text::count;
 
 /// Check the store for broken files, duplicate slugs, dangling edges and faulty set-up
@@ -25,19 +26,7 @@ pub struct Doctor {
 
 impl Doctor {
     pub fn run(self, app: &mut App) -> Result<()> {
-        // It only reads unless told to fix, so it needs no trust, as in a repository's CI.
-        let here = std::env::current_dir()?;
-        if let Some(root) = project::find(&here)
-            && match &app.store_flag {
-                Some(name) => name.as_os_str() == PROJECT,
-                None => {
-                    here.canonicalize()?.starts_with(&root)
-                        || !Store::exists_at(&app.store_root(true)?)
-                }
-            }
-        {
-            app.store_flag = Some(root);
-        }
+        shared::use_project_if_meant(app)?;
         let session = app.session()?;
         let is_own = session.store.is_own();
         let mut problems = session.read(upkeep::diagnose)?;

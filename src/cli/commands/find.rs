@@ -44,6 +44,9 @@ pub struct Recall {
     /// Only this memory
     #[arg(long, value_name = "REF")]
     slug: Option<String>,
+    /// Only memories that cite or mention this file, or whose paths match it
+    #[arg(long, value_name = "PATH", conflicts_with = "slug")]
+    file: Option<String>,
     /// The most hits to show
     #[arg(long, default_value_t = 10)]
     limit: usize,
@@ -69,7 +72,11 @@ impl Recall {
         } else {
             State::Live
         };
+        let among = self
+            .file
+            .map(|file| app.session()?.read(|view| read::about_file(view, &file)));
         let selection = Selection {
+            among: among.transpose()?,
             only: self.slug,
             state,
             ..self.narrow.selection()?

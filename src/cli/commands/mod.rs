@@ -3,6 +3,7 @@
 mod agents;
 mod browse;
 mod change;
+mod check;
 mod decision;
 mod doctor;
 mod domain;

@@ -197,6 +197,7 @@ impl Audit {
                     (FAINT, &format!("  {}", found.rule.reason())),
                     (SLUG, &rival),
                 ]);
+                render::code_changes(view, out, &view.entry(&found.row)?);
                 Ok(())
             },
         )

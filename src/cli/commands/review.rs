@@ -22,7 +22,7 @@ use crate::text::{count, one_line, shorten};
 const PREVIEW_CHARS: usize = 600;
 const CHOICES: &str = "[k]eep, [e]dit, [m]erge, [f]orget, [s]kip, [v]iew all, [q]uit?";
 
-/// Go through what agents have saved: keep, edit, merge or forget each
+/// Go through what agents have saved, and what the code has left behind: keep, edit, merge or forget each
 #[derive(Args)]
 #[command(after_help = "Example:\n  memrepo review\n  memrepo review --keep billing.integer-cents")]
 pub struct Review {
@@ -47,7 +47,10 @@ impl Review {
         let domain = self.domain.as_deref();
         let waiting = app.session()?.read(|view| {
             view.mention_if_unknown(domain)?;
-            upkeep::waiting(view, domain)
+            match self.keep_all {
+                true => upkeep::waiting(view, domain),
+                false => upkeep::waiting_or_in_doubt(view, domain),
+            }
         })?;
         if waiting.is_empty() {
             app.out
@@ -77,7 +80,7 @@ impl Review {
                 self.secrets,
             )
         } else {
-            app.read(|view, out| list(view, out, &upkeep::waiting(view, domain)?))
+            app.read(|view, out| list(view, out, &upkeep::waiting_or_in_doubt(view, domain)?))
         }
     }
 }
@@ -86,7 +89,10 @@ fn list(view: &View, out: &mut Output, waiting: &[Row]) -> Result<()> {
     let json = |row: &Row| {
         let duplicates = read::likely_duplicates(view, &view.entry(row)?)?;
         let slugs: Vec<_> = duplicates.iter().map(|row| &row.slug).collect();
-        render::json_with(view, row, json!({ "duplicates": slugs }))
+        let entry = view.entry(row)?;
+        Ok(read::object(view, &entry)?
+            .with_code_changes(view, &entry)
+            .with("duplicates", json!(slugs)))
     };
     out.each(waiting, json, |out, row| {
         show(view, out, &view.entry(row)?).map(|_| out.line(""))
@@ -138,6 +144,7 @@ fn show(view: &View, out: &mut Output, entry: &Entry) -> Result<Vec<Row>> {
             out.styled(&[(ALERT, &format!("  It {} ", link.rel)), (SLUG, &link.to)]);
         }
     }
+    render::code_changes(view, out, entry);
     let duplicates = read::likely_duplicates(view, entry)?;
     for (number, other) in (1..).zip(&duplicates) {
         out.styled(&[
@@ -164,12 +171,10 @@ fn step_through(app: &mut App, mut paths: VecDeque<String>, secrets: Secrets) ->
         let mut shown = None;
         app.out.flush()?;
         app.read(|view, out| {
-            if let Some(row) = view
-                .resolve(&path)
-                .ok()
-                .filter(|row| row.unreviewed && !row.archived)
+            if let Some(row) = view.resolve(&path).ok().filter(|row| !row.archived)
+                && let entry = view.entry(&row)?
+                && (row.unreviewed || read::code_changes(view, &entry).is_some())
             {
-                let entry = view.entry(&row)?;
                 render::heading(out, &format!("{} to go", paths.len() + 1));
                 shown = Some((show(view, out, &entry)?, entry));
             }

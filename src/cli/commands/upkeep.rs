@@ -5,7 +5,7 @@ use std::path::PathBuf;
 use clap::Args;
 use serde_json::json;
 
-use super::{doctor, manual, overview, setup};
+use super::{check, doctor, manual, overview, setup};
 use crate::agents::setup::Wiring;
 use crate::cli::app::App;
 use crate::cli::output::{self, ALERT, Output, PLAIN, STRONG};
@@ -24,6 +24,7 @@ commands! {
     Status(Status),
     Commit(Commit),
     Audit(overview::Audit),
+    Check(check::Check),
     Doctor(doctor::Doctor),
     Index(Index),
     Completions(manual::Completions),

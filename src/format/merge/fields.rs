@@ -2,6 +2,7 @@
 
 use std::collections::{HashMap, HashSet};
 
+use crate::format::citation::Citation;
 use crate::format::edge::Edge;
 use crate::format::keys::{self, Key};
 use crate::format::memory::Memory;
@@ -106,8 +107,16 @@ fn reconcile(
     }
 }
 
+fn as_citation(key: &str, item: &Value) -> Option<Citation> {
+    key.eq_ignore_ascii_case(Key::Cites.name())
+        .then(|| Citation::from_value(item))?
+}
+
 /// What makes two items of a list the same item.
 pub fn identity(key: &str, item: &Value) -> String {
+    if let Some(citation) = as_citation(key, item) {
+        return citation.at;
+    }
     match Edge::from_value(item).filter(|_| key.eq_ignore_ascii_case("edges")) {
         Some(edge) => format!("{} {}", edge.rel, slug::lookup_key(&edge.to)),
         None => item
@@ -141,6 +150,14 @@ fn set(key: &str, lists: [&Value; 3], conflicts: &mut Vec<Value>) -> Value {
         let [base, shown, other] = by_name.each_ref().map(|items| items.get(name).copied());
         merged.extend(match (changed_side(base, shown, other), shown, other) {
             (Some(item), ..) => item.cloned(),
+            // Both sides took the hash anew, and `check` tells whether this one is right.
+            (None, Some(shown), Some(other))
+                if [shown, other].iter().all(|item| {
+                    as_citation(key, item).is_some_and(|citation| citation.hash.is_some())
+                }) =>
+            {
+                Some(shown.clone())
+            }
             (None, Some(shown), Some(other)) => Some(edge(key, base, shown, other, conflicts)),
             (None, shown, other) => shown.or(other).cloned(),
         });

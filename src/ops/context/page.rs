@@ -192,15 +192,16 @@ impl<'a> Page<'a> {
 
     fn spelled(&self, row: &Row, corrections: &[Row], excerpt: Option<Excerpt>) -> Result<String> {
         let one = |row: &Row| {
-            let memory = self.view.entry(row)?.memory;
-            Ok::<_, Error>(
-                match excerpt.filter(|excerpt| row.chars > excerpt.max_chars) {
-                    Some(Excerpt { weights, max_chars }) => {
-                        memory_text::excerpt(row, &memory, weights, max_chars)
-                    }
-                    None => memory_text::whole(row, &memory),
-                },
-            )
+            let entry = self.view.entry(row)?;
+            let text = match excerpt.filter(|excerpt| row.chars > excerpt.max_chars) {
+                Some(Excerpt { weights, max_chars }) => {
+                    memory_text::excerpt(row, &entry.memory, weights, max_chars)
+                }
+                None => memory_text::whole(row, &entry.memory),
+            };
+            let changes = read::code_changes(self.view, &entry)
+                .map(|changes| format!("\n  Check before you rely on it: {changes}."));
+            Ok::<_, Error>(text + &changes.unwrap_or_default())
         };
         let mut text = format!("- {}", one(row)?);
         for correction in corrections {

@@ -1,4 +1,4 @@
-//! The memories that a keyword, a file's path or a shell command brings.
+//! The memories that a keyword, a file or a shell command brings.
 
 use std::collections::{HashMap, HashSet};
 use std::path::Path;
@@ -11,13 +11,15 @@ use crate::code::{CodeRepo, command};
 use crate::error::Result;
 use crate::format::{Key, Kind, Memory, shape};
 use crate::index::{Filter, Order, Row, triggers};
-use crate::ops::read::path_matches;
+use crate::ops::read::{self, path_matches};
 use crate::search::related::Weights;
 use crate::session::View;
 
 /// The room for all memories in one answer that are no rule or triggered decision.
 const ROOM_FOR_NOTES: usize = 2_300;
 const MAX_NOTES: usize = 5;
+/// A file that more memories mention, such as a README, is not what they are about.
+const MAX_MENTIONING: usize = 3;
 const MAX_PASSAGE_CHARS: usize = 800;
 
 /// What a tool is about to do, or has just done.
@@ -131,7 +133,23 @@ impl Fired {
             return Ok(());
         }
         let matches = |pattern: &str| files.iter().any(|file| path_matches(pattern, file));
-        self.add(view, scopes, Key::Paths, matches, is_excluded)
+        self.add(view, scopes, Key::Paths, matches, &is_excluded)?;
+        for file in files {
+            let [citing, mut mentioning] = read::naming_file(view, file)?;
+            if mentioning.len() > MAX_MENTIONING || !file.contains('/') {
+                mentioning.clear();
+            }
+            // Those with a time of their own come then.
+            mentioning.retain(|row| ![Kind::Rule, Kind::Reminder, Kind::Goal].contains(&row.kind));
+            for (rows, verb) in [(citing, "cites"), (mentioning, "mentions")] {
+                for row in rows {
+                    if !is_excluded(&view.entry(&row)?.memory) {
+                        self.0.push((row, format!("it {verb} {file}")));
+                    }
+                }
+            }
+        }
+        Ok(())
     }
 
     /// Returns the memories of other kinds, and the decisions that are too long to come whole.

@@ -4,6 +4,7 @@ use serde::ser::SerializeMap;
 use serde::{Serialize, Serializer};
 use serde_json::{Map, Value as Json, json};
 
+use super::code_check::code_changes;
 use crate::error::Result;
 use crate::format::edge::edge_id;
 use crate::format::shape;
@@ -65,6 +66,14 @@ pub struct Object {
 }
 
 impl Object {
+    /// Says what has happened to the memory's code, if anything has.
+    pub fn with_code_changes(mut self, view: &View, entry: &Entry) -> Self {
+        if let Some(changes) = code_changes(view, entry) {
+            self.fields.entry("code_changes").or_insert(json!(changes));
+        }
+        self
+    }
+
     pub fn with(mut self, key: &str, value: Json) -> Self {
         self.fields.insert(key.into(), value);
         self

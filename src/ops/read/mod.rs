@@ -1,6 +1,7 @@
 //! Operations that only read: search, history, the graph and overviews.
 
 mod answer;
+mod code_check;
 mod corrections;
 mod diagram;
 mod edge_summary;
@@ -19,6 +20,7 @@ mod status;
 mod trust;
 
 pub use self::answer::*;
+pub use self::code_check::*;
 pub use self::corrections::*;
 pub use self::diagram::*;
 pub use self::edge_summary::*;

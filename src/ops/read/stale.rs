@@ -1,9 +1,10 @@
 //! The rules by which a memory counts as perhaps out of date.
 
-use std::collections::HashMap;
+use std::collections::{HashMap, HashSet};
 
 use serde::Serialize;
 
+use super::code_check::in_doubt;
 use super::edge_summary::{EdgeSummary, Lifecycle, RESOLUTIONS, edge_summary};
 use crate::error::Result;
 use crate::format::{DAY, EdgeType, Key, Kind, Relation};
@@ -33,6 +34,7 @@ const DONE: [&str; 6] = [
 #[serde(rename_all = "snake_case")]
 pub enum StaleRule {
     Contradiction,
+    CodeChanged,
     Alias,
     PerhapsSuperseded,
     OldQuestion,
@@ -46,6 +48,7 @@ impl StaleRule {
     pub fn reason(self) -> &'static str {
         match self {
             Self::Contradiction => "it contradicts another memory, and nothing resolves that",
+            Self::CodeChanged => "code that it names has changed, moved or gone",
             Self::Alias => "its folder's name is an alias of another domain",
             Self::PerhapsSuperseded => "its title suggests that it was superseded",
             Self::OldQuestion => "it is an open question, and over 30 days old",
@@ -77,6 +80,7 @@ pub fn stale(view: &View, selection: &Selection) -> Result<Vec<Stale>> {
 pub fn stale_among(view: &View, rows: &[Row], summary: &EdgeSummary) -> Result<Vec<Stale>> {
     let alias_names: Vec<_> = view.domain_nodes()?.iter().flat_map(aliases).collect();
     let questions = query::with_any_phrase(view.index, &QUESTIONS)?;
+    let in_doubt: HashSet<_> = in_doubt(view)?.into_iter().map(|row| row.id).collect();
     let titles: Vec<_> = rows.iter().map(|row| phrase_key(&row.title)).collect();
     let mut title_counts = HashMap::<_, usize>::new();
     for (row, title) in rows.iter().zip(&titles).filter(|(row, _)| !row.superseded) {
@@ -89,6 +93,7 @@ pub fn stale_among(view: &View, rows: &[Row], summary: &EdgeSummary) -> Result<V
         let rival = summary.contested_by(row.id);
         let rule = match () {
             _ if rival.is_some() => StaleRule::Contradiction,
+            _ if in_doubt.contains(&row.id) => StaleRule::CodeChanged,
             _ if alias_names.contains(&row.domain) => StaleRule::Alias,
             _ if says(&OUTDATED) => StaleRule::PerhapsSuperseded,
             _ if questions.contains(&row.id)

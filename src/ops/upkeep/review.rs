@@ -3,14 +3,33 @@
 use crate::error::{Result, bail};
 use crate::format::{Key, shape};
 use crate::index::{self, Entry, Row};
+use crate::ops::read;
 use crate::ops::write::{self, Outcome};
 use crate::session::{Tx, View};
 use crate::store::Operation;
 
 /// The memories that wait for review, latest change first.
 pub fn waiting(view: &View, domain: Option<&str>) -> Result<Vec<Row>> {
+    in_domain(view, index::unreviewed(view.index)?, domain)
+}
+
+/// Those, and then the others whose code has changed.
+pub fn waiting_or_in_doubt(view: &View, domain: Option<&str>) -> Result<Vec<Row>> {
+    let in_doubt = read::in_doubt(view)?
+        .into_iter()
+        .filter(|row| !row.unreviewed);
+    in_domain(
+        view,
+        index::unreviewed(view.index)?
+            .into_iter()
+            .chain(in_doubt)
+            .collect(),
+        domain,
+    )
+}
+
+fn in_domain(view: &View, mut rows: Vec<Row>, domain: Option<&str>) -> Result<Vec<Row>> {
     let domains = domain.map(|name| view.domain_names(name)).transpose()?;
-    let mut rows = index::unreviewed(view.index)?;
     rows.retain(|row| {
         !row.broken
             && domains
@@ -39,6 +58,10 @@ pub fn keep_shown(tx: &mut Tx, shown: &Entry) -> Result<Outcome> {
     tx.require_store(&shown.row.store)?;
     if tx.before.index.blob_at(&shown.row.path)? != Some(shown.blob) {
         bail!("{} changed while it was shown", shown.row.slug; "review it again");
+    }
+    // The person has seen what became of its code, too.
+    if read::code_changes(tx.before, shown).is_some() {
+        write::confirm(tx, &shown.row.path)?;
     }
     keep(tx, &shown.row.path)
 }

@@ -104,6 +104,8 @@ pub struct RevisionItem {
     paths: Option<Vec<String>>,
     #[serde(deserialize_with = "phrases")]
     commands: Option<Vec<String>>,
+    #[serde(deserialize_with = "phrases")]
+    cites: Option<Vec<String>>,
     occurred_at: Option<String>,
     node_kind: Option<String>,
     transient: Option<bool>,
@@ -122,6 +124,7 @@ impl RevisionItem {
             body: item.description,
             domain: item.domain,
             reason: item.reason,
+            cites: item.cites,
             ..Revision::default()
         }
         .with(Key::Title, item.label)

@@ -1,5 +1,6 @@
 //! Records new memories. A create never overwrites.
 
+use super::cite::add_citations;
 use super::connect::attach;
 use super::domain_nodes::domain_for_new;
 use super::outcome::{Effect, Outcome};
@@ -35,6 +36,8 @@ pub struct Draft {
     pub edges: Vec<Edge>,
     /// Projects and entities to link to, by name.
     pub subjects: Vec<(Kind, String)>,
+    /// Each is `PATH` or `PATH#SYMBOL`.
+    pub cites: Vec<String>,
 }
 
 impl Draft {
@@ -48,6 +51,7 @@ impl Draft {
             memory,
             edges: Vec::new(),
             subjects: Vec::new(),
+            cites: Vec::new(),
         }
     }
 }
@@ -83,6 +87,7 @@ pub fn create(tx: &mut Tx, draft: Draft) -> Result<Outcome> {
         tx.before.notice(format!("it corrects {}", wrong.name()));
         edges.push(Edge::new(Relation::Corrects, &wrong.address()));
     }
+    add_citations(tx, &mut memory, &draft.cites)?;
     tx.name(&mut memory, &domain, &name)?;
     edges
         .iter()
@@ -128,6 +133,7 @@ fn update_duplicate(tx: &mut Tx, mut duplicate: Memory, draft: &Draft) -> Result
     edges_of(tx, draft, &duplicate.domain())?
         .iter()
         .try_for_each(|edge| attach(tx, &mut duplicate, edge).map(drop))?;
+    add_citations(tx, &mut duplicate, &draft.cites)?;
     for key in keys::WORD_LISTS {
         duplicate.add_to_list(key, again.list(key));
     }

@@ -163,7 +163,9 @@ fn absorb_field(merged: &mut Memory, other: &Memory, key: &str, value: &Value) {
         Some(key) if keys::is_word_list(key) => merged.add_to_list(key, other.list(key)),
         _ if own.is_empty() => merged.set(key, value.clone()),
         _ if own == *value => {}
-        _ if matches!((&own, value), (Value::List(_), Value::List(_))) => {
+        _ if matches!((&own, value), (Value::List(_), Value::List(_)))
+            && is_ours != shape::is_users(key, &own) =>
+        {
             let new = value
                 .items()
                 .iter()

@@ -2,6 +2,7 @@
 
 mod archive;
 pub mod batch;
+mod cite;
 mod conflicts;
 mod connect;
 mod create;
@@ -15,6 +16,7 @@ mod revise;
 mod undo;
 
 pub use self::archive::*;
+pub use self::cite::confirm;
 pub use self::conflicts::*;
 pub use self::connect::*;
 pub use self::create::*;

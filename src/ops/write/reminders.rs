@@ -1,6 +1,7 @@
 //! Sets, snoozes and archives reminders.
 
 use super::archive::forget;
+use super::cite::add_citations;
 use super::connect::attach;
 use super::create::{Draft, create};
 use super::outcome::Outcome;
@@ -43,6 +44,7 @@ pub fn add_reminder(
         return create(tx, draft);
     };
     let mut memory = tx.load(&row.path)?;
+    add_citations(tx, &mut memory, &draft.cites)?;
     memory.add_to_list(Key::Tags, draft.memory.list(Key::Tags));
     draft
         .edges

@@ -1,5 +1,6 @@
 //! Changes and deletes memories.
 
+use super::cite::set_citations;
 use super::connect::attach;
 use super::create::edge_to_named;
 use super::outcome::Outcome;
@@ -22,6 +23,8 @@ pub struct Revision {
     pub reason: Option<String>,
     /// Projects and entities to link to, by name.
     pub subjects: Vec<(Kind, String)>,
+    /// Replaces its citations. Each is `PATH` or `PATH#SYMBOL`.
+    pub cites: Option<Vec<String>>,
 }
 
 impl Revision {
@@ -41,6 +44,7 @@ impl Revision {
             && self.body.is_none()
             && self.domain.is_none()
             && self.subjects.is_empty()
+            && self.cites.is_none()
         {
             bail!("nothing to change was given"; Hint::GiveField);
         }
@@ -114,6 +118,9 @@ impl Revision {
 pub fn revise(tx: &mut Tx, reference: &str, revision: &Revision) -> Result<Outcome> {
     let mut memory = tx.load_live(reference)?;
     revision.apply(&mut memory)?;
+    if let Some(cites) = &revision.cites {
+        set_citations(tx, &mut memory, cites)?;
+    }
     for (kind, name) in &revision.subjects {
         let edge = edge_to_named(tx, *kind, name, &memory.domain())?;
         attach(tx, &mut memory, &edge)?;

@@ -22,7 +22,7 @@ named_enum! {
         Domain = "domain", Revise = "revise", Edit = "edit", Mention = "mention",
         Connect = "connect", Disconnect = "disconnect", Forget = "forget", Restore = "restore",
         Delete = "delete", Purge = "purge", Merge = "merge",
-        Review = "review",
+        Review = "review", Confirm = "confirm",
         Share = "share", Propose = "propose", Pin = "pin",
         Unpin = "unpin",
         Resolve = "resolve", Doctor = "doctor",

@@ -101,18 +101,28 @@ impl SystemGit {
 
     /// For a command that runs one of the user's filters, which may hang while we hold the lock.
     pub fn feed_filter(&self, args: &[&str], input: &[u8]) -> Result<Vec<u8>> {
-        let mut command = self.command(args);
-        process::leave_terminal(command.stdin(Stdio::piped()));
-        let mut child = command.spawn().map_err(not_started)?;
-        let (stdin, input) = (child.stdin.take(), input.to_vec());
-        std::thread::spawn(move || stdin.map(|mut stdin| stdin.write_all(&input)));
-        match process::watch(child, FILTER_LIMIT, false)? {
+        match self.feed_within(args, input, FILTER_LIMIT)? {
             Some(output) => printed(args, output),
             None => Err(Error::new(format!(
                 "it did not finish in {} s",
                 FILTER_LIMIT.as_secs()
             ))),
         }
+    }
+
+    /// None if git had to be stopped.
+    pub fn feed_within(
+        &self,
+        args: &[&str],
+        input: &[u8],
+        limit: Duration,
+    ) -> Result<Option<Output>> {
+        let mut command = self.command(args);
+        process::leave_terminal(command.stdin(Stdio::piped()));
+        let mut child = command.spawn().map_err(not_started)?;
+        let (stdin, input) = (child.stdin.take(), input.to_vec());
+        std::thread::spawn(move || stdin.map(|mut stdin| stdin.write_all(&input)));
+        Ok(process::watch(child, limit, false)?)
     }
 
     /// For a command that runs the user's hooks or signing program, and is stopped after `limit`.

@@ -1,0 +1,166 @@
+//! Reads a file of the code repository, and never one outside it.
+
+use std::fmt;
+use std::fs;
+use std::path::Path;
+use std::time::{Duration, SystemTime};
+
+use super::outline::{self, Definition, Language, Outline, short_digest};
+use crate::format::citation::Citation;
+use crate::format::{Source, hash};
+use crate::platform;
+
+const MAX_BYTES: usize = 2 << 20;
+/// A file that is newer may change again without its times changing.
+const SETTLING_TIME: Duration = Duration::from_secs(2);
+
+/// Why a file has no hash. It reads as the rest of a sentence about the file.
+#[derive(Debug, Clone, PartialEq)]
+pub enum Unreadable {
+    Missing,
+    Outside,
+    NoFile,
+    Binary,
+    TooLarge,
+    NoParser,
+    Denied(String),
+}
+
+impl fmt::Display for Unreadable {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        match self {
+            Self::Missing => f.write_str("does not exist"),
+            Self::Outside => f.write_str("leads outside the repository's files"),
+            Self::NoFile => f.write_str("is a folder or a device, and no file"),
+            Self::Binary => f.write_str("is a binary file"),
+            Self::TooLarge => write!(f, "is over the limit of {} MiB", MAX_BYTES >> 20),
+            Self::NoParser if cfg!(feature = "symbols") => f.write_str("takes too long to parse"),
+            Self::NoParser => {
+                f.write_str("needs a memrepo that was built with the feature `symbols`")
+            }
+            Self::Denied(why) => write!(f, "cannot be read: {why}"),
+        }
+    }
+}
+
+pub struct CodeFile {
+    language: Option<Language>,
+    /// With `\n` for line ends.
+    pub text: String,
+}
+
+impl CodeFile {
+    /// `root` has no symlinks in it.
+    pub fn read(root: &Path, path: &str) -> Result<Self, Unreadable> {
+        let failed = |error: std::io::Error| match platform::is_absent(&error) {
+            true => Unreadable::Missing,
+            false => Unreadable::Denied(error.to_string()),
+        };
+        if !is_inside(path) {
+            return Err(Unreadable::Outside);
+        }
+        let file = root.join(path).canonicalize().map_err(failed)?;
+        if !file.starts_with(root) || file.starts_with(root.join(".git")) {
+            return Err(Unreadable::Outside);
+        }
+        match fs::metadata(&file).map_err(failed)? {
+            found if !found.is_file() => Err(Unreadable::NoFile),
+            found if found.len() > MAX_BYTES as u64 => Err(Unreadable::TooLarge),
+            _ => Self::of(path, &fs::read(file).map_err(failed)?),
+        }
+    }
+
+    pub fn of(path: &str, bytes: &[u8]) -> Result<Self, Unreadable> {
+        match Source::decode(bytes).text {
+            _ if bytes.len() > MAX_BYTES => Err(Unreadable::TooLarge),
+            text if text.contains('\0') => Err(Unreadable::Binary),
+            text if text.contains('\r') => Ok(Self {
+                language: Language::of(path),
+                text: text.replace("\r\n", "\n"),
+            }),
+            text => Ok(Self {
+                language: Language::of(path),
+                text,
+            }),
+        }
+    }
+
+    pub fn has_symbols(&self) -> bool {
+        self.language.is_some()
+    }
+
+    /// What a citation's `file` is while this text, its `at` and its `hash` all stay as they are.
+    pub fn file_hasher(&self) -> impl Fn(&Citation) -> String + use<> {
+        let whole = short_digest(&self.text);
+        move |citation| {
+            short_digest(&format!(
+                "{whole} {} {}",
+                citation.at,
+                citation.hash.as_deref().unwrap_or_default()
+            ))
+        }
+    }
+
+    /// With a hash for each definition that one of these symbols may mean. In a language that we
+    /// cannot parse, each means the whole file.
+    pub fn outline(&self, symbols: &[Option<&str>]) -> Result<Outline, Unreadable> {
+        let wanted: Vec<_> = symbols
+            .iter()
+            .map(|symbol| outline::parts(*symbol))
+            .collect();
+        let Some(language) = self.language else {
+            let hash = short_digest(&self.text.split_whitespace().collect::<String>());
+            let whole = |parts: &Vec<&str>| Definition {
+                name: parts.iter().map(|part| part.to_string()).collect(),
+                hash: Some(hash.clone()),
+                has_error: false,
+            };
+            let named = wanted
+                .iter()
+                .filter(|parts| parts.iter().all(|part| self.text.contains(part)));
+            return Ok(Outline {
+                definitions: named.map(whole).collect(),
+                error_line: None,
+            });
+        };
+        let is_wanted = |name: &[String]| wanted.iter().any(|parts| outline::is_named(name, parts));
+        parse(language, &self.text, is_wanted).ok_or(Unreadable::NoParser)
+    }
+}
+
+#[cfg(feature = "symbols")]
+use super::syntax::outline as parse;
+
+#[cfg(not(feature = "symbols"))]
+fn parse(_: Language, _: &str, _: impl Fn(&[String]) -> bool) -> Option<Outline> {
+    None
+}
+
+/// Whether a path stays below the root by its spelling. A memory may hold any text as a path.
+pub fn is_inside(path: &str) -> bool {
+    let is_plain =
+        |part: &str| !["", ".", ".."].contains(&part) && !part.contains(platform::SPECIAL_IN_NAMES);
+    path.strip_suffix('/')
+        .unwrap_or(path)
+        .split('/')
+        .all(is_plain)
+}
+
+pub fn exists(root: &Path, path: &str) -> bool {
+    is_inside(path) && fs::symlink_metadata(root.join(path)).is_ok()
+}
+
+/// A number that changes with the file, and is 0 while there is none. None if it is too new to tell.
+pub fn stamp(root: &Path, path: &str) -> Option<i64> {
+    let Some(file) = is_inside(path)
+        .then(|| fs::metadata(root.join(path)).ok())
+        .flatten()
+    else {
+        return Some(0);
+    };
+    let (stat, now) = (
+        platform::stat(&file),
+        platform::since_epoch(Ok(SystemTime::now())),
+    );
+    (stat.changed + SETTLING_TIME < now).then(|| hash::hash(stat) as i64)
+}

@@ -1,0 +1,178 @@
+//! What became of the files that a code repository once had.
+
+use std::cell::{OnceCell, RefCell};
+use std::collections::HashMap;
+use std::path::Path;
+use std::time::Duration;
+
+use super::cache::{Cache, Table};
+use super::file;
+use crate::store::git::ForeignRepo;
+
+/// The commits up to which `Table::Removed` is filled. A few are kept, for people who switch branches.
+const TIPS: &str = "tips";
+const MAX_TIPS: usize = 20;
+/// The time limit that reading the history has overrun, so that it is not tried again with that one.
+const TOO_SLOW: &str = "too slow";
+const MAX_RENAMES: usize = 20;
+/// How many of a folder's files are followed to find where it went.
+const SAMPLE: usize = 12;
+
+#[derive(Debug, PartialEq)]
+pub enum PathState {
+    /// The repository never had it.
+    Never,
+    Unknown(&'static str),
+    Gone,
+    Moved(String),
+}
+
+pub struct History<'r> {
+    pub root: &'r Path,
+    pub git: &'r ForeignRepo,
+    pub cache: &'r Cache,
+    /// For each run of git.
+    pub limit: Duration,
+    pub known: &'r Known,
+}
+
+/// What one reading has learned already.
+#[derive(Default)]
+pub struct Known {
+    /// Why the history is not all there, if it is not.
+    gap: OnceCell<Option<&'static str>>,
+    /// By commit. The empty one stands for the changes that are not committed.
+    renames: RefCell<HashMap<String, HashMap<String, String>>>,
+    tracked: OnceCell<Vec<String>>,
+}
+
+impl History<'_> {
+    /// The paths in git's index.
+    pub fn tracked(&self) -> &[String] {
+        self.known.tracked.get_or_init(|| self.git.tracked())
+    }
+
+    /// For a file that is not there.
+    pub fn of_file(&self, path: &str) -> PathState {
+        let mut path = path.to_owned();
+        for renames in 0..MAX_RENAMES {
+            let commit = match self.git.head_has_file(&path) {
+                true => Some(String::new()),
+                false => {
+                    self.gap();
+                    self.cache.get(Table::Removed, &path)
+                }
+            };
+            match commit.map(|commit| self.renamed(&commit, &path)) {
+                Some(Some(new)) if file::exists(self.root, &new) => return PathState::Moved(new),
+                Some(Some(new)) => path = new,
+                None if renames == 0 => {
+                    return self.gap().map_or(PathState::Never, PathState::Unknown);
+                }
+                _ => break,
+            }
+        }
+        PathState::Gone
+    }
+
+    /// For the files that `matches` takes, of which none is there. All of them begin with `folder`,
+    /// and a move gives what most begin with now.
+    pub fn of_files(&self, folder: &str, matches: impl Fn(&str) -> bool) -> PathState {
+        let gap = self.gap();
+        let removed = self.cache.below(Table::Removed, folder).into_keys();
+        let mut files: Vec<_> = removed
+            .chain(self.git.head_files_in(folder))
+            .filter(|file| matches(file))
+            .collect();
+        files.sort();
+        let mut places = Vec::new();
+        for old in files.iter().step_by(files.len().div_ceil(SAMPLE).max(1)) {
+            if let (PathState::Moved(new), Some(rest)) =
+                (self.of_file(old), old.strip_prefix(folder))
+            {
+                places.extend(
+                    new.strip_suffix(rest)
+                        .filter(|place| place.is_empty() || place.ends_with('/'))
+                        .map(str::to_owned),
+                );
+            }
+        }
+        places.sort();
+        match places.chunk_by(String::eq).max_by_key(|same| same.len()) {
+            Some(most) => PathState::Moved(most[0].clone()),
+            None if files.is_empty() => gap.map_or(PathState::Never, PathState::Unknown),
+            None => PathState::Gone,
+        }
+    }
+
+    fn renamed(&self, commit: &str, path: &str) -> Option<String> {
+        let ask = || {
+            let cached = self.cache.get(Table::Renames, commit);
+            cached
+                .and_then(|text| serde_json::from_str(&text).ok())
+                .or_else(|| {
+                    let found = self
+                        .git
+                        .renames(Some(commit).filter(|id| !id.is_empty()), self.limit)?;
+                    let fact = (
+                        Table::Renames,
+                        commit.into(),
+                        serde_json::json!(found).to_string(),
+                    );
+                    self.cache.put((!commit.is_empty()).then_some(fact));
+                    Some(found)
+                })
+        };
+        let mut known = self.known.renames.borrow_mut();
+        known
+            .entry(commit.into())
+            .or_insert_with(|| ask().unwrap_or_default())
+            .get(path)
+            .cloned()
+    }
+
+    /// Brings the list of removed files up to date.
+    fn gap(&self) -> Option<&'static str> {
+        *self
+            .known
+            .gap
+            .get_or_init(|| match self.read_new_commits() {
+                None => {
+                    Some("the history is too long to read in passing; `memrepo check` reads it")
+                }
+                Some(()) => self.git.is_shallow().then_some(SHALLOW),
+            })
+    }
+
+    fn read_new_commits(&self) -> Option<()> {
+        let Some(head) = self.git.head() else {
+            return Some(());
+        };
+        // A deeper clone has more history behind the same commits.
+        let key = format!("{TIPS} {}", self.git.shallow_state());
+        let tips = self.cache.get(Table::Meta, &key).unwrap_or_default();
+        let tips: Vec<_> = tips.split_whitespace().take(MAX_TIPS).collect();
+        let limit = self.limit.as_secs().to_string();
+        if tips.contains(&head.as_str()) {
+            return Some(());
+        } else if self.cache.get(Table::Meta, TOO_SLOW).as_ref() == Some(&limit) {
+            return None;
+        }
+        let Some(removed) = self.git.removals(&head, &tips, self.limit) else {
+            self.cache.put([(Table::Meta, TOO_SLOW.into(), limit)]);
+            return None;
+        };
+        let removed = removed
+            .into_iter()
+            .map(|(path, commit)| (Table::Removed, path, commit));
+        let state = [
+            (key, format!("{head} {}", tips.join(" "))),
+            (TOO_SLOW.into(), String::new()),
+        ];
+        self.cache
+            .put(removed.chain(state.map(|(key, value)| (Table::Meta, key, value))))
+            .then_some(())
+    }
+}
+
+pub const SHALLOW: &str = "this clone is shallow; `git fetch --unshallow` gets the history";

@@ -1,0 +1,110 @@
+//! Holds citations against one file.
+
+use serde::{Deserialize, Serialize};
+
+use super::file::{CodeFile, Unreadable};
+use crate::format::citation::Citation;
+
+#[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]
+#[serde(rename_all = "lowercase")]
+pub enum CodeState {
+    Gone,
+    Changed,
+    Moved,
+    Unknown,
+    Current,
+}
+
+#[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
+pub struct Verdict {
+    pub state: CodeState,
+    /// Where it is, if not where it was.
+    pub now: Option<String>,
+    /// Why the state is unknown.
+    pub note: Option<String>,
+}
+
+impl From<CodeState> for Verdict {
+    fn from(state: CodeState) -> Self {
+        Self {
+            state,
+            now: None,
+            note: None,
+        }
+    }
+}
+
+impl Verdict {
+    pub fn unknown(note: impl Into<String>) -> Self {
+        Self {
+            note: Some(note.into()),
+            ..CodeState::Unknown.into()
+        }
+    }
+
+    /// The same for code that was found in another place.
+    pub fn found_at(self, now: String) -> Self {
+        let state = if self.state == CodeState::Current {
+            CodeState::Moved
+        } else {
+            self.state
+        };
+        Self {
+            state,
+            now: Some(now),
+            ..self
+        }
+    }
+
+    pub fn is_doubt(&self) -> bool {
+        self.state <= CodeState::Moved
+    }
+
+    /// A move leaves what the memory says true.
+    pub fn is_alarm(&self) -> bool {
+        self.state <= CodeState::Changed
+    }
+}
+
+/// A verdict for each. `Gone` only says that it is not in this file.
+pub fn in_file(file: Result<CodeFile, Unreadable>, citations: &[&Citation]) -> Vec<Verdict> {
+    let for_all = |verdict: Verdict| vec![verdict; citations.len()];
+    let unreadable = |why| match why {
+        Unreadable::Missing => for_all(CodeState::Gone.into()),
+        why => for_all(Verdict::unknown(format!("it {why}"))),
+    };
+    let file = match file {
+        Ok(file) => file,
+        Err(why) => return unreadable(why),
+    };
+    let file_hash = file.file_hasher();
+    if citations
+        .iter()
+        .all(|citation| citation.file == Some(file_hash(citation)))
+    {
+        return for_all(CodeState::Current.into());
+    }
+    let outline = match file.outline(
+        &citations
+            .iter()
+            .map(|citation| citation.symbol())
+            .collect::<Vec<_>>(),
+    ) {
+        Ok(outline) => outline,
+        Err(why) => return unreadable(why),
+    };
+    let judge = |citation: &&Citation| {
+        let found = outline.matches(citation.symbol());
+        let is_same = found
+            .iter()
+            .any(|definition| citation.hash.is_none() || definition.hash == citation.hash);
+        let is_sound = found.iter().any(|definition| !definition.has_error);
+        match outline.error_line {
+            _ if is_same => CodeState::Current.into(),
+            _ if is_sound => CodeState::Changed.into(),
+            Some(line) => Verdict::unknown(format!("its file does not parse at line {line}")),
+            None => CodeState::Gone.into(),
+        }
+    };
+    citations.iter().map(judge).collect()
+}
