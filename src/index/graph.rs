@@ -7,23 +7,28 @@ use rusqlite::types::{FromSql, FromSqlResult, ValueRef};
 use super::database::Id;
 use super::filter::Filter;
 use super::names::name_key;
-use super::pool::{Index, IndexedEdge, completed, crossing, crossing_to};
+use super::pool::{EdgeGroup, Index, IndexedEdge, completed, crossing, crossing_to};
 use super::query::ids;
 use super::row::{ROW, Row};
 use crate::error::Result;
-use crate::format::{EdgeType, Kind};
+use crate::format::{EdgeType, Kind, Relation};
 
 /// The memories with an edge to this one, each with the relation.
 pub fn sources(index: &Index, target: Id) -> Result<Vec<(Row, EdgeType)>> {
-    let mut found = stating_sources(index, target)?;
-    for edge in crossing_to(index, true, target)? {
-        found.push((index.row(edge.from)?, edge.rel.clone()));
-    }
-    Ok(found)
+    sources_in(index, target, &EdgeGroup::ALL)
 }
 
-/// The same without links from other stores' texts, which are slow to find.
-pub fn stating_sources(index: &Index, target: Id) -> Result<Vec<(Row, EdgeType)>> {
+/// Those whose edge has this relation.
+pub fn sources_by(index: &Index, target: Id, rel: Relation) -> Result<Vec<Row>> {
+    let sources = sources_in(index, target, &[EdgeGroup::of(rel)])?.into_iter();
+    Ok(sources
+        .filter(|(_, by)| *by == rel)
+        .map(|(source, _)| source)
+        .collect())
+}
+
+/// All in the memory's own store, and of those in others the ones in these groups.
+fn sources_in(index: &Index, target: Id, groups: &[EdgeGroup]) -> Result<Vec<(Row, EdgeType)>> {
     let sql = format!(
         "SELECT DISTINCT {ROW}, link.rel FROM edges link JOIN memories m ON m.id = link.source \
          WHERE link.target = ? ORDER BY m.path, link.rel"
@@ -39,9 +44,11 @@ pub fn stating_sources(index: &Index, target: Id) -> Result<Vec<(Row, EdgeType)>
         })?;
         (rows, relations) = found.into_iter().unzip();
     }
-    for edge in crossing_to(index, false, target)? {
-        rows.push(index.row(edge.from)?);
-        relations.push(edge.rel.clone());
+    for group in groups {
+        for edge in crossing_to(index, *group, target)? {
+            rows.push(index.row(edge.from)?);
+            relations.push(edge.rel.clone());
+        }
     }
     Ok(completed(index, rows)?.into_iter().zip(relations).collect())
 }
@@ -72,7 +79,11 @@ pub fn edges(index: &Index, filter: &Filter) -> Result<Vec<IndexedEdge>> {
             from_updated: row.get(5)?,
         })
     })?;
-    let mut between = [crossing(index, false)?, crossing(index, true)?].concat();
+    let mut between = EdgeGroup::ALL
+        .into_iter()
+        .map(|group| crossing(index, group))
+        .collect::<Result<Vec<_>>>()?
+        .concat();
     if !between.is_empty() {
         let selected: HashSet<_> = ids(index, filter)?.into_iter().collect();
         between.retain(|edge| selected.contains(&edge.from) || selected.contains(&edge.to));

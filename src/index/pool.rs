@@ -19,8 +19,37 @@ use crate::store::OWN;
 pub struct Index<'a> {
     /// Never empty. The first is the store that is written to.
     pub parts: Vec<Part<'a>>,
-    /// The edges between stores: those that front matter states, and the links in texts.
-    crossing: [OnceCell<Vec<IndexedEdge>>; 2],
+    /// The edges between stores, for each [`EdgeGroup`].
+    crossing: [OnceCell<Vec<IndexedEdge>>; 3],
+}
+
+/// Edges between stores are worked out a group at a time, since most reads need only the few overrides.
+#[derive(Clone, Copy)]
+pub enum EdgeGroup {
+    /// `supersedes` and `corrects`
+    Overrides,
+    OtherStated,
+    /// Those in texts.
+    Links,
+}
+
+impl EdgeGroup {
+    pub const ALL: [Self; 3] = [Self::Overrides, Self::OtherStated, Self::Links];
+
+    pub fn of(rel: Relation) -> Self {
+        match rel {
+            Relation::Supersedes | Relation::Corrects => Self::Overrides,
+            _ => Self::OtherStated,
+        }
+    }
+
+    fn condition(self) -> &'static str {
+        match self {
+            Self::Overrides => "IN ('supersedes', 'corrects')",
+            Self::OtherStated => "NOT IN ('supersedes', 'corrects', 'links_to')",
+            Self::Links => "= 'links_to'",
+        }
+    }
 }
 
 /// An edge between two different memories.
@@ -143,29 +172,34 @@ fn link_elsewhere(
     Ok(None)
 }
 
-/// The edges from one store to another. Links in texts are many and seldom needed, so they are apart.
-pub fn crossing<'i>(index: &'i Index, links: bool) -> Result<&'i [IndexedEdge]> {
-    let known = &index.crossing[usize::from(links)];
+/// The edges from one store to another.
+pub fn crossing<'i>(index: &'i Index, group: EdgeGroup) -> Result<&'i [IndexedEdge]> {
+    let known = &index.crossing[group as usize];
     if known.get().is_none() && index.parts.len() > 1 {
         let sql = "SELECT e.source, e.rel, e.key, e.fallback, e.qualified, m.archived IS NULL, m.kind, \
             coalesce(m.updated, m.created) FROM edges e INDEXED BY edges_by_target CROSS JOIN memories m \
-            ON m.id = e.source WHERE e.target IS NULL AND (e.rel = 'links_to') = ?";
-        let dangling = index.select(sql, [links], |part, found| {
-            let edge = IndexedEdge {
-                from: part.id(found, 0)?,
-                rel: EdgeType::parse(found.get_ref(1)?.as_str()?),
-                to: 0,
-                live: found.get(5)?,
-                from_kind: Kind::from_name(found.get_ref(6)?.as_str()?).unwrap_or(Kind::Document),
-                from_updated: found.get(7)?,
-            };
-            Ok((
-                part.store.clone(),
-                edge,
-                [found.get(2)?, found.get(3)?],
-                found.get::<_, Option<String>>(4)?,
-            ))
-        })?;
+            ON m.id = e.source WHERE e.target IS NULL AND e.rel";
+        let dangling = index.select(
+            &format!("{sql} {}", group.condition()),
+            [],
+            |part, found| {
+                let edge = IndexedEdge {
+                    from: part.id(found, 0)?,
+                    rel: EdgeType::parse(found.get_ref(1)?.as_str()?),
+                    to: 0,
+                    live: found.get(5)?,
+                    from_kind: Kind::from_name(found.get_ref(6)?.as_str()?)
+                        .unwrap_or(Kind::Document),
+                    from_updated: found.get(7)?,
+                };
+                Ok((
+                    part.store.clone(),
+                    edge,
+                    [found.get(2)?, found.get(3)?],
+                    found.get::<_, Option<String>>(4)?,
+                ))
+            },
+        )?;
         let mut edges = Vec::new();
         for (store, edge, keys, name) in dangling {
             let target = link_elsewhere(index, &store, name.as_deref(), keys)?;
@@ -184,10 +218,10 @@ pub fn crossing<'i>(index: &'i Index, links: bool) -> Result<&'i [IndexedEdge]> 
 /// Those of the edges between stores that lead to one memory.
 pub fn crossing_to<'i>(
     index: &'i Index,
-    links: bool,
+    group: EdgeGroup,
     target: Id,
 ) -> Result<impl Iterator<Item = &'i IndexedEdge>> {
-    let edges = crossing(index, links)?;
+    let edges = crossing(index, group)?;
     Ok(edges[edges.partition_point(|edge| edge.to < target)..]
         .iter()
         .take_while(move |edge| edge.to == target))
@@ -196,7 +230,7 @@ pub fn crossing_to<'i>(
 /// Adds to rows what their own store cannot know: that a memory of another one supersedes them.
 pub fn completed(index: &Index, mut rows: Vec<Row>) -> Result<Vec<Row>> {
     for row in rows.iter_mut().filter(|row| !row.is_own()) {
-        row.superseded |= crossing_to(index, false, row.id)?
+        row.superseded |= crossing_to(index, EdgeGroup::Overrides, row.id)?
             .any(|edge| edge.live && edge.rel == Relation::Supersedes);
     }
     Ok(rows)

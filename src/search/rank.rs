@@ -324,10 +324,8 @@ fn put_successors_first(index: &Index, ranked: &mut Vec<Ranked>, filter: &Filter
     // Edges may form a cycle, so the number of steps is bounded.
     for _ in 0..2_000 {
         let Some(old) = waiting.pop() else { break };
-        let sources = graph::stating_sources(index, ranked[old].row.id)?.into_iter();
-        let successors = sources
-            .filter(|(_, rel)| *rel == Relation::Supersedes)
-            .map(|(row, _)| (row.id, 0.0));
+        let sources = graph::sources_by(index, ranked[old].row.id, Relation::Supersedes)?;
+        let successors = sources.into_iter().map(|row| (row.id, 0.0));
         for row in shortlist(index, successors.collect(), filter, SHORTLIST)? {
             let new = ranked
                 .iter()

@@ -131,11 +131,9 @@ pub fn incoming(view: &View, row: &Row) -> Result<Vec<Link>> {
 
 /// The live memories that have this relation to one, such as those that supersede it.
 pub fn sources_by(view: &View, row: &Row, rel: Relation) -> Result<Vec<Row>> {
-    let sources = graph::stating_sources(view.index, row.id)?.into_iter();
-    Ok(sources
-        .filter(|(source, by)| *by == rel && !source.archived && source.id != row.id)
-        .map(|(source, _)| source)
-        .collect())
+    let mut sources = graph::sources_by(view.index, row.id, rel)?;
+    sources.retain(|source| !source.archived && source.id != row.id);
+    Ok(sources)
 }
 
 /// The object that `--json` prints for a memory.
