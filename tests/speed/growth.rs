@@ -143,6 +143,7 @@ fn commit(store: &Store, files: impl IntoIterator<Item = (String, String)>) -> R
 fn import(count: usize) -> Result<Duration> {
     let object: Map<_, _> = (0..count)
         .map(|at| (format!("k{at}"), json!("v")))
+        .chain([("body".into(), json!("More text"))])
         .collect();
     let store = note("Text\n")?;
     store.write([("../in.jsonl".into(), json!(object).to_string())])?;
