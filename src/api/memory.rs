@@ -1,6 +1,7 @@
 //! One memory as plain data, and what can be done with its file outside a store.
 
 use super::error::{Error, Result};
+use crate::format::properties;
 use crate::format::{self, Key, Kind};
 use crate::store::sync::driver;
 
@@ -62,7 +63,7 @@ impl Memory {
             title: memory.title(),
             body: memory.body().into(),
             why: memory.text(Key::Why).map(str::to_owned),
-            tags: memory.list(Key::Tags),
+            tags: properties::tags(memory),
             edges: edges.collect(),
             archived: memory.is_archived(),
             problem: problem.map(|problem| format!("line {}: {}", problem.line, problem.message)),

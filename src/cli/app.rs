@@ -303,7 +303,7 @@ pub fn read_input(input: impl Read, name: &Path) -> Result<Vec<u8>> {
 fn named_by_variable() -> Option<PathBuf> {
     std::env::var_os("MEMREPO_DIR")
         .filter(|dir| !dir.is_empty())
-        .map(Into::into)
+        .map(|dir| user_config::expand_home(dir.into()))
 }
 
 /// The user's own store, wherever they are.

@@ -15,7 +15,7 @@ use crate::store::Allow;
 #[derive(Args, Clone, Default)]
 pub struct Global {
     /// The store to use, by its folder or its name, in place of $MEMREPO_DIR or the default
-    #[arg(long, global = true, value_name = "DIR|NAME", display_order = 900)]
+    #[arg(long, global = true, value_name = "DIR|NAME", value_parser = crate::cli::user_config::path_parser(), display_order = 900)]
     pub store: Option<PathBuf>,
     /// Print the result as JSON
     #[arg(long, global = true, display_order = 901)]

@@ -7,10 +7,10 @@ use super::app::App;
 use super::args::Secrets;
 use super::hints;
 use super::output::{ALERT, FAINT, Output, PLAIN, SLUG};
-use crate::error::Result;
+use crate::error::{Result, bail};
 use crate::ops::read;
+use crate::ops::transfer::Report;
 use crate::ops::transfer::Skipped;
-use crate::ops::transfer::import::Report;
 use crate::session::Tx;
 use crate::text::count;
 
@@ -27,7 +27,7 @@ pub struct Options {
     to: Option<String>,
     /// Only say what would come in
     #[arg(long)]
-    dry_run: bool,
+    pub dry_run: bool,
     #[command(flatten)]
     secrets: Secrets,
 }
@@ -49,20 +49,32 @@ impl Options {
             }
             Ok(report)
         };
-        if !self.dry_run {
-            return app.write(self.secrets, import, |_, out, report| {
-                self.print(out, report)
-            });
+        let mut took_nothing = false;
+        let mut print = |out: &mut Output, report: &Report| {
+            took_nothing = report.took_nothing();
+            self.print(out, report)
+        };
+        if self.dry_run {
+            let report = app.session()?.dry_run(self.secrets.into(), import)?;
+            print(&mut app.out, &report)?;
+        } else {
+            app.write(self.secrets, import, |_, out, report| print(out, report))?;
         }
-        let report = app.session()?.dry_run(self.secrets.into(), import)?;
-        self.print(&mut app.out, &report)
+        if took_nothing {
+            bail!("nothing could be taken from the source"; "see why each part was skipped, and check that the format is right");
+        }
+        Ok(())
     }
 
     fn print(&self, out: &mut Output, report: &Report) -> Result<()> {
         out.either(
             &read::extended(json!(report), json!({ "dry_run": self.dry_run })),
             |out| {
-                for (verb, slugs) in [("added", &report.added), ("updated", &report.updated)] {
+                for (verb, slugs) in [
+                    ("added", &report.added),
+                    ("updated", &report.updated),
+                    ("copied", &report.attachments),
+                ] {
                     slugs.iter().take(NAMED).for_each(|slug| {
                         out.styled(&[(FAINT, &format!("{verb:8}")), (SLUG, slug)])
                     });

@@ -1,15 +1,18 @@
 //! Steps that several commands share.
 
+use serde_json::json;
+
 use super::app::App;
+use super::output::Output;
 use super::user_config::UserConfig;
 use super::{output, render};
 use crate::error::Result;
-use crate::index::Entry;
+use crate::index::{Entry, graph};
 use crate::ops::read::{self, Query};
 use crate::ops::write::{self, Outcome};
 use crate::session::{Selection, Tx, View};
 use crate::store::{Allow, PROJECT, Store, project};
-use crate::text::count;
+use crate::text::{count, one_line, shorten, some_of};
 
 pub fn query_text(app: &mut App, words: Vec<String>, keyword: Option<String>) -> Result<String> {
     let text = words
@@ -59,12 +62,15 @@ pub fn report_new_store(app: &mut App) -> Result<()> {
         .is_ok_and(|default| default == root);
     app.read(|view, out| {
         let status = read::status(view)?;
-        out.either(&status, |out| {
+        let (resolved, dangling) = graph::link_counts(view.index)?;
+        let links = json!({ "links": { "resolved": resolved, "dangling": dangling.len() } });
+        out.either(&read::extended(json!(status), links), |out| {
             out.line(&format!(
                 "The store at {} is ready, with {}.",
                 status.store,
                 count(status.memories, "memory")
             ));
+            print_understood(out, &status, resolved, &dangling);
             if !is_default {
                 out.line(
                     "It is not your default store. Use it from inside its folder, or with \
@@ -73,6 +79,29 @@ pub fn report_new_store(app: &mut App) -> Result<()> {
             }
         })
     })
+}
+
+/// Tells someone who has adopted their notes whether those were read as they mean them.
+fn print_understood(out: &mut Output, status: &read::Status, resolved: usize, dangling: &[String]) {
+    if resolved + dangling.len() > 0 {
+        let mut names: Vec<_> = dangling
+            .iter()
+            .map(|name| shorten(&one_line(name), 40))
+            .collect();
+        names.dedup();
+        let names = (!names.is_empty()).then(|| format!(", to {}", some_of(&names, 3)));
+        out.line(&format!(
+            "Links: {resolved} resolved and {} dangling{}.",
+            dangling.len(),
+            names.unwrap_or_default()
+        ));
+    }
+    if !status.bad_files.is_empty() {
+        out.line(&format!(
+            "Unreadable, in part or whole: {}, which `memrepo doctor` explains.",
+            count(status.bad_files.len(), "file")
+        ));
+    }
 }
 
 /// Changes several memories in one commit, and names each.

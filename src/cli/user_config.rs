@@ -80,8 +80,21 @@ pub fn home() -> Result<PathBuf> {
     etcetera::home_dir().map_err(no_home)
 }
 
+/// A path from a settings file has passed through no shell. A folder that is really called `~` comes first.
+pub fn expand_home(path: PathBuf) -> PathBuf {
+    match (path.strip_prefix("~"), home()) {
+        (Ok(below), Ok(home)) if !path.exists() => home.join(below).components().collect(),
+        _ => path,
+    }
+}
+
+/// For an argument that is a path.
+pub fn path_parser() -> impl clap::builder::TypedValueParser<Value = PathBuf> {
+    clap::builder::TypedValueParser::map(clap::builder::PathBufValueParser::new(), expand_home)
+}
+
 pub fn homes() -> Result<Homes> {
-    let folder = |name| env::variable(name).map(PathBuf::from);
+    let folder = |name| env::variable(name).map(PathBuf::from).map(expand_home);
     Ok(Homes {
         home: home()?,
         applications: homes::applications().map_err(no_home)?,

@@ -9,6 +9,7 @@ mod file;
 mod history;
 mod outline;
 mod repo;
+pub mod rules_files;
 mod since;
 #[cfg(feature = "symbols")]
 mod syntax;

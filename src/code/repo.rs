@@ -166,6 +166,21 @@ impl CodeRepo {
         self.identity.get_or_init(identify).clone()
     }
 
+    /// What it is called on any machine, best first: by its remotes, and by its first commit.
+    pub fn lasting_names(&self) -> Vec<String> {
+        let hosted = self
+            .names
+            .iter()
+            .filter(|name| name.contains('/'))
+            .map(|name| name.to_lowercase());
+        let first = self
+            .git
+            .as_ref()
+            .filter(|git| !git.is_shallow())
+            .and_then(ForeignRepo::first_commit);
+        hosted.chain(first).collect()
+    }
+
     /// Whether that means this repository, which may also go by `other_names`.
     pub fn has_identity(&self, identity: &str, other_names: &[String]) -> bool {
         let (name, commit) = identity
@@ -217,7 +232,7 @@ impl CodeRepo {
     }
 }
 
-fn work_tree_root(folder: &Path) -> Option<&Path> {
+pub fn work_tree_root(folder: &Path) -> Option<&Path> {
     folder
         .ancestors()
         .find(|folder| folder.join(".git").exists())

@@ -7,7 +7,7 @@ use super::keys::{self, Key};
 use super::memory::Memory;
 use super::relation::{EdgeType, Relation};
 use super::value::{Fields, Value};
-use super::{markdown, slug};
+use super::{links, slug};
 
 #[derive(Debug, Clone, PartialEq)]
 pub struct Edge {
@@ -72,9 +72,9 @@ pub fn target(value: &Value) -> Option<&str> {
         Some(link) => link,
         None => text,
     };
-    name.split(['|', '#'])
+    name.split('|')
         .next()
-        .map(str::trim)
+        .map(links::without_anchor)
         .filter(|name| !name.is_empty())
 }
 
@@ -100,6 +100,15 @@ pub fn stated(fields: &Fields) -> Vec<Edge> {
     edges
 }
 
+fn unquoted_link(value: &Value) -> Option<&str> {
+    match (value, value.items()) {
+        (Value::List(_), [Value::List(inner)]) if matches!(inner[..], [Value::Text(_)]) => {
+            target(value)
+        }
+        _ => None,
+    }
+}
+
 /// Tells a link from another use of a property's name, such as `resolved: true`.
 pub fn is_link(value: &Value) -> bool {
     match value {
@@ -122,10 +131,22 @@ impl Memory {
                 .into_iter()
                 .filter(move |text| text.contains('[') && holds_links(key))
         });
-        let links = properties
-            .chain([self.prose()])
-            .flat_map(|text| markdown::links(text, &self.path));
-        edges.extend(links.map(|to| Edge::new(EdgeType::LinksTo, &to)));
+        let prose = links::in_usual_order(self.prose(), &self.fields);
+        let linked = properties
+            .chain([&*prose])
+            .flat_map(|text| links::to_memories(text, &self.path));
+        let unquoted = self
+            .fields
+            .iter()
+            .filter(|(key, _)| keys::rank(key).is_none() && holds_links(key));
+        let unquoted = unquoted
+            .flat_map(|(_, value)| [value].into_iter().chain(value.items()))
+            .filter_map(unquoted_link);
+        edges.extend(
+            linked
+                .chain(unquoted.map(str::to_owned))
+                .map(|to| Edge::new(EdgeType::LinksTo, &to)),
+        );
         if edges.len() > 1 {
             let mut seen = HashSet::new();
             edges.retain(|edge| seen.insert((edge.rel.clone(), slug::lookup_key(&edge.to))));
@@ -164,7 +185,7 @@ pub fn relink<'a>(memory: &mut Memory, renamed: &dyn Fn(&str) -> Option<&'a str>
         match value {
             Value::Text(text) => {
                 let bare = renamed(text).filter(|_| takes_slug);
-                *text = bare.map_or_else(|| markdown::relinked(text, renamed), str::to_owned);
+                *text = bare.map_or_else(|| links::relinked(text, renamed), str::to_owned);
             }
             Value::List(items) => items.iter_mut().for_each(|item| relink(item, key, renamed)),
             Value::Map(fields) => {
@@ -176,5 +197,5 @@ pub fn relink<'a>(memory: &mut Memory, renamed: &dyn Fn(&str) -> Option<&'a str>
     for (key, value) in memory.fields.0.iter_mut() {
         relink(value, key, renamed);
     }
-    memory.body = markdown::relinked(&memory.body, renamed);
+    memory.body = links::relinked(&memory.body, renamed);
 }

@@ -9,7 +9,7 @@ use std::ops::Range;
 use super::front_matter::{self, base_indent, indent_of, is_blank_or_comment, parse_entry};
 use super::source::{Source, lines_with_offsets, tidy_body};
 use super::value::{Fields, Value};
-use super::{emit, keys, yaml};
+use super::{emit, json, keys, toml, yaml};
 
 /// Each probe parses the entry again, so an entry with more `#` than this is not searched further.
 const MAX_COMMENT_PROBES: usize = 200;
@@ -21,10 +21,15 @@ const MAX_END_PROBES: usize = 20;
 pub fn rewrite(source: &Source, fields: &Fields, body: &str) -> Option<Source> {
     let old = front_matter::read(source);
     let (text, line_end) = (&source.text, source.line_end());
-    let mut result = match &old.yaml {
+    let mut result = match &old.text {
         Some(range) if old.fields == *fields => text[..old.body_start.max(range.end)].to_owned(),
         Some(range) => {
-            let edited = edit_yaml(&text[range.clone()], &old.fields, fields, line_end)?;
+            let stated = &text[range.clone()];
+            let edited = match () {
+                _ if old.is_toml => toml::edit(stated, &old.fields, fields, line_end),
+                _ if stated.trim_start().starts_with('{') => edit_json(stated, &old.fields, fields),
+                _ => edit_yaml(stated, &old.fields, fields, line_end),
+            }?;
             [
                 &text[..range.start],
                 &edited,
@@ -60,6 +65,18 @@ fn edit_body(old: &str, new: &str, line_end: &str) -> String {
     let gap = lines_with_offsets(old).find(|(_, line)| !line.trim().is_empty());
     let gap = &old[..gap.map_or(0, |(at, _)| at)];
     format!("{gap}{}{line_end}", new.replace('\n', line_end))
+}
+
+fn edit_json(text: &str, stated: &Fields, wanted: &Fields) -> Option<String> {
+    let edited = json::edit(text, |object| {
+        object.retain(|key, _| wanted.exact(key).is_some());
+        let changed = wanted
+            .iter()
+            .filter(|(key, value)| stated.exact(key) != Some(value));
+        object.extend(changed.map(|(key, value)| (key.into(), value.to_json())));
+        Ok(())
+    });
+    edited.ok()?
 }
 
 struct Entry {

@@ -5,13 +5,14 @@ use std::ops::Range;
 
 use super::source::{Layout, Source, lines_with_offsets};
 use super::value::{Fields, Value};
-use super::yaml;
+use super::{toml, yaml};
 
 #[derive(Default)]
 pub struct FrontMatter {
     pub fields: Fields,
     /// The text between the fences, if the file has front matter.
-    pub yaml: Option<Range<usize>>,
+    pub text: Option<Range<usize>>,
+    pub is_toml: bool,
     pub body_start: usize,
     pub problem: Option<Problem>,
 }
@@ -25,6 +26,27 @@ pub fn read(source: &Source) -> FrontMatter {
     };
     let (range, body_start) = match source.layout() {
         Layout::Fenced { yaml, body_start } => (yaml, body_start),
+        Layout::Toml { toml, body_start }
+            if toml.len() <= MAX_FRONT_MATTER_BYTES && source.text[toml.clone()].contains('=') =>
+        {
+            let (fields, problem) = match toml::parse(&source.text[toml.clone()]) {
+                Ok(fields) => (fields, None),
+                Err((at, cause)) => (
+                    Fields::default(),
+                    broken(
+                        source.line_at(toml.start + at),
+                        &format!("broken front matter: {cause}"),
+                    ),
+                ),
+            };
+            return FrontMatter {
+                fields,
+                text: Some(toml),
+                is_toml: true,
+                body_start,
+                problem,
+            };
+        }
         Layout::Unclosed { yaml_start } if starts_with_key(&source.text[yaml_start..]) => {
             let line = source.line_at(yaml_start) - 1;
             let problem = broken(line, "the front matter has no closing ---");
@@ -67,7 +89,8 @@ pub fn read(source: &Source) -> FrontMatter {
     };
     FrontMatter {
         fields,
-        yaml: Some(range),
+        text: Some(range),
+        is_toml: false,
         body_start,
         problem,
     }

@@ -1,6 +1,7 @@
 //! The front matter keys of format 1.
 
 use super::named::named_enum;
+use crate::text::has_any_phrase;
 
 named_enum! {
     /// In the order in which they are written.
@@ -84,6 +85,19 @@ pub fn is_late(key: &str) -> bool {
         .any(|late| late.name().eq_ignore_ascii_case(key))
 }
 
+/// Words by which a decision is superseded only in part.
+pub const IN_PART: [&str; 9] = [
+    "partial",
+    "partially",
+    "partly",
+    "part",
+    "parts",
+    "only",
+    "except",
+    "section",
+    "sections",
+];
+
 /// The values of `status` that mean something to us. Any other is the user's own.
 #[derive(Debug, Clone, Copy, PartialEq)]
 pub enum Status {
@@ -101,7 +115,9 @@ impl Status {
             "active" => Self::Active,
             "accepted" => Self::Accepted,
             "archived" => Self::Archived,
-            other if other.starts_with("superseded") => Self::Superseded,
+            other if other.starts_with("superseded") && !has_any_phrase(other, &IN_PART) => {
+                Self::Superseded
+            }
             _ => Self::Other,
         }
     }

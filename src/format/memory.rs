@@ -8,7 +8,7 @@ use super::kind::Kind;
 use super::source::{self, Source};
 use super::time::Moment;
 use super::value::{Fields, Value};
-use super::{edit, markdown, path};
+use super::{edit, markdown, path, slug};
 use crate::error::{Result, bail};
 
 pub const MAX_BYTES: usize = 4 << 20;
@@ -23,6 +23,8 @@ pub struct Memory {
     /// Why the file must not be rewritten.
     pub problem: Option<Problem>,
     pub source: Source,
+    /// The slug that the store gives a file which states none, where another has the one from its path.
+    pub assigned_slug: Option<String>,
 }
 
 impl Memory {
@@ -71,6 +73,7 @@ impl Memory {
             body,
             problem,
             source,
+            assigned_slug: None,
         }
     }
 
@@ -138,7 +141,10 @@ impl Memory {
 
     /// Sets a key, or removes it if the value is empty. Text loses the white space around it.
     pub fn set(&mut self, key: impl AsRef<str>, value: impl Into<Value>) {
-        let key = key.as_ref();
+        let key = match key.as_ref() {
+            "slug" => slug::key(&self.fields),
+            key => key,
+        };
         match value.into() {
             Value::Text(text) if self.text(key) == Some(text.trim()) => {}
             Value::Text(text) => self.fields.set(key, text.trim()),
@@ -164,14 +170,14 @@ impl Memory {
     pub fn list(&self, key: impl AsRef<str>) -> Vec<String> {
         let key = key.as_ref();
         let items: Vec<&str> = match self.fields.get(key) {
-            Value::Text(text) if key == "tags" && !text.contains(',') => {
+            Value::Text(text) if matches!(key, "tags" | "tag") && !text.contains(',') => {
                 text.split_whitespace().collect()
             }
             Value::Text(text) => split_commas(text),
             other => other.scalars(),
         };
         let tidy = |item: &str| match key {
-            "tags" => item.trim().trim_start_matches('#').to_owned(),
+            "tags" | "tag" => item.trim().trim_start_matches('#').to_owned(),
             _ => item.trim().to_owned(),
         };
         let mut seen = HashSet::new();
@@ -222,8 +228,8 @@ impl Memory {
     }
 
     pub fn slug(&self) -> String {
-        self.text(Key::Slug)
-            .map_or_else(|| path::derived_slug(&self.path), str::to_owned)
+        let slug = slug::stated(&self.fields).or(self.assigned_slug.as_deref());
+        slug.map_or_else(|| path::derived_slug(&self.path), str::to_owned)
     }
 
     pub fn domain(&self) -> String {
@@ -245,27 +251,47 @@ impl Memory {
             .unwrap_or(self.kind().name())
     }
 
-    /// The title that the writer gave it, as a field or as a heading.
+    /// The title that the writer gave it: as a field, as an opening heading or as the file's name.
     pub fn given_title(&self) -> Option<String> {
-        let heading = || markdown::first_heading(self.prose());
-        self.text(Key::Title).map(str::to_owned).or_else(heading)
+        let stated = self
+            .text(Key::Title)
+            .or_else(|| markdown::property(self.prose(), |key| key.eq_ignore_ascii_case("title")));
+        // These are a statement, which says more than their file's name.
+        let is_statement =
+            || self.kind().is_note() || [Kind::Rule, Kind::Reminder].contains(&self.kind());
+        let name = || path::typed_name(&self.path, &self.fields).filter(|_| !is_statement());
+        stated
+            .map(str::to_owned)
+            .or_else(|| markdown::opening_heading(self.prose()))
+            .or_else(name)
     }
 
     pub fn title(&self) -> String {
-        let first_line = || {
-            self.prose()
+        self.given_title().unwrap_or_else(|| {
+            let lines = self
+                .prose()
                 .lines()
                 .map(str::trim)
-                .find(|line| !line.is_empty())
-        };
-        self.given_title()
-            .unwrap_or_else(|| first_line().unwrap_or(path::stem(&self.path)).to_owned())
+                .filter(|line| !line.is_empty());
+            let first = lines
+                .clone()
+                .find(|line| line.contains(char::is_alphanumeric))
+                .or(lines.clone().next());
+            let unmarked = first.map(|line| {
+                line.trim_start_matches('#')
+                    .strip_prefix(' ')
+                    .unwrap_or(line)
+            });
+            unmarked.unwrap_or(path::stem(&self.path)).into()
+        })
     }
 
     /// The body, which for a broken file leaves out what can be told to be front matter.
     pub fn prose(&self) -> &str {
         match self.problem.as_ref().map(|_| self.source.layout()) {
-            Some(source::Layout::Fenced { body_start, .. }) => &self.source.text[body_start..],
+            Some(
+                source::Layout::Fenced { body_start, .. } | source::Layout::Toml { body_start, .. },
+            ) => &self.source.text[body_start..],
             _ => &self.body,
         }
     }

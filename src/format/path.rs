@@ -3,6 +3,7 @@
 use std::borrow::Cow;
 
 use super::slug;
+use super::value::Fields;
 
 pub const INBOX: &str = "inbox";
 /// The longest file name that common file systems take.
@@ -44,12 +45,66 @@ pub fn is_utf8(path: &str) -> bool {
     path.is_ascii() || path.chars().all(|c| escaped_byte(c).is_none())
 }
 
-/// Markdown outside hidden folders, except the store's own README.
+/// Markdown outside hidden folders, except the store's own README and an editor's backups.
 pub fn is_memory(path: &str) -> bool {
     without_extension(path).len() < path.len()
         && !path.eq_ignore_ascii_case("README.md")
         && !path.split('/').any(|part| part.starts_with('.'))
         && is_utf8(path)
+        && !is_backup(path)
+}
+
+/// Logseq keeps older copies of its pages in these folders.
+pub fn is_backup(path: &str) -> bool {
+    let is_copies = |rest: &str| rest.starts_with("bak/") || rest.starts_with("version-files/");
+    let below = |at: usize| {
+        (at == 0 || path[..at].ends_with('/')) && is_copies(&path[at + "logseq/".len()..])
+    };
+    path.match_indices("logseq/").any(|(at, _)| below(at))
+}
+
+/// The path with `.md`, if it has one of the extensions that Markdown goes by.
+pub fn as_markdown(path: &str) -> Option<String> {
+    let (rest, extension) = path.rsplit_once('.')?;
+    match &*extension.to_ascii_lowercase() {
+        "md" => Some(path.into()),
+        "markdown" | "mdc" | "mdown" | "mkd" | "mdx" => Some(format!("{rest}.md")),
+        _ => None,
+    }
+}
+
+/// A file's name as a title, unless it is just a slug. Logseq escapes `/` and other signs in it.
+pub fn typed_name(path: &str, fields: &Fields) -> Option<String> {
+    let stem = stem(path);
+    let is_slug = slug::is_slug(stem)
+        && (slug::stated(fields).is_some() || stem.starts_with(&format!("{}.", domain(path))));
+    let name = (!is_slug && !stem.is_empty())
+        .then(|| percent_encoding::percent_decode_str(stem).decode_utf8())?;
+    Some(name.unwrap_or(stem.into()).replace("___", "/"))
+}
+
+/// The path as Windows can hold it, which for most is as it is.
+pub fn portable(path: &str) -> String {
+    let name = |name: &str| {
+        let is_forbidden = |c: char| c.is_ascii_control() || "<>:\"\\|?*".contains(c);
+        let name = name
+            .replace(": ", " - ")
+            .replace([':', '\\', '|'], "-")
+            .replace(is_forbidden, "");
+        let name = name.trim_end_matches(['.', ' ']);
+        let (first, rest) = name.split_at(name.find('.').unwrap_or(name.len()));
+        match slug::is_reserved_on_windows(&first.trim_end().to_ascii_lowercase()) {
+            true => format!("{first}-notes{rest}"),
+            false => name.to_owned(),
+        }
+    };
+    let kept = |old: &str| match name(old) {
+        new if new.is_empty() || (new.starts_with('.') && !old.starts_with('.')) => {
+            format!("_{new}")
+        }
+        new => new,
+    };
+    path.split('/').map(kept).collect::<Vec<_>>().join("/")
 }
 
 pub fn without_extension(path: &str) -> &str {

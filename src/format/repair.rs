@@ -7,9 +7,9 @@ use super::front_matter::{Problem, chunks, indent_of, literal_entry, parse_entry
 use super::keys::{self, Key};
 use super::memory::Memory;
 use super::source::{FALLBACK_MARKER, Layout, Source, conflict_marker_line};
-use super::time::Moment;
+use super::time::{AMBIGUOUS, Moment};
 use super::value::Value;
-use super::{emit, merge};
+use super::{emit, merge, properties};
 
 /// Markers within markers come from merging a file that already held some.
 const MAX_NESTING: usize = 4;
@@ -18,6 +18,13 @@ fn entries(memory: &Memory) -> Vec<Range<usize>> {
     let Layout::Fenced { yaml, .. } = memory.source.layout() else {
         return Vec::new();
     };
+    // A line of JSON is no YAML by itself, and needs no mending.
+    if memory.source.text[yaml.clone()]
+        .trim_start()
+        .starts_with('{')
+    {
+        return Vec::new();
+    }
     let ranges = chunks(&memory.source.text[yaml.clone()]).into_iter();
     ranges
         .map(|range| yaml.start + range.start..yaml.start + range.end)
@@ -196,14 +203,22 @@ pub fn split_at_markers(text: &str) -> [String; 3] {
 pub fn unreadable_value(memory: &Memory) -> Option<Problem> {
     let is_flag =
         |text: &str| memory.flag(Key::Archived) || ["false", "no"].contains(&&*text.to_lowercase());
-    keys::DATES.iter().find_map(|&key| {
+    let ours = keys::DATES.iter().filter_map(|&key| {
         let text = memory
             .text(key)
             .filter(|text| !(key == Key::Archived && is_flag(text)))?;
-        let error = Moment::parse(text).err()?;
+        Some((key.name(), Moment::parse(text).err()?))
+    });
+    // Another tool's key may hold anything, so only a date that could be two is a fault there.
+    let others = properties::stated_creation(memory)
+        .map_while(|(key, text)| Some((key, Moment::parse(text).err()?)));
+    let others = others.filter(|(_, error)| {
+        error.message.ends_with(AMBIGUOUS) && properties::created(memory).is_none()
+    });
+    ours.chain(others).find_map(|(key, error)| {
         let message = format!("{key}: {}; {}", error.message, error.hint?);
         Some(Problem {
-            line: line_of(memory, key.name()),
+            line: line_of(memory, key),
             message,
         })
     })
@@ -211,7 +226,7 @@ pub fn unreadable_value(memory: &Memory) -> Option<Problem> {
 
 fn line_of(memory: &Memory, key: &str) -> usize {
     let starts_entry = |line: &str| {
-        line.split(':')
+        line.split([':', '='])
             .next()
             .is_some_and(|k| k.trim().eq_ignore_ascii_case(key))
     };

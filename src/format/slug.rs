@@ -3,10 +3,37 @@
 use unicode_normalization::UnicodeNormalization;
 
 use super::hash::digest;
+use super::keys::Key;
+use super::value::Fields;
 
 const MAX_SLUG_BYTES: usize = 80;
 const MAX_DOMAIN_BYTES: usize = 40;
 const SUFFIX_DIGITS: usize = 6;
+
+/// Holds our slug in a file whose `slug` is a site generator's.
+pub const SECOND_KEY: &str = "memrepo_slug";
+
+/// A `slug` that is part of a page's address, such as `/intro` or `my-post`. Ours have a domain and a dot.
+pub fn of_site(fields: &Fields) -> Option<&str> {
+    let is_ours = |slug: &str| {
+        let (domain, name) = slug.split_once('.').unwrap_or_default();
+        !domain.is_empty() && !name.is_empty() && !slug.contains('/') && !slug.ends_with(".html")
+    };
+    fields.text(Key::Slug).filter(|slug| !is_ours(slug))
+}
+
+/// The slug that a file gives itself.
+pub fn stated(fields: &Fields) -> Option<&str> {
+    fields.text(key(fields))
+}
+
+/// Where our slug is written.
+pub fn key(fields: &Fields) -> &'static str {
+    match of_site(fields).is_some() || fields.holds(SECOND_KEY) {
+        true => SECOND_KEY,
+        false => Key::Slug.name(),
+    }
+}
 
 /// Lower-case ASCII words joined by dashes.
 pub fn words(text: &str) -> String {
@@ -30,7 +57,7 @@ pub fn domain(name: &str) -> String {
 }
 
 /// Windows reserves these whatever follows the first dot.
-fn is_reserved_on_windows(name: &str) -> bool {
+pub fn is_reserved_on_windows(name: &str) -> bool {
     let port = name.strip_prefix("com").or(name.strip_prefix("lpt"));
     matches!(name, "con" | "prn" | "aux" | "nul")
         || port.is_some_and(|digit| matches!(digit.as_bytes(), [b'0'..=b'9']))

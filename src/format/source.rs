@@ -40,6 +40,10 @@ pub enum Layout {
     Unclosed {
         yaml_start: usize,
     },
+    Toml {
+        toml: Range<usize>,
+        body_start: usize,
+    },
 }
 
 impl Source {
@@ -82,6 +86,31 @@ impl Source {
             lines_with_offsets(&self.text).skip_while(|(_, line)| line.trim().is_empty());
         let yaml_start = match lines.next() {
             Some((at, line)) if line.trim_end() == "---" => at + line.len(),
+            Some((start, line)) if line.trim_end() == "+++" => {
+                let toml = |(at, end): (usize, &str)| Layout::Toml {
+                    toml: start + line.len()..at,
+                    body_start: at + end.len(),
+                };
+                return lines
+                    .find(|(_, line)| line.trim_end() == "+++")
+                    .map_or(Layout::BodyOnly, toml);
+            }
+            // Hugo takes a JSON object with no fences, which is YAML too.
+            Some((start, line)) if line.trim_end() == "{" => {
+                let end = lines
+                    .find(|(_, line)| line.trim_end() == "}")
+                    .map(|(at, line)| at + line.len());
+                let is_json = |end: &usize| {
+                    serde_json::from_str::<serde::de::IgnoredAny>(&self.text[start..*end]).is_ok()
+                };
+                let end = end
+                    .filter(|_| lines.any(|(_, line)| !line.trim().is_empty()))
+                    .filter(is_json);
+                return end.map_or(Layout::BodyOnly, |end| Layout::Fenced {
+                    yaml: start..end,
+                    body_start: end,
+                });
+            }
             _ => return Layout::BodyOnly,
         };
         match lines.find(|(_, line)| matches!(line.trim_end(), "---" | "...")) {
@@ -99,7 +128,12 @@ impl Source {
     }
 
     pub fn line_at(&self, offset: usize) -> usize {
-        self.text[..offset].matches('\n').count() + 1
+        self.text
+            .bytes()
+            .take(offset)
+            .filter(|byte| *byte == b'\n')
+            .count()
+            + 1
     }
 }
 

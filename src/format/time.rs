@@ -21,7 +21,13 @@ pub enum Moment {
     Day(NaiveDate),
 }
 
-const DAY_FORMATS: [&str; 11] = [
+pub const AMBIGUOUS: &str = "could be day/month or month/day";
+
+const DAY_FORMATS: [&str; 15] = [
+    "%Y_%m_%d",
+    "%d-%m-%Y",
+    "%m-%d-%Y",
+    "%d %B, %Y",
     "%Y-%m-%d",
     "%Y/%m/%d",
     "%Y.%m.%d",
@@ -42,13 +48,17 @@ impl Moment {
         if let Ok(instant) = DateTime::parse_from_rfc3339(text) {
             return Self::within_range(Self::At(instant.to_utc()), text);
         }
+        let plain = plain(text);
+        if let Some(moment) = of_number(&plain) {
+            return Ok(moment);
+        }
         let mut readings = DAY_FORMATS.iter().filter_map(|format| {
-            let (day, rest) = NaiveDate::parse_and_remainder(text, format).ok()?;
+            let (day, rest) = NaiveDate::parse_and_remainder(&plain, format).ok()?;
             (day.year() >= 1000).then(|| with_time(day, rest))?
         });
         match readings.next() {
             Some(first) if readings.any(|other| other != first) => {
-                bail!("{text:?} could be day/month or month/day"; "write it as YYYY-MM-DD")
+                bail!("{text:?} {AMBIGUOUS}"; "write it as YYYY-MM-DD")
             }
             Some(moment) => Self::within_range(moment, text),
             None => Err(not_a_date(text)),
@@ -102,6 +112,53 @@ impl Moment {
                 .to_string(),
             Self::Day(day) => day.to_string(),
         }
+    }
+}
+
+/// Without what people add to a date: a weekday, `th`, `at`, odd spaces and the brackets of a link.
+fn plain(text: &str) -> String {
+    let text = text
+        .trim_matches(['[', ']'])
+        .replace(['\u{2010}', '\u{2011}', '\u{2013}'], "-");
+    let is_extra = |word: &str| {
+        ["at", "of"].contains(&word)
+            || word
+                .trim_matches([',', '(', ')'])
+                .parse::<chrono::Weekday>()
+                .is_ok()
+    };
+    let words = text
+        .split_whitespace()
+        .filter(|word| !is_extra(word))
+        .map(|word| {
+            let rest = word.trim_start_matches(|c: char| c.is_ascii_digit());
+            let after = ["st", "nd", "rd", "th"]
+                .iter()
+                .find_map(|ending| rest.strip_prefix(ending));
+            after
+                .filter(|_| rest.len() < word.len())
+                .map_or(word.into(), |after| {
+                    format!("{}{after}", &word[..word.len() - rest.len()])
+                })
+        });
+    words.collect::<Vec<_>>().join(" ")
+}
+
+/// `YYYYMMDDhhmm[ss]`, or seconds or milliseconds since 1970.
+fn of_number(text: &str) -> Option<Moment> {
+    let digits = text
+        .split_once('.')
+        .filter(|(_, fraction)| fraction.bytes().all(|byte| byte.is_ascii_digit()))
+        .map_or(text, |(whole, _)| whole);
+    let number = digits.parse::<u64>().ok()? as i64;
+    match digits.len() {
+        10 => Some(Moment::from_unix(number)),
+        13 => Some(Moment::from_unix(number / 1000)),
+        12 | 14 => NaiveDateTime::parse_from_str(&format!("{digits:0<14}"), "%Y%m%d%H%M%S")
+            .ok()
+            .filter(|clock| clock.year() >= 1000)
+            .map(|clock| Moment::At(from_local(clock))),
+        _ => None,
     }
 }
 

@@ -197,7 +197,7 @@ impl Fields {
         self
     }
 
-    pub fn iter(&self) -> impl Iterator<Item = (&str, &Value)> {
+    pub fn iter(&self) -> impl Iterator<Item = (&str, &Value)> + Clone {
         self.0.iter().map(|(key, value)| (key.as_str(), value))
     }
 

@@ -1,10 +1,11 @@
 //! A memory's text, put together for comparing, searching and showing.
 
 use super::edge;
+use super::hash::digest;
 use super::keys::Key;
 use super::memory::Memory;
 use super::relation::Relation;
-use super::source;
+use super::{slug, source};
 
 /// Title, body and rationale. Two memories of one kind that agree in these are the same.
 pub fn parts(memory: &Memory) -> [&str; 3] {
@@ -81,4 +82,20 @@ pub fn comments(memory: &Memory) -> String {
     comments
         .map(|(_, comment)| format!("{comment}\n"))
         .collect()
+}
+
+/// A hash of a memory's content, without its path and dates.
+pub fn fingerprint(memory: &Memory) -> String {
+    let said = memory.fields.iter().filter(|(key, _)| {
+        !["slug", slug::SECOND_KEY, "source", "created", "updated"]
+            .contains(&key.to_lowercase().as_str())
+    });
+    let mut said: Vec<_> = said
+        .map(|(key, value)| (key.to_lowercase(), value.scalars()))
+        .collect();
+    said.sort();
+    let parts = said
+        .iter()
+        .flat_map(|(key, scalars)| [key.as_str()].into_iter().chain(scalars.iter().copied()));
+    digest(parts.chain([memory.body()]).collect::<Vec<_>>().join("\0"))[..16].into()
 }

@@ -114,3 +114,12 @@ impl Database {
         Ok(blob.and_then(|bytes| Oid::from_bytes(&bytes).ok()))
     }
 }
+
+/// The memories that only their file's time dates, if that is before `limit`.
+pub fn dated_by_file(index: &Database, limit: i64) -> Result<Vec<(String, i64)>> {
+    index.select(
+        "SELECT path, created FROM memories WHERE undated = 1 AND created BETWEEN 86400 AND ?",
+        [limit],
+        |row| row.try_into(),
+    )
+}

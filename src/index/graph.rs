@@ -138,3 +138,17 @@ pub fn incoming_counts(index: &Index, filter: &Filter) -> Result<Vec<(Id, u32)>>
     };
     index.select_where(filter, sql, |part, row| Ok((part.id(row, 0)?, row.get(1)?)))
 }
+
+/// How many edges and links of the first store lead to a memory, and the name in each that does not.
+pub fn link_counts(index: &Index) -> Result<(usize, Vec<String>)> {
+    let resolved = index
+        .first()
+        .select("SELECT count(target) FROM edges", [], |row| {
+            row.get::<_, i64>(0)
+        })?;
+    let sql = "SELECT name FROM edges WHERE target IS NULL ORDER BY count(*) OVER (PARTITION BY key) DESC, key";
+    Ok((
+        resolved.iter().sum::<i64>() as usize,
+        index.first().select(sql, [], |row| row.get(0))?,
+    ))
+}

@@ -11,6 +11,7 @@ mod pool;
 mod project;
 mod query;
 pub mod refresh;
+mod resolve;
 mod row;
 pub mod triggers;
 pub mod words;

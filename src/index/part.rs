@@ -6,7 +6,7 @@ use rusqlite::types::Value as Sql;
 
 use super::database::{Database, Id};
 use super::filter::Filter;
-use super::names::Naming;
+use super::resolve;
 use super::row::{self, ROW, Row};
 use crate::error::Result;
 use crate::store::PROJECT;
@@ -67,17 +67,13 @@ impl<'a> Part<'a> {
         (is_wanted && own.ids.as_ref().is_none_or(|ids| !ids.is_empty())).then(|| own.sql())
     }
 
-    /// The memory that the first of these name keys leads to, as a link.
-    pub fn link_target(&self, keys: impl IntoIterator<Item = i64>) -> Result<Option<Row>> {
-        let sql = format!(
-            "SELECT {ROW} FROM names n JOIN memories m USING (id) WHERE n.key = ? AND n.rank < ? \
-             ORDER BY n.rank, length(m.path), m.path LIMIT 1"
-        );
-        for key in keys {
-            if let Some(found) = self.rows(&sql, [key, Naming::Title as i64])?.pop() {
-                return Ok(Some(found));
-            }
-        }
-        Ok(None)
+    /// The memory that a link in the file at `from` leads to.
+    pub fn link_target(&self, from: &str, name: &str) -> Result<Option<Row>> {
+        let Some(id) = resolve::link(self.database, from, name)? else {
+            return Ok(None);
+        };
+        Ok(self
+            .rows(&format!("SELECT {ROW} FROM memories m WHERE id = ?"), [id])?
+            .pop())
     }
 }

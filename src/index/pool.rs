@@ -9,7 +9,6 @@ use rusqlite::params_from_iter;
 
 use super::database::{Database, Id};
 use super::filter::Filter;
-use super::names::{fallback_key, name_key};
 use super::part::Part;
 use super::row::Row;
 use crate::error::{Error, ErrorKind, Result};
@@ -130,33 +129,25 @@ impl<'a> Index<'a> {
         Ok(all)
     }
 
-    /// The memory that a link in a store leads to: in the same store if it can, or else in a shared one.
-    pub fn link_from(&self, store: &str, name: &str) -> Result<Option<Row>> {
+    /// The memory that a link in the file `from` of a store leads to: in the same store if it can, or
+    /// else in a shared one. The file may be empty.
+    pub fn link_from(&self, store: &str, from: &str, name: &str) -> Result<Option<Row>> {
         let found = match self
             .part(store)
-            .map(|part| part.link_target(keys(name).into_iter().flatten()))
+            .map(|part| part.link_target(from, name))
             .transpose()?
         {
             Some(Some(row)) => Some(row),
-            _ => link_elsewhere(self, store, Some(name), keys(name))?,
+            _ => link_elsewhere(self, store, name)?,
         };
         Ok(completed(self, Vec::from_iter(found))?.pop())
     }
 }
 
-fn keys(name: &str) -> [Option<i64>; 2] {
-    [Some(name_key(name)), fallback_key(name)]
-}
-
 /// Nothing in a shared store can point at a private memory, and so nothing there can supersede one.
-fn link_elsewhere(
-    index: &Index,
-    from: &str,
-    name: Option<&str>,
-    plain: [Option<i64>; 2],
-) -> Result<Option<Row>> {
+fn link_elsewhere(index: &Index, from: &str, name: &str) -> Result<Option<Row>> {
     let qualified = name
-        .and_then(|name| name.split_once(':'))
+        .split_once(':')
         .filter(|(store, _)| index.part(store).is_some());
     let is_meant = |part: &&Part| qualified.is_none_or(|(store, _)| store == &*part.store);
     let others = index
@@ -164,8 +155,7 @@ fn link_elsewhere(
         .iter()
         .filter(|part| ![from, OWN].contains(&&*part.store));
     for part in others.filter(is_meant) {
-        let keys = qualified.map_or(plain, |(_, name)| keys(name));
-        if let Some(found) = part.link_target(keys.into_iter().flatten())? {
+        if let Some(found) = part.link_target("", qualified.map_or(name, |(_, name)| name))? {
             return Ok(Some(found));
         }
     }
@@ -176,33 +166,24 @@ fn link_elsewhere(
 pub fn crossing<'i>(index: &'i Index, group: EdgeGroup) -> Result<&'i [IndexedEdge]> {
     let known = &index.crossing[group as usize];
     if known.get().is_none() && index.parts.len() > 1 {
-        let sql = "SELECT e.source, e.rel, e.key, e.fallback, e.qualified, m.archived IS NULL, m.kind, \
+        let sql = "SELECT e.source, e.rel, e.name, m.archived IS NULL, m.kind, \
             coalesce(m.updated, m.created) FROM edges e INDEXED BY edges_by_target CROSS JOIN memories m \
             ON m.id = e.source WHERE e.target IS NULL AND e.rel";
-        let dangling = index.select(
-            &format!("{sql} {}", group.condition()),
-            [],
-            |part, found| {
-                let edge = IndexedEdge {
-                    from: part.id(found, 0)?,
-                    rel: EdgeType::parse(found.get_ref(1)?.as_str()?),
-                    to: 0,
-                    live: found.get(5)?,
-                    from_kind: Kind::from_name(found.get_ref(6)?.as_str()?)
-                        .unwrap_or(Kind::Document),
-                    from_updated: found.get(7)?,
-                };
-                Ok((
-                    part.store.clone(),
-                    edge,
-                    [found.get(2)?, found.get(3)?],
-                    found.get::<_, Option<String>>(4)?,
-                ))
-            },
-        )?;
+        let sql = format!("{sql} {}", group.condition());
+        let dangling = index.select(&sql, [], |part, found| {
+            let edge = IndexedEdge {
+                from: part.id(found, 0)?,
+                rel: EdgeType::parse(found.get_ref(1)?.as_str()?),
+                to: 0,
+                live: found.get(3)?,
+                from_kind: Kind::from_name(found.get_ref(4)?.as_str()?).unwrap_or(Kind::Document),
+                from_updated: found.get(5)?,
+            };
+            Ok((part.store.clone(), edge, found.get::<_, String>(2)?))
+        })?;
         let mut edges = Vec::new();
-        for (store, edge, keys, name) in dangling {
-            let target = link_elsewhere(index, &store, name.as_deref(), keys)?;
+        for (store, edge, name) in dangling {
+            let target = link_elsewhere(index, &store, &name)?;
             edges.extend(target.map(|row| IndexedEdge {
                 to: row.id,
                 live: edge.live && !row.archived,

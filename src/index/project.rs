@@ -6,14 +6,16 @@ use rustc_hash::FxHashSet;
 
 use super::citations::{self, Reference};
 use super::database::{Database, Id};
-use super::names::{Naming, fallback_key, name_key, tag_mark};
-use super::triggers;
+use super::names::{self, Naming, fallback_key, name_key, tag_mark};
 use super::words::Terms;
+use super::{resolve, triggers};
 use crate::error::Result;
 use crate::format::citation;
 use crate::format::merge::conflict;
 use crate::format::shape;
-use crate::format::{EdgeType, Key, Memory, Moment, digest, path, repair, wording};
+use crate::format::{
+    EdgeType, Key, Memory, Moment, digest, path, properties, repair, slug, wording,
+};
 use crate::text::shorten;
 
 const MAX_TITLE_CHARS: usize = 300;
@@ -27,7 +29,7 @@ pub struct Projection {
     is_dated: bool,
     bytes: Vec<u8>,
     names: Vec<(i64, Naming)>,
-    edges: Vec<(EdgeType, i64, Option<i64>, Option<String>)>,
+    edges: Vec<(EdgeType, i64, Option<i64>, String)>,
     triggers: Vec<(Key, String)>,
     citations: Vec<Reference>,
     terms: [String; 5],
@@ -43,17 +45,13 @@ impl Projection {
         terms: &mut Terms,
     ) -> Self {
         let title = memory.title();
-        let (created, occurred) = (memory.moment(Key::Created), memory.moment(Key::Occurred));
+        let (created, occurred) = (properties::created(memory), memory.moment(Key::Occurred));
         let time = |key: Key| memory.moment(key).map(Moment::unix);
         let trouble = memory
             .problem
             .clone()
             .or_else(|| repair::unreadable_value(memory));
-        let tags: String = memory
-            .list(Key::Tags)
-            .iter()
-            .map(|tag| tag_mark(tag))
-            .collect();
+        let tags = properties::tags(memory);
         let archived = memory
             .is_archived()
             .then(|| time(Key::Archived).or(time(Key::Updated)).unwrap_or(0));
@@ -69,9 +67,12 @@ impl Projection {
                 memory.kind().name().to_owned().into(),
                 memory.domain().into(),
                 shorten(&title, MAX_TITLE_CHARS).into(),
-                tags.into(),
+                tags.iter()
+                    .map(|tag| tag_mark(tag))
+                    .collect::<String>()
+                    .into(),
                 created.map_or_else(file_time, Moment::unix).into(),
-                time(Key::Updated).into(),
+                properties::updated(memory).map(Moment::unix).into(),
                 occurred.map(Moment::unix).into(),
                 archived.into(),
                 created.is_none().into(),
@@ -86,16 +87,17 @@ impl Projection {
                 content_key(memory).into(),
                 shape::agent(memory).map(str::to_owned).into(),
                 shape::is_unreviewed(memory).into(),
+                slug::stated(&memory.fields).is_some().into(),
             ],
             is_dated: created.is_some(),
-            names: names(memory, &title),
+            names: names::of(memory, &title),
             edges: edges
                 .map(|edge| {
                     (
                         edge.rel,
                         name_key(&edge.to),
                         fallback_key(&edge.to),
-                        Some(edge.to).filter(|name| name.contains(':')),
+                        edge.to,
                     )
                 })
                 .collect(),
@@ -111,23 +113,6 @@ impl Projection {
     }
 }
 
-fn names(memory: &Memory, title: &str) -> Vec<(i64, Naming)> {
-    let mut names = vec![(name_key(&memory.slug()), Naming::Slug)];
-    names.extend(
-        memory
-            .list(Key::Aliases)
-            .iter()
-            .map(|alias| (name_key(alias), Naming::Alias)),
-    );
-    names.push((name_key(&memory.path), Naming::Path));
-    names.push((name_key(path::file_name(&memory.path)), Naming::FileName));
-    let mut seen = FxHashSet::default();
-    names.retain(|(key, _)| seen.insert(*key));
-    names.push((name_key(title), Naming::Title));
-    names.extend(memory.source("id").map(|id| (name_key(id), Naming::Source)));
-    names
-}
-
 /// The text of the columns title, body, why, tags and recall.
 pub fn searchable(memory: &Memory) -> [String; 5] {
     let fields = |keys: &[&str]| {
@@ -136,12 +121,9 @@ pub fn searchable(memory: &Memory) -> [String; 5] {
             .collect::<Vec<_>>()
             .join("\n")
     };
-    // A file with no slug was named by hand, so its name says something.
-    let file_name = memory
-        .text(Key::Slug)
-        .is_none()
-        .then(|| path::stem(&memory.path).to_owned());
-    let title = memory.given_title().or(file_name).unwrap_or_default();
+    let title = memory.given_title().unwrap_or_default();
+    let file_name = path::typed_name(&memory.path, &memory.fields)
+        .filter(|name| slug::words(name) != slug::words(&title));
     let unknown = memory
         .fields
         .iter()
@@ -161,11 +143,11 @@ pub fn searchable(memory: &Memory) -> [String; 5] {
     .collect::<Vec<_>>()
     .join("\n");
     [
-        title,
+        file_name.map_or(title.clone(), |name| format!("{title}\n{name}")),
         body,
         fields(&["why"]),
-        fields(&["tags"]),
-        fields(&["recall", "keywords", "aliases"]),
+        properties::tags(memory).join("\n"),
+        fields(&["recall", "keywords", "aliases", "alias"]),
     ]
 }
 
@@ -175,6 +157,8 @@ pub struct Projector<'a> {
     terms: Terms,
     /// Names that came or went. None when the index began empty, so that all of them did.
     changed_names: Option<FxHashSet<i64>>,
+    /// Those of them that are slugs.
+    changed_slugs: FxHashSet<i64>,
     /// Rows for `names`. They are hashes, which go in far faster once sorted.
     new_names: Vec<(i64, u8, Id)>,
     /// The statements that make again the table indexes which a first fill goes without.
@@ -200,6 +184,7 @@ impl<'a> Projector<'a> {
             index,
             terms: Terms::default(),
             changed_names: (!is_empty).then(FxHashSet::default),
+            changed_slugs: FxHashSet::default(),
             new_names: Vec::new(),
             dropped_indexes,
         })
@@ -208,7 +193,7 @@ impl<'a> Projector<'a> {
     pub fn insert(&mut self, new: Projection, known_created: Option<i64>) -> Result<()> {
         let index = self.index;
         index.run(
-            "INSERT INTO memories VALUES (NULL,?,?,?,?,?,?,?,?,?,?,?,?,?,?,?,?,?,?,?)",
+            "INSERT INTO memories VALUES (NULL,?,?,?,?,?,?,?,?,?,?,?,?,?,?,?,?,?,?,?,?)",
             params_from_iter(&new.columns),
         )?;
         let id = index.db.last_insert_rowid();
@@ -259,12 +244,13 @@ impl<'a> Projector<'a> {
                 .iter()
                 .map(|(key, naming)| (*key, *naming as u8, id)),
         );
-        for (rel, key, fallback, qualified) in &new.edges {
+        for (rel, key, fallback, name) in &new.edges {
             index.run(
                 "INSERT OR IGNORE INTO edges VALUES (?, ?, ?, ?, NULL, ?)",
-                params![id, rel.name(), key, fallback, qualified],
+                params![id, rel.name(), key, fallback, name],
             )?;
         }
+        self.changed_slugs.insert(new.names[0].0);
         self.note_names(
             new.names
                 .iter()
@@ -289,15 +275,21 @@ impl<'a> Projector<'a> {
     /// Returns the memory's `created` if that came from git, which is slow to ask again.
     pub fn remove(&mut self, path: &str) -> Result<Option<i64>> {
         let index = self.index;
-        let sql = "SELECT id, created, undated, dates, bytes FROM memories JOIN texts USING (id) \
+        let sql = "SELECT id, slug, created, undated, dates, bytes FROM memories JOIN texts USING (id) \
             WHERE path = ?";
         let row = index
             .db
             .prepare_cached(sql)?
             .query_row([path], |row| row.try_into())
             .optional()?;
-        let Some((id, created, undated, dates, bytes)): Option<(Id, i64, bool, String, Vec<u8>)> =
-            row
+        let Some((id, slug, created, undated, dates, bytes)): Option<(
+            Id,
+            String,
+            i64,
+            bool,
+            String,
+            Vec<u8>,
+        )> = row
         else {
             return Ok(None);
         };
@@ -315,7 +307,13 @@ impl<'a> Projector<'a> {
                 VALUES ('delete', ?, ?, ?, ?, ?, ?, ?)",
             params![id, title, body, why, tags, recall, dates],
         )?;
-        for (key, _) in &old.names {
+        let keys: Vec<_> = old
+            .names
+            .iter()
+            .map(|name| name.0)
+            .chain([name_key(&slug)])
+            .collect();
+        for key in &keys {
             index.run("DELETE FROM names WHERE key = ? AND id = ?", [*key, id])?;
         }
         index.run("DELETE FROM edges WHERE source = ?", [id])?;
@@ -323,7 +321,8 @@ impl<'a> Projector<'a> {
         index.run("DELETE FROM citations WHERE id = ?", [id])?;
         index.run("DELETE FROM triggers WHERE id = ?", [id])?;
         index.run("DELETE FROM memories WHERE id = ?", [id])?;
-        self.note_names(old.names.iter().map(|name| name.0));
+        self.changed_slugs.insert(keys[0]);
+        self.note_names(keys.into_iter());
         Ok((!undated && !old.is_dated).then_some(created))
     }
 
@@ -335,33 +334,14 @@ impl<'a> Projector<'a> {
 
     pub fn finish(mut self) -> Result<()> {
         self.write_names()?;
-        self.resolve_edges()?;
+        let slugs = self.changed_names.as_ref().map(|_| &self.changed_slugs);
+        let renamed = resolve::slugs(self.index, slugs)?;
+        self.note_names(renamed.into_iter());
+        resolve::edges(self.index, self.changed_names.as_ref())?;
         Ok(self
             .index
             .db
             .execute_batch(&self.dropped_indexes.join(";"))?)
-    }
-
-    fn resolve_edges(&self) -> Result<()> {
-        let named = |column| {
-            format!(
-                "(SELECT id FROM names JOIN memories USING (id) WHERE names.key = edges.{column} \
-             AND rank < {} ORDER BY rank, length(path), path LIMIT 1)",
-                Naming::Title as u8
-            )
-        };
-        let update = format!(
-            "UPDATE edges SET target = coalesce({}, {})",
-            named("key"),
-            named("fallback")
-        );
-        let for_one_name = format!("{update} WHERE key = ?1 OR fallback = ?1");
-        match &self.changed_names {
-            Some(keys) => keys
-                .iter()
-                .try_for_each(|key| self.index.run(&for_one_name, [key])),
-            None => self.index.run(&update, []),
-        }
     }
 }
 

@@ -94,10 +94,11 @@ impl Index<'_> {
             .db
             .prepare_cached(sql)?
             .query_row([id], |row| row.try_into())?;
-        let memory = match trouble.filter(|_| row.broken && bytes.is_empty()) {
+        let mut memory = match trouble.filter(|_| row.broken && bytes.is_empty()) {
             Some(why) => Memory::unreadable(&row.path, &why),
             None => Memory::parse(&row.path, &bytes),
         };
+        memory.assigned_slug = Some(row.slug.clone());
         Ok(Entry {
             blob: blob_id(&bytes),
             memory,
@@ -144,7 +145,7 @@ impl Index<'_> {
 
     /// The memory that a link with this name leads to, in a file of the first store.
     pub fn link_target(&self, name: &str) -> Result<Option<Row>> {
-        self.link_from(&self.parts[0].store, name)
+        self.link_from(&self.parts[0].store, "", name)
     }
 
     pub fn slugs(&self) -> Result<Vec<String>> {

@@ -12,9 +12,10 @@ use crate::error::Result;
 use crate::format::{self, Memory, path};
 use crate::platform::process;
 use crate::store::commit::journal;
-use crate::store::git::{convert, history};
+use crate::store::git::convert;
+use crate::store::git::history::{self, Addition};
 use crate::store::worktree::scan::{self, BUCKETS, Found, Scan, UNSETTLED};
-use crate::store::{Git, Membership, Oid, Store, blob_id, bucket_of, read_file};
+use crate::store::{Git, Membership, Oid, Store, adopted, blob_id, bucket_of, read_file};
 
 const FILES_PER_BATCH: usize = 64;
 /// A digest that matches no scan, and so forces a file-by-file comparison. An empty bucket's is
@@ -119,7 +120,7 @@ pub fn from_scan(
         let mut changed = index.select(sql, [], |row| <(String, bool)>::try_from(row))?;
         changed.retain(|(path, was_ignored)| members.is_tracked(path) == *was_ignored);
         match changed.is_empty() {
-            true => date_from_history(index, &git)?,
+            true => date_from_history(index, store, &git)?,
             false => from_paths(
                 index,
                 store,
@@ -156,7 +157,7 @@ pub fn from_paths(
             progress,
         )
     })?;
-    date_from_history(index, git)
+    date_from_history(index, store, git)
 }
 
 fn digests(index: &Database) -> Result<Vec<u64>> {
@@ -298,8 +299,8 @@ fn record(index: &Database, file: FileRecord, projector: &mut Projector) -> Resu
     )
 }
 
-/// Gives memories that state no `created` the time of their first commit, once they have one.
-fn date_from_history(index: &Database, git: &Git) -> Result<()> {
+/// Once a memory that states no date has a commit, it gets the time of that, or the one it was adopted with.
+fn date_from_history(index: &Database, store: &Store, git: &Git) -> Result<()> {
     let undated = || {
         index.select("SELECT path FROM memories WHERE undated = 1", [], |row| {
             row.get::<_, String>(0)
@@ -312,7 +313,14 @@ fn date_from_history(index: &Database, git: &Git) -> Result<()> {
         return Ok(());
     }
     index.write(|| {
-        for (path, (_, time)) in history::first_committed(git, head, &undated()?)? {
+        let earlier = adopted::times(store);
+        for (path, Addition { time, delta, .. }) in
+            history::first_committed(git, head, &undated()?)?
+        {
+            let time = delta
+                .new
+                .and_then(|blob| earlier.get(&adopted::key(&delta.path, blob.id)))
+                .unwrap_or(&time);
             index.run(
                 "UPDATE memories SET created = ?, undated = 0 WHERE path = ?",
                 params![time.unix(), path],

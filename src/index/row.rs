@@ -3,7 +3,7 @@
 use std::sync::Arc;
 
 use super::database::Id;
-use crate::format::{Key, Kind, Memory, Moment};
+use crate::format::{Kind, Memory, Moment, properties};
 use crate::store::{OWN, Oid, PROJECT};
 
 /// What the index knows of a memory without parsing it. Times are Unix seconds.
@@ -95,13 +95,11 @@ pub struct Entry {
 
 impl Entry {
     pub fn created(&self) -> Moment {
-        self.memory
-            .moment(Key::Created)
-            .unwrap_or(Moment::from_unix(self.row.created))
+        properties::created(&self.memory).unwrap_or(Moment::from_unix(self.row.created))
     }
 
     pub fn updated(&self) -> Moment {
-        self.memory.moment(Key::Updated).unwrap_or(self.created())
+        properties::updated(&self.memory).unwrap_or(self.created())
     }
 }
 

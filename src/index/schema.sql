@@ -20,7 +20,7 @@ CREATE TABLE memories (
     undated INTEGER NOT NULL, conflicted INTEGER NOT NULL, broken INTEGER NOT NULL,
     trouble TEXT, trouble_line INTEGER, chars INTEGER NOT NULL, content INTEGER NOT NULL,
     agent TEXT,
-    unreviewed INTEGER NOT NULL
+    unreviewed INTEGER NOT NULL, states_slug INTEGER NOT NULL
 );
 CREATE INDEX memories_by_kind ON memories (kind, archived, domain);
 CREATE INDEX memories_by_age ON memories (created);
@@ -37,9 +37,8 @@ CREATE TABLE texts (id INTEGER PRIMARY KEY, dates TEXT NOT NULL, bytes BLOB NOT 
 CREATE TABLE names (key INTEGER, rank INTEGER, id INTEGER, PRIMARY KEY (key, rank, id)) WITHOUT ROWID;
 
 -- `target` is the memory that `key` names now, if any. A link by path falls back on the file name.
--- `qualified` is the name itself, if it may be of the form `STORE:slug`.
 CREATE TABLE edges (
-    source INTEGER, rel TEXT, key INTEGER, fallback INTEGER, target INTEGER, qualified TEXT,
+    source INTEGER, rel TEXT, key INTEGER, fallback INTEGER, target INTEGER, name TEXT NOT NULL,
     PRIMARY KEY (source, rel, key)
 ) WITHOUT ROWID;
 CREATE INDEX edges_by_key ON edges (key);

@@ -1,6 +1,6 @@
 //! Turns text into search terms, the same way for a memory and for a query.
 //!
-//! Words are folded and stemmed. An identifier such as `std::fs` gives its parts and also itself.
+//! Words are folded and stemmed. An identifier such as `std::fs` or `maxRetries` gives its parts and also itself.
 //! Scripts that are written without spaces give each character and each pair.
 
 use std::borrow::Cow;
@@ -31,14 +31,38 @@ pub enum Shape {
     Character,
 }
 
-/// Lower case, with no accents on Latin, Greek or Cyrillic letters.
+/// Accents, and the vowel marks that Hebrew, Arabic and Syriac are mostly written without.
+fn is_optional(c: char) -> bool {
+    matches!(c, '\u{300}'..='\u{36F}' | '\u{FE0F}' | '\u{AD}' | '\u{640}')
+        || (('\u{591}'..='\u{74A}').contains(&c) && is_combining_mark(c))
+}
+
+/// The parts of a word such as `refreshAccessToken` or `HTTPServer`, with spaces between them.
+pub fn camel_case_parts(word: &str) -> Option<String> {
+    // Anything longer is an encoded blob.
+    let bytes = Some(word.as_bytes()).filter(|bytes| bytes.len() <= 48)?;
+    let is_lower = |at: usize| bytes.get(at).is_some_and(u8::is_ascii_lowercase);
+    // The `s` of `APIs` begins no part.
+    let starts_part = |at: &usize| {
+        bytes[*at].is_ascii_uppercase()
+            && (is_lower(at - 1) || (is_lower(at + 1) && is_lower(at + 2)))
+    };
+    let mut starts = (1..bytes.len()).filter(starts_part).peekable();
+    starts.peek()?;
+    let edges: Vec<_> = [0].into_iter().chain(starts).chain([word.len()]).collect();
+    let parts = edges
+        .windows(2)
+        .map(|pair| &word[pair[0]..pair[1]])
+        .filter(|part| part.len() > 1);
+    Some(parts.collect::<Vec<_>>().join(" "))
+}
+
+/// Lower case, with no marks that people may leave out.
 pub fn fold(text: &str) -> String {
     if text.is_ascii() {
         return text.to_ascii_lowercase();
     }
-    let bare = text
-        .nfkd()
-        .filter(|c| !matches!(c, '\u{300}'..='\u{36F}' | '\u{FE0F}' | '\u{AD}'));
+    let bare = text.nfkd().filter(|c| !is_optional(*c));
     let mut folded = String::with_capacity(text.len());
     for c in bare.nfc().flat_map(char::to_lowercase) {
         match c {
@@ -233,10 +257,36 @@ impl Terms {
     /// The text's terms, with a space after each.
     pub fn of(&mut self, text: &str) -> String {
         let mut terms = String::with_capacity(text.len() + 1);
-        split(&fold(text), |word, shape| {
-            terms += &self.term(word, shape);
-            terms.push(' ');
-        });
+        let mut add = |text: &str| {
+            split(&fold(text), |word, shape| {
+                terms += &self.term(word, shape);
+                terms.push(' ');
+            })
+        };
+        // Parts stand right after their word, so that they count as near the words around it.
+        let (bytes, mut done, mut seen) = (text.as_bytes(), 0, 0);
+        for at in (1..bytes.len())
+            .filter(|&at| bytes[at].is_ascii_uppercase() && bytes[at - 1].is_ascii_alphanumeric())
+        {
+            if at > seen {
+                let start = bytes[..at]
+                    .iter()
+                    .rposition(u8::is_ascii_whitespace)
+                    .map_or(0, |space| space + 1);
+                seen = bytes[at..]
+                    .iter()
+                    .position(u8::is_ascii_whitespace)
+                    .map_or(bytes.len(), |length| at + length);
+                for parts in text[start..seen]
+                    .split(|c: char| !c.is_alphanumeric())
+                    .filter_map(camel_case_parts)
+                {
+                    add(&text[std::mem::replace(&mut done, seen)..seen]);
+                    add(&parts);
+                }
+            }
+        }
+        add(&text[done..]);
         terms
     }
 
@@ -285,5 +335,9 @@ mod tests {
             "c++ and std fs std::fs won't "
         );
         assert_eq!(terms("备份db 🔥"), "备 备份 份 db 🔥 ");
+        assert_eq!(
+            terms("a.maxRetries() HTTPServer APIs"),
+            "a maxretri a.maxretries max retri httpserver http server api "
+        );
     }
 }

@@ -32,7 +32,7 @@ pub fn best<'t>(text: &'t str, title: &str, weights: &Weights, max_chars: usize)
     if units.first().is_some_and(|first| {
         let first = &text[first.range.clone()];
         first.trim() == title
-            || markdown::first_heading(first).is_some_and(|heading| heading == title)
+            || markdown::opening_heading(first).is_some_and(|heading| heading == title)
     }) {
         units.remove(0);
     }

@@ -120,7 +120,18 @@ fn respellings(word: &str) -> Vec<String> {
 }
 
 pub fn look_up(index: &Index, query: &str, respell: bool, terms: &mut Terms) -> Result<Vec<Word>> {
-    let folded = words::fold(query);
+    // `accessToken` is looked for by its parts only if no memory has it whole.
+    let mut folded = words::fold(query);
+    for word in query
+        .split(|c: char| !c.is_alphanumeric())
+        .take(MAX_QUERY_WORDS)
+    {
+        if let Some(parts) = words::camel_case_parts(word)
+            && postings(index, &terms.term(&words::fold(word), Shape::Word))?.is_empty()
+        {
+            folded += &format!(" {}", words::fold(&parts));
+        }
+    }
     let as_typed = query
         .split(|c: char| !c.is_alphanumeric())
         .filter(|word| is_identifier(word));

@@ -4,7 +4,7 @@ use super::open::Session;
 use super::others::elsewhere;
 use super::view::View;
 use crate::error::{Error, ErrorKind, Hint, Result, bail};
-use crate::format::{Kind, Moment, path, slug};
+use crate::format::{Kind, Moment, links, path, slug};
 use crate::index::Author;
 use crate::index::{Entry, Filter, Id, Index, Order, Row, State, files};
 use crate::search::query;
@@ -208,7 +208,7 @@ impl View<'_> {
 
     /// The memory that a link leads to.
     pub fn link_target(&self, name: &str) -> Result<Option<Row>> {
-        self.all.link_from(&self.session.name, name)
+        self.all.link_from(&self.session.name, "", name)
     }
 
     /// The attachment that a link in the file at `from` means: beside it, from the root, or by its
@@ -222,9 +222,11 @@ impl View<'_> {
                 return Ok(Some(place));
             }
         }
-        Ok(files::all(self.index.first())?
-            .into_iter()
-            .find(|file| path::file_name(file) == link))
+        let all = files::all(self.index.first())?;
+        Ok(
+            links::nearest(from, &path::portable(link), all.iter().map(String::as_str))
+                .map(str::to_owned),
+        )
     }
 
     /// Only a file that the scan has found is read, which rules out symlinks and all outside the

@@ -11,9 +11,9 @@ pub fn private_slugs<'t>(view: &View, public: &str, text: &'t str) -> Result<Vec
     for word in slug::found_in(text).filter(|_| view.all.part(OWN).is_some()) {
         let is_private = view
             .all
-            .link_from(OWN, word)?
+            .link_from(OWN, "", word)?
             .is_some_and(|row| row.is_own() && row.kind != Kind::Domain);
-        if is_private && view.all.link_from(public, word)?.is_none() {
+        if is_private && view.all.link_from(public, "", word)?.is_none() {
             found.push(word);
         }
     }
@@ -47,7 +47,7 @@ pub fn check(view: &View, change: &FileChange, is_coming: impl Fn(&str) -> bool)
         // A link by title leads nowhere, but tells as much as a slug.
         let is_private = || {
             Ok::<_, Error>(
-                view.all.link_from(name, &link)?.is_none()
+                view.all.link_from(name, &change.path, &link)?.is_none()
                     && view.index.named(&link)?.is_empty()
                     && view
                         .all

@@ -10,7 +10,7 @@ use crate::error::Result;
 use crate::format::{Instant, digest};
 use crate::index::{Entry, Index, Part};
 use crate::store::commit::lock;
-use crate::store::{BadFile, Config, Git, Oid, Role, Store, project};
+use crate::store::{BadFile, Config, Git, Oid, Role, Store, editors, project};
 
 /// One state of all stores together, or of a single one.
 pub struct View<'a> {
@@ -100,6 +100,7 @@ impl<'a> View<'a> {
             .index
             .bad_files()?
             .into_iter()
+            .filter(|file| !editors::is_template(&self.store.root, &file.path))
             .chain(skipped)
             .chain(self.config.problem.clone())
             .collect();

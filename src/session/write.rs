@@ -8,7 +8,9 @@ use super::others;
 use super::tx::Tx;
 use super::view::View;
 use crate::error::{Error, ErrorKind, Hint, Result, bail};
+use crate::format::{DAY, Moment};
 use crate::index::{Filter, Index, Part, Scanned, State, files, refresh};
+use crate::store::adopted;
 use crate::store::commit::{hand_edits, lock, reads, transaction};
 use crate::store::sync::clone;
 use crate::store::{
@@ -40,6 +42,7 @@ impl Session {
         let is_new = !self.exists() || writer.git.head()?.is_none();
         init::write_template(&self.store)?;
         self.index = None;
+        self.with_fresh_index(keep_file_times)?;
         let message = is_new.then(|| Message::new(Operation::Init, "make the store"));
         let done = self.with_fresh_index(|session| {
             session.commit_hand_edits(&writer, Allow::default(), message.clone())
@@ -314,4 +317,18 @@ pub fn refuse_project(store: &Store) -> Result<()> {
         bail!("{} is part of a code repository", store.root.display(); "commit and push it with the code");
     }
     Ok(())
+}
+
+/// Without this, old notes would be as new as the commit that adopts them.
+fn keep_file_times(session: &Session) -> Result<()> {
+    let mut old = Vec::new();
+    for (path, time) in files::dated_by_file(session.index(), session.now().timestamp() - DAY)? {
+        old.extend(
+            session
+                .index()
+                .blob_at(&path)?
+                .map(|blob| (adopted::key(&path, blob), Moment::from_unix(time))),
+        );
+    }
+    adopted::record(&session.store, old)
 }

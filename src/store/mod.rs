@@ -1,9 +1,11 @@
 //! The store on disk: its layout, lock, transactions and history. It knows nothing of search.
 
+pub mod adopted;
 pub mod clone_id;
 pub mod commit;
 mod config;
 pub mod disk;
+pub mod editors;
 mod failures;
 mod fault;
 mod file_lock;

@@ -5,7 +5,8 @@ use pulldown_cmark::{Alignment, Event, HeadingLevel, LinkType, Tag, TagEnd};
 
 use super::urls::{encoded, image_type, memory_url};
 use crate::error::Result;
-use crate::format::markdown::{link_target, parser};
+use crate::format::links;
+use crate::format::markdown::parser;
 use crate::session::View;
 
 /// `path` is the memory's. A first heading that only repeats `title` is left out.
@@ -80,11 +81,13 @@ fn safe_link<'a>(view: &View, tag: Tag<'a>, from: &str) -> Result<(Event<'a>, Ev
     let file = percent_encoding::percent_decode_str(&dest_url)
         .decode_utf8_lossy()
         .into_owned();
-    let (url, is_own_image) = match link_target(link_type, &dest_url, from) {
+    let (url, is_own_image) = match links::target(link_type, &dest_url, from) {
         _ if link_type == LinkType::Email => (Some(format!("mailto:{dest_url}")), false),
         _ if is_outside => (Some(dest_url.to_string()), false),
         Some(name) => (
-            view.link_target(&name)?.map(|row| memory_url(&row.name())),
+            view.all
+                .link_from(&view.session.name, from, &name)?
+                .map(|row| memory_url(&row.name())),
             false,
         ),
         None if image_type(&file).is_some() => {

@@ -11,6 +11,7 @@ use super::layout::BOX;
 use super::markdown;
 use super::urls::{encoded, memory_url};
 use crate::error::{Error, Result};
+use crate::format::links;
 use crate::format::merge::conflict;
 use crate::format::{Key, Kind, Memory, Moment, Value, citation, keys};
 use crate::index::{Entry, Order, Row, State};
@@ -222,7 +223,14 @@ pub fn memory(view: &View, slug: &str) -> Result<String> {
         .link_target(slug)?
         .map_or_else(|| view.get(slug), |row| view.entry(&row))?;
     let Entry { row, memory, .. } = &entry;
-    let render = |text: &str| markdown::render(view.of(&row.store), text, &row.path, &row.title);
+    let render = |text: &str| {
+        markdown::render(
+            view.of(&row.store),
+            &links::in_usual_order(text, &memory.fields),
+            &row.path,
+            &row.title,
+        )
+    };
     let is_its_title = memory.text(Key::Title).is_none()
         && memory.body() == headline(&row.title)
         && !memory.body().contains(['[', '`', '*']);

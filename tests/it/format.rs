@@ -18,7 +18,7 @@ fn decision_file(why: &str, updated: &str) -> String {
 #[test]
 fn plain_markdown_is_a_memory() {
     let w = World::new();
-    w.write("ops/Run Book.md", "Preface\n\n# Restart the queue\n");
+    w.write("ops/Run Book.md", "# Restart the queue\n");
     w.write("ops/deep/line.md", "Only a line\nand another\n");
     w.write("blank.md", "");
     w.write("ops/data.txt", "Not Markdown");
@@ -28,7 +28,7 @@ fn plain_markdown_is_a_memory() {
     assert_eq!(heading["kind"], "document");
     assert_eq!(heading["title"], "Restart the queue");
     let line = w.json("show ops/deep/line.md");
-    assert_eq!(line["title"], "Only a line");
+    assert_eq!(line["title"], "line");
     assert_eq!(line["domain"], "ops");
     let blank = w.json("show inbox.blank");
     assert_eq!(blank["title"], "blank");

@@ -47,6 +47,7 @@ mod stores;
 mod structure;
 mod sync;
 mod uncommitted;
+mod vaults;
 mod web;
 // Fault injection is compiled into debug builds only.
 #[cfg(debug_assertions)]

@@ -69,7 +69,11 @@ impl Event {
                 .is_some_and(|path| path.contains("rollout-"))
         {
             Host::Codex
-        } else if self.has_project_dir {
+        } else if self.has_project_dir
+            || self
+                .text("transcript_path")
+                .is_some_and(|path| path.contains(".claude"))
+        {
             Host::ClaudeCode
         } else if self
             .text("model")

@@ -8,6 +8,7 @@ use serde_json::Value as Json;
 use self::event::Host;
 pub use self::event::{Event, Hook};
 use crate::code::CodeRepo;
+use crate::code::rules_files::{Loaded, Reader};
 use crate::error::Result;
 use crate::ops::context::{
     self, Briefing, Capture, HookOptions, Prompt, REQUEST_MARK, Seen, ToolUse,
@@ -64,6 +65,14 @@ fn seen(event: &Event, session: &Session) -> Seen {
         Seen::open(&session.store, &name, event.starts_afresh())
     });
     seen.counts_bytes = event.host() == Host::Codex;
+    let reader = match event.host() {
+        Host::ClaudeCode => Some(Reader::ClaudeCode),
+        Host::Codex => Some(Reader::Codex),
+        Host::Gemini => Some(Reader::Gemini),
+        Host::Cursor => Some(Reader::Cursor),
+        Host::Unknown => None,
+    };
+    seen.loaded = reader.map(|reader| Loaded::new(reader, event.folder()));
     seen
 }
 

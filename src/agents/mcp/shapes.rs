@@ -3,6 +3,7 @@
 use serde_json::{Value as Json, json};
 
 use crate::error::{Error, Hint, Result};
+use crate::format::properties;
 use crate::format::{Key, Kind, citation, shape};
 use crate::index::{Entry, Row};
 use crate::ops::read::{self, EdgeSummary, Link, Trust, USUAL_WINDOW, extended};
@@ -46,7 +47,7 @@ pub fn node(entry: &Entry) -> Json {
             "node_kind": kind_name(row.kind),
         }),
         json!({
-            "tags": memory.list(Key::Tags).join(" "), "keywords": memory.list(Key::Keywords),
+            "tags": properties::tags(memory).join(" "), "keywords": memory.list(Key::Keywords),
             "occurred_at": memory.moment(Key::Occurred),
             "archived_at": row.archived.then(|| memory.moment(Key::Archived).unwrap_or(entry.updated())),
             "due": memory.moment(Key::Due), "superseded": row.superseded,

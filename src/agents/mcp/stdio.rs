@@ -1,5 +1,6 @@
 //! One JSON-RPC message per line. A bad or oversized line is answered, and the server carries on.
 
+use crate::format::json;
 use std::io::{self, BufRead, Read, Write};
 
 use rmcp::RoleServer;
@@ -80,7 +81,7 @@ fn parse(line: &[u8]) -> Result<Option<ClientJsonRpcMessage>, Json> {
         return Ok(None);
     }
     let line = line.strip_prefix("\u{FEFF}".as_bytes()).unwrap_or(line);
-    let json: Json = serde_json::from_slice(line)
+    let json: Json = json::from_bytes(line)
         .map_err(|error| refusal(&Json::Null, PARSE_ERROR, format!("not JSON: {error}")))?;
     let (id, is_notification) = (
         json["id"].clone(),

@@ -3,9 +3,10 @@
 use serde_json::{Value as Json, json};
 
 use super::agent::{Agent, Binding};
-use super::files::{self, Object, within};
+use super::files::{self, within};
 use super::launch::{Launch, our_hook};
 use crate::error::Result;
+use crate::format::json::Object;
 use crate::ops::read::extended;
 use crate::platform::{Homes, IS_WINDOWS};
 

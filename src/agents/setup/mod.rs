@@ -14,6 +14,7 @@ pub use self::files::Edit;
 pub use self::launch::Launch;
 pub use self::wiring::{Wiring, wiring};
 use crate::error::{Error, Result};
+use crate::format::json;
 use crate::platform::Homes;
 
 /// What registering these agents takes, or with no `launch` removing them. It writes nothing.
@@ -55,7 +56,7 @@ fn edits(
     };
     let server = edit(&server_file, |text| match agent {
         Agent::Codex => server::edit_toml(text, for_server),
-        _ => files::edit_json(text, |settings| {
+        _ => json::edit(text, |settings| {
             if is_one_file {
                 hooks::set_hooks(agent, settings, for_hooks)?;
             }
@@ -75,7 +76,7 @@ fn cursor_hooks(homes: &Homes, launch: Option<&Launch>) -> Result<Option<Edit>> 
 
 fn edit_hooks(agent: Agent, path: &Path, launch: Option<&Launch>) -> Result<Edit> {
     edit(path, |text| {
-        files::edit_json(text, |settings| hooks::set_hooks(agent, settings, launch))
+        json::edit(text, |settings| hooks::set_hooks(agent, settings, launch))
     })
 }
 

@@ -3,9 +3,10 @@
 use serde_json::{Value as Json, json};
 
 use super::agent::Agent;
-use super::files::{self, Object, within};
+use super::files::{self, within};
 use super::launch::{Launch, NAME};
 use crate::error::{Error, Result};
+use crate::format::json::Object;
 use crate::platform::Homes;
 
 /// How the agent's settings start our server, if they do.

@@ -47,7 +47,7 @@ impl Hook {
             .read_to_end(&mut bytes)?;
         let fields = match Source::decode(&bytes).text.trim() {
             "" => json!({}),
-            text => serde_json::from_str(text).map_err(|error| {
+            text => crate::format::json::from_bytes(text.as_bytes()).map_err(|error| {
                 Error::new(format!("the event is not JSON of at most 16 MiB: {error}"))
             })?,
         };

@@ -126,7 +126,7 @@ fn read_batch(app: &mut App, file: &str) -> Result<Vec<serde_json::Value>> {
             Source::decode(&app::read_input(std::fs::File::open(path).at(path)?, path)?).text
         }
     };
-    serde_json::from_str(&text).map_err(|error| {
+    crate::format::json::from_bytes(text.as_bytes()).map_err(|error| {
         Error::new(format!("the batch is not a JSON array: {error}"))
             .hint(r#"write it like [{"id": "SLUG", "label": "New title"}]"#)
     })

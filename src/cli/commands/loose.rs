@@ -13,9 +13,9 @@ use crate::cli::{render, user_config};
 use crate::error::{AtPath, Result};
 use crate::ops::read;
 use crate::ops::transfer::loose::contents::{self, Contents, FileState};
-use crate::ops::transfer::loose::folders;
 use crate::ops::transfer::loose::purge::{self, Report};
-use crate::ops::transfer::{Batch, Importer, import};
+use crate::ops::transfer::loose::{folders, news};
+use crate::ops::transfer::{self, Batch, Importer};
 use crate::session::View;
 use crate::text::count;
 
@@ -34,7 +34,7 @@ pub enum Loose {
     #[command(after_help = "Example:\n  memrepo memory import --dry-run")]
     Import {
         /// Only these files or folders
-        #[arg(value_name = "PATH")]
+        #[arg(value_name = "PATH", value_parser = user_config::path_parser())]
         paths: Vec<PathBuf>,
         #[command(flatten)]
         dirs: Dirs,
@@ -58,7 +58,7 @@ pub enum Loose {
 #[derive(Args)]
 pub struct Dirs {
     /// Look in this folder as well
-    #[arg(long)]
+    #[arg(long, value_parser = user_config::path_parser())]
     dir: Vec<PathBuf>,
 }
 
@@ -98,7 +98,7 @@ impl Loose {
                 dirs,
                 options,
             } => {
-                let contents = dirs.read(app, &paths)?;
+                let (read_at, contents) = (std::time::SystemTime::now(), dirs.read(app, &paths)?);
                 let only = paths
                     .iter()
                     .map(|path| path.canonicalize().at(path))
@@ -113,11 +113,20 @@ impl Loose {
                         .sum::<Result<_>>()?;
                     let mut importer = Importer::new(tx);
                     importer.take(batch)?;
-                    importer.finish("loose files").map(|report| import::Report {
-                        unchanged: report.unchanged + stored,
-                        ..report
-                    })
-                })
+                    importer
+                        .finish("loose files")
+                        .map(|report| transfer::Report {
+                            unchanged: report.unchanged + stored,
+                            ..report
+                        })
+                })?;
+                let session = app.session()?;
+                match options.dry_run || !session.exists() {
+                    true => Ok(()),
+                    false => {
+                        news::note_import(&session.store, &dirs.dir, read_at, paths.is_empty())
+                    }
+                }
             }
             Self::Purge { dirs, dry_run } => {
                 let (contents, homes) = (dirs.read(app, &[])?, user_config::homes()?);
@@ -234,4 +243,18 @@ fn print(
             out.line(summary);
         },
     )
+}
+
+/// The loose files that are new or changed since the last import.
+pub fn changed(view: &View) -> Result<Vec<String>> {
+    let of_agents = || {
+        let places = user_config::homes().ok().zip(std::env::current_dir().ok());
+        places
+            .map(|(homes, here)| folders::of_agents(&homes, &here, &mut Vec::new()))
+            .unwrap_or_default()
+    };
+    Ok(news::since_last_import(view, of_agents)?
+        .iter()
+        .map(|file| file.display().to_string())
+        .collect())
 }

@@ -45,6 +45,7 @@ pub struct Clone {
     /// Any address that git takes
     url: String,
     /// Where. By default, the default store
+    #[arg(value_parser = crate::cli::user_config::path_parser())]
     dir: Option<PathBuf>,
     /// Take over a repository that is not a store, in which every edit will then be committed
     #[arg(long)]

@@ -1,6 +1,6 @@
 //! The commands under "Move in and out" in `--help`.
 
-use std::path::PathBuf;
+use std::path::{Path, PathBuf};
 
 use clap::{Args, ValueEnum};
 
@@ -8,9 +8,12 @@ use super::loose;
 use crate::cli::app::App;
 use crate::cli::importing::Options;
 use crate::cli::table::commands;
+use crate::cli::{shared, user_config};
+use crate::code::CodeRepo;
 use crate::error::{AtPath, Result, bail};
-use crate::ops::transfer::Importer;
-use crate::ops::transfer::sources::{adr, base, jsonl, markdown, memoryweb};
+use crate::ops::transfer::sources::{adr, base, jsonl, markdown, memoryweb, rules};
+use crate::ops::transfer::{Importer, export_rules};
+use crate::text::count;
 
 commands! {
     /// Find, import and clear away agents' loose memory files
@@ -22,12 +25,18 @@ commands! {
 
 /// Bring in another tool's store, as one commit
 #[derive(Args)]
-#[command(after_help = "Example:\n  memrepo import markdown ~/vault --dry-run")]
+#[command(
+    after_help = "Example:\n  memrepo import markdown ~/vault --dry-run\n  memrepo import rules"
+)]
 pub struct Import {
     /// What the source is
     format: Format,
-    /// A folder or a file. For jsonl, - is stdin
-    source: PathBuf,
+    /// A folder or a file. For jsonl, - is stdin. For rules, the default is the repository that you are in
+    #[arg(
+        value_parser = user_config::path_parser(),
+        required_if_eq_any = ["markdown", "adr", "base", "memoryweb", "jsonl"].map(|format| ("format", format))
+    )]
+    source: Option<PathBuf>,
     #[command(flatten)]
     options: Options,
 }
@@ -39,13 +48,18 @@ enum Format {
     Base,
     Memoryweb,
     Jsonl,
+    Rules,
 }
 
 impl Import {
     pub fn run(self, app: &mut App) -> Result<()> {
-        let (source, domain) = (&self.source, self.options.domain.as_deref());
+        let here = || CodeRepo::at(Path::new(".")).root().into();
+        let (source, domain) = (
+            &self.source.clone().unwrap_or_else(here),
+            self.options.domain.as_deref(),
+        );
         let root = app.session()?.store.root.canonicalize().ok();
-        let is_inside = |path: &std::path::Path| {
+        let is_inside = |path: &Path| {
             root.as_ref().is_some_and(|root| {
                 path.canonicalize()
                     .is_ok_and(|real| real.starts_with(root) || root.starts_with(real))
@@ -60,7 +74,11 @@ impl Import {
             Format::Adr => adr::read(source, domain),
             Format::Base => base::read(source, domain),
             Format::Memoryweb => memoryweb::read(source, domain),
-            Format::Jsonl => return self.lines(app),
+            Format::Jsonl => return self.lines(app, source),
+            Format::Rules => {
+                let rules = rules::read(source, domain, &user_config::home()?)?;
+                return self.options.run(app, |tx| rules.import(tx));
+            }
         }?;
         let name = self.format.to_possible_value().unwrap_or_default();
         self.options.run(app, |tx| {
@@ -70,23 +88,25 @@ impl Import {
         })
     }
 
-    fn lines(&self, app: &mut App) -> Result<()> {
+    fn lines(&self, app: &mut App, source: &Path) -> Result<()> {
         // A write may be run twice, and a pipe can be read only once.
-        let mut spool = (!self.source.is_file())
+        let mut spool = (!source.is_file())
             .then(tempfile::NamedTempFile::new)
             .transpose()?;
         if let Some(spool) = &mut spool {
-            match self.source.as_os_str() == "-" {
+            match source.as_os_str() == "-" {
                 true => std::io::copy(&mut std::io::stdin(), spool),
-                false => std::fs::File::open(&self.source)
-                    .and_then(|mut pipe| std::io::copy(&mut pipe, spool)),
+                false => {
+                    std::fs::File::open(source).and_then(|mut pipe| std::io::copy(&mut pipe, spool))
+                }
             }
-            .at(&self.source)?;
+            .at(source)?;
         }
         self.options.run(app, |tx| {
             let mut importer = Importer::new(tx);
             jsonl::import(
-                spool.as_ref().map_or(&self.source, |spool| spool.path()),
+                spool.as_ref().map_or(source, |spool| spool.path()),
+                source,
                 self.options.domain.as_deref(),
                 &mut importer,
             )?;
@@ -97,17 +117,45 @@ impl Import {
 
 /// Print every memory as JSON Lines, which `import jsonl` reads back whole
 #[derive(Args)]
-#[command(after_help = "Example:\n  memrepo export > memories.jsonl")]
+#[command(
+    after_help = "Example:\n  memrepo export > memories.jsonl\n  memrepo export --rules AGENTS.md"
+)]
 pub struct Export {
     /// Only this domain
     #[arg(long)]
     domain: Option<String>,
+    /// Instead, keep this repository's rules in a marked block of that file, for agents that have no hooks
+    #[arg(long, value_name = "FILE", conflicts_with = "domain", value_parser = user_config::path_parser())]
+    rules: Option<PathBuf>,
+    /// Change nothing, and exit 1 if that block is out of date
+    #[arg(long, requires = "rules")]
+    check: bool,
 }
 
 impl Export {
     pub fn run(self, app: &mut App) -> Result<()> {
+        let Some(file) = &self.rules else {
+            return app.read(|view, out| {
+                jsonl::export(view, self.domain.as_deref(), |line| out.json_line(line))
+            });
+        };
+        shared::use_project_if_meant(app)?;
+        let (name, mut is_stale) = (file.display(), false);
         app.read(|view, out| {
-            jsonl::export(view, self.domain.as_deref(), |line| out.json_line(line))
-        })
+            let done = export_rules::export(view, file, self.check)?;
+            is_stale = done.changed && self.check;
+            let rules = count(done.rules.len(), "rule");
+            out.either(&done, |out| match done.changed {
+                true if self.check => {}
+                true => out.line(&format!("Wrote {rules} into {name}.")),
+                false => out.line(&format!(
+                    "{name} is up to date, with {rules} from the store."
+                )),
+            })
+        })?;
+        if is_stale {
+            bail!("the rules in {name} are out of date"; "run `memrepo export --rules {name}`");
+        }
+        Ok(())
     }
 }

@@ -17,7 +17,7 @@ use crate::ops::transfer::stores;
 use crate::session::{Session, unavailable_lines};
 use crate::store::commit::hand_edits::objection_lines;
 use crate::store::{Allow, PROJECT_FOLDER};
-use crate::text::count;
+use crate::text::{count, some_of};
 
 commands! {
     Init(Init),
@@ -36,6 +36,7 @@ commands! {
 #[command(after_help = "Example:\n  memrepo init ~/notes")]
 pub struct Init {
     /// Where. By default, the default store
+    #[arg(value_parser = crate::cli::user_config::path_parser())]
     dir: Option<PathBuf>,
     /// Take over an existing git repository, in which every edit will then be committed
     #[arg(long)]
@@ -63,7 +64,7 @@ pub struct Status {}
 
 impl Status {
     pub fn run(self, app: &mut App) -> Result<()> {
-        let status = app.session()?.read(|view| {
+        let (status, loose) = app.session()?.read(|view| {
             unavailable_lines(view.session)
                 .into_iter()
                 .for_each(|line| view.notice(line));
@@ -81,7 +82,7 @@ impl Status {
                     root.display()
                 ));
             }
-            read::status(view)
+            Ok((read::status(view)?, super::loose::changed(view)?))
         })?;
         if !app.session()?.exists() {
             output::notice(
@@ -90,9 +91,18 @@ impl Status {
             );
         }
         let agents = setup::wiring();
-        let object = read::extended(json!(status), json!({ "agents": agents }));
+        let object = read::extended(
+            json!(status),
+            json!({ "agents": agents, "loose_changed": loose }),
+        );
         app.out
-            .either(&object, |out| print_status(out, &status, &agents))
+            .either(&object, |out| {
+            print_status(out, &status, &agents);
+            if !loose.is_empty() {
+                out.styled(&[(ALERT, "\nLoose files that are new or changed, which `memrepo memory import` brings in:")]);
+                out.line(&format!("  {}", some_of(&loose, 3)));
+            }
+        })
     }
 }
 

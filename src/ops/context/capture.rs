@@ -9,13 +9,14 @@ use serde::{Deserialize, Serialize};
 
 use super::memory_text::short_title;
 use super::request;
-use super::scope::{Scopes, may_arrive};
+use super::scope::Scopes;
 use super::seen::{FOLDER, TIMEOUT};
 use crate::code::CodeRepo;
 use crate::error::Result;
 use crate::format::{Kind, digest, path};
 use crate::index::{Filter, Terms};
 use crate::ops::read;
+use crate::ops::read::may_arrive;
 use crate::search::{Matching, query, related};
 use crate::session::View;
 use crate::store::commit::message::CLONE;

@@ -1,10 +1,10 @@
 //! DUE NOW, and how a reminder that nobody answers comes to archive itself.
 
 use super::page::Page;
-use super::scope::may_arrive;
 use crate::error::Result;
 use crate::format::{DAY, Key, Moment};
 use crate::index::{Entry, State};
+use crate::ops::read::may_arrive;
 use crate::ops::read::{self, due};
 use crate::session::{Tx, View};
 use crate::store::Operation;

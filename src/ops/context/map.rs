@@ -6,10 +6,11 @@ use std::collections::HashMap;
 
 use super::memory_text::short_title;
 use super::page::Page;
-use super::scope::{Scopes, from_each_store, in_turns, may_arrive};
+use super::scope::{Scopes, from_each_store, in_turns};
 use crate::error::Result;
 use crate::format::{DAY, Key, Kind, Status};
 use crate::index::{Column, Filter, Order, Row, Terms, graph, is_stop_word, words};
+use crate::ops::read::may_arrive;
 use crate::session::View;
 use crate::store::commit::reads;
 use crate::text::{count, harmless, one_line, shorten};

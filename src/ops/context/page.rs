@@ -4,12 +4,13 @@ use std::collections::{BTreeMap, HashSet};
 
 use super::briefing::{Briefing, Delivered};
 use super::memory_text::{self, EXCERPT_MARK};
-use super::scope::{in_turns, may_arrive};
+use super::scope::in_turns;
 use super::seen::Seen;
 use crate::error::{Error, Result};
 use crate::format::{Key, Kind, Relation, Status, digest};
-use crate::index::{Id, Row};
+use crate::index::{Entry, Id, Row};
 use crate::ops::read;
+use crate::ops::read::may_arrive;
 use crate::search::related::Weights;
 use crate::session::View;
 use crate::text::{count, harmless, some_of};
@@ -122,7 +123,7 @@ impl<'a> Page<'a> {
         budget: usize,
         excerpt: Option<Excerpt>,
     ) -> Result<Option<usize>> {
-        if self.placed.contains(&row.id) {
+        if self.placed.contains(&row.id) || self.is_loaded(row) {
             return Ok(Some(0));
         }
         let (corrections, limit) = (self.corrections(row)?, budget.min(self.room()));
@@ -188,6 +189,21 @@ impl<'a> Page<'a> {
             );
         }
         Ok(Some(size))
+    }
+
+    /// Whether the agent has this rule from a file such as `CLAUDE.md`. One that waits for a keyword or a
+    /// command is a reminder at that moment, and comes anyway.
+    fn is_loaded(&self, row: &Row) -> bool {
+        let Some(loaded) = self.seen.loaded.as_ref().filter(|_| row.kind == Kind::Rule) else {
+            return false;
+        };
+        self.view.entry(row).is_ok_and(|Entry { memory, .. }| {
+            [Key::Keywords, Key::Commands]
+                .iter()
+                .all(|key| memory.list(key).is_empty())
+                && loaded.holds(&memory)
+                && self.corrections(row).is_ok_and(|found| found.is_empty())
+        })
     }
 
     fn spelled(&self, row: &Row, corrections: &[Row], excerpt: Option<Excerpt>) -> Result<String> {
@@ -269,7 +285,9 @@ impl<'a> Page<'a> {
         let mut ids = HashSet::new();
         let mut rules: Vec<_> = rules
             .iter()
-            .filter(|(row, _)| may_arrive(self.view, row) && ids.insert(row.id))
+            .filter(|(row, _)| {
+                may_arrive(self.view, row) && ids.insert(row.id) && !self.is_loaded(row)
+            })
             .collect();
         let source = |row: &Row| {
             (

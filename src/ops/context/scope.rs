@@ -4,7 +4,7 @@ use std::collections::{HashMap, HashSet};
 
 use crate::code::CodeRepo;
 use crate::error::Result;
-use crate::format::{Key, Kind, Memory, Relation};
+use crate::format::{Key, Kind, Memory};
 use crate::index::{Filter, Id, Order, Row, triggers};
 use crate::ops::read::{self, GLOBAL};
 use crate::session::View;
@@ -130,18 +130,6 @@ pub fn without_own_triggers(view: &View, mut rows: Vec<Row>) -> Result<Vec<Row>>
     }
     rows.retain(|row| !triggered.contains(&row.id));
     Ok(rows)
-}
-
-/// A broken file may hold conflict markers, or say the opposite of what its lost fields meant.
-pub fn may_arrive(view: &View, row: &Row) -> bool {
-    let is_replaced = || {
-        let successors = read::sources_by(view, row, Relation::Supersedes).unwrap_or_default();
-        successors
-            .iter()
-            .any(|newer| read::may_override(view, newer, row))
-    };
-    let is_superseded = row.superseded && (row.kind != Kind::Rule || is_replaced());
-    !(row.archived || is_superseded || row.broken || read::is_withheld(view, row))
 }
 
 /// Up to `limit` rows of each store, in turns.

@@ -6,6 +6,7 @@ use std::io::{Read, Write};
 use std::time::Duration;
 
 use super::briefing::Briefing;
+use crate::code::rules_files::Loaded;
 use crate::format::digest;
 use crate::session::Session;
 use crate::store::commit::reads;
@@ -22,6 +23,8 @@ pub struct Seen {
     versions: HashMap<String, String>,
     /// The host limits a hook's answer in bytes, and not in characters.
     pub counts_bytes: bool,
+    /// The rules files that the agent reads by itself, if it is known which agent it is.
+    pub loaded: Option<Loaded>,
 }
 
 impl Seen {
@@ -47,7 +50,7 @@ impl Seen {
                     .map(|(version, slug)| (slug.into(), version.into()))
                     .collect(),
                 lock: Some(lock),
-                counts_bytes: false,
+                ..Self::default()
             })
         };
         open().unwrap_or_default()

@@ -2,12 +2,13 @@
 
 use super::briefing::Briefing;
 use super::page::{AGENTS_RULES, Excerpt, Page};
-use super::scope::{Scopes, may_arrive, untriggered, without_own_triggers};
+use super::scope::{Scopes, untriggered, without_own_triggers};
 use super::seen::Seen;
 use crate::code::CodeRepo;
 use crate::error::Result;
 use crate::format::{Key, Kind};
 use crate::index::{Filter, Order, Row, triggers};
+use crate::ops::read::may_arrive;
 use crate::search::related::Weights;
 use crate::session::View;
 

@@ -5,12 +5,13 @@ use std::path::Path;
 
 use super::briefing::Briefing;
 use super::page::{Excerpt, Page};
-use super::scope::{Scopes, may_arrive, untriggered};
+use super::scope::{Scopes, untriggered};
 use super::seen::Seen;
 use crate::code::{CodeRepo, command};
 use crate::error::Result;
 use crate::format::{Key, Kind, Memory, shape};
 use crate::index::{Filter, Order, Row, triggers};
+use crate::ops::read::may_arrive;
 use crate::ops::read::{self, path_matches};
 use crate::search::related::Weights;
 use crate::session::View;

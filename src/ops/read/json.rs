@@ -8,7 +8,7 @@ use super::code_check::code_changes;
 use crate::error::Result;
 use crate::format::edge::edge_id;
 use crate::format::shape;
-use crate::format::{Edge, EdgeType, Key, Memory, Moment, Relation, keys};
+use crate::format::{Edge, EdgeType, Key, Memory, Moment, Relation, keys, properties};
 use crate::index::{Entry, Row, graph};
 use crate::session::View;
 
@@ -102,7 +102,7 @@ fn links(view: &View, store: &str, memory: &Memory) -> Result<Vec<Link>> {
     let mut links = Vec::with_capacity(edges.len());
     let mut seen = std::collections::HashSet::new();
     for edge in edges {
-        let peer = view.all.link_from(store, &edge.to)?;
+        let peer = view.all.link_from(store, &memory.path, &edge.to)?;
         let to = peer.as_ref().map_or(&edge.to, |peer| &peer.slug).clone();
         links.extend(
             Some(Link::new(&from, edge, to, peer)).filter(|link| seen.insert(link.id.clone())),
@@ -164,7 +164,7 @@ pub fn memory_object(view: &View, store: &str, memory: &Memory) -> Result<Object
         ("path", json!(memory.path)),
         ("body", json!(memory.body())),
         ("why", json!(memory.text(Key::Why))),
-        ("tags", json!(memory.list(Key::Tags))),
+        ("tags", json!(properties::tags(memory))),
         ("edges", Json::Null),
         ("problem", json!(memory.problem)),
     ];

@@ -4,9 +4,9 @@ use globset::{GlobBuilder, GlobSet};
 
 use crate::error::{Error, Hint, Result, bail};
 use crate::format::shape;
-use crate::format::{Key, Kind, Memory};
-use crate::index::triggers;
+use crate::format::{Key, Kind, Memory, Relation};
 use crate::index::{Order, Row};
+use crate::index::{graph, triggers};
 use crate::session::domains::other_stores_with;
 use crate::session::{Selection, View};
 use crate::store::Role;
@@ -101,6 +101,20 @@ pub fn is_standing(view: &View, row: &Row) -> bool {
 /// Whether the user keeps this memory from agents until they have reviewed it.
 pub fn is_withheld(view: &View, row: &Row) -> bool {
     view.session.settings.withhold_unreviewed_rules && row.unreviewed && is_standing(view, row)
+}
+
+/// Whether a memory may be put before an agent. A broken file may hold conflict markers,
+/// or say the opposite of what its lost fields meant.
+pub fn may_arrive(view: &View, row: &Row) -> bool {
+    let is_replaced = || {
+        let successors =
+            graph::sources_by(view.index, row.id, Relation::Supersedes).unwrap_or_default();
+        successors
+            .iter()
+            .any(|newer| !newer.archived && newer.id != row.id && may_override(view, newer, row))
+    };
+    let is_superseded = row.superseded && (row.kind != Kind::Rule || is_replaced());
+    !(row.archived || is_superseded || row.broken || is_withheld(view, row))
 }
 
 /// Whether one memory's word against another counts. For a user who withholds agents' rules, an

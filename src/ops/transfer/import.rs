@@ -3,77 +3,21 @@
 use std::cell::OnceCell;
 use std::collections::{HashMap, HashSet};
 
-use chrono::NaiveDate;
-use serde::Serialize;
-
-use crate::error::{Error, Hint, Result, bail};
-use crate::format::merge::conflict;
+use super::attachments;
+use super::batch::{Batch, DECISIONS, Incoming, Report, Skipped};
+use super::reimport::update;
+use crate::code::CodeRepo;
+use crate::error::{Error, Result, bail};
 use crate::format::{
-    Edge, Fields, Key, Kind, Memory, Value, digest, keys, merge, path, slug, wording,
+    Edge, Fields, Key, Kind, Memory, Value, path, properties, repair, slug, wording,
 };
-use crate::index::Entry;
-use crate::ops::read;
+use crate::index::{Entry, Row};
+use crate::ops::{read, write};
 use crate::session::Tx;
 use crate::store::commit::reads::{self, LastReads};
 use crate::store::git::history;
-use crate::store::{Operation, Parsed, secrets, write_atomically};
+use crate::store::{Operation, Parsed, secrets};
 use crate::text;
-
-/// A memory that a reader has made from something outside.
-#[derive(Debug, Clone, Default)]
-pub struct Incoming {
-    /// What to call it in a message.
-    pub label: String,
-    /// The same on every run, and free of any path of this machine. With none, its slug says which
-    /// it is.
-    pub id: Option<String>,
-    pub domain: String,
-    /// Its path below the domain's folder, if that has to be kept for links to hold.
-    pub file: Option<String>,
-    pub memory: Memory,
-    /// The file to write byte for byte, at the memory's own path.
-    pub exact: Option<Vec<u8>>,
-    /// Each `to` is the id of another in the same batch.
-    pub edges: Vec<Edge>,
-    pub last_read: Option<NaiveDate>,
-    /// It is taken in even if the user once deleted it.
-    pub insisted: bool,
-}
-
-#[derive(Debug, Clone, Serialize)]
-pub struct Skipped {
-    pub source: String,
-    pub reason: String,
-    #[serde(skip)]
-    pub hint: Option<Hint>,
-}
-
-impl Skipped {
-    pub fn new(source: impl ToString, reason: impl ToString) -> Self {
-        Self {
-            source: source.to_string(),
-            reason: reason.to_string(),
-            hint: None,
-        }
-    }
-}
-
-#[derive(Debug, Default, Serialize)]
-pub struct Report {
-    pub added: Vec<String>,
-    pub updated: Vec<String>,
-    pub unchanged: usize,
-    pub skipped: Vec<Skipped>,
-    pub notes: Vec<String>,
-}
-
-/// What a reader found.
-#[derive(Debug, Clone, Default)]
-pub struct Batch {
-    pub items: Vec<Incoming>,
-    pub skipped: Vec<Skipped>,
-    pub notes: Vec<String>,
-}
 
 /// One import. It may take many batches, so that a large source never has to be in memory.
 pub struct Importer<'t, 'v> {
@@ -86,19 +30,8 @@ pub struct Importer<'t, 'v> {
     claimed: HashSet<String>,
 }
 
-/// A hash of a memory's content, without its path and dates.
-fn fingerprint(memory: &Memory) -> String {
-    let said = memory.fields.iter().filter(|(key, _)| {
-        !["slug", "source", "created", "updated"].contains(&key.to_lowercase().as_str())
-    });
-    let mut said: Vec<_> = said
-        .map(|(key, value)| (key.to_lowercase(), value.scalars()))
-        .collect();
-    said.sort();
-    let parts = said
-        .iter()
-        .flat_map(|(key, scalars)| [key.as_str()].into_iter().chain(scalars.iter().copied()));
-    digest(parts.chain([memory.body()]).collect::<Vec<_>>().join("\0"))[..16].into()
+fn source(id: Option<&str>, hash: Option<&str>) -> Value {
+    Value::Map(Fields::default().with("id", id).with("hash", hash))
 }
 
 impl<'t, 'v> Importer<'t, 'v> {
@@ -121,9 +54,24 @@ impl<'t, 'v> Importer<'t, 'v> {
         self.report.skipped.extend(batch.skipped);
         self.report.notes.extend(batch.notes);
         let (mut slugs, mut placed) = (HashMap::new(), Vec::new());
+        let repo = batch.repo.as_deref().map(CodeRepo::at);
+        let own_domain = repo
+            .as_ref()
+            .map(|repo| read::own_domain(self.tx.everywhere, repo))
+            .transpose()?;
+        let mut is_bound = false;
         for mut item in batch.items {
+            let home = own_domain
+                .as_ref()
+                .zip(repo.as_ref())
+                .filter(|_| item.domain.is_empty());
+            item.domain.extend(home.map(|(domain, _)| domain.as_str()));
             match self.place(&mut item) {
                 Ok(known) => {
+                    if let Some((domain, repo)) = home.filter(|_| known.is_none() && !is_bound) {
+                        write::bind(self.tx, domain, repo)?;
+                        is_bound = true;
+                    }
                     slugs.extend(item.id.clone().map(|id| (id, item.memory.slug())));
                     placed.push((item, known));
                 }
@@ -159,6 +107,24 @@ impl<'t, 'v> Importer<'t, 'v> {
             if item.id.is_some() {
                 self.progress(done + 1, total);
             }
+        }
+        for (label, copied) in attachments::copy(self.tx, batch.attachments, own_domain)? {
+            match copied {
+                Ok(path) => self.report.attachments.extend(path),
+                Err(error) => self.skip(&label, error)?,
+            }
+        }
+        Ok(())
+    }
+
+    /// Changes a memory that an earlier import made.
+    pub fn change(&mut self, path: &str, edit: impl FnOnce(&mut Memory)) -> Result<()> {
+        let mut memory = self.tx.load(path)?;
+        edit(&mut memory);
+        let slug = memory.slug();
+        match self.tx.save(memory) {
+            Ok(changed) => self.report.updated.extend(changed.then_some(slug)),
+            Err(error) => self.skip(&slug, error)?,
         }
         Ok(())
     }
@@ -213,13 +179,29 @@ impl<'t, 'v> Importer<'t, 'v> {
     /// Gives the item its slug and path. Returns the memory that it already is, if any.
     fn place(&mut self, item: &mut Incoming) -> Result<Option<Entry>> {
         let domain = self.tx.before.domain(&item.domain)?;
-        let stated = item
-            .memory
-            .text(Key::Slug)
+        if let Some(old) = item.file.take() {
+            let new = item.file.insert(path::portable(&old));
+            // Links go by the old name.
+            if path::stem(new) != path::stem(&old) {
+                item.memory
+                    .add_to_list(Key::Aliases, vec![path::stem(&old).into()]);
+            }
+        }
+        let stated = slug::stated(&item.memory.fields)
             .map(str::to_owned)
             .or(item.exact.as_ref().map(|_| item.memory.slug()));
-        if let Some(known) = self.already_here(item, &domain, stated.as_deref())? {
+        if let Some(mut known) = self.already_here(item, &domain, stated.as_deref())? {
+            if known
+                .memory
+                .source("id")
+                .is_some_and(|id| item.former_ids.iter().any(|former| former == id))
+            {
+                let source = source(item.id.as_deref(), known.memory.source("hash"));
+                known.memory.set(Key::Source, source);
+                self.tx.put(known.memory.clone())?;
+            }
             self.claimed.insert(known.row.path.clone());
+            self.report.is_known |= item.id.is_some() || known.row.archived;
             if item.exact.is_none() {
                 item.memory.set(Key::Slug, known.row.slug.as_str());
                 item.memory.path = known.row.path.clone();
@@ -227,14 +209,19 @@ impl<'t, 'v> Importer<'t, 'v> {
             return Ok(Some(known));
         }
         self.tx.refuse_secrets(&item.memory)?;
-        let identity = item.id.as_ref().or(stated.as_ref());
+        let names: Vec<_> = item
+            .ids()
+            .chain(stated.as_ref().filter(|_| item.id.is_none()))
+            .cloned()
+            .collect();
         if !item.insisted
-            && identity.is_some_and(|name| {
+            && names.iter().any(|name| {
                 self.deleted
                     .get_or_init(|| self.find_deleted().unwrap_or_default())
                     .contains(name)
             })
         {
+            self.report.is_known = true;
             bail!("it was imported before, and then deleted"; "`memrepo restore` brings it back");
         } else if item.exact.is_some() {
             return Ok(None);
@@ -277,13 +264,18 @@ impl<'t, 'v> Importer<'t, 'v> {
         let index = self.tx.before.index;
         let is_unclaimed = |entry: &Entry| !self.claimed.contains(&entry.row.path);
         let mut rows = match (&item.id, slug) {
-            (Some(id), _) => index.with_source(id)?,
+            (Some(_), _) => item
+                .ids()
+                .map(|id| index.with_source(id))
+                .collect::<Result<Vec<_>>>()?
+                .concat(),
             (None, Some(slug)) => index.with_slug(slug)?,
             (None, None) => Vec::new(),
         };
         rows.sort_by_key(|row| row.path != item.memory.path);
-        let is_its_source =
-            |entry: &Entry| item.id.is_none() || entry.memory.source("id") == item.id.as_deref();
+        let is_its_source = |entry: &Entry| {
+            item.id.is_none() || item.ids().any(|id| entry.memory.source("id") == Some(id))
+        };
         if let Some(found) = index
             .entries(rows)?
             .into_iter()
@@ -295,8 +287,23 @@ impl<'t, 'v> Importer<'t, 'v> {
         } else if item.id.is_none() && slug.is_some() {
             return Ok(None);
         }
+        let named = item.file.as_ref().map(|file| Memory {
+            path: format!("{domain}/{file}"),
+            ..item.memory.clone()
+        });
         let mut same_title = index.with_title(&item.memory.title())?;
-        same_title.retain(|row| row.domain == domain);
+        same_title.extend(
+            named
+                .map(|named| index.with_title(&named.title()))
+                .transpose()?
+                .into_iter()
+                .flatten(),
+        );
+        // Records from a repository used to go into `decisions`.
+        let is_near = |row: &Row| {
+            row.domain == domain || (row.kind == Kind::Decision && row.domain == DECISIONS)
+        };
+        same_title.retain(|row| is_near(row) && !(row.archived && row.kind == Kind::Rule));
         let is_duplicate = |entry: &Entry| {
             wording::parts(&entry.memory) == wording::parts(&item.memory)
                 && entry.row.kind == item.memory.kind()
@@ -326,19 +333,12 @@ impl<'t, 'v> Importer<'t, 'v> {
     }
 
     fn write(&mut self, item: &Incoming, known: Option<Entry>) -> Result<()> {
-        let (mut memory, hash) = (item.memory.clone(), fingerprint(&item.memory));
+        let (mut memory, hash) = (item.memory.clone(), wording::fingerprint(&item.memory));
         if let Some(id) = &item.id {
-            memory.set(
-                Key::Source,
-                Value::Map(
-                    Fields::default()
-                        .with("id", id.as_str())
-                        .with("hash", hash.as_str()),
-                ),
-            );
+            memory.set(Key::Source, source(Some(id), Some(&hash)));
         }
         if let Some(known) = known {
-            let changed = self.update(&known, memory, &hash)?;
+            let changed = update(self.tx, &mut self.report.notes, &known, memory, &hash)?;
             self.report.unchanged += usize::from(!changed);
             self.report
                 .updated
@@ -351,134 +351,22 @@ impl<'t, 'v> Importer<'t, 'v> {
             self.tx.put_file(&memory.path, Some(bytes.clone()))?;
             self.tx.reserve(&slug);
         } else {
-            let created = memory
-                .text(Key::Created)
-                .or(memory.text(Key::Updated))
-                .map_or(self.tx.moment().to_string(), str::to_owned);
-            let updated = memory.text(Key::Updated).unwrap_or(&created).to_owned();
-            self.tx.put(
-                memory
-                    .with(Key::Created, created)
-                    .with(Key::Updated, updated),
-            )?;
+            let fault = repair::unreadable_value(&memory)
+                .map(|fault| format!("{}: {}", item.label, fault.message));
+            let [created, updated] = [properties::created(&memory), properties::updated(&memory)];
+            // A date that is in doubt is not covered up with today's.
+            let created = created
+                .or(updated)
+                .or(fault.is_none().then(|| self.tx.moment()));
+            for (key, time) in [(Key::Created, created), (Key::Updated, updated.or(created))] {
+                if memory.fields.get(key).is_empty() {
+                    memory.set(key, time);
+                }
+            }
+            self.tx.put(memory)?;
+            self.report.notes.extend(fault);
         }
         self.report.added.push(slug);
         Ok(())
-    }
-
-    /// Tells whether anything changed.
-    fn update(&mut self, known: &Entry, mut new: Memory, hash: &str) -> Result<bool> {
-        let mut ours = known.memory.clone();
-        let has_same_source = ours.source("id") == new.source("id");
-        if known.row.kind == Kind::Domain
-            && (!has_same_source || ours.source("hash") != Some(hash))
-            && new.source("id").is_some()
-        {
-            keys::WORD_LISTS
-                .iter()
-                .for_each(|key| ours.add_to_list(key, new.list(key)));
-            for (key, value) in new
-                .fields
-                .iter()
-                .filter(|(key, _)| !["created", "updated"].contains(key))
-            {
-                if ours.fields.get(key).is_empty() || (key == "source" && has_same_source) {
-                    ours.set(key, value.clone());
-                }
-            }
-            return self.tx.save(ours);
-        } else if fingerprint(&ours) == hash
-            || ours.source("hash") == Some(hash)
-            || (!has_same_source && new.source("id").is_some())
-        {
-            return Ok(false);
-        } else if known.row.archived && !new.is_archived() {
-            bail!("it has changed, but {} is archived", known.row.slug;
-                "`memrepo restore` it first");
-        }
-        let past = self.past_versions(known)?;
-        if new.source("id").is_none()
-            && past.iter().any(|(_, version)| fingerprint(version) == hash)
-        {
-            return Ok(false);
-        }
-        ours.require_intact()?;
-        let base = self.last_import(&ours, past);
-        if new.source("id").is_none()
-            && base.is_none()
-            && new.moment(Key::Created) != ours.moment(Key::Created)
-        {
-            bail!("its slug is that of another memory, {}", known.row.path; "give it another slug");
-        }
-        for key in ["slug", "created"] {
-            new.set(key, ours.fields.get(key).clone());
-        }
-        let updated = new
-            .moment(Key::Updated)
-            .filter(|theirs| theirs.instant() > known.updated().instant())
-            .unwrap_or(self.tx.moment());
-        let new = Memory::parse(&ours.path, &new.with(Key::Updated, updated).to_bytes()?);
-        let Some(merged) = merge::merge_showing(base.as_ref(), &new, &ours) else {
-            bail!("it cannot be merged with {}", known.row.slug);
-        };
-        let mut merged = Memory::parse(&ours.path, &merged);
-        if fingerprint(&merged) != hash && self.tx.before.session.exists() {
-            // No commit will hold the source as it is now, and the next merge needs that as its
-            // base.
-            write_atomically(
-                &self.tx.before.store.state(&format!("imports/{hash}")),
-                &new.to_bytes()?,
-            )?;
-        }
-        if !conflict::any(&merged)
-            && fingerprint(&merged) == fingerprint(&ours)
-            && new.source("id").is_none()
-        {
-            return Ok(false);
-        } else if conflict::any(&merged) {
-            self.report.notes.push(format!(
-                "{} changed both here and there; `memrepo resolve` shows the two sides",
-                known.row.slug
-            ));
-        }
-        merged.set(Key::Slug, known.row.slug.as_str());
-        self.tx.put(merged).map(|()| true)
-    }
-
-    /// Newest first, each with whether an import added it.
-    fn past_versions(&self, known: &Entry) -> Result<Vec<(bool, Memory)>> {
-        let Some((git, head)) = self.tx.before.past()? else {
-            return Ok(Vec::new());
-        };
-        let steps = history::file_history(&git, head, &known.row.path)
-            .collect::<Result<Vec<_>>>()?
-            .into_iter();
-        Ok(steps
-            .filter_map(|(commit, diff)| {
-                let was_imported = diff.old.is_none()
-                    && Parsed::new(&commit.message).operation() == Some(Operation::Import);
-                Some((was_imported, diff.new?.memory()?.clone()))
-            })
-            .collect())
-    }
-
-    /// The source as it was last imported. With none, a merge keeps all the text of both sides.
-    fn last_import(&self, ours: &Memory, past: Vec<(bool, Memory)>) -> Option<Memory> {
-        let Some(hash) = ours
-            .source("hash")
-            .filter(|hash| hash.bytes().all(|byte| byte.is_ascii_hexdigit()))
-        else {
-            return past
-                .into_iter()
-                .find(|(was_imported, _)| *was_imported)
-                .map(|(_, version)| version);
-        };
-        let kept = std::fs::read(self.tx.before.store.state(&format!("imports/{hash}")))
-            .ok()
-            .map(|bytes| Memory::parse(&ours.path, &bytes));
-        past.into_iter()
-            .map(|(_, version)| version)
-            .chain(kept)
-            .find(|version| fingerprint(version) == hash)
     }
 }

@@ -1,8 +1,12 @@
 //! Operations that move memories in and out: imports, loose files, export and sync.
 
-pub mod import;
+mod attachments;
+mod batch;
+pub mod export_rules;
+mod import;
 pub mod loose;
 mod redact;
+mod reimport;
 mod repair;
 pub mod share;
 mod source_files;
@@ -10,4 +14,5 @@ pub mod sources;
 pub mod stores;
 pub mod sync;
 
-pub use self::import::{Batch, Importer, Skipped};
+pub use self::batch::{Batch, Report, Skipped};
+pub use self::import::Importer;

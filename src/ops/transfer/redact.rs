@@ -5,6 +5,7 @@ use std::collections::{BTreeSet, HashSet};
 use pulldown_cmark::{Event, LinkType, Tag};
 
 use crate::error::Result;
+use crate::format::links;
 use crate::format::{Key, Memory, Value, edge, markdown, path, slug};
 use crate::index::{Entry, Id};
 use crate::session::{View, privacy};
@@ -102,7 +103,11 @@ pub fn redacted(
 impl Redactor<'_> {
     /// None if the name leads nowhere, and otherwise whether readers of the other store can follow it.
     fn reaches(&self, name: &str) -> Option<bool> {
-        let linked = self.view.all.link_from(&self.entry.row.store, name).ok()?;
+        let linked = self
+            .view
+            .all
+            .link_from(&self.entry.row.store, &self.entry.row.path, name)
+            .ok()?;
         // A link by title leads nowhere here, but tells as much as a slug.
         let row = linked.or_else(|| self.view.all.named(name).ok()?.pop())?;
         Some(self.moving.contains(&row.id) || &*row.store == self.to)
@@ -131,7 +136,7 @@ impl Redactor<'_> {
         for (event, range) in markdown::parser(text).into_offset_iter() {
             if let Event::Start(Tag::Link { link_type, dest_url, .. } | Tag::Image { link_type, dest_url, .. }) = event
                 && range.start >= done
-                && let Some(name) = markdown::link_target(link_type, &dest_url, &self.entry.row.path)
+                && let Some(name) = links::target(link_type, &dest_url, &self.entry.row.path)
                 // A slug that leads nowhere may be that of a private memory that was deleted.
                 && !self.reaches(&name).unwrap_or(!slug::is_slug(&name))
             {

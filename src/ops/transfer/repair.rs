@@ -40,7 +40,7 @@ fn stage_repairs(tx: &mut Tx) -> Result<Vec<String>> {
     for group in groups {
         for copy in group.iter().skip(1) {
             let [a, b] =
-                [&group[0], copy].map(|row| origins.get(&row.path).map(|(commit, _)| *commit));
+                [&group[0], copy].map(|row| origins.get(&row.path).map(|added| added.commit));
             let apart = a
                 .zip(b)
                 .filter(|&(a, b)| !git.contains(a, b) && !git.contains(b, a));

@@ -2,11 +2,12 @@
 
 use std::path::{Path, PathBuf};
 
-use walkdir::WalkDir;
+use ignore::WalkBuilder;
 
-use super::import::Skipped;
+use super::batch::Skipped;
+use crate::code::CodeRepo;
 use crate::error::{AtPath, Result, bail};
-use crate::format::{self, Key, LONE_CR, Memory, Moment, Source, digest, repair};
+use crate::format::{self, Key, Memory, Moment, Source, digest, repair, rules_block};
 use crate::store::disk;
 
 /// Tells one source from another without giving its path away.
@@ -16,6 +17,65 @@ pub fn origin(tool: &str, source: &Path) -> String {
         "{tool}:{}",
         &digest(real.as_os_str().as_encoded_bytes())[..8]
     )
+}
+
+/// The repository that a source lies in, by which its files are known on every machine.
+pub struct SourceRepo {
+    pub repo: CodeRepo,
+    /// What the ids of its files begin with, best first.
+    pub origins: Vec<String>,
+}
+
+impl SourceRepo {
+    /// None also for a source that git ignores, which another machine does not have.
+    pub fn around(tool: &str, source: &Path) -> Option<Self> {
+        let found = Self::of(tool, CodeRepo::around(source)?);
+        let path = found.path_of(source)?;
+        let slash = if source.is_dir() { "/" } else { "" };
+        (path.is_empty() || !found.repo.git()?.ignores(&format!("{path}{slash}"))).then_some(found)
+    }
+
+    pub fn of(tool: &str, repo: CodeRepo) -> Self {
+        let names = repo.lasting_names().into_iter();
+        Self {
+            origins: names
+                .map(|name| format!("{tool}:{:.8}", digest(name)))
+                .collect(),
+            repo,
+        }
+    }
+
+    pub fn path_of(&self, file: &Path) -> Option<String> {
+        let real = file.canonicalize().ok()?;
+        Some(
+            real.strip_prefix(self.repo.root())
+                .ok()?
+                .to_string_lossy()
+                .replace(std::path::MAIN_SEPARATOR, "/"),
+        )
+    }
+
+    /// When each file of a source was first committed.
+    pub fn dates(&self, source: &Path) -> Dates {
+        let times = self
+            .repo
+            .git()
+            .zip(self.path_of(source))
+            .map(|(git, folder)| git.first_times(&folder));
+        times
+            .into_iter()
+            .flatten()
+            .map(|(path, time)| (self.repo.root().join(path), time))
+            .collect()
+    }
+
+    pub fn ids(&self, file: &Path) -> Vec<String> {
+        let path = self.path_of(file);
+        self.origins
+            .iter()
+            .filter_map(|origin| Some(format!("{origin}/{}", path.as_ref()?)))
+            .collect()
+    }
 }
 
 pub fn folder_name(path: &Path) -> String {
@@ -31,36 +91,59 @@ pub struct Found {
     pub below: String,
 }
 
+/// Which ignore rules leave files out.
+#[derive(Clone, Copy, PartialEq)]
+pub enum Ignores {
+    None,
+    /// The `.gitignore` files inside the folder.
+    Own,
+    /// All that git applies in the repository around it.
+    Repo,
+}
+
+pub fn walker(folder: &Path, ignores: Ignores) -> WalkBuilder {
+    let (mut walker, in_repo) = (WalkBuilder::new(folder), ignores == Ignores::Repo);
+    walker
+        .standard_filters(false)
+        .git_ignore(ignores != Ignores::None)
+        .require_git(in_repo);
+    walker
+        .parents(in_repo)
+        .git_exclude(in_repo)
+        .git_global(in_repo)
+        .sort_by_file_name(Ord::cmp);
+    walker.filter_entry(|entry| entry.file_name() != "node_modules" && entry.file_name() != ".git");
+    walker
+}
+
 /// The files under a folder, in order and outside hidden folders. Symlinks are not followed.
-pub fn walk(folder: &Path, skipped: &mut Vec<Skipped>) -> Vec<Found> {
-    let entries = WalkDir::new(folder).sort_by_file_name().into_iter();
-    let is_hidden = |name: &[u8]| name.starts_with(b".") || name == b"node_modules";
+pub fn walk(folder: &Path, ignores: Ignores, skipped: &mut Vec<Skipped>) -> Vec<Found> {
     let mut files = Vec::new();
-    for entry in entries.filter_entry(|entry| {
-        entry.depth() == 0 || !is_hidden(entry.file_name().as_encoded_bytes())
-    }) {
+    for entry in walker(folder, ignores).hidden(true).build() {
         match entry {
-            Ok(entry) if entry.file_type().is_file() => {
-                let below = if entry.depth() == 0 {
-                    Path::new(entry.file_name())
-                } else {
-                    entry.path().strip_prefix(folder).unwrap_or(entry.path())
-                };
-                files.push(Found {
-                    below: below
-                        .to_string_lossy()
-                        .replace(std::path::MAIN_SEPARATOR, "/"),
-                    path: entry.into_path(),
-                });
-            }
             Ok(entry) if entry.path_is_symlink() && entry.depth() > 0 => skipped.push(
                 Skipped::new(entry.path().display(), "symlinks are not followed"),
             ),
+            Ok(entry) if entry.file_type().is_some_and(|found| found.is_file()) => {
+                let below = entry
+                    .path()
+                    .strip_prefix(folder)
+                    .ok()
+                    .filter(|_| entry.depth() > 0);
+                let below = below
+                    .unwrap_or(Path::new(entry.file_name()))
+                    .to_string_lossy()
+                    .replace(std::path::MAIN_SEPARATOR, "/");
+                // A `!` line of an ignore file outranks the walker's own test.
+                if entry.depth() == 0 || !format!("/{below}").contains("/.") {
+                    files.push(Found {
+                        below,
+                        path: entry.into_path(),
+                    });
+                }
+            }
             Ok(_) => {}
-            Err(error) => skipped.push(Skipped::new(
-                error.path().unwrap_or(folder).display(),
-                &error,
-            )),
+            Err(error) => skipped.push(Skipped::new(folder.display(), &error)),
         }
     }
     files
@@ -76,7 +159,6 @@ pub fn read_bytes(path: &Path) -> Result<Vec<u8>> {
         Some(bytes) if Source::decode(&bytes).lossy => {
             bail!("it is neither UTF-8 nor UTF-16 with a BOM")
         }
-        Some(bytes) if Source::decode(&bytes).has_only_cr_line_ends() => bail!("{LONE_CR}"),
         Some(bytes) => Ok(bytes),
         None => bail!("it is gone"),
     }
@@ -84,7 +166,13 @@ pub fn read_bytes(path: &Path) -> Result<Vec<u8>> {
 
 /// A file of another tool as a memory. Front matter that cannot be mended becomes part of the text.
 pub fn lenient(bytes: &[u8], any_hash: bool) -> Memory {
-    let parsed = Memory::parse("", bytes);
+    let mut source = Source::decode(bytes);
+    if source.has_only_cr_line_ends() {
+        source.text = source.text.replace('\r', "\n");
+    }
+    // What `export --rules` wrote is in the store already.
+    source.text = rules_block::without(&source.text);
+    let parsed = Memory::parse("", &source.encode());
     let mut memory = Some(repair::with_values_quoted(&parsed, any_hash))
         .filter(|memory| memory.problem.is_none())
         .unwrap_or_else(|| Memory::default().with_body(parsed.source.text.as_str()));
@@ -95,7 +183,14 @@ pub fn lenient(bytes: &[u8], any_hash: bool) -> Memory {
     memory.with(Key::Source, "")
 }
 
-pub fn modified(path: &Path) -> Option<Moment> {
-    let time = chrono::DateTime::<chrono::Utc>::from(path.metadata().ok()?.modified().ok()?);
-    Some(Moment::from_unix(time.timestamp()))
+pub type Dates = std::collections::HashMap<PathBuf, i64>;
+
+/// In a fresh clone every file is as new as the clone, so its first commit counts if that is earlier.
+pub fn written(committed: Option<&Dates>, file: &Path) -> Option<Moment> {
+    let modified =
+        chrono::DateTime::<chrono::Utc>::from(file.metadata().ok()?.modified().ok()?).timestamp();
+    let committed = committed.and_then(|dates| dates.get(&file.canonicalize().ok()?));
+    Some(Moment::from_unix(
+        modified.min(*committed.unwrap_or(&modified)),
+    ))
 }

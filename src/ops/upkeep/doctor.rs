@@ -14,7 +14,7 @@ use crate::session::{Tx, View};
 use crate::store::commit::hand_edits;
 use crate::store::git::history;
 use crate::store::sync::merge;
-use crate::store::{Objection, Operation, Origin, Parsed, Role, health};
+use crate::store::{Objection, Operation, Origin, Parsed, Role, editors, health};
 use crate::text::count;
 
 #[derive(Debug, Clone, Copy, PartialEq, Serialize)]
@@ -25,6 +25,7 @@ pub enum ProblemKind {
     DuplicateSlug,
     DanglingEdge,
     ConflictCopy,
+    UnportableName,
     DeadRule,
     SplitDomain,
     UnlinkedCorrection,
@@ -79,7 +80,10 @@ pub fn diagnose(everywhere: &View) -> Result<Vec<Problem>> {
         .index
         .rows(&Filter::in_state(State::Any), Order::OldestFirst, None)?;
     let decisions = read::titled_decisions(view)?;
-    for row in rows.iter().filter(|row| !row.broken) {
+    for row in rows
+        .iter()
+        .filter(|row| !row.broken && !editors::is_template(&view.store.root, &row.path))
+    {
         problems.extend(check_memory(everywhere, &view.entry(row)?, &decisions)?);
     }
     for group in view.index.duplicates()? {
@@ -112,13 +116,24 @@ pub fn diagnose(everywhere: &View) -> Result<Vec<Problem>> {
             ));
         }
     }
-    for file in files::all(view.index.first())?
-        .iter()
-        .filter(|file| is_conflict_copy(file))
-    {
-        let message =
-            "it is a copy from a sync conflict; take what you need from it, then delete it".into();
-        problems.push(Problem::new(ProblemKind::ConflictCopy, Some(file), message));
+    for file in &files::all(view.index.first())? {
+        if is_conflict_copy(file) {
+            let message =
+                "it is a copy from a sync conflict; take what you need from it, then delete it"
+                    .into();
+            problems.push(Problem::new(ProblemKind::ConflictCopy, Some(file), message));
+        }
+        if path::portable(file) != *file && path::is_utf8(file) {
+            let message = format!(
+                "Windows forbids this name, so the store cannot be cloned there; rename it, such as to {}",
+                path::portable(file)
+            );
+            problems.push(Problem::new(
+                ProblemKind::UnportableName,
+                Some(file),
+                message,
+            ));
+        }
     }
     for (alias, node) in view.domain_aliases()? {
         if view.has_domain(&alias)? && alias != node.row.domain {

@@ -2,6 +2,7 @@
 
 use super::outcome::Outcome;
 use crate::error::{ErrorKind, Hint, Result, bail};
+use crate::format::slug;
 use crate::format::{Edge, EdgeType, Key, Memory, Relation, Value, edge};
 use crate::index::graph;
 use crate::ops::read;
@@ -52,7 +53,7 @@ pub fn attach(tx: &mut Tx, memory: &mut Memory, edge: &Edge) -> Result<String> {
         .is_some_and(|target| target.path == memory.path)
     {
         bail!("{to} cannot be linked to itself"; "name two different memories");
-    } else if let Some(target) = target.filter(|target| target.text(Key::Slug).is_none()) {
+    } else if let Some(target) = target.filter(|target| slug::stated(&target.fields).is_none()) {
         // Until its slug is written down, a move would change it and break this edge.
         tx.put(target)?;
     }

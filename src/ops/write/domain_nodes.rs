@@ -29,13 +29,13 @@ pub fn node_of(tx: &Tx, domain: &str) -> Result<Memory> {
 
 pub fn save_node(tx: &mut Tx, domain: String, mut node: Memory, verb: &str) -> Result<String> {
     read::check_triggers(&node)?;
-    note_first_commit(tx, &mut node)?;
+    note_first_commit(tx, &mut node, tx.before.repo())?;
     tx.did(Operation::Domain, format!("{verb} {domain}"));
     tx.save(node).map(|_| domain)
 }
 
 /// Keeps `first_commits` in step with `repos`, as far as the repository at hand allows.
-fn note_first_commit(tx: &Tx, node: &mut Memory) -> Result<()> {
+fn note_first_commit(tx: &Tx, node: &mut Memory, repo: Option<&CodeRepo>) -> Result<()> {
     let (repos, old) = (
         node.list(Key::Repos),
         tx.before.domain_node(&node.domain())?,
@@ -48,7 +48,7 @@ fn note_first_commit(tx: &Tx, node: &mut Memory) -> Result<()> {
     }) {
         node.set(FIRST_COMMITS, "");
     }
-    if let Some(repo) = tx.before.repo()
+    if let Some(repo) = repo
         && read::names_repo(node, repo)
         && !read::shares_history(node, repo)
         && let Some(commit) = repo.git().and_then(|git| git.first_commit())
@@ -81,7 +81,10 @@ pub fn domain_for_new(tx: &mut Tx, name: Option<&str>) -> Result<String> {
         }
     }
     let domain = read::default_domain(view)?;
-    bind(tx, &domain).map(|()| domain)
+    view.repo()
+        .iter()
+        .try_for_each(|repo| bind(tx, &domain, repo))
+        .map(|()| domain)
 }
 
 /// A domain of this repository that is new to a shared store has to belong to the repository there
@@ -95,15 +98,15 @@ pub fn bind_like_own(tx: &mut Tx, domain: &str) -> Result<()> {
             .iter()
             .any(|bound| bound == domain)
     {
-        bind(tx, domain)?;
+        bind(tx, domain, repo)?;
     }
     Ok(())
 }
 
 /// All of a project store belongs to its repository, and a node there would make branches conflict.
-fn bind(tx: &mut Tx, domain: &str) -> Result<()> {
+pub fn bind(tx: &mut Tx, domain: &str, repo: &CodeRepo) -> Result<()> {
     let view = tx.before;
-    if let Some(repo) = view.repo().filter(|_| view.store.role != Role::Project) {
+    if view.store.role != Role::Project {
         let mut node = node_of(tx, domain)?;
         if node.list(Key::Repos).is_empty() {
             view.notice(format!(
@@ -112,6 +115,7 @@ fn bind(tx: &mut Tx, domain: &str) -> Result<()> {
             ));
             node.add_to_list(Key::Repos, vec![repo.name()]);
         }
+        note_first_commit(tx, &mut node, Some(repo))?;
         tx.quietly(|tx| save_node(tx, domain.into(), node, "bind"))?;
     }
     Ok(())

@@ -217,7 +217,7 @@ fn move_domain(tx: &mut Tx, old: &str, new: String, reason: &str) -> Result<Stri
 
 /// False for a file that is broken or held back, or whose front matter takes no new key.
 fn can_rewrite(tx: &Tx, memory: &Memory) -> Result<bool> {
-    let takes_slug = memory.text(Key::Slug).is_some()
+    let takes_slug = slug::stated(&memory.fields).is_some()
         || memory
             .clone()
             .with(Key::Slug, memory.slug())

@@ -20,7 +20,7 @@ pub use self::cite::confirm;
 pub use self::conflicts::*;
 pub use self::connect::*;
 pub use self::create::*;
-pub use self::domain_nodes::bind_like_own;
+pub use self::domain_nodes::{bind, bind_like_own};
 pub use self::domains::*;
 pub use self::merge::*;
 pub use self::outcome::*;

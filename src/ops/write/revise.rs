@@ -6,6 +6,7 @@ use super::create::edge_to_named;
 use super::outcome::Outcome;
 use crate::error::{Hint, Result, bail};
 use crate::format::shape;
+use crate::format::slug;
 use crate::format::{Fields, Key, Kind, Memory, Moment, Status, Value, keys, path, repair};
 use crate::index::{Entry, graph};
 use crate::ops::read;
@@ -235,7 +236,7 @@ pub fn replace_text(tx: &mut Tx, opened: &Entry, bytes: &[u8]) -> Result<Outcome
         bail!("{}:{}: {}", row.path, bad.line, bad.message);
     }
     let is_shared = tx.before.index.with_slug(&row.slug)?.len() > 1;
-    match edited.text(Key::Slug) {
+    match slug::stated(&edited.fields) {
         None if !is_shared => edited.set(Key::Slug, row.slug.as_str()),
         Some(slug) if slug != row.slug && !is_shared && !row.broken => {
             bail!("the slug {} is the memory's identity, and links depend on it", row.slug;

@@ -10,7 +10,9 @@ pub mod reads;
 pub mod transaction;
 
 pub use self::git_lock::GitLock;
-pub use self::guard::{Allow, FileChange, Guard, HookPaths, Objection, Origin, is_mass_deletion};
+pub use self::guard::{
+    Allow, FileChange, Guard, HookPaths, MAX_ATTACHMENT_BYTES, Objection, Origin, is_mass_deletion,
+};
 pub use self::hand_edits::{Candidate, HandEdit};
 pub use self::lock::Lock;
 pub use self::message::{Message, Operation, Parsed};

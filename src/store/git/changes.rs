@@ -143,7 +143,7 @@ fn is_edit_of(old: &Version, new: &Version) -> bool {
 
 fn is_nameless(file: &Version) -> bool {
     file.memory()
-        .is_none_or(|memory| memory.text(Key::Slug).is_none())
+        .is_none_or(|memory| slug::stated(&memory.fields).is_none())
 }
 
 pub fn diffs(git: &Git, deltas: &[Delta]) -> Result<Vec<FileDiff>> {
@@ -212,7 +212,7 @@ fn follow_displaced(diffs: &mut [FileDiff]) {
         if let Some(slug) = diff
             .latest()
             .memory()
-            .and_then(|memory| memory.text(Key::Slug))
+            .and_then(|memory| slug::stated(&memory.fields))
         {
             for name in [slug]
                 .into_iter()
@@ -233,7 +233,7 @@ fn follow_displaced(diffs: &mut [FileDiff]) {
         if new.slug() == slug && wording::parts(new) == wording::parts(old) {
             continue;
         }
-        let is_it = |other: &Memory| match other.text(Key::Slug) {
+        let is_it = |other: &Memory| match slug::stated(&other.fields) {
             Some(theirs) if theirs == slug => new.slug() != slug,
             Some(theirs) => {
                 slug::is_set_apart(theirs, &slug)

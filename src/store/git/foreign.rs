@@ -224,6 +224,34 @@ impl ForeignRepo {
         Some(removed)
     }
 
+    /// When each file below a folder was first committed, in Unix seconds and across renames.
+    pub fn first_times(&self, folder: &str) -> HashMap<String, i64> {
+        let (log, place) = (
+            "log --reverse --format=%at -z --name-status --diff-filter=AR -M --no-show-signature --",
+            format!(":(top,literal){folder}"),
+        );
+        let args: Vec<_> = log
+            .split(' ')
+            .chain((!folder.is_empty()).then_some(&*place))
+            .collect();
+        let mut words = self
+            .words(&args, "", Duration::from_secs(60))
+            .unwrap_or_default()
+            .into_iter();
+        let (mut times, mut now) = (HashMap::new(), 0);
+        while let Some(word) = words.next() {
+            match word.trim().parse() {
+                Ok(time) => now = time,
+                Err(_) => {
+                    let old = word.trim().starts_with('R').then(|| words.next()).flatten();
+                    let time = old.and_then(|old| times.get(&old).copied()).unwrap_or(now);
+                    times.extend(words.next().map(|path| (path, time)));
+                }
+            }
+        }
+        times
+    }
+
     /// The new name of each file that a commit renamed, or else that is renamed and staged.
     pub fn renames(
         &self,

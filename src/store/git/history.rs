@@ -8,12 +8,19 @@ use super::repo::Git;
 use crate::error::Result;
 use crate::format::Moment;
 
+pub struct Addition {
+    pub commit: Oid,
+    pub time: Moment,
+    /// With the path and the content that the file had then.
+    pub delta: Delta,
+}
+
 /// The commit that first added each of these files, across moves. Uncommitted ones are left out.
 pub fn first_committed(
     git: &Git,
     head: Oid,
     paths: &[String],
-) -> Result<HashMap<String, (Oid, Moment)>> {
+) -> Result<HashMap<String, Addition>> {
     let mut tree = git.snapshot(Some(head))?;
     // From the path that a file had at the commit in hand, to the path that it has now.
     let mut sought = HashMap::new();
@@ -38,7 +45,14 @@ pub fn first_committed(
         }
         for added in deltas.iter().filter(|delta| delta.old.is_none()) {
             if let Some(current) = sought.remove(&added.path) {
-                found.insert(current.clone(), (commit.id, commit.time));
+                found.insert(
+                    current.clone(),
+                    Addition {
+                        commit: commit.id,
+                        time: commit.time,
+                        delta: added.clone(),
+                    },
+                );
                 sought.extend(origins.remove(&added.path).map(|origin| (origin, current)));
             }
         }

@@ -2,6 +2,7 @@
 
 use super::merge::{contents, outranks};
 use crate::error::{Result, bail};
+use crate::format::slug;
 use crate::format::{Key, Kind, Memory, wording};
 use crate::store::git::{FILE, Version};
 
@@ -33,7 +34,7 @@ fn is_one_memory(base: Option<&Memory>, ours: &Memory, theirs: &Memory) -> bool 
     let mut slugs: Vec<_> = [base, Some(ours), Some(theirs)]
         .into_iter()
         .flatten()
-        .filter_map(|memory| memory.text(Key::Slug))
+        .filter_map(|memory| slug::stated(&memory.fields))
         .collect();
     slugs.dedup();
     slugs.len() <= 1

@@ -72,18 +72,10 @@ pub fn commits(
     merger
         .kept
         .extend(theirs.changed.into_values().filter_map(|(_, new)| new));
-    let mut added: HashMap<_, _> = theirs
-        .added
-        .iter()
-        .enumerate()
-        .map(|(at, file)| (identity(file), at))
-        .collect();
+    let twins = twins(&ours.added, &theirs.added);
     let mut theirs: Vec<_> = theirs.added.into_iter().map(Some).collect();
-    for ours in ours.added {
-        match added
-            .remove(&identity(&ours))
-            .and_then(|at| theirs[at].take())
-        {
+    for (ours, twin) in ours.added.into_iter().zip(twins) {
+        match twin.and_then(|at| theirs[at].take()) {
             Some(theirs) => merger.join(None, ours, theirs),
             None => merger.kept.push(ours),
         }
@@ -126,13 +118,37 @@ pub fn scratch_commit(git: &Git, parents: &[Oid], files: &Files) -> Result<Oid> 
     .0)
 }
 
-/// The key by which two new files count as the same memory. For a domain's node it is the domain,
-/// whatever slug each side gave it.
-fn identity(file: &Version) -> String {
+/// The keys by which two new files may count as the same memory. A domain's node goes by its path,
+/// whatever slug each side gave it. So does a file that states none, since paths may give the same.
+fn identities(file: &Version) -> Vec<String> {
+    let by_path = format!("/{}", file.path);
     match file.memory() {
-        Some(memory) if memory.kind() != Kind::Domain => memory.slug(),
-        _ => format!("/{}", file.path),
+        Some(memory) if memory.kind() != Kind::Domain => {
+            let stated = slug::stated(&memory.fields).map(str::to_owned);
+            let fits_path = memory.slug() == path::derived_slug(&file.path);
+            stated
+                .into_iter()
+                .chain(fits_path.then_some(by_path))
+                .collect()
+        }
+        _ => vec![by_path],
     }
+}
+
+/// For each of our new files, the position of the same among theirs.
+fn twins(ours: &[Version], theirs: &[Version]) -> Vec<Option<usize>> {
+    let keys = theirs
+        .iter()
+        .enumerate()
+        .flat_map(|(at, file)| identities(file).into_iter().map(move |key| (key, at)));
+    let theirs: HashMap<_, _> = keys.collect();
+    ours.iter()
+        .map(|file| {
+            identities(file)
+                .iter()
+                .find_map(|key| theirs.get(key).copied())
+        })
+        .collect()
 }
 
 struct Merger {
@@ -151,15 +167,12 @@ impl Merger {
         if sides.iter().any(|side| side.added.is_empty()) {
             return;
         }
-        let theirs: HashMap<_, _> = sides[1]
-            .added
-            .iter()
-            .enumerate()
-            .map(|(at, file)| (identity(file), at))
-            .collect();
         let mut renames = <[HashMap<String, String>; 2]>::default();
-        for at in 0..sides[0].added.len() {
-            let Some(&other) = theirs.get(&identity(&sides[0].added[at])) else {
+        for (at, twin) in twins(&sides[0].added, &sides[1].added)
+            .into_iter()
+            .enumerate()
+        {
+            let Some(other) = twin else {
                 continue;
             };
             let pair = [&sides[0].added[at], &sides[1].added[other]];

@@ -299,16 +299,17 @@ fn the_title_of_an_index_line_outlives_the_purge() {
 }
 
 #[test]
-fn a_file_with_lone_cr_line_ends_is_named_and_kept() {
+fn a_file_with_lone_cr_line_ends_is_read_and_such_an_index_is_named_and_kept() {
     let w = World::new();
-    let file = loose(
+    loose(
         &w,
         "a.md",
         topic("a", "Walrus", "It dives.").replace('\n', "\r"),
     );
-    idle(&w, "memory import");
+    let index = loose(&w, "MEMORY.md", "- [A](a.md)\r- Herons wade\r");
     w.ok("memory import").prints("CR");
-    assert_spared(&w.json(PURGE), &file);
+    assert_eq!(holding(&w, "It dives.")["title"], "Walrus");
+    assert_spared(&w.json(PURGE), &index);
 }
 
 #[test]

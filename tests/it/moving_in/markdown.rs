@@ -63,7 +63,7 @@ fn front_matter_and_body_are_kept() {
 
     let memory = show(&w, "No cache");
     let expected = json!({
-        "kind": "decision", "title": "Cache off", "why": "It lied", "tags": ["cache", "web"],
+        "kind": "decision", "title": "Cache off", "why": "It lied", "tags": ["cache", "web", "tag"],
         "created": "2024-05-01T08:00:00Z", "updated": "2024-06-01T08:00:00Z", "body": body,
     });
     assert_fields(&memory, expected);

@@ -1,13 +1,17 @@
 //! Bringing memories in from agents' folders and other tools, and what holds for every import.
 
 mod adr;
+mod adr_spellings;
 mod base;
+mod folders;
 mod jsonl;
+mod knowledge_graph;
 mod loose_import;
 mod loose_list;
 mod loose_purge;
 mod markdown;
 mod memoryweb;
+mod rules;
 
 use std::collections::BTreeMap;
 use std::fs;
@@ -45,6 +49,32 @@ fn repository(w: &World, path: &str) -> PathBuf {
     let add = w.git_cmd("remote add origin").cwd(&root);
     add.arg(format!("https://example.invalid/{path}.git")).ok();
     root
+}
+
+/// Commits all that is in a repository, on a day in 2019.
+fn commit_all(w: &World, root: &Path) {
+    w.git_cmd("add -A").cwd(root).ok();
+    w.git_cmd("commit -q -m Work --date 2019-06-01T12:00:00Z")
+        .cwd(root)
+        .ok();
+}
+
+/// Another machine with a clone of the store, and one of this repository in a folder of another name.
+fn second_machine(w: &World, root: &Path) -> World {
+    let laptop = World::empty();
+    laptop.cmd("clone").arg(&w.store).ok();
+    laptop.program("git", "clone -q").arg(root).arg("work").ok();
+    let url = w.git_cmd("remote get-url origin").cwd(root).run().stdout;
+    if !url.is_empty() {
+        let ssh = url
+            .trim()
+            .replace("https://example.invalid/", "git@example.invalid:");
+        laptop
+            .program("git", "-C work remote set-url origin")
+            .arg(ssh)
+            .ok();
+    }
+    laptop
 }
 
 /// Records these paths as the projects that Claude Code has run in.

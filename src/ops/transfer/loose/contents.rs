@@ -10,10 +10,16 @@ use super::index::Index;
 use super::saved;
 use super::trash::{self, id_of};
 use crate::error::{Error, Result};
-use crate::format::{Fields, Key, Kind, Memory, Moment, Value, digest, keys, path, wording};
+use crate::format::{
+    Fields, Key, Kind, LONE_CR, Memory, Moment, Source, Value, digest, keys, path, properties,
+    slug, wording,
+};
+use crate::index::Entry;
 use crate::ops::read;
-use crate::ops::transfer::import::{Batch, Incoming, Skipped};
-use crate::ops::transfer::source_files::{is_markdown, lenient, modified, read_bytes, walk};
+use crate::ops::transfer::batch::{Batch, Incoming, Skipped};
+use crate::ops::transfer::source_files::{
+    Ignores, SourceRepo, is_markdown, lenient, read_bytes, walk, written,
+};
 use crate::session::View;
 use crate::store::Store;
 use crate::store::git::state;
@@ -35,7 +41,8 @@ pub enum FileState {
 pub struct LooseFile {
     pub path: PathBuf,
     pub below: String,
-    pub id: String,
+    /// Its id, and then those that an earlier import may have given it.
+    pub ids: Vec<String>,
     /// The file's content, or why it cannot be read.
     pub bytes: Result<Vec<u8>>,
 }
@@ -51,18 +58,26 @@ pub struct Contents {
 pub fn read(folders: Vec<Folder>, store: &Store, skipped: &mut Vec<Skipped>) -> Vec<Contents> {
     let purges = trash::purge_counts(store);
     // After a purge the memory is the only copy, so a new file of that name must not replace it.
-    let current_id = |file: &Path| {
-        let id = id_of(file);
-        purges
-            .get(&id)
-            .map_or(id.clone(), |count| format!("{id}~{}", count + 1))
+    let current_ids = |file: &Path, repo: Option<&SourceRepo>| {
+        let suffix = purges
+            .get(&id_of(file))
+            .map(|count| format!("~{}", count + 1));
+        let ids = repo
+            .iter()
+            .flat_map(|repo| repo.ids(file))
+            .chain([id_of(file)])
+            .collect::<Vec<_>>();
+        ids.into_iter()
+            .map(|id| id + suffix.as_deref().unwrap_or_default())
+            .collect()
     };
     let store = &store.root;
     let (store, mut seen) = (store.canonicalize().unwrap_or(store.into()), HashSet::new());
     folders
         .into_iter()
         .map(|folder| {
-            let mut found = walk(&folder.path, skipped);
+            let mut found = walk(&folder.path, Ignores::None, skipped);
+            let repo = SourceRepo::around("loose", &folder.path);
             found.retain(|file| {
                 let is_skill = folder.agent == Agent::Codex && file.below.starts_with("skills/");
                 is_markdown(&file.below)
@@ -75,11 +90,15 @@ pub fn read(folders: Vec<Folder>, store: &Store, skipped: &mut Vec<Skipped>) -> 
             let topics: Vec<_> = found.iter().map(|file| file.below.clone()).collect();
             let (mut files, mut indexes) = (Vec::new(), Vec::new());
             for file in found {
-                let bytes = read_bytes(&file.path);
-                let index = bytes
-                    .as_ref()
-                    .ok()
-                    .filter(|_| path::file_name(&file.below).eq_ignore_ascii_case("MEMORY.md"));
+                let is_index = path::file_name(&file.below).eq_ignore_ascii_case("MEMORY.md");
+                // A purge takes lines out of an index, so it has to be able to tell them apart.
+                let bytes = read_bytes(&file.path).and_then(|bytes| {
+                    match is_index && Source::decode(&bytes).has_only_cr_line_ends() {
+                        true => Err(Error::new(LONE_CR)),
+                        false => Ok(bytes),
+                    }
+                });
+                let index = bytes.as_ref().ok().filter(|_| is_index);
                 let index = index
                     .map(|bytes| Index::new(file.path.clone(), file.below.clone(), bytes))
                     .filter(|index| match folder.agent {
@@ -90,7 +109,7 @@ pub fn read(folders: Vec<Folder>, store: &Store, skipped: &mut Vec<Skipped>) -> 
                 match index {
                     Some(index) => indexes.push(index),
                     None => files.push(LooseFile {
-                        id: current_id(&file.path),
+                        ids: current_ids(&file.path, repo.as_ref()),
                         path: file.path,
                         below: file.below,
                         bytes,
@@ -104,6 +123,28 @@ pub fn read(folders: Vec<Folder>, store: &Store, skipped: &mut Vec<Skipped>) -> 
             }
         })
         .collect()
+}
+
+/// Whether a file's name tells what it is about, or of which day it is.
+fn is_good_name(file: &str) -> bool {
+    const GENERIC: [&str; 12] = [
+        "memory", "memories", "note", "notes", "index", "readme", "untitled", "new", "gemini",
+        "claude", "agents", "local",
+    ];
+    let is_number = |word: &str| {
+        word.contains(|c: char| c.is_ascii_digit())
+            && word.bytes().all(|byte| byte.is_ascii_hexdigit())
+    };
+    let words = slug::words(path::without_extension(file));
+    let is_random = words.len() >= 32
+        && words
+            .bytes()
+            .all(|byte| byte.is_ascii_hexdigit() || byte == b'-');
+    properties::day_of_file(file).is_some()
+        || (!is_random
+            && words
+                .split('-')
+                .any(|word| word.len() > 1 && !GENERIC.contains(&word) && !is_number(word)))
 }
 
 /// The file as a note, and all the text that it holds.
@@ -188,7 +229,7 @@ impl LooseFile {
         Ok(
             match (
                 saved::memory_with_texts(view, &texts, uncommitted)?,
-                saved::imported_from(view, &self.id)?,
+                saved::imported_from(view, &self.ids)?,
             ) {
                 (Some(holder), _) => (FileState::Stored, Some(holder.slug)),
                 (None, Some(earlier)) => (FileState::Changed, Some(earlier.row.slug)),
@@ -199,7 +240,7 @@ impl LooseFile {
 
     /// A diff from the imported memory to the file as it is now.
     pub fn diff(&self, view: &View) -> Result<Option<String>> {
-        let texts = saved::imported_from(view, &self.id)?
+        let texts = saved::imported_from(view, &self.ids)?
             .zip(self.bytes.as_ref().ok())
             .map(|(entry, bytes)| {
                 [entry.memory, note(bytes).0].map(|memory| wording::full_text(&memory) + "\n")
@@ -231,6 +272,25 @@ impl Contents {
         }
     }
 
+    /// A repository may have a domain already, from a checkout in a folder of another name.
+    fn domain(&self, view: &View) -> Result<String> {
+        let is_new = view.known_domain(&self.folder.domain).is_err();
+        let is_bound = |node: &&Entry| {
+            self.folder
+                .repo
+                .as_ref()
+                .is_some_and(|repo| node.memory.list(Key::Repos) == [repo.as_str()])
+        };
+        let node = view
+            .domain_nodes()?
+            .iter()
+            .find(is_bound)
+            .filter(|_| is_new);
+        Ok(node
+            .map_or(&self.folder.domain, |node| &node.row.domain)
+            .clone())
+    }
+
     /// Adds what is new or changed. Returns how much the store holds already. With `only`, just
     /// those files are looked at.
     pub fn gather(
@@ -242,6 +302,9 @@ impl Contents {
     ) -> Result<usize> {
         let uncommitted = read::uncommitted(view)?;
         let topics = self.topics();
+        let own_domain = self.domain(view)?;
+        let repo = SourceRepo::around("loose", &self.folder.path);
+        let dates = repo.as_ref().map(|repo| repo.dates(&self.folder.path));
         let before = batch.items.len();
         let is_wanted = |file: &Path| {
             only.is_empty()
@@ -255,30 +318,37 @@ impl Contents {
             .flat_map(|index| index.summaries(&topics))
             .collect();
         let mut stored = 0;
-        let mut add =
-            |label: &Path, id: String, mut memory: Memory, texts: &[String], batch: &mut Batch| {
-                if saved::imported_from(view, &id)?.is_none()
-                    && saved::memory_with_texts(view, texts, &uncommitted)?.is_some()
-                {
-                    stored += 1;
-                    return Ok::<_, Error>(());
-                }
-                let created = memory
-                    .moment(Key::Created)
-                    .or(modified(label))
-                    .filter(|created| created.instant() < view.now);
-                memory.set(Key::Created, created.unwrap_or(Moment::At(view.now)));
-                batch.items.push(Incoming {
+        let mut add = |label: &Path,
+                       ids: Vec<String>,
+                       file: Option<String>,
+                       mut memory: Memory,
+                       texts: &[String],
+                       batch: &mut Batch| {
+            if saved::imported_from(view, &ids)?.is_none()
+                && saved::memory_with_texts(view, texts, &uncommitted)?.is_some()
+            {
+                stored += 1;
+                return Ok::<_, Error>(());
+            }
+            let created = properties::created(&memory)
+                .or(file.as_deref().and_then(properties::day_of_file))
+                .or_else(|| written(dates.as_ref(), label))
+                .filter(|created| created.instant() < view.now);
+            memory.set(Key::Created, created.unwrap_or(Moment::At(view.now)));
+            batch.items.push(
+                Incoming {
                     label: label.display().to_string(),
-                    id: Some(id),
-                    domain: domain.unwrap_or(&self.folder.domain).into(),
+                    file,
+                    domain: domain.unwrap_or(&own_domain).into(),
                     // It has just been chosen as worth keeping, so it is not stale.
                     memory: memory.with(Key::Updated, Moment::At(view.now)),
                     insisted: label.canonicalize().is_ok_and(|real| only.contains(&real)),
                     ..Incoming::default()
-                });
-                Ok(())
-            };
+                }
+                .with_ids(ids),
+            );
+            Ok(())
+        };
         for file in self.files.iter().filter(|file| is_wanted(&file.path)) {
             match file.bytes.as_ref().map(|bytes| note(bytes)) {
                 Ok((mut memory, texts)) => {
@@ -307,7 +377,8 @@ impl Contents {
                             .filter(|title| !text.contains(&phrase_key(title)))
                             .collect(),
                     );
-                    add(&file.path, file.id.clone(), memory, &texts, batch)?;
+                    let name = Some(file.below.clone()).filter(|name| is_good_name(name));
+                    add(&file.path, file.ids.clone(), name, memory, &texts, batch)?;
                 }
                 Err(error) => batch
                     .skipped
@@ -324,7 +395,8 @@ impl Contents {
                 let id = format!("{}#{}", id_of(&index.path), &digest(one_line(&fact))[..8]);
                 add(
                     &index.path,
-                    id,
+                    vec![id],
+                    None,
                     Memory::new(Kind::Insight).with_body(&fact),
                     &[fact],
                     batch,
@@ -337,7 +409,7 @@ impl Contents {
             .as_deref()
             .filter(|_| domain.is_none() && batch.items.len() > before)
         {
-            bind(view, &self.folder.domain, repo, batch)?;
+            bind(view, &own_domain, repo, batch)?;
         }
         Ok(stored)
     }

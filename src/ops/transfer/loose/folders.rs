@@ -9,10 +9,10 @@ use serde_json::Value as Json;
 
 use crate::code::CodeRepo;
 use crate::error::{self, AtPath};
-use crate::format::Source;
 use crate::format::path::INBOX;
+use crate::format::{Source, json};
 use crate::ops::read::GLOBAL;
-use crate::ops::transfer::import::Skipped;
+use crate::ops::transfer::batch::Skipped;
 use crate::ops::transfer::source_files::folder_name;
 use crate::platform::Homes;
 use crate::store::disk;
@@ -91,7 +91,7 @@ fn settings(file: &Path, skipped: &mut Vec<Skipped>) -> Json {
     let Ok(bytes) = std::fs::read(file) else {
         return Json::Null;
     };
-    serde_json::from_str(&Source::decode(&bytes).text).unwrap_or_else(|error| {
+    json::from_bytes(Source::decode(&bytes).text.as_bytes()).unwrap_or_else(|error| {
         skipped.push(Skipped::new(
             file.display(),
             format!("not JSON, so any folder that it names is passed over: {error}"),
@@ -142,7 +142,7 @@ fn transcript_folders(project: &Path) -> Vec<PathBuf> {
             .map_while(Result::ok)
             .find_map(|line| {
                 Some(PathBuf::from(
-                    serde_json::from_str::<Json>(&line).ok()?["cwd"].as_str()?,
+                    json::from_bytes::<Json>(line.as_bytes()).ok()?["cwd"].as_str()?,
                 ))
             })
     });

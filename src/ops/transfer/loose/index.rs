@@ -2,7 +2,8 @@
 
 use std::path::PathBuf;
 
-use crate::format::{Layout, Source, markdown, path};
+use crate::format::links;
+use crate::format::{Layout, Source, path};
 use crate::ops::transfer::source_files;
 
 pub struct Index {
@@ -47,7 +48,7 @@ impl Index {
             .split(' ')
             .next()
             .unwrap_or_default();
-        let mut named = markdown::links(line.trim(), &self.below);
+        let mut named = links::to_memories(line.trim(), &self.below);
         named.extend(
             path::join(&self.below, first_word.trim_matches(['`', '*', ':']))
                 .filter(|name| source_files::is_markdown(name)),

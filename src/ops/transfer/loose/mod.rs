@@ -3,6 +3,7 @@
 pub mod contents;
 pub mod folders;
 mod index;
+pub mod news;
 pub mod purge;
 mod saved;
 mod trash;

@@ -127,7 +127,7 @@ impl Contents {
         for (topic, summary) in index.summaries(&self.topics()) {
             if let Some(file) = self.files.iter().find(|file| file.below == topic)
                 && !summary.is_empty()
-                && saved::imported_from(view, &file.id)?.is_some()
+                && saved::imported_from(view, &file.ids)?.is_some()
                 && saved::memory_with_texts(view, &[summary], uncommitted)?.is_none()
             {
                 unlisted.retain(|other| *other != topic);

@@ -47,10 +47,15 @@ pub fn memory_with_texts(
     Ok(None)
 }
 
-/// The live memory that was imported from this source.
-pub fn imported_from(view: &View, id: &str) -> Result<Option<Entry>> {
-    let entries = view.index.entries(view.index.with_source(id)?)?;
-    Ok(entries
-        .into_iter()
-        .find(|entry| !entry.row.archived && entry.memory.source("id") == Some(id)))
+/// The live memory that was imported from the source with one of these ids.
+pub fn imported_from(view: &View, ids: &[String]) -> Result<Option<Entry>> {
+    for id in ids {
+        let mut entries = view.index.entries(view.index.with_source(id)?)?.into_iter();
+        if let Some(found) =
+            entries.find(|entry| !entry.row.archived && entry.memory.source("id") == Some(id))
+        {
+            return Ok(Some(found));
+        }
+    }
+    Ok(None)
 }

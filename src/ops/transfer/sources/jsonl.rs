@@ -6,11 +6,15 @@ use std::path::Path;
 
 use serde_json::{Value as Json, json};
 
+use super::knowledge_graph::Graph;
 use crate::error::{AtPath, Error, Result, bail};
-use crate::format::{self, Edge, EdgeType, Encoding, Key, Memory, Moment, Source, Value, path};
+use crate::format::{
+    self, Edge, EdgeType, Encoding, Key, Memory, Moment, Source, Value, path, repair, slug,
+};
 use crate::index::State;
 use crate::ops::read::{self, extended};
-use crate::ops::transfer::import::{Batch, Importer, Incoming, Skipped};
+use crate::ops::transfer::batch::{Batch, Incoming, Skipped};
+use crate::ops::transfer::import::Importer;
 use crate::session::{Selection, View};
 use crate::store::commit::reads;
 use crate::store::disk;
@@ -62,7 +66,13 @@ pub fn export(
     })
 }
 
-pub fn import(source: &Path, domain: Option<&str>, importer: &mut Importer) -> Result<()> {
+/// `source` is `named` itself, or a copy of what that pipe gave.
+pub fn import(
+    source: &Path,
+    named: &Path,
+    domain: Option<&str>,
+    importer: &mut Importer,
+) -> Result<()> {
     let file = File::open(source).at(source)?;
     let total = file.metadata().at(source)?.len() as usize;
     let mut input = BufReader::new(
@@ -72,7 +82,7 @@ pub fn import(source: &Path, domain: Option<&str>, importer: &mut Importer) -> R
             .build(file),
     );
     let (mut batch, mut done, mut line) = (Batch::default(), 0, Vec::new());
-    let mut has_object = false;
+    let (mut has_object, mut graph) = (false, Graph::default());
     for number in 1.. {
         line.clear();
         done += input
@@ -88,8 +98,14 @@ pub fn import(source: &Path, domain: Option<&str>, importer: &mut Importer) -> R
                 "it is far over the limit of 4 MiB a memory",
             ));
         } else if !line.trim_ascii().is_empty() {
-            match item(&line, domain) {
-                Ok(item) => batch.items.push(Incoming { label, ..item }),
+            let read = |json: Json| match graph.take(&json, &label) {
+                true => Ok(None),
+                false => item(&json, domain).map(Some),
+            };
+            match object(&line).and_then(read) {
+                Ok(item) => batch
+                    .items
+                    .extend(item.map(|item| Incoming { label, ..item })),
                 Err(error) => batch.skipped.push(Skipped::new(label, error.message)),
             }
         }
@@ -106,15 +122,19 @@ pub fn import(source: &Path, domain: Option<&str>, importer: &mut Importer) -> R
             break;
         }
     }
-    Ok(())
+    importer.take(graph.into_batch(named, domain))
 }
 
-fn item(line: &[u8], domain: Option<&str>) -> Result<Incoming> {
-    let json: Json = serde_json::from_slice(line)
+fn object(line: &[u8]) -> Result<Json> {
+    let json: Json = format::json::from_bytes(line)
         .map_err(|error| Error::new(format!("it is not JSON: {error}")))?;
     if !json.is_object() {
         bail!("it is not a JSON object");
     }
+    Ok(json)
+}
+
+fn item(json: &Json, domain: Option<&str>) -> Result<Incoming> {
     let place = json["path"].as_str();
     if place.is_some_and(|place| {
         !path::is_memory(place)
@@ -141,7 +161,7 @@ fn item(line: &[u8], domain: Option<&str>) -> Result<Incoming> {
     };
     let (Some(text), Some(place)) = (json["file"].as_str(), place) else {
         return Ok(Incoming {
-            memory: from_keys(&json)?,
+            memory: from_keys(json)?,
             file: place.map(|place| path::below_domain(place).into()),
             ..item
         });
@@ -153,7 +173,11 @@ fn item(line: &[u8], domain: Option<&str>) -> Result<Incoming> {
         lossy: false,
     }
     .encode();
-    let memory = Memory::parse(place, &bytes);
+    let mut memory = Memory::parse(place, &bytes);
+    memory.assigned_slug = json["slug"]
+        .as_str()
+        .filter(|slug| slug::is_slug(slug))
+        .map(str::to_owned);
     if bytes.len() > format::MAX_BYTES || (text.is_empty() && !json["problem"].is_null()) {
         bail!("its file is over the limit of 4 MiB, or could not be read");
     }
@@ -198,6 +222,9 @@ fn from_keys(json: &Json) -> Result<Memory> {
         Key::Edges,
         stated.map(|edge| edge.to_value()).collect::<Vec<_>>(),
     );
+    if let Some(fault) = repair::unreadable_value(&memory) {
+        bail!("{}", fault.message);
+    }
     let kind = memory.kind_name().to_owned();
     Ok(memory.with(Key::Kind, kind))
 }

@@ -8,7 +8,7 @@ use rusqlite::types::ValueRef;
 
 use crate::error::{AtPath, Error, Result, bail};
 use crate::format::{Edge, EdgeType, Key, Kind, Memory, Moment, path, slug};
-use crate::ops::transfer::import::{Batch, Incoming};
+use crate::ops::transfer::batch::{Batch, Incoming};
 
 /// A row by its columns' names. A column that an older file lacks reads as empty.
 struct Record(HashMap<String, String>);

@@ -3,5 +3,8 @@
 pub mod adr;
 pub mod base;
 pub mod jsonl;
+mod knowledge_graph;
 pub mod markdown;
 pub mod memoryweb;
+pub mod rules;
+mod sections;

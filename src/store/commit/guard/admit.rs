@@ -19,7 +19,7 @@ use crate::store::worktree::membership::Exclusion;
 use crate::store::worktree::scan::NOT_DOWNLOADED;
 use crate::text::one_line;
 
-const MAX_ATTACHMENT_BYTES: usize = 25 << 20;
+pub const MAX_ATTACHMENT_BYTES: usize = 25 << 20;
 const MASS_DELETION: usize = 25;
 /// Fewer than this are no mass deletion, however small the store.
 const FEW_DELETIONS: usize = 3;

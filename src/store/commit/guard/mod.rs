@@ -12,7 +12,7 @@ mod overwrite;
 
 use std::collections::HashSet;
 
-pub use self::admit::{Edit, Objection, is_mass_deletion};
+pub use self::admit::{Edit, MAX_ATTACHMENT_BYTES, Objection, is_mass_deletion};
 pub use self::change::{Allow, FileChange, Origin};
 pub use self::context::Guard;
 pub use self::git_hooks::HookPaths;

@@ -5,7 +5,7 @@ use std::path::Path;
 
 use crate::error::{AtPath, Result};
 use crate::format::{Moment, Source};
-use crate::ops::transfer::import::Skipped;
+use crate::ops::transfer::batch::Skipped;
 
 /// Any predicate can hold several values. A link's value is the other node's name.
 #[derive(Default)]

@@ -14,7 +14,7 @@ use crate::format::{
     Edge, Fields, Key, Kind, Memory, Moment, Relation, Source, Value, digest, slug,
 };
 use crate::ops::read::GLOBAL;
-use crate::ops::transfer::import::{Batch, Incoming, Skipped};
+use crate::ops::transfer::batch::{Batch, Incoming, Skipped};
 use crate::ops::transfer::source_files;
 
 #[derive(Default, Deserialize)]

@@ -1,0 +1,116 @@
+//! The marked block of rules that memrepo keeps in a file such as `AGENTS.md`.
+
+use std::ops::Range;
+
+use super::hash::digest;
+use super::keys::Key;
+use super::memory::Memory;
+use super::source::lines_with_offsets;
+use super::{shape, wording};
+use crate::error::{Result, bail};
+use crate::text::one_line;
+
+const BEGIN: &str = "<!-- memrepo:begin";
+const END: &str = "<!-- memrepo:end";
+
+/// With the lines of its marks. A rule's own lines are indented, so none of them is taken for one.
+pub fn find(text: &str) -> Result<Option<Range<usize>>> {
+    let marks: Vec<_> = lines_with_offsets(text)
+        .filter(|(_, line)| line.starts_with(BEGIN) || line.starts_with(END))
+        .collect();
+    match marks[..] {
+        [] => Ok(None),
+        [(start, first), (at, last)] if first.starts_with(BEGIN) && last.starts_with(END) => {
+            Ok(Some(start..at + last.len()))
+        }
+        _ => {
+            bail!("it does not have one `{BEGIN}` line and then one `{END}` line"; "delete what is left of that block")
+        }
+    }
+}
+
+/// The text around the block.
+pub fn without(text: &str) -> String {
+    match find(text) {
+        Ok(Some(block)) => [&text[..block.start], &text[block.end..]].concat(),
+        _ => text.into(),
+    }
+}
+
+pub fn of(rules: &[Memory]) -> String {
+    let list: String = rules.iter().map(item).collect();
+    let inner = if list.is_empty() {
+        String::new()
+    } else {
+        format!("\n## Rules\n\n{list}\n")
+    };
+    format!(
+        "{BEGIN}. `memrepo export --rules` writes this block. Change the rules, and not these lines. -->\n{inner}{END} {} -->\n",
+        hash(&inner)
+    )
+}
+
+/// Of the letters and digits, so that a formatter changes nothing.
+fn hash(inner: &str) -> String {
+    digest(inner.replace(|c: char| !c.is_alphanumeric(), ""))[..8].into()
+}
+
+/// Whether someone has typed in a block since it was written.
+pub fn is_edited(block: &str) -> bool {
+    let rest = block.split_once('\n').map_or("", |(_, rest)| rest);
+    rest.rsplit_once(END)
+        .is_none_or(|(inner, end)| !end.contains(&hash(inner)))
+}
+
+fn item(rule: &Memory) -> String {
+    let [title, body, why] = wording::parts(rule);
+    let title = (!title.is_empty() && !body.starts_with(title)).then(|| {
+        if body.is_empty() {
+            title.into()
+        } else {
+            format!("**{}**", one_line(title))
+        }
+    });
+    let occasions = [
+        (Key::Paths, "For the files"),
+        (Key::Commands, "For the commands"),
+        (Key::Keywords, "For work on"),
+    ];
+    let occasions = occasions.into_iter().filter_map(|(key, lead)| {
+        let items = Some(shape::list(rule, key)).filter(|items| !items.is_empty())?;
+        Some(format!("({lead} `{}`.)", items.join("`, `")))
+    });
+    let why = (!why.is_empty()).then(|| format!("Why: {why}"));
+    let parts: Vec<_> = title
+        .into_iter()
+        .chain([body.into()])
+        .chain(why)
+        .chain(occasions)
+        .filter(|part| !part.is_empty())
+        .collect();
+    let lines: Vec<_> = parts
+        .join("\n")
+        .split(['\n', '\r'])
+        .map(|line| format!("  {line}").trim_end().to_owned())
+        .collect();
+    format!("- {}\n", lines.join("\n").trim_start())
+}
+
+/// A text's lines, as they are compared with a rule's.
+pub fn lines(text: &str) -> Vec<String> {
+    let lines = text
+        .split(['\n', '\r'])
+        .map(|line| one_line(line.trim_start_matches(['-', '*', '+', '#', ' ', '\t'])));
+    lines.filter(|line| !line.is_empty()).collect()
+}
+
+/// Whether the [`lines`] of a file hold a rule's text, line for line.
+pub fn holds(file: &[String], rule: &Memory) -> bool {
+    let wanted = lines(
+        Some(rule.body())
+            .filter(|body| !body.is_empty())
+            .or(rule.text(Key::Title))
+            .unwrap_or_default(),
+    );
+    !wanted.is_empty() && file.windows(wanted.len()).any(|run| run == wanted)
+}

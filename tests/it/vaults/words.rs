@@ -1,0 +1,75 @@
+//! Tags in the text, and words that are written in more than one way.
+
+use super::*;
+
+#[test]
+fn tags_come_from_the_text_and_from_properties() {
+    let cases = [
+        ("Call #infra/dns on PR #12, `#no`", json!(["infra/dns"])),
+        (
+            "# Title\n#a, (x) #Über. a#b \\#c [#d](x.md) [x]( #e) #ff0000 #fff\n\n```\n#f\n```\n<p> #g</p>\n",
+            json!(["a", "Über"]),
+        ),
+        (
+            "- #[[long tag]] and\u{A0}#2024-goals",
+            json!(["long tag", "2024-goals"]),
+        ),
+        (
+            "---\ntags: [DB]\ntag: x y\n---\n#db #ops",
+            json!(["DB", "x", "y", "ops"]),
+        ),
+        (
+            "title:: Postgres\ntags:: db, ops\n\n- Fast",
+            json!(["db", "ops"]),
+        ),
+        (
+            "- Tags:: [[long tag]] #db,ops\n- Fast",
+            json!(["long tag", "db", "ops"]),
+        ),
+        (
+            "## H\n\t- #e2e\n\t- ```c\n\t  #include <a>\n\t  ```\n\t\t- #b2b\n\n$$ #x1 $$",
+            json!(["e2e", "b2b"]),
+        ),
+        ("Fast.\n\ntags:: db", json!([])),
+    ];
+    assert_read("tags", &cases.map(|(text, tags)| ("n.md", text, tags)));
+}
+
+#[test]
+fn an_inline_tag_filters_and_is_never_written_into_the_front_matter() {
+    let w = adopted(&[("a.md", "Call #infra/dns\n"), ("b.md", "Call infra/dns\n")]);
+    assert_eq!(w.slugs("list --tag infra/dns"), ["inbox.a"]);
+    w.ok("revise inbox.a --tags ops");
+    assert_eq!(show(&w, "inbox.a")["tags"], json!(["ops", "infra/dns"]));
+    assert!(w.read("a.md").contains("tags: [ops]\n"));
+}
+
+#[test]
+fn the_parts_of_an_identifier_and_words_without_vowel_marks_are_found() {
+    let w = adopted(&[
+        ("a.md", "Call `auth.refreshAccessToken()` on GitHub."),
+        ("b.md", "Set max_retry_count in the HTTPServer."),
+        ("c.md", "שָׁלוֹם and مَدْرَسَة"),
+        ("d.md", "ספר and كتاب"),
+    ]);
+    let cases = [
+        ("access token", "a"),
+        ("accessToken", "a"),
+        ("refreshaccesstoken", "a"),
+        ("github", "a"),
+        ("retry count", "b"),
+        ("maxRetryCount", "b"),
+        ("server", "b"),
+        ("שלום", "c"),
+        ("مدرسة", "c"),
+        ("סֵפֶר", "d"),
+        ("كِتَــاب", "d"),
+    ];
+    for (query, name) in cases {
+        assert_eq!(
+            column(&w.cmd("recall").arg(query).json(), "slug"),
+            [format!("inbox.{name}")],
+            "{query}"
+        );
+    }
+}
