@@ -4,6 +4,7 @@ use serde_json::json;
 
 use super::output::{self, ALERT, FAINT, Output, PLAIN, SLUG, STRONG};
 use crate::error::Result;
+use crate::format::citation::Citation;
 use crate::format::{Key, Memory, Moment, Value, keys};
 use crate::index::{Entry, Row};
 use crate::ops::read::{self, Link, Reached};
@@ -215,7 +216,13 @@ pub fn memory(out: &mut Output, memory: &Memory, name: &str, marks: &str) {
     {
         let item = |item: &Value| match item.as_map() {
             Some(fields) if key == Key::Cites.name() && fields.holds("hash") => {
-                fields.text("at").unwrap_or_default().to_owned()
+                let is_absent =
+                    Citation::from_value(item).is_some_and(|citation| citation.is_absent());
+                format!(
+                    "{}{}",
+                    fields.text("at").unwrap_or_default(),
+                    if is_absent { " (known to be gone)" } else { "" }
+                )
             }
             Some(fields) => fields
                 .iter()

@@ -1,7 +1,7 @@
 //! Tells whether cited code is still as it was, and if it is not in its place, where it went.
 
 use std::cell::OnceCell;
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, BTreeSet};
 use std::path::Path;
 use std::rc::Rc;
 use std::time::Duration;
@@ -209,7 +209,10 @@ impl Checker {
         );
         for ((path, at), there) in candidates.iter().zip(verdicts) {
             let (citation, verdict) = &mut lost[*at];
-            if there.state == CodeState::Current && verdict.now.is_none() {
+            if there.state == CodeState::Current
+                && verdict.now.is_none()
+                && !history.had_twin(citation, path)
+            {
                 **verdict = there.found_at(citation.at_path(path));
             }
         }
@@ -334,12 +337,15 @@ impl Checker {
         }
     }
 
-    /// The cited paths whose code was last seen to have moved to this file.
-    pub fn moved_to(&self, path: &str) -> Vec<String> {
-        self.cache
-            .below(Table::Moves, &format!("{path}\n"))
-            .into_values()
-            .collect()
+    /// Those of the cited paths that git has renamed to this file, or whose code was last seen to have moved to it.
+    pub fn moved_to(&self, path: &str, mut cited: Vec<String>) -> BTreeSet<String> {
+        let is_renamed = |old: &String| {
+            self.history()
+                .is_some_and(|history| history.of_file(old) == PathState::Moved(path.into()))
+        };
+        cited.retain(|old| !file::exists(self.repo.root(), old) && is_renamed(old));
+        let seen = self.cache.below(Table::Moves, &format!("{path}\n"));
+        seen.into_values().chain(cited).collect()
     }
 }
 

@@ -6,7 +6,9 @@ use std::path::Path;
 use std::time::Duration;
 
 use super::cache::{Cache, Table};
-use super::file;
+use super::file::{self, CodeFile};
+use super::verdict::{self, CodeState};
+use crate::format::citation::Citation;
 use crate::store::git::ForeignRepo;
 
 /// The commits up to which `Table::Removed` is filled. A few are kept, for people who switch branches.
@@ -86,7 +88,8 @@ impl History<'_> {
             .collect();
         files.sort();
         let mut places = Vec::new();
-        for old in files.iter().step_by(files.len().div_ceil(SAMPLE).max(1)) {
+        let sample = files.iter().step_by(files.len().div_ceil(SAMPLE).max(1));
+        for old in sample.clone() {
             if let (PathState::Moved(new), Some(rest)) =
                 (self.of_file(old), old.strip_prefix(folder))
             {
@@ -99,10 +102,52 @@ impl History<'_> {
         }
         places.sort();
         match places.chunk_by(String::eq).max_by_key(|same| same.len()) {
-            Some(most) => PathState::Moved(most[0].clone()),
-            None if files.is_empty() => gap.map_or(PathState::Never, PathState::Unknown),
-            None => PathState::Gone,
+            // A folder that was deleted, but for one file, has not moved to where that went.
+            Some(most)
+                if 2 * most.len() >= sample.count()
+                    || self.holds_only(&most[0], folder, &files) =>
+            {
+                PathState::Moved(most[0].clone())
+            }
+            _ if files.is_empty() => gap.map_or(PathState::Never, PathState::Unknown),
+            _ => PathState::Gone,
         }
+    }
+
+    /// Whether most files below `place` have the names of those that were below `folder`. Over the years,
+    /// a folder may have lost more files than it had when it moved.
+    fn holds_only(&self, place: &str, folder: &str, old: &[String]) -> bool {
+        let there: Vec<_> = self
+            .tracked()
+            .iter()
+            .filter_map(|file| file.strip_prefix(place))
+            .collect();
+        2 * there
+            .iter()
+            .filter(|rest| old.binary_search(&format!("{folder}{rest}")).is_ok())
+            .count()
+            > there.len()
+    }
+
+    /// Whether another file held the cited code already while that was still in its place.
+    pub fn had_twin(&self, citation: &Citation, other: &str) -> bool {
+        let held = |revision: &str, path: &str| {
+            let file = self
+                .git
+                .file_at(revision, path)
+                .map(|bytes| CodeFile::of(path, &bytes));
+            file.is_some_and(|file| {
+                verdict::in_file(file, &[citation])[0].state == CodeState::Current
+            })
+        };
+        let last = match held("HEAD", citation.path()) {
+            true => Some("HEAD".into()),
+            false => self
+                .git
+                .last_change(citation.path(), self.limit)
+                .map(|commit| commit + "^"),
+        };
+        last.is_some_and(|revision| held(&revision, other) && held(&revision, citation.path()))
     }
 
     fn renamed(&self, commit: &str, path: &str) -> Option<String> {

@@ -55,6 +55,10 @@ impl Citation {
         )
     }
 
+    pub fn is_absent(&self) -> bool {
+        self.hash.as_deref() == Some(Self::ABSENT)
+    }
+
     pub fn path(&self) -> &str {
         split(&self.at).0
     }
@@ -99,7 +103,7 @@ pub fn all(memory: &Memory) -> Vec<Citation> {
 pub fn mentioned(memory: &Memory) -> Vec<String> {
     let words = wording::parts(memory)
         .into_iter()
-        .flat_map(|text| text.split(is_separator));
+        .flat_map(|text| text.split(separators()));
     let mut seen = HashSet::new();
     let paths = words.filter_map(mentioned_path).map(plain);
     paths
@@ -110,14 +114,37 @@ pub fn mentioned(memory: &Memory) -> Vec<String> {
 
 /// The text with each mention of a path changed to another.
 pub fn with_path_replaced(text: &str, old: &str, new: &str) -> String {
-    let replaced = text.split_inclusive(is_separator).map(|word| {
-        match mentioned_path(word.trim_end_matches(is_separator)).filter(|path| plain(path) == old)
+    let replaced = text.split_inclusive(separators()).map(|word| {
+        match word
+            .split(separators())
+            .next()
+            .and_then(mentioned_path)
+            .filter(|path| plain(path) == old)
         {
             Some(path) => word.replacen(path, new, 1),
             None => word.into(),
         }
     });
     replaced.collect()
+}
+
+/// Tells where words end, when it is given each character in turn. Brackets after a slash are part of a
+/// name, as in `app/[id]/page.tsx`.
+fn separators() -> impl FnMut(char) -> bool {
+    let (mut last, mut depth) = (' ', 0);
+    move |c| {
+        let before = std::mem::replace(&mut last, c);
+        match c {
+            '[' | '(' if before == '/' || depth > 0 => depth += 1,
+            ']' | ')' if depth > 0 => depth -= 1,
+            _ if is_separator(c) => {
+                depth = 0;
+                return true;
+            }
+            _ => {}
+        }
+        false
+    }
 }
 
 fn is_separator(c: char) -> bool {
@@ -160,7 +187,7 @@ fn mentioned_path(word: &str) -> Option<&str> {
         Some((path, line)) if line.starts_with(|c: char| c == ':' || c.is_ascii_digit()) => path,
         _ => word,
     };
-    let is_plain = |c: char| c.is_alphanumeric() || "/\\._-+@#".contains(c);
+    let is_plain = |c: char| c.is_alphanumeric() || "/\\._-+@#[]()".contains(c);
     let is_extension =
         |end: &str| end.starts_with(char::is_alphabetic) && end.chars().all(char::is_alphanumeric);
     let has_extension = path

@@ -64,3 +64,9 @@ fn select(
         ))
     })
 }
+
+pub fn hashed_paths(index: &Index) -> Result<Vec<String>> {
+    let sql =
+        "SELECT DISTINCT path FROM citations INDEXED BY citations_hashed WHERE hash IS NOT NULL";
+    index.select(sql, [], |_, row| row.get(0))
+}

@@ -52,7 +52,7 @@ CREATE TABLE triggers (id INTEGER, key TEXT, value TEXT, PRIMARY KEY (id, key, v
 CREATE TABLE citations (id INTEGER, path TEXT, at TEXT, repo TEXT, hash TEXT, file TEXT, mention INTEGER);
 CREATE INDEX citations_by_memory ON citations (id);
 CREATE INDEX citations_by_path ON citations (path);
-CREATE INDEX citations_hashed ON citations (id) WHERE hash IS NOT NULL;
+CREATE INDEX citations_hashed ON citations (path) WHERE hash IS NOT NULL;
 
 -- The text arrives as terms already (words.rs), so the tokenizer only has to split at spaces.
 CREATE VIRTUAL TABLE words USING fts5 (

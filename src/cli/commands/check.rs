@@ -11,6 +11,7 @@ use crate::cli::shared;
 use crate::code::CodeState;
 use crate::error::{Result, bail};
 use crate::ops::read::{self, Finding};
+use crate::ops::transfer::stores;
 use crate::ops::write;
 use crate::store::Allow;
 use crate::text::count;
@@ -32,10 +33,13 @@ impl Check {
         shared::use_project_if_meant(app)?;
         let mut alarms = HashSet::new();
         app.read(|view, out| {
+            if let Some(root) = stores::untrusted(&view.session.settings).filter(|_| view.store.is_own()) {
+                view.notice(format!("{} is left out, since you have not trusted it; `--store project` checks it", root.display()));
+            }
             let findings = read::check(view, &self.references, self.since.as_deref())?;
             alarms = findings.iter().filter(|found| found.verdict.is_alarm()).map(|found| found.row.id).collect();
             if !out.json {
-                print(out, &findings, !self.references.is_empty());
+                print(out, &findings, !self.references.is_empty() || self.since.is_some());
                 return Ok(());
             }
             let json = |Finding { row, place, citation, verdict }: &Finding| {
@@ -48,7 +52,7 @@ impl Check {
         })?;
         if !alarms.is_empty() {
             bail!("{} may be out of date", count(alarms.len(), "memory");
-                "run `memrepo confirm REF` if one still holds, and else revise or forget it");
+                "if one still holds, run `memrepo confirm REF`, or `memrepo revise REF --cites` where cited code is gone; else correct or forget it");
         }
         Ok(())
     }

@@ -5,7 +5,7 @@ use std::collections::{HashMap, HashSet};
 use serde::Serialize;
 
 use super::repo_domain::bound_domains;
-use super::rules::{glob, path_matches};
+use super::rules::{GLOBAL, glob, path_matches};
 use crate::code::{Checker, CodeState, Effort, Since, Verdict, cite};
 use crate::error::{Error, Result};
 use crate::format::citation::{self, Citation};
@@ -57,6 +57,9 @@ impl Finding {
                 "{at} cannot be checked: {}",
                 self.verdict.note.as_deref().unwrap_or_default()
             ),
+            (CodeState::Current, _) if self.citation.is_absent() => {
+                format!("{at} is known to be gone")
+            }
             (CodeState::Current, _) => format!("{at} is current"),
         }
     }
@@ -194,7 +197,22 @@ fn all_claims(view: &View) -> Result<Vec<Claim>> {
         .collect())
 }
 
-fn judge(view: &View, checker: &Checker, mut claims: Vec<Claim>) -> Result<Vec<Finding>> {
+fn judge(view: &View, checker: &Checker, claims: Vec<Claim>) -> Result<Vec<Finding>> {
+    judge_some(view, checker, claims, |_| true)
+}
+
+fn judge_some(
+    view: &View,
+    checker: &Checker,
+    mut claims: Vec<Claim>,
+    is_wanted: impl Fn(&Claim) -> bool,
+) -> Result<Vec<Finding>> {
+    let mut named = HashMap::<_, Vec<_>>::new();
+    claims
+        .iter()
+        .filter(|claim| claim.1 == Place::Text)
+        .for_each(|(row, _, path)| named.entry(row.id).or_default().push(path.at.clone()));
+    claims.retain(is_wanted);
     let mut scope = RepoScope::new(view, checker)?;
     let (mut findings, mut known) = (Vec::new(), HashMap::new());
     let mut finding = |(row, place, citation): Claim, verdict| {
@@ -206,15 +224,18 @@ fn judge(view: &View, checker: &Checker, mut claims: Vec<Claim>) -> Result<Vec<F
         })
     };
     for claim in claims
-        .extract_if(.., |(row, _, citation)| !scope.is_here(row, citation))
+        .extract_if(.., |(row, place, citation)| {
+            // A path in a memory for all projects is about none in particular.
+            let is_general = *place != Place::Cites && row.domain == GLOBAL && !row.is_in_project();
+            is_general || !scope.is_here(row, citation)
+        })
         .filter(|claim| claim.1 == Place::Cites)
     {
         finding(claim, Verdict::unknown("it is in another repository"));
     }
-    let is_absent = |citation: &Citation| citation.hash.as_deref() == Some(Citation::ABSENT);
     let (cited, others): (Vec<_>, Vec<_>) = claims
         .into_iter()
-        .partition(|(_, place, citation)| *place == Place::Cites && !is_absent(citation));
+        .partition(|(_, place, citation)| *place == Place::Cites && !citation.is_absent());
     let verdicts = checker.citations(&cited.iter().map(|claim| &claim.2).collect::<Vec<_>>());
     cited
         .into_iter()
@@ -231,7 +252,14 @@ fn judge(view: &View, checker: &Checker, mut claims: Vec<Claim>) -> Result<Vec<F
                     .ok()
                     .and_then(|glob| checker.pattern(at, |file| glob.is_match(file))),
             });
-        if let Some(verdict) = verdict.clone() {
+        // A text that names the new place too is about the move.
+        let tells_of = |now: &String| {
+            place == Place::Text && named[&claim.0.id].iter().any(|path| path.starts_with(now))
+        };
+        if let Some(verdict) = verdict
+            .clone()
+            .filter(|verdict| !verdict.now.as_ref().is_some_and(tells_of))
+        {
             finding(claim, verdict);
         }
     }
@@ -273,20 +301,19 @@ pub fn check(view: &View, references: &[String], since: Option<&str>) -> Result<
             })
             .collect());
     };
-    if let Some(since) = since
+    let since = since
         .map(|revision| Since::new(&checker.repo, revision))
-        .transpose()?
-    {
-        claims.retain(|(_, place, citation)| match place {
+        .transpose()?;
+    judge_some(view, checker, claims, |(_, place, citation)| {
+        since.as_ref().is_none_or(|since| match place {
             Place::Cites => since.changed(citation),
             Place::Text => since.removed(|file| {
                 file == citation.at
                     || (citation.at.ends_with('/') && file.starts_with(&citation.at))
             }),
             Place::Paths => since.removed(|file| path_matches(&citation.at, file)),
-        });
-    }
-    judge(view, checker, claims)
+        })
+    })
 }
 
 /// The same for one memory, with the mentions of paths that it also cites.
@@ -296,7 +323,7 @@ pub fn check_text_too(view: &View, entry: &Entry) -> Result<Vec<Finding>> {
     let is_settled = |path: &String| {
         claims
             .iter()
-            .any(|(.., cited)| cited.at == *path && cited.hash.as_deref() == Some(Citation::ABSENT))
+            .any(|(.., cited)| cited.at == *path && cited.is_absent())
     };
     let mut mentions = citation::mentioned(&entry.memory);
     mentions.retain(|path| !is_settled(path));
@@ -367,7 +394,7 @@ pub fn naming_file(view: &View, file: &str) -> Result<[Vec<Row>; 2]> {
     let Some(checker) = has_any.then(|| reader(view)).flatten() else {
         return Ok(Default::default());
     };
-    for old in checker.moved_to(file) {
+    for old in checker.moved_to(file, citations::hashed_paths(view.index)?) {
         let mut there = citations::to_path(view.index, &old)?;
         there.retain(|(_, found)| !found.is_mention);
         let verdicts = checker.citations(

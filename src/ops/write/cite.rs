@@ -37,7 +37,7 @@ pub fn add_citations(tx: &Tx, memory: &mut Memory, given: &[String]) -> Result<(
     Ok(())
 }
 
-/// The same, and takes out all others.
+/// The same, and takes out all others but those of paths that are known to be gone.
 pub fn set_citations(tx: &Tx, memory: &mut Memory, given: &[String]) -> Result<()> {
     shape::require_ours(memory, Key::Cites)?;
     let mut fresh = Memory::default();
@@ -50,7 +50,11 @@ pub fn set_citations(tx: &Tx, memory: &mut Memory, given: &[String]) -> Result<(
         });
         same.unwrap_or(&new).to_value()
     });
-    memory.set(Key::Cites, kept.collect::<Vec<_>>());
+    let absences = old
+        .iter()
+        .filter(|old| old.is_absent())
+        .map(Citation::to_value);
+    memory.set(Key::Cites, kept.chain(absences).collect::<Vec<_>>());
     Ok(())
 }
 
@@ -126,6 +130,10 @@ pub fn confirm(tx: &mut Tx, reference: &str) -> Result<Outcome> {
                     ..old.clone()
                 };
                 replace(&mut memory, |_| false, absent)?;
+                tx.before.notice(format!(
+                    "{slug} keeps its mention of {}, which is now known to be gone",
+                    old.at
+                ));
             }
             (Place::Text, _, Some(now)) => {
                 let follow = |text: &str| citation::with_path_replaced(text, &old.at, now);

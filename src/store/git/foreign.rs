@@ -224,6 +224,25 @@ impl ForeignRepo {
         Some(removed)
     }
 
+    /// The last commit that touched a path.
+    pub fn last_change(&self, path: &str, limit: Duration) -> Option<String> {
+        let path = format!(":(top,literal){path}");
+        self.words(
+            &[
+                "log",
+                "-1",
+                "-z",
+                "--format=%H",
+                "--no-show-signature",
+                "--",
+                &path,
+            ],
+            "",
+            limit,
+        )?
+        .pop()
+    }
+
     /// When each file below a folder was first committed, in Unix seconds and across renames.
     pub fn first_times(&self, folder: &str) -> HashMap<String, i64> {
         let (log, place) = (

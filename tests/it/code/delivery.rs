@@ -146,3 +146,12 @@ fn recall_finds_what_is_about_a_file() {
         .exits(1)
         .warns("inside the repository");
 }
+
+#[test]
+fn a_memory_follows_a_renamed_file_with_no_check_in_between() {
+    let shop = Shop::new();
+    shop.cite("Heron", "src/cart.py#total");
+    shop.git("mv src/cart.py src/basket.py");
+    shop.commit();
+    shop.agent().edit("src/basket.py").brings(&["ops.heron"]);
+}

@@ -123,3 +123,51 @@ fn a_pattern_that_matched_once_is_reported_with_its_new_place() {
     shop.write("tools/new.sh", "");
     shop.ok("check");
 }
+
+#[test]
+fn a_text_about_a_move_and_a_memory_for_all_projects_raise_no_alarm() {
+    let shop = Shop::new();
+    shop.ok("learn 'We renamed src/cart.py to lib/cart.py; leave src/ alone' --domain ops");
+    shop.ok("learn 'Keep no src/cart.py anywhere' --domain global");
+    shop.ok("rule add --domain global --text Heron --path 'src/**'");
+    shop.git("mv src lib");
+    shop.commit();
+    assert_eq!(shop.states(), ["lib/cart.py current"]);
+    assert_eq!(states(shop.cmd("check --since HEAD~")), [""; 0]);
+}
+
+#[test]
+fn a_folder_that_lost_most_of_its_files_is_gone_and_brackets_may_be_part_of_a_path() {
+    let shop = Shop::new();
+    for file in ["app/[id]/page.tsx", "app/(shop)/a.tsx", "app/b.tsx"] {
+        shop.write(file, file);
+    }
+    shop.commit();
+    shop.ok("learn 'Heron (see `app/[id]/page.tsx`) and [a](app/(shop)/a.tsx)' --domain ops");
+    shop.ok("rule add --domain ops --text Tern --path 'app/**'");
+    shop.git("mv app/b.tsx src");
+    shop.git("rm -rq app");
+    shop.commit();
+    assert_eq!(
+        shop.states(),
+        [
+            "app/(shop)/a.tsx gone",
+            "app/** gone",
+            "app/[id]/page.tsx gone"
+        ]
+    );
+}
+
+#[test]
+fn a_path_that_is_known_to_be_gone_stays_so_through_new_citations() {
+    let shop = Shop::new();
+    shop.write("old.txt", "Old");
+    shop.commit();
+    shop.ok("learn 'Heron old.txt' --domain ops");
+    shop.git("rm -q old.txt");
+    shop.ok("confirm ops.heron-old-txt")
+        .warns("known to be gone");
+    shop.ok("revise ops.heron-old-txt --cites src/cart.py");
+    shop.ok("check ops.heron-old-txt")
+        .prints("old.txt is known to be gone");
+}

@@ -179,3 +179,16 @@ fn audit_and_review_include_them_until_they_are_settled() {
     shop.ok("review").prints("Nothing waits");
     shop.ok("check");
 }
+
+#[test]
+fn deleted_code_has_not_moved_to_a_copy_that_was_there_before() {
+    let shop = Shop::new();
+    shop.write("src/copy.py", CART);
+    shop.commit();
+    shop.cite("Heron", "src/cart.py#total");
+    shop.replace("src/cart.py", "def total", "def sum_up");
+    assert_eq!(shop.states(), ["src/cart.py#total gone"]);
+    shop.git("rm -qf src/cart.py");
+    shop.commit();
+    assert_eq!(shop.states(), ["src/cart.py#total gone"]);
+}
