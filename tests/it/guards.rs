@@ -255,3 +255,18 @@ fn a_script_that_git_left_unmerged_is_held() {
     w.refused("commit").mentions("main.js");
     assert!(w.read("main.js").contains("<<<<<<<"));
 }
+
+#[test]
+fn a_token_inside_a_binary_file_is_held_back() {
+    let w = World::new();
+    w.write(
+        "ops/a.db",
+        [
+            b"\0\xFF\x01abc\x80",
+            crate::world::fake_token().as_bytes(),
+            b"\x02",
+        ]
+        .concat(),
+    );
+    w.fails("commit").warns("likely secret");
+}

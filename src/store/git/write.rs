@@ -2,7 +2,7 @@
 
 use std::borrow::Cow;
 use std::io::Write;
-use std::path::PathBuf;
+use std::path::{Path, PathBuf};
 
 use git2::ObjectType;
 
@@ -17,6 +17,7 @@ use crate::store::disk;
 
 /// More new objects than this go into one pack instead of a file each.
 const MAX_LOOSE_OBJECTS: usize = 500;
+const LARGE_BYTES: usize = 32 << 10;
 const AUTHOR: &str = "AUTHOR";
 const COMMITTER: &str = "COMMITTER";
 
@@ -35,7 +36,22 @@ pub fn commit(
         let packing = git.reopened()?;
         let odb = packing.repo.odb()?;
         odb.add_new_mempack_backend(1000)?;
-        let written = write_objects(&packing, parents, files, message, now)?;
+        // Packing searches for deltas, which in an image takes long and finds none.
+        let (mut loose, mut rest) = (Vec::new(), Vec::new());
+        for file in files {
+            let mut content = file.content.as_deref();
+            loose.extend(
+                content
+                    .take_if(|content| content.len() > LARGE_BYTES)
+                    .map(|large| git.repo.blob(large))
+                    .transpose()?,
+            );
+            rest.push(NewFile {
+                content: content.map(Cow::Borrowed),
+                ..*file
+            });
+        }
+        let written = write_objects(&packing, parents, &rest, message, now)?;
         let mut pack = packing.repo.packbuilder()?;
         written
             .iter()
@@ -46,18 +62,25 @@ pub fn commit(
         let paths = ["pack", "idx"].map(|end| objects.join(format!("pack/pack-{name}.{end}")));
         return Ok((
             written[written.len() - 1],
-            [&paths[..], &[objects.join("pack")]].concat(),
+            [
+                &paths[..],
+                &[objects.join("pack")],
+                &loose_paths(&objects, &loose),
+            ]
+            .concat(),
         ));
     }
     let written = write_objects(git, parents, files, message, now)?;
-    let paths = written.iter().map(Oid::to_string).flat_map(|hex| {
+    Ok((written[written.len() - 1], loose_paths(&objects, &written)))
+}
+
+/// The files of these objects, and the folders that name them.
+fn loose_paths(objects: &Path, ids: &[Oid]) -> Vec<PathBuf> {
+    let paths = ids.iter().map(Oid::to_string).flat_map(|hex| {
         let folder = objects.join(&hex[..2]);
         [folder.join(&hex[2..]), folder]
     });
-    Ok((
-        written[written.len() - 1],
-        paths.chain([objects.clone()]).collect(),
-    ))
+    paths.chain([objects.into()]).collect()
 }
 
 /// Returns the ids written, the commit's last.

@@ -96,6 +96,36 @@ pub fn is_mass_deletion(deleted: usize, remaining: usize) -> bool {
     deleted >= MASS_DELETION || (deleted >= FEW_DELETIONS && deleted > remaining)
 }
 
+/// The text in which markers and secrets are looked for. Of a binary file that is only its long runs of
+/// ASCII, since decoding all of an image takes longer than committing it.
+fn searchable(path: &str, bytes: &[u8]) -> String {
+    let is_binary = bytes[..bytes.len().min(8000)].contains(&0)
+        && encoding_rs::Encoding::for_bom(bytes).is_none();
+    if !is_binary || path::is_memory(path) {
+        return Source::decode(bytes).text;
+    }
+    const RUN: usize = 20;
+    let is_text = |byte: &u8| byte.is_ascii_graphic() || byte.is_ascii_whitespace();
+    let (mut text, mut at) = (String::new(), 0);
+    // Looking at the end of each stretch first, most bytes are never read.
+    while let Some(stretch) = bytes.get(at..at + RUN) {
+        at += 1 + stretch
+            .iter()
+            .rposition(|byte| !is_text(byte))
+            .unwrap_or_else(|| {
+                let length = bytes[at..].iter().take_while(|byte| is_text(byte)).count();
+                text.extend(
+                    bytes[at..at + length]
+                        .iter()
+                        .map(|byte| char::from(*byte))
+                        .chain(['\n']),
+                );
+                length
+            });
+    }
+    text
+}
+
 fn size_limit(path: &str) -> usize {
     if path::is_memory(path) {
         format::MAX_BYTES
@@ -255,7 +285,7 @@ impl Guard<'_> {
         } else if bytes.len() > size_limit(path) {
             return Ok(Some(Objection::TooLarge(size_limit(path))));
         }
-        let mut text = Source::decode(bytes).text;
+        let mut text = searchable(path, bytes);
         if let Some(line) = self.marker_line(path, &text) {
             return Ok(Some(Objection::Markers(line)));
         } else if path::is_memory(path) && text.contains('\\') {
