@@ -23,7 +23,8 @@ CREATE TABLE memories (
     unreviewed INTEGER NOT NULL, states_slug INTEGER NOT NULL
 );
 CREATE INDEX memories_by_kind ON memories (kind, archived, domain);
-CREATE INDEX memories_by_age ON memories (created);
+-- With `chars` here, a search for the newest short memories reads no row of a long one.
+CREATE INDEX memories_by_age ON memories (created, chars);
 CREATE INDEX memories_by_domain ON memories (domain, archived);
 CREATE INDEX memories_undated ON memories (id) WHERE undated = 1;
 CREATE INDEX memories_conflicted ON memories (id) WHERE conflicted = 1;
