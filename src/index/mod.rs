@@ -7,6 +7,7 @@ mod filter;
 pub mod graph;
 mod names;
 mod part;
+pub mod path_log;
 mod pool;
 mod project;
 mod query;

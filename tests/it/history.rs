@@ -302,3 +302,27 @@ fn repeating_undo_goes_past_a_change_that_cannot_be_undone() {
     w.ok("undo").prints("ops.one");
     assert_eq!(w.slugs("list"), ["ops.three"]);
 }
+
+#[test]
+fn a_long_history_gives_a_memorys_changes_across_moves_new_commits_and_a_reset() {
+    let w = World::new();
+    let note = w.learn("ops", "Walrus");
+    let commit = |n: usize| {
+        format!("commit refs/heads/main\ncommitter t <t@example.invalid> {n} +0000\ndata 0\n")
+    };
+    let stream: String = (1..=310).map(commit).collect();
+    w.git_cmd("fast-import --quiet")
+        .stdin(stream.replacen("data 0\n", "data 0\nfrom refs/heads/main^0\n", 1))
+        .ok();
+    let operations = || column(&w.json(&format!("log {}", note.slug)), "operation");
+    w.ok("revise ops.walrus --domain sea --reason Misfiled");
+    w.learn("ops", "Heron");
+    assert_eq!(operations(), ["revise", "learn"]);
+    assert!(w.path(".git/memrepo/paths.db").exists());
+    w.ok("forget ops.walrus");
+    assert_eq!(operations(), ["forget", "revise", "learn"]);
+    w.git("reset -q --hard HEAD~3");
+    assert_eq!(operations(), ["learn"]);
+    w.write(".git/memrepo/paths.db", "Damaged");
+    assert_eq!(operations(), ["learn"]);
+}

@@ -6,7 +6,7 @@ use serde_json::{Value as Json, json};
 use crate::error::{ErrorKind, Result, bail};
 use crate::format::{Key, Memory, Moment, Value, path, slug};
 use crate::index::Author;
-use crate::index::{Row, files};
+use crate::index::{Row, files, path_log};
 use crate::session::View;
 use crate::session::lookup;
 use crate::store::Git;
@@ -16,7 +16,7 @@ use crate::store::commit::message::AGENT;
 use crate::store::commit::message::OPERATION;
 use crate::store::commit::reads;
 use crate::store::git::{changes, history};
-use crate::store::{Change, Commit, FileDiff, Parsed, Version};
+use crate::store::{Change, Commit, FileDiff, Oid, Parsed, Version};
 use crate::text::unified_diff;
 
 #[derive(Debug, Serialize)]
@@ -147,6 +147,17 @@ impl<'a> LogQuery<'a> {
     }
 }
 
+fn file_history<'a>(
+    view: &View,
+    git: &'a Git,
+    head: Oid,
+    path: &'a str,
+) -> impl Iterator<Item = Result<(Commit, FileDiff)>> + use<'a> {
+    path_log::file_history(view.store, git, head, path, &|what, done, total| {
+        view.session.report(what, done, total)
+    })
+}
+
 /// Newest first.
 pub fn log(view: &View, query: &LogQuery) -> Result<Vec<LogEntry>> {
     let (view, reference) = query.reference.map_or((view, None), |name| {
@@ -166,7 +177,7 @@ pub fn log(view: &View, query: &LogQuery) -> Result<Vec<LogEntry>> {
         return Ok(Vec::new());
     };
     match path {
-        Some(path) => history::file_history(&git, head, &path)
+        Some(path) => file_history(view, &git, head, &path)
             .filter(|step| {
                 step.as_ref()
                     .map_or(true, |(commit, _)| query.admits(commit))
@@ -230,7 +241,7 @@ pub fn as_of(view: &View, reference: &str, when: &str) -> Result<Memory> {
                     "give a date like 2026-03-12, or a hash from `memrepo log`")
             }
         };
-        for step in history::file_history(&git, head, &path) {
+        for step in file_history(view, &git, head, &path) {
             let (commit, diff) = step?;
             if until.is_some_and(|until| commit.time.instant() <= until)
                 || pinned.is_some_and(|pinned| git.contains(pinned, commit.id))

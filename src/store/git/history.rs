@@ -95,11 +95,24 @@ pub fn file_history(
     head: Oid,
     path: &str,
 ) -> impl Iterator<Item = Result<(Commit, FileDiff)>> {
+    let mut commits = git.commits(head);
+    file_history_among(git, path, move |_| commits.next())
+}
+
+/// The same from the commits that `next` gives, newest first. It is told each path that the file is known
+/// to have had, and may leave out the commits that changed none of them.
+pub fn file_history_among(
+    git: &Git,
+    path: &str,
+    mut next: impl FnMut(&[&str]) -> Option<Result<Commit>>,
+) -> impl Iterator<Item = Result<(Commit, FileDiff)>> {
     let mut places = vec![PathTracker::new(path)];
     let mut slugs = Vec::new();
-    let mut visit = move |commit: Commit| -> Result<Option<(Commit, FileDiff)>> {
+    let mut visit = move |commit: Commit,
+                          places: &mut Vec<PathTracker>|
+          -> Result<Option<(Commit, FileDiff)>> {
         let mut changed = false;
-        for place in &mut places {
+        for place in places.iter_mut() {
             changed |= place.changed_in(git, &commit)?;
         }
         if !changed {
@@ -138,8 +151,16 @@ pub fn file_history(
         }
         Ok(Some((commit, diff)))
     };
-    git.commits(head)
-        .filter_map(move |commit| commit.and_then(&mut visit).transpose())
+    let steps = std::iter::from_fn(move || {
+        let commit = next(
+            &places
+                .iter()
+                .map(|place| place.path.as_str())
+                .collect::<Vec<_>>(),
+        )?;
+        Some(commit.and_then(|commit| visit(commit, &mut places)))
+    });
+    steps.filter_map(Result::transpose)
 }
 
 /// Watches one path through history. Most commits leave its top folder alone, and cost one look-up.
