@@ -146,6 +146,8 @@ impl App {
             withhold_unreviewed_rules: !config.hooks.unreviewed_rules,
             #[cfg(feature = "model")]
             model: Some(Arc::new(super::model::load)),
+            #[cfg(feature = "model")]
+            reranker: Some(Arc::new(super::model::load_reranker)),
             ..Settings::default()
         })
     }

@@ -15,6 +15,7 @@ pub mod refresh;
 mod resolve;
 mod row;
 pub mod triggers;
+pub mod watched;
 pub mod words;
 
 pub use self::database::{Database, Id};

@@ -121,7 +121,11 @@ pub fn searchable(memory: &Memory) -> [String; 5] {
             .collect::<Vec<_>>()
             .join("\n")
     };
-    let title = memory.given_title().unwrap_or_default();
+    // A note that is called by its first line has a title if that line is a heading.
+    let title = memory
+        .given_title()
+        .or_else(|| memory.body().starts_with('#').then(|| memory.title()))
+        .unwrap_or_default();
     let file_name = path::typed_name(&memory.path, &memory.fields)
         .filter(|name| slug::words(name) != slug::words(&title));
     let unknown = memory

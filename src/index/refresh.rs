@@ -112,25 +112,33 @@ pub fn from_scan(
             )
         })?;
     }
-    if let Some(git) = git {
-        // `git add --force` and `git rm --cached` change what belongs to the store, and touch no
-        // file.
-        let sql =
-            "SELECT path, blob IS NULL FROM files INDEXED BY files_ignorable WHERE ignorable = 1";
-        let mut changed = index.select(sql, [], |row| <(String, bool)>::try_from(row))?;
-        changed.retain(|(path, was_ignored)| members.is_tracked(path) == *was_ignored);
-        match changed.is_empty() {
-            true => date_from_history(index, store, &git)?,
-            false => from_paths(
-                index,
-                store,
-                &git,
-                changed.into_iter().map(|(path, _)| path).collect(),
-                progress,
-            )?,
-        }
-    }
+    git.iter()
+        .try_for_each(|git| from_git(index, store, git, &members, progress))?;
     Ok(scan.skipped)
+}
+
+/// Takes in what git changes without touching a file: a first commit gives a date, and `git add --force`
+/// and `git rm --cached` change what belongs to the store.
+pub fn from_git(
+    index: &Database,
+    store: &Store,
+    git: &Git,
+    members: &Membership,
+    progress: Progress,
+) -> Result<()> {
+    let sql = "SELECT path, blob IS NULL FROM files INDEXED BY files_ignorable WHERE ignorable = 1";
+    let mut changed = index.select(sql, [], |row| <(String, bool)>::try_from(row))?;
+    changed.retain(|(path, was_ignored)| members.is_tracked(path) == *was_ignored);
+    match changed.is_empty() {
+        true => date_from_history(index, store, git),
+        false => from_paths(
+            index,
+            store,
+            git,
+            changed.into_iter().map(|(path, _)| path).collect(),
+            progress,
+        ),
+    }
 }
 
 /// Reads just these paths, when it is known that nothing else has changed.

@@ -72,6 +72,21 @@ pub const USES_CRLF: bool = cfg!(windows);
 /// queue. FSEvents promises no such order, and Windows has a queue for each folder.
 pub const EVENTS_ARE_ORDERED: bool = cfg!(target_os = "linux");
 
+/// Whether a folder is on a file system that only this machine changes, and that so reports every change.
+#[cfg(target_os = "linux")]
+pub fn is_local(folder: &std::path::Path) -> bool {
+    // ext4, Btrfs, XFS, ZFS, F2FS, bcachefs, tmpfs and overlayfs
+    const TYPES: [u32; 8] = [
+        0xEF53, 0x9123683E, 0x58465342, 0x2FC12FC1, 0xF2F52010, 0xCA451A4E, 0x01021994, 0x794C7630,
+    ];
+    rustix::fs::statfs(folder).is_ok_and(|found| TYPES.contains(&(found.f_type as u32)))
+}
+
+#[cfg(not(target_os = "linux"))]
+pub fn is_local(_: &std::path::Path) -> bool {
+    false
+}
+
 /// What tells one state of a file from another. What a system does not report is zero.
 #[derive(Default, Hash)]
 pub struct Stat {

@@ -1,5 +1,6 @@
 //! What differs between operating systems. It knows nothing of memories.
 
+pub mod datagram;
 pub mod desktop;
 pub mod env;
 mod file_system;
@@ -12,8 +13,8 @@ mod program;
 pub use self::env::variable;
 pub use self::file_system::{
     EVENTS_ARE_ORDERED, SPECIAL_IN_NAMES, TAKES_ANY_BYTES, USES_CRLF, exchange, inherit_mode,
-    is_absent, is_executable, os_path, remove_file, rename, since_epoch, stat, stat_for_git,
-    symlink,
+    is_absent, is_executable, is_local, os_path, remove_file, rename, since_epoch, stat,
+    stat_for_git, symlink,
 };
 pub use self::flush::{flush, flush_one};
 pub use self::homes::Homes;

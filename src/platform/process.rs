@@ -196,22 +196,21 @@ pub fn has_ended(_: &str) -> bool {
     false
 }
 
-/// The results come in no particular order.
 pub fn map_in_parallel<T: Sync, R: Send>(items: &[T], work: impl Fn(&T) -> R + Sync) -> Vec<R> {
     let next = std::sync::atomic::AtomicUsize::new(0);
     let share = || {
-        std::iter::from_fn(|| items.get(next.fetch_add(1, std::sync::atomic::Ordering::Relaxed)))
-            .map(&work)
+        std::iter::repeat_with(|| next.fetch_add(1, std::sync::atomic::Ordering::Relaxed))
+            .map_while(|at| Some((at, work(items.get(at)?))))
             .collect::<Vec<_>>()
     };
     std::thread::scope(|scope| {
         let helpers: Vec<_> = (1..cores().min(items.len()))
             .map(|_| scope.spawn(share))
             .collect();
-        share()
-            .into_iter()
-            .chain(helpers.into_iter().flat_map(joined))
-            .collect()
+        let mut results = share();
+        results.extend(helpers.into_iter().flat_map(joined));
+        results.sort_by_key(|(at, _)| *at);
+        results.into_iter().map(|(_, result)| result).collect()
     })
 }
 

@@ -12,4 +12,4 @@ pub mod vectors;
 
 pub use self::postings::is_identifier;
 pub use self::query::{Hit, Matching};
-pub use self::vectors::{Embeddings, ModelSource, Similarities, Vectors};
+pub use self::vectors::{Embeddings, ModelSource, Reranker, RerankerSource, Similarities, Vectors};

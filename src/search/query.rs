@@ -1,11 +1,13 @@
 //! Ranked and literal search.
 
+use super::related::Weights;
 use super::snippet::snippet;
-use super::vectors::Similarities;
-use super::{postings, rank};
+use super::vectors::{Reranker, Similarities};
+use super::{passage, postings, rank};
 use crate::error::Result;
-use crate::format::Source;
+use crate::format::{Source, wording};
 use crate::index::{Entry, Filter, Id, Index, Order, Row, Terms, searchable};
+use crate::text::shorten;
 
 #[derive(Debug, Clone)]
 pub struct Hit {
@@ -20,6 +22,7 @@ pub struct Matching<'a> {
     /// Treat a word that no memory contains as a typo, or as the start of a longer word.
     pub spelling: bool,
     pub meaning: Option<&'a Similarities>,
+    pub reranker: Option<&'a dyn Reranker>,
     /// Domains whose memories rank above those that match about as well elsewhere.
     pub preferred: &'a [String],
 }
@@ -37,23 +40,40 @@ pub fn ranked(
     if words.is_empty() {
         return literal(index, query, filter, limit);
     }
-    let is_wanted = |term: &str| {
-        words
+    let weights = rank::weights(index, &words)?;
+    let rerank = matching.reranker.map(|reranker| {
+        let by_term = words
             .iter()
-            .any(|word| word.terms.iter().any(|wanted| wanted == term))
-    };
+            .zip(&weights)
+            .flat_map(|(word, weight)| word.terms.iter().map(|term| (term.clone(), *weight)));
+        let by_term: Weights = by_term.collect();
+        move |rows: &[&Row]| {
+            let passages = rows
+                .iter()
+                .map(|row| Ok(for_reranker(&index.entry((*row).clone())?, &by_term)));
+            Ok(reranker.scores(query, &passages.collect::<Result<Vec<_>>>()?))
+        }
+    });
     let hits = rank::rank_hits(
         index,
-        &words,
+        (&words, &weights),
         filter,
         limit,
         matching.meaning,
         matching.preferred,
+        rerank.as_ref().map(|rerank| rerank as _),
     )?
     .into_iter()
     .map(|ranked| {
         let entry = index.entry(ranked.row)?;
-        let snippet = snippet(&entry, |word| terms.of(word).split(' ').any(is_wanted));
+        let snippet = snippet(&entry, &weights, |word| {
+            let own = terms.of(word);
+            let is_it = |at: &usize| {
+                own.split(' ')
+                    .any(|term| words[*at].terms.iter().any(|wanted| wanted == term))
+            };
+            (0..words.len()).filter(is_it).collect()
+        });
         Ok(Hit {
             entry,
             snippet,
@@ -61,6 +81,20 @@ pub fn ranked(
         })
     });
     hits.collect()
+}
+
+/// A short memory whole, and of a long one the title and the passage that bears most on the query.
+fn for_reranker(Entry { row, memory, .. }: &Entry, weights: &Weights) -> String {
+    const MAX_CHARS: usize = 500;
+    let text = wording::full_text(memory);
+    match row.chars <= MAX_CHARS {
+        true => text,
+        false => format!(
+            "{}\n{}",
+            shorten(&row.title, 150),
+            passage::best(&text, &row.title, weights, MAX_CHARS)
+        ),
+    }
 }
 
 /// Memories that hold the text as it stands, in any letter case, newest first.
@@ -99,7 +133,9 @@ pub fn literal(index: &Index, text: &str, filter: &Filter, limit: usize) -> Resu
             .iter()
             .any(|field| lower(field).contains(&wanted))
         {
-            let snippet = snippet(&entry, |word| lower(word).contains(first_word));
+            let snippet = snippet(&entry, &[1.0], |word| {
+                Vec::from_iter(lower(word).contains(first_word).then_some(0))
+            });
             hits.push(Hit {
                 entry,
                 score: 1.0,

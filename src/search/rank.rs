@@ -10,12 +10,22 @@ use crate::format::Relation;
 use crate::index;
 use crate::index::{Filter, Id, Index, Order, Row, graph};
 
-/// BM25's two constants.
-const SATURATION: f64 = 1.2;
 const LENGTH_PENALTY: f64 = 0.4;
+const BM25: Bm25 = Bm25 {
+    saturation: 2.0,
+    title_weight: 7.0,
+};
+/// A memory gains this share of the weights of the words in its best run of `PASSAGE_WORDS`.
+const PASSAGE_WEIGHT: f64 = 0.8;
+const PASSAGE_WORDS: u32 = 15;
+/// A word at the very start gains this share of its weight, and half as much after `OPENING_WORDS`.
+const OPENING_WEIGHT: f64 = 0.6;
+const OPENING_WORDS: f64 = 50.0;
 const GUESS_WEIGHT: f64 = 0.5;
-const PROXIMITY_WEIGHT: f64 = 0.15;
 const MEANING_WEIGHT: f64 = 0.5;
+/// How many of the best hits the reranker reads, and how much its opinion counts.
+const RERANKED: usize = 30;
+const RERANKER_WEIGHT: f64 = 0.4;
 /// Where some domains are preferred, the share of its score that a hit in any other keeps.
 const ELSEWHERE_WEIGHT: f64 = 0.5;
 
@@ -47,65 +57,86 @@ impl Ranked {
     }
 }
 
-fn field_weight(posting: &Posting) -> f64 {
-    match posting.field {
-        Field::Title => 3.0,
-        Field::Label => 2.0,
-        Field::Text | Field::Why | Field::Date => 1.0,
+pub struct Bm25 {
+    /// The higher, the more a word's repetitions count.
+    pub saturation: f64,
+    pub title_weight: f64,
+}
+
+impl Bm25 {
+    /// `length` is the memory's length divided by the usual length.
+    pub fn score(&self, postings: &[Posting], length: f64) -> f64 {
+        let weight = |posting: &Posting| match posting.field {
+            Field::Title => self.title_weight,
+            Field::Label => 2.0,
+            Field::Text | Field::Why | Field::Date => 1.0,
+        };
+        let frequency = postings.iter().map(weight).sum::<f64>()
+            / (1.0 - LENGTH_PENALTY + LENGTH_PENALTY * length);
+        frequency * (self.saturation + 1.0) / (frequency + self.saturation)
     }
 }
 
-/// `length` is the memory's length divided by the median length.
-pub fn bm25(postings: &[Posting], length: f64) -> f64 {
-    let frequency = postings.iter().map(field_weight).sum::<f64>()
-        / (1.0 - LENGTH_PENALTY + LENGTH_PENALTY * length);
-    frequency * (SATURATION + 1.0) / (frequency + SATURATION)
+/// Of words in order, each with its place and its number: where the run of this length begins whose
+/// distinct words weigh most, and that weight.
+pub fn best_run(words: &[(u64, usize)], weights: &[f64], length: u32) -> (u64, f64) {
+    let (mut counts, mut first, mut sum, mut best) = (vec![0; weights.len()], 0, 0.0, (0, 0.0));
+    for &(place, word) in words {
+        sum += if counts[word] == 0 {
+            weights[word]
+        } else {
+            0.0
+        };
+        counts[word] += 1;
+        while words[first].0 + u64::from(length) <= place {
+            let left = words[first].1;
+            counts[left] -= 1;
+            sum -= if counts[left] == 0 {
+                weights[left]
+            } else {
+                0.0
+            };
+            first += 1;
+        }
+        if sum > best.1 + 1e-9 {
+            best = (words[first].0, sum);
+        }
+    }
+    best
 }
 
-/// 1 for words side by side, and less the further apart they stand.
-pub fn proximity(a: &[Posting], b: &[Posting]) -> f64 {
-    let pairs = a.iter().take(50).flat_map(|a| {
-        b.iter()
-            .take(50)
-            .filter(|b| a.field == b.field && a.field != Field::Date)
-            .map(|b| a.offset.abs_diff(b.offset))
-    });
-    pairs
-        .min()
-        .map_or(0.0, |distance| 1.0 / f64::from(distance.max(1)))
+/// Each word's inverse document frequency.
+pub fn weights(index: &Index, words: &[Word]) -> Result<Vec<f64>> {
+    let memories = size(index)? as f64;
+    let weight = |word: &Word| {
+        let holders = word.postings.chunk_by(|a, b| a.id == b.id).count() as f64;
+        let rarity = (1.0 + (memories - holders + 0.5).max(0.5) / (holders + 0.5)).ln();
+        if word.is_guess && holders > 0.0 {
+            rarity * GUESS_WEIGHT
+        } else {
+            rarity
+        }
+    };
+    Ok(words.iter().map(weight).collect())
 }
+
+/// Gives each of the best hits a second opinion, from 0 to 1.
+pub type Rerank<'a> = &'a dyn Fn(&[&Row]) -> Result<Vec<f64>>;
 
 struct Scorer<'a> {
     words: &'a [Word],
-    /// Each word's inverse document frequency.
-    weights: Vec<f64>,
+    weights: &'a [f64],
 }
 
-impl<'a> Scorer<'a> {
-    fn new(words: &'a [Word], memories: usize) -> Self {
-        let weight = |word: &Word| {
-            let holders = word.postings.chunk_by(|a, b| a.id == b.id).count() as f64;
-            let rarity = (1.0 + (memories as f64 - holders + 0.5).max(0.5) / (holders + 0.5)).ln();
-            if word.is_guess && holders > 0.0 {
-                rarity * GUESS_WEIGHT
-            } else {
-                rarity
-            }
-        };
-        Self {
-            words,
-            weights: words.iter().map(weight).collect(),
-        }
-    }
-
+impl Scorer<'_> {
     /// BM25 without lengths. It reads no row, and so is cheap enough for every memory with a match.
     fn rough(&self) -> FxHashMap<Id, f64> {
         let mut scores = FxHashMap::default();
-        for (word, weight) in self.words.iter().zip(&self.weights) {
+        for (word, weight) in self.words.iter().zip(self.weights) {
             let head_start = if word.is_identifier { 1000.0 } else { 0.0 };
             for postings in word.postings.chunk_by(|a, b| a.id == b.id) {
                 *scores.entry(postings[0].id).or_default() +=
-                    weight * bm25(postings, 1.0) + head_start;
+                    weight * BM25.score(postings, 1.0) + head_start;
             }
         }
         scores
@@ -123,7 +154,7 @@ impl<'a> Scorer<'a> {
             .collect();
         for &at in &matched {
             ranked.score +=
-                self.weights[at] * bm25(postings[at], ranked.row.chars as f64 / usual_chars);
+                self.weights[at] * BM25.score(postings[at], ranked.row.chars as f64 / usual_chars);
             if postings[at]
                 .iter()
                 .any(|posting| posting.field != Field::Date)
@@ -131,11 +162,24 @@ impl<'a> Scorer<'a> {
                 ranked.identifiers += usize::from(self.words[at].is_identifier);
             }
         }
-        for pair in matched.windows(2) {
-            ranked.score += PROXIMITY_WEIGHT
-                * self.weights[pair[0]].min(self.weights[pair[1]])
-                * proximity(postings[pair[0]], postings[pair[1]]);
+        let mut places = Vec::new();
+        for &at in &matched {
+            let in_text = postings[at]
+                .iter()
+                .filter(|posting| posting.field != Field::Date);
+            places.extend(
+                in_text
+                    .clone()
+                    .map(|posting| ((posting.field as u64) << 32 | u64::from(posting.offset), at)),
+            );
+            let first = in_text.map(|posting| posting.offset).min();
+            let earliness = first.map_or(0.0, |first| {
+                OPENING_WORDS / (OPENING_WORDS + f64::from(first))
+            });
+            ranked.score += OPENING_WEIGHT * self.weights[at] * earliness;
         }
+        places.sort_unstable();
+        ranked.score += PASSAGE_WEIGHT * best_run(&places, self.weights, PASSAGE_WORDS).1;
         ranked.score *= (matched.len() as f64 / postings.len() as f64).sqrt();
         ranked
     }
@@ -152,13 +196,14 @@ fn best_first(ranked: &mut [Ranked]) {
 
 pub fn rank_hits(
     index: &Index,
-    words: &[Word],
+    (words, weights): (&[Word], &[f64]),
     filter: &Filter,
     limit: usize,
     meaning: Option<&Similarities>,
     preferred: &[String],
+    rerank: Option<Rerank>,
 ) -> Result<Vec<Ranked>> {
-    let scorer = Scorer::new(words, size(index)?);
+    let scorer = Scorer { words, weights };
     let wanted = SHORTLIST.max(limit.saturating_mul(2));
     let mut rough = scorer.rough();
     if !preferred.is_empty() && rough.len() > wanted {
@@ -203,6 +248,19 @@ pub fn rank_hits(
         }
     }
     weigh_by_origin(index, &mut ranked, preferred)?;
+    if let Some(rerank) = rerank.filter(|_| ranked.len() > 1) {
+        let opinions = rerank(
+            &ranked
+                .iter()
+                .take(RERANKED)
+                .map(|found| &found.row)
+                .collect::<Vec<_>>(),
+        )?;
+        for (at, found) in ranked.iter_mut().enumerate() {
+            let opinion = opinions.get(at).unwrap_or(&0.0) * origin_weight(&found.row, preferred);
+            found.score += RERANKER_WEIGHT * (opinion - found.score);
+        }
+    }
     // No score so far reaches 2, so an exact identifier beats any looser match.
     ranked
         .iter_mut()
@@ -217,16 +275,16 @@ pub fn rank_hits(
 pub fn weigh_by_origin(index: &Index, ranked: &mut [Ranked], preferred: &[String]) -> Result<()> {
     best_first(ranked);
     boost_by_time(index, ranked)?;
-    for found in ranked.iter_mut() {
-        if !preferred.is_empty()
-            && !preferred.contains(&found.row.domain)
-            && !found.row.is_in_project()
-        {
-            found.score *= ELSEWHERE_WEIGHT;
-        }
-    }
+    ranked
+        .iter_mut()
+        .for_each(|found| found.score *= origin_weight(&found.row, preferred));
     best_first(ranked);
     Ok(())
+}
+
+fn origin_weight(row: &Row, preferred: &[String]) -> f64 {
+    let is_here = preferred.is_empty() || preferred.contains(&row.domain) || row.is_in_project();
+    if is_here { 1.0 } else { ELSEWHERE_WEIGHT }
 }
 
 pub fn size(index: &Index) -> Result<usize> {

@@ -6,8 +6,8 @@
 
 use rustc_hash::FxHashMap;
 
-use super::postings::{self, Field, Word};
-use super::rank::{self, Ranked, bm25, proximity};
+use super::postings::{self, Field, Posting, Word};
+use super::rank::{self, Bm25, Ranked};
 use crate::error::Result;
 use crate::index::{Filter, Id, Index, Row, Terms, is_stop_word, words};
 
@@ -20,6 +20,11 @@ const FILLERS: &str = "ok okay yes yeah yep nope sure please thanks thank sorry 
 /// Looking up a word reads all its occurrences, so a long request gets only this many.
 const MAX_WORDS: usize = 48;
 const SHORTLIST: usize = 60;
+/// The thresholds below hold for these, which are not those of a search.
+const BM25: Bm25 = Bm25 {
+    saturation: 1.2,
+    title_weight: 3.0,
+};
 const PROXIMITY_WEIGHT: f64 = 2.0;
 /// A long memory contains a few of any prompt's words by chance, so it needs this score.
 const LEAST_SCORE: f64 = 1.85;
@@ -159,7 +164,7 @@ fn rough_scores(query: &[&Weighted]) -> impl Iterator<Item = (Id, f64)> + use<> 
     for Weighted { word, weight } in query {
         for postings in word.postings.chunk_by(|a, b| a.id == b.id) {
             let (score, matched) = scores.entry(postings[0].id).or_default();
-            *score += weight * bm25(postings, 1.0);
+            *score += weight * BM25.score(postings, 1.0);
             *matched += 1;
         }
     }
@@ -200,7 +205,7 @@ fn score(query: &[&Weighted], row: &Row, usual_chars: f64) -> (f64, bool) {
     let length = row.chars as f64 / usual_chars;
     let words: f64 = matched
         .iter()
-        .map(|(weight, postings)| weight * bm25(postings, length))
+        .map(|(weight, postings)| weight * BM25.score(postings, length))
         .sum();
     let pairs = matched
         .windows(2)
@@ -212,4 +217,17 @@ fn score(query: &[&Weighted], row: &Row, usual_chars: f64) -> (f64, bool) {
     let covers_enough =
         row.chars <= SHORT_CHARS && rarity >= LEAST_RARITY && coverage >= least_coverage;
     (score, covers_enough || score >= LEAST_SCORE)
+}
+
+/// 1 for words side by side, and less the further apart they stand.
+fn proximity(a: &[Posting], b: &[Posting]) -> f64 {
+    let pairs = a.iter().take(50).flat_map(|a| {
+        b.iter()
+            .take(50)
+            .filter(|b| a.field == b.field && a.field != Field::Date)
+            .map(|b| a.offset.abs_diff(b.offset))
+    });
+    pairs
+        .min()
+        .map_or(0.0, |distance| 1.0 / f64::from(distance.max(1)))
 }

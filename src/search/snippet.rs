@@ -1,38 +1,55 @@
 //! The few words of a hit that show why it matched.
 
-use crate::format::Key;
+use super::rank::best_run;
+use crate::format::{Key, markdown};
 use crate::index::Entry;
 use crate::text::shorten;
 
 const SNIPPET_WORDS: usize = 24;
 const MAX_SNIPPET_CHARS: usize = 200;
 
-/// The stretch of the memory's text in which most words match.
-pub fn snippet(entry: &Entry, mut matches: impl FnMut(&str) -> bool) -> String {
+/// The stretch of the memory's text that has most of the query in it. `matches` tells which of the
+/// query's words, by their places in `weights`, a word of the text is.
+pub fn snippet(
+    entry: &Entry,
+    weights: &[f64],
+    mut matches: impl FnMut(&str) -> Vec<usize>,
+) -> String {
     let memory = &entry.memory;
+    // The title is shown anyway.
+    let (first_line, rest) = memory.body().split_once('\n').unwrap_or_default();
+    let is_title = first_line.starts_with('#')
+        && markdown::opening_heading(first_line).is_some_and(|heading| heading == entry.row.title);
+    let below_title = if is_title { rest } else { memory.body() };
     let texts = [
         memory.text(Key::Why),
-        Some(memory.body()),
+        Some(below_title),
         memory.text(Key::Recall),
         memory.text(Key::Target),
     ];
-    let mut best = (0, String::new());
+    let mut best = (0.0, String::new());
     for text in texts.into_iter().flatten().filter(|text| !text.is_empty()) {
         let words: Vec<&str> = text.split_whitespace().take(20_000).collect();
-        let matching: Vec<usize> = (0..words.len()).filter(|&at| matches(words[at])).collect();
-        let within = |first: usize| {
-            matching[first..].partition_point(|&at| at < matching[first] + SNIPPET_WORDS - 4)
-        };
-        let first = (0..matching.len()).rev().max_by_key(|&first| within(first));
-        let (count, start) = first.map_or((0, 0), |first| {
-            (within(first), matching[first].saturating_sub(4))
-        });
-        if count > best.0 || best.1.is_empty() {
+        let matching = (0..)
+            .zip(&words)
+            .flat_map(|(at, word)| matches(word).into_iter().map(move |number| (at, number)));
+        let (first, weight) = best_run(
+            &matching.collect::<Vec<_>>(),
+            weights,
+            SNIPPET_WORDS as u32 - 4,
+        );
+        // It begins with its sentence, if that is near.
+        let first = first as usize;
+        let is_start = |at: &usize| *at == 0 || words[at - 1].ends_with(['.', '!', '?']);
+        let start = (first.saturating_sub(4)..=first)
+            .rfind(is_start)
+            .unwrap_or(first.saturating_sub(4));
+        if weight > best.0 || best.1.is_empty() {
             let start = start.min(words.len().saturating_sub(SNIPPET_WORDS));
             let end = words.len().min(start + SNIPPET_WORDS);
             let dots = |cut| if cut { "…" } else { "" };
             best = (
-                count,
+                weight,
                 [
                     dots(start > 0),
                     &words[start..end].join(" "),

@@ -24,6 +24,15 @@ pub trait Encoder: Send + Sync {
     fn scale(&self) -> Scale;
 }
 
+/// Reads a question together with each passage, which is slower than comparing vectors, and more exact.
+pub trait Reranker: Send + Sync {
+    /// From 0 to 1, which the best of these gets.
+    fn scores(&self, question: &str, passages: &[String]) -> Vec<f64>;
+}
+
+/// Loads the installed reranker, if there is one.
+pub type RerankerSource = Arc<dyn Fn() -> Result<Option<Arc<dyn Reranker>>> + Send + Sync>;
+
 /// The cosines that a model gives to texts which are unrelated, and to those which are related.
 #[derive(Debug, Clone, Copy, Default, serde::Serialize, serde::Deserialize)]
 pub struct Scale {

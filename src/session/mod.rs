@@ -12,7 +12,7 @@ mod view;
 mod write;
 
 pub use self::lookup::Selection;
-pub use self::open::{Reporter, Session, Settings};
+pub use self::open::{Reporter, Session, Settings, keep_watch};
 pub use self::registry::Registry;
 pub use self::reopen::{Opener, ServerSession};
 pub use self::tx::Tx;

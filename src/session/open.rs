@@ -9,15 +9,21 @@ use std::time::Duration;
 use crate::error::{Error, ErrorKind, Result};
 use crate::format::Instant;
 use crate::index::database::TIMEOUT;
-use crate::index::{Database, Index, Part, Scanned, refresh};
+use crate::index::{Database, Index, Part, Scanned, refresh, watched};
 use crate::platform::process;
-use crate::search::{Embeddings, ModelSource};
-use crate::store::commit::{journal, lock};
+use crate::search::{Embeddings, ModelSource, RerankerSource};
+use crate::store::commit::lock;
 use crate::store::sync::settings;
-use crate::store::{Fault, OWN, PROJECT, Role, Store, Watch};
+use crate::store::worktree::monitor::{self, Monitor};
+use crate::store::{Fault, OWN, PROJECT, Role, Store};
 
 /// What `never_wait` still allows for a lock, since most are held for just a moment.
 pub const SHORT_TIMEOUT: Duration = Duration::from_millis(150);
+
+/// How long a watcher has to answer before the store is scanned after all.
+const WATCHER_TIMEOUT: Duration = Duration::from_millis(5);
+const OWN_WATCHER_TIMEOUT: Duration = Duration::from_millis(100);
+const WATCH_RETRY: Duration = Duration::from_secs(10);
 
 /// Told what is being done, how much of it is done, and how much there is.
 pub type Reporter = Arc<dyn Fn(&str, usize, usize) + Send + Sync>;
@@ -34,7 +40,7 @@ pub struct Settings {
     /// For hooks: a write fails at once if another is under way, and a read takes an index that
     /// another process is writing as it stands.
     pub never_wait: bool,
-    /// Watch the store instead of scanning it each time, which pays for a session that lasts.
+    /// Watch the store, so that no process has to scan it. That pays for a session that lasts.
     pub watch: bool,
     pub fault: Fault,
     /// How long the user's commit hooks may take, if not the usual time.
@@ -42,6 +48,7 @@ pub struct Settings {
     pub progress: Option<Reporter>,
     pub after_commit: Option<Listener>,
     pub model: Option<ModelSource>,
+    pub reranker: Option<RerankerSource>,
     /// Where this program is, for git to run as the merge driver.
     pub program: Option<std::path::PathBuf>,
     /// Where the user or the agent works, which may be in a code repository.
@@ -77,9 +84,9 @@ pub struct Session {
     /// The user has named this store, and so reads and changes no other.
     pub is_alone: bool,
     pub index: Option<Database>,
-    /// The watcher, and the files that were being written at the last refresh and so need reading
-    /// again.
-    watch: Option<(Watch, Vec<String>)>,
+    /// Set while this is the process that watches the store for all.
+    monitor: Option<Monitor>,
+    watch_tried: Option<std::time::Instant>,
     /// Paths that the last scan could not look at.
     pub skipped: Vec<(String, String)>,
     pub notices: RefCell<Vec<String>>,
@@ -129,7 +136,8 @@ impl Session {
             store,
             settings,
             index: None,
-            watch: None,
+            monitor: None,
+            watch_tried: None,
             skipped: Vec::new(),
             notices: RefCell::default(),
             embeddings: RefCell::default(),
@@ -210,41 +218,31 @@ impl Session {
             return Ok(());
         }
         self.store.config()?;
-        let watched = self
-            .watch
-            .take()
-            .filter(|_| self.index.as_ref().is_some_and(refresh::is_filled));
-        let known = self.index.take();
-        let changes = watched.and_then(|(mut watch, being_written)| {
-            Some(([watch.changes()?, being_written].concat(), watch))
-        });
-        let (progress, mut being_written) = (
-            |what: &str, done, total| self.report(what, done, total),
-            journal::paths_being_written(&self.store),
+        keep_watch(self);
+        let (known, store, timeout) = (
+            self.index.take(),
+            &self.store,
+            self.settings.index_timeout(),
         );
-        let (index, watch) = match (known, changes) {
-            (Some(index), Some((paths, watch))) if paths.is_empty() => (index, Some(watch)),
-            (Some(index), Some((paths, watch))) if self.store.git().is_ok() => {
-                refresh::from_paths(&index, &self.store, &self.store.git()?, paths, &progress)?;
-                (index, Some(watch))
-            }
-            (known, _) => {
-                let (store, timeout) = (&self.store, self.settings.index_timeout());
-                let watch = self.settings.watch.then(|| Watch::start(store)).flatten();
-                let (scanned, index) = process::side_by_side(
-                    || Scanned::of(store),
-                    || known.map_or_else(|| Database::open(store, timeout), Ok),
-                );
-                let index = index?;
-                self.skipped = refresh::from_scan(&index, store, scanned, &progress)?;
-                (index, watch)
-            }
+        let progress = |what: &str, done, total| self.report(what, done, total);
+        let open =
+            |known: Option<Database>| known.map_or_else(|| Database::open(store, timeout), Ok);
+        let patience = if self.monitor.is_some() {
+            OWN_WATCHER_TIMEOUT
+        } else {
+            WATCHER_TIMEOUT
         };
-        if let Some(watch) = watch {
-            being_written.extend(journal::paths_being_written(&self.store));
-            self.watch = Some((watch, being_written));
-        }
-        self.index = Some(index);
+        let (index, skipped) = if monitor::may_answer(store) {
+            let index = open(known)?;
+            let skipped = watched::refresh(&index, store, patience, &progress)?;
+            (index, skipped)
+        } else {
+            let (scanned, index) = process::side_by_side(|| Scanned::of(store), || open(known));
+            let index = index?;
+            let skipped = refresh::from_scan(&index, store, scanned, &progress)?;
+            (index, skipped)
+        };
+        (self.index, self.skipped) = (Some(index), skipped);
         Ok(())
     }
 
@@ -270,4 +268,23 @@ fn slugs_at(root: &Path) -> HashSet<String> {
     let slugs =
         Session::open(root, Settings::default()).and_then(|mut session| session.read_index(read));
     slugs.into_iter().flatten().collect()
+}
+
+/// For a server: watches its stores, unless another server does.
+pub fn keep_watch(session: &mut Session) {
+    // After a failure it is not tried for every request.
+    let is_due = session
+        .watch_tried
+        .is_none_or(|tried| tried.elapsed() > WATCH_RETRY);
+    if session.settings.watch
+        && is_due
+        && session.exists()
+        && !session.monitor.as_ref().is_some_and(Monitor::is_running)
+    {
+        (session.monitor, session.watch_tried) = (
+            Monitor::start(&session.store),
+            Some(std::time::Instant::now()),
+        );
+    }
+    session.others.iter_mut().for_each(keep_watch);
 }

@@ -33,4 +33,3 @@ pub use self::sync::remote::{Failure, Upstream};
 pub use self::sync::stopped_pull::StoppedPull;
 pub use self::worktree::membership::{Exclusion, Membership};
 pub use self::worktree::scan::bucket_of;
-pub use self::worktree::watch::Watch;

@@ -279,3 +279,37 @@ fn a_match_never_brings_what_has_its_own_triggers_or_is_not_to_be_injected() {
         Agent::new(&w).prompt(QUESTION).omits(slug);
     }
 }
+
+#[test]
+fn words_that_stand_together_or_at_the_start_rank_first_and_the_snippet_shows_them() {
+    let w = World::new();
+    let filler = "Other things were said here. ".repeat(30);
+    let bodies = [
+        (
+            "apart",
+            format!("{filler}Cache. {filler}Eviction. {filler}"),
+        ),
+        (
+            "together",
+            format!("{filler}{filler}Cache eviction. {filler}"),
+        ),
+        ("first", format!("Cache eviction. {filler}{filler}{filler}")),
+    ];
+    bodies
+        .iter()
+        .for_each(|(name, body)| w.write(&format!("ops/{name}.md"), body));
+    assert_eq!(
+        recall(&w, "eviction cache"),
+        ["ops.first", "ops.together", "ops.apart"]
+    );
+
+    w.write("ops/long.md", format!("# Walrus quota\n\nCache, cache, cache and cache. {filler}The walrus quota is nine a day. {filler}"));
+    let snippet = &w.json("recall 'cache walrus quota'")[0]["snippet"];
+    assert!(
+        snippet
+            .as_str()
+            .unwrap()
+            .starts_with("…The walrus quota is nine a day."),
+        "{snippet}"
+    );
+}

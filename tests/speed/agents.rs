@@ -17,7 +17,7 @@ use crate::{Result, process};
 /// How many domains get triggers, and how many rules and reminders of each sort there are.
 const TRIGGERED: usize = 5;
 /// From this size on, a server that scanned the store for each request would miss its target.
-const LARGE: usize = 100_000;
+pub const LARGE: usize = 100_000;
 
 pub fn hooks(store: &Store, runs: usize) -> Result<Vec<Row>> {
     let (store, code) = with_triggers(store, "hooks")?;

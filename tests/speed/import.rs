@@ -75,3 +75,34 @@ impl Lines {
         Ok(measured)
     }
 }
+
+/// `init` on a vault of 1,000 notes and 200 images of 300 kB.
+pub fn init_with_images(store: &Store, runs: usize) -> Result<Vec<Row>> {
+    let vault = |name: String| {
+        let (folder, mut rng) = (store.dir.with_file_name(name), fastrand::Rng::with_seed(1));
+        crate::corpus::write(&folder, 1_000, 5)?;
+        for number in 0..200 {
+            let mut image = vec![0; 300_000];
+            rng.fill(&mut image[8..]);
+            std::fs::write(folder.join(format!("{number}.png")), image)?;
+        }
+        Result::Ok(folder)
+    };
+    let run = |program: &str, folder: &std::path::Path, args: &[&str]| {
+        crate::process::run(store.command(program).current_dir(folder).args(args))
+    };
+    let is_committed =
+        |folder: &std::path::Path| run("git", folder, &["ls-tree", "HEAD"])?.printed("199.png");
+    let subject = Probe::new("`init`, 1,000 notes and 60 MB of images", |round| {
+        let folder = vault(format!("adopted{round}"))?;
+        let done = run(&crate::store::MEMREPO, &folder, &["init", "."])?;
+        is_committed(&folder).map(|_| done.elapsed)
+    });
+    let baseline = Probe::new("`git init`, `add` and `commit`", |round| {
+        let folder = vault(format!("added{round}"))?;
+        let steps = [&["init"][..], &["add", "--all"], &["commit", "-m", "Notes"]]
+            .map(|args| run("git", &folder, args).map(|done| done.elapsed));
+        is_committed(&folder).and(steps.into_iter().sum())
+    });
+    Ok(vec![compare(few(runs), subject, baseline, None)?])
+}

@@ -19,6 +19,7 @@ mod store;
 mod stores;
 mod sync;
 mod upkeep;
+mod watched;
 mod web;
 
 use std::process::ExitCode;

@@ -73,6 +73,16 @@ pub const GROUPS: &[Group] = &[
         run: agents::mcp,
     },
     Group {
+        name: "watched",
+        needs: &[],
+        run: crate::watched::watched,
+    },
+    Group {
+        name: "init",
+        needs: &[],
+        run: crate::import::init_with_images,
+    },
+    Group {
         name: "meaning",
         needs: &[],
         run: crate::meaning::meaning,
@@ -203,25 +213,31 @@ fn peak_memory(store: &Store, runs: usize) -> Result<Vec<Row>> {
 
 fn learn(store: &Store, runs: usize) -> Result<Vec<Row>> {
     let plain = store.copy("plain-git")?;
+    let [subject, baseline] = learning(store, &plain);
+    Ok(vec![
+        compare(runs, subject, baseline, Some(1.25))?,
+        revise(store, &plain, runs)?,
+    ])
+}
+
+/// `learn` in one store, and the same by plain git in another.
+pub fn learning<'a>(store: &'a Store, plain: &'a Store) -> [Probe<'a>; 2] {
     let note = |round| format!("Retry the deploy once the cache is warm, take {round}.");
-    let subject = Probe::new("`learn`", |round| {
+    let subject = Probe::new("`learn`", move |round| {
         let text = note(round);
         let learned = store.memrepo(&["learn", &text, "--domain", "area00"])?;
         store.expect_committed(&text)?;
         Ok(learned.elapsed)
     });
-    let baseline = Probe::new("`git add` + `git commit`", |round| {
+    let baseline = Probe::new("`git add` + `git commit`", move |round| {
         commit_with_git(
-            &plain,
+            plain,
             &format!("area00/area00.take-{round}.md"),
             "",
             &note(round),
         )
     });
-    Ok(vec![
-        compare(runs, subject, baseline, Some(1.25))?,
-        revise(store, &plain, runs)?,
-    ])
+    [subject, baseline]
 }
 
 fn revise(store: &Store, plain: &Store, runs: usize) -> Result<Row> {

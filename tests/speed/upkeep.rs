@@ -77,7 +77,7 @@ pub fn history(store: &Store, runs: usize) -> Result<Vec<Row>> {
 
     let same = "the same, short history";
     Ok(vec![
-        compare(few(runs), log, git_log, None)?,
+        compare(few(runs), log, git_log, Some(0.5))?,
         compare(few(runs), show, git_show, None)?,
         compare(
             runs,

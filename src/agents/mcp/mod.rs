@@ -3,6 +3,7 @@
 mod args;
 mod catalog;
 mod domains;
+mod idle;
 mod lookup;
 mod overview;
 mod pages;
@@ -11,7 +12,7 @@ mod remind;
 mod shapes;
 mod stdio;
 
-use std::sync::{Mutex, PoisonError};
+use std::sync::Arc;
 
 use rmcp::model::{
     CallToolRequestParams, CallToolResponse, CallToolResult, ContentBlock, Implementation,
@@ -28,7 +29,7 @@ use crate::session::{Opener, ServerSession, Session};
 
 /// Serves until stdin closes.
 pub fn serve(open: Opener) -> Result<()> {
-    let server = Server(Mutex::new(ServerSession::new(open)));
+    let server = Server(idle::Shared::start(ServerSession::new(open)));
     tokio::runtime::Builder::new_current_thread()
         .enable_time()
         .build()?
@@ -45,7 +46,7 @@ pub fn serve(open: Opener) -> Result<()> {
         })
 }
 
-struct Server(Mutex<ServerSession>);
+struct Server(Arc<idle::Shared>);
 
 impl ServerHandler for Server {
     fn get_info(&self) -> ServerConfig {
@@ -71,17 +72,13 @@ impl ServerHandler for Server {
     ) -> Result<CallToolResponse, ErrorData> {
         let mut arguments = Json::Object(request.arguments.unwrap_or_default());
         let client = context.client_info().map(|client| client.name.clone());
-        let answer = self
-            .0
-            .lock()
-            .unwrap_or_else(PoisonError::into_inner)
-            .with(|session| {
-                session.settings.agent = Some(name_for(&client.unwrap_or_default()));
-                let page = pages::take_page(&request.name, &mut arguments)?;
-                let answer = call(session, &request.name, &arguments);
-                let notices = session.take_notices();
-                pages::fit(&request.name, with_notices(answer?, notices), page)
-            });
+        let answer = self.0.answer(|session| {
+            session.settings.agent = Some(name_for(&client.unwrap_or_default()));
+            let page = pages::take_page(&request.name, &mut arguments)?;
+            let answer = call(session, &request.name, &arguments);
+            let notices = session.take_notices();
+            pages::fit(&request.name, with_notices(answer?, notices), page)
+        });
         Ok(match answer {
             Ok(text) => CallToolResult::success(vec![ContentBlock::text(text)]),
             Err(error) => CallToolResult::error(vec![ContentBlock::text(shapes::error(error))]),

@@ -1,7 +1,6 @@
 //! What the edges around memories say about them: their state and their importance.
 
-use std::collections::HashMap;
-
+use rustc_hash::FxHashMap;
 use serde::Serialize;
 
 use crate::error::Result;
@@ -29,13 +28,13 @@ pub enum Lifecycle {
 /// The edges of some memories.
 pub struct EdgeSummary {
     edges: Vec<IndexedEdge>,
-    by_end: HashMap<Id, Vec<usize>>,
+    by_end: FxHashMap<Id, Vec<usize>>,
     now: i64,
 }
 
 pub fn edge_summary(view: &View, filter: &Filter) -> Result<EdgeSummary> {
     let edges = graph::edges(view.index, filter)?;
-    let mut by_end = HashMap::<_, Vec<_>>::new();
+    let mut by_end = FxHashMap::<_, Vec<_>>::default();
     for (at, edge) in edges.iter().enumerate() {
         [edge.from, edge.to]
             .into_iter()

@@ -1,7 +1,7 @@
 //! Search, and the last-read stamps that it leaves.
 
 use super::repo_domain::repo_domains;
-use super::semantic::similarities;
+use super::semantic::{reranker, similarities};
 use crate::error::{self, Result};
 use crate::format::Kind;
 use crate::index::{Entry, State};
@@ -55,6 +55,7 @@ pub fn search(view: &View, query: &Query) -> Result<Vec<Hit>> {
             } else {
                 None
             };
+            let reranker = asks_model.then(|| reranker(view)).flatten();
             let repo = view.repo().filter(|_| query.selection.domain.is_none());
             let preferred = repo
                 .map(|repo| repo_domains(view, repo))
@@ -68,6 +69,7 @@ pub fn search(view: &View, query: &Query) -> Result<Vec<Hit>> {
                 &Matching {
                     spelling: true,
                     meaning: meaning.as_ref(),
+                    reranker: reranker.as_deref(),
                     preferred: &preferred,
                 },
             )

@@ -1,10 +1,13 @@
 //! Search by meaning, where a model is installed. Writes never come here.
 
+use std::sync::Arc;
+
 use crate::error::Result;
 use crate::format::wording;
 use crate::index::{Id, Row};
 use crate::platform::process;
-use crate::search::{Embeddings, Similarities, Vectors, vectors};
+use crate::search::vectors::Encoder;
+use crate::search::{Embeddings, Reranker, Similarities, Vectors, vectors};
 use crate::session::View;
 use crate::text::count;
 
@@ -60,21 +63,68 @@ fn with_model<T>(
     work(embeddings, &vectors::contents(view.index)?).map(Some)
 }
 
+/// Texts that wait for their vectors. Embedding them needs no store, so a server can go on answering.
+pub struct Backlog {
+    encoder: Arc<dyn Encoder>,
+    texts: Vec<(i64, String)>,
+}
+
+impl Backlog {
+    fn of(view: &View, embeddings: &Embeddings, waiting: &[(Id, i64)]) -> Result<Self> {
+        let text = |(id, key): &(Id, i64)| {
+            Ok((
+                *key,
+                wording::full_text(&view.index.entry(view.index.row(*id)?)?.memory),
+            ))
+        };
+        let mut texts = waiting.iter().map(text).collect::<Result<Vec<_>>>()?;
+        // With the longest first, no core is left alone with one at the end.
+        texts.sort_by_key(|(_, text)| std::cmp::Reverse(text.len()));
+        Ok(Self {
+            encoder: embeddings.encoder.clone(),
+            texts,
+        })
+    }
+
+    /// The next few, if any wait.
+    pub fn next(view: &View) -> Result<Option<Self>> {
+        let some = with_model(view, |embeddings, contents| {
+            let waiting = embeddings.backlog(contents);
+            Self::of(
+                view,
+                embeddings,
+                &waiting[..waiting.len().min(SAVED_TOGETHER)],
+            )
+        });
+        Ok(some?.filter(|backlog| !backlog.texts.is_empty()))
+    }
+
+    /// Uses one core, and leaves the others to the user. What it returns saves the vectors.
+    pub fn embed_slowly(self) -> impl FnOnce(&View) -> Result<()> {
+        let done: Vec<_> = self
+            .texts
+            .iter()
+            .map(|(key, text)| (*key, self.encoder.passage(text)))
+            .collect();
+        move |view| {
+            let save = |embeddings: &mut Embeddings, _: &_| match embeddings.encoder.id()
+                == self.encoder.id()
+            {
+                true => embeddings.vectors.add(&done),
+                false => Ok(()),
+            };
+            with_model(view, save).map(drop)
+        }
+    }
+}
+
 fn embed(view: &View, embeddings: &mut Embeddings, backlog: &[(Id, i64)]) -> Result<()> {
     for (round, batch) in backlog.chunks(SAVED_TOGETHER).enumerate() {
-        let texts = batch
-            .iter()
-            .map(|(id, key)| {
-                Ok((
-                    *key,
-                    wording::full_text(&view.index.entry(view.index.row(*id)?)?.memory),
-                ))
-            })
-            .collect::<Result<Vec<_>>>()?;
+        let Backlog { encoder, texts } = Backlog::of(view, embeddings, batch)?;
         embeddings
             .vectors
             .add(&process::map_in_parallel(&texts, |(key, text)| {
-                (*key, embeddings.encoder.passage(text))
+                (*key, encoder.passage(text))
             }))?;
         view.session.report(
             "Embedding",
@@ -188,4 +238,44 @@ pub fn similar_in_meaning(
         Ok(found.concat())
     });
     Ok(pairs?.unwrap_or_default())
+}
+
+/// The memories that say what this one does, in whatever words. The nearest come first.
+pub fn paraphrases(view: &View, id: Id) -> Result<Vec<Id>> {
+    const LEAST: f32 = 0.5;
+    /// Long memories about one project are all somewhat alike, so it has to be this far above the median too.
+    const LEAD: f32 = 0.25;
+    let found = with_model(view, |embeddings, contents| {
+        embed_small_backlog(view, embeddings, contents)?;
+        let (scale, own) = (
+            embeddings.encoder.scale(),
+            contents.iter().find(|(other, _)| *other == id),
+        );
+        let likeness = |(other, key): &(Id, i64)| {
+            Some((embeddings.vectors.likeness(own?.1, *key, scale)?, *other))
+        };
+        let mut near: Vec<_> = contents
+            .iter()
+            .filter_map(likeness)
+            .filter(|(_, other)| *other != id)
+            .collect();
+        near.sort_by(|a, b| b.0.total_cmp(&a.0));
+        let usual = near
+            .get(near.len() / 2)
+            .filter(|_| near.len() > 10)
+            .map_or(0.0, |median| median.0);
+        near.retain(|(likeness, _)| *likeness >= LEAST.max(usual + LEAD));
+        Ok(near.into_iter().map(|(_, id)| id).collect())
+    });
+    Ok(found?.unwrap_or_default())
+}
+
+pub fn reranker(view: &View) -> Option<Arc<dyn Reranker>> {
+    view.session.settings.reranker.as_ref()?().unwrap_or_else(|error| {
+        view.notice(format!(
+            "the reranker is left out: {}; run `memrepo model install --reranker` again",
+            error.message
+        ));
+        None
+    })
 }

@@ -4,7 +4,7 @@ use std::collections::HashMap;
 
 use super::edge_summary::{RESOLUTIONS, edge_summary, edge_summary_of};
 use super::recall::{Query, search};
-use super::semantic::similar_in_meaning;
+use super::semantic::{paraphrases, similar_in_meaning};
 use crate::error::Result;
 use crate::format::{Key, Kind, Relation, wording};
 use crate::index::{Entry, Order, Row, Terms, is_stop_word};
@@ -156,7 +156,8 @@ pub fn possible_duplicates(view: &View, entry: &Entry) -> Result<Vec<Row>> {
     Ok(rows)
 }
 
-/// Up to three live memories, of any domain, that share most of their words with this one.
+/// Up to three live memories, of any domain, that share most of their words with this one or, by
+/// the model, its meaning.
 pub fn likely_duplicates(view: &View, entry: &Entry) -> Result<Vec<Row>> {
     const LEAST: f64 = 0.3;
     let mut others: Vec<_> = similar_memories(view, entry, None, 6, true)?
@@ -176,11 +177,19 @@ pub fn likely_duplicates(view: &View, entry: &Entry) -> Result<Vec<Row>> {
         |at: usize| phrase_key(&others[at - 1].row.title) == phrase_key(&entry.row.title);
     pairs.retain(|(a, b, similarity)| *a == 0 && (*similarity >= LEAST || has_its_title(*b)));
     pairs.sort_by(|a, b| b.2.total_cmp(&a.2));
-    Ok(pairs
+    let mut found: Vec<_> = pairs
         .iter()
-        .take(3)
         .map(|(_, at, _)| others[at - 1].row.clone())
-        .collect())
+        .collect();
+    for id in paraphrases(view, entry.row.id)?.into_iter().take(10) {
+        let row = view.index.row(id)?;
+        found.extend(
+            (!row.archived && !row.superseded && found.iter().all(|known| known.id != id))
+                .then_some(row),
+        );
+    }
+    found.truncate(3);
+    Ok(found)
 }
 
 /// For the first memory of a domain: one in another domain that says much the same.

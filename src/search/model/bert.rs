@@ -2,10 +2,12 @@
 
 use std::ops::Range;
 use std::path::Path;
+use std::sync::OnceLock;
 
 use serde::Deserialize;
 
 use super::math::{self, Matrix};
+use super::quantized::Quantized;
 use crate::error::{AtPath, Error, Result, bail};
 
 #[derive(Deserialize)]
@@ -23,14 +25,20 @@ pub struct Config {
 /// Where a weight and its bias lie in the file, counted in floats.
 type Affine = [Range<usize>; 2];
 
+struct Linear {
+    place: Affine,
+    /// Made on first use. None where the processor has no instructions for it.
+    quantized: OnceLock<Option<Quantized>>,
+}
+
 struct Layer {
-    query: Affine,
-    key: Affine,
-    value: Affine,
-    attended: Affine,
+    query: Linear,
+    key: Linear,
+    value: Linear,
+    attended: Linear,
     attended_norm: Affine,
-    up: Affine,
-    down: Affine,
+    up: Linear,
+    down: Linear,
     output_norm: Affine,
 }
 
@@ -42,6 +50,8 @@ pub struct Bert {
     segments: Range<usize>,
     input_norm: Affine,
     layers: Vec<Layer>,
+    /// The two last steps of a model that scores a pair of texts.
+    classifier: Option<(Linear, Linear)>,
 }
 
 impl Bert {
@@ -89,10 +99,14 @@ impl Bert {
             Ok(range)
         };
         let linear = |name: String, outputs, inputs| {
-            Ok::<_, Error>([
+            let place = [
                 table(&format!("{name}.weight"), Some(outputs), inputs)?,
                 table(&format!("{name}.bias"), Some(1), outputs)?,
-            ])
+            ];
+            Ok::<_, Error>(Linear {
+                place,
+                quantized: OnceLock::new(),
+            })
         };
         let norm = |name: String| {
             Ok::<_, Error>([
@@ -123,6 +137,9 @@ impl Bert {
             segments: table("embeddings.token_type_embeddings.weight", None, width)?,
             input_norm: norm("embeddings".into())?,
             layers: layers.collect::<Result<_>>()?,
+            classifier: linear("pooler.dense".into(), width, width)
+                .ok()
+                .zip(linear("classifier".into(), 1, width).ok()),
             config,
             file,
         })
@@ -136,9 +153,26 @@ impl Bert {
         bytemuck::cast_slice(&self.file[range.start * 4..range.end * 4])
     }
 
-    fn linear(&self, input: &[f32], [weight, bias]: &Affine) -> Vec<f32> {
+    fn linear(
+        &self,
+        input: &[f32],
+        Linear {
+            place: [weight, bias],
+            quantized,
+        }: &Linear,
+    ) -> Vec<f32> {
         let (outputs, inputs) = (bias.len(), weight.len() / bias.len());
         let mut output = self.floats(bias).repeat(input.len() / inputs);
+        // Unoptimised, our own kernel would be far slower than the library's.
+        let quantize = || {
+            (!cfg!(debug_assertions))
+                .then(|| Quantized::of(self.floats(weight), inputs))
+                .flatten()
+        };
+        if let Some(quantized) = quantized.get_or_init(quantize) {
+            quantized.add_product(&mut output, input);
+            return output;
+        }
         math::add_product(
             &mut output,
             outputs,
@@ -150,17 +184,13 @@ impl Bert {
 
     /// Adds `residual`, and normalises each token's row.
     fn norm(&self, mut rows: Vec<f32>, residual: &[f32], [weight, bias]: &Affine) -> Vec<f32> {
-        rows.iter_mut()
-            .zip(residual)
-            .for_each(|(value, more)| *value += more);
-        for row in rows.chunks_mut(self.config.hidden_size) {
-            math::layer_norm(
-                row,
-                self.floats(weight),
-                self.floats(bias),
-                self.config.layer_norm_eps.unwrap_or(1e-12),
-            );
-        }
+        math::add_and_normalize(
+            &mut rows,
+            residual,
+            self.floats(weight),
+            self.floats(bias),
+            self.config.layer_norm_eps.unwrap_or(1e-12),
+        );
         rows
     }
 
@@ -175,9 +205,7 @@ impl Bert {
                 [&query, &key, &value].map(|all| Matrix::new(all, width).columns(start, head));
             let mut attention = vec![0.0; tokens * tokens];
             math::add_product(&mut attention, tokens, query, key.transposed());
-            attention
-                .chunks_mut(tokens)
-                .for_each(|row| math::softmax(row, (head as f32).sqrt().recip()));
+            math::softmax(&mut attention, tokens, (head as f32).sqrt().recip());
             math::add_product(
                 &mut context[start..],
                 width,
@@ -188,15 +216,35 @@ impl Bert {
         context
     }
 
-    /// A row for each token.
-    pub fn encode(&self, tokens: &[u32]) -> Vec<f32> {
+    /// How well the second text answers the first. None for a model that does not tell.
+    pub fn classify(&self, tokens: &[u32], second: usize) -> Option<f32> {
+        let (pooler, classifier) = self.classifier.as_ref()?;
+        let pooled = self.linear(
+            &self.encode(tokens, second)[..self.config.hidden_size],
+            pooler,
+        );
+        self.linear(
+            &pooled.into_iter().map(f32::tanh).collect::<Vec<_>>(),
+            classifier,
+        )
+        .pop()
+    }
+
+    /// A row for each token. Those from `second` on belong to a second text.
+    pub fn encode(&self, tokens: &[u32], second: usize) -> Vec<f32> {
         let width = self.config.hidden_size;
-        let words = tokens
-            .iter()
-            .flat_map(|&token| &self.floats(&self.words)[token as usize * width..][..width]);
-        let input = words
-            .zip(self.floats(&self.segments)[..width].iter().cycle())
-            .map(|(word, segment)| word + segment);
+        let row = |table, number: usize| {
+            self.floats(table)
+                .chunks(width)
+                .nth(number)
+                .unwrap_or(&self.floats(table)[..width])
+        };
+        let input = tokens.iter().enumerate().flat_map(|(at, &token)| {
+            let parts = row(&self.words, token as usize)
+                .iter()
+                .zip(row(&self.segments, usize::from(at >= second)));
+            parts.map(|(word, segment)| word + segment)
+        });
         let mut rows = self.norm(
             input.collect(),
             self.floats(&self.positions),
@@ -209,8 +257,7 @@ impl Bert {
                 &layer.attended_norm,
             );
             let mut wide = self.linear(&rows, &layer.up);
-            wide.iter_mut()
-                .for_each(|value| *value = math::gelu(*value));
+            math::gelu(&mut wide);
             rows = self.norm(self.linear(&wide, &layer.down), &rows, &layer.output_norm);
         }
         rows

@@ -1,27 +1,41 @@
 //! Fetches or copies a model, tries it, and only then puts it in the place of the old one.
 
-use std::fs::{self, File};
-use std::io::{Read, Write};
-use std::path::Path;
-use std::time::Duration;
+use std::fs;
+use std::path::{Path, PathBuf};
 
 use serde_json::Value as Json;
-use sha1::{Digest, Sha1};
 
-use super::{CARD, Card, Model, WEIGHTS, json, math};
+use super::hub::{self, Hub, Progress};
+use super::{CARD, Card, Model, WEIGHTS, json, math, text, tokenizer};
 use crate::error::{AtPath, Error, Result, bail};
 use crate::format::digest;
 use crate::platform::{self, process};
 use crate::search::vectors::{Encoder, Scale};
 
 pub const USUAL: &str = "intfloat/e5-small-v2";
-pub const HUB: &str = "https://huggingface.co";
-const REQUIRED: [&str; 3] = ["config.json", "vocab.txt", WEIGHTS];
+pub const MULTILINGUAL: &str = "sentence-transformers/paraphrase-multilingual-MiniLM-L12-v2";
+pub const RERANKER: &str = "cross-encoder/ms-marco-MiniLM-L6-v2";
+/// The commits that were measured.
+const PINNED: [(&str, &str); 3] = [
+    (USUAL, "ffb93f3bd4047442299a41ebb6fa998a38507c52"),
+    (MULTILINGUAL, "e8f8c211226b894fcb81acc59f3b34ba3efd5f42"),
+    (RERANKER, "233902d25c440f23af6f7d6e94d2946bac0bee0a"),
+];
+/// The SHA-256 of the usual model's weights.
+const USUAL_WEIGHTS: &str = "45bfa60070649aae2244fbc9d508537779b93b6f353c17b0f95ceccb1c5116c1";
+const REQUIRED: [&str; 2] = ["config.json", WEIGHTS];
 const OPTIONAL: [&str; 3] = [
     "tokenizer_config.json",
     "1_Pooling/config.json",
     "config_sentence_transformers.json",
 ];
+const README: &str = "README.md";
+
+#[derive(Clone, Copy, PartialEq)]
+pub enum Role {
+    Encoder,
+    Reranker,
+}
 
 /// A question, a statement that answers it, and that statement in other words. Each model has its
 /// own range of cosines, and these measure it.
@@ -78,148 +92,128 @@ const PROBES: [[&str; 3]; 10] = [
     ],
 ];
 
-pub type Progress<'a> = &'a dyn Fn(&str, usize, usize);
-
-/// `source` is a folder, or a name on the hub at `endpoint`.
-pub fn install(source: &str, endpoint: &str, folder: &Path, progress: Progress) -> Result<Card> {
+/// `source` is a folder, or a name on the hub.
+pub fn install(
+    source: &str,
+    role: Role,
+    hub: &Hub,
+    folder: &Path,
+    progress: Progress,
+) -> Result<Card> {
     let parent = folder.parent().unwrap_or(folder);
     let scratch = fs::create_dir_all(parent)
         .and_then(|()| tempfile::tempdir_in(parent))
         .at(parent)?;
     let new = scratch.path().join("new");
     fs::create_dir_all(new.join("1_Pooling")).at(&new)?;
-    let (is_folder, mut hash) = (Path::new(source).is_dir(), Sha1::new());
-    for name in REQUIRED.into_iter().chain(OPTIONAL) {
-        let input = if is_folder {
-            open(&Path::new(source).join(name))?
-        } else {
-            request(endpoint, source, name)?
-        };
-        match input {
-            Some((input, size)) => copy(input, size, &new.join(name), &mut hash, progress)
-                .map_err(|error| error.within(name).hint("try again; nothing was changed"))?,
-            None if OPTIONAL.contains(&name) => {}
-            None => {
-                bail!("{source} has no {name}";
-                    "name a BERT model that has {}, such as {USUAL}", REQUIRED.join(", "))
-            }
-        }
-    }
-    let name = Path::new(source)
+    let local = Path::new(source)
         .canonicalize()
         .ok()
-        .filter(|_| is_folder)
+        .filter(|real| real.is_dir());
+    let pinned = PINNED
+        .iter()
+        .find(|(name, _)| *name == source)
+        .map(|(_, commit)| *commit);
+    let snapshot = local
+        .is_none()
+        .then(|| hub.snapshot(source, pinned, scratch.path()))
+        .transpose()?;
+    let mut copies = Vec::new();
+    let mut copy = |name: &str| {
+        let found = match &snapshot {
+            Some(snapshot) => snapshot.file(name, progress)?,
+            None => Some(Path::new(source).join(name)).filter(|file| file.is_file()),
+        };
+        let Some(found) = found else { return Ok(false) };
+        // Not `fs::copy`, which would keep a cache's read-only mode.
+        std::io::copy(
+            &mut fs::File::open(&found).at(&found)?,
+            &mut fs::File::create(new.join(name)).at(&new)?,
+        )
+        .at(&found)?;
+        copies.push(new.join(name));
+        Ok::<_, Error>(true)
+    };
+    let usual = if role == Role::Encoder {
+        USUAL
+    } else {
+        RERANKER
+    };
+    for names in [&REQUIRED[..1], &tokenizer::FILES, &REQUIRED[1..]] {
+        if !names.iter().try_fold(false, |has_one, name| {
+            Ok::<_, Error>(has_one || copy(name)?)
+        })? {
+            bail!("{source} has no {}", names.join(" or "); "name a BERT model such as {usual}");
+        }
+    }
+    OPTIONAL
+        .iter()
+        .chain(&[README])
+        .try_for_each(|name| copy(name).map(drop))?;
+    align(&new.join(WEIGHTS))?;
+    let name = local
+        .as_ref()
         .and_then(|real| Some(real.file_name()?.display().to_string()));
-    let card =
-        describe(&new, name.unwrap_or(source.into()), &hash.finalize()).map_err(|error| {
-            error
-                .within(source)
-                .hint(format!("name a BERT model, such as {USUAL}"))
-        })?;
+    let card = describe(&new, name.unwrap_or(source.into()), role, &copies);
+    let card = card.map_err(|error| {
+        error
+            .within(source)
+            .hint(format!("name a BERT model such as {usual}"))
+    })?;
     fs::write(
         new.join(CARD),
         serde_json::to_vec_pretty(&card).map_err(std::io::Error::from)?,
     )
     .at(&new)?;
-    platform::flush(
-        REQUIRED
-            .iter()
-            .chain(&[CARD])
-            .map(|name| new.join(name))
-            .collect(),
-    )?;
+    platform::flush([copies, vec![new.join(CARD)]].concat())?;
     if folder.exists() {
         fs::rename(folder, scratch.path().join("old")).at(folder)?;
     }
     fs::rename(&new, folder).at(folder).map(|()| card)
 }
 
-/// A file's content and size. None if there is no such file.
-type Input = Option<(Box<dyn Read>, u64)>;
-
-fn open(file: &Path) -> Result<Input> {
-    file.is_file()
-        .then(|| {
-            Ok((
-                Box::new(File::open(file).at(file)?) as _,
-                file.metadata().at(file)?.len(),
-            ))
-        })
-        .transpose()
-}
-
-fn request(endpoint: &str, model: &str, file: &str) -> Result<Input> {
-    let is_part = |part: &str| {
-        part.starts_with(char::is_alphanumeric)
-            && part
-                .chars()
-                .all(|c| c.is_ascii_alphanumeric() || "._-".contains(c))
+/// The weights are read in place, which needs them aligned. Older files have a header of any length.
+fn align(weights: &Path) -> Result<()> {
+    let bytes = fs::read(weights).at(weights)?;
+    let parts = bytes
+        .split_first_chunk()
+        .and_then(|(length, rest)| rest.split_at_checked(u64::from_le_bytes(*length) as usize));
+    let Some((header, data)) = parts.filter(|(header, _)| !header.len().is_multiple_of(8)) else {
+        return Ok(());
     };
-    if model.split('/').count() > 2 || !model.split('/').all(is_part) {
-        bail!("{model:?} is neither a folder nor the name of a model"; "write it like {USUAL}");
-    }
-    #[expect(deprecated, reason = "public files need no post-quantum secrecy")]
-    let ciphers = rustls::crypto::ring::default_provider();
-    let tls = ureq::tls::TlsConfig::builder()
-        .root_certs(ureq::tls::RootCerts::PlatformVerifier)
-        .unversioned_rustls_crypto_provider(ciphers.into())
-        .build();
-    let timeout = Some(Duration::from_secs(120));
-    let agent = ureq::Agent::config_builder()
-        .tls_config(tls)
-        .timeout_connect(Some(Duration::from_secs(30)))
-        .timeout_recv_response(timeout)
-        .timeout_recv_body(Some(Duration::from_secs(7200)))
-        .build()
-        .new_agent();
-    match agent
-        .get(format!(
-            "{}/{model}/resolve/main/{file}",
-            endpoint.trim_end_matches('/')
-        ))
-        .call()
-    {
-        Ok(response) => {
-            let size = response.body().content_length().unwrap_or(0);
-            Ok(Some((Box::new(response.into_body().into_reader()), size)))
-        }
-        Err(ureq::Error::StatusCode(401 | 403 | 404)) => Ok(None),
-        Err(error) => {
-            bail!("cannot fetch {model} from {endpoint}: {error}";
-                "check the network, or download its files and give their folder")
-        }
-    }
+    let length = header.len().next_multiple_of(8);
+    fs::write(
+        weights,
+        [
+            &(length as u64).to_le_bytes(),
+            header,
+            &[b' '; 8][..length - header.len()],
+            data,
+        ]
+        .concat(),
+    )
+    .at(weights)
 }
 
-fn copy(
-    mut input: Box<dyn Read>,
-    size: u64,
-    to: &Path,
-    hash: &mut Sha1,
-    progress: Progress,
-) -> Result<()> {
-    let (mut output, mut chunk, mut done) = (File::create(to)?, vec![0; 1 << 16], 0);
-    while let length @ 1.. = input.read(&mut chunk)? {
-        output.write_all(&chunk[..length])?;
-        hash.update(&chunk[..length]);
-        done += length;
-        progress(
-            "Fetching the model, in KiB",
-            done >> 10,
-            (size >> 10) as usize,
-        );
-    }
-    Ok(())
-}
-
-fn describe(folder: &Path, name: String, hash: &[u8]) -> Result<Card> {
-    let [tokenizer, pooling, usage] =
-        OPTIONAL.map(|file| json::<Json>(&folder.join(file)).unwrap_or_default());
-    // The E5 models were trained with these prefixes, and their files do not say so.
-    let is_e5 = name
+/// The E5 models were trained with prefixes, and only their README says so.
+fn is_e5(folder: &Path, name: &str) -> Result<bool> {
+    let readme = text(&folder.join(README)).unwrap_or_default();
+    Ok(name
         .to_lowercase()
         .split(['/', '-', '_'])
-        .any(|part| part == "e5");
+        .any(|part| part == "e5")
+        || (readme.contains("\"query: \"") && readme.contains("\"passage: \""))
+        || hub::has_hash(&folder.join(WEIGHTS), USUAL_WEIGHTS)?)
+}
+
+fn describe(folder: &Path, name: String, role: Role, files: &[PathBuf]) -> Result<Card> {
+    let [tokenizer, pooling, usage] =
+        OPTIONAL.map(|file| json::<Json>(&folder.join(file)).unwrap_or_default());
+    let is_e5 = role == Role::Encoder && is_e5(folder, &name)?;
+    let mut hashes = String::new();
+    for file in files.iter().filter(|file| !file.ends_with(README)) {
+        hashes += &digest(fs::read(file).at(file)?);
+    }
     let prefix = |keys: &[&str], e5: &str| {
         keys.iter()
             .find_map(|key| usage["prompts"][key].as_str())
@@ -231,7 +225,7 @@ fn describe(folder: &Path, name: String, hash: &[u8]) -> Result<Card> {
     let model = Model::open(
         folder,
         Card {
-            id: digest([hash, passage_prefix.as_bytes()].concat())[..16].into(),
+            id: digest(hashes + &passage_prefix)[..16].into(),
             lower_case: tokenizer["do_lower_case"].as_bool().unwrap_or(true),
             pools_first: pooling["pooling_mode_cls_token"] == true,
             name,
@@ -240,6 +234,11 @@ fn describe(folder: &Path, name: String, hash: &[u8]) -> Result<Card> {
             ..Card::default()
         },
     )?;
+    match (role, model.bert.classify(&[model.tokenizer.first], 1)) {
+        (Role::Reranker, None) => bail!("it does not score pairs of texts, as a reranker has to"),
+        (Role::Encoder, Some(_)) => bail!("it is a reranker, which `--reranker` installs"),
+        _ => {}
+    }
     Ok(Card {
         dimensions: model.dimensions(),
         scale: measure(&model)?,
@@ -254,11 +253,7 @@ fn measure(model: &Model) -> Result<Scale> {
             &model.card.passage_prefix,
             &model.card.passage_prefix,
         ];
-        [0, 1, 2].map(|at| {
-            model
-                .vectors(prefixes[at], &model.tokenizer.words(texts[at]).concat(), 1)
-                .concat()
-        })
+        [0, 1, 2].map(|at| model.vectors(prefixes[at], texts[at], 1).concat())
     });
     let levels = |role: usize| {
         let related: f32 = vectors

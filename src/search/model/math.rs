@@ -75,26 +75,119 @@ pub fn add_product(sum: &mut [f32], stride: usize, a: Matrix, b: Matrix) {
     }
 }
 
-pub fn layer_norm(row: &mut [f32], weight: &[f32], bias: &[f32], epsilon: f32) {
-    let mean = row.iter().sum::<f32>() / row.len() as f32;
-    let variance = row.iter().map(|value| (value - mean).powi(2)).sum::<f32>() / row.len() as f32;
-    let scale = (variance + epsilon).sqrt().recip();
-    for ((value, weight), bias) in row.iter_mut().zip(weight).zip(bias) {
-        *value = (*value - mean) * scale * weight + bias;
+/// Defines a function that is compiled for wider vectors too, and picks a version when it runs.
+macro_rules! vectorised {
+    ($(#[$doc:meta])* pub fn $name:ident($($arg:ident: $type:ty),* $(,)?) $body:block) => {
+        $(#[$doc])*
+        pub fn $name($($arg: $type),*) {
+            #[inline(always)]
+            fn plain($($arg: $type),*) $body
+            #[cfg(target_arch = "x86_64")]
+            {
+                #[target_feature(enable = "avx512f")]
+                fn widest($($arg: $type),*) {
+                    plain($($arg),*)
+                }
+                #[target_feature(enable = "avx2")]
+                fn wide($($arg: $type),*) {
+                    plain($($arg),*)
+                }
+                // SAFETY: each is called only where the processor has its instructions.
+                if is_x86_feature_detected!("avx512f") {
+                    return unsafe { widest($($arg),*) };
+                } else if is_x86_feature_detected!("avx2") {
+                    return unsafe { wide($($arg),*) };
+                }
+            }
+            plain($($arg),*)
+        }
+    };
+}
+
+/// Folds in 16 separate lanes, since the compiler may not reorder floats to do that itself.
+#[inline(always)]
+pub fn fold(
+    values: &[f32],
+    start: f32,
+    map: impl Fn(f32) -> f32,
+    join: impl Fn(f32, f32) -> f32,
+) -> f32 {
+    let ((chunks, rest), mut lanes) = (values.as_chunks::<16>(), [start; 16]);
+    for chunk in chunks {
+        for at in 0..16 {
+            lanes[at] = join(lanes[at], map(chunk[at]));
+        }
+    }
+    rest.iter()
+        .map(|value| map(*value))
+        .chain(lanes)
+        .fold(start, &join)
+}
+
+/// Unlike `f32::max`, one instruction.
+#[inline(always)]
+pub fn larger(a: f32, b: f32) -> f32 {
+    if a > b { a } else { b }
+}
+
+vectorised! {
+    /// Adds `residual`, and gives each row a mean of 0 and a variance of 1 before `weight` and `bias`.
+    pub fn add_and_normalize(rows: &mut [f32], residual: &[f32], weight: &[f32], bias: &[f32], epsilon: f32) {
+        for (value, more) in rows.iter_mut().zip(residual) {
+            *value += more;
+        }
+        for row in rows.chunks_mut(weight.len()) {
+            let mean = fold(row, 0.0, |value| value, |a, b| a + b) / row.len() as f32;
+            let squares = fold(row, 0.0, |value| (value - mean) * (value - mean), |a, b| a + b);
+            let scale = (squares / row.len() as f32 + epsilon).sqrt().recip();
+            for ((value, weight), bias) in row.iter_mut().zip(weight).zip(bias) {
+                *value = (*value - mean) * scale * weight + bias;
+            }
+        }
     }
 }
 
-pub fn softmax(row: &mut [f32], scale: f32) {
-    let most = row.iter().copied().fold(f32::MIN, f32::max);
-    row.iter_mut()
-        .for_each(|value| *value = ((*value - most) * scale).exp());
-    let share = row.iter().sum::<f32>().recip();
-    row.iter_mut().for_each(|value| *value *= share);
+vectorised! {
+    pub fn softmax(rows: &mut [f32], width: usize, scale: f32) {
+        for row in rows.chunks_mut(width) {
+            let most = fold(row, f32::MIN, |value| value, larger);
+            for value in row.iter_mut() {
+                *value = exp((*value - most) * scale);
+            }
+            let share = fold(row, 0.0, |value| value, |a, b| a + b).recip();
+            for value in row {
+                *value *= share;
+            }
+        }
+    }
+}
+
+vectorised! {
+    pub fn gelu(values: &mut [f32]) {
+        for value in values {
+            *value = gelu_of(*value);
+        }
+    }
+}
+
+/// Adding this leaves a small float's nearest whole number in the lowest bits.
+pub const ROUNDER: f32 = 12_582_912.0;
+
+/// For a value of at most 0. It is a power of 2 times a short Taylor series, so that loops over it vectorise.
+#[inline(always)]
+fn exp(value: f32) -> f32 {
+    let power = larger(value, -80.0) * std::f32::consts::LOG2_E;
+    let rounded = power + ROUNDER;
+    let x = (power - (rounded - ROUNDER)) * std::f32::consts::LN_2;
+    let series =
+        1.0 + x * (1.0 + x * (0.5 + x * (1.0 / 6.0 + x * (1.0 / 24.0 + x * (1.0 / 120.0)))));
+    series * f32::from_bits(rounded.to_bits().wrapping_add(127) << 23)
 }
 
 /// The error function is from Abramowitz and Stegun, 7.1.28. It needs no `exp`, so loops over it
 /// vectorise.
-pub fn gelu(value: f32) -> f32 {
+#[inline(always)]
+fn gelu_of(value: f32) -> f32 {
     const COEFFICIENTS: [f32; 7] = [
         4.30638e-5,
         2.765672e-4,
@@ -128,7 +221,25 @@ mod tests {
             (1.0, 0.841345),
             (30.0, 1.0),
         ] {
-            assert!((gelu(value) - value * probability).abs() < 1e-5, "{value}");
+            assert!(
+                (gelu_of(value) - value * probability).abs() < 1e-5,
+                "{value}"
+            );
+        }
+    }
+
+    #[test]
+    fn softmax_gives_each_row_its_shares_of_the_exponentials() {
+        let row: Vec<_> = (0..37)
+            .map(|at| (at * at % 23) as f32 - 200.0 * (at % 2) as f32)
+            .collect();
+        let (mut rows, sum) = (
+            row.repeat(2),
+            row.iter().map(|value| (value / 2.0).exp()).sum::<f32>(),
+        );
+        softmax(&mut rows, row.len(), 0.5);
+        for (share, value) in rows.iter().zip(row.iter().cycle()) {
+            assert!((share - (value / 2.0).exp() / sum).abs() < 1e-5, "{value}");
         }
     }
 

@@ -1,9 +1,11 @@
-//! A sentence-embedding model that runs in this process.
+//! The models that run in this process: one that embeds sentences, and one that reranks hits.
 
 mod bert;
+pub mod hub;
 pub mod install;
 mod math;
-mod wordpiece;
+mod quantized;
+mod tokenizer;
 
 use std::path::Path;
 
@@ -11,11 +13,12 @@ use serde::de::DeserializeOwned;
 use serde::{Deserialize, Serialize};
 
 use self::bert::Bert;
-use self::wordpiece::WordPiece;
-use super::vectors::{Encoder, Scale};
+use self::tokenizer::Tokenizer;
+use super::vectors::{Encoder, Reranker, Scale};
 use crate::error::{AtPath, Error, Result, bail};
 use crate::format::Source;
 use crate::index::words;
+use crate::platform::process;
 use crate::text::shorten;
 
 const CARD: &str = "memrepo.json";
@@ -24,6 +27,8 @@ const PIECE_TOKENS: usize = 160;
 const PIECE_OVERLAP: usize = 24;
 /// Of a longer memory only the beginning is embedded. Its words can all be found.
 const MAX_PIECES: usize = 200;
+/// A passage whose raw score is this far below the best gets 1/e of that one's.
+const RERANKER_SPREAD: f64 = 3.0;
 
 /// What an install found out about a model.
 #[derive(Debug, Clone, Default, Serialize, Deserialize)]
@@ -63,30 +68,33 @@ impl Card {
 pub struct Model {
     card: Card,
     bert: Bert,
-    tokenizer: WordPiece,
+    tokenizer: Tokenizer,
 }
 
 impl Model {
     pub fn open(folder: &Path, card: Card) -> Result<Self> {
         let bert = Bert::open(&folder.join(WEIGHTS), json(&folder.join("config.json"))?)?;
-        let vocabulary = text(&folder.join("vocab.txt"))?;
-        if vocabulary.lines().count() > bert.vocabulary_size() {
-            bail!("vocab.txt has more words than the model");
+        let tokenizer = Tokenizer::open(folder, card.lower_case)?;
+        if tokenizer.size() > bert.vocabulary_size() {
+            bail!("its vocabulary has more words than the model");
         }
         Ok(Self {
-            tokenizer: WordPiece::new(&vocabulary, card.lower_case)?,
+            tokenizer,
             card,
             bert,
         })
     }
 
     /// A vector for each of the first `most` overlapping pieces.
-    fn vectors(&self, prefix: &str, tokens: &[u32], most: usize) -> Vec<Vec<f32>> {
+    fn vectors(&self, prefix: &str, text: &str, most: usize) -> Vec<Vec<f32>> {
         let head = [
             vec![self.tokenizer.first],
-            self.tokenizer.words(prefix).concat(),
+            self.tokenizer.tokens(prefix.trim_end()),
         ]
         .concat();
+        let tokens = self
+            .tokenizer
+            .tokens(&shorten(text, most * PIECE_TOKENS * 8));
         let room = PIECE_TOKENS
             .min(self.bert.config.max_position_embeddings)
             .saturating_sub(head.len() + 1)
@@ -113,7 +121,7 @@ impl Model {
         let mut sum = vec![0.0; self.dimensions()];
         for row in self
             .bert
-            .encode(tokens)
+            .encode(tokens, tokens.len())
             .chunks(sum.len())
             .take(if self.card.pools_first {
                 1
@@ -143,32 +151,46 @@ impl Encoder for Model {
     /// knows.
     fn question(&self, text: &str) -> Option<Vec<f32>> {
         let text = shorten(text, 4_000);
-        let is_known = |word: &str| match &self.tokenizer.words(word).concat()[..] {
-            pieces if pieces.contains(&self.tokenizer.unknown) => false,
-            pieces => !word.is_ascii() || pieces.len() == 1 || word.len() > 3 * pieces.len(),
-        };
-        let mut words = text
-            .split(|c: char| !c.is_alphabetic())
-            .filter(|word| word.len() > 2 && !words::is_stop_word(&word.to_lowercase()));
-        words.any(is_known).then(|| {
-            self.vectors(
-                &self.card.question_prefix,
-                &self.tokenizer.words(&text).concat(),
-                1,
-            )
-            .pop()
-        })?
+        let mut words = text.split(|c: char| !c.is_alphabetic()).filter(|word| {
+            (word.len() > 2 || !word.is_ascii()) && !words::is_stop_word(&word.to_lowercase())
+        });
+        let is_known = words.any(|word| self.tokenizer.knows(word));
+        is_known.then(|| self.vectors(&self.card.question_prefix, &text, 1).pop())?
     }
 
     fn passage(&self, text: &str) -> Vec<Vec<f32>> {
-        let tokens = self
-            .tokenizer
-            .words(&shorten(text, MAX_PIECES * PIECE_TOKENS * 8))
-            .concat();
-        self.vectors(&self.card.passage_prefix, &tokens, MAX_PIECES)
+        self.vectors(&self.card.passage_prefix, text, MAX_PIECES)
     }
 
     fn scale(&self) -> Scale {
         self.card.scale
+    }
+}
+
+impl Reranker for Model {
+    fn scores(&self, question: &str, passages: &[String]) -> Vec<f64> {
+        let room = PIECE_TOKENS.min(self.bert.config.max_position_embeddings);
+        let tokens = |text: &str, most: usize| {
+            let mut tokens = self.tokenizer.tokens(&shorten(text, most * 8));
+            tokens.truncate(most - 1);
+            tokens.into_iter().chain([self.tokenizer.last])
+        };
+        let head: Vec<_> = [self.tokenizer.first]
+            .into_iter()
+            .chain(tokens(question, room / 2))
+            .collect();
+        let scores = process::map_in_parallel(passages, |passage| {
+            let pair: Vec<_> = head
+                .iter()
+                .copied()
+                .chain(tokens(passage, room - head.len()))
+                .collect();
+            f64::from(self.bert.classify(&pair, head.len()).unwrap_or_default())
+        });
+        let best = scores.iter().copied().fold(f64::MIN, f64::max);
+        scores
+            .iter()
+            .map(|score| ((score - best) / RERANKER_SPREAD).exp())
+            .collect()
     }
 }

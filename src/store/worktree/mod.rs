@@ -1,5 +1,6 @@
 //! The files on disk: which belong to the store, and which have changed.
 
 pub mod membership;
+pub mod monitor;
 pub mod scan;
-pub mod watch;
+mod watch;

@@ -1,10 +1,10 @@
-//! Tells a server which files have changed, so that it need not scan for each request.
+//! Has the system report which files of a store change.
 
 use std::collections::{BTreeSet, HashSet};
 use std::path::PathBuf;
 use std::sync::mpsc::{self, Receiver};
 use std::sync::{Arc, Mutex, PoisonError};
-use std::time::{Duration, Instant};
+use std::time::Duration;
 
 use notify::event::{AccessKind, AccessMode};
 use notify::{Event, EventKind, RecursiveMode, Watcher};
@@ -14,9 +14,7 @@ use crate::store::layout::Store;
 
 const TIMEOUT: Duration = Duration::from_secs(1);
 /// More changes than this are found sooner by a scan.
-const MAX_PATHS: usize = 2_000;
-/// Some changes raise no event, such as another machine's on a network drive.
-const SCAN_EVERY: Duration = Duration::from_secs(60);
+pub const MAX_PATHS: usize = 2_000;
 
 pub struct Watch {
     _watcher: notify::RecommendedWatcher,
@@ -28,16 +26,15 @@ pub struct Watch {
     markers_seen: Receiver<PathBuf>,
     /// None once events were lost.
     changed: Arc<Mutex<Option<BTreeSet<PathBuf>>>>,
-    started: Instant,
 }
 
 impl Watch {
     /// Changes from now on are reported. None if the system will not watch the store.
     pub fn start(store: &Store) -> Option<Self> {
-        platform::EVENTS_ARE_ORDERED.then_some(())?;
+        (platform::EVENTS_ARE_ORDERED && platform::is_local(&store.root)).then_some(())?;
         let root = store.root.canonicalize().ok()?;
         let markers = store
-            .new_state("watch/marker")
+            .new_state("watch/markers/marker")
             .ok()?
             .parent()?
             .canonicalize()
@@ -94,7 +91,6 @@ impl Watch {
             markers_made: 0,
             markers_seen,
             changed,
-            started: Instant::now(),
         })
     }
 
@@ -105,7 +101,7 @@ impl Watch {
         let marker = self
             .markers
             .join(format!("{}-{}", std::process::id(), self.markers_made));
-        (self.started.elapsed() < SCAN_EVERY).then(|| std::fs::File::create(&marker).ok())??;
+        std::fs::File::create(&marker).ok()?;
         let is_seen = std::iter::from_fn(|| self.markers_seen.recv_timeout(TIMEOUT).ok())
             .any(|seen| seen == marker);
         std::fs::remove_file(&marker).ok().filter(|()| is_seen)?;

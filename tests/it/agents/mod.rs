@@ -293,7 +293,7 @@ impl Reply {
 
 /// A running `memrepo mcp`, and a JSON-RPC client that has one request open at a time.
 pub struct Mcp {
-    child: Child,
+    pub child: Child,
     lines: Receiver<String>,
     last_id: u64,
 }

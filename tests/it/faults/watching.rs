@@ -152,3 +152,83 @@ fn a_server_that_cannot_watch_scans() {
         mcp(w)
     });
 }
+
+/// The command line, while a server runs that has never been asked anything.
+#[cfg(target_os = "linux")]
+fn beside_a_server(w: &World) -> (Mcp, Search) {
+    let server = Mcp::new(w);
+    crate::agents::wait_for("the watcher", || {
+        w.path(".git/memrepo/watch/address").exists()
+    });
+    let home = w.home.clone();
+    let search = move |word: &str| {
+        let mut recall = std::process::Command::new(crate::world::BIN);
+        let found = recall
+            .env_clear()
+            .env("HOME", &home)
+            .current_dir(&home)
+            .args(["recall", "--json", word])
+            .output()
+            .unwrap();
+        crate::world::column(&serde_json::from_slice(&found.stdout).unwrap(), "slug")
+            .into_iter()
+            .collect()
+    };
+    (server, Box::new(search))
+}
+
+#[cfg(target_os = "linux")]
+#[test]
+fn a_command_beside_a_server_sees_each_change_at_once() {
+    sees_each_change(|w| {
+        let (server, mut search) = beside_a_server(w);
+        Box::new(move |word| {
+            let _running = &server;
+            search(word)
+        })
+    });
+}
+
+#[cfg(target_os = "linux")]
+#[test]
+fn a_command_relies_on_the_watcher_only_while_that_answers() {
+    let w = World::new();
+    w.write("ops/a.md", "Walrus\n");
+    let link = w.home.join("link");
+    fs::hard_link(w.path("ops/a.md"), &link).unwrap();
+    let (server, mut search) = beside_a_server(&w);
+    // No watcher sees a change through a hard link, so missing one shows that there was no scan.
+    let mut round = 0;
+    crate::agents::wait_for("a command that does not scan", || {
+        round += 1;
+        fs::write(&link, format!("Walrus {round}x\n")).unwrap();
+        search(&format!("{round}x")).is_empty()
+    });
+    w.write(".git/info/exclude", "a.md\n");
+    assert_finds(&mut search, "walrus", &[]);
+    w.git("add --force ops/a.md");
+    assert_finds(&mut search, "walrus", &["ops.a"]);
+    for (signal, word) in [("STOP", "gannet"), ("CONT", "puffin"), ("KILL", "heron")] {
+        w.program("sh", &format!("-c 'kill -{signal} {}'", server.child.id()))
+            .ok();
+        // More than its queue of questions holds.
+        for n in 0..12 {
+            w.write("ops/b.md", format!("{word}{n}\n"));
+            assert_finds(&mut search, &format!("{word}{n}"), &["ops.b"]);
+        }
+    }
+}
+
+#[cfg(target_os = "linux")]
+#[test]
+fn a_copy_of_a_watched_store_has_no_socket_and_sees_its_own_edits() {
+    let w = World::new();
+    w.write("ops/a.md", "Walrus\n");
+    let (_server, mut search) = beside_a_server(&w);
+    assert_finds(&mut search, "walrus", &["ops.a"]);
+    w.program("sh", "-c 'test -z \"$(find ~/memrepo -type s)\" && mv ~/memrepo ~/first && cp -a ~/first ~/memrepo'").ok();
+    for word in ["gannet", "puffin", "heron"] {
+        w.write("ops/a.md", format!("{word}\n"));
+        assert_finds(&mut search, word, &["ops.a"]);
+    }
+}

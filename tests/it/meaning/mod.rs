@@ -1,5 +1,8 @@
-//! Search by meaning. A tiny random model shows the mechanics offline. The ignored tests need
-//! `MEMREPO_TEST_MODEL`, a folder that holds intfloat/e5-small-v2.
+//! Search by meaning. A tiny random model shows the mechanics offline.
+
+mod downloads;
+mod real_models;
+mod second_stage;
 
 use std::fs;
 use std::io::{BufRead, BufReader, Write};
@@ -23,6 +26,9 @@ const INNER: usize = 32;
 const POSITIONS: usize = 64;
 /// More memories than a search embeds by itself.
 const LARGE: usize = 300;
+
+/// From this seed on, a tiny model scores pairs of texts.
+const RERANKER_SEEDS: u64 = 1000;
 
 /// The contents of `FILES` for a BERT with one layer of random weights.
 fn tiny_model(seed: u64) -> [Vec<u8>; 3] {
@@ -62,6 +68,16 @@ fn random_weights(words: usize, seed: u64) -> Vec<u8> {
         (layer("intermediate.dense"), vec![INNER, HIDDEN]),
         (layer("output.dense"), vec![HIDDEN, INNER]),
         (layer("output.LayerNorm"), vec![HIDDEN]),
+        ("pooler.dense".into(), vec![HIDDEN, HIDDEN]),
+        (
+            if seed >= RERANKER_SEEDS {
+                "classifier"
+            } else {
+                "unused"
+            }
+            .into(),
+            vec![1, HIDDEN],
+        ),
     ] {
         tensors.push((format!("{name}.bias"), vec![shape[0]]));
         tensors.push((format!("{name}.weight"), shape));
@@ -76,7 +92,11 @@ fn random_weights(words: usize, seed: u64) -> Vec<u8> {
         header.insert(name, entry);
     }
     let mut header = Value::from(header).to_string().into_bytes();
-    header.resize(header.len().next_multiple_of(8), b' ');
+    // As in the usual reranker, whose weights are not aligned.
+    header.resize(
+        header.len().next_multiple_of(8) + usize::from(seed >= RERANKER_SEEDS),
+        b' ',
+    );
     [(header.len() as u64).to_le_bytes().into(), header, data].concat()
 }
 
@@ -394,85 +414,11 @@ fn a_corrupt_model_gives_a_notice_and_the_hits_by_words() {
     }
 }
 
-/// Shares no word with `home.car`.
-const CAR_QUESTION: &str = "Which automobile needed repairs?";
-
-/// Notes on unrelated subjects, embedded by the real model.
-fn with_real_model() -> World {
-    let folder = std::env::var_os("MEMREPO_TEST_MODEL").expect("MEMREPO_TEST_MODEL is not set");
-    let mut w = World::new();
-    Hub::serve(&mut w);
-    for (name, title) in [
-        ("car", "My car broke down and a mechanic fixed its engine"),
-        ("bread", "Sourdough rises best overnight in a cool kitchen"),
-        ("tax", "Income tax returns are due at the end of April"),
-        ("piano", "Practise scales on the piano every morning"),
-        ("roses", "Prune the roses before the first frost"),
-        ("backup", "Database backups run nightly at two"),
-        ("passport", "Renew the passport six months before flying"),
-        ("sleep", "Coffee after lunch makes it hard to fall asleep"),
-    ] {
-        seed(&w, &format!("home.{name}"), &format!("title: {title}"));
-    }
-    install(&w, &fs::canonicalize(folder).unwrap());
-    assert_eq!(w.json("index")["embedded"], 8);
-    w
-}
-
 #[test]
-#[ignore = "needs the model"]
-fn with_the_real_model_a_memory_that_shares_no_word_is_found() {
-    let w = with_real_model();
-    let by_words = w.cmd("recall --lexical").arg(CAR_QUESTION).json();
-    assert_eq!(by_words, json!([]));
-    assert_eq!(recall(&w, CAR_QUESTION)[0], "home.car");
-    assert!(stamped(&w).contains(&"home.car".into()));
-
-    let oriented = w.cmd("orient home --topic").arg(CAR_QUESTION).json();
-    assert_eq!(oriented["relevant"][0]["slug"], "home.car");
-    let gathered = w.cmd("graph query").arg(CAR_QUESTION).json();
-    assert_eq!(gathered["memories"][0]["slug"], "home.car");
-    Agent::new(&w).prompt(CAR_QUESTION).is_silent();
-}
-
-#[test]
-#[ignore = "needs the model"]
-fn with_the_real_model_gibberish_finds_and_stamps_nothing() {
-    let w = with_real_model();
-    for query in ["xqzvk wplmf jjrrt", "zzyzzx", "qwfp arst zxcv", "k9x77q"] {
-        assert_eq!(recall(&w, query), NONE, "{query}");
-    }
-    assert_eq!(stamped(&w), NONE);
-}
-
-#[test]
-#[ignore = "needs the model"]
-fn with_the_real_model_the_end_of_a_long_memory_is_found() {
-    let w = with_real_model();
-    // Well past the 512 tokens that the model takes at once.
-    let start: String = (0..45)
-        .map(|n| format!("Item {n} of the budget was read out, discussed and then approved.\n\n"))
-        .collect();
-    let end = "## Pets\n\nOur puppy was sick, so we took him to the vet. The vet examined the \
-               puppy, gave him antibiotics and said that he will recover within a week.";
-    seed_text(&w, "home.minutes", "", &(start + end));
-    w.ok("index");
-    let question = "Which dog had an illness?";
-    assert_eq!(w.cmd("recall --lexical").arg(question).json(), json!([]));
-    assert_eq!(recall(&w, question)[0], "home.minutes");
-}
-
-#[test]
-#[ignore = "needs the model"]
-fn with_the_real_model_mcp_searches_and_suggests_by_meaning() {
-    let w = with_real_model();
-    let title = "title: Automobile needed motor repairs at the garage";
+fn an_idle_server_embeds_the_backlog() {
+    let w = with_model(40);
     let mut mcp = Mcp::new(&w);
-    let found = mcp.call("search", json!({"query": CAR_QUESTION}));
-    assert_eq!(ids(&found["nodes"])[0], "home.car");
-
-    seed(&w, "home.garage", title);
-    w.ok("index");
-    let suggested = mcp.call("suggest_connections", json!({"id": "home.garage"}));
-    assert_eq!(ids(&suggested)[0], "home.car");
+    wait_for("the backlog", || progress(&w) == [40, 0]);
+    mcp.call("remember", json!({"label": "Herons wade", "domain": "ops"}));
+    wait_for("the new memory", || progress(&w) == [41, 0]);
 }

@@ -1,0 +1,107 @@
+//! What the server does between requests: it watches the store, and embeds what waits.
+
+use std::sync::atomic::{AtomicU64, Ordering};
+use std::sync::{Arc, Mutex, PoisonError};
+use std::thread;
+use std::time::Duration;
+
+use crate::error::Result;
+use crate::ops::read::Backlog;
+use crate::session::{ServerSession, Session, keep_watch};
+use crate::store::FileLock;
+
+/// The server counts as idle after this long without a request.
+const PAUSE: Duration = Duration::from_secs(1);
+/// Without a request, it looks for other programs' changes after this many pauses.
+const PAUSES_PER_LOOK: u32 = 30;
+
+pub struct Shared {
+    session: Mutex<ServerSession>,
+    requests: AtomicU64,
+}
+
+impl Shared {
+    pub fn start(session: ServerSession) -> Arc<Self> {
+        let shared = Arc::new(Self {
+            session: Mutex::new(session),
+            requests: AtomicU64::new(0),
+        });
+        let own = shared.clone();
+        thread::spawn(move || own.work());
+        shared
+    }
+
+    pub fn answer<T>(&self, work: impl FnOnce(&mut Session) -> Result<T>) -> Result<T> {
+        self.requests.fetch_add(1, Ordering::Relaxed);
+        self.with(work)
+    }
+
+    fn with<T>(&self, work: impl FnOnce(&mut Session) -> Result<T>) -> Result<T> {
+        self.session
+            .lock()
+            .unwrap_or_else(PoisonError::into_inner)
+            .with(work)
+    }
+
+    /// Nobody has asked for this, so a failure is left for a request to meet and report.
+    fn quietly<T>(&self, work: impl FnOnce(&mut Session) -> Result<T>) -> Option<T> {
+        self.with(|session| {
+            let done = session.exists().then(|| work(session).ok()).flatten();
+            session.take_notices();
+            Ok(done)
+        })
+        .ok()?
+    }
+
+    fn work(&self) {
+        let (mut seen, mut pauses) = (0, 0);
+        loop {
+            // Hooks gain from the watcher even if the agent never calls a tool.
+            self.quietly(|session| {
+                keep_watch(session);
+                Ok(())
+            });
+            thread::sleep(PAUSE);
+            let requests = self.requests.load(Ordering::Relaxed);
+            if std::mem::replace(&mut seen, requests) != requests {
+                pauses = 0;
+                continue;
+            }
+            if pauses % PAUSES_PER_LOOK == 0 {
+                self.embed_while(|| self.requests.load(Ordering::Relaxed) == seen);
+            }
+            pauses += 1;
+        }
+    }
+
+    fn embed_while(&self, is_idle: impl Fn() -> bool) -> Option<()> {
+        // Each agent has a server, and one is enough for this.
+        let _lock = self.quietly(|session| {
+            match session.settings.model.as_ref().map(|load| {
+                load(
+                    session
+                        .embeddings
+                        .borrow()
+                        .as_ref()
+                        .map(|held| &held.encoder),
+                )
+            }) {
+                Some(Ok(Some(_))) => Ok(FileLock::take(
+                    &session.store.new_state("embedding.lock")?,
+                    Duration::ZERO,
+                )?),
+                _ => Ok(None),
+            }
+        })??;
+        while is_idle() {
+            let mut save = Some(
+                self.quietly(|session| session.read(Backlog::next))??
+                    .embed_slowly(),
+            );
+            self.quietly(|session| {
+                session.read(|view| save.take().map_or(Ok(()), |save| save(view)))
+            })?;
+        }
+        Some(())
+    }
+}

@@ -1,0 +1,66 @@
+//! Brings the index up to date by asking a server's watcher, and scans only if that cannot tell.
+
+use std::time::Duration;
+
+use serde::{Deserialize, Serialize};
+
+use super::database::Database;
+use super::refresh::{self, Progress, Scanned};
+use crate::error::Result;
+use crate::store::commit::journal;
+use crate::store::worktree::monitor::{self, Token};
+use crate::store::{Membership, Store};
+
+const KEY: &str = "fresh_until";
+
+#[derive(PartialEq, Serialize, Deserialize)]
+struct Fresh {
+    token: Token,
+    /// The hash of the ignore rules from outside the store, whose changes no watcher sees.
+    rules: u64,
+}
+
+/// Returns the paths that could not be looked at.
+pub fn refresh(
+    index: &Database,
+    store: &Store,
+    patience: Duration,
+    progress: Progress,
+) -> Result<Vec<(String, String)>> {
+    let scan = || refresh::from_scan(index, store, Scanned::of(store), progress);
+    let Ok(git) = store.git() else { return scan() };
+    let members = Membership::new(store, Some(&git));
+    let (rules, old) = (members.root().rules_hash, index.meta::<String>(KEY)?);
+    let old = old
+        .and_then(|text| serde_json::from_str::<Fresh>(&text).ok())
+        .filter(|old| old.rules == rules);
+    // Files that are being committed are indexed from git for now, and have to be read again later.
+    let at_rest = || {
+        git.head()
+            .ok()
+            .filter(|_| journal::paths_being_written(store).is_empty())
+    };
+    let before = at_rest();
+    let Some(answer) = monitor::ask(store, old.as_ref().map(|old| &old.token), patience) else {
+        return scan();
+    };
+    let skipped = match answer.paths {
+        Some(paths) => {
+            if !paths.is_empty() {
+                refresh::from_paths(index, store, &git, paths, progress)?;
+            }
+            refresh::from_git(index, store, &git, &members, progress).map(|()| Vec::new())?
+        }
+        None => scan()?,
+    };
+    // Only a scan names what it has to skip, so such a store goes on being scanned.
+    let new = Some(Fresh {
+        token: answer.token,
+        rules,
+    })
+    .filter(|_| skipped.is_empty());
+    if new != old && before.is_some() && before == at_rest() {
+        index.write(|| index.set_meta(KEY, serde_json::json!(new).to_string()))?;
+    }
+    Ok(skipped)
+}

@@ -1,0 +1,140 @@
+//! Lets any process ask a server's watcher what has changed, in place of a scan.
+//!
+//! An index keeps the [`Token`] up to which it is fresh. The watcher answers with the paths that changed
+//! since, and a new token. It never touches the index, so it answers while its server is busy.
+
+use std::sync::Arc;
+use std::time::{Duration, Instant};
+
+use serde::{Deserialize, Serialize};
+
+use super::watch::{MAX_PATHS, Watch};
+use crate::platform::datagram::{self, Listener};
+use crate::platform::process;
+use crate::store::file_lock::FileLock;
+use crate::store::layout::Store;
+
+const ADDRESS: &str = "watch/address";
+/// A change through a hard link or a memory map raises no event, so a token lasts only this long.
+const SCAN_EVERY: Duration = Duration::from_secs(60);
+/// Any more might not fit into one message.
+const MAX_ANSWER_BYTES: usize = 100_000;
+
+/// A place in one watcher's list of changes.
+#[derive(Clone, PartialEq, Serialize, Deserialize)]
+pub struct Token {
+    list: String,
+    length: usize,
+}
+
+#[derive(Serialize, Deserialize)]
+pub struct Answer {
+    /// Stands for the instant of the answer.
+    pub token: Token,
+    /// None if only a scan can tell.
+    pub paths: Option<Vec<String>>,
+}
+
+/// Whether a watcher is there. It may still be stopped, or behind.
+pub fn may_answer(store: &Store) -> bool {
+    datagram::has_listener(&store.state(ADDRESS))
+}
+
+/// None if no watcher answers in time.
+pub fn ask(store: &Store, since: Option<&Token>, timeout: Duration) -> Option<Answer> {
+    let answer = datagram::ask(
+        &store.state(ADDRESS),
+        &serde_json::to_vec(&since).ok()?,
+        timeout,
+    )?;
+    serde_json::from_slice(&answer).ok()?
+}
+
+/// Answers for a store until it is dropped.
+pub struct Monitor(Arc<()>);
+
+impl Monitor {
+    /// None if another process does that already, or if the store cannot be watched.
+    pub fn start(store: &Store) -> Option<Self> {
+        let lock = FileLock::take(&store.new_state("watch/lock").ok()?, Duration::ZERO).ok()??;
+        let mut log = Log {
+            store: store.clone(),
+            watch: Some(Watch::start(store)?),
+            name: String::new(),
+            paths: Vec::new(),
+            begun: Instant::now(),
+        };
+        log.begin_anew();
+        let (listener, monitor) = (Listener::bind(&store.state(ADDRESS))?, Self(Arc::new(())));
+        let owner = Arc::downgrade(&monitor.0);
+        std::thread::spawn(move || {
+            let _lock = lock;
+            // Someone may have deleted the address, with the rest of the git dir's state.
+            while owner.strong_count() > 0 && log.store.state(ADDRESS).exists() {
+                listener.answer(Duration::from_secs(1), |question| {
+                    let answer = serde_json::from_slice(question)
+                        .ok()
+                        .and_then(|since| log.answer(since));
+                    serde_json::json!(answer).to_string().into_bytes()
+                });
+                if log.watch.is_none() {
+                    log.watch = Watch::start(&log.store);
+                    log.begin_anew();
+                }
+                if log.watch.is_none() {
+                    return;
+                }
+            }
+        });
+        Some(monitor)
+    }
+
+    pub fn is_running(&self) -> bool {
+        Arc::weak_count(&self.0) > 0
+    }
+}
+
+struct Log {
+    store: Store,
+    watch: Option<Watch>,
+    name: String,
+    paths: Vec<String>,
+    begun: Instant,
+}
+
+impl Log {
+    /// Makes all earlier tokens worthless.
+    fn begin_anew(&mut self) {
+        (self.begun, self.paths) = (Instant::now(), Vec::new());
+        self.name = format!("{} {:?}", process::own_name(), std::time::SystemTime::now());
+    }
+
+    fn answer(&mut self, since: Option<Token>) -> Option<Answer> {
+        let Some(changes) = self.watch.as_mut()?.changes() else {
+            self.watch = None;
+            return None;
+        };
+        self.paths.extend(changes);
+        if self.begun.elapsed() > SCAN_EVERY || self.paths.len() > 10 * MAX_PATHS {
+            self.begin_anew();
+        }
+        let paths = since
+            .filter(|since| since.list == self.name)
+            .and_then(|since| self.paths.get(since.length..));
+        let paths = paths.filter(|paths| {
+            paths.iter().map(|path| path.len() + 3).sum::<usize>() < MAX_ANSWER_BYTES
+        });
+        let paths = paths.map(|paths| {
+            std::collections::BTreeSet::from_iter(paths.iter().cloned())
+                .into_iter()
+                .collect()
+        });
+        Some(Answer {
+            token: Token {
+                list: self.name.clone(),
+                length: self.paths.len(),
+            },
+            paths,
+        })
+    }
+}
