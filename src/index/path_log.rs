@@ -8,7 +8,7 @@ use std::collections::BTreeSet;
 use rusqlite::{Connection, OptionalExtension, params};
 
 use super::refresh::Progress;
-use crate::error::Result;
+use crate::error::{ErrorKind, Result};
 use crate::format::hash::hash;
 use crate::store::git::history;
 use crate::store::{Commit, FileDiff, Git, Oid, Store};
@@ -33,17 +33,14 @@ pub fn file_history<'a>(
     path: &'a str,
     progress: Progress,
 ) -> impl Iterator<Item = Result<(Commit, FileDiff)>> + use<'a> {
-    let is_long = git.commits(head).nth(LEAST_COMMITS).is_some();
-    let log = is_long
-        .then(|| open(store, git, head, progress))
-        .and_then(|log| {
-            let is_lost =
-                |error: &crate::error::Error| error.kind == crate::error::ErrorKind::IndexDamaged;
-            log.inspect_err(|error| {
-                drop(is_lost(error).then(|| std::fs::remove_file(store.state(FILE))))
-            })
-            .ok()
-        });
+    let is_long = store.state(FILE).exists() || git.commits(head).nth(LEAST_COMMITS).is_some();
+    let log = is_long.then(|| open(store, git, head, progress));
+    if let Some(Err(error)) = &log
+        && error.kind == ErrorKind::IndexDamaged
+    {
+        discard(store);
+    }
+    let log = log.and_then(Result::ok);
     let (mut all, mut waiting, mut known, mut last) =
         (git.commits(head), BTreeSet::new(), 0, None::<Place>);
     history::file_history_among(git, path, move |paths| {
@@ -61,6 +58,11 @@ pub fn file_history<'a>(
         let id = Oid::from_bytes(&last.insert(waiting.pop_last()?).2).ok()?;
         Some(git.commit(id))
     })
+}
+
+/// The next long history fills it again.
+pub fn discard(store: &Store) {
+    let _ = std::fs::remove_file(store.state(FILE));
 }
 
 fn changes(log: &Connection, path: &str) -> Result<Vec<Place>> {

@@ -7,6 +7,7 @@ use std::time::Duration;
 
 use crate::error::Result;
 use crate::ops::read::Backlog;
+use crate::ops::read::has_model;
 use crate::session::{ServerSession, Session, keep_watch};
 use crate::store::FileLock;
 
@@ -77,21 +78,13 @@ impl Shared {
     fn embed_while(&self, is_idle: impl Fn() -> bool) -> Option<()> {
         // Each agent has a server, and one is enough for this.
         let _lock = self.quietly(|session| {
-            match session.settings.model.as_ref().map(|load| {
-                load(
-                    session
-                        .embeddings
-                        .borrow()
-                        .as_ref()
-                        .map(|held| &held.encoder),
-                )
-            }) {
-                Some(Ok(Some(_))) => Ok(FileLock::take(
-                    &session.store.new_state("embedding.lock")?,
-                    Duration::ZERO,
-                )?),
-                _ => Ok(None),
+            if !has_model(session) {
+                return Ok(None);
             }
+            Ok(FileLock::take(
+                &session.store.new_state("embedding.lock")?,
+                Duration::ZERO,
+            )?)
         })??;
         while is_idle() {
             let mut save = Some(

@@ -359,7 +359,11 @@ pub fn authors(view: &View, row: &Row) -> Result<Option<[String; 2]>> {
     let mut names = Vec::new();
     if git.snapshot(Some(head))?.get(&path)?.is_some() {
         // A partial clone lacks old versions, which is no reason to hide the memory.
-        for (commit, diff) in history::file_history(&git, head, &path).map_while(Result::ok) {
+        let steps: Box<dyn Iterator<Item = _>> = match store.role {
+            Role::Project => Box::new(history::file_history(&git, head, &path)),
+            _ => Box::new(file_history(view.of(&row.store), &git, head, &path)),
+        };
+        for (commit, diff) in steps.map_while(Result::ok) {
             names.push(commit.author);
             if diff.old.is_none() {
                 break;

@@ -8,6 +8,7 @@ use crate::index::{Id, Row};
 use crate::platform::process;
 use crate::search::vectors::Encoder;
 use crate::search::{Embeddings, Reranker, Similarities, Vectors, vectors};
+use crate::session::Session;
 use crate::session::View;
 use crate::text::count;
 
@@ -278,4 +279,12 @@ pub fn reranker(view: &View) -> Option<Arc<dyn Reranker>> {
         ));
         None
     })
+}
+
+/// Whether a model is installed and loads. It reads nothing of the store.
+pub fn has_model(session: &Session) -> bool {
+    let held = session.embeddings.borrow();
+    let held = held.as_ref().map(|held| &held.encoder);
+    let source = session.settings.model.as_ref();
+    source.is_some_and(|load| matches!(load(held), Ok(Some(_))))
 }
