@@ -130,7 +130,12 @@ impl Store {
     /// Commits hand edits, then fetches, merges and pushes. A `remote` is used from then on.
     /// It runs the system's git, and never asks for a password.
     pub fn sync(&mut self, remote: Option<&str>) -> Result<Synced> {
-        let done = sync::run(&mut self.0, remote, &Network::default(), Allow::default());
+        let done = sync::run(
+            &mut self.0,
+            remote,
+            &Network::default(),
+            sync::Options::default(),
+        );
         let done = done.map_err(Error)?;
         self.0.notices.borrow_mut().extend(done.notes);
         Ok(Synced {

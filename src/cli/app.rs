@@ -252,6 +252,25 @@ impl App {
         Ok(source.text)
     }
 
+    /// The references as given, with each line of stdin in place of a `-`.
+    pub fn references(&self, given: Vec<String>) -> Result<Vec<String>> {
+        let mut all = Vec::new();
+        for reference in given {
+            if reference != "-" {
+                all.push(reference);
+                continue;
+            }
+            let text = Source::decode(&read_input(std::io::stdin(), Path::new("stdin"))?).text;
+            all.extend(
+                text.lines()
+                    .map(str::trim)
+                    .filter(|line| !line.is_empty())
+                    .map(str::to_owned),
+            );
+        }
+        Ok(all)
+    }
+
     pub fn optional_text(&mut self, argument: &Option<String>) -> Result<Option<String>> {
         argument.as_deref().map(|text| self.text(text)).transpose()
     }

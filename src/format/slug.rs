@@ -98,6 +98,17 @@ fn with_suffix(words: &str, identity: &str, room: usize) -> String {
     }
 }
 
+/// How many bytes of `words`, which begin at `start`, a slug kept when it was cut short in them.
+pub fn kept_of(slug: &str, start: usize, words: &str) -> Option<usize> {
+    let (head, hash) = slug.rsplit_once('-')?;
+    let lost = words.strip_prefix(head.get(start..).filter(|kept| !kept.is_empty())?)?;
+    let next = lost
+        .strip_prefix('-')
+        .map_or(0, |rest| rest.find('-').unwrap_or(rest.len()));
+    let was_cut = slug.len() + 1 + next > MAX_SLUG_BYTES && hash.len() == SUFFIX_DIGITS;
+    was_cut.then_some(words.len() - lost.len())
+}
+
 /// Whether the text has the form `domain.words`.
 pub fn is_slug(text: &str) -> bool {
     let is_part = |part: &str| {

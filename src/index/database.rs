@@ -154,7 +154,8 @@ impl Database {
             db.busy_timeout(timeout)?;
             drop(stored_version(&db));
             db.set_db_config(DbConfig::SQLITE_DBCONFIG_RESET_DATABASE, true)?;
-            db.execute_batch("VACUUM")
+            // The log would keep the old text, which matters after `erase`.
+            db.execute_batch("VACUUM; PRAGMA wal_checkpoint(TRUNCATE)")
         };
         if reset().is_err_and(|error| error.sqlite_error_code() != Some(ErrorCode::DatabaseBusy)) {
             for suffix in ["-wal", "-shm", ""] {

@@ -40,6 +40,8 @@ pub struct Scale {
     pub passage: [f32; 2],
 }
 
+/// In the clone's state, with a file for each model.
+pub const FOLDER: &str = "vectors";
 /// The least similarity for a hit that shares no word with the query, where 0 is the model's score
 /// for unrelated texts and 1 for related ones.
 const LEAST_RELATED: f32 = 0.9;
@@ -94,7 +96,7 @@ fn record(key: i64, vector: &[f32], following: usize) -> Vec<u8> {
 
 impl Vectors {
     pub fn new(store: &Store, encoder: &dyn Encoder) -> Self {
-        let path = store.state(&format!("vectors/{}", encoder.id()));
+        let path = store.state(&format!("{FOLDER}/{}", encoder.id()));
         Self {
             path,
             record: HEAD + encoder.dimensions(),
@@ -169,14 +171,20 @@ impl Vectors {
     /// Rewrites the file once most of it is for texts that are gone.
     pub fn prune(&mut self, in_use: &FxHashSet<i64>) -> Result<()> {
         if self.by_key.len() > 2 * in_use.len() + 1000 {
-            let kept = self
-                .by_key
-                .iter()
-                .filter(|(key, _)| in_use.contains(key))
-                .flat_map(|(_, range)| &self.bytes[range.clone()]);
-            write_atomically(&self.path, &kept.copied().collect::<Vec<_>>())?;
-            self.refresh();
+            self.keep_only(in_use)?;
         }
+        Ok(())
+    }
+
+    /// Writes the file afresh, from what this process has read of it.
+    pub fn keep_only(&mut self, in_use: &FxHashSet<i64>) -> Result<()> {
+        let kept = self
+            .by_key
+            .iter()
+            .filter(|(key, _)| in_use.contains(key))
+            .flat_map(|(_, range)| &self.bytes[range.clone()]);
+        write_atomically(&self.path, &kept.copied().collect::<Vec<_>>())?;
+        self.refresh();
         Ok(())
     }
 

@@ -1,6 +1,7 @@
 //! Opens a store, keeps its index fresh, and runs a change from lock to commit.
 
 pub mod domains;
+pub mod erasure;
 pub mod lookup;
 mod open;
 pub mod others;

@@ -3,6 +3,7 @@
 use std::cell::OnceCell;
 use std::rc::Rc;
 
+use super::erasure;
 use super::open::Session;
 use super::others;
 use crate::code::{Checker, CodeRepo, Effort};
@@ -71,7 +72,8 @@ impl<'a> View<'a> {
     pub fn checker(&self, effort: Effort) -> Option<&Checker> {
         let make = || {
             let name = format!(
-                "code/{:.16}.db",
+                "{}/{:.16}.db",
+                erasure::CODE_CACHES,
                 digest(self.repo()?.root().as_os_str().as_encoded_bytes())
             );
             let cache = self
@@ -155,6 +157,7 @@ pub fn unavailable_lines(session: &Session) -> Vec<String> {
 impl Session {
     /// Reads the stores as they are now, hand edits included. It never waits for a writer.
     pub fn read<T>(&mut self, mut read: impl FnMut(&View) -> Result<T>) -> Result<T> {
+        erasure::finish_if_idle(self);
         others::refresh(self);
         self.read_index(|session| session.view(&mut read))
     }

@@ -4,9 +4,9 @@ use std::collections::HashSet;
 use std::path::Path;
 
 use super::open::{Session, Settings};
-use super::others;
 use super::tx::Tx;
 use super::view::View;
+use super::{erasure, others};
 use crate::error::{Error, ErrorKind, Hint, Result, bail};
 use crate::format::{DAY, Moment};
 use crate::index::{Filter, Index, Part, Scanned, State, files, refresh};
@@ -17,6 +17,7 @@ use crate::store::{
     Allow, FileChange, Git, Guard, HandEdit, Message, Oid, Operation, Role, Store, Writer, init,
     project, secrets,
 };
+use crate::text::some_of;
 
 /// What became of the edits that were waiting.
 #[derive(Debug, Default)]
@@ -78,6 +79,7 @@ impl Session {
             Some(lock::take(&self.store)?)
         };
         let lock = lock.ok_or_else(|| Error::new("another write is under way"))?;
+        erasure::finish(self, &lock)?;
         if self.store.role == Role::Project {
             project::start_record(&self.store, &lock)?;
         }
@@ -180,7 +182,7 @@ impl Session {
         };
         let flushes = reads.is_some();
         changes.extend(reads);
-        writer.commit(&changes, message, allow)?;
+        commit_and_warn(self, writer, &changes, message, allow)?;
         others::note_change(self, message.operation);
         if flushes {
             reads::mark_flushed(&self.store, writer.now);
@@ -266,7 +268,7 @@ impl Session {
                 slugs: usual.slugs,
                 ..message
             });
-            commit = Some(writer.commit(&changes, &message, allow)?);
+            commit = Some(commit_and_warn(self, writer, &changes, &message, allow)?);
         }
         let held: HashSet<_> = edits
             .iter()
@@ -298,6 +300,36 @@ impl Session {
             .into_iter()
             .for_each(|line| self.notice(line));
     }
+}
+
+/// Commits, and warns of what may be a secret. The guard refuses only what certainly is.
+fn commit_and_warn(
+    session: &Session,
+    writer: &Writer,
+    changes: &[FileChange],
+    message: &Message,
+    allow: Allow,
+) -> Result<Oid> {
+    let before = writer.git.head()?;
+    let commit = writer.commit(changes, message, allow)?;
+    if !allow.secret {
+        let found = Guard::against(&session.store, &writer.git, before, allow)
+            .map(|guard| guard.possible_secrets(changes))
+            .unwrap_or_default();
+        let mut places: Vec<_> = found
+            .iter()
+            .map(|(path, secret)| format!("{path}:{} ({})", secret.line, secret.what))
+            .collect();
+        places.extend(
+            secrets::all_new(&message.details.join("\n"), "")
+                .first()
+                .map(|secret| format!("the reason ({})", secret.what)),
+        );
+        if !places.is_empty() {
+            session.notice(format!("this may be a secret: {}; if so, `memrepo erase --text -` takes it out of the store and its history", some_of(&places, 5)));
+        }
+    }
+    Ok(commit)
 }
 
 fn try_out<T>(

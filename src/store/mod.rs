@@ -6,6 +6,7 @@ pub mod commit;
 mod config;
 pub mod disk;
 pub mod editors;
+pub mod erase;
 mod failures;
 mod fault;
 mod file_lock;

@@ -270,3 +270,39 @@ fn a_token_inside_a_binary_file_is_held_back() {
     );
     w.fails("commit").warns("likely secret");
 }
+
+#[test]
+fn a_password_in_an_address_is_refused_and_a_placeholder_is_not() {
+    let w = World::new();
+    let address =
+        |password: &str| format!("Staging is postgres://admin:{password}@db.internal/app");
+    let refused = w.unchanged(|| w.cmd("learn").arg(address("Zq7Kestrel93xw")).exits(1));
+    refused.warns("likely secret").omits("Kestrel");
+    for placeholder in ["$DB_PASSWORD", "<password>", "********"] {
+        w.cmd("learn")
+            .arg(address(placeholder))
+            .ok()
+            .omits("may be a secret");
+    }
+}
+
+#[test]
+fn what_is_only_likely_is_warned_of_once_and_doctor_lists_both_sorts() {
+    let w = World::new();
+    let slug = w.learn("ops", "The router").slug;
+    let revised = w.ok(&format!(
+        "revise {slug} --body 'The router password is Zq7Kestrel93xw'"
+    ));
+    revised.warns("may be a secret").warns("memrepo erase");
+    w.ok(&format!("revise {slug} --tags home"))
+        .omits("may be a secret");
+    w.write("ops/token.md", format!("# Token\n\n{}\n", fake_token()));
+    w.git_commit();
+    w.ok("revise ops.token --tags ci");
+    let report = w.cmd("doctor").run();
+    report
+        .prints("ops/token.md")
+        .warns(&slug)
+        .prints("erase")
+        .omits(&fake_token());
+}

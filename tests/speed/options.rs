@@ -63,7 +63,7 @@ pub fn usage() -> String {
   --size N      memories in the store; repeat for more tables (default {DEFAULT_SIZE})
   --only G      any of {} (default all)
   --runs N      timed runs of each command (default {DEFAULT_RUNS})
-  --commits N   length of the history in the group `history` (default {DEFAULT_COMMITS})
+  --commits N   length of the history in the groups `history` and `erase` (default {DEFAULT_COMMITS})
   --domains N   folders that the memories are spread over (default {DEFAULT_DOMAINS})
 
 MEMREPO_BIN=PATH times another build, such as the last release.

@@ -53,6 +53,11 @@ pub const GROUPS: &[Group] = &[
         run: upkeep::history,
     },
     Group {
+        name: "erase",
+        needs: &[],
+        run: crate::erase::erase,
+    },
+    Group {
         name: "hooks",
         needs: &[],
         run: agents::hooks,

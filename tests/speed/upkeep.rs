@@ -112,7 +112,7 @@ fn learn<'a>(label: &'static str, store: &'a Store) -> Probe<'a> {
 }
 
 /// Replaces the history with one commit of the present files and `store.commits` edits.
-fn lengthen(store: &Store) -> Result<()> {
+pub fn lengthen(store: &Store) -> Result<()> {
     let mut script = tempfile::tempfile()?;
     write_commits(store, &script)?;
     script.rewind()?;

@@ -4,7 +4,7 @@ use std::path::Path;
 
 use clap::Args;
 
-use super::{check, edit, history};
+use super::{check, edit, erase, history};
 use crate::cli::app::{self, App};
 use crate::cli::args::{Secrets, Words};
 use crate::cli::render;
@@ -28,6 +28,7 @@ commands! {
     Forget(Forget),
     Restore(Restore),
     Undo(history::Undo),
+    Erase(erase::Erase),
 }
 
 /// Change some fields of any memory, or move it to another domain

@@ -9,6 +9,7 @@ mod doctor;
 mod domain;
 mod edit;
 mod entity;
+mod erase;
 mod find;
 mod goal;
 mod graph;

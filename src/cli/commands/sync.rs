@@ -16,7 +16,7 @@ use crate::error::{AtPath, Result};
 use crate::format::merge::conflict;
 use crate::index::Entry;
 use crate::ops::read;
-use crate::ops::transfer::sync::{self, Synced};
+use crate::ops::transfer::sync::{self, IfRewritten, Options, Synced};
 use crate::ops::write::{self, Keep};
 use crate::session::View;
 use crate::store::sync::driver;
@@ -76,6 +76,15 @@ pub struct Sync {
     /// Take in commits, made with plain git, that delete many memories
     #[arg(long)]
     allow_mass_delete: bool,
+    /// If the remote's history was rewritten: drop here what it dropped, and carry unsent work over
+    #[arg(long)]
+    follow_remote: bool,
+    /// If the remote's history was rewritten: put back what it dropped
+    #[arg(long, conflicts_with = "follow_remote")]
+    restore_remote: bool,
+    /// Only show what would arrive and what would be sent
+    #[arg(long, conflicts_with_all = ["remote", "follow_remote", "restore_remote"])]
+    dry_run: bool,
     #[arg(long, hide = true)]
     automatic: bool,
 }
@@ -87,23 +96,31 @@ impl Sync {
             let delay = Duration::try_from_secs_f32(config.sync.delay_seconds).unwrap_or_default();
             return sync::run_soon(app.session()?, delay, &config.network());
         }
-        let allow = Allow {
-            mass_delete: self.allow_mass_delete,
-            ..Allow::default()
+        let options = Options {
+            allow: Allow {
+                mass_delete: self.allow_mass_delete,
+                ..Allow::default()
+            },
+            if_rewritten: match (self.follow_remote, self.restore_remote) {
+                (true, _) => IfRewritten::Follow,
+                (_, true) => IfRewritten::Restore,
+                _ => IfRewritten::Stop,
+            },
+            dry_run: self.dry_run,
         };
         let (session, network) = (app.session()?, config.network());
         let is_about_one = session.is_alone || self.remote.is_some();
         let others = if is_about_one {
             Vec::new()
         } else {
-            sync::run_others(session, &network, allow)
+            sync::run_others(session, &network, options)
         };
         if others.is_empty() {
-            let synced = sync::run(session, self.remote.as_deref(), &network, allow)?;
+            let synced = sync::run(session, self.remote.as_deref(), &network, options)?;
             return app.out.either(&synced, |out| print(out, &synced));
         }
         let own = sync::has_remote(&session.store)
-            .then(|| (OWN.to_owned(), sync::run(session, None, &network, allow)));
+            .then(|| (OWN.to_owned(), sync::run(session, None, &network, options)));
         print_all(
             &mut app.out,
             &own.into_iter().chain(others).collect::<Vec<_>>(),
@@ -156,6 +173,11 @@ fn print_all(out: &mut Output, all: &[(String, Result<Synced>)]) -> Result<()> {
 fn print(out: &mut Output, synced: &Synced) {
     out.line(&match (synced.arrived.len(), synced.sent) {
         (0, 0) => format!("Up to date with {}", synced.remote),
+        (arrived, sent) if synced.dry_run => format!(
+            "Would sync with {}: {} to arrive, {sent} to send",
+            synced.remote,
+            count(arrived, "change")
+        ),
         (arrived, sent) => format!(
             "Synced with {}: {} arrived, {sent} sent",
             synced.remote,
@@ -180,6 +202,9 @@ fn print(out: &mut Output, synced: &Synced) {
     }
     if others.len() > ARRIVALS_SHOWN {
         out.line(&format!("  and {} more", others.len() - ARRIVALS_SHOWN));
+    }
+    for path in synced.to_send.iter().take(ARRIVALS_SHOWN) {
+        out.styled(&[(FAINT, "  send    "), (SLUG, path)]);
     }
     synced
         .notes

@@ -17,7 +17,7 @@ use crate::ops::read::may_arrive;
 use crate::ops::transfer::stores;
 use crate::session::{Session, View, unavailable_lines};
 use crate::store::Allow;
-use crate::store::sync::{proposal, remote};
+use crate::store::sync::{news, remote};
 use crate::text::{count, harmless, one_line, shorten, some_of};
 
 const MAX_NEWS: usize = 10;
@@ -32,10 +32,7 @@ pub fn start_session(session: &mut Session, repo: &CodeRepo, seen: &Seen) -> Res
         if !numbered.is_empty() {
             read::show_due(view, &numbered);
         }
-        let news = view
-            .each()
-            .iter()
-            .flat_map(|store| proposal::take_news(store.store));
+        let news = view.each().iter().flat_map(|store| news::take(store.store));
         let invitation = stores::invitation(view);
         let told = [briefing.for_person.clone()]
             .into_iter()

@@ -159,6 +159,22 @@ fn embed_small_backlog(
     Ok(())
 }
 
+/// Reads the cached vectors into memory, before an erasure deletes their file. False if there are none.
+pub fn hold_vectors(view: &View) -> Result<bool> {
+    Ok(view.store.state(vectors::FOLDER).exists() && with_model(view, |_, _| Ok(()))?.is_some())
+}
+
+/// Saves those of them whose texts are still in the store.
+pub fn save_held_vectors(view: &View) -> Result<()> {
+    let in_use = vectors::contents(view.index)?
+        .into_iter()
+        .map(|(_, key)| key)
+        .collect();
+    let mut held = view.session.embeddings.borrow_mut();
+    held.as_mut()
+        .map_or(Ok(()), |held| held.vectors.keep_only(&in_use))
+}
+
 /// Embeds all that waits, and tells how much that was.
 pub fn embed_all(view: &View) -> Result<usize> {
     let done = with_model(view, |embeddings, contents| {

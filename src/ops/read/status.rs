@@ -187,6 +187,15 @@ pub fn conflict_names(view: &View) -> Result<Vec<String>> {
         .collect())
 }
 
+/// The paths of the hand edits that the next write or sync commits.
+pub fn committable(view: &View) -> Result<Vec<String>> {
+    let edits = hand_edits(view)?.into_iter();
+    Ok(edits
+        .filter(|edit| edit.objection.is_none())
+        .map(|edit| edit.path)
+        .collect())
+}
+
 /// The paths whose files differ from the last commit.
 pub fn uncommitted(view: &View) -> Result<HashSet<String>> {
     Ok(hand_edits(view)?

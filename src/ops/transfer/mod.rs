@@ -2,6 +2,7 @@
 
 mod attachments;
 mod batch;
+pub mod erase;
 pub mod export_rules;
 mod import;
 pub mod loose;

@@ -11,10 +11,10 @@ use crate::ops::read::{self, Decisions};
 use crate::ops::write;
 use crate::session::unavailable_lines;
 use crate::session::{Tx, View};
-use crate::store::commit::hand_edits;
+use crate::store::commit::{MAX_ATTACHMENT_BYTES, hand_edits, searchable};
 use crate::store::git::history;
 use crate::store::sync::merge;
-use crate::store::{Objection, Operation, Origin, Parsed, Role, editors, health};
+use crate::store::{Objection, Operation, Origin, Parsed, Role, disk, editors, health, secrets};
 use crate::text::count;
 
 #[derive(Debug, Clone, Copy, PartialEq, Serialize)]
@@ -29,6 +29,7 @@ pub enum ProblemKind {
     DeadRule,
     SplitDomain,
     UnlinkedCorrection,
+    Secret,
     Setup,
 }
 
@@ -123,6 +124,7 @@ pub fn diagnose(everywhere: &View) -> Result<Vec<Problem>> {
                     .into();
             problems.push(Problem::new(ProblemKind::ConflictCopy, Some(file), message));
         }
+        problems.extend(secret_in(view, file));
         if path::portable(file) != *file && path::is_utf8(file) {
             let message = format!(
                 "Windows forbids this name, so the store cannot be cloned there; rename it, such as to {}",
@@ -151,6 +153,23 @@ pub fn diagnose(everywhere: &View) -> Result<Vec<Problem>> {
             .map(|message| Problem::new(ProblemKind::Setup, None, message)),
     );
     Ok(problems)
+}
+
+/// One that is not certain only gets a notice, since nothing could dismiss it.
+fn secret_in(view: &View, file: &str) -> Option<Problem> {
+    let bytes = disk::read_named(&view.store.root, file, MAX_ATTACHMENT_BYTES).ok()??;
+    let found = secrets::all_new(&searchable(file, &bytes), "");
+    let secret = found.iter().min_by_key(|secret| !secret.is_certain)?;
+    if !secret.is_certain {
+        view.notice(format!(
+            "{file}:{} may hold a secret ({})",
+            secret.line, secret.what
+        ));
+        return None;
+    }
+    let message =
+        format!("it holds {secret}; rotate it, and take it out with `memrepo erase --text -`");
+    Some(Problem::new(ProblemKind::Secret, Some(file), message))
 }
 
 /// The memories that went to another store, which may be that of a project that is not at hand.

@@ -7,8 +7,9 @@ use crate::format::Memory;
 use crate::format::merge::conflict;
 use crate::ops::read::{FileHistory, LogEntry};
 use crate::session::Session;
-use crate::session::others;
+use crate::session::{erasure, others};
 use crate::store::commit::{message, reads};
+use crate::store::erase::marker;
 use crate::store::git::history;
 use crate::store::sync::{checkout, merge};
 use crate::store::{
@@ -135,13 +136,14 @@ fn revert(
 
 /// Notes that nothing of a commit is left to undo, and tells whether that was known.
 fn was_reported_empty(session: &Session, commit: Oid) -> Result<bool> {
-    let mark = session.store.state(&format!("spent/{commit}"));
+    let mark = session.store.state(&format!("{}/{commit}", erasure::SPENT));
     let is_known = mark.exists();
     write_atomically(&mark, b"").map(|()| is_known)
 }
 
 fn last_change(session: &Session, git: &Git, except: &[Oid]) -> Result<Commit> {
-    const PASSED_OVER: [Operation; 5] = [
+    const PASSED_OVER: [Operation; 6] = [
+        Operation::Erase,
         Operation::HandEdit,
         Operation::Init,
         Operation::Sync,
@@ -164,6 +166,11 @@ fn last_change(session: &Session, git: &Git, except: &[Oid]) -> Result<Commit> {
         );
         if message.trailer(message::CLONE) == Some(&clone)
             && !except.contains(&commit.id)
+            && !message
+                .subject
+                .rsplit(": ")
+                .next()
+                .is_some_and(marker::is_marker)
             && message
                 .operation()
                 .is_some_and(|operation| !PASSED_OVER.contains(&operation))

@@ -8,11 +8,12 @@ const MAX_SUBJECT_CHARS: usize = 72;
 const MAX_NAMED_SLUGS: usize = 200;
 
 pub const OPERATION: &str = "Memrepo-Operation";
-const SLUG: &str = "Memrepo-Slug";
+pub const SLUG: &str = "Memrepo-Slug";
 pub const CLONE: &str = "Memrepo-Clone";
 
 pub const AGENT: &str = "Memrepo-Agent";
 pub const UNDOES: &str = "Memrepo-Undoes";
+pub const ERASED: &str = "Memrepo-Erased";
 
 named_enum! {
     /// What made a commit. `unknown` stands for a name that a later release has added.
@@ -27,7 +28,14 @@ named_enum! {
         Unpin = "unpin",
         Resolve = "resolve", Doctor = "doctor",
         Import = "import", HandEdit = "hand-edit", Init = "init", Sync = "sync", Hook = "hook",
-        Undo = "undo", Unknown = "unknown",
+        Undo = "undo", Erase = "erase", Unknown = "unknown",
+    }
+}
+
+impl Operation {
+    /// How a subject begins.
+    pub fn prefix(self) -> String {
+        format!("{}: ", self.name().replace('-', " "))
     }
 }
 
@@ -87,7 +95,7 @@ impl Message {
     pub fn new(operation: Operation, summary: &str) -> Self {
         Self {
             operation,
-            subject: format!("{}: {summary}", operation.name().replace('-', " ")),
+            subject: operation.prefix() + summary,
             details: Vec::new(),
             slugs: Vec::new(),
             trailers: Vec::new(),

@@ -1,7 +1,7 @@
 //! Makes commits: the locks, the journal, and the guard that every change passes.
 
 pub mod git_lock;
-mod guard;
+pub mod guard;
 pub mod hand_edits;
 pub mod journal;
 pub mod lock;
@@ -12,6 +12,7 @@ pub mod transaction;
 pub use self::git_lock::GitLock;
 pub use self::guard::{
     Allow, FileChange, Guard, HookPaths, MAX_ATTACHMENT_BYTES, Objection, Origin, is_mass_deletion,
+    searchable,
 };
 pub use self::hand_edits::{Candidate, HandEdit};
 pub use self::lock::Lock;

@@ -58,8 +58,12 @@ pub struct Commit {
 
 /// The id that git gives these bytes.
 pub fn blob_id(bytes: &[u8]) -> Oid {
+    object_id("blob", bytes)
+}
+
+pub fn object_id(kind: &str, bytes: &[u8]) -> Oid {
     let hash = Sha1::new()
-        .chain_update(format!("blob {}\0", bytes.len()))
+        .chain_update(format!("{kind} {}\0", bytes.len()))
         .chain_update(bytes)
         .finalize();
     Oid::from_bytes(&hash).expect("a SHA-1 digest has the length of an object id")

@@ -19,9 +19,9 @@ use crate::store::layout::Store;
 use crate::store::{clone_id, disk};
 use crate::text::count;
 
+/// How the name of a proposal's branch begins.
+pub const BRANCHES: &str = "memrepo/";
 const STATE: &str = "proposal";
-/// What reviewers did, until the user has been told.
-const NEWS: &str = "proposal-news";
 
 #[derive(Default, Serialize, Deserialize)]
 pub struct Proposal {
@@ -57,10 +57,14 @@ impl Proposal {
 
     pub fn branch(&self, store: &Store, main: &Upstream) -> Result<Upstream> {
         Ok(main.on(format!(
-            "memrepo/{:.8}-{}",
+            "{BRANCHES}{:.8}-{}",
             clone_id::get(store)?,
             self.number + 1
         )))
+    }
+
+    pub fn commits(&self) -> Vec<Oid> {
+        self.sent.iter().filter_map(|id| id.parse().ok()).collect()
     }
 
     pub fn is_open(&self) -> bool {
@@ -92,7 +96,7 @@ impl Proposal {
         let Writer { store, git, .. } = writer;
         let branch = self.branch(store, upstream)?;
         let tip = branch.tip(git)?;
-        let mut sent: Vec<Oid> = self.sent.iter().filter_map(|id| id.parse().ok()).collect();
+        let mut sent = self.commits();
         let has_arrived = |commit: &mut Oid| {
             tip.into_iter()
                 .chain([main])
@@ -268,24 +272,4 @@ pub fn describe(operation: Operation, diffs: &[changes::FileDiff]) -> Message {
         .filter_map(|diff| diff.latest().slug())
         .collect();
     message
-}
-
-/// A sync may run with nobody watching, so what reviewers did waits here.
-pub fn keep_news(store: &Store, lines: &[String]) -> Result<()> {
-    if lines.is_empty() {
-        return Ok(());
-    }
-    let old = fs::read_to_string(store.state(NEWS)).unwrap_or_default();
-    disk::write_atomically(
-        &store.state(NEWS),
-        format!("{old}{}\n", lines.join("\n")).as_bytes(),
-    )
-}
-
-pub fn take_news(store: &Store) -> Vec<String> {
-    let Ok(news) = fs::read_to_string(store.state(NEWS)) else {
-        return Vec::new();
-    };
-    let _ = fs::remove_file(store.state(NEWS));
-    news.lines().map(str::to_owned).collect()
 }

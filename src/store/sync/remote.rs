@@ -9,6 +9,7 @@ use crate::format::{Instant, Moment, path};
 use crate::store::config::{CONFIG_PATH, Config};
 use crate::store::disk::write_atomically;
 use crate::store::failures::{self, FailedStep};
+use crate::store::git::raw::Objects;
 use crate::store::git::{Git, Network, Oid, SystemGit, convert, short_name, without_passwords};
 use crate::store::layout::Store;
 
@@ -22,6 +23,13 @@ pub struct Upstream {
     pub branch: String,
     /// Set by a fetch if other clones follow another branch.
     pub warning: Option<String>,
+}
+
+/// A branch or a tag of the remote, by its full name, and what is to take its place.
+pub struct Replacement {
+    pub name: String,
+    pub old: Oid,
+    pub new: Oid,
 }
 
 impl Upstream {
@@ -48,7 +56,8 @@ impl Upstream {
         })
     }
 
-    fn prefix(&self) -> String {
+    /// How the names of its branches begin here.
+    pub fn prefix(&self) -> String {
         format!("refs/remotes/{}/", self.remote)
     }
 
@@ -67,6 +76,9 @@ impl Upstream {
             "maintenance.auto=false",
             "-c",
             "gc.auto=0",
+            // The log tells when the remote has dropped commits.
+            "-c",
+            "core.logAllRefUpdates=true",
         ];
         // A partial clone would otherwise get commits without their files.
         let fetch = [
@@ -179,7 +191,74 @@ impl Upstream {
             &self.remote,
             &target,
         ];
-        self.transfer(store, &push, network)
+        self.transfer(store, &push, network).map(drop)
+    }
+
+    /// The remote's tags by their full names. This fetches the objects that we lack, and makes no reference.
+    pub fn fetch_tags(&self, store: &Store, network: &Network) -> Result<Vec<(String, Oid)>> {
+        let listed = self.transfer(
+            store,
+            &["ls-remote", "--tags", "--refs", "--", &self.remote],
+            network,
+        )?;
+        let tag = |line: &str| {
+            line.split_once('\t')
+                .and_then(|(id, name)| Some((name.to_owned(), id.parse().ok()?)))
+        };
+        let tags: Vec<_> = String::from_utf8_lossy(&listed)
+            .lines()
+            .filter_map(tag)
+            .collect();
+        let git = store.git()?;
+        let objects = Objects::of(&git)?;
+        let missing: Vec<_> = tags
+            .iter()
+            .filter(|(_, id)| !objects.has(*id))
+            .map(|(name, _)| name.as_str())
+            .collect();
+        if !missing.is_empty() {
+            let fetch = [
+                "fetch",
+                "--no-tags",
+                "--no-auto-gc",
+                "--no-recurse-submodules",
+                "--",
+                &self.remote,
+            ];
+            self.transfer(store, &[&fetch[..], &missing].concat(), network)?;
+        }
+        Ok(tags)
+    }
+
+    /// The one forced push, which is for `erase`. It makes all of the changes or none, and none if the remote has moved.
+    pub fn replace(&self, store: &Store, all: &[Replacement], network: &Network) -> Result<()> {
+        let leases = all
+            .iter()
+            .map(|one| format!("--force-with-lease={}:{}", one.name, one.old));
+        let targets = all.iter().map(|one| format!("{}:{}", one.new, one.name));
+        // A thin pack would lean on the old objects.
+        let push = [
+            "push",
+            "--progress",
+            "--no-thin",
+            "--no-follow-tags",
+            "--no-recurse-submodules",
+        ]
+        .map(String::from);
+        let atomic = (all.len() > 1).then(|| "--atomic".into());
+        let args: Vec<_> = push
+            .into_iter()
+            .chain(atomic)
+            .chain(leases)
+            .chain(["--".into(), self.remote.clone()])
+            .chain(targets)
+            .collect();
+        self.transfer(
+            store,
+            &args.iter().map(String::as_str).collect::<Vec<_>>(),
+            network,
+        )
+        .map(drop)
     }
 
     /// The same remote, for another branch.
@@ -204,11 +283,11 @@ impl Upstream {
         .map(drop)
     }
 
-    fn transfer(&self, store: &Store, args: &[&str], network: &Network) -> Result<()> {
+    fn transfer(&self, store: &Store, args: &[&str], network: &Network) -> Result<Vec<u8>> {
         let done = transfer_locks::while_transferring(store, || {
             SystemGit::new(&store.root).transfer(args, network)
         });
-        let done = done.map(drop).map_err(|error| {
+        let done = done.map_err(|error| {
             let hint = match transfer_locks::foreign_locks(store).iter().find(|lock| {
                 lock.to_str()
                     .is_some_and(|lock| error.message.contains(lock))
@@ -282,4 +361,16 @@ pub fn record_sync(store: &Store, error: Option<&Error>, now: Instant) {
         Some(json) => drop(write_atomically(&store.state(LAST_FAILURE), &json)),
         None => drop(std::fs::remove_file(store.state(LAST_FAILURE))),
     }
+}
+
+/// For a change of address: what the old remote had says nothing of the new one.
+pub fn forget_branches(git: &Git, old: &Upstream) -> Result<()> {
+    let names = git.references(&old.prefix())?;
+    let lines: String = names
+        .iter()
+        .map(|name| format!("delete {}{name}\n", old.prefix()))
+        .collect();
+    git.system()
+        .feed(&["update-ref", "--no-deref", "--stdin"], lines.as_bytes())
+        .map(drop)
 }

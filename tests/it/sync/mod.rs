@@ -3,6 +3,7 @@
 mod auto;
 mod driver;
 mod edge_cases;
+mod erase;
 mod incoming;
 mod interrupted;
 mod merging;
@@ -11,6 +12,7 @@ mod odd_names;
 mod pairing;
 mod plain_git;
 mod resolve;
+mod rewritten;
 mod safety;
 mod setup;
 mod simulation;

@@ -290,6 +290,7 @@ fn a_fast_forward_repairs_what_git_let_through_the_same_way_on_every_clone() {
     c.ok("sync");
     assert_eq!(texts(&b), texts(&c));
 
+    b.ok("sync --restore-remote");
     converge(&[&a, &b, &c]);
     assert_eq!(
         a.slugs("list").len(),

@@ -105,19 +105,6 @@ fn a_push_that_is_always_rejected_ends_with_the_reason() {
 }
 
 #[test]
-fn a_rewritten_remote_is_merged_and_never_overwritten() {
-    let (remote, a, b) = pair();
-    a.learn("ops", "Otter");
-    converge(&[&a, &b]);
-    a.git("reset -q --hard HEAD~");
-    a.learn("ops", "Puffin");
-    a.git("push -q --force");
-    b.ok("sync");
-    assert!(remote.holds("Otter") && remote.holds("Puffin"));
-    b.git(&format!("merge-base --is-ancestor {} HEAD", head(&a)));
-}
-
-#[test]
 fn a_write_goes_through_while_sync_is_on_the_network() {
     for service in ["fetch", "push"] {
         let (remote, a, mut b) = pair();

@@ -3,7 +3,7 @@
 use std::fmt;
 use std::path::PathBuf;
 
-use super::change::{Allow, FileChange};
+use super::change::{Allow, FileChange, Origin};
 use super::context::Guard;
 use super::git_hooks::HookPaths;
 use crate::error::{Result, bail};
@@ -98,7 +98,7 @@ pub fn is_mass_deletion(deleted: usize, remaining: usize) -> bool {
 
 /// The text in which markers and secrets are looked for. Of a binary file that is only its long runs of
 /// ASCII, since decoding all of an image takes longer than committing it.
-fn searchable(path: &str, bytes: &[u8]) -> String {
+pub fn searchable(path: &str, bytes: &[u8]) -> String {
     let is_binary = bytes[..bytes.len().min(8000)].contains(&0)
         && encoding_rs::Encoding::for_bom(bytes).is_none();
     if !is_binary || path::is_memory(path) {
@@ -232,18 +232,48 @@ impl Guard<'_> {
         Ok(())
     }
 
-    /// The first secret in `text` that the committed file at `source` does not hold already.
+    /// The first certain secret in `text` that the committed file at `source` does not hold already.
     pub fn new_secret(&self, text: &str, source: &str) -> Result<Option<Secret>> {
-        if secrets::find_new(text, "").is_none() {
-            return Ok(None);
+        Ok(self
+            .new_secrets(text, source)?
+            .into_iter()
+            .find(|secret| secret.is_certain))
+    }
+
+    /// The first new secret of each file, with its path. It only serves a warning, so it cannot fail.
+    pub fn possible_secrets<'c>(&self, changes: &'c [FileChange]) -> Vec<(&'c str, Secret)> {
+        let first = |change: &'c FileChange| {
+            let text = Source::decode(
+                change
+                    .content
+                    .as_ref()
+                    .filter(|_| path::is_memory(&change.path))?,
+            )
+            .text;
+            let found = self.new_secrets(&text, change.source()).ok()?;
+            Some((change.path.as_str(), found.into_iter().next()?))
+        };
+        changes
+            .iter()
+            .filter(|change| change.origin != Origin::History)
+            .filter_map(first)
+            .collect()
+    }
+
+    fn new_secrets(&self, text: &str, source: &str) -> Result<Vec<Secret>> {
+        let found = secrets::all_new(text, "");
+        match found
+            .first()
+            .map(|_| self.committed(source))
+            .transpose()?
+            .flatten()
+        {
+            Some(blob) => {
+                let known = convert::read(self.git, source, blob.id)?;
+                Ok(secrets::all_new(text, &Source::decode(&known).text))
+            }
+            None => Ok(found),
         }
-        let known = self
-            .committed(source)?
-            .map(|blob| convert::read(self.git, source, blob.id));
-        Ok(secrets::find_new(
-            text,
-            &Source::decode(&known.transpose()?.unwrap_or_default()).text,
-        ))
     }
 
     /// The first private slug that a hand edit adds to a memory of a shared store.

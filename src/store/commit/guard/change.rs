@@ -34,6 +34,8 @@ pub enum Origin {
     Reworked,
     /// It stands in a commit, or was merged from several.
     History,
+    /// It is a file that differs from its last commit, without what is being erased. It stays uncommitted.
+    Erased,
 }
 
 impl FileChange {

@@ -12,7 +12,7 @@ mod overwrite;
 
 use std::collections::HashSet;
 
-pub use self::admit::{Edit, MAX_ATTACHMENT_BYTES, Objection, is_mass_deletion};
+pub use self::admit::{Edit, MAX_ATTACHMENT_BYTES, Objection, is_mass_deletion, searchable};
 pub use self::change::{Allow, FileChange, Origin};
 pub use self::context::Guard;
 pub use self::git_hooks::HookPaths;
@@ -31,6 +31,7 @@ impl Guard<'_> {
         for change in changes {
             let admitted = match hooks.as_ref().filter(|_| change.origin == Origin::History) {
                 Some(hooks) => self.admit_from_history(change, hooks),
+                None if change.origin == Origin::Erased => Ok(()),
                 None => self.admit_new(change),
             };
             match admitted.and_then(|()| self.check_overwrite(change, &removed)) {

@@ -43,7 +43,7 @@ impl Guard<'_> {
         let path = &change.path;
         if change.on_disk.is_none() {
             return self.check_way_is_clear(change, removed);
-        } else if change.origin == Origin::Reworked
+        } else if matches!(change.origin, Origin::Reworked | Origin::Erased)
             || self.is_saved(change)?
             || change.on_disk == change.content.as_deref().map(blob_id)
         {

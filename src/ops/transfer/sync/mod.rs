@@ -1,55 +1,38 @@
 //! `clone` and `sync`. The network is only ever used outside the store's lock.
 
-use std::collections::BTreeMap;
+mod dropped;
+mod dry_run;
+mod report;
+
 use std::path::Path;
 use std::time::Duration;
 
-use serde::Serialize;
-
-use super::repair;
+pub use self::dropped::IfRewritten;
+pub use self::report::Synced;
+use super::{erase, repair};
 use crate::error::{Error, ErrorKind, Hint, Result, bail};
-use crate::format::{Kind, wording};
 use crate::ops::read;
 use crate::session::{Session, Settings, others, refuse_project};
 use crate::store::OWN;
 use crate::store::commit::{lock, reads};
-use crate::store::git::{changes, without_passwords};
+use crate::store::git::without_passwords;
 use crate::store::sync::incoming::Incoming;
-use crate::store::sync::proposal::{self, Proposal, Verdict};
+use crate::store::sync::proposal::{Proposal, Verdict};
 use crate::store::sync::settings::{self, ORIGIN, upstream_settings};
 use crate::store::sync::withdrawn;
-use crate::store::sync::{clone, remote};
+use crate::store::sync::{clone, news, remote, rewritten};
 use crate::store::{
-    Allow, Change, Git, Guard, Message, Network, Objection, Oid, Operation, Role, StoppedPull,
-    Store, Upstream, Writer,
+    Allow, Git, Guard, Message, Network, Objection, Oid, Operation, Role, StoppedPull, Store,
+    Upstream, Writer,
 };
 
 const MAX_ROUNDS: u32 = 12;
 
-#[derive(Debug, Default, Serialize)]
-pub struct Synced {
-    pub remote: String,
-    pub branch: String,
-    pub arrived: Vec<Arrival>,
-    /// How many files the remote gained, lost or had changed.
-    pub sent: usize,
-    /// Rules that arrived new or changed.
-    pub rules: Vec<String>,
-    pub conflicts: Vec<String>,
-    pub notes: Vec<String>,
-    /// The branch on which changes wait for review.
-    #[serde(skip_serializing_if = "Option::is_none")]
-    pub proposal: Option<String>,
-}
-
-#[derive(Debug, Serialize)]
-pub struct Arrival {
-    pub slug: Option<String>,
-    pub path: String,
-    pub change: Change,
-    /// For a rule, what it now says.
-    #[serde(skip)]
-    pub rule: Option<String>,
+#[derive(Debug, Clone, Copy, Default)]
+pub struct Options {
+    pub allow: Allow,
+    pub if_rewritten: IfRewritten,
+    pub dry_run: bool,
 }
 
 pub fn clone(
@@ -72,7 +55,14 @@ pub fn run_soon(session: &mut Session, delay: Duration, network: &Network) -> Re
     std::thread::sleep(delay);
     let _turn = lock::sync_turn(&session.store)?;
     drop(waiting);
-    run_now(session, None, network, Allow::default(), Synced::default()).map(drop)
+    run_now(
+        session,
+        None,
+        network,
+        Options::default(),
+        Synced::default(),
+    )
+    .map(drop)
 }
 
 /// Commits hand edits, fetches, merges and pushes.
@@ -80,8 +70,11 @@ pub fn run(
     session: &mut Session,
     remote: Option<&str>,
     network: &Network,
-    allow: Allow,
+    options: Options,
 ) -> Result<Synced> {
+    if options.dry_run {
+        return dry_run::run(session, network);
+    }
     refuse_project(&session.store)?;
     if !session.exists() && remote.is_some() {
         session.create_default_store()?;
@@ -90,8 +83,8 @@ pub fn run(
     session.store.config()?;
     let mut report = Synced::default();
     finish_stopped_pull(session, &mut report)?;
-    let mut report = run_now(session, remote, network, allow, report)?;
-    report.notes.extend(proposal::take_news(&session.store));
+    let mut report = run_now(session, remote, network, options, report)?;
+    report.notes.extend(news::take(&session.store));
     Ok(report)
 }
 
@@ -99,7 +92,7 @@ pub fn run(
 pub fn run_others(
     session: &mut Session,
     network: &Network,
-    allow: Allow,
+    options: Options,
 ) -> Vec<(String, Result<Synced>)> {
     others::open(session);
     let stores = session
@@ -108,7 +101,7 @@ pub fn run_others(
         .filter(|other| other.store.role != Role::Project && has_remote(&other.store));
     let done = stores.map(|other| {
         other.complete_set_up();
-        (other.name.to_string(), run(other, None, network, allow))
+        (other.name.to_string(), run(other, None, network, options))
     });
     let missing = session
         .unavailable
@@ -126,11 +119,17 @@ fn run_now(
     session: &mut Session,
     remote: Option<&str>,
     network: &Network,
-    allow: Allow,
+    options: Options,
     mut report: Synced,
 ) -> Result<Synced> {
     let upstream = upstream(session, remote)?;
-    let done = exchange(session, upstream, network, allow, &mut report);
+    let done = exchange(session, upstream.clone(), network, options, &mut report).and_then(|()| {
+        // Unsent work may have had edges to what was erased.
+        match report.followed_erasure && erase::drop_edges(session)? {
+            true => exchange(session, upstream, network, options, &mut report),
+            false => Ok(()),
+        }
+    });
     remote::record_sync(&session.store, done.as_ref().err(), session.now());
     if done.is_err() {
         // What was merged before the failure stays, so the user has to hear of it.
@@ -174,6 +173,8 @@ fn upstream(session: &Session, url: Option<&str>) -> Result<Upstream> {
             .filter(|old| old.url != without_passwords(&url))
         {
             session.notice(format!("the remote was {} until now", old.url));
+            rewritten::forget(&session.store, &writer.git, &old);
+            remote::forget_branches(&writer.git, &old)?;
         }
         let fetch = format!("+refs/heads/*:refs/remotes/{ORIGIN}/*");
         let [tracks, _] = upstream_settings(&writer.branch, ORIGIN, "");
@@ -197,7 +198,11 @@ fn exchange(
     session: &mut Session,
     mut upstream: Upstream,
     network: &Network,
-    allow: Allow,
+    Options {
+        allow,
+        if_rewritten,
+        ..
+    }: Options,
     report: &mut Synced,
 ) -> Result<()> {
     let mut refused: Option<(Error, Option<Oid>)> = None;
@@ -211,10 +216,18 @@ fn exchange(
             && round > 3
             && fetched.as_ref().ok() == Some(&tip)
         {
+            let (name, url) = (&session.name, &upstream.url);
             return Err(match session.store.role {
-    Role::Shared { .. } => error.hint(format!("everything is kept here; if that branch is protected, run `memrepo store add {} {} --propose`", session.name, upstream.url)),
-    _ => error,
-});
+                Role::Shared { .. } => error.hint(format!("everything is kept here; if that branch is protected, run `memrepo store add {name} {url} --propose`")),
+                _ => error,
+            });
+        }
+        if let Ok(theirs) = fetched {
+            report.followed_erasure |= erase::follow(session, &upstream)?;
+            dropped::settle(session, &upstream, theirs, if_rewritten, report)?;
+            if let Some(theirs) = theirs {
+                erase::warn_if_back(&session.store, &session.store.git()?, theirs)?;
+            }
         }
         let proposes = session.store.role == Role::Shared { proposes: true };
         // An empty remote has no branch to protect yet.
@@ -314,7 +327,7 @@ fn propose(
 }
 
 /// `before` is a commit that has the memory as the user proposed it.
-fn news(store: &str, verdict: &Verdict, before: Option<Oid>) -> String {
+fn verdict_line(store: &str, verdict: &Verdict, before: Option<Oid>) -> String {
     let what = if verdict.is_dropped {
         "was dropped in review, and is not proposed again"
     } else {
@@ -380,9 +393,9 @@ fn merge_fetched(
     };
     let lines: Vec<_> = verdicts
         .iter()
-        .map(|verdict| news(&session.name, verdict, before))
+        .map(|verdict| verdict_line(&session.name, verdict, before))
         .collect();
-    proposal::keep_news(&session.store, &lines)?;
+    news::keep(&session.store, &lines)?;
     if let Some((theirs, incoming)) = theirs.zip(incoming) {
         let Incoming {
             diverged,
@@ -442,55 +455,4 @@ fn commit_own(session: &mut Session, writer: &Writer) -> Result<()> {
     }
     reads::mark_flushed(&session.store, writer.now);
     Ok(())
-}
-
-impl Synced {
-    fn note_arrivals(&mut self, git: &Git, before: Option<Oid>) -> Result<()> {
-        let mut deltas = git.diff(before, git.head()?)?;
-        deltas.retain(|delta| !reads::is_file(&delta.path));
-        let mut arrived: BTreeMap<_, _> = self
-            .arrived
-            .drain(..)
-            .map(|arrival| (arrival.path.clone(), arrival))
-            .collect();
-        for diff in changes::diffs(git, &deltas)? {
-            let rule = diff
-                .new
-                .as_ref()
-                .and_then(|file| file.memory())
-                .filter(|memory| memory.kind() == Kind::Rule);
-            let file = diff.latest();
-            let change = arrived
-                .get(&file.path)
-                .filter(|_| diff.change() == Change::Changed)
-                .map_or(diff.change(), |earlier| earlier.change);
-            arrived.insert(
-                file.path.clone(),
-                Arrival {
-                    slug: file.slug(),
-                    path: file.path.clone(),
-                    change,
-                    rule: rule.map(|rule| {
-                        format!(
-                            "{}{}",
-                            if rule.is_archived() {
-                                "(archived) "
-                            } else {
-                                ""
-                            },
-                            wording::statement(rule)
-                        )
-                    }),
-                },
-            );
-        }
-        self.arrived = arrived.into_values().collect();
-        self.rules = self
-            .arrived
-            .iter()
-            .filter(|arrival| arrival.rule.is_some())
-            .filter_map(|arrival| arrival.slug.clone())
-            .collect();
-        Ok(())
-    }
 }

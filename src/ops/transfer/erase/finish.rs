@@ -1,0 +1,42 @@
+//! What follows the commit point of an erasure, on the clone that made it and on those that follow.
+
+use crate::error::Result;
+use crate::format::edge;
+use crate::index::graph;
+use crate::ops::{read, write};
+use crate::session::{Session, Tx};
+use crate::store::erase::marker;
+use crate::store::{Allow, Operation};
+
+/// Removes the old history and all that was derived from it. The vectors of the memories that stay
+/// are kept, since making them again takes minutes.
+pub fn finish(session: &mut Session) -> Result<()> {
+    let has_vectors = session
+        .with_fresh_index(|session| session.view(|view| read::hold_vectors(view.first())))?;
+    session.index = None;
+    drop(session.writer()?);
+    if has_vectors {
+        session.read(|view| read::save_held_vectors(view.first()))?;
+    }
+    Ok(())
+}
+
+/// Removes the edges that led to an erased memory. Tells whether there were any.
+pub fn drop_edges(session: &mut Session) -> Result<bool> {
+    let change = |tx: &mut Tx| {
+        let mut has_changed = false;
+        for row in graph::with_dangling_edges(tx.before.index)? {
+            let mut memory = tx.before.index.entry(row)?.memory;
+            edge::retain(&mut memory, |edge| !marker::is_marker(&edge.to));
+            if memory.is_changed() && tx.obstacle(&memory.path)?.is_none() {
+                has_changed |= write::put_if_changed(tx, memory)?.effect == write::Effect::Changed;
+            }
+        }
+        tx.did(Operation::Erase, "the edges to what was erased");
+        Ok(has_changed)
+    };
+    match session.dry_run(Allow::default(), change)? {
+        true => session.write(Allow::default(), change, |_, has_changed| Ok(*has_changed)),
+        false => Ok(false),
+    }
+}

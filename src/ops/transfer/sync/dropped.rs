@@ -1,0 +1,101 @@
+//! What sync does about a remote whose history was rewritten by something other than `erase`.
+
+use super::report::Synced;
+use crate::error::{Error, Result};
+use crate::session::Session;
+use crate::store::sync::rewritten::{self, Dropped};
+use crate::store::{Allow, Change, Git, Oid, Parsed, Upstream};
+use crate::text::{count, some_of};
+
+const COMMITS_SHOWN: usize = 5;
+
+/// The user's answer.
+#[derive(Debug, Clone, Copy, Default, PartialEq)]
+pub enum IfRewritten {
+    #[default]
+    Stop,
+    Follow,
+    Restore,
+}
+
+/// Returns once it is safe to merge and push.
+pub fn settle(
+    session: &mut Session,
+    upstream: &Upstream,
+    theirs: Option<Oid>,
+    choice: IfRewritten,
+    report: &mut Synced,
+) -> Result<()> {
+    let (store, git) = (session.store.clone(), session.store.git()?);
+    let former = rewritten::former_tips(&store, &git, upstream);
+    if former.is_empty() {
+        return Ok(());
+    }
+    if let Some(theirs) = theirs
+        && let Some(dropped) = Dropped::find(&git, &former, theirs)?
+    {
+        let commits = count(dropped.commits.len(), "commit");
+        match choice {
+            IfRewritten::Stop => {
+                // Git's log of the old tip expires, and the user may be away for longer.
+                rewritten::remember(&store, &former)?;
+                return Err(question(&git, upstream, &dropped, theirs)?);
+            }
+            IfRewritten::Restore => report.notes.push(format!(
+                "put back the {commits} that the remote had dropped"
+            )),
+            IfRewritten::Follow => {
+                let writer = session.writer()?;
+                session.with_fresh_index(|session| {
+                    session.commit_hand_edits(&writer, Allow::default(), None)
+                })?;
+                let before = git.head()?;
+                for (path, draft) in dropped.carry_over(&writer, theirs)? {
+                    report.notes.push(format!("your edit of {path} would have brought back what the remote dropped, and is kept in {}", draft.display()));
+                }
+                report.note_arrivals(&git, before)?;
+                let old = before.map(|id| id.to_string()).unwrap_or_default();
+                report.notes.push(format!("followed the remote, without the {commits} that it dropped; git keeps them here for a month as {old:.8}, and `memrepo erase --text -` removes a secret from them now"));
+            }
+        }
+    }
+    rewritten::forget(&store, &git, upstream);
+    Ok(())
+}
+
+pub fn question(git: &Git, upstream: &Upstream, dropped: &Dropped, theirs: Oid) -> Result<Error> {
+    let mut message = format!(
+        "sync stopped, since the history of {} was rewritten, and it has dropped {}:",
+        upstream.url,
+        count(dropped.commits.len(), "commit")
+    );
+    for commit in dropped.commits.iter().take(COMMITS_SHOWN) {
+        message += &format!(
+            "\n  {:.8} {}",
+            commit.id.to_string(),
+            Parsed::new(&commit.message).subject
+        );
+    }
+    if dropped.commits.len() > COMMITS_SHOWN {
+        message += &format!("\n  and {} more", dropped.commits.len() - COMMITS_SHOWN);
+    }
+    let (gone, changed): (Vec<_>, Vec<_>) = dropped
+        .files(git, theirs)?
+        .into_iter()
+        .partition(|diff| diff.change() == Change::Deleted);
+    for (what, diffs) in [
+        ("it no longer has", gone),
+        ("it has another version of", changed),
+    ] {
+        let names: Vec<_> = diffs
+            .iter()
+            .map(|diff| diff.latest().slug().unwrap_or(diff.latest().path.clone()))
+            .collect();
+        if !names.is_empty() {
+            message += &format!("\n{what} {}", some_of(&names, 10));
+        }
+    }
+    Ok(Error::new(message).hint(
+        "if that was meant, `memrepo sync --follow-remote` drops them here too, and keeps your unsent work; if not, `memrepo sync --restore-remote` puts them back; you can go on working meanwhile",
+    ))
+}

@@ -1,0 +1,148 @@
+//! The forms that a text takes in a store: escaped, wrapped, made into a slug, or cut short.
+
+use std::borrow::Cow;
+use std::ops::Range;
+
+use regex::bytes::{Regex, RegexBuilder};
+
+use crate::error::{Error, Result};
+use crate::format::slug;
+
+/// Anything shorter is part of too many other things.
+pub const LEAST_CHARS: usize = 4;
+
+/// Matches any of the texts, also with the escapes of YAML, JSON, Markdown or a URL, and with other
+/// spaces and line ends.
+pub fn spellings<'a>(texts: impl IntoIterator<Item = &'a str>) -> Result<Option<Regex>> {
+    let mut patterns: Vec<_> = texts.into_iter().map(pattern).collect();
+    patterns.sort_by_key(|pattern| std::cmp::Reverse(pattern.len()));
+    compiled(&patterns)
+}
+
+pub fn compiled(patterns: &[String]) -> Result<Option<Regex>> {
+    let build = || {
+        RegexBuilder::new(&patterns.join("|"))
+            .unicode(false)
+            .size_limit(1 << 28)
+            .build()
+    };
+    (!patterns.is_empty())
+        .then(build)
+        .transpose()
+        .map_err(|_| Error::new("that is too much to search for at once").hint("erase it in parts"))
+}
+
+pub fn literal(text: &str) -> String {
+    text.bytes().map(|byte| format!(r"\x{byte:02x}")).collect()
+}
+
+fn pattern(text: &str) -> String {
+    let spelled = |c: char| {
+        let plain = literal(c.encode_utf8(&mut [0; 4]));
+        if c.is_ascii_alphanumeric() {
+            return plain;
+        }
+        let in_url: String = c
+            .to_string()
+            .bytes()
+            .map(|byte| format!("%{byte:02x}"))
+            .collect();
+        let in_json: String = c
+            .encode_utf16(&mut [0; 2])
+            .iter()
+            .map(|unit| format!(r"\\u{unit:04x}"))
+            .collect();
+        let doubled = if c == '\'' { "''|" } else { "" };
+        format!(r"(?:{doubled}\\{plain}|{plain}|(?i:{in_url}|{in_json}))")
+    };
+    let words = text
+        .split_ascii_whitespace()
+        .map(|word| word.chars().map(spelled).collect::<String>());
+    words
+        .collect::<Vec<_>>()
+        .join(r"(?:\s|\\[nrt]|%20|%0[aAdD])+")
+}
+
+/// Replaces spans that are in order. Borrowed if there are none.
+pub fn replaced<'b>(bytes: Cow<'b, [u8]>, spans: &[Range<usize>], marker: &str) -> Cow<'b, [u8]> {
+    if spans.is_empty() {
+        return bytes;
+    }
+    let (mut out, mut at) = (Vec::with_capacity(bytes.len()), 0);
+    for span in spans {
+        if span.start >= at {
+            out.extend(&bytes[at..span.start]);
+            out.extend(marker.as_bytes());
+        }
+        at = at.max(span.end);
+    }
+    out.extend(&bytes[at..]);
+    Cow::Owned(out)
+}
+
+/// The slug or the file name around `span`, without punctuation at its ends and without `.md`.
+pub fn name_around(bytes: &[u8], span: &Range<usize>) -> Range<usize> {
+    // Bounded, since a long run would be walked again for each match in it.
+    const REACH: usize = 255;
+    let is_inner = |byte: &&u8| byte.is_ascii_alphanumeric() || b".-".contains(byte);
+    let mut start = span.start
+        - bytes[..span.start]
+            .iter()
+            .rev()
+            .take(REACH)
+            .take_while(is_inner)
+            .count();
+    let mut end = span.end
+        + bytes[span.end..]
+            .iter()
+            .take(REACH)
+            .take_while(is_inner)
+            .count();
+    start += bytes[start..span.start]
+        .iter()
+        .take_while(|byte| b".-".contains(byte))
+        .count();
+    end -= bytes[span.end..end]
+        .iter()
+        .rev()
+        .take_while(|byte| b".-".contains(byte))
+        .count();
+    start..end
+}
+
+/// Where a slug holds `words`, given that their beginning was found at `found`. A long slug may have kept only
+/// the first of them. With `is_name`, the bytes are a file's name, and so need not look like a slug.
+pub fn in_slug(
+    bytes: &[u8],
+    found: Range<usize>,
+    words: &str,
+    is_name: bool,
+) -> Option<Range<usize>> {
+    let around = name_around(bytes, &found);
+    let name = str::from_utf8(&bytes[around.clone()]).ok()?;
+    if name.contains(|c: char| c.is_ascii_uppercase()) || !(is_name || name.contains('.')) {
+        return None;
+    } else if bytes[found.start..].starts_with(words.as_bytes()) {
+        return Some(found.start..found.start + words.len());
+    }
+    let kept = slug::kept_of(
+        name.strip_suffix(".md").unwrap_or(name),
+        found.start - around.start,
+        words,
+    )?;
+    Some(found.start..found.start + kept)
+}
+
+/// Where the beginning of `text` stands before an ellipsis, as in a subject that was cut short.
+pub fn cut_short(bytes: &[u8], text: &str) -> Vec<Range<usize>> {
+    const ELLIPSIS: &[u8] = "…".as_bytes();
+    const LONGEST: usize = 1024;
+    let ends = (0..bytes.len()).filter(|at| bytes[*at..].starts_with(ELLIPSIS));
+    let span = |end: usize| {
+        let mut lengths = (LEAST_CHARS..=text.len().min(end).min(LONGEST)).rev();
+        let length =
+            lengths.find(|length| bytes[end - length..end] == text.as_bytes()[..*length])?;
+        Some(end - length..end)
+    };
+    ends.filter_map(span).collect()
+}

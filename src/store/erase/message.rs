@@ -1,0 +1,96 @@
+//! What becomes of a commit's message.
+
+use std::borrow::Cow;
+
+use super::eraser::{Eraser, Erasure};
+use super::{forms, marker};
+use crate::error::Result;
+use crate::store::commit::message::{AGENT, OPERATION, SLUG};
+use crate::store::commit::{Operation, Parsed};
+
+/// How a commit's own change relates to what is erased.
+pub enum Concern<'e> {
+    None,
+    /// It added, changed or removed the text, or an edge to the memory.
+    Mentions,
+    /// It changed an erased memory, and perhaps others too.
+    Changes {
+        erasure: &'e Erasure,
+        and_others: bool,
+    },
+}
+
+/// The trailers that memrepo reads stay as they are, except for names.
+pub fn rewritten(eraser: &Eraser, message: &[u8], concern: &Concern) -> Result<Vec<u8>> {
+    let lossy = String::from_utf8_lossy(message);
+    let parsed = Parsed::new(&lossy);
+    let start = format!("\n{OPERATION}: ");
+    let trailers_at = message
+        .windows(start.len())
+        .rposition(|window| window == start.as_bytes())
+        .filter(|_| parsed.operation().is_some());
+    let (prose, trailers) = message.split_at(trailers_at.unwrap_or(message.len()));
+    let mut new = match concern {
+        Concern::None => eraser.text(prose).into_owned(),
+        Concern::Mentions => eraser.shortened(eraser.text(prose)).into_owned(),
+        Concern::Changes {
+            erasure,
+            and_others,
+        } => {
+            let is_general = matches!(parsed.operation(), Some(Operation::Init | Operation::Sync));
+            match *and_others || is_general {
+                true => without_memory(eraser.shortened(eraser.text(prose)), erasure)?,
+                false => only_operation(&parsed, erasure).into_bytes(),
+            }
+        }
+    };
+    for line in trailers.split_inclusive(|byte| *byte == b'\n') {
+        let name = [SLUG, AGENT]
+            .iter()
+            .find(|key| line.starts_with(key.as_bytes()));
+        let (key, value) = line.split_at(
+            name.map_or(line.len(), |key| key.len() + ": ".len())
+                .min(line.len()),
+        );
+        new.extend(key);
+        new.extend(eraser.text(value).iter());
+    }
+    Ok(new)
+}
+
+/// All that the message said was about the erased memory.
+fn only_operation(message: &Parsed, erasure: &Erasure) -> String {
+    let marker = marker::in_slug(&erasure.tag);
+    let prefix = message
+        .operation()
+        .map(|operation| operation.prefix())
+        .filter(|prefix| message.subject.starts_with(prefix));
+    let details = if message.details.is_empty() {
+        String::new()
+    } else {
+        format!("\n{marker}\n")
+    };
+    format!("{}{marker}\n{details}", prefix.unwrap_or_default())
+}
+
+/// Takes out the memory's titles, and each line of the details that names it.
+fn without_memory(prose: Cow<[u8]>, erasure: &Erasure) -> Result<Vec<u8>> {
+    let marker = marker::in_slug(&erasure.tag);
+    let names = forms::spellings(erasure.names())?;
+    let is_whole = |span: &std::ops::Range<usize>| forms::name_around(&prose, span) == *span;
+    let spans: Vec<_> = names
+        .iter()
+        .flat_map(|names| names.find_iter(&prose))
+        .map(|found| found.range())
+        .filter(is_whole)
+        .collect();
+    let prose = forms::replaced(prose, &spans, &marker);
+    let lines = prose
+        .split(|byte| *byte == b'\n')
+        .enumerate()
+        .map(|(number, line)| {
+            let names_it = number > 0 && String::from_utf8_lossy(line).contains(&marker);
+            if names_it { marker.as_bytes() } else { line }
+        });
+    Ok(lines.collect::<Vec<_>>().join(&b'\n'))
+}

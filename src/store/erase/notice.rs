@@ -1,0 +1,54 @@
+//! The empty commit by which other clones learn that a history was rewritten on purpose.
+//!
+//! It holds the marker's tag, whether a text or files went, and the id of its own parent. The last
+//! shows that nothing has rewritten the history since. It holds no hash of anything old, since one
+//! could be used to test guesses at the text.
+
+use super::eraser::Erasure;
+use super::marker;
+use crate::error::Result;
+use crate::store::commit::message::ERASED;
+use crate::store::commit::{Message, Operation, Parsed, Writer};
+use crate::store::git::{Commit, Oid};
+
+const FILES: &str = "files";
+
+pub struct Notice {
+    pub commit: Commit,
+    pub tag: String,
+    pub has_files: bool,
+}
+
+impl Notice {
+    pub fn of(commit: Commit) -> Option<Self> {
+        let value = Parsed::new(&commit.message).trailer(ERASED)?.to_owned();
+        let [tag, what, parent] = value.split(' ').collect::<Vec<_>>()[..] else {
+            return None;
+        };
+        let is_valid =
+            commit.parents == [parent.parse().ok()?] && marker::is_marker(&marker::in_slug(tag));
+        is_valid.then(|| Self {
+            commit,
+            tag: tag.into(),
+            has_files: what == FILES,
+        })
+    }
+}
+
+/// Returns the notice, which no branch points to yet.
+pub fn write(writer: &Writer, erasure: &Erasure, parent: Oid) -> Result<Oid> {
+    let (what, summary) = match erasure.has_files() {
+        true => (FILES, "files, and their history".into()),
+        false => (
+            "text",
+            format!("a text, which is now {}", marker::in_text(&erasure.tag)),
+        ),
+    };
+    let mut message = Message::new(Operation::Erase, &summary);
+    message
+        .trailers
+        .push((ERASED, format!("{} {what} {parent}", erasure.tag)));
+    let (commit, objects) = writer.write_loose(&[parent], &[], &message)?;
+    crate::platform::flush(objects)?;
+    Ok(commit)
+}

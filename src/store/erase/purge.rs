@@ -1,0 +1,191 @@
+//! Removes what a clone still holds of its old history, once its branch has moved. Each step can be
+//! done again, so a command that finds this unfinished starts over.
+
+use std::fs;
+use std::time::{Duration, Instant};
+
+use serde::{Deserialize, Serialize};
+
+use super::eraser::{Eraser, Erasure, is_binary};
+use crate::error::{AtPath, Result};
+use crate::platform;
+use crate::store::commit::git_lock::GitLock;
+use crate::store::commit::lock::Lock;
+use crate::store::disk;
+use crate::store::git::{DURABLY, Git, NO_HOOKS};
+use crate::store::layout::Store;
+
+const PENDING: &str = "erasing";
+pub const STASH_LOG: &str = "logs/refs/stash";
+/// What git keeps in its folder that names old commits, or quotes their messages and files.
+const LEFT_BY_GIT: [&str; 11] = [
+    "ORIG_HEAD",
+    "FETCH_HEAD",
+    "AUTO_MERGE",
+    "REBASE_HEAD",
+    "COMMIT_EDITMSG",
+    "MERGE_MSG",
+    "SQUASH_MSG",
+    "rr-cache",
+    "lost-found",
+    "objects/info/commit-graph",
+    "objects/info/commit-graphs",
+];
+const GC_WAIT: Duration = Duration::from_secs(120);
+
+#[derive(Serialize, Deserialize)]
+pub struct Pending {
+    pub erasures: Vec<Erasure>,
+    /// The erasure has happened if the branch holds this commit.
+    pub head: String,
+    /// The other references to move, and the old and the new id of each tip.
+    pub references: Vec<String>,
+    pub ids: Vec<[String; 2]>,
+}
+
+impl Pending {
+    pub fn exists(store: &Store) -> bool {
+        store.state(PENDING).exists()
+    }
+
+    pub fn save(&self, store: &Store) -> Result<()> {
+        let file = store.state(PENDING);
+        disk::write_atomically(&file, serde_json::json!(self).to_string().as_bytes())?;
+        platform::flush(vec![file, store.state("")])
+    }
+
+    pub fn discard(store: &Store) {
+        let _ = fs::remove_file(store.state(PENDING));
+    }
+
+    /// None if no erasure is under way, or one stopped before its commit point.
+    fn committed(store: &Store, git: &Git) -> Result<Option<Self>> {
+        let pending =
+            serde_json::from_slice::<Self>(&fs::read(store.state(PENDING)).unwrap_or_default())
+                .ok();
+        let head = git.head()?;
+        Ok(pending.filter(|pending| {
+            head.zip(pending.head.parse().ok())
+                .is_some_and(|(head, new)| git.contains(head, new))
+        }))
+    }
+
+    fn with_new_ids(&self, bytes: &[u8]) -> Vec<u8> {
+        let Ok(text) = str::from_utf8(bytes) else {
+            return bytes.into();
+        };
+        self.ids
+            .iter()
+            .fold(text.to_owned(), |text, [old, new]| text.replace(old, new))
+            .into_bytes()
+    }
+}
+
+/// `discard_caches` empties the index and the like. Returns whether git still has an old commit.
+pub fn finish(store: &Store, _: &Lock, discard_caches: impl FnOnce()) -> Result<bool> {
+    let git = store.git()?;
+    let Some(pending) = Pending::committed(store, &git)? else {
+        Pending::discard(store);
+        return Ok(false);
+    };
+    let eraser = Eraser::new(pending.erasures.clone())?;
+    for name in &pending.references {
+        let now = git.reference(name)?.map(|id| id.to_string());
+        if let Some([_, new]) = pending
+            .ids
+            .iter()
+            .find(|[old, _]| Some(old) == now.as_ref())
+        {
+            GitLock::take(store, name)?.replace(format!("{new}\n").as_bytes())?;
+        }
+    }
+    store.fault.at("erase-references")?;
+    discard_caches();
+    for (file, bytes) in state_files(store).chain(
+        fs::read(store.git_dir.join(STASH_LOG))
+            .ok()
+            .map(|log| (store.git_dir.join(STASH_LOG), log)),
+    ) {
+        let new = pending.with_new_ids(&eraser.copy(&bytes).unwrap_or_else(|| bytes.clone()));
+        if new != bytes {
+            disk::write_atomically(&file, &new)?;
+        }
+    }
+    // An open handle would keep Windows from deleting the old packs.
+    drop(git);
+    remove_objects(store)?;
+    store.fault.at("erase-objects")?;
+    fs::remove_file(store.state(PENDING)).at(&store.state(PENDING))?;
+    let git = store.git()?;
+    Ok(pending
+        .ids
+        .iter()
+        .any(|[old, _]| old.parse().is_ok_and(|old| git.has_commit(old))))
+}
+
+/// The files of this clone's own state that are text: drafts, trash, read stamps and the like.
+pub fn state_files(store: &Store) -> impl Iterator<Item = (std::path::PathBuf, Vec<u8>)> {
+    let entries = walkdir::WalkDir::new(store.state("")).into_iter().flatten();
+    let is_database =
+        |entry: &walkdir::DirEntry| entry.file_name().to_string_lossy().contains(".db");
+    let files = entries.filter(move |entry| {
+        entry.file_type().is_file() && entry.file_name() != PENDING && !is_database(entry)
+    });
+    files.filter_map(|entry| {
+        Some((
+            entry.path().into(),
+            fs::read(entry.path())
+                .ok()
+                .filter(|bytes| !is_binary(bytes))?,
+        ))
+    })
+}
+
+fn remove_objects(store: &Store) -> Result<()> {
+    let logs = walkdir::WalkDir::new(store.git_dir.join("logs"))
+        .into_iter()
+        .flatten();
+    let logs =
+        logs.filter(|entry| entry.file_type().is_file() && !entry.path().ends_with(STASH_LOG));
+    for file in logs
+        .map(walkdir::DirEntry::into_path)
+        .chain(LEFT_BY_GIT.map(|name| store.git_dir.join(name)))
+    {
+        let _ = fs::remove_file(&file).or_else(|_| fs::remove_dir_all(&file));
+    }
+    let settings = [
+        "-c",
+        "gc.writeCommitGraph=false",
+        "-c",
+        "gc.bigPackThreshold=0",
+        "-c",
+        "gc.packRefs=false",
+        "-c",
+        "gc.reflogExpire=never",
+        "-c",
+        "gc.reflogExpireUnreachable=never",
+    ];
+    let gc = [
+        &NO_HOOKS[..],
+        &DURABLY,
+        &settings,
+        &["gc", "--quiet", "--prune=now"],
+    ]
+    .concat();
+    let (system, started) = (store.git()?.system().env("LC_ALL", "C"), Instant::now());
+    loop {
+        match system.run(&gc) {
+            // One that began earlier may be packing the old objects again.
+            Err(error)
+                if error.message.contains("already running") && started.elapsed() < GC_WAIT =>
+            {
+                std::thread::sleep(Duration::from_millis(100));
+            }
+            done => {
+                return done.map(drop).map_err(|error| {
+                    error.within("the old history is still in the git dir").hint("see that `git gc` works in the store; the next command then removes it")
+                });
+            }
+        }
+    }
+}

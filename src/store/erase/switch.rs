@@ -1,0 +1,222 @@
+//! Moves a clone over to its rewritten history. Moving the branch is the commit point: before it the
+//! store is the old one, and after it any command finishes the rest.
+
+use std::collections::BTreeMap;
+use std::fs;
+
+use super::eraser::{Eraser, is_binary};
+use super::purge::{Pending, STASH_LOG};
+use super::rewrite::Rewriter;
+use crate::error::{Result, bail};
+use crate::format::{Memory, path};
+use crate::store::commit::guard::MAX_ATTACHMENT_BYTES;
+use crate::store::commit::{Allow, FileChange, Guard, Origin, Writer};
+use crate::store::config::{CONFIG_PATH, Config};
+use crate::store::disk;
+use crate::store::git::{COMPLETE_THE_CLONE, Git, Oid, PARTIAL_CLONE, blob_id, convert, raw};
+use crate::store::layout::Store;
+use crate::store::sync::proposal::Proposal;
+use crate::store::sync::{checkout, rewritten};
+
+/// Fails for a repository that has history out of our reach.
+pub fn require_whole(store: &Store, git: &Git) -> Result<()> {
+    if git.config().is_partial_clone() {
+        bail!("{PARTIAL_CLONE}"; COMPLETE_THE_CLONE);
+    } else if git.common_dir().join("shallow").exists() {
+        bail!("the store is a shallow clone, which lacks some of its history"; "run `git fetch --unshallow` in the store");
+    } else if disk::entries(&git.common_dir().join("worktrees"))
+        .next()
+        .is_some()
+    {
+        bail!("{} has linked work trees, which would keep the old history", store.root.display(); "remove them with `git worktree remove` or `git worktree prune`");
+    }
+    Ok(())
+}
+
+/// Every commit or tag that this clone holds on to. `except` begins the names of references to leave out.
+pub fn tips(store: &Store, git: &Git, except: Option<&str>) -> Result<Vec<Oid>> {
+    let mut tips: Vec<_> = references(git, except)?
+        .into_iter()
+        .map(|(_, id)| id)
+        .collect();
+    let stashes = fs::read_to_string(store.git_dir.join(STASH_LOG)).unwrap_or_default();
+    let stashes = stashes
+        .lines()
+        .filter_map(|line| line.split(' ').nth(1)?.parse().ok());
+    let noted = stashes
+        .chain(Proposal::load(store).commits())
+        .chain(rewritten::remembered(store));
+    tips.extend(noted.filter(|id| git.has_commit(*id)));
+    Ok(tips)
+}
+
+fn references(git: &Git, except: Option<&str>) -> Result<Vec<(String, Oid)>> {
+    let mut all = raw::references(git)?;
+    all.retain(|(name, _)| except.is_none_or(|prefix| !name.starts_with(prefix)));
+    Ok(all)
+}
+
+/// A file in the store's folder that holds something to erase.
+pub struct Affected {
+    pub path: String,
+    pub old: Vec<u8>,
+    /// None if the file goes.
+    pub new: Option<Vec<u8>>,
+    /// Files that the store ignores are never changed.
+    pub is_ignored: bool,
+}
+
+impl Affected {
+    /// Fails if the file would be of no use afterwards.
+    pub fn require_sound(&self, git: &Git, eraser: &Eraser) -> Result<()> {
+        let (file, shown) = (&self.path, eraser.path(&self.path));
+        let Some(new) = self
+            .new
+            .as_ref()
+            .filter(|new| !self.is_ignored && **new != self.old)
+        else {
+            return Ok(());
+        };
+        let is_broken = |bytes| match path::is_memory(file) {
+            true => Memory::parse(file, bytes).problem.is_some(),
+            false => file == CONFIG_PATH && Config::parse(bytes).is_err(),
+        };
+        if convert::is_filtered(git, file) {
+            bail!("{shown} holds it behind a git filter, so its earlier versions cannot be searched"; "erase that whole file by its path");
+        } else if is_binary(new) {
+            bail!("{shown} holds it and is not text, so it would be broken"; "erase that whole file by its path first");
+        } else if is_broken(new) && !is_broken(&self.old) {
+            bail!("erasing that would break the front matter or the settings in {shown}"; "give only the secret itself, or erase the whole memory");
+        }
+        Ok(())
+    }
+}
+
+pub fn affected_files(store: &Store, git: &Git, eraser: &Eraser) -> Result<Vec<Affected>> {
+    let guard = Guard::new(store, git, Allow::default())?;
+    let walk = walkdir::WalkDir::new(&store.root)
+        .sort_by_file_name()
+        .into_iter();
+    let files = walk
+        .filter_entry(|entry| entry.file_name() != ".git")
+        .flatten()
+        .filter(|entry| entry.file_type().is_file());
+    let mut affected = Vec::new();
+    for entry in files {
+        let below = entry
+            .path()
+            .strip_prefix(&store.root)
+            .unwrap_or(entry.path());
+        let file = path::from_bytes(below.as_os_str().as_encoded_bytes())
+            .replace(std::path::MAIN_SEPARATOR, "/");
+        let Some(old) = disk::read_file(entry.path(), MAX_ATTACHMENT_BYTES)
+            .ok()
+            .flatten()
+        else {
+            continue;
+        };
+        let new = match eraser.drops(&file, blob_id(&old), &old) {
+            Some(_) => None,
+            None => match eraser.content(&old) {
+                None if eraser.path(&file) == file => continue,
+                new => Some(new.unwrap_or_else(|| old.clone())),
+            },
+        };
+        let is_ignored =
+            guard.committed(&file)?.is_none() && guard.members.excludes_new(&file).is_some();
+        affected.push(Affected {
+            path: file,
+            old,
+            new,
+            is_ignored,
+        });
+    }
+    Ok(affected)
+}
+
+/// The changes that take the files to `head`. An edit that is in no commit is kept, without what is erased.
+fn changes(
+    writer: &Writer,
+    eraser: &Eraser,
+    head: Oid,
+    affected: &[Affected],
+) -> Result<Vec<FileChange>> {
+    let Writer { store, git, .. } = writer;
+    let old = git.head()?;
+    let changes = checkout::changes(git, old, &checkout::files(git, old, head)?)?;
+    let mut changes: BTreeMap<_, _> = changes
+        .into_iter()
+        .map(|change| (change.path.clone(), change))
+        .collect();
+    let guard = Guard::new(store, git, Allow::default())?;
+    let is_edited = |file: &str| {
+        guard
+            .examine(file, Allow::default())
+            .map(|edit| edit.is_some_and(|edit| !edit.is_deleted))
+    };
+    let mut edited = Vec::new();
+    for file in affected.iter().filter(|file| !file.is_ignored) {
+        edited.extend(
+            is_edited(&file.path)?.then(|| (file.path.clone(), file.old.clone(), file.new.clone())),
+        );
+    }
+    for file in changes
+        .keys()
+        .filter(|file| !affected.iter().any(|known| known.path == **file))
+    {
+        if guard.committed(file)?.is_some() && is_edited(file)? {
+            edited.extend(
+                store
+                    .read(file)?
+                    .map(|bytes| (file.clone(), bytes.clone(), Some(bytes))),
+            );
+        }
+    }
+    for (file, old, new) in edited {
+        let change = |path: &str, on_disk, content| FileChange {
+            origin: Origin::Erased,
+            ..FileChange::new(path, on_disk, content)
+        };
+        let moved = eraser.path(&file);
+        if moved != file && new.is_some() {
+            changes.insert(moved.clone(), change(&moved, None, new.clone()));
+        }
+        changes.insert(
+            file.clone(),
+            change(&file, Some(blob_id(&old)), new.filter(|_| moved == file)),
+        );
+    }
+    Ok(changes.into_values().collect())
+}
+
+/// Moves the branch to `head` and the files with it, and notes what `purge` still has to do.
+pub fn switch(
+    writer: &Writer,
+    rewriter: &Rewriter,
+    head: Oid,
+    except: Option<&str>,
+    affected: &[Affected],
+) -> Result<()> {
+    let Writer { store, git, .. } = writer;
+    let changes = changes(writer, rewriter.eraser, head, affected)?;
+    let moved = |id: Oid| {
+        Some([id, rewriter.new_id(id)])
+            .filter(|[old, new]| old != new)
+            .map(|ids| ids.map(|id| id.to_string()))
+    };
+    let mut others = references(git, except)?;
+    others.retain(|(name, _)| *name != writer.branch);
+    let pending = Pending {
+        erasures: rewriter.eraser.erasures().cloned().collect(),
+        head: head.to_string(),
+        references: others.into_iter().map(|(name, _)| name).collect(),
+        ids: tips(store, git, except)?
+            .into_iter()
+            .filter_map(moved)
+            .collect(),
+    };
+    pending.save(store)?;
+    store.fault.at("erase-noted")?;
+    let done = writer.advance(git.head()?, (head, Vec::new()), &changes, None);
+    done.map(drop).inspect_err(|_| Pending::discard(store))
+}

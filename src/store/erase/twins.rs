@@ -1,0 +1,291 @@
+//! Works out what another clone erased, by comparing our commits with their twins on the remote.
+//!
+//! A twin has the same author, committer and dates, follows the twins of the same parents, and differs
+//! only by markers and, if files were erased, by lacking some. A commit with no twin is our own unsent
+//! work, or was dropped by other means.
+
+use std::collections::{BTreeMap, HashSet};
+use std::ops::Range;
+
+use regex::bytes::Regex;
+use rustc_hash::FxHashMap;
+
+use super::eraser::Erasure;
+use super::notice::Notice;
+use super::{forms, marker};
+use crate::error::Result;
+use crate::format::{Source, path};
+use crate::store::commit::message::{CLONE, Parsed};
+use crate::store::git::raw::{Objects, RawCommit};
+use crate::store::git::{Blob, Git, Oid, Version};
+
+#[derive(Default)]
+pub struct Twins {
+    /// The new id of each commit and blob that has a twin.
+    pub ids: FxHashMap<Oid, Oid>,
+    pub names: FxHashMap<Vec<u8>, Vec<u8>>,
+    /// The versions of files that the twins lack.
+    pub dropped: BTreeMap<(String, Blob), Version>,
+    /// Each marker as it is spelled, with what it replaced.
+    replaced: HashSet<(String, String)>,
+}
+
+impl Twins {
+    /// Pairs what leads to `ours` and not to `tip` with the commits that lead to `theirs`. `sent` are commits that
+    /// the remote is known to have had.
+    pub fn find(
+        git: &Git,
+        notices: &[Notice],
+        [ours, theirs, sent]: [&[Oid]; 3],
+        tip: Oid,
+        progress: &dyn Fn(usize, usize),
+    ) -> Result<Self> {
+        let objects = Objects::of(git)?;
+        let old = objects.oldest_first(ours, &[tip])?;
+        let mut twins = Self::default();
+        let patterns: Vec<_> = notices
+            .iter()
+            .map(|notice| format!("(?i:{})", marker::in_slug(&notice.tag)))
+            .collect();
+        let Some(markers) = forms::compiled(&patterns)?.filter(|_| !old.is_empty()) else {
+            return Ok(twins);
+        };
+        let mut candidates = FxHashMap::<_, Vec<_>>::default();
+        // After a plain pull we have some twins ourselves. One that is new to us comes first, as that of a later erasure.
+        let (new, mut seen) = (objects.oldest_first(theirs, ours)?, HashSet::new());
+        for id in new
+            .into_iter()
+            .chain(objects.oldest_first(theirs, &[])?)
+            .filter(|id| seen.insert(*id))
+        {
+            let RawCommit {
+                parents,
+                people,
+                message,
+                ..
+            } = objects.commit(id)?;
+            candidates
+                .entry((parents, people))
+                .or_default()
+                .push((id, message));
+        }
+        let sent: HashSet<_> = objects.oldest_first(sent, &[tip])?.into_iter().collect();
+        let comparer = Comparer {
+            git,
+            objects: &objects,
+            markers,
+        };
+        for (done, &id) in old.iter().enumerate() {
+            progress(done + 1, old.len());
+            let commit = objects.commit(id)?;
+            let message = String::from_utf8_lossy(&commit.message);
+            // A commit made with plain git could pass for another of the same second.
+            let is_certain = sent.contains(&id) || Parsed::new(&message).trailer(CLONE).is_some();
+            let may_drop = is_certain && notices.iter().any(|notice| notice.has_files);
+            let parents = commit
+                .parents
+                .iter()
+                .map(|id| *twins.ids.get(id).unwrap_or(id))
+                .collect();
+            let Some(candidates) = candidates.get_mut(&(parents, commit.people)) else {
+                continue;
+            };
+            let mut message = message.into_owned();
+            for (old, new) in
+                hex_ids(&message.clone()).filter_map(|old| Some((old, twins.ids.get(&old)?)))
+            {
+                message = message.replace(&old.to_string(), &new.to_string());
+            }
+            for (at, (twin, new_message)) in candidates.iter().enumerate() {
+                let mut found = Self::default();
+                if comparer.explains(
+                    message.as_bytes(),
+                    String::from_utf8_lossy(new_message).as_bytes(),
+                    &mut found,
+                ) && comparer.same_files([id, *twin], &twins, &mut found)?
+                    && (may_drop || found.dropped.is_empty())
+                {
+                    twins.ids.extend(found.ids.into_iter().chain([(id, *twin)]));
+                    twins.names.extend(found.names);
+                    twins.dropped.extend(found.dropped);
+                    twins.replaced.extend(found.replaced);
+                    candidates.remove(at);
+                    break;
+                }
+            }
+        }
+        Ok(twins)
+    }
+
+    /// What each notice erased, as far as this clone had it. Files count for the first that erased any.
+    pub fn erasures(&self, notices: &[Notice]) -> Vec<Erasure> {
+        let mut dropped = self.dropped.iter();
+        let erasure = |notice: &Notice| {
+            let mut erasure = Erasure::new(notice.tag.clone());
+            if notice.has_files {
+                dropped
+                    .by_ref()
+                    .for_each(|((_, blob), file)| erasure.add(file, Some(blob.id)));
+                return erasure;
+            }
+            // A slug may hold only the beginning of the text, so it counts only if nothing else does.
+            for marker in [marker::in_text(&notice.tag), marker::in_slug(&notice.tag)] {
+                if erasure.texts.is_empty() {
+                    erasure.texts.extend(
+                        self.replaced
+                            .iter()
+                            .filter(|(found, _)| *found == marker)
+                            .map(|(_, text)| text.clone()),
+                    );
+                }
+            }
+            erasure
+        };
+        notices.iter().map(erasure).collect()
+    }
+}
+
+fn hex_ids(text: &str) -> impl Iterator<Item = Oid> {
+    text.split(|c: char| !c.is_ascii_hexdigit())
+        .filter(|word| word.len() == 40)
+        .filter_map(|word| word.parse().ok())
+}
+
+struct Comparer<'a> {
+    git: &'a Git,
+    objects: &'a Objects<'a>,
+    markers: Regex,
+}
+
+impl Comparer<'_> {
+    /// Whether the second commit has no file but those of the first, with markers. Notes the rest as dropped.
+    fn same_files(&self, [old, new]: [Oid; 2], known: &Twins, found: &mut Twins) -> Result<bool> {
+        let deltas = self.git.diff(Some(old), Some(new))?;
+        let mut gone: Vec<_> = deltas
+            .iter()
+            .filter(|delta| delta.new.is_none())
+            .filter_map(|delta| Some((&delta.path, delta.old?)))
+            .collect();
+        for delta in &deltas {
+            let Some(new) = delta.new else { continue };
+            let mut origin = None;
+            let before = delta
+                .old
+                .map(|old| vec![(&delta.path, old)])
+                .unwrap_or_else(|| gone.clone());
+            for (file, old) in before.into_iter().filter(|(_, old)| old.mode == new.mode) {
+                let mut pair = Twins::default();
+                if self.same_path(file, &delta.path, &mut pair)
+                    && self.same_content([old.id, new.id], known, &mut pair)?
+                {
+                    found.ids.extend(pair.ids);
+                    found.names.extend(pair.names);
+                    found.replaced.extend(pair.replaced);
+                    origin = Some(file);
+                    break;
+                }
+            }
+            let Some(origin) = origin else {
+                return Ok(false);
+            };
+            gone.retain(|(file, _)| *file != origin);
+        }
+        for (file, blob) in gone {
+            let key = (file.clone(), blob);
+            if !known.dropped.contains_key(&key) {
+                found
+                    .dropped
+                    .insert(key, Version::read(self.git, file, blob)?);
+            }
+        }
+        Ok(true)
+    }
+
+    fn same_path(&self, old: &str, new: &str, found: &mut Twins) -> bool {
+        let [old, new] = [old, new].map(|file| {
+            file.split('/')
+                .map(|name| path::to_bytes(name).into_owned())
+                .collect::<Vec<_>>()
+        });
+        old.len() == new.len()
+            && old
+                .into_iter()
+                .zip(new)
+                .filter(|(old, new)| old != new)
+                .all(|(old, new)| {
+                    let is_same = self.explains(&old, &new, found);
+                    found.names.insert(old, new);
+                    is_same
+                })
+    }
+
+    fn same_content(&self, [old, new]: [Oid; 2], known: &Twins, found: &mut Twins) -> Result<bool> {
+        if old == new || known.ids.get(&old) == Some(&new) {
+            return Ok(true);
+        }
+        let [before, after] = [old, new].map(|id| {
+            self.objects
+                .read(id)
+                .map(|blob| Source::decode(blob.data()).text)
+        });
+        found.ids.insert(old, new);
+        Ok(self.explains(before?.as_bytes(), after?.as_bytes(), found))
+    }
+
+    /// Whether `new` is `old` with markers in place of some stretches. Notes each stretch whose ends are beyond doubt.
+    fn explains(&self, old: &[u8], new: &[u8], found: &mut Twins) -> bool {
+        if old == new {
+            return true;
+        }
+        let (old, new) = (String::from_utf8_lossy(old), String::from_utf8_lossy(new));
+        let markers: Vec<_> = self
+            .markers
+            .find_iter(new.as_bytes())
+            .map(|found| found.range())
+            .collect();
+        let starts = [0]
+            .into_iter()
+            .chain(markers.iter().map(|marker| marker.end));
+        let ends = markers.iter().map(|marker| marker.start).chain([new.len()]);
+        let kept: Vec<_> = starts
+            .zip(ends)
+            .map(|(start, end)| &new[start..end])
+            .collect();
+        let Some([earliest, latest]) = gaps(&old, &kept) else {
+            return false;
+        };
+        for ((early, late), marker) in earliest.into_iter().zip(latest).zip(markers) {
+            if early == late
+                && early.len() >= forms::LEAST_CHARS
+                && !old[early.end..].starts_with('…')
+            {
+                found
+                    .replaced
+                    .insert((new[marker].into(), old[early].into()));
+            }
+        }
+        true
+    }
+}
+
+/// What lies between the `kept` pieces of a text, with each piece found as early and as late as it can be.
+fn gaps(text: &str, kept: &[&str]) -> Option<[Vec<Range<usize>>; 2]> {
+    let [first, middle @ .., last] = kept else {
+        return None;
+    };
+    let inner = first.len()..first.len() + text.strip_prefix(first)?.strip_suffix(last)?.len();
+    let (mut earliest, mut latest, Range { mut start, mut end }) =
+        (Vec::new(), Vec::new(), inner.clone());
+    for (early, late) in middle.iter().zip(middle.iter().rev()) {
+        let found = start + text[start..inner.end].find(early)?;
+        earliest.push(start..found);
+        start = found + early.len();
+        let found = inner.start + text[inner.start..end].rfind(late)?;
+        latest.push(found + late.len()..end);
+        end = found;
+    }
+    earliest.push(start..inner.end);
+    latest.push(inner.start..end);
+    latest.reverse();
+    Some([earliest, latest])
+}

@@ -1,0 +1,82 @@
+//! Finds secrets in text, in time linear in its length.
+//!
+//! The scanners on crates.io compile their rules as regular expressions at each start, which a
+//! write cannot afford, and are made for source code rather than for notes about it.
+
+mod labelled;
+mod tokens;
+mod value;
+
+use std::collections::HashSet;
+use std::fmt;
+
+use self::value::Found;
+use crate::error::{Error, Hint};
+
+/// Where a secret is and what sort. It never holds the value.
+#[derive(Debug, Clone, PartialEq)]
+pub struct Secret {
+    pub what: &'static str,
+    pub line: usize,
+    /// A certain one is refused. Of any other the user is warned.
+    pub is_certain: bool,
+}
+
+impl Secret {
+    /// For a command's text. It names neither the value nor the slug, which is made from the text.
+    pub fn refusal(&self) -> Error {
+        Error::new(format!(
+            "the text holds a likely secret ({}), and git never forgets",
+            self.what
+        ))
+        .hint(Hint::RemoveSecret)
+    }
+}
+
+impl fmt::Display for Secret {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        write!(f, "a likely secret ({}) on line {}", self.what, self.line)
+    }
+}
+
+/// The secrets in `text` that `known` does not hold already, in the order of the text. A secret
+/// that was once allowed does not have to be allowed again at every later edit.
+pub fn all_new(text: &str, known: &str) -> Vec<Secret> {
+    let mut found = scan(text);
+    if !found.is_empty() && !known.is_empty() {
+        let old: HashSet<_> = scan(known).into_iter().map(|old| old.value).collect();
+        found.retain(|new| !old.contains(new.value));
+        // The old text may hold it in a place where it was no secret. Few are worth that search.
+        let mut searches = 0..100;
+        found.retain(|new| searches.next().is_none() || !known.contains(new.value));
+    }
+    found.sort_by_key(|found| (found.value.as_ptr(), !found.is_certain));
+    found.dedup_by_key(|found| found.value.as_ptr());
+    let (mut line, mut counted) = (1, 0);
+    let placed = found.into_iter().map(|found| {
+        let offset = found.value.as_ptr().addr() - text.as_ptr().addr();
+        line += text[std::mem::replace(&mut counted, offset)..offset]
+            .matches('\n')
+            .count();
+        Secret {
+            what: found.what,
+            line,
+            is_certain: found.is_certain,
+        }
+    });
+    placed.collect()
+}
+
+/// The first of them that is certain.
+pub fn find_new(text: &str, known: &str) -> Option<Secret> {
+    all_new(text, known)
+        .into_iter()
+        .find(|secret| secret.is_certain)
+}
+
+fn scan(text: &str) -> Vec<Found<'_>> {
+    tokens::find(text).chain(labelled::find(text)).collect()
+}
+
+#[cfg(test)]
+mod tests;
