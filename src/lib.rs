@@ -37,6 +37,7 @@ mod code;
 mod error;
 mod format;
 mod index;
+mod lsp;
 mod ops;
 mod platform;
 mod search;

@@ -152,21 +152,8 @@ impl App {
         })
     }
 
-    /// For a server, which outlives any one state of the store.
     pub fn opener(&self, nearby: bool) -> Result<Opener> {
-        let root = self.store_root(nearby)?;
-        // Found now, since an upgrade may delete this version while the server runs.
-        own_path();
-        Ok(Box::new(move || {
-            Session::open(
-                &root,
-                Settings {
-                    progress: None,
-                    watch: true,
-                    ..Self::settings(&root)?
-                },
-            )
-        }))
+        self.store_root(nearby).map(opener_of)
     }
 
     pub fn session(&mut self) -> Result<&mut Session> {
@@ -252,21 +239,15 @@ impl App {
         Ok(source.text)
     }
 
-    /// The references as given, with each line of stdin in place of a `-`.
-    pub fn references(&self, given: Vec<String>) -> Result<Vec<String>> {
-        let mut all = Vec::new();
-        for reference in given {
-            if reference != "-" {
-                all.push(reference);
-                continue;
-            }
+    /// The references as given, with a line of stdin each in place of `-`. The output of `list` or `recall` will do.
+    pub fn references(&self, given: &[String]) -> Result<Vec<String>> {
+        let mut all: Vec<_> = given.iter().filter(|name| *name != "-").cloned().collect();
+        if all.len() < given.len() {
             let text = Source::decode(&read_input(std::io::stdin(), Path::new("stdin"))?).text;
-            all.extend(
-                text.lines()
-                    .map(str::trim)
-                    .filter(|line| !line.is_empty())
-                    .map(str::to_owned),
-            );
+            all.extend(render::names_in(&text).map(str::to_owned));
+            if all.is_empty() {
+                bail!("stdin names no memory"; "give one on each line");
+            }
         }
         Ok(all)
     }
@@ -300,6 +281,22 @@ impl App {
             .flat_map(Session::take_notices)
             .for_each(|notice| output::notice(&notice));
     }
+}
+
+/// For a server, which outlives any one state of the store.
+pub fn opener_of(root: PathBuf) -> Opener {
+    // Found now, since an upgrade may delete this version while the server runs.
+    own_path();
+    Box::new(move || {
+        Session::open(
+            &root,
+            Settings {
+                progress: None,
+                watch: true,
+                ..App::settings(&root)?
+            },
+        )
+    })
 }
 
 pub fn kept_in(error: Error, path: &Path) -> Error {

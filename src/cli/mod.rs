@@ -6,11 +6,13 @@ mod args;
 mod auto_sync;
 mod caller;
 mod commands;
+mod completion;
 mod hints;
 mod importing;
 #[cfg(feature = "model")]
 mod model;
 mod output;
+mod pager;
 mod render;
 mod shared;
 mod table;
@@ -60,8 +62,8 @@ fn execute(args: Vec<OsString>) -> ExitCode {
         }
     };
     let mut app = App::new(cli.global, commands::command);
-    let result = cli.command.run(&mut app).and_then(|()| app.out.flush());
-    let _ = app.out.flush();
+    let result = cli.command.run(&mut app).and_then(|()| app.out.finish());
+    let _ = app.out.finish();
     app.print_notices();
     match result {
         Err(error) if error.kind != ErrorKind::ClosedPipe => {

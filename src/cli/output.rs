@@ -1,7 +1,7 @@
 //! Everything that reaches the terminal passes through here, with control characters made harmless.
 
 use std::fmt::Write as _;
-use std::io::{self, Write};
+use std::io::{self, IsTerminal, Write};
 use std::sync::Mutex;
 
 use anstyle::{AnsiColor, Style};
@@ -9,8 +9,9 @@ use indicatif::{ProgressBar, ProgressStyle};
 use serde::ser::SerializeSeq;
 use serde::{Serialize, Serializer};
 
-use super::hints;
+use super::{hints, pager};
 use crate::error::{Error, Result};
+use crate::format::Source;
 use crate::session::Reporter;
 use crate::text::harmless;
 
@@ -112,6 +113,26 @@ impl Output {
             let _ = write!(self.buffer, "{style}{}{style:#}", harmless(text));
         }
         self.buffer.push('\n');
+    }
+
+    /// A file's bytes as they are, unless they go to a terminal.
+    pub fn raw(&mut self, bytes: &[u8]) -> Result<()> {
+        if io::stdout().is_terminal() {
+            Source::decode(bytes)
+                .text
+                .lines()
+                .for_each(|line| self.line(line));
+            return Ok(());
+        }
+        Ok(io::stdout().write_all(bytes)?)
+    }
+
+    /// Prints what is left, through the pager if it is long.
+    pub fn finish(&mut self) -> Result<()> {
+        if !self.json && pager::shows(&self.buffer) {
+            self.buffer.clear();
+        }
+        self.flush()
     }
 
     pub fn flush(&mut self) -> Result<()> {

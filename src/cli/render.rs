@@ -48,6 +48,26 @@ pub fn row(out: &mut Output, indent: &str, row: &Row) {
     ]);
 }
 
+/// The memory that each line names, by itself or as [`row`] and [`hits`] print it.
+pub fn names_in(text: &str) -> impl Iterator<Item = &str> {
+    fn listed(line: &str) -> Option<&str> {
+        let (name, about) = line.split_once("  ")?;
+        let day = about.split(' ').nth(1)?;
+        Moment::parse(day)
+            .ok()
+            .and(name.split(" [").next())
+            .filter(|name| !name.is_empty())
+    }
+    // Below a hit stands its text, indented.
+    let is_listing = text.lines().any(|line| listed(line).is_some());
+    let lines = text
+        .lines()
+        .filter(move |line| !(is_listing && line.starts_with(' ')));
+    lines
+        .map(|line| listed(line).unwrap_or(line).trim())
+        .filter(|name| !name.is_empty())
+}
+
 pub fn rows(view: &View, out: &mut Output, rows: &[Row]) -> Result<()> {
     mention_if_empty(out, rows);
     let json = |found: &Row| read::object(view, &view.entry(found)?);

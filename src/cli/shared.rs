@@ -23,10 +23,18 @@ pub fn query_text(app: &mut App, words: Vec<String>, keyword: Option<String>) ->
     Ok(app.text(&text)?.trim_end_matches(['\r', '\n']).into())
 }
 
-pub fn recall(app: &mut App, query: &Query) -> Result<()> {
+pub fn recall(app: &mut App, query: &Query, is_full: bool) -> Result<()> {
     app.read(|view, out| {
         view.mention_if_unknown(query.selection.domain.as_deref())?;
-        render::hits(view, out, &read::recall(view, query)?)
+        let hits = read::recall(view, query)?;
+        if !is_full || out.json || hits.is_empty() {
+            return render::hits(view, out, &hits);
+        }
+        for (at, hit) in hits.iter().enumerate() {
+            (at > 0).then(|| out.line(""));
+            render::whole(view, out, &hit.entry)?;
+        }
+        Ok(())
     })
 }
 
@@ -112,6 +120,7 @@ pub fn write_each(
     verb: &str,
     change: impl Fn(&mut Tx, &str) -> Result<Outcome>,
 ) -> Result<()> {
+    let names = app.references(names)?;
     app.write(
         allow,
         |tx| {

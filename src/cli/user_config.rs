@@ -5,12 +5,14 @@ use std::path::{Path, PathBuf};
 
 use etcetera::BaseStrategy;
 use serde::Deserialize;
+use serde_json::{Map, Value, json};
 
 use crate::error::{AtPath, Error, Result};
-use crate::format::Source;
+use crate::format::{self, Source};
 use crate::ops::context::HookOptions;
 use crate::platform::{Homes, env, homes};
 use crate::store::Network;
+use crate::store::layout::Limits;
 use crate::store::{Store, write_atomically};
 
 #[derive(Debug, Default, Deserialize)]
@@ -27,7 +29,7 @@ pub struct UserConfig {
 #[serde(default)]
 pub struct SyncSettings {
     pub auto: bool,
-    pub delay_seconds: f32,
+    pub delay_seconds: f64,
     pub timeout_seconds: u32,
 }
 
@@ -138,6 +140,36 @@ impl UserConfig {
         })
     }
 
+    /// Each key with the value that is in force.
+    pub fn settings(&self) -> Result<Map<String, Value>> {
+        let commit = self
+            .commit
+            .timeout_seconds
+            .map_or(Limits::default().commit.as_secs(), u64::from);
+        let mut all = json!({
+            "store": self.store().map_or_else(default_store, Ok)?.to_string_lossy(),
+            "commit.timeout_seconds": commit,
+            "sync.auto": self.sync.auto,
+            "sync.delay_seconds": self.sync.delay_seconds,
+            "sync.timeout_seconds": self.sync.timeout_seconds,
+            "query.command": self.query.command.as_ref().map_or(json!(""), |command| json!(command)),
+            "query.timeout_seconds": self.query.timeout().as_secs(),
+        });
+        for (name, value) in json!(self.hooks).as_object().into_iter().flatten() {
+            all[format!("hooks.{name}")] = value.clone();
+        }
+        Ok(all.as_object().cloned().unwrap_or_default())
+    }
+
+    pub fn set(key: &str, value: toml_edit::Value) -> Result<()> {
+        let path = path()?;
+        // It may be a link into the user's dotfiles.
+        let path = path.canonicalize().unwrap_or(path);
+        let new = format::toml::with_setting(&text(&path)?, key, value)
+            .map_err(|error| error.within(path.display()))?;
+        write_atomically(&path, new.as_bytes())
+    }
+
     pub fn network(&self) -> Network {
         Network {
             may_prompt: std::io::stdin().is_terminal() && std::io::stderr().is_terminal(),
@@ -160,12 +192,6 @@ impl UserConfig {
         {
             return Ok(false);
         }
-        let path = path()?;
-        let path = path.canonicalize().unwrap_or(path);
-        let line = format!(
-            "store = {}\n",
-            toml::Value::from(root.to_string_lossy().as_ref())
-        );
-        write_atomically(&path, (line + &text(&path)?).as_bytes()).map(|()| true)
+        Self::set("store", root.to_string_lossy().as_ref().into()).map(|()| true)
     }
 }

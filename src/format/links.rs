@@ -2,6 +2,7 @@
 
 use std::borrow::Cow;
 use std::cmp::Reverse;
+use std::ops::Range;
 
 use percent_encoding::AsciiSet;
 use pulldown_cmark::{Event, LinkType, Tag};
@@ -9,8 +10,8 @@ use pulldown_cmark::{Event, LinkType, Tag};
 use super::value::Fields;
 use super::{markdown, path, slug};
 
-/// The type and the address of each link and image.
-fn all(text: &str) -> Vec<(LinkType, String)> {
+/// The type, the address and the place of each link and image.
+fn located(text: &str) -> Vec<(LinkType, String, Range<usize>)> {
     let mut found = Vec::new();
     for (event, range) in text
         .contains('[')
@@ -18,13 +19,61 @@ fn all(text: &str) -> Vec<(LinkType, String)> {
         .into_iter()
         .flatten()
     {
-        let source = &text[range];
+        let source = &text[range.clone()];
         if markdown::is_outline(&event, source) {
-            found.extend(markdown::parser(&markdown::outdented(source)).filter_map(address));
+            // Its offsets count in another text, so each link is looked for by its address.
+            let inner = |(link_type, url): (LinkType, String)| {
+                let at = source.find(&url).map_or(range.clone(), |at| {
+                    range.start + at..range.start + at + url.len()
+                });
+                (link_type, url, at)
+            };
+            found.extend(
+                markdown::parser(&markdown::outdented(source))
+                    .filter_map(address)
+                    .map(inner),
+            );
         }
-        found.extend(address(event));
+        found.extend(address(event).map(|(link_type, url)| (link_type, url, range)));
     }
     found
+}
+
+fn all(text: &str) -> Vec<(LinkType, String)> {
+    located(text)
+        .into_iter()
+        .map(|(link_type, url, _)| (link_type, url))
+        .collect()
+}
+
+/// Each link of a body with its place, in whichever order the memory's tool writes name and label.
+pub fn placed(text: &str, fields: &Fields) -> Vec<(LinkType, String, Range<usize>)> {
+    let reordered = |(link_type, url, range): (LinkType, String, Range<usize>)| {
+        let (link_type, url) = match in_usual_order(&text[range.clone()], fields) {
+            Cow::Owned(source) => all(&source).pop().unwrap_or((link_type, url)),
+            Cow::Borrowed(_) => (link_type, url),
+        };
+        (link_type, url, range)
+    };
+    located(text).into_iter().map(reordered).collect()
+}
+
+/// A heading as a link names it. Tools differ in what they make of spaces and signs, so those do not count.
+pub fn anchor(heading: &str) -> String {
+    heading
+        .chars()
+        .filter(|c| c.is_alphanumeric())
+        .collect::<String>()
+        .to_lowercase()
+}
+
+/// That of the heading which an address ends in.
+pub fn anchor_of(url: &str) -> Option<String> {
+    let (_, heading) = url.rsplit_once('#')?;
+    Some(anchor(
+        &percent_encoding::percent_decode_str(heading).decode_utf8_lossy(),
+    ))
+    .filter(|anchor| !anchor.is_empty())
 }
 
 fn address(event: Event) -> Option<(LinkType, String)> {
@@ -122,7 +171,7 @@ fn is_wikilink(link_type: LinkType, url: &str) -> bool {
 }
 
 /// The address without its heading or block. None for one that leads elsewhere.
-fn file_named(link_type: LinkType, url: &str) -> Option<String> {
+pub fn file_named(link_type: LinkType, url: &str) -> Option<String> {
     let name = if is_wikilink(link_type, url) {
         let url = url
             .strip_prefix("[[")

@@ -22,11 +22,11 @@ pub mod repair;
 pub mod rules_block;
 pub mod shape;
 pub mod slug;
-mod source;
+pub mod source;
 #[cfg(test)]
 mod tests;
 pub mod time;
-mod toml;
+pub mod toml;
 mod value;
 pub mod wording;
 mod yaml;

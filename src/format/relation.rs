@@ -43,6 +43,36 @@ impl EdgeType {
         }
     }
 
+    /// How the edge reads from the memory that it leads to: if X is `caused_by` this one, this one "caused" X.
+    pub fn reversed(&self) -> String {
+        use Relation::*;
+        let Self::Known(relation) = self else {
+            return if *self == Self::LinksTo {
+                "linked from".into()
+            } else {
+                format!("← {}", self.name().replace('_', " "))
+            };
+        };
+        match relation {
+            CausedBy => "caused",
+            LedTo => "came from",
+            BlockedBy => "blocks",
+            Unblocks => "unblocked by",
+            ConnectsTo => "connected from",
+            Contradicts => "contradicted by",
+            DependsOn => "needed by",
+            IsExampleOf => "has the example",
+            GovernedBy => "governs",
+            Resolved => "resolved by",
+            ResolvedBy => "resolved",
+            Supersedes => "superseded by",
+            About => "subject of",
+            PartOf => "includes",
+            Corrects => "corrected by",
+        }
+        .into()
+    }
+
     pub fn is_known(&self) -> bool {
         matches!(self, Self::Known(_))
     }

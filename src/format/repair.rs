@@ -224,7 +224,7 @@ pub fn unreadable_value(memory: &Memory) -> Option<Problem> {
     })
 }
 
-fn line_of(memory: &Memory, key: &str) -> usize {
+pub fn line_of(memory: &Memory, key: &str) -> usize {
     let starts_entry = |line: &str| {
         line.split([':', '='])
             .next()

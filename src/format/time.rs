@@ -232,6 +232,17 @@ pub fn after(now: Instant, duration: &str) -> Result<Moment> {
         })
 }
 
+/// The Monday and the Sunday of a week, given as `2026-W11` or by any of its days.
+pub fn week(text: &str) -> Result<[Moment; 2]> {
+    let day = match NaiveDate::parse_from_str(&format!("{}-1", text.to_uppercase()), "%G-W%V-%u") {
+        Ok(monday) => monday,
+        Err(_) => Moment::parse(text)?.local_day(),
+    };
+    let week = day.week(chrono::Weekday::Mon);
+    let days = week.checked_days().ok_or_else(|| not_a_date(text))?;
+    Ok([*days.start(), *days.end()].map(Moment::Day))
+}
+
 /// A date, or a duration such as `7d` that is counted back from `now`.
 pub fn date_or_ago(now: Instant, text: &str) -> Result<Moment> {
     let duration = text.trim().to_lowercase();

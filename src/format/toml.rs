@@ -80,3 +80,31 @@ fn written(value: &Value) -> toml_edit::Value {
             .collect(),
     }
 }
+
+/// The text with one value set, such as that of `sync.auto`. Comments and all else stay.
+pub fn with_setting(
+    text: &str,
+    key: &str,
+    mut value: toml_edit::Value,
+) -> crate::error::Result<String> {
+    let wrong = |why: String| crate::error::Error::new(why).hint("correct that file");
+    let mut document = text
+        .parse::<toml_edit::DocumentMut>()
+        .map_err(|error| wrong(error.to_string().trim_end().into()))?;
+    let (section, name) = key
+        .split_once('.')
+        .map_or((None, key), |(section, name)| (Some(section), name));
+    let table = match section {
+        Some(section) => document.entry(section).or_insert(toml_edit::table()),
+        None => document.as_item_mut(),
+    };
+    let table = table
+        .as_table_like_mut()
+        .ok_or_else(|| wrong(format!("`{}` is no table", section.unwrap_or_default())))?;
+    let item = table.entry(name).or_insert(toml_edit::Item::None);
+    if let Some(old) = item.as_value() {
+        *value.decor_mut() = old.decor().clone();
+    }
+    *item = value.into();
+    Ok(document.to_string())
+}

@@ -1,6 +1,7 @@
 //! The disposable SQLite projection of the store. It never holds the only copy of anything.
 
 pub mod citations;
+pub mod completion;
 pub mod database;
 pub mod files;
 mod filter;

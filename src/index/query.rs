@@ -169,6 +169,7 @@ impl Index<'_> {
         let column = match column {
             Column::Kind => "kind",
             Column::Domain => "domain",
+            Column::Agent => "agent",
         };
         let sql = |condition: &str| {
             format!("SELECT {column}, count(*) FROM memories m WHERE {condition} GROUP BY 1")
@@ -228,6 +229,7 @@ fn named_by(index: &Index, naming: Naming, name: &str) -> Result<Vec<Row>> {
 pub enum Column {
     Kind,
     Domain,
+    Agent,
 }
 
 /// The ids of the memories that a filter lets through.

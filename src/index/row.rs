@@ -36,6 +36,30 @@ pub struct Row {
 }
 
 impl Row {
+    /// For a file that is in no index yet.
+    pub fn unsaved(store: Arc<str>, memory: &Memory) -> Self {
+        Self {
+            id: -1,
+            store,
+            path: memory.path.clone(),
+            slug: memory.slug(),
+            kind: memory.kind(),
+            domain: memory.domain(),
+            title: memory.title(),
+            created: 0,
+            updated: 0,
+            occurred: None,
+            archived: false,
+            conflicted: false,
+            superseded: false,
+            broken: false,
+            chars: 0,
+            tags: String::new(),
+            by: None,
+            unreviewed: false,
+        }
+    }
+
     pub fn is_own(&self) -> bool {
         &*self.store == OWN
     }

@@ -4,6 +4,7 @@
 //! methods on those two, so that several of them can make up one commit.
 
 pub mod context;
+pub mod editor;
 pub mod read;
 pub mod transfer;
 pub mod upkeep;

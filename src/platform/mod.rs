@@ -7,6 +7,7 @@ mod file_system;
 mod flush;
 pub mod homes;
 mod names;
+pub mod peer;
 pub mod process;
 mod program;
 

@@ -13,7 +13,7 @@ use crate::index::graph;
 use crate::store::{
     Allow, FileChange, Git, Guard, Message, Objection, Oid, Operation, Origin, blob_id, secrets,
 };
-use crate::text::count;
+use crate::text::{count, one_line};
 
 /// A change in the making. Any number of operations on it make one commit, or none.
 pub struct Tx<'a> {
@@ -34,6 +34,8 @@ pub struct Tx<'a> {
     summaries: Vec<(Operation, String)>,
     /// Lines for the commit's body.
     pub details: Vec<String>,
+    /// The same for lines about one memory, each with its slug.
+    pub reasons: Vec<(String, String)>,
 }
 
 impl<'a> Tx<'a> {
@@ -56,6 +58,7 @@ impl<'a> Tx<'a> {
             origins: HashMap::new(),
             summaries: Vec::new(),
             details: Vec::new(),
+            reasons: Vec::new(),
         };
         // If the change fails, its notices are dropped with it.
         let said = view.session.notices.borrow().len();
@@ -72,6 +75,15 @@ impl<'a> Tx<'a> {
         };
         let mut message = Message::new(operation, &summary);
         message.details = tx.details;
+        let is_batch = tx.summaries.len() > 1;
+        let line = |(slug, reason): (String, String)| {
+            if is_batch {
+                format!("{slug}: {}", one_line(&reason))
+            } else {
+                reason
+            }
+        };
+        message.details.extend(tx.reasons.into_iter().map(line));
         if !allow.secret
             && let Some(secret) = secrets::find_new(&message.details.join("\n"), "")
         {

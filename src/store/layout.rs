@@ -191,7 +191,7 @@ impl Store {
     /// Saves text that a refused write would otherwise lose.
     pub fn keep_draft(&self, text: &[u8]) -> Result<PathBuf> {
         let in_store = self
-            .new_state("drafts/draft")
+            .new_state(&format!("{DRAFTS}/draft"))
             .ok()
             .and_then(|path| disk::keep_in(path.parent()?, text).ok());
         in_store.map_or_else(|| keep_draft_outside(text), Ok)
@@ -204,3 +204,4 @@ pub fn keep_draft_outside(text: &[u8]) -> Result<PathBuf> {
 }
 
 pub const CLONE_ID: &str = "clone-id";
+pub const DRAFTS: &str = "drafts";

@@ -1,7 +1,7 @@
 //! A diagram as boxes with wrapped titles, and labelled arrows.
 
 use super::layout::{BOX, Layout, Point};
-use crate::index::Row;
+use super::parts::Item;
 use crate::ops::read::Diagram;
 use crate::text::{is_unspaced, one_line, shorten};
 
@@ -10,7 +10,7 @@ const LINE_COLUMNS: usize = 25;
 const UNDER_LABEL: i32 = 24;
 
 pub struct Node {
-    pub row: Row,
+    pub row: Item,
     /// The top left corner.
     pub at: Point,
     pub lines: Vec<String>,
@@ -29,7 +29,8 @@ pub struct Drawing {
 }
 
 impl Drawing {
-    pub fn of(diagram: &Diagram) -> Self {
+    /// `items` are the diagram's nodes.
+    pub fn of(diagram: &Diagram, items: Vec<Item>) -> Self {
         let ends: Vec<_> = diagram
             .edges
             .iter()
@@ -40,13 +41,13 @@ impl Drawing {
             boxes,
             routes,
         } = Layout::of(diagram.nodes.len(), &ends);
-        let nodes = diagram.nodes.iter().zip(&boxes).map(|(row, centre)| Node {
+        let nodes = items.into_iter().zip(&boxes).map(|(row, centre)| Node {
             at: Point {
                 x: centre.x - BOX.x / 2,
                 y: centre.y - BOX.y / 2,
             },
             lines: two_lines(&row.title),
-            row: row.clone(),
+            row,
         });
         let arrows = diagram
             .edges

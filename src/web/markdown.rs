@@ -3,26 +3,34 @@
 
 use pulldown_cmark::{Alignment, Event, HeadingLevel, LinkType, Tag, TagEnd};
 
-use super::urls::{encoded, image_type, memory_url};
+use super::parts::url_of;
+use super::urls::{encoded, image_type};
 use crate::error::Result;
 use crate::format::links;
-use crate::format::markdown::parser;
+use crate::format::markdown::{Heading, headings, parser};
+use crate::ops::read::{self, LinkEnd};
 use crate::session::View;
 
 /// `path` is the memory's. A first heading that only repeats `title` is left out.
 pub fn render(view: &View, text: &str, path: &str, title: &str) -> Result<String> {
-    let first_line = text.lines().next().unwrap_or_default();
-    let text = if first_line.starts_with("# ") && first_line[2..].trim().ends_with(title) {
-        &text[first_line.len()..]
-    } else {
-        text
+    let repeats = |heading: &Heading| {
+        heading.range.start == 0
+            && heading.text == title
+            && !text[heading.range.clone()].contains('[')
     };
-    let (mut events, mut closers) = (Vec::new(), Vec::new());
+    let text = &text[headings(text)
+        .next()
+        .filter(repeats)
+        .map_or(0, |heading| heading.range.end)..];
     let lower = |level: HeadingLevel| {
         HeadingLevel::try_from(level as usize + 1).unwrap_or(HeadingLevel::H6)
     };
-    for event in parser(text) {
-        events.push(match event {
+    // Ids have a prefix, so that a memory cannot take one of the page's own.
+    let note = |name: &str| format!("note-{}", encoded(name)).into();
+    let (mut events, mut closers, mut heading_at) = (Vec::new(), Vec::new(), 0);
+    let mut parsed = parser(text).peekable();
+    while let Some(event) = parsed.next() {
+        let event = match event {
             Event::Html(html) | Event::InlineHtml(html) => Event::Text(html),
             Event::Start(Tag::HtmlBlock) => Event::Html("<pre>".into()),
             Event::End(TagEnd::HtmlBlock) => Event::Html("</pre>".into()),
@@ -31,79 +39,113 @@ pub fn render(view: &View, text: &str, path: &str, title: &str) -> Result<String
             Event::Start(Tag::Table(columns)) => {
                 Event::Start(Tag::Table(vec![Alignment::None; columns.len()]))
             }
-            Event::Start(Tag::Heading { level, .. }) => Event::Start(Tag::Heading {
-                level: lower(level),
-                id: None,
-                classes: Vec::new(),
-                attrs: Vec::new(),
-            }),
-            Event::End(TagEnd::Heading(level)) => Event::End(TagEnd::Heading(lower(level))),
-            Event::Start(tag @ (Tag::Link { .. } | Tag::Image { .. })) => {
-                let (open, close) = safe_link(view, tag, path)?;
+            Event::FootnoteReference(name) => Event::FootnoteReference(note(&name)),
+            Event::Start(Tag::FootnoteDefinition(name)) => {
+                Event::Start(Tag::FootnoteDefinition(note(&name)))
+            }
+            Event::Start(Tag::Heading { .. }) => {
+                heading_at = events.len();
+                event
+            }
+            Event::End(TagEnd::Heading(level)) => {
+                let words = events[heading_at..].iter().filter_map(|event| match event {
+                    Event::Text(text) | Event::Code(text) => Some(&**text),
+                    _ => None,
+                });
+                let id = Some(format!("h-{}", links::anchor(&words.collect::<String>())).into());
+                events[heading_at] = Event::Start(Tag::Heading {
+                    level: lower(level),
+                    id,
+                    classes: Vec::new(),
+                    attrs: Vec::new(),
+                });
+                Event::End(TagEnd::Heading(lower(level)))
+            }
+            Event::Start(
+                Tag::Link {
+                    link_type,
+                    ref dest_url,
+                    ref title,
+                    ..
+                }
+                | Tag::Image {
+                    link_type,
+                    ref dest_url,
+                    ref title,
+                    ..
+                },
+            ) => {
+                let is_image = matches!(event, Event::Start(Tag::Image { .. }));
+                let (open, close) = safe_link(
+                    destination(view, path, link_type, dest_url)?,
+                    is_image,
+                    title,
+                );
+                // With no words of its own, it would not be seen.
+                let is_empty = matches!(
+                    parsed.peek(),
+                    Some(Event::End(TagEnd::Link | TagEnd::Image))
+                );
+                events.push(open);
                 closers.push(close);
-                open
+                Event::Text(if is_empty {
+                    dest_url.clone()
+                } else {
+                    "".into()
+                })
             }
             Event::End(TagEnd::Link | TagEnd::Image) => {
                 closers.pop().unwrap_or(Event::Text("".into()))
             }
             other => other,
-        });
+        };
+        events.push(event);
     }
     let mut html = String::new();
     pulldown_cmark::html::push_html(&mut html, events.into_iter());
     Ok(html)
 }
 
+/// None if it leads nowhere, or somewhere that is not safe.
+fn destination(view: &View, from: &str, link_type: LinkType, url: &str) -> Result<Option<String>> {
+    let anchor = links::anchor_of(url)
+        .map(|anchor| format!("#h-{}", encoded(&anchor)))
+        .unwrap_or_default();
+    let is_safe = ["http://", "https://", "mailto:"]
+        .iter()
+        .any(|scheme| url.to_lowercase().starts_with(scheme));
+    Ok(match read::link_end(view, from, link_type, url)? {
+        _ if link_type == LinkType::Email => Some(format!("mailto:{url}")),
+        LinkEnd::Memory(row) => Some(url_of(view, &row)? + &anchor),
+        LinkEnd::File(file) => Some(format!(
+            "/files/{}",
+            file.split('/').map(encoded).collect::<Vec<_>>().join("/")
+        )),
+        LinkEnd::Here => Some(format!("#{}", anchor.trim_start_matches('#'))),
+        LinkEnd::Outside => is_safe.then(|| url.into()),
+        LinkEnd::Missing => None,
+    })
+}
+
 /// What opens and closes a link or an image. A remote image becomes a link, so that nothing is
 /// fetched unasked.
-fn safe_link<'a>(view: &View, tag: Tag<'a>, from: &str) -> Result<(Event<'a>, Event<'a>)> {
-    let is_image = matches!(tag, Tag::Image { .. });
-    let (Tag::Link {
-        link_type,
-        dest_url,
-        title,
-        id,
-    }
-    | Tag::Image {
-        link_type,
-        dest_url,
-        title,
-        id,
-    }) = tag
-    else {
-        return Ok((Event::Text("".into()), Event::Text("".into())));
+fn safe_link<'a>(url: Option<String>, is_image: bool, title: &str) -> (Event<'a>, Event<'a>) {
+    let Some(url) = url else {
+        let open = "<span class=\"missing\" title=\"This link leads nowhere in the store\">";
+        return (
+            Event::InlineHtml(open.into()),
+            Event::InlineHtml("</span>".into()),
+        );
     };
-    let is_wikilink = matches!(link_type, LinkType::WikiLink { .. });
-    let is_outside = !is_wikilink
-        && ["http://", "https://", "mailto:"]
-            .iter()
-            .any(|scheme| dest_url.to_lowercase().starts_with(scheme));
-    let file = percent_encoding::percent_decode_str(&dest_url)
-        .decode_utf8_lossy()
-        .into_owned();
-    let (url, is_own_image) = match links::target(link_type, &dest_url, from) {
-        _ if link_type == LinkType::Email => (Some(format!("mailto:{dest_url}")), false),
-        _ if is_outside => (Some(dest_url.to_string()), false),
-        Some(name) => (
-            view.all
-                .link_from(&view.session.name, from, &name)?
-                .map(|row| memory_url(&row.name())),
-            false,
-        ),
-        None if image_type(&file).is_some() => {
-            let url = |place: String| {
-                format!(
-                    "/files/{}",
-                    place.split('/').map(encoded).collect::<Vec<_>>().join("/")
-                )
-            };
-            (view.attachment(from, &file)?.map(url), is_image)
-        }
-        None => (None, false),
-    };
-    let link_type = LinkType::Inline;
-    Ok(match url.map(Into::into) {
-        Some(dest_url) if is_own_image => (
+    let is_shown = is_image && url.starts_with("/files/") && image_type(&url).is_some();
+    let (link_type, dest_url, title, id) = (
+        LinkType::Inline,
+        url.into(),
+        title.to_owned().into(),
+        "".into(),
+    );
+    match is_shown {
+        true => (
             Event::Start(Tag::Image {
                 link_type,
                 dest_url,
@@ -112,7 +154,7 @@ fn safe_link<'a>(view: &View, tag: Tag<'a>, from: &str) -> Result<(Event<'a>, Ev
             }),
             Event::End(TagEnd::Image),
         ),
-        Some(dest_url) => (
+        false => (
             Event::Start(Tag::Link {
                 link_type,
                 dest_url,
@@ -121,11 +163,5 @@ fn safe_link<'a>(view: &View, tag: Tag<'a>, from: &str) -> Result<(Event<'a>, Ev
             }),
             Event::End(TagEnd::Link),
         ),
-        None => (
-            Event::InlineHtml(
-                "<span class=\"missing\" title=\"This link leads nowhere in the store\">".into(),
-            ),
-            Event::InlineHtml("</span>".into()),
-        ),
-    })
+    }
 }

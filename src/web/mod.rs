@@ -1,10 +1,13 @@
 //! A read-only view of the store, for a browser on this machine.
 
+mod access;
 mod diff;
 mod graph;
 mod layout;
 mod markdown;
 mod pages;
+mod parts;
+mod search;
 mod urls;
 
 use std::net::{Ipv4Addr, TcpListener};
@@ -14,11 +17,14 @@ use axum::Router;
 use axum::extract::{Path, Query, Request, State};
 use axum::http::{HeaderValue, StatusCode, header};
 use axum::middleware::{self, Next};
-use axum::response::{Html, IntoResponse, Response};
+use axum::response::{AppendHeaders, Html, IntoResponse, Response};
 use axum::routing::get;
 
+pub use self::access::Access;
+use self::access::Ends;
 use self::urls::image_type;
 use crate::error::{Error, ErrorKind, Result};
+use crate::format::path;
 use crate::session::{Opener, ServerSession, View};
 
 const POLICY: &str = "default-src 'none'; style-src 'self'; script-src 'self'; img-src 'self'; connect-src 'self'; \
@@ -31,7 +37,7 @@ pub fn listen(port: u16) -> std::io::Result<TcpListener> {
 }
 
 /// Serves until the process is stopped.
-pub fn serve(listener: TcpListener, open: Opener) -> Result<()> {
+pub fn serve(listener: TcpListener, access: Access, open: Opener) -> Result<()> {
     let named = |page: fn(&View, &str) -> Result<String>| {
         get(move |store: Store, Path(name): Path<String>| async move {
             html(store, |view| page(view, &name))
@@ -45,17 +51,17 @@ pub fn serve(listener: TcpListener, open: Opener) -> Result<()> {
         .route(
             "/search",
             get(
-                |store: Store, Query(form): Query<pages::SearchForm>| async move {
-                    html(store, |view| pages::search(view, &form))
+                |store: Store, Query(form): Query<search::SearchForm>| async move {
+                    html(store, |view| search::search(view, &form))
                 },
             ),
         )
-        .route("/m/{slug}", named(pages::memory))
+        .route("/m/{slug}", get(memory))
         .route("/m/{slug}/history", named(pages::history))
         .route("/m/{slug}/graph", named(pages::memory_graph))
         .route("/d/{domain}", named(pages::domain))
         .route("/d/{domain}/graph", named(pages::domain_graph))
-        .route("/files/{*path}", get(image))
+        .route("/files/{*path}", get(file))
         .route(
             "/app.css",
             asset("text/css; charset=utf-8", include_str!("app.css")),
@@ -66,19 +72,23 @@ pub fn serve(listener: TcpListener, open: Opener) -> Result<()> {
         )
         .route("/favicon.ico", get(|| async { StatusCode::NO_CONTENT }))
         .fallback(|| async { failure(&no_such_page()) })
-        .layer(middleware::from_fn(guard))
+        .layer(middleware::from_fn_with_state(access, guard))
         .with_state(Arc::new(Mutex::new(ServerSession::new(open))));
     listener.set_nonblocking(true)?;
     let runtime = tokio::runtime::Builder::new_current_thread()
         .enable_all()
         .build()?;
     Ok(runtime.block_on(async {
-        axum::serve(tokio::net::TcpListener::from_std(listener)?, routes).await
+        axum::serve(
+            tokio::net::TcpListener::from_std(listener)?,
+            routes.into_make_service_with_connect_info::<Ends>(),
+        )
+        .await
     })?)
 }
 
 /// Another site can point a name of its own at this address, so only our own names are answered.
-async fn guard(request: Request, next: Next) -> Response {
+async fn guard(State(access): State<Access>, request: Request, next: Next) -> Response {
     let host = request
         .headers()
         .get(header::HOST)
@@ -108,7 +118,14 @@ async fn guard(request: Request, next: Next) -> Response {
         )
             .into_response()
     } else {
-        next.run(request).await
+        match access.admit(&request) {
+            Ok(cookie) => (
+                AppendHeaders(cookie.map(|cookie| (header::SET_COOKIE, cookie))),
+                next.run(request).await,
+            )
+                .into_response(),
+            Err(why) => (StatusCode::FORBIDDEN, why).into_response(),
+        }
     };
     let headers = [
         ("content-security-policy", POLICY),
@@ -139,13 +156,35 @@ fn html(store: Store, page: impl FnMut(&View) -> Result<String>) -> Response {
     read(store, page).map_or_else(|error| failure(&error), |page| Html(page).into_response())
 }
 
-async fn image(store: Store, Path(path): Path<String>) -> Response {
-    let found = image_type(&path).map(|kind| {
-        read(store, |view| view.attachment_bytes(&path)).map(|bytes| Some((kind, bytes?)))
-    });
-    match found.transpose().map(Option::flatten) {
-        Ok(Some((kind, bytes))) => ([(header::CONTENT_TYPE, kind)], bytes).into_response(),
-        Ok(None) => failure(&no_such_page()),
+/// A deleted memory is still not found, and its page has its history.
+async fn memory(store: Store, Path(name): Path<String>) -> Response {
+    match read(store.clone(), |view| pages::memory(view, &name)) {
+        Ok(page) => Html(page).into_response(),
+        Err(error) if error.kind == ErrorKind::NotFound => (
+            StatusCode::NOT_FOUND,
+            html(store, |view| pages::history(view, &name)),
+        )
+            .into_response(),
+        Err(error) => failure(&error),
+    }
+}
+
+/// Only an image is shown. Anything else is a download, so that no page of the store's runs here.
+async fn file(store: Store, Path(file): Path<String>) -> Response {
+    let (kind, how) = image_type(&file)
+        .map_or(("application/octet-stream", "attachment"), |kind| {
+            (kind, "inline")
+        });
+    match read(store, |view| view.attachment_bytes(&file)) {
+        Ok(Some(bytes)) if !path::is_memory(&file) => (
+            [
+                (header::CONTENT_TYPE, kind),
+                (header::CONTENT_DISPOSITION, how),
+            ],
+            bytes,
+        )
+            .into_response(),
+        Ok(_) => failure(&no_such_page()),
         Err(error) => failure(&error),
     }
 }

@@ -3,22 +3,22 @@
 use std::path::Path;
 
 use askama::Template;
-use serde::Deserialize;
 
 use super::diff::{self, Run};
 use super::graph::Drawing;
 use super::layout::BOX;
 use super::markdown;
+use super::parts::{Item, day, family, headline, page};
 use super::urls::{encoded, memory_url};
-use crate::error::{Error, Result};
+use crate::error::{Error, ErrorKind, Result};
 use crate::format::links;
 use crate::format::merge::conflict;
 use crate::format::{Key, Kind, Memory, Moment, Value, citation, keys};
 use crate::index::{Entry, Order, Row, State};
-use crate::ops::read::{self, Capped, Diagram, Link, LogEntry, Query, plain};
-use crate::session::{Selection, View, unavailable_lines};
+use crate::ops::read::{self, Capped, Diagram, FarEnds, Link, LogEntry, plain};
+use crate::session::{Selection, View, lookup, unavailable_lines};
 use crate::store::commit::hand_edits;
-use crate::text::{count, one_line, shorten};
+use crate::text::{one_line, shorten};
 
 const HITS: usize = 50;
 const LISTED: usize = 100;
@@ -26,20 +26,6 @@ const DRAWN: usize = 24;
 
 /// A field's name, and how its value changed.
 type FieldDiff = (String, Vec<Run>);
-
-fn page(template: impl Template) -> Result<String> {
-    template
-        .render()
-        .map_err(|error| Error::new(error.to_string()))
-}
-
-fn day(time: &i64) -> String {
-    Moment::from_unix(*time).local_day().to_string()
-}
-
-fn headline(text: &str) -> String {
-    shorten(&one_line(text), 140)
-}
 
 /// Citations without their hashes.
 fn cited(key: &str, value: &Value) -> Option<String> {
@@ -63,28 +49,16 @@ fn shown_path(path: &Path) -> String {
         .to_string()
 }
 
-/// Kinds come in a few colours. Their names tell the rest.
-fn family(kind: &Kind) -> &'static str {
-    match kind {
-        Kind::Decision | Kind::DecisionNote | Kind::Option => "decided",
-        Kind::Rule => "rule",
-        Kind::Correction | Kind::Issue | Kind::Assumption => "doubt",
-        Kind::Entity | Kind::Project | Kind::Domain => "thing",
-        Kind::Goal | Kind::Reminder | Kind::Commitment => "ahead",
-        _ => "note",
-    }
-}
-
 #[derive(Template)]
 #[template(path = "home.html", config = "src/web/askama.toml")]
 struct Home {
     store: String,
-    /// Each with when it is due, and whether that has passed.
-    reminders: Vec<(Row, String, bool)>,
-    conflicted: Vec<Row>,
+    /// Each with when it is due.
+    reminders: Vec<(Item, String)>,
+    conflicted: Vec<Item>,
     troubles: Vec<String>,
-    commits: Vec<(Moment, String, Vec<Row>)>,
-    latest: Vec<Row>,
+    commits: Vec<(Moment, String, Vec<Item>)>,
+    latest: Vec<Item>,
     domains: Vec<(String, usize)>,
 }
 
@@ -95,16 +69,19 @@ pub fn home(view: &View) -> Result<String> {
         .filter(|entry| read::is_due(view, entry))
         .count();
     let dated = |entry: &Entry| {
-        (
-            entry.row.clone(),
+        Ok((
+            Item::of_entry(view, entry)?,
             entry
                 .memory
                 .moment(Key::Due)
                 .map(Moment::local)
                 .unwrap_or_default(),
-            read::is_due(view, entry),
-        )
+        ))
     };
+    let commits = read::recent_commits(view, 8)?
+        .into_iter()
+        .map(|(time, subject, rows)| Ok((time, subject, Item::all(view, &rows)?)));
+    let latest = view.list(&Selection::default(), Some(20))?;
     let status = read::status(view)?;
     let copies = read::kept_copies(view)?
         .into_iter()
@@ -133,106 +110,97 @@ pub fn home(view: &View) -> Result<String> {
             .iter()
             .take((due + 3).min(LISTED))
             .map(dated)
-            .collect(),
-        conflicted: read::conflicted(view)?
-            .into_iter()
-            .take(LISTED)
-            .map(|entry| entry.row)
-            .collect(),
+            .collect::<Result<_>>()?,
+        conflicted: Item::all(
+            view,
+            read::conflicted(view)?
+                .iter()
+                .take(LISTED)
+                .map(|entry| &entry.row),
+        )?,
         troubles: troubles.take(LISTED).collect(),
-        commits: read::recent_commits(view, 8)?,
-        latest: view
-            .list(&Selection::default(), Some(20))?
-            .into_iter()
-            .filter(|row| row.kind != Kind::Domain)
-            .take(8)
-            .collect(),
+        commits: commits.collect::<Result<_>>()?,
+        latest: Item::all(
+            view,
+            latest.iter().filter(|row| row.kind != Kind::Domain).take(8),
+        )?,
         domains: view.domain_counts()?,
-    })
-}
-
-#[derive(Default, Deserialize)]
-#[serde(default)]
-pub struct SearchForm {
-    q: String,
-    domain: String,
-    kind: String,
-    tag: String,
-}
-
-#[derive(Template)]
-#[template(path = "search.html", config = "src/web/askama.toml")]
-struct Search<'a> {
-    form: &'a SearchForm,
-    domains: Vec<(String, usize)>,
-    /// Each with its snippet, and what has happened to its code.
-    hits: Capped<(Row, String, Option<String>)>,
-    notice: Option<String>,
-}
-
-/// Browsing stamps no read.
-pub fn search(view: &View, form: &SearchForm) -> Result<String> {
-    let given = |text: &str| Some(text.trim().to_owned()).filter(|text| !text.is_empty());
-    let kind = given(&form.kind).map(|name| Kind::parse(&name)).transpose();
-    let selection = Selection {
-        domain: given(&form.domain),
-        kinds: kind.clone().unwrap_or_default().into_iter().collect(),
-        tags: given(&form.tag).into_iter().collect(),
-        ..Selection::default()
-    };
-    let hits = if kind.is_ok() {
-        read::search(view, &Query::new(form.q.clone(), selection, HITS + 1))?
-    } else {
-        Vec::new()
-    };
-    let hits = Capped::new(
-        hits.into_iter().map(|hit| {
-            let changes = read::code_changes(view, &hit.entry);
-            (hit.entry.row, hit.snippet, changes)
-        }),
-        HITS,
-    );
-    page(Search {
-        form,
-        domains: view.domain_counts()?,
-        hits,
-        notice: kind.err().map(|error| error.message),
     })
 }
 
 #[derive(Template)]
 #[template(path = "memory.html", config = "src/web/askama.toml")]
 struct MemoryPage<'a> {
-    row: &'a Row,
+    row: Item,
+    heading: String,
+    /// The other files that have its slug.
+    namesakes: Vec<Item>,
     memory: &'a Memory,
     /// Rendered, and safe.
     body: String,
     why: Option<String>,
     facts: Vec<(String, String)>,
-    outgoing: Vec<Link>,
-    incoming: Capped<Link>,
+    outgoing: Vec<EdgeLine>,
+    incoming: Capped<EdgeLine>,
     /// The field, and how it differs from the shown side to the other.
     conflicts: Vec<FieldDiff>,
     code_changes: Option<String>,
     file: String,
 }
 
+/// An edge as it reads from the memory whose page it is on.
+struct EdgeLine {
+    relation: String,
+    peer: Option<Item>,
+    link: Link,
+}
+
+impl EdgeLine {
+    fn new(view: &View, relation: String, link: Link) -> Result<Self> {
+        Ok(Self {
+            relation,
+            peer: link
+                .peer
+                .as_ref()
+                .map(|peer| Item::of(view, peer))
+                .transpose()?,
+            link,
+        })
+    }
+}
+
+/// Of two files that share a slug, that names the likely original, and the path names the other.
+fn named(view: &View, name: &str) -> Result<Row> {
+    view.link_target(name)?
+        .map_or_else(|| view.resolve(name), Ok)
+}
+
 pub fn memory(view: &View, slug: &str) -> Result<String> {
-    // Of two files that share a slug, the likely original is shown.
-    let entry = view
-        .link_target(slug)?
-        .map_or_else(|| view.get(slug), |row| view.entry(&row))?;
+    let entry = view.entry(&named(view, slug)?)?;
     let Entry { row, memory, .. } = &entry;
+    // A title is shown whole. A first line that stands for one is in the text below.
+    let heading = memory
+        .given_title()
+        .map_or(headline(&row.title), |title| one_line(&title));
+    let mut namesakes = view.of(&row.store).index.with_slug(&row.slug)?;
+    namesakes.retain(|other| other.id != row.id);
+    let outgoing = read::outgoing(view, &entry)?
+        .into_iter()
+        .map(|link| EdgeLine::new(view, link.rel.name().replace('_', " "), link));
+    let incoming = read::incoming(view, row)?
+        .into_iter()
+        .take(LISTED + 1)
+        .map(|link| EdgeLine::new(view, link.rel.reversed(), link));
     let render = |text: &str| {
         markdown::render(
             view.of(&row.store),
             &links::in_usual_order(text, &memory.fields),
             &row.path,
-            &row.title,
+            &heading,
         )
     };
     let is_its_title = memory.text(Key::Title).is_none()
-        && memory.body() == headline(&row.title)
+        && memory.body() == heading
         && !memory.body().contains(['[', '`', '*']);
     let shown_elsewhere = |key: &str| {
         [
@@ -272,7 +240,9 @@ pub fn memory(view: &View, slug: &str) -> Result<String> {
     });
     page(MemoryPage {
         code_changes: read::code_changes(view, &entry),
-        row,
+        row: Item::of_entry(view, &entry)?,
+        heading: heading.clone(),
+        namesakes: Item::all(view, &namesakes)?,
         memory,
         body: if is_its_title || row.broken {
             String::new()
@@ -287,8 +257,8 @@ pub fn memory(view: &View, slug: &str) -> Result<String> {
                 ("updated".into(), entry.updated().local()),
             ])
             .collect(),
-        outgoing: read::outgoing(view, &entry)?,
-        incoming: Capped::new(read::incoming(view, row)?, LISTED),
+        outgoing: outgoing.collect::<Result<_>>()?,
+        incoming: Capped::new(incoming.collect::<Result<Vec<_>>>()?, LISTED),
         conflicts: conflicts.collect(),
         file: shown_path(&view.of(&row.store).store.root.join(&row.path)),
     })
@@ -296,18 +266,23 @@ pub fn memory(view: &View, slug: &str) -> Result<String> {
 
 #[derive(Template)]
 #[template(path = "history.html", config = "src/web/askama.toml")]
-struct History<'a> {
-    row: &'a Row,
+struct History {
+    row: Item,
+    is_deleted: bool,
     /// Each commit with the fields that it changed.
     commits: Capped<(LogEntry, Vec<FieldDiff>)>,
     is_uncommitted: bool,
 }
 
 pub fn history(view: &View, slug: &str) -> Result<String> {
-    let row = view
-        .link_target(slug)?
-        .map_or_else(|| view.resolve(slug), Ok)?;
-    let commits = read::log(view, &read::LogQuery::of(Some(&row.address()), LISTED + 1))?
+    let (row, reference, is_deleted) = match named(view, slug) {
+        Ok(row) => (Item::of(view, &row)?, row.address(), false),
+        Err(missing) if missing.kind == ErrorKind::NotFound => {
+            (deleted(view, slug)?.ok_or(missing)?, slug.into(), true)
+        }
+        Err(error) => return Err(error),
+    };
+    let commits = read::log(view, &read::LogQuery::of(Some(&reference), LISTED + 1))?
         .into_iter()
         .map(|entry| {
             let fields = entry
@@ -324,8 +299,23 @@ pub fn history(view: &View, slug: &str) -> Result<String> {
     page(History {
         commits: Capped::new(commits, LISTED),
         is_uncommitted: read::uncommitted(view.of(&row.store))?.contains(&row.path),
-        row: &row,
+        row,
+        is_deleted,
     })
+}
+
+fn deleted(view: &View, reference: &str) -> Result<Option<Item>> {
+    let (home, name) = lookup::home(view, reference);
+    let file = read::deleted(home, &name)?;
+    let row = file
+        .as_ref()
+        .and_then(|file| file.memory())
+        .map(|memory| Row::unsaved(home.session.name.clone(), memory));
+    Ok(row.map(|row| Item {
+        url: memory_url(&row.name()),
+        marks: vec!["deleted"],
+        row,
+    }))
 }
 
 #[derive(Template)]
@@ -335,11 +325,12 @@ struct Domain<'a> {
     title: String,
     description: String,
     triggers: Vec<(&'static str, Vec<String>)>,
-    rules: Vec<Row>,
+    memories: usize,
+    rules: Vec<Item>,
     /// Newest first, each with its rationale.
-    decisions: Capped<(Row, String)>,
+    decisions: Capped<(Item, String)>,
     kinds: std::collections::BTreeMap<Kind, usize>,
-    latest: Vec<Row>,
+    latest: Vec<Item>,
 }
 
 pub fn domain(view: &View, name: &str) -> Result<String> {
@@ -352,7 +343,7 @@ pub fn domain(view: &View, name: &str) -> Result<String> {
     let of_kind = |kind| rows.iter().rev().filter(move |row| row.kind == kind);
     let decisions = of_kind(Kind::Decision).take(HITS + 1).map(|row| {
         Ok((
-            row.clone(),
+            Item::of(view, row)?,
             shorten(
                 &one_line(view.entry(row)?.memory.text(Key::Why).unwrap_or_default()),
                 220,
@@ -376,15 +367,16 @@ pub fn domain(view: &View, name: &str) -> Result<String> {
             .chain(lists)
             .filter(|(_, items)| !items.is_empty())
             .collect(),
-        rules: of_kind(Kind::Rule).rev().cloned().collect(),
+        memories: rows.len(),
+        rules: Item::all(view, of_kind(Kind::Rule).rev())?,
         decisions: Capped::new(decisions.collect::<Result<Vec<_>>>()?, HITS),
-        latest: rows
-            .iter()
-            .rev()
-            .filter(|row| ![Kind::Rule, Kind::Decision].contains(&row.kind))
-            .take(12)
-            .cloned()
-            .collect(),
+        latest: Item::all(
+            view,
+            rows.iter()
+                .rev()
+                .filter(|row| ![Kind::Rule, Kind::Decision].contains(&row.kind))
+                .take(12),
+        )?,
         kinds,
     })
 }
@@ -393,38 +385,43 @@ pub fn domain(view: &View, name: &str) -> Result<String> {
 #[template(path = "graph.html", config = "src/web/askama.toml")]
 struct Graph<'a> {
     /// The memory in the middle. With none, it is the domain's diagram.
-    centre: Option<&'a Row>,
+    centre: Option<Item>,
     domain: &'a str,
     caption: Option<String>,
     drawing: Drawing,
 }
 
-fn graph(centre: Option<&Row>, domain: &str, diagram: &Diagram) -> Result<String> {
+fn graph(view: &View, centre: Option<Item>, domain: &str, diagram: &Diagram) -> Result<String> {
     page(Graph {
         centre,
         domain,
         caption: diagram.caption(),
-        drawing: Drawing::of(diagram),
+        drawing: Drawing::of(diagram, Item::all(view, &diagram.nodes)?),
     })
 }
 
 pub fn memory_graph(view: &View, slug: &str) -> Result<String> {
-    let row = view
-        .link_target(slug)?
-        .map_or_else(|| view.resolve(slug), Ok)?;
+    let row = named(view, slug)?;
     graph(
-        Some(&row),
+        view,
+        Some(Item::of(view, &row)?),
         &row.domain,
-        &read::diagram_around(view, &row, 2, DRAWN)?,
+        &read::diagram_around(view, &row, 2, DRAWN, FarEnds::Shown)?,
     )
 }
 
 pub fn domain_graph(view: &View, name: &str) -> Result<String> {
     let name = view.known_domain(name)?;
     graph(
+        view,
         None,
         &name,
-        &read::diagram_of(view, &Selection::of(&[], Some(&name)), DRAWN)?,
+        &read::diagram_of(
+            view,
+            &Selection::of(&[], Some(&name)),
+            DRAWN,
+            FarEnds::Shown,
+        )?,
     )
 }
 

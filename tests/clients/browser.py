@@ -45,6 +45,7 @@ ENTER = "\ue007"
 DECISION = "billing.store-cents"
 FINDING = "billing.float-sums-drift"
 UNTRUSTED = "inbox.pasted"
+LONG_DECISION = "We keep this and that " * 12 + "and the last word is gannet"
 
 
 def program(name: str) -> str:
@@ -161,6 +162,10 @@ class Browser:
             .map(found => found.textContent.trim()).join(' ')"""
         return str(self.run(script, selector))
 
+    def seen(self, selector: str) -> str:
+        """The text of an element as it is drawn, without what is hidden."""
+        return str(self.send("GET", f"{self.element(selector)}/text"))
+
     def links(self, selector: str) -> list[str]:
         script = """return [...document.querySelectorAll(arguments[0])]
             .map(found => found.getAttribute('href'))"""
@@ -198,6 +203,28 @@ def make_store(binary: Path, home: str, remote: str) -> None:
         "The end",
     ]
     pasted.write_text("\n\n".join(blocks), encoding="utf-8")
+
+    memrepo("decision", "log", LONG_DECISION, "--why", "Short", "--domain", "long")
+    columns = range(8)
+    table = [
+        "|".join(f"Throughput{n}" for n in columns),
+        "|".join("---" for _ in columns),
+        "|".join("1234567890.25" for _ in columns),
+    ]
+    blocks = [
+        "---\ntitle: Rates\n---\n# Never guess Rates",
+        f"A claim[^1], [a jump](#far-below) and ![]({remote}/bare.png)",
+        "\n".join(table),
+        *["Filler"] * 60,
+        "## Far below",
+        "[^1]: Petrel",
+    ]
+    pasted.with_name("rates.md").write_text("\n\n".join(blocks), encoding="utf-8")
+    many = Path(home, "memrepo", "many")
+    many.mkdir()
+    for n in range(60):
+        fields = "by: codex" if n == 0 else "kind: goal\nstatus: done"
+        (many / f"n{n}.md").write_text(f"---\n{fields}\n---\nNumber {n}", encoding="utf-8")
 
 
 def search(browser: Browser) -> None:
@@ -259,6 +286,47 @@ def untrusted_text(browser: Browser) -> None:
     expect(browser.run("return window.ran"), None)
 
 
+def nothing_vanishes(browser: Browser) -> None:
+    browser.open("/search?domain=long&kind=decision")
+    browser.click("a.hit")
+    eventually(lambda: browser.seen("h1"), LONG_DECISION)
+    browser.open("/m/inbox.rates")
+    for fact in ("Never guess Rates", "Petrel", "bare.png"):
+        expect(fact in browser.seen("article"), True)
+    browser.click('article a[href^="#h-"]')
+    eventually(lambda: browser.text(":target"), "Far below")
+    browser.open(f"/m/{FINDING}")
+    expect(browser.seen(".edges .about"), "caused")
+
+
+def long_lists(browser: Browser) -> None:
+    browser.open("/d/many")
+    expect(browser.seen(".rows .warning"), "done")
+    browser.click('.tabs a[href="/search?domain=many"]')
+    browser.click("a[rel=next]")
+    eventually(lambda: browser.text("[role=status]"), "51 to 60 of 60.")
+    browser.press("select[name=by]", "codex")
+    eventually(lambda: browser.links("a.hit"), ["/m/many.n0"])
+
+
+def narrow_table(browser: Browser) -> None:
+    size = {"width": 360, "height": 700, "deviceScaleFactor": 1, "mobile": False}
+    browser.send("POST", "/goog/cdp/execute", cmd="Emulation.setDeviceMetricsOverride", params=size)
+    browser.open("/m/inbox.rates")
+    script = """const lines = cell => {
+            const range = document.createRange();
+            range.selectNodeContents(cell);
+            return range.getClientRects().length;
+        };
+        const scrolls = box => box.scrollWidth > box.clientWidth;
+        return [Math.max(...[...document.querySelectorAll('th, td')].map(lines)),
+            scrolls(document.querySelector('table')), scrolls(document.documentElement)]"""
+    expect(browser.run(script), [1, True, False])
+
+
+STEPS = (search, memory, graph, history, untrusted_text, nothing_vanishes, long_lists, narrow_table)
+
+
 def main() -> None:
     binary = binary_argument(__doc__)
     browse = [str(binary), "browse", "--port", "0", "--no-open"]
@@ -271,7 +339,7 @@ def main() -> None:
         ):
             browser = Browser(driver_port, f"http://{LOOPBACK}:{port}", home)
             try:
-                for step in (search, memory, graph, history, untrusted_text):
+                for step in STEPS:
                     step(browser)
                     print(f"{step.__name__}: passed")
             finally:

@@ -5,6 +5,7 @@ mod agents;
 mod cli;
 #[cfg(feature = "symbols")]
 mod code;
+mod daily;
 mod decision;
 mod docs;
 mod doctor;
@@ -32,6 +33,7 @@ mod kinds;
 mod large_inputs;
 mod learn;
 mod library;
+mod lsp;
 #[cfg(feature = "model")]
 mod meaning;
 mod model;

@@ -7,7 +7,7 @@ use std::path::Path;
 /// A room may import only those in later rows.
 const ROOMS: [&[&str]; 10] = [
     &["cli", "api"],
-    &["agents", "web"],
+    &["agents", "lsp", "web"],
     &["ops"],
     &["session"],
     &["code", "search"],

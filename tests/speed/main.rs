@@ -7,6 +7,7 @@
 mod agents;
 mod check;
 mod corpus;
+mod editor;
 mod erase;
 mod growth;
 mod import;

@@ -93,6 +93,11 @@ pub const GROUPS: &[Group] = &[
         run: crate::meaning::meaning,
     },
     Group {
+        name: "editor",
+        needs: &[],
+        run: crate::editor::editor,
+    },
+    Group {
         name: "web",
         needs: &[],
         run: crate::web::web,

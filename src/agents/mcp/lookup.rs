@@ -219,11 +219,14 @@ arguments!(Visualise {
 pub fn visualise(view: &View, json: &Json) -> Result<Json> {
     let call: Visualise = parse(json)?;
     let diagram = match (given(&call.memory_id), given(&call.domain)) {
-        (Some(id), _) => read::diagram_around(view, &live(view, id)?.row, 1, 100)?,
+        (Some(id), _) => {
+            read::diagram_around(view, &live(view, id)?.row, 1, 100, read::FarEnds::LeftOut)?
+        }
         (None, Some(domain)) => read::diagram_of(
             view,
             &Selection::of(&[], Some(domain)),
             number(call.limit, 40, 100),
+            read::FarEnds::LeftOut,
         )?,
         (None, None) => bail!("memory_id or domain is required"),
     };

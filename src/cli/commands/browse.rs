@@ -3,6 +3,7 @@
 use clap::Args;
 
 use crate::cli::app::App;
+use crate::cli::output;
 use crate::error::{Error, Result};
 use crate::platform::desktop;
 use crate::web;
@@ -19,6 +20,9 @@ pub struct Browse {
     /// Only print the address
     #[arg(long)]
     no_open: bool,
+    /// Put a secret in the address, and answer only those who have it. Linux keeps other users out without one
+    #[arg(long)]
+    secret: bool,
 }
 
 impl Browse {
@@ -36,7 +40,13 @@ impl Browse {
             ))
             .hint("choose another, or --port 0 for any")
         })?;
-        let url = format!("http://{}/", listener.local_addr()?);
+        let access = web::Access::new(listener.local_addr()?, self.secret)?;
+        if matches!(access, web::Access::Anyone) {
+            output::notice(
+                "this system does not say who connects, so its other users can read this too; --secret keeps them out",
+            );
+        }
+        let url = access.url(listener.local_addr()?);
         match app.out.json {
             true => app.out.json_line(&serde_json::json!({ "url": url }))?,
             false => app.out.line(&url),
@@ -45,6 +55,6 @@ impl Browse {
         if !self.no_open {
             desktop::open_in_browser(&url);
         }
-        web::serve(listener, app.opener(true)?)
+        web::serve(listener, access, app.opener(true)?)
     }
 }

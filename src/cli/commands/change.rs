@@ -4,7 +4,7 @@ use std::path::Path;
 
 use clap::Args;
 
-use super::{check, edit, erase, history};
+use super::{check, edit, erase, history, lsp};
 use crate::cli::app::{self, App};
 use crate::cli::args::{Secrets, Words};
 use crate::cli::render;
@@ -19,6 +19,7 @@ use crate::store::Allow;
 commands! {
     Revise(Revise),
     Edit(edit::Edit),
+    Lsp(lsp::Lsp),
     Connect(Connect),
     Disconnect(Disconnect),
     Merge(Merge),
@@ -46,6 +47,9 @@ pub struct Revise {
     /// The Markdown text, or - for stdin
     #[arg(long, alias = "description", allow_hyphen_values = true)]
     body: Option<String>,
+    /// Add this to the end of the text, or - for stdin
+    #[arg(long, value_name = "TEXT", allow_hyphen_values = true, conflicts_with_all = ["body", "batch"])]
+    append: Option<String>,
     /// The rationale
     #[arg(long, alias = "why-matters", allow_hyphen_values = true)]
     why: Option<String>,
@@ -99,6 +103,7 @@ impl Revise {
         }
         let revision = Revision {
             body: app.optional_text(&self.body)?,
+            append: app.optional_text(&self.append)?,
             domain: self.domain,
             reason: app.optional_text(&self.reason)?,
             cites: (!self.cites.is_empty()).then(|| Words::all(&self.cites)),
@@ -210,9 +215,10 @@ pub struct Merge {
 
 impl Merge {
     pub fn run(self, app: &mut App) -> Result<()> {
+        let references = app.references(&self.references)?;
         app.write(
             self.secrets,
-            |tx| write::merge_into(tx, &self.references, &self.into),
+            |tx| write::merge_into(tx, &references, &self.into),
             |view, out, done| render::outcome(view, out, done, "Merged into").map(drop),
         )
     }
@@ -222,7 +228,7 @@ impl Merge {
 #[derive(Args)]
 #[command(after_help = "Example:\n  memrepo pin billing.integer-cents")]
 pub struct Pin {
-    /// Slugs, aliases, paths or titles
+    /// Slugs, aliases, paths or titles, or - for a list on stdin
     #[arg(value_name = "REF", required = true)]
     references: Vec<String>,
 }
@@ -243,7 +249,7 @@ impl Pin {
 #[derive(Args)]
 #[command(after_help = "Example:\n  memrepo unpin billing.integer-cents")]
 pub struct Unpin {
-    /// Slugs, aliases, paths or titles
+    /// Slugs, aliases, paths or titles, or - for a list on stdin
     #[arg(value_name = "REF", required = true)]
     references: Vec<String>,
 }
@@ -264,7 +270,7 @@ impl Unpin {
 #[derive(Args)]
 #[command(after_help = "Example:\n  memrepo forget ops.fax-numbers --reason \"The fax is gone\"")]
 pub struct Forget {
-    /// Slugs, aliases, paths or titles
+    /// Slugs, aliases, paths or titles, or - for a list on stdin
     #[arg(value_name = "REF", required = true)]
     references: Vec<String>,
     /// Why
@@ -291,7 +297,7 @@ impl Forget {
 #[derive(Args)]
 #[command(after_help = "Example:\n  memrepo restore ops.fax-numbers")]
 pub struct Restore {
-    /// Slugs, aliases, paths or titles
+    /// Slugs, aliases, paths or titles, or - for a list on stdin
     #[arg(value_name = "REF", required = true)]
     references: Vec<String>,
 }

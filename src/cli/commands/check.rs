@@ -31,12 +31,13 @@ pub struct Check {
 impl Check {
     pub fn run(self, app: &mut App) -> Result<()> {
         shared::use_project_if_meant(app)?;
-        let mut alarms = HashSet::new();
+        let (references, mut alarms) = (app.references(&self.references)?, HashSet::new());
         app.read(|view, out| {
             if let Some(root) = stores::untrusted(&view.session.settings).filter(|_| view.store.is_own()) {
                 view.notice(format!("{} is left out, since you have not trusted it; `--store project` checks it", root.display()));
             }
-            let findings = read::check(view, &self.references, self.since.as_deref())?;
+            let references = read::all_expanded(view, &references)?;
+            let findings = read::check(view, &references, self.since.as_deref())?;
             alarms = findings.iter().filter(|found| found.verdict.is_alarm()).map(|found| found.row.id).collect();
             if !out.json {
                 print(out, &findings, !self.references.is_empty() || self.since.is_some());
@@ -112,7 +113,7 @@ fn print(out: &mut Output, findings: &[Finding], shows_all: bool) {
 #[derive(Args)]
 #[command(after_help = "Example:\n  memrepo confirm billing.integer-cents")]
 pub struct Confirm {
-    /// Slugs, aliases, paths or titles
+    /// Slugs, aliases, paths or titles, or - for a list on stdin
     #[arg(value_name = "REF", required = true)]
     references: Vec<String>,
 }

@@ -21,17 +21,24 @@ const KINDS: &[Kind] = &[Kind::Decision];
 pub enum Decision {
     /// Record what was decided, and why
     #[command(
-        after_help = "Example:\n  memrepo decision log --domain billing --decision \"Store money as integer cents\" --rationale \"Float sums drift\""
+        after_help = "Example:\n  memrepo decision log \"Store money as integer cents\" --domain billing --why \"Float sums drift\""
     )]
     Log {
         /// The domain that it belongs to. By default this repository's, and outside one `inbox`
         #[arg(long)]
         domain: Option<String>,
-        /// What was decided
-        #[arg(long, allow_hyphen_values = true)]
-        decision: String,
+        /// What was decided, or - for stdin
+        #[arg(
+            value_name = "TEXT",
+            required_unless_present = "decision",
+            conflicts_with = "decision"
+        )]
+        words: Option<String>,
+        /// The same, as a flag
+        #[arg(long, alias = "text", allow_hyphen_values = true)]
+        decision: Option<String>,
         /// Why
-        #[arg(long, allow_hyphen_values = true)]
+        #[arg(long, visible_alias = "why", allow_hyphen_values = true)]
         rationale: String,
         /// Other words that it should be found by
         #[arg(long, allow_hyphen_values = true)]
@@ -120,6 +127,7 @@ impl Decision {
         match self {
             Self::Log {
                 domain,
+                words,
                 decision,
                 rationale,
                 recall,
@@ -127,7 +135,7 @@ impl Decision {
                 new,
             } => {
                 let memory = Memory::new(Kind::Decision)
-                    .with(Key::Title, app.text(&decision)?)
+                    .with(Key::Title, app.optional_text(&words.or(decision))?)
                     .with(Key::Why, app.text(&rationale)?)
                     .with(Key::Recall, app.optional_text(&recall)?)
                     .with(Key::Keywords, Words::all(&keywords));
@@ -156,7 +164,11 @@ impl Decision {
                 })
             }
             Self::Show { reference } => app.read(|view, out| {
-                render::whole(view, out, &view.get_of(&reference, KINDS, "decision")?)
+                render::whole(
+                    view,
+                    out,
+                    &view.get_of(&read::expanded(view, &reference)?, KINDS, "decision")?,
+                )
             }),
             Self::List(listing) => shared::list(app, &listing.selection(KINDS), None),
             Self::Search {
@@ -169,6 +181,7 @@ impl Decision {
                 shared::recall(
                     app,
                     &Query::new(text, Selection::of(KINDS, domain.as_deref()), limit),
+                    false,
                 )
             }
             Self::Delete {

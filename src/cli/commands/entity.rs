@@ -99,7 +99,15 @@ impl Entity {
             }
             Self::List(listing) => shared::list(app, &listing.selection(KINDS), None),
             Self::Get(target) => app.read(|view, out| {
-                render::whole(view, out, &view.get_of(&target.reference, KINDS, "entity")?)
+                render::whole(
+                    view,
+                    out,
+                    &view.get_of(
+                        &crate::ops::read::expanded(view, &target.reference)?,
+                        KINDS,
+                        "entity",
+                    )?,
+                )
             }),
             Self::Update {
                 target,

@@ -35,7 +35,7 @@ pub struct Erase {
 impl Erase {
     pub fn run(self, app: &mut App) -> Result<()> {
         let target = match self.text.as_deref() {
-            None => Target::Files(app.references(self.references)?),
+            None => Target::Files(app.references(&self.references)?),
             Some("-") => Target::Text(typed_text()?),
             Some(text) => Target::Text(text.into()),
         };

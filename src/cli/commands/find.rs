@@ -1,6 +1,7 @@
 //! The commands under "Find" in `--help`.
 
 use clap::Args;
+use serde_json::json;
 
 use super::{browse, graph, history, overview};
 use crate::cli::app::App;
@@ -9,12 +10,13 @@ use crate::cli::render;
 use crate::cli::shared::{list, query_text, recall};
 use crate::cli::table::commands;
 use crate::error::Result;
-use crate::format::time;
+use crate::format::{Source, time};
 use crate::index::{Author, State};
 use crate::ops::read::{self, Query};
 use crate::session::{Selection, lookup};
 
 commands! {
+    #[command(visible_alias = "search")]
     Recall(Recall),
     Show(Show),
     List(List),
@@ -30,7 +32,7 @@ commands! {
     Model(super::model::Model),
 }
 
-/// Search memories, best match first
+/// Search memories, best match first. `search` is the same
 #[derive(Args)]
 #[command(after_help = "Example:\n  memrepo recall \"how do we store money?\" --domain billing")]
 pub struct Recall {
@@ -48,8 +50,14 @@ pub struct Recall {
     #[arg(long, value_name = "PATH", conflicts_with = "slug")]
     file: Option<String>,
     /// The most hits to show
-    #[arg(long, default_value_t = 10)]
+    #[arg(long, short = 'n', default_value_t = 10)]
     limit: usize,
+    /// Show each hit whole, and not only the passage that matches
+    #[arg(long)]
+    full: bool,
+    /// Only what occurred, or else was created, from this date on, or in the last `7d`
+    #[arg(long, value_name = "DATE|AGE")]
+    since: Option<String>,
     /// Find the query as it stands, in any letter case
     #[arg(long)]
     exact: bool,
@@ -75,9 +83,17 @@ impl Recall {
         let among = self
             .file
             .map(|file| app.session()?.read(|view| read::about_file(view, &file)));
+        let (among, now) = (among.transpose()?, app.session()?.now());
+        let only = self
+            .slug
+            .map(|slug| app.session()?.read(|view| read::expanded(view, &slug)));
         let selection = Selection {
-            among: among.transpose()?,
-            only: self.slug,
+            among,
+            only: only.transpose()?,
+            since: self
+                .since
+                .map(|text| time::date_or_ago(now, &text))
+                .transpose()?,
             state,
             ..self.narrow.selection()?
         };
@@ -91,6 +107,7 @@ impl Recall {
                 exact: self.exact,
                 lexical: self.lexical,
             },
+            self.full,
         )
     }
 }
@@ -99,9 +116,12 @@ impl Recall {
 #[derive(Args)]
 #[command(after_help = "Example:\n  memrepo show billing.store-money-as-integer-cents")]
 pub struct Show {
-    /// A slug, alias, path or title
+    /// A slug or its beginning, an alias, a path or a title
     #[arg(value_name = "REF")]
     reference: String,
+    /// Print its file as it is
+    #[arg(long)]
+    raw: bool,
     /// Show it as it was then
     #[arg(long, value_name = "DATE|COMMIT")]
     at: Option<String>,
@@ -109,26 +129,43 @@ pub struct Show {
 
 impl Show {
     pub fn run(self, app: &mut App) -> Result<()> {
-        app.read(|view, out| match &self.at {
-            None => render::whole(view, out, &view.get(&self.reference)?),
-            Some(when) => {
-                let memory = read::as_of(view, &self.reference, when)?;
-                out.either(
-                    &read::memory_object(
-                        view,
-                        &lookup::home(view, &self.reference).0.session.name,
-                        &memory,
-                    )?,
-                    |out| {
-                        render::memory(out, &memory, &memory.slug(), &format!(" [as of {when}]"));
-                        memory
-                            .edges()
-                            .iter()
-                            .for_each(|edge| out.line(&format!("→ {} {}", edge.rel, edge.to)));
-                    },
-                )
+        let mut file = None;
+        app.read(|view, out| {
+            let expand = if self.at.is_some() {
+                read::expanded_in_history
+            } else {
+                read::expanded
+            };
+            let reference = &expand(view, &self.reference)?;
+            let Some(when) = &self.at else {
+                let entry = view.get(reference)?;
+                if !self.raw {
+                    return render::whole(view, out, &entry);
+                }
+                file = view.of(&entry.row.store).store.read(&entry.row.path)?;
+                return Ok(());
+            };
+            let memory = read::as_of(view, reference, when)?;
+            if self.raw {
+                file = Some(memory.source.encode());
+                return Ok(());
             }
-        })
+            let store = &lookup::home(view, reference).0.session.name;
+            out.either(&read::memory_object(view, store, &memory)?, |out| {
+                render::memory(out, &memory, &memory.slug(), &format!(" [as of {when}]"));
+                memory
+                    .edges()
+                    .iter()
+                    .for_each(|edge| out.line(&format!("→ {} {}", edge.rel, edge.to)));
+            })
+        })?;
+        match file {
+            Some(bytes) if app.out.json => app
+                .out
+                .either(&json!({ "file": Source::decode(&bytes).text }), |_| {}),
+            Some(bytes) => app.out.raw(&bytes),
+            None => Ok(()),
+        }
     }
 }
 
@@ -154,7 +191,7 @@ pub struct List {
     #[arg(long)]
     archived: bool,
     /// The most to list
-    #[arg(long)]
+    #[arg(long, short = 'n')]
     limit: Option<usize>,
 }
 

@@ -99,10 +99,19 @@ impl Graph {
                     .map(|name| view.known_domain(name))
                     .transpose()?;
                 let diagram = match &reference {
-                    Some(reference) => {
-                        read::diagram_around(view, &view.resolve(reference)?, depth, limit)?
-                    }
-                    None => read::diagram_of(view, &Selection::of(&[], domain.as_deref()), limit)?,
+                    Some(reference) => read::diagram_around(
+                        view,
+                        &view.resolve(&read::expanded(view, reference)?)?,
+                        depth,
+                        limit,
+                        read::FarEnds::LeftOut,
+                    )?,
+                    None => read::diagram_of(
+                        view,
+                        &Selection::of(&[], domain.as_deref()),
+                        limit,
+                        read::FarEnds::LeftOut,
+                    )?,
                 };
                 diagram
                     .caption()
@@ -122,12 +131,20 @@ impl Graph {
                 walked(
                     view,
                     out,
-                    &read::neighbours(view, &target.reference, depth)?,
+                    &read::neighbours(view, &read::expanded(view, &target.reference)?, depth)?,
                 )
             }),
-            Self::Path { a, b } => {
-                app.read(|view, out| walked(view, out, &read::path_between(view, &a, &b)?))
-            }
+            Self::Path { a, b } => app.read(|view, out| {
+                walked(
+                    view,
+                    out,
+                    &read::path_between(
+                        view,
+                        &read::expanded(view, &a)?,
+                        &read::expanded(view, &b)?,
+                    )?,
+                )
+            }),
             Self::Purge {
                 days,
                 domain,

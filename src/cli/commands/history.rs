@@ -44,6 +44,11 @@ impl Log {
             USUAL_LIMIT
         });
         app.read(|view, out| {
+            let reference = self
+                .reference
+                .as_deref()
+                .map(|name| read::expanded_in_history(view, name))
+                .transpose()?;
             let query = LogQuery {
                 by: self.by.as_deref().map(Author::parse),
                 since: self
@@ -52,7 +57,7 @@ impl Log {
                     .map(|text| time::date_or_ago(view.now, text))
                     .transpose()?,
                 patch: self.patch,
-                ..LogQuery::of(self.reference.as_deref(), limit)
+                ..LogQuery::of(reference.as_deref(), limit)
             };
             let entries = read::log(view, &query)?;
             if self.limit.is_none() && entries.len() == limit {

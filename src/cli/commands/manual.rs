@@ -5,21 +5,29 @@ use std::path::PathBuf;
 use clap::Args;
 
 use crate::cli::app::App;
+use crate::cli::completion;
 use crate::error::{AtPath, Result};
 
-/// Print a completion script for a shell
+/// Print a script that completes commands, slugs, domains and tags in a shell
 #[derive(Args)]
 #[command(after_help = "Example:\n  memrepo completions zsh > ~/.zfunc/_memrepo")]
 pub struct Completions {
     /// The shell
     shell: clap_complete::Shell,
+    /// The script passes what has been typed, and gets the names that could end it
+    #[arg(long, hide = true)]
+    line: Option<String>,
 }
 
 impl Completions {
     pub fn run(self, app: &mut App) -> Result<()> {
-        let mut script = Vec::new();
-        clap_complete::generate(self.shell, &mut (app.describe)(), "memrepo", &mut script);
-        let script = String::from_utf8_lossy(&script);
+        if let Some(line) = &self.line {
+            let values = completion::values(app, line)?;
+            return app.out.either(&values, |out| {
+                values.iter().for_each(|value| out.line(value))
+            });
+        }
+        let script = completion::script(self.shell, (app.describe)());
         let json = serde_json::json!({ "shell": self.shell.to_string(), "script": script });
         app.out.either(&json, |out| out.line(script.trim_end()))
     }

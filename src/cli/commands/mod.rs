@@ -4,6 +4,7 @@ mod agents;
 mod browse;
 mod change;
 mod check;
+mod config;
 mod decision;
 mod doctor;
 mod domain;
@@ -15,6 +16,7 @@ mod goal;
 mod graph;
 mod history;
 mod loose;
+mod lsp;
 mod manual;
 #[cfg(feature = "model")]
 mod model;
@@ -65,7 +67,7 @@ const GROUPS: [(&str, AddCommands); 7] = [
     ("Find", find::Commands::augment_subcommands),
     ("Change", change::Commands::augment_subcommands),
     ("Agents", agents::Commands::augment_subcommands),
-    ("Sync", sync::Commands::augment_subcommands),
+    ("Share and sync", sync::Commands::augment_subcommands),
     ("Move in and out", transfer::Commands::augment_subcommands),
     (
         "Look after the store",
@@ -73,19 +75,29 @@ const GROUPS: [(&str, AddCommands); 7] = [
     ),
 ];
 
+/// These stand first, and not again in their groups.
+const DAILY: [&str; 5] = ["learn", "recall", "show", "edit", "sync"];
+
 /// The whole command line, with its help in groups.
 pub fn command() -> Command {
-    let mut listing = String::new();
+    let (mut daily, mut listing) = (DAILY.map(|_| String::new()), String::new());
     for (heading, add_commands) in GROUPS {
         let mut group = add_commands(Command::new("").disable_help_subcommand(true));
         group.build();
         listing += &format!("{heading}:\n");
         for found in group.get_subcommands().filter(|found| !found.is_hide_set()) {
-            let about = found.get_about().unwrap_or_default();
-            listing += &format!("  {:12} {about}\n", found.get_name());
+            let (name, about) = (found.get_name(), found.get_about().unwrap_or_default());
+            let place = DAILY
+                .iter()
+                .position(|daily| *daily == name)
+                .map_or(&mut listing, |at| &mut daily[at]);
+            *place += &format!("  {name:12} {about}\n");
         }
         listing += "\n";
     }
     let (head, tail) = ("{about}\n\nUsage: {usage}", "{options}{after-help}");
-    Cli::command().help_template(format!("{head}\n\n{listing}Options:\n{tail}"))
+    Cli::command().help_template(format!(
+        "{head}\n\nEvery day:\n{}\n{listing}Options:\n{tail}",
+        daily.concat()
+    ))
 }

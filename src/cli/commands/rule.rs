@@ -20,15 +20,22 @@ const KINDS: &[Kind] = &[Kind::Rule];
 pub enum Rule {
     /// Add a rule, and say when it will come before an agent
     #[command(
-        after_help = "Example:\n  memrepo rule add --domain billing --text \"Never round before summing\" --keywords invoice,vat"
+        after_help = "Example:\n  memrepo rule add \"Never round before summing\" --domain billing --keywords invoice,vat"
     )]
     Add {
         /// The domain that it belongs to, by default this repository's. The rules of `global` always apply
         #[arg(long)]
         domain: Option<String>,
-        /// What to do or avoid
+        /// What to do or avoid, or - for stdin
+        #[arg(
+            value_name = "TEXT",
+            required_unless_present = "text",
+            conflicts_with = "text"
+        )]
+        words: Option<String>,
+        /// The same, as a flag
         #[arg(long, allow_hyphen_values = true)]
-        text: String,
+        text: Option<String>,
         #[command(flatten)]
         details: Details,
         #[command(flatten)]
@@ -78,7 +85,7 @@ pub enum Rule {
 #[derive(clap::Args)]
 pub struct Details {
     /// Why
-    #[arg(long, allow_hyphen_values = true)]
+    #[arg(long, visible_alias = "why", allow_hyphen_values = true)]
     rationale: Option<String>,
     /// It applies only on a prompt that holds one of these
     #[arg(long, value_name = "A,B")]
@@ -96,12 +103,13 @@ impl Rule {
         match self {
             Self::Add {
                 domain,
+                words,
                 text,
                 details,
                 new,
             } => {
                 let rule = Memory::new(Kind::Rule)
-                    .with_body(&app.text(&text)?)
+                    .with_body(&app.optional_text(&words.or(text))?.unwrap_or_default())
                     .with(Key::Why, app.optional_text(&details.rationale)?)
                     .with(Key::Keywords, Words::all(&details.keywords))
                     .with(Key::Paths, Words::all(&details.path))

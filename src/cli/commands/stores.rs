@@ -115,7 +115,7 @@ fn print_store(out: &mut Output, store: &Listed) {
 #[derive(Args)]
 #[command(after_help = "Example:\n  memrepo share billing.integer-cents --to team --dry-run")]
 pub struct Share {
-    /// Slugs, aliases, paths or titles
+    /// Slugs, aliases, paths or titles, or - for a list on stdin
     #[arg(value_name = "REF", required = true)]
     references: Vec<String>,
     /// A shared store, `project`, or `own` to take them back
@@ -130,9 +130,10 @@ pub struct Share {
 
 impl Share {
     pub fn run(self, app: &mut App) -> Result<()> {
+        let references = app.references(&self.references)?;
         let moved = share::share(
             app.session()?,
-            &self.references,
+            &references,
             &self.to,
             self.secrets.into(),
             self.dry_run,

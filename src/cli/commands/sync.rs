@@ -1,4 +1,4 @@
-//! The commands under "Sync" in `--help`.
+//! The commands under "Share and sync" in `--help`.
 
 use std::path::PathBuf;
 use std::time::Duration;
@@ -93,7 +93,7 @@ impl Sync {
     pub fn run(self, app: &mut App) -> Result<()> {
         let config = UserConfig::load()?;
         if self.automatic {
-            let delay = Duration::try_from_secs_f32(config.sync.delay_seconds).unwrap_or_default();
+            let delay = Duration::try_from_secs_f64(config.sync.delay_seconds).unwrap_or_default();
             return sync::run_soon(app.session()?, delay, &config.network());
         }
         let options = Options {

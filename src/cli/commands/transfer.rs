@@ -6,13 +6,16 @@ use clap::{Args, ValueEnum};
 
 use super::loose;
 use crate::cli::app::App;
+use crate::cli::args::Words;
 use crate::cli::importing::Options;
 use crate::cli::table::commands;
 use crate::cli::{shared, user_config};
 use crate::code::CodeRepo;
 use crate::error::{AtPath, Result, bail};
+use crate::ops::read;
 use crate::ops::transfer::sources::{adr, base, jsonl, markdown, memoryweb, rules};
 use crate::ops::transfer::{Importer, export_rules};
+use crate::session::Selection;
 use crate::text::count;
 
 commands! {
@@ -115,12 +118,18 @@ impl Import {
     }
 }
 
-/// Print every memory as JSON Lines, which `import jsonl` reads back whole
+/// Print memories as JSON Lines, which `import jsonl` reads back whole
 #[derive(Args)]
 #[command(
     after_help = "Example:\n  memrepo export > memories.jsonl\n  memrepo export --rules AGENTS.md"
 )]
 pub struct Export {
+    /// Only these memories, or - for a list on stdin. By default, all
+    #[arg(value_name = "REF", conflicts_with = "rules")]
+    references: Vec<String>,
+    /// Only memories with one of these tags
+    #[arg(long, value_name = "A,B", conflicts_with = "rules")]
+    tag: Vec<Words>,
     /// Only this domain
     #[arg(long)]
     domain: Option<String>,
@@ -135,8 +144,18 @@ pub struct Export {
 impl Export {
     pub fn run(self, app: &mut App) -> Result<()> {
         let Some(file) = &self.rules else {
+            let references = app.references(&self.references)?;
+            let selection = Selection {
+                tags: Words::all(&self.tag),
+                ..Selection::of(&[], self.domain.as_deref())
+            };
             return app.read(|view, out| {
-                jsonl::export(view, self.domain.as_deref(), |line| out.json_line(line))
+                jsonl::export(
+                    view,
+                    &selection,
+                    &read::all_expanded(view, &references)?,
+                    |line| out.json_line(line),
+                )
             });
         };
         shared::use_project_if_meant(app)?;

@@ -5,7 +5,7 @@ use std::path::PathBuf;
 use clap::Args;
 use serde_json::json;
 
-use super::{check, doctor, manual, overview, setup};
+use super::{check, config, doctor, manual, overview, setup};
 use crate::agents::setup::Wiring;
 use crate::cli::app::App;
 use crate::cli::output::{self, ALERT, Output, PLAIN, STRONG};
@@ -27,6 +27,9 @@ commands! {
     Check(check::Check),
     Doctor(doctor::Doctor),
     Index(Index),
+    /// Read and change settings
+    #[command(subcommand)]
+    Config(config::Config),
     Completions(manual::Completions),
     Man(manual::Man),
 }

@@ -25,7 +25,7 @@ const MAX_RELATED: usize = 3;
 /// The others come by their triggers, or at session start.
 const NOT_RELATED: [Kind; 4] = [Kind::Rule, Kind::Domain, Kind::Reminder, Kind::Goal];
 
-#[derive(Debug, Clone, Copy, serde::Deserialize)]
+#[derive(Debug, Clone, Copy, serde::Serialize, serde::Deserialize)]
 #[serde(default)]
 pub struct HookOptions {
     pub correction_hint: bool,

@@ -378,9 +378,15 @@ pub fn in_doubt(view: &View) -> Result<Vec<Row>> {
     Ok(rows)
 }
 
+/// What has changed, moved or gone of one memory's code.
+pub fn doubts_of(view: &View, entry: &Entry) -> Result<Vec<Finding>> {
+    view.repo()
+        .map_or(Ok(Vec::new()), |_| doubts(view, claims_of(entry)))
+}
+
 /// One short line on what has happened to a memory's code. None if nothing has.
 pub fn code_changes(view: &View, entry: &Entry) -> Option<String> {
-    let found = doubts(view, view.repo().map(|_| claims_of(entry))?).ok()?;
+    let found = doubts_of(view, entry).ok()?;
     let mut parts: Vec<_> = found.iter().take(NAMED).map(Finding::sentence).collect();
     parts.extend((found.len() > NAMED).then(|| format!("and {} more", found.len() - NAMED)));
     (!parts.is_empty()).then(|| parts.join("; "))

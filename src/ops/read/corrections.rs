@@ -17,6 +17,7 @@ const MAX_QUOTES: usize = 200;
 const PLAIN_SEARCHES: usize = 16;
 
 /// The decisions that a correction may name by title.
+#[derive(Default)]
 pub struct Decisions {
     titled: Vec<(String, Row)>,
     searches: Cell<usize>,

@@ -1,7 +1,7 @@
 //! A part of the graph that is small enough to draw, and the text formats that draw it.
 
 use std::cmp::Reverse;
-use std::collections::{BinaryHeap, HashMap};
+use std::collections::{BinaryHeap, HashMap, HashSet};
 use std::fmt::Write;
 
 use serde_json::json;
@@ -9,7 +9,7 @@ use serde_json::json;
 use super::graph::traverse;
 use super::json::{Link, outgoing};
 use crate::error::Result;
-use crate::format::EdgeType;
+use crate::format::{EdgeType, Relation};
 use crate::index::{Filter, IndexedEdge, Order, Row, graph};
 use crate::session::{Selection, View};
 use crate::text::one_line;
@@ -25,8 +25,22 @@ pub struct Diagram {
     pub edges_total: usize,
 }
 
-/// A memory, which comes first, and its live neighbours.
-pub fn diagram_around(view: &View, row: &Row, depth: usize, limit: usize) -> Result<Diagram> {
+/// Which memories a diagram has besides those asked for.
+#[derive(Clone, Copy, PartialEq)]
+pub enum FarEnds {
+    LeftOut,
+    /// Those that they have an edge with, even if archived or in another domain.
+    Shown,
+}
+
+/// A memory, which comes first, and its neighbours.
+pub fn diagram_around(
+    view: &View,
+    row: &Row,
+    depth: usize,
+    limit: usize,
+    ends: FarEnds,
+) -> Result<Diagram> {
     let reached = traverse(
         view,
         vec![row.clone()],
@@ -34,23 +48,87 @@ pub fn diagram_around(view: &View, row: &Row, depth: usize, limit: usize) -> Res
         |_| true,
         |reached| reached.len() > limit,
     )?;
-    let depths: HashMap<_, _> = reached
+    let mut depths: HashMap<_, _> = reached
         .iter()
         .map(|found| (found.row.id, found.depth))
         .collect();
-    let rows: Vec<_> = reached.into_iter().map(|found| found.row).collect();
+    let mut rows: Vec<_> = reached.into_iter().map(|found| found.row).collect();
     let links = graph::edges(view.index, &Filter::of_ids(depths.keys().copied()))?;
-    Ok(Diagram::of(rows, links, limit, |row| depths[&row.id]))
+    let own: Vec<_> = links
+        .iter()
+        .filter(|link| [link.from, link.to].contains(&row.id))
+        .cloned()
+        .collect();
+    add_far_ends(view, &mut rows, &own, ends)?;
+    rows.iter()
+        .for_each(|row| _ = depths.entry(row.id).or_insert(1));
+    // Around a hub, each relation gets one place before any gets a second.
+    let (mut weights, mut seen) = (HashMap::new(), HashSet::new());
+    for link in own.iter().filter(|link| {
+        depths.contains_key(&link.from) && depths.contains_key(&link.to) && rows.len() > limit
+    }) {
+        let is_first = seen.insert((link.from == row.id, &link.rel));
+        let weight = if is_first {
+            0
+        } else {
+            2 * weight(&link.rel) + usize::from(link.to == row.id)
+        };
+        let least = weights
+            .entry(if link.from == row.id {
+                link.to
+            } else {
+                link.from
+            })
+            .or_insert(weight);
+        *least = weight.min(*least);
+    }
+    let tier = |row: &Row| 10 * depths[&row.id] + weights.get(&row.id).unwrap_or(&0);
+    Ok(Diagram::of(rows, links, limit, tier))
 }
 
-pub fn diagram_of(view: &View, selection: &Selection, limit: usize) -> Result<Diagram> {
-    let rows = view.in_order(selection, Order::NewestFirst)?;
-    Ok(Diagram::of(
-        rows,
-        graph::edges(view.index, &view.filter(selection)?)?,
-        limit,
-        |_| 0,
-    ))
+/// The lower, the more an edge explains.
+fn weight(rel: &EdgeType) -> usize {
+    use Relation::*;
+    match rel {
+        EdgeType::Known(CausedBy | LedTo | Supersedes | Corrects | Contradicts | BlockedBy) => 1,
+        EdgeType::Known(ConnectsTo | About | PartOf | IsExampleOf) => 3,
+        EdgeType::LinksTo => 4,
+        _ => 2,
+    }
+}
+
+pub fn diagram_of(
+    view: &View,
+    selection: &Selection,
+    limit: usize,
+    ends: FarEnds,
+) -> Result<Diagram> {
+    let mut rows = view.in_order(selection, Order::NewestFirst)?;
+    let links = graph::edges(view.index, &view.filter(selection)?)?;
+    add_far_ends(view, &mut rows, &links, ends)?;
+    Ok(Diagram::of(rows, links, limit, |_| 0))
+}
+
+fn add_far_ends(
+    view: &View,
+    rows: &mut Vec<Row>,
+    links: &[IndexedEdge],
+    ends: FarEnds,
+) -> Result<()> {
+    if ends == FarEnds::Shown {
+        let known: HashSet<_> = rows.iter().map(|row| row.id).collect();
+        let touching = links
+            .iter()
+            .filter(|link| known.contains(&link.from) || known.contains(&link.to));
+        let far = touching
+            .flat_map(|link| [link.from, link.to])
+            .filter(|id| !known.contains(id));
+        rows.extend(
+            view.index
+                .rows(&Filter::of_ids(far), Order::NewestFirst, None)?,
+        );
+    }
+    Ok(())
 }
 
 pub fn diagram_json(view: &View, diagram: &Diagram) -> Result<serde_json::Value> {

@@ -70,6 +70,34 @@ impl LogEntry {
             changes: of_users.map(|diff| FileHistory::new(diff, patch)).collect(),
         }
     }
+
+    /// For one memory's history, without the reasons for which a batch moved others.
+    fn of_one(commit: &Commit, diff: FileDiff, patch: bool) -> Self {
+        const MOVE: &str = "domain (was ";
+        let [old, new] = [&diff.old, &diff.new].map(|file| {
+            file.as_ref()
+                .map(|file| path::domain(&file.path))
+                .unwrap_or_default()
+        });
+        let (own_move, own_slug) = (format!("{MOVE}{old} → {new})"), diff.latest().slug());
+        let (mut entry, mut is_own) = (Self::new(commit, &[diff], patch), true);
+        let details = entry.details.take().unwrap_or_default();
+        let own_lines = details.lines().filter_map(|line| {
+            let named = line
+                .split_once(": ")
+                .filter(|(_, rest)| rest.starts_with(MOVE));
+            // Release 0.1.0 wrote no slug, so there only the domains tell.
+            is_own = match named {
+                Some((slug, _)) => own_slug.as_deref() == Some(slug),
+                None if line.starts_with(MOVE) => line.starts_with(&own_move),
+                None => is_own,
+            };
+            is_own.then_some(named.map_or(line, |(_, rest)| rest))
+        });
+        entry.details =
+            Some(own_lines.collect::<Vec<_>>().join("\n")).filter(|lines| !lines.is_empty());
+        entry
+    }
 }
 
 impl FileHistory {
@@ -183,7 +211,7 @@ pub fn log(view: &View, query: &LogQuery) -> Result<Vec<LogEntry>> {
                     .map_or(true, |(commit, _)| query.admits(commit))
             })
             .take(query.limit)
-            .map(|step| step.map(|(commit, diff)| LogEntry::new(&commit, &[diff], query.patch)))
+            .map(|step| step.map(|(commit, diff)| LogEntry::of_one(&commit, diff, query.patch)))
             .collect(),
         None => git
             .commits(head)

@@ -147,12 +147,15 @@ fn is_open_question(view: &View, row: &Row, summary: &EdgeSummary) -> Result<boo
         summary.lifecycle(row),
         Some(Lifecycle::Resolved | Lifecycle::Superseded)
     ) || summary.peers(row.id, &RESOLUTIONS[..2]).next().is_some()
-        || view
-            .entry(row)?
-            .memory
-            .text(Key::Status)
-            .is_some_and(|status| has_any_phrase(status, &DONE));
+        || is_done(&view.entry(row)?.memory);
     Ok(!is_settled && mentions_any(view, row, &QUESTIONS)?)
+}
+
+/// Whether its status says so.
+pub fn is_done(memory: &crate::format::Memory) -> bool {
+    memory
+        .text(Key::Status)
+        .is_some_and(|status| has_any_phrase(status, &DONE) && !has_any_phrase(status, &["not"]))
 }
 
 fn is_finished(view: &View, row: &Row, summary: &EdgeSummary) -> Result<bool> {

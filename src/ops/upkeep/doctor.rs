@@ -5,7 +5,9 @@ use std::collections::HashSet;
 use serde::Serialize;
 
 use crate::error::Result;
-use crate::format::{Edge, EdgeType, Key, Kind, Memory, Relation, path, repair, slug, wording};
+use crate::format::{
+    Edge, EdgeType, Key, Kind, Memory, Relation, Source, path, repair, slug, wording,
+};
 use crate::index::{Entry, Filter, Order, Row, State, files, graph};
 use crate::ops::read::{self, Decisions};
 use crate::ops::write;
@@ -50,7 +52,7 @@ enum Fix {
     /// Delete the file.
     Delete,
     Rename(String),
-    Correct(String),
+    Correct(Box<Row>),
 }
 
 impl Problem {
@@ -62,6 +64,21 @@ impl Problem {
             fix: None,
             action: None,
         }
+    }
+
+    /// The memory's file after the fix. None if there is none, or it is no change of the text.
+    pub fn fixed_text(&self, memory: &Memory) -> Option<String> {
+        let mut memory = memory.clone();
+        match self.action.as_ref()? {
+            Fix::Rewrite(bytes) => return Some(Source::decode(bytes).text),
+            Fix::Delete => return None,
+            Fix::Rename(slug) => memory.set(Key::Slug, slug.as_str()),
+            Fix::Correct(wrong) => memory.push(
+                Key::Edges,
+                Edge::new(Relation::Corrects, &wrong.slug).to_value(),
+            ),
+        }
+        Some(Source::decode(&memory.to_bytes().ok()?).text)
     }
 
     fn with_fix(self, fix: impl Into<String>, action: Fix) -> Self {
@@ -89,7 +106,7 @@ pub fn diagnose(everywhere: &View) -> Result<Vec<Problem>> {
     }
     for group in view.index.duplicates()? {
         for copy in &group[1..] {
-            problems.push(duplicate(view, &group[0], copy)?);
+            problems.push(duplicate(&view.entry(&group[0])?, &view.entry(copy)?));
         }
     }
     let dangling = graph::with_dangling_edges(view.index)?;
@@ -204,23 +221,62 @@ fn unreadable_files(view: &View) -> Result<Vec<Problem>> {
             .filter(|row| row.broken)
             .map(|row| view.entry(&row))
             .transpose()?;
-        let quoted = memory.map(|entry| repair::with_values_quoted(&entry.memory, false));
-        problems.push(
-            match quoted
-                .as_ref()
-                .map(|memory| (memory.to_bytes(), repair::remerged(memory)))
-            {
-                Some((Ok(bytes), _)) => {
-                    problem.with_fix("put quotes around the value", Fix::Rewrite(bytes))
-                }
-                Some((_, Some(bytes))) => {
-                    problem.with_fix("merge the two versions", Fix::Rewrite(bytes))
-                }
-                _ => problem,
-            },
-        );
+        problems.push(match memory {
+            Some(entry) => with_repair(problem, &entry.memory),
+            None => problem,
+        });
     }
     Ok(problems)
+}
+
+fn with_repair(problem: Problem, broken: &Memory) -> Problem {
+    let quoted = repair::with_values_quoted(broken, false);
+    match (quoted.to_bytes(), repair::remerged(&quoted)) {
+        (Ok(bytes), _) => problem.with_fix("put quotes around the value", Fix::Rewrite(bytes)),
+        (_, Some(bytes)) => problem.with_fix("merge the two versions", Fix::Rewrite(bytes)),
+        _ => problem,
+    }
+}
+
+/// The problems of one memory's text, which need not be saved, each with its line. `home` is its store's view.
+pub fn diagnose_text(view: &View, home: &View, entry: &Entry) -> Result<Vec<(usize, Problem)>> {
+    let Entry { row, memory, .. } = entry;
+    if let Some(broken) = &memory.problem {
+        let problem = Problem::new(ProblemKind::Broken, Some(&row.path), broken.message.clone());
+        return Ok(vec![(broken.line, with_repair(problem, memory))]);
+    }
+    let decisions = if row.kind == Kind::Correction {
+        read::titled_decisions(home)?
+    } else {
+        Decisions::default()
+    };
+    let mut problems = check_memory(view, entry, &decisions)?;
+    let namesakes = slug::stated(&memory.fields)
+        .map(|slug| home.index.with_slug(slug))
+        .transpose()?;
+    if let Some(original) = namesakes
+        .iter()
+        .flatten()
+        .find(|other| other.path != row.path)
+    {
+        let copy = Entry {
+            row: Row {
+                slug: memory.slug(),
+                ..row.clone()
+            },
+            ..entry.clone()
+        };
+        problems.push(duplicate(&home.entry(original)?, &copy));
+    }
+    let placed = problems.into_iter().map(|problem| {
+        let key = match problem.kind {
+            ProblemKind::CutValue => repair::cut_keys(memory).swap_remove(0),
+            ProblemKind::DuplicateSlug => slug::key(&memory.fields).into(),
+            _ => Key::Kind.name().into(),
+        };
+        (repair::line_of(memory, &key), problem)
+    });
+    Ok(placed.collect())
 }
 
 fn check_memory(view: &View, entry: &Entry, decisions: &Decisions) -> Result<Vec<Problem>> {
@@ -254,31 +310,30 @@ fn check_memory(view: &View, entry: &Entry, decisions: &Decisions) -> Result<Vec
             ProblemKind::UnlinkedCorrection,
             format!("the correction names {}, and has no edge to it", wrong.slug),
         );
-        problems.push(problem.with_fix("add a corrects edge", Fix::Correct(wrong.address())));
+        problems.push(problem.with_fix("add a corrects edge", Fix::Correct(Box::new(wrong))));
     }
     Ok(problems)
 }
 
-fn duplicate(view: &View, original: &Row, copy: &Row) -> Result<Problem> {
+fn duplicate(first: &Entry, second: &Entry) -> Problem {
+    let (original, copy) = (&first.row, &second.row);
     let problem = Problem::new(
         ProblemKind::DuplicateSlug,
         Some(&copy.path),
         format!("its slug {} is also that of {}", copy.slug, original.path),
     );
-    let (first, second) = (view.entry(original)?, view.entry(copy)?);
-
     let slug = slug::set_apart(
         &copy.slug,
         &format!("{}\n{}", copy.path, wording::full_text(&second.memory)),
     );
-    Ok(match () {
+    match () {
         _ if first.blob == second.blob => problem.with_fix(
             "delete this copy, which is the same byte for byte",
             Fix::Delete,
         ),
         _ if copy.broken => problem,
         _ => problem.with_fix(format!("give it the slug {slug}"), Fix::Rename(slug)),
-    })
+    }
 }
 
 fn setup_faults(view: &View) -> Result<Vec<String>> {
@@ -358,7 +413,11 @@ fn apply_fix(tx: &mut Tx, problem: &Problem) -> Result<()> {
         }
         Some(Fix::Correct(wrong)) => {
             let mut memory = tx.load(path)?;
-            write::attach(tx, &mut memory, &Edge::new(Relation::Corrects, &wrong))?;
+            write::attach(
+                tx,
+                &mut memory,
+                &Edge::new(Relation::Corrects, &wrong.address()),
+            )?;
             tx.save(memory).map(drop)
         }
         Some(Fix::Rename(slug)) => tx.put(tx.load(path)?.with(Key::Slug, slug)),

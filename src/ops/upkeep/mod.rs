@@ -4,8 +4,10 @@ mod audit;
 mod doctor;
 mod purge;
 mod review;
+mod settings;
 
 pub use self::audit::*;
 pub use self::doctor::*;
 pub use self::purge::*;
 pub use self::review::*;
+pub use self::settings::*;

@@ -7,6 +7,7 @@ use super::outcome::Outcome;
 use crate::error::{Hint, Result, bail};
 use crate::format::shape;
 use crate::format::slug;
+use crate::format::source::tidy_body;
 use crate::format::{Fields, Key, Kind, Memory, Moment, Status, Value, keys, path, repair};
 use crate::index::{Entry, graph};
 use crate::ops::read;
@@ -19,6 +20,8 @@ pub struct Revision {
     /// An empty value clears its key.
     pub fields: Vec<(Key, Value)>,
     pub body: Option<String>,
+    /// Text for the end of the body.
+    pub append: Option<String>,
     /// Where to move it, which needs a `reason`.
     pub domain: Option<String>,
     pub reason: Option<String>,
@@ -43,6 +46,7 @@ impl Revision {
     pub fn required(self) -> Result<Self> {
         if self.fields.is_empty()
             && self.body.is_none()
+            && self.append.is_none()
             && self.domain.is_none()
             && self.subjects.is_empty()
             && self.cites.is_none()
@@ -102,6 +106,27 @@ impl Revision {
             }
         }
         self.body.iter().for_each(|body| memory.set_body(body));
+        if let Some(more) = self
+            .append
+            .as_deref()
+            .map(tidy_body)
+            .filter(|more| !more.is_empty())
+        {
+            // One more item joins a list, and anything else is a paragraph of its own.
+            let is_item = |line: Option<&str>| {
+                line.is_some_and(|line| {
+                    ["- ", "* "]
+                        .iter()
+                        .any(|mark| line.trim_start().starts_with(mark))
+                })
+            };
+            let gap = if is_item(memory.body().lines().last()) && is_item(more.lines().next()) {
+                "\n"
+            } else {
+                "\n\n"
+            };
+            memory.set_body(&format!("{}{gap}{more}", memory.body()));
+        }
         if self.get(Key::Paths).is_some() {
             read::check_triggers(memory)?;
         }
@@ -171,8 +196,10 @@ pub fn move_to(tx: &mut Tx, memory: &mut Memory, domain: &str, reason: &str) -> 
     // The domain decides where a memory arrives.
     tx.attribute(memory)?;
     tx.put(memory.clone())?;
-    tx.details
-        .push(format!("domain (was {old} → {new}): {}", reason.trim()));
+    tx.reasons.push((
+        memory.slug(),
+        format!("domain (was {old} → {new}): {}", reason.trim()),
+    ));
     Ok(())
 }
 

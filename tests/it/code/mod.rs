@@ -2,6 +2,7 @@
 
 mod citing;
 mod delivery;
+mod editor;
 mod languages;
 mod mentions;
 mod states;

@@ -38,14 +38,27 @@ const DERIVED: [&str; 12] = [
     "last_read",
 ];
 
-/// Gives `line` each memory's object, with the exact text of its file.
+/// Gives `line` each memory's object, with the exact text of its file. With no references, all that are selected.
 pub fn export(
     view: &View,
-    domain: Option<&str>,
+    selection: &Selection,
+    references: &[String],
     mut line: impl FnMut(&Json) -> Result<()>,
 ) -> Result<()> {
     let view = view.first();
-    let mut rows = view.list(&Selection::of(&[], domain).in_state(State::Any), None)?;
+    let chosen = references
+        .iter()
+        .map(|name| Ok(view.resolve(name)?.id))
+        .collect::<Result<Vec<_>>>()?;
+    let among = Some(chosen).filter(|ids| !ids.is_empty());
+    let mut rows = view.list(
+        &Selection {
+            among,
+            state: State::Any,
+            ..selection.clone()
+        },
+        None,
+    )?;
     rows.sort_by(|a, b| a.path.cmp(&b.path));
     let reads = reads::latest(view.store)?;
     rows.iter().try_for_each(|row| {

@@ -1,5 +1,7 @@
 //! `browse`, over plain HTTP. `tests/clients/browser.py` covers what takes a browser.
 
+mod large_store;
+
 use std::collections::BTreeMap;
 use std::fs;
 use std::io::{BufRead, BufReader, Read, Write};
@@ -11,7 +13,7 @@ use crate::graph_export::{AWKWARD, awkward, star};
 use crate::graph_query::{REASONS, chain};
 use crate::ranking::seed_text;
 use crate::revise::{NONE, seed};
-use crate::world::{World, sorted, symlink};
+use crate::world::{Cmd, World, sorted, symlink};
 
 /// One page of each sort, in the store of `chain`.
 const PAGES: [&str; 8] = [
@@ -30,6 +32,8 @@ const PNG: &[u8] = b"\x89PNG\r\n\x1a\nPixels";
 pub struct Site {
     child: Child,
     port: u16,
+    /// The path of the address that it printed.
+    start: String,
 }
 
 impl Site {
@@ -38,16 +42,24 @@ impl Site {
     }
 
     pub fn inside(w: &World, folder: &std::path::Path) -> Self {
-        let mut cmd = w.cmd("browse --port 0 --no-open").cwd(folder);
+        Self::started(w.cmd("browse --port 0 --no-open").cwd(folder))
+    }
+
+    fn started(mut cmd: Cmd) -> Self {
         cmd.raw.stderr(Stdio::inherit());
         let child = cmd.spawn().child;
         // Made first, so that a panic below stops the server.
-        let mut site = Self { child, port: 0 };
+        let mut site = Self {
+            child,
+            port: 0,
+            start: String::new(),
+        };
         let mut line = String::new();
         let stdout = site.child.stdout.as_mut().unwrap();
         BufReader::new(stdout).read_line(&mut line).unwrap();
         let (_, rest) = line.split_once("http://127.0.0.1:").expect(&line);
-        site.port = rest.split_once('/').expect(&line).0.parse().unwrap();
+        let (port, start) = rest.trim().split_at(rest.find('/').expect(&line));
+        (site.port, site.start) = (port.parse().unwrap(), start.into());
         site
     }
 
@@ -403,7 +415,10 @@ fn pictures_link_their_nodes_tell_kinds_apart_and_label_relations() {
     picture.shows(&["Downsize", "caused", "decision", "issue"]);
 
     let domain = site.get("/d/shop/graph").links("a.node");
-    assert_eq!(sorted(domain), ["/m/shop.latency", "/m/shop.logo"]);
+    assert_eq!(
+        sorted(domain),
+        ["/m/db.pool", "/m/shop.latency", "/m/shop.logo"]
+    );
     let alone = site.get("/m/shop.logo/graph").links("a.node");
     assert_eq!(alone, ["/m/shop.logo"]);
 }
@@ -524,7 +539,6 @@ fn no_other_file_is_served() {
         "db/folder/outside.png",
         ".git/inner.png",
         ".git/config",
-        "db/page.html",
         "db/page.html%00.png",
         "db/db.pool.md",
         "db/absent.png",

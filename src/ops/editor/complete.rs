@@ -1,0 +1,206 @@
+//! What could stand at the cursor. The text around it is half typed, so this reads lines and not YAML.
+
+use std::collections::BTreeSet;
+use std::ops::Range;
+
+use super::document::Document;
+use crate::error::Result;
+use crate::format::{Key, Kind, Relation, path};
+use crate::index::Row;
+use crate::ops::read;
+use crate::text::{one_line, shorten};
+
+const MEMORIES: usize = 30;
+const TAGS: usize = 200;
+const EDGE_KEYS: [&str; 3] = ["rel", "to", "because"];
+/// memrepo writes these itself.
+const NOT_TYPED: [Key; 5] = [
+    Key::Conflicts,
+    Key::Source,
+    Key::Warned,
+    Key::By,
+    Key::Mentions,
+];
+
+#[derive(Clone, Copy, PartialEq)]
+pub enum Sort {
+    Memory,
+    Key,
+    Value,
+}
+
+pub struct Completion {
+    pub label: String,
+    pub detail: Option<String>,
+    pub text: String,
+    pub sort: Sort,
+}
+
+/// Best first.
+#[derive(Default)]
+pub struct Completions {
+    /// What each replaces, which ends at the cursor.
+    pub range: Range<usize>,
+    pub items: Vec<Completion>,
+}
+
+pub fn complete(document: &Document, offset: usize) -> Result<Completions> {
+    let (before, after) = document.text.split_at(offset);
+    let line = before.rsplit(['\n', '\r']).next().unwrap_or_default();
+    let offer = |typed: &str, items| {
+        Ok(Completions {
+            range: offset - typed.len()..offset,
+            items,
+        })
+    };
+    // Front matter that is not closed yet runs to the end.
+    let is_in_fields = document.front_matter.contains(&offset)
+        || (document.front_matter.start > 0
+            && document.front_matter.end == document.text.len()
+            && after.is_empty());
+    if let Some((_, typed)) = line
+        .rsplit_once("[[")
+        .filter(|(_, typed)| !typed.contains([']', '|']))
+    {
+        let rest = after.split(['\n', '[']).next().unwrap_or_default();
+        return offer(
+            typed,
+            memories(
+                document,
+                typed,
+                Some(if rest.contains("]]") { "" } else { "]]" }),
+            )?,
+        );
+    } else if !is_in_fields {
+        return Ok(Completions::default());
+    }
+    let starts_entry = |line: &&str| line.starts_with(char::is_alphabetic);
+    let entry = before[document.front_matter.start..]
+        .lines()
+        .rev()
+        .find(starts_entry)
+        .unwrap_or_default();
+    let top_key = Key::named(
+        &entry
+            .split(':')
+            .next()
+            .unwrap_or_default()
+            .trim()
+            .to_lowercase(),
+    );
+    // The last piece of `- {rel: caused_by, to: bil`, or of `tags: [a, b`.
+    let piece = line
+        .rsplit(['{', '[', ','])
+        .next()
+        .unwrap_or_default()
+        .trim_start_matches([' ', '-']);
+    let (key, typed) = piece
+        .split_once(": ")
+        .map_or((None, piece), |(key, typed)| {
+            (
+                Some(key.to_lowercase()),
+                typed.trim_start_matches([' ', '"', '\'']),
+            )
+        });
+    let words = |names: Vec<&str>, sort: Sort| {
+        let fitting = names
+            .into_iter()
+            .filter(|name| name.starts_with(&typed.to_lowercase()));
+        let text = |name: &str| {
+            if sort == Sort::Key {
+                format!("{name}: ")
+            } else {
+                name.into()
+            }
+        };
+        fitting
+            .take(TAGS)
+            .map(|name| Completion {
+                label: name.into(),
+                detail: None,
+                text: text(name),
+                sort,
+            })
+            .collect()
+    };
+    let items = match (top_key, key.as_deref()) {
+        _ if piece == line && !line.contains(':') => {
+            let is_there = |key: &Key| {
+                document.text[document.front_matter.clone()]
+                    .lines()
+                    .any(|line| {
+                        line.split_once(':')
+                            .is_some_and(|(name, _)| name.eq_ignore_ascii_case(key.name()))
+                    })
+            };
+            words(
+                Key::ALL
+                    .iter()
+                    .filter(|key| !NOT_TYPED.contains(key) && !is_there(key))
+                    .map(|key| key.name())
+                    .collect(),
+                Sort::Key,
+            )
+        }
+        (Some(Key::Kind), Some("kind")) => words(
+            BTreeSet::from_iter(Kind::ALL.iter().map(|kind| kind.name()))
+                .into_iter()
+                .collect(),
+            Sort::Value,
+        ),
+        (Some(Key::Tags), _) => words(
+            read::tags(document.view)?
+                .iter()
+                .map(String::as_str)
+                .filter(|tag| !tag.contains([':', ',', '[', ']', '{', '}', '#', '"']))
+                .collect(),
+            Sort::Value,
+        ),
+        (Some(Key::Edges), Some("rel")) => words(
+            Relation::ALL
+                .iter()
+                .map(|relation| relation.name())
+                .collect(),
+            Sort::Value,
+        ),
+        (Some(Key::Edges), Some("to")) => memories(document, typed, None)?,
+        (Some(Key::Edges), None) => words(EDGE_KEYS.into(), Sort::Key),
+        _ => Vec::new(),
+    };
+    offer(typed, items)
+}
+
+/// Found by title, and written by a name that a link can use. `closing` follows the name of a link, and is None for an edge.
+fn memories(document: &Document, typed: &str, closing: Option<&str>) -> Result<Vec<Completion>> {
+    let (store, from) = (&document.home.session.name, &document.entry.row.path);
+    let mut items = Vec::new();
+    for row in read::titled(document.view, typed, MEMORIES)?
+        .into_iter()
+        .filter(|row| row.id != document.entry.row.id)
+    {
+        // Other tools follow a file's name too. A shared store can reach no private memory by any name.
+        let stem = Some(path::stem(&row.path))
+            .filter(|stem| closing.is_some() && !stem.contains(['[', ']', '|', '#', '^']));
+        let leads_there = |name: &String| {
+            document
+                .view
+                .all
+                .link_from(store, from, name)
+                .ok()
+                .flatten()
+                .is_some_and(|found: Row| found.id == row.id)
+        };
+        let mut names = stem.map(str::to_owned).into_iter().chain([
+            row.slug.clone(),
+            row.name(),
+            row.path.clone(),
+        ]);
+        items.extend(names.find(leads_there).map(|name| Completion {
+            label: shorten(&one_line(&row.title), 100),
+            detail: Some(format!("{} {}{}", row.kind, row.name(), row.marks())),
+            text: name + closing.unwrap_or_default(),
+            sort: Sort::Memory,
+        }));
+    }
+    Ok(items)
+}

@@ -1,0 +1,129 @@
+//! What is wrong with the text in an editor, by the same checks as `doctor`, `check` and the guard.
+
+use std::ops::Range;
+
+use super::document::Document;
+use crate::error::Result;
+use crate::format::repair;
+use crate::ops::read::{self, LinkEnd};
+use crate::ops::upkeep::{self, ProblemKind};
+use crate::store::{editors, secrets};
+use crate::text::shorten;
+
+/// More would hide the text, and slow down each keystroke.
+const MOST: usize = 200;
+
+#[derive(Clone, Copy)]
+pub enum Severity {
+    Error,
+    Warning,
+}
+
+pub struct Diagnostic {
+    pub range: Range<usize>,
+    pub severity: Severity,
+    /// Such as `dangling_link`.
+    pub code: String,
+    pub message: String,
+    /// What the fix does, and the whole text after it.
+    pub fix: Option<(String, String)>,
+}
+
+pub fn diagnose(document: &Document) -> Result<Vec<Diagnostic>> {
+    let (entry, text) = (&document.entry, document.text);
+    let warning = |range, code: &str, message| Diagnostic {
+        range,
+        severity: Severity::Warning,
+        code: code.into(),
+        message,
+        fix: None,
+    };
+    let mut found = Vec::new();
+    if editors::is_template(&document.home.store.root, &entry.row.path) {
+        return Ok(found);
+    }
+    for (line, problem) in upkeep::diagnose_text(document.view, document.home, entry)? {
+        found.push(Diagnostic {
+            severity: if problem.kind == ProblemKind::Broken {
+                Severity::Error
+            } else {
+                Severity::Warning
+            },
+            fix: problem.fix.clone().zip(problem.fixed_text(&entry.memory)),
+            ..warning(
+                document.line(line),
+                serde_json::json!(problem.kind).as_str().unwrap_or_default(),
+                problem.message,
+            )
+        });
+    }
+    found.extend(repair::unreadable_value(&entry.memory).map(|problem| {
+        warning(
+            document.line(problem.line),
+            "unreadable_date",
+            problem.message,
+        )
+    }));
+    for secret in secrets::all_new(text, "").into_iter().take(MOST) {
+        let (severity, message) = match secret.is_certain {
+            true => (
+                Severity::Error,
+                format!(
+                    "this is a likely secret ({}); remove it, or if it is committed, run `memrepo erase --text -`",
+                    secret.what
+                ),
+            ),
+            false => (
+                Severity::Warning,
+                format!("this may be a secret ({})", secret.what),
+            ),
+        };
+        found.push(Diagnostic {
+            severity,
+            ..warning(document.line(secret.line), "secret", message)
+        });
+    }
+    for mention in document
+        .mentions(|_| true)?
+        .into_iter()
+        .filter(|mention| matches!(mention.end, LinkEnd::Missing))
+    {
+        let code = if mention.is_edge {
+            "dangling_edge"
+        } else {
+            "dangling_link"
+        };
+        found.push(warning(
+            mention.range,
+            code,
+            format!(
+                "nothing in the store is named {:?}",
+                shorten(&mention.name, 100)
+            ),
+        ));
+    }
+    for finding in read::doubts_of(document.view, entry)?
+        .into_iter()
+        .take(MOST)
+    {
+        let at = &finding.citation.at;
+        let in_text = || text.find(at).map(|start| start..start + at.len());
+        let range = document
+            .in_front_matter(at)
+            .into_iter()
+            .next()
+            .or_else(in_text)
+            .unwrap_or(document.line(1));
+        let advice = format!(
+            "if the memory still holds, run `memrepo confirm {}`",
+            entry.row.name()
+        );
+        found.push(warning(
+            range,
+            "stale_citation",
+            format!("{}; {advice}", finding.sentence()),
+        ));
+    }
+    found.truncate(MOST);
+    Ok(found)
+}

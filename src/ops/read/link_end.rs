@@ -1,0 +1,70 @@
+//! Where a link in a memory leads, and what a list says beside a memory's name.
+
+use pulldown_cmark::LinkType;
+
+use super::json::sources_by;
+use super::reminders::is_due;
+use super::stale::is_done;
+use crate::error::Result;
+use crate::format::{Kind, Relation, links};
+use crate::index::{Entry, Row};
+use crate::session::View;
+
+pub enum LinkEnd {
+    Memory(Box<Row>),
+    /// An attachment, by its path in the store.
+    File(String),
+    /// A heading of the same memory.
+    Here,
+    /// An address such as a web page's.
+    Outside,
+    Missing,
+}
+
+/// `view` is that of the store which holds the file `from`.
+pub fn link_end(view: &View, from: &str, link_type: LinkType, url: &str) -> Result<LinkEnd> {
+    let Some(file) = links::file_named(link_type, url) else {
+        return Ok(if url.trim_start().starts_with(['#', '^']) {
+            LinkEnd::Here
+        } else {
+            LinkEnd::Outside
+        });
+    };
+    let name = links::target(link_type, url, from);
+    Ok(
+        match name
+            .map(|name| view.all.link_from(&view.session.name, from, &name))
+            .transpose()?
+            .flatten()
+        {
+            Some(row) => LinkEnd::Memory(Box::new(row)),
+            None => view
+                .attachment(from, &file)?
+                .map_or(LinkEnd::Missing, LinkEnd::File),
+        },
+    )
+}
+
+/// A row's warnings, and those that take the whole memory to know.
+pub fn marks(view: &View, entry: &Entry) -> Vec<&'static str> {
+    let more = [
+        (
+            entry.row.kind == Kind::Reminder && is_due(view, entry),
+            "due",
+        ),
+        (
+            sources_by(view, &entry.row, Relation::Corrects).is_ok_and(|rows| !rows.is_empty()),
+            "corrected",
+        ),
+        (is_done(&entry.memory), "done"),
+    ];
+    entry
+        .row
+        .warnings()
+        .into_iter()
+        .chain(
+            more.into_iter()
+                .filter_map(|(applies, mark)| applies.then_some(mark)),
+        )
+        .collect()
+}

@@ -1,0 +1,105 @@
+//! Keeps the machine's other users out.
+
+use std::net::SocketAddr;
+
+use axum::extract::Request;
+use axum::extract::connect_info::{ConnectInfo, Connected};
+use axum::http::header;
+use axum::serve::IncomingStream;
+use tokio::net::TcpListener;
+
+use crate::error::{Error, Result};
+use crate::format::digest;
+use crate::platform::peer;
+
+const KEY: &str = "key";
+
+#[derive(Clone)]
+pub enum Access {
+    /// The system says whose program connects.
+    OwnUser,
+    /// Whoever has this secret, first in the address and from then on in a cookie.
+    Secret {
+        secret: String,
+        port: u16,
+    },
+    Anyone,
+}
+
+/// The two ends of a connection.
+#[derive(Clone)]
+pub struct Ends(Option<[SocketAddr; 2]>);
+
+impl Connected<IncomingStream<'_, TcpListener>> for Ends {
+    fn connect_info(stream: IncomingStream<'_, TcpListener>) -> Self {
+        Self(
+            stream
+                .io()
+                .local_addr()
+                .ok()
+                .map(|server| [*stream.remote_addr(), server]),
+        )
+    }
+}
+
+impl Access {
+    pub fn new(listener: SocketAddr, with_secret: bool) -> Result<Self> {
+        if !with_secret {
+            return Ok(if peer::can_tell(listener) {
+                Self::OwnUser
+            } else {
+                Self::Anyone
+            });
+        }
+        let mut bytes = [0; 16];
+        getrandom::fill(&mut bytes)
+            .map_err(|error| Error::new(format!("cannot make a secret: {error}")))?;
+        Ok(Self::Secret {
+            secret: format!("{:032x}", u128::from_le_bytes(bytes)),
+            port: listener.port(),
+        })
+    }
+
+    pub fn url(&self, listener: SocketAddr) -> String {
+        match self {
+            Self::Secret { secret, .. } => format!("http://{listener}/?{KEY}={secret}"),
+            _ => format!("http://{listener}/"),
+        }
+    }
+
+    /// Gives the cookie to set, if any, or else what to tell the client.
+    pub fn admit(&self, request: &Request) -> Result<Option<String>, &'static str> {
+        match self {
+            Self::Anyone => Ok(None),
+            Self::OwnUser => {
+                let ends = request
+                    .extensions()
+                    .get::<ConnectInfo<Ends>>()
+                    .and_then(|ends| ends.0.0);
+                let is_trusted =
+                    ends.is_some_and(|[client, server]| peer::is_trusted(client, server));
+                is_trusted.then_some(None).ok_or("This is another user's memory. If it is yours, start it with `memrepo browse --secret`.\n")
+            }
+            Self::Secret { secret, port } => {
+                // A browser sends a cookie to every port, so each server names its own.
+                let cookie = format!("memrepo-{port}={secret}");
+                let cookies = request
+                    .headers()
+                    .get_all(header::COOKIE)
+                    .iter()
+                    .filter_map(|value| value.to_str().ok());
+                let given = cookies
+                    .flat_map(|line| line.split(';'))
+                    .chain(request.uri().query().unwrap_or_default().split('&'));
+                // Comparing hashes takes the same time however much of a guess is right.
+                let wanted = [digest(&cookie), digest(format!("{KEY}={secret}"))];
+                let has_it = given
+                    .map(str::trim)
+                    .any(|pair| wanted.contains(&digest(pair)));
+                has_it
+                    .then(|| Some(format!("{cookie}; Path=/; HttpOnly; SameSite=Strict")))
+                    .ok_or("Open the address that `memrepo browse` printed.\n")
+            }
+        }
+    }
+}

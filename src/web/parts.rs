@@ -1,0 +1,83 @@
+//! What several pages and their templates share.
+
+use askama::Template;
+
+use super::urls::memory_url;
+use crate::error::{Error, Result};
+use crate::format::{Kind, Moment};
+use crate::index::{Entry, Row};
+use crate::ops::read;
+use crate::session::View;
+use crate::text::{one_line, shorten};
+
+/// A memory as a page names it.
+pub struct Item {
+    pub row: Row,
+    pub url: String,
+    pub marks: Vec<&'static str>,
+}
+
+impl std::ops::Deref for Item {
+    type Target = Row;
+
+    fn deref(&self) -> &Row {
+        &self.row
+    }
+}
+
+impl Item {
+    pub fn of_entry(view: &View, entry: &Entry) -> Result<Self> {
+        Ok(Self {
+            row: entry.row.clone(),
+            url: url_of(view, &entry.row)?,
+            marks: read::marks(view, entry),
+        })
+    }
+
+    pub fn of(view: &View, row: &Row) -> Result<Self> {
+        Self::of_entry(view, &view.entry(row)?)
+    }
+
+    pub fn all<'r>(view: &View, rows: impl IntoIterator<Item = &'r Row>) -> Result<Vec<Self>> {
+        rows.into_iter().map(|row| Self::of(view, row)).collect()
+    }
+}
+
+/// By its slug, unless that leads to another file which has it too.
+pub fn url_of(view: &View, row: &Row) -> Result<String> {
+    let is_its_own = view
+        .first()
+        .link_target(&row.name())?
+        .is_none_or(|found| found.id == row.id);
+    Ok(memory_url(&if is_its_own {
+        row.name()
+    } else {
+        row.address()
+    }))
+}
+
+pub fn page(template: impl Template) -> Result<String> {
+    template
+        .render()
+        .map_err(|error| Error::new(error.to_string()))
+}
+
+pub fn day(time: &i64) -> String {
+    Moment::from_unix(*time).local_day().to_string()
+}
+
+pub fn headline(text: &str) -> String {
+    shorten(&one_line(text), 140)
+}
+
+/// Kinds come in a few colours. Their names tell the rest.
+pub fn family(kind: &Kind) -> &'static str {
+    match kind {
+        Kind::Decision | Kind::DecisionNote | Kind::Option => "decided",
+        Kind::Rule => "rule",
+        Kind::Correction | Kind::Issue | Kind::Assumption => "doubt",
+        Kind::Entity | Kind::Project | Kind::Domain => "thing",
+        Kind::Goal | Kind::Reminder | Kind::Commitment => "ahead",
+        _ => "note",
+    }
+}

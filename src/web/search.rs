@@ -1,0 +1,177 @@
+//! The search page, which is also the way through long lists.
+
+use askama::Template;
+use serde::Deserialize;
+
+use super::parts::{Item, day, family, headline, page};
+use super::urls::encoded;
+use crate::error::Result;
+use crate::format::{Kind, time};
+
+use crate::index::{Author, Column, Filter, State};
+use crate::ops::read::{self, Query};
+use crate::session::{Selection, View};
+use crate::text::count;
+
+const PER_PAGE: usize = 50;
+
+#[derive(Default, Deserialize)]
+#[serde(default)]
+pub struct SearchForm {
+    q: String,
+    domain: String,
+    kind: String,
+    tag: String,
+    by: String,
+    week: String,
+    /// Empty for none of them, `only` for no others, and anything else for both.
+    archived: String,
+    page: String,
+}
+
+impl SearchForm {
+    fn selection(&self) -> Result<Selection> {
+        let given = |text: &str| Some(text.trim().to_owned()).filter(|text| !text.is_empty());
+        let week = given(&self.week)
+            .map(|text| time::week(&text))
+            .transpose()?;
+        Ok(Selection {
+            domain: given(&self.domain),
+            kinds: given(&self.kind)
+                .map(|name| Kind::parse(&name))
+                .transpose()?
+                .into_iter()
+                .collect(),
+            tags: given(&self.tag).into_iter().collect(),
+            by: given(&self.by).as_deref().map(Author::parse),
+            since: week.map(|[monday, _]| monday),
+            until: week.map(|[_, sunday]| sunday),
+            state: match self.archived.as_str() {
+                "" => State::Live,
+                "only" => State::Archived,
+                _ => State::Any,
+            },
+            ..Selection::default()
+        })
+    }
+
+    fn url(&self, archived: &str, page: usize) -> String {
+        let page = if page > 1 {
+            page.to_string()
+        } else {
+            String::new()
+        };
+        let values = [
+            &self.q,
+            &self.domain,
+            &self.kind,
+            &self.tag,
+            &self.by,
+            &self.week,
+            archived,
+            &page,
+        ];
+        let pairs = [
+            "q", "domain", "kind", "tag", "by", "week", "archived", "page",
+        ]
+        .into_iter()
+        .zip(values);
+        let pairs = pairs
+            .filter(|(_, value)| !value.is_empty())
+            .map(|(name, value)| format!("{name}={}", encoded(value)));
+        format!("/search?{}", pairs.collect::<Vec<_>>().join("&"))
+    }
+}
+
+#[derive(Template)]
+#[template(path = "search.html", config = "src/web/askama.toml")]
+struct Search<'a> {
+    form: &'a SearchForm,
+    domains: Vec<(String, usize)>,
+    agents: Vec<(String, usize)>,
+    /// Each with its snippet, and what has happened to its code.
+    hits: Vec<(Item, String, Option<String>)>,
+    status: String,
+    previous: Option<String>,
+    next: Option<String>,
+    /// The same search among the archived, if that finds any.
+    in_archive: Option<String>,
+}
+
+/// Browsing stamps no read.
+pub fn search(view: &View, form: &SearchForm) -> Result<String> {
+    let agents = Filter {
+        by: Some(Author::AnyAgent),
+        ..Filter::in_state(State::Any)
+    };
+    let mut shown = Search {
+        form,
+        domains: view.domain_counts()?,
+        agents: view.index.count_by(Column::Agent, &agents)?,
+        hits: Vec::new(),
+        status: "Nothing matches.".into(),
+        previous: None,
+        next: None,
+        in_archive: None,
+    };
+    let selection = match form.selection() {
+        Ok(selection) => selection,
+        Err(error) => {
+            return page(Search {
+                status: error.message,
+                ..shown
+            });
+        }
+    };
+    let number = form.page.parse::<u32>().unwrap_or(1).clamp(1, 1 << 20) as usize;
+    let (start, end) = ((number - 1) * PER_PAGE, number * PER_PAGE);
+    let (mut hits, total) = if form.q.trim().is_empty() {
+        // Only this page's memories are read.
+        let rows = view.list(&selection, Some(end + 1))?;
+        let among = Some(rows.iter().skip(start).map(|row| row.id).collect());
+        let hits = read::search(
+            view,
+            &Query::new(
+                "",
+                Selection {
+                    among,
+                    ..selection.clone()
+                },
+                PER_PAGE + 1,
+            ),
+        )?;
+        (hits, Some(view.index.count(&view.filter(&selection)?)?))
+    } else {
+        let mut hits = read::search(view, &Query::new(&form.q, selection.clone(), end + 1))?;
+        let total = Some(hits.len()).filter(|found| *found <= end);
+        (hits.split_off(start.min(hits.len())), total)
+    };
+    shown.previous = (number > 1).then(|| form.url(&form.archived, number - 1));
+    shown.next = (hits.len() > PER_PAGE).then(|| form.url(&form.archived, number + 1));
+    hits.truncate(PER_PAGE);
+    if shown.next.is_some() || (number > 1 && !hits.is_empty()) {
+        let of = total
+            .map(|total| format!(" of {total}"))
+            .unwrap_or_default();
+        shown.status = format!("{} to {}{of}.", start + 1, start + hits.len());
+    } else if !hits.is_empty() {
+        shown.status = format!("{}.", count(hits.len(), "memory"));
+    }
+    if selection.state == State::Live && shown.next.is_none() {
+        let archived = Query {
+            lexical: true,
+            ..Query::new(&form.q, selection.in_state(State::Archived), 1)
+        };
+        shown.in_archive = read::search(view, &archived)?
+            .first()
+            .map(|_| form.url("only", 1));
+    }
+    for hit in hits {
+        shown.hits.push((
+            Item::of_entry(view, &hit.entry)?,
+            hit.snippet,
+            read::code_changes(view, &hit.entry),
+        ));
+    }
+    page(shown)
+}
