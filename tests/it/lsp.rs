@@ -320,9 +320,10 @@ fn quick_fixes_are_those_of_doctor() {
     ] {
         editor.open(&w.path("ops/note.md"), typed);
         let actions = editor.ask("codeAction");
-        let new = text(&actions[0]["edit"]["changes"][&editor.uri][0]["newText"]);
+        let edit = &actions[0]["edit"]["changes"][&editor.uri][0];
+        let new = edit["newText"].as_str().unwrap();
         assert!(
-            new.replace('\'', "\"").contains(fixed) && !new.contains("---"),
+            new.contains(fixed) && !new.contains("---"),
             "{actions}"
         );
     }

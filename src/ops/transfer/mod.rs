@@ -1,4 +1,4 @@
-//! Operations that move memories in and out: imports, loose files, export and sync.
+//! Operations that move memories in and out: imports, loose files, export, sync and erase.
 
 mod attachments;
 mod batch;
