@@ -1,9 +1,12 @@
 //! Shell completion. clap's scripts know the commands and flags, and ask us for slugs, domains, tags and stores.
 
+use std::collections::BTreeSet;
+
 use clap::{Arg, Command};
 use clap_complete::Shell;
 
 use super::app::App;
+use super::user_config::{UserConfig, expand_home};
 use crate::error::Result;
 use crate::format::{Kind, Relation};
 use crate::ops::read;
@@ -40,9 +43,27 @@ pub fn script(shell: Shell, mut command: Command) -> String {
     match shell {
         Shell::Bash => first(BASH),
         Shell::Zsh => first(ZSH),
-        Shell::Fish => script + FISH,
+        Shell::Fish => {
+            let flags: String = flags_with_values(&command)
+                .iter()
+                .map(|flag| format!(" -l {flag}"))
+                .collect();
+            format!(
+                "{script}{FISH}complete -c memrepo -n '__memrepo_values >/dev/null'{flags} -x -a '(__memrepo_values)'\n"
+            )
+        }
         _ => script,
     }
+}
+
+/// Fish completes a flag's value only by what is declared for that flag.
+fn flags_with_values(command: &Command) -> BTreeSet<&str> {
+    let own = command
+        .get_arguments()
+        .filter(|arg| Value::of(arg, &[]).is_some())
+        .filter_map(Arg::get_long);
+    own.chain(command.get_subcommands().flat_map(flags_with_values))
+        .collect()
 }
 
 enum Value {
@@ -52,6 +73,7 @@ enum Value {
     Store,
     Kind,
     Relation,
+    Setting,
 }
 
 impl Value {
@@ -67,6 +89,7 @@ impl Value {
             (_, _, "DOMAIN") | (["domain", ..], "", "NAME" | "OLD" | "FROM" | "INTO") => {
                 Self::Domain
             }
+            (["config", _], "", "KEY") => Self::Setting,
             (_, _, "REL") => Self::Relation,
             (_, _, "REF" | "R" | "FROM" | "TO" | "A" | "B") => Self::Slug,
             _ => return None,
@@ -94,7 +117,7 @@ pub fn values(app: &mut App, line: &str) -> Result<Vec<String>> {
     for word in shlex::split(before).unwrap_or_default().into_iter().skip(1) {
         if let Some(arg) = awaited.take() {
             app.store_flag = (arg.get_id() == "store")
-                .then(|| super::user_config::expand_home(word.into()))
+                .then(|| expand_home(word.into()))
                 .or(app.store_flag.take());
         } else if word.starts_with('-') {
             awaited = nth(command, flag(command, &word));
@@ -138,6 +161,7 @@ pub fn values(app: &mut App, line: &str) -> Result<Vec<String>> {
             .iter()
             .map(|relation| relation.name().into())
             .collect(),
+        Value::Setting => UserConfig::default().settings()?.keys().cloned().collect(),
         Value::Slug => session.read(|view| read::names_beginning(view, typed))?,
         Value::Domain => session
             .read(|view| view.domain_counts())?

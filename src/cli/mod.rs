@@ -57,7 +57,9 @@ fn execute(args: Vec<OsString>) -> ExitCode {
     let cli = match parsed {
         Ok(cli) => cli,
         Err(usage) => {
-            let _ = usage.print();
+            if usage.use_stderr() || !pager::shows(&usage.render().to_string()) {
+                let _ = usage.print();
+            }
             return ExitCode::from(usage.exit_code() as u8);
         }
     };

@@ -69,7 +69,9 @@ pub fn anchor(heading: &str) -> String {
 
 /// That of the heading which an address ends in.
 pub fn anchor_of(url: &str) -> Option<String> {
-    let (_, heading) = url.rsplit_once('#')?;
+    let (_, heading) = url
+        .rsplit_once('#')
+        .filter(|(_, heading)| !heading.starts_with('^'))?;
     Some(anchor(
         &percent_encoding::percent_decode_str(heading).decode_utf8_lossy(),
     ))

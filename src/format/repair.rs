@@ -199,8 +199,13 @@ pub fn split_at_markers(text: &str) -> [String; 3] {
     versions
 }
 
-/// A value that could not be read, which leaves the rest of the file usable.
+/// The first of [`unreadable_values`].
 pub fn unreadable_value(memory: &Memory) -> Option<Problem> {
+    unreadable_values(memory).into_iter().next()
+}
+
+/// The values that could not be read, which leave the rest of the file usable.
+pub fn unreadable_values(memory: &Memory) -> Vec<Problem> {
     let is_flag =
         |text: &str| memory.flag(Key::Archived) || ["false", "no"].contains(&&*text.to_lowercase());
     let ours = keys::DATES.iter().filter_map(|&key| {
@@ -215,13 +220,16 @@ pub fn unreadable_value(memory: &Memory) -> Option<Problem> {
     let others = others.filter(|(_, error)| {
         error.message.ends_with(AMBIGUOUS) && properties::created(memory).is_none()
     });
-    ours.chain(others).find_map(|(key, error)| {
+    let problems = ours.chain(others).filter_map(|(key, error)| {
         let message = format!("{key}: {}; {}", error.message, error.hint?);
         Some(Problem {
             line: line_of(memory, key),
             message,
         })
-    })
+    });
+    let mut problems: Vec<_> = problems.collect();
+    problems.dedup();
+    problems
 }
 
 pub fn line_of(memory: &Memory, key: &str) -> usize {

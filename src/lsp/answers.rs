@@ -23,7 +23,7 @@ pub fn capabilities() -> Value {
     json!({
         "positionEncoding": "utf-16",
         "textDocumentSync": { "openClose": true, "change": INCREMENTAL_SYNC, "save": true },
-        "completionProvider": { "triggerCharacters": ["[", " "] },
+        "completionProvider": { "triggerCharacters": ["[", " ", "#"] },
         "hoverProvider": true,
         "definitionProvider": true,
         "referencesProvider": true,
@@ -89,7 +89,7 @@ fn location(place: &Place) -> Value {
 fn completion(asked: &Asked) -> Result<Value> {
     asked.in_memory(|document| {
         let found = editor::complete(document, asked.offset())?;
-        let (range, typed) = (Lines::of(asked.text).range(&found.range), &asked.text[found.range]);
+        let (range, typed) = (Lines::of(asked.text).range(&found.range), &asked.text[found.range.start..asked.offset()]);
         let items = found.items.iter().enumerate().map(|(at, item)| {
             let kind = match item.sort {
                 Sort::Memory => REFERENCE_ITEM,

@@ -148,7 +148,16 @@ fn store_relative(view: &View, reference: &str) -> String {
 
 fn not_found(view: &View, reference: &str) -> Result<Error> {
     let reference = shorten(reference, 200);
-    let mut near = nearest(&reference, view.index.slugs()?);
+    let slugs = view.index.slugs()?;
+    let mut near: Vec<_> = slugs
+        .iter()
+        .filter(|slug| reference.contains('.') && slug.starts_with(&reference))
+        .take(3)
+        .cloned()
+        .collect();
+    if near.is_empty() {
+        near = nearest(&reference, slugs);
+    }
     if near.is_empty() {
         let words = slug::words(&reference).replace('-', " ");
         let hits = query::ranked(

@@ -37,7 +37,12 @@ pub fn render(view: &View, text: &str, path: &str, title: &str) -> Result<String
             Event::SoftBreak => Event::Text("\n".into()),
             // Alignment is written as an inline style, which the content security policy forbids.
             Event::Start(Tag::Table(columns)) => {
+                events.push(Event::Html("<div class=\"table\" tabindex=\"0\">".into()));
                 Event::Start(Tag::Table(vec![Alignment::None; columns.len()]))
+            }
+            Event::End(TagEnd::Table) => {
+                events.push(event);
+                Event::Html("</div>".into())
             }
             Event::FootnoteReference(name) => Event::FootnoteReference(note(&name)),
             Event::Start(Tag::FootnoteDefinition(name)) => {
@@ -117,10 +122,15 @@ fn destination(view: &View, from: &str, link_type: LinkType, url: &str) -> Resul
     Ok(match read::link_end(view, from, link_type, url)? {
         _ if link_type == LinkType::Email => Some(format!("mailto:{url}")),
         LinkEnd::Memory(row) => Some(url_of(view, &row)? + &anchor),
-        LinkEnd::File(file) => Some(format!(
-            "/files/{}",
-            file.split('/').map(encoded).collect::<Vec<_>>().join("/")
-        )),
+        LinkEnd::File(file) => {
+            let store =
+                (!view.store.is_own()).then(|| format!("?store={}", encoded(&view.session.name)));
+            Some(format!(
+                "/files/{}{}",
+                file.split('/').map(encoded).collect::<Vec<_>>().join("/"),
+                store.unwrap_or_default()
+            ))
+        }
         LinkEnd::Here => Some(format!("#{}", anchor.trim_start_matches('#'))),
         LinkEnd::Outside => is_safe.then(|| url.into()),
         LinkEnd::Missing => None,
@@ -137,7 +147,9 @@ fn safe_link<'a>(url: Option<String>, is_image: bool, title: &str) -> (Event<'a>
             Event::InlineHtml("</span>".into()),
         );
     };
-    let is_shown = is_image && url.starts_with("/files/") && image_type(&url).is_some();
+    let is_shown = is_image
+        && url.starts_with("/files/")
+        && url.split('?').next().and_then(image_type).is_some();
     let (link_type, dest_url, title, id) = (
         LinkType::Inline,
         url.into(),

@@ -10,6 +10,7 @@ mod parts;
 mod search;
 mod urls;
 
+use std::collections::HashMap;
 use std::net::{Ipv4Addr, TcpListener};
 use std::sync::{Arc, Mutex, PoisonError};
 
@@ -170,12 +171,21 @@ async fn memory(store: Store, Path(name): Path<String>) -> Response {
 }
 
 /// Only an image is shown. Anything else is a download, so that no page of the store's runs here.
-async fn file(store: Store, Path(file): Path<String>) -> Response {
+async fn file(
+    store: Store,
+    Path(file): Path<String>,
+    Query(query): Query<HashMap<String, String>>,
+) -> Response {
     let (kind, how) = image_type(&file)
         .map_or(("application/octet-stream", "attachment"), |kind| {
             (kind, "inline")
         });
-    match read(store, |view| view.attachment_bytes(&file)) {
+    match read(store, |view| {
+        query
+            .get("store")
+            .map_or(view, |name| view.of(name))
+            .attachment_bytes(&file)
+    }) {
         Ok(Some(bytes)) if !path::is_memory(&file) => (
             [
                 (header::CONTENT_TYPE, kind),

@@ -388,14 +388,18 @@ struct Graph<'a> {
     centre: Option<Item>,
     domain: &'a str,
     caption: Option<String>,
+    /// How many links between the memories shown are not drawn.
+    left_out: usize,
     drawing: Drawing,
 }
 
-fn graph(view: &View, centre: Option<Item>, domain: &str, diagram: &Diagram) -> Result<String> {
+fn graph(view: &View, centre: Option<Item>, domain: &str, mut diagram: Diagram) -> Result<String> {
+    let (left_out, diagram) = (diagram.thin_out_links(), &diagram);
     page(Graph {
         centre,
         domain,
         caption: diagram.caption(),
+        left_out,
         drawing: Drawing::of(diagram, Item::all(view, &diagram.nodes)?),
     })
 }
@@ -406,7 +410,7 @@ pub fn memory_graph(view: &View, slug: &str) -> Result<String> {
         view,
         Some(Item::of(view, &row)?),
         &row.domain,
-        &read::diagram_around(view, &row, 2, DRAWN, FarEnds::Shown)?,
+        read::diagram_around(view, &row, 2, DRAWN, FarEnds::Shown)?,
     )
 }
 
@@ -416,7 +420,7 @@ pub fn domain_graph(view: &View, name: &str) -> Result<String> {
         view,
         None,
         &name,
-        &read::diagram_of(
+        read::diagram_of(
             view,
             &Selection::of(&[], Some(&name)),
             DRAWN,

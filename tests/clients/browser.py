@@ -209,7 +209,7 @@ def make_store(binary: Path, home: str, remote: str) -> None:
     table = [
         "|".join(f"Throughput{n}" for n in columns),
         "|".join("---" for _ in columns),
-        "|".join("1234567890.25" for _ in columns),
+        "|".join("2026-01-01" for _ in columns),
     ]
     blocks = [
         "---\ntitle: Rates\n---\n# Never guess Rates",
@@ -320,7 +320,7 @@ def narrow_table(browser: Browser) -> None:
         };
         const scrolls = box => box.scrollWidth > box.clientWidth;
         return [Math.max(...[...document.querySelectorAll('th, td')].map(lines)),
-            scrolls(document.querySelector('table')), scrolls(document.documentElement)]"""
+            scrolls(document.querySelector('.table')), scrolls(document.documentElement)]"""
     expect(browser.run(script), [1, True, False])
 
 

@@ -120,7 +120,7 @@ fn store() -> (World, Editor) {
     seed(
         &w,
         "billing.cents",
-        "kind: decision\ntitle: Store money as integer cents\nwhy: Float sums drift\ntags: [money, tax]",
+        "kind: decision\ntitle: Store money as integer cents\nwhy: Float sums drift\ntags: [money, tax]\naliases: [Pennies]",
     );
     seed(&w, "ops.old", "title: Old money rule\narchived: 2026-01-01");
     w.write(
@@ -149,6 +149,8 @@ fn links_keys_kinds_relations_and_tags_are_completed() {
         ("See [[integer MONEY‸", "billing.cents]]"),
         ("See [[money‸]] too", "billing.cents"),
         ("See [[über‸", "Über Zoll]]"),
+        ("See [[Über Zoll#da‸", "Due dates]]"),
+        ("See [[pennies‸", "billing.cents]]"),
         ("---\nki‸\n---\n", "kind: "),
         ("---\r\nKind: deci‸\r\n---\r\n", "decision"),
         ("---\nkind: ru‸", "rule"),
@@ -199,6 +201,11 @@ fn positions_hold_with_emoji_cjk_and_crlf() {
     let change = json!({ "textDocument": { "uri": editor.uri }, "contentChanges": [{ "range": range, "text": "billing.cents" }] });
     editor.notify("textDocument/didChange", change);
     assert_eq!(editor.diagnostics(), json!([]));
+    editor.open(&w.path("ops/note.md"), "[[bill‸ing.old|label]]");
+    assert_eq!(
+        ends(&editor.ask("completion")["items"][0]["textEdit"]["range"]),
+        [0, 2, 0, 13]
+    );
 }
 
 #[test]
@@ -273,6 +280,7 @@ fn unsaved_text_is_diagnosed_and_nothing_is_committed_or_stamped() {
                 2,
             ),
             (&secret, "secret", 2),
+            ("---\nkind: decison\n---\n", "unknown_name", 1),
         ] {
             let found = editor.open(&w.path("ops/note.md"), typed);
             assert_eq!(column(&found, "code"), [code], "{found}");
@@ -322,10 +330,7 @@ fn quick_fixes_are_those_of_doctor() {
         let actions = editor.ask("codeAction");
         let edit = &actions[0]["edit"]["changes"][&editor.uri][0];
         let new = edit["newText"].as_str().unwrap();
-        assert!(
-            new.contains(fixed) && !new.contains("---"),
-            "{actions}"
-        );
+        assert!(new.contains(fixed) && !new.contains("---"), "{actions}");
     }
 }
 

@@ -4,7 +4,7 @@ use std::path::Path;
 
 use clap::Args;
 
-use super::{check, edit, erase, history, lsp};
+use super::{check, edit, erase, history};
 use crate::cli::app::{self, App};
 use crate::cli::args::{Secrets, Words};
 use crate::cli::render;
@@ -19,7 +19,6 @@ use crate::store::Allow;
 commands! {
     Revise(Revise),
     Edit(edit::Edit),
-    Lsp(lsp::Lsp),
     Connect(Connect),
     Disconnect(Disconnect),
     Merge(Merge),

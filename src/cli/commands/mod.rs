@@ -70,7 +70,7 @@ const GROUPS: [(&str, AddCommands); 7] = [
     ("Share and sync", sync::Commands::augment_subcommands),
     ("Move in and out", transfer::Commands::augment_subcommands),
     (
-        "Look after the store",
+        "Set up and look after",
         upkeep::Commands::augment_subcommands,
     ),
 ];

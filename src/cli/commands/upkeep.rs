@@ -1,11 +1,11 @@
-//! The commands under "Look after the store" in `--help`.
+//! The commands under "Set up and look after" in `--help`.
 
 use std::path::PathBuf;
 
 use clap::Args;
 use serde_json::json;
 
-use super::{check, config, doctor, manual, overview, setup};
+use super::{check, config, doctor, lsp, manual, overview, setup};
 use crate::agents::setup::Wiring;
 use crate::cli::app::App;
 use crate::cli::output::{self, ALERT, Output, PLAIN, STRONG};
@@ -30,6 +30,7 @@ commands! {
     /// Read and change settings
     #[command(subcommand)]
     Config(config::Config),
+    Lsp(lsp::Lsp),
     Completions(manual::Completions),
     Man(manual::Man),
 }

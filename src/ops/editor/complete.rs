@@ -5,7 +5,7 @@ use std::ops::Range;
 
 use super::document::Document;
 use crate::error::Result;
-use crate::format::{Key, Kind, Relation, path};
+use crate::format::{Key, Kind, Relation, links, markdown, path};
 use crate::index::Row;
 use crate::ops::read;
 use crate::text::{one_line, shorten};
@@ -39,7 +39,7 @@ pub struct Completion {
 /// Best first.
 #[derive(Default)]
 pub struct Completions {
-    /// What each replaces, which ends at the cursor.
+    /// What each replaces, which has the cursor in it.
     pub range: Range<usize>,
     pub items: Vec<Completion>,
 }
@@ -47,9 +47,9 @@ pub struct Completions {
 pub fn complete(document: &Document, offset: usize) -> Result<Completions> {
     let (before, after) = document.text.split_at(offset);
     let line = before.rsplit(['\n', '\r']).next().unwrap_or_default();
-    let offer = |typed: &str, items| {
+    let offer = |typed: &str, rest: usize, items| {
         Ok(Completions {
-            range: offset - typed.len()..offset,
+            range: offset - typed.len()..offset + rest,
             items,
         })
     };
@@ -62,15 +62,25 @@ pub fn complete(document: &Document, offset: usize) -> Result<Completions> {
         .rsplit_once("[[")
         .filter(|(_, typed)| !typed.contains([']', '|']))
     {
-        let rest = after.split(['\n', '[']).next().unwrap_or_default();
-        return offer(
-            typed,
-            memories(
-                document,
-                typed,
-                Some(if rest.contains("]]") { "" } else { "]]" }),
-            )?,
-        );
+        // In a link that is closed already, the rest of its name is replaced too.
+        let inside = after
+            .split(['\n', '['])
+            .next()
+            .and_then(|rest| rest.split_once("]]"))
+            .map(|(inside, _)| inside);
+        let (rest, closing) = inside.map_or((0, "]]"), |inside| {
+            (inside.find(['|', '#']).unwrap_or(inside.len()), "")
+        });
+        return match typed
+            .split_once('#')
+            .map(|(name, typed)| {
+                headings(document, name, typed, closing).map(|found| (typed, found))
+            })
+            .transpose()?
+        {
+            Some((typed, Some(items))) => offer(typed, rest, items),
+            _ => offer(typed, rest, memories(document, typed, Some(closing))?),
+        };
     } else if !is_in_fields {
         return Ok(Completions::default());
     }
@@ -167,14 +177,56 @@ pub fn complete(document: &Document, offset: usize) -> Result<Completions> {
         (Some(Key::Edges), None) => words(EDGE_KEYS.into(), Sort::Key),
         _ => Vec::new(),
     };
-    offer(typed, items)
+    let rest = after
+        .find(|c: char| !c.is_alphanumeric() && !".-_".contains(c))
+        .unwrap_or(after.len());
+    offer(typed, rest, items)
+}
+
+/// Those of the memory that a link names, or of this one. None if it names no memory.
+fn headings(
+    document: &Document,
+    name: &str,
+    typed: &str,
+    closing: &str,
+) -> Result<Option<Vec<Completion>>> {
+    let target =
+        document
+            .view
+            .all
+            .link_from(&document.home.session.name, &document.entry.row.path, name)?;
+    let text = match target {
+        Some(row) => document.view.entry(&row)?.memory.body,
+        None if name.is_empty() => document.text[document.body_start..].into(),
+        None => return Ok(None),
+    };
+    let fitting = markdown::headings(&text)
+        .filter(|heading| links::anchor(&heading.text).contains(&links::anchor(typed)));
+    let item = |label: String| Completion {
+        text: label.replace(['[', ']', '|', '#'], "") + closing,
+        label,
+        detail: None,
+        sort: Sort::Memory,
+    };
+    Ok(Some(
+        fitting
+            .take(TAGS)
+            .map(|heading| item(heading.text))
+            .collect(),
+    ))
 }
 
 /// Found by title, and written by a name that a link can use. `closing` follows the name of a link, and is None for an edge.
 fn memories(document: &Document, typed: &str, closing: Option<&str>) -> Result<Vec<Completion>> {
     let (store, from) = (&document.home.session.name, &document.entry.row.path);
     let mut items = Vec::new();
-    for row in read::titled(document.view, typed, MEMORIES)?
+    let mut rows = read::titled(document.view, typed, MEMORIES)?;
+    // An alias is found only once it is typed in full.
+    let named = document.view.all.link_from(store, from, typed)?;
+    if let Some(named) = named.filter(|named| rows.iter().all(|row| row.id != named.id)) {
+        rows.insert(0, named);
+    }
+    for row in rows
         .into_iter()
         .filter(|row| row.id != document.entry.row.id)
     {

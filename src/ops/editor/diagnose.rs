@@ -4,10 +4,10 @@ use std::ops::Range;
 
 use super::document::Document;
 use crate::error::Result;
-use crate::format::repair;
+use crate::format::{Kind, Relation, edge, repair};
 use crate::ops::read::{self, LinkEnd};
 use crate::ops::upkeep::{self, ProblemKind};
-use crate::store::{editors, secrets};
+use crate::store::{OWN, editors, secrets};
 use crate::text::shorten;
 
 /// More would hide the text, and slow down each keystroke.
@@ -57,13 +57,22 @@ pub fn diagnose(document: &Document) -> Result<Vec<Diagnostic>> {
             )
         });
     }
-    found.extend(repair::unreadable_value(&entry.memory).map(|problem| {
-        warning(
-            document.line(problem.line),
-            "unreadable_date",
-            problem.message,
-        )
-    }));
+    found.extend(
+        repair::unreadable_values(&entry.memory)
+            .into_iter()
+            .map(|problem| {
+                warning(
+                    document.line(problem.line),
+                    "unreadable_date",
+                    problem.message,
+                )
+            }),
+    );
+    found.extend(
+        misspelled(document)
+            .into_iter()
+            .map(|(range, message)| warning(range, "unknown_name", message)),
+    );
     for secret in secrets::all_new(text, "").into_iter().take(MOST) {
         let (severity, message) = match secret.is_certain {
             true => (
@@ -88,6 +97,7 @@ pub fn diagnose(document: &Document) -> Result<Vec<Diagnostic>> {
         .into_iter()
         .filter(|mention| matches!(mention.end, LinkEnd::Missing))
     {
+        let name = shorten(&mention.name, 100);
         let code = if mention.is_edge {
             "dangling_edge"
         } else {
@@ -96,10 +106,10 @@ pub fn diagnose(document: &Document) -> Result<Vec<Diagnostic>> {
         found.push(warning(
             mention.range,
             code,
-            format!(
-                "nothing in the store is named {:?}",
-                shorten(&mention.name, 100)
-            ),
+            match document.view.all.link_from(OWN, "", &mention.name)? {
+                Some(_) => format!("{name:?} is private, and a shared memory cannot name it"),
+                None => format!("nothing in the store is named {name:?}"),
+            },
         ));
     }
     for finding in read::doubts_of(document.view, entry)?
@@ -126,4 +136,33 @@ pub fn diagnose(document: &Document) -> Result<Vec<Diagnostic>> {
     }
     found.truncate(MOST);
     Ok(found)
+}
+
+/// A kind or a relation of the user's own is allowed, so only one that is nearly ours counts as a slip.
+fn misspelled(document: &Document) -> Vec<(Range<usize>, String)> {
+    let memory = &document.entry.memory;
+    let kinds: Vec<_> = Kind::ALL.iter().map(|kind| kind.name()).collect();
+    let relations: Vec<_> = Relation::ALL
+        .iter()
+        .map(|relation| relation.name())
+        .collect();
+    let stated = edge::stated(&memory.fields);
+    let named = stated
+        .iter()
+        .map(|edge| (edge.rel.name(), &relations))
+        .chain([(memory.kind_name(), &kinds)]);
+    let slip = |(name, known): (&str, &Vec<&str>)| {
+        let meant = known
+            .iter()
+            .find(|known| strsim::damerau_levenshtein(name, known) == 1)
+            .filter(|_| !known.contains(&name))?;
+        Some((
+            document.in_front_matter(name).into_iter().next()?,
+            format!("memrepo does not know {name:?}; did you mean {meant}?"),
+        ))
+    };
+    named
+        .filter(|(name, _)| name.len() < 40)
+        .filter_map(slip)
+        .collect()
 }

@@ -203,6 +203,24 @@ impl Diagram {
         }
     }
 
+    /// Of many edges, keeps a link from the text only if nothing else joins its ends. Tells how many went.
+    pub fn thin_out_links(&mut self) -> usize {
+        let (before, mut groups) = (self.edges.len(), Vec::from_iter(0..self.nodes.len()));
+        if before > self.nodes.len() {
+            self.edges
+                .sort_by_key(|(_, rel, _)| *rel == EdgeType::LinksTo);
+            self.edges.retain(|(from, rel, to)| {
+                let (a, b) = (groups[*from], groups[*to]);
+                groups
+                    .iter_mut()
+                    .filter(|group| **group == a)
+                    .for_each(|group| *group = b);
+                a != b || *rel != EdgeType::LinksTo
+            });
+        }
+        before - self.edges.len()
+    }
+
     pub fn is_cut(&self) -> bool {
         self.nodes.len() < self.nodes_total
     }

@@ -1,98 +1,18 @@
 //! What becomes of one file's content and name.
 
-use std::borrow::Cow;
-use std::collections::BTreeSet;
-
 use regex::bytes::Regex;
-use serde::{Deserialize, Serialize};
+use std::borrow::Cow;
 
+use super::erasure::Erasure;
 use super::{forms, marker};
-use crate::error::{Result, bail};
-use crate::format::{Key, Memory, Source, path, slug, wording};
-use crate::store::git::{Oid, Version, blob_id};
+use crate::error::Result;
+use crate::format::{Key, Memory, Source, path, slug};
+use crate::store::git::Oid;
 use crate::store::sync::merge::original_of_copy;
 use crate::text::one_line;
 
-const MAX_TEXT_BYTES: usize = 16 << 10;
 /// A line of a memory that is shorter than this does not show that a draft is a copy of it.
 const TELLING_BYTES: usize = 12;
-
-/// What one `erase` takes out: a text, or files.
-#[derive(Clone, Default, Serialize, Deserialize)]
-pub struct Erasure {
-    pub tag: String,
-    /// More than one if another clone's erasure was met in several spellings.
-    pub texts: BTreeSet<String>,
-    pub slugs: BTreeSet<String>,
-    /// The titles, aliases and file names by which other memories link to these.
-    names: BTreeSet<String>,
-    /// The path and the blob of each version.
-    files: BTreeSet<(String, String)>,
-    /// The lines of each version, by which copies outside git are known.
-    lines: BTreeSet<Vec<String>>,
-}
-
-impl Erasure {
-    pub fn new(tag: String) -> Self {
-        Self {
-            tag,
-            ..Self::default()
-        }
-    }
-
-    pub fn of_text(text: &str) -> Result<Self> {
-        let text = text.trim();
-        if text.chars().count() < forms::LEAST_CHARS {
-            bail!("a text of under {} characters is part of too much else", forms::LEAST_CHARS; "give it with what stands around it");
-        } else if text.len() > MAX_TEXT_BYTES {
-            bail!("the text is over the limit of {} KiB", MAX_TEXT_BYTES >> 10; "erase the memory that holds it, or erase it in parts");
-        } else if marker::overlaps(text) {
-            bail!("the text overlaps the mark that erase leaves"; "give only what is still to be erased");
-        }
-        Ok(Self {
-            texts: [text.into()].into(),
-            ..Self::new(marker::new_tag())
-        })
-    }
-
-    /// Adds one version of a file. `blob` is None if it is in no commit.
-    pub fn add(&mut self, file: &Version, blob: Option<Oid>) {
-        let blob = blob.unwrap_or_else(|| blob_id(&file.bytes));
-        self.files.insert((file.path.clone(), blob.to_string()));
-        let Some(memory) = file.memory() else { return };
-        self.slugs.insert(memory.slug());
-        self.names
-            .extend([memory.title(), path::stem(&file.path).into()]);
-        self.names.extend(memory.list(Key::Aliases));
-        let text = wording::full_text(memory);
-        let lines = text
-            .lines()
-            .map(str::trim)
-            .filter(|line| line.len() >= forms::LEAST_CHARS);
-        self.lines.insert(lines.map(str::to_owned).collect());
-    }
-
-    /// Leaves alone the slugs and names that another memory answers to.
-    pub fn spare(&mut self, is_anothers: impl Fn(&str) -> bool) {
-        self.slugs.retain(|slug| !is_anothers(slug));
-        self.names.retain(|name| !is_anothers(name));
-    }
-
-    pub fn has_file(&self, file: &str, blob: Oid) -> bool {
-        self.files.contains(&(file.into(), blob.to_string()))
-    }
-
-    pub fn has_files(&self) -> bool {
-        !self.files.is_empty()
-    }
-
-    pub fn names(&self) -> impl Iterator<Item = &str> {
-        self.names
-            .iter()
-            .map(String::as_str)
-            .filter(|name| name.len() >= forms::LEAST_CHARS)
-    }
-}
 
 /// An erasure, ready for searching.
 struct Part {
@@ -107,7 +27,13 @@ struct Part {
 impl Part {
     fn new(erasure: Erasure) -> Result<Self> {
         let mut words = Vec::new();
-        for text in erasure.texts.iter().map(|text| slug::words(text)) {
+        // A slug that stands in a text can end up in that text's slug.
+        for text in erasure
+            .texts
+            .iter()
+            .chain(&erasure.slugs)
+            .flat_map(|text| forms::as_words(text))
+        {
             let start = text.get(..forms::LEAST_CHARS).map(forms::literal);
             words.extend(forms::compiled(start.as_slice())?.map(|start| (text, start)));
         }
@@ -135,11 +61,10 @@ impl Part {
         let tag = &self.erasure.tag;
         let mut spans = Vec::new();
         for (words, start) in &self.words {
-            spans.extend(
-                start
-                    .find_iter(&bytes)
-                    .filter_map(|found| forms::in_slug(&bytes, found.range(), words, is_name)),
-            );
+            let in_slug = |found: regex::bytes::Match| {
+                forms::in_slug(&bytes, found.range(), words, is_name, &self.erasure.sources)
+            };
+            spans.extend(start.find_iter(&bytes).filter_map(in_slug));
         }
         for found in self.slugs.iter().flat_map(|slugs| slugs.find_iter(&bytes)) {
             let around = forms::name_around(&bytes, &found.range());
@@ -198,7 +123,18 @@ impl Eraser {
 
     /// None if nothing changes.
     pub fn content(&self, bytes: &[u8]) -> Option<Vec<u8>> {
-        through_utf8(bytes, |bytes| self.text(bytes))
+        through_utf8(bytes, |bytes| {
+            let new = self.text(bytes);
+            // A memory that an erased one was merged into has that one's slug as an alias, and its text.
+            let aliases = || Memory::parse("", bytes).list(Key::Aliases);
+            let has_absorbed = |erasure: &Erasure| {
+                erasure.has_files() && aliases().iter().any(|alias| erasure.slugs.contains(alias))
+            };
+            match matches!(new, Cow::Owned(_)) && self.erasures().any(has_absorbed) {
+                true => self.without_lines(bytes, 0),
+                false => new,
+            }
+        })
     }
 
     /// The erasure that takes this file out whole.
@@ -245,29 +181,40 @@ impl Eraser {
 
     /// For a file outside git, such as a draft, which may be a copy of an erased memory. None if nothing changes.
     pub fn copy(&self, bytes: &[u8]) -> Option<Vec<u8>> {
-        through_utf8(bytes, |bytes| {
-            let mut bytes = self.text(bytes);
-            for erasure in self.erasures() {
-                let mut text = String::from_utf8_lossy(&bytes).into_owned();
-                let is_copy = |lines: &&Vec<String>| {
-                    let found: usize = lines
-                        .iter()
-                        .filter(|line| text.contains(*line))
-                        .map(String::len)
-                        .sum();
-                    found >= TELLING_BYTES && 2 * found >= lines.iter().map(String::len).sum()
-                };
-                let mut lines: Vec<_> = erasure.lines.iter().filter(is_copy).flatten().collect();
-                lines.sort_by_key(|line| std::cmp::Reverse(line.len()));
-                if !lines.is_empty() {
-                    lines.iter().for_each(|line| {
-                        text = text.replace(*line, &marker::in_slug(&erasure.tag))
-                    });
-                    bytes = Cow::Owned(text.into_bytes());
-                }
+        through_utf8(bytes, |bytes| self.without_lines(bytes, TELLING_BYTES))
+    }
+
+    /// Also replaces the lines of each erased version that makes up `least` bytes here, and is half there.
+    fn without_lines<'b>(&self, bytes: &'b [u8], least: usize) -> Cow<'b, [u8]> {
+        let mut new = self.text(bytes);
+        let old = String::from_utf8_lossy(bytes);
+        for erasure in self.erasures() {
+            let is_copy = |lines: &&Vec<String>| {
+                let found: usize = lines
+                    .iter()
+                    .filter(|line| old.contains(*line))
+                    .map(String::len)
+                    .sum();
+                found >= least && 2 * found >= lines.iter().map(String::len).sum()
+            };
+            // Each is looked for as it reads once slugs are replaced.
+            let lines = erasure
+                .lines
+                .iter()
+                .filter(is_copy)
+                .flatten()
+                .map(|line| String::from_utf8_lossy(&self.text(line.as_bytes())).into_owned());
+            let mut lines: Vec<_> = lines.collect();
+            lines.sort_by_key(|line| std::cmp::Reverse(line.len()));
+            for line in lines
+                .iter()
+                .flat_map(|line| forms::spellings([line.as_str()]).ok().flatten())
+            {
+                let spans: Vec<_> = line.find_iter(&new).map(|found| found.range()).collect();
+                new = forms::replaced(new, &spans, &marker::in_slug(&erasure.tag));
             }
-            bytes
-        })
+        }
+        new
     }
 }
 

@@ -1,8 +1,10 @@
 //! The forms that a text takes in a store: escaped, wrapped, made into a slug, or cut short.
 
 use std::borrow::Cow;
+use std::collections::BTreeSet;
 use std::ops::Range;
 
+use percent_encoding::{AsciiSet, NON_ALPHANUMERIC, utf8_percent_encode};
 use regex::bytes::{Regex, RegexBuilder};
 
 use crate::error::{Error, Result};
@@ -12,7 +14,7 @@ use crate::format::slug;
 pub const LEAST_CHARS: usize = 4;
 
 /// Matches any of the texts, also with the escapes of YAML, JSON, Markdown or a URL, and with other
-/// spaces and line ends.
+/// spaces and line ends, or in a quotation.
 pub fn spellings<'a>(texts: impl IntoIterator<Item = &'a str>) -> Result<Option<Regex>> {
     let mut patterns: Vec<_> = texts.into_iter().map(pattern).collect();
     patterns.sort_by_key(|pattern| std::cmp::Reverse(pattern.len()));
@@ -60,7 +62,7 @@ fn pattern(text: &str) -> String {
         .map(|word| word.chars().map(spelled).collect::<String>());
     words
         .collect::<Vec<_>>()
-        .join(r"(?:\s|\\[nrt]|%20|%0[aAdD])+")
+        .join(r"(?:(?:\s|\\[nrt]|%20|%0[aAdD])[>#]*)+")
 }
 
 /// Replaces spans that are in order. Borrowed if there are none.
@@ -110,27 +112,59 @@ pub fn name_around(bytes: &[u8], span: &Range<usize>) -> Range<usize> {
     start..end
 }
 
+/// What a slug makes of a text, and of the text inside a URL.
+pub fn as_words(text: &str) -> BTreeSet<String> {
+    const IN_URL: &AsciiSet = &NON_ALPHANUMERIC
+        .remove(b'-')
+        .remove(b'.')
+        .remove(b'_')
+        .remove(b'~');
+    const IN_SCRIPT: &AsciiSet = &IN_URL
+        .remove(b'!')
+        .remove(b'*')
+        .remove(b'\'')
+        .remove(b'(')
+        .remove(b')');
+    let encoded = [IN_URL, IN_SCRIPT].map(|set| utf8_percent_encode(text, set).to_string());
+    encoded
+        .iter()
+        .map(String::as_str)
+        .chain([text])
+        .map(slug::words)
+        .collect()
+}
+
+/// Whether other words are unlikely to give the same.
+fn is_distinctive(words: &str) -> bool {
+    let is_mixed = |word: &str| {
+        word.contains(|c: char| c.is_ascii_digit())
+            && word.contains(|c: char| c.is_ascii_alphabetic())
+    };
+    words.len() >= 24 || (words.len() >= 8 && words.split('-').any(is_mixed))
+}
+
 /// Where a slug holds `words`, given that their beginning was found at `found`. A long slug may have kept only
-/// the first of them. With `is_name`, the bytes are a file's name, and so need not look like a slug.
+/// the first of them. Plain words count only in `sources`. With `is_name`, the bytes are a file's name, and so
+/// need not look like a slug.
 pub fn in_slug(
     bytes: &[u8],
     found: Range<usize>,
     words: &str,
     is_name: bool,
+    sources: &BTreeSet<String>,
 ) -> Option<Range<usize>> {
     let around = name_around(bytes, &found);
     let name = str::from_utf8(&bytes[around.clone()]).ok()?;
     if name.contains(|c: char| c.is_ascii_uppercase()) || !(is_name || name.contains('.')) {
         return None;
-    } else if bytes[found.start..].starts_with(words.as_bytes()) {
-        return Some(found.start..found.start + words.len());
     }
-    let kept = slug::kept_of(
-        name.strip_suffix(".md").unwrap_or(name),
-        found.start - around.start,
-        words,
-    )?;
-    Some(found.start..found.start + kept)
+    let name = name.strip_suffix(".md").unwrap_or(name);
+    let kept = match bytes[found.start..].starts_with(words.as_bytes()) {
+        true => words.len(),
+        false => slug::kept_of(name, found.start - around.start, words)?,
+    };
+    (sources.contains(name) || is_distinctive(&words[..kept]))
+        .then(|| found.start..found.start + kept)
 }
 
 /// Where the beginning of `text` stands before an ellipsis, as in a subject that was cut short.

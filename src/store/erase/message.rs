@@ -2,7 +2,8 @@
 
 use std::borrow::Cow;
 
-use super::eraser::{Eraser, Erasure};
+use super::eraser::Eraser;
+use super::erasure::Erasure;
 use super::{forms, marker};
 use crate::error::Result;
 use crate::store::commit::message::{AGENT, OPERATION, SLUG};

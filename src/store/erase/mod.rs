@@ -5,6 +5,7 @@
 //! other clones that this happened, and `twins` lets them work out what went.
 
 mod eraser;
+mod erasure;
 mod forms;
 pub mod marker;
 mod message;
@@ -15,5 +16,6 @@ mod rewrite;
 pub mod switch;
 pub mod twins;
 
-pub use self::eraser::{Eraser, Erasure};
+pub use self::eraser::Eraser;
+pub use self::erasure::Erasure;
 pub use self::rewrite::Rewriter;

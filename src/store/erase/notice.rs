@@ -4,7 +4,7 @@
 //! shows that nothing has rewritten the history since. It holds no hash of anything old, since one
 //! could be used to test guesses at the text.
 
-use super::eraser::Erasure;
+use super::erasure::Erasure;
 use super::marker;
 use crate::error::Result;
 use crate::store::commit::message::ERASED;

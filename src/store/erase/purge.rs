@@ -6,7 +6,8 @@ use std::time::{Duration, Instant};
 
 use serde::{Deserialize, Serialize};
 
-use super::eraser::{Eraser, Erasure, is_binary};
+use super::eraser::{Eraser, is_binary};
+use super::erasure::Erasure;
 use crate::error::{AtPath, Result};
 use crate::platform;
 use crate::store::commit::git_lock::GitLock;

@@ -5,11 +5,11 @@ use std::collections::BTreeMap;
 use std::fs;
 
 use super::eraser::{Eraser, is_binary};
+use super::erasure::files_on_disk;
 use super::purge::{Pending, STASH_LOG};
 use super::rewrite::Rewriter;
 use crate::error::{Result, bail};
-use crate::format::{Memory, path};
-use crate::store::commit::guard::MAX_ATTACHMENT_BYTES;
+use crate::format::{Memory, keys, path, repair};
 use crate::store::commit::{Allow, FileChange, Guard, Origin, Writer};
 use crate::store::config::{CONFIG_PATH, Config};
 use crate::store::disk;
@@ -77,16 +77,27 @@ impl Affected {
         else {
             return Ok(());
         };
-        let is_broken = |bytes| match path::is_memory(file) {
-            true => Memory::parse(file, bytes).problem.is_some(),
-            false => file == CONFIG_PATH && Config::parse(bytes).is_err(),
+        // What memrepo itself reads of a file: its faults, its kind and its keys.
+        let structure = |bytes| {
+            let memory = Memory::parse(file, if path::is_memory(file) { bytes } else { &[] });
+            let has_bad_settings = file == CONFIG_PATH
+                && Config::parse(bytes).is_ok_and(|config| config.problem.is_some());
+            let keys: Vec<_> = memory
+                .fields
+                .iter()
+                .filter_map(|(key, _)| keys::rank(key))
+                .collect();
+            let is_broken = memory.problem.is_some()
+                || repair::unreadable_value(&memory).is_some()
+                || has_bad_settings;
+            (!is_broken).then(|| (memory.kind(), keys))
         };
         if convert::is_filtered(git, file) {
             bail!("{shown} holds it behind a git filter, so its earlier versions cannot be searched"; "erase that whole file by its path");
         } else if is_binary(new) {
             bail!("{shown} holds it and is not text, so it would be broken"; "erase that whole file by its path first");
-        } else if is_broken(new) && !is_broken(&self.old) {
-            bail!("erasing that would break the front matter or the settings in {shown}"; "give only the secret itself, or erase the whole memory");
+        } else if structure(&self.old).is_some_and(|old| structure(new) != Some(old)) {
+            bail!("erasing that would break the front matter or the settings in {shown}"; "give a text that only the secret has, or erase the whole memory");
         }
         Ok(())
     }
@@ -94,27 +105,8 @@ impl Affected {
 
 pub fn affected_files(store: &Store, git: &Git, eraser: &Eraser) -> Result<Vec<Affected>> {
     let guard = Guard::new(store, git, Allow::default())?;
-    let walk = walkdir::WalkDir::new(&store.root)
-        .sort_by_file_name()
-        .into_iter();
-    let files = walk
-        .filter_entry(|entry| entry.file_name() != ".git")
-        .flatten()
-        .filter(|entry| entry.file_type().is_file());
     let mut affected = Vec::new();
-    for entry in files {
-        let below = entry
-            .path()
-            .strip_prefix(&store.root)
-            .unwrap_or(entry.path());
-        let file = path::from_bytes(below.as_os_str().as_encoded_bytes())
-            .replace(std::path::MAIN_SEPARATOR, "/");
-        let Some(old) = disk::read_file(entry.path(), MAX_ATTACHMENT_BYTES)
-            .ok()
-            .flatten()
-        else {
-            continue;
-        };
+    for (file, old) in files_on_disk(store) {
         let new = match eraser.drops(&file, blob_id(&old), &old) {
             Some(_) => None,
             None => match eraser.content(&old) {

@@ -10,7 +10,7 @@ use std::ops::Range;
 use regex::bytes::Regex;
 use rustc_hash::FxHashMap;
 
-use super::eraser::Erasure;
+use super::erasure::Erasure;
 use super::notice::Notice;
 use super::{forms, marker};
 use crate::error::Result;
@@ -131,12 +131,10 @@ impl Twins {
             // A slug may hold only the beginning of the text, so it counts only if nothing else does.
             for marker in [marker::in_text(&notice.tag), marker::in_slug(&notice.tag)] {
                 if erasure.texts.is_empty() {
-                    erasure.texts.extend(
-                        self.replaced
-                            .iter()
-                            .filter(|(found, _)| *found == marker)
-                            .map(|(_, text)| text.clone()),
-                    );
+                    self.replaced
+                        .iter()
+                        .filter(|(found, _)| *found == marker)
+                        .for_each(|(_, text)| erasure.add_text(text));
                 }
             }
             erasure

@@ -102,6 +102,8 @@ fn assigned<'t>(before: &str, rest: &'t str) -> Option<Assigned<'t>> {
         (Some(text), ..) => (Tie::Equals, skip(text, ">")),
         (_, Some(text), _) => (Tie::Colon, skip(text, "=")),
         (.., Some(said)) => (Tie::Words, &after[line.len() - said.len()..]),
+        // The next cell of a table.
+        _ if after.starts_with("| ") => (Tie::Words, &after[1..]),
         _ if rest.starts_with(' ') && before.ends_with('-') => (Tie::Words, after),
         _ => return None,
     };

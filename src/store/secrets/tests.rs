@@ -59,7 +59,9 @@ the wifi password for the office is sunflower{d2}.
 Log in as admin with {p12}
 The key to the backups is in the safe: {h64}"#;
 
-const HARMLESS: [&str; 24] = [
+const HARMLESS: [&str; 26] = [
+    "http://localhost:3000/a1B2c3/@scope and https://host/x:y1Z2w3v/@me",
+    "| Password | Description |\n| token | 128000 |",
     "ASIA-PACIFIC-REGION-SALES-2026 and ASIA_PACIFIC_ROLLOUT_PLAN.md",
     "the branch sk-1234-Fix-the-login-redirect-on-Safari-mobile",
     "npm_package_devDependencies_typescript_version and hf_hub_download_timeout_seconds_default",
@@ -171,5 +173,15 @@ fn no_text_makes_the_scan_panic() {
             let text: String = chars.into_iter().collect();
             assert!(all_new(&text, &text).is_empty(), "{text}");
         }
+    }
+}
+
+#[test]
+fn a_password_with_a_slash_or_in_a_table_is_seen() {
+    for text in [
+        "postgres://admin:Zq7/Kx9#Wm4Tp@db/x",
+        "| password | Zq7Kx9Wm4Tp |",
+    ] {
+        assert_eq!(all_new(text, "").len(), 1, "{text}");
     }
 }

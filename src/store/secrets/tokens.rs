@@ -4,7 +4,7 @@ use std::sync::LazyLock;
 
 use aho_corasick::{AhoCorasick, AhoCorasickKind};
 
-use super::value::{self, Found, is_generated, is_placeholder, is_token_char, run};
+use super::value::{self, Found, is_generated, is_placeholder, is_token_char, random_length, run};
 
 /// What it is, how it begins, and the least number of characters that follow.
 const TOKENS: [(&str, &[&str], usize); 24] = [
@@ -146,10 +146,19 @@ fn token<'t>(
 }
 
 fn url_password<'t>(_: &'t str, text: &'t str) -> Option<Found<'t>> {
-    let authority = run(&text[3..], |c| !c.is_whitespace() && !"/\"'`".contains(c));
-    let (login, host) = authority.rsplit_once('@')?;
+    let address = run(&text[3..], |c| !c.is_whitespace() && !"\"'`".contains(c));
+    let authority = address.split('/').next()?;
+    // A pasted password may hold a slash, which would otherwise end a port and begin a path.
+    let (login, host) = authority
+        .rsplit_once('@')
+        .or_else(|| address.split_once('@'))?;
     let (user, password) = login.split_once(':')?;
+    let is_path = password
+        .split_once('/')
+        .is_some_and(|(port, _)| port.parse::<u16>().is_ok() || random_length(password) < 5);
     if is_placeholder(password)
+        || is_path
+        || user.contains(['/', '['])
         || user == password
         || !host.starts_with(|c: char| c.is_alphanumeric() || c == '[')
     {

@@ -7,6 +7,7 @@ use super::checkout;
 use super::merge::{self, Prefer};
 use super::remote::Upstream;
 use crate::error::Result;
+use crate::format::Key;
 use crate::format::merge::conflict;
 use crate::store::commit::{Message, Operation, Writer};
 use crate::store::config::CONFIG_PATH;
@@ -127,7 +128,29 @@ impl Dropped {
         }
         let (mut tip, mut left_out, mut new_ids) =
             (theirs, merge::Files::new(), Vec::<[String; 2]>::new());
+        let gone = self
+            .files(git, theirs)?
+            .into_iter()
+            .filter(|diff| diff.new.is_none());
+        let (mut gone_paths, gone_slugs): (HashSet<_>, HashSet<_>) = gone
+            .map(|diff| (diff.latest().path.clone(), diff.latest().slug()))
+            .unzip();
+        let has_absorbed = |file: &Version| {
+            file.memory().is_some_and(|memory| {
+                memory
+                    .list(Key::Aliases)
+                    .into_iter()
+                    .any(|alias| gone_slugs.contains(&Some(alias)))
+            })
+        };
         for (parent, id, commit) in steps {
+            for diff in changes::diffs(git, &git.diff(parent, Some(id))?)? {
+                let moved = diff
+                    .old
+                    .zip(diff.new)
+                    .filter(|(old, _)| gone_paths.contains(&old.path));
+                gone_paths.extend(moved.map(|(_, new)| new.path));
+            }
             let mut files =
                 merge::commits(git, parent, [Some(tip), Some(id)], Prefer::Later)?.files;
             let [mut before, mut there, mut ours] = [
@@ -150,7 +173,8 @@ impl Dropped {
                     .map(|blob| Version::read(git, path, blob))
                     .transpose()?;
                 let brings_back = match &shown {
-                    None => before.get(path)?.is_some(),
+                    None => before.get(path)?.is_some() || gone_paths.contains(path),
+                    Some(shown) if has_absorbed(merged) && !has_absorbed(shown) => true,
                     Some(shown) => {
                         conflicts(merged) > conflicts(shown) + own.as_ref().map_or(0, conflicts)
                     }

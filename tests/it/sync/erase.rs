@@ -324,12 +324,18 @@ fn what_a_clean_up_by_hand_left_in_the_reflog_goes_too() {
 #[test]
 fn what_would_do_harm_or_nothing_is_refused() {
     let w = World::new();
-    w.write("ops/a.md", "---\ntags: [tern, skua]\n---\nText\n");
+    w.write(
+        "ops/a.md",
+        "---\nkind: finding\ntags: [tern, skua]\ncreated: 2026-01-02\n---\nText\n",
+    );
     w.ok("commit");
     for (text, why) in [
         ("ab", "under 4"),
         ("erased", "overlaps"),
         ("skua]", "front matter"),
+        ("2026", "front matter"),
+        ("finding", "front matter"),
+        ("tags", "front matter"),
         ("Absent77", "in no file"),
     ] {
         w.unchanged(|| {
@@ -473,6 +479,90 @@ fn a_shared_store_with_open_proposals_follows_too() {
     let proposed = remote.host.git("log --all -p");
     assert!(proposed.contains("Gannets dive") && proposed.contains("Skuas steal"));
     b.ok("recall login").omits(SECRET);
+}
+
+#[test]
+fn an_unsent_merge_neither_brings_the_memory_back_nor_loses_the_other() {
+    for is_erased_one_kept in [false, true] {
+        let (remote, [a, b, _], slug) = three();
+        let mut pair = [slug.as_str(), "ops.puffins-nest-in-may"];
+        pair.rotate_left(usize::from(is_erased_one_kept));
+        b.ok(&format!("merge {} --into {}", pair[0], pair[1]));
+        a.ok(&format!("erase {slug} --yes"));
+        converge(&[&b, &a]);
+        [&a, &b].iter().for_each(|w| assert_gone(w, SECRET));
+        assert_unreachable(&remote, "walrus database");
+        a.ok("show ops.puffins-nest-in-may")
+            .prints("Puffins nest in May");
+    }
+}
+
+#[test]
+fn the_slug_of_a_merged_memory_erases_its_text_and_not_the_one_that_took_it_in() {
+    let (_remote, [a, b, _], slug) = three();
+    a.ok(&format!("merge {slug} --into ops.puffins-nest-in-may"));
+    a.learn("ops", &format!("See [[{slug}]] too"));
+    converge(&[&a, &b]);
+    a.ok(&format!("erase {slug} --yes"));
+    converge(&[&b, &a]);
+    [&a, &b].iter().for_each(|w| assert_gone(w, SECRET));
+    b.ok("show ops.puffins-nest-in-may")
+        .prints("Puffins nest in May");
+}
+
+#[test]
+fn a_clone_that_shared_only_an_escaped_spelling_erases_the_plain_one_too() {
+    for (sent, secret) in [
+        ("it is: Kestrel'9\"3xw", "Kestrel'9\"3xw"),
+        ("x://a:p%40Kestrel.93@h", "p@Kestrel.93"),
+    ] {
+        let (remote, a, b) = pair();
+        a.cmd("learn Login --allow-secret --why").arg(sent).ok();
+        a.cmd("learn --allow-secret")
+            .arg(sent.replace('"', "\\\""))
+            .ok();
+        converge(&[&a, &b]);
+        b.learn("ops", &format!("Unsent {secret} here"));
+        erase_text(&a, secret);
+        converge(&[&b, &a]);
+        assert_gone(&b, "Kestrel");
+        assert_unreachable(&remote, "Kestrel");
+    }
+}
+
+#[test]
+fn a_plain_word_goes_only_from_the_slugs_that_were_made_of_it() {
+    let w = World::new();
+    w.learn("ops", "The code is Summer! today");
+    let other = w.learn(
+        "ops",
+        "See x.example/summer.html and plan.summer() in SUMMER!",
+    );
+    let before = w.read(&other.path);
+    let report = erase_text(&w, "Summer!");
+    assert!(
+        strings(&report["notes"])[0].contains("in other letter case"),
+        "{report}"
+    );
+    assert_eq!(w.read(&other.path), before);
+    assert!(!w.git("log --all --name-only").contains("code-is-summer"));
+}
+
+#[test]
+fn a_quoted_key_goes_and_a_shared_memory_is_named_in_the_store_that_it_left() {
+    let w = World::new();
+    w.learn("ops", "Quoted:\n\n> Avocet11 first\n> Bittern22 second");
+    erase_text(&w, "Avocet11 first\nBittern22 second");
+    assert_gone(&w, "Bittern22");
+
+    w.program("git", "init -q --bare team.git").ok();
+    w.ok("store add team team.git");
+    let slug = w.learn("ops", &format!("Login {SECRET}")).slug;
+    w.ok(&format!("share {slug} --to team"));
+    w.ok(&format!("erase {slug} --yes"))
+        .prints("the store own holds it too");
+    w.ok(&format!("erase {slug} --store own --yes"));
+    assert_gone(&w, SECRET);
 }
 
 #[test]

@@ -66,6 +66,22 @@ fn following_does_not_bring_a_removed_line_back_as_a_conflict() {
 }
 
 #[test]
+fn following_does_not_bring_back_a_dropped_memory_that_was_moved_or_merged_here() {
+    for change in [
+        "revise ops.login-avocet11 --domain db --reason Moved",
+        "merge ops.login-avocet11 --into ops.x",
+    ] {
+        let (remote, _a, b) = cleaned_by_hand();
+        b.ok(change);
+        b.ok("sync --follow-remote").prints("is kept in");
+        assert!(
+            !remote.host.git("log -p --all").contains("Avocet11"),
+            "{change}"
+        );
+    }
+}
+
+#[test]
 fn restoring_puts_back_what_the_remote_lost() {
     let (remote, a, b) = cleaned_by_hand();
     b.ok("sync --restore-remote")

@@ -336,3 +336,30 @@ fn another_user_of_the_machine_is_refused() {
     let page = String::from_utf8_lossy(&other.stdout);
     assert!(page.contains(" 403 ") && !page.contains("Terns"), "{page}");
 }
+
+#[test]
+fn a_shared_memory_shows_its_own_stores_image() {
+    let w = World::new();
+    w.program("git", "init -q --bare team.git").ok();
+    w.ok("store add team team.git");
+    w.ok("learn 'Plan ![](a.png)' --domain ops --to team");
+    let team = w.json("status --store team")["store"].clone();
+    std::fs::write(format!("{}/ops/a.png", team.as_str().unwrap()), "Theirs").unwrap();
+    w.write("ops/a.png", "Mine");
+    let site = Site::new(&w);
+    let images = site.get("/m/ops.plan-a-png").select("img");
+    assert_eq!(site.get(images[0].get("src")).body, "Theirs");
+}
+
+#[test]
+fn a_picture_of_notes_that_all_link_to_each_other_stays_readable() {
+    let w = World::new();
+    (0..6).for_each(|n| {
+        w.write(
+            &format!("ops/m{n}.md"),
+            "[[m0]] [[m1]] [[m2]] [[m3]] [[m4]] [[m5]]",
+        )
+    });
+    let page = Site::new(&w).get("/d/ops/graph");
+    assert_eq!(page.shows(&["25 more links"]).select("path.arrow").len(), 5);
+}

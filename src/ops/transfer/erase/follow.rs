@@ -1,19 +1,17 @@
 //! Repeats here what another clone has erased.
 
-use std::collections::{BTreeMap, BTreeSet, HashSet};
+use std::collections::HashSet;
 
 use super::finish;
 use crate::error::Result;
-use crate::format::{Key, Memory, Source, path, wording};
+use crate::ops::write;
 use crate::session::{Session, View};
 use crate::store::erase::notice::Notice;
-use crate::store::erase::switch::{self, Affected};
 use crate::store::erase::twins::Twins;
-use crate::store::erase::{Eraser, Erasure, Rewriter, marker, publish};
+use crate::store::erase::{Eraser, Erasure, Rewriter, publish, switch};
 use crate::store::git::history;
 use crate::store::sync::{news, rewritten};
-use crate::store::{Git, Oid, Store, Upstream, Version};
-use crate::text::{count, some_of};
+use crate::store::{Allow, Git, Oid, Operation, Parsed, Store, Upstream};
 
 /// The erasures among the commits that the remote has gained.
 pub fn notices(store: &Store, git: &Git, upstream: &Upstream) -> Result<Vec<Notice>> {
@@ -41,10 +39,33 @@ pub fn notices(store: &Store, git: &Git, upstream: &Upstream) -> Result<Vec<Noti
 pub fn follow(session: &mut Session, upstream: &Upstream) -> Result<bool> {
     let store = session.store.clone();
     let notices = notices(&store, &store.git()?, upstream)?;
-    if notices.is_empty() || !switch_over(session, upstream, &notices)? {
+    let Some(merged) = (!notices.is_empty())
+        .then(|| switch_over(session, upstream, &notices))
+        .transpose()?
+        .flatten()
+    else {
         return Ok(false);
+    };
+    finish::finish(session)?;
+    for slug in merged {
+        let restored = session.write(
+            Allow::default(),
+            |tx| write::restore(tx, &slug),
+            |_, _| Ok(()),
+        );
+        let fate = if restored.is_ok() {
+            "so it is back by itself"
+        } else {
+            "and `memrepo restore` brings it back"
+        };
+        news::keep(
+            &store,
+            &[format!(
+                "you had merged {slug} into an erased memory, {fate}"
+            )],
+        )?;
     }
-    finish::finish(session).map(|()| true)
+    Ok(true)
 }
 
 /// Keeps a warning as news if the remote has gained commits that were erased. Plain git, or a release
@@ -68,11 +89,16 @@ pub fn warn_if_back(store: &Store, git: &Git, theirs: Oid) -> Result<()> {
     news::keep(store, &["erased history is back on the remote, since a clone pushed it with plain git or an older memrepo; erase it again, and run `memrepo sync` there".into()])
 }
 
-fn switch_over(session: &mut Session, upstream: &Upstream, notices: &[Notice]) -> Result<bool> {
+/// None if there is nothing to follow. Gives the slugs of the memories that were merged here into an erased one.
+fn switch_over(
+    session: &mut Session,
+    upstream: &Upstream,
+    notices: &[Notice],
+) -> Result<Option<Vec<String>>> {
     let (writer, prefix) = (session.writer()?, upstream.prefix());
     let (store, git) = (&writer.store, &writer.git);
     let Some((head, tip)) = git.head()?.zip(upstream.tip(git)?) else {
-        return Ok(false);
+        return Ok(None);
     };
     let former = rewritten::former_tips(store, git, upstream);
     rewritten::remember(store, &former)?;
@@ -84,16 +110,19 @@ fn switch_over(session: &mut Session, upstream: &Upstream, notices: &[Notice]) -
     let progress = |done, total| session.report("Following an erasure", done, total);
     let twins = Twins::find(git, notices, [&ours, &theirs, &former], tip, &progress)?;
     if twins.ids.is_empty() {
-        return Ok(false);
+        return Ok(None);
     }
     switch::require_whole(store, git)?;
-    let mut erasures = twins.erasures(notices);
+    let (mut erasures, mut merged) = (twins.erasures(notices), Vec::new());
+    erasures
+        .iter_mut()
+        .try_for_each(|erasure| erasure.find_sources(store, git))?;
     for (erasure, notice) in erasures
         .iter_mut()
         .zip(notices)
         .filter(|(erasure, _)| erasure.has_files())
     {
-        add_own_versions(git, erasure, &twins, [head, tip])?;
+        merged.extend(add_own_versions(git, erasure, &twins, [head, tip])?);
         session.with_fresh_index(|session| {
             session.view(|view| spare_others(view.first(), git, erasure, notice))
         })?;
@@ -104,28 +133,7 @@ fn switch_over(session: &mut Session, upstream: &Upstream, notices: &[Notice]) -
     rewriter.rewrite(&ours, &[tip], &|_, _| {})?;
     rewriter.save()?;
     let affected = switch::affected_files(store, git, &eraser)?;
-    let mut lines: Vec<_> = notices
-        .iter()
-        .map(|notice| what_went(notice, &twins, &affected, &eraser))
-        .collect();
-    for words in affected.iter().filter_map(|file| own_words(file, &twins)) {
-        let draft = store.keep_draft(words.as_bytes())?;
-        lines.push(format!(
-            "you had edited an erased memory; the words that you added are kept in {}",
-            draft.display()
-        ));
-    }
-    let ignored: Vec<_> = affected
-        .iter()
-        .filter(|file| file.is_ignored)
-        .map(|file| eraser.path(&file.path))
-        .collect();
-    if !ignored.is_empty() {
-        lines.push(format!(
-            "these hold what was erased, and are left to you since the store ignores them: {}",
-            some_of(&ignored, 10)
-        ));
-    }
+    let lines = super::news::lines(store, notices, &twins, &affected, &eraser)?;
     switch::switch(
         &writer,
         &rewriter,
@@ -133,22 +141,30 @@ fn switch_over(session: &mut Session, upstream: &Upstream, notices: &[Notice]) -
         Some(&prefix),
         &affected,
     )?;
-    news::keep(store, &lines).map(|()| true)
+    news::keep(store, &lines).map(|()| Some(merged))
 }
 
-/// Our unsent commits may have changed or moved an erased file.
+/// Our unsent commits may have changed or moved an erased file. Returns the slugs of those that they merged into one.
 fn add_own_versions(
     git: &Git,
     erasure: &mut Erasure,
     twins: &Twins,
     [head, tip]: [Oid; 2],
-) -> Result<()> {
+) -> Result<Vec<String>> {
+    let mut merged = Vec::new();
     let mut unsent = git
         .commits_since(Some(tip), head)?
         .collect::<Result<Vec<_>>>()?;
     unsent.retain(|commit| !twins.ids.contains_key(&commit.id));
     for commit in unsent.iter().rev() {
-        for diff in history::changed_files(git, commit)? {
+        let diffs = history::changed_files(git, commit)?;
+        let is_merge = Parsed::new(&commit.message).operation() == Some(Operation::Merge);
+        let gone: Vec<_> = diffs
+            .iter()
+            .filter(|diff| is_merge && diff.new.is_none())
+            .filter_map(|diff| diff.latest().slug())
+            .collect();
+        for diff in diffs {
             let (Some(old), Some(new)) = (diff.old, diff.new) else {
                 continue;
             };
@@ -156,7 +172,12 @@ fn add_own_versions(
                 .snapshot(commit.parents.first().copied())?
                 .get(&old.path)?;
             if blob.is_some_and(|blob| erasure.has_file(&old.path, blob.id)) {
-                erasure.add(
+                merged.extend(
+                    gone.iter()
+                        .filter(|slug| !erasure.slugs.contains(*slug))
+                        .cloned(),
+                );
+                erasure.add_edit(
                     &new,
                     git.snapshot(Some(commit.id))?
                         .get(&new.path)?
@@ -165,7 +186,7 @@ fn add_own_versions(
             }
         }
     }
-    Ok(())
+    Ok(merged)
 }
 
 fn spare_others(view: &View, git: &Git, erasure: &mut Erasure, notice: &Notice) -> Result<()> {
@@ -179,96 +200,11 @@ fn spare_others(view: &View, git: &Git, erasure: &mut Erasure, notice: &Notice) 
         view.link_target(name)
             .ok()
             .flatten()
-            .is_some_and(|row| !slugs.contains(&row.slug) || was_kept(&row.path))
+            .is_some_and(|row| match slugs.contains(name) {
+                // A memory that has it only as an alias has taken the erased one in.
+                true => row.slug == name && was_kept(&row.path),
+                false => !slugs.contains(&row.slug) || was_kept(&row.path),
+            })
     });
     Ok(())
-}
-
-/// Names no erased slug, since a slug is made of the memory's words.
-fn what_went(notice: &Notice, twins: &Twins, affected: &[Affected], eraser: &Eraser) -> String {
-    let (who, day) = (&notice.commit.author, notice.commit.time.local_day());
-    if notice.has_files {
-        let describe = |file: &Version| match file.memory() {
-            Some(memory) => (memory.slug(), described(memory)),
-            None => (
-                file.path.clone(),
-                format!("a file in {}", path::domain(&file.path)),
-            ),
-        };
-        let files: BTreeMap<_, _> = twins.dropped.values().map(describe).collect();
-        let what = some_of(&files.values().collect::<Vec<_>>(), 10);
-        return format!(
-            "{who} erased {} on {day}, and this clone has followed: {what}",
-            count(files.len(), "file")
-        );
-    }
-    let marker = marker::in_text(&notice.tag);
-    let holds = |file: &&Affected| {
-        !file.is_ignored
-            && file.new.as_ref().is_some_and(|new| {
-                Source::decode(new)
-                    .text
-                    .to_uppercase()
-                    .contains(&marker.to_uppercase())
-            })
-    };
-    let files: Vec<_> = affected
-        .iter()
-        .filter(holds)
-        .map(|file| eraser.path(&file.path))
-        .collect();
-    let place = if files.is_empty() {
-        "earlier commits".into()
-    } else {
-        some_of(&files, 10)
-    };
-    format!(
-        "{who} erased a text on {day}, and this clone has followed: {marker} stands for it in {place}"
-    )
-}
-
-fn described(memory: &Memory) -> String {
-    let made = memory
-        .moment(Key::Created)
-        .map(|made| format!(" of {}", made.local_day()))
-        .unwrap_or_default();
-    format!("{} in {}{made}", memory.kind_name(), memory.domain())
-}
-
-/// The lines that this clone added to an erased memory, without any word that could be part of what was erased.
-fn own_words(file: &Affected, twins: &Twins) -> Option<String> {
-    let is_gap = |c: char| !c.is_alphanumeric();
-    let ours = Some(file)
-        .filter(|file| file.new.is_none() && !file.is_ignored && path::is_memory(&file.path))?;
-    let theirs: String = twins
-        .dropped
-        .values()
-        .map(|file| file.text() + "\n")
-        .collect();
-    let (lines, words): (BTreeSet<_>, HashSet<_>) = (
-        theirs.lines().map(str::trim).collect(),
-        theirs.split(is_gap).map(str::to_lowercase).collect(),
-    );
-    let masked = |piece: &str| {
-        let word = piece.trim_end_matches(is_gap);
-        let is_telling = word.len() > 3 || word.contains(|c: char| c.is_ascii_digit());
-        if is_telling && words.contains(&word.to_lowercase()) {
-            format!("…{}", &piece[word.len()..])
-        } else {
-            piece.into()
-        }
-    };
-    let text = wording::full_text(&Memory::parse(&ours.path, &ours.old));
-    let has_new_word = |line: &&str| {
-        line.split(is_gap)
-            .any(|word| !word.is_empty() && !words.contains(&word.to_lowercase()))
-    };
-    let added = text
-        .lines()
-        .filter(|line| !lines.contains(line.trim()))
-        .filter(has_new_word);
-    let added: String = added
-        .map(|line| line.split_inclusive(is_gap).map(masked).collect::<String>() + "\n")
-        .collect();
-    Some(added).filter(|added| !added.is_empty())
 }

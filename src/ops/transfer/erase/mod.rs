@@ -2,6 +2,7 @@
 
 mod finish;
 mod follow;
+mod news;
 mod preview;
 mod target;
 
@@ -12,17 +13,18 @@ pub use self::target::Target;
 use crate::error::{Error, Result, bail};
 use crate::session::{Session, others};
 use crate::store::commit::lock;
-use crate::store::erase::{Eraser, Rewriter, notice, publish, switch};
+use crate::store::erase::{Eraser, Erasure, Rewriter, notice, publish, switch};
 use crate::store::sync::remote::Replacement;
 use crate::store::sync::rewritten;
-use crate::store::{Network, Oid, Role, Store, Upstream};
+use crate::store::{Git, Network, Oid, Role, Store, Upstream};
 
 const MAX_ROUNDS: u32 = 3;
 
 /// What `run` would do. It changes nothing, and knows the remote as it was last fetched.
 pub fn preview(session: &mut Session, target: &Target) -> Result<Report> {
-    in_its_store(session, target, |session, eraser| {
+    in_its_store(session, target, |session, erasure| {
         let git = session.store.git()?;
+        let eraser = &eraser_for(&session.store, &git, erasure)?;
         let (mut rewriter, upstream) = (Rewriter::new(&git, eraser)?, upstream(&session.store)?);
         let remote = upstream
             .as_ref()
@@ -39,12 +41,12 @@ pub fn preview(session: &mut Session, target: &Target) -> Result<Report> {
 
 /// The remote changes first, so that its refusal leaves all as it was.
 pub fn run(session: &mut Session, target: &Target, network: &Network) -> Result<Report> {
-    in_its_store(session, target, |session, eraser| {
+    in_its_store(session, target, |session, erasure| {
         let _turn = lock::sync_turn(&session.store)?;
         drop(session.writer()?);
         let mut round = 1;
         let mut report = loop {
-            match attempt(session, eraser, network) {
+            match attempt(session, erasure, network) {
                 Err(error) if error.message.contains("stale info") && round < MAX_ROUNDS => {
                     round += 1
                 }
@@ -62,7 +64,7 @@ pub fn run(session: &mut Session, target: &Target, network: &Network) -> Result<
 fn in_its_store(
     session: &mut Session,
     target: &Target,
-    work: impl Fn(&mut Session, &Eraser) -> Result<Report>,
+    work: impl Fn(&mut Session, &Erasure) -> Result<Report>,
 ) -> Result<Report> {
     Store::open(&session.store.root)?;
     others::refresh(session);
@@ -73,8 +75,18 @@ fn in_its_store(
                 "edit or delete the memory, and rotate any secret; to rewrite that history, use git filter-repo with the repository's owners");
         }
         switch::require_whole(&session.store, &session.store.git()?)?;
-        work(session, &Eraser::new(vec![erasure])?)
+        let notes = session.read(|view| preview::in_other_case(view, &erasure))?;
+        let mut report = work(session, &erasure)
+            .inspect_err(|_| notes.iter().for_each(|note| session.notice(note.clone())))?;
+        report.notes.extend(notes);
+        Ok(report)
     })
+}
+
+fn eraser_for(store: &Store, git: &Git, erasure: &Erasure) -> Result<Eraser> {
+    let mut erasure = erasure.clone();
+    erasure.find_sources(store, git)?;
+    Eraser::new(vec![erasure])
 }
 
 fn upstream(store: &Store) -> Result<Option<Upstream>> {
@@ -83,7 +95,7 @@ fn upstream(store: &Store) -> Result<Option<Upstream>> {
 }
 
 /// Goes as far as the commit point.
-fn attempt(session: &mut Session, eraser: &Eraser, network: &Network) -> Result<Report> {
+fn attempt(session: &mut Session, erasure: &Erasure, network: &Network) -> Result<Report> {
     let (store, mut upstream) = (session.store.clone(), upstream(&session.store)?);
     let mut fetched = Ok(Vec::new());
     if let Some(upstream) = &mut upstream {
@@ -101,7 +113,8 @@ fn attempt(session: &mut Session, eraser: &Eraser, network: &Network) -> Result<
             .transpose()?
             .unwrap_or_default(),
     );
-    let mut rewriter = Rewriter::new(&git, eraser)?;
+    let eraser = eraser_for(&store, &git, erasure)?;
+    let mut rewriter = Rewriter::new(&git, &eraser)?;
     let mut report = preview::report(session, &mut rewriter, upstream.as_ref(), &remote)?;
     match fetched {
         Err(error) if report.remote.is_some() => {

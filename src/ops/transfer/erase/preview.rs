@@ -1,12 +1,16 @@
 //! Finds all that an erasure changes, and refuses one that would do harm.
 
+use std::collections::BTreeSet;
+
 use serde::Serialize;
 
 use crate::error::{Result, bail};
-use crate::format::Source;
-use crate::session::Session;
+use crate::format::{Source, wording};
+use crate::index::State;
+use crate::ops::read::{self, Query};
+use crate::session::{Selection, Session, View};
 use crate::store::erase::switch::{self, Affected};
-use crate::store::erase::{Eraser, Rewriter, marker, purge};
+use crate::store::erase::{Eraser, Erasure, Rewriter, marker, purge};
 use crate::store::git::raw::{self, Kind, Objects};
 use crate::store::{Git, Oid, Upstream};
 use crate::text::{count, shorten, some_of};
@@ -113,11 +117,7 @@ pub fn report(
         ));
     }
     report.notes.extend(other_remotes(rewriter, upstream)?);
-    for other in session
-        .others
-        .iter()
-        .filter(|other| text.is_some() && other.exists())
-    {
+    for other in session.others.iter().filter(|other| other.exists()) {
         if other
             .store
             .git()
@@ -148,6 +148,32 @@ pub fn report(
         bail!("that is in no file of the store, and nowhere in its history"; "give it exactly, in the same letter case; if another clone added it, run `memrepo sync` first");
     }
     Ok(report)
+}
+
+/// A note on the memories that have the text in other letter case, and so keep it.
+pub fn in_other_case(view: &View, erasure: &Erasure) -> Result<Option<String>> {
+    let (eraser, mut paths) = (Eraser::new(vec![erasure.clone()])?, BTreeSet::new());
+    for text in &erasure.texts {
+        let query = Query {
+            exact: true,
+            ..Query::new(text, Selection::default().in_state(State::Any), usize::MAX)
+        };
+        for hit in read::search(view.first(), &query)? {
+            let words = wording::full_text(&hit.entry.memory);
+            if String::from_utf8_lossy(&eraser.text(words.as_bytes()))
+                .to_lowercase()
+                .contains(&text.to_lowercase())
+            {
+                paths.insert(eraser.path(&hit.entry.row.path));
+            }
+        }
+    }
+    Ok((!paths.is_empty()).then(|| {
+        format!(
+            "it stays in other letter case in {}",
+            some_of(&Vec::from_iter(paths), 10)
+        )
+    }))
 }
 
 fn first_change(file: &Affected) -> Option<String> {
@@ -189,7 +215,7 @@ fn other_remotes(rewriter: &Rewriter, upstream: Option<&Upstream>) -> Result<Vec
                 .to_owned(),
         )
     });
-    let remotes: std::collections::BTreeSet<_> = remotes
+    let remotes: BTreeSet<_> = remotes
         .filter(|name| upstream.is_none_or(|upstream| upstream.remote != *name))
         .collect();
     Ok(remotes.iter().map(|name| format!("the git remote {name} holds it too, and is not changed; force a push to it yourself before you fetch from it again")).collect())

@@ -3,7 +3,7 @@
 use crate::error::{ErrorKind, Result, bail};
 use crate::format::{Key, slug};
 use crate::ops::read;
-use crate::session::View;
+use crate::session::{View, others};
 use crate::store::erase::{Erasure, marker};
 use crate::store::git::{convert, history};
 use crate::store::{CONFIG_PATH, FILE, Git, Oid, Upstream, Version};
@@ -53,21 +53,43 @@ impl Target {
                 paths.extend(merged.filter(is_gone).map(|file| file.path));
             }
         }
+        let slugs = erasure.slugs.clone();
         erasure.spare(|name| {
             let rows = view.index.with_slug(name).unwrap_or_default().into_iter();
             rows.chain(view.link_target(name).ok().flatten())
-                .any(|row| !paths.contains(&row.path))
+                .any(|row| {
+                    !paths.contains(&row.path) && (row.slug == name || !slugs.contains(name))
+                })
         });
         Ok(erasure)
     }
 }
 
 fn path_of(view: &View, reference: &str) -> Result<String> {
-    let missing = match view.resolve(reference) {
-        Err(error) if error.kind == ErrorKind::NotFound => error,
-        found => return Ok(found?.path),
+    let store = &view.session.name;
+    let name = reference
+        .strip_prefix(&format!("{store}:"))
+        .unwrap_or(reference);
+    let present = view.resolve(reference);
+    // The slug of a memory that was merged or shared leads to another, which must not go in its place.
+    let may_be_gone = match &present {
+        Ok(row) => row.slug != name && slug::is_slug(name),
+        Err(error) => {
+            error.kind == ErrorKind::NotFound || view.session.is_alone || name != reference
+        }
     };
-    if let Some(file) = read::deleted(view, reference)? {
+    if let Some((other, _)) = name
+        .split_once(':')
+        .filter(|(other, _)| view.all.part(other).is_some())
+    {
+        return Err(others::elsewhere(reference, other));
+    }
+    let gone = may_be_gone
+        .then(|| read::deleted(view, name))
+        .transpose()?
+        .flatten();
+    if let Some(file) = gone.filter(|file| present.is_err() || file.slug().as_deref() == Some(name))
+    {
         // Its path may hold another memory by now.
         return match view.store.read(&file.path)? {
             None => Ok(file.path),
@@ -78,8 +100,10 @@ fn path_of(view: &View, reference: &str) -> Result<String> {
     } else if reference == CONFIG_PATH {
         bail!("the store needs {CONFIG_PATH}"; "erase the text in it with --text");
     }
-    let is_file = versions(view, &view.store.git()?, reference).is_ok_and(|all| !all.is_empty());
-    is_file.then(|| reference.into()).ok_or(missing)
+    present.map(|row| row.path).or_else(|missing| {
+        let is_file = versions(view, &view.store.git()?, name).is_ok_and(|all| !all.is_empty());
+        is_file.then(|| name.into()).ok_or(missing)
+    })
 }
 
 /// Each version of the file that is or last was at `path`, with its blob if it is in a commit.

@@ -45,6 +45,14 @@ pub fn export(
     references: &[String],
     mut line: impl FnMut(&Json) -> Result<()>,
 ) -> Result<()> {
+    for other in view.each().iter().skip(1).filter(|_| references.is_empty()) {
+        if other.index.any(&other.filter(selection)?)? {
+            view.notice(format!(
+                "the store {0} is left out; `--store {0}` exports from it",
+                other.session.name
+            ));
+        }
+    }
     let view = view.first();
     let chosen = references
         .iter()
