@@ -90,6 +90,13 @@ pub fn all(index: &Database) -> Result<Vec<String>> {
     )
 }
 
+/// Those of them that are no Markdown.
+pub fn attachments(index: &Database) -> Result<Vec<String>> {
+    let sql =
+        "SELECT path FROM files WHERE path NOT LIKE '%.md' AND stamp IS NOT NULL ORDER BY path";
+    index.select(sql, [], |row| row.get(0))
+}
+
 pub fn exists(index: &Database, path: &str) -> Result<bool> {
     let sql = "SELECT 1 FROM files WHERE bucket = ? AND path = ? AND stamp IS NOT NULL";
     Ok(!index

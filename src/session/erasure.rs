@@ -20,16 +20,16 @@ pub fn finish(session: &Session, lock: &Lock) -> Result<()> {
     if session.settings.never_wait || !Pending::exists(store) {
         return Ok(());
     }
-    let is_left = purge::finish(store, lock, || {
+    let warning = purge::finish(store, lock, || {
         Database::discard(store, TIMEOUT);
         path_log::discard(store);
         for folder in [vectors::FOLDER, CODE_CACHES, SPENT] {
             let _ = fs::remove_dir_all(store.state(folder));
         }
     });
-    if is_left? {
-        session.notice("git still holds the old commits, perhaps in a pack with a .keep file or in an alternate object folder; a fresh `memrepo clone` has none".into());
-    }
+    warning?
+        .into_iter()
+        .for_each(|warning| session.notice(warning));
     Ok(())
 }
 

@@ -231,7 +231,11 @@ impl View<'_> {
                 return Ok(Some(place));
             }
         }
-        let all = files::all(self.index.first())?;
+        let all = self
+            .attachments
+            .get_or_init(|| files::attachments(self.index.first()))
+            .as_ref()
+            .map_err(Error::clone)?;
         Ok(
             links::nearest(from, &path::portable(link), all.iter().map(String::as_str))
                 .map(str::to_owned),

@@ -23,6 +23,8 @@ pub struct View<'a> {
     pub now: Instant,
     /// The nodes of the domains that have one.
     pub domains: OnceCell<Vec<Entry>>,
+    /// The paths of the first store's attachments.
+    pub attachments: OnceCell<Result<Vec<String>>>,
     /// The index of all stores, which tells where an edge out of a single one leads.
     pub all: &'a Index<'a>,
     /// A view of each store. Empty in such a view itself.
@@ -188,6 +190,7 @@ impl Session {
                 config: session.store.config()?,
                 now,
                 domains: OnceCell::new(),
+                attachments: OnceCell::new(),
                 all: &all,
                 singles: &[],
                 repo: OnceCell::new(),
@@ -202,6 +205,7 @@ impl Session {
             index: &all,
             config: singles[0].config.clone(),
             domains: OnceCell::new(),
+            attachments: OnceCell::new(),
             singles: &singles,
             repo: OnceCell::new(),
             checker: OnceCell::new(),

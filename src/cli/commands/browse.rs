@@ -52,7 +52,8 @@ impl Browse {
             false => app.out.line(&url),
         }
         app.out.flush()?;
-        if !self.no_open {
+        // The browser's command line would show the secret to every user.
+        if !self.no_open && !self.secret {
             desktop::open_in_browser(&url);
         }
         web::serve(listener, access, app.opener(true)?)

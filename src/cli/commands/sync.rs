@@ -110,21 +110,16 @@ impl Sync {
         };
         let (session, network) = (app.session()?, config.network());
         let is_about_one = session.is_alone || self.remote.is_some();
-        let others = if is_about_one {
+        let all = if is_about_one {
             Vec::new()
         } else {
-            sync::run_others(session, &network, options)
+            sync::run_all(session, &network, options)?
         };
-        if others.is_empty() {
+        if all.is_empty() {
             let synced = sync::run(session, self.remote.as_deref(), &network, options)?;
             return app.out.either(&synced, |out| print(out, &synced));
         }
-        let own = sync::has_remote(&session.store)
-            .then(|| (OWN.to_owned(), sync::run(session, None, &network, options)));
-        print_all(
-            &mut app.out,
-            &own.into_iter().chain(others).collect::<Vec<_>>(),
-        )
+        print_all(&mut app.out, &all)
     }
 }
 

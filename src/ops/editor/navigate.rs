@@ -148,6 +148,7 @@ pub fn references(document: &Document, offset: usize) -> Result<Vec<Place>> {
             .mentions(|_| true)?
             .into_iter()
             .filter(leads_there)
+            .take(FOUND)
             .map(|mention| mention.range)
             .collect();
         // An edge may be spelled with escapes, and is then not found in the text.

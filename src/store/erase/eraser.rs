@@ -123,6 +123,19 @@ impl Eraser {
 
     /// None if nothing changes.
     pub fn content(&self, bytes: &[u8]) -> Option<Vec<u8>> {
+        if is_binary(bytes) {
+            // Of the same length, it harms such a file least.
+            let found = self
+                .0
+                .iter()
+                .flat_map(|part| &part.texts)
+                .flat_map(|texts| texts.find_iter(bytes));
+            return found.fold(None, |new: Option<Vec<u8>>, found| {
+                let mut new = new.unwrap_or_else(|| bytes.to_vec());
+                new[found.range()].fill(b'X');
+                Some(new)
+            });
+        }
         through_utf8(bytes, |bytes| {
             let new = self.text(bytes);
             // A memory that an erased one was merged into has that one's slug as an alias, and its text.
@@ -223,7 +236,6 @@ fn is_utf16(bytes: &[u8]) -> bool {
         .is_some_and(|(encoding, _)| encoding != encoding_rs::UTF_8)
 }
 
-/// A marker has another length than the text, which would break such a file.
 pub fn is_binary(bytes: &[u8]) -> bool {
     bytes.contains(&0) && !is_utf16(bytes)
 }

@@ -30,6 +30,8 @@ pub struct Erasure {
     pub names: BTreeSet<String>,
     /// The path and the blob of each version.
     pub files: BTreeSet<(String, String)>,
+    /// The paths at which every version goes. A memory is known by its slug instead.
+    pub paths: BTreeSet<String>,
     /// The lines of each version, by which copies of it are known.
     pub lines: BTreeSet<Vec<String>>,
 }
@@ -142,7 +144,7 @@ impl Erasure {
     }
 
     pub fn has_file(&self, file: &str, blob: Oid) -> bool {
-        self.files.contains(&(file.into(), blob.to_string()))
+        self.paths.contains(file) || self.files.contains(&(file.into(), blob.to_string()))
     }
 
     pub fn has_files(&self) -> bool {

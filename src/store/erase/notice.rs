@@ -12,6 +12,8 @@ use crate::store::commit::{Message, Operation, Parsed, Writer};
 use crate::store::git::{Commit, Oid};
 
 const FILES: &str = "files";
+/// Joined to the id, since git filter-repo updates any id that stands as a word by itself.
+const PARENT: &str = "parent_";
 
 pub struct Notice {
     pub commit: Commit,
@@ -25,8 +27,8 @@ impl Notice {
         let [tag, what, parent] = value.split(' ').collect::<Vec<_>>()[..] else {
             return None;
         };
-        let is_valid =
-            commit.parents == [parent.parse().ok()?] && marker::is_marker(&marker::in_slug(tag));
+        let is_valid = commit.parents == [parent.strip_prefix(PARENT)?.parse().ok()?]
+            && marker::is_marker(&marker::in_slug(tag));
         is_valid.then(|| Self {
             commit,
             tag: tag.into(),
@@ -47,7 +49,7 @@ pub fn write(writer: &Writer, erasure: &Erasure, parent: Oid) -> Result<Oid> {
     let mut message = Message::new(Operation::Erase, &summary);
     message
         .trailers
-        .push((ERASED, format!("{} {what} {parent}", erasure.tag)));
+        .push((ERASED, format!("{} {what} {PARENT}{parent}", erasure.tag)));
     let (commit, objects) = writer.write_loose(&[parent], &[], &message)?;
     crate::platform::flush(objects)?;
     Ok(commit)

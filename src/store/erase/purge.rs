@@ -9,11 +9,13 @@ use serde::{Deserialize, Serialize};
 use super::eraser::{Eraser, is_binary};
 use super::erasure::Erasure;
 use crate::error::{AtPath, Result};
+use crate::format::path;
 use crate::platform;
 use crate::store::commit::git_lock::GitLock;
 use crate::store::commit::lock::Lock;
 use crate::store::disk;
-use crate::store::git::{DURABLY, Git, NO_HOOKS};
+use crate::store::git::raw::Objects;
+use crate::store::git::{DURABLY, Git, IndexFile, NO_HOOKS};
 use crate::store::layout::Store;
 
 const PENDING: &str = "erasing";
@@ -55,7 +57,7 @@ impl Pending {
         platform::flush(vec![file, store.state("")])
     }
 
-    pub fn discard(store: &Store) {
+    fn discard(store: &Store) {
         let _ = fs::remove_file(store.state(PENDING));
     }
 
@@ -82,12 +84,12 @@ impl Pending {
     }
 }
 
-/// `discard_caches` empties the index and the like. Returns whether git still has an old commit.
-pub fn finish(store: &Store, _: &Lock, discard_caches: impl FnOnce()) -> Result<bool> {
+/// `discard_caches` empties the index and the like. Returns a warning if git still has the old commits.
+pub fn finish(store: &Store, _: &Lock, discard_caches: impl FnOnce()) -> Result<Option<String>> {
     let git = store.git()?;
     let Some(pending) = Pending::committed(store, &git)? else {
         Pending::discard(store);
-        return Ok(false);
+        return Ok(None);
     };
     let eraser = Eraser::new(pending.erasures.clone())?;
     for name in &pending.references {
@@ -100,6 +102,7 @@ pub fn finish(store: &Store, _: &Lock, discard_caches: impl FnOnce()) -> Result<
             GitLock::take(store, name)?.replace(format!("{new}\n").as_bytes())?;
         }
     }
+    unstage(store, &git, &eraser)?;
     store.fault.at("erase-references")?;
     discard_caches();
     for (file, bytes) in state_files(store).chain(
@@ -114,14 +117,53 @@ pub fn finish(store: &Store, _: &Lock, discard_caches: impl FnOnce()) -> Result<
     }
     // An open handle would keep Windows from deleting the old packs.
     drop(git);
-    remove_objects(store)?;
+    // A full disk, say, must not block every later write.
+    let failure = remove_objects(store).err().map(|error| error.message);
     store.fault.at("erase-objects")?;
     fs::remove_file(store.state(PENDING)).at(&store.state(PENDING))?;
     let git = store.git()?;
-    Ok(pending
+    let is_left = pending
         .ids
         .iter()
-        .any(|[old, _]| old.parse().is_ok_and(|old| git.has_commit(old))))
+        .any(|[old, _]| old.parse().is_ok_and(|old| git.has_commit(old)));
+    let why = failure.or(is_left.then(|| "perhaps a pack has a .keep file".into()));
+    Ok(why.map(|why| format!("git still holds the old history ({why}); run `git gc --prune=now` in the store, or clone it afresh")))
+}
+
+/// Git keeps a version that was staged, and then edited further. Its other words become a draft.
+fn unstage(store: &Store, git: &Git, eraser: &Eraser) -> Result<()> {
+    let Some(head) = git.head()? else {
+        return Ok(());
+    };
+    let listed =
+        git.system()
+            .run(&["diff-index", "--cached", "--no-renames", "-z", "HEAD", "--"])?;
+    let (fields, objects, mut paths) = (
+        listed.split(|byte| *byte == 0).collect::<Vec<_>>(),
+        Objects::of(git)?,
+        Vec::new(),
+    );
+    for [change, file] in fields.as_chunks().0 {
+        let id = String::from_utf8_lossy(change)
+            .split(' ')
+            .nth(3)
+            .and_then(|id| id.parse().ok());
+        let Some(blob) = id.and_then(|id| objects.read(id).ok()) else {
+            continue;
+        };
+        let (file, new) = (path::from_bytes(file), eraser.content(blob.data()));
+        if eraser.drops(&file, blob.id(), blob.data()).is_some() {
+            paths.push(file);
+        } else if new.is_some() || eraser.path(&file) != file {
+            store.keep_draft(new.as_deref().unwrap_or(blob.data()))?;
+            paths.push(file);
+        }
+    }
+    if paths.is_empty() {
+        return Ok(());
+    }
+    let lock = GitLock::take(store, "index")?;
+    lock.replace(&IndexFile::read(git)?.updated(git, head, paths.iter().map(String::as_str))?)
 }
 
 /// The files of this clone's own state that are text: drafts, trash, read stamps and the like.
@@ -182,11 +224,7 @@ fn remove_objects(store: &Store) -> Result<()> {
             {
                 std::thread::sleep(Duration::from_millis(100));
             }
-            done => {
-                return done.map(drop).map_err(|error| {
-                    error.within("the old history is still in the git dir").hint("see that `git gc` works in the store; the next command then removes it")
-                });
-            }
+            done => return done.map(drop),
         }
     }
 }

@@ -164,11 +164,25 @@ fn changes(
             );
         }
     }
+    let change = |path: &str, on_disk, content| FileChange {
+        origin: Origin::Erased,
+        ..FileChange::new(path, on_disk, content)
+    };
+    // A file that was deleted or moved by hand stays away.
+    let absent: Vec<_> = changes
+        .values()
+        .filter(|change| change.on_disk.is_none())
+        .map(|change| change.path.clone())
+        .collect();
+    for file in absent {
+        if guard.committed(&file)?.is_some()
+            && let Some(new) = changes.get_mut(&eraser.path(&file))
+            && new.on_disk.is_none()
+        {
+            *new = change(&new.path, None, None);
+        }
+    }
     for (file, old, new) in edited {
-        let change = |path: &str, on_disk, content| FileChange {
-            origin: Origin::Erased,
-            ..FileChange::new(path, on_disk, content)
-        };
         let moved = eraser.path(&file);
         if moved != file && new.is_some() {
             changes.insert(moved.clone(), change(&moved, None, new.clone()));
@@ -209,6 +223,7 @@ pub fn switch(
     };
     pending.save(store)?;
     store.fault.at("erase-noted")?;
-    let done = writer.advance(git.head()?, (head, Vec::new()), &changes, None);
-    done.map(drop).inspect_err(|_| Pending::discard(store))
+    writer
+        .advance(git.head()?, (head, Vec::new()), &changes, None)
+        .map(drop)
 }

@@ -159,18 +159,31 @@ impl Comparer<'_> {
     /// Whether the second commit has no file but those of the first, with markers. Notes the rest as dropped.
     fn same_files(&self, [old, new]: [Oid; 2], known: &Twins, found: &mut Twins) -> Result<bool> {
         let deltas = self.git.diff(Some(old), Some(new))?;
-        let mut gone: Vec<_> = deltas
-            .iter()
-            .filter(|delta| delta.new.is_none())
-            .filter_map(|delta| Some((&delta.path, delta.old?)))
+        // By the path that each is expected at, which spares a search in a folder that was renamed.
+        let expected = |file: &str| {
+            let names = file.split('/').map(|name| {
+                known
+                    .names
+                    .get(&*path::to_bytes(name))
+                    .map_or(name.into(), |new| path::from_bytes(new))
+            });
+            names.collect::<Vec<_>>().join("/")
+        };
+        let gone = deltas.iter().filter(|delta| delta.new.is_none());
+        let mut gone: BTreeMap<_, _> = gone
+            .filter_map(|delta| Some((expected(&delta.path), (&delta.path, delta.old?))))
             .collect();
         for delta in &deltas {
             let Some(new) = delta.new else { continue };
             let mut origin = None;
-            let before = delta
+            let before = match delta
                 .old
-                .map(|old| vec![(&delta.path, old)])
-                .unwrap_or_else(|| gone.clone());
+                .map(|old| (&delta.path, old))
+                .or(gone.get(&delta.path).copied())
+            {
+                Some(known) => vec![known],
+                None => gone.values().copied().collect(),
+            };
             for (file, old) in before.into_iter().filter(|(_, old)| old.mode == new.mode) {
                 let mut pair = Twins::default();
                 if self.same_path(file, &delta.path, &mut pair)
@@ -186,9 +199,9 @@ impl Comparer<'_> {
             let Some(origin) = origin else {
                 return Ok(false);
             };
-            gone.retain(|(file, _)| *file != origin);
+            gone.remove(&expected(origin));
         }
-        for (file, blob) in gone {
+        for (file, blob) in gone.into_values() {
             let key = (file.clone(), blob);
             if !known.dropped.contains_key(&key) {
                 found
@@ -256,6 +269,7 @@ impl Comparer<'_> {
             if early == late
                 && early.len() >= forms::LEAST_CHARS
                 && !old[early.end..].starts_with('…')
+                && !marker::overlaps(&old[early.clone()])
             {
                 found
                     .replaced

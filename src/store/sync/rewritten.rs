@@ -158,6 +158,15 @@ impl Dropped {
                 git.snapshot(Some(tip))?,
                 git.snapshot(Some(id))?,
             ];
+            // A file that is no memory has its other side kept beside it.
+            let copies: Vec<_> = files
+                .keys()
+                .filter(|path| {
+                    matches!(ours.get(path), Ok(None)) && matches!(there.get(path), Ok(None))
+                })
+                .filter_map(|path| Some((path.clone(), merge::original_of_copy(path)?)))
+                .collect();
+            files.retain(|path, _| copies.iter().all(|(copy, _)| copy != path));
             for (path, file) in &mut files {
                 let Some(merged) = file else { continue };
                 let shown = there
@@ -174,6 +183,7 @@ impl Dropped {
                     .transpose()?;
                 let brings_back = match &shown {
                     None => before.get(path)?.is_some() || gone_paths.contains(path),
+                    Some(_) if copies.iter().any(|(_, original)| original == path) => true,
                     Some(shown) if has_absorbed(merged) && !has_absorbed(shown) => true,
                     Some(shown) => {
                         conflicts(merged) > conflicts(shown) + own.as_ref().map_or(0, conflicts)

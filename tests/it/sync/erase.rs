@@ -2,7 +2,9 @@
 
 use std::fs;
 
-use super::{Remote, X, assert_holds, assert_sound, converge, head, pair, put, strings, texts};
+use super::{
+    Remote, X, assert_holds, assert_sound, converge, head, pair, pair_with, put, strings, texts,
+};
 use crate::world::{World, text};
 
 const SECRET: &str = "Zq7Kestrel93xw";
@@ -563,6 +565,60 @@ fn a_quoted_key_goes_and_a_shared_memory_is_named_in_the_store_that_it_left() {
         .prints("the store own holds it too");
     w.ok(&format!("erase {slug} --store own --yes"));
     assert_gone(&w, SECRET);
+}
+
+#[test]
+fn a_file_goes_with_the_version_that_only_the_remote_had() {
+    let (remote, a, b) = pair_with(|w| w.write("ops/key.txt", "Avocet11"));
+    b.write("ops/key.txt", "Bittern22");
+    b.ok("sync");
+    a.ok("erase ops/key.txt --yes");
+    ["Avocet11", "Bittern22"]
+        .iter()
+        .for_each(|word| assert_unreachable(&remote, word));
+}
+
+#[test]
+fn a_staged_version_goes_and_a_move_by_hand_stays_a_move() {
+    let (_remote, [a, ..], slug) = three();
+    a.append(X, &format!("Staged {SECRET} dunlin\n"));
+    a.git("add -u");
+    a.write(X, "Rewritten\n");
+    a.rename(&format!("ops/{slug}.md"), "ops/moved.md");
+    erase_text(&a, SECRET);
+    assert_gone(&a, SECRET);
+    a.ok("commit");
+    assert_sound(&a);
+    assert!(a.read("ops/moved.md").contains("Staging login ERASED-"));
+}
+
+#[test]
+fn a_clone_that_was_reset_by_hand_is_cleaned_and_its_own_binary_keeps_its_length() {
+    let (_remote, [a, b, c], _) = three();
+    erase_text(&a, SECRET);
+    b.git("fetch -q");
+    b.git("reset -q --hard origin/main");
+    c.write("ops/data.db", format!("\0{SECRET}\0end"));
+    for w in [&b, &c] {
+        w.ok("sync");
+        assert_gone(w, SECRET);
+    }
+    assert_eq!(
+        c.read("ops/data.db"),
+        format!("\0{}\0end", "X".repeat(SECRET.len()))
+    );
+}
+
+#[test]
+fn a_second_erasure_that_reaches_further_back_is_told_alone() {
+    let (_remote, [a, b, _], _) = three();
+    erase_text(&a, SECRET);
+    converge(&[&a, &b]);
+    b.learn("ops", "Gannets dive");
+    erase_text(&a, "Heron");
+    assert_eq!(strings(&b.json("sync")["notes"]).len(), 1);
+    converge(&[&a, &b]);
+    assert_holds(&a, &["login-erased-", "Gannets"]);
 }
 
 #[test]

@@ -82,6 +82,32 @@ fn following_does_not_bring_back_a_dropped_memory_that_was_moved_or_merged_here(
 }
 
 #[test]
+fn following_does_not_keep_a_scrubbed_file_beside_its_clean_form() {
+    let (remote, a, b) = pair();
+    a.write("ops/deploy.env", "A=Avocet11\n");
+    converge(&[&a, &b]);
+    a.write("ops/deploy.env", "A=\n");
+    a.git("commit -qa --amend --no-edit");
+    a.git("push -q --force");
+    b.write("ops/deploy.env", "A=Avocet11 # staging\n");
+    b.ok("sync --follow-remote").prints("is kept in");
+    assert!(!remote.host.git("log -p --all").contains("Avocet11"));
+}
+
+#[test]
+fn an_answer_is_for_one_store() {
+    let [(own, _a, b), (team, _c, _d)] = [cleaned_by_hand(), cleaned_by_hand()];
+    b.cmd("store add team").arg(&team.host.store).ok();
+    team.host.git("update-ref HEAD HEAD~");
+    b.fails("sync").warns("--restore-remote --store team");
+    b.fails("sync --restore-remote").warns("several stores");
+    b.ok("sync --restore-remote --store own");
+    assert!(own.holds("Avocet11") && !team.holds("Terns"));
+    b.ok("sync --follow-remote");
+    assert!(!team.holds("Terns"));
+}
+
+#[test]
 fn restoring_puts_back_what_the_remote_lost() {
     let (remote, a, b) = cleaned_by_hand();
     b.ok("sync --restore-remote")

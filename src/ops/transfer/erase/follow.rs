@@ -15,11 +15,7 @@ use crate::store::{Allow, Git, Oid, Operation, Parsed, Store, Upstream};
 
 /// The erasures among the commits that the remote has gained.
 pub fn notices(store: &Store, git: &Git, upstream: &Upstream) -> Result<Vec<Notice>> {
-    let Some((head, theirs)) = git
-        .head()?
-        .zip(upstream.tip(git)?)
-        .filter(|(head, theirs)| head != theirs)
-    else {
+    let Some((head, theirs)) = git.head()?.zip(upstream.tip(git)?) else {
         return Ok(Vec::new());
     };
     // After a plain `git pull` we have the notice, and the old history too.
@@ -27,7 +23,7 @@ pub fn notices(store: &Store, git: &Git, upstream: &Upstream) -> Result<Vec<Noti
         .into_iter()
         .chain([head]);
     let (mut notices, mut seen) = (Vec::new(), HashSet::new());
-    for known in known {
+    for known in known.filter(|known| *known != theirs) {
         for commit in git.commits_since(Some(known), theirs)? {
             notices.extend(Notice::of(commit?).filter(|notice| seen.insert(notice.commit.id)));
         }

@@ -22,7 +22,16 @@ pub fn lines(
     // There is no telling which of several erasures took which file.
     let (of_files, of_texts): (Vec<_>, Vec<_>) =
         notices.iter().partition(|notice| notice.has_files);
-    let told = of_texts.into_iter().chain(of_files.into_iter().take(1));
+    // An earlier erasure comes again when a later one rewrites its notice.
+    let is_new = |notice: &&Notice| {
+        eraser.erasures().any(|erasure| {
+            erasure.tag == notice.tag && (erasure.has_files() || !erasure.texts.is_empty())
+        })
+    };
+    let told = of_texts
+        .into_iter()
+        .chain(of_files.into_iter().take(1))
+        .filter(is_new);
     let mut lines: Vec<_> = told
         .map(|notice| what_went(notice, twins, affected, eraser))
         .collect();

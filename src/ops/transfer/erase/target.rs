@@ -1,7 +1,7 @@
 //! Turns what the user named into what has to go.
 
 use crate::error::{ErrorKind, Result, bail};
-use crate::format::{Key, slug};
+use crate::format::{Key, path, slug};
 use crate::ops::read;
 use crate::session::{View, others};
 use crate::store::erase::{Erasure, marker};
@@ -29,6 +29,9 @@ impl Target {
         let mut done = 0;
         while let Some(path) = paths.get(done).cloned() {
             done += 1;
+            erasure
+                .paths
+                .extend((!path::is_memory(&path)).then(|| path.clone()));
             let mut aliases = Vec::new();
             for (file, blob) in versions(view, &git, &path)? {
                 if file.memory().is_some() && convert::is_filtered(&git, &path) {

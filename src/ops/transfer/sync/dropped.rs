@@ -1,8 +1,9 @@
 //! What sync does about a remote whose history was rewritten by something other than `erase`.
 
 use super::report::Synced;
-use crate::error::{Error, Result};
+use crate::error::{Error, Result, bail};
 use crate::session::Session;
+use crate::store::sync::remote;
 use crate::store::sync::rewritten::{self, Dropped};
 use crate::store::{Allow, Change, Git, Oid, Parsed, Upstream};
 use crate::text::{count, some_of};
@@ -39,7 +40,7 @@ pub fn settle(
             IfRewritten::Stop => {
                 // Git's log of the old tip expires, and the user may be away for longer.
                 rewritten::remember(&store, &former)?;
-                return Err(question(&git, upstream, &dropped, theirs)?);
+                return Err(question(session, &git, upstream, &dropped, theirs)?);
             }
             IfRewritten::Restore => report.notes.push(format!(
                 "put back the {commits} that the remote had dropped"
@@ -63,7 +64,13 @@ pub fn settle(
     Ok(())
 }
 
-pub fn question(git: &Git, upstream: &Upstream, dropped: &Dropped, theirs: Oid) -> Result<Error> {
+pub fn question(
+    session: &Session,
+    git: &Git,
+    upstream: &Upstream,
+    dropped: &Dropped,
+    theirs: Oid,
+) -> Result<Error> {
     let mut message = format!(
         "sync stopped, since the history of {} was rewritten, and it has dropped {}:",
         upstream.url,
@@ -95,7 +102,28 @@ pub fn question(git: &Git, upstream: &Upstream, dropped: &Dropped, theirs: Oid) 
             message += &format!("\n{what} {}", some_of(&names, 10));
         }
     }
-    Ok(Error::new(message).hint(
-        "if that was meant, `memrepo sync --follow-remote` drops them here too, and keeps your unsent work; if not, `memrepo sync --restore-remote` puts them back; you can go on working meanwhile",
-    ))
+    let store = if session.others.is_empty() && session.store.is_own() {
+        String::new()
+    } else {
+        format!(" --store {}", session.name)
+    };
+    Ok(Error::new(message).hint(format!("if that was meant, `memrepo sync --follow-remote{store}` drops them here too, and keeps your unsent work; if not, `memrepo sync --restore-remote{store}` puts them back; you can go on working meanwhile")))
+}
+
+/// The one store that an answer is for: that whose sync has stopped, or else the first.
+pub fn asking_store(session: &Session, choice: IfRewritten) -> Result<String> {
+    let waits = |session: &&Session| {
+        !rewritten::remembered(&session.store).is_empty()
+            && remote::sync_failure(&session.store).is_some()
+    };
+    let names: Vec<_> = [session]
+        .into_iter()
+        .chain(&session.others)
+        .filter(waits)
+        .map(|session| &*session.name)
+        .collect();
+    if names.len() > 1 && choice != IfRewritten::Stop {
+        bail!("the remotes of several stores were rewritten: {}", some_of(&names, 10); "answer for each with --store NAME");
+    }
+    Ok(names.first().map_or(&*session.name, |name| name).into())
 }

@@ -30,7 +30,9 @@ pub fn run(session: &mut Session, network: &Network) -> Result<Synced> {
         && let Some(dropped) = Dropped::find(&git, &former, theirs)?
     {
         if erase::notices(&store, &git, &upstream)?.is_empty() {
-            return Err(dropped::question(&git, &upstream, &dropped, theirs)?);
+            return Err(dropped::question(
+                session, &git, &upstream, &dropped, theirs,
+            )?);
         }
         bail!("something was erased from the remote, and what a sync brings is known only once this clone has followed"; "run `memrepo sync`");
     }

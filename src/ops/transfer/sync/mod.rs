@@ -88,26 +88,41 @@ pub fn run(
     Ok(report)
 }
 
-/// Syncs each added store that has a remote. One that fails does not stop the others.
-pub fn run_others(
+/// Syncs each store that has a remote, the user's own first in the result. One that fails does not stop
+/// the others. Empty if there are no others.
+pub fn run_all(
     session: &mut Session,
     network: &Network,
     options: Options,
-) -> Vec<(String, Result<Synced>)> {
+) -> Result<Vec<(String, Result<Synced>)>> {
     others::open(session);
+    let asking = dropped::asking_store(session, options.if_rewritten)?;
+    let for_store = |name: &str| match asking == name {
+        true => options,
+        false => Options {
+            if_rewritten: IfRewritten::Stop,
+            ..options
+        },
+    };
     let stores = session
         .others
         .iter_mut()
         .filter(|other| other.store.role != Role::Project && has_remote(&other.store));
     let done = stores.map(|other| {
         other.complete_set_up();
-        (other.name.to_string(), run(other, None, network, options))
+        let name = other.name.to_string();
+        let done = run(other, None, network, for_store(&name));
+        (name, done)
     });
     let missing = session
         .unavailable
         .iter()
         .map(|(name, error)| (name.clone(), Err(error.clone())));
-    done.chain(missing).collect()
+    let mut all: Vec<_> = done.chain(missing).collect();
+    if !all.is_empty() && has_remote(&session.store) {
+        all.insert(0, (OWN.into(), run(session, None, network, for_store(OWN))));
+    }
+    Ok(all)
 }
 
 pub fn has_remote(store: &Store) -> bool {
