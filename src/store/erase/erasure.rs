@@ -82,6 +82,11 @@ impl Erasure {
         let Some(texts) = forms::spellings(self.texts.iter().map(String::as_str))? else {
             return Ok(());
         };
+        // This reads all of history, which a text that begins like a token can do without.
+        let mut words = self.texts.iter().flat_map(|text| forms::as_words(text));
+        if words.all(|words| words.split('-').next().is_some_and(forms::is_distinctive)) {
+            return Ok(());
+        }
         let holds = |bytes: &[u8]| texts.is_match(bytes);
         let objects = Objects::of(git)?;
         for id in objects.all()? {

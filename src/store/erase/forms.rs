@@ -135,7 +135,7 @@ pub fn as_words(text: &str) -> BTreeSet<String> {
 }
 
 /// Whether other words are unlikely to give the same.
-fn is_distinctive(words: &str) -> bool {
+pub fn is_distinctive(words: &str) -> bool {
     let is_mixed = |word: &str| {
         word.contains(|c: char| c.is_ascii_digit())
             && word.contains(|c: char| c.is_ascii_alphabetic())

@@ -54,7 +54,9 @@ pub fn run(session: &mut Session, target: &Target, network: &Network) -> Result<
             }
         };
         finish::finish(session)?;
-        drop_edges(session)?;
+        if erasure.has_files() {
+            drop_edges(session)?;
+        }
         session.after_commit();
         report.erased = true;
         Ok(report)
