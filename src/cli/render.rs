@@ -59,9 +59,9 @@ pub fn names_in(text: &str) -> impl Iterator<Item = &str> {
             .filter(|name| !name.is_empty())
     }
     // Below a hit stands its text, indented.
-    let is_listing = text.lines().any(|line| listed(line).is_some());
+    let is_listing = text.split(['\n', '\r']).any(|line| listed(line).is_some());
     let lines = text
-        .lines()
+        .split(['\n', '\r'])
         .filter(move |line| !(is_listing && line.starts_with(' ')));
     lines
         .map(|line| listed(line).unwrap_or(line).trim())

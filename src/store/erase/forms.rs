@@ -58,11 +58,12 @@ fn pattern(text: &str) -> String {
         format!(r"(?:{doubled}\\{plain}|{plain}|(?i:{in_url}|{in_json}))")
     };
     let words = text
-        .split_ascii_whitespace()
+        .split(|c: char| c.is_ascii_whitespace() || c == '\u{A0}')
+        .filter(|word| !word.is_empty())
         .map(|word| word.chars().map(spelled).collect::<String>());
     words
         .collect::<Vec<_>>()
-        .join(r"(?:(?:\s|\\[nrt]|%20|%0[aAdD])[>#]*)+")
+        .join(r"(?:(?:\s|\xc2\xa0|\\[nrt]|%20|%0[aAdD])[>#]*)+")
 }
 
 /// Replaces spans that are in order. Borrowed if there are none.

@@ -263,7 +263,10 @@ fn a_text_goes_in_each_spelling_and_each_place() {
         .run();
     w.write(
         "ops/held.md",
-        format!("Held {secret} back\n<<<<<<< a\n=======\n>>>>>>> b\n"),
+        format!(
+            "Held {secret} {} back\n<<<<<<< a\n=======\n>>>>>>> b\n",
+            secret.replace(' ', "\u{A0}")
+        ),
     );
 
     erase_text(&w, secret);
