@@ -366,6 +366,21 @@ fn only_a_change_of_text_needs_a_new_vector() {
 }
 
 #[test]
+fn erase_takes_a_memorys_vectors_and_keeps_the_others() {
+    let w = with_model(3);
+    w.ok("index");
+    let cache = || {
+        fs::read_dir(w.path(".git/memrepo/vectors"))
+            .unwrap()
+            .map(|file| file.unwrap().metadata().unwrap().len())
+            .sum::<u64>()
+    };
+    let before = cache();
+    w.ok("erase ops.walrus --yes");
+    assert_eq!((progress(&w), cache()), ([2, 0], before / 3 * 2));
+}
+
+#[test]
 fn other_weights_under_the_same_name_need_their_own_vectors() {
     let w = with_model(3);
     w.ok("index");

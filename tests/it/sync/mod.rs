@@ -4,6 +4,7 @@ mod auto;
 mod driver;
 mod edge_cases;
 mod erase;
+mod erase_following;
 mod incoming;
 mod interrupted;
 mod merging;
