@@ -1,14 +1,15 @@
-//! Queries for a name that is only half typed.
+//! Queries that have to answer between two keystrokes.
 
 use std::cmp::Reverse;
 use std::collections::HashMap;
 use std::sync::Arc;
 
+use super::database::Id;
 use super::filter::{Filter, Order};
 use super::pool::Index;
 use super::row::Row;
 use crate::error::Result;
-use crate::format::slug;
+use crate::format::{Kind, slug};
 
 /// Later words of what was typed are left out.
 const MAX_WORDS: usize = 8;
@@ -19,6 +20,17 @@ pub fn slugs_beginning(index: &Index, start: &str) -> Result<Vec<(Arc<str>, Stri
     index.select(sql, [start], |part, row| {
         Ok((part.store.clone(), row.get(0)?))
     })
+}
+
+pub fn ids_by_title(index: &Index, kind: Kind, admits: impl Fn(&str) -> bool) -> Result<Vec<Id>> {
+    // Reading the table in order is quicker than a jump for each of a common kind.
+    let sql = "SELECT id, title FROM memories NOT INDEXED WHERE kind = ?";
+    let found = index.select(sql, [kind.name()], |part, row| {
+        admits(row.get_ref(1)?.as_str()?)
+            .then(|| part.id(row, 0))
+            .transpose()
+    })?;
+    Ok(found.into_iter().flatten().collect())
 }
 
 pub fn tags(index: &Index) -> Result<Vec<String>> {

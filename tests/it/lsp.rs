@@ -322,6 +322,10 @@ fn quick_fixes_are_those_of_doctor() {
             "slug: billing.cents-",
         ),
         (
+            "---\nkind: ‸correction\n---\nWe no longer STORE money as integer cents.\n",
+            "corrects",
+        ),
+        (
             "---\nkind: ‸correction\n---\nbilling.cents is wrong\n",
             "corrects",
         ),

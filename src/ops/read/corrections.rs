@@ -4,10 +4,11 @@ use std::cell::{Cell, OnceCell};
 use std::collections::{BTreeMap, BTreeSet};
 
 use aho_corasick::AhoCorasick;
+use rustc_hash::FxHashSet;
 
 use crate::error::Result;
 use crate::format::{Key, Kind, Memory, Relation, slug, wording};
-use crate::index::{Filter, Order, Row};
+use crate::index::{Filter, Order, Row, completion};
 use crate::session::View;
 use crate::text::{has_phrase, phrase_key};
 
@@ -59,9 +60,32 @@ impl Decisions {
 }
 
 pub fn titled_decisions(view: &View) -> Result<Decisions> {
-    let rows = view
-        .index
-        .rows(&Filter::of_kind(Kind::Decision), Order::NewestFirst, None)?;
+    decisions_among(view, &Filter::of_kind(Kind::Decision))
+}
+
+/// Only those whose title's words are all in one correction, which spares reading the rows of thousands.
+pub fn decisions_for(view: &View, correction: &Memory) -> Result<Decisions> {
+    let is_gap = |c: char| !c.is_ascii_alphanumeric();
+    let text = phrase_key(&wording::full_text(correction));
+    let words: FxHashSet<_> = text.split(is_gap).chain([""]).collect();
+    let may_be_named = |title: &str| {
+        !title.is_ascii()
+            || title
+                .split(is_gap)
+                .all(|word| words.contains(&*word.to_ascii_lowercase()))
+    };
+    decisions_among(
+        view,
+        &Filter::of_ids(completion::ids_by_title(
+            view.index,
+            Kind::Decision,
+            may_be_named,
+        )?),
+    )
+}
+
+fn decisions_among(view: &View, filter: &Filter) -> Result<Decisions> {
+    let rows = view.index.rows(filter, Order::NewestFirst, None)?;
     let titled = rows
         .into_iter()
         .filter(|row| !row.archived && !row.broken)

@@ -246,7 +246,7 @@ pub fn diagnose_text(view: &View, home: &View, entry: &Entry) -> Result<Vec<(usi
         return Ok(vec![(broken.line, with_repair(problem, memory))]);
     }
     let decisions = if row.kind == Kind::Correction {
-        read::titled_decisions(home)?
+        read::decisions_for(home, memory)?
     } else {
         Decisions::default()
     };

@@ -5,7 +5,7 @@ use std::fs;
 use super::{
     Remote, X, assert_holds, assert_sound, converge, head, pair, pair_with, strings, texts,
 };
-use crate::world::{World, text};
+use crate::world::World;
 
 pub const SECRET: &str = "Zq7Kestrel93xw";
 
