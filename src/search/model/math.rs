@@ -77,9 +77,9 @@ pub fn add_product(sum: &mut [f32], stride: usize, a: Matrix, b: Matrix) {
 
 /// Defines a function that is compiled for wider vectors too, and picks a version when it runs.
 macro_rules! vectorised {
-    ($(#[$doc:meta])* pub fn $name:ident($($arg:ident: $type:ty),* $(,)?) $body:block) => {
+    ($(#[$doc:meta])* $visibility:vis fn $name:ident($($arg:ident: $type:ty),* $(,)?) $body:block) => {
         $(#[$doc])*
-        pub fn $name($($arg: $type),*) {
+        $visibility fn $name($($arg: $type),*) {
             #[inline(always)]
             fn plain($($arg: $type),*) $body
             #[cfg(target_arch = "x86_64")]
@@ -103,6 +103,8 @@ macro_rules! vectorised {
         }
     };
 }
+#[cfg(target_arch = "x86_64")]
+pub(super) use vectorised;
 
 /// Folds in 16 separate lanes, since the compiler may not reorder floats to do that itself.
 #[inline(always)]

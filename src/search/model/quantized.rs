@@ -1,8 +1,8 @@
-//! Multiplies by weights of 8 bits, on processors that have AVX-512 VNNI. One of its instructions does four
-//! times the work of one on floats.
+//! Multiplies by weights of one byte, on x86 processors. With AVX-512 VNNI an instruction does four
+//! times the work of one on floats, and with AVX2 twice.
 
 #[cfg(target_arch = "x86_64")]
-pub use self::vnni::Quantized;
+pub use self::x86::Quantized;
 
 #[cfg(not(target_arch = "x86_64"))]
 pub enum Quantized {}
@@ -19,18 +19,47 @@ impl Quantized {
 }
 
 #[cfg(target_arch = "x86_64")]
-mod vnni {
+mod x86 {
     use std::arch::x86_64::*;
 
     use bytemuck::{cast, cast_slice, cast_slice_mut};
 
-    use crate::search::model::math::{ROUNDER, fold, larger};
+    use crate::search::model::math::{ROUNDER, fold, larger, vectorised};
 
-    /// The kernel works on this many tokens and outputs at a time, which fills the registers.
+    /// A kernel works on this many tokens and outputs at a time, which fills AVX-512's registers.
     const ROWS: usize = 6;
     const COLUMNS: usize = 64;
 
+    type Products = [[i32; COLUMNS]; ROWS];
+
+    /// The innermost loop. There is one only where the processor has its instructions.
+    #[derive(Clone, Copy)]
+    pub struct Kernel {
+        multiply: unsafe fn(&[i32], &[[i32; COLUMNS]]) -> Products,
+        /// The largest weight that it can take.
+        most: f32,
+    }
+
+    impl Kernel {
+        /// The fastest first.
+        pub fn available() -> impl Iterator<Item = Self> {
+            let has_vnni =
+                is_x86_feature_detected!("avx512vnni") && is_x86_feature_detected!("avx512bw");
+            let vnni = has_vnni.then_some(Self {
+                multiply: with_vnni,
+                most: 127.0,
+            });
+            // AVX2 adds two products in 16 bits, where 2 × 255 × 64 just fits.
+            let avx2 = is_x86_feature_detected!("avx2").then_some(Self {
+                multiply: with_avx2,
+                most: 64.0,
+            });
+            vnni.into_iter().chain(avx2)
+        }
+    }
+
     pub struct Quantized {
+        kernel: Kernel,
         inputs: usize,
         /// For each group of `COLUMNS` outputs and each four inputs, the four weights of each output.
         weights: Vec<[i32; COLUMNS]>,
@@ -42,60 +71,54 @@ mod vnni {
     impl Quantized {
         /// `weights` has a row for each output. None if the processor or the sizes do not fit.
         pub fn of(weights: &[f32], inputs: usize) -> Option<Self> {
-            let is_able =
-                is_x86_feature_detected!("avx512vnni") && is_x86_feature_detected!("avx512bw");
-            let fits = inputs.is_multiple_of(4) && (weights.len() / inputs).is_multiple_of(COLUMNS);
-            // SAFETY: the processor has the instructions.
-            (is_able && fits).then(|| unsafe { Self::pack(weights, inputs) })
+            Self::for_kernel(Kernel::available().next()?, weights, inputs)
         }
 
-        #[target_feature(enable = "avx512bw,avx512vnni")]
-        fn pack(weights: &[f32], inputs: usize) -> Self {
-            let packed = vec![[0; COLUMNS]; weights.len() / 4 / COLUMNS];
-            let (mut new, mut words) = (
-                Self {
-                    inputs,
-                    weights: packed,
-                    steps: Vec::new(),
-                    sums: Vec::new(),
-                },
-                vec![0i32; inputs / 4],
-            );
-            for (output, row) in weights.chunks(inputs).enumerate() {
-                let step = fold(row, 1e-20, f32::abs, larger) / 127.0;
-                round(cast_slice_mut(&mut words), row, 0.0, step);
-                let group = &mut new.weights[output / COLUMNS * words.len()..];
-                group
-                    .iter_mut()
-                    .zip(&words)
-                    .for_each(|(place, word)| place[output % COLUMNS] = *word);
-                new.steps.push(step);
-                new.sums.push(
-                    cast_slice::<_, i8>(&words)
-                        .iter()
-                        .map(|weight| i32::from(*weight))
-                        .sum::<i32>() as f32,
-                );
+        pub fn for_kernel(kernel: Kernel, weights: &[f32], inputs: usize) -> Option<Self> {
+            if !inputs.is_multiple_of(4) || !(weights.len() / inputs).is_multiple_of(COLUMNS) {
+                return None;
             }
-            new
+            let mut new = Self {
+                kernel,
+                inputs,
+                weights: vec![[0; COLUMNS]; weights.len() / 4 / COLUMNS],
+                steps: Vec::new(),
+                sums: Vec::new(),
+            };
+            pack(&mut new, weights);
+            Some(new)
         }
 
         /// Adds the outputs for each row of `input` to that row of `sums`.
         pub fn add_product(&self, sums: &mut [f32], input: &[f32]) {
-            // SAFETY: there is a value of this type only where the processor has the instructions.
-            unsafe { self.multiply(sums, input) }
+            multiply(self, sums, input);
         }
+    }
 
-        #[target_feature(enable = "avx512bw,avx512vnni")]
-        fn multiply(&self, sums: &mut [f32], input: &[f32]) {
-            let (words, outputs, tokens) =
-                (self.inputs / 4, self.steps.len(), input.len() / self.inputs);
+    vectorised! {
+        fn pack(new: &mut Quantized, weights: &[f32]) {
+            let mut words = vec![0i32; new.inputs / 4];
+            for (output, row) in weights.chunks(new.inputs).enumerate() {
+                let step = fold(row, 1e-20, f32::abs, larger) / new.kernel.most;
+                round(cast_slice_mut(&mut words), row, 0.0, step);
+                let group = &mut new.weights[output / COLUMNS * words.len()..];
+                for (place, word) in group.iter_mut().zip(&words) {
+                    place[output % COLUMNS] = *word;
+                }
+                let rounded = cast_slice::<_, i8>(&words).iter().map(|weight| i32::from(*weight));
+                new.steps.push(step);
+                new.sums.push(rounded.sum::<i32>() as f32);
+            }
+        }
+    }
+
+    vectorised! {
+        fn multiply(by: &Quantized, sums: &mut [f32], input: &[f32]) {
+            let (words, outputs, tokens) = (by.inputs / 4, by.steps.len(), input.len() / by.inputs);
             // Each token's values become bytes, from its least value to its greatest.
-            let (mut bytes, mut ranges) = (
-                vec![0i32; tokens.next_multiple_of(ROWS) * words],
-                Vec::with_capacity(tokens),
-            );
-            for (row, bytes) in input.chunks(self.inputs).zip(bytes.chunks_mut(words)) {
+            let mut bytes = vec![0i32; tokens.next_multiple_of(ROWS) * words];
+            let mut ranges = Vec::with_capacity(tokens);
+            for (row, bytes) in input.chunks(by.inputs).zip(bytes.chunks_mut(words)) {
                 let least = -fold(row, 0.0, |value| -value, larger);
                 // Zero has to fall on a step, which leaves a step less for the range.
                 let step = (fold(row, 1e-20, |value| value, larger) - least) / 254.0;
@@ -103,19 +126,17 @@ mod vnni {
                 round(cast_slice_mut(bytes), row, zero, step);
                 ranges.push((zero, step));
             }
-            for (group, weights) in self.weights.chunks(words).enumerate() {
+            for (group, weights) in by.weights.chunks(words).enumerate() {
                 let columns = group * COLUMNS..(group + 1) * COLUMNS;
-                let (steps, weight_sums) =
-                    (&self.steps[columns.clone()], &self.sums[columns.clone()]);
+                let (steps, weight_sums) = (&by.steps[columns.clone()], &by.sums[columns.clone()]);
                 for (block, rows) in bytes.chunks(ROWS * words).enumerate() {
-                    let products = kernel(rows, weights);
+                    // SAFETY: the processor has the kernel's instructions.
+                    let products = unsafe { (by.kernel.multiply)(rows, weights) };
                     for (token, products) in (block * ROWS..tokens).zip(&products) {
-                        let ((zero, step), sums) =
-                            (ranges[token], &mut sums[token * outputs..][columns.clone()]);
-                        let products: &[i32] = cast_slice(products);
+                        let (zero, step) = ranges[token];
+                        let sums = &mut sums[token * outputs..][columns.clone()];
                         for at in 0..COLUMNS {
-                            sums[at] +=
-                                (products[at] as f32 - zero * weight_sums[at]) * steps[at] * step;
+                            sums[at] += (products[at] as f32 - zero * weight_sums[at]) * steps[at] * step;
                         }
                     }
                 }
@@ -133,7 +154,7 @@ mod vnni {
     }
 
     #[target_feature(enable = "avx512bw,avx512vnni")]
-    fn kernel(rows: &[i32], weights: &[[i32; COLUMNS]]) -> [[i32; COLUMNS]; ROWS] {
+    fn with_vnni(rows: &[i32], weights: &[[i32; COLUMNS]]) -> Products {
         let rows: [&[i32]; ROWS] =
             std::array::from_fn(|row| &rows[row * weights.len()..][..weights.len()]);
         let mut sums = [[_mm512_setzero_si512(); 4]; ROWS];
@@ -148,11 +169,37 @@ mod vnni {
         }
         cast(sums)
     }
+
+    /// Its fewer and narrower registers hold the sums of two tokens and half the outputs.
+    #[target_feature(enable = "avx2")]
+    fn with_avx2(rows: &[i32], weights: &[[i32; COLUMNS]]) -> Products {
+        let (ones, zero) = (_mm256_set1_epi16(1), _mm256_setzero_si256());
+        let mut all = [[[zero; 4]; 2]; ROWS];
+        for half in 0..2 {
+            for (rows, all) in rows.chunks(2 * weights.len()).zip(all.chunks_mut(2)) {
+                let (first, second) = rows.split_at(weights.len());
+                let mut sums = [[zero; 4]; 2];
+                for ((first, second), weights) in first.iter().zip(second).zip(weights) {
+                    let weights = cast_slice::<_, [i32; 32]>(weights)[half];
+                    let weights: [__m256i; 4] = cast(weights);
+                    for (sums, four) in sums.iter_mut().zip([first, second]) {
+                        let four = _mm256_set1_epi32(*four);
+                        for (sum, weights) in sums.iter_mut().zip(weights) {
+                            let pairs = _mm256_maddubs_epi16(four, weights);
+                            *sum = _mm256_add_epi32(*sum, _mm256_madd_epi16(pairs, ones));
+                        }
+                    }
+                }
+                [all[0][half], all[1][half]] = sums;
+            }
+        }
+        cast(all)
+    }
 }
 
-#[cfg(test)]
+#[cfg(all(test, target_arch = "x86_64"))]
 mod tests {
-    use super::*;
+    use super::x86::{Kernel, Quantized};
     use crate::search::model::math::dot;
 
     #[test]
@@ -160,21 +207,27 @@ mod tests {
         let mut rng = fastrand::Rng::with_seed(1);
         let mut random =
             |count: usize, shift: f32| (0..count).map(|_| rng.f32() - shift).collect::<Vec<_>>();
-        let (weights, input) = (
-            random(128 * 36, 0.4),
-            [random(6 * 36, 0.2), random(36, -3.0), vec![0.0; 36]].concat(),
-        );
-        let Some(quantized) = Quantized::of(&weights, 36) else {
-            return eprintln!("Skipped: this processor has no AVX-512 VNNI");
-        };
-        let mut sums = vec![1.0; 8 * 128];
-        quantized.add_product(&mut sums, &input);
-        for (row, sums) in input.chunks(36).zip(sums.chunks(128)) {
-            for (weights, sum) in weights.chunks(36).zip(sums) {
-                assert!(
-                    (sum - 1.0 - dot(row, weights)).abs() <= 0.01 * dot(row, row).sqrt(),
-                    "{sum}"
-                );
+        // Rows of equal values make every product as large as it can be.
+        let weights = [random(126 * 36, 0.4), vec![0.5; 36], vec![-0.5; 36]].concat();
+        let input = [
+            random(6 * 36, 0.2),
+            random(36, -3.0),
+            vec![0.0; 36],
+            vec![1.0; 36],
+        ]
+        .concat();
+        for kernel in Kernel::available() {
+            let mut sums = vec![1.0; 9 * 128];
+            Quantized::for_kernel(kernel, &weights, 36)
+                .unwrap()
+                .add_product(&mut sums, &input);
+            for (row, sums) in input.chunks(36).zip(sums.chunks(128)) {
+                for (weights, sum) in weights.chunks(36).zip(sums) {
+                    assert!(
+                        (sum - 1.0 - dot(row, weights)).abs() <= 0.01 * dot(row, row).sqrt(),
+                        "{sum}"
+                    );
+                }
             }
         }
     }
