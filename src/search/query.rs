@@ -5,7 +5,7 @@ use super::snippet::snippet;
 use super::vectors::{Reranker, Similarities};
 use super::{passage, postings, rank};
 use crate::error::Result;
-use crate::format::{Source, wording};
+use crate::format::{Moment, Source, wording};
 use crate::index::{Entry, Filter, Id, Index, Order, Row, Terms, searchable};
 use crate::text::shorten;
 
@@ -84,13 +84,16 @@ pub fn ranked(
 }
 
 /// A short memory whole, and of a long one the title and the passage that bears most on the query.
+/// Its date comes first, since a question may name one.
 fn for_reranker(Entry { row, memory, .. }: &Entry, weights: &Weights) -> String {
     const MAX_CHARS: usize = 500;
     let text = wording::full_text(memory);
+    let day = Moment::from_unix(row.occurred.unwrap_or(row.created)).local_day();
+    let day = day.format("%-d %B %Y");
     match row.chars <= MAX_CHARS {
-        true => text,
+        true => format!("{day}: {text}"),
         false => format!(
-            "{}\n{}",
+            "{day}: {}\n{}",
             shorten(&row.title, 150),
             passage::best(&text, &row.title, weights, MAX_CHARS)
         ),

@@ -42,3 +42,22 @@ fn a_reranker_changes_only_the_order_and_never_that_of_an_exact_identifier_or_of
         (&json!(true), &Value::Null)
     );
 }
+
+#[test]
+fn a_reranker_reads_the_date_too() {
+    let w = World::new();
+    for (name, year) in [("a", 2021), ("b", 2024)] {
+        let text = format!("---\ntitle: A heron\noccurred: {year}-03-12\n---\nBy the river\n");
+        w.write(&format!("ops/{name}.md"), text);
+    }
+    let scores = || {
+        let hits = w.json("recall river");
+        [0, 1].map(|at| hits[at]["score"].as_f64().unwrap())
+    };
+    let [first, second] = scores();
+    assert_eq!(first, second);
+    model_folder(&w, "reranker", tiny_model(RERANKER_SEEDS));
+    w.ok("model install --reranker reranker");
+    let [first, second] = scores();
+    assert_ne!(first, second);
+}
