@@ -114,6 +114,27 @@ impl Filter {
         }
     }
 
+    /// Whether it goes only by domain, kind and state, which the table `counts` has too.
+    pub fn is_coarse(&self) -> bool {
+        matches!(
+            self,
+            Self {
+                domains: _,
+                except_domains: _,
+                kinds: _,
+                state: _,
+                store: _,
+                project: _,
+                tags,
+                ids: None,
+                since: None,
+                until: None,
+                max_chars: None,
+                by: None,
+            } if tags.is_empty()
+        )
+    }
+
     /// A condition on the memories table `m`, and its parameters.
     pub fn sql(&self) -> (String, Vec<Sql>) {
         let (mut parts, mut params) = (Vec::new(), Vec::<Sql>::new());

@@ -2,7 +2,7 @@
 
 use rusqlite::types::Value as Sql;
 use rusqlite::{OptionalExtension, params, params_from_iter};
-use rustc_hash::FxHashSet;
+use rustc_hash::{FxHashMap, FxHashSet};
 
 use super::citations::{self, Reference};
 use super::database::{Database, Id};
@@ -21,10 +21,14 @@ use crate::text::shorten;
 const MAX_TITLE_CHARS: usize = 300;
 const LEAST_BULK: usize = 1_000;
 
+/// What `counts` has a row for: a domain, a kind, and whether the memories are live.
+type Group = (String, String, bool);
+
 /// Everything that can be worked out without the database, and so on any thread.
 pub struct Projection {
     /// The values for `memories`, from `path` on.
     columns: Vec<Sql>,
+    group: Group,
     /// Whether the file says when it was created.
     is_dated: bool,
     bytes: Vec<u8>,
@@ -89,6 +93,11 @@ impl Projection {
                 shape::is_unreviewed(memory).into(),
                 slug::stated(&memory.fields).is_some().into(),
             ],
+            group: (
+                memory.domain(),
+                memory.kind().name().into(),
+                archived.is_none(),
+            ),
             is_dated: created.is_some(),
             names: names::of(memory, &title),
             edges: edges
@@ -165,6 +174,8 @@ pub struct Projector<'a> {
     changed_slugs: FxHashSet<i64>,
     /// Rows for `names`. They are hashes, which go in far faster once sorted.
     new_names: Vec<(i64, u8, Id)>,
+    /// What to add to `counts`. An SQL trigger would make FTS5 flush at every row.
+    added: FxHashMap<Group, i64>,
     /// The statements that make again the table indexes which a first fill goes without.
     dropped_indexes: Vec<String>,
 }
@@ -190,6 +201,7 @@ impl<'a> Projector<'a> {
             changed_names: (!is_empty).then(FxHashSet::default),
             changed_slugs: FxHashSet::default(),
             new_names: Vec::new(),
+            added: FxHashMap::default(),
             dropped_indexes,
         })
     }
@@ -254,6 +266,7 @@ impl<'a> Projector<'a> {
                 params![id, rel.name(), key, fallback, name],
             )?;
         }
+        *self.added.entry(new.group).or_default() += 1;
         self.changed_slugs.insert(new.names[0].0);
         self.note_names(
             new.names
@@ -324,6 +337,10 @@ impl<'a> Projector<'a> {
         index.run("DELETE FROM texts WHERE id = ?", [id])?;
         index.run("DELETE FROM citations WHERE id = ?", [id])?;
         index.run("DELETE FROM triggers WHERE id = ?", [id])?;
+        let sql = "SELECT domain, kind, archived IS NULL FROM memories WHERE id = ?";
+        for group in index.select(sql, [id], |row| Group::try_from(row))? {
+            *self.added.entry(group).or_default() -= 1;
+        }
         index.run("DELETE FROM memories WHERE id = ?", [id])?;
         self.changed_slugs.insert(keys[0]);
         self.note_names(keys.into_iter());
@@ -336,8 +353,19 @@ impl<'a> Projector<'a> {
         }
     }
 
+    fn write_counts(&self) -> Result<()> {
+        for ((domain, kind, live), added) in self.added.iter().filter(|(_, added)| **added != 0) {
+            self.index.run(
+                "INSERT INTO counts VALUES (?, ?, ?, ?4) ON CONFLICT DO UPDATE SET number = number + ?4",
+                params![domain, kind, live, added],
+            )?;
+        }
+        self.index.run("DELETE FROM counts WHERE number = 0", [])
+    }
+
     pub fn finish(mut self) -> Result<()> {
         self.write_names()?;
+        self.write_counts()?;
         let slugs = self.changed_names.as_ref().map(|_| &self.changed_slugs);
         let renamed = resolve::slugs(self.index, slugs)?;
         self.note_names(renamed.into_iter());

@@ -158,7 +158,8 @@ impl Index<'_> {
     }
 
     pub fn count(&self, filter: &Filter) -> Result<usize> {
-        let sql = |condition: &str| format!("SELECT count(*) FROM memories m WHERE {condition}");
+        let counted = counted_in(filter.is_coarse());
+        let sql = |condition: &str| format!("SELECT {counted} WHERE {condition}");
         Ok(self
             .select_where(filter, sql, |_, row| row.get::<_, i64>(0))?
             .into_iter()
@@ -166,14 +167,14 @@ impl Index<'_> {
     }
 
     pub fn count_by(&self, column: Column, filter: &Filter) -> Result<Vec<(String, usize)>> {
+        let counted = counted_in(filter.is_coarse() && !matches!(column, Column::Agent));
         let column = match column {
             Column::Kind => "kind",
             Column::Domain => "domain",
             Column::Agent => "agent",
         };
-        let sql = |condition: &str| {
-            format!("SELECT {column}, count(*) FROM memories m WHERE {condition} GROUP BY 1")
-        };
+        let sql =
+            |condition: &str| format!("SELECT {column}, {counted} WHERE {condition} GROUP BY 1");
         let mut counts = BTreeMap::new();
         for (value, count) in
             self.select_where(filter, sql, |_, row| <(String, i64)>::try_from(row))?
@@ -215,6 +216,14 @@ impl Index<'_> {
             .chunk_by(|a, b| name_key(&a.slug) == name_key(&b.slug))
             .map(<[Row]>::to_vec)
             .collect())
+    }
+}
+
+/// The part of a query that counts memories, and where.
+fn counted_in(is_coarse: bool) -> &'static str {
+    match is_coarse {
+        true => "coalesce(sum(number), 0) FROM counts m",
+        false => "count(*) FROM memories m",
     }
 }
 

@@ -31,6 +31,12 @@ CREATE INDEX memories_conflicted ON memories (id) WHERE conflicted = 1;
 CREATE INDEX memories_unreviewed ON memories (id) WHERE unreviewed = 1;
 CREATE INDEX memories_troubled ON memories (id) WHERE trouble IS NOT NULL;
 
+-- How many rows `memories` has, so that a hook need not count them. A filter reads `archived` as it does there.
+CREATE TABLE counts (
+    domain TEXT, kind TEXT, live INTEGER, number INTEGER NOT NULL, archived AS (nullif(live, 1)),
+    PRIMARY KEY (domain, kind, live)
+) WITHOUT ROWID;
+
 -- The file's bytes, so that one query sees one state of the store.
 CREATE TABLE texts (id INTEGER PRIMARY KEY, dates TEXT NOT NULL, bytes BLOB NOT NULL);
 

@@ -8,18 +8,20 @@ use super::vectors::Similarities;
 use crate::error::Result;
 use crate::format::Relation;
 use crate::index;
-use crate::index::{Filter, Id, Index, Order, Row, graph};
+use crate::index::{Filter, Id, Index, Order, Row, State, graph};
 
-const LENGTH_PENALTY: f64 = 0.4;
 const BM25: Bm25 = Bm25 {
-    saturation: 2.0,
-    title_weight: 7.0,
+    saturation: 4.0,
+    title_weight: 14.0,
+    length_penalty: 0.5,
 };
+/// Two words that follow each other in a memory as in the query gain up to this share of the lesser weight.
+const PHRASE_WEIGHT: f64 = 1.4;
 /// A memory gains this share of the weights of the words in its best run of `PASSAGE_WORDS`.
 const PASSAGE_WEIGHT: f64 = 0.8;
 const PASSAGE_WORDS: u32 = 15;
 /// A word at the very start gains this share of its weight, and half as much after `OPENING_WORDS`.
-const OPENING_WEIGHT: f64 = 0.6;
+const OPENING_WEIGHT: f64 = 0.8;
 const OPENING_WORDS: f64 = 50.0;
 const GUESS_WEIGHT: f64 = 0.5;
 const MEANING_WEIGHT: f64 = 0.5;
@@ -61,6 +63,8 @@ pub struct Bm25 {
     /// The higher, the more a word's repetitions count.
     pub saturation: f64,
     pub title_weight: f64,
+    /// From 0 to 1: how much less a word counts in a long memory.
+    pub length_penalty: f64,
 }
 
 impl Bm25 {
@@ -72,7 +76,7 @@ impl Bm25 {
             Field::Text | Field::Why | Field::Date => 1.0,
         };
         let frequency = postings.iter().map(weight).sum::<f64>()
-            / (1.0 - LENGTH_PENALTY + LENGTH_PENALTY * length);
+            / (1.0 - self.length_penalty + self.length_penalty * length);
         frequency * (self.saturation + 1.0) / (frequency + self.saturation)
     }
 }
@@ -178,11 +182,25 @@ impl Scorer<'_> {
             });
             ranked.score += OPENING_WEIGHT * self.weights[at] * earliness;
         }
+        for (pair, weights) in postings.windows(2).zip(self.weights.windows(2)) {
+            let times = times_followed(pair[0], pair[1]) as f64;
+            ranked.score += PHRASE_WEIGHT * weights[0].min(weights[1]) * times / (times + 1.0);
+        }
         places.sort_unstable();
         ranked.score += PASSAGE_WEIGHT * best_run(&places, self.weights, PASSAGE_WORDS).1;
         ranked.score *= (matched.len() as f64 / postings.len() as f64).sqrt();
         ranked
     }
+}
+
+/// How often the second word comes right after the first, or after one word between them.
+fn times_followed(first: &[Posting], second: &[Posting]) -> usize {
+    let is_followed = |posting: &&Posting| {
+        let next = second.get(second.partition_point(|other| other <= posting));
+        next.is_some_and(|next| next.field == posting.field && next.offset - posting.offset <= 2)
+    };
+    let in_text = first.iter().filter(|posting| posting.field != Field::Date);
+    in_text.filter(is_followed).count()
 }
 
 fn best_first(ranked: &mut [Ranked]) {
@@ -288,10 +306,7 @@ fn origin_weight(row: &Row, preferred: &[String]) -> f64 {
 }
 
 pub fn size(index: &Index) -> Result<usize> {
-    let counts = index.select("SELECT count(*) FROM memories", [], |_, row| {
-        row.get::<_, i64>(0)
-    })?;
-    Ok(counts.into_iter().sum::<i64>() as usize)
+    index.count(&Filter::in_state(State::Any))
 }
 
 /// The best of the candidates that the filter lets through.

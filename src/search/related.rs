@@ -24,6 +24,7 @@ const SHORTLIST: usize = 60;
 const BM25: Bm25 = Bm25 {
     saturation: 1.2,
     title_weight: 3.0,
+    length_penalty: 0.4,
 };
 const PROXIMITY_WEIGHT: f64 = 2.0;
 /// A long memory contains a few of any prompt's words by chance, so it needs this score.
@@ -176,7 +177,7 @@ fn rough_scores(query: &[&Weighted]) -> impl Iterator<Item = (Id, f64)> + use<> 
 
 /// The mean length of a sample of memories, in which each store counts by its size.
 fn usual_chars(index: &Index) -> Result<f64> {
-    let sql = "SELECT coalesce(avg(chars), 0), (SELECT count(*) FROM memories) \
+    let sql = "SELECT coalesce(avg(chars), 0), (SELECT total(number) FROM counts) \
         FROM (SELECT chars FROM memories ORDER BY id DESC LIMIT 1000)";
     let stores = index.select(sql, [], |_, row| <(f64, f64)>::try_from(row))?;
     let total: f64 = stores.iter().map(|(_, count)| count).sum();

@@ -75,8 +75,15 @@ fn a_rebuild_gives_the_same_answers_as_many_refreshes() {
     w.learn("ops", "Short-lived [[ops.walrus]]");
     w.git("reset -q --hard HEAD~");
     w.rename("ops", "sea");
+    w.learn("land", "Old");
+    w.ok("forget land.old");
+    w.write("land/kept.md", "Kept");
+    w.ok("list");
+    w.write("land/kept.md", "---\nkind: decision\n---\nKept");
     let answers = || {
         (
+            w.json("domain list"),
+            w.json("status"),
             w.json("show ops.walrus"),
             w.slugs("recall walrus"),
             w.json("list"),

@@ -112,6 +112,16 @@ fn words_count_more_near_each_other() {
 }
 
 #[test]
+fn words_count_more_in_the_order_of_the_query() {
+    for (query, same, other) in [
+        ("memory index", "memory index", "index memory"),
+        ("index memory", "index of memory", "memory of index"),
+    ] {
+        assert_leads(&[query], ("title: Log", same), ("title: Log", other));
+    }
+}
+
+#[test]
 fn irregular_forms_find_each_other() {
     let w = among_others(&[]);
     for pair in [["went", "go"], ["bought", "buy"], ["children", "child"]] {
