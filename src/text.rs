@@ -34,13 +34,17 @@ pub fn count(number: usize, noun: &str) -> String {
 
 /// The first few items, and how many more there are.
 pub fn some_of<T: AsRef<str>>(items: &[T], max: usize) -> String {
-    let shown = items
+    let (shown, rest) = items.split_at(max.min(items.len()));
+    and_more(shown, rest.len())
+}
+
+pub fn and_more<T: AsRef<str>>(shown: &[T], more: usize) -> String {
+    let shown = shown
         .iter()
-        .take(max)
         .map(AsRef::as_ref)
         .collect::<Vec<_>>()
         .join(", ");
-    match items.len().saturating_sub(max) {
+    match more {
         0 => shown,
         more => format!("{shown} and {more} more"),
     }

@@ -48,7 +48,7 @@ pub fn write_repository(view: &View, page: &mut Page, scopes: &Scopes) -> Result
         view.index.count(&filter)? - rows.len()
     };
     rows.retain(|row| may_arrive(view, row) && !page.holds(row));
-    sort_by_usefulness(view, &filter, &mut rows)?;
+    sort_by_usefulness(view, &mut rows)?;
     in_turns(&mut rows, |row| row);
 
     page.section("More from this repository. Read one with the memrepo tool `recall`");
@@ -111,8 +111,9 @@ fn index_line(view: &View, row: &Row) -> Result<String> {
 
 /// Decisions and corrections count for most, then what was changed or read lately, what others
 /// point to, and what a person has reviewed.
-fn sort_by_usefulness(view: &View, filter: &Filter, rows: &mut [Row]) -> Result<()> {
-    let incoming: HashMap<_, _> = graph::incoming_counts(view.index, filter)?
+fn sort_by_usefulness(view: &View, rows: &mut [Row]) -> Result<()> {
+    let filter = Filter::of_ids(rows.iter().map(|row| row.id));
+    let incoming: HashMap<_, _> = graph::incoming_counts(view.index, &filter)?
         .into_iter()
         .collect();
     let last_reads = reads::latest(view.store)?;

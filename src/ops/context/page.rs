@@ -13,7 +13,7 @@ use crate::ops::read;
 use crate::ops::read::may_arrive;
 use crate::search::related::Weights;
 use crate::session::View;
-use crate::text::{count, harmless, some_of};
+use crate::text::{and_more, count, harmless};
 
 /// Claude Code cuts an answer at 10,000 characters, and Codex at 10,000 bytes. The rest is for the
 /// last lines.
@@ -354,8 +354,8 @@ impl<'a> Page<'a> {
         Ok(digest(format!("{:?}", blobs.collect::<Result<Vec<_>>>()?))[..12].into())
     }
 
-    /// Lists as many slugs as fit into `room`, and counts the rest.
-    pub fn list_names(&mut self, lead: &str, slugs: &[String], mut room: usize) {
+    /// Lists as many slugs as fit into `room`, and counts the rest of `total`.
+    pub fn list_names(&mut self, lead: &str, slugs: &[String], total: usize, mut room: usize) {
         let fits = |slug: &&String| {
             room.checked_sub(slug.len() + 2)
                 .map(|left| room = left)
@@ -365,7 +365,7 @@ impl<'a> Page<'a> {
         if !slugs.is_empty() {
             self.line(&format!(
                 "{lead} (`memrepo show SLUG`): {}",
-                some_of(slugs, fitting)
+                and_more(&slugs[..fitting], total - fitting)
             ));
         }
     }
@@ -385,7 +385,12 @@ impl<'a> Page<'a> {
                 counts.collect::<Vec<_>>().join(", ")
             ));
             let rules = std::mem::take(&mut self.rules_left_out);
-            self.list_names("Rules that apply and did not fit", &rules, MAX_RULE_NAMES);
+            self.list_names(
+                "Rules that apply and did not fit",
+                &rules,
+                rules.len(),
+                MAX_RULE_NAMES,
+            );
         }
         self.briefing.text = self.briefing.text.trim().into();
         self.briefing

@@ -84,6 +84,11 @@ fn write_pinned(view: &View, page: &mut Page, scopes: &Scopes) -> Result<()> {
             waiting -= 1;
         }
     }
-    page.list_names("Also pinned", &unfitted, page.room().min(1_500));
+    page.list_names(
+        "Also pinned",
+        &unfitted,
+        unfitted.len(),
+        page.room().min(1_500),
+    );
     Ok(())
 }

@@ -5,7 +5,7 @@ use super::due::{has_reminders_to_update, update_reminders, write_due};
 use super::map::{self, ROOM_FOR_TOPICS};
 use super::page::Page;
 use super::review_notice::review_notice;
-use super::scope::{Scopes, from_each_store, in_turns};
+use super::scope::{Scopes, from_each_store};
 use super::seen::Seen;
 use super::standing::{always_on, because, write_pinned_and_rules};
 use crate::code::CodeRepo;
@@ -21,6 +21,8 @@ use crate::store::sync::{news, remote};
 use crate::text::{count, harmless, one_line, shorten, some_of};
 
 const MAX_NEWS: usize = 10;
+/// Of each store. It is more than a page can show or name, so the older ones are only counted.
+const MAX_CORRECTIONS: usize = 300;
 /// Each note takes at least this much, which bounds how many can fit in a block.
 const LEAST_NOTE_CHARS: usize = 20;
 
@@ -185,11 +187,10 @@ fn write_notes(view: &View, page: &mut Page, scopes: &Scopes) -> Result<usize> {
             ..Filter::default()
         })
     };
-    let mut corrections = view
-        .index
-        .rows(&notes(&[Kind::Correction]), Order::NewestFirst, None)?;
+    let all = notes(&[Kind::Correction]);
+    let mut corrections = from_each_store(view, &all, Order::NewestFirst, MAX_CORRECTIONS)?;
+    let older = view.index.count(&all)? - corrections.len();
     corrections.retain(|row| may_arrive(view, row));
-    in_turns(&mut corrections, |row| row);
     let mut budget = view
         .config
         .budget
@@ -233,9 +234,10 @@ fn write_notes(view: &View, page: &mut Page, scopes: &Scopes) -> Result<usize> {
     page.list_names(
         "Corrections that did not fit",
         &slugs,
+        slugs.len() + older,
         page.room().min(1_000),
     );
-    Ok(left_out + unfitted.len())
+    Ok(left_out + unfitted.len() + older)
 }
 
 fn place_note(page: &mut Page, row: &Row, why: &str, budget: &mut usize) -> Result<bool> {

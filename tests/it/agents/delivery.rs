@@ -129,6 +129,22 @@ fn session_start_maps_a_repository_with_decisions_first_and_counts_the_rest() {
 }
 
 #[test]
+fn session_start_counts_every_correction_that_it_does_not_show() {
+    let w = world(&[]);
+    for n in 0..400 {
+        let slug = format!("notes.fix-{n}x");
+        seed_text(&w, &slug, "kind: correction", &"Not so. ".repeat(20));
+    }
+    let reply = Agent::new(&w).start();
+    let left_out = 400 - reply.slugs().len();
+    let named = reply.context.matches("notes.fix-").count();
+    reply.says(&[
+        &format!("and {} more", 400 - named),
+        &format!("Left out for room: {left_out} notes"),
+    ]);
+}
+
+#[test]
 fn a_pinned_memory_always_comes_and_a_rule_that_does_not_fit_is_named() {
     let w = world(&[]);
     seed_text(
