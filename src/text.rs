@@ -56,7 +56,9 @@ pub fn has_phrase(text: &str, phrase: &str) -> bool {
     let is_word = |c: char| c == '_' || (c.is_alphanumeric() && !is_unspaced(c));
     let joined =
         |a: Option<char>, b: Option<char>| a.is_some_and(is_word) && b.is_some_and(is_word);
+    // `contains` is much the quicker way to learn that it is nowhere.
     !phrase.is_empty()
+        && text.contains(phrase)
         && text.match_indices(phrase).any(|(at, _)| {
             !joined(text[..at].chars().next_back(), phrase.chars().next())
                 && !joined(

@@ -157,11 +157,15 @@ impl Filter {
         };
         among("m.domain", "", self.domains.clone());
         among("m.domain", "NOT", self.except_domains.clone());
-        among(
-            "m.kind",
-            "",
-            self.kinds.iter().map(|kind| kind.name().into()).collect(),
-        );
+        match &self.kinds[..] {
+            // SQLite takes a partial index only for a condition that is spelled as its own.
+            [kind] => parts.push(format!("m.kind = '{}'", kind.name())),
+            kinds => among(
+                "m.kind",
+                "",
+                kinds.iter().map(|kind| kind.name().into()).collect(),
+            ),
+        }
         let tags =
             (!self.tags.is_empty()).then(|| self.tags.iter().map(|tag| tag_mark(tag)).collect());
         let conditions = [

@@ -55,18 +55,18 @@ fn sources_in(index: &Index, target: Id, groups: &[EdgeGroup]) -> Result<Vec<(Ro
 
 /// The edges with an end among these memories.
 pub fn edges(index: &Index, filter: &Filter) -> Result<Vec<IndexedEdge>> {
-    let by_end = |end: &str, condition: &str| {
-        format!(
-            "SELECT e.source, e.rel, e.target, a.archived IS NULL AND b.archived IS NULL, a.kind, coalesce(a.updated, a.created) \
-         FROM memories m CROSS JOIN edges e ON e.{end} = m.id CROSS JOIN memories a ON a.id = e.source \
-         CROSS JOIN memories b ON b.id = e.target WHERE {condition} AND e.source != e.target"
-        )
-    };
+    // Those that start there, and then those that only end there.
     let sql = |condition: &str| {
         format!(
-            "{} UNION ALL {} AND e.source NOT IN (SELECT id FROM memories m WHERE {condition})",
-            by_end("source", condition),
-            by_end("target", condition)
+            "SELECT e.source, e.rel, e.target, m.archived IS NULL AND NOT EXISTS \
+                 (SELECT 1 FROM memories INDEXED BY memories_archived WHERE id = e.target AND archived IS NOT NULL), \
+                 m.kind, coalesce(m.updated, m.created) \
+             FROM memories m CROSS JOIN edges e ON e.source = m.id WHERE {condition} AND e.source != e.target \
+             UNION ALL \
+             SELECT e.source, e.rel, e.target, a.archived IS NULL AND m.archived IS NULL, \
+                 a.kind, coalesce(a.updated, a.created) \
+             FROM memories m CROSS JOIN edges e ON e.target = m.id CROSS JOIN memories a ON a.id = e.source \
+             WHERE {condition} AND e.source NOT IN (SELECT id FROM memories m WHERE {condition})"
         )
     };
     let mut edges = index.select_where(filter, sql, |part, row| {

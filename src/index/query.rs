@@ -43,12 +43,14 @@ impl Index<'_> {
         } else {
             ""
         };
-        let most = limit
+        // Without a limit, it is quicker to read the rows as they lie and to sort them here.
+        let first = limit
             .and_then(|limit| i64::try_from(limit).ok())
-            .unwrap_or(-1);
+            .map(|most| format!("ORDER BY {sorting}, m.path LIMIT {most}"))
+            .unwrap_or_default();
         let sql = |condition: &str| {
             format!(
-                "SELECT {ROW}, {} AS sorted FROM memories m {by} WHERE {condition} ORDER BY {sorting}, m.path LIMIT {most}",
+                "SELECT {ROW}, {} FROM memories m {by} WHERE {condition} {first}",
                 sorting.trim_end_matches(" DESC")
             )
         };
@@ -60,10 +62,8 @@ impl Index<'_> {
                 part.row(found)?,
             ))
         })?;
-        if self.parts.len() > 1 {
-            rows.sort_by(|a, b| (a.0, &a.1.path).cmp(&(b.0, &b.1.path)));
-            rows.truncate(limit.unwrap_or(usize::MAX));
-        }
+        rows.sort_by_cached_key(|(place, row)| (*place, row.path.clone()));
+        rows.truncate(limit.unwrap_or(usize::MAX));
         completed(self, rows.into_iter().map(|(_, row)| row).collect())
     }
 

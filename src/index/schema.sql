@@ -25,7 +25,12 @@ CREATE TABLE memories (
 CREATE INDEX memories_by_kind ON memories (kind, archived, domain);
 -- With `chars` here, a search for the newest short memories reads no row of a long one.
 CREATE INDEX memories_by_age ON memories (created, chars);
+-- With these two, session start finds a domain's latest memories and the newest corrections without a sort.
+CREATE INDEX memories_by_update ON memories (domain, archived, coalesce(updated, created));
+CREATE INDEX memories_corrections ON memories (kind, archived, created) WHERE kind = 'correction';
+-- This one gives rows in the table's order, which is quicker to read. Where two indexes tie, SQLite takes the later.
 CREATE INDEX memories_by_domain ON memories (domain, archived);
+CREATE INDEX memories_archived ON memories (id) WHERE archived IS NOT NULL;
 CREATE INDEX memories_undated ON memories (id) WHERE undated = 1;
 CREATE INDEX memories_conflicted ON memories (id) WHERE conflicted = 1;
 CREATE INDEX memories_unreviewed ON memories (id) WHERE unreviewed = 1;

@@ -1,7 +1,6 @@
 //! The rules by which a memory counts as perhaps out of date.
 
-use std::collections::{HashMap, HashSet};
-
+use rustc_hash::{FxHashMap, FxHashSet};
 use serde::Serialize;
 
 use super::code_check::in_doubt;
@@ -80,9 +79,9 @@ pub fn stale(view: &View, selection: &Selection) -> Result<Vec<Stale>> {
 pub fn stale_among(view: &View, rows: &[Row], summary: &EdgeSummary) -> Result<Vec<Stale>> {
     let alias_names: Vec<_> = view.domain_nodes()?.iter().flat_map(aliases).collect();
     let questions = query::with_any_phrase(view.index, &QUESTIONS)?;
-    let in_doubt: HashSet<_> = in_doubt(view)?.into_iter().map(|row| row.id).collect();
+    let in_doubt: FxHashSet<_> = in_doubt(view)?.into_iter().map(|row| row.id).collect();
     let titles: Vec<_> = rows.iter().map(|row| phrase_key(&row.title)).collect();
-    let mut title_counts = HashMap::<_, usize>::new();
+    let mut title_counts = FxHashMap::<_, usize>::default();
     for (row, title) in rows.iter().zip(&titles).filter(|(row, _)| !row.superseded) {
         *title_counts.entry((&row.domain, title)).or_default() += 1;
     }
