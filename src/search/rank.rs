@@ -27,7 +27,7 @@ const GUESS_WEIGHT: f64 = 0.5;
 const MEANING_WEIGHT: f64 = 0.5;
 /// How many of the best hits the reranker reads, and how much its opinion counts.
 const RERANKED: usize = 30;
-const RERANKER_WEIGHT: f64 = 0.4;
+const RERANKER_WEIGHT: f64 = 0.45;
 /// Where some domains are preferred, the share of its score that a hit in any other keeps.
 const ELSEWHERE_WEIGHT: f64 = 0.5;
 
