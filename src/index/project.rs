@@ -337,11 +337,8 @@ impl<'a> Projector<'a> {
         index.run("DELETE FROM texts WHERE id = ?", [id])?;
         index.run("DELETE FROM citations WHERE id = ?", [id])?;
         index.run("DELETE FROM triggers WHERE id = ?", [id])?;
-        let sql = "SELECT domain, kind, archived IS NULL FROM memories WHERE id = ?";
-        for group in index.select(sql, [id], |row| Group::try_from(row))? {
-            *self.added.entry(group).or_default() -= 1;
-        }
         index.run("DELETE FROM memories WHERE id = ?", [id])?;
+        *self.added.entry(old.group).or_default() -= 1;
         self.changed_slugs.insert(keys[0]);
         self.note_names(keys.into_iter());
         Ok((!undated && !old.is_dated).then_some(created))
