@@ -21,7 +21,7 @@ use crate::store::sync::{news, remote};
 use crate::text::{count, harmless, one_line, shorten, some_of};
 
 const MAX_NEWS: usize = 10;
-/// Of each store. It is more than a page can show or name, so the older ones are only counted.
+/// Of each store. Older ones are only counted, so that the hook stays quick.
 const MAX_CORRECTIONS: usize = 300;
 /// Each note takes at least this much, which bounds how many can fit in a block.
 const LEAST_NOTE_CHARS: usize = 20;
