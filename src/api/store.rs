@@ -10,7 +10,7 @@ use crate::error;
 use crate::format::Kind;
 use crate::ops::context::{self, HookOptions, Prompt, Seen};
 use crate::ops::read::{self, Query};
-use crate::ops::transfer::sync;
+use crate::ops::sync;
 use crate::session::{Selection, Session, Settings, Tx, View};
 use crate::store::{Allow, Network};
 

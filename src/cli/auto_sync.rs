@@ -2,7 +2,7 @@
 
 use super::caller;
 use super::user_config::UserConfig;
-use crate::ops::transfer::sync;
+use crate::ops::sync;
 use crate::platform::{own_path, process};
 use crate::store::Store;
 

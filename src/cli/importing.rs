@@ -8,9 +8,9 @@ use super::args::Secrets;
 use super::hints;
 use super::output::{ALERT, FAINT, Output, PLAIN, SLUG};
 use crate::error::{Result, bail};
+use crate::ops::import::Report;
+use crate::ops::import::Skipped;
 use crate::ops::read;
-use crate::ops::transfer::Report;
-use crate::ops::transfer::Skipped;
 use crate::session::Tx;
 use crate::text::count;
 

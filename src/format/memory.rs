@@ -2,13 +2,14 @@
 
 use std::collections::HashSet;
 
-use super::front_matter::{self, MAX_FRONT_MATTER_BYTES, Problem};
-use super::keys::{Key, Status};
-use super::kind::Kind;
-use super::source::{self, Source};
-use super::time::Moment;
-use super::value::{Fields, Value};
-use super::{edit, markdown, path, slug};
+use super::names::{path, slug};
+use super::schema::keys::{Key, Status};
+use super::schema::kind::Kind;
+use super::schema::time::Moment;
+use super::syntax::front_matter::{self, MAX_FRONT_MATTER_BYTES, Problem};
+use super::syntax::source::{self, Source};
+use super::syntax::value::{Fields, Value};
+use super::syntax::{edit, markdown};
 use crate::error::{Result, bail};
 
 pub const MAX_BYTES: usize = 4 << 20;

@@ -3,13 +3,15 @@
 use std::collections::HashSet;
 use std::ops::Range;
 
-use super::front_matter::{Problem, chunks, indent_of, literal_entry, parse_entry};
-use super::keys::{self, Key};
+use super::content::properties;
 use super::memory::Memory;
-use super::source::{FALLBACK_MARKER, Layout, Source, conflict_marker_line};
-use super::time::{AMBIGUOUS, Moment};
-use super::value::Value;
-use super::{emit, merge, properties};
+use super::merge;
+use super::schema::keys::{self, Key};
+use super::schema::time::{AMBIGUOUS, Moment};
+use super::syntax::emit;
+use super::syntax::front_matter::{Problem, chunks, indent_of, literal_entry, parse_entry};
+use super::syntax::source::{FALLBACK_MARKER, Layout, Source, conflict_marker_line};
+use super::syntax::value::Value;
 
 /// Markers within markers come from merging a file that already held some.
 const MAX_NESTING: usize = 4;

@@ -2,11 +2,11 @@
 
 use std::ops::Range;
 
-use super::hash::digest;
-use super::keys::Key;
+use super::content::{shape, wording};
 use super::memory::Memory;
-use super::source::lines_with_offsets;
-use super::{shape, wording};
+use super::names::hash::digest;
+use super::schema::keys::Key;
+use super::syntax::source::lines_with_offsets;
 use crate::error::{Result, bail};
 use crate::text::one_line;
 

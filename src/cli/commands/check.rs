@@ -11,7 +11,7 @@ use crate::cli::shared;
 use crate::code::CodeState;
 use crate::error::{Result, bail};
 use crate::ops::read::{self, Finding};
-use crate::ops::transfer::stores;
+use crate::ops::stores::manage as stores;
 use crate::ops::write;
 use crate::store::Allow;
 use crate::text::count;

@@ -10,7 +10,7 @@ use crate::cli::output::{self, ALERT, FAINT, Output, PLAIN, SLUG};
 use crate::cli::user_config::UserConfig;
 use crate::error::Result;
 use crate::format::Source;
-use crate::ops::transfer::erase::{self, Report, Target};
+use crate::ops::erase::{self, Report, Target};
 use crate::text::{count, some_of};
 
 const FILES_SHOWN: usize = 40;

@@ -11,11 +11,11 @@ use crate::cli::importing::Options;
 use crate::cli::output::{self, ALERT, FAINT, Output, PLAIN, SLUG};
 use crate::cli::{render, user_config};
 use crate::error::{AtPath, Result};
+use crate::ops::import::loose::contents::{self, Contents, FileState};
+use crate::ops::import::loose::purge::{self, Report};
+use crate::ops::import::loose::{folders, news};
+use crate::ops::import::{self, Batch, Importer};
 use crate::ops::read;
-use crate::ops::transfer::loose::contents::{self, Contents, FileState};
-use crate::ops::transfer::loose::purge::{self, Report};
-use crate::ops::transfer::loose::{folders, news};
-use crate::ops::transfer::{self, Batch, Importer};
 use crate::session::View;
 use crate::text::count;
 
@@ -113,12 +113,10 @@ impl Loose {
                         .sum::<Result<_>>()?;
                     let mut importer = Importer::new(tx);
                     importer.take(batch)?;
-                    importer
-                        .finish("loose files")
-                        .map(|report| transfer::Report {
-                            unchanged: report.unchanged + stored,
-                            ..report
-                        })
+                    importer.finish("loose files").map(|report| import::Report {
+                        unchanged: report.unchanged + stored,
+                        ..report
+                    })
                 })?;
                 let session = app.session()?;
                 match options.dry_run || !session.exists() {

@@ -10,8 +10,8 @@ use crate::cli::output::{ALERT, FAINT, Output, PLAIN, SLUG, STRONG};
 use crate::cli::render;
 use crate::cli::user_config::{self, UserConfig};
 use crate::error::Result;
-use crate::ops::transfer::share::{self, Shared};
-use crate::ops::transfer::stores::{self, Listed, Trusted};
+use crate::ops::stores::manage::{self as stores, Listed, Trusted};
+use crate::ops::stores::share::{self, Shared};
 use crate::store::{OWN, PROJECT};
 use crate::text::{count, one_line};
 

@@ -16,7 +16,7 @@ use crate::error::{AtPath, Result};
 use crate::format::merge::conflict;
 use crate::index::Entry;
 use crate::ops::read;
-use crate::ops::transfer::sync::{self, IfRewritten, Options, Synced};
+use crate::ops::sync::{self, IfRewritten, Options, Synced};
 use crate::ops::write::{self, Keep};
 use crate::session::View;
 use crate::store::sync::driver;

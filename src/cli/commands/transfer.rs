@@ -12,9 +12,10 @@ use crate::cli::table::commands;
 use crate::cli::{shared, user_config};
 use crate::code::CodeRepo;
 use crate::error::{AtPath, Result, bail};
+use crate::ops::export;
+use crate::ops::import::Importer;
+use crate::ops::import::sources::{adr, base, jsonl, markdown, memoryweb, rules};
 use crate::ops::read;
-use crate::ops::transfer::sources::{adr, base, jsonl, markdown, memoryweb, rules};
-use crate::ops::transfer::{Importer, export_rules};
 use crate::session::Selection;
 use crate::text::count;
 
@@ -150,7 +151,7 @@ impl Export {
                 ..Selection::of(&[], self.domain.as_deref())
             };
             return app.read(|view, out| {
-                jsonl::export(
+                export::jsonl::export(
                     view,
                     &selection,
                     &read::all_expanded(view, &references)?,
@@ -161,7 +162,7 @@ impl Export {
         shared::use_project_if_meant(app)?;
         let (name, mut is_stale) = (file.display(), false);
         app.read(|view, out| {
-            let done = export_rules::export(view, file, self.check)?;
+            let done = export::rules::export(view, file, self.check)?;
             is_stale = done.changed && self.check;
             let rules = count(done.rules.len(), "rule");
             out.either(&done, |out| match done.changed {

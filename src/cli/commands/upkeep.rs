@@ -13,7 +13,7 @@ use crate::cli::shared::report_new_store;
 use crate::cli::table::commands;
 use crate::error::{Result, bail};
 use crate::ops::read;
-use crate::ops::transfer::stores;
+use crate::ops::stores::manage as stores;
 use crate::session::{Session, unavailable_lines};
 use crate::store::commit::hand_edits::objection_lines;
 use crate::store::{Allow, PROJECT_FOLDER};

@@ -4,9 +4,9 @@ use std::collections::HashSet;
 
 use super::fields;
 use crate::error::{Hint, Result, bail};
-use crate::format::keys::Key;
 use crate::format::memory::Memory;
-use crate::format::value::Value;
+use crate::format::schema::keys::Key;
+use crate::format::syntax::value::Value;
 
 /// A value that a merge did not show.
 #[derive(PartialEq)]

@@ -2,13 +2,15 @@
 
 use std::collections::{HashMap, HashSet};
 
-use crate::format::citation::Citation;
-use crate::format::edge::Edge;
-use crate::format::keys::{self, Key};
+use crate::format::content::citation::Citation;
+use crate::format::content::edge::Edge;
+use crate::format::content::{shape, wording};
 use crate::format::memory::Memory;
-use crate::format::time::Moment;
-use crate::format::value::{Fields, Value};
-use crate::format::{emit, shape, slug, wording};
+use crate::format::names::slug;
+use crate::format::schema::keys::{self, Key};
+use crate::format::schema::time::Moment;
+use crate::format::syntax::emit;
+use crate::format::syntax::value::{Fields, Value};
 
 /// An item of `conflicts`.
 pub fn conflict(field: &str, other: Value) -> Value {

@@ -9,9 +9,9 @@ pub mod lines;
 mod tests;
 
 use self::fields::changed_side;
-use super::edit;
 use super::memory::Memory;
-use super::source::{Layout, Source, tidy_body};
+use crate::format::syntax::edit;
+use crate::format::syntax::source::{Layout, Source, tidy_body};
 
 /// Whether `a` is the side to show: the later `updated`, and on a tie the same choice on every
 /// machine.

@@ -1,9 +1,9 @@
 use super::*;
-use crate::format::edge::Edge;
-use crate::format::kind::Kind;
+use crate::format::content::edge::Edge;
 use crate::format::merge::conflict;
-use crate::format::relation::Relation;
 use crate::format::repair;
+use crate::format::schema::kind::Kind;
+use crate::format::schema::relation::Relation;
 use crate::format::tests::awkward_text;
 
 fn parse(bytes: impl AsRef<[u8]>) -> Memory {

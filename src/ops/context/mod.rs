@@ -16,10 +16,10 @@ mod standing;
 mod start;
 mod triggered;
 
-pub use self::briefing::*;
-pub use self::capture::*;
-pub use self::prompt::*;
-pub use self::seen::*;
+pub use self::briefing::Briefing;
+pub use self::capture::{Capture, REQUEST_MARK};
+pub use self::prompt::{HookOptions, Prompt, on_prompt};
+pub use self::seen::Seen;
 pub use self::standing::on_subagent_start;
-pub use self::start::*;
+pub use self::start::{preview_start, start_session};
 pub use self::triggered::{ToolUse, on_tool};

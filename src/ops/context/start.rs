@@ -14,7 +14,7 @@ use crate::format::{Key, Kind, Status};
 use crate::index::{Entry, Filter, Order, Row};
 use crate::ops::read;
 use crate::ops::read::may_arrive;
-use crate::ops::transfer::stores;
+use crate::ops::stores::manage as stores;
 use crate::session::{Session, View, unavailable_lines};
 use crate::store::Allow;
 use crate::store::sync::{news, remote};

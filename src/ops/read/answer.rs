@@ -6,9 +6,9 @@ use std::io::Write;
 use std::process::{Command, Stdio};
 use std::time::Duration;
 
-use super::graph::{Reached, traverse};
+use super::graph::walk::{Reached, traverse};
 use super::json::{Link, outgoing};
-use super::recall::{Query, search};
+use super::search::recall::{Query, search};
 use crate::error::{Error, Result, bail};
 use crate::format::{Key, slug, wording};
 use crate::index::Entry;

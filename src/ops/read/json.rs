@@ -4,7 +4,7 @@ use serde::ser::SerializeMap;
 use serde::{Serialize, Serializer};
 use serde_json::{Map, Value as Json, json};
 
-use super::code_check::code_changes;
+use super::code::check::code_changes;
 use crate::error::Result;
 use crate::format::edge::edge_id;
 use crate::format::shape;

@@ -3,8 +3,8 @@
 use pulldown_cmark::LinkType;
 
 use super::json::sources_by;
+use super::overview::stale::is_done;
 use super::reminders::is_due;
-use super::stale::is_done;
 use crate::error::Result;
 use crate::format::{Kind, Relation, links};
 use crate::index::{Entry, Row};

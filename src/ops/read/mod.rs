@@ -1,43 +1,54 @@
 //! Operations that only read: search, history, the graph and overviews.
 
 mod answer;
-mod code_check;
-mod corrections;
-mod diagram;
-mod edge_summary;
+mod code;
 mod graph;
 mod history;
 mod json;
 mod link_end;
 mod names;
-mod orient;
-mod recall;
+mod overview;
 mod reminders;
-mod repo_domain;
 mod rules;
-mod semantic;
-mod similar;
-mod stale;
-mod status;
-mod trust;
+mod search;
 
-pub use self::answer::*;
-pub use self::code_check::*;
-pub use self::corrections::*;
-pub use self::diagram::*;
-pub use self::edge_summary::*;
-pub use self::graph::*;
-pub use self::history::*;
-pub use self::json::*;
-pub use self::link_end::*;
-pub use self::names::*;
-pub use self::orient::*;
-pub use self::recall::*;
-pub use self::reminders::*;
-pub use self::repo_domain::*;
-pub use self::rules::*;
-pub use self::semantic::*;
-pub use self::similar::*;
-pub use self::stale::*;
-pub use self::status::*;
-pub use self::trust::*;
+pub use self::answer::{Subgraph, subgraph};
+pub use self::code::check::{
+    Finding, Place, about_file, check, check_text_too, code_changes, doubts_of, in_doubt,
+    naming_file, no_repository,
+};
+pub use self::code::repo_domain::{
+    FIRST_COMMITS, bound_domains, default_domain, names_repo, own_domain, repo_domains,
+    shares_history,
+};
+pub use self::graph::corrections::{Decisions, corrected_by, decisions_for, titled_decisions};
+pub use self::graph::diagram::{Diagram, FarEnds, diagram_around, diagram_json, diagram_of};
+pub use self::graph::edge_summary::{EdgeSummary, USUAL_WINDOW, edge_summary, edge_summary_of};
+pub use self::graph::trust::Trust;
+pub use self::graph::walk::{Reached, neighbourhood, neighbours, path_between};
+pub use self::history::{
+    FileHistory, LogEntry, LogQuery, as_of, authors, deleted, deleted_by_hand, log, recent_commits,
+};
+pub use self::json::{
+    Link, STORE, domain_json, extended, incoming, memory_json, memory_object, object, outgoing,
+    plain, sources_by, to_json,
+};
+pub use self::link_end::{LinkEnd, link_end, marks};
+pub use self::names::{all_expanded, expanded, expanded_in_history, names_beginning, tags, titled};
+pub use self::overview::orient::{Capped, RECENT, orient, recent_by_domain};
+pub use self::overview::stale::stale;
+pub use self::overview::status::{
+    Status, committable, conflict_names, conflicted, count_all, kept_copies, status, uncommitted,
+};
+pub use self::reminders::{due, due_numbers, is_due, reminder, reminders, show_due};
+pub use self::rules::{
+    GLOBAL, check_triggers, has_own_triggers, how_to_fire, is_always_on, is_standing, is_withheld,
+    may_arrive, may_override, numbered_rules, occasions, path_matches, rule_at,
+};
+pub use self::search::recall::{Query, decisions_holding, recall, search, stamp_reads};
+pub use self::search::semantic::{
+    Backlog, embed_all, embedded, has_model, hold_vectors, save_held_vectors,
+};
+pub use self::search::similar::{
+    better_domain, likely_duplicates, possible_conflicts, possible_duplicates, suggestions,
+};

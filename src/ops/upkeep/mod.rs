@@ -6,8 +6,8 @@ mod purge;
 mod review;
 mod settings;
 
-pub use self::audit::*;
-pub use self::doctor::*;
-pub use self::purge::*;
-pub use self::review::*;
-pub use self::settings::*;
+pub use self::audit::{archived, coverage, orphans};
+pub use self::doctor::{Problem, ProblemKind, diagnose, diagnose_text, fix_problems};
+pub use self::purge::{CloneReport, clone_reports, lately_given, purge, stale_notes};
+pub use self::review::{keep, keep_all, keep_shown, waiting, waiting_or_in_doubt};
+pub use self::settings::set_budget;

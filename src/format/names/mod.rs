@@ -1,0 +1,5 @@
+//! Slugs, paths and the hashes that keep them apart.
+
+pub mod hash;
+pub mod path;
+pub mod slug;

@@ -1,0 +1,4 @@
+//! Writes memories out for other programs.
+
+pub mod jsonl;
+pub mod rules;

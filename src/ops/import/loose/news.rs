@@ -1,0 +1,106 @@
+//! Which loose files have been written since the last import.
+
+use std::collections::BTreeSet;
+use std::fs;
+use std::path::{Path, PathBuf};
+use std::time::{Duration, SystemTime};
+
+use serde::{Deserialize, Serialize};
+
+use super::contents::{self, FileState};
+use super::folders::{self, Folder};
+use crate::error::Result;
+use crate::ops::import::source_files::{Ignores, walk};
+use crate::ops::read;
+use crate::platform;
+use crate::session::View;
+use crate::store::{Store, write_atomically};
+
+const STATE: &str = "loose.json";
+/// File times are coarser than the clock.
+const SLACK: Duration = Duration::from_secs(2);
+
+#[derive(Default, Serialize, Deserialize)]
+struct LastImport {
+    /// Since 1970.
+    time: Duration,
+    /// The folders that the user has named.
+    folders: BTreeSet<PathBuf>,
+}
+
+fn last_import(store: &Store) -> Option<LastImport> {
+    serde_json::from_slice(&fs::read(store.state(STATE)).ok()?).ok()
+}
+
+/// `read_at` is when the files were read. An import of only some leaves the others as new as they were.
+pub fn note_import(
+    store: &Store,
+    named: &[PathBuf],
+    read_at: SystemTime,
+    was_of_all: bool,
+) -> Result<()> {
+    let (old, time) = (
+        last_import(store),
+        platform::since_epoch(Ok(read_at)).saturating_sub(SLACK),
+    );
+    let mut last = old.unwrap_or(LastImport {
+        time,
+        ..LastImport::default()
+    });
+    last.folders
+        .extend(named.iter().filter_map(|folder| folder.canonicalize().ok()));
+    last.folders
+        .retain(|folder| folder.exists() && folder.to_str().is_some());
+    // Folders that were named before have not been looked at now.
+    if was_of_all && last.folders.len() <= named.len() {
+        last.time = time;
+    }
+    write_atomically(
+        &store.state(STATE),
+        serde_json::json!(last).to_string().as_bytes(),
+    )
+}
+
+/// The files that are new or changed. None before the first import, by which a user shows that they care.
+pub fn since_last_import(
+    view: &View,
+    of_agents: impl FnOnce() -> Vec<Folder>,
+) -> Result<Vec<PathBuf>> {
+    let Some(last) = last_import(view.store) else {
+        return Ok(Vec::new());
+    };
+    let is_recent = |file: &Path| {
+        fs::metadata(file).is_ok_and(|found| platform::stat(&found).changed >= last.time)
+    };
+    let (known, named) = (
+        of_agents(),
+        last.folders.iter().filter(|folder| folder.exists()),
+    );
+    let mut all = [
+        folders::named(&named.cloned().collect::<Vec<_>>(), &known)?,
+        known,
+    ]
+    .concat();
+    all.retain(|folder| {
+        walk(&folder.path, Ignores::None, &mut Vec::new())
+            .iter()
+            .any(|file| is_recent(&file.path))
+    });
+    let (mut changed, uncommitted) = (Vec::new(), read::uncommitted(view)?);
+    for file in contents::read(all, view.store, &mut Vec::new())
+        .into_iter()
+        .flat_map(|folder| folder.files)
+    {
+        let has_text = file
+            .bytes
+            .as_ref()
+            .is_ok_and(|bytes| !bytes.trim_ascii().is_empty());
+        if has_text
+            && is_recent(&file.path)
+            && file.state(view, &uncommitted)?.0 != FileState::Stored
+        {
+            changed.push(file.path);
+        }
+    }
+    Ok(changed)
+}

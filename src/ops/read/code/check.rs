@@ -1,0 +1,473 @@
+//! Holds what memories say about code against the repository that the user works in.
+
+use std::collections::{HashMap, HashSet};
+
+use serde::Serialize;
+
+use super::repo_domain::bound_domains;
+use crate::code::{Checker, CodeState, Effort, Since, Verdict, cite};
+use crate::error::{Error, Result};
+use crate::format::citation::{self, Citation};
+use crate::format::{Key, Kind};
+use crate::index::citations::{self, Reference};
+use crate::index::{Entry, Filter, Id, Order, Row, triggers};
+use crate::ops::read::rules::{GLOBAL, glob, path_matches};
+use crate::session::View;
+use crate::session::domains::aliases;
+use crate::text::{one_line, shorten};
+
+/// How many changes the line about a memory names.
+const NAMED: usize = 2;
+
+/// Where a memory names code.
+#[derive(Debug, Clone, Copy, PartialEq, Serialize)]
+#[serde(rename_all = "lowercase")]
+pub enum Place {
+    Cites,
+    Text,
+    Paths,
+}
+
+pub struct Finding {
+    pub row: Row,
+    pub place: Place,
+    /// For the text and for `paths`, only its `at`.
+    pub citation: Citation,
+    pub verdict: Verdict,
+}
+
+impl Finding {
+    /// Such as `src/a.py#total has changed`.
+    pub fn sentence(&self) -> String {
+        let [at, now] = [Some(&self.citation.at), self.verdict.now.as_ref()]
+            .map(|at| at.map(|at| shorten(&one_line(at), 200)));
+        let (at, now) = (
+            at.unwrap_or_default(),
+            now.map(|now| format!("moved to {now}")),
+        );
+        match (self.verdict.state, now) {
+            (CodeState::Gone, _) if self.place == Place::Paths => {
+                format!("{at} matches no file any more")
+            }
+            (CodeState::Gone, _) => format!("{at} is gone"),
+            (CodeState::Changed, Some(moved)) => format!("{at} has {moved} and changed"),
+            (CodeState::Changed, None) => format!("{at} has changed"),
+            (CodeState::Moved, moved) => format!("{at} has {}", moved.unwrap_or_default()),
+            (CodeState::Unknown, _) => format!(
+                "{at} cannot be checked: {}",
+                self.verdict.note.as_deref().unwrap_or_default()
+            ),
+            (CodeState::Current, _) if self.citation.is_absent() => {
+                format!("{at} is known to be gone")
+            }
+            (CodeState::Current, _) => format!("{at} is current"),
+        }
+    }
+}
+
+pub fn no_repository() -> Error {
+    Error::new("this folder is in no code repository")
+        .hint("run this inside the one that the code is in")
+}
+
+/// Tells which memories and citations are about the repository at hand.
+struct RepoScope<'v> {
+    checker: &'v Checker,
+    /// The domains that belong only to other repositories.
+    elsewhere: Vec<String>,
+    /// What this repository's domains call it, which covers a fork.
+    names: Vec<String>,
+    known: HashMap<String, bool>,
+}
+
+impl<'v> RepoScope<'v> {
+    fn new(view: &View, checker: &'v Checker) -> Result<Self> {
+        let (bound, mut elsewhere, mut names) =
+            (bound_domains(view, &checker.repo)?, Vec::new(), Vec::new());
+        for node in view.domain_nodes()? {
+            match node.memory.list(Key::Repos) {
+                repos if repos.is_empty() => {}
+                _ if !bound.contains(&node.row.domain) => {
+                    elsewhere.extend([aliases(node), vec![node.row.domain.clone()]].concat())
+                }
+                // A domain of several repositories does not make them one.
+                repos if repos.len() == 1 => names.extend(repos),
+                _ => {}
+            }
+        }
+        Ok(Self {
+            checker,
+            elsewhere,
+            names,
+            known: HashMap::new(),
+        })
+    }
+
+    fn is_here(&mut self, row: &Row, citation: &Citation) -> bool {
+        match &citation.repo {
+            _ if row.is_in_project() => true,
+            None => !self.elsewhere.contains(&row.domain),
+            Some(repo) if !self.known.contains_key(repo) => {
+                let is_it = self.checker.repo.has_identity(repo, &self.names);
+                *self.known.entry(repo.clone()).or_insert(is_it)
+            }
+            Some(repo) => self.known[repo],
+        }
+    }
+}
+
+type Claim = (Row, Place, Citation);
+
+fn claim(row: &Row, reference: Reference) -> Claim {
+    (
+        row.clone(),
+        if reference.is_mention {
+            Place::Text
+        } else {
+            Place::Cites
+        },
+        reference.citation,
+    )
+}
+
+fn pattern_claim(row: &Row, at: String) -> Claim {
+    (
+        row.clone(),
+        Place::Paths,
+        Citation {
+            at,
+            ..Citation::default()
+        },
+    )
+}
+
+fn claims_of(Entry { row, memory, .. }: &Entry) -> Vec<Claim> {
+    let patterns = memory
+        .list(Key::Paths)
+        .into_iter()
+        .map(|at| pattern_claim(row, at));
+    citations::of(memory)
+        .into_iter()
+        .map(|found| claim(row, found))
+        .chain(patterns)
+        .collect()
+}
+
+fn live_rows(view: &View, ids: impl Iterator<Item = Id>) -> Result<HashMap<Id, Row>> {
+    let rows = view.index.rows(
+        &Filter::of_ids(ids.collect::<HashSet<_>>()),
+        Order::NewestFirst,
+        None,
+    )?;
+    Ok(rows
+        .into_iter()
+        .filter(|row| !row.archived && !row.superseded)
+        .map(|row| (row.id, row))
+        .collect())
+}
+
+/// Those of all memories that are in force.
+fn all_claims(view: &View) -> Result<Vec<Claim>> {
+    let (references, mut patterns) = (
+        citations::all(view.index)?,
+        triggers::with_key(view.index, Key::Paths)?,
+    );
+    for node in view.domain_nodes()? {
+        patterns.extend(
+            node.memory
+                .list(Key::Paths)
+                .into_iter()
+                .map(|at| (node.row.id, at)),
+        );
+    }
+    let rows = live_rows(
+        view,
+        references
+            .iter()
+            .map(|found| found.0)
+            .chain(patterns.iter().map(|found| found.0)),
+    )?;
+    let patterns = patterns
+        .into_iter()
+        .filter_map(|(id, at)| Some(pattern_claim(rows.get(&id)?, at)));
+    Ok(references
+        .into_iter()
+        .filter_map(|(id, found)| Some(claim(rows.get(&id)?, found)))
+        .chain(patterns)
+        .collect())
+}
+
+fn judge(view: &View, checker: &Checker, claims: Vec<Claim>) -> Result<Vec<Finding>> {
+    judge_some(view, checker, claims, |_| true)
+}
+
+fn judge_some(
+    view: &View,
+    checker: &Checker,
+    mut claims: Vec<Claim>,
+    is_wanted: impl Fn(&Claim) -> bool,
+) -> Result<Vec<Finding>> {
+    let mut named = HashMap::<_, Vec<_>>::new();
+    claims
+        .iter()
+        .filter(|claim| claim.1 == Place::Text)
+        .for_each(|(row, _, path)| named.entry(row.id).or_default().push(path.at.clone()));
+    claims.retain(is_wanted);
+    let mut scope = RepoScope::new(view, checker)?;
+    let (mut findings, mut known) = (Vec::new(), HashMap::new());
+    let mut finding = |(row, place, citation): Claim, verdict| {
+        findings.push(Finding {
+            row,
+            place,
+            citation,
+            verdict,
+        })
+    };
+    for claim in claims
+        .extract_if(.., |(row, place, citation)| {
+            // A path in a memory for all projects is about none in particular.
+            let is_general = *place != Place::Cites && row.domain == GLOBAL && !row.is_in_project();
+            is_general || !scope.is_here(row, citation)
+        })
+        .filter(|claim| claim.1 == Place::Cites)
+    {
+        finding(claim, Verdict::unknown("it is in another repository"));
+    }
+    let (cited, others): (Vec<_>, Vec<_>) = claims
+        .into_iter()
+        .partition(|(_, place, citation)| *place == Place::Cites && !citation.is_absent());
+    let verdicts = checker.citations(&cited.iter().map(|claim| &claim.2).collect::<Vec<_>>());
+    cited
+        .into_iter()
+        .zip(verdicts)
+        .for_each(|(claim, verdict)| finding(claim, verdict));
+    for claim in others {
+        let (place, at) = (claim.1, &claim.2.at);
+        let verdict = known
+            .entry((place as u8, at.clone()))
+            .or_insert_with(|| match place {
+                Place::Cites => Some(CodeState::Current.into()),
+                Place::Text => checker.mention(at),
+                Place::Paths => glob(at)
+                    .ok()
+                    .and_then(|glob| checker.pattern(at, |file| glob.is_match(file))),
+            });
+        // A text that names the new place too is about the move.
+        let tells_of = |now: &String| {
+            place == Place::Text && named[&claim.0.id].iter().any(|path| path.starts_with(now))
+        };
+        if let Some(verdict) = verdict
+            .clone()
+            .filter(|verdict| !verdict.now.as_ref().is_some_and(tells_of))
+        {
+            finding(claim, verdict);
+        }
+    }
+    findings.sort_by(|a, b| {
+        (&a.row.slug, a.row.id, a.verdict.state).cmp(&(&b.row.slug, b.row.id, b.verdict.state))
+    });
+    Ok(findings)
+}
+
+/// Checks these memories, or else all that are in force. `since` keeps to the code that has changed
+/// after that revision.
+pub fn check(view: &View, references: &[String], since: Option<&str>) -> Result<Vec<Finding>> {
+    let mut claims = if references.is_empty() {
+        all_claims(view)?
+    } else {
+        Vec::new()
+    };
+    let mut seen = HashSet::new();
+    for reference in references {
+        claims.extend(
+            Some(view.get(reference)?)
+                .filter(|entry| seen.insert(entry.row.id))
+                .iter()
+                .flat_map(claims_of),
+        );
+    }
+    let Some(checker) = view.checker(Effort::Full) else {
+        if since.is_some() {
+            return Err(no_repository());
+        }
+        view.notice("this folder is in no code repository, so nothing can be checked".into());
+        let cited = claims.into_iter().filter(|claim| claim.1 == Place::Cites);
+        return Ok(cited
+            .map(|(row, place, citation)| Finding {
+                row,
+                place,
+                citation,
+                verdict: Verdict::unknown("its repository is not at hand"),
+            })
+            .collect());
+    };
+    let since = since
+        .map(|revision| Since::new(&checker.repo, revision))
+        .transpose()?;
+    judge_some(view, checker, claims, |(_, place, citation)| {
+        since.as_ref().is_none_or(|since| match place {
+            Place::Cites => since.changed(citation),
+            Place::Text => since.removed(|file| {
+                file == citation.at
+                    || (citation.at.ends_with('/') && file.starts_with(&citation.at))
+            }),
+            Place::Paths => since.removed(|file| path_matches(&citation.at, file)),
+        })
+    })
+}
+
+/// The same for one memory, with the mentions of paths that it also cites.
+pub fn check_text_too(view: &View, entry: &Entry) -> Result<Vec<Finding>> {
+    let mut claims = claims_of(entry);
+    claims.retain(|claim| claim.1 != Place::Text);
+    let is_settled = |path: &String| {
+        claims
+            .iter()
+            .any(|(.., cited)| cited.at == *path && cited.is_absent())
+    };
+    let mut mentions = citation::mentioned(&entry.memory);
+    mentions.retain(|path| !is_settled(path));
+    let mentions = mentions.into_iter();
+    claims.extend(mentions.map(|at| {
+        (
+            entry.row.clone(),
+            Place::Text,
+            Citation {
+                at,
+                ..Citation::default()
+            },
+        )
+    }));
+    judge(
+        view,
+        view.checker(Effort::Full).ok_or_else(no_repository)?,
+        claims,
+    )
+}
+
+fn reader<'v>(view: &'v View) -> Option<&'v Checker> {
+    view.checker(if view.session.settings.never_wait {
+        Effort::Hook
+    } else {
+        Effort::Read
+    })
+}
+
+fn doubts(view: &View, claims: Vec<Claim>) -> Result<Vec<Finding>> {
+    let checker = (!claims.is_empty()).then(|| reader(view)).flatten();
+    let mut findings = checker
+        .map(|checker| judge(view, checker, claims))
+        .transpose()?
+        .unwrap_or_default();
+    findings.retain(|finding| finding.verdict.is_doubt());
+    Ok(findings)
+}
+
+/// The memories whose code has changed, moved or gone.
+pub fn in_doubt(view: &View) -> Result<Vec<Row>> {
+    let claims = view
+        .repo()
+        .map(|_| all_claims(view))
+        .transpose()?
+        .unwrap_or_default();
+    let mut rows: Vec<_> = doubts(view, claims)?
+        .into_iter()
+        .map(|finding| finding.row)
+        .collect();
+    rows.dedup_by_key(|row| row.id);
+    Ok(rows)
+}
+
+/// What has changed, moved or gone of one memory's code.
+pub fn doubts_of(view: &View, entry: &Entry) -> Result<Vec<Finding>> {
+    view.repo()
+        .map_or(Ok(Vec::new()), |_| doubts(view, claims_of(entry)))
+}
+
+/// One short line on what has happened to a memory's code. None if nothing has.
+pub fn code_changes(view: &View, entry: &Entry) -> Option<String> {
+    let found = doubts_of(view, entry).ok()?;
+    let mut parts: Vec<_> = found.iter().take(NAMED).map(Finding::sentence).collect();
+    parts.extend((found.len() > NAMED).then(|| format!("and {} more", found.len() - NAMED)));
+    (!parts.is_empty()).then(|| parts.join("; "))
+}
+
+/// The memories that cite a file, also under a path that it is known to have had, and then those that
+/// mention it. Each list has the newest first.
+pub fn naming_file(view: &View, file: &str) -> Result<[Vec<Row>; 2]> {
+    let mut references = citations::to_path(view.index, file)?;
+    let has_any = !references.is_empty() || citations::any_hashed(view.index)?;
+    let Some(checker) = has_any.then(|| reader(view)).flatten() else {
+        return Ok(Default::default());
+    };
+    for old in checker.moved_to(file, citations::hashed_paths(view.index)?) {
+        let mut there = citations::to_path(view.index, &old)?;
+        there.retain(|(_, found)| !found.is_mention);
+        let verdicts = checker.citations(
+            &there
+                .iter()
+                .map(|(_, found)| &found.citation)
+                .collect::<Vec<_>>(),
+        );
+        let is_here = |verdict: &Verdict| {
+            verdict
+                .now
+                .as_deref()
+                .is_some_and(|now| citation::split(now).0 == file)
+        };
+        references.extend(
+            there
+                .into_iter()
+                .zip(verdicts)
+                .filter(|(_, verdict)| is_here(verdict))
+                .map(|(found, _)| found),
+        );
+    }
+    if references.is_empty() {
+        return Ok(Default::default());
+    }
+    let rows = view.index.rows(
+        &Filter::of_ids(references.iter().map(|found| found.0)),
+        Order::NewestFirst,
+        None,
+    )?;
+    let mut scope = RepoScope::new(view, checker)?;
+    Ok([false, true].map(|is_mention| {
+        let mut names = |row: &&Row| {
+            references.iter().any(|(id, found)| {
+                *id == row.id
+                    && found.is_mention == is_mention
+                    && scope.is_here(row, &found.citation)
+            })
+        };
+        rows.iter()
+            .filter(|row| row.kind != Kind::Domain && names(row))
+            .cloned()
+            .collect()
+    }))
+}
+
+/// The memories that cite or mention a file, or whose `paths` match it. It need not exist.
+pub fn about_file(view: &View, given: &str) -> Result<Vec<Id>> {
+    let (checker, folder) = view
+        .checker(Effort::Full)
+        .zip(view.session.settings.folder.as_deref())
+        .ok_or_else(no_repository)?;
+    let file = cite::locate(&checker.repo, folder, citation::split(given).0)?;
+    // This finds the code that has moved there.
+    let (cited, patterns): (Vec<_>, Vec<_>) = all_claims(view)?
+        .into_iter()
+        .filter(|claim| claim.1 != Place::Text)
+        .partition(|claim| claim.1 == Place::Cites);
+    judge(view, checker, cited)?;
+    let mut scope = RepoScope::new(view, checker)?;
+    let matching = patterns.into_iter().filter(|(row, _, pattern)| {
+        path_matches(&pattern.at, &file) && scope.is_here(row, pattern)
+    });
+    Ok(naming_file(view, &file)?
+        .concat()
+        .into_iter()
+        .chain(matching.map(|claim| claim.0))
+        .map(|row| row.id)
+        .collect())
+}

@@ -1,0 +1,4 @@
+//! How memories relate to the user's code repository.
+
+pub mod check;
+pub mod repo_domain;

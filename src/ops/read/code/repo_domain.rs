@@ -1,0 +1,93 @@
+//! Which domains belong to a code repository.
+
+use crate::code::CodeRepo;
+use crate::error::Result;
+use crate::format::{Key, Memory, digest, path, slug};
+use crate::ops::read::rules::GLOBAL;
+use crate::session::View;
+use crate::store::PROJECT;
+
+/// On a domain's node: the first commit of each of its `repos`, by which a fork is recognised.
+pub const FIRST_COMMITS: &str = "first_commits";
+
+pub fn names_repo(node: &Memory, repo: &CodeRepo) -> bool {
+    node.list(Key::Repos)
+        .iter()
+        .any(|name| repo.answers_to(name))
+}
+
+pub fn shares_history(node: &Memory, repo: &CodeRepo) -> bool {
+    let commits = node.list(FIRST_COMMITS);
+    !node.list(Key::Repos).is_empty()
+        && repo
+            .git()
+            .is_some_and(|git| commits.iter().any(|id| git.has_commit(id)))
+}
+
+/// The domains that are bound to a repository, the likeliest to be its own first. History counts
+/// only if no domain names it, since projects that began as one template share theirs.
+pub fn bound_domains(view: &View, repo: &CodeRepo) -> Result<Vec<String>> {
+    let nodes = view.domain_nodes()?.iter().filter(|node| !node.row.broken);
+    let mut bound: Vec<_> = nodes
+        .clone()
+        .filter(|node| names_repo(&node.memory, repo))
+        .collect();
+    if bound.is_empty() {
+        bound.extend(nodes.filter(|node| shares_history(&node.memory, repo)));
+    }
+    let name = slug::domain(&repo.short_names()[0]);
+    bound.sort_by_cached_key(|node| {
+        let repos = node.memory.list(Key::Repos).len();
+        (
+            node.row.domain != name,
+            repos,
+            node.row.created,
+            &node.row.domain,
+        )
+    });
+    Ok(bound
+        .into_iter()
+        .map(|node| node.row.domain.clone())
+        .collect())
+}
+
+/// The domain in which a repository's memories go, which may not exist yet. If none is bound to it,
+/// that is the first of its names that no other repository has taken.
+pub fn own_domain(view: &View, repo: &CodeRepo) -> Result<String> {
+    if let Some(bound) = bound_domains(view, repo)?
+        .into_iter()
+        .find(|name| name != GLOBAL)
+    {
+        return Ok(bound);
+    }
+    let [name, with_owner] = repo.short_names();
+    for name in [name, with_owner] {
+        let Ok(domain) = view.domain(&name) else {
+            continue;
+        };
+        let node = view.domain_node(&domain)?;
+        let is_taken = node.is_some_and(|node| !node.memory.list(Key::Repos).is_empty());
+        if !is_taken && domain != GLOBAL && domain != path::INBOX {
+            return Ok(domain);
+        }
+    }
+    Ok(format!("repo-{}", &digest(repo.name())[..6]))
+}
+
+/// Every name under which a repository's memories may be filed, aliases included.
+pub fn repo_domains(view: &View, repo: &CodeRepo) -> Result<Vec<String>> {
+    let mut domains = bound_domains(view, repo)?;
+    if domains.is_empty() && repo.git().is_some() {
+        let own = own_domain(view, repo)?;
+        domains
+            .extend((view.has_domain(&own)? || view.index.part(PROJECT).is_some()).then_some(own));
+    }
+    let names = domains.iter().map(|domain| view.domain_names(domain));
+    Ok(names.collect::<Result<Vec<_>>>()?.concat())
+}
+
+/// Where a memory goes if no domain is named.
+pub fn default_domain(view: &View) -> Result<String> {
+    view.repo()
+        .map_or(Ok(path::INBOX.into()), |repo| own_domain(view, repo))
+}

@@ -1,0 +1,5 @@
+//! Finds memories by words, by meaning and by likeness to each other.
+
+pub mod recall;
+pub mod semantic;
+pub mod similar;

@@ -1,0 +1,5 @@
+//! Adds, lists and removes stores, trusts a project's, and moves memories between them.
+
+pub mod manage;
+mod redact;
+pub mod share;

@@ -1,0 +1,52 @@
+//! `sync --dry-run`, which fetches, and changes no file or branch of the store.
+
+use super::dropped;
+use super::report::Synced;
+use crate::error::{Hint, Result, bail};
+use crate::ops::erase;
+use crate::ops::read;
+use crate::session::{Session, refuse_project};
+use crate::store::commit::{lock, reads};
+use crate::store::sync::rewritten::{self, Dropped};
+use crate::store::{Network, Store, Upstream};
+
+pub fn run(session: &mut Session, network: &Network) -> Result<Synced> {
+    refuse_project(&session.store)?;
+    let store = session.store.clone();
+    let _turn = lock::sync_turn(&Store::open(&store.root)?)?;
+    let git = store.git()?;
+    let Some(mut upstream) = Upstream::of(&git, &git.writable_branch()?) else {
+        bail!("the store has no remote"; Hint::GiveRemote);
+    };
+    let (theirs, ours) = (upstream.fetch(&store, network)?, git.head()?);
+    let mut report = Synced {
+        remote: upstream.url.clone(),
+        branch: upstream.branch.clone(),
+        dry_run: true,
+        ..Synced::default()
+    };
+    let former = rewritten::former_tips(&store, &git, &upstream);
+    if let Some(theirs) = theirs
+        && let Some(dropped) = Dropped::find(&git, &former, theirs)?
+    {
+        if erase::notices(&store, &git, &upstream)?.is_empty() {
+            return Err(dropped::question(
+                session, &git, &upstream, &dropped, theirs,
+            )?);
+        }
+        bail!("something was erased from the remote, and what a sync brings is known only once this clone has followed"; "run `memrepo sync`");
+    }
+    let bases = ours
+        .zip(theirs)
+        .map(|(ours, theirs)| git.merge_bases(ours, theirs))
+        .transpose()?;
+    let base = bases.and_then(|bases| bases.first().copied());
+    report.note_changes(&git, base, theirs.or(base))?;
+    let mut paths = session.read(|view| read::committable(view.first()))?;
+    paths.extend(git.diff(base, ours)?.into_iter().map(|delta| delta.path));
+    paths.retain(|path| !reads::is_file(path));
+    paths.sort();
+    paths.dedup();
+    (report.sent, report.to_send) = (paths.len(), paths);
+    Ok(report)
+}
