@@ -23,7 +23,7 @@ pub const TIMEOUT: Duration = Duration::from_secs(120);
 const MAX_LOG_BYTES: u64 = 256 << 10;
 
 pub struct Database {
-    pub db: Connection,
+    pub(super) db: Connection,
     /// None if it lives in memory.
     path: Option<PathBuf>,
     /// How long to wait for another process that is writing it.
@@ -169,7 +169,7 @@ impl Database {
         Ok(self.db.unchecked_transaction()?)
     }
 
-    pub fn write<T>(&self, change: impl FnOnce() -> Result<T>) -> Result<T> {
+    pub(super) fn write<T>(&self, change: impl FnOnce() -> Result<T>) -> Result<T> {
         let transaction = rusqlite::Transaction::new_unchecked(
             &self.db,
             rusqlite::TransactionBehavior::Immediate,
@@ -189,7 +189,7 @@ impl Database {
         Ok(value)
     }
 
-    pub fn meta<T: FromSql>(&self, key: &str) -> Result<Option<T>> {
+    pub(super) fn meta<T: FromSql>(&self, key: &str) -> Result<Option<T>> {
         let mut select = self
             .db
             .prepare_cached("SELECT value FROM meta WHERE key = ?")?;
@@ -199,16 +199,16 @@ impl Database {
             .flatten())
     }
 
-    pub fn set_meta(&self, key: &str, value: impl ToSql) -> Result<()> {
+    pub(super) fn set_meta(&self, key: &str, value: impl ToSql) -> Result<()> {
         self.run("INSERT OR REPLACE INTO meta VALUES (?, ?)", (key, value))
     }
 
-    pub fn run(&self, sql: &str, params: impl rusqlite::Params) -> Result<()> {
+    pub(super) fn run(&self, sql: &str, params: impl rusqlite::Params) -> Result<()> {
         self.db.prepare_cached(sql)?.execute(params)?;
         Ok(())
     }
 
-    pub fn select<T>(
+    pub(super) fn select<T>(
         &self,
         sql: &str,
         params: impl rusqlite::Params,

@@ -7,6 +7,7 @@ pub mod files;
 mod filter;
 pub mod graph;
 mod names;
+mod occurrences;
 mod part;
 pub mod path_log;
 mod pool;
@@ -21,6 +22,7 @@ pub mod words;
 
 pub use self::database::{Database, Id};
 pub use self::filter::{Author, Filter, Order, State};
+pub use self::occurrences::{Field, Posting};
 pub use self::part::Part;
 pub use self::pool::{Index, IndexedEdge};
 pub use self::project::searchable;

@@ -16,10 +16,10 @@ const IDS: Id = 1 << 40;
 
 #[derive(Clone)]
 pub struct Part<'a> {
-    pub database: &'a Database,
+    pub(super) database: &'a Database,
     pub store: Arc<str>,
     /// What its database's own ids are counted from.
-    pub first_id: Id,
+    pub(super) first_id: Id,
 }
 
 impl<'a> Part<'a> {
@@ -32,25 +32,25 @@ impl<'a> Part<'a> {
     }
 
     /// An id as its database knows it. None for a memory of another store.
-    pub fn local(&self, id: Id) -> Option<Id> {
+    pub(super) fn local(&self, id: Id) -> Option<Id> {
         Some(id - self.first_id).filter(|local| (0..IDS).contains(local))
     }
 
     /// The id in a column of a result.
-    pub fn id(&self, found: &rusqlite::Row, column: usize) -> rusqlite::Result<Id> {
+    pub(super) fn id(&self, found: &rusqlite::Row, column: usize) -> rusqlite::Result<Id> {
         Ok(self.first_id + found.get::<_, Id>(column)?)
     }
 
-    pub fn row(&self, found: &rusqlite::Row) -> rusqlite::Result<Row> {
+    pub(super) fn row(&self, found: &rusqlite::Row) -> rusqlite::Result<Row> {
         row::row(found, &self.store, self.first_id)
     }
 
-    pub fn rows(&self, sql: &str, params: impl rusqlite::Params) -> Result<Vec<Row>> {
+    pub(super) fn rows(&self, sql: &str, params: impl rusqlite::Params) -> Result<Vec<Row>> {
         self.database.select(sql, params, |found| self.row(found))
     }
 
     /// The filter as a condition on its table `m`. None if nothing here can pass.
-    pub fn condition(&self, filter: &Filter) -> Option<(String, Vec<Sql>)> {
+    pub(super) fn condition(&self, filter: &Filter) -> Option<(String, Vec<Sql>)> {
         let mut own = filter.clone();
         match filter.project.filter(|_| &*self.store == PROJECT) {
             Some(true) => (own.domains, own.except_domains) = Default::default(),
@@ -68,7 +68,7 @@ impl<'a> Part<'a> {
     }
 
     /// The memory that a link in the file at `from` leads to.
-    pub fn link_target(&self, from: &str, name: &str) -> Result<Option<Row>> {
+    pub(super) fn link_target(&self, from: &str, name: &str) -> Result<Option<Row>> {
         let Some(id) = resolve::link(self.database, from, name)? else {
             return Ok(None);
         };

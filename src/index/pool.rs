@@ -80,7 +80,7 @@ impl<'a> Index<'a> {
     }
 
     /// The database that has a memory, and its id there.
-    pub fn locate(&self, id: Id) -> Result<(&'a Database, Id)> {
+    pub(super) fn locate(&self, id: Id) -> Result<(&'a Database, Id)> {
         let found = self
             .parts
             .iter()
@@ -89,7 +89,7 @@ impl<'a> Index<'a> {
     }
 
     /// The results of one query in each store.
-    pub fn select<T>(
+    pub(super) fn select<T>(
         &self,
         sql: &str,
         params: impl rusqlite::Params + Clone,
@@ -107,7 +107,7 @@ impl<'a> Index<'a> {
     }
 
     /// The same for a query that `sql` builds around a filter's condition.
-    pub fn select_where<T>(
+    pub(super) fn select_where<T>(
         &self,
         filter: &Filter,
         sql: impl Fn(&str) -> String,

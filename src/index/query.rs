@@ -106,6 +106,54 @@ impl Index<'_> {
         })
     }
 
+    /// A memory's file, unparsed.
+    pub fn bytes(&self, id: Id) -> Result<Vec<u8>> {
+        let (database, id) = self.locate(id)?;
+        let mut select = database
+            .db
+            .prepare_cached("SELECT bytes FROM texts WHERE id = ?")?;
+        Ok(select.query_row([id], |row| row.get(0))?)
+    }
+
+    /// The hash of a memory's file as it was last read.
+    pub fn blob_of(&self, row: &Row) -> Result<Option<Oid>> {
+        self.locate(row.id)?.0.blob_at(&row.path)
+    }
+
+    /// The memories of a domain that were created between two Unix times, oldest first. Empty if
+    /// hundreds were created then, as by an import, since their order then says nothing.
+    pub fn created_within(&self, window: (i64, i64), domain: &str) -> Result<Vec<Id>> {
+        const CROWD: usize = 200;
+        const BETWEEN: &str =
+            "FROM memories INDEXED BY memories_by_age WHERE created BETWEEN ? AND ?";
+        let sql = format!("SELECT 1 {BETWEEN} LIMIT {CROWD}");
+        if self.select(&sql, window, |_, _| Ok(()))?.len() >= CROWD {
+            return Ok(Vec::new());
+        }
+        let sql = format!("SELECT created, length(path), path, id {BETWEEN} AND domain = ?");
+        let mut found = self.select(&sql, (window.0, window.1, domain), |part, found| {
+            Ok((<(i64, i64, String)>::try_from(found)?, part.id(found, 3)?))
+        })?;
+        found.sort();
+        Ok(found.into_iter().map(|(_, id)| id).collect())
+    }
+
+    /// Each memory that has text, with the hash of that text, by which its vectors are filed.
+    pub fn content_keys(&self) -> Result<Vec<(Id, i64)>> {
+        let sql = "SELECT id, content FROM memories WHERE chars > 0 AND kind != 'domain'";
+        self.select(sql, [], |part, row| Ok((part.id(row, 0)?, row.get(1)?)))
+    }
+
+    /// The mean length of a sample of memories, in which each store counts by its size.
+    pub fn mean_chars(&self) -> Result<f64> {
+        let sql = "SELECT coalesce(avg(chars), 0), (SELECT total(number) FROM counts) \
+            FROM (SELECT chars FROM memories ORDER BY id DESC LIMIT 1000)";
+        let stores = self.select(sql, [], |_, row| <(f64, f64)>::try_from(row))?;
+        let total: f64 = stores.iter().map(|(_, count)| count).sum();
+        let weighted = stores.iter().map(|(mean, count)| mean * count / total);
+        Ok(weighted.sum::<f64>().max(1.0))
+    }
+
     pub fn entries(&self, rows: Vec<Row>) -> Result<Vec<Entry>> {
         rows.into_iter().map(|row| self.entry(row)).collect()
     }

@@ -4,7 +4,7 @@ use chrono::{Datelike, Month, NaiveDate};
 
 use crate::error::Result;
 use crate::index::words::{self, Shape, day_term};
-use crate::index::{Id, Index, Terms, is_stop_word};
+use crate::index::{Id, Index, Posting, Terms, is_stop_word};
 
 const MAX_QUERY_WORDS: usize = 64;
 const LEAST_PREFIX: usize = 4;
@@ -21,23 +21,6 @@ pub struct Word {
     pub is_identifier: bool,
     /// No memory contains the word as typed, so `terms` are corrections.
     pub is_guess: bool,
-}
-
-#[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
-pub struct Posting {
-    pub id: Id,
-    pub field: Field,
-    pub offset: u32,
-}
-
-#[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
-pub enum Field {
-    Title,
-    Text,
-    Why,
-    /// Tags, recall text, keywords and aliases.
-    Label,
-    Date,
 }
 
 impl Word {
@@ -127,7 +110,9 @@ pub fn look_up(index: &Index, query: &str, respell: bool, terms: &mut Terms) -> 
         .take(MAX_QUERY_WORDS)
     {
         if let Some(parts) = words::camel_case_parts(word)
-            && postings(index, &terms.term(&words::fold(word), Shape::Word))?.is_empty()
+            && index
+                .postings(&terms.term(&words::fold(word), Shape::Word))?
+                .is_empty()
         {
             folded += &format!(" {}", words::fold(&parts));
         }
@@ -153,7 +138,7 @@ pub fn look_up(index: &Index, query: &str, respell: bool, terms: &mut Terms) -> 
                 || is_whole_query(word)
                 || camel_cased.iter().any(|typed| typed == word);
             let mut found = Word {
-                postings: postings(index, &term)?,
+                postings: index.postings(&term)?,
                 terms: vec![term],
                 is_identifier,
                 is_guess: false,
@@ -172,7 +157,7 @@ pub fn look_up(index: &Index, query: &str, respell: bool, terms: &mut Terms) -> 
                     ..found
                 };
                 for term in &found.terms {
-                    found.postings.extend(postings(index, term)?);
+                    found.postings.extend(index.postings(term)?);
                 }
             }
             found.postings.sort();
@@ -181,37 +166,14 @@ pub fn look_up(index: &Index, query: &str, respell: bool, terms: &mut Terms) -> 
         .collect()
 }
 
-pub fn postings(index: &Index, term: &str) -> Result<Vec<Posting>> {
-    index.select(
-        "SELECT doc, col, offset FROM occurrences WHERE term = ?",
-        [term],
-        |part, row| {
-            let field = match row.get_ref(1)?.as_bytes()? {
-                b"body" => Field::Text,
-                b"title" => Field::Title,
-                b"why" => Field::Why,
-                b"dates" => Field::Date,
-                _ => Field::Label,
-            };
-            Ok(Posting {
-                id: part.id(row, 0)?,
-                field,
-                offset: row.get(2)?,
-            })
-        },
-    )
-}
-
 /// The indexed terms that begin with a word, or else those that are one edit away from it.
 fn guesses(index: &Index, word: &str, terms: &mut Terms) -> Result<Vec<String>> {
-    let next_from = |start: &str| {
-        let sql = "SELECT term FROM occurrences WHERE term >= ?1 AND term <= ?2 || 'zzzz' LIMIT 1";
-        let terms = index.select(sql, [start, word], |_, row| row.get::<_, String>(0));
-        terms.map(|terms| terms.into_iter().min())
-    };
     let mut found = Vec::<String>::new();
     while found.len() < MAX_COMPLETIONS
-        && let Some(term) = next_from(&found.last().map_or(word.into(), |last| format!("{last}!")))?
+        && let Some(term) = index.next_term(
+            &found.last().map_or(word.into(), |last| format!("{last}!")),
+            word,
+        )?
     {
         found.push(term);
     }
@@ -230,15 +192,7 @@ fn guesses(index: &Index, word: &str, terms: &mut Terms) -> Result<Vec<String>> 
         candidates.sort();
         candidates.dedup();
         for term in candidates {
-            found.extend(
-                index
-                    .select(
-                        "SELECT term FROM occurrences WHERE term = ? LIMIT 1",
-                        [&term],
-                        |_, row| row.get(0),
-                    )?
-                    .pop(),
-            );
+            found.extend(index.has_term(&term)?.then_some(term));
         }
     }
     Ok(found)

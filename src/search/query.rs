@@ -123,11 +123,7 @@ pub fn literal(index: &Index, text: &str, filter: &Filter, limit: usize) -> Resu
         if hits.len() == limit {
             break;
         }
-        let (database, id) = index.locate(row.id)?;
-        let mut bytes = database
-            .db
-            .prepare_cached("SELECT bytes FROM texts WHERE id = ?")?;
-        let source = Source::decode(&bytes.query_row([id], |row| row.get::<_, Vec<u8>>(0))?);
+        let source = Source::decode(&index.bytes(row.id)?);
         if !source.text.to_ascii_lowercase().contains(plain_run) {
             continue;
         }
@@ -152,25 +148,16 @@ pub fn literal(index: &Index, text: &str, filter: &Filter, limit: usize) -> Resu
 /// The memories that hold all the words of one of these phrases, in some form.
 pub fn with_any_phrase(index: &Index, phrases: &[&str]) -> Result<std::collections::HashSet<Id>> {
     let mut terms = Terms::default();
-    let all_words = |phrase: &&str| {
-        format!(
-            "(\"{}\")",
-            terms.of(phrase).trim().replace(' ', "\" AND \"")
-        )
+    let terms_of = |phrase: &&str| {
+        terms
+            .of(phrase)
+            .trim()
+            .split(' ')
+            .map(str::to_owned)
+            .collect()
     };
-    let any = phrases
-        .iter()
-        .map(all_words)
-        .collect::<Vec<_>>()
-        .join(" OR ");
-    Ok(index
-        .select(
-            "SELECT rowid FROM words WHERE words MATCH ?",
-            [&any],
-            |part, row| part.id(row, 0),
-        )?
-        .into_iter()
-        .collect())
+    let groups: Vec<_> = phrases.iter().map(terms_of).collect();
+    Ok(index.holding_any_group(&groups)?.into_iter().collect())
 }
 
 /// Candidates for containing `text`: the memories that have a sample of its words.
@@ -183,15 +170,7 @@ pub fn likely_to_contain(index: &Index, text: &str) -> Result<Vec<Row>> {
             index.with_title(text)
         };
     }
-    let sample: Vec<_> = terms
-        .iter()
-        .step_by(terms.len().div_ceil(16))
-        .map(|term| format!("\"{term}\""))
-        .collect();
-    let ids = index.select(
-        "SELECT rowid FROM words WHERE words MATCH ?",
-        [sample.join(" AND ")],
-        |part, row| part.id(row, 0),
-    )?;
+    let sample = terms.iter().step_by(terms.len().div_ceil(16)).cloned();
+    let ids = index.holding_any_group(&[sample.collect()])?;
     index.rows(&Filter::of_ids(ids), Order::OldestFirst, None)
 }

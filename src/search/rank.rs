@@ -3,11 +3,12 @@
 
 use rustc_hash::FxHashMap;
 
-use super::postings::{Field, Posting, Word};
+use super::postings::Word;
 use super::vectors::Similarities;
 use crate::error::Result;
 use crate::format::Relation;
 use crate::index;
+use crate::index::{Field, Posting};
 use crate::index::{Filter, Id, Index, Order, Row, State, graph};
 
 const BM25: Bm25 = Bm25 {
@@ -343,32 +344,13 @@ pub fn shortlist(
 /// a subject.
 fn boost_by_time(index: &Index, ranked: &mut [Ranked]) -> Result<()> {
     let mut boosts = FxHashMap::<Id, [f64; 2]>::default();
-    let sql = "SELECT created, length(path), path, id FROM memories INDEXED BY memories_by_age \
-        WHERE created BETWEEN ? AND ? AND domain = ?";
     for Ranked { row, score, .. } in ranked
         .iter()
         .take(BOOSTING_HITS)
         .filter(|_| ranked.len() > 1)
     {
         let window = (row.created - WINDOW_SECONDS, row.created + WINDOW_SECONDS);
-        let crowd = index
-            .select(
-                "SELECT 1 FROM memories INDEXED BY memories_by_age WHERE created BETWEEN ? AND \
-            ? LIMIT 200",
-                window,
-                |_, _| Ok(()),
-            )?
-            .len();
-        let nearby: Vec<Id> = if crowd < 200 {
-            let mut found =
-                index.select(sql, (window.0, window.1, &row.domain), |part, found| {
-                    Ok((<(i64, i64, String)>::try_from(found)?, part.id(found, 3)?))
-                })?;
-            found.sort();
-            found.into_iter().map(|(_, id)| id).collect()
-        } else {
-            Vec::new()
-        };
+        let nearby = index.created_within(window, &row.domain)?;
         let nearby = if nearby.len() <= MAX_IN_WINDOW && !nearby.is_empty() {
             nearby
         } else {

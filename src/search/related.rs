@@ -6,9 +6,10 @@
 
 use rustc_hash::FxHashMap;
 
-use super::postings::{self, Field, Posting, Word};
+use super::postings::Word;
 use super::rank::{self, Bm25, Ranked};
 use crate::error::Result;
+use crate::index::{Field, Posting};
 use crate::index::{Filter, Id, Index, Row, Terms, is_stop_word, words};
 
 /// Words of conversation, which say nothing about the subject of a request.
@@ -95,7 +96,7 @@ pub fn find(
     let usual_chars = if rows.is_empty() {
         1.0
     } else {
-        usual_chars(index)?
+        index.mean_chars()?
     };
     let mut scored: Vec<_> = rows
         .into_iter()
@@ -136,7 +137,7 @@ fn look_up(index: &Index, queries: &[Vec<String>]) -> Result<FxHashMap<String, W
         (0..MAX_WORDS).flat_map(|at| queries.iter().filter_map(move |query| query.get(at)));
     for term in in_turns {
         if words.len() < MAX_WORDS && !words.contains_key(term) {
-            let mut postings = postings::postings(index, term)?;
+            let mut postings = index.postings(term)?;
             postings.sort();
             let holders = postings.chunk_by(|a, b| a.id == b.id).count() as f64;
             // A small store says little about which words are rare, so both sizes are padded.
@@ -173,19 +174,6 @@ fn rough_scores(query: &[&Weighted]) -> impl Iterator<Item = (Id, f64)> + use<> 
         .into_iter()
         .filter(|(_, (_, matched))| *matched > 1)
         .map(|(id, (score, _))| (id, score))
-}
-
-/// The mean length of a sample of memories, in which each store counts by its size.
-fn usual_chars(index: &Index) -> Result<f64> {
-    let sql = "SELECT coalesce(avg(chars), 0), (SELECT total(number) FROM counts) \
-        FROM (SELECT chars FROM memories ORDER BY id DESC LIMIT 1000)";
-    let stores = index.select(sql, [], |_, row| <(f64, f64)>::try_from(row))?;
-    let total: f64 = stores.iter().map(|(_, count)| count).sum();
-    Ok(stores
-        .iter()
-        .map(|(mean, count)| mean * count / total)
-        .sum::<f64>()
-        .max(1.0))
 }
 
 /// A memory's score for one sentence, and whether that alone is a reason to bring it.

@@ -9,7 +9,7 @@ use std::sync::Arc;
 use rustc_hash::{FxHashMap, FxHashSet};
 
 use crate::error::{AtPath, Result};
-use crate::index::{Id, Index};
+use crate::index::Id;
 use crate::store::{FileLock, Store, write_atomically};
 
 /// Turns text into vectors of length 1.
@@ -295,15 +295,6 @@ impl Similarities {
             .map(|(id, cosine)| (*id, f64::from(*cosine)))
             .collect()
     }
-}
-
-/// Each memory with the key of its vectors.
-pub fn contents(index: &Index) -> Result<Vec<(Id, i64)>> {
-    index.select(
-        "SELECT id, content FROM memories WHERE chars > 0 AND kind != 'domain'",
-        [],
-        |part, row| Ok((part.id(row, 0)?, row.get(1)?)),
-    )
 }
 
 /// Loads the installed model, if there is one. It gets the model in use, to return if that is still

@@ -350,7 +350,7 @@ impl<'a> Page<'a> {
         let blobs = [row]
             .into_iter()
             .chain(corrections)
-            .map(|row| self.view.index.locate(row.id)?.0.blob_at(&row.path));
+            .map(|row| self.view.index.blob_of(row));
         Ok(digest(format!("{:?}", blobs.collect::<Result<Vec<_>>>()?))[..12].into())
     }
 

@@ -13,10 +13,10 @@ use crate::error::{Error, Result};
 use crate::format::{Moment, path};
 
 pub struct Git {
-    pub repo: Repository,
-    pub root: PathBuf,
+    pub(super) repo: Repository,
+    pub(super) root: PathBuf,
     config: OnceCell<GitConfig>,
-    pub keeps_line_ends: OnceCell<bool>,
+    pub(super) keeps_line_ends: OnceCell<bool>,
     is_shallow: bool,
     /// Its work tree lies inside another repository, which git would find instead of this one.
     is_apart: bool,

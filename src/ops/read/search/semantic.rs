@@ -61,7 +61,7 @@ fn with_model<T>(
         encoder,
     });
     embeddings.vectors.refresh();
-    work(embeddings, &vectors::contents(view.index)?).map(Some)
+    work(embeddings, &view.index.content_keys()?).map(Some)
 }
 
 /// Texts that wait for their vectors. Embedding them needs no store, so a server can go on answering.
@@ -166,7 +166,9 @@ pub fn hold_vectors(view: &View) -> Result<bool> {
 
 /// Saves those of them whose texts are still in the store.
 pub fn save_held_vectors(view: &View) -> Result<()> {
-    let in_use = vectors::contents(view.index)?
+    let in_use = view
+        .index
+        .content_keys()?
         .into_iter()
         .map(|(_, key)| key)
         .collect();

@@ -1,0 +1,65 @@
+//! The queries on the words of memories, from which search ranks them.
+
+use super::database::Id;
+use super::pool::Index;
+use crate::error::Result;
+
+/// One place where a term occurs.
+#[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
+pub struct Posting {
+    pub id: Id,
+    pub field: Field,
+    pub offset: u32,
+}
+
+/// The part of a memory in which a term occurs.
+#[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
+pub enum Field {
+    Title,
+    Text,
+    Why,
+    /// Tags, recall text, keywords and aliases.
+    Label,
+    Date,
+}
+
+impl Index<'_> {
+    /// Every occurrence of a term.
+    pub fn postings(&self, term: &str) -> Result<Vec<Posting>> {
+        let sql = "SELECT doc, col, offset FROM occurrences WHERE term = ?";
+        self.select(sql, [term], |part, row| {
+            let field = match row.get_ref(1)?.as_bytes()? {
+                b"body" => Field::Text,
+                b"title" => Field::Title,
+                b"why" => Field::Why,
+                b"dates" => Field::Date,
+                _ => Field::Label,
+            };
+            Ok(Posting {
+                id: part.id(row, 0)?,
+                field,
+                offset: row.get(2)?,
+            })
+        })
+    }
+
+    pub fn has_term(&self, term: &str) -> Result<bool> {
+        let sql = "SELECT 1 FROM occurrences WHERE term = ? LIMIT 1";
+        Ok(!self.select(sql, [term], |_, _| Ok(()))?.is_empty())
+    }
+
+    /// The first term from `start` on, in alphabetical order, that begins with `prefix`.
+    pub fn next_term(&self, start: &str, prefix: &str) -> Result<Option<String>> {
+        let sql = "SELECT term FROM occurrences WHERE term >= ?1 AND term <= ?2 || 'zzzz' LIMIT 1";
+        let terms = self.select(sql, [start, prefix], |_, row| row.get::<_, String>(0))?;
+        Ok(terms.into_iter().min())
+    }
+
+    /// The memories that hold all the terms of at least one of the groups.
+    pub fn holding_any_group(&self, groups: &[Vec<String>]) -> Result<Vec<Id>> {
+        let all_of = |terms: &Vec<String>| format!("(\"{}\")", terms.join("\" AND \""));
+        let any = groups.iter().map(all_of).collect::<Vec<_>>().join(" OR ");
+        let sql = "SELECT rowid FROM words WHERE words MATCH ?";
+        self.select(sql, [&any], |part, row| part.id(row, 0))
+    }
+}
