@@ -41,8 +41,8 @@ mod lsp;
 mod ops;
 mod platform;
 mod search;
-mod session;
 mod store;
+mod stores;
 mod text;
 mod web;
 

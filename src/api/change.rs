@@ -4,7 +4,7 @@ use super::error::{Error, Result};
 use crate::error;
 use crate::format::{Edge, Key, Kind, Memory, Relation};
 use crate::ops::write::{self, Draft, Outcome, Revision};
-use crate::session::Tx;
+use crate::stores::Tx;
 
 /// The fields to give a new memory, or to change in one. An empty value clears a field.
 #[derive(Debug, Clone, Default)]

@@ -11,8 +11,8 @@ use crate::format::Kind;
 use crate::ops::context::{self, HookOptions, Prompt, Seen};
 use crate::ops::read::{self, Query};
 use crate::ops::sync;
-use crate::session::{Selection, Session, Settings, Tx, View};
 use crate::store::{Allow, Network};
+use crate::stores::{Selection, Session, Settings, Tx, View};
 
 /// A store of memories. Each call sees the files as they are then, hand edits included, and other
 /// programs may use the store at the same time. The user's own memrepo settings are not read.

@@ -12,8 +12,8 @@ use crate::error::{AtPath, Error, Result, bail};
 use crate::format::{self, Moment, Source, slug};
 use crate::ops::write::Outcome;
 use crate::platform::{own_path, variable};
-use crate::session::{Opener, Session, Settings, Tx, View, others};
 use crate::store::{Allow, Fault, OWN, PROJECT, Store, layout};
+use crate::stores::{Opener, Session, Settings, Tx, View, others};
 
 /// Reading stops here. Below it, text that is too long for a memory is still kept for the user.
 const MAX_INPUT_BYTES: usize = 4 * format::MAX_BYTES;

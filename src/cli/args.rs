@@ -9,8 +9,8 @@ use crate::error::Result;
 use crate::format::{Edge, Key, Kind, Memory, Relation, Value, split_commas};
 use crate::index::State;
 use crate::ops::write::Draft;
-use crate::session::Selection;
 use crate::store::Allow;
+use crate::stores::Selection;
 
 #[derive(Args, Clone, Default)]
 pub struct Global {

@@ -10,7 +10,7 @@ use super::user_config::{UserConfig, expand_home};
 use crate::error::Result;
 use crate::format::{Kind, Relation};
 use crate::ops::read;
-use crate::session::others;
+use crate::stores::others;
 
 /// Bash breaks words at `:` and `=`, so a value loses what stands before its own part.
 const BASH: &str = r#"    local line=${COMP_LINE:0:COMP_POINT} values

@@ -11,7 +11,7 @@ use crate::error::{Result, bail};
 use crate::ops::import::Report;
 use crate::ops::import::Skipped;
 use crate::ops::read;
-use crate::session::Tx;
+use crate::stores::Tx;
 use crate::text::count;
 
 const NAMED: usize = 20;

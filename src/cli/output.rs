@@ -12,7 +12,7 @@ use serde::{Serialize, Serializer};
 use super::{hints, pager};
 use crate::error::{Error, Result};
 use crate::format::Source;
-use crate::session::Reporter;
+use crate::stores::Reporter;
 use crate::text::harmless;
 
 pub const PLAIN: Style = Style::new();

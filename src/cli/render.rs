@@ -10,7 +10,7 @@ use crate::index::{Entry, Row};
 use crate::ops::read::{self, Link, Reached};
 use crate::ops::write::{Effect, Outcome};
 use crate::search::Hit;
-use crate::session::View;
+use crate::stores::View;
 use crate::text::{one_line, shorten};
 
 const TITLE_CHARS: usize = 100;

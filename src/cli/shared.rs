@@ -10,8 +10,8 @@ use crate::error::Result;
 use crate::index::{Entry, graph};
 use crate::ops::read::{self, Query};
 use crate::ops::write::{self, Outcome};
-use crate::session::{Selection, Tx, View};
 use crate::store::{Allow, PROJECT, Store, project};
+use crate::stores::{Selection, Tx, View};
 use crate::text::{count, one_line, shorten, some_of};
 
 pub fn query_text(app: &mut App, words: Vec<String>, keyword: Option<String>) -> Result<String> {

@@ -9,7 +9,7 @@ use super::position::Lines;
 use super::uri;
 use crate::error::Result;
 use crate::ops::editor::{self, Diagnostic, Document, Place, Severity, Sort};
-use crate::session::View;
+use crate::stores::View;
 use crate::text::{one_line, shorten};
 
 /// The protocol's numbers.

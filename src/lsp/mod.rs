@@ -12,14 +12,14 @@ use serde_json::{Value, json};
 
 use self::position::Lines;
 use crate::error::{Error, Result};
-use crate::session::{Opener, ServerSession, View};
+use crate::stores::{Opener, ServerStores, View};
 
 /// For a file, or None for the whole workspace: the store to ask, and how to open it.
 pub type Stores = Box<dyn Fn(Option<&Path>) -> Result<(PathBuf, Opener)>>;
 
 struct Server {
     stores: Stores,
-    sessions: BTreeMap<PathBuf, ServerSession>,
+    sessions: BTreeMap<PathBuf, ServerStores>,
     workspace: Option<PathBuf>,
     /// The text of each open file, by its URI.
     texts: BTreeMap<String, String>,
@@ -120,7 +120,7 @@ impl Server {
         let folder = outside.map(Path::to_owned).or(self.workspace.clone());
         self.sessions
             .entry(root)
-            .or_insert_with(|| ServerSession::new(open))
+            .or_insert_with(|| ServerStores::new(open))
             .with(|session| {
                 session.take_notices();
                 session.settings.folder = folder;

@@ -9,7 +9,7 @@ use crate::error::Result;
 use crate::format::links;
 use crate::format::markdown::{Heading, headings, parser};
 use crate::ops::read::{self, LinkEnd};
-use crate::session::View;
+use crate::stores::View;
 
 /// `path` is the memory's. A first heading that only repeats `title` is left out.
 pub fn render(view: &View, text: &str, path: &str, title: &str) -> Result<String> {

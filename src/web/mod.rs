@@ -26,12 +26,12 @@ use self::access::Ends;
 use self::urls::image_type;
 use crate::error::{Error, ErrorKind, Result};
 use crate::format::path;
-use crate::session::{Opener, ServerSession, View};
+use crate::stores::{Opener, ServerStores, View};
 
 const POLICY: &str = "default-src 'none'; style-src 'self'; script-src 'self'; img-src 'self'; connect-src 'self'; \
     form-action 'self'; base-uri 'none'; frame-ancestors 'none'";
 
-type Store = State<Arc<Mutex<ServerSession>>>;
+type Store = State<Arc<Mutex<ServerStores>>>;
 
 pub fn listen(port: u16) -> std::io::Result<TcpListener> {
     TcpListener::bind((Ipv4Addr::LOCALHOST, port))
@@ -74,7 +74,7 @@ pub fn serve(listener: TcpListener, access: Access, open: Opener) -> Result<()> 
         .route("/favicon.ico", get(|| async { StatusCode::NO_CONTENT }))
         .fallback(|| async { failure(&no_such_page()) })
         .layer(middleware::from_fn_with_state(access, guard))
-        .with_state(Arc::new(Mutex::new(ServerSession::new(open))));
+        .with_state(Arc::new(Mutex::new(ServerStores::new(open))));
     listener.set_nonblocking(true)?;
     let runtime = tokio::runtime::Builder::new_current_thread()
         .enable_all()

@@ -16,8 +16,8 @@ use crate::format::merge::conflict;
 use crate::format::{Key, Kind, Memory, Moment, Value, citation, keys};
 use crate::index::{Entry, Order, Row, State};
 use crate::ops::read::{self, Capped, Diagram, FarEnds, Link, LogEntry, plain};
-use crate::session::{Selection, View, lookup, unavailable_lines};
 use crate::store::commit::hand_edits;
+use crate::stores::{Selection, View, lookup, unavailable_lines};
 use crate::text::{one_line, shorten};
 
 const HITS: usize = 50;

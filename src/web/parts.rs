@@ -7,7 +7,7 @@ use crate::error::{Error, Result};
 use crate::format::{Kind, Moment};
 use crate::index::{Entry, Row};
 use crate::ops::read;
-use crate::session::View;
+use crate::stores::View;
 use crate::text::{one_line, shorten};
 
 /// A memory as a page names it.

@@ -10,7 +10,7 @@ use crate::format::{Kind, time};
 
 use crate::index::{Author, Column, Filter, State};
 use crate::ops::read::{self, Query};
-use crate::session::{Selection, View};
+use crate::stores::{Selection, View};
 use crate::text::count;
 
 const PER_PAGE: usize = 50;

@@ -13,7 +13,7 @@ use crate::error::Result;
 use crate::ops::context::{
     self, Briefing, Capture, HookOptions, Prompt, REQUEST_MARK, Seen, ToolUse,
 };
-use crate::session::Session;
+use crate::stores::Session;
 
 /// None if there is nothing to say.
 pub fn respond(event: &Event, session: &mut Session, options: HookOptions) -> Result<Option<Json>> {

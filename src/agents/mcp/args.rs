@@ -8,7 +8,7 @@ use crate::format::Kind;
 use crate::index::Entry;
 use crate::ops::read;
 use crate::ops::write::batch;
-use crate::session::{Selection, View};
+use crate::stores::{Selection, View};
 
 /// Declares a tool's arguments. Each may be left out, and any other is refused.
 macro_rules! arguments {

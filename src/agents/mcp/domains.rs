@@ -6,8 +6,8 @@ use super::args::{arguments, given, parse, required};
 use crate::error::{Result, bail};
 use crate::index::{Order, State};
 use crate::ops::write;
-use crate::session::{Selection, Session, Tx, View};
 use crate::store::Allow;
+use crate::stores::{Selection, Session, Tx, View};
 
 arguments!(Domains {
     action: String,

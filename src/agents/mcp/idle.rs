@@ -8,8 +8,8 @@ use std::time::Duration;
 use crate::error::Result;
 use crate::ops::read::Backlog;
 use crate::ops::read::has_model;
-use crate::session::{ServerSession, Session, keep_watch};
 use crate::store::FileLock;
+use crate::stores::{ServerStores, Session, keep_watch};
 
 /// The server counts as idle after this long without a request.
 const PAUSE: Duration = Duration::from_secs(1);
@@ -17,12 +17,12 @@ const PAUSE: Duration = Duration::from_secs(1);
 const PAUSES_PER_LOOK: u32 = 30;
 
 pub struct Shared {
-    session: Mutex<ServerSession>,
+    session: Mutex<ServerStores>,
     requests: AtomicU64,
 }
 
 impl Shared {
-    pub fn start(session: ServerSession) -> Arc<Self> {
+    pub fn start(session: ServerStores) -> Arc<Self> {
         let shared = Arc::new(Self {
             session: Mutex::new(session),
             requests: AtomicU64::new(0),

@@ -7,7 +7,7 @@ use super::shapes::{self, Lister, checked_node, node, with_optional};
 use crate::error::{Result, bail};
 use crate::index::{Entry, Order};
 use crate::ops::read::{self, Capped, Link, Query};
-use crate::session::{Selection, View};
+use crate::stores::{Selection, View};
 
 arguments!(Recall { id: String });
 

@@ -25,11 +25,11 @@ use serde_json::{Value as Json, json};
 use super::name::name_for;
 use crate::error::{Error, Result, bail};
 use crate::ops::read;
-use crate::session::{Opener, ServerSession, Session};
+use crate::stores::{Opener, ServerStores, Session};
 
 /// Serves until stdin closes.
 pub fn serve(open: Opener) -> Result<()> {
-    let server = Server(idle::Shared::start(ServerSession::new(open)));
+    let server = Server(idle::Shared::start(ServerStores::new(open)));
     tokio::runtime::Builder::new_current_thread()
         .enable_time()
         .build()?

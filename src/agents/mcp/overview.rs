@@ -10,7 +10,7 @@ use crate::index::{Order, Row};
 use crate::ops::read::{self, Capped, RECENT, USUAL_WINDOW, extended};
 use crate::ops::upkeep;
 use crate::ops::write::batch;
-use crate::session::{Selection, View};
+use crate::stores::{Selection, View};
 
 const SUMMARY_HINT: &str = "Sum this up for yourself in prose of up to 300 words: where things stand, what was \
     decided and what is open.";

@@ -10,8 +10,8 @@ use crate::index::Entry;
 use crate::ops::read::{self, USUAL_WINDOW, extended};
 use crate::ops::write::batch::{self, RevisionItem};
 use crate::ops::write::{self, Draft, Effect, Outcome};
-use crate::session::{Session, Tx, View};
 use crate::store::{Allow, OWN};
+use crate::stores::{Session, Tx, View};
 use crate::text::count;
 
 const SUGGESTIONS: usize = 5;

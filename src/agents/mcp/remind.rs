@@ -8,8 +8,8 @@ use crate::error::{Result, bail};
 use crate::index::State;
 use crate::ops::read;
 use crate::ops::write::{self, Draft, Outcome, When};
-use crate::session::{Session, Tx};
 use crate::store::Allow;
+use crate::stores::{Session, Tx};
 
 arguments!(Remind {
     action: String,

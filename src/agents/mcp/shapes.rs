@@ -7,7 +7,7 @@ use crate::format::properties;
 use crate::format::{Key, Kind, citation, shape};
 use crate::index::{Entry, Row};
 use crate::ops::read::{self, EdgeSummary, Link, Trust, USUAL_WINDOW, extended};
-use crate::session::View;
+use crate::stores::View;
 use crate::text::{one_line, shorten};
 
 const LEAN_WHY_BYTES: usize = 150;

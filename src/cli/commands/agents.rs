@@ -19,7 +19,7 @@ use crate::error::{Error, ErrorKind, Result};
 use crate::format::Source;
 use crate::ops::context::{self, Briefing, Prompt, Seen, ToolUse};
 use crate::platform::variable;
-use crate::session::{Session, Settings};
+use crate::stores::{Session, Settings};
 
 commands! {
     Setup(setup::Setup),

@@ -11,8 +11,8 @@ use crate::format::{Key, Kind, Memory};
 use crate::index::Entry;
 use crate::ops::read::{self, Query};
 use crate::ops::write::{self, Revision};
-use crate::session::{Selection, View};
 use crate::store::Allow;
+use crate::stores::{Selection, View};
 use crate::text::some_of;
 
 const KINDS: &[Kind] = &[Kind::Decision];

@@ -11,7 +11,7 @@ use crate::error::Result;
 use crate::format::{Key, Value};
 use crate::ops::read;
 use crate::ops::write::{self, Revision, Triggers};
-use crate::session::{Tx, View};
+use crate::stores::{Tx, View};
 use crate::text;
 
 #[derive(Subcommand)]

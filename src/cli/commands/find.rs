@@ -13,7 +13,7 @@ use crate::error::Result;
 use crate::format::{Source, time};
 use crate::index::{Author, State};
 use crate::ops::read::{self, Query};
-use crate::session::{Selection, lookup};
+use crate::stores::{Selection, lookup};
 
 commands! {
     #[command(visible_alias = "search")]

@@ -13,8 +13,8 @@ use crate::error::Result;
 use crate::index::Entry;
 use crate::ops::read::{self, Reached};
 use crate::ops::upkeep::{self, CloneReport};
-use crate::session::{Selection, View};
 use crate::store::Allow;
+use crate::stores::{Selection, View};
 use crate::text::count;
 
 #[derive(Subcommand)]

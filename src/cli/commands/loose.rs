@@ -16,7 +16,7 @@ use crate::ops::import::loose::purge::{self, Report};
 use crate::ops::import::loose::{folders, news};
 use crate::ops::import::{self, Batch, Importer};
 use crate::ops::read;
-use crate::session::View;
+use crate::stores::View;
 use crate::text::count;
 
 #[derive(Subcommand)]

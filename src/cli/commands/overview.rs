@@ -12,7 +12,7 @@ use crate::format::Moment;
 use crate::index::Row;
 use crate::ops::read::{self, Capped, RECENT};
 use crate::ops::upkeep;
-use crate::session::{Selection, View};
+use crate::stores::{Selection, View};
 use crate::text::count;
 
 /// Get an overview of a domain: its rules, its dated spine, what matters and what is new

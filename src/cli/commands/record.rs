@@ -10,7 +10,7 @@ use crate::cli::{render, shared};
 use crate::error::{Error, Result};
 use crate::format::{Key, Kind, Memory};
 use crate::ops::write::{self, LEARNABLE, Revision};
-use crate::session::Selection;
+use crate::stores::Selection;
 
 commands! {
     Learn(Learn),

@@ -11,8 +11,8 @@ use crate::error::Result;
 use crate::format::{Key, Moment};
 use crate::ops::read;
 use crate::ops::write::{self, Outcome, When};
-use crate::session::View;
 use crate::store::Allow;
+use crate::stores::View;
 
 #[derive(Subcommand)]
 pub enum Reminder {

@@ -15,7 +15,7 @@ use crate::error::{Result, bail};
 use crate::format::{Key, Kind, Moment, Relation};
 use crate::index::{Entry, Row};
 use crate::ops::{read, upkeep, write};
-use crate::session::{Tx, View};
+use crate::stores::{Tx, View};
 use crate::text::{count, one_line, shorten};
 
 /// How much of a memory's text is shown at first. A rule is always shown whole.

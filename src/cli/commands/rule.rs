@@ -11,7 +11,7 @@ use crate::error::Result;
 use crate::format::{Key, Kind, Memory, wording};
 use crate::ops::read;
 use crate::ops::write::{self, Outcome, Revision};
-use crate::session::View;
+use crate::stores::View;
 use crate::text::one_line;
 
 const KINDS: &[Kind] = &[Kind::Rule];

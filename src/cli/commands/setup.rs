@@ -10,7 +10,7 @@ use crate::cli::output;
 use crate::cli::user_config::{self, UserConfig};
 use crate::error::{Result, bail};
 use crate::platform::own_path;
-use crate::session::Session;
+use crate::stores::Session;
 
 /// Register the hooks and the MCP server with your agents
 #[derive(Args)]

@@ -18,9 +18,9 @@ use crate::index::Entry;
 use crate::ops::read;
 use crate::ops::sync::{self, IfRewritten, Options, Synced};
 use crate::ops::write::{self, Keep};
-use crate::session::View;
 use crate::store::sync::driver;
 use crate::store::{Allow, OWN};
+use crate::stores::View;
 use crate::text::{count, some_of};
 
 commands! {

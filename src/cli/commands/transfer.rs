@@ -16,7 +16,7 @@ use crate::ops::export;
 use crate::ops::import::Importer;
 use crate::ops::import::sources::{adr, base, jsonl, markdown, memoryweb, rules};
 use crate::ops::read;
-use crate::session::Selection;
+use crate::stores::Selection;
 use crate::text::count;
 
 commands! {

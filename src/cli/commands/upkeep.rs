@@ -14,9 +14,9 @@ use crate::cli::table::commands;
 use crate::error::{Result, bail};
 use crate::ops::read;
 use crate::ops::stores::manage as stores;
-use crate::session::{Session, unavailable_lines};
 use crate::store::commit::hand_edits::objection_lines;
 use crate::store::{Allow, PROJECT_FOLDER};
+use crate::stores::{Session, unavailable_lines};
 use crate::text::{count, some_of};
 
 commands! {

@@ -18,9 +18,9 @@ use crate::index::{Filter, Terms};
 use crate::ops::read;
 use crate::ops::read::may_arrive;
 use crate::search::{Matching, query, related};
-use crate::session::View;
 use crate::store::commit::message::CLONE;
 use crate::store::{FileLock, Operation, Parsed, Store, clone_id};
+use crate::stores::View;
 use crate::text::harmless;
 
 /// The request begins with this, which tells it from the user's prompts where a host sends it as one.

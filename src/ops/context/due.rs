@@ -6,8 +6,8 @@ use crate::format::{DAY, Key, Moment};
 use crate::index::{Entry, State};
 use crate::ops::read::may_arrive;
 use crate::ops::read::{self, due};
-use crate::session::{Tx, View};
 use crate::store::Operation;
+use crate::stores::{Tx, View};
 use crate::text::{count, one_line, shell_word, shorten};
 
 const WARN_AFTER: i64 = 8 * DAY;

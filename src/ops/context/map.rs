@@ -11,8 +11,8 @@ use crate::error::Result;
 use crate::format::{DAY, Key, Kind, Status};
 use crate::index::{Column, Filter, Order, Row, Terms, graph, is_stop_word, words};
 use crate::ops::read::may_arrive;
-use crate::session::View;
 use crate::store::commit::reads;
+use crate::stores::View;
 use crate::text::{count, harmless, one_line, shorten};
 
 /// Only this many are looked at, the latest changed, so that the hook stays quick.

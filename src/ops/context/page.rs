@@ -12,7 +12,7 @@ use crate::index::{Entry, Id, Row};
 use crate::ops::read;
 use crate::ops::read::may_arrive;
 use crate::search::related::Weights;
-use crate::session::View;
+use crate::stores::View;
 use crate::text::{and_more, count, harmless};
 
 /// Claude Code cuts an answer at 10,000 characters, and Codex at 10,000 bytes. The rest is for the

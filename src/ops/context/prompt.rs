@@ -15,7 +15,7 @@ use crate::index::{Entry, Filter, Row, is_stop_word};
 use crate::ops::read;
 use crate::ops::read::may_arrive;
 use crate::search::related::{self, Related};
-use crate::session::View;
+use crate::stores::View;
 use crate::text::{has_phrase, phrase_key, plural};
 
 const HOW_TO_CORRECT: &str = "If the user has just corrected something, this records it for later sessions: \

@@ -6,10 +6,10 @@ use super::memory_text::short_title;
 use crate::error::Result;
 use crate::format::{Kind, Memory, Moment, shape};
 use crate::ops::{read, upkeep};
-use crate::session::View;
 use crate::store::commit::message::AGENT;
 use crate::store::git::history;
 use crate::store::{FileDiff, Oid, Operation, Parsed, Version, write_atomically};
+use crate::stores::View;
 use crate::text::{count, harmless};
 
 /// The day of the last notice, and then a line for each rule that waited then.

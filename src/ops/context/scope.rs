@@ -7,9 +7,9 @@ use crate::error::Result;
 use crate::format::{Key, Kind, Memory};
 use crate::index::{Filter, Id, Order, Row, triggers};
 use crate::ops::read::{self, GLOBAL};
-use crate::session::View;
-use crate::session::domains::aliases;
 use crate::store::OWN;
+use crate::stores::View;
+use crate::stores::domains::aliases;
 
 /// A domain that has a node.
 pub struct Scope<'a> {

@@ -8,9 +8,9 @@ use std::time::Duration;
 use super::briefing::Briefing;
 use crate::code::rules_files::Loaded;
 use crate::format::digest;
-use crate::session::Session;
 use crate::store::commit::reads;
 use crate::store::{FileLock, Store, disk};
+use crate::stores::Session;
 
 pub(super) const FOLDER: &str = "sessions";
 pub(super) const TIMEOUT: Duration = Duration::from_millis(400);

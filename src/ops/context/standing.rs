@@ -10,7 +10,7 @@ use crate::format::{Key, Kind};
 use crate::index::{Filter, Order, Row, triggers};
 use crate::ops::read::may_arrive;
 use crate::search::related::Weights;
-use crate::session::View;
+use crate::stores::View;
 
 /// Pinned memories share this much room, so that rules still fit. Each gets at least a line.
 const PINNED_ROOM: usize = 5_000;

@@ -15,9 +15,9 @@ use crate::index::{Entry, Filter, Order, Row};
 use crate::ops::read;
 use crate::ops::read::may_arrive;
 use crate::ops::stores::manage as stores;
-use crate::session::{Session, View, unavailable_lines};
 use crate::store::Allow;
 use crate::store::sync::{news, remote};
+use crate::stores::{Session, View, unavailable_lines};
 use crate::text::{count, harmless, one_line, shorten, some_of};
 
 const MAX_NEWS: usize = 10;

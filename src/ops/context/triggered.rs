@@ -14,7 +14,7 @@ use crate::index::{Filter, Order, Row, triggers};
 use crate::ops::read::may_arrive;
 use crate::ops::read::{self, path_matches};
 use crate::search::related::Weights;
-use crate::session::View;
+use crate::stores::View;
 
 /// The room for all memories in one answer that are no rule or triggered decision.
 const ROOM_FOR_NOTES: usize = 2_300;

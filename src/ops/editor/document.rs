@@ -8,8 +8,8 @@ use crate::format::source::{Layout, lines_with_offsets};
 use crate::format::{Memory, Source, citation, edge, links, path, slug};
 use crate::index::{Entry, Row};
 use crate::ops::read::{self, LinkEnd};
-use crate::session::View;
 use crate::store::{Membership, blob_id, layout};
+use crate::stores::View;
 
 pub struct Document<'v, 'a> {
     /// All stores, and the one that holds the file.

@@ -8,7 +8,7 @@ use crate::error::Result;
 use crate::format::{Key, Source, citation, links, markdown};
 use crate::index::{Entry, Row, graph};
 use crate::ops::read::{self, LinkEnd, Query};
-use crate::session::{Selection, View};
+use crate::stores::{Selection, View};
 use crate::text::shorten;
 
 const SHOWN_CHARS: usize = 1200;

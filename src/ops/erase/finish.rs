@@ -4,9 +4,9 @@ use crate::error::Result;
 use crate::format::edge;
 use crate::index::graph;
 use crate::ops::{read, write};
-use crate::session::{Session, Tx};
 use crate::store::erase::marker;
 use crate::store::{Allow, Operation};
+use crate::stores::{Session, Tx};
 
 /// Removes the old history and all that was derived from it. The vectors of the memories that stay
 /// are kept, since making them again takes minutes.

@@ -5,13 +5,13 @@ use std::collections::HashSet;
 use super::finish;
 use crate::error::Result;
 use crate::ops::write;
-use crate::session::{Session, View};
 use crate::store::erase::notice::Notice;
 use crate::store::erase::twins::Twins;
 use crate::store::erase::{Eraser, Erasure, Rewriter, publish, switch};
 use crate::store::git::history;
 use crate::store::sync::{news, rewritten};
 use crate::store::{Allow, Git, Oid, Operation, Parsed, Store, Upstream};
+use crate::stores::{Session, View};
 
 /// The erasures among the commits that the remote has gained.
 pub fn notices(store: &Store, git: &Git, upstream: &Upstream) -> Result<Vec<Notice>> {

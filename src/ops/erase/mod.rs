@@ -11,12 +11,12 @@ pub use self::follow::{follow, notices, warn_if_back};
 pub use self::preview::Report;
 pub use self::target::Target;
 use crate::error::{Error, Result, bail};
-use crate::session::{Session, others};
 use crate::store::commit::lock;
 use crate::store::erase::{Eraser, Erasure, Rewriter, notice, publish, switch};
 use crate::store::sync::remote::Replacement;
 use crate::store::sync::rewritten;
 use crate::store::{Git, Network, Oid, Role, Store, Upstream};
+use crate::stores::{Session, others};
 
 const MAX_ROUNDS: u32 = 3;
 

@@ -8,11 +8,11 @@ use crate::error::{Result, bail};
 use crate::format::{Source, wording};
 use crate::index::State;
 use crate::ops::read::{self, Query};
-use crate::session::{Selection, Session, View};
 use crate::store::erase::switch::{self, Affected};
 use crate::store::erase::{Eraser, Erasure, Rewriter, marker, purge};
 use crate::store::git::raw::{self, Kind, Objects};
 use crate::store::{Git, Oid, Upstream};
+use crate::stores::{Selection, Session, View};
 use crate::text::{count, shorten, some_of};
 
 const LINE_CHARS: usize = 100;

@@ -3,10 +3,10 @@
 use crate::error::{ErrorKind, Result, bail};
 use crate::format::{Key, path, slug};
 use crate::ops::read;
-use crate::session::{View, others};
 use crate::store::erase::{Erasure, marker};
 use crate::store::git::{convert, history};
 use crate::store::{CONFIG_PATH, FILE, Git, Oid, Upstream, Version};
+use crate::stores::{View, others};
 
 pub enum Target {
     Text(String),

@@ -5,8 +5,8 @@ use serde_json::{Value as Json, json};
 use crate::error::Result;
 use crate::index::State;
 use crate::ops::read::{self, extended};
-use crate::session::{Selection, View};
 use crate::store::commit::reads;
+use crate::stores::{Selection, View};
 
 /// Gives `line` each memory's object, with the exact text of its file. With no references, all that are selected.
 pub fn export(

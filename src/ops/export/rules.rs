@@ -9,8 +9,8 @@ use crate::error::{AtPath, Result, bail};
 use crate::format::{self, Kind, Memory, Source, rules_block};
 use crate::index::{Filter, Order};
 use crate::ops::read::{self, may_arrive};
-use crate::session::View;
 use crate::store::{disk, write_atomically};
+use crate::stores::View;
 use crate::text::{count, one_line};
 
 #[derive(Serialize)]

@@ -4,9 +4,9 @@ use super::batch::Attachment;
 use crate::error::{AtPath, Result, bail};
 use crate::format::path;
 use crate::index::files;
-use crate::session::Tx;
 use crate::store::commit::MAX_ATTACHMENT_BYTES;
 use crate::store::disk;
+use crate::stores::Tx;
 
 /// Each one's label, and its new path unless the store had it already.
 type Copied = (String, Result<Option<String>>);

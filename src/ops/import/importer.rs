@@ -13,10 +13,10 @@ use crate::format::{
 };
 use crate::index::{Entry, Row};
 use crate::ops::{read, write};
-use crate::session::Tx;
 use crate::store::commit::reads::{self, LastReads};
 use crate::store::git::history;
 use crate::store::{Operation, Parsed, secrets};
+use crate::stores::Tx;
 use crate::text;
 
 /// One import. It may take many batches, so that a large source never has to be in memory.

@@ -5,9 +5,9 @@ use crate::format::merge::{self, conflict};
 use crate::format::wording::fingerprint;
 use crate::format::{Key, Kind, Memory, keys, slug};
 use crate::index::Entry;
-use crate::session::Tx;
 use crate::store::git::history;
 use crate::store::{Operation, Parsed, write_atomically};
+use crate::stores::Tx;
 
 /// Tells whether anything changed.
 pub fn update(

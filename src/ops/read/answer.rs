@@ -13,7 +13,7 @@ use crate::error::{Error, Result, bail};
 use crate::format::{Key, slug, wording};
 use crate::index::Entry;
 use crate::platform::process;
-use crate::session::{Selection, View};
+use crate::stores::{Selection, View};
 use crate::text::{one_line, shorten};
 
 const SEEDS: usize = 5;

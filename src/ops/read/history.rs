@@ -7,8 +7,6 @@ use crate::error::{ErrorKind, Result, bail};
 use crate::format::{Key, Memory, Moment, Value, path, slug};
 use crate::index::Author;
 use crate::index::{Row, files, path_log};
-use crate::session::View;
-use crate::session::lookup;
 use crate::store::Git;
 use crate::store::PROJECT_FOLDER;
 use crate::store::Role;
@@ -17,6 +15,8 @@ use crate::store::commit::message::OPERATION;
 use crate::store::commit::reads;
 use crate::store::git::{changes, history};
 use crate::store::{Change, Commit, FileDiff, Oid, Parsed, Version};
+use crate::stores::View;
+use crate::stores::lookup;
 use crate::text::unified_diff;
 
 #[derive(Debug, Serialize)]

@@ -10,7 +10,7 @@ use crate::format::edge::edge_id;
 use crate::format::shape;
 use crate::format::{Edge, EdgeType, Key, Memory, Moment, Relation, keys, properties};
 use crate::index::{Entry, Row, graph};
-use crate::session::View;
+use crate::stores::View;
 
 pub const STORE: &str = "store";
 

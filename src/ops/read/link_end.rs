@@ -8,7 +8,7 @@ use super::reminders::is_due;
 use crate::error::Result;
 use crate::format::{Kind, Relation, links};
 use crate::index::{Entry, Row};
-use crate::session::View;
+use crate::stores::View;
 
 pub enum LinkEnd {
     Memory(Box<Row>),

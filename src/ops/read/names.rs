@@ -3,7 +3,7 @@
 use super::history::deleted;
 use crate::error::{Error, ErrorKind, Result};
 use crate::index::{Row, completion};
-use crate::session::{View, lookup};
+use crate::stores::{View, lookup};
 use crate::text::some_of;
 
 /// The names of the memories whose slug begins so, with or without its store's name.

@@ -3,8 +3,8 @@
 use crate::error::{Hint, Result, bail};
 use crate::format::{Key, Kind, Moment};
 use crate::index::{Entry, State};
-use crate::session::{Selection, View};
 use crate::store::write_atomically;
+use crate::stores::{Selection, View};
 
 /// The slugs of the DUE NOW list that was last shown, one on a line.
 const SHOWN: &str = "due-now";

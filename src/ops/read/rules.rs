@@ -7,9 +7,9 @@ use crate::format::shape;
 use crate::format::{Key, Kind, Memory, Relation};
 use crate::index::{Order, Row};
 use crate::index::{graph, triggers};
-use crate::session::domains::other_stores_with;
-use crate::session::{Selection, View};
 use crate::store::Role;
+use crate::stores::domains::other_stores_with;
+use crate::stores::{Selection, View};
 
 pub const GLOBAL: &str = "global";
 

@@ -8,9 +8,9 @@ use crate::error::{AtPath, Error, Result, bail};
 use crate::format::{Kind, slug, wording};
 use crate::index::{Filter, Order};
 use crate::ops::sync;
-use crate::session::{Registry, Session, Settings, View, others};
 use crate::store::git::without_passwords;
 use crate::store::{Network, OWN, PROJECT, Role, Store, Upstream, project};
+use crate::stores::{Registry, Session, Settings, View, others};
 
 #[derive(Serialize)]
 pub struct Listed {

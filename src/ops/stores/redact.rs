@@ -8,7 +8,7 @@ use crate::error::Result;
 use crate::format::links;
 use crate::format::{Key, Memory, Value, edge, markdown, path, slug};
 use crate::index::{Entry, Id};
-use crate::session::{View, privacy};
+use crate::stores::{View, privacy};
 
 /// What stands in a text where it named a private memory.
 const PLACEHOLDER: &str = "(a private memory)";

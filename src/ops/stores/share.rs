@@ -10,9 +10,9 @@ use crate::error::{Result, bail};
 use crate::format::{Key, Kind, Memory, Relation, edge};
 use crate::index::{Entry, Row, graph};
 use crate::ops::{read, write};
-use crate::session::{Session, Tx, View, lookup, others};
 use crate::store::git::history;
 use crate::store::{Allow, OWN, Operation};
+use crate::stores::{Session, Tx, View, lookup, others};
 
 #[derive(Serialize)]
 pub struct Shared {

@@ -2,10 +2,10 @@
 
 use super::report::Synced;
 use crate::error::{Error, Result, bail};
-use crate::session::Session;
 use crate::store::sync::remote;
 use crate::store::sync::rewritten::{self, Dropped};
 use crate::store::{Allow, Change, Git, Oid, Parsed, Upstream};
+use crate::stores::Session;
 use crate::text::{count, some_of};
 
 const COMMITS_SHOWN: usize = 5;

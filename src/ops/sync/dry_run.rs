@@ -5,10 +5,10 @@ use super::report::Synced;
 use crate::error::{Hint, Result, bail};
 use crate::ops::erase;
 use crate::ops::read;
-use crate::session::{Session, refuse_project};
 use crate::store::commit::{lock, reads};
 use crate::store::sync::rewritten::{self, Dropped};
 use crate::store::{Network, Store, Upstream};
+use crate::stores::{Session, refuse_project};
 
 pub fn run(session: &mut Session, network: &Network) -> Result<Synced> {
     refuse_project(&session.store)?;

@@ -13,7 +13,6 @@ pub use self::report::Synced;
 use crate::error::{Error, ErrorKind, Hint, Result, bail};
 use crate::ops::erase;
 use crate::ops::read;
-use crate::session::{Session, Settings, others, refuse_project};
 use crate::store::OWN;
 use crate::store::commit::{lock, reads};
 use crate::store::git::without_passwords;
@@ -26,6 +25,7 @@ use crate::store::{
     Allow, Git, Guard, Message, Network, Objection, Oid, Operation, Role, StoppedPull, Store,
     Upstream, Writer,
 };
+use crate::stores::{Session, Settings, others, refuse_project};
 
 const MAX_ROUNDS: u32 = 12;
 

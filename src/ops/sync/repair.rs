@@ -4,10 +4,10 @@ use crate::error::{ErrorKind, Result};
 use crate::format::merge::{self, conflict};
 use crate::format::{Memory, edge, path, repair, wording};
 use crate::index::{Row, graph};
-use crate::session::{Session, Tx};
 use crate::store::git::history;
 use crate::store::sync::merge::set_apart;
 use crate::store::{Allow, FILE, Oid, Operation, Origin, Version, Writer};
+use crate::stores::{Session, Tx};
 
 /// Every clone makes the same repairs, so none of them moves `updated`.
 fn stage_repairs(tx: &mut Tx) -> Result<Vec<String>> {

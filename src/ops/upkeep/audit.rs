@@ -7,7 +7,7 @@ use crate::format::{Kind, wording};
 use crate::index::{Order, Row, State};
 use crate::ops::read;
 use crate::search::query;
-use crate::session::{Selection, View};
+use crate::stores::{Selection, View};
 use crate::text::has_any_phrase;
 
 const NOT_A_DECISION: [&str; 12] = [

@@ -11,12 +11,12 @@ use crate::format::{
 use crate::index::{Entry, Filter, Order, Row, State, files, graph};
 use crate::ops::read::{self, Decisions};
 use crate::ops::write;
-use crate::session::unavailable_lines;
-use crate::session::{Tx, View};
 use crate::store::commit::{MAX_ATTACHMENT_BYTES, hand_edits, searchable};
 use crate::store::git::history;
 use crate::store::sync::merge;
 use crate::store::{Objection, Operation, Origin, Parsed, Role, disk, editors, health, secrets};
+use crate::stores::unavailable_lines;
+use crate::stores::{Tx, View};
 use crate::text::count;
 
 #[derive(Debug, Clone, Copy, PartialEq, Serialize)]

@@ -10,10 +10,10 @@ use crate::format::Key;
 use crate::format::{DAY, Kind, Moment, path};
 use crate::index::{Entry, Filter, Order, graph};
 use crate::ops::{read, write};
-use crate::session::{Selection, Tx, View};
 use crate::store::commit::reads;
 use crate::store::git::history;
 use crate::store::{Operation, Parsed, Version};
+use crate::stores::{Selection, Tx, View};
 use crate::text::count;
 
 #[derive(Debug, Serialize)]

@@ -5,8 +5,8 @@ use crate::format::{Key, shape};
 use crate::index::{self, Entry, Row};
 use crate::ops::read;
 use crate::ops::write::{self, Outcome};
-use crate::session::{Tx, View};
 use crate::store::Operation;
+use crate::stores::{Tx, View};
 
 /// The memories that wait for review, latest change first.
 pub fn waiting(view: &View, domain: Option<&str>) -> Result<Vec<Row>> {

@@ -2,8 +2,8 @@
 
 use crate::error::Result;
 use crate::format::{Source, toml};
-use crate::session::Tx;
 use crate::store::{CONFIG_PATH, Operation};
+use crate::stores::Tx;
 
 pub fn set_budget(tx: &mut Tx, chars: u32) -> Result<()> {
     let old = Source::decode(&tx.before.store.read(CONFIG_PATH)?.unwrap_or_default()).text;

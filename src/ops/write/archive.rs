@@ -4,8 +4,8 @@ use super::outcome::{Effect, Outcome};
 use crate::error::{ErrorKind, Result};
 use crate::format::Memory;
 use crate::ops::read;
-use crate::session::Tx;
 use crate::store::{Operation, Origin};
+use crate::stores::Tx;
 
 /// Archiving is no change to what a memory says, so `updated` stays.
 pub fn forget(tx: &mut Tx, reference: &str, reason: Option<&str>) -> Result<Outcome> {

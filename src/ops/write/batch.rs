@@ -8,7 +8,7 @@ use super::outcome::Outcome;
 use super::revise::{Revision, revise};
 use crate::error::{Error, Result, bail};
 use crate::format::{Key, split_commas};
-use crate::session::Tx;
+use crate::stores::Tx;
 use crate::text::shorten;
 
 const MAX_ITEMS: usize = 10_000;

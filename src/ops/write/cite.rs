@@ -6,8 +6,8 @@ use crate::error::{Result, bail};
 use crate::format::citation::{self, Citation};
 use crate::format::{Key, Memory, Value, shape};
 use crate::ops::read::{self, Finding, Place};
-use crate::session::Tx;
 use crate::store::Operation;
+use crate::stores::Tx;
 
 /// Adds citations of `PATH` or `PATH#SYMBOL`, each in place of an older one of the same code.
 pub fn add_citations(tx: &Tx, memory: &mut Memory, given: &[String]) -> Result<()> {

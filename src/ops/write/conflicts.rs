@@ -6,10 +6,10 @@ use crate::error::{Result, bail};
 use crate::format::merge::{self, conflict};
 use crate::format::{Conflict, Key, Memory};
 use crate::index::files;
-use crate::session::Tx;
 use crate::store::git::history;
 use crate::store::sync::merge::original_among;
 use crate::store::{Operation, Origin, Version};
+use crate::stores::Tx;
 
 #[derive(Debug, Clone, Copy, PartialEq)]
 pub enum Keep {

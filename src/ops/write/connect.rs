@@ -6,8 +6,8 @@ use crate::format::slug;
 use crate::format::{Edge, EdgeType, Key, Memory, Relation, Value, edge};
 use crate::index::graph;
 use crate::ops::read;
-use crate::session::{Tx, lookup, privacy};
 use crate::store::Operation;
+use crate::stores::{Tx, lookup, privacy};
 use crate::text::some_of;
 
 const VERDICTS: [&str; 3] = ["false_positive", "reconciled", "superseded"];

@@ -8,8 +8,8 @@ use crate::error::{Hint, Result, bail};
 use crate::format::shape;
 use crate::format::{Edge, Key, Kind, Memory, Relation, keys, slug, wording};
 use crate::ops::read;
-use crate::session::Tx;
 use crate::store::Operation;
+use crate::stores::Tx;
 use crate::text::some_of;
 
 /// The kinds that `learn` writes.

@@ -4,8 +4,8 @@ use crate::code::CodeRepo;
 use crate::error::Result;
 use crate::format::{Key, Kind, Memory, slug};
 use crate::ops::read::{self, FIRST_COMMITS};
-use crate::session::Tx;
 use crate::store::{Operation, Role};
+use crate::stores::Tx;
 
 /// A domain's node, or a new one that is not written yet.
 pub fn node_of(tx: &Tx, domain: &str) -> Result<Memory> {

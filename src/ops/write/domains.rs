@@ -7,9 +7,9 @@ use crate::format::shape;
 use crate::format::{Key, Kind, Memory, keys, path, slug};
 use crate::index::{Filter, State, files, graph};
 use crate::ops::read::{self, GLOBAL};
-use crate::session::domains::other_stores_with;
-use crate::session::{Tx, domains};
 use crate::store::{Exclusion, Objection, Operation, Origin};
+use crate::stores::domains::other_stores_with;
+use crate::stores::{Tx, domains};
 
 /// Lists of a domain's node, each with some items.
 pub type Triggers = Vec<(Key, Vec<String>)>;

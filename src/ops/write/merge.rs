@@ -10,8 +10,8 @@ use crate::format::{
 };
 use crate::index::{Entry, triggers};
 use crate::ops::read;
-use crate::session::Tx;
 use crate::store::Operation;
+use crate::stores::Tx;
 use crate::text::{count, one_line};
 
 /// Keys that describe the file, or that [`absorb`] handles in a way of their own.

@@ -3,8 +3,8 @@
 use super::outcome::Outcome;
 use crate::error::{Result, bail};
 use crate::format::{Key, Kind, shape};
-use crate::session::Tx;
 use crate::store::Operation;
+use crate::stores::Tx;
 
 pub fn set_pinned(tx: &mut Tx, reference: &str, pinned: bool) -> Result<Outcome> {
     let mut memory = tx.load_live(reference)?;

@@ -9,8 +9,8 @@ use crate::error::{Hint, Result, bail};
 use crate::format::{Key, Kind, Memory, Moment, time};
 use crate::index::Entry;
 use crate::ops::read::{self, GLOBAL};
-use crate::session::Tx;
 use crate::store::Operation;
+use crate::stores::Tx;
 
 /// When a reminder is due, in one of the ways to say it.
 pub enum When<'a> {

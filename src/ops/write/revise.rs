@@ -11,8 +11,8 @@ use crate::format::source::tidy_body;
 use crate::format::{Fields, Key, Kind, Memory, Moment, Status, Value, keys, path, repair};
 use crate::index::{Entry, graph};
 use crate::ops::read;
-use crate::session::Tx;
 use crate::store::{Operation, Origin};
+use crate::stores::Tx;
 
 /// The changes to make to one memory. What is not given stays as it is.
 #[derive(Debug, Clone, Default)]

@@ -6,8 +6,6 @@ use crate::error::{Result, bail};
 use crate::format::Memory;
 use crate::format::merge::conflict;
 use crate::ops::read::{FileHistory, LogEntry};
-use crate::session::Session;
-use crate::session::{erasure, others};
 use crate::store::commit::{message, reads};
 use crate::store::erase::marker;
 use crate::store::git::history;
@@ -16,6 +14,8 @@ use crate::store::{
     Allow, CONFIG_PATH, Commit, Git, Message, Oid, Operation, Parsed, Prefer, Writer, clone_id,
     write_atomically,
 };
+use crate::stores::Session;
+use crate::stores::{erasure, others};
 
 #[derive(Debug, serde::Serialize)]
 pub struct Undone {

@@ -20,9 +20,9 @@ use crate::ops::import::source_files::{
     Ignores, SourceRepo, is_markdown, lenient, read_bytes, walk, written,
 };
 use crate::ops::read;
-use crate::session::View;
 use crate::store::Store;
 use crate::store::git::state;
+use crate::stores::View;
 use crate::text::{one_line, phrase_key, unified_diff};
 
 /// Front matter that describes the file, and is no part of what it says.

@@ -13,8 +13,8 @@ use crate::error::Result;
 use crate::ops::import::source_files::{Ignores, walk};
 use crate::ops::read;
 use crate::platform;
-use crate::session::View;
 use crate::store::{Store, write_atomically};
+use crate::stores::View;
 
 const STATE: &str = "loose.json";
 /// File times are coarser than the clock.

@@ -16,8 +16,8 @@ use crate::format::{Source, digest};
 use crate::ops::import::source_files::read_bytes;
 use crate::ops::read;
 use crate::platform::flush;
-use crate::session::View;
 use crate::store::{Store, copy_permissions, disk, write_atomically};
+use crate::stores::View;
 
 #[derive(Debug, Default, Serialize)]
 pub struct Report {

@@ -6,7 +6,7 @@ use crate::error::Result;
 use crate::format::wording;
 use crate::index::{Entry, Row};
 use crate::search::query;
-use crate::session::View;
+use crate::stores::View;
 use crate::text::{has_phrase, one_line};
 
 /// A live, committed memory that holds each of these texts, white space aside.

@@ -15,7 +15,7 @@ use crate::ops::import::batch::{Batch, Incoming, Report, Skipped};
 use crate::ops::import::importer::Importer;
 use crate::ops::import::source_files::{Ignores, SourceRepo, lenient, origin, read_bytes, walker};
 use crate::ops::read::{self, GLOBAL};
-use crate::session::Tx;
+use crate::stores::Tx;
 
 const LEFT_ITS_FILE: &str = "its section is no longer in the file that it was imported from";
 

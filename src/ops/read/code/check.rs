@@ -12,8 +12,8 @@ use crate::format::{Key, Kind};
 use crate::index::citations::{self, Reference};
 use crate::index::{Entry, Filter, Id, Order, Row, triggers};
 use crate::ops::read::rules::{GLOBAL, glob, path_matches};
-use crate::session::View;
-use crate::session::domains::aliases;
+use crate::stores::View;
+use crate::stores::domains::aliases;
 use crate::text::{one_line, shorten};
 
 /// How many changes the line about a memory names.

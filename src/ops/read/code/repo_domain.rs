@@ -4,8 +4,8 @@ use crate::code::CodeRepo;
 use crate::error::Result;
 use crate::format::{Key, Memory, digest, path, slug};
 use crate::ops::read::rules::GLOBAL;
-use crate::session::View;
 use crate::store::PROJECT;
+use crate::stores::View;
 
 /// On a domain's node: the first commit of each of its `repos`, by which a fork is recognised.
 pub const FIRST_COMMITS: &str = "first_commits";

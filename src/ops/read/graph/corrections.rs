@@ -9,7 +9,7 @@ use rustc_hash::FxHashSet;
 use crate::error::Result;
 use crate::format::{Key, Kind, Memory, Relation, slug, wording};
 use crate::index::{Filter, Order, Row, completion};
-use crate::session::View;
+use crate::stores::View;
 use crate::text::{has_phrase, phrase_key};
 
 const LEAST_TITLE_WORDS: usize = 3;

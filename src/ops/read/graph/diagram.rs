@@ -11,7 +11,7 @@ use crate::error::Result;
 use crate::format::{EdgeType, Relation};
 use crate::index::{Filter, IndexedEdge, Order, Row, graph};
 use crate::ops::read::json::{Link, outgoing};
-use crate::session::{Selection, View};
+use crate::stores::{Selection, View};
 use crate::text::one_line;
 
 const LABEL_CHARS: usize = 40;

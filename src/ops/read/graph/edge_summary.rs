@@ -6,7 +6,7 @@ use serde::Serialize;
 use crate::error::Result;
 use crate::format::{DAY, Kind, Relation};
 use crate::index::{Filter, Id, IndexedEdge, Row, graph};
-use crate::session::View;
+use crate::stores::View;
 use crate::text::has_phrase;
 
 pub const RESOLUTIONS: [Relation; 3] = [

@@ -5,7 +5,7 @@ use std::collections::HashMap;
 use crate::error::Result;
 use crate::format::EdgeType;
 use crate::index::{Filter, Id, Order, Row, graph};
-use crate::session::{Selection, View};
+use crate::stores::{Selection, View};
 
 /// A memory that a walk came to.
 #[derive(Debug, Clone)]

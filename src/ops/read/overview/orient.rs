@@ -9,7 +9,7 @@ use crate::index::{Filter, Order, Row, State};
 use crate::ops::read::graph::edge_summary::{EdgeSummary, USUAL_WINDOW, edge_summary};
 use crate::ops::read::rules::is_withheld;
 use crate::ops::read::search::recall::{Query, search};
-use crate::session::{Selection, View};
+use crate::stores::{Selection, View};
 
 const RULES: usize = 20;
 const SPINE: usize = 20;

@@ -9,8 +9,8 @@ use crate::index::{Order, Row};
 use crate::ops::read::code::check::in_doubt;
 use crate::ops::read::graph::edge_summary::{EdgeSummary, Lifecycle, RESOLUTIONS, edge_summary};
 use crate::search::query;
-use crate::session::domains::aliases;
-use crate::session::{Selection, View};
+use crate::stores::domains::aliases;
+use crate::stores::{Selection, View};
 use crate::text::{has_any_phrase, has_phrase, phrase_key};
 
 const OUTDATED: [&str; 5] = ["old", "deprecated", "replaced", "legacy", "previous"];

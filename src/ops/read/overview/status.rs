@@ -9,11 +9,11 @@ use crate::index;
 use crate::index::Column;
 use crate::index::{Entry, Filter, Row, State, files};
 use crate::ops::read::code::repo_domain::own_domain;
-use crate::session::View;
 use crate::store::commit::transaction;
 use crate::store::sync::merge::original_of_copy;
 use crate::store::sync::remote;
 use crate::store::{Allow, BadFile, Failure, HandEdit, Role, Upstream};
+use crate::stores::View;
 use crate::text::count;
 
 #[derive(Debug, Serialize)]

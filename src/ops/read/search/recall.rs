@@ -6,8 +6,8 @@ use crate::format::Kind;
 use crate::index::{Entry, State};
 use crate::ops::read::code::repo_domain::repo_domains;
 use crate::search::{Hit, Matching, is_identifier, query};
-use crate::session::{Selection, View};
 use crate::store::commit::reads;
+use crate::stores::{Selection, View};
 
 #[derive(Debug, Clone, Default)]
 pub struct Query {

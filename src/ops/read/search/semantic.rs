@@ -8,8 +8,8 @@ use crate::index::{Id, Row};
 use crate::platform::process;
 use crate::search::vectors::Encoder;
 use crate::search::{Embeddings, Reranker, Similarities, Vectors, vectors};
-use crate::session::Session;
-use crate::session::View;
+use crate::stores::Session;
+use crate::stores::View;
 use crate::text::count;
 
 /// A search embeds this much by itself, which takes about a second.

@@ -9,7 +9,7 @@ use crate::format::{Key, Kind, Relation, wording};
 use crate::index::{Entry, Order, Row, Terms, is_stop_word};
 use crate::ops::read::graph::edge_summary::{RESOLUTIONS, edge_summary, edge_summary_of};
 use crate::search::Hit;
-use crate::session::{Selection, View};
+use crate::stores::{Selection, View};
 use crate::text::phrase_key;
 
 const ALIKE: f64 = 0.5;

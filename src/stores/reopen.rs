@@ -7,12 +7,12 @@ pub type Opener = Box<dyn Fn() -> Result<Session> + Send>;
 
 /// A server's session. It is opened on first use, so that a missing store is an answer and not an
 /// exit, and opened again after a panic.
-pub struct ServerSession {
+pub struct ServerStores {
     open: Opener,
     session: Option<Session>,
 }
 
-impl ServerSession {
+impl ServerStores {
     pub fn new(open: Opener) -> Self {
         Self {
             open,

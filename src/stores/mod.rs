@@ -15,7 +15,7 @@ mod write;
 pub use self::lookup::Selection;
 pub use self::open::{Reporter, Session, Settings, keep_watch};
 pub use self::registry::Registry;
-pub use self::reopen::{Opener, ServerSession};
+pub use self::reopen::{Opener, ServerStores};
 pub use self::tx::Tx;
 pub use self::view::{View, unavailable_lines};
 pub use self::write::refuse_project;
