@@ -11,6 +11,7 @@ use rusqlite::{Connection, ErrorCode, OptionalExtension};
 use crate::error::{Error, ErrorKind, Result};
 use crate::format::hash;
 use crate::platform::process;
+use crate::store::StateFile;
 use crate::store::Store;
 use crate::text::shorten;
 
@@ -82,7 +83,10 @@ fn version() -> i32 {
 impl Database {
     pub fn open(store: &Store, timeout: Duration) -> Result<Self> {
         let unwritable = |error: Error| error.with_kind(ErrorKind::IndexUnwritable);
-        let path = store.new_state("index.db").map_err(unwritable)?;
+        let path = store
+            .state(StateFile::Index)
+            .prepare()
+            .map_err(unwritable)?;
         let db = Connection::open(&path)?;
         db.busy_timeout(timeout)?;
         // A checkpoint at every exit would cost two flushes.
@@ -109,7 +113,7 @@ impl Database {
         };
         let mut copied = || -> rusqlite::Result<bool> {
             let flags = rusqlite::OpenFlags::SQLITE_OPEN_READ_ONLY;
-            let on_disk = Connection::open_with_flags(store.state("index.db"), flags)?;
+            let on_disk = Connection::open_with_flags(store.state(StateFile::Index), flags)?;
             let usable = stored_version(&on_disk)? == version();
             Ok(usable
                 && rusqlite::backup::Backup::new(&on_disk, &mut index.db)?
@@ -147,7 +151,7 @@ impl Database {
 
     /// Empties the index, whatever state it is in.
     pub fn discard(store: &Store, timeout: Duration) {
-        let path = store.state("index.db");
+        let path = store.state(StateFile::Index);
         // SQLite's own reset is safe while other processes have the file open.
         let reset = || {
             let db = Connection::open(&path)?;

@@ -10,10 +10,10 @@ use rusqlite::{Connection, OptionalExtension, params};
 use super::refresh::Progress;
 use crate::error::{ErrorKind, Result};
 use crate::format::hash::hash;
+use crate::store::StateFile;
 use crate::store::git::history;
 use crate::store::{Commit, FileDiff, Git, Oid, Store};
 
-const FILE: &str = "paths.db";
 /// A shorter history is walked in a few milliseconds.
 const LEAST_COMMITS: usize = 300;
 /// `time` is never before a parent's, whatever the clocks said, and `depth` breaks ties.
@@ -33,7 +33,8 @@ pub fn file_history<'a>(
     path: &'a str,
     progress: Progress,
 ) -> impl Iterator<Item = Result<(Commit, FileDiff)>> + use<'a> {
-    let is_long = store.state(FILE).exists() || git.commits(head).nth(LEAST_COMMITS).is_some();
+    let is_long =
+        store.state(StateFile::PathLog).exists() || git.commits(head).nth(LEAST_COMMITS).is_some();
     let log = is_long.then(|| open(store, git, head, progress));
     if let Some(Err(error)) = &log
         && error.kind == ErrorKind::IndexDamaged
@@ -62,7 +63,7 @@ pub fn file_history<'a>(
 
 /// The next long history fills it again.
 pub fn discard(store: &Store) {
-    let _ = std::fs::remove_file(store.state(FILE));
+    let _ = std::fs::remove_file(store.state(StateFile::PathLog));
 }
 
 fn changes(log: &Connection, path: &str) -> Result<Vec<Place>> {
@@ -76,7 +77,7 @@ fn changes(log: &Connection, path: &str) -> Result<Vec<Place>> {
 
 /// It stays inside a transaction, so that it holds `head`'s history for as long as it is read.
 fn open(store: &Store, git: &Git, head: Oid, progress: Progress) -> Result<Connection> {
-    let log = Connection::open(store.new_state(FILE)?)?;
+    let log = Connection::open(store.state(StateFile::PathLog).prepare()?)?;
     log.busy_timeout(std::time::Duration::from_millis(200))?;
     log.execute_batch(SCHEMA)?;
     log.execute_batch("BEGIN")?;

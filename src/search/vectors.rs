@@ -10,6 +10,7 @@ use rustc_hash::{FxHashMap, FxHashSet};
 
 use crate::error::{AtPath, Result};
 use crate::index::Id;
+use crate::store::StateFile;
 use crate::store::{FileLock, Store, write_atomically};
 
 /// Turns text into vectors of length 1.
@@ -40,8 +41,6 @@ pub struct Scale {
     pub passage: [f32; 2],
 }
 
-/// In the clone's state, with a file for each model.
-pub const FOLDER: &str = "vectors";
 /// The least similarity for a hit that shares no word with the query, where 0 is the model's score
 /// for unrelated texts and 1 for related ones.
 const LEAST_RELATED: f32 = 0.9;
@@ -96,7 +95,7 @@ fn record(key: i64, vector: &[f32], following: usize) -> Vec<u8> {
 
 impl Vectors {
     pub fn new(store: &Store, encoder: &dyn Encoder) -> Self {
-        let path = store.state(&format!("{FOLDER}/{}", encoder.id()));
+        let path = store.state(StateFile::Vectors).join(encoder.id());
         Self {
             path,
             record: HEAD + encoder.dimensions(),

@@ -2,20 +2,16 @@
 
 use std::fs;
 
-use super::disk;
-use super::layout::{CLONE_ID, Store};
+use super::layout::Store;
+use super::state::StateFile;
 use crate::error::{AtPath, Result};
 use crate::format::digest;
 use crate::platform::{self, process};
 
-/// The file that holds the fingerprint of the id's file. A copy of the store has another
-/// fingerprint.
-const FINGERPRINT: &str = "clone-id-fingerprint";
-
 /// Made on first use, by the holder of the lock. A copy of the store gets a new one.
 pub fn get(store: &Store) -> Result<String> {
-    let path = store.state(CLONE_ID);
-    let recorded = fs::read_to_string(store.state(FINGERPRINT)).ok();
+    let path = store.state(StateFile::CloneId);
+    let recorded = store.state(StateFile::CloneFingerprint).text();
     let known = known(store);
     let id = match known.clone() {
         Some(id) if !is_copy(store, recorded.as_deref()) => id,
@@ -23,17 +19,19 @@ pub fn get(store: &Store) -> Result<String> {
         // each machine.
         Some(_) => digest(place(store))[..12].into(),
         None => digest(
-            std::hash::BuildHasher::hash_one(&std::hash::RandomState::new(), &path).to_le_bytes(),
+            std::hash::BuildHasher::hash_one(&std::hash::RandomState::new(), &*path).to_le_bytes(),
         )[..12]
             .into(),
     };
     if known.as_ref() != Some(&id) {
-        disk::write_atomically(&path, id.as_bytes())?;
+        path.write(&id)?;
     }
     let fingerprint = fingerprint(store).at(&path)?.join("\n");
     if recorded.as_ref() != Some(&fingerprint) {
         // Without it the id still works, and only a copy goes unnoticed.
-        let _ = disk::write_atomically(&store.state(FINGERPRINT), fingerprint.as_bytes());
+        let _ = store
+            .state(StateFile::CloneFingerprint)
+            .write(fingerprint.as_bytes());
     }
     Ok(id)
 }
@@ -41,12 +39,12 @@ pub fn get(store: &Store) -> Result<String> {
 /// The id as the last write left it, for a reader, which holds no lock.
 pub fn known(store: &Store) -> Option<String> {
     let is_id = |id: &String| id.len() == 12 && id.bytes().all(|byte| byte.is_ascii_hexdigit());
-    fs::read_to_string(store.state(CLONE_ID)).ok().filter(is_id)
+    store.state(StateFile::CloneId).text().filter(is_id)
 }
 
 /// False until a later copy of this store could be told from it.
 pub fn has_fingerprint(store: &Store) -> bool {
-    store.state(FINGERPRINT).exists()
+    store.state(StateFile::CloneFingerprint).exists()
 }
 
 /// A copy differs in every part. Some of them also change when the store is moved, is restored
@@ -65,7 +63,7 @@ fn place(store: &Store) -> String {
 
 /// Where the id's file is, which file it is, and when its metadata last changed.
 fn fingerprint(store: &Store) -> std::io::Result<[String; 3]> {
-    let file = fs::metadata(store.state(CLONE_ID))?;
+    let file = fs::metadata(store.state(StateFile::CloneId))?;
     let (stat, born) = (platform::stat(&file), platform::since_epoch(file.created()));
     Ok([
         digest(place(store)),

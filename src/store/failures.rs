@@ -1,11 +1,7 @@
 //! Failures that only show when something is tried, remembered for `doctor`.
 
-use std::fs;
-
-use super::disk;
 use super::layout::Store;
-
-pub const FOLDER: &str = "troubles";
+use super::state::StateFile;
 
 /// Something that only shows when it is tried, and is remembered until a later try works.
 #[derive(Clone, Copy)]
@@ -27,9 +23,9 @@ impl FailedStep {
 
 /// Records a failure, or with None clears it. Only `doctor` reads this, so errors are ignored.
 pub fn record(store: &Store, trouble: FailedStep, message: Option<String>) {
-    let file = store.state(FOLDER).join(trouble.file_name());
+    let file = store.state(StateFile::Failures).child(trouble.file_name());
     match message {
-        Some(message) => drop(disk::write_atomically(&file, message.as_bytes())),
-        None => drop(fs::remove_file(file)),
+        Some(message) => drop(file.write(message)),
+        None => file.remove(),
     }
 }

@@ -4,9 +4,10 @@ use std::fs;
 
 use super::commit::{Allow, journal, lock};
 use super::disk;
-use super::failures::{FOLDER, FailedStep};
+use super::failures::FailedStep;
 use super::git::{COMPLETE_THE_CLONE, IndexFile, PARTIAL_CLONE};
 use super::layout::Store;
+use super::state::StateFile;
 use super::sync::incoming::{Incoming, not_checked_out};
 use super::sync::remote::Upstream;
 use super::sync::transfer_locks;
@@ -42,7 +43,7 @@ pub fn obstacles(store: &Store, memories: usize) -> Vec<String> {
         (FailedStep::Transfer, upstream.is_some()),
         (FailedStep::SideBranch, upstream.is_some()),
     ] {
-        let file = store.state(FOLDER).join(trouble.file_name());
+        let file = store.state(StateFile::Failures).join(trouble.file_name());
         found.extend(fs::read_to_string(file).ok().filter(|_| applies));
     }
     if git.config().is_partial_clone() {
@@ -68,7 +69,7 @@ fn try_writing(store: &Store) -> Result<()> {
     let objects = store.git().map_or(store.git_dir.clone(), |git| {
         git.common_dir().join("objects")
     });
-    [store.state(""), objects]
+    [store.state_folder(), objects]
         .iter()
         .try_for_each(|folder| tempfile::tempfile_in(folder).map(drop).at(folder))
 }

@@ -10,6 +10,7 @@ use super::config::{CONFIG_PATH, Config};
 use super::disk;
 use super::fault::Fault;
 use super::git::Git;
+use super::state::{Class, State, StateFile, UserFile};
 use crate::error::{AtPath, Result, bail};
 use crate::format::slug;
 
@@ -38,8 +39,8 @@ pub const PROJECT: &str = "project";
 pub const PROJECT_FOLDER: &str = ".memory";
 /// A project store's index and its record of changes, inside the code repository's git dir.
 const PROJECT_GIT_DIR: &str = "memrepo-project";
-/// The file that marks a clone as shared, so that it is treated so however it is opened.
-const SHARING: &str = "sharing";
+const STATE_FOLDER: &str = "memrepo";
+/// What [`StateFile::Sharing`] holds if changes go up for review.
 const PROPOSE: &str = "propose";
 
 #[derive(Debug, Clone, Copy, PartialEq)]
@@ -72,7 +73,11 @@ impl Store {
         let git = root.join(".git");
         match git.exists() {
             true => {
-                root.join(CONFIG_PATH).is_file() || git.join("memrepo").join(CLONE_ID).is_file()
+                root.join(CONFIG_PATH).is_file()
+                    || git
+                        .join(STATE_FOLDER)
+                        .join(StateFile::CloneId.file_name())
+                        .is_file()
             }
             false => Self::is_project_folder(root) && root.join(CONFIG_PATH).is_file(),
         }
@@ -89,7 +94,7 @@ impl Store {
     /// Whether memrepo has been pointed at this store before. Any clone may bring a config file
     /// along.
     pub fn is_adopted(root: &Path) -> bool {
-        Self::exists_at(root) && Self::at(root).is_ok_and(|store| store.state("").is_dir())
+        Self::exists_at(root) && Self::at(root).is_ok_and(|store| store.state_folder().is_dir())
     }
 
     pub fn open(root: &Path) -> Result<Self> {
@@ -112,7 +117,11 @@ impl Store {
         if git_dir.is_file() {
             git_dir = Git::open(top)?.dir().to_owned();
         }
-        let role = match fs::read_to_string(git_dir.join("memrepo").join(SHARING)) {
+        let role = match fs::read_to_string(
+            git_dir
+                .join(STATE_FOLDER)
+                .join(StateFile::Sharing.file_name()),
+        ) {
             _ if is_project => {
                 git_dir.push(PROJECT_GIT_DIR);
                 Role::Project
@@ -145,10 +154,8 @@ impl Store {
     }
 
     pub fn mark_shared(&self, proposes: bool) -> Result<()> {
-        disk::write_atomically(
-            &self.state(SHARING),
-            if proposes { PROPOSE } else { "push" }.as_bytes(),
-        )
+        self.state(StateFile::Sharing)
+            .write(if proposes { PROPOSE } else { "push" })
     }
 
     pub fn config(&self) -> Result<Config> {
@@ -161,16 +168,23 @@ impl Store {
         disk::read_named(&self.root, path, usize::MAX).at(&file)
     }
 
-    /// A file that belongs to this clone alone.
-    pub fn state(&self, name: &str) -> PathBuf {
-        self.git_dir.join("memrepo").join(name)
+    /// The folder of all state files. Nothing but temporary files may be put there by its path.
+    pub(super) fn state_folder(&self) -> PathBuf {
+        self.git_dir.join(STATE_FOLDER)
     }
 
-    /// The same, with its folder made.
-    pub fn new_state(&self, name: &str) -> Result<PathBuf> {
-        let path = self.state(name);
-        disk::create_parent(&path)?;
-        Ok(path)
+    pub fn state(&self, file: StateFile) -> State {
+        State::new(&self.state_folder(), file.file_name())
+    }
+
+    /// Only for the user's own store. Operations ask their view or `Stores`, which know which that is.
+    pub fn user_state(&self, file: UserFile) -> State {
+        State::new(&self.state_folder(), file.file_name())
+    }
+
+    /// The places of all state files of a class, the user's included.
+    pub fn state_of_class(&self, class: Class) -> impl Iterator<Item = State> + use<> {
+        State::all_of(&self.state_folder(), class)
     }
 
     /// The folder that each domain has now, which may be spelled `Data Platform`.
@@ -190,11 +204,11 @@ impl Store {
 
     /// Saves text that a refused write would otherwise lose.
     pub fn keep_draft(&self, text: &[u8]) -> Result<PathBuf> {
-        let in_store = self
-            .new_state(&format!("{DRAFTS}/draft"))
-            .ok()
-            .and_then(|path| disk::keep_in(path.parent()?, text).ok());
-        in_store.map_or_else(|| keep_draft_outside(text), Ok)
+        let drafts = self.state(StateFile::Drafts);
+        let in_store = fs::create_dir_all(&drafts).at(&drafts);
+        in_store
+            .and_then(|()| disk::keep_in(&drafts, text))
+            .or_else(|_| keep_draft_outside(text))
     }
 }
 
@@ -202,6 +216,3 @@ impl Store {
 pub fn keep_draft_outside(text: &[u8]) -> Result<PathBuf> {
     disk::keep_in(&std::env::temp_dir(), text)
 }
-
-pub const CLONE_ID: &str = "clone-id";
-pub const DRAFTS: &str = "drafts";

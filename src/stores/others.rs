@@ -7,6 +7,7 @@ use super::open::{Session, Settings};
 use super::registry::Registry;
 use crate::error::{Error, ErrorKind, Hint, Result, bail};
 use crate::platform::process;
+use crate::store::UserFile;
 use crate::store::{OWN, Operation, PROJECT, Role, Store, project};
 
 /// Each store's name and folder, in the order in which a link is looked up.
@@ -147,9 +148,6 @@ pub fn no_such_store(name: &str) -> Error {
     }
 }
 
-/// In the user's own store: which other store their last change was made in.
-const LAST_CHANGE: &str = "last-change";
-
 /// Notes where a change was made, since a plain `undo` must not take back an older one elsewhere.
 pub fn note_change(session: &Session, operation: Operation) {
     let own = session
@@ -157,7 +155,9 @@ pub fn note_change(session: &Session, operation: Operation) {
         .own
         .as_deref()
         .filter(|_| operation != Operation::Hook);
-    let Some(file) = own.and_then(|own| Some(Store::open(own).ok()?.state(LAST_CHANGE))) else {
+    let Some(file) =
+        own.and_then(|own| Some(Store::open(own).ok()?.user_state(UserFile::LastChange)))
+    else {
         return;
     };
     let _ = match operation {
@@ -168,8 +168,10 @@ pub fn note_change(session: &Session, operation: Operation) {
 }
 
 pub fn require_last_change_here(session: &Session) -> Result<()> {
-    match fs::read_to_string(session.store.state(LAST_CHANGE))
-        .ok()
+    match session
+        .store
+        .user_state(UserFile::LastChange)
+        .text()
         .filter(|_| !session.is_alone)
     {
         None => Ok(()),

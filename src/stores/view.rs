@@ -10,6 +10,7 @@ use crate::code::{Checker, CodeRepo, Effort};
 use crate::error::Result;
 use crate::format::{Instant, digest};
 use crate::index::{Entry, Index, Part};
+use crate::store::UserFile;
 use crate::store::commit::lock;
 use crate::store::{BadFile, Config, Git, Oid, Role, Store, editors, project};
 
@@ -74,14 +75,19 @@ impl<'a> View<'a> {
     pub fn checker(&self, effort: Effort) -> Option<&Checker> {
         let make = || {
             let name = format!(
-                "{}/{:.16}.db",
-                erasure::CODE_CACHES,
+                "{:.16}.db",
                 digest(self.repo()?.root().as_os_str().as_encoded_bytes())
             );
             let cache = self
                 .session
                 .exists()
-                .then(|| self.store.new_state(&name).ok())
+                .then(|| {
+                    self.store
+                        .user_state(UserFile::CodeFacts)
+                        .child(name)
+                        .prepare()
+                        .ok()
+                })
                 .flatten();
             Some(Checker::new(
                 self.repo.get()?.clone()?,

@@ -9,6 +9,7 @@ use crate::error::Result;
 use crate::ops::read::Backlog;
 use crate::ops::read::has_model;
 use crate::store::FileLock;
+use crate::store::UserFile;
 use crate::stores::{ServerStores, Session, keep_watch};
 
 /// The server counts as idle after this long without a request.
@@ -82,7 +83,10 @@ impl Shared {
                 return Ok(None);
             }
             Ok(FileLock::take(
-                &session.store.new_state("embedding.lock")?,
+                &session
+                    .store
+                    .user_state(UserFile::EmbeddingLock)
+                    .prepare()?,
                 Duration::ZERO,
             )?)
         })??;

@@ -10,7 +10,7 @@ use serde::{Deserialize, Serialize};
 use super::memory_text::short_title;
 use super::request;
 use super::scope::Scopes;
-use super::seen::{FOLDER, TIMEOUT};
+use super::seen::TIMEOUT;
 use crate::code::CodeRepo;
 use crate::error::Result;
 use crate::format::{Kind, digest, path};
@@ -18,6 +18,7 @@ use crate::index::{Filter, Terms};
 use crate::ops::read;
 use crate::ops::read::may_arrive;
 use crate::search::{Matching, query, related};
+use crate::store::UserFile;
 use crate::store::commit::message::CLONE;
 use crate::store::{FileLock, Operation, Parsed, Store, clone_id};
 use crate::stores::View;
@@ -64,7 +65,9 @@ impl Capture {
     /// None if it cannot be kept, and then the agent is never asked.
     pub fn open(store: &Store, session: &str) -> Option<Self> {
         let path = store
-            .new_state(&format!("{FOLDER}/{}-capture", digest(session)))
+            .user_state(UserFile::AgentSessions)
+            .child(format!("{}-capture", digest(session)))
+            .prepare()
             .ok()?;
         let mut lock = FileLock::take(&path, TIMEOUT).ok()??;
         let mut text = String::new();

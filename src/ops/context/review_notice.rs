@@ -1,23 +1,19 @@
 //! Tells the person what agents have saved, without nagging.
 
-use std::fs;
-
 use super::memory_text::short_title;
 use crate::error::Result;
 use crate::format::{Kind, Memory, Moment, shape};
 use crate::ops::{read, upkeep};
+use crate::store::StateFile;
+use crate::store::UserFile;
 use crate::store::commit::message::AGENT;
 use crate::store::git::history;
 use crate::store::{FileDiff, Oid, Operation, Parsed, Version, write_atomically};
 use crate::stores::View;
 use crate::text::{count, harmless};
 
-/// The day of the last notice, and then a line for each rule that waited then.
-const TOLD: &str = "review-notice";
 const MAX_RULES_NAMED: usize = 10;
 
-/// The last commit that was looked at for changes to rules.
-const CHECKED: &str = "review-notice-head";
 const MAX_COMMITS_CHECKED: usize = 200;
 
 pub fn review_notice(view: &View) -> Result<Option<String>> {
@@ -36,10 +32,8 @@ fn rule_change_lines(view: &View) -> Result<Vec<String>> {
     let Some((git, head)) = view.past()? else {
         return Ok(Vec::new());
     };
-    let (path, mut lines) = (view.store.state(CHECKED), Vec::new());
-    let checked = fs::read_to_string(&path)
-        .ok()
-        .and_then(|id| id.parse::<Oid>().ok());
+    let (path, mut lines) = (view.store.state(StateFile::RulesChecked), Vec::new());
+    let checked = path.text().and_then(|id| id.parse::<Oid>().ok());
     let commits = git
         .commits(head)
         .map_while(Result::ok)
@@ -65,7 +59,7 @@ fn rule_change_lines(view: &View) -> Result<Vec<String>> {
         }
     }
     if checked != Some(head) {
-        let _ = fs::write(&path, head.to_string());
+        let _ = path.write(head.to_string());
     }
     Ok(lines)
 }
@@ -87,8 +81,9 @@ fn waiting_lines(view: &View) -> Result<Vec<String>> {
     if waiting.is_empty() {
         return Ok(Vec::new());
     }
-    let path = view.store.state(TOLD);
-    let told = fs::read_to_string(&path).unwrap_or_default();
+    let path = view.store.user_state(UserFile::ReviewNotice);
+    // The file holds the day of the last notice, and then a line for each rule that waited then.
+    let told = path.text().unwrap_or_default();
     let today = Moment::At(view.now).local_day().to_string();
     let is_due = told.lines().next() != Some(&today);
     let rules = waiting.iter().filter(|row| read::is_standing(view, row));

@@ -8,11 +8,11 @@ use std::time::Duration;
 use super::briefing::Briefing;
 use crate::code::rules_files::Loaded;
 use crate::format::digest;
+use crate::store::UserFile;
 use crate::store::commit::reads;
 use crate::store::{FileLock, Store, disk};
 use crate::stores::Session;
 
-pub(super) const FOLDER: &str = "sessions";
 pub(super) const TIMEOUT: Duration = Duration::from_millis(400);
 const KEPT_FOR: Duration = Duration::from_secs(30 * 86_400);
 
@@ -37,7 +37,11 @@ impl Seen {
             if afresh && name.starts_with('0') {
                 forget_old_sessions(store);
             }
-            let path = store.new_state(&format!("{FOLDER}/{name}")).ok()?;
+            let path = store
+                .user_state(UserFile::AgentSessions)
+                .child(name)
+                .prepare()
+                .ok()?;
             let mut lock = FileLock::take(&path, TIMEOUT).ok()??;
             let mut text = String::new();
             match afresh {
@@ -100,7 +104,7 @@ impl Seen {
 }
 
 fn forget_old_sessions(store: &Store) {
-    for file in disk::entries(&store.state(FOLDER)) {
+    for file in disk::entries(&store.user_state(UserFile::AgentSessions)) {
         let age = file
             .metadata()
             .and_then(|file| file.modified())

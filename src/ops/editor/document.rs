@@ -8,7 +8,8 @@ use crate::format::source::{Layout, lines_with_offsets};
 use crate::format::{Memory, Source, citation, edge, links, path, slug};
 use crate::index::{Entry, Row};
 use crate::ops::read::{self, LinkEnd};
-use crate::store::{Membership, blob_id, layout};
+use crate::store::StateFile;
+use crate::store::{Membership, blob_id};
 use crate::stores::View;
 
 pub struct Document<'v, 'a> {
@@ -61,7 +62,7 @@ impl<'v, 'a> Document<'v, 'a> {
             };
             if let Some(found) = below(&home.store.root, file).filter(is_memory) {
                 return Self::at(view, home, &found, text).map(Some);
-            } else if below(&home.store.state(layout::DRAFTS), file).is_some() {
+            } else if below(&home.store.state(StateFile::Drafts), file).is_some() {
                 // `memrepo edit` opens a copy.
                 let memory = Memory::parse("draft.md", text.as_bytes());
                 let original = slug::stated(&memory.fields)

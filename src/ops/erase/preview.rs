@@ -8,6 +8,7 @@ use crate::error::{Result, bail};
 use crate::format::{Source, wording};
 use crate::index::State;
 use crate::ops::read::{self, Query};
+use crate::store::Class;
 use crate::store::erase::switch::{self, Affected};
 use crate::store::erase::{Eraser, Erasure, Rewriter, marker, purge};
 use crate::store::git::raw::{self, Kind, Objects};
@@ -95,7 +96,7 @@ pub fn report(
         earlier_files: earlier.map(|path| shown(path)).collect(),
         messages: found.messages,
         commits: found.commits,
-        local_copies: purge::state_files(store)
+        local_copies: purge::state_files(store, Class::Text)
             .filter(|(_, bytes)| eraser.copy(bytes).is_some())
             .count(),
         remote: upstream

@@ -5,8 +5,9 @@ use crate::format::merge::{self, conflict};
 use crate::format::wording::fingerprint;
 use crate::format::{Key, Kind, Memory, keys, slug};
 use crate::index::Entry;
+use crate::store::StateFile;
 use crate::store::git::history;
-use crate::store::{Operation, Parsed, write_atomically};
+use crate::store::{Operation, Parsed};
 use crate::stores::Tx;
 
 /// Tells whether anything changed.
@@ -71,10 +72,11 @@ pub fn update(
     if fingerprint(&merged) != hash && tx.before.session.exists() {
         // No commit will hold the source as it is now, and the next merge needs that as its
         // base.
-        write_atomically(
-            &tx.before.store.state(&format!("imports/{hash}")),
-            &new.to_bytes()?,
-        )?;
+        tx.before
+            .store
+            .state(StateFile::ImportBases)
+            .child(hash)
+            .write(new.to_bytes()?)?;
     }
     if !conflict::any(&merged)
         && fingerprint(&merged) == fingerprint(&ours)
@@ -119,7 +121,7 @@ fn last_import(tx: &Tx, ours: &Memory, past: Vec<(bool, Memory)>) -> Option<Memo
             .find(|(was_imported, _)| *was_imported)
             .map(|(_, version)| version);
     };
-    let kept = std::fs::read(tx.before.store.state(&format!("imports/{hash}")))
+    let kept = std::fs::read(tx.before.store.state(StateFile::ImportBases).child(hash))
         .ok()
         .map(|bytes| Memory::parse(&ours.path, &bytes));
     past.into_iter()

@@ -3,11 +3,8 @@
 use crate::error::{Hint, Result, bail};
 use crate::format::{Key, Kind, Moment};
 use crate::index::{Entry, State};
-use crate::store::write_atomically;
+use crate::store::UserFile;
 use crate::stores::{Selection, View};
-
-/// The slugs of the DUE NOW list that was last shown, one on a line.
-const SHOWN: &str = "due-now";
 
 pub fn due(reminder: &Entry) -> Option<i64> {
     reminder.memory.moment(Key::Due).map(Moment::unix)
@@ -28,7 +25,9 @@ pub fn is_due(view: &View, reminder: &Entry) -> bool {
 }
 
 fn shown_due(view: &View) -> Vec<String> {
-    std::fs::read_to_string(view.store.state(SHOWN))
+    view.store
+        .user_state(UserFile::DueNow)
+        .text()
         .unwrap_or_default()
         .lines()
         .map(str::to_owned)
@@ -39,7 +38,10 @@ fn shown_due(view: &View) -> Vec<String> {
 /// since a read-only store takes no such commands.
 pub fn show_due(view: &View, slugs: &[String]) {
     if shown_due(view) != slugs {
-        let _ = write_atomically(&view.store.state(SHOWN), slugs.join("\n").as_bytes());
+        let _ = view
+            .store
+            .user_state(UserFile::DueNow)
+            .write(slugs.join("\n").as_bytes());
     }
 }
 

@@ -6,16 +6,16 @@ use crate::error::{Result, bail};
 use crate::format::Memory;
 use crate::format::merge::conflict;
 use crate::ops::read::{FileHistory, LogEntry};
+use crate::store::StateFile;
 use crate::store::commit::{message, reads};
 use crate::store::erase::marker;
 use crate::store::git::history;
 use crate::store::sync::{checkout, merge};
 use crate::store::{
     Allow, CONFIG_PATH, Commit, Git, Message, Oid, Operation, Parsed, Prefer, Writer, clone_id,
-    write_atomically,
 };
 use crate::stores::Session;
-use crate::stores::{erasure, others};
+use crate::stores::others;
 
 #[derive(Debug, serde::Serialize)]
 pub struct Undone {
@@ -136,9 +136,12 @@ fn revert(
 
 /// Notes that nothing of a commit is left to undo, and tells whether that was known.
 fn was_reported_empty(session: &Session, commit: Oid) -> Result<bool> {
-    let mark = session.store.state(&format!("{}/{commit}", erasure::SPENT));
+    let mark = session
+        .store
+        .state(StateFile::NothingToUndo)
+        .child(commit.to_string());
     let is_known = mark.exists();
-    write_atomically(&mark, b"").map(|()| is_known)
+    mark.write("").map(|()| is_known)
 }
 
 fn last_change(session: &Session, git: &Git, except: &[Oid]) -> Result<Commit> {

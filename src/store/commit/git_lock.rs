@@ -14,8 +14,7 @@ use crate::error::{AtPath, Result, bail};
 use crate::platform;
 use crate::store::disk;
 use crate::store::layout::Store;
-
-const TOKENS: &str = "git-locks";
+use crate::store::state::StateFile;
 
 pub struct GitLock {
     pub target: PathBuf,
@@ -29,10 +28,10 @@ impl GitLock {
     /// `name` is relative to the git dir, such as `index` or `refs/heads/main`.
     pub fn take(store: &Store, name: &str) -> Result<Self> {
         let (target, path) = locate(store, name)?;
-        let token = store.new_state(&format!(
-            "{TOKENS}/{}",
-            utf8_percent_encode(name, NON_ALPHANUMERIC)
-        ))?;
+        let token = store
+            .state(StateFile::GitLocks)
+            .child(utf8_percent_encode(name, NON_ALPHANUMERIC).to_string())
+            .prepare()?;
         File::create_new(&token).at(&token)?;
         let mut lock = Self {
             target,
@@ -99,7 +98,7 @@ pub fn locate(store: &Store, name: &str) -> Result<(PathBuf, PathBuf)> {
 }
 
 fn tokens(store: &Store) -> impl Iterator<Item = fs::DirEntry> {
-    disk::entries(&store.state(TOKENS))
+    disk::entries(&store.state(StateFile::GitLocks))
 }
 
 pub fn any_taken(store: &Store) -> bool {

@@ -15,12 +15,8 @@ use crate::error::{AtPath, Error, Result};
 use crate::store::disk;
 use crate::store::git::{EXECUTABLE, Git, IndexFile, Oid, SYMLINK, blob_id};
 use crate::store::layout::Store;
+use crate::store::state::StateFile;
 use crate::{format, platform};
-
-const JOURNAL: &str = "journal";
-const SLOTS: &str = "slots";
-/// The folder for files that recovery could not restore, with a subfolder for each recovery.
-const UNRECOVERED: &str = "unrecovered";
 
 #[derive(Serialize, Deserialize)]
 pub struct Journal {
@@ -38,12 +34,12 @@ struct Step {
 }
 
 pub fn exists(store: &Store) -> bool {
-    store.state(JOURNAL).exists()
+    store.state(StateFile::Journal).exists()
 }
 
 /// A journal that cannot be parsed was cut off while being written, before any file was touched.
 fn read(store: &Store) -> Option<Journal> {
-    serde_json::from_slice(&fs::read(store.state(JOURNAL)).ok()?).ok()
+    store.state(StateFile::Journal).json()
 }
 
 /// The files that a transaction is replacing right now.
@@ -91,16 +87,19 @@ pub fn recover(store: &Store) -> Result<()> {
     if !failures.is_empty() {
         // On a full or read-only disk this fails too, and the next writer tries it all again.
         let name = format::digest(format!("{:?}", std::time::SystemTime::now()));
-        let folder = store.state(UNRECOVERED).join(&name[..8]);
+        let folder = store.state(StateFile::Unrecovered).join(&name[..8]);
         disk::write_atomically(&folder.join("failures.txt"), failures.concat().as_bytes())?;
-        let _ = fs::rename(store.state(SLOTS), folder.join(SLOTS));
+        let _ = fs::rename(
+            store.state(StateFile::JournalSlots),
+            folder.join(StateFile::JournalSlots.file_name()),
+        );
     }
     clear(store)
 }
 
 /// A line for each write that recovery had to leave unfinished.
 pub fn unrecovered(store: &Store) -> Vec<String> {
-    let folders = disk::entries(&store.state(UNRECOVERED));
+    let folders = disk::entries(&store.state(StateFile::Unrecovered));
     let describe = |folder: fs::DirEntry| {
         format!(
             "some files of an interrupted write could not be put right; {} names them \
@@ -113,7 +112,7 @@ pub fn unrecovered(store: &Store) -> Vec<String> {
 
 /// A folder for the holder of the lock. Recovery removes it if its maker dies.
 pub fn scratch(store: &Store) -> Result<tempfile::TempDir> {
-    let slots = store.state(SLOTS);
+    let slots = store.state(StateFile::JournalSlots);
     fs::create_dir_all(&slots)
         .and_then(|()| tempfile::tempdir_in(&slots))
         .at(&slots)
@@ -129,8 +128,10 @@ pub fn clear(store: &Store) -> Result<()> {
             }
         })
     };
-    unless_absent(fs::remove_file(store.state(JOURNAL))).at(&store.state(JOURNAL))?;
-    unless_absent(fs::remove_dir_all(store.state(SLOTS))).at(&store.state(SLOTS))
+    unless_absent(fs::remove_file(store.state(StateFile::Journal)))
+        .at(&store.state(StateFile::Journal))?;
+    unless_absent(fs::remove_dir_all(store.state(StateFile::JournalSlots)))
+        .at(&store.state(StateFile::JournalSlots))
 }
 
 impl Journal {
@@ -141,9 +142,13 @@ impl Journal {
         parent: Option<Oid>,
         changes: &[FileChange],
     ) -> Result<(Self, Vec<PathBuf>)> {
-        let slots = store.state(SLOTS);
+        let slots = store.state(StateFile::JournalSlots);
         fs::create_dir_all(&slots).at(&slots)?;
-        let mut unflushed = vec![store.state(JOURNAL), store.state(""), slots];
+        let mut unflushed = vec![
+            store.state(StateFile::Journal).to_path_buf(),
+            store.state_folder(),
+            slots.to_path_buf(),
+        ];
         let mut steps = Vec::new();
         for (number, change) in changes.iter().enumerate() {
             // An earlier step may remove a symlink on the way, so the path is checked when its turn
@@ -181,7 +186,7 @@ impl Journal {
             steps,
         };
         let text = serde_json::to_vec(&journal).map_err(std::io::Error::from)?;
-        fs::write(store.state(JOURNAL), text).at(&store.state(JOURNAL))?;
+        fs::write(store.state(StateFile::Journal), text).at(&store.state(StateFile::Journal))?;
         Ok((journal, unflushed))
     }
 
@@ -290,7 +295,9 @@ impl Step {
 }
 
 fn slot(store: &Store, number: usize) -> PathBuf {
-    store.state(SLOTS).join(number.to_string())
+    store
+        .state(StateFile::JournalSlots)
+        .join(number.to_string())
 }
 
 /// Where a file goes when it is deleted, or cannot be swapped with its slot.

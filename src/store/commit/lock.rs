@@ -7,6 +7,7 @@ use crate::error::{AtPath, Error, Result};
 use crate::platform::process;
 use crate::store::file_lock::FileLock;
 use crate::store::layout::Store;
+use crate::store::state::StateFile;
 
 const TIMEOUT: Duration = Duration::from_secs(30);
 /// A sync may spend long on the network, and stops by itself once the remote is silent.
@@ -16,11 +17,11 @@ const SYNC_TIMEOUT: Duration = Duration::from_secs(600);
 pub struct Lock(pub FileLock);
 
 pub fn take(store: &Store) -> Result<Lock> {
-    recovered(store, wait_for(store, "lock", TIMEOUT)?)
+    recovered(store, wait_for(store, StateFile::WriteLock, TIMEOUT)?)
 }
 
 pub fn try_take(store: &Store) -> Result<Option<Lock>> {
-    let lock = take_named(store, "lock", Duration::ZERO)?;
+    let lock = take_named(store, StateFile::WriteLock, Duration::ZERO)?;
     lock.map(|lock| recovered(store, lock)).transpose()
 }
 
@@ -33,18 +34,22 @@ pub fn recover_if_idle(store: &Store) {
 
 /// Waits for any other sync of this clone. Writers go on meanwhile.
 pub fn sync_turn(store: &Store) -> Result<FileLock> {
-    wait_for(store, "sync-turn", SYNC_TIMEOUT)
+    wait_for(store, StateFile::SyncLock, SYNC_TIMEOUT)
 }
 
 /// None if an automatic sync is waiting already, which will carry the latest change too.
 pub fn await_sync(store: &Store) -> Option<FileLock> {
-    take_named(store, "sync-waiting", Duration::ZERO).ok()?
+    take_named(store, StateFile::SyncWaiting, Duration::ZERO).ok()?
 }
 
 /// Locks that the system will not drop if their holder is dead, each with the way to clear it.
 pub fn lasting_locks(store: &Store) -> Vec<String> {
-    let files =
-        ["lock", "sync-turn", "sync-waiting"].map(|name| FileLock::owner_file(&store.state(name)));
+    let files = [
+        StateFile::WriteLock,
+        StateFile::SyncLock,
+        StateFile::SyncWaiting,
+    ]
+    .map(|name| FileLock::owner_file(&store.state(name)));
     let is_locked = |file: &&std::path::PathBuf| {
         std::fs::read_to_string(file).is_ok_and(|owner| !process::has_ended(&owner))
     };
@@ -57,12 +62,12 @@ pub fn lasting_locks(store: &Store) -> Vec<String> {
     files.iter().filter(is_locked).map(advice).collect()
 }
 
-fn take_named(store: &Store, name: &str, timeout: Duration) -> Result<Option<FileLock>> {
-    let path = store.new_state(name)?;
+fn take_named(store: &Store, name: StateFile, timeout: Duration) -> Result<Option<FileLock>> {
+    let path = store.state(name).prepare()?;
     FileLock::take(&path, timeout).at(&path)
 }
 
-fn wait_for(store: &Store, name: &str, timeout: Duration) -> Result<FileLock> {
+fn wait_for(store: &Store, name: StateFile, timeout: Duration) -> Result<FileLock> {
     take_named(store, name, timeout)?.ok_or_else(|| {
         let usual = "let it finish or stop it, then try again".to_owned();
         Error::new(format!(

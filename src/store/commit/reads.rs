@@ -11,18 +11,13 @@ use super::guard::{FileChange, Guard};
 use crate::error::{AtPath, Result};
 use crate::format::{DAY, Instant, Moment, Source};
 use crate::store::clone_id;
-use crate::store::disk::{self, write_atomically};
+use crate::store::disk::{self};
 use crate::store::git::blob_id;
 use crate::store::layout::Store;
+use crate::store::state::StateFile;
 
 const FOLDER: &str = ".memrepo/reads/";
-const BUFFER: &str = "reads";
-/// The buffer, set aside for a flush while reads go on.
-const FLUSHING: &str = "reads-flushing";
-/// When a hook last gave each memory to an agent. That is no read, and stays on this machine.
-const GIVEN: &str = "given";
 const MAX_GIVEN_BYTES: u64 = 2 << 20;
-const FLUSHED_AT: &str = "reads-flushed";
 
 pub type LastReads = BTreeMap<String, NaiveDate>;
 
@@ -62,10 +57,10 @@ pub fn tidy(files: &[impl AsRef<[u8]>]) -> Vec<u8> {
 
 /// A store that cannot be written can still be read, so errors are ignored.
 pub fn stamp(store: &Store, slugs: &[String], now: Instant) {
-    append(store, BUFFER, slugs, now);
+    append(store, StateFile::Reads, slugs, now);
 }
 
-fn append(store: &Store, file: &str, slugs: &[String], now: Instant) {
+fn append(store: &Store, file: StateFile, slugs: &[String], now: Instant) {
     let today = now.date_naive();
     // What someone reads is nobody else's business.
     if !slugs.is_empty() && store.is_own() {
@@ -80,15 +75,15 @@ fn append(store: &Store, file: &str, slugs: &[String], now: Instant) {
 }
 
 pub fn stamp_given(store: &Store, slugs: &[String], now: Instant) {
-    append(store, GIVEN, slugs, now);
-    let path = store.state(GIVEN);
+    append(store, StateFile::Given, slugs, now);
+    let path = store.state(StateFile::Given);
     if fs::metadata(&path).is_ok_and(|file| file.len() > MAX_GIVEN_BYTES) {
-        let _ = write_atomically(&path, &lines(&given(store)));
+        let _ = path.write(lines(&given(store)));
     }
 }
 
 pub fn given(store: &Store) -> LastReads {
-    parse(&[fs::read(store.state(GIVEN)).unwrap_or_default()])
+    parse(&[fs::read(store.state(StateFile::Given)).unwrap_or_default()])
 }
 
 /// This clone's file with more stamps in it.
@@ -123,15 +118,16 @@ pub fn latest(store: &Store) -> Result<LastReads> {
 }
 
 fn buffered(store: &Store) -> Vec<Vec<u8>> {
-    [BUFFER, FLUSHING]
-        .iter()
+    [StateFile::Reads, StateFile::ReadsFlushing]
+        .into_iter()
         .filter_map(|name| fs::read(store.state(name)).ok())
         .collect()
 }
 
 pub fn are_due(store: &Store, now: Instant) -> bool {
-    let last = fs::read_to_string(store.state(FLUSHED_AT))
-        .ok()
+    let last = store
+        .state(StateFile::ReadsFlushedAt)
+        .text()
         .and_then(|time| time.parse::<i64>().ok());
     last.is_none_or(|last| now.timestamp().abs_diff(last) >= DAY as u64)
 }
@@ -139,7 +135,10 @@ pub fn are_due(store: &Store, now: Instant) -> bool {
 /// The change that merges the buffer into this clone's file, if that changes it. Call
 /// [`mark_flushed`] after its commit.
 pub fn flush(store: &Store, guard: &Guard) -> Result<Option<FileChange>> {
-    let (buffer, flushing) = (store.state(BUFFER), store.state(FLUSHING));
+    let (buffer, flushing) = (
+        store.state(StateFile::Reads),
+        store.state(StateFile::ReadsFlushing),
+    );
     if buffer.exists() && !flushing.exists() {
         disk::rename_new(&buffer, &flushing).at(&buffer)?;
     }
@@ -162,9 +161,8 @@ pub fn flush(store: &Store, guard: &Guard) -> Result<Option<FileChange>> {
 
 /// Stamps that stay in the buffer are only flushed again, so errors are ignored.
 pub fn mark_flushed(store: &Store, now: Instant) {
-    let _ = fs::remove_file(store.state(FLUSHING));
-    let _ = write_atomically(
-        &store.state(FLUSHED_AT),
-        now.timestamp().to_string().as_bytes(),
-    );
+    store.state(StateFile::ReadsFlushing).remove();
+    let _ = store
+        .state(StateFile::ReadsFlushedAt)
+        .write(now.timestamp().to_string().as_bytes());
 }

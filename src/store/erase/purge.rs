@@ -2,6 +2,7 @@
 //! done again, so a command that finds this unfinished starts over.
 
 use std::fs;
+use std::path::PathBuf;
 use std::time::{Duration, Instant};
 
 use serde::{Deserialize, Serialize};
@@ -17,8 +18,8 @@ use crate::store::disk;
 use crate::store::git::raw::Objects;
 use crate::store::git::{DURABLY, Git, IndexFile, NO_HOOKS};
 use crate::store::layout::Store;
+use crate::store::state::{Class, StateFile};
 
-const PENDING: &str = "erasing";
 pub const STASH_LOG: &str = "logs/refs/stash";
 /// What git keeps in its folder that names old commits, or quotes their messages and files.
 const LEFT_BY_GIT: [&str; 11] = [
@@ -48,24 +49,22 @@ pub struct Pending {
 
 impl Pending {
     pub fn exists(store: &Store) -> bool {
-        store.state(PENDING).exists()
+        store.state(StateFile::Erasing).exists()
     }
 
     pub fn save(&self, store: &Store) -> Result<()> {
-        let file = store.state(PENDING);
-        disk::write_atomically(&file, serde_json::json!(self).to_string().as_bytes())?;
-        platform::flush(vec![file, store.state("")])
+        let file = store.state(StateFile::Erasing);
+        file.write_json(self)?;
+        platform::flush(vec![file.to_path_buf(), store.state_folder()])
     }
 
     fn discard(store: &Store) {
-        let _ = fs::remove_file(store.state(PENDING));
+        store.state(StateFile::Erasing).remove();
     }
 
     /// None if no erasure is under way, or one stopped before its commit point.
     fn committed(store: &Store, git: &Git) -> Result<Option<Self>> {
-        let pending =
-            serde_json::from_slice::<Self>(&fs::read(store.state(PENDING)).unwrap_or_default())
-                .ok();
+        let pending = store.state(StateFile::Erasing).json::<Self>();
         let head = git.head()?;
         Ok(pending.filter(|pending| {
             head.zip(pending.head.parse().ok())
@@ -84,8 +83,8 @@ impl Pending {
     }
 }
 
-/// `discard_caches` empties the index and the like. Returns a warning if git still has the old commits.
-pub fn finish(store: &Store, _: &Lock, discard_caches: impl FnOnce()) -> Result<Option<String>> {
+/// Returns a warning if git still has the old commits.
+pub fn finish(store: &Store, _: &Lock, empty_index: impl FnOnce()) -> Result<Option<String>> {
     let git = store.git()?;
     let Some(pending) = Pending::committed(store, &git)? else {
         Pending::discard(store);
@@ -104,14 +103,24 @@ pub fn finish(store: &Store, _: &Lock, discard_caches: impl FnOnce()) -> Result<
     }
     unstage(store, &git, &eraser)?;
     store.fault.at("erase-references")?;
-    discard_caches();
-    for (file, bytes) in state_files(store).chain(
-        fs::read(store.git_dir.join(STASH_LOG))
-            .ok()
-            .map(|log| (store.git_dir.join(STASH_LOG), log)),
-    ) {
+    // Other processes may have the index open, so it is emptied in place.
+    empty_index();
+    let index = store.state(StateFile::Index);
+    let caches = store
+        .state_of_class(Class::Cache)
+        .filter(|cache| **cache != *index);
+    caches.for_each(|cache| cache.remove());
+    let stashes = store.git_dir.join(STASH_LOG);
+    let texts = state_files(store, Class::Text).chain(fs::read(&stashes).map(|log| (stashes, log)));
+    for (file, bytes) in texts {
         let new = pending.with_new_ids(&eraser.copy(&bytes).unwrap_or_else(|| bytes.clone()));
         if new != bytes {
+            disk::write_atomically(&file, &new)?;
+        }
+    }
+    for (file, bytes) in state_files(store, Class::Control) {
+        let new = pending.with_new_ids(&bytes);
+        if new != bytes && file != *store.state(StateFile::Erasing) {
             disk::write_atomically(&file, &new)?;
         }
     }
@@ -120,7 +129,7 @@ pub fn finish(store: &Store, _: &Lock, discard_caches: impl FnOnce()) -> Result<
     // A full disk, say, must not block every later write.
     let failure = remove_objects(store).err().map(|error| error.message);
     store.fault.at("erase-objects")?;
-    fs::remove_file(store.state(PENDING)).at(&store.state(PENDING))?;
+    fs::remove_file(store.state(StateFile::Erasing)).at(&store.state(StateFile::Erasing))?;
     let git = store.git()?;
     let is_left = pending
         .ids
@@ -166,21 +175,14 @@ fn unstage(store: &Store, git: &Git, eraser: &Eraser) -> Result<()> {
     lock.replace(&IndexFile::read(git)?.updated(git, head, paths.iter().map(String::as_str))?)
 }
 
-/// The files of this clone's own state that are text: drafts, trash, read stamps and the like.
-pub fn state_files(store: &Store) -> impl Iterator<Item = (std::path::PathBuf, Vec<u8>)> {
-    let entries = walkdir::WalkDir::new(store.state("")).into_iter().flatten();
-    let is_database =
-        |entry: &walkdir::DirEntry| entry.file_name().to_string_lossy().contains(".db");
-    let files = entries.filter(move |entry| {
-        entry.file_type().is_file() && entry.file_name() != PENDING && !is_database(entry)
-    });
-    files.filter_map(|entry| {
-        Some((
-            entry.path().into(),
-            fs::read(entry.path())
-                .ok()
-                .filter(|bytes| !is_binary(bytes))?,
-        ))
+/// The state files of a class that hold text, with their content.
+pub fn state_files(store: &Store, class: Class) -> impl Iterator<Item = (PathBuf, Vec<u8>)> {
+    let entries = store.state_of_class(class).flat_map(walkdir::WalkDir::new);
+    entries.flatten().filter_map(|entry| {
+        let bytes = fs::read(entry.path())
+            .ok()
+            .filter(|bytes| !is_binary(bytes))?;
+        Some((entry.into_path(), bytes))
     })
 }
 

@@ -3,26 +3,23 @@
 use std::fs;
 
 use crate::error::Result;
-use crate::store::disk;
 use crate::store::layout::Store;
-
-const NEWS: &str = "proposal-news";
+use crate::store::state::StateFile;
 
 pub fn keep(store: &Store, lines: &[String]) -> Result<()> {
     if lines.is_empty() {
         return Ok(());
     }
-    let old = fs::read_to_string(store.state(NEWS)).unwrap_or_default();
-    disk::write_atomically(
-        &store.state(NEWS),
-        format!("{old}{}\n", lines.join("\n")).as_bytes(),
-    )
+    let old = store.state(StateFile::News).text().unwrap_or_default();
+    store
+        .state(StateFile::News)
+        .write(format!("{old}{}\n", lines.join("\n")).as_bytes())
 }
 
 pub fn take(store: &Store) -> Vec<String> {
-    let Ok(news) = fs::read_to_string(store.state(NEWS)) else {
+    let Ok(news) = fs::read_to_string(store.state(StateFile::News)) else {
         return Vec::new();
     };
-    let _ = fs::remove_file(store.state(NEWS));
+    store.state(StateFile::News).remove();
     news.lines().map(str::to_owned).collect()
 }

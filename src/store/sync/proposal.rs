@@ -4,8 +4,6 @@
 //! is built from the difference between the two, on top of the main branch, so that it can be merged,
 //! squashed or rebased, and a change that reviewers dropped is in no later one.
 
-use std::fs;
-
 use serde::{Deserialize, Serialize};
 
 use super::incoming::Incoming;
@@ -13,15 +11,15 @@ use super::merge::{self, Prefer};
 use super::remote::{self, Upstream};
 use super::{checkout, landing};
 use crate::error::Result;
+use crate::store::clone_id;
 use crate::store::commit::{Allow, Message, Operation, Writer};
 use crate::store::git::{Delta, Git, Oid, changes};
 use crate::store::layout::Store;
-use crate::store::{clone_id, disk};
+use crate::store::state::StateFile;
 use crate::text::count;
 
 /// How the name of a proposal's branch begins.
 pub const BRANCHES: &str = "memrepo/";
-const STATE: &str = "proposal";
 
 #[derive(Default, Serialize, Deserialize)]
 pub struct Proposal {
@@ -44,15 +42,11 @@ pub struct Verdict {
 
 impl Proposal {
     pub fn load(store: &Store) -> Self {
-        serde_json::from_slice(&fs::read(store.state(STATE)).unwrap_or_default())
-            .unwrap_or_default()
+        store.state(StateFile::Proposal).json().unwrap_or_default()
     }
 
     pub fn save(&self, store: &Store) -> Result<()> {
-        disk::write_atomically(
-            &store.state(STATE),
-            serde_json::json!(self).to_string().as_bytes(),
-        )
+        store.state(StateFile::Proposal).write_json(self)
     }
 
     pub fn branch(&self, store: &Store, main: &Upstream) -> Result<Upstream> {

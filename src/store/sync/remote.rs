@@ -7,13 +7,11 @@ use super::transfer_locks;
 use crate::error::{Error, Result};
 use crate::format::{Instant, Moment, path};
 use crate::store::config::{CONFIG_PATH, Config};
-use crate::store::disk::write_atomically;
 use crate::store::failures::{self, FailedStep};
 use crate::store::git::raw::Objects;
 use crate::store::git::{Git, Network, Oid, SystemGit, convert, short_name, without_passwords};
 use crate::store::layout::Store;
-
-const LAST_FAILURE: &str = "sync-failure";
+use crate::store::state::StateFile;
 
 #[derive(Debug, Clone)]
 pub struct Upstream {
@@ -349,7 +347,7 @@ pub struct Failure {
 
 /// None once a sync has gone well.
 pub fn sync_failure(store: &Store) -> Option<Failure> {
-    serde_json::from_slice(&std::fs::read(store.state(LAST_FAILURE)).ok()?).ok()
+    store.state(StateFile::SyncFailure).json()
 }
 
 pub fn record_sync(store: &Store, error: Option<&Error>, now: Instant) {
@@ -357,9 +355,10 @@ pub fn record_sync(store: &Store, error: Option<&Error>, now: Instant) {
         at: Moment::At(now).to_string(),
         message: error.message.clone(),
     });
-    match failure.and_then(|failure| serde_json::to_vec(&failure).ok()) {
-        Some(json) => drop(write_atomically(&store.state(LAST_FAILURE), &json)),
-        None => drop(std::fs::remove_file(store.state(LAST_FAILURE))),
+    let file = store.state(StateFile::SyncFailure);
+    match failure {
+        Some(failure) => drop(file.write_json(&failure)),
+        None => file.remove(),
     }
 }
 

@@ -11,22 +11,22 @@ use crate::format::Key;
 use crate::format::merge::conflict;
 use crate::store::commit::{Message, Operation, Writer};
 use crate::store::config::CONFIG_PATH;
-use crate::store::disk;
 use crate::store::git::raw::{Kind, Objects, RawCommit};
 use crate::store::git::{Commit, Git, Oid, Version, changes};
 use crate::store::layout::Store;
-
-/// Where the remote's branch stood before it was rewritten, until the user has said what to do.
-const FORMER: &str = "former-tips";
+use crate::store::state::StateFile;
 
 pub fn remembered(store: &Store) -> Vec<Oid> {
-    let text = fs::read_to_string(store.state(FORMER)).unwrap_or_default();
+    let text = store
+        .state(StateFile::FormerTips)
+        .text()
+        .unwrap_or_default();
     text.lines().filter_map(|line| line.parse().ok()).collect()
 }
 
 pub fn remember(store: &Store, tips: &[Oid]) -> Result<()> {
     let lines: String = tips.iter().map(|id| format!("{id}\n")).collect();
-    disk::write_atomically(&store.state(FORMER), lines.as_bytes())
+    store.state(StateFile::FormerTips).write(lines.as_bytes())
 }
 
 fn reflog(git: &Git, upstream: &Upstream) -> std::path::PathBuf {
@@ -51,7 +51,7 @@ pub fn former_tips(store: &Store, git: &Git, upstream: &Upstream) -> Vec<Oid> {
 /// From now on, the remote counts as never having had more than it has.
 pub fn forget(store: &Store, git: &Git, upstream: &Upstream) {
     let _ = fs::remove_file(reflog(git, upstream));
-    let _ = fs::remove_file(store.state(FORMER));
+    store.state(StateFile::FormerTips).remove();
 }
 
 /// The commits of this clone's that the remote had, and has no more.

@@ -82,7 +82,7 @@ pub fn complete(store: &Store, program: &Path) {
 
 pub fn configure(store: &Store, _: &Lock, settings: &[(String, String)]) -> Result<()> {
     let lock = GitLock::take(store, "config")?;
-    let scratch = tempfile::tempdir_in(store.state("")).at(&store.state(""))?;
+    let scratch = tempfile::tempdir_in(store.state_folder()).at(&store.state_folder())?;
     let copy = scratch.path().join("config");
     disk::copy(&lock.target, &copy).at(&lock.target)?;
     state::edit_settings(&copy, settings)?;

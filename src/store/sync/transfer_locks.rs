@@ -6,11 +6,8 @@ use std::path::{Path, PathBuf};
 use crate::error::{AtPath, Result};
 use crate::platform::process;
 use crate::store::commit::git_lock::{any_taken, locate};
-use crate::store::disk;
 use crate::store::layout::Store;
-
-/// It exists while our git fetches or pushes, and lists the locks that were there before.
-const TRANSFER: &str = "transfer";
+use crate::store::state::StateFile;
 
 /// The lock files that a fetch or a push may take.
 fn transfer_locks(git_dir: &Path) -> Vec<PathBuf> {
@@ -26,12 +23,9 @@ fn transfer_locks(git_dir: &Path) -> Vec<PathBuf> {
 /// Runs a fetch or a push, for the holder of the sync turn. If that is killed, the locks that
 /// appeared meanwhile were its own, and the next one removes them.
 pub fn while_transferring<T>(store: &Store, transfer: impl FnOnce() -> Result<T>) -> Result<T> {
-    let (git, note) = (store.git()?, store.state(TRANSFER));
+    let (git, note) = (store.git()?, store.state(StateFile::Transfer));
     clear_transfer(store, git.common_dir())?;
-    disk::write_atomically(
-        &note,
-        format!("{:?}", transfer_locks(git.common_dir())).as_bytes(),
-    )?;
+    note.write(format!("{:?}", transfer_locks(git.common_dir())))?;
     let done = transfer();
     match done {
         Ok(_) => fs::remove_file(&note).at(&note)?,
@@ -41,7 +35,7 @@ pub fn while_transferring<T>(store: &Store, transfer: impl FnOnce() -> Result<T>
 }
 
 fn left_by_transfer(store: &Store, git_dir: &Path) -> Vec<PathBuf> {
-    let Ok(before) = fs::read_to_string(store.state(TRANSFER)) else {
+    let Ok(before) = fs::read_to_string(store.state(StateFile::Transfer)) else {
         return Vec::new();
     };
     let mut locks = transfer_locks(git_dir);
@@ -57,7 +51,7 @@ fn clear_transfer(store: &Store, git_dir: &Path) -> Result<()> {
     for lock in left_by_transfer(store, git_dir) {
         fs::remove_file(&lock).at(&lock)?;
     }
-    let _ = fs::remove_file(store.state(TRANSFER));
+    store.state(StateFile::Transfer).remove();
     Ok(())
 }
 

@@ -13,8 +13,8 @@ use crate::platform::datagram::{self, Listener};
 use crate::platform::process;
 use crate::store::file_lock::FileLock;
 use crate::store::layout::Store;
+use crate::store::state::{State, StateFile};
 
-const ADDRESS: &str = "watch/address";
 /// A change through a hard link or a memory map raises no event, so a token lasts only this long.
 const SCAN_EVERY: Duration = Duration::from_secs(60);
 /// Any more might not fit into one message.
@@ -35,18 +35,19 @@ pub struct Answer {
     pub paths: Option<Vec<String>>,
 }
 
+/// The file that says where the watcher listens.
+fn address(store: &Store) -> State {
+    store.state(StateFile::Watch).child("address")
+}
+
 /// Whether a watcher is there. It may still be stopped, or behind.
 pub fn may_answer(store: &Store) -> bool {
-    datagram::has_listener(&store.state(ADDRESS))
+    datagram::has_listener(&address(store))
 }
 
 /// None if no watcher answers in time.
 pub fn ask(store: &Store, since: Option<&Token>, timeout: Duration) -> Option<Answer> {
-    let answer = datagram::ask(
-        &store.state(ADDRESS),
-        &serde_json::to_vec(&since).ok()?,
-        timeout,
-    )?;
+    let answer = datagram::ask(&address(store), &serde_json::to_vec(&since).ok()?, timeout)?;
     serde_json::from_slice(&answer).ok()?
 }
 
@@ -56,7 +57,11 @@ pub struct Monitor(Arc<()>);
 impl Monitor {
     /// None if another process does that already, or if the store cannot be watched.
     pub fn start(store: &Store) -> Option<Self> {
-        let lock = FileLock::take(&store.new_state("watch/lock").ok()?, Duration::ZERO).ok()??;
+        let lock = FileLock::take(
+            &store.state(StateFile::Watch).child("lock").prepare().ok()?,
+            Duration::ZERO,
+        )
+        .ok()??;
         let mut log = Log {
             store: store.clone(),
             watch: Some(Watch::start(store)?),
@@ -65,12 +70,12 @@ impl Monitor {
             begun: Instant::now(),
         };
         log.begin_anew();
-        let (listener, monitor) = (Listener::bind(&store.state(ADDRESS))?, Self(Arc::new(())));
+        let (listener, monitor) = (Listener::bind(&address(store))?, Self(Arc::new(())));
         let owner = Arc::downgrade(&monitor.0);
         std::thread::spawn(move || {
             let _lock = lock;
             // Someone may have deleted the address, with the rest of the git dir's state.
-            while owner.strong_count() > 0 && log.store.state(ADDRESS).exists() {
+            while owner.strong_count() > 0 && address(&log.store).exists() {
                 listener.answer(Duration::from_secs(1), |question| {
                     let answer = serde_json::from_slice(question)
                         .ok()

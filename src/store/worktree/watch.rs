@@ -11,6 +11,7 @@ use notify::{Event, EventKind, RecursiveMode, Watcher};
 
 use crate::platform;
 use crate::store::layout::Store;
+use crate::store::state::StateFile;
 
 const TIMEOUT: Duration = Duration::from_secs(1);
 /// More changes than this are found sooner by a scan.
@@ -34,7 +35,9 @@ impl Watch {
         (platform::EVENTS_ARE_ORDERED && platform::is_local(&store.root)).then_some(())?;
         let root = store.root.canonicalize().ok()?;
         let markers = store
-            .new_state("watch/markers/marker")
+            .state(StateFile::Watch)
+            .child("markers/marker")
+            .prepare()
             .ok()?
             .parent()?
             .canonicalize()

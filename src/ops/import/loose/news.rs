@@ -13,10 +13,10 @@ use crate::error::Result;
 use crate::ops::import::source_files::{Ignores, walk};
 use crate::ops::read;
 use crate::platform;
-use crate::store::{Store, write_atomically};
+use crate::store::StateFile;
+use crate::store::Store;
 use crate::stores::View;
 
-const STATE: &str = "loose.json";
 /// File times are coarser than the clock.
 const SLACK: Duration = Duration::from_secs(2);
 
@@ -29,7 +29,7 @@ struct LastImport {
 }
 
 fn last_import(store: &Store) -> Option<LastImport> {
-    serde_json::from_slice(&fs::read(store.state(STATE)).ok()?).ok()
+    store.state(StateFile::LooseImport).json()
 }
 
 /// `read_at` is when the files were read. An import of only some leaves the others as new as they were.
@@ -55,10 +55,7 @@ pub fn note_import(
     if was_of_all && last.folders.len() <= named.len() {
         last.time = time;
     }
-    write_atomically(
-        &store.state(STATE),
-        serde_json::json!(last).to_string().as_bytes(),
-    )
+    store.state(StateFile::LooseImport).write_json(&last)
 }
 
 /// The files that are new or changed. None before the first import, by which a user shows that they care.

@@ -10,12 +10,13 @@ use serde::Serialize;
 use super::contents::{Contents, FileState};
 use super::index::Index;
 use super::saved;
-use super::trash::{Item, MANIFEST, TRASH, Trash, last_number};
+use super::trash::{Item, MANIFEST, Trash, last_number};
 use crate::error::{AtPath, Result, bail};
 use crate::format::{Source, digest};
 use crate::ops::import::source_files::read_bytes;
 use crate::ops::read;
 use crate::platform::flush;
+use crate::store::StateFile;
 use crate::store::{Store, copy_permissions, disk, write_atomically};
 use crate::stores::View;
 
@@ -31,7 +32,7 @@ pub fn purge(view: &View, folders: &[Contents], dry_run: bool) -> Result<Report>
     let mut trash = Trash {
         folder: view
             .store
-            .state(TRASH)
+            .state(StateFile::Trash)
             .join((last_number(view.store).unwrap_or(0) + 1).to_string()),
         items: Vec::new(),
     };
@@ -147,7 +148,8 @@ fn remove_if_still(path: &Path, bytes: &[u8]) -> Result<()> {
 /// Puts the last purge back. A file that differs by now is never overwritten, and its copy stays in
 /// the trash.
 pub fn restore(store: &Store) -> Result<Report> {
-    let Some(folder) = last_number(store).map(|number| store.state(TRASH).join(number.to_string()))
+    let Some(folder) =
+        last_number(store).map(|number| store.state(StateFile::Trash).join(number.to_string()))
     else {
         bail!("there is no purge to put back";
             "`memrepo memory list` shows the loose files that are there");
@@ -182,7 +184,7 @@ pub fn restore(store: &Store) -> Result<Report> {
     }
     flush(items.into_iter().map(|item| item.path).collect())?;
     // The copies that could not go back must outlive the next purge, which takes this number.
-    let kept = store.state(TRASH).join(format!(
+    let kept = store.state(StateFile::Trash).join(format!(
         "kept-{}",
         &digest(format!("{:?}", std::time::SystemTime::now()))[..8]
     ));

@@ -9,9 +9,8 @@ use serde::{Deserialize, Serialize};
 use crate::error::Result;
 use crate::ops::import::source_files::origin;
 use crate::platform::flush;
+use crate::store::StateFile;
 use crate::store::{Store, copy_permissions, disk, write_atomically};
-
-pub const TRASH: &str = "trash";
 
 pub const MANIFEST: &str = "manifest.json";
 
@@ -25,7 +24,7 @@ pub struct Item {
 
 /// Each purge has a numbered folder.
 pub fn last_number(store: &Store) -> Option<u32> {
-    let folders = disk::entries(&store.state(TRASH));
+    let folders = disk::entries(&store.state(StateFile::Trash));
     folders
         .filter(|folder| folder.path().join(MANIFEST).exists())
         .filter_map(|folder| folder.file_name().to_str()?.parse().ok())
@@ -34,7 +33,7 @@ pub fn last_number(store: &Store) -> Option<u32> {
 
 /// How often each file has been purged and not put back, by its id.
 pub fn purge_counts(store: &Store) -> HashMap<String, usize> {
-    let folders = disk::entries(&store.state(TRASH));
+    let folders = disk::entries(&store.state(StateFile::Trash));
     let manifests = folders.filter_map(|folder| fs::read(folder.path().join(MANIFEST)).ok());
     let mut counts = HashMap::new();
     for item in

@@ -7,7 +7,8 @@ use crate::format::wording;
 use crate::index::{Id, Row};
 use crate::platform::process;
 use crate::search::vectors::Encoder;
-use crate::search::{Embeddings, Reranker, Similarities, Vectors, vectors};
+use crate::search::{Embeddings, Reranker, Similarities, Vectors};
+use crate::store::StateFile;
 use crate::stores::Session;
 use crate::stores::View;
 use crate::text::count;
@@ -161,7 +162,7 @@ fn embed_small_backlog(
 
 /// Reads the cached vectors into memory, before an erasure deletes their file. False if there are none.
 pub fn hold_vectors(view: &View) -> Result<bool> {
-    Ok(view.store.state(vectors::FOLDER).exists() && with_model(view, |_, _| Ok(()))?.is_some())
+    Ok(view.store.state(StateFile::Vectors).exists() && with_model(view, |_, _| Ok(()))?.is_some())
 }
 
 /// Saves those of them whose texts are still in the store.

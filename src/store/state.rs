@@ -1,0 +1,194 @@
+//! The files that memrepo keeps on this machine, in `.git/memrepo`. They are never committed.
+//!
+//! Each one is declared here with its [`Class`], and there is no other way to name one. So `erase`
+//! knows what to do with every file, including those that are added later.
+
+use std::fs;
+use std::ops::Deref;
+use std::path::{Path, PathBuf};
+
+use serde::Serialize;
+use serde::de::DeserializeOwned;
+
+use super::disk;
+use crate::error::Result;
+
+/// What is lost if a state file is deleted.
+#[derive(Debug, Clone, Copy, PartialEq)]
+pub enum Class {
+    /// Nothing but time, or a notice that is then given twice. `erase` deletes these.
+    Cache,
+    /// The user's words, or the slugs made from them. `erase` rewrites these as it does memories.
+    Text,
+    /// What decides how memrepo acts. These hold none of the user's words, and `erase` changes only
+    /// the commit ids in them.
+    Control,
+    /// Nothing, once no process runs. `erase` leaves these alone.
+    Lock,
+}
+
+macro_rules! state_files {
+    ($(#[$doc:meta])* $name:ident { $($(#[$about:meta])* $variant:ident = $file:literal, $class:ident;)* }) => {
+        $(#[$doc])*
+        #[derive(Debug, Clone, Copy, PartialEq)]
+        pub enum $name {
+            $($(#[$about])* $variant,)*
+        }
+
+        impl $name {
+            const ALL: &[(&str, Class)] = &[$(($file, Class::$class),)*];
+
+            pub(super) fn file_name(self) -> &'static str {
+                Self::ALL[self as usize].0
+            }
+        }
+    };
+}
+
+state_files! {
+    /// A file or folder that belongs to one clone of one store.
+    StateFile {
+        Index = "index.db", Cache;
+        /// Which commits changed each path.
+        PathLog = "paths.db", Cache;
+        Vectors = "vectors", Cache;
+        /// A mark for each commit of which `undo` found nothing left.
+        NothingToUndo = "spent", Cache;
+        /// The last commit that was searched for an agent's changes to rules.
+        RulesChecked = "review-notice-head", Cache;
+        /// Why the last sync failed.
+        SyncFailure = "sync-failure", Cache;
+        /// Why the last commit or transfer failed, for `doctor`.
+        Failures = "troubles", Cache;
+
+        /// Text that a refused write or an open editor would otherwise lose.
+        Drafts = "drafts", Text;
+        /// Agents' memory files that `memory purge` took away.
+        Trash = "trash", Text;
+        /// Imported files as they were, which the next import merges against.
+        ImportBases = "imports", Text;
+        /// Writes that recovery could neither finish nor take back.
+        Unrecovered = "unrecovered", Text;
+        /// What a sync did that the user has not been told of yet.
+        News = "proposal-news", Text;
+        /// Last-read dates that are in no commit yet.
+        Reads = "reads", Text;
+        /// The last-read dates that are being committed, set aside while reads go on.
+        ReadsFlushing = "reads-flushing", Text;
+        /// When a hook last gave each memory to an agent.
+        Given = "given", Text;
+
+        CloneId = "clone-id", Control;
+        /// Tells the clone id's file from a copy of it.
+        CloneFingerprint = "clone-id-fingerprint", Control;
+        /// Marks the clone as shared, and says whether its changes go up for review.
+        Sharing = "sharing", Control;
+        Proposal = "proposal", Control;
+        /// The commits that the remote's branch was at before its history was rewritten.
+        FormerTips = "former-tips", Control;
+        ReadsFlushedAt = "reads-flushed", Control;
+        /// When, and from which folders, agents' memory files were last imported.
+        LooseImport = "loose.json", Control;
+        /// The write that is under way.
+        Journal = "journal", Control;
+        /// The files that the write under way swaps in and out.
+        JournalSlots = "slots", Control;
+        /// The erasure that is under way.
+        Erasing = "erasing", Control;
+
+        WriteLock = "lock", Lock;
+        SyncLock = "sync-turn", Lock;
+        /// Held by an automatic sync that waits for more writes.
+        SyncWaiting = "sync-waiting", Lock;
+        /// A hard link to each of git's lock files that we hold.
+        GitLocks = "git-locks", Lock;
+        /// Git's lock files from before the fetch or push that is under way.
+        Transfer = "transfer", Lock;
+        /// The watcher's lock, socket address and marker files.
+        Watch = "watch", Lock;
+    }
+}
+
+state_files! {
+    /// A file or folder that belongs to the user, and may be about any of their stores. It lies
+    /// beside the state of their own store, whichever store a command runs in.
+    UserFile {
+        /// For each session of an agent: which memories it was given, and what it has done.
+        AgentSessions = "sessions", Cache;
+        /// What is known of each code repository.
+        CodeFacts = "code", Cache;
+        /// The reminders that were last listed, in the order of their numbers.
+        DueNow = "due-now", Cache;
+        /// What the user was last told of memories that wait for review.
+        ReviewNotice = "review-notice", Cache;
+        /// The store that the user's last change was made in, unless that is their own.
+        LastChange = "last-change", Control;
+        /// Held by the one server that embeds memories while it is idle.
+        EmbeddingLock = "embedding.lock", Lock;
+    }
+}
+
+/// The place of a state file, which need not exist.
+pub struct State(PathBuf);
+
+impl State {
+    pub(super) fn new(folder: &Path, name: &str) -> Self {
+        Self(folder.join(name))
+    }
+
+    /// Every state file of a class that a state folder may hold.
+    pub(super) fn all_of(folder: &Path, class: Class) -> impl Iterator<Item = Self> + use<> {
+        let folder = folder.to_owned();
+        let declared = StateFile::ALL.iter().chain(UserFile::ALL);
+        let wanted = declared.filter(move |(_, found)| *found == class);
+        wanted.map(move |(name, _)| Self::new(&folder, name))
+    }
+
+    /// A file inside this folder. It has the folder's class.
+    pub fn child(&self, name: impl AsRef<Path>) -> Self {
+        Self(self.0.join(name))
+    }
+
+    /// The path, with its folder made, for a lock or a database to be opened at.
+    pub fn prepare(&self) -> Result<PathBuf> {
+        disk::create_parent(&self.0).map(|()| self.0.clone())
+    }
+
+    /// None if the file is missing or cannot be read.
+    pub fn text(&self) -> Option<String> {
+        fs::read_to_string(&self.0).ok()
+    }
+
+    /// None if the file is missing or damaged.
+    pub fn json<T: DeserializeOwned>(&self) -> Option<T> {
+        serde_json::from_str(&self.text()?).ok()
+    }
+
+    /// Readers see the old content or the new, and never a part.
+    pub fn write(&self, content: impl AsRef<[u8]>) -> Result<()> {
+        disk::write_atomically(&self.0, content.as_ref())
+    }
+
+    pub fn write_json(&self, value: &impl Serialize) -> Result<()> {
+        self.write(serde_json::json!(value).to_string())
+    }
+
+    /// Deletes the file or folder, if it is there and can be deleted.
+    pub fn remove(&self) {
+        let _ = fs::remove_file(&self.0).or_else(|_| fs::remove_dir_all(&self.0));
+    }
+}
+
+impl Deref for State {
+    type Target = Path;
+
+    fn deref(&self) -> &Path {
+        &self.0
+    }
+}
+
+impl AsRef<Path> for State {
+    fn as_ref(&self) -> &Path {
+        &self.0
+    }
+}
