@@ -20,10 +20,10 @@ pub use self::names::{hash, path, slug};
 pub use self::schema::keys::{Key, Status};
 pub use self::schema::kind::Kind;
 pub use self::schema::relation::{EdgeType, Relation};
-pub use self::schema::time::{DAY, Instant, Moment};
-pub use self::schema::{keys, named, time};
+pub use self::schema::{keys, named};
 pub use self::syntax::source::{
     Encoding, FALLBACK_MARKER, LONE_CR, Layout, Source, conflict_marker_line,
 };
+pub use self::syntax::time::{DAY, Instant, Moment};
 pub use self::syntax::value::{Fields, Value};
-pub use self::syntax::{json, markdown, source, toml};
+pub use self::syntax::{json, markdown, source, time, toml};

@@ -7,10 +7,10 @@ use super::content::properties;
 use super::memory::Memory;
 use super::merge;
 use super::schema::keys::{self, Key};
-use super::schema::time::{AMBIGUOUS, Moment};
 use super::syntax::emit;
 use super::syntax::front_matter::{Problem, chunks, indent_of, literal_entry, parse_entry};
 use super::syntax::source::{FALLBACK_MARKER, Layout, Source, conflict_marker_line};
+use super::syntax::time::{AMBIGUOUS, Moment};
 use super::syntax::value::Value;
 
 /// Markers within markers come from merging a file that already held some.

@@ -5,8 +5,8 @@ use std::collections::HashSet;
 use crate::format::memory::{Memory, split_commas};
 use crate::format::names::{path, slug};
 use crate::format::schema::keys::Key;
-use crate::format::schema::time::Moment;
 use crate::format::syntax::markdown;
+use crate::format::syntax::time::Moment;
 
 /// Other tools' keys, best first, in lower case and with only their letters.
 const CREATED: [&str; 9] = [

@@ -4,7 +4,7 @@ use super::citation;
 use crate::error::{Result, bail};
 use crate::format::memory::Memory;
 use crate::format::schema::keys::{self, Key};
-use crate::format::schema::time::Moment;
+use crate::format::syntax::time::Moment;
 use crate::format::syntax::value::Value;
 
 pub const MAX_AGENT_BYTES: usize = 40;

@@ -8,8 +8,8 @@ use crate::format::content::{shape, wording};
 use crate::format::memory::Memory;
 use crate::format::names::slug;
 use crate::format::schema::keys::{self, Key};
-use crate::format::schema::time::Moment;
 use crate::format::syntax::emit;
+use crate::format::syntax::time::Moment;
 use crate::format::syntax::value::{Fields, Value};
 
 /// An item of `conflicts`.
