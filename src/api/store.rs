@@ -12,11 +12,11 @@ use crate::ops::context::{self, HookOptions, Prompt, Seen};
 use crate::ops::read::{self, Query};
 use crate::ops::sync;
 use crate::store::{Allow, Network};
-use crate::stores::{Selection, Session, Settings, Tx, View};
+use crate::stores::{Selection, Settings, Stores, Tx, View};
 
 /// A store of memories. Each call sees the files as they are then, hand edits included, and other
 /// programs may use the store at the same time. The user's own memrepo settings are not read.
-pub struct Store(Session);
+pub struct Store(Stores);
 
 /// Which live memories to list or search. Within kinds or tags, any one will do.
 #[derive(Debug, Clone, Default)]
@@ -64,14 +64,14 @@ impl Store {
     /// Makes a store in a folder, and commits any Markdown that is there. A folder that is a store
     /// already is opened, and any other git repository is refused.
     pub fn init(folder: impl AsRef<Path>) -> Result<Self> {
-        let session = Session::init(folder.as_ref(), false, Settings::default());
-        session.map(Self).map_err(Error)
+        let stores = Stores::init(folder.as_ref(), false, Settings::default());
+        stores.map(Self).map_err(Error)
     }
 
     /// Opens a store that exists.
     pub fn open(folder: impl AsRef<Path>) -> Result<Self> {
-        let session = Session::open(folder.as_ref(), Settings::default());
-        session.map(Self).map_err(Error)
+        let stores = Stores::open(folder.as_ref(), Settings::default());
+        stores.map(Self).map_err(Error)
     }
 
     /// The memory with this slug, alias, path or title.
@@ -131,13 +131,15 @@ impl Store {
     /// It runs the system's git, and never asks for a password.
     pub fn sync(&mut self, remote: Option<&str>) -> Result<Synced> {
         let done = sync::run(
-            &mut self.0,
+            self.0.first_mut(),
             remote,
             &Network::default(),
             sync::Options::default(),
         );
         let done = done.map_err(Error)?;
-        self.0.notices.borrow_mut().extend(done.notes);
+        done.notes
+            .into_iter()
+            .for_each(|note| self.0.first().notice(note));
         Ok(Synced {
             arrived: done.arrived.into_iter().map(|file| file.path).collect(),
             sent: done.sent,

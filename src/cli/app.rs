@@ -13,7 +13,7 @@ use crate::format::{self, Moment, Source, slug};
 use crate::ops::write::Outcome;
 use crate::platform::{own_path, variable};
 use crate::store::{Allow, Fault, OWN, PROJECT, Store, layout};
-use crate::stores::{Opener, Session, Settings, Tx, View, others};
+use crate::stores::{Opener, Settings, Stores, Tx, View, no_such_store, places};
 
 /// Reading stops here. Below it, text that is too long for a memory is still kept for the user.
 const MAX_INPUT_BYTES: usize = 4 * format::MAX_BYTES;
@@ -26,7 +26,7 @@ pub struct App {
     pub store_flag: Option<PathBuf>,
     /// The store in which to create, if not the usual one.
     pub destination: Option<String>,
-    pub session: Option<Session>,
+    pub stores: Option<Stores>,
     /// Text from stdin, which exists nowhere else.
     typed: Option<Vec<u8>>,
 }
@@ -38,7 +38,7 @@ impl App {
             describe,
             store_flag: global.store,
             destination: None,
-            session: None,
+            stores: None,
             typed: None,
         }
     }
@@ -56,18 +56,18 @@ impl App {
     /// For `--from`, which takes only a name.
     pub fn read_only(&mut self, name: Option<String>) -> Result<()> {
         let Some(name) = name else { return Ok(()) };
-        let places = others::places(&Self::settings(&own_store()?)?)?;
+        let places = places(&Self::settings(&own_store()?)?)?;
         let found = places
             .into_iter()
             .find(|(known, _)| *known == name)
-            .ok_or_else(|| others::no_such_store(&name))?;
+            .ok_or_else(|| no_such_store(&name))?;
         let root = if name == OWN {
             self.store_root(true)?
         } else {
             found.1
         };
-        let session = Session::open(&root, Self::settings(&root)?)?;
-        self.session.insert(session).is_alone = true;
+        let stores = Stores::open(&root, Self::settings(&root)?)?;
+        self.stores.insert(stores).set_alone(true);
         Ok(())
     }
 
@@ -76,17 +76,14 @@ impl App {
         match (self.store_name(), &self.store_flag) {
             (Some(name), _) => {
                 let settings = Self::settings(&own_store()?)?;
-                let found = others::places(&settings)?
+                let found = places(&settings)?
                     .into_iter()
                     .find(|(known, _)| known == name);
                 match found {
                     Some((_, root)) => return Ok(root),
-                    None if name == PROJECT => return Err(others::no_such_store(name)),
-                    None if nearby
-                        && !Path::new(name).exists()
-                        && others::places(&settings)?.len() > 1 =>
-                    {
-                        return Err(others::no_such_store(name));
+                    None if name == PROJECT => return Err(no_such_store(name)),
+                    None if nearby && !Path::new(name).exists() && places(&settings)?.len() > 1 => {
+                        return Err(no_such_store(name));
                     }
                     None => return Ok(name.into()),
                 }
@@ -138,11 +135,7 @@ impl App {
             folder: std::env::current_dir().ok(),
             agent: caller::agent(),
             registry: user_config::registry().ok(),
-            own: if Store::at(root).is_ok_and(|store| store.is_own()) {
-                Some(root.into())
-            } else {
-                own_store().ok()
-            },
+            own: own_store().ok(),
             withhold_unreviewed_rules: !config.hooks.unreviewed_rules,
             #[cfg(feature = "model")]
             model: Some(Arc::new(super::model::load)),
@@ -156,36 +149,38 @@ impl App {
         self.store_root(nearby).map(opener_of)
     }
 
-    pub fn session(&mut self) -> Result<&mut Session> {
-        let session = self.take_session()?;
-        Ok(self.session.insert(session))
+    pub fn stores(&mut self) -> Result<&mut Stores> {
+        let stores = self.take_stores()?;
+        Ok(self.stores.insert(stores))
     }
 
-    fn take_session(&mut self) -> Result<Session> {
-        if let Some(session) = self.session.take() {
-            return Ok(session);
+    fn take_stores(&mut self) -> Result<Stores> {
+        if let Some(stores) = self.stores.take() {
+            return Ok(stores);
         }
         let root = self.store_root(true)?;
-        let mut session = Session::open(&root, Self::settings(&root)?)?;
-        session.is_alone |= self.store_name() == Some(OWN);
-        // It learns what the user calls it.
-        if !session.store.is_own() {
-            others::open(&mut session);
+        let mut stores = Stores::open(&root, Self::settings(&root)?)?;
+        if self.store_name() == Some(OWN) {
+            stores.set_alone(true);
         }
-        Ok(session)
+        // A shared store learns from the list what the user calls it.
+        if !stores.first().store().is_own() {
+            stores.open_others();
+        }
+        Ok(stores)
     }
 
     /// Reads the store and prints from it.
     pub fn read(&mut self, mut show: impl FnMut(&View, &mut Output) -> Result<()>) -> Result<()> {
-        let session = self.take_session()?;
-        let (session, out) = (self.session.insert(session), &mut self.out);
-        if !session.exists() {
+        let stores = self.take_stores()?;
+        let (stores, out) = (self.stores.insert(stores), &mut self.out);
+        if !stores.first().exists() {
             output::notice(&format!(
                 "there is no store at {} yet; the first `memrepo learn` or `memrepo init` makes it",
-                session.store.root.display()
+                stores.first().store().root.display()
             ));
         }
-        session.read(|view| {
+        stores.read(|view| {
             out.start_over();
             view.mention_bad_files()?;
             show(view, out)
@@ -199,15 +194,15 @@ impl App {
         mut change: impl FnMut(&mut Tx) -> Result<T>,
         mut show: impl FnMut(&View, &mut Output, &T) -> Result<()>,
     ) -> Result<()> {
-        let session = self.take_session()?;
-        let (session, out) = (self.session.insert(session), &mut self.out);
+        let stores = self.take_stores()?;
+        let (stores, out) = (self.stores.insert(stores), &mut self.out);
         let change = |tx: &mut Tx| {
             self.destination
                 .iter()
                 .try_for_each(|name| tx.require_store(name))?;
             change(tx)
         };
-        session.write(allow.into(), change, |view, value| {
+        stores.write(allow.into(), change, |view, value| {
             out.start_over();
             show(view, out, value)
         })
@@ -265,8 +260,12 @@ impl App {
         else {
             return error;
         };
-        let kept = match self.session.as_ref().filter(|session| session.exists()) {
-            Some(session) => session.store.keep_draft(text),
+        let kept = match self
+            .stores
+            .as_ref()
+            .filter(|stores| stores.first().exists())
+        {
+            Some(stores) => stores.first().store().keep_draft(text),
             None => layout::keep_draft_outside(text),
         };
         match kept {
@@ -276,9 +275,9 @@ impl App {
     }
 
     pub fn print_notices(&self) {
-        self.session
+        self.stores
             .iter()
-            .flat_map(Session::take_notices)
+            .flat_map(Stores::take_notices)
             .for_each(|notice| output::notice(&notice));
     }
 }
@@ -288,7 +287,7 @@ pub fn opener_of(root: PathBuf) -> Opener {
     // Found now, since an upgrade may delete this version while the server runs.
     own_path();
     Box::new(move || {
-        Session::open(
+        Stores::open(
             &root,
             Settings {
                 progress: None,

@@ -10,7 +10,7 @@ use super::user_config::{UserConfig, expand_home};
 use crate::error::Result;
 use crate::format::{Kind, Relation};
 use crate::ops::read;
-use crate::stores::others;
+use crate::stores::places;
 
 /// Bash breaks words at `:` and `=`, so a value loses what stands before its own part.
 const BASH: &str = r#"    local line=${COMP_LINE:0:COMP_POINT} values
@@ -150,9 +150,9 @@ pub fn values(app: &mut App, line: &str) -> Result<Vec<String>> {
         .rsplit(',')
         .next()
         .unwrap_or_default();
-    let session = app.session()?;
+    let stores = app.stores()?;
     let mut names = match value {
-        Value::Store => others::places(&session.settings)?
+        Value::Store => places(stores.settings())?
             .into_iter()
             .map(|(name, _)| name)
             .collect(),
@@ -162,13 +162,13 @@ pub fn values(app: &mut App, line: &str) -> Result<Vec<String>> {
             .map(|relation| relation.name().into())
             .collect(),
         Value::Setting => UserConfig::default().settings()?.keys().cloned().collect(),
-        Value::Slug => session.read(|view| read::names_beginning(view, typed))?,
-        Value::Domain => session
+        Value::Slug => stores.read(|view| read::names_beginning(view, typed))?,
+        Value::Domain => stores
             .read(|view| view.domain_counts())?
             .into_iter()
             .map(|(name, _)| name)
             .collect(),
-        Value::Tag => session.read(read::tags)?,
+        Value::Tag => stores.read(read::tags)?,
     };
     // A name from someone else's file must not reach the command line as syntax.
     names.retain(|name| {

@@ -55,7 +55,7 @@ impl Options {
             self.print(out, report)
         };
         if self.dry_run {
-            let report = app.session()?.dry_run(self.secrets.into(), import)?;
+            let report = app.stores()?.dry_run(self.secrets.into(), import)?;
             print(&mut app.out, &report)?;
         } else {
             app.write(self.secrets, import, |_, out, report| print(out, report))?;

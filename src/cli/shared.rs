@@ -58,7 +58,7 @@ pub fn remove(app: &mut App, find: impl Fn(&View) -> Result<Entry>) -> Result<()
 }
 
 pub fn report_new_store(app: &mut App) -> Result<()> {
-    let root = app.session()?.store.root.clone();
+    let root = app.stores()?.first().store().root.clone();
     if let Err(error) = UserConfig::adopt_first_store(&root) {
         output::notice(&format!(
             "the store was not made the default: {}",

@@ -121,10 +121,10 @@ impl Server {
         self.sessions
             .entry(root)
             .or_insert_with(|| ServerStores::new(open))
-            .with(|session| {
-                session.take_notices();
-                session.settings.folder = folder;
-                session.read(|view| read(view, &self.texts))
+            .with(|stores| {
+                stores.take_notices();
+                stores.change_settings(|settings| settings.folder = folder);
+                stores.read(|view| read(view, &self.texts))
             })
     }
 

@@ -30,7 +30,7 @@ pub use self::fault::Fault;
 pub use self::file_lock::FileLock;
 pub use self::git::{Change, Commit, FILE, FileDiff, Git, Network, Oid, Version, blob_id};
 pub use self::layout::{OWN, PROJECT, PROJECT_FOLDER, Role, Store};
-pub use self::state::{Class, StateFile, UserFile};
+pub use self::state::{Class, State, StateFile, UserFile};
 pub use self::sync::merge::Prefer;
 pub use self::sync::remote::{Failure, Upstream};
 pub use self::sync::stopped_pull::StoppedPull;

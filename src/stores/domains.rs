@@ -43,7 +43,7 @@ impl View<'_> {
         if !self.has_domain(&domain)? {
             if let Some(store) = other_stores_with(self, &domain)?
                 .first()
-                .filter(|_| !self.session.is_alone)
+                .filter(|_| !self.is_alone())
             {
                 return Err(
                     Error::new(format!("the domain {domain} is in the store {store}"))

@@ -1,8 +1,6 @@
 //! Turns what a user typed into memories.
 
-use super::open::Session;
-use super::others::elsewhere;
-use super::view::View;
+use super::view::{StoreView, View, elsewhere};
 use crate::error::{Error, ErrorKind, Hint, Result, bail};
 use crate::format::{Kind, Moment, links, path, slug};
 use crate::index::Author;
@@ -40,14 +38,13 @@ impl Selection {
     }
 }
 
-/// The one memory, in any store, that a slug, alias, path or title names.
-pub fn find(view: &View, reference: &str) -> Result<Row> {
+fn find(view: &View, reference: &str) -> Result<Row> {
     let name = store_relative(view, reference);
     // A path is the only way to tell apart two files that share everything else.
     if let Some(row) = view.index.at_path(&name)? {
         return Ok(row);
     }
-    let scope = if view.session.is_alone {
+    let scope = if view.is_alone() {
         view.index
     } else {
         view.all
@@ -59,7 +56,7 @@ pub fn find(view: &View, reference: &str) -> Result<Row> {
     if rows.is_empty() {
         rows = named_in_store(view, &name)?;
     }
-    if rows.is_empty() && view.session.is_alone {
+    if rows.is_empty() && view.is_alone() {
         rows = view.all.named(&name)?;
     }
     match &rows[..] {
@@ -88,12 +85,7 @@ fn named_in_store(view: &View, reference: &str) -> Result<Vec<Row>> {
     let Some((store, name)) = reference.split_once(':') else {
         return Ok(Vec::new());
     };
-    if let Some((_, error)) = view
-        .session
-        .unavailable
-        .iter()
-        .find(|(name, _)| name == store)
-    {
+    if let Some(error) = view.why_unavailable(store) {
         return Err(error.clone().within(format!("the store {store}")));
     }
     let Some(part) = view.all.part(store) else {
@@ -106,28 +98,15 @@ fn named_in_store(view: &View, reference: &str) -> Result<Vec<Row>> {
     rows.iter().map(|row| view.all.row(row.id)).collect()
 }
 
-/// The view of the store that a reference is about, and the reference within it. The memory may
-/// have been deleted.
-pub fn home<'v, 'a>(view: &'v View<'a>, reference: &str) -> (&'v View<'a>, String) {
-    let qualified = reference
-        .split_once(':')
-        .filter(|(store, _)| view.index.part(store).is_some());
-    match (view.resolve(reference), qualified) {
-        (Ok(row), _) => (view.of(&row.store), row.path),
-        (_, Some((store, name))) => (view.of(store), name.into()),
-        _ => (view.first(), reference.into()),
-    }
-}
-
 fn store_relative(view: &View, reference: &str) -> String {
     let name = reference.trim();
     let name = name
         .strip_prefix("[[")
         .and_then(|name| name.strip_suffix("]]"))
         .unwrap_or(name);
-    let below = |session: &Session| {
+    let below = |store: &StoreView| {
         let below = std::path::Path::new(name)
-            .strip_prefix(&session.store.root)
+            .strip_prefix(&store.store.root)
             .ok()?;
         Some(
             below
@@ -135,14 +114,11 @@ fn store_relative(view: &View, reference: &str) -> String {
                 .replace(std::path::MAIN_SEPARATOR, "/"),
         )
     };
-    let elsewhere = || {
-        view.session
-            .others
-            .iter()
-            .find_map(|other| Some(format!("{}:{}", other.name, below(other)?)))
-    };
-    elsewhere()
-        .or_else(|| below(view.session))
+    let first = view.first();
+    let mut others = view.everywhere().filter(|other| other.name != first.name);
+    others
+        .find_map(|other| Some(format!("{}:{}", other.name, below(&other)?)))
+        .or_else(|| below(&first))
         .unwrap_or_else(|| name.trim_start_matches("./").into())
 }
 
@@ -178,7 +154,25 @@ fn not_found(view: &View, reference: &str) -> Result<Error> {
         .with_kind(ErrorKind::NotFound))
 }
 
-impl View<'_> {
+impl<'a> View<'a> {
+    /// The one memory that a slug, alias, path or title names, also in a store beyond this view.
+    pub fn find(&self, reference: &str) -> Result<Row> {
+        find(self, reference)
+    }
+
+    /// The store that a reference is about, and the reference within it. The memory may have been
+    /// deleted.
+    pub fn home(&self, reference: &str) -> (StoreView<'a>, String) {
+        let qualified = reference
+            .split_once(':')
+            .filter(|(store, _)| self.index.part(store).is_some());
+        match (self.resolve(reference), qualified) {
+            (Ok(row), _) => (self.of(&row.store), row.path),
+            (_, Some((store, name))) => (self.of(store), name.into()),
+            _ => (self.first(), reference.into()),
+        }
+    }
+
     /// The memory that a reference names. In the view of a single store, one in another store is
     /// an error that sends a change there.
     pub fn resolve(&self, reference: &str) -> Result<Row> {
@@ -217,29 +211,7 @@ impl View<'_> {
 
     /// The memory that a link leads to.
     pub fn link_target(&self, name: &str) -> Result<Option<Row>> {
-        self.all.link_from(&self.session.name, "", name)
-    }
-
-    /// The attachment that a link in the file at `from` means: beside it, from the root, or by its
-    /// name anywhere.
-    pub fn attachment(&self, from: &str, link: &str) -> Result<Option<String>> {
-        for place in [path::join(from, link), path::join("", link)]
-            .into_iter()
-            .flatten()
-        {
-            if files::exists(self.index.first(), &place)? {
-                return Ok(Some(place));
-            }
-        }
-        let all = self
-            .attachments
-            .get_or_init(|| files::attachments(self.index.first()))
-            .as_ref()
-            .map_err(Error::clone)?;
-        Ok(
-            links::nearest(from, &path::portable(link), all.iter().map(String::as_str))
-                .map(str::to_owned),
-        )
+        self.all.link_from(self.first().name, "", name)
     }
 
     /// Only a file that the scan has found is read, which rules out symlinks and all outside the
@@ -247,7 +219,6 @@ impl View<'_> {
     pub fn attachment_bytes(&self, file: &str) -> Result<Option<Vec<u8>>> {
         for view in self
             .each()
-            .iter()
             .filter(|_| !file.split('/').any(|part| part.starts_with('.')))
         {
             if files::exists(view.index.first(), file)? {
@@ -286,13 +257,31 @@ impl View<'_> {
             ..Filter::default()
         })
     }
-}
 
-impl View<'_> {
     /// Memories proper, without the domains' own nodes.
     pub fn in_order(&self, selection: &Selection, order: Order) -> Result<Vec<Row>> {
         let mut rows = self.index.rows(&self.filter(selection)?, order, None)?;
         rows.retain(|row| row.kind != Kind::Domain);
         Ok(rows)
+    }
+}
+
+impl StoreView<'_> {
+    /// The attachment that a link in the file at `from` means: beside it, from the root, or by its
+    /// name anywhere.
+    pub fn attachment(&self, from: &str, link: &str) -> Result<Option<String>> {
+        for place in [path::join(from, link), path::join("", link)]
+            .into_iter()
+            .flatten()
+        {
+            if files::exists(self.index.first(), &place)? {
+                return Ok(Some(place));
+            }
+        }
+        let all = self.attachments()?;
+        Ok(
+            links::nearest(from, &path::portable(link), all.iter().map(String::as_str))
+                .map(str::to_owned),
+        )
     }
 }

@@ -1,21 +1,27 @@
-//! Opens a store, keeps its index fresh, and runs a change from lock to commit.
+//! Opens a user's stores, keeps their indexes fresh, and runs a change from lock to commit.
+//!
+//! [`Stores`] holds an [`OpenStore`] for each store, and decides which one a change is made in. An
+//! operation reads from a [`View`] of them all or a [`StoreView`] of one, and writes with a [`Tx`].
 
+mod all;
+mod commit;
 pub mod domains;
-pub mod erasure;
-pub mod lookup;
+mod erasure;
+mod lookup;
 mod open;
-pub mod others;
 pub mod privacy;
 mod registry;
 mod reopen;
+mod settings;
+mod target;
 mod tx;
 mod view;
-mod write;
 
+pub use self::all::{Stores, places};
 pub use self::lookup::Selection;
-pub use self::open::{Reporter, Session, Settings, keep_watch};
+pub use self::open::OpenStore;
 pub use self::registry::Registry;
 pub use self::reopen::{Opener, ServerStores};
+pub use self::settings::{Reporter, Settings};
 pub use self::tx::Tx;
-pub use self::view::{View, unavailable_lines};
-pub use self::write::refuse_project;
+pub use self::view::{StoreView, View, elsewhere, no_such_store};

@@ -1,4 +1,4 @@
-//! An open store with its index, kept fresh for each read.
+//! One open store with its index, which is brought up to date before each use.
 
 use std::cell::RefCell;
 use std::collections::HashSet;
@@ -6,114 +6,38 @@ use std::path::Path;
 use std::sync::Arc;
 use std::time::Duration;
 
-use crate::error::{Error, ErrorKind, Result};
+use super::settings::{SHORT_TIMEOUT, Settings};
+use crate::error::{ErrorKind, Result};
 use crate::format::Instant;
-use crate::index::database::TIMEOUT;
 use crate::index::{Database, Index, Part, Scanned, refresh, watched};
 use crate::platform::process;
-use crate::search::{Embeddings, ModelSource, RerankerSource};
+use crate::search::Embeddings;
 use crate::store::commit::lock;
 use crate::store::sync::settings;
 use crate::store::worktree::monitor::{self, Monitor};
-use crate::store::{Fault, OWN, PROJECT, Role, Store};
-
-/// What `never_wait` still allows for a lock, since most are held for just a moment.
-pub const SHORT_TIMEOUT: Duration = Duration::from_millis(150);
+use crate::store::{OWN, PROJECT, Role, State, Store, UserFile};
 
 /// How long a watcher has to answer before the store is scanned after all.
 const WATCHER_TIMEOUT: Duration = Duration::from_millis(5);
 const OWN_WATCHER_TIMEOUT: Duration = Duration::from_millis(100);
 const WATCH_RETRY: Duration = Duration::from_secs(10);
 
-/// Told what is being done, how much of it is done, and how much there is.
-pub type Reporter = Arc<dyn Fn(&str, usize, usize) + Send + Sync>;
-
-pub type Listener = Arc<dyn Fn(&Store) + Send + Sync>;
-
-/// The settings that a front end takes from its environment and the user's config.
-#[derive(Clone, Default)]
-pub struct Settings {
-    /// A fixed time, for tests and demos.
-    pub clock: Option<Instant>,
-    /// The store may be missing: it reads as empty, and the first write creates it.
-    pub create_on_write: bool,
-    /// For hooks: a write fails at once if another is under way, and a read takes an index that
-    /// another process is writing as it stands.
-    pub never_wait: bool,
-    /// Watch the store, so that no process has to scan it. That pays for a session that lasts.
-    pub watch: bool,
-    pub fault: Fault,
-    /// How long the user's commit hooks may take, if not the usual time.
-    pub commit_limit: Option<Duration>,
-    pub progress: Option<Reporter>,
-    pub after_commit: Option<Listener>,
-    pub model: Option<ModelSource>,
-    pub reranker: Option<RerankerSource>,
-    /// Where this program is, for git to run as the merge driver.
-    pub program: Option<std::path::PathBuf>,
-    /// Where the user or the agent works, which may be in a code repository.
-    pub folder: Option<std::path::PathBuf>,
-    /// The agent that makes the writes. None for a person.
-    pub agent: Option<String>,
-    /// Keep a rule that an agent wrote from all agents until a person has reviewed it.
-    pub withhold_unreviewed_rules: bool,
-    /// The file that lists the other stores. With None there are no others.
-    pub registry: Option<std::path::PathBuf>,
-    /// The user's own store, if the session is opened on another.
-    pub own: Option<std::path::PathBuf>,
-}
-
-impl Settings {
-    fn index_timeout(&self) -> Duration {
-        if self.never_wait {
-            SHORT_TIMEOUT
-        } else {
-            TIMEOUT
-        }
-    }
-}
-
-pub struct Session {
-    pub store: Store,
-    pub settings: Settings,
-    /// What this user calls the store.
-    pub name: Arc<str>,
-    pub others: Vec<Session>,
-    /// The other stores that cannot be read, each with the reason.
-    pub unavailable: Vec<(String, Error)>,
-    /// The user has named this store, and so reads and changes no other.
-    pub is_alone: bool,
-    pub index: Option<Database>,
+pub struct OpenStore {
+    store: Store,
+    pub(super) settings: Arc<Settings>,
+    pub(super) name: Arc<str>,
+    index: Option<Database>,
     /// Set while this is the process that watches the store for all.
     monitor: Option<Monitor>,
     watch_tried: Option<std::time::Instant>,
-    /// Paths that the last scan could not look at.
-    pub skipped: Vec<(String, String)>,
-    pub notices: RefCell<Vec<String>>,
-    pub embeddings: RefCell<Option<Embeddings>>,
+    /// Paths that the last scan could not look at, each with the reason.
+    pub(super) skipped: Vec<(String, String)>,
+    pub(super) notices: RefCell<Vec<String>>,
+    embeddings: RefCell<Option<Embeddings>>,
 }
 
-impl Session {
-    pub fn open(root: &Path, settings: Settings) -> Result<Self> {
-        let store = if settings.create_on_write {
-            Store::at(root)?
-        } else {
-            Store::open(root)?
-        };
-        let session = Self::of(store, settings);
-        session.complete_set_up();
-        Ok(session)
-    }
-
-    pub fn complete_set_up(&self) {
-        if let Some(program) = self.settings.program.as_ref().filter(|_| {
-            self.exists() && self.store.role != Role::Project && self.store.config().is_ok()
-        }) {
-            settings::complete(&self.store, program);
-        }
-    }
-
-    pub fn of(mut store: Store, settings: Settings) -> Self {
+impl OpenStore {
+    pub fn new(mut store: Store, settings: Arc<Settings>) -> Self {
         store.fault = settings.fault.clone();
         store.limits.commit = settings.commit_limit.unwrap_or(store.limits.commit);
         if settings.never_wait {
@@ -130,9 +54,6 @@ impl Session {
         };
         Self {
             name: name.into(),
-            others: Vec::new(),
-            unavailable: Vec::new(),
-            is_alone: !store.is_own(),
             store,
             settings,
             index: None,
@@ -142,6 +63,15 @@ impl Session {
             notices: RefCell::default(),
             embeddings: RefCell::default(),
         }
+    }
+
+    pub fn store(&self) -> &Store {
+        &self.store
+    }
+
+    /// What this user calls the store.
+    pub fn name(&self) -> &str {
+        &self.name
     }
 
     pub fn exists(&self) -> bool {
@@ -154,62 +84,87 @@ impl Session {
             .unwrap_or_else(|| chrono::SubsecRound::trunc_subsecs(chrono::Utc::now(), 0))
     }
 
-    /// Things that the user should hear of, though nothing failed.
-    pub fn take_notices(&self) -> Vec<String> {
-        let (mut notices, mut seen) = (self.notices.take(), HashSet::new());
-        notices.extend(self.others.iter().flat_map(Self::take_notices));
-        notices.retain(|notice| seen.insert(notice.clone()));
-        notices
+    /// The model and the vectors that this process holds for the store.
+    pub fn embeddings(&self) -> &RefCell<Option<Embeddings>> {
+        &self.embeddings
     }
 
+    /// A state file of the user's. Only for a user who has no own store is it kept in this one.
+    pub fn user_state(&self, file: UserFile) -> State {
+        let elsewhere = self.settings.own.as_ref().filter(|_| !self.store.is_own());
+        let own = elsewhere.and_then(|root| Store::open(root).ok());
+        own.as_ref().unwrap_or(&self.store).user_state(file)
+    }
+
+    /// Keeps something that the user should hear of, though nothing failed.
     pub fn notice(&self, text: String) {
         self.notices.borrow_mut().push(text);
     }
 
-    /// The next read makes it again.
-    pub fn discard_index(&mut self) {
+    /// Shows the progress of a long step.
+    pub fn report(&self, what: &str, done: usize, total: usize) {
+        if let Some(report) = &self.settings.progress {
+            report(what, done, total);
+        }
+    }
+
+    /// Restores the git settings that plain `git pull` and `git push` need in this clone.
+    pub fn complete_set_up(&self) {
+        if let Some(program) = self.settings.program.as_ref().filter(|_| {
+            self.exists() && self.store.role != Role::Project && self.store.config().is_ok()
+        }) {
+            settings::complete(&self.store, program);
+        }
+    }
+
+    /// For a server: watches the store, unless another server does.
+    pub(super) fn keep_watch(&mut self) {
+        // After a failure it is not tried for every request.
+        let is_due = self
+            .watch_tried
+            .is_none_or(|tried| tried.elapsed() > WATCH_RETRY);
+        if self.settings.watch
+            // A change of branch may replace a project's folder, which would end the watch.
+            && self.store.role != Role::Project
+            && is_due
+            && self.exists()
+            && !self.monitor.as_ref().is_some_and(Monitor::is_running)
+        {
+            self.monitor = Monitor::start(&self.store);
+            self.watch_tried = Some(std::time::Instant::now());
+        }
+    }
+
+    pub(super) fn has_index(&self) -> bool {
+        self.index.is_some()
+    }
+
+    pub(super) fn database(&self) -> &Database {
+        self.index
+            .as_ref()
+            .expect("the index is opened before any work is done")
+    }
+
+    /// The index of this store alone.
+    pub(super) fn index(&self) -> Index<'_> {
+        Index::of(vec![Part::new(0, self.name.clone(), self.database())])
+    }
+
+    pub fn close_index(&mut self) {
         self.index = None;
+    }
+
+    /// Empties the index, and the next read rebuilds it.
+    pub(super) fn discard_index(&mut self) {
+        self.close_index();
         if self.exists() {
             Database::discard(&self.store, self.settings.index_timeout());
         }
-        // There is no telling whose index a query found damaged.
-        for other in &mut self.others {
-            other.discard_index();
-            let _ = other.refresh();
-        }
     }
 
-    /// Damage can come to light in any query, so `work` is tried again on an index that is sound.
+    /// Brings the index up to date and runs `work`, which may be run again if the index is damaged.
     pub fn with_fresh_index<T>(&mut self, mut work: impl FnMut(&Self) -> Result<T>) -> Result<T> {
-        let mut rebuilt = false;
-        for _ in 0..2 {
-            match self.refresh().and_then(|()| work(self)) {
-                Err(error) if error.kind == ErrorKind::IndexDamaged && !rebuilt => {
-                    self.discard_index();
-                    rebuilt = true;
-                }
-                Err(error) if error.kind == ErrorKind::IndexBusy && self.settings.never_wait => {
-                    return Err(error);
-                }
-                Err(error) if error.kind.is_about_index() => break,
-                done => return done,
-            }
-        }
-        self.index = Some(Database::in_memory(&self.store, !rebuilt)?);
-        self.refresh().and_then(|()| work(self))
-    }
-
-    /// The same for a reader, which takes an index that another process is writing as it stands.
-    pub fn read_index<T>(&mut self, mut work: impl FnMut(&Self) -> Result<T>) -> Result<T> {
-        lock::recover_if_idle(&self.store);
-        match self.with_fresh_index(&mut work) {
-            Err(busy) if busy.kind == ErrorKind::IndexBusy => {
-                let index = Database::open(&self.store, SHORT_TIMEOUT)?;
-                self.index = Some(Some(index).filter(refresh::is_filled).ok_or(busy)?);
-                work(self)
-            }
-            done => done,
-        }
+        with_fresh_index(std::slice::from_mut(self), 0, |stores| work(&stores[0]))
     }
 
     fn refresh(&mut self) -> Result<()> {
@@ -218,7 +173,7 @@ impl Session {
             return Ok(());
         }
         self.store.config()?;
-        keep_watch(self);
+        self.keep_watch();
         let (known, store, timeout) = (
             self.index.take(),
             &self.store,
@@ -245,46 +200,62 @@ impl Session {
         (self.index, self.skipped) = (Some(index), skipped);
         Ok(())
     }
+}
 
-    pub fn report(&self, what: &str, done: usize, total: usize) {
-        self.settings
-            .progress
-            .iter()
-            .for_each(|report| report(what, done, total));
+/// Brings the index of `stores[at]` up to date and runs `work`. Damage can come to light in any
+/// query, so `work` is then tried again on indexes that are sound.
+pub(super) fn with_fresh_index<T>(
+    stores: &mut [OpenStore],
+    at: usize,
+    mut work: impl FnMut(&[OpenStore]) -> Result<T>,
+) -> Result<T> {
+    let mut rebuilt = false;
+    for _ in 0..2 {
+        match stores[at].refresh().and_then(|()| work(stores)) {
+            Err(error) if error.kind == ErrorKind::IndexDamaged && !rebuilt => {
+                // There is no telling whose index a query found damaged.
+                for (number, store) in stores.iter_mut().enumerate() {
+                    store.discard_index();
+                    if number != at {
+                        let _ = store.refresh();
+                    }
+                }
+                rebuilt = true;
+            }
+            Err(error) if error.kind == ErrorKind::IndexBusy && stores[at].settings.never_wait => {
+                return Err(error);
+            }
+            Err(error) if error.kind.is_about_index() => break,
+            done => return done,
+        }
     }
+    stores[at].index = Some(Database::in_memory(&stores[at].store, !rebuilt)?);
+    stores[at].refresh().and_then(|()| work(stores))
+}
 
-    pub fn index(&self) -> &Database {
-        self.index
-            .as_ref()
-            .expect("the index is opened before any work is done")
+/// Like [`with_fresh_index`], for a reader, which takes an index that another process is writing
+/// as it stands.
+pub(super) fn read_index<T>(
+    stores: &mut [OpenStore],
+    at: usize,
+    mut work: impl FnMut(&[OpenStore]) -> Result<T>,
+) -> Result<T> {
+    lock::recover_if_idle(&stores[at].store);
+    match with_fresh_index(stores, at, &mut work) {
+        Err(busy) if busy.kind == ErrorKind::IndexBusy => {
+            let index = Database::open(&stores[at].store, SHORT_TIMEOUT)?;
+            stores[at].index = Some(Some(index).filter(refresh::is_filled).ok_or(busy)?);
+            work(stores)
+        }
+        done => done,
     }
 }
 
 /// None for a store that cannot be read, which must not stop the others.
 fn slugs_at(root: &Path) -> HashSet<String> {
-    let read = |session: &Session| {
-        Index::of(vec![Part::new(0, session.name.clone(), session.index())]).slugs()
-    };
-    let slugs =
-        Session::open(root, Settings::default()).and_then(|mut session| session.read_index(read));
+    let slugs = Store::open(root).and_then(|store| {
+        let mut stores = [OpenStore::new(store, Arc::default())];
+        read_index(&mut stores, 0, |stores| stores[0].index().slugs())
+    });
     slugs.into_iter().flatten().collect()
-}
-
-/// For a server: watches its stores, unless another server does.
-pub fn keep_watch(session: &mut Session) {
-    // After a failure it is not tried for every request.
-    let is_due = session
-        .watch_tried
-        .is_none_or(|tried| tried.elapsed() > WATCH_RETRY);
-    if session.settings.watch
-        && is_due
-        && session.exists()
-        && !session.monitor.as_ref().is_some_and(Monitor::is_running)
-    {
-        (session.monitor, session.watch_tried) = (
-            Monitor::start(&session.store),
-            Some(std::time::Instant::now()),
-        );
-    }
-    session.others.iter_mut().for_each(keep_watch);
 }

@@ -1,6 +1,6 @@
 //! Keeps the slugs of private memories out of shared stores, since a slug holds a title's words.
 
-use super::view::View;
+use super::view::{StoreView, View};
 use crate::error::{Error, Result};
 use crate::format::{Key, Kind, Memory, Source, path, slug};
 use crate::store::{FileChange, OWN};
@@ -22,7 +22,11 @@ pub fn private_slugs<'t>(view: &View, public: &str, text: &'t str) -> Result<Vec
 
 /// Fails if a change to a shared store would add a private slug to it. `is_coming` tells the slugs
 /// that the same change publishes.
-pub fn check(view: &View, change: &FileChange, is_coming: impl Fn(&str) -> bool) -> Result<()> {
+pub fn check(
+    view: &StoreView,
+    change: &FileChange,
+    is_coming: impl Fn(&str) -> bool,
+) -> Result<()> {
     let Some(bytes) = change
         .content
         .as_ref()
@@ -34,7 +38,7 @@ pub fn check(view: &View, change: &FileChange, is_coming: impl Fn(&str) -> bool)
     let old = || {
         Ok::<_, Error>(Source::decode(&view.store.read(change.source())?.unwrap_or_default()).text)
     };
-    let name = &view.session.name;
+    let name = view.name;
     for link in memory
         .edges()
         .into_iter()
@@ -67,12 +71,12 @@ pub fn check(view: &View, change: &FileChange, is_coming: impl Fn(&str) -> bool)
         }
     }
     let own_names = [memory.list(Key::Aliases), vec![memory.slug()]].concat();
-    let mut found = private_slugs(view, &view.session.name, &memory.source.text)?;
+    let mut found = private_slugs(view, view.name, &memory.source.text)?;
     found.retain(|slug| !is_coming(slug) && !own_names.iter().any(|name| name == slug));
     if !found.is_empty() {
         let old = old()?;
         if let Some(slug) = found.iter().find(|slug| !old.contains(**slug)) {
-            return Err(refusal(slug, &view.session.name));
+            return Err(refusal(slug, view.name));
         }
     }
     Ok(())

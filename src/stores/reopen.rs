@@ -1,33 +1,30 @@
-//! A session for a server, which outlives any one state of the store.
+//! The stores of a server, which outlives any one state of them.
 
-use super::open::Session;
+use super::all::Stores;
 use crate::error::{Error, Result};
 
-pub type Opener = Box<dyn Fn() -> Result<Session> + Send>;
+pub type Opener = Box<dyn Fn() -> Result<Stores> + Send>;
 
-/// A server's session. It is opened on first use, so that a missing store is an answer and not an
+/// A server's stores. They are opened on first use, so that a missing store is an answer and not an
 /// exit, and opened again after a panic.
 pub struct ServerStores {
     open: Opener,
-    session: Option<Session>,
+    stores: Option<Stores>,
 }
 
 impl ServerStores {
     pub fn new(open: Opener) -> Self {
-        Self {
-            open,
-            session: None,
-        }
+        Self { open, stores: None }
     }
 
-    pub fn with<T>(&mut self, work: impl FnOnce(&mut Session) -> Result<T>) -> Result<T> {
-        let mut session = self
-            .session
+    pub fn with<T>(&mut self, work: impl FnOnce(&mut Stores) -> Result<T>) -> Result<T> {
+        let mut stores = self
+            .stores
             .take()
-            .filter(Session::exists)
+            .filter(|stores| stores.first().exists())
             .map_or_else(&self.open, Ok)?;
-        let done = std::panic::catch_unwind(std::panic::AssertUnwindSafe(|| work(&mut session)));
-        self.session = done.is_ok().then_some(session);
+        let done = std::panic::catch_unwind(std::panic::AssertUnwindSafe(|| work(&mut stores)));
+        self.stores = done.is_ok().then_some(stores);
         done.unwrap_or_else(|_| {
             Err(Error::new("memrepo met a fault of its own").hint("please report it"))
         })

@@ -3,9 +3,8 @@
 use std::cell::OnceCell;
 use std::collections::{BTreeMap, HashMap};
 
-use super::others::{elsewhere, no_such_store};
 use super::privacy;
-use super::view::View;
+use super::view::{StoreView, View, elsewhere};
 use crate::error::{Hint, Result, bail};
 use crate::format::{Key, Memory, Moment, path, slug, wording};
 use crate::format::{Kind, shape};
@@ -18,8 +17,8 @@ use crate::text::{count, one_line};
 /// A change in the making. Any number of operations on it make one commit, or none.
 pub struct Tx<'a> {
     /// The store as it was before this change. [`Tx::load`] sees the change too.
-    pub before: &'a View<'a>,
-    /// The same with the other stores, to which a private memory may link.
+    pub before: &'a StoreView<'a>,
+    /// All stores as they were before this change, to which a private memory may link.
     pub everywhere: &'a View<'a>,
     pub allow: Allow,
     files: BTreeMap<String, FileChange>,
@@ -40,20 +39,21 @@ pub struct Tx<'a> {
 
 impl<'a> Tx<'a> {
     pub fn run<T>(
-        view: &'a View<'a>,
-        git: Option<&'a Git>,
+        view: &View,
+        git: Option<&Git>,
         allow: Allow,
         change: impl FnOnce(&mut Tx) -> Result<T>,
     ) -> Result<(T, Vec<FileChange>, Message)> {
-        let mut tx = Self {
-            before: view.first(),
+        let first = view.first();
+        let mut tx = Tx {
+            before: &first,
             everywhere: view,
             allow,
             files: BTreeMap::new(),
             places: HashMap::new(),
             folders: OnceCell::new(),
             guard: git
-                .map(|git| Guard::new(view.store, git, allow))
+                .map(|git| Guard::new(first.store, git, allow))
                 .transpose()?,
             origins: HashMap::new(),
             summaries: Vec::new(),
@@ -61,9 +61,9 @@ impl<'a> Tx<'a> {
             reasons: Vec::new(),
         };
         // If the change fails, its notices are dropped with it.
-        let said = view.session.notices.borrow().len();
+        let said = view.lead().notices.borrow().len();
         let value =
-            change(&mut tx).inspect_err(|_| view.session.notices.borrow_mut().truncate(said))?;
+            change(&mut tx).inspect_err(|_| view.lead().notices.borrow_mut().truncate(said))?;
         tx.files
             .retain(|_, file| file.on_disk != file.content.as_deref().map(blob_id));
         let (operation, summary) = match &tx.summaries[..] {
@@ -89,8 +89,8 @@ impl<'a> Tx<'a> {
         {
             bail!("the reason holds {secret}"; Hint::RemoveSecret);
         }
-        if !view.store.is_own() {
-            let (reasons, name) = (message.details.join("\n"), &view.session.name);
+        if !first.store.is_own() {
+            let (reasons, name) = (message.details.join("\n"), first.name);
             let named = privacy::private_slugs(view, name, &reasons)?;
             if let Some(slug) = named.iter().find(|slug| !tx.places.contains_key(**slug)) {
                 return Err(privacy::refusal(slug, name));
@@ -103,15 +103,11 @@ impl<'a> Tx<'a> {
 
     /// Has the whole change made in the store of this name.
     pub fn require_store(&self, name: &str) -> Result<()> {
-        let session = self.before.session;
-        match session.unavailable.iter().find(|(other, _)| other == name) {
-            _ if *session.name == *name => Ok(()),
-            Some((_, error)) => Err(error.clone().within(format!("the store {name}"))),
-            None if self.before.all.part(name).is_some() => {
-                Err(elsewhere("what is to be written", name))
-            }
-            None => Err(no_such_store(name)),
+        if **self.before.name == *name {
+            return Ok(());
         }
+        self.before.require_open(name)?;
+        Err(elsewhere("what is to be written", name))
     }
 
     pub fn moment(&self) -> Moment {
@@ -197,7 +193,7 @@ impl<'a> Tx<'a> {
     }
 
     pub fn agent(&self) -> Option<&str> {
-        self.before.session.settings.agent.as_deref()
+        self.before.settings().agent.as_deref()
     }
 
     /// Whether a memory is new, or now says something else or arrives at other times.
@@ -401,7 +397,7 @@ impl<'a> Tx<'a> {
     pub fn is_unused(&self, slug: &str) -> Result<bool> {
         let view = self.before;
         let is_taken = view.link_target(slug)?.is_some_and(|row| {
-            row.store == view.session.name || graph::is_linked_to(view.index, slug).unwrap_or(true)
+            row.store == *view.name || graph::is_linked_to(view.index, slug).unwrap_or(true)
         });
         Ok(!self.places.contains_key(slug) && !is_taken)
     }

@@ -1,125 +1,293 @@
 //! One unchanging state of the stores, which operations read from.
 
-use std::cell::OnceCell;
+use std::cell::{OnceCell, RefCell};
+use std::ops::Deref;
 use std::rc::Rc;
+use std::sync::Arc;
 
-use super::erasure;
-use super::open::Session;
-use super::others;
+use super::open::OpenStore;
+use super::settings::Settings;
 use crate::code::{Checker, CodeRepo, Effort};
-use crate::error::Result;
+use crate::error::{Error, ErrorKind, Hint, Result};
 use crate::format::{Instant, digest};
-use crate::index::{Entry, Index, Part};
-use crate::store::UserFile;
-use crate::store::commit::lock;
-use crate::store::{BadFile, Config, Git, Oid, Role, Store, editors, project};
+use crate::index::{Entry, Index, Part, files};
+use crate::search::Embeddings;
+use crate::store::{
+    Allow, BadFile, Candidate, Config, Git, HandEdit, Oid, PROJECT, Role, State, Store, UserFile,
+    editors, project,
+};
 
-/// One state of all stores together, or of a single one.
-pub struct View<'a> {
-    pub session: &'a Session,
-    pub index: &'a Index<'a>,
-    /// The first store, which a change would be made in.
-    pub store: &'a Store,
-    pub config: Config,
-    pub now: Instant,
-    /// The nodes of the domains that have one.
-    pub domains: OnceCell<Vec<Entry>>,
-    /// The paths of the first store's attachments.
-    pub attachments: OnceCell<Result<Vec<String>>>,
-    /// The index of all stores, which tells where an edge out of a single one leads.
-    pub all: &'a Index<'a>,
-    /// A view of each store. Empty in such a view itself.
-    singles: &'a [View<'a>],
+/// The name of a store that cannot be read, and the reason.
+pub type Unavailable = (String, Error);
+
+/// Holds a read transaction on each store's index, and what its views have worked out so far.
+pub(super) struct Snapshot<'a> {
+    /// The store that a change would be made in comes first.
+    members: Vec<Member<'a>>,
+    all: Index<'a>,
+    unavailable: &'a [Unavailable],
+    is_alone: bool,
+    now: Instant,
+    domains: OnceCell<Vec<Entry>>,
     repo: OnceCell<Option<Rc<CodeRepo>>>,
     checker: OnceCell<Option<Checker>>,
 }
 
-impl<'a> View<'a> {
-    /// A view of each store by itself, in the order of the index.
-    pub fn each(&self) -> &[View<'a>] {
-        if self.singles.is_empty() {
-            std::slice::from_ref(self)
-        } else {
-            self.singles
+struct Member<'a> {
+    open: &'a OpenStore,
+    index: Index<'a>,
+    config: Config,
+    domains: OnceCell<Vec<Entry>>,
+    attachments: OnceCell<Result<Vec<String>>>,
+    _transaction: rusqlite::Transaction<'a>,
+}
+
+impl<'a> Snapshot<'a> {
+    /// `stores[first]` comes first. A store whose index is not open is left out.
+    pub fn of(
+        stores: &'a [OpenStore],
+        first: usize,
+        unavailable: &'a [Unavailable],
+        is_alone: bool,
+    ) -> Result<Self> {
+        let others = stores[..first].iter().chain(&stores[first + 1..]);
+        let indexed = [&stores[first]]
+            .into_iter()
+            .chain(others.filter(|open| open.has_index()));
+        let (mut members, mut parts) = (Vec::new(), Vec::new());
+        for (number, open) in indexed.enumerate() {
+            let part = Part::new(number, open.name.clone(), open.database());
+            parts.push(part.clone());
+            members.push(Member {
+                open,
+                index: Index::of(vec![part]),
+                config: open.store().config()?,
+                domains: OnceCell::new(),
+                attachments: OnceCell::new(),
+                _transaction: open.database().snapshot()?,
+            });
+        }
+        Ok(Self {
+            members,
+            all: Index::of(parts),
+            unavailable,
+            is_alone,
+            now: stores[first].now(),
+            domains: OnceCell::new(),
+            repo: OnceCell::new(),
+            checker: OnceCell::new(),
+        })
+    }
+
+    pub fn view(&self) -> View<'_> {
+        match self.is_alone || self.members.len() == 1 {
+            true => self.view_of(&self.members[0]).view,
+            false => View {
+                index: &self.all,
+                all: &self.all,
+                now: self.now,
+                members: &self.members,
+                domains: &self.domains,
+                snapshot: self,
+            },
         }
     }
 
-    /// The view of a store by itself. That of the first, if there is none of this name.
-    pub fn of(&self, store: &str) -> &View<'a> {
-        let each = self.each();
-        each.iter()
-            .find(|view| &*view.session.name == store)
-            .unwrap_or(&each[0])
+    fn view_of<'s>(&'s self, member: &'s Member<'s>) -> StoreView<'s> {
+        StoreView {
+            store: member.open.store(),
+            name: &member.open.name,
+            view: View {
+                index: &member.index,
+                all: &self.all,
+                now: self.now,
+                members: std::slice::from_ref(member),
+                domains: &member.domains,
+                snapshot: self,
+            },
+        }
+    }
+}
+
+/// The memories of any number of stores, read as one. To reach a store's files or history, take
+/// its [`StoreView`].
+#[derive(Clone, Copy)]
+pub struct View<'a> {
+    /// The index of the stores in this view.
+    pub index: &'a Index<'a>,
+    /// The index of all open stores, which tells where an edge out of this view leads.
+    pub all: &'a Index<'a>,
+    pub now: Instant,
+    members: &'a [Member<'a>],
+    /// The nodes of the domains that have one.
+    pub(super) domains: &'a OnceCell<Vec<Entry>>,
+    snapshot: &'a Snapshot<'a>,
+}
+
+/// The view of exactly one store.
+#[derive(Clone, Copy)]
+pub struct StoreView<'a> {
+    pub store: &'a Store,
+    /// What this user calls the store.
+    pub name: &'a Arc<str>,
+    view: View<'a>,
+}
+
+impl<'a> Deref for StoreView<'a> {
+    type Target = View<'a>;
+
+    fn deref(&self) -> &View<'a> {
+        &self.view
+    }
+}
+
+impl<'a> View<'a> {
+    /// Each store of this view by itself, in the order of the index.
+    pub fn each(&self) -> impl ExactSizeIterator<Item = StoreView<'a>> + use<'a> {
+        let snapshot = self.snapshot;
+        self.members.iter().map(|member| snapshot.view_of(member))
     }
 
-    pub fn first(&self) -> &View<'a> {
-        &self.each()[0]
+    /// The store that a change would be made in: the user's own, unless they have named another.
+    pub fn first(&self) -> StoreView<'a> {
+        self.snapshot.view_of(&self.members[0])
     }
 
+    /// The store of this name, or the first if this view has none such.
+    pub fn of(&self, name: &str) -> StoreView<'a> {
+        self.each()
+            .find(|view| **view.name == *name)
+            .unwrap_or(self.first())
+    }
+
+    /// Every open store, also those that the user has left out by naming one.
+    pub fn everywhere(&self) -> impl Iterator<Item = StoreView<'a>> + use<'a> {
+        let snapshot = self.snapshot;
+        snapshot
+            .members
+            .iter()
+            .map(|member| snapshot.view_of(member))
+    }
+
+    /// Whether the user has named one store, and so reads and changes no other.
+    pub fn is_alone(&self) -> bool {
+        self.snapshot.is_alone
+    }
+
+    /// Why the store of this name cannot be read, if it cannot.
+    pub fn why_unavailable(&self, name: &str) -> Option<&'a Error> {
+        let found = self
+            .snapshot
+            .unavailable
+            .iter()
+            .find(|(other, _)| other == name);
+        found.map(|(_, error)| error)
+    }
+
+    /// Fails unless a store of this name is open.
+    pub fn require_open(&self, name: &str) -> Result<()> {
+        match self.why_unavailable(name) {
+            Some(error) => Err(error.clone().within(format!("the store {name}"))),
+            None if self.all.part(name).is_none() => Err(no_such_store(name)),
+            None => Ok(()),
+        }
+    }
+
+    /// A line for each store that is left out of the answers.
+    pub fn unavailable_lines(&self) -> Vec<String> {
+        let stores = self
+            .snapshot
+            .unavailable
+            .iter()
+            .filter(|_| !self.is_alone());
+        stores
+            .map(|(name, error)| format!("the store {name} is left out: {error}"))
+            .collect()
+    }
+
+    /// The store that takes the notices, and whose settings hold for all.
+    pub(super) fn lead(&self) -> &'a OpenStore {
+        self.snapshot.members[0].open
+    }
+
+    pub fn settings(&self) -> &'a Settings {
+        &self.lead().settings
+    }
+
+    pub fn user_state(&self, file: UserFile) -> State {
+        self.lead().user_state(file)
+    }
+
+    /// Keeps something that the user should hear of, though nothing failed.
     pub fn notice(&self, text: String) {
-        self.session.notice(text);
+        self.lead().notice(text);
+    }
+
+    /// Shows the progress of a long step.
+    pub fn report(&self, what: &str, done: usize, total: usize) {
+        self.lead().report(what, done, total);
     }
 
     /// The code repository that the user or the agent works in. The store itself is none.
-    pub fn repo(&self) -> Option<&CodeRepo> {
-        let find = || CodeRepo::around(self.session.settings.folder.as_ref()?);
-        let found = self.repo.get_or_init(|| {
-            find()
-                .filter(|repo| !repo.is_rooted_at(&self.store.root))
-                .map(Rc::new)
-        });
-        found.as_deref()
+    pub fn repo(&self) -> Option<&'a CodeRepo> {
+        let find = || {
+            let repo = CodeRepo::around(self.settings().folder.as_ref()?)?;
+            let is_store = self
+                .everywhere()
+                .any(|view| repo.is_rooted_at(&view.store.root));
+            (!is_store).then(|| Rc::new(repo))
+        };
+        self.snapshot.repo.get_or_init(find).as_deref()
     }
 
     /// What checks citations against that repository. The first call sets its effort.
-    pub fn checker(&self, effort: Effort) -> Option<&Checker> {
+    pub fn checker(&self, effort: Effort) -> Option<&'a Checker> {
         let make = || {
-            let name = format!(
-                "{:.16}.db",
-                digest(self.repo()?.root().as_os_str().as_encoded_bytes())
-            );
+            let root = self.repo()?.root().as_os_str().as_encoded_bytes();
             let cache = self
-                .session
-                .exists()
-                .then(|| {
-                    self.store
-                        .user_state(UserFile::CodeFacts)
-                        .child(name)
-                        .prepare()
-                        .ok()
-                })
-                .flatten();
+                .user_state(UserFile::CodeFacts)
+                .child(format!("{:.16}.db", digest(root)));
+            let cache = self.lead().exists().then(|| cache.prepare().ok()).flatten();
             Some(Checker::new(
-                self.repo.get()?.clone()?,
+                self.snapshot.repo.get()?.clone()?,
                 cache.as_deref(),
                 effort,
             ))
         };
-        self.checker.get_or_init(make).as_ref()
+        self.snapshot.checker.get_or_init(make).as_ref()
     }
 
     /// Files that are broken, hold a value that cannot be read, or could not be looked at. In any
     /// store but the first, a path begins with the store's name.
     pub fn bad_files(&self) -> Result<Vec<BadFile>> {
-        let skipped = self.session.skipped.iter().map(|(path, why)| BadFile {
-            path: path.clone(),
-            line: None,
-            message: format!("skipped, since {why}"),
-        });
-        let mut bad: Vec<_> = self
-            .index
-            .bad_files()?
-            .into_iter()
-            .filter(|file| !editors::is_template(&self.store.root, &file.path))
-            .chain(skipped)
-            .chain(self.config.problem.clone())
-            .collect();
-        for other in &self.each()[1..] {
-            let named = |file: BadFile| BadFile {
-                path: format!("{}:{}", other.session.name, file.path),
-                ..file
-            };
-            bad.extend(other.bad_files()?.into_iter().map(named));
+        let mut bad = Vec::new();
+        for (
+            number,
+            Member {
+                open,
+                index,
+                config,
+                ..
+            },
+        ) in self.members.iter().enumerate()
+        {
+            let skipped = open.skipped.iter().map(|(path, why)| BadFile {
+                path: path.clone(),
+                line: None,
+                message: format!("skipped, since {why}"),
+            });
+            let mut broken = index.bad_files()?;
+            broken.retain(|file| !editors::is_template(&open.store().root, &file.path));
+            for mut file in broken
+                .into_iter()
+                .chain(skipped)
+                .chain(config.problem.clone())
+            {
+                if number > 0 {
+                    file.path = format!("{}:{}", open.name, file.path);
+                }
+                bad.push(file);
+            }
         }
         Ok(bad)
     }
@@ -137,15 +305,51 @@ impl<'a> View<'a> {
                 bad.len()
             ));
         }
-        unavailable_lines(self.session)
+        self.unavailable_lines()
             .into_iter()
             .for_each(|line| self.notice(line));
         Ok(())
     }
+}
 
+impl<'a> StoreView<'a> {
+    fn member(&self) -> &'a Member<'a> {
+        &self.view.members[0]
+    }
+
+    /// False for the default store before its first write.
+    pub fn exists(&self) -> bool {
+        self.member().open.exists()
+    }
+
+    pub fn config(&self) -> &'a Config {
+        &self.member().config
+    }
+
+    /// The model and the vectors that this process holds for the store.
+    pub fn embeddings(&self) -> &'a RefCell<Option<Embeddings>> {
+        self.member().open.embeddings()
+    }
+
+    /// The paths of the store's files that are no Markdown.
+    pub fn attachments(&self) -> Result<&'a [String]> {
+        let member = self.member();
+        let found = member
+            .attachments
+            .get_or_init(|| files::attachments(member.index.first()));
+        found.as_deref().map_err(Error::clone)
+    }
+
+    /// Which of the candidates differ from their last commit, and why any is held back.
+    pub fn hand_edits(&self, git: &Git, candidates: Vec<Candidate>) -> Result<Vec<HandEdit>> {
+        self.member()
+            .open
+            .find_hand_edits(git, candidates, Allow::default())
+    }
+
+    /// The store's repository and its last commit. None if there is no history yet.
     pub fn past(&self) -> Result<Option<(Git, Oid)>> {
-        if !self.session.exists()
-            || (self.store.role == Role::Project && !project::has_record(self.store))
+        if !self.exists() || (self.store.role == Role::Project && !project::has_record(self.store))
         {
             return Ok(None);
         }
@@ -154,74 +358,16 @@ impl<'a> View<'a> {
     }
 }
 
-/// A line for each store that is left out of the answers.
-pub fn unavailable_lines(session: &Session) -> Vec<String> {
-    let stores = session.unavailable.iter().filter(|_| !session.is_alone);
-    stores
-        .map(|(name, error)| format!("the store {name} is left out: {error}"))
-        .collect()
+/// The error by which an operation asks to be run in another store.
+pub fn elsewhere(what: &str, store: &str) -> Error {
+    Error::new(format!("{what} is in the store {store}"))
+        .hint(Hint::InStore { name: store.into() })
+        .with_kind(ErrorKind::Elsewhere)
 }
 
-impl Session {
-    /// Reads the stores as they are now, hand edits included. It never waits for a writer.
-    pub fn read<T>(&mut self, mut read: impl FnMut(&View) -> Result<T>) -> Result<T> {
-        erasure::finish_if_idle(self);
-        others::refresh(self);
-        self.read_index(|session| session.view(&mut read))
-    }
-
-    pub fn view<T>(&self, read: impl FnOnce(&View) -> Result<T>) -> Result<T> {
-        let indexed = self.others.iter().filter(|other| other.index.is_some());
-        let sessions: Vec<_> = [self].into_iter().chain(indexed).collect();
-        let _snapshots = sessions
-            .iter()
-            .map(|session| session.index().snapshot())
-            .collect::<Result<Vec<_>>>()?;
-        let parts = sessions
-            .iter()
-            .enumerate()
-            .map(|(number, session)| Part::new(number, session.name.clone(), session.index()));
-        let all = Index::of(parts.collect());
-        let indexes: Vec<_> = all
-            .parts
-            .iter()
-            .map(|part| Index::of(vec![part.clone()]))
-            .collect();
-        let now = self.now();
-        let singles = sessions.iter().zip(&indexes).map(|(session, index)| {
-            Ok(View {
-                session,
-                index,
-                store: &session.store,
-                config: session.store.config()?,
-                now,
-                domains: OnceCell::new(),
-                attachments: OnceCell::new(),
-                all: &all,
-                singles: &[],
-                repo: OnceCell::new(),
-                checker: OnceCell::new(),
-            })
-        });
-        let singles = singles.collect::<Result<Vec<_>>>()?;
-        if self.is_alone || singles.len() == 1 {
-            return read(&singles[0]);
-        }
-        read(&View {
-            index: &all,
-            config: singles[0].config.clone(),
-            domains: OnceCell::new(),
-            attachments: OnceCell::new(),
-            singles: &singles,
-            repo: OnceCell::new(),
-            checker: OnceCell::new(),
-            ..singles[0]
-        })
-    }
-
-    /// Reads while no command can change the store.
-    pub fn read_locked<T>(&mut self, read: impl FnMut(&View) -> Result<T>) -> Result<T> {
-        let _lock = self.exists().then(|| lock::take(&self.store)).transpose()?;
-        self.read(read)
+pub fn no_such_store(name: &str) -> Error {
+    match name {
+        PROJECT => Error::new("there is no trusted project store here").hint("check out a branch that has .memory/ and run `memrepo trust`, or make one with `memrepo init --project`"),
+        _ => Error::new(format!("there is no store named {name:?}")).hint(Hint::ListStores),
     }
 }

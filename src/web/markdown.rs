@@ -123,8 +123,8 @@ fn destination(view: &View, from: &str, link_type: LinkType, url: &str) -> Resul
         _ if link_type == LinkType::Email => Some(format!("mailto:{url}")),
         LinkEnd::Memory(row) => Some(url_of(view, &row)? + &anchor),
         LinkEnd::File(file) => {
-            let store =
-                (!view.store.is_own()).then(|| format!("?store={}", encoded(&view.session.name)));
+            let store = (!view.first().store.is_own())
+                .then(|| format!("?store={}", encoded(view.first().name)));
             Some(format!(
                 "/files/{}{}",
                 file.split('/').map(encoded).collect::<Vec<_>>().join("/"),

@@ -147,9 +147,9 @@ fn read<T>(State(store): Store, mut read: impl FnMut(&View) -> Result<T>) -> Res
     store
         .lock()
         .unwrap_or_else(PoisonError::into_inner)
-        .with(|session| {
-            session.take_notices();
-            session.read(&mut read)
+        .with(|stores| {
+            stores.take_notices();
+            stores.read(&mut read)
         })
 }
 
@@ -183,7 +183,7 @@ async fn file(
     match read(store, |view| {
         query
             .get("store")
-            .map_or(view, |name| view.of(name))
+            .map_or(*view, |name| *view.of(name))
             .attachment_bytes(&file)
     }) {
         Ok(Some(bytes)) if !path::is_memory(&file) => (

@@ -17,7 +17,7 @@ use crate::format::{Key, Kind, Memory, Moment, Value, citation, keys};
 use crate::index::{Entry, Order, Row, State};
 use crate::ops::read::{self, Capped, Diagram, FarEnds, Link, LogEntry, plain};
 use crate::store::commit::hand_edits;
-use crate::stores::{Selection, View, lookup, unavailable_lines};
+use crate::stores::{Selection, View};
 use crate::text::{one_line, shorten};
 
 const HITS: usize = 50;
@@ -78,7 +78,7 @@ pub fn home(view: &View) -> Result<String> {
                 .unwrap_or_default(),
         ))
     };
-    let commits = read::recent_commits(view, 8)?
+    let commits = read::recent_commits(&view.first(), 8)?
         .into_iter()
         .map(|(time, subject, rows)| Ok((time, subject, Item::all(view, &rows)?)));
     let latest = view.list(&Selection::default(), Some(20))?;
@@ -101,11 +101,11 @@ pub fn home(view: &View) -> Result<String> {
     let troubles = others
         .chain(hand_edits::objection_lines(&status.pending))
         .chain(view.bad_files()?.into_iter().map(|file| file.to_string()))
-        .chain(unavailable_lines(view.session))
+        .chain(view.unavailable_lines())
         .chain(copies)
         .chain(duplicates);
     page(Home {
-        store: shown_path(&view.store.root),
+        store: shown_path(&view.first().store.root),
         reminders: reminders
             .iter()
             .take((due + 3).min(LISTED))
@@ -193,7 +193,7 @@ pub fn memory(view: &View, slug: &str) -> Result<String> {
         .map(|link| EdgeLine::new(view, link.rel.reversed(), link));
     let render = |text: &str| {
         markdown::render(
-            view.of(&row.store),
+            &view.of(&row.store),
             &links::in_usual_order(text, &memory.fields),
             &row.path,
             &heading,
@@ -298,19 +298,19 @@ pub fn history(view: &View, slug: &str) -> Result<String> {
         });
     page(History {
         commits: Capped::new(commits, LISTED),
-        is_uncommitted: read::uncommitted(view.of(&row.store))?.contains(&row.path),
+        is_uncommitted: read::uncommitted(&view.of(&row.store))?.contains(&row.path),
         row,
         is_deleted,
     })
 }
 
 fn deleted(view: &View, reference: &str) -> Result<Option<Item>> {
-    let (home, name) = lookup::home(view, reference);
-    let file = read::deleted(home, &name)?;
+    let (home, name) = view.home(reference);
+    let file = read::deleted(&home, &name)?;
     let row = file
         .as_ref()
         .and_then(|file| file.memory())
-        .map(|memory| Row::unsaved(home.session.name.clone(), memory));
+        .map(|memory| Row::unsaved(home.name.clone(), memory));
     Ok(row.map(|row| Item {
         url: memory_url(&row.name()),
         marks: vec!["deleted"],

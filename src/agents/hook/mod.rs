@@ -13,21 +13,21 @@ use crate::error::Result;
 use crate::ops::context::{
     self, Briefing, Capture, HookOptions, Prompt, REQUEST_MARK, Seen, ToolUse,
 };
-use crate::stores::Session;
+use crate::stores::Stores;
 
 /// None if there is nothing to say.
-pub fn respond(event: &Event, session: &mut Session, options: HookOptions) -> Result<Option<Json>> {
+pub fn respond(event: &Event, stores: &mut Stores, options: HookOptions) -> Result<Option<Json>> {
     let repo = || CodeRepo::at(event.folder());
     match event.hook {
-        Hook::SessionStart => give(event, session, |session, seen| {
-            context::start_session(session, &repo(), seen)
+        Hook::SessionStart => give(event, stores, |stores, seen| {
+            context::start_session(stores, &repo(), seen)
         }),
-        Hook::SubagentStart => give(event, session, |session, seen| {
-            session.read(|view| context::on_subagent_start(view, &repo(), seen))
+        Hook::SubagentStart => give(event, stores, |stores, seen| {
+            stores.read(|view| context::on_subagent_start(view, &repo(), seen))
         }),
-        Hook::UserPromptSubmit => on_prompt(event, session, &repo(), options),
-        Hook::PreToolUse | Hook::PostToolUse => on_tool(event, session, &repo(), options),
-        Hook::Stop => on_stop(event, session, options),
+        Hook::UserPromptSubmit => on_prompt(event, stores, &repo(), options),
+        Hook::PreToolUse | Hook::PostToolUse => on_tool(event, stores, &repo(), options),
+        Hook::Stop => on_stop(event, stores, options),
     }
 }
 
@@ -44,25 +44,25 @@ pub fn tell_person(event: &Event, text: String) -> Option<Json> {
 
 fn give(
     event: &Event,
-    session: &mut Session,
-    brief: impl FnOnce(&mut Session, &Seen) -> Result<Briefing>,
+    stores: &mut Stores,
+    brief: impl FnOnce(&mut Stores, &Seen) -> Result<Briefing>,
 ) -> Result<Option<Json>> {
-    let mut seen = seen(event, session);
-    let briefing = brief(session, &seen)?;
-    seen.record(session, &briefing);
+    let mut seen = seen(event, stores);
+    let briefing = brief(stores, &seen)?;
+    seen.record(stores, &briefing);
     Ok(answer::context(event, &briefing))
 }
 
 /// A subagent has a context of its own.
-fn seen(event: &Event, session: &Session) -> Seen {
-    let is_known =
-        session.exists() && (event.hook != Hook::SubagentStart || event.subagent().is_some());
+fn seen(event: &Event, stores: &Stores) -> Seen {
+    let is_known = stores.first().exists()
+        && (event.hook != Hook::SubagentStart || event.subagent().is_some());
     let name = event
         .session()
         .filter(|_| is_known)
         .map(|id| format!("{id} {}", event.subagent().unwrap_or_default()));
     let mut seen = name.map_or_else(Seen::default, |name| {
-        Seen::open(&session.store, &name, event.starts_afresh())
+        Seen::open(stores.first(), &name, event.starts_afresh())
     });
     seen.counts_bytes = event.host() == Host::Codex;
     let reader = match event.host() {
@@ -77,14 +77,14 @@ fn seen(event: &Event, session: &Session) -> Seen {
 }
 
 /// Only the main agent is ever asked to save.
-fn capture(event: &Event, session: &Session, options: HookOptions) -> Option<Capture> {
-    let is_wanted = options.capture && session.exists() && event.subagent().is_none();
-    Capture::open(&session.store, event.session().filter(|_| is_wanted)?)
+fn capture(event: &Event, stores: &Stores, options: HookOptions) -> Option<Capture> {
+    let is_wanted = options.capture && stores.first().exists() && event.subagent().is_none();
+    Capture::open(stores.first(), event.session().filter(|_| is_wanted)?)
 }
 
 fn on_prompt(
     event: &Event,
-    session: &mut Session,
+    stores: &mut Stores,
     repo: &CodeRepo,
     options: HookOptions,
 ) -> Result<Option<Json>> {
@@ -97,9 +97,9 @@ fn on_prompt(
         folder: event.folder(),
         files: event.files(repo),
     };
-    let mut capture = capture(event, session, options);
-    give(event, session, |session, seen| {
-        session.read(|view| {
+    let mut capture = capture(event, stores, options);
+    give(event, stores, |stores, seen| {
+        stores.read(|view| {
             let briefing = context::on_prompt(view, &prompt, repo, seen, options)?;
             // The memories arrive even if this cannot be noted.
             let _ = capture
@@ -112,7 +112,7 @@ fn on_prompt(
 
 fn on_tool(
     event: &Event,
-    session: &mut Session,
+    stores: &mut Stores,
     repo: &CodeRepo,
     options: HookOptions,
 ) -> Result<Option<Json>> {
@@ -127,17 +127,17 @@ fn on_tool(
     // Gemini drops context that comes before a tool, so it has to come again afterwards.
     let is_dropped = is_before && event.host() == Host::Gemini;
     if !is_dropped {
-        let _ = capture(event, session, options).map(|mut capture| capture.note_tool());
+        let _ = capture(event, stores, options).map(|mut capture| capture.note_tool());
     }
     if tool.files.is_empty() && (command.is_none() || (is_dropped && !options.hold_commands)) {
         return Ok(None);
     }
-    let mut seen = seen(event, session);
-    let briefing = session.read(|view| context::on_tool(view, &tool, repo, &seen))?;
+    let mut seen = seen(event, stores);
+    let briefing = stores.read(|view| context::on_tool(view, &tool, repo, &seen))?;
     // Without a record of this, the command would be held every time.
     let is_held = is_before && options.hold_commands && briefing.is_about_command && seen.is_kept();
     if is_held || !is_dropped {
-        seen.record(session, &briefing);
+        seen.record(stores, &briefing);
     }
     Ok(if is_held {
         Some(answer::hold(event, &briefing))
@@ -146,15 +146,15 @@ fn on_tool(
     })
 }
 
-fn on_stop(event: &Event, session: &mut Session, options: HookOptions) -> Result<Option<Json>> {
-    let Some(mut capture) = capture(event, session, options).filter(|_| event.ends_ordinary_turn())
+fn on_stop(event: &Event, stores: &mut Stores, options: HookOptions) -> Result<Option<Json>> {
+    let Some(mut capture) = capture(event, stores, options).filter(|_| event.ends_ordinary_turn())
     else {
         return Ok(None);
     };
-    if !capture.is_due(&session.store)? {
+    if !capture.is_due(stores.first().store())? {
         return Ok(None);
     }
     let repo = CodeRepo::at(event.folder());
-    let request = session.read(|view| capture.ask(view, &repo, event.last_answer()))?;
+    let request = stores.read(|view| capture.ask(view, &repo, event.last_answer()))?;
     Ok(Some(answer::go_on(event, &request)))
 }

@@ -7,7 +7,7 @@ use crate::error::{Result, bail};
 use crate::index::{Order, State};
 use crate::ops::write;
 use crate::store::Allow;
-use crate::stores::{Selection, Session, Tx, View};
+use crate::stores::{Selection, Stores, Tx, View};
 
 arguments!(Domains {
     action: String,
@@ -18,16 +18,16 @@ arguments!(Domains {
     new_domain: String
 });
 
-pub fn domains(session: &mut Session, json: &Json) -> Result<Json> {
+pub fn domains(stores: &mut Stores, json: &Json) -> Result<Json> {
     let (call, allow): (Domains, _) = (parse(json)?, Allow::default());
     let (alias, name) = (&call.alias, &call.name);
     match given(&call.action).unwrap_or("list") {
-        "list" => session.read(list),
-        "resolve" => session.read(|view| {
+        "list" => stores.read(list),
+        "resolve" => stores.read(|view| {
             let domain = view.domain(required(name, "name")?)?;
             Ok(json!(format!("{name} resolves to {domain}.")))
         }),
-        "add_alias" => session.write(
+        "add_alias" => stores.write(
             allow,
             |tx| {
                 write::add_alias(
@@ -38,12 +38,12 @@ pub fn domains(session: &mut Session, json: &Json) -> Result<Json> {
             },
             |_, domain| Ok(json!(format!("{alias} is now an alias of {domain}."))),
         ),
-        "remove_alias" => session.write(
+        "remove_alias" => stores.write(
             allow,
             |tx| write::remove_alias(tx, required(alias, "alias")?, None),
             |_, domain| Ok(json!(format!("{alias} is no longer an alias of {domain}."))),
         ),
-        "rename" => rename(session, &call),
+        "rename" => rename(stores, &call),
         other => bail!("unknown action {other:?}";
             "use list, add_alias, remove_alias, resolve or rename"),
     }
@@ -59,7 +59,7 @@ fn list(view: &View) -> Result<Json> {
     Ok(json!({ "domains": names, "aliases": aliases.collect::<Json>() }))
 }
 
-fn rename(session: &mut Session, call: &Domains) -> Result<Json> {
+fn rename(stores: &mut Stores, call: &Domains) -> Result<Json> {
     let change = |tx: &mut Tx| {
         let old = tx
             .before
@@ -67,7 +67,7 @@ fn rename(session: &mut Session, call: &Domains) -> Result<Json> {
         let new = required(&call.new_domain, "new_domain")?;
         Ok((write::rename_domain(tx, &old, new)?, old))
     };
-    session.write(Allow::default(), change, |view, (new, old)| {
+    stores.write(Allow::default(), change, |view, (new, old)| {
         let all = Selection::of(&[], Some(new)).in_state(State::Any);
         let moved = view.in_order(&all, Order::OldestFirst)?;
         Ok(json!({ "nodes_renamed": moved.len(), "alias_created": format!("{old} → {new}") }))

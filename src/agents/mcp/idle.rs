@@ -10,7 +10,7 @@ use crate::ops::read::Backlog;
 use crate::ops::read::has_model;
 use crate::store::FileLock;
 use crate::store::UserFile;
-use crate::stores::{ServerStores, Session, keep_watch};
+use crate::stores::{ServerStores, Stores};
 
 /// The server counts as idle after this long without a request.
 const PAUSE: Duration = Duration::from_secs(1);
@@ -18,14 +18,14 @@ const PAUSE: Duration = Duration::from_secs(1);
 const PAUSES_PER_LOOK: u32 = 30;
 
 pub struct Shared {
-    session: Mutex<ServerStores>,
+    stores: Mutex<ServerStores>,
     requests: AtomicU64,
 }
 
 impl Shared {
-    pub fn start(session: ServerStores) -> Arc<Self> {
+    pub fn start(stores: ServerStores) -> Arc<Self> {
         let shared = Arc::new(Self {
-            session: Mutex::new(session),
+            stores: Mutex::new(stores),
             requests: AtomicU64::new(0),
         });
         let own = shared.clone();
@@ -33,23 +33,23 @@ impl Shared {
         shared
     }
 
-    pub fn answer<T>(&self, work: impl FnOnce(&mut Session) -> Result<T>) -> Result<T> {
+    pub fn answer<T>(&self, work: impl FnOnce(&mut Stores) -> Result<T>) -> Result<T> {
         self.requests.fetch_add(1, Ordering::Relaxed);
         self.with(work)
     }
 
-    fn with<T>(&self, work: impl FnOnce(&mut Session) -> Result<T>) -> Result<T> {
-        self.session
+    fn with<T>(&self, work: impl FnOnce(&mut Stores) -> Result<T>) -> Result<T> {
+        self.stores
             .lock()
             .unwrap_or_else(PoisonError::into_inner)
             .with(work)
     }
 
     /// Nobody has asked for this, so a failure is left for a request to meet and report.
-    fn quietly<T>(&self, work: impl FnOnce(&mut Session) -> Result<T>) -> Option<T> {
-        self.with(|session| {
-            let done = session.exists().then(|| work(session).ok()).flatten();
-            session.take_notices();
+    fn quietly<T>(&self, work: impl FnOnce(&mut Stores) -> Result<T>) -> Option<T> {
+        self.with(|stores| {
+            let done = stores.first().exists().then(|| work(stores).ok()).flatten();
+            stores.take_notices();
             Ok(done)
         })
         .ok()?
@@ -59,8 +59,8 @@ impl Shared {
         let (mut seen, mut pauses) = (0, 0);
         loop {
             // Hooks gain from the watcher even if the agent never calls a tool.
-            self.quietly(|session| {
-                keep_watch(session);
+            self.quietly(|stores| {
+                stores.keep_watch();
                 Ok(())
             });
             thread::sleep(PAUSE);
@@ -78,13 +78,13 @@ impl Shared {
 
     fn embed_while(&self, is_idle: impl Fn() -> bool) -> Option<()> {
         // Each agent has a server, and one is enough for this.
-        let _lock = self.quietly(|session| {
-            if !has_model(session) {
+        let _lock = self.quietly(|stores| {
+            if !has_model(stores) {
                 return Ok(None);
             }
             Ok(FileLock::take(
-                &session
-                    .store
+                &stores
+                    .first()
                     .user_state(UserFile::EmbeddingLock)
                     .prepare()?,
                 Duration::ZERO,
@@ -92,11 +92,11 @@ impl Shared {
         })??;
         while is_idle() {
             let mut save = Some(
-                self.quietly(|session| session.read(Backlog::next))??
+                self.quietly(|stores| stores.read(Backlog::next))??
                     .embed_slowly(),
             );
-            self.quietly(|session| {
-                session.read(|view| save.take().map_or(Ok(()), |save| save(view)))
+            self.quietly(|stores| {
+                stores.read(|view| save.take().map_or(Ok(()), |save| save(view)))
             })?;
         }
         Some(())

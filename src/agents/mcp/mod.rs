@@ -25,7 +25,7 @@ use serde_json::{Value as Json, json};
 use super::name::name_for;
 use crate::error::{Error, Result, bail};
 use crate::ops::read;
-use crate::stores::{Opener, ServerStores, Session};
+use crate::stores::{Opener, ServerStores, Stores};
 
 /// Serves until stdin closes.
 pub fn serve(open: Opener) -> Result<()> {
@@ -72,11 +72,12 @@ impl ServerHandler for Server {
     ) -> Result<CallToolResponse, ErrorData> {
         let mut arguments = Json::Object(request.arguments.unwrap_or_default());
         let client = context.client_info().map(|client| client.name.clone());
-        let answer = self.0.answer(|session| {
-            session.settings.agent = Some(name_for(&client.unwrap_or_default()));
+        let answer = self.0.answer(|stores| {
+            let agent = name_for(&client.unwrap_or_default());
+            stores.change_settings(|settings| settings.agent = Some(agent));
             let page = pages::take_page(&request.name, &mut arguments)?;
-            let answer = call(session, &request.name, &arguments);
-            let notices = session.take_notices();
+            let answer = call(stores, &request.name, &arguments);
+            let notices = stores.take_notices();
             pages::fit(&request.name, with_notices(answer?, notices), page)
         });
         Ok(match answer {
@@ -96,16 +97,16 @@ fn with_notices(answer: Json, notices: Vec<String>) -> Json {
     }
 }
 
-fn call(session: &mut Session, tool: &str, json: &Json) -> Result<Json> {
+fn call(stores: &mut Stores, tool: &str, json: &Json) -> Result<Json> {
     let read = match tool {
-        "remember" => return record::remember(session, json),
-        "revise" => return record::revise(session, json),
-        "connect" => return record::connect(session, json),
-        "disconnect" => return record::disconnect(session, json),
-        "forget" => return record::forget(session, json),
-        "forget_all" => return record::forget_all(session, json),
-        "domains" => return domains::domains(session, json),
-        "remind" => return remind::remind(session, json),
+        "remember" => return record::remember(stores, json),
+        "revise" => return record::revise(stores, json),
+        "connect" => return record::connect(stores, json),
+        "disconnect" => return record::disconnect(stores, json),
+        "forget" => return record::forget(stores, json),
+        "forget_all" => return record::forget_all(stores, json),
+        "domains" => return domains::domains(stores, json),
+        "remind" => return remind::remind(stores, json),
         "recall" => lookup::recall,
         "search" => lookup::search,
         "suggest_connections" => lookup::suggest_connections,
@@ -121,5 +122,5 @@ fn call(session: &mut Session, tool: &str, json: &Json) -> Result<Json> {
             None => bail!("unknown tool {tool:?}"; "see tools/list"),
         },
     };
-    session.read(|view| view.mention_bad_files().and_then(|()| read(view, json)))
+    stores.read(|view| view.mention_bad_files().and_then(|()| read(view, json)))
 }

@@ -11,7 +11,7 @@ use crate::ops::read::{self, USUAL_WINDOW, extended};
 use crate::ops::write::batch::{self, RevisionItem};
 use crate::ops::write::{self, Draft, Effect, Outcome};
 use crate::store::{Allow, OWN};
-use crate::stores::{Session, Tx, View};
+use crate::stores::{Stores, Tx, View};
 use crate::text::count;
 
 const SUGGESTIONS: usize = 5;
@@ -65,12 +65,8 @@ enum Related {
 fn create(tx: &mut Tx, json: &Json) -> Result<(Outcome, Vec<Json>)> {
     let new: Remember = parse(json)?;
     // In a batch, an item that names no store must not follow another one into a shared store.
-    let session = tx.before.session;
-    tx.require_store(given(&new.store).unwrap_or(if session.is_alone {
-        &session.name
-    } else {
-        OWN
-    }))?;
+    let view = tx.before;
+    tx.require_store(given(&new.store).unwrap_or(if view.is_alone() { view.name } else { OWN }))?;
     let kind = given(&new.node_kind).map_or(Ok(Kind::of_flag(new.transient)), Kind::parse)?;
     let memory = Memory::new(kind)
         .with(Key::Title, required(&new.label, "label")?)
@@ -102,10 +98,10 @@ fn create(tx: &mut Tx, json: &Json) -> Result<(Outcome, Vec<Json>)> {
     Ok((write::create(tx, draft)?, skipped))
 }
 
-pub fn remember(session: &mut Session, json: &Json) -> Result<Json> {
+pub fn remember(stores: &mut Stores, json: &Json) -> Result<Json> {
     let is_batch = args::items(json)?.is_some();
     let change = |tx: &mut Tx| one_or_each(json, |item| create(tx, item));
-    session.write(Allow::default(), change, |view, made| {
+    stores.write(Allow::default(), change, |view, made| {
         let (mut answers, mut is_linked) = (Vec::new(), false);
         for (outcome, skipped) in made {
             let entry = view.get(&outcome.path)?;
@@ -166,7 +162,7 @@ fn trust_nudge(
         .map(|low| format!("This leans on memories of low trust, so check them first: {low}.")))
 }
 
-pub fn revise(session: &mut Session, json: &Json) -> Result<Json> {
+pub fn revise(stores: &mut Stores, json: &Json) -> Result<Json> {
     let is_batch = args::items(json)?.is_some();
     let revisions = one_or_each(json, |item| {
         RevisionItem::parse(item).map_err(args::with_pointer)
@@ -184,7 +180,7 @@ pub fn revise(session: &mut Session, json: &Json) -> Result<Json> {
             batch::revise_all(tx, &revisions)?,
         ))
     };
-    session.write(Allow::default(), change, |view, (before, outcomes)| {
+    stores.write(Allow::default(), change, |view, (before, outcomes)| {
         let answers = before
             .iter()
             .zip(outcomes)
@@ -250,7 +246,7 @@ arguments!(Connect {
     verdict: String
 });
 
-pub fn connect(session: &mut Session, json: &Json) -> Result<Json> {
+pub fn connect(stores: &mut Stores, json: &Json) -> Result<Json> {
     let link = |tx: &mut Tx, item: &Json| {
         let new: Connect = parse(item)?;
         let from = live(tx.before, required(&new.from_memory, "from_memory")?)?
@@ -272,7 +268,7 @@ pub fn connect(session: &mut Session, json: &Json) -> Result<Json> {
         )?;
         Ok((from, rel, to, outcome.effect))
     };
-    session.write(
+    stores.write(
         Allow::default(),
         |tx| one_or_each(json, |item| link(tx, item)),
         |view, made| match (args::items(json)?, &made[..]) {
@@ -299,9 +295,9 @@ pub fn connect(session: &mut Session, json: &Json) -> Result<Json> {
 
 arguments!(Disconnect { id: String });
 
-pub fn disconnect(session: &mut Session, json: &Json) -> Result<Json> {
+pub fn disconnect(stores: &mut Stores, json: &Json) -> Result<Json> {
     let Disconnect { id } = parse(json)?;
-    session.write(
+    stores.write(
         Allow::default(),
         |tx| write::disconnect_by_id(tx, required(&id, "id")?),
         |_, _| Ok(json!(format!("Removed the edge {id}."))),
@@ -324,7 +320,7 @@ fn archive(tx: &mut Tx, id: &str, reason: &str) -> Result<Outcome> {
         .map_err(|error| not_found(error, id))
 }
 
-pub fn forget(session: &mut Session, json: &Json) -> Result<Json> {
+pub fn forget(stores: &mut Stores, json: &Json) -> Result<Json> {
     let Forget {
         id,
         reason,
@@ -335,7 +331,7 @@ pub fn forget(session: &mut Session, json: &Json) -> Result<Json> {
         false => archive(tx, &id, &reason),
     };
     let verb = if restore { "Restored" } else { "Archived" };
-    session.write(Allow::default(), change, |view, done| {
+    stores.write(Allow::default(), change, |view, done| {
         Ok(json!(format!(
             "{verb} {}.",
             view.resolve(&done.path)?.name()
@@ -343,12 +339,12 @@ pub fn forget(session: &mut Session, json: &Json) -> Result<Json> {
     })
 }
 
-pub fn forget_all(session: &mut Session, json: &Json) -> Result<Json> {
+pub fn forget_all(stores: &mut Stores, json: &Json) -> Result<Json> {
     let items = batch::each(&parse::<ForgetAll>(json)?.items, parse::<Forgotten>)?;
     if items.is_empty() {
         bail!("items is required"; "give an id and a reason for each memory");
     }
-    session.write(
+    stores.write(
         Allow::default(),
         |tx| batch::each(&items, |item| archive(tx, &item.id, &item.reason)),
         |view, done| {

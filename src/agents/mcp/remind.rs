@@ -9,7 +9,7 @@ use crate::index::State;
 use crate::ops::read;
 use crate::ops::write::{self, Draft, Outcome, When};
 use crate::store::Allow;
-use crate::stores::{Session, Tx};
+use crate::stores::{Stores, Tx};
 
 arguments!(Remind {
     action: String,
@@ -23,7 +23,7 @@ arguments!(Remind {
     archived: bool
 });
 
-pub fn remind(session: &mut Session, json: &Json) -> Result<Json> {
+pub fn remind(stores: &mut Stores, json: &Json) -> Result<Json> {
     let call: Remind = parse(json)?;
     let id = || required(given(&call.id).unwrap_or(&call.name), "id");
     let change = |tx: &mut Tx| match call.action.as_str() {
@@ -39,7 +39,7 @@ pub fn remind(session: &mut Session, json: &Json) -> Result<Json> {
         write::delete(tx, std::slice::from_ref(&entry)).map(|()| entry)
     };
     match call.action.as_str() {
-        "list" | "" => session.read(|view| {
+        "list" | "" => stores.read(|view| {
             let state = State::archived_if(call.archived);
             let reminders = read::reminders(view, given(&call.domain), state)?;
             let reminders = reminders.iter().map(|entry| {
@@ -47,10 +47,10 @@ pub fn remind(session: &mut Session, json: &Json) -> Result<Json> {
             });
             Ok(json!({ "reminders": reminders.collect::<Json>() }))
         }),
-        "remove" => session.write(Allow::default(), remove, |_, entry| {
+        "remove" => stores.write(Allow::default(), remove, |_, entry| {
             Ok(json!({ "reminder": node(entry), "removed": true }))
         }),
-        _ => session.write(Allow::default(), change, |view, done| {
+        _ => stores.write(Allow::default(), change, |view, done| {
             Ok(json!({ "reminder": node(&view.get(&done.path)?) }))
         }),
     }

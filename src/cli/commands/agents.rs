@@ -19,7 +19,7 @@ use crate::error::{Error, ErrorKind, Result};
 use crate::format::Source;
 use crate::ops::context::{self, Briefing, Prompt, Seen, ToolUse};
 use crate::platform::variable;
-use crate::stores::{Session, Settings};
+use crate::stores::{Settings, Stores};
 
 commands! {
     Setup(setup::Setup),
@@ -82,13 +82,12 @@ fn respond(app: &App, event: &Event) -> Result<Option<Json>> {
         folder: Some(event.folder().into()),
         ..App::settings(&root)?
     };
-    let mut session = Session::open(&root, settings)?;
-    let answer = hook::respond(event, &mut session, UserConfig::load()?.hooks);
+    let mut stores = Stores::open(&root, settings)?;
+    let answer = hook::respond(event, &mut stores, UserConfig::load()?.hooks);
     if event.hook == hook::Hook::SessionStart {
-        [&session]
-            .into_iter()
-            .chain(&session.others)
-            .for_each(|each| auto_sync::start_if_automatic(&each.store));
+        for open in stores.each() {
+            auto_sync::start_if_automatic(open.store());
+        }
     }
     answer
 }

@@ -28,7 +28,7 @@ pub struct Browse {
 impl Browse {
     pub fn run(self, app: &mut App) -> Result<()> {
         app.read(|_, _| Ok(()))?;
-        app.session = None;
+        app.stores = None;
         let listener = self.port.map_or_else(
             || web::listen(USUAL_PORT).or_else(|_| web::listen(0)),
             web::listen,

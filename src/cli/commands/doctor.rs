@@ -27,13 +27,13 @@ pub struct Doctor {
 impl Doctor {
     pub fn run(self, app: &mut App) -> Result<()> {
         shared::use_project_if_meant(app)?;
-        let session = app.session()?;
-        let is_own = session.store.is_own();
-        let mut problems = session.read(upkeep::diagnose)?;
+        let stores = app.stores()?;
+        let is_own = stores.first().store().is_own();
+        let mut problems = stores.read(upkeep::diagnose)?;
         let mut fixed = Vec::new();
         if self.yes && problems.iter().any(|problem| problem.fix.is_some()) {
             (fixed, problems) =
-                session.write(Allow::default(), upkeep::fix_problems, |view, fixed| {
+                stores.write(Allow::default(), upkeep::fix_problems, |view, fixed| {
                     Ok((fixed.clone(), upkeep::diagnose(view)?))
                 })?;
         }

@@ -35,8 +35,8 @@ impl Edit {
 
     pub fn run(self, app: &mut App) -> Result<()> {
         let editor = editor()?;
-        let session = app.session()?;
-        let (opened, original) = session.read(|view| {
+        let stores = app.stores()?;
+        let (opened, original) = stores.read(|view| {
             let opened = view.get(&self.reference)?;
             let original = view.of(&opened.row.store).store.read(&opened.row.path)?;
             Ok((opened, original.unwrap_or_default()))
@@ -46,7 +46,7 @@ impl Edit {
             ..opened
         };
         // The editor works on a copy, so that no other command commits a half-made edit.
-        let draft = session.store.keep_draft(&original)?;
+        let draft = stores.first().store().keep_draft(&original)?;
         loop {
             let closed = run_editor(&editor, &draft);
             let edited = std::fs::read(&draft).at(&draft)?;

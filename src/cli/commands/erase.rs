@@ -40,8 +40,8 @@ impl Erase {
             Some(text) => Target::Text(text.into()),
         };
         let report = match self.yes {
-            true => erase::run(app.session()?, &target, &UserConfig::load()?.network())?,
-            false => erase::preview(app.session()?, &target)?,
+            true => erase::run(app.stores()?, &target, &UserConfig::load()?.network())?,
+            false => erase::preview(app.stores()?, &target)?,
         };
         app.out.either(&report, |out| print(out, &report))
     }

@@ -13,7 +13,7 @@ use crate::error::Result;
 use crate::format::{Source, time};
 use crate::index::{Author, State};
 use crate::ops::read::{self, Query};
-use crate::stores::{Selection, lookup};
+use crate::stores::Selection;
 
 commands! {
     #[command(visible_alias = "search")]
@@ -82,11 +82,11 @@ impl Recall {
         };
         let among = self
             .file
-            .map(|file| app.session()?.read(|view| read::about_file(view, &file)));
-        let (among, now) = (among.transpose()?, app.session()?.now());
+            .map(|file| app.stores()?.read(|view| read::about_file(view, &file)));
+        let (among, now) = (among.transpose()?, app.stores()?.first().now());
         let only = self
             .slug
-            .map(|slug| app.session()?.read(|view| read::expanded(view, &slug)));
+            .map(|slug| app.stores()?.read(|view| read::expanded(view, &slug)));
         let selection = Selection {
             among,
             only: only.transpose()?,
@@ -150,7 +150,7 @@ impl Show {
                 file = Some(memory.source.encode());
                 return Ok(());
             }
-            let store = &lookup::home(view, reference).0.session.name;
+            let store = view.home(reference).0.name;
             out.either(&read::memory_object(view, store, &memory)?, |out| {
                 render::memory(out, &memory, &memory.slug(), &format!(" [as of {when}]"));
                 memory
@@ -198,7 +198,7 @@ pub struct List {
 impl List {
     pub fn run(self, app: &mut App) -> Result<()> {
         app.read_only(self.from)?;
-        let now = app.session()?.now();
+        let now = app.stores()?.first().now();
         let date =
             |text: Option<String>| text.map(|text| time::date_or_ago(now, &text)).transpose();
         let state = State::archived_if(self.archived);

@@ -195,7 +195,7 @@ impl Purge {
     fn plan(view: &View, days: u32, domain: Option<&str>) -> Result<Self> {
         let domain = domain.map(|name| view.known_domain(name)).transpose()?;
         let stale = upkeep::stale_notes(view, days, domain.as_deref())?;
-        let given = upkeep::lately_given(view, &stale, days);
+        let given = upkeep::lately_given(&view.first(), &stale, days);
         let objects = stale.iter().zip(&given).map(|(entry, day)| {
             render::json_with(
                 view,
@@ -208,7 +208,7 @@ impl Purge {
             objects: objects.collect::<Result<_>>()?,
             stale,
             given,
-            clones: upkeep::clone_reports(view)?,
+            clones: upkeep::clone_reports(&view.first())?,
         })
     }
 

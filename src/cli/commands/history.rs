@@ -126,7 +126,7 @@ pub struct Undo {
 
 impl Undo {
     pub fn run(self, app: &mut App) -> Result<()> {
-        let undone = write::undo(app.session()?, self.commit.as_deref())?;
+        let undone = write::undo(app.stores()?, self.commit.as_deref())?;
         app.out.either(&undone, |out| {
             out.line(&format!("Undid {:.8} {}", undone.undid, undone.subject));
             print_changes(out, &undone.changes);

@@ -78,7 +78,7 @@ impl Dirs {
         ]
         .concat();
 
-        let contents = contents::read(all, &app.session()?.store, &mut skipped);
+        let contents = contents::read(all, app.stores()?.first().store(), &mut skipped);
         skipped
             .iter()
             .for_each(|item| output::notice(&format!("{}: {}", item.source, item.reason)));
@@ -118,18 +118,21 @@ impl Loose {
                         ..report
                     })
                 })?;
-                let session = app.session()?;
-                match options.dry_run || !session.exists() {
+                let stores = app.stores()?;
+                match options.dry_run || !stores.first().exists() {
                     true => Ok(()),
-                    false => {
-                        news::note_import(&session.store, &dirs.dir, read_at, paths.is_empty())
-                    }
+                    false => news::note_import(
+                        stores.first().store(),
+                        &dirs.dir,
+                        read_at,
+                        paths.is_empty(),
+                    ),
                 }
             }
             Self::Purge { dirs, dry_run } => {
                 let (contents, homes) = (dirs.read(app, &[])?, user_config::homes()?);
                 let report = app
-                    .session()?
+                    .stores()?
                     .read_locked(|view| purge::purge(view, &contents, dry_run))?;
                 if !report.done.is_empty() && !setup::wiring(&homes).iter().any(|agent| agent.hooks)
                 {
@@ -158,8 +161,8 @@ impl Loose {
             }
             Self::Restore => {
                 let report = app
-                    .session()?
-                    .read_locked(|view| purge::restore(view.store))?;
+                    .stores()?
+                    .read_locked(|view| purge::restore(view.first().store))?;
                 print(
                     &mut app.out,
                     &report,
@@ -173,7 +176,7 @@ impl Loose {
 }
 
 fn list(view: &View, out: &mut Output, contents: &[Contents], with_diff: bool) -> Result<()> {
-    let (uncommitted, mut objects) = (read::uncommitted(view)?, Vec::new());
+    let (uncommitted, mut objects) = (read::uncommitted(&view.first())?, Vec::new());
     for (folder, file) in contents
         .iter()
         .flat_map(|folder| folder.files.iter().map(move |file| (folder, file)))

@@ -77,7 +77,7 @@ impl Model {
             Card::read(&folder).map_err(|error| error.hint("run `memrepo model install` again"))?;
         let reranker = Card::read(&reranker_folder)
             .map_err(|error| error.hint("run `memrepo model install --reranker` again"))?;
-        let counts = app.session()?.read(read::embedded)?;
+        let counts = app.stores()?.read(read::embedded)?;
         let about = json!({
             "installed": card.is_some(), "name": card.as_ref().map(|card| &card.name),
             "path": card.as_ref().map(|_| folder.display().to_string()),

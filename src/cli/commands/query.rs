@@ -32,7 +32,7 @@ impl Query {
     pub fn run(self, app: &mut App) -> Result<()> {
         let question = shared::query_text(app, self.question, None)?;
         let settings = UserConfig::load()?.query;
-        let (subgraph, memories, domains) = app.session()?.read(|view| {
+        let (subgraph, memories, domains) = app.stores()?.read(|view| {
             view.mention_bad_files()?;
             let subgraph = read::subgraph(view, &question, self.depth, self.token_budget)?;
             let memories = subgraph

@@ -45,7 +45,7 @@ impl Review {
             return shared::write_each(app, self.secrets.into(), &self.keep, "Kept", upkeep::keep);
         }
         let domain = self.domain.as_deref();
-        let waiting = app.session()?.read(|view| {
+        let waiting = app.stores()?.read(|view| {
             view.mention_if_unknown(domain)?;
             match self.keep_all {
                 true => upkeep::waiting(view, domain),
@@ -67,7 +67,7 @@ impl Review {
                     path: format!("{store}:{}", done.path),
                     ..*done
                 };
-                kept.extend(app.session()?.write(self.secrets.into(), keep, |_, done| {
+                kept.extend(app.stores()?.write(self.secrets.into(), keep, |_, done| {
                     Ok(done.iter().map(addressed).collect::<Vec<_>>())
                 })?);
             }
@@ -133,7 +133,7 @@ fn show(view: &View, out: &mut Output, entry: &Entry) -> Result<Vec<Row>> {
             out.styled(&[(FAINT, &format!("  {label}")), (style, &preview(text))]);
         }
     }
-    if is_rule && let occasions @ [_, ..] = &read::occasions(view.of(&row.store), memory)?[..] {
+    if is_rule && let occasions @ [_, ..] = &read::occasions(&view.of(&row.store), memory)?[..] {
         out.styled(&[(ALERT, &format!("  It fires {}.", occasions.join(", and ")))]);
     }
     if !is_rule && read::is_standing(view, row) {
@@ -265,7 +265,7 @@ fn merge_target(app: &mut App, duplicates: &[Row]) -> Result<String> {
         Some(Some(row)) => Ok(row.address()),
         Some(None) => bail!("no memory has that number"; "give a slug"),
         None => app
-            .session()?
+            .stores()?
             .read(|view| Ok(view.resolve(&answer)?.address())),
     }
 }

@@ -10,7 +10,7 @@ use crate::cli::output;
 use crate::cli::user_config::{self, UserConfig};
 use crate::error::{Result, bail};
 use crate::platform::own_path;
-use crate::stores::Session;
+use crate::stores::Stores;
 
 /// Register the hooks and the MCP server with your agents
 #[derive(Args)]
@@ -44,7 +44,7 @@ impl Setup {
         let store = if self.remove {
             app.store_root(true)?
         } else {
-            app.session()?.store.root.clone()
+            app.stores()?.first().store().root.clone()
         };
         let is_default = UserConfig::load()?
             .store()
@@ -65,8 +65,8 @@ impl Setup {
         let edits = || plans.iter().flat_map(|(_, edits)| edits);
         if !self.dry_run {
             // The hooks keep what they know of a session in the store's git folder.
-            if !self.remove && !app.session()?.exists() {
-                Session::init(&store, false, App::settings(&store)?)?;
+            if !self.remove && !app.stores()?.first().exists() {
+                Stores::init(&store, false, App::settings(&store)?)?;
             }
             edits().try_for_each(|edit| edit.apply())?;
         }

@@ -42,7 +42,7 @@ pub enum Stores {
 
 impl Stores {
     pub fn run(self, app: &mut App) -> Result<()> {
-        app.session()?.is_alone = false;
+        app.stores()?.set_alone(false);
         match self {
             Self::Add {
                 name,
@@ -51,7 +51,7 @@ impl Stores {
             } => {
                 let folder = user_config::folders()?.data_dir().join("memrepo/stores");
                 stores::add(
-                    app.session()?,
+                    app.stores()?,
                     &name,
                     &source,
                     propose,
@@ -59,7 +59,7 @@ impl Stores {
                     &UserConfig::load()?.network(),
                 )?;
                 let added = app
-                    .session()?
+                    .stores()?
                     .read(stores::list)?
                     .into_iter()
                     .find(|store| store.name == name);
@@ -68,13 +68,13 @@ impl Stores {
                 })
             }
             Self::List => {
-                let all = app.session()?.read(stores::list)?;
+                let all = app.stores()?.read(stores::list)?;
                 app.out.either(&all, |out| {
                     all.iter().for_each(|store| print_store(out, store))
                 })
             }
             Self::Remove { name } => {
-                let path = stores::remove(&app.session()?.settings, &name)?
+                let path = stores::remove(app.stores()?.settings(), &name)?
                     .display()
                     .to_string();
                 app.out
@@ -132,7 +132,7 @@ impl Share {
     pub fn run(self, app: &mut App) -> Result<()> {
         let references = app.references(&self.references)?;
         let moved = share::share(
-            app.session()?,
+            app.stores()?,
             &references,
             &self.to,
             self.secrets.into(),
@@ -190,18 +190,18 @@ pub struct Trust {
 
 impl Trust {
     pub fn run(self, app: &mut App) -> Result<()> {
-        let session = app.session()?;
+        let stores = app.stores()?;
         let done = if self.revoke {
-            stores::revoke(&session.settings)
+            stores::revoke(stores.settings())
         } else {
-            stores::trust(session)
+            stores::trust(stores)
         }?;
         app.out.either(&done, |out| print_trust(out, &done))
     }
 }
 
 pub fn init_project(app: &mut App) -> Result<()> {
-    let done = stores::init_project(app.session()?)?;
+    let done = stores::init_project(app.stores()?)?;
     app.out.either(&done, |out| {
         print_trust(out, &done);
         out.line("Add memories with `memrepo share REF --to project`, and commit the folder with your code.");

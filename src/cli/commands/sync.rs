@@ -55,7 +55,7 @@ pub struct Clone {
 impl Clone {
     pub fn run(self, app: &mut App) -> Result<()> {
         let root = self.dir.map_or_else(|| app.store_root(false), Ok)?;
-        app.session = Some(sync::clone(
+        app.stores = Some(sync::clone(
             &self.url,
             &root,
             self.adopt,
@@ -94,7 +94,7 @@ impl Sync {
         let config = UserConfig::load()?;
         if self.automatic {
             let delay = Duration::try_from_secs_f64(config.sync.delay_seconds).unwrap_or_default();
-            return sync::run_soon(app.session()?, delay, &config.network());
+            return sync::run_soon(app.stores()?.first_mut(), delay, &config.network());
         }
         let options = Options {
             allow: Allow {
@@ -108,15 +108,20 @@ impl Sync {
             },
             dry_run: self.dry_run,
         };
-        let (session, network) = (app.session()?, config.network());
-        let is_about_one = session.is_alone || self.remote.is_some();
+        let (stores, network) = (app.stores()?, config.network());
+        let is_about_one = stores.is_alone() || self.remote.is_some();
         let all = if is_about_one {
             Vec::new()
         } else {
-            sync::run_all(session, &network, options)?
+            sync::run_all(stores, &network, options)?
         };
         if all.is_empty() {
-            let synced = sync::run(session, self.remote.as_deref(), &network, options)?;
+            let synced = sync::run(
+                stores.first_mut(),
+                self.remote.as_deref(),
+                &network,
+                options,
+            )?;
             return app.out.either(&synced, |out| print(out, &synced));
         }
         print_all(&mut app.out, &all)
@@ -250,7 +255,7 @@ impl Resolve {
             }
             (None, _) => return app.read(list),
         };
-        if !app.session()?.read(read::kept_copies)?.contains(&reference) {
+        if !app.stores()?.read(read::kept_copies)?.contains(&reference) {
             return app.write(
                 Allow::default(),
                 |tx| write::resolve_conflict(tx, &reference, keep),

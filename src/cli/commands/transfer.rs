@@ -62,7 +62,7 @@ impl Import {
             &self.source.clone().unwrap_or_else(here),
             self.options.domain.as_deref(),
         );
-        let root = app.session()?.store.root.canonicalize().ok();
+        let root = app.stores()?.first().store().root.canonicalize().ok();
         let is_inside = |path: &Path| {
             root.as_ref().is_some_and(|root| {
                 path.canonicalize()

@@ -16,7 +16,7 @@ use crate::ops::read;
 use crate::ops::stores::manage as stores;
 use crate::store::commit::hand_edits::objection_lines;
 use crate::store::{Allow, PROJECT_FOLDER};
-use crate::stores::{Session, unavailable_lines};
+use crate::stores::Stores;
 use crate::text::{count, some_of};
 
 commands! {
@@ -56,7 +56,7 @@ impl Init {
             return super::stores::init_project(app);
         }
         let root = self.dir.map_or_else(|| app.store_root(false), Ok)?;
-        app.session = Some(Session::init(&root, self.adopt, App::settings(&root)?)?);
+        app.stores = Some(Stores::init(&root, self.adopt, App::settings(&root)?)?);
         report_new_store(app)
     }
 }
@@ -68,19 +68,19 @@ pub struct Status {}
 
 impl Status {
     pub fn run(self, app: &mut App) -> Result<()> {
-        let (status, loose) = app.session()?.read(|view| {
-            unavailable_lines(view.session)
+        let (status, loose) = app.stores()?.read(|view| {
+            view.unavailable_lines()
                 .into_iter()
                 .for_each(|line| view.notice(line));
-            for other in view.each()[1..].iter() {
-                if let Some(news) = read::status(other)?.in_brief() {
-                    let name = &other.session.name;
+            for other in view.each().skip(1) {
+                if let Some(news) = read::status(&other)?.in_brief() {
+                    let name = other.name;
                     view.notice(format!(
                         "the store {name} has {news}; see `memrepo status --store {name}`"
                     ));
                 }
             }
-            if let Some(root) = stores::untrusted(&view.session.settings) {
+            if let Some(root) = stores::untrusted(view.settings()) {
                 view.notice(format!(
                     "{} is not read until you run `memrepo trust`",
                     root.display()
@@ -88,7 +88,7 @@ impl Status {
             }
             Ok((read::status(view)?, super::loose::changed(view)?))
         })?;
-        if !app.session()?.exists() {
+        if !app.stores()?.first().exists() {
             output::notice(
                 "the store does not exist yet; the first `memrepo learn` or `memrepo \
                     init` makes it",
@@ -249,7 +249,10 @@ impl Commit {
             secret: self.allow_secret,
             mass_delete: self.allow_mass_delete,
         };
-        let done = app.session()?.commit(allow, message.as_deref())?;
+        let done = app
+            .stores()?
+            .first_mut()
+            .commit(allow, message.as_deref())?;
         let (held, committed): (Vec<_>, Vec<_>) =
             done.edits.iter().partition(|edit| edit.objection.is_some());
         let json = json!({
@@ -285,7 +288,7 @@ pub struct Index {
 impl Index {
     pub fn run(self, app: &mut App) -> Result<()> {
         if self.rebuild {
-            app.session()?.discard_index();
+            app.stores()?.discard_indexes();
         }
         app.read(|view, out| {
             let (memories, embedded) = (read::count_all(view)?, read::embed_all(view)?);

@@ -21,6 +21,7 @@ use crate::search::{Matching, query, related};
 use crate::store::UserFile;
 use crate::store::commit::message::CLONE;
 use crate::store::{FileLock, Operation, Parsed, Store, clone_id};
+use crate::stores::OpenStore;
 use crate::stores::View;
 use crate::text::harmless;
 
@@ -63,7 +64,7 @@ pub struct Capture {
 
 impl Capture {
     /// None if it cannot be kept, and then the agent is never asked.
-    pub fn open(store: &Store, session: &str) -> Option<Self> {
+    pub fn open(store: &OpenStore, session: &str) -> Option<Self> {
         let path = store
             .user_state(UserFile::AgentSessions)
             .child(format!("{}-capture", digest(session)))
@@ -91,7 +92,7 @@ impl Capture {
     }
 
     pub fn note_prompt(&mut self, view: &View, prompt: &str, repo: &CodeRepo) -> Result<()> {
-        self.note_saves(view.store)?;
+        self.note_saves(view.first().store)?;
         self.state.prompts = self.state.prompts.saturating_add(1);
         let sentences = request::sentences(prompt);
         let correction = request::is_correction(&sentences).then_some(Reason::Correction);

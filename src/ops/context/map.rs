@@ -116,7 +116,7 @@ fn sort_by_usefulness(view: &View, rows: &mut [Row]) -> Result<()> {
     let incoming: HashMap<_, _> = graph::incoming_counts(view.index, &filter)?
         .into_iter()
         .collect();
-    let last_reads = reads::latest(view.store)?;
+    let last_reads = reads::latest(view.first().store)?;
     let freshness = |days: i64| 1.0 / (1.0 + days.max(0) as f64 / 30.0);
     rows.sort_by_cached_key(|row| {
         let kind = match row.kind {

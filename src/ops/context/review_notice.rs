@@ -29,10 +29,13 @@ pub fn review_notice(view: &View) -> Result<Option<String>> {
 /// writes no words of the agent's, and so leaves nothing to review.
 fn rule_change_lines(view: &View) -> Result<Vec<String>> {
     use Operation::*;
-    let Some((git, head)) = view.past()? else {
+    let Some((git, head)) = view.first().past()? else {
         return Ok(Vec::new());
     };
-    let (path, mut lines) = (view.store.state(StateFile::RulesChecked), Vec::new());
+    let (path, mut lines) = (
+        view.first().store.state(StateFile::RulesChecked),
+        Vec::new(),
+    );
     let checked = path.text().and_then(|id| id.parse::<Oid>().ok());
     let commits = git
         .commits(head)
@@ -81,7 +84,7 @@ fn waiting_lines(view: &View) -> Result<Vec<String>> {
     if waiting.is_empty() {
         return Ok(Vec::new());
     }
-    let path = view.store.user_state(UserFile::ReviewNotice);
+    let path = view.user_state(UserFile::ReviewNotice);
     // The file holds the day of the last notice, and then a line for each rule that waited then.
     let told = path.text().unwrap_or_default();
     let today = Moment::At(view.now).local_day().to_string();

@@ -38,8 +38,9 @@ impl<'a> Scopes<'a> {
             let name = &node.row.domain;
             let folders = [aliases(node), vec![name.clone()]].concat();
             // Other people's settings for a domain must not hide the user's own memories in it.
-            let has_say =
-                node.row.is_own() || !view.of(OWN).has_domain(name)? || !view.store.is_own();
+            let has_say = node.row.is_own()
+                || !view.of(OWN).has_domain(name)?
+                || !view.first().store.is_own();
             if !node.memory.list(Key::Repos).is_empty() && !here.contains(name) && has_say {
                 elsewhere.extend(folders.clone());
             }

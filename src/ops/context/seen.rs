@@ -10,8 +10,9 @@ use crate::code::rules_files::Loaded;
 use crate::format::digest;
 use crate::store::UserFile;
 use crate::store::commit::reads;
-use crate::store::{FileLock, Store, disk};
-use crate::stores::Session;
+use crate::store::{FileLock, disk};
+use crate::stores::OpenStore;
+use crate::stores::Stores;
 
 pub(super) const TIMEOUT: Duration = Duration::from_millis(400);
 const KEPT_FOR: Duration = Duration::from_secs(30 * 86_400);
@@ -30,7 +31,7 @@ pub struct Seen {
 impl Seen {
     /// Hooks of one session may run at once, so they take turns. `afresh` forgets what it was
     /// given.
-    pub fn open(store: &Store, session: &str, afresh: bool) -> Self {
+    pub fn open(store: &OpenStore, session: &str, afresh: bool) -> Self {
         let open = || {
             let name = digest(session);
             // Going by the hash, about one session in sixteen deletes the old files.
@@ -81,7 +82,7 @@ impl Seen {
         !self.versions.is_empty()
     }
 
-    pub fn record(&mut self, session: &Session, briefing: &Briefing) {
+    pub fn record(&mut self, stores: &Stores, briefing: &Briefing) {
         let given = briefing
             .memories
             .iter()
@@ -99,11 +100,11 @@ impl Seen {
             .lock
             .as_mut()
             .map(|lock| lock.file.write_all(lines.as_bytes()));
-        reads::stamp_given(&session.store, &slugs, session.now());
+        reads::stamp_given(stores.first().store(), &slugs, stores.first().now());
     }
 }
 
-fn forget_old_sessions(store: &Store) {
+fn forget_old_sessions(store: &OpenStore) {
     for file in disk::entries(&store.user_state(UserFile::AgentSessions)) {
         let age = file
             .metadata()

@@ -17,7 +17,7 @@ use crate::ops::read::may_arrive;
 use crate::ops::stores::manage as stores;
 use crate::store::Allow;
 use crate::store::sync::{news, remote};
-use crate::stores::{Session, View, unavailable_lines};
+use crate::stores::{Stores, View};
 use crate::text::{count, harmless, one_line, shorten, some_of};
 
 const MAX_NEWS: usize = 10;
@@ -28,13 +28,13 @@ const LEAST_NOTE_CHARS: usize = 20;
 
 /// The only write that a hook makes is to warn of a reminder or archive it. If that fails, a
 /// later session does it.
-pub fn start_session(session: &mut Session, repo: &CodeRepo, seen: &Seen) -> Result<Briefing> {
+pub fn start_session(stores: &mut Stores, repo: &CodeRepo, seen: &Seen) -> Result<Briefing> {
     let brief = |view: &View, archived: &[Entry]| {
         let (mut briefing, numbered) = session_briefing(view, repo, seen, archived)?;
         if !numbered.is_empty() {
             read::show_due(view, &numbered);
         }
-        let news = view.each().iter().flat_map(|store| news::take(store.store));
+        let news = view.each().flat_map(|store| news::take(store.store));
         let invitation = stores::invitation(view);
         let told = [briefing.for_person.clone()]
             .into_iter()
@@ -48,17 +48,17 @@ pub fn start_session(session: &mut Session, repo: &CodeRepo, seen: &Seen) -> Res
         }
         Ok(briefing)
     };
-    if let Some(briefing) = session.read(|view| {
-        (!has_reminders_to_update(view.first())?)
+    if let Some(briefing) = stores.read(|view| {
+        (!has_reminders_to_update(&view.first())?)
             .then(|| brief(view, &[]))
             .transpose()
     })? {
         return Ok(briefing);
     }
-    let written = session.write(Allow::default(), update_reminders, |view, archived| {
+    let written = stores.write(Allow::default(), update_reminders, |view, archived| {
         brief(view, archived)
     });
-    written.or_else(|_| session.read(|view| brief(view, &[])))
+    written.or_else(|_| stores.read(|view| brief(view, &[])))
 }
 
 /// What a new session would be told. It changes nothing.
@@ -144,25 +144,25 @@ pub fn needs_attention(view: &View) -> Result<Vec<String>> {
                 some_of(&bad_paths, 5)
             )
         }),
-        remote::sync_failure(view.store).map(|failure| {
+        remote::sync_failure(view.first().store).map(|failure| {
             format!(
                 "The last sync failed, and `memrepo sync` tries again: {}",
                 failure.message
             )
         }),
     ];
-    let others = view.each()[1..].iter().filter_map(|other| {
+    let others = view.each().skip(1).filter_map(|other| {
         let failure = remote::sync_failure(other.store)?;
         Some(format!(
             "The last sync of the store {} failed: {}",
-            other.session.name, failure.message
+            other.name, failure.message
         ))
     });
     Ok(lines
         .into_iter()
         .flatten()
         .chain(others)
-        .chain(unavailable_lines(view.session))
+        .chain(view.unavailable_lines())
         .collect())
 }
 
@@ -192,7 +192,8 @@ fn write_notes(view: &View, page: &mut Page, scopes: &Scopes) -> Result<usize> {
     let older = view.index.count(&all)? - corrections.len();
     corrections.retain(|row| may_arrive(view, row));
     let mut budget = view
-        .config
+        .first()
+        .config()
         .budget
         .memory_chars
         .min(page.room().saturating_sub(ROOM_FOR_TOPICS));

@@ -190,11 +190,10 @@ fn headings(
     typed: &str,
     closing: &str,
 ) -> Result<Option<Vec<Completion>>> {
-    let target =
-        document
-            .view
-            .all
-            .link_from(&document.home.session.name, &document.entry.row.path, name)?;
+    let target = document
+        .view
+        .all
+        .link_from(document.home.name, &document.entry.row.path, name)?;
     let text = match target {
         Some(row) => document.view.entry(&row)?.memory.body,
         None if name.is_empty() => document.text[document.body_start..].into(),
@@ -218,7 +217,7 @@ fn headings(
 
 /// Found by title, and written by a name that a link can use. `closing` follows the name of a link, and is None for an edge.
 fn memories(document: &Document, typed: &str, closing: Option<&str>) -> Result<Vec<Completion>> {
-    let (store, from) = (&document.home.session.name, &document.entry.row.path);
+    let (store, from) = (document.home.name, &document.entry.row.path);
     let mut items = Vec::new();
     let mut rows = read::titled(document.view, typed, MEMORIES)?;
     // An alias is found only once it is typed in full.

@@ -42,7 +42,7 @@ pub fn diagnose(document: &Document) -> Result<Vec<Diagnostic>> {
     if editors::is_template(&document.home.store.root, &entry.row.path) {
         return Ok(found);
     }
-    for (line, problem) in upkeep::diagnose_text(document.view, document.home, entry)? {
+    for (line, problem) in upkeep::diagnose_text(document.view, &document.home, entry)? {
         found.push(Diagnostic {
             severity: if problem.kind == ProblemKind::Broken {
                 Severity::Error

@@ -10,12 +10,12 @@ use crate::index::{Entry, Row};
 use crate::ops::read::{self, LinkEnd};
 use crate::store::StateFile;
 use crate::store::{Membership, blob_id};
-use crate::stores::View;
+use crate::stores::{StoreView, View};
 
 pub struct Document<'v, 'a> {
     /// All stores, and the one that holds the file.
     pub view: &'v View<'a>,
-    pub home: &'v View<'a>,
+    pub home: StoreView<'a>,
     pub text: &'v str,
     /// Its row is the saved file's, if there is one.
     pub entry: Entry,
@@ -78,13 +78,13 @@ impl<'v, 'a> Document<'v, 'a> {
         Ok(None)
     }
 
-    pub fn at(view: &'v View<'a>, home: &'v View<'a>, file: &str, text: &'v str) -> Result<Self> {
+    pub fn at(view: &'v View<'a>, home: StoreView<'a>, file: &str, text: &'v str) -> Result<Self> {
         let memory = Memory::parse(file, text.as_bytes());
         let saved = home.index.at_path(file)?;
         let row = Row {
             kind: memory.kind(),
             archived: memory.is_archived(),
-            ..saved.unwrap_or_else(|| Row::unsaved(home.session.name.clone(), &memory))
+            ..saved.unwrap_or_else(|| Row::unsaved(home.name.clone(), &memory))
         };
         let (front_matter, body_start) = match (Source {
             text: text.into(),
@@ -156,7 +156,7 @@ impl<'v, 'a> Document<'v, 'a> {
                 let row = self
                     .view
                     .all
-                    .link_from(&self.home.session.name, &memory.path, &name)?;
+                    .link_from(self.home.name, &memory.path, &name)?;
                 found.push(Mention {
                     range,
                     name: name.clone(),
@@ -171,7 +171,7 @@ impl<'v, 'a> Document<'v, 'a> {
             if is_wanted(&range) {
                 found.push(Mention {
                     range,
-                    end: read::link_end(self.home, &memory.path, link_type, &url)?,
+                    end: read::link_end(&self.home, &memory.path, link_type, &url)?,
                     name: url,
                     is_edge: false,
                 });

@@ -6,23 +6,24 @@ use crate::index::graph;
 use crate::ops::{read, write};
 use crate::store::erase::marker;
 use crate::store::{Allow, Operation};
-use crate::stores::{Session, Tx};
+use crate::stores::{OpenStore, Tx};
 
 /// Removes the old history and all that was derived from it. The vectors of the memories that stay
 /// are kept, since making them again takes minutes.
-pub fn finish(session: &mut Session) -> Result<()> {
-    let has_vectors = session
-        .with_fresh_index(|session| session.view(|view| read::hold_vectors(view.first())))?;
-    session.index = None;
-    drop(session.writer()?);
+pub fn finish(open: &mut OpenStore) -> Result<()> {
+    let has_vectors =
+        open.with_fresh_index(|open| open.view(|view| read::hold_vectors(&view.first())))?;
+    open.close_index();
+    drop(open.writer()?);
     if has_vectors {
-        session.read(|view| read::save_held_vectors(view.first()))?;
+        open.alone()
+            .read(|view| read::save_held_vectors(&view.first()))?;
     }
     Ok(())
 }
 
 /// Removes the edges that led to an erased memory. Tells whether there were any.
-pub fn drop_edges(session: &mut Session) -> Result<bool> {
+pub fn drop_edges(open: &mut OpenStore) -> Result<bool> {
     let change = |tx: &mut Tx| {
         let mut has_changed = false;
         for row in graph::with_dangling_edges(tx.before.index)? {
@@ -35,8 +36,10 @@ pub fn drop_edges(session: &mut Session) -> Result<bool> {
         tx.did(Operation::Erase, "the edges to what was erased");
         Ok(has_changed)
     };
-    match session.dry_run(Allow::default(), change)? {
-        true => session.write(Allow::default(), change, |_, has_changed| Ok(*has_changed)),
+    match open.alone().dry_run(Allow::default(), change)? {
+        true => open
+            .alone()
+            .write(Allow::default(), change, |_, has_changed| Ok(*has_changed)),
         false => Ok(false),
     }
 }

@@ -11,7 +11,7 @@ use crate::store::erase::{Eraser, Erasure, Rewriter, publish, switch};
 use crate::store::git::history;
 use crate::store::sync::{news, rewritten};
 use crate::store::{Allow, Git, Oid, Operation, Parsed, Store, Upstream};
-use crate::stores::{Session, View};
+use crate::stores::{OpenStore, View};
 
 /// The erasures among the commits that the remote has gained.
 pub fn notices(store: &Store, git: &Git, upstream: &Upstream) -> Result<Vec<Notice>> {
@@ -32,19 +32,19 @@ pub fn notices(store: &Store, git: &Git, upstream: &Upstream) -> Result<Vec<Noti
 }
 
 /// Goes by what was last fetched. Tells whether there was anything to do, and keeps what went as news.
-pub fn follow(session: &mut Session, upstream: &Upstream) -> Result<bool> {
-    let store = session.store.clone();
+pub fn follow(open: &mut OpenStore, upstream: &Upstream) -> Result<bool> {
+    let store = open.store().clone();
     let notices = notices(&store, &store.git()?, upstream)?;
     let Some(merged) = (!notices.is_empty())
-        .then(|| switch_over(session, upstream, &notices))
+        .then(|| switch_over(open, upstream, &notices))
         .transpose()?
         .flatten()
     else {
         return Ok(false);
     };
-    finish::finish(session)?;
+    finish::finish(open)?;
     for slug in merged {
-        let restored = session.write(
+        let restored = open.alone().write(
             Allow::default(),
             |tx| write::restore(tx, &slug),
             |_, _| Ok(()),
@@ -87,11 +87,11 @@ pub fn warn_if_back(store: &Store, git: &Git, theirs: Oid) -> Result<()> {
 
 /// None if there is nothing to follow. Gives the slugs of the memories that were merged here into an erased one.
 fn switch_over(
-    session: &mut Session,
+    open: &mut OpenStore,
     upstream: &Upstream,
     notices: &[Notice],
 ) -> Result<Option<Vec<String>>> {
-    let (writer, prefix) = (session.writer()?, upstream.prefix());
+    let (writer, prefix) = (open.writer()?, upstream.prefix());
     let (store, git) = (&writer.store, &writer.git);
     let Some((head, tip)) = git.head()?.zip(upstream.tip(git)?) else {
         return Ok(None);
@@ -103,7 +103,7 @@ fn switch_over(
         .into_iter()
         .map(|(_, id)| id)
         .collect();
-    let progress = |done, total| session.report("Following an erasure", done, total);
+    let progress = |done, total| open.report("Following an erasure", done, total);
     let twins = Twins::find(git, notices, [&ours, &theirs, &former], tip, &progress)?;
     if twins.ids.is_empty() {
         return Ok(None);
@@ -119,8 +119,8 @@ fn switch_over(
         .filter(|(erasure, _)| erasure.has_files())
     {
         merged.extend(add_own_versions(git, erasure, &twins, [head, tip])?);
-        session.with_fresh_index(|session| {
-            session.view(|view| spare_others(view.first(), git, erasure, notice))
+        open.with_fresh_index(|open| {
+            open.view(|view| spare_others(&view.first(), git, erasure, notice))
         })?;
     }
     let eraser = Eraser::new(erasures)?;

@@ -16,22 +16,24 @@ use crate::store::erase::{Eraser, Erasure, Rewriter, notice, publish, switch};
 use crate::store::sync::remote::Replacement;
 use crate::store::sync::rewritten;
 use crate::store::{Git, Network, Oid, Role, Store, Upstream};
-use crate::stores::{Session, others};
+use crate::stores::OpenStore;
+use crate::stores::Stores;
 
 const MAX_ROUNDS: u32 = 3;
 
 /// What `run` would do. It changes nothing, and knows the remote as it was last fetched.
-pub fn preview(session: &mut Session, target: &Target) -> Result<Report> {
-    in_its_store(session, target, |session, erasure| {
-        let git = session.store.git()?;
-        let eraser = &eraser_for(&session.store, &git, erasure)?;
-        let (mut rewriter, upstream) = (Rewriter::new(&git, eraser)?, upstream(&session.store)?);
+pub fn preview(stores: &mut Stores, target: &Target) -> Result<Report> {
+    in_its_store(stores, target, |open, others, erasure| {
+        let git = open.store().git()?;
+        let eraser = &eraser_for(open.store(), &git, erasure)?;
+        let (mut rewriter, upstream) = (Rewriter::new(&git, eraser)?, upstream(open.store())?);
         let remote = upstream
             .as_ref()
             .map(|upstream| publish::branches(&git, upstream))
             .transpose()?;
         preview::report(
-            session,
+            open,
+            others,
             &mut rewriter,
             upstream.as_ref(),
             &remote.unwrap_or_default(),
@@ -40,46 +42,49 @@ pub fn preview(session: &mut Session, target: &Target) -> Result<Report> {
 }
 
 /// The remote changes first, so that its refusal leaves all as it was.
-pub fn run(session: &mut Session, target: &Target, network: &Network) -> Result<Report> {
-    in_its_store(session, target, |session, erasure| {
-        let _turn = lock::sync_turn(&session.store)?;
-        drop(session.writer()?);
+pub fn run(stores: &mut Stores, target: &Target, network: &Network) -> Result<Report> {
+    in_its_store(stores, target, |open, others, erasure| {
+        let _turn = lock::sync_turn(open.store())?;
+        drop(open.writer()?);
         let mut round = 1;
         let mut report = loop {
-            match attempt(session, erasure, network) {
+            match attempt(open, others, erasure, network) {
                 Err(error) if error.message.contains("stale info") && round < MAX_ROUNDS => {
                     round += 1
                 }
                 done => break done?,
             }
         };
-        finish::finish(session)?;
+        finish::finish(open)?;
         if erasure.has_files() {
-            drop_edges(session)?;
+            drop_edges(open)?;
         }
-        session.after_commit();
+        open.after_commit();
         report.erased = true;
         Ok(report)
     })
 }
 
 fn in_its_store(
-    session: &mut Session,
+    stores: &mut Stores,
     target: &Target,
-    work: impl Fn(&mut Session, &Erasure) -> Result<Report>,
+    work: impl Fn(&mut OpenStore, &[(String, Store)], &Erasure) -> Result<Report>,
 ) -> Result<Report> {
-    Store::open(&session.store.root)?;
-    others::refresh(session);
-    others::in_its_store(session, |session| {
-        let erasure = session.read(|view| target.erasure(view))?;
-        if session.store.role == Role::Project {
-            bail!("{} is part of a code repository, and its history is the code's", session.store.root.display();
+    Store::open(&stores.first().store().root)?;
+    stores.route(|place| {
+        let erasure = place.read(|view| target.erasure(view))?;
+        let others: Vec<_> = place.others().map(|other| (other.name().to_owned(), other.store().clone())).collect();
+        let open = place.store();
+        if open.store().role == Role::Project {
+            bail!("{} is part of a code repository, and its history is the code's", open.store().root.display();
                 "edit or delete the memory, and rotate any secret; to rewrite that history, use git filter-repo with the repository's owners");
         }
-        switch::require_whole(&session.store, &session.store.git()?)?;
-        let notes = session.read(|view| preview::in_other_case(view, &erasure))?;
-        let mut report = work(session, &erasure)
-            .inspect_err(|_| notes.iter().for_each(|note| session.notice(note.clone())))?;
+        switch::require_whole(open.store(), &open.store().git()?)?;
+        let notes = open
+            .alone()
+            .read(|view| preview::in_other_case(view, &erasure))?;
+        let mut report = work(open, &others, &erasure)
+            .inspect_err(|_| notes.iter().for_each(|note| open.notice(note.clone())))?;
         report.notes.extend(notes);
         Ok(report)
     })
@@ -97,14 +102,19 @@ fn upstream(store: &Store) -> Result<Option<Upstream>> {
 }
 
 /// Goes as far as the commit point.
-fn attempt(session: &mut Session, erasure: &Erasure, network: &Network) -> Result<Report> {
-    let (store, mut upstream) = (session.store.clone(), upstream(&session.store)?);
+fn attempt(
+    open: &mut OpenStore,
+    others: &[(String, Store)],
+    erasure: &Erasure,
+    network: &Network,
+) -> Result<Report> {
+    let (store, mut upstream) = (open.store().clone(), upstream(open.store())?);
     let mut fetched = Ok(Vec::new());
     if let Some(upstream) = &mut upstream {
         fetched = upstream
             .fetch(&store, network)
             .and_then(|_| upstream.fetch_tags(&store, network));
-        follow(session, upstream)?;
+        follow(open, upstream)?;
     }
     let git = store.git()?;
     let mut remote = fetched.clone().unwrap_or_default();
@@ -117,7 +127,7 @@ fn attempt(session: &mut Session, erasure: &Erasure, network: &Network) -> Resul
     );
     let eraser = eraser_for(&store, &git, erasure)?;
     let mut rewriter = Rewriter::new(&git, &eraser)?;
-    let mut report = preview::report(session, &mut rewriter, upstream.as_ref(), &remote)?;
+    let mut report = preview::report(open, others, &mut rewriter, upstream.as_ref(), &remote)?;
     match fetched {
         Err(error) if report.remote.is_some() => {
             return Err(unchanged(error, "check the network and your credentials"));
@@ -130,7 +140,7 @@ fn attempt(session: &mut Session, erasure: &Erasure, network: &Network) -> Resul
     rewriter.save()?;
     let mut replaced = Vec::new();
     if let Some(upstream) = &upstream {
-        let writer = session.writer()?;
+        let writer = open.writer()?;
         replaced = publish::replacements(&writer, &rewriter, &remote)?;
         // If we are killed after the push, the next sync follows it as any other clone's does.
         let mut former = rewritten::former_tips(&store, &git, upstream);
@@ -144,7 +154,7 @@ fn attempt(session: &mut Session, erasure: &Erasure, network: &Network) -> Resul
         }
     }
     store.fault.at("erase-pushed")?;
-    switch_over(session, &mut rewriter, &replaced)?;
+    switch_over(open, &mut rewriter, &replaced)?;
     Ok(report)
 }
 
@@ -154,14 +164,14 @@ fn unchanged(error: Error, advice: &str) -> Error {
     ))
 }
 
-fn switch_over(session: &Session, rewriter: &mut Rewriter, replaced: &[Replacement]) -> Result<()> {
-    let (writer, eraser) = (session.writer()?, rewriter.eraser);
+fn switch_over(open: &OpenStore, rewriter: &mut Rewriter, replaced: &[Replacement]) -> Result<()> {
+    let (writer, eraser) = (open.writer()?, rewriter.eraser);
     let Some(head) = writer.git.head()? else {
         bail!("the store has no commit yet"; "run `memrepo commit` first");
     };
     // A write may have come during the push.
     rewriter.rewrite(
-        &switch::tips(&session.store, &writer.git, None)?,
+        &switch::tips(open.store(), &writer.git, None)?,
         &[],
         &|_, _| {},
     )?;
@@ -180,6 +190,6 @@ fn switch_over(session: &Session, rewriter: &mut Rewriter, replaced: &[Replaceme
             new = notice::write(&writer, erasure, new)?;
         }
     }
-    let affected = switch::affected_files(&session.store, &writer.git, eraser)?;
+    let affected = switch::affected_files(open.store(), &writer.git, eraser)?;
     switch::switch(&writer, rewriter, new, None, &affected)
 }

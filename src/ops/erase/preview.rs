@@ -9,11 +9,12 @@ use crate::format::{Source, wording};
 use crate::index::State;
 use crate::ops::read::{self, Query};
 use crate::store::Class;
+use crate::store::Store;
 use crate::store::erase::switch::{self, Affected};
 use crate::store::erase::{Eraser, Erasure, Rewriter, marker, purge};
 use crate::store::git::raw::{self, Kind, Objects};
 use crate::store::{Git, Oid, Upstream};
-use crate::stores::{Selection, Session, View};
+use crate::stores::{OpenStore, Selection, View};
 use crate::text::{count, shorten, some_of};
 
 const LINE_CHARS: usize = 100;
@@ -50,16 +51,17 @@ pub struct File {
 
 /// `remote` are the remote's branches and tags. This leaves the new history in `rewriter`, unsaved.
 pub fn report(
-    session: &Session,
+    open: &OpenStore,
+    others: &[(String, Store)],
     rewriter: &mut Rewriter,
     upstream: Option<&Upstream>,
     remote: &[(String, Oid)],
 ) -> Result<Report> {
-    let (store, git, eraser) = (&session.store, rewriter.git, rewriter.eraser);
+    let (store, git, eraser) = (open.store(), rewriter.git, rewriter.eraser);
     let mut tips = switch::tips(store, git, None)?;
     tips.extend(remote.iter().map(|(_, id)| id));
     rewriter.rewrite(&tips, &[], &|done, total| {
-        session.report("Rewriting the history", done, total)
+        open.report("Rewriting the history", done, total)
     })?;
     let affected = switch::affected_files(store, git, eraser)?;
     affected
@@ -83,7 +85,7 @@ pub fn report(
         .iter()
         .filter(|path| !present.iter().any(|file| file.path == **path));
     let mut report = Report {
-        store: session.name.to_string(),
+        store: open.name().to_string(),
         marker: text.map(|erasure| marker::in_text(&erasure.tag)),
         files: present
             .iter()
@@ -118,21 +120,14 @@ pub fn report(
         ));
     }
     report.notes.extend(other_remotes(rewriter, upstream)?);
-    for other in session.others.iter().filter(|other| other.exists()) {
-        if other
-            .store
-            .git()
-            .and_then(|git| is_in_objects(&git, eraser))
-            .unwrap_or(false)
-            || other
-                .store
-                .git()
-                .and_then(|git| switch::affected_files(&other.store, &git, eraser))
-                .is_ok_and(|files| !files.is_empty())
-        {
+    for (name, other) in others {
+        let holds_it = |git: Git| {
+            Ok(is_in_objects(&git, eraser)?
+                || !switch::affected_files(other, &git, eraser)?.is_empty())
+        };
+        if other.git().and_then(holds_it).unwrap_or(false) {
             report.notes.push(format!(
-                "the store {0} holds it too; erase it there with `--store {0}`",
-                other.name
+                "the store {name} holds it too; erase it there with `--store {name}`"
             ));
         }
     }
@@ -142,10 +137,7 @@ pub fn report(
         && !tips.iter().any(is_moved)
         && !is_in_objects(git, eraser)?
     {
-        report
-            .notes
-            .into_iter()
-            .for_each(|note| session.notice(note));
+        report.notes.into_iter().for_each(|note| open.notice(note));
         bail!("that is in no file of the store, and nowhere in its history"; "give it exactly, in the same letter case; if another clone added it, run `memrepo sync` first");
     }
     Ok(report)
@@ -159,7 +151,7 @@ pub fn in_other_case(view: &View, erasure: &Erasure) -> Result<Option<String>> {
             exact: true,
             ..Query::new(text, Selection::default().in_state(State::Any), usize::MAX)
         };
-        for hit in read::search(view.first(), &query)? {
+        for hit in read::search(&view.first(), &query)? {
             let words = wording::full_text(&hit.entry.memory);
             if String::from_utf8_lossy(&eraser.text(words.as_bytes()))
                 .to_lowercase()

@@ -6,7 +6,7 @@ use crate::ops::read;
 use crate::store::erase::{Erasure, marker};
 use crate::store::git::{convert, history};
 use crate::store::{CONFIG_PATH, FILE, Git, Oid, Upstream, Version};
-use crate::stores::{View, others};
+use crate::stores::{StoreView, View, elsewhere};
 
 pub enum Target {
     Text(String),
@@ -23,7 +23,7 @@ impl Target {
         let view = view.first();
         let mut paths = references
             .iter()
-            .map(|reference| path_of(view, reference))
+            .map(|reference| path_of(&view, reference))
             .collect::<Result<Vec<_>>>()?;
         let (mut erasure, git) = (Erasure::new(marker::new_tag()), view.store.git()?);
         let mut done = 0;
@@ -33,7 +33,7 @@ impl Target {
                 .paths
                 .extend((!path::is_memory(&path)).then(|| path.clone()));
             let mut aliases = Vec::new();
-            for (file, blob) in versions(view, &git, &path)? {
+            for (file, blob) in versions(&view, &git, &path)? {
                 if file.memory().is_some() && convert::is_filtered(&git, &path) {
                     bail!("{path} passes through a git filter, so the edges to it cannot be searched for"; "rewrite the history with git filter-repo");
                 }
@@ -49,7 +49,7 @@ impl Target {
             aliases.dedup();
             for alias in aliases.iter().filter(|alias| slug::is_slug(alias)) {
                 let merged =
-                    read::deleted(view, alias)?.filter(|file| file.slug().as_ref() == Some(alias));
+                    read::deleted(&view, alias)?.filter(|file| file.slug().as_ref() == Some(alias));
                 let is_gone = |file: &Version| {
                     !paths.contains(&file.path) && matches!(view.store.read(&file.path), Ok(None))
                 };
@@ -68,8 +68,8 @@ impl Target {
     }
 }
 
-fn path_of(view: &View, reference: &str) -> Result<String> {
-    let store = &view.session.name;
+fn path_of(view: &StoreView, reference: &str) -> Result<String> {
+    let store = view.name;
     let name = reference
         .strip_prefix(&format!("{store}:"))
         .unwrap_or(reference);
@@ -77,15 +77,13 @@ fn path_of(view: &View, reference: &str) -> Result<String> {
     // The slug of a memory that was merged or shared leads to another, which must not go in its place.
     let may_be_gone = match &present {
         Ok(row) => row.slug != name && slug::is_slug(name),
-        Err(error) => {
-            error.kind == ErrorKind::NotFound || view.session.is_alone || name != reference
-        }
+        Err(error) => error.kind == ErrorKind::NotFound || view.is_alone() || name != reference,
     };
     if let Some((other, _)) = name
         .split_once(':')
         .filter(|(other, _)| view.all.part(other).is_some())
     {
-        return Err(others::elsewhere(reference, other));
+        return Err(elsewhere(reference, other));
     }
     let gone = may_be_gone
         .then(|| read::deleted(view, name))
@@ -110,7 +108,7 @@ fn path_of(view: &View, reference: &str) -> Result<String> {
 }
 
 /// Each version of the file that is or last was at `path`, with its blob if it is in a commit.
-fn versions(view: &View, git: &Git, path: &str) -> Result<Vec<(Version, Option<Oid>)>> {
+fn versions(view: &StoreView, git: &Git, path: &str) -> Result<Vec<(Version, Option<Oid>)>> {
     let mut all: Vec<_> = view
         .store
         .read(path)?

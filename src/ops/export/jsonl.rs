@@ -15,11 +15,11 @@ pub fn export(
     references: &[String],
     mut line: impl FnMut(&Json) -> Result<()>,
 ) -> Result<()> {
-    for other in view.each().iter().skip(1).filter(|_| references.is_empty()) {
+    for other in view.each().skip(1).filter(|_| references.is_empty()) {
         if other.index.any(&other.filter(selection)?)? {
             view.notice(format!(
                 "the store {0} is left out; `--store {0}` exports from it",
-                other.session.name
+                other.name
             ));
         }
     }
@@ -45,7 +45,7 @@ pub fn export(
             "file": memory.source.text.as_str(), "encoding": memory.source.encoding,
             "last_read": reads.get(&row.slug).map(ToString::to_string),
         });
-        let mut object = read::memory_json(view, &memory)?;
+        let mut object = read::memory_json(&view, &memory)?;
         // An import would take it for a key of the file.
         if let Some(fields) = object
             .as_object_mut()

@@ -52,7 +52,7 @@ pub fn export(view: &View, file: &Path, only_check: bool) -> Result<Exported> {
     let changed = one_line(old) != one_line(&block) && !(place.is_none() && rules.is_empty());
     if changed && !only_check {
         if place.is_some() && rules_block::is_edited(old) {
-            let kept = view.store.keep_draft(old.as_bytes())?;
+            let kept = view.first().store.keep_draft(old.as_bytes())?;
             view.notice(format!(
                 "the block had been edited by hand; as it was, it is kept in {}",
                 kept.display()

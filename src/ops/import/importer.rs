@@ -46,7 +46,7 @@ impl<'t, 'v> Importer<'t, 'v> {
     }
 
     pub fn progress(&self, done: usize, total: usize) {
-        self.tx.before.session.report("Importing", done, total);
+        self.tx.before.report("Importing", done, total);
     }
 
     /// An item that cannot be taken is named in the report, and the others go on.
@@ -142,10 +142,7 @@ impl<'t, 'v> Importer<'t, 'v> {
             reads::latest(self.tx.before.store)?
         };
         self.reads.retain(|slug, day| known.get(slug) < Some(day));
-        if !self.reads.is_empty()
-            && self.tx.before.session.exists()
-            && self.tx.before.store.is_own()
-        {
+        if !self.reads.is_empty() && self.tx.before.exists() && self.tx.before.store.is_own() {
             let store = self.tx.before.store;
             let file = reads::own_file(store)?;
             let stamps = reads::own_with(store, &self.reads)?;

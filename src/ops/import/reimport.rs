@@ -69,7 +69,7 @@ pub fn update(
         bail!("it cannot be merged with {}", known.row.slug);
     };
     let mut merged = Memory::parse(&ours.path, &merged);
-    if fingerprint(&merged) != hash && tx.before.session.exists() {
+    if fingerprint(&merged) != hash && tx.before.exists() {
         // No commit will hold the source as it is now, and the next merge needs that as its
         // base.
         tx.before

@@ -15,8 +15,7 @@ use crate::store::commit::message::OPERATION;
 use crate::store::commit::reads;
 use crate::store::git::{changes, history};
 use crate::store::{Change, Commit, FileDiff, Oid, Parsed, Version};
-use crate::stores::View;
-use crate::stores::lookup;
+use crate::stores::{StoreView, View};
 use crate::text::unified_diff;
 
 #[derive(Debug, Serialize)]
@@ -176,20 +175,20 @@ impl<'a> LogQuery<'a> {
 }
 
 fn file_history<'a>(
-    view: &View,
+    view: &StoreView,
     git: &'a Git,
     head: Oid,
     path: &'a str,
 ) -> impl Iterator<Item = Result<(Commit, FileDiff)>> + use<'a> {
     path_log::file_history(view.store, git, head, path, &|what, done, total| {
-        view.session.report(what, done, total)
+        view.report(what, done, total)
     })
 }
 
 /// Newest first.
 pub fn log(view: &View, query: &LogQuery) -> Result<Vec<LogEntry>> {
-    let (view, reference) = query.reference.map_or((view, None), |name| {
-        let (home, name) = lookup::home(view, name);
+    let (view, reference) = query.reference.map_or((view.first(), None), |name| {
+        let (home, name) = view.home(name);
         (home, Some(name))
     });
     if view.store.role == Role::Project {
@@ -199,13 +198,13 @@ pub fn log(view: &View, query: &LogQuery) -> Result<Vec<LogEntry>> {
         );
     }
     let path = reference
-        .map(|reference| committed_path(view, &reference))
+        .map(|reference| committed_path(&view, &reference))
         .transpose()?;
     let Some((git, head)) = view.past()? else {
         return Ok(Vec::new());
     };
     match path {
-        Some(path) => file_history(view, &git, head, &path)
+        Some(path) => file_history(&view.first(), &git, head, &path)
             .filter(|step| {
                 step.as_ref()
                     .map_or(true, |(commit, _)| query.admits(commit))
@@ -228,7 +227,7 @@ pub fn log(view: &View, query: &LogQuery) -> Result<Vec<LogEntry>> {
 
 /// The latest commits' times and subjects, each with a few of the memories that it names. No diff
 /// is read.
-pub fn recent_commits(view: &View, limit: usize) -> Result<Vec<(Moment, String, Vec<Row>)>> {
+pub fn recent_commits(view: &StoreView, limit: usize) -> Result<Vec<(Moment, String, Vec<Row>)>> {
     let Some((git, head)) = view.past()? else {
         return Ok(Vec::new());
     };
@@ -249,7 +248,7 @@ pub fn recent_commits(view: &View, limit: usize) -> Result<Vec<(Moment, String, 
 
 /// A memory as it was at a date or in a commit.
 pub fn as_of(view: &View, reference: &str, when: &str) -> Result<Memory> {
-    let (view, reference) = &lookup::home(view, reference);
+    let (view, reference) = &view.home(reference);
     let path = match committed_path(view, reference) {
         Err(missing) if missing.kind == ErrorKind::NotFound => {
             return only_in_commit(view, reference, when)?.ok_or(missing);
@@ -289,7 +288,7 @@ pub fn as_of(view: &View, reference: &str, when: &str) -> Result<Memory> {
 }
 
 /// A memory that a merge took away, as after a review, was deleted by no commit of its own.
-fn only_in_commit(view: &View, slug: &str, commit: &str) -> Result<Option<Memory>> {
+fn only_in_commit(view: &StoreView, slug: &str, commit: &str) -> Result<Option<Memory>> {
     let Some((git, head)) = view.past()? else {
         return Ok(None);
     };
@@ -302,7 +301,7 @@ fn only_in_commit(view: &View, slug: &str, commit: &str) -> Result<Option<Memory
 }
 
 /// Where the last commit has a memory, or where it was when it was deleted.
-fn committed_path(view: &View, reference: &str) -> Result<String> {
+fn committed_path(view: &StoreView, reference: &str) -> Result<String> {
     let row = match view.resolve(reference) {
         Err(missing) if [ErrorKind::NotFound, ErrorKind::Elsewhere].contains(&missing.kind) => {
             return Ok(deleted(view, reference)?.ok_or(missing)?.path);
@@ -324,7 +323,7 @@ fn committed_path(view: &View, reference: &str) -> Result<String> {
 }
 
 /// The last version of a memory that is no longer in the store.
-pub fn deleted(view: &View, reference: &str) -> Result<Option<Version>> {
+pub fn deleted(view: &StoreView, reference: &str) -> Result<Option<Version>> {
     let wanted = slug::lookup_key(reference);
     let is_it = |file: &Version| {
         file.memory().is_some_and(|memory| {
@@ -353,7 +352,7 @@ pub fn deleted(view: &View, reference: &str) -> Result<Option<Version>> {
 }
 
 /// The memories whose files are gone, though that is not committed yet.
-pub fn deleted_by_hand(view: &View) -> Result<Vec<Version>> {
+pub fn deleted_by_hand(view: &StoreView) -> Result<Vec<Version>> {
     let Some((git, head)) = view.past()? else {
         return Ok(Vec::new());
     };
@@ -389,7 +388,7 @@ pub fn authors(view: &View, row: &Row) -> Result<Option<[String; 2]>> {
         // A partial clone lacks old versions, which is no reason to hide the memory.
         let steps: Box<dyn Iterator<Item = _>> = match store.role {
             Role::Project => Box::new(history::file_history(&git, head, &path)),
-            _ => Box::new(file_history(view.of(&row.store), &git, head, &path)),
+            _ => Box::new(file_history(&view.of(&row.store), &git, head, &path)),
         };
         for (commit, diff) in steps.map_while(Result::ok) {
             names.push(commit.author);

@@ -181,7 +181,7 @@ pub fn to_json(view: &View, entry: &Entry) -> Result<Json> {
 }
 
 pub fn memory_json(view: &View, memory: &Memory) -> Result<Json> {
-    Ok(json!(memory_object(view, &view.session.name, memory)?))
+    Ok(json!(memory_object(view, view.first().name, memory)?))
 }
 
 fn add_other_keys(object: &mut Map<String, Json>, memory: &Memory) {

@@ -33,12 +33,13 @@ pub fn link_end(view: &View, from: &str, link_type: LinkType, url: &str) -> Resu
     let name = links::target(link_type, url, from);
     Ok(
         match name
-            .map(|name| view.all.link_from(&view.session.name, from, &name))
+            .map(|name| view.all.link_from(view.first().name, from, &name))
             .transpose()?
             .flatten()
         {
             Some(row) => LinkEnd::Memory(Box::new(row)),
             None => view
+                .first()
                 .attachment(from, &file)?
                 .map_or(LinkEnd::Missing, LinkEnd::File),
         },

@@ -3,7 +3,7 @@
 use super::history::deleted;
 use crate::error::{Error, ErrorKind, Result};
 use crate::index::{Row, completion};
-use crate::stores::{View, lookup};
+use crate::stores::View;
 use crate::text::some_of;
 
 /// The names of the memories whose slug begins so, with or without its store's name.
@@ -47,8 +47,8 @@ pub fn expanded(view: &View, reference: &str) -> Result<String> {
 
 /// The same for a look at the past, where a deleted memory's name counts too.
 pub fn expanded_in_history(view: &View, reference: &str) -> Result<String> {
-    let (home, name) = lookup::home(view, reference);
-    match is_unknown(view, reference) && deleted(home, &name)?.is_none() {
+    let (home, name) = view.home(reference);
+    match is_unknown(view, reference) && deleted(&home, &name)?.is_none() {
         true => expanded(view, reference),
         false => Ok(reference.into()),
     }

@@ -25,8 +25,7 @@ pub fn is_due(view: &View, reminder: &Entry) -> bool {
 }
 
 fn shown_due(view: &View) -> Vec<String> {
-    view.store
-        .user_state(UserFile::DueNow)
+    view.user_state(UserFile::DueNow)
         .text()
         .unwrap_or_default()
         .lines()
@@ -39,7 +38,6 @@ fn shown_due(view: &View) -> Vec<String> {
 pub fn show_due(view: &View, slugs: &[String]) {
     if shown_due(view) != slugs {
         let _ = view
-            .store
             .user_state(UserFile::DueNow)
             .write(slugs.join("\n").as_bytes());
     }

@@ -100,7 +100,7 @@ pub fn is_standing(view: &View, row: &Row) -> bool {
 
 /// Whether the user keeps this memory from agents until they have reviewed it.
 pub fn is_withheld(view: &View, row: &Row) -> bool {
-    view.session.settings.withhold_unreviewed_rules && row.unreviewed && is_standing(view, row)
+    view.settings().withhold_unreviewed_rules && row.unreviewed && is_standing(view, row)
 }
 
 /// Whether a memory may be put before an agent. A broken file may hold conflict markers,
@@ -120,9 +120,7 @@ pub fn may_arrive(view: &View, row: &Row) -> bool {
 /// Whether one memory's word against another counts. For a user who withholds agents' rules, an
 /// agent cannot replace or correct a rule either, until that is reviewed.
 pub fn may_override(view: &View, newer: &Row, older: &Row) -> bool {
-    !(view.session.settings.withhold_unreviewed_rules
-        && newer.unreviewed
-        && older.kind == Kind::Rule)
+    !(view.settings().withhold_unreviewed_rules && newer.unreviewed && older.kind == Kind::Rule)
 }
 
 /// By domain and oldest first, each with its number in its domain.
@@ -133,7 +131,7 @@ pub fn numbered_rules(view: &View, domain: Option<&str>) -> Result<Vec<(usize, R
         None,
     )?;
     // `rule remove --index` counts within one store, so its rules come first.
-    rows.sort_by_cached_key(|row| (row.domain.clone(), row.store != view.session.name));
+    rows.sort_by_cached_key(|row| (row.domain.clone(), row.store != *view.first().name));
     let groups = rows.chunk_by(|a, b| a.domain == b.domain);
     Ok(groups
         .flat_map(|group| (1..).zip(group.iter().cloned()))
@@ -171,7 +169,7 @@ pub fn occasions(view: &View, rule: &Memory) -> Result<Vec<String>> {
     };
     let at_start = match !has_own && (rule.flag(Key::Always) || is_always_on(&domain, &node)) {
         true => Some("at every session start".into()),
-        false if view.store.role == Role::Project => {
+        false if view.first().store.role == Role::Project => {
             (!has_own).then(|| "at session start in this repository".into())
         }
         false => listed(&node, Key::Repos, "at session start in").filter(|_| !has_own),

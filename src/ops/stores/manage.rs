@@ -10,7 +10,7 @@ use crate::index::{Filter, Order};
 use crate::ops::sync;
 use crate::store::git::without_passwords;
 use crate::store::{Network, OWN, PROJECT, Role, Store, Upstream, project};
-use crate::stores::{Registry, Session, Settings, View, others};
+use crate::stores::{Registry, Settings, Stores, View, no_such_store, places};
 
 #[derive(Serialize)]
 pub struct Listed {
@@ -35,19 +35,11 @@ fn remote_of(store: &Store) -> Option<String> {
 }
 
 pub fn list(view: &View) -> Result<Vec<Listed>> {
-    let places = others::places(&view.session.settings)?.into_iter();
+    let places = places(view.settings())?.into_iter();
     places
         .map(|(name, root)| {
-            let open = view
-                .each()
-                .iter()
-                .find(|single| *single.session.name == name);
-            let problem = view
-                .session
-                .unavailable
-                .iter()
-                .find(|(other, _)| *other == name)
-                .map(|(_, error)| error.to_string());
+            let open = view.each().find(|single| **single.name == name);
+            let problem = view.why_unavailable(&name).map(Error::to_string);
             Ok(Listed {
                 path: open
                     .map_or(&root, |single| &single.store.root)
@@ -69,7 +61,7 @@ pub fn list(view: &View) -> Result<Vec<Listed>> {
 /// Registers the store in a folder, or clones one into `folder`. Adding one again only changes
 /// whether it proposes.
 pub fn add(
-    session: &mut Session,
+    stores: &mut Stores,
     name: &str,
     source: &str,
     proposes: bool,
@@ -83,7 +75,7 @@ pub fn add(
     {
         bail!("{name:?} cannot name a store"; "use lower-case letters, digits and hyphens, and neither {OWN} nor {PROJECT}");
     }
-    let file = registry(&session.settings)?.to_owned();
+    let file = registry(stores.settings())?.to_owned();
     let known = Registry::load(&file)?.stores;
     let local = Path::new(source).canonicalize().ok();
     let address = local
@@ -117,8 +109,8 @@ pub fn add(
     };
     let is_same =
         |other: &Path| other == root || same_file::is_same_file(other, &root).unwrap_or(false);
-    let own = session
-        .settings
+    let own = stores
+        .settings()
         .own
         .as_deref()
         .and_then(|own| Store::open(own).ok());
@@ -133,7 +125,7 @@ pub fn add(
     let settings = Settings {
         registry: None,
         create_on_write: false,
-        ..session.settings.clone()
+        ..stores.settings().clone()
     };
     if local.as_ref() != Some(&root) && !Store::exists_at(&root) {
         sync::clone(
@@ -153,15 +145,15 @@ pub fn add(
     Registry::update(&file, |registry| {
         Ok(registry.stores.insert(name.into(), store.root))
     })?;
-    ensure_own(session)
+    ensure_own(stores)
 }
 
 /// Hooks keep what they know of a session in the user's own store.
-fn ensure_own(session: &mut Session) -> Result<()> {
-    if session.exists() {
+fn ensure_own(stores: &mut Stores) -> Result<()> {
+    if stores.first().exists() {
         Ok(())
     } else {
-        session.create_default_store()
+        stores.first_mut().create_default_store()
     }
 }
 
@@ -174,7 +166,7 @@ pub fn remove(settings: &Settings, name: &str) -> Result<PathBuf> {
                 bail!("the project store belongs to its repository"; "`memrepo trust --revoke` stops reading it")
             }
             None if name == OWN => bail!("your own store cannot be removed"),
-            None => Err(others::no_such_store(name)),
+            None => Err(no_such_store(name)),
         }
     })
 }
@@ -188,17 +180,17 @@ fn project_place(settings: &Settings) -> Result<PathBuf> {
 }
 
 /// Makes the project store if there is none, and trusts it.
-pub fn init_project(session: &mut Session) -> Result<Trusted> {
-    let root = project_place(&session.settings)?;
+pub fn init_project(stores: &mut Stores) -> Result<Trusted> {
+    let root = project_place(stores.settings())?;
     if root
         .read_dir()
         .at(&root)
         .is_ok_and(|mut entries| entries.next().is_some())
     {
-        refuse_agent(&session.settings)?;
+        refuse_agent(stores.settings())?;
     }
     project::create(&root)?;
-    set_trust(session, root)
+    set_trust(stores, root)
 }
 
 #[derive(Serialize)]
@@ -224,21 +216,21 @@ fn refuse_agent(settings: &Settings) -> Result<()> {
     }
 }
 
-pub fn trust(session: &mut Session) -> Result<Trusted> {
-    refuse_agent(&session.settings)?;
-    let root = project_place(&session.settings)?;
+pub fn trust(stores: &mut Stores) -> Result<Trusted> {
+    refuse_agent(stores.settings())?;
+    let root = project_place(stores.settings())?;
     if !Store::is_project_folder(&root) || !Store::exists_at(&root) {
         bail!("there is no project store at {}", root.display(); "`memrepo init --project` makes one");
     }
-    set_trust(session, root)
+    set_trust(stores, root)
 }
 
-fn set_trust(session: &mut Session, root: PathBuf) -> Result<Trusted> {
+fn set_trust(stores: &mut Stores, root: PathBuf) -> Result<Trusted> {
     let settings = Settings {
         registry: None,
-        ..session.settings.clone()
+        ..stores.settings().clone()
     };
-    let trusted = Session::open(&root, settings)?.read(|view| {
+    let trusted = Stores::open(&root, settings)?.read(|view| {
         let rules = view.index.entries(view.index.rows(
             &Filter::of_kind(Kind::Rule),
             Order::OldestFirst,
@@ -257,10 +249,10 @@ fn set_trust(session: &mut Session, root: PathBuf) -> Result<Trusted> {
                 .collect(),
         })
     })?;
-    Registry::update(registry(&session.settings)?, |registry| {
+    Registry::update(registry(stores.settings())?, |registry| {
         Ok(registry.trusted.insert(Registry::key(&root)))
     })?;
-    ensure_own(session).map(|()| trusted)
+    ensure_own(stores).map(|()| trusted)
 }
 
 pub fn revoke(settings: &Settings) -> Result<Trusted> {
@@ -288,7 +280,7 @@ pub fn untrusted(settings: &Settings) -> Option<PathBuf> {
 
 /// Says, once for each repository, that it has memories. It holds no word from there.
 pub fn invitation(view: &View) -> Option<String> {
-    let settings = &view.session.settings;
+    let settings = &view.settings();
     let (key, file) = (
         Registry::key(&untrusted(settings)?),
         settings.registry.as_deref()?,

@@ -12,7 +12,7 @@ use crate::index::{Entry, Row, graph};
 use crate::ops::{read, write};
 use crate::store::git::history;
 use crate::store::{Allow, OWN, Operation};
-use crate::stores::{Session, Tx, View, lookup, others};
+use crate::stores::{StoreView, Stores, Tx, View};
 
 #[derive(Serialize)]
 pub struct Shared {
@@ -31,30 +31,31 @@ pub struct Shared {
 }
 
 pub fn share(
-    session: &mut Session,
+    stores: &mut Stores,
     references: &[String],
     to: &str,
     allow: Allow,
     dry_run: bool,
 ) -> Result<Vec<Shared>> {
     // Naming a store says where to look for the memories, and does not hide the others.
-    let only = std::mem::take(&mut session.is_alone).then(|| session.name.clone());
-    let plans = session.read(|view| plan(view, only.as_deref(), references, to))?;
+    let only = stores.is_alone().then(|| stores.first().name().to_owned());
+    stores.set_alone(false);
+    let plans = stores.read(|view| plan(view, only.as_deref(), references, to))?;
     let publish = |tx: &mut Tx| publish(tx, &plans, to);
     if dry_run {
-        return session.dry_run(allow, publish).map(|()| plans);
+        return stores.dry_run(allow, publish).map(|()| plans);
     }
-    session.write(allow, publish, |view, ()| {
-        mention_idle_rules(view.of(to), &plans)
+    stores.write(allow, publish, |view, ()| {
+        mention_idle_rules(&view.of(to), &plans)
     })?;
-    session.store.fault.at("shared")?;
+    stores.first().store().fault.at("shared")?;
     let sources: BTreeSet<_> = plans
         .iter()
         .map(|plan| &plan.from)
         .filter(|from| *from != to)
         .collect();
     for from in sources {
-        session.write(
+        stores.write(
             Allow::default(),
             |tx| withdraw(tx, &plans, from),
             |_, ()| Ok(()),
@@ -64,11 +65,7 @@ pub fn share(
 }
 
 fn plan(view: &View, only: Option<&str>, references: &[String], to: &str) -> Result<Vec<Shared>> {
-    if let Some((_, error)) = view.session.unavailable.iter().find(|(name, _)| name == to) {
-        return Err(error.clone());
-    } else if view.index.part(to).is_none() {
-        return Err(others::no_such_store(to));
-    }
+    view.require_open(to)?;
     let (mut moving, mut rows) = (HashSet::new(), Vec::new());
     for reference in references {
         let name = only
@@ -99,7 +96,7 @@ fn plan(view: &View, only: Option<&str>, references: &[String], to: &str) -> Res
             to: to.into(),
             text: Memory::parse(&copy.path, &copy.to_bytes()?).source.text,
             left_out,
-            copy: (*row.store != *to && !has_already(view.of(to), &copy)?).then_some(copy),
+            copy: (*row.store != *to && !has_already(&view.of(to), &copy)?).then_some(copy),
             entry,
         })
     });
@@ -112,12 +109,12 @@ fn source(view: &View, reference: &str, to: &str) -> Result<Row> {
     named.retain(|row| *row.store != *to);
     match named.len() {
         1 => Ok(named.remove(0)),
-        _ => lookup::find(view, reference),
+        _ => view.find(reference),
     }
 }
 
 /// Whether a store has, or once had, this very memory. Fails if another has its slug.
-fn has_already(view: &View, copy: &Memory) -> Result<bool> {
+fn has_already(view: &StoreView, copy: &Memory) -> Result<bool> {
     let Some(row) = view.index.with_slug(&copy.slug())?.pop() else {
         return Ok(false);
     };
@@ -161,7 +158,7 @@ fn publish(tx: &mut Tx, plans: &[Shared], to: &str) -> Result<()> {
     Ok(())
 }
 
-fn mention_idle_rules(view: &View, plans: &[Shared]) -> Result<()> {
+fn mention_idle_rules(view: &StoreView, plans: &[Shared]) -> Result<()> {
     for rule in plans
         .iter()
         .filter_map(|plan| plan.copy.as_ref())

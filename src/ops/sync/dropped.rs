@@ -5,7 +5,8 @@ use crate::error::{Error, Result, bail};
 use crate::store::sync::remote;
 use crate::store::sync::rewritten::{self, Dropped};
 use crate::store::{Allow, Change, Git, Oid, Parsed, Upstream};
-use crate::stores::Session;
+use crate::stores::OpenStore;
+use crate::stores::Stores;
 use crate::text::{count, some_of};
 
 const COMMITS_SHOWN: usize = 5;
@@ -21,13 +22,13 @@ pub enum IfRewritten {
 
 /// Returns once it is safe to merge and push.
 pub fn settle(
-    session: &mut Session,
+    open: &mut OpenStore,
     upstream: &Upstream,
     theirs: Option<Oid>,
     choice: IfRewritten,
     report: &mut Synced,
 ) -> Result<()> {
-    let (store, git) = (session.store.clone(), session.store.git()?);
+    let (store, git) = (open.store().clone(), open.store().git()?);
     let former = rewritten::former_tips(&store, &git, upstream);
     if former.is_empty() {
         return Ok(());
@@ -40,15 +41,15 @@ pub fn settle(
             IfRewritten::Stop => {
                 // Git's log of the old tip expires, and the user may be away for longer.
                 rewritten::remember(&store, &former)?;
-                return Err(question(session, &git, upstream, &dropped, theirs)?);
+                return Err(question(open, &git, upstream, &dropped, theirs)?);
             }
             IfRewritten::Restore => report.notes.push(format!(
                 "put back the {commits} that the remote had dropped"
             )),
             IfRewritten::Follow => {
-                let writer = session.writer()?;
-                session.with_fresh_index(|session| {
-                    session.commit_hand_edits(&writer, Allow::default(), None)
+                let writer = open.writer()?;
+                open.with_fresh_index(|open| {
+                    open.commit_hand_edits(&writer, Allow::default(), None)
                 })?;
                 let before = git.head()?;
                 for (path, draft) in dropped.carry_over(&writer, theirs)? {
@@ -65,7 +66,7 @@ pub fn settle(
 }
 
 pub fn question(
-    session: &Session,
+    open: &OpenStore,
     git: &Git,
     upstream: &Upstream,
     dropped: &Dropped,
@@ -102,28 +103,31 @@ pub fn question(
             message += &format!("\n{what} {}", some_of(&names, 10));
         }
     }
-    let store = if session.others.is_empty() && session.store.is_own() {
-        String::new()
-    } else {
-        format!(" --store {}", session.name)
+    let store = match open.store().is_own() {
+        true => String::new(),
+        false => format!(" --store {}", open.name()),
     };
     Ok(Error::new(message).hint(format!("if that was meant, `memrepo sync --follow-remote{store}` drops them here too, and keeps your unsent work; if not, `memrepo sync --restore-remote{store}` puts them back; you can go on working meanwhile")))
 }
 
 /// The one store that an answer is for: that whose sync has stopped, or else the first.
-pub fn asking_store(session: &Session, choice: IfRewritten) -> Result<String> {
-    let waits = |session: &&Session| {
-        !rewritten::remembered(&session.store).is_empty()
-            && remote::sync_failure(&session.store).is_some()
+pub fn asking_store(stores: &Stores, choice: IfRewritten) -> Result<String> {
+    let waits = |open: &&OpenStore| {
+        !rewritten::remembered(open.store()).is_empty()
+            && remote::sync_failure(open.store()).is_some()
     };
-    let names: Vec<_> = [session]
-        .into_iter()
-        .chain(&session.others)
+    let names: Vec<_> = stores
+        .each()
+        .iter()
         .filter(waits)
-        .map(|session| &*session.name)
+        .map(OpenStore::name)
         .collect();
     if names.len() > 1 && choice != IfRewritten::Stop {
         bail!("the remotes of several stores were rewritten: {}", some_of(&names, 10); "answer for each with --store NAME");
     }
-    Ok(names.first().map_or(&*session.name, |name| name).into())
+    Ok(names
+        .first()
+        .copied()
+        .unwrap_or(stores.first().name())
+        .into())
 }

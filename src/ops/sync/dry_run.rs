@@ -8,11 +8,11 @@ use crate::ops::read;
 use crate::store::commit::{lock, reads};
 use crate::store::sync::rewritten::{self, Dropped};
 use crate::store::{Network, Store, Upstream};
-use crate::stores::{Session, refuse_project};
+use crate::stores::OpenStore;
 
-pub fn run(session: &mut Session, network: &Network) -> Result<Synced> {
-    refuse_project(&session.store)?;
-    let store = session.store.clone();
+pub fn run(open: &mut OpenStore, network: &Network) -> Result<Synced> {
+    open.refuse_project()?;
+    let store = open.store().clone();
     let _turn = lock::sync_turn(&Store::open(&store.root)?)?;
     let git = store.git()?;
     let Some(mut upstream) = Upstream::of(&git, &git.writable_branch()?) else {
@@ -30,9 +30,7 @@ pub fn run(session: &mut Session, network: &Network) -> Result<Synced> {
         && let Some(dropped) = Dropped::find(&git, &former, theirs)?
     {
         if erase::notices(&store, &git, &upstream)?.is_empty() {
-            return Err(dropped::question(
-                session, &git, &upstream, &dropped, theirs,
-            )?);
+            return Err(dropped::question(open, &git, &upstream, &dropped, theirs)?);
         }
         bail!("something was erased from the remote, and what a sync brings is known only once this clone has followed"; "run `memrepo sync`");
     }
@@ -42,7 +40,7 @@ pub fn run(session: &mut Session, network: &Network) -> Result<Synced> {
         .transpose()?;
     let base = bases.and_then(|bases| bases.first().copied());
     report.note_changes(&git, base, theirs.or(base))?;
-    let mut paths = session.read(|view| read::committable(view.first()))?;
+    let mut paths = open.alone().read(|view| read::committable(&view.first()))?;
     paths.extend(git.diff(base, ours)?.into_iter().map(|delta| delta.path));
     paths.retain(|path| !reads::is_file(path));
     paths.sort();

@@ -25,7 +25,8 @@ use crate::store::{
     Allow, Git, Guard, Message, Network, Objection, Oid, Operation, Role, StoppedPull, Store,
     Upstream, Writer,
 };
-use crate::stores::{Session, Settings, others, refuse_project};
+use crate::stores::Stores;
+use crate::stores::{OpenStore, Settings};
 
 const MAX_ROUNDS: u32 = 12;
 
@@ -42,86 +43,85 @@ pub fn clone(
     adopt: bool,
     settings: Settings,
     network: &Network,
-) -> Result<Session> {
+) -> Result<Stores> {
     clone::clone(url, root, adopt, network)?;
-    Session::init(root, true, settings)
+    Stores::init(root, true, settings)
 }
 
 /// Waits a little, so that a burst of writes makes one sync. A merge or rebase that has
 /// stopped is left alone, since the user may be at work on it.
-pub fn run_soon(session: &mut Session, delay: Duration, network: &Network) -> Result<()> {
-    let Some(waiting) = lock::await_sync(&session.store) else {
+pub fn run_soon(open: &mut OpenStore, delay: Duration, network: &Network) -> Result<()> {
+    let Some(waiting) = lock::await_sync(open.store()) else {
         return Ok(());
     };
     std::thread::sleep(delay);
-    let _turn = lock::sync_turn(&session.store)?;
+    let _turn = lock::sync_turn(open.store())?;
     drop(waiting);
-    run_now(
-        session,
-        None,
-        network,
-        Options::default(),
-        Synced::default(),
-    )
-    .map(drop)
+    run_now(open, None, network, Options::default(), Synced::default()).map(drop)
 }
 
 /// Commits hand edits, fetches, merges and pushes.
 pub fn run(
-    session: &mut Session,
+    open: &mut OpenStore,
     remote: Option<&str>,
     network: &Network,
     options: Options,
 ) -> Result<Synced> {
     if options.dry_run {
-        return dry_run::run(session, network);
+        return dry_run::run(open, network);
     }
-    refuse_project(&session.store)?;
-    if !session.exists() && remote.is_some() {
-        session.create_default_store()?;
+    open.refuse_project()?;
+    if !open.exists() && remote.is_some() {
+        open.create_default_store()?;
     }
-    let _turn = lock::sync_turn(&Store::open(&session.store.root)?)?;
-    session.store.config()?;
+    let _turn = lock::sync_turn(&Store::open(&open.store().root)?)?;
+    open.store().config()?;
     let mut report = Synced::default();
-    finish_stopped_pull(session, &mut report)?;
-    let mut report = run_now(session, remote, network, options, report)?;
-    report.notes.extend(news::take(&session.store));
+    finish_stopped_pull(open, &mut report)?;
+    let mut report = run_now(open, remote, network, options, report)?;
+    report.notes.extend(news::take(open.store()));
     Ok(report)
 }
 
 /// Syncs each store that has a remote, the user's own first in the result. One that fails does not stop
 /// the others. Empty if there are no others.
 pub fn run_all(
-    session: &mut Session,
+    stores: &mut Stores,
     network: &Network,
     options: Options,
 ) -> Result<Vec<(String, Result<Synced>)>> {
-    others::open(session);
-    let asking = dropped::asking_store(session, options.if_rewritten)?;
-    let for_store = |name: &str| match asking == name {
-        true => options,
-        false => Options {
-            if_rewritten: IfRewritten::Stop,
-            ..options
-        },
+    stores.open_others();
+    let asking = dropped::asking_store(stores, options.if_rewritten)?;
+    let sync = |open: &mut OpenStore| {
+        let if_rewritten = if asking == open.name() {
+            options.if_rewritten
+        } else {
+            IfRewritten::Stop
+        };
+        open.complete_set_up();
+        (
+            open.name().to_owned(),
+            run(
+                open,
+                None,
+                network,
+                Options {
+                    if_rewritten,
+                    ..options
+                },
+            ),
+        )
     };
-    let stores = session
-        .others
+    let can_sync =
+        |open: &OpenStore| open.store().role != Role::Project && has_remote(open.store());
+    let others = stores.each_mut()[1..]
         .iter_mut()
-        .filter(|other| other.store.role != Role::Project && has_remote(&other.store));
-    let done = stores.map(|other| {
-        other.complete_set_up();
-        let name = other.name.to_string();
-        let done = run(other, None, network, for_store(&name));
-        (name, done)
-    });
-    let missing = session
-        .unavailable
-        .iter()
-        .map(|(name, error)| (name.clone(), Err(error.clone())));
-    let mut all: Vec<_> = done.chain(missing).collect();
-    if !all.is_empty() && has_remote(&session.store) {
-        all.insert(0, (OWN.into(), run(session, None, network, for_store(OWN))));
+        .filter(|open| can_sync(open));
+    let mut all: Vec<_> = others.map(sync).collect();
+    let missing = stores.unavailable().iter().cloned();
+    all.extend(missing.map(|(name, error)| (name, Err(error))));
+    if !all.is_empty() && can_sync(stores.first()) {
+        all.insert(0, sync(stores.first_mut()));
     }
     Ok(all)
 }
@@ -132,50 +132,50 @@ pub fn has_remote(store: &Store) -> bool {
 }
 
 fn run_now(
-    session: &mut Session,
+    open: &mut OpenStore,
     remote: Option<&str>,
     network: &Network,
     options: Options,
     mut report: Synced,
 ) -> Result<Synced> {
-    let upstream = upstream(session, remote)?;
-    let done = exchange(session, upstream.clone(), network, options, &mut report).and_then(|()| {
+    let upstream = upstream(open, remote)?;
+    let done = exchange(open, upstream.clone(), network, options, &mut report).and_then(|()| {
         // Unsent work may have had edges to what was erased.
-        match report.followed_erasure && erase::drop_edges(session)? {
-            true => exchange(session, upstream, network, options, &mut report),
+        match report.followed_erasure && erase::drop_edges(open)? {
+            true => exchange(open, upstream, network, options, &mut report),
             false => Ok(()),
         }
     });
-    remote::record_sync(&session.store, done.as_ref().err(), session.now());
+    remote::record_sync(open.store(), done.as_ref().err(), open.now());
     if done.is_err() {
         // What was merged before the failure stays, so the user has to hear of it.
-        report.notes.drain(..).for_each(|note| session.notice(note));
+        report.notes.drain(..).for_each(|note| open.notice(note));
         report
             .rules
             .iter()
-            .for_each(|rule| session.notice(format!("the rule {rule} arrived new or changed")));
+            .for_each(|rule| open.notice(format!("the rule {rule} arrived new or changed")));
     }
     done.map(|()| report)
 }
 
-fn finish_stopped_pull(session: &mut Session, report: &mut Synced) -> Result<()> {
-    let lock = lock::take(&session.store)?;
-    let git = session.store.git()?;
+fn finish_stopped_pull(open: &mut OpenStore, report: &mut Synced) -> Result<()> {
+    let lock = lock::take(open.store())?;
+    let git = open.store().git()?;
     let Some(pull) = StoppedPull::find(&git) else {
         return Ok(());
     };
     let before = git.reference(&pull.branch)?;
     report.notes = pull.finish(
-        &session.store,
+        open.store(),
         lock,
-        session.now(),
+        open.now(),
         &Message::new(Operation::Sync, "finish a stopped pull"),
     )?;
     report.note_arrivals(&git, before)
 }
 
-fn upstream(session: &Session, url: Option<&str>) -> Result<Upstream> {
-    let writer = session.writer()?;
+fn upstream(open: &OpenStore, url: Option<&str>) -> Result<Upstream> {
+    let writer = open.writer()?;
     if let Some(url) = url.map(str::trim) {
         if url.is_empty() || url.starts_with('-') {
             bail!("{url:?} is not the address of a remote"; "give any address that git takes");
@@ -188,14 +188,14 @@ fn upstream(session: &Session, url: Option<&str>) -> Result<Upstream> {
         if let Some(old) = Upstream::of(&writer.git, &writer.branch)
             .filter(|old| old.url != without_passwords(&url))
         {
-            session.notice(format!("the remote was {} until now", old.url));
-            rewritten::forget(&session.store, &writer.git, &old);
+            open.notice(format!("the remote was {} until now", old.url));
+            rewritten::forget(open.store(), &writer.git, &old);
             remote::forget_branches(&writer.git, &old)?;
         }
         let fetch = format!("+refs/heads/*:refs/remotes/{ORIGIN}/*");
         let [tracks, _] = upstream_settings(&writer.branch, ORIGIN, "");
         settings::configure(
-            &session.store,
+            open.store(),
             &writer.lock,
             &[
                 (format!("remote.{ORIGIN}.url"), url),
@@ -204,14 +204,14 @@ fn upstream(session: &Session, url: Option<&str>) -> Result<Upstream> {
             ],
         )?;
     }
-    match Upstream::of(&session.store.git()?, &writer.branch) {
+    match Upstream::of(&open.store().git()?, &writer.branch) {
         Some(upstream) => Ok(upstream),
         None => bail!("the store has no remote"; Hint::GiveRemote),
     }
 }
 
 fn exchange(
-    session: &mut Session,
+    open: &mut OpenStore,
     mut upstream: Upstream,
     network: &Network,
     Options {
@@ -223,7 +223,7 @@ fn exchange(
 ) -> Result<()> {
     let mut refused: Option<(Error, Option<Oid>)> = None;
     for round in 1..=MAX_ROUNDS {
-        let fetched = upstream.fetch(&session.store, network);
+        let fetched = upstream.fetch(open.store(), network);
         report
             .notes
             .extend(upstream.warning.take().filter(|_| round == 1));
@@ -232,23 +232,23 @@ fn exchange(
             && round > 3
             && fetched.as_ref().ok() == Some(&tip)
         {
-            let (name, url) = (&session.name, &upstream.url);
-            return Err(match session.store.role {
+            let (name, url) = (open.name(), &upstream.url);
+            return Err(match open.store().role {
                 Role::Shared { .. } => error.hint(format!("everything is kept here; if that branch is protected, run `memrepo store add {name} {url} --propose`")),
                 _ => error,
             });
         }
         if let Ok(theirs) = fetched {
-            report.followed_erasure |= erase::follow(session, &upstream)?;
-            dropped::settle(session, &upstream, theirs, if_rewritten, report)?;
+            report.followed_erasure |= erase::follow(open, &upstream)?;
+            dropped::settle(open, &upstream, theirs, if_rewritten, report)?;
             if let Some(theirs) = theirs {
-                erase::warn_if_back(&session.store, &session.store.git()?, theirs)?;
+                erase::warn_if_back(open.store(), &open.store().git()?, theirs)?;
             }
         }
-        let proposes = session.store.role == Role::Shared { proposes: true };
+        let proposes = open.store().role == Role::Shared { proposes: true };
         // An empty remote has no branch to protect yet.
         if let (true, Ok(Some(main))) = (proposes, &fetched) {
-            match propose(session, &upstream, *main, network, allow, report) {
+            match propose(open, &upstream, *main, network, allow, report) {
                 Err(error)
                     if round < 3
                         && (error.kind == ErrorKind::Interfered
@@ -260,7 +260,7 @@ fn exchange(
             }
         }
         let head = match merge_fetched(
-            session,
+            open,
             &upstream,
             *fetched.as_ref().unwrap_or(&None),
             allow,
@@ -273,18 +273,18 @@ fn exchange(
             head => head?,
         };
         let theirs = fetched?;
-        let head = match head.filter(|_| !session.store.is_own()) {
-            Some(head) if withdrawn::is_in_history(&session.store.git()?, theirs, head)? => {
-                withdrawn::squash(&session.writer()?, theirs)?
+        let head = match head.filter(|_| !open.store().is_own()) {
+            Some(head) if withdrawn::is_in_history(&open.store().git()?, theirs, head)? => {
+                withdrawn::squash(&open.writer()?, theirs)?
             }
             _ => head,
         };
         let Some(head) = head.filter(|head| Some(*head) != theirs) else {
             return Ok(());
         };
-        match upstream.push(&session.store, head, network) {
+        match upstream.push(open.store(), head, network) {
             Ok(()) => {
-                let git = session.store.git()?;
+                let git = open.store().git()?;
                 report.sent += git
                     .diff(theirs, Some(head))?
                     .iter()
@@ -309,23 +309,23 @@ fn exchange(
 
 /// Takes in the main branch, and pushes the user's changes to a branch for review.
 fn propose(
-    session: &mut Session,
+    open: &mut OpenStore,
     upstream: &Upstream,
     main: Oid,
     network: &Network,
     allow: Allow,
     report: &mut Synced,
 ) -> Result<()> {
-    let mut proposal = Proposal::load(&session.store);
+    let mut proposal = Proposal::load(open.store());
     merge_fetched(
-        session,
+        open,
         upstream,
         Some(main),
         allow,
         report,
         Some(&mut proposal),
     )?;
-    let (store, writer) = (&session.store, session.writer()?);
+    let (store, writer) = (open.store(), open.writer()?);
     let outgoing = proposal.outgoing(&writer, upstream, main)?;
     let branch = proposal.branch(store, upstream)?;
     drop(writer);
@@ -367,14 +367,14 @@ fn verdict_line(store: &str, verdict: &Verdict, before: Option<Oid>) -> String {
 
 /// The part under the lock. Returns the commit to push.
 fn merge_fetched(
-    session: &mut Session,
+    open: &mut OpenStore,
     upstream: &Upstream,
     theirs: Option<Oid>,
     allow: Allow,
     report: &mut Synced,
     mut proposal: Option<&mut Proposal>,
 ) -> Result<Option<Oid>> {
-    let writer = session.writer()?;
+    let writer = open.writer()?;
     let git = &writer.git;
     if let Some(theirs) = theirs
         && !remote::is_store_or_notes(git, theirs)?
@@ -390,28 +390,28 @@ fn merge_fetched(
         .iter()
         .any(|(key, value)| git.config().get(key) != Some(value))
     {
-        settings::configure(&session.store, &writer.lock, &tracking)?;
+        settings::configure(open.store(), &writer.lock, &tracking)?;
     }
     (report.remote, report.branch) = (upstream.url.clone(), upstream.branch.clone());
 
-    commit_own(session, &writer)?;
+    commit_own(open, &writer)?;
     let (before, mut paths) = (git.head()?, Vec::new());
-    let memories = session.view(read::count_all)?;
+    let memories = open.view(|view| read::count_all(view))?;
     let (incoming, verdicts) = match (theirs, &mut proposal) {
         (Some(main), Some(proposal)) => {
             proposal.incoming(&writer, upstream, main, memories, allow)?
         }
         (Some(theirs), None) => (
-            Incoming::plan(&session.store, git, theirs, memories, allow)?,
+            Incoming::plan(open.store(), git, theirs, memories, allow)?,
             Vec::new(),
         ),
         (None, _) => (None, Vec::new()),
     };
     let lines: Vec<_> = verdicts
         .iter()
-        .map(|verdict| verdict_line(&session.name, verdict, before))
+        .map(|verdict| verdict_line(open.name(), verdict, before))
         .collect();
-    news::keep(&session.store, &lines)?;
+    news::keep(open.store(), &lines)?;
     if let Some((theirs, incoming)) = theirs.zip(incoming) {
         let Incoming {
             diverged,
@@ -435,21 +435,21 @@ fn merge_fetched(
         paths.extend(changes.into_iter().map(|change| change.path));
     }
     proposal
-        .map(|proposal| proposal.save(&session.store))
+        .map(|proposal| proposal.save(open.store()))
         .transpose()?;
     report.note_arrivals(git, before)?;
-    if session.reindex(&writer, paths).is_err() {
-        session.with_fresh_index(|_| Ok(()))?;
+    if open.reindex(&writer, paths).is_err() {
+        open.with_fresh_index(|_| Ok(()))?;
     }
-    report.notes.extend(repair::repair(session, &writer)?);
-    report.conflicts = session.view(|view| read::conflict_names(view.first()))?;
+    report.notes.extend(repair::repair(open, &writer)?);
+    report.conflicts = open.view(|view| read::conflict_names(&view.first()))?;
     git.head()
 }
 
 /// Commits hand edits and last-read stamps.
-fn commit_own(session: &mut Session, writer: &Writer) -> Result<()> {
-    let edits = session
-        .with_fresh_index(|session| session.commit_hand_edits(writer, Allow::default(), None))?
+fn commit_own(open: &mut OpenStore, writer: &Writer) -> Result<()> {
+    let edits = open
+        .with_fresh_index(|open| open.commit_hand_edits(writer, Allow::default(), None))?
         .edits;
     if let Some(why) = edits
         .iter()
@@ -458,10 +458,10 @@ fn commit_own(session: &mut Session, writer: &Writer) -> Result<()> {
     {
         bail!("sync stopped, since {why}");
     }
-    session.mention_held_back(&edits);
+    open.mention_held_back(&edits);
     if let Some(change) = reads::flush(
-        &session.store,
-        &Guard::new(&session.store, &writer.git, Allow::default())?,
+        open.store(),
+        &Guard::new(open.store(), &writer.git, Allow::default())?,
     )? {
         writer.commit(
             &[change],
@@ -469,6 +469,6 @@ fn commit_own(session: &mut Session, writer: &Writer) -> Result<()> {
             Allow::default(),
         )?;
     }
-    reads::mark_flushed(&session.store, writer.now);
+    reads::mark_flushed(open.store(), writer.now);
     Ok(())
 }

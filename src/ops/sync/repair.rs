@@ -7,7 +7,7 @@ use crate::index::{Row, graph};
 use crate::store::git::history;
 use crate::store::sync::merge::set_apart;
 use crate::store::{Allow, FILE, Oid, Operation, Origin, Version, Writer};
-use crate::stores::{Session, Tx};
+use crate::stores::{OpenStore, Tx};
 
 /// Every clone makes the same repairs, so none of them moves `updated`.
 fn stage_repairs(tx: &mut Tx) -> Result<Vec<String>> {
@@ -147,14 +147,14 @@ fn separate_or_join(
 }
 
 /// Mends committed markers, repeated keys and repeated slugs.
-pub fn repair(session: &Session, writer: &Writer) -> Result<Vec<String>> {
+pub fn repair(open: &OpenStore, writer: &Writer) -> Result<Vec<String>> {
     // This text is committed already, so refusing a secret in it would only jam the sync.
     let allow = Allow {
         secret: true,
         ..Allow::default()
     };
     let (notes, changes, message) =
-        match session.view(|view| Tx::run(view, Some(&writer.git), allow, stage_repairs)) {
+        match open.view(|view| Tx::run(view, Some(&writer.git), allow, stage_repairs)) {
             Err(error) if error.kind == ErrorKind::Failed => {
                 return Ok(vec![format!(
                     "what a plain merge left was not repaired: {}",
@@ -165,7 +165,7 @@ pub fn repair(session: &Session, writer: &Writer) -> Result<Vec<String>> {
         };
     if !changes.is_empty() {
         writer.commit(&changes, &message, allow)?;
-        session.reindex(
+        open.reindex(
             writer,
             changes.into_iter().map(|change| change.path).collect(),
         )?;

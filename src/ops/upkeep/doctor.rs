@@ -15,8 +15,7 @@ use crate::store::commit::{MAX_ATTACHMENT_BYTES, hand_edits, searchable};
 use crate::store::git::history;
 use crate::store::sync::merge;
 use crate::store::{Objection, Operation, Origin, Parsed, Role, disk, editors, health, secrets};
-use crate::stores::unavailable_lines;
-use crate::stores::{Tx, View};
+use crate::stores::{StoreView, Tx, View};
 use crate::text::count;
 
 #[derive(Debug, Clone, Copy, PartialEq, Serialize)]
@@ -93,11 +92,11 @@ impl Problem {
 /// Of the first store. Its edges and rules may rely on the others.
 pub fn diagnose(everywhere: &View) -> Result<Vec<Problem>> {
     let view = everywhere.first();
-    let mut problems = unreadable_files(view)?;
+    let mut problems = unreadable_files(&view)?;
     let rows = view
         .index
         .rows(&Filter::in_state(State::Any), Order::OldestFirst, None)?;
-    let decisions = read::titled_decisions(view)?;
+    let decisions = read::titled_decisions(&view)?;
     for row in rows
         .iter()
         .filter(|row| !row.broken && !editors::is_template(&view.store.root, &row.path))
@@ -113,10 +112,10 @@ pub fn diagnose(everywhere: &View) -> Result<Vec<Problem>> {
     let moved = if dangling.is_empty() {
         HashSet::new()
     } else {
-        shared_slugs(view)?
+        shared_slugs(&view)?
     };
     for row in dangling {
-        for link in read::outgoing(view, &view.entry(&row)?)?
+        for link in read::outgoing(&view, &view.entry(&row)?)?
             .iter()
             .filter(|link| {
                 link.peer.is_none() && link.rel != EdgeType::LinksTo && !moved.contains(&link.to)
@@ -141,7 +140,7 @@ pub fn diagnose(everywhere: &View) -> Result<Vec<Problem>> {
                     .into();
             problems.push(Problem::new(ProblemKind::ConflictCopy, Some(file), message));
         }
-        problems.extend(secret_in(view, file));
+        problems.extend(secret_in(&view, file));
         if path::portable(file) != *file && path::is_utf8(file) {
             let message = format!(
                 "Windows forbids this name, so the store cannot be cloned there; rename it, such as to {}",
@@ -165,7 +164,7 @@ pub fn diagnose(everywhere: &View) -> Result<Vec<Problem>> {
         }
     }
     problems.extend(
-        setup_faults(view)?
+        setup_faults(&view)?
             .into_iter()
             .map(|message| Problem::new(ProblemKind::Setup, None, message)),
     );
@@ -173,7 +172,7 @@ pub fn diagnose(everywhere: &View) -> Result<Vec<Problem>> {
 }
 
 /// One that is not certain only gets a notice, since nothing could dismiss it.
-fn secret_in(view: &View, file: &str) -> Option<Problem> {
+fn secret_in(view: &StoreView, file: &str) -> Option<Problem> {
     let bytes = disk::read_named(&view.store.root, file, MAX_ATTACHMENT_BYTES).ok()??;
     let found = secrets::all_new(&searchable(file, &bytes), "");
     let secret = found.iter().min_by_key(|secret| !secret.is_certain)?;
@@ -190,7 +189,7 @@ fn secret_in(view: &View, file: &str) -> Option<Problem> {
 }
 
 /// The memories that went to another store, which may be that of a project that is not at hand.
-fn shared_slugs(view: &View) -> Result<HashSet<String>> {
+fn shared_slugs(view: &StoreView) -> Result<HashSet<String>> {
     let mut slugs = HashSet::new();
     if let Some((git, head)) = view.past().ok().flatten().filter(|_| view.store.is_own()) {
         for commit in git.commits(head).map_while(Result::ok) {
@@ -336,10 +335,10 @@ fn duplicate(first: &Entry, second: &Entry) -> Problem {
     }
 }
 
-fn setup_faults(view: &View) -> Result<Vec<String>> {
+fn setup_faults(view: &StoreView) -> Result<Vec<String>> {
     let status = read::status(view)?;
     let held = hand_edits::objection_lines(&status.pending);
-    let obstacles = match view.session.exists() && view.store.role != Role::Project {
+    let obstacles = match view.exists() && view.store.role != Role::Project {
         true => health::obstacles(view.store, read::count_all(view)?),
         false => Vec::new(),
     };
@@ -348,7 +347,7 @@ fn setup_faults(view: &View) -> Result<Vec<String>> {
         .into_iter()
         .chain(held)
         .chain(obstacles)
-        .chain(unavailable_lines(view.session))
+        .chain(view.unavailable_lines())
         .collect())
 }
 

@@ -13,7 +13,7 @@ use crate::ops::{read, write};
 use crate::store::commit::reads;
 use crate::store::git::history;
 use crate::store::{Operation, Parsed, Version};
-use crate::stores::{Selection, Tx, View};
+use crate::stores::{Selection, StoreView, Tx, View};
 use crate::text::count;
 
 #[derive(Debug, Serialize)]
@@ -27,12 +27,12 @@ pub struct CloneReport {
 /// Notes that are not pinned, were not created, changed, recalled or reviewed in these days, and
 /// that no remaining memory links to.
 pub fn stale_notes(view: &View, days: u32, domain: Option<&str>) -> Result<Vec<Entry>> {
-    if !view.store.is_own() {
-        bail!("the store {} is shared, and memrepo cannot know who reads it", view.session.name; "forget or delete its notes one by one");
+    if !view.first().store.is_own() {
+        bail!("the store {} is shared, and memrepo cannot know who reads it", view.first().name; "forget or delete its notes one by one");
     }
     let view = view.first();
     let cutoff = view.now.timestamp() - i64::from(days) * DAY;
-    let (reads, edited) = (reads::latest(view.store)?, edited_by_hand(view, cutoff)?);
+    let (reads, edited) = (reads::latest(view.store)?, edited_by_hand(&view, cutoff)?);
     let cutoff_day = Moment::from_unix(cutoff).instant().date_naive();
     let mut rows = view.in_order(&Selection::of(&Kind::NOTES, domain), Order::OldestFirst)?;
     rows.retain(|row| {
@@ -75,7 +75,7 @@ pub fn stale_notes(view: &View, days: u32, domain: Option<&str>) -> Result<Vec<E
 
 /// For each of these notes, the last day within `days` on which a hook on this machine gave it to
 /// an agent.
-pub fn lately_given(view: &View, notes: &[Entry], days: u32) -> Vec<Option<NaiveDate>> {
+pub fn lately_given(view: &StoreView, notes: &[Entry], days: u32) -> Vec<Option<NaiveDate>> {
     let (given, today) = (reads::given(view.store), view.now.date_naive());
     let day = |note: &Entry| given.get(&note.row.slug).copied();
     notes
@@ -85,7 +85,7 @@ pub fn lately_given(view: &View, notes: &[Entry], days: u32) -> Vec<Option<Naive
 }
 
 /// The paths, or for files that have moved on the slugs, of changes that leave `updated` alone.
-fn edited_by_hand(view: &View, cutoff: i64) -> Result<HashSet<String>> {
+fn edited_by_hand(view: &StoreView, cutoff: i64) -> Result<HashSet<String>> {
     let mut edited = read::uncommitted(view)?;
     let Some((git, head)) = view.past()? else {
         return Ok(edited);
@@ -115,7 +115,7 @@ fn edited_by_hand(view: &View, cutoff: i64) -> Result<HashSet<String>> {
     Ok(edited)
 }
 
-pub fn clone_reports(view: &View) -> Result<Vec<CloneReport>> {
+pub fn clone_reports(view: &StoreView) -> Result<Vec<CloneReport>> {
     let Some((git, head)) = view.past()? else {
         return Ok(Vec::new());
     };

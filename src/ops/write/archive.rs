@@ -34,7 +34,7 @@ pub fn restore(tx: &mut Tx, reference: &str) -> Result<Outcome> {
         tx.require_store(store)?;
     }
     let reference = reference
-        .strip_prefix(&format!("{}:", tx.before.session.name))
+        .strip_prefix(&format!("{}:", tx.before.name))
         .unwrap_or(reference);
     let gone = if may_be_gone {
         read::deleted(tx.before, reference)?

@@ -19,7 +19,7 @@ pub fn add_citations(tx: &Tx, memory: &mut Memory, given: &[String]) -> Result<(
         let (repo, folder) = tx
             .before
             .repo()
-            .zip(tx.before.session.settings.folder.as_deref())
+            .zip(tx.before.settings().folder.as_deref())
             .ok_or_else(read::no_repository)?;
         let (path, symbol) = citation::split(text);
         let path = cite::locate(repo, folder, path)?;

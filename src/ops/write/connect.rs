@@ -7,7 +7,7 @@ use crate::format::{Edge, EdgeType, Key, Memory, Relation, Value, edge};
 use crate::index::graph;
 use crate::ops::read;
 use crate::store::Operation;
-use crate::stores::{Tx, lookup, privacy};
+use crate::stores::{Tx, privacy};
 use crate::text::some_of;
 
 const VERDICTS: [&str; 3] = ["false_positive", "reconciled", "superseded"];
@@ -92,11 +92,11 @@ pub fn attach(tx: &mut Tx, memory: &mut Memory, edge: &Edge) -> Result<String> {
 /// memory may point into another store.
 pub fn edge_target(tx: &Tx, reference: &str) -> Result<(String, Option<Memory>)> {
     let row = match tx.load_live(reference) {
-        Err(error) if error.kind == ErrorKind::Elsewhere => lookup::find(tx.before, reference)?,
+        Err(error) if error.kind == ErrorKind::Elsewhere => tx.before.find(reference)?,
         target => return target.map(|target| (target.slug(), Some(target))),
     };
     if !tx.before.store.is_own() {
-        return Err(privacy::refusal(&row.name(), &tx.before.session.name));
+        return Err(privacy::refusal(&row.name(), tx.before.name));
     } else if row.archived {
         bail!("{} is archived", row.name(); Hint::Restore { slug: row.name() });
     }
@@ -129,8 +129,8 @@ pub fn disconnect(tx: &mut Tx, from: &str, rel: &EdgeType, to: &str) -> Result<O
     let to = if dangling {
         to.to_owned()
     } else {
-        let row = lookup::find(tx.before, to)?;
-        if row.store == tx.before.session.name {
+        let row = tx.before.find(to)?;
+        if row.store == *tx.before.name {
             row.slug
         } else {
             row.name()

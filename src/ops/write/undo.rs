@@ -14,8 +14,8 @@ use crate::store::sync::{checkout, merge};
 use crate::store::{
     Allow, CONFIG_PATH, Commit, Git, Message, Oid, Operation, Parsed, Prefer, Writer, clone_id,
 };
-use crate::stores::Session;
-use crate::stores::others;
+use crate::stores::OpenStore;
+use crate::stores::Stores;
 
 #[derive(Debug, serde::Serialize)]
 pub struct Undone {
@@ -27,23 +27,24 @@ pub struct Undone {
 }
 
 /// Reverts a commit, or else the last change that a command made on this clone. Later edits stay.
-pub fn undo(session: &mut Session, commit: Option<&str>) -> Result<Undone> {
-    if commit.is_none() {
-        others::require_last_change_here(session)?;
-    }
-    let writer = session.writer()?;
-    revert(session, &writer, commit, Vec::new())
+pub fn undo(stores: &mut Stores, commit: Option<&str>) -> Result<Undone> {
+    let open = match commit {
+        Some(_) => stores.first_mut(),
+        None => stores.store_to_undo_in()?,
+    };
+    let writer = open.writer()?;
+    revert(open, &writer, commit, Vec::new())
 }
 
 fn revert(
-    session: &mut Session,
+    open: &mut OpenStore,
     writer: &Writer,
     commit: Option<&str>,
     mut empty: Vec<Oid>,
 ) -> Result<Undone> {
     let git = &writer.git;
     let target = match commit.map(|name| (name, git.find_commit(name))) {
-        None => last_change(session, git, &empty)?,
+        None => last_change(open, git, &empty)?,
         Some((_, Some(id))) if git.head()?.is_some_and(|head| git.contains(head, id)) => {
             git.commit(id)?
         }
@@ -56,9 +57,9 @@ fn revert(
         bail!("the commit that made the store cannot be undone";
             "delete or forget the memories instead");
     };
-    let hand = session
-        .with_fresh_index(|session| session.commit_hand_edits(writer, Allow::default(), None))?;
-    session.mention_held_back(&hand.edits);
+    let hand =
+        open.with_fresh_index(|open| open.commit_hand_edits(writer, Allow::default(), None))?;
+    open.mention_held_back(&hand.edits);
     let mut merged = merge::commits(
         git,
         Some(target.id),
@@ -74,14 +75,14 @@ fn revert(
         empty.push(target.id);
         // Skipping to an earlier commit unasked would surprise, so that only happens on the second
         // try.
-        if commit.is_none() && was_reported_empty(session, target.id)? {
-            return revert(session, writer, None, empty);
+        if commit.is_none() && was_reported_empty(open, target.id)? {
+            return revert(open, writer, None, empty);
         }
         let why = merged
             .notes
             .first()
             .map_or("it was undone already", String::as_str);
-        let earlier = last_change(session, git, &empty)
+        let earlier = last_change(open, git, &empty)
             .ok()
             .filter(|_| commit.is_none());
         let next = earlier.map_or(
@@ -97,10 +98,7 @@ fn revert(
         );
         bail!("nothing of \"{subject}\" is left to undo: {why}"; "{next}");
     }
-    merged
-        .notes
-        .into_iter()
-        .for_each(|note| session.notice(note));
+    merged.notes.into_iter().for_each(|note| open.notice(note));
     let mut message = Message::new(Operation::Undo, subject);
     message
         .trailers
@@ -109,15 +107,15 @@ fn revert(
         .iter()
         .filter_map(|change| Some(Memory::parse(&change.path, change.content.as_ref()?)))
     {
-        let before = session
-            .store
+        let before = open
+            .store()
             .read(&memory.path)
             .ok()
             .flatten()
             .unwrap_or_default();
         if conflict::all(&memory).len() > conflict::all(&Memory::parse(&memory.path, &before)).len()
         {
-            session.notice(format!(
+            open.notice(format!(
                 "{} keeps a later edit; `memrepo resolve` shows the earlier value",
                 memory.slug()
             ));
@@ -125,7 +123,7 @@ fn revert(
         message.slugs.push(memory.slug());
     }
     let made = git.commit(writer.commit(&changes, &message, Allow::default())?)?;
-    session.after_commit();
+    open.after_commit();
     Ok(Undone {
         commit: made.id.to_string(),
         undid: target.id.to_string(),
@@ -135,16 +133,16 @@ fn revert(
 }
 
 /// Notes that nothing of a commit is left to undo, and tells whether that was known.
-fn was_reported_empty(session: &Session, commit: Oid) -> Result<bool> {
-    let mark = session
-        .store
+fn was_reported_empty(open: &OpenStore, commit: Oid) -> Result<bool> {
+    let mark = open
+        .store()
         .state(StateFile::NothingToUndo)
         .child(commit.to_string());
     let is_known = mark.exists();
     mark.write("").map(|()| is_known)
 }
 
-fn last_change(session: &Session, git: &Git, except: &[Oid]) -> Result<Commit> {
+fn last_change(open: &OpenStore, git: &Git, except: &[Oid]) -> Result<Commit> {
     const PASSED_OVER: [Operation; 6] = [
         Operation::Erase,
         Operation::HandEdit,
@@ -153,7 +151,7 @@ fn last_change(session: &Session, git: &Git, except: &[Oid]) -> Result<Commit> {
         Operation::Hook,
         Operation::Undo,
     ];
-    let clone = clone_id::get(&session.store)?;
+    let clone = clone_id::get(open.store())?;
     let mut undone = HashSet::new();
     let commits = git.head()?.map(|head| git.commits_since(None, head));
     for commit in commits.transpose()?.into_iter().flatten() {

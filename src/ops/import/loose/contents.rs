@@ -300,7 +300,7 @@ impl Contents {
         only: &[PathBuf],
         batch: &mut Batch,
     ) -> Result<usize> {
-        let uncommitted = read::uncommitted(view)?;
+        let uncommitted = read::uncommitted(&view.first())?;
         let topics = self.topics();
         let own_domain = self.domain(view)?;
         let repo = SourceRepo::around("loose", &self.folder.path);

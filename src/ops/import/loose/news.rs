@@ -63,7 +63,7 @@ pub fn since_last_import(
     view: &View,
     of_agents: impl FnOnce() -> Vec<Folder>,
 ) -> Result<Vec<PathBuf>> {
-    let Some(last) = last_import(view.store) else {
+    let Some(last) = last_import(view.first().store) else {
         return Ok(Vec::new());
     };
     let is_recent = |file: &Path| {
@@ -83,8 +83,8 @@ pub fn since_last_import(
             .iter()
             .any(|file| is_recent(&file.path))
     });
-    let (mut changed, uncommitted) = (Vec::new(), read::uncommitted(view)?);
-    for file in contents::read(all, view.store, &mut Vec::new())
+    let (mut changed, uncommitted) = (Vec::new(), read::uncommitted(&view.first())?);
+    for file in contents::read(all, view.first().store, &mut Vec::new())
         .into_iter()
         .flat_map(|folder| folder.files)
     {

@@ -28,12 +28,13 @@ pub struct Report {
 }
 
 pub fn purge(view: &View, folders: &[Contents], dry_run: bool) -> Result<Report> {
-    let (uncommitted, mut report) = (read::uncommitted(view)?, Report::default());
+    let (uncommitted, mut report) = (read::uncommitted(&view.first())?, Report::default());
     let mut trash = Trash {
         folder: view
+            .first()
             .store
             .state(StateFile::Trash)
-            .join((last_number(view.store).unwrap_or(0) + 1).to_string()),
+            .join((last_number(view.first().store).unwrap_or(0) + 1).to_string()),
         items: Vec::new(),
     };
     for contents in folders {

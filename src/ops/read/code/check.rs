@@ -346,7 +346,7 @@ pub fn check_text_too(view: &View, entry: &Entry) -> Result<Vec<Finding>> {
 }
 
 fn reader<'v>(view: &'v View) -> Option<&'v Checker> {
-    view.checker(if view.session.settings.never_wait {
+    view.checker(if view.settings().never_wait {
         Effort::Hook
     } else {
         Effort::Read
@@ -451,7 +451,7 @@ pub fn naming_file(view: &View, file: &str) -> Result<[Vec<Row>; 2]> {
 pub fn about_file(view: &View, given: &str) -> Result<Vec<Id>> {
     let (checker, folder) = view
         .checker(Effort::Full)
-        .zip(view.session.settings.folder.as_deref())
+        .zip(view.settings().folder.as_deref())
         .ok_or_else(no_repository)?;
     let file = cite::locate(&checker.repo, folder, citation::split(given).0)?;
     // This finds the code that has moved there.

@@ -135,7 +135,7 @@ pub fn corrected_by(
     named.retain(|row| {
         !row.archived
             && !row.broken
-            && (row.path != correction.path || row.store != view.session.name)
+            && (row.path != correction.path || row.store != *view.first().name)
     });
     let mut distinct: BTreeMap<_, _> = named.into_iter().map(|row| (row.id, row)).collect();
     Ok(distinct

@@ -12,8 +12,8 @@ use crate::ops::read::code::repo_domain::own_domain;
 use crate::store::commit::transaction;
 use crate::store::sync::merge::original_of_copy;
 use crate::store::sync::remote;
-use crate::store::{Allow, BadFile, Failure, HandEdit, Role, Upstream};
-use crate::stores::View;
+use crate::store::{BadFile, Failure, HandEdit, Role, Upstream};
+use crate::stores::{StoreView, View};
 use crate::text::count;
 
 #[derive(Debug, Serialize)]
@@ -75,7 +75,7 @@ pub struct Duplicate {
 pub fn status(everywhere: &View) -> Result<Status> {
     let view = everywhere.first();
     let kinds = BTreeMap::from_iter(view.index.count_by(Column::Kind, &Filter::default())?);
-    let (pending, blocked) = match pending_edits(view) {
+    let (pending, blocked) = match pending_edits(&view) {
         Ok(pending) => (pending, None),
         Err(error) if error.kind == ErrorKind::Failed => (Vec::new(), Some(error.to_string())),
         Err(error) => return Err(error),
@@ -121,7 +121,7 @@ pub fn status(everywhere: &View) -> Result<Status> {
             .into_iter()
             .map(duplicate)
             .collect(),
-        conflicts: conflict_names(view)?,
+        conflicts: conflict_names(&view)?,
         blocked,
         remote: upstream.map(|upstream| upstream.url),
         // The commits of a store that proposes never reach the main branch themselves.
@@ -144,24 +144,23 @@ pub fn count_all(view: &View) -> Result<usize> {
 }
 
 /// The hand edits that wait for a commit. Fails if the repository cannot be written.
-pub fn pending_edits(view: &View) -> Result<Vec<HandEdit>> {
+pub fn pending_edits(view: &StoreView) -> Result<Vec<HandEdit>> {
     let mut edits = hand_edits(view)?;
     edits.retain(|edit| !edit.is_excluded());
     Ok(edits)
 }
 
-/// The same, with the edits that git is told to overlook.
-pub fn hand_edits(view: &View) -> Result<Vec<HandEdit>> {
+/// All uncommitted edits, also those that git is told to overlook.
+pub fn hand_edits(view: &StoreView) -> Result<Vec<HandEdit>> {
     // The user commits the project store, with the code.
-    if !view.session.exists() || view.store.role == Role::Project {
+    if !view.exists() || view.store.role == Role::Project {
         return Ok(Vec::new());
     }
     let git = view.store.git()?;
     transaction::check_writable(&git)?;
-    view.session.find_hand_edits(
+    view.hand_edits(
         &git,
         files::unchecked(view.index.first(), &git)?.candidates(),
-        Allow::default(),
     )
 }
 
@@ -188,7 +187,7 @@ pub fn conflict_names(view: &View) -> Result<Vec<String>> {
 }
 
 /// The paths of the hand edits that the next write or sync commits.
-pub fn committable(view: &View) -> Result<Vec<String>> {
+pub fn committable(view: &StoreView) -> Result<Vec<String>> {
     let edits = hand_edits(view)?.into_iter();
     Ok(edits
         .filter(|edit| edit.objection.is_none())
@@ -197,7 +196,7 @@ pub fn committable(view: &View) -> Result<Vec<String>> {
 }
 
 /// The paths whose files differ from the last commit.
-pub fn uncommitted(view: &View) -> Result<HashSet<String>> {
+pub fn uncommitted(view: &StoreView) -> Result<HashSet<String>> {
     Ok(hand_edits(view)?
         .into_iter()
         .map(|edit| edit.path)

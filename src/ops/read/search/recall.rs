@@ -82,7 +82,7 @@ pub fn stamp_reads<'a>(view: &View, entries: impl IntoIterator<Item = &'a Entry>
         .into_iter()
         .filter(|entry| entry.row.kind.is_note() && entry.row.is_own());
     reads::stamp(
-        view.store,
+        view.first().store,
         &notes
             .map(|entry| entry.row.slug.clone())
             .collect::<Vec<_>>(),

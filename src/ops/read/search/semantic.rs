@@ -9,7 +9,7 @@ use crate::platform::process;
 use crate::search::vectors::Encoder;
 use crate::search::{Embeddings, Reranker, Similarities, Vectors};
 use crate::store::StateFile;
-use crate::stores::Session;
+use crate::stores::Stores;
 use crate::stores::View;
 use crate::text::count;
 
@@ -32,15 +32,14 @@ fn with_model<T>(
     work: impl FnOnce(&mut Embeddings, &[(Id, i64)]) -> Result<T>,
 ) -> Result<Option<T>> {
     let Some(source) = view
-        .session
-        .settings
+        .settings()
         .model
         .as_ref()
-        .filter(|_| view.session.exists())
+        .filter(|_| view.first().exists())
     else {
         return Ok(None);
     };
-    let mut slot = view.session.embeddings.borrow_mut();
+    let mut slot = view.first().embeddings().borrow_mut();
     let encoder =
         source(slot.as_ref().map(|embeddings| &embeddings.encoder)).unwrap_or_else(|error| {
             view.notice(format!(
@@ -58,7 +57,7 @@ fn with_model<T>(
         return Ok(None);
     };
     let embeddings = slot.get_or_insert_with(|| Embeddings {
-        vectors: Vectors::new(view.store, &*encoder),
+        vectors: Vectors::new(view.first().store, &*encoder),
         encoder,
     });
     embeddings.vectors.refresh();
@@ -128,7 +127,7 @@ fn embed(view: &View, embeddings: &mut Embeddings, backlog: &[(Id, i64)]) -> Res
             .add(&process::map_in_parallel(&texts, |(key, text)| {
                 (*key, encoder.passage(text))
             }))?;
-        view.session.report(
+        view.report(
             "Embedding",
             round * SAVED_TOGETHER + batch.len(),
             backlog.len(),
@@ -162,7 +161,8 @@ fn embed_small_backlog(
 
 /// Reads the cached vectors into memory, before an erasure deletes their file. False if there are none.
 pub fn hold_vectors(view: &View) -> Result<bool> {
-    Ok(view.store.state(StateFile::Vectors).exists() && with_model(view, |_, _| Ok(()))?.is_some())
+    Ok(view.first().store.state(StateFile::Vectors).exists()
+        && with_model(view, |_, _| Ok(()))?.is_some())
 }
 
 /// Saves those of them whose texts are still in the store.
@@ -173,7 +173,7 @@ pub fn save_held_vectors(view: &View) -> Result<()> {
         .into_iter()
         .map(|(_, key)| key)
         .collect();
-    let mut held = view.session.embeddings.borrow_mut();
+    let mut held = view.first().embeddings().borrow_mut();
     held.as_mut()
         .map_or(Ok(()), |held| held.vectors.keep_only(&in_use))
 }
@@ -291,7 +291,7 @@ pub fn paraphrases(view: &View, id: Id) -> Result<Vec<Id>> {
 }
 
 pub fn reranker(view: &View) -> Option<Arc<dyn Reranker>> {
-    view.session.settings.reranker.as_ref()?().unwrap_or_else(|error| {
+    view.settings().reranker.as_ref()?().unwrap_or_else(|error| {
         view.notice(format!(
             "the reranker is left out: {}; run `memrepo model install --reranker` again",
             error.message
@@ -301,9 +301,9 @@ pub fn reranker(view: &View) -> Option<Arc<dyn Reranker>> {
 }
 
 /// Whether a model is installed and loads. It reads nothing of the store.
-pub fn has_model(session: &Session) -> bool {
-    let held = session.embeddings.borrow();
+pub fn has_model(stores: &Stores) -> bool {
+    let held = stores.first().embeddings().borrow();
     let held = held.as_ref().map(|held| &held.encoder);
-    let source = session.settings.model.as_ref();
-    source.is_some_and(|load| matches!(load(held), Ok(Some(_))))
+    let source = stores.settings().model.as_ref();
+    source.is_some_and(|load| load(held).is_ok_and(|model| model.is_some()))
 }

@@ -1,0 +1,272 @@
+//! All the stores of one user: which they are, and which of them a change is made in.
+
+use std::collections::HashSet;
+use std::path::{Path, PathBuf};
+use std::slice;
+use std::sync::Arc;
+
+use super::open::{self, OpenStore};
+use super::registry::Registry;
+use super::settings::Settings;
+use super::target::Target;
+use super::tx::Tx;
+use super::view::{Unavailable, View};
+use crate::error::{ErrorKind, Hint, Result, bail};
+use crate::platform::process;
+use crate::store::commit::lock;
+use crate::store::{Allow, OWN, PROJECT, Role, Store, UserFile, project};
+
+pub struct Stores {
+    /// Never empty. The first is the one that the command was started in, which is the user's own
+    /// unless they named another.
+    open: Vec<OpenStore>,
+    unavailable: Vec<Unavailable>,
+    /// The user has named the first store, and so reads and changes no other.
+    is_alone: bool,
+}
+
+impl Stores {
+    /// Opens the store at `root`. The others are opened when they are first needed.
+    pub fn open(root: &Path, settings: Settings) -> Result<Self> {
+        let store = if settings.create_on_write {
+            Store::at(root)?
+        } else {
+            Store::open(root)?
+        };
+        let stores = Self::starting_in(store, settings);
+        stores.first().complete_set_up();
+        Ok(stores)
+    }
+
+    /// Makes a store, or completes one, and commits the Markdown that is already there.
+    pub fn init(root: &Path, adopt: bool, settings: Settings) -> Result<Self> {
+        let mut stores = Self::starting_in(Store::at(root)?, settings);
+        stores.first_mut().set_up(adopt)?;
+        Ok(stores)
+    }
+
+    fn starting_in(store: Store, mut settings: Settings) -> Self {
+        if store.is_own() {
+            settings.own = Some(store.root.clone());
+        }
+        Self {
+            is_alone: !store.is_own(),
+            open: vec![OpenStore::new(store, Arc::new(settings))],
+            unavailable: Vec::new(),
+        }
+    }
+
+    pub fn first(&self) -> &OpenStore {
+        &self.open[0]
+    }
+
+    pub fn first_mut(&mut self) -> &mut OpenStore {
+        &mut self.open[0]
+    }
+
+    /// The stores that are open, the first one first.
+    pub fn each(&self) -> &[OpenStore] {
+        &self.open
+    }
+
+    pub fn each_mut(&mut self) -> &mut [OpenStore] {
+        &mut self.open
+    }
+
+    pub fn unavailable(&self) -> &[Unavailable] {
+        &self.unavailable
+    }
+
+    pub fn is_alone(&self) -> bool {
+        self.is_alone
+    }
+
+    /// Says whether reads and changes stay within the first store.
+    pub fn set_alone(&mut self, is_alone: bool) {
+        self.is_alone = is_alone;
+    }
+
+    pub fn settings(&self) -> &Settings {
+        &self.first().settings
+    }
+
+    /// For a server, whose client and folder differ from one request to the next.
+    pub fn change_settings(&mut self, change: impl FnOnce(&mut Settings)) {
+        let mut settings = self.settings().clone();
+        change(&mut settings);
+        let settings = Arc::new(settings);
+        for open in &mut self.open {
+            open.settings = settings.clone();
+        }
+    }
+
+    /// Things that the user should hear of, though nothing failed.
+    pub fn take_notices(&self) -> Vec<String> {
+        let mut seen = HashSet::new();
+        let notices = self.open.iter().flat_map(|open| open.notices.take());
+        notices
+            .filter(|notice| seen.insert(notice.clone()))
+            .collect()
+    }
+
+    /// Empties every index, and the next read rebuilds them.
+    pub fn discard_indexes(&mut self) {
+        self.open.iter_mut().for_each(OpenStore::discard_index);
+    }
+
+    /// For a server: watches its stores, unless another server does.
+    pub fn keep_watch(&mut self) {
+        self.open.iter_mut().for_each(OpenStore::keep_watch);
+    }
+
+    /// Reads the stores as they are now, hand edits included. It never waits for a writer.
+    pub fn read<T>(&mut self, read: impl FnMut(&View) -> Result<T>) -> Result<T> {
+        self.refresh_others();
+        self.target(0).read(read)
+    }
+
+    /// Reads while no command can change the first store.
+    pub fn read_locked<T>(&mut self, read: impl FnMut(&View) -> Result<T>) -> Result<T> {
+        let first = self.first();
+        let _lock = first
+            .exists()
+            .then(|| lock::take(first.store()))
+            .transpose()?;
+        self.read(read)
+    }
+
+    /// Makes one commit of all that `change` does, in the store that it is about, or changes
+    /// nothing. Then `present` sees the result.
+    pub fn write<T, R>(
+        &mut self,
+        allow: Allow,
+        mut change: impl FnMut(&mut Tx) -> Result<T>,
+        mut present: impl FnMut(&View, &T) -> Result<R>,
+    ) -> Result<R> {
+        self.route(|target| target.write(allow, &mut change, &mut present))
+    }
+
+    /// Runs a change and throws it away.
+    pub fn dry_run<T>(
+        &mut self,
+        allow: Allow,
+        mut change: impl FnMut(&mut Tx) -> Result<T>,
+    ) -> Result<T> {
+        self.route(|target| target.dry_run(allow, &mut change))
+    }
+
+    /// Runs `work` in the first store. Which store an operation is about shows only as it looks up
+    /// its memories, so if it fails with [`ErrorKind::Elsewhere`], it is run in the store named there.
+    pub fn route<T>(&mut self, mut work: impl FnMut(&mut Target) -> Result<T>) -> Result<T> {
+        self.refresh_others();
+        let error = match work(&mut self.target(0)) {
+            Err(error) if error.kind == ErrorKind::Elsewhere && !self.is_alone => error,
+            done => return done,
+        };
+        let is_meant = |open: &OpenStore| matches!(&error.hint, Some(Hint::InStore { name }) if name == open.name());
+        let at = self.open.iter().position(is_meant).ok_or(error.clone())?;
+        self.open[at].complete_set_up();
+        work(&mut self.target(at))
+    }
+
+    /// The store that a plain `undo` acts on. That is the first, unless the last change was elsewhere.
+    pub fn store_to_undo_in(&mut self) -> Result<&mut OpenStore> {
+        let last = self.first().user_state(UserFile::LastChange).text();
+        match last.filter(|_| !self.is_alone) {
+            None => Ok(self.first_mut()),
+            Some(name) if name.is_empty() => {
+                bail!("your last change moved memories between stores";
+                "`memrepo share REF --to STORE` moves them back, and `memrepo undo --store NAME` acts on one store")
+            }
+            Some(name) => bail!("your last change was made in the store {name}";
+                "say where to undo, with --store {name} or --store {OWN}"),
+        }
+    }
+
+    fn target(&mut self, at: usize) -> Target<'_> {
+        Target::new(&mut self.open, at, &self.unavailable, self.is_alone)
+    }
+
+    /// Opens the other stores that apply now, and drops those that no longer do. One that cannot be
+    /// opened counts as unavailable, and does not stop the rest.
+    pub fn open_others(&mut self) {
+        self.unavailable.clear();
+        let mut known = self.open.split_off(1);
+        let places = places(self.settings()).unwrap_or_else(|error| {
+            self.unavailable.push(("list".into(), error));
+            Vec::new()
+        });
+        for (name, root) in places {
+            let first = self.first();
+            let is_first = match name.as_str() {
+                OWN => first.store().is_own(),
+                _ => {
+                    !first.store().is_own()
+                        && same_file::is_same_file(&root, &first.store().root).unwrap_or(false)
+                }
+            };
+            if is_first {
+                self.first_mut().name = name.into();
+            } else if name != first.name() && (name != OWN || Store::exists_at(&root)) {
+                let is_it = |other: &mut OpenStore| {
+                    other.name() == name && other.store().root == root && other.exists()
+                };
+                let kept = known.extract_if(.., is_it).next();
+                match kept.map_or_else(|| self.open_other(&name, &root), Ok) {
+                    Ok(other) => self.open.push(other),
+                    Err(error) => self.unavailable.push((name, error)),
+                }
+            }
+        }
+    }
+
+    fn open_other(&self, name: &str, root: &Path) -> Result<OpenStore> {
+        let mut store = Store::open(root).map_err(|error| {
+            error.hint(format!("put it back, or run `memrepo store remove {name}`"))
+        })?;
+        // A clone that was made anew at the same place has lost its mark.
+        if store.is_own() && name != OWN {
+            store.role = Role::Shared { proposes: false };
+        }
+        let mut other = OpenStore::new(store, self.first().settings.clone());
+        other.name = name.into();
+        Ok(other)
+    }
+
+    /// Brings the other stores' indexes up to date. One that fails is left out until the next time.
+    fn refresh_others(&mut self) {
+        self.open_others();
+        let refresh = |other: &mut OpenStore| {
+            let failure = open::read_index(slice::from_mut(other), 0, |_| Ok(())).err()?;
+            other.close_index();
+            Some((other.name().to_owned(), failure))
+        };
+        std::thread::scope(|scope| {
+            let others = self.open[1..].iter_mut();
+            let threads: Vec<_> = others
+                .map(|other| scope.spawn(move || refresh(other)))
+                .collect();
+            self.unavailable
+                .extend(threads.into_iter().filter_map(process::joined));
+        });
+    }
+}
+
+/// Each store's name and folder, in the order in which a link is looked up.
+pub fn places(settings: &Settings) -> Result<Vec<(String, PathBuf)>> {
+    let Some(file) = &settings.registry else {
+        return Ok(Vec::new());
+    };
+    let registry = Registry::load(file)?;
+    let project = settings
+        .folder
+        .as_deref()
+        .and_then(project::find)
+        .filter(|root| registry.trusts(root));
+    let fixed = [(OWN, settings.own.clone()), (PROJECT, project)];
+    Ok(fixed
+        .into_iter()
+        .filter_map(|(name, root)| Some((name.into(), root?)))
+        .chain(registry.stores)
+        .collect())
+}

@@ -1,0 +1,60 @@
+//! What a front end tells the stores about the user and the surroundings.
+
+use std::sync::Arc;
+use std::time::Duration;
+
+use crate::format::Instant;
+use crate::index::database::TIMEOUT;
+use crate::search::{ModelSource, RerankerSource};
+use crate::store::{Fault, Store};
+
+/// How long `never_wait` still waits for a lock, since most are held for just a moment.
+pub const SHORT_TIMEOUT: Duration = Duration::from_millis(150);
+
+/// Told what is being done, how much of it is done, and how much there is.
+pub type Reporter = Arc<dyn Fn(&str, usize, usize) + Send + Sync>;
+
+pub type Listener = Arc<dyn Fn(&Store) + Send + Sync>;
+
+/// The settings that a front end takes from its environment and the user's config.
+#[derive(Clone, Default)]
+pub struct Settings {
+    /// A fixed time, for tests and demos.
+    pub clock: Option<Instant>,
+    /// The store may be missing: it reads as empty, and the first write creates it.
+    pub create_on_write: bool,
+    /// For hooks: a write fails at once if another is under way, and a read takes an index that
+    /// another process is writing as it stands.
+    pub never_wait: bool,
+    /// Watch the store, so that no process has to scan it. That pays for a server.
+    pub watch: bool,
+    pub fault: Fault,
+    /// How long the user's commit hooks may take, if not the usual time.
+    pub commit_limit: Option<Duration>,
+    pub progress: Option<Reporter>,
+    pub after_commit: Option<Listener>,
+    pub model: Option<ModelSource>,
+    pub reranker: Option<RerankerSource>,
+    /// Where this program is, for git to run as the merge driver.
+    pub program: Option<std::path::PathBuf>,
+    /// Where the user or the agent works, which may be in a code repository.
+    pub folder: Option<std::path::PathBuf>,
+    /// The agent that makes the writes. None for a person.
+    pub agent: Option<String>,
+    /// Keep a rule that an agent wrote from all agents until a person has reviewed it.
+    pub withhold_unreviewed_rules: bool,
+    /// The file that lists the other stores. With None there are no others.
+    pub registry: Option<std::path::PathBuf>,
+    /// The user's own store. If another private store is opened, that takes its place.
+    pub own: Option<std::path::PathBuf>,
+}
+
+impl Settings {
+    pub(super) fn index_timeout(&self) -> Duration {
+        if self.never_wait {
+            SHORT_TIMEOUT
+        } else {
+            TIMEOUT
+        }
+    }
+}
