@@ -104,6 +104,10 @@ pub enum ErrorKind {
     IndexBusy,
     /// A file was saved by something else during a write, and trying again cures it.
     Interfered,
+    /// Another program, such as git, was silent for too long.
+    TimedOut,
+    /// The remote belongs to another store, which joining it would publish or mix in.
+    WrongRemote,
     /// Whoever was reading our output has gone.
     ClosedPipe,
 }

@@ -9,7 +9,7 @@ use super::names::{Naming, name_key};
 use super::pool::{Index, completed};
 use super::row::{Entry, ROW, Row};
 use crate::error::{Error, ErrorKind, Result};
-use crate::format::Memory;
+use crate::format::{Kind, Memory, path, slug};
 use crate::store::{BadFile, Oid, blob_id};
 
 fn select_rows(
@@ -194,6 +194,16 @@ impl Index<'_> {
     /// The memory that a link with this name leads to, in a file of the first store.
     pub fn link_target(&self, name: &str) -> Result<Option<Row>> {
         self.link_from(&self.parts[0].store, "", name)
+    }
+
+    /// Whether a word of a text is a memory's slug, in any letter case, or one of its former slugs.
+    /// A domain's node does not count, nor does a file that is just named so, such as `Node.js.md`.
+    pub fn has_slug_like(&self, word: &str) -> Result<bool> {
+        let is_former =
+            |row: &Row| slug::is_slug(word) && !path::stem(&row.path).eq_ignore_ascii_case(word);
+        Ok(self.link_target(word)?.is_some_and(|row| {
+            row.kind != Kind::Domain && (row.slug.eq_ignore_ascii_case(word) || is_former(&row))
+        }))
     }
 
     pub fn slugs(&self) -> Result<Vec<String>> {

@@ -3,14 +3,18 @@
 use serde::Deserialize;
 
 use crate::error::{Result, bail};
-use crate::format::Source;
+use crate::format::{self, Source};
 
 const FORMAT: i64 = 1;
+const SHARED: &str = "shared";
 
 #[derive(Debug, Clone, Default, Deserialize)]
 #[serde(default)]
 pub struct Config {
     pub budget: Budget,
+    /// Other people have this store too, so no private store may be joined to it.
+    #[serde(skip)]
+    pub is_shared: bool,
     /// Why the file was passed over for the defaults.
     #[serde(skip)]
     pub problem: Option<BadFile>,
@@ -40,24 +44,39 @@ impl Config {
             bail!("the store has format {format}, and this memrepo knows only format {FORMAT}";
                 "install a newer memrepo");
         }
-        Ok(
-            toml::from_str(&text).unwrap_or_else(|error: toml::de::Error| {
-                let line = text[..error.span().map_or(0, |span| span.start)]
-                    .matches('\n')
-                    .count()
-                    + 1;
-                let message = format!("{}; the defaults apply", error.message());
-                let problem = BadFile {
-                    path: CONFIG_PATH.into(),
-                    line: Some(line as i64),
-                    message,
-                };
-                Self {
-                    problem: Some(problem),
-                    ..Self::default()
-                }
-            }),
-        )
+        let config = toml::from_str(&text).unwrap_or_else(|error: toml::de::Error| {
+            let line = text[..error.span().map_or(0, |span| span.start)]
+                .matches('\n')
+                .count()
+                + 1;
+            let message = format!("{}; the defaults apply", error.message());
+            let problem = BadFile {
+                path: CONFIG_PATH.into(),
+                line: Some(line as i64),
+                message,
+            };
+            Self {
+                problem: Some(problem),
+                ..Self::default()
+            }
+        });
+        // The mark holds whatever else is wrong with the file, even if that is no TOML any more.
+        let is_mark = |line: &str| {
+            line.replace([' ', '\t'], "")
+                .starts_with(&format!("{SHARED}=true"))
+        };
+        Ok(Self {
+            is_shared: text.lines().any(is_mark),
+            ..config
+        })
+    }
+
+    /// A config file's text with the mark of a shared store.
+    pub fn marked_shared(bytes: &[u8]) -> Result<Vec<u8>> {
+        let mut mark = toml_edit::Value::from(true);
+        mark.decor_mut()
+            .set_suffix(" # Other people read this store, so no private one may sync with it.");
+        Ok(format::toml::with_setting(&Source::decode(bytes).text, SHARED, mark)?.into_bytes())
     }
 }
 

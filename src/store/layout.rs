@@ -1,15 +1,15 @@
 //! Where a store's files and this clone's own state are.
 
-use std::collections::{HashMap, HashSet};
+use std::collections::HashMap;
 use std::fs;
 use std::path::{Path, PathBuf};
-use std::sync::Arc;
 use std::time::Duration;
 
 use super::config::{CONFIG_PATH, Config};
 use super::disk;
 use super::fault::Fault;
 use super::git::Git;
+use super::private::PrivacyCheck;
 use super::state::{Class, State, StateFile, UserFile};
 use crate::error::{AtPath, Result, bail};
 use crate::format::slug;
@@ -54,9 +54,6 @@ pub enum Role {
     Project,
 }
 
-/// Lists the slugs that the user's own store has and a shared one lacks.
-pub type PrivateSlugs = Arc<dyn Fn() -> HashSet<String> + Send + Sync>;
-
 #[derive(Clone)]
 pub struct Store {
     pub root: PathBuf,
@@ -64,7 +61,8 @@ pub struct Store {
     pub role: Role,
     pub fault: Fault,
     pub limits: Limits,
-    pub private_slugs: Option<PrivateSlugs>,
+    /// Set for a shared store whose user has a private one too.
+    pub privacy_check: Option<PrivacyCheck>,
 }
 
 impl Store {
@@ -137,7 +135,7 @@ impl Store {
             role,
             fault: Fault::default(),
             limits: Limits::default(),
-            private_slugs: None,
+            privacy_check: None,
         })
     }
 

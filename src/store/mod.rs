@@ -14,6 +14,7 @@ pub mod git;
 pub mod health;
 pub mod init;
 pub mod layout;
+pub mod private;
 pub mod project;
 pub mod secrets;
 mod state;

@@ -98,6 +98,7 @@ state_files! {
 
         WriteLock = "lock", Lock;
         SyncLock = "sync-turn", Lock;
+        NewsLock = "news-lock", Lock;
         /// Held by an automatic sync that waits for more writes.
         SyncWaiting = "sync-waiting", Lock;
         /// A hard link to each of git's lock files that we hold.

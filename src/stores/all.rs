@@ -1,12 +1,12 @@
 //! All the stores of one user: which they are, and which of them a change is made in.
 
 use std::collections::HashSet;
-use std::path::{Path, PathBuf};
+use std::path::Path;
 use std::slice;
 use std::sync::Arc;
 
 use super::open::{self, OpenStore};
-use super::registry::Registry;
+use super::registry::places;
 use super::settings::Settings;
 use super::target::Target;
 use super::tx::Tx;
@@ -14,7 +14,7 @@ use super::view::{Unavailable, View};
 use crate::error::{ErrorKind, Hint, Result, bail};
 use crate::platform::process;
 use crate::store::commit::lock;
-use crate::store::{Allow, OWN, PROJECT, Role, Store, UserFile, project};
+use crate::store::{Allow, OWN, Role, Store, UserFile};
 
 pub struct Stores {
     /// Never empty. The first is the one that the command was started in, which is the user's own
@@ -45,7 +45,15 @@ impl Stores {
         Ok(stores)
     }
 
-    fn starting_in(store: Store, mut settings: Settings) -> Self {
+    fn starting_in(mut store: Store, mut settings: Settings) -> Self {
+        // A clone that plain git made has only the mark in its config. The user's own store stays
+        // private whatever that says, and its sync is refused.
+        if store.is_own()
+            && !settings.is_own_store(&store.root)
+            && store.config().is_ok_and(|config| config.is_shared)
+        {
+            store.role = Role::Shared { proposes: false };
+        }
         if store.is_own() {
             settings.own = Some(store.root.clone());
         }
@@ -207,7 +215,8 @@ impl Stores {
             };
             if is_first {
                 self.first_mut().name = name.into();
-            } else if name != first.name() && (name != OWN || Store::exists_at(&root)) {
+            } else if name != first.name() && (name != OWN || self.settings().own_store().is_some())
+            {
                 let is_it = |other: &mut OpenStore| {
                     other.name() == name && other.store().root == root && other.exists()
                 };
@@ -221,8 +230,9 @@ impl Stores {
     }
 
     fn open_other(&self, name: &str, root: &Path) -> Result<OpenStore> {
-        let mut store = Store::open(root).map_err(|error| {
-            error.hint(format!("put it back, or run `memrepo store remove {name}`"))
+        let mut store = Store::open(root).map_err(|error| match name {
+            OWN => error,
+            _ => error.hint(format!("put it back, or run `memrepo store remove {name}`")),
         })?;
         // A clone that was made anew at the same place has lost its mark.
         if store.is_own() && name != OWN {
@@ -250,23 +260,4 @@ impl Stores {
                 .extend(threads.into_iter().filter_map(process::joined));
         });
     }
-}
-
-/// Each store's name and folder, in the order in which a link is looked up.
-pub fn places(settings: &Settings) -> Result<Vec<(String, PathBuf)>> {
-    let Some(file) = &settings.registry else {
-        return Ok(Vec::new());
-    };
-    let registry = Registry::load(file)?;
-    let project = settings
-        .folder
-        .as_deref()
-        .and_then(project::find)
-        .filter(|root| registry.trusts(root));
-    let fixed = [(OWN, settings.own.clone()), (PROJECT, project)];
-    Ok(fixed
-        .into_iter()
-        .filter_map(|(name, root)| Some((name.into(), root?)))
-        .chain(registry.stores)
-        .collect())
 }

@@ -8,6 +8,7 @@ use crate::error::{Error, Hint, Result, bail};
 use crate::format::{DAY, Moment};
 use crate::index::{Filter, Scanned, State, files, refresh};
 use crate::store::commit::{hand_edits, lock, reads, transaction};
+use crate::store::private::PrivateSlugs;
 use crate::store::sync::clone;
 use crate::store::{
     Allow, FileChange, Git, Guard, HandEdit, Message, Oid, Operation, Role, Store, UserFile,
@@ -32,6 +33,9 @@ impl OpenStore {
         let writer = Writer::begin(self.store(), lock, self.now())?;
         let is_new = !self.exists() || writer.git.head()?.is_none();
         init::write_template(self.store())?;
+        if let Role::Shared { proposes } = self.store().role {
+            self.store().mark_shared(proposes)?;
+        }
         self.close_index();
         self.with_fresh_index(Self::keep_file_times)?;
         let message = is_new.then(|| Message::new(Operation::Init, "make the store"));
@@ -140,6 +144,10 @@ impl OpenStore {
             && let Some(secret) = subject.and_then(|subject| secrets::find_new(subject, ""))
         {
             bail!("the message holds {secret}"; Hint::RemoveSecret);
+        }
+        let private = PrivateSlugs::new(self.store().privacy_check.clone());
+        if let Some(slug) = private.in_text(subject.unwrap_or_default())?.first() {
+            bail!("the message names your private memory {slug}"; "leave that out");
         }
         let message = subject.filter(|text| !text.trim().is_empty()).map(|text| {
             let mut message = Message {

@@ -17,10 +17,10 @@ mod target;
 mod tx;
 mod view;
 
-pub use self::all::{Stores, places};
+pub use self::all::Stores;
 pub use self::lookup::Selection;
 pub use self::open::OpenStore;
-pub use self::registry::Registry;
+pub use self::registry::{Registry, places};
 pub use self::reopen::{Opener, ServerStores};
 pub use self::settings::{Reporter, Settings};
 pub use self::tx::Tx;

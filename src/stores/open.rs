@@ -1,7 +1,6 @@
 //! One open store with its index, which is brought up to date before each use.
 
 use std::cell::RefCell;
-use std::collections::HashSet;
 use std::path::Path;
 use std::sync::Arc;
 use std::time::Duration;
@@ -13,6 +12,7 @@ use crate::index::{Database, Index, Part, Scanned, refresh, watched};
 use crate::platform::process;
 use crate::search::Embeddings;
 use crate::store::commit::lock;
+use crate::store::private::{IsPrivate, own_store_unreadable};
 use crate::store::sync::settings;
 use crate::store::worktree::monitor::{self, Monitor};
 use crate::store::{OWN, PROJECT, Role, State, Store, UserFile};
@@ -43,9 +43,10 @@ impl OpenStore {
         if settings.never_wait {
             store.limits.git_lock = SHORT_TIMEOUT;
         }
-        if let (Role::Shared { .. }, Some(own)) = (store.role, settings.own.clone()) {
+        if let (Role::Shared { .. }, Some(own)) = (store.role, settings.own_store()) {
+            let own = own.to_owned();
             let root = store.root.clone();
-            store.private_slugs = Some(Arc::new(move || &slugs_at(&own) - &slugs_at(&root)));
+            store.privacy_check = Some(Arc::new(move || privacy_check(&own, &root)));
         }
         let name = match store.role {
             Role::Own => OWN,
@@ -72,6 +73,10 @@ impl OpenStore {
     /// What this user calls the store.
     pub fn name(&self) -> &str {
         &self.name
+    }
+
+    pub fn settings(&self) -> &Settings {
+        &self.settings
     }
 
     pub fn exists(&self) -> bool {
@@ -251,11 +256,15 @@ pub(super) fn read_index<T>(
     }
 }
 
-/// None for a store that cannot be read, which must not stop the others.
-fn slugs_at(root: &Path) -> HashSet<String> {
-    let slugs = Store::open(root).and_then(|store| {
-        let mut stores = [OpenStore::new(store, Arc::default())];
-        read_index(&mut stores, 0, |stores| stores[0].index().slugs())
-    });
-    slugs.into_iter().flatten().collect()
+/// Opens the indexes of both stores anew, since the guard asks while they are in use.
+fn privacy_check(own: &Path, shared: &Path) -> Result<IsPrivate> {
+    let indexed = |root: &Path| {
+        let mut open = OpenStore::new(Store::open(root)?, Arc::default());
+        open.with_fresh_index(|_| Ok(())).map(|()| open)
+    };
+    let own = indexed(own).map_err(|error| own_store_unreadable(&error))?;
+    let shared = indexed(shared)?;
+    Ok(Box::new(move |word| {
+        Ok(own.index().has_slug_like(word)? && shared.index().link_target(word)?.is_none())
+    }))
 }

@@ -1,19 +1,23 @@
-//! Keeps the slugs of private memories out of shared stores, since a slug holds a title's words.
+//! Refuses a command that would write the slug of a private memory into a shared store, while the
+//! user can still change it. `store::sync::gate` catches what gets there by other ways.
 
 use super::view::{StoreView, View};
 use crate::error::{Error, Result};
-use crate::format::{Key, Kind, Memory, Source, path, slug};
+use crate::format::{Key, Memory, Source, path, slug};
+use crate::store::private::own_store_unreadable;
 use crate::store::{FileChange, OWN};
 
 /// The slugs in a text that name a memory of the user's own store, and none of the store `public`.
 pub fn private_slugs<'t>(view: &View, public: &str, text: &'t str) -> Result<Vec<&'t str>> {
     let mut found = Vec::new();
-    for word in slug::found_in(text).filter(|_| view.all.part(OWN).is_some()) {
-        let is_private = view
-            .all
-            .link_from(OWN, "", word)?
-            .is_some_and(|row| row.is_own() && row.kind != Kind::Domain);
-        if is_private && view.all.link_from(public, "", word)?.is_none() {
+    if let Some(error) = view.why_unavailable(OWN) {
+        return Err(own_store_unreadable(error));
+    }
+    let Some(own) = view.everywhere().find(|store| **store.name == *OWN) else {
+        return Ok(found);
+    };
+    for word in slug::found_in(text) {
+        if own.index.has_slug_like(word)? && view.all.link_from(public, "", word)?.is_none() {
             found.push(word);
         }
     }

@@ -6,10 +6,12 @@ use std::time::Duration;
 
 use serde::{Deserialize, Serialize};
 
+use super::settings::Settings;
 use crate::error::{AtPath, Error, Result};
 use crate::format::Source;
 use crate::store::git::ForeignRepo;
 use crate::store::{FileLock, disk, read_file, write_atomically};
+use crate::store::{OWN, PROJECT, project};
 
 #[derive(Default, Serialize, Deserialize)]
 #[serde(default)]
@@ -59,4 +61,23 @@ impl Registry {
     pub fn trusts(&self, project: &Path) -> bool {
         !self.trusted.is_empty() && self.trusted.contains(&Self::key(project))
     }
+}
+
+/// Each store's name and folder, in the order in which a link is looked up.
+pub fn places(settings: &Settings) -> Result<Vec<(String, PathBuf)>> {
+    let Some(file) = &settings.registry else {
+        return Ok(Vec::new());
+    };
+    let registry = Registry::load(file)?;
+    let project = settings
+        .folder
+        .as_deref()
+        .and_then(project::find)
+        .filter(|root| registry.trusts(root));
+    let fixed = [(OWN, settings.own.clone()), (PROJECT, project)];
+    Ok(fixed
+        .into_iter()
+        .filter_map(|(name, root)| Some((name.into(), root?)))
+        .chain(registry.stores)
+        .collect())
 }

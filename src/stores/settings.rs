@@ -1,5 +1,6 @@
 //! What a front end tells the stores about the user and the surroundings.
 
+use std::path::{Path, PathBuf};
 use std::sync::Arc;
 use std::time::Duration;
 
@@ -36,20 +37,34 @@ pub struct Settings {
     pub model: Option<ModelSource>,
     pub reranker: Option<RerankerSource>,
     /// Where this program is, for git to run as the merge driver.
-    pub program: Option<std::path::PathBuf>,
+    pub program: Option<PathBuf>,
     /// Where the user or the agent works, which may be in a code repository.
-    pub folder: Option<std::path::PathBuf>,
+    pub folder: Option<PathBuf>,
     /// The agent that makes the writes. None for a person.
     pub agent: Option<String>,
     /// Keep a rule that an agent wrote from all agents until a person has reviewed it.
     pub withhold_unreviewed_rules: bool,
     /// The file that lists the other stores. With None there are no others.
-    pub registry: Option<std::path::PathBuf>,
+    pub registry: Option<PathBuf>,
     /// The user's own store. If another private store is opened, that takes its place.
-    pub own: Option<std::path::PathBuf>,
+    pub own: Option<PathBuf>,
 }
 
 impl Settings {
+    /// The user's own store, which may be missing for now. None if they never had one, as on a
+    /// machine that only works on a shared store.
+    pub(super) fn own_store(&self) -> Option<&Path> {
+        let has_added_stores = || self.registry.as_deref().is_some_and(Path::exists);
+        self.own
+            .as_deref()
+            .filter(|root| root.exists() || has_added_stores())
+    }
+
+    pub fn is_own_store(&self, root: &Path) -> bool {
+        let is_it = |own: &Path| own == root || same_file::is_same_file(own, root).unwrap_or(false);
+        self.own.as_deref().is_some_and(is_it)
+    }
+
     pub(super) fn index_timeout(&self) -> Duration {
         if self.never_wait {
             SHORT_TIMEOUT

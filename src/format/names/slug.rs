@@ -123,13 +123,23 @@ pub fn is_slug(text: &str) -> bool {
             .is_some_and(|(a, b)| is_part(a) && is_part(b))
 }
 
-/// The words of a text that have that form, also as part of a path or a file's name.
+/// The parts of a text that have the form of a slug in any letter case, also inside a path or a
+/// file's name such as `hr.plan.txt`.
 pub fn found_in(text: &str) -> impl Iterator<Item = &str> {
     let words = text.split(|c: char| !c.is_ascii_alphanumeric() && !".-".contains(c));
-    let words = words.map(|word| word.trim_matches(['.', '-']));
-    words
-        .map(|word| word.strip_suffix(".md").unwrap_or(word))
-        .filter(|word| is_slug(word))
+    let around_each_dot = words.flat_map(|word| {
+        word.match_indices('.').map(move |(dot, _)| {
+            let start = word[..dot].rfind('.').map_or(0, |at| at + 1);
+            let end = word[dot + 1..]
+                .find('.')
+                .map_or(word.len(), |at| dot + 1 + at);
+            word[start..end].trim_matches('-')
+        })
+    });
+    around_each_dot.filter(|word| {
+        let lower = word.to_ascii_lowercase();
+        is_slug(&lower) && !lower.ends_with(".md")
+    })
 }
 
 /// A name as it is compared: letter case, Unicode form and a final `.md` make no difference.

@@ -34,12 +34,11 @@ pub fn start_session(stores: &mut Stores, repo: &CodeRepo, seen: &Seen) -> Resul
         if !numbered.is_empty() {
             read::show_due(view, &numbered);
         }
-        let news = view.each().flat_map(|store| news::take(store.store));
         let invitation = stores::invitation(view);
         let told = [briefing.for_person.clone()]
             .into_iter()
             .chain(review_notice(view)?)
-            .chain(news.take(MAX_NEWS))
+            .chain(sync_news(view))
             .chain(invitation.clone());
         briefing.for_person = harmless(told.collect::<Vec<_>>().join("\n").trim());
         // Some hosts show the person nothing of a hook.
@@ -59,6 +58,18 @@ pub fn start_session(stores: &mut Stores, repo: &CodeRepo, seen: &Seen) -> Resul
         brief(view, archived)
     });
     written.or_else(|_| stores.read(|view| brief(view, &[])))
+}
+
+/// The oldest news of all stores. The rest stays for the next session or sync.
+fn sync_news(view: &View) -> Vec<String> {
+    let (mut lines, mut waiting) = (Vec::new(), 0);
+    for store in view.each() {
+        let (taken, left) = news::take(store.store, MAX_NEWS - lines.len());
+        lines.extend(taken);
+        waiting += left;
+    }
+    lines.extend((waiting > 0).then(|| format!("memrepo: `memrepo sync` shows {waiting} more.")));
+    lines
 }
 
 /// What a new session would be told. It changes nothing.

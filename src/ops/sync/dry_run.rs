@@ -1,6 +1,7 @@
 //! `sync --dry-run`, which fetches, and changes no file or branch of the store.
 
 use super::dropped;
+use super::join;
 use super::report::Synced;
 use crate::error::{Hint, Result, bail};
 use crate::ops::erase;
@@ -19,6 +20,7 @@ pub fn run(open: &mut OpenStore, network: &Network) -> Result<Synced> {
         bail!("the store has no remote"; Hint::GiveRemote);
     };
     let (theirs, ours) = (upstream.fetch(&store, network)?, git.head()?);
+    join::check_fetched(open, &git, &upstream, theirs)?;
     let mut report = Synced {
         remote: upstream.url.clone(),
         branch: upstream.branch.clone(),

@@ -2,6 +2,8 @@
 
 mod dropped;
 mod dry_run;
+mod exchange;
+mod join;
 mod repair;
 mod report;
 
@@ -9,33 +11,16 @@ use std::path::Path;
 use std::time::Duration;
 
 pub use self::dropped::IfRewritten;
+use self::exchange::Exchange;
+pub use self::exchange::Options;
 pub use self::report::Synced;
-use crate::error::{Error, ErrorKind, Hint, Result, bail};
-use crate::ops::erase;
-use crate::ops::read;
-use crate::store::OWN;
-use crate::store::commit::{lock, reads};
-use crate::store::git::without_passwords;
-use crate::store::sync::incoming::Incoming;
-use crate::store::sync::proposal::{Proposal, Verdict};
-use crate::store::sync::settings::{self, ORIGIN, upstream_settings};
-use crate::store::sync::withdrawn;
-use crate::store::sync::{clone, news, remote, rewritten};
-use crate::store::{
-    Allow, Git, Guard, Message, Network, Objection, Oid, Operation, Role, StoppedPull, Store,
-    Upstream, Writer,
-};
+use crate::error::{ErrorKind, Result};
+use crate::store::commit::lock;
+use crate::store::sync::clone::Accept;
+use crate::store::sync::{clone, news, remote};
+use crate::store::{Message, Network, Operation, Role, StoppedPull, Store, Upstream};
 use crate::stores::Stores;
 use crate::stores::{OpenStore, Settings};
-
-const MAX_ROUNDS: u32 = 12;
-
-#[derive(Debug, Clone, Copy, Default)]
-pub struct Options {
-    pub allow: Allow,
-    pub if_rewritten: IfRewritten,
-    pub dry_run: bool,
-}
 
 pub fn clone(
     url: &str,
@@ -44,7 +29,11 @@ pub fn clone(
     settings: Settings,
     network: &Network,
 ) -> Result<Stores> {
-    clone::clone(url, root, adopt, network)?;
+    let accept = Accept {
+        any_repository: adopt,
+        shared: !settings.is_own_store(root),
+    };
+    clone::clone(url, root, accept, network)?;
     Stores::init(root, true, settings)
 }
 
@@ -79,7 +68,7 @@ pub fn run(
     let mut report = Synced::default();
     finish_stopped_pull(open, &mut report)?;
     let mut report = run_now(open, remote, network, options, report)?;
-    report.notes.extend(news::take(open.store()));
+    report.notes.extend(news::take(open.store(), usize::MAX).0);
     Ok(report)
 }
 
@@ -127,8 +116,7 @@ pub fn run_all(
 }
 
 pub fn has_remote(store: &Store) -> bool {
-    let upstream = |git: Git| Upstream::of(&git, &git.branch().ok()?.unwrap_or_default());
-    store.git().ok().and_then(upstream).is_some()
+    Upstream::of_store(store).is_some()
 }
 
 fn run_now(
@@ -138,14 +126,25 @@ fn run_now(
     options: Options,
     mut report: Synced,
 ) -> Result<Synced> {
-    let upstream = upstream(open, remote)?;
-    let done = exchange(open, upstream.clone(), network, options, &mut report).and_then(|()| {
-        // Unsent work may have had edges to what was erased.
-        match report.followed_erasure && erase::drop_edges(open)? {
-            true => exchange(open, upstream, network, options, &mut report),
-            false => Ok(()),
+    let (upstream, previous) = join::choose_remote(open, remote)?;
+    let done = Exchange {
+        open,
+        upstream,
+        network,
+        options,
+        report: &mut report,
+    }
+    .run();
+    if let Some(previous) = previous {
+        if done
+            .as_ref()
+            .is_err_and(|error| error.kind == ErrorKind::WrongRemote)
+        {
+            return previous.restore(open).and(done).map(|()| report);
+        } else if let Some(url) = previous.address() {
+            open.notice(format!("the remote was {url} until now"));
         }
-    });
+    }
     remote::record_sync(open.store(), done.as_ref().err(), open.now());
     if done.is_err() {
         // What was merged before the failure stays, so the user has to hear of it.
@@ -172,303 +171,4 @@ fn finish_stopped_pull(open: &mut OpenStore, report: &mut Synced) -> Result<()> 
         &Message::new(Operation::Sync, "finish a stopped pull"),
     )?;
     report.note_arrivals(&git, before)
-}
-
-fn upstream(open: &OpenStore, url: Option<&str>) -> Result<Upstream> {
-    let writer = open.writer()?;
-    if let Some(url) = url.map(str::trim) {
-        if url.is_empty() || url.starts_with('-') {
-            bail!("{url:?} is not the address of a remote"; "give any address that git takes");
-        }
-        // Git would look for a relative path in the store, and not where the user is.
-        let url = std::path::absolute(url)
-            .ok()
-            .filter(|path| path.exists())
-            .map_or(url.into(), |path| path.display().to_string());
-        if let Some(old) = Upstream::of(&writer.git, &writer.branch)
-            .filter(|old| old.url != without_passwords(&url))
-        {
-            open.notice(format!("the remote was {} until now", old.url));
-            rewritten::forget(open.store(), &writer.git, &old);
-            remote::forget_branches(&writer.git, &old)?;
-        }
-        let fetch = format!("+refs/heads/*:refs/remotes/{ORIGIN}/*");
-        let [tracks, _] = upstream_settings(&writer.branch, ORIGIN, "");
-        settings::configure(
-            open.store(),
-            &writer.lock,
-            &[
-                (format!("remote.{ORIGIN}.url"), url),
-                (format!("remote.{ORIGIN}.fetch"), fetch),
-                tracks,
-            ],
-        )?;
-    }
-    match Upstream::of(&open.store().git()?, &writer.branch) {
-        Some(upstream) => Ok(upstream),
-        None => bail!("the store has no remote"; Hint::GiveRemote),
-    }
-}
-
-fn exchange(
-    open: &mut OpenStore,
-    mut upstream: Upstream,
-    network: &Network,
-    Options {
-        allow,
-        if_rewritten,
-        ..
-    }: Options,
-    report: &mut Synced,
-) -> Result<()> {
-    let mut refused: Option<(Error, Option<Oid>)> = None;
-    for round in 1..=MAX_ROUNDS {
-        let fetched = upstream.fetch(open.store(), network);
-        report
-            .notes
-            .extend(upstream.warning.take().filter(|_| round == 1));
-        // A push that failed though the remote has not moved will fail again.
-        if let Some((error, tip)) = refused.take()
-            && round > 3
-            && fetched.as_ref().ok() == Some(&tip)
-        {
-            let (name, url) = (open.name(), &upstream.url);
-            return Err(match open.store().role {
-                Role::Shared { .. } => error.hint(format!("everything is kept here; if that branch is protected, run `memrepo store add {name} {url} --propose`")),
-                _ => error,
-            });
-        }
-        if let Ok(theirs) = fetched {
-            report.followed_erasure |= erase::follow(open, &upstream)?;
-            dropped::settle(open, &upstream, theirs, if_rewritten, report)?;
-            if let Some(theirs) = theirs {
-                erase::warn_if_back(open.store(), &open.store().git()?, theirs)?;
-            }
-        }
-        let proposes = open.store().role == Role::Shared { proposes: true };
-        // An empty remote has no branch to protect yet.
-        if let (true, Ok(Some(main))) = (proposes, &fetched) {
-            match propose(open, &upstream, *main, network, allow, report) {
-                Err(error)
-                    if round < 3
-                        && (error.kind == ErrorKind::Interfered
-                            || error.message.contains("rejected")) =>
-                {
-                    continue;
-                }
-                done => return done,
-            }
-        }
-        let head = match merge_fetched(
-            open,
-            &upstream,
-            *fetched.as_ref().unwrap_or(&None),
-            allow,
-            report,
-            None,
-        ) {
-            Err(error) if error.kind == ErrorKind::Interfered && round < MAX_ROUNDS => {
-                continue;
-            }
-            head => head?,
-        };
-        let theirs = fetched?;
-        let head = match head.filter(|_| !open.store().is_own()) {
-            Some(head) if withdrawn::is_in_history(&open.store().git()?, theirs, head)? => {
-                withdrawn::squash(&open.writer()?, theirs)?
-            }
-            _ => head,
-        };
-        let Some(head) = head.filter(|head| Some(*head) != theirs) else {
-            return Ok(());
-        };
-        match upstream.push(open.store(), head, network) {
-            Ok(()) => {
-                let git = open.store().git()?;
-                report.sent += git
-                    .diff(theirs, Some(head))?
-                    .iter()
-                    .filter(|delta| !reads::is_file(&delta.path))
-                    .count();
-                // A write that came during the push goes along in one more round.
-                if git.head()? == Some(head) || round > 1 {
-                    return Ok(());
-                }
-            }
-            Err(error) if error.message.contains("rejected") && round < MAX_ROUNDS => {
-                refused = Some((error, theirs))
-            }
-            Err(error) => return Err(error),
-        }
-        std::thread::sleep(Duration::from_millis(
-            u64::from(head.as_bytes()[0]) * u64::from(round) / 8,
-        ));
-    }
-    Ok(())
-}
-
-/// Takes in the main branch, and pushes the user's changes to a branch for review.
-fn propose(
-    open: &mut OpenStore,
-    upstream: &Upstream,
-    main: Oid,
-    network: &Network,
-    allow: Allow,
-    report: &mut Synced,
-) -> Result<()> {
-    let mut proposal = Proposal::load(open.store());
-    merge_fetched(
-        open,
-        upstream,
-        Some(main),
-        allow,
-        report,
-        Some(&mut proposal),
-    )?;
-    let (store, writer) = (open.store(), open.writer()?);
-    let outgoing = proposal.outgoing(&writer, upstream, main)?;
-    let branch = proposal.branch(store, upstream)?;
-    drop(writer);
-    if let Some((old, tip)) = proposal.finished.take() {
-        // Some hosts let only reviewers delete a branch, and a leftover one does no harm.
-        let _ = old.delete(store, tip, network);
-    }
-    if let Some((commit, files)) = outgoing {
-        branch.push(store, commit, network)?;
-        proposal.note_sent(store)?;
-        report.sent += files;
-    }
-    report.proposal = proposal.is_open().then_some(branch.branch);
-    Ok(())
-}
-
-/// `before` is a commit that has the memory as the user proposed it.
-fn verdict_line(store: &str, verdict: &Verdict, before: Option<Oid>) -> String {
-    let what = if verdict.is_dropped {
-        "was dropped in review, and is not proposed again"
-    } else {
-        "was edited in review"
-    };
-    let (name, commit) = (
-        format!("{store}:{}", verdict.name),
-        before.map(|id| id.to_string()).unwrap_or_default(),
-    );
-    let back = match verdict.is_dropped {
-        true => format!(
-            ", and if you had shared it, `memrepo restore {OWN}:{}` brings it back",
-            verdict.name
-        ),
-        false => String::new(),
-    };
-    format!(
-        "your change to {name} {what}; `memrepo show {name} --at {commit:.8}` has your version{back}"
-    )
-}
-
-/// The part under the lock. Returns the commit to push.
-fn merge_fetched(
-    open: &mut OpenStore,
-    upstream: &Upstream,
-    theirs: Option<Oid>,
-    allow: Allow,
-    report: &mut Synced,
-    mut proposal: Option<&mut Proposal>,
-) -> Result<Option<Oid>> {
-    let writer = open.writer()?;
-    let git = &writer.git;
-    if let Some(theirs) = theirs
-        && !remote::is_store_or_notes(git, theirs)?
-        && git.head()?.is_some_and(|ours| {
-            git.merge_bases(ours, theirs)
-                .is_ok_and(|bases| bases.is_empty())
-        })
-    {
-        bail!("{} is not a store, and holds more than notes", upstream.url; Hint::GiveRemote);
-    }
-    let tracking = upstream_settings(&writer.branch, &upstream.remote, &upstream.branch);
-    if tracking
-        .iter()
-        .any(|(key, value)| git.config().get(key) != Some(value))
-    {
-        settings::configure(open.store(), &writer.lock, &tracking)?;
-    }
-    (report.remote, report.branch) = (upstream.url.clone(), upstream.branch.clone());
-
-    commit_own(open, &writer)?;
-    let (before, mut paths) = (git.head()?, Vec::new());
-    let memories = open.view(|view| read::count_all(view))?;
-    let (incoming, verdicts) = match (theirs, &mut proposal) {
-        (Some(main), Some(proposal)) => {
-            proposal.incoming(&writer, upstream, main, memories, allow)?
-        }
-        (Some(theirs), None) => (
-            Incoming::plan(open.store(), git, theirs, memories, allow)?,
-            Vec::new(),
-        ),
-        (None, _) => (None, Vec::new()),
-    };
-    let lines: Vec<_> = verdicts
-        .iter()
-        .map(|verdict| verdict_line(open.name(), verdict, before))
-        .collect();
-    news::keep(open.store(), &lines)?;
-    if let Some((theirs, incoming)) = theirs.zip(incoming) {
-        let Incoming {
-            diverged,
-            changes,
-            notes,
-        } = incoming;
-        let merge = |ours| {
-            writer.write_loose(
-                &[ours, theirs],
-                &changes,
-                &Message::new(Operation::Sync, "merge"),
-            )
-        };
-        writer.advance(
-            before,
-            diverged.map_or(Ok((theirs, Vec::new())), merge)?,
-            &changes,
-            None,
-        )?;
-        report.notes.extend(notes);
-        paths.extend(changes.into_iter().map(|change| change.path));
-    }
-    proposal
-        .map(|proposal| proposal.save(open.store()))
-        .transpose()?;
-    report.note_arrivals(git, before)?;
-    if open.reindex(&writer, paths).is_err() {
-        open.with_fresh_index(|_| Ok(()))?;
-    }
-    report.notes.extend(repair::repair(open, &writer)?);
-    report.conflicts = open.view(|view| read::conflict_names(&view.first()))?;
-    git.head()
-}
-
-/// Commits hand edits and last-read stamps.
-fn commit_own(open: &mut OpenStore, writer: &Writer) -> Result<()> {
-    let edits = open
-        .with_fresh_index(|open| open.commit_hand_edits(writer, Allow::default(), None))?
-        .edits;
-    if let Some(why) = edits
-        .iter()
-        .filter_map(|edit| edit.objection.as_ref())
-        .find(|why| matches!(why, Objection::MassDeletion(_)))
-    {
-        bail!("sync stopped, since {why}");
-    }
-    open.mention_held_back(&edits);
-    if let Some(change) = reads::flush(
-        open.store(),
-        &Guard::new(open.store(), &writer.git, Allow::default())?,
-    )? {
-        writer.commit(
-            &[change],
-            &Message::new(Operation::Sync, "last-read dates"),
-            Allow::default(),
-        )?;
-    }
-    reads::mark_flushed(open.store(), writer.now);
-    Ok(())
 }

@@ -1,7 +1,8 @@
 //! Commit messages: a subject for people, and trailers for memrepo.
 
 use crate::format::named::named_enum;
-use crate::text::{one_line, shorten};
+use crate::store::git::FileDiff;
+use crate::text::{count, one_line, shorten};
 
 const MAX_SUBJECT_CHARS: usize = 72;
 /// A commit that touches more names none, and the diff tells which they are.
@@ -100,6 +101,27 @@ impl Message {
             slugs: Vec::new(),
             trailers: Vec::new(),
         }
+    }
+
+    /// A message that says no more than which files changed.
+    pub fn describing(operation: Operation, diffs: &[FileDiff]) -> Self {
+        let name = |diff: &FileDiff| diff.latest().slug().unwrap_or(diff.latest().path.clone());
+        let lines: Vec<_> = diffs
+            .iter()
+            .map(|diff| format!("{} {}", diff.change(), name(diff)))
+            .collect();
+        let mut message = match &lines[..] {
+            [only] => Self::new(operation, only),
+            _ => Self {
+                details: lines,
+                ..Self::new(operation, &count(diffs.len(), "change"))
+            },
+        };
+        message.slugs = diffs
+            .iter()
+            .filter_map(|diff| diff.latest().slug())
+            .collect();
+        message
     }
 
     pub fn subject(&self) -> String {

@@ -11,8 +11,8 @@ pub mod transaction;
 
 pub use self::git_lock::GitLock;
 pub use self::guard::{
-    Allow, FileChange, Guard, HookPaths, MAX_ATTACHMENT_BYTES, Objection, Origin, is_mass_deletion,
-    searchable,
+    Allow, FileChange, Guard, HookPaths, MAX_ATTACHMENT_BYTES, Objection, Origin, exposed_text,
+    is_mass_deletion, searchable,
 };
 pub use self::hand_edits::{Candidate, HandEdit};
 pub use self::lock::Lock;

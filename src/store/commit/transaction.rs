@@ -98,21 +98,52 @@ impl Writer {
     ) -> Result<Written> {
         let message = self.signed_off(message)?;
         let (commit, objects) = self.write_commit(parents, changes, &message)?;
+        Ok((
+            self.signed(commit, || Ok(write::committing(&self.git, self.now)))?,
+            objects,
+        ))
+    }
+
+    /// A copy of a commit with other parents, files and message. No branch points to it yet.
+    pub fn rewrite(
+        &self,
+        original: Oid,
+        parents: &[Oid],
+        files: &[(&str, Option<Blob>)],
+        message: &str,
+    ) -> Result<Written> {
+        let (commit, objects) = write::recommit(&self.git, original, parents, files, message)?;
+        Ok((
+            self.signed(commit, || {
+                write::committing_for(&self.git, original, self.now)
+            })?,
+            objects,
+        ))
+    }
+
+    /// Moves the branch and leaves the files as they are, so that they differ from it at `paths`.
+    pub fn reset(&self, from: Oid, to: Written, paths: &[&str]) -> Result<Oid> {
+        let commit = self.advance(Some(from), to, &[], None)?;
+        let lock = GitLock::take(&self.store, "index")?;
+        lock.replace(&IndexFile::read(&self.git)?.updated(
+            &self.git,
+            commit,
+            paths.iter().copied(),
+        )?)?;
+        Ok(commit)
+    }
+
+    /// A signed copy of a commit if the repository signs its commits, and otherwise the commit itself.
+    fn signed(&self, id: Oid, git: impl FnOnce() -> Result<SystemGit>) -> Result<Oid> {
         if !self.git.config().is_on("commit.gpgsign") {
-            return Ok((commit, objects));
+            return Ok(id);
         }
-        let tree = self.git.tree_id(commit)?.to_string();
-        let parents: Vec<_> = parents.iter().map(Oid::to_string).collect();
-        let scratch = journal::scratch(&self.store)?;
+        let (commit, tree) = (self.git.commit(id)?, self.git.tree_id(id)?.to_string());
+        let parents: Vec<_> = commit.parents.iter().map(Oid::to_string).collect();
         let mut sign = vec!["commit-tree", "-S", &tree];
         sign.extend(parents.iter().flat_map(|parent| ["-p", parent]));
-        let signed = self.run_users_programs(
-            &write::committing(&self.git, self.now),
-            &sign,
-            &message,
-            &scratch,
-        )?;
-        Ok((id_in(&signed)?, objects))
+        let scratch = journal::scratch(&self.store)?;
+        id_in(&self.run_users_programs(&git()?, &sign, &commit.message, &scratch)?)
     }
 
     /// Runs a git command that takes a message, and starts hooks or a signing program.
@@ -120,11 +151,11 @@ impl Writer {
         &self,
         git: &SystemGit,
         args: &[&str],
-        message: &Message,
+        message: &str,
         scratch: &tempfile::TempDir,
     ) -> Result<Vec<u8>> {
         let file = scratch.path().join("message");
-        fs::write(&file, message.render()).at(&file)?;
+        fs::write(&file, message).at(&file)?;
         let file = file.to_string_lossy();
         // Forget the last failure first, since a hook may run `doctor`, which would report it.
         failures::record(&self.store, FailedStep::Commit, None);
@@ -314,7 +345,7 @@ impl Writer {
         git.run(&[&NO_HOOKS[..], &["read-tree", "--reset", &draft.to_string()]].concat())?;
         platform::flush(self.place_files(parent, changes, objects)?)?;
         let commit = ["commit", "--quiet", "--allow-empty", "--cleanup=verbatim"];
-        let ran = self.run_users_programs(&git, &commit, message, &scratch);
+        let ran = self.run_users_programs(&git, &commit, &message.render(), &scratch);
         // A hook that runs after the commit cannot take it back by failing or hanging.
         match self.git.head()?.filter(|head| Some(*head) != parent) {
             Some(commit) => Ok(commit),

@@ -40,7 +40,7 @@ impl Blob {
 }
 
 /// A path that differs between two commits.
-#[derive(Debug, Clone)]
+#[derive(Debug, Clone, PartialEq)]
 pub struct Delta {
     pub path: String,
     pub old: Option<Blob>,

@@ -7,6 +7,7 @@ use std::process::{Command, Output, Stdio};
 use std::time::Duration;
 
 use super::object::Oid;
+use crate::error::ErrorKind;
 use crate::error::{Error, Result};
 use crate::platform::process;
 use crate::store::file_lock::FileLock;
@@ -167,7 +168,8 @@ impl SystemGit {
             None => Err(Error::new(format!(
                 "the remote did not answer for {} s",
                 network.timeout.as_secs()
-            ))),
+            ))
+            .with_kind(ErrorKind::TimedOut)),
         }
     }
 

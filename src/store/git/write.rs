@@ -7,6 +7,7 @@ use std::path::{Path, PathBuf};
 use git2::ObjectType;
 
 use super::object::{Blob, Oid, blob_id};
+use super::raw::{Objects, RawCommit};
 use super::repo::Git;
 use super::system::SystemGit;
 use super::tree;
@@ -74,6 +75,28 @@ pub fn commit(
     Ok((written[written.len() - 1], loose_paths(&objects, &written)))
 }
 
+/// Writes a commit with the author, committer and dates of `original`. Its tree is that of
+/// `parents[0]` with `files` put in, whose blobs exist. Returns what [`commit`] does.
+pub fn recommit(
+    git: &Git,
+    original: Oid,
+    parents: &[Oid],
+    files: &[(&str, Option<Blob>)],
+    message: &str,
+) -> Result<(Oid, Vec<PathBuf>)> {
+    let objects = Objects::of(git)?;
+    let mut written = tree::write(git, parents.first().copied(), files)?;
+    let commit = RawCommit {
+        tree: written[0],
+        parents: parents.into(),
+        message: message.into(),
+        ..objects.commit(original)?
+    };
+    let id = objects.write(ObjectType::Commit, &commit.to_bytes())?;
+    written.push(id);
+    Ok((id, loose_paths(&git.common_dir().join("objects"), &written)))
+}
+
 /// The files of these objects, and the folders that name them.
 fn loose_paths(objects: &Path, ids: &[Oid]) -> Vec<PathBuf> {
     let paths = ids.iter().map(Oid::to_string).flat_map(|hex| {
@@ -138,6 +161,25 @@ fn signature(git: &Git, role: &str, now: Instant) -> Result<String> {
     }
     let [name, email] = identity(git, role);
     Ok(format!("{name} <{email}> {}", git_date(now)))
+}
+
+/// The system's git, set up to sign a commit with the author of `original`.
+pub fn committing_for(git: &Git, original: Oid, now: Instant) -> Result<SystemGit> {
+    let commit = git.repo.find_commit(original)?;
+    let author = commit.author();
+    Ok(committing(git, now)
+        .env(
+            "GIT_AUTHOR_NAME",
+            &*String::from_utf8_lossy(author.name_bytes()),
+        )
+        .env(
+            "GIT_AUTHOR_EMAIL",
+            &*String::from_utf8_lossy(author.email_bytes()),
+        )
+        .env(
+            "GIT_AUTHOR_DATE",
+            format!("@{} +0000", author.when().seconds()),
+        ))
 }
 
 /// The system's git, set up to sign commits with the same names and time as we do.

@@ -5,7 +5,7 @@ use std::fs;
 use std::path::Path;
 use std::time::Duration;
 
-use super::remote::{is_store_or_notes, usual_branch};
+use super::remote::{is_marked_shared, is_store_or_notes, usual_branch};
 use super::settings::ORIGIN;
 use crate::error::{AtPath, Result, bail};
 use crate::format::{digest, path};
@@ -21,8 +21,17 @@ const READY: &str = "ready";
 /// The file that identifies the remote. It holds a hash, since the address may contain a password.
 const ADDRESS: &str = "address";
 
+/// Which repositories a clone may take.
+#[derive(Clone, Copy)]
+pub struct Accept {
+    /// One that is no store, and holds more than notes.
+    pub any_repository: bool,
+    /// A store that is marked as shared.
+    pub shared: bool,
+}
+
 /// Fetches a repository into a new or empty folder. A failure leaves the folder as it was.
-pub fn clone(url: &str, root: &Path, adopt: bool, network: &Network) -> Result<()> {
+pub fn clone(url: &str, root: &Path, accept: Accept, network: &Network) -> Result<()> {
     let (existed, work) = (root.exists(), root.join(WORK));
     let ready = work.join(READY);
     let mut entries = disk::entries(root);
@@ -41,7 +50,7 @@ pub fn clone(url: &str, root: &Path, adopt: bool, network: &Network) -> Result<(
         }
         Ok(())
     } else {
-        fetch(url, &work, adopt, network)
+        fetch(url, &work, accept, network)
     };
     if fetched.is_ok() {
         move_up(&ready, root)?;
@@ -64,7 +73,7 @@ pub fn clear_unfinished(root: &Path) {
     }
 }
 
-fn fetch(url: &str, work: &Path, adopt: bool, network: &Network) -> Result<()> {
+fn fetch(url: &str, work: &Path, accept: Accept, network: &Network) -> Result<()> {
     // The git of a killed clone may still be writing to its own folder.
     let folder = tempfile::tempdir_in(work).at(work)?;
     let name = folder.path().to_string_lossy();
@@ -83,7 +92,7 @@ fn fetch(url: &str, work: &Path, adopt: bool, network: &Network) -> Result<()> {
     SystemGit::new(Path::new("."))
         .transfer(&clone, network)
         .map_err(|error| error.hint("check the address, the network and your credentials"))?;
-    check_out(folder.path(), adopt)?;
+    check_out(folder.path(), accept)?;
     fs::write(work.join(ADDRESS), digest(url)).at(work)?;
     fs::rename(folder.path(), work.join(READY)).at(work)
 }
@@ -105,7 +114,7 @@ fn move_up(ready: &Path, root: &Path) -> Result<()> {
     Ok(())
 }
 
-fn check_out(root: &Path, adopt: bool) -> Result<()> {
+fn check_out(root: &Path, accept: Accept) -> Result<()> {
     let git = Git::open(&std::path::absolute(root).at(root)?)?;
     let prefix = format!("refs/remotes/{ORIGIN}/");
     let own = git
@@ -119,10 +128,16 @@ fn check_out(root: &Path, adopt: bool) -> Result<()> {
     let tip = git.reference(&start)?;
     if let Some(tip) = tip
         && !is_store_or_notes(&git, tip)?
-        && !adopt
+        && !accept.any_repository
     {
         bail!("the remote is not a store, and holds more than notes";
             "check the address, or pass --adopt if every edit in it is to be committed");
+    }
+    if let Some(tip) = tip.filter(|_| !accept.shared)
+        && is_marked_shared(&git, tip)?
+    {
+        bail!("the remote is a shared store, and as your own store it would get all your private notes";
+            "add it with `memrepo store add NAME URL`");
     }
     let (files, hooks) = (git.diff(None, tip)?, HookPaths::of(&git));
     if let Some(hook) = files.iter().find(|file| hooks.covers(&file.path)) {

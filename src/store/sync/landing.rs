@@ -23,22 +23,87 @@ pub fn decided(
     if git.contains(main, tip) && merged.is_none_or(|at| at + 1 == sent.len()) {
         return Ok(Some(last));
     }
-    let landed = changes_on_main(git, last, main, clone)?;
+    let (landed, first) = (
+        commits_on_main(git, last, main, clone)?,
+        merged.map_or(0, |at| at + 1),
+    );
     let mut reviewed = git.snapshot(Some(tip))?;
-    for &commit in sent[merged.map_or(0, |at| at + 1)..].iter().rev() {
+    let mut traces = Vec::new();
+    for &commit in &sent[first..] {
+        let mut trace = Trace::default();
         for ours in git.diff(git.commit(commit)?.parents.first().copied(), Some(commit))? {
-            for theirs in landed.iter().filter(|theirs| theirs.path == ours.path) {
-                if carries(git, theirs, &ours)?
-                    || (theirs.new.is_some()
-                        && reviewed.get(&ours.path)? == theirs.new
-                        && ours.new != theirs.new)
-                {
-                    return Ok(Some(commit));
+            for (number, commit) in landed.iter().enumerate() {
+                let Some(theirs) = commit.change_to(&ours.path) else {
+                    continue;
+                };
+                let is_reviewers = theirs.new.is_some()
+                    && reviewed.get(&ours.path)? == theirs.new
+                    && ours.new != theirs.new;
+                if is_reviewers || carries(git, theirs, &ours)? {
+                    trace.commits.push(number);
+                    if commit.names_us || is_new_memory(git, &ours)? {
+                        trace.proofs.push(number);
+                    }
                 }
             }
         }
+        traces.push(trace);
     }
-    Ok(None)
+    let is_whole = has_landed_whole(git, tip, main, &landed)?;
+    Ok(last_landed(&traces, is_whole).map(|at| sent[first + at]))
+}
+
+/// Where the changes of one commit of a proposal show on the main branch. Each number is a commit there.
+#[derive(Default)]
+struct Trace {
+    /// The commits that make one of its changes.
+    commits: Vec<usize>,
+    /// Those of them that must come from the proposal. Anyone may mend the same typo, but nobody
+    /// else writes this clone's id, or a memory with the same slug and time of creation.
+    proofs: Vec<usize>,
+}
+
+/// The last of a proposal's commits that was squashed or rebased onto the main branch. `is_whole`
+/// says that all of its branch is there. In doubt the proposal stays open, which loses nothing.
+fn last_landed(traces: &[Trace], is_whole: bool) -> Option<usize> {
+    if is_whole {
+        return traces.len().checked_sub(1);
+    }
+    let is_proven = |commit: &usize| traces.iter().any(|trace| trace.proofs.contains(commit));
+    let has_landed = |trace: &Trace| trace.commits.iter().any(is_proven);
+    // A squash or a rebase begins with the first commit. A later one alone was cherry-picked.
+    traces
+        .iter()
+        .rposition(has_landed)
+        .filter(|_| has_landed(&traces[0]))
+}
+
+/// Whether the main branch has gained every change of the proposal's branch, as reviewers left it.
+fn has_landed_whole(git: &Git, tip: Oid, main: Oid, landed: &[MainCommit]) -> Result<bool> {
+    let changes = git.diff(git.merge_bases(tip, main)?.pop(), Some(tip))?;
+    for ours in &changes {
+        let mut is_there = false;
+        for theirs in landed
+            .iter()
+            .filter_map(|commit| commit.change_to(&ours.path))
+        {
+            is_there |= theirs.new == ours.new || carries(git, theirs, ours)?;
+        }
+        if !is_there {
+            return Ok(false);
+        }
+    }
+    Ok(!changes.is_empty())
+}
+
+fn is_new_memory(git: &Git, delta: &Delta) -> Result<bool> {
+    let Some(blob) = delta.new.filter(|_| delta.old.is_none()) else {
+        return Ok(false);
+    };
+    let file = Version::read(git, &delta.path, blob)?;
+    Ok(file
+        .memory()
+        .is_some_and(|memory| memory.moment(Key::Created).is_some()))
 }
 
 /// Whether a change reached the main branch as it was proposed, whatever has happened to it since.
@@ -68,17 +133,35 @@ pub fn came_through(git: &Git, ours: &Delta, base: Oid, main: Oid, clone: &str) 
     Ok(false)
 }
 
+/// A commit of the main branch that may have come from a proposal.
+struct MainCommit {
+    deltas: Vec<Delta>,
+    /// Its message has this clone's id, as after a rebase or a squash that kept the messages.
+    names_us: bool,
+}
+
+impl MainCommit {
+    fn change_to(&self, path: &str) -> Option<&Delta> {
+        self.deltas.iter().find(|delta| delta.path == path)
+    }
+}
+
 /// What the main branch has gained since a proposal, without the commits that are plainly someone else's.
-fn changes_on_main(git: &Git, proposal: Oid, main: Oid, clone: &str) -> Result<Vec<Delta>> {
-    let mut deltas = Vec::new();
+fn commits_on_main(git: &Git, proposal: Oid, main: Oid, clone: &str) -> Result<Vec<MainCommit>> {
+    let mut found = Vec::new();
     for commit in git.commits_since(Some(proposal), main)? {
         let commit = commit?;
-        let is_anothers = !commit.message.contains(clone) && commit.message.contains(CLONE);
-        if let ([parent], false) = (&commit.parents[..], is_anothers) {
-            deltas.extend(git.diff(Some(*parent), Some(commit.id))?);
+        let names_us = commit.message.contains(clone);
+        if let [parent] = commit.parents[..]
+            && (names_us || !commit.message.contains(CLONE))
+        {
+            found.push(MainCommit {
+                deltas: git.diff(Some(parent), Some(commit.id))?,
+                names_us,
+            });
         }
     }
-    Ok(deltas)
+    Ok(found)
 }
 
 /// Whether a change on the main branch is ours, perhaps with edits.
@@ -99,4 +182,56 @@ fn carries(git: &Git, theirs: &Delta, ours: &Delta) -> Result<bool> {
         (None, Some((new, landed))) => new.text(Key::Created) == landed.text(Key::Created),
         (None, None) => new.bytes == landed.bytes,
     })
+}
+
+#[cfg(test)]
+mod tests {
+    use super::{Trace, last_landed};
+
+    fn trace(commits: &[usize], proofs: &[usize]) -> Trace {
+        Trace {
+            commits: commits.into(),
+            proofs: proofs.into(),
+        }
+    }
+
+    #[test]
+    fn the_same_edit_by_someone_else_decides_nothing() {
+        assert_eq!(last_landed(&[trace(&[0], &[])], false), None);
+        assert_eq!(
+            last_landed(&[trace(&[0], &[]), trace(&[], &[])], false),
+            None
+        );
+    }
+
+    #[test]
+    fn a_squash_decides_the_commits_that_it_holds() {
+        let traces = [trace(&[0], &[]), trace(&[0], &[0]), trace(&[], &[])];
+        assert_eq!(last_landed(&traces, false), Some(1));
+    }
+
+    #[test]
+    fn the_same_edit_beside_a_squash_does_not_reach_further() {
+        assert_eq!(
+            last_landed(&[trace(&[0], &[0]), trace(&[1], &[])], false),
+            Some(0)
+        );
+    }
+
+    #[test]
+    fn a_cherry_pick_of_a_later_commit_decides_nothing() {
+        assert_eq!(
+            last_landed(&[trace(&[], &[]), trace(&[0], &[0])], false),
+            None
+        );
+    }
+
+    #[test]
+    fn a_branch_that_is_all_there_needs_no_proof() {
+        assert_eq!(
+            last_landed(&[trace(&[], &[]), trace(&[0], &[])], true),
+            Some(1)
+        );
+        assert_eq!(last_landed(&[], true), None);
+    }
 }

@@ -3,6 +3,7 @@
 pub mod checkout;
 pub mod clone;
 pub mod driver;
+pub mod gate;
 pub mod incoming;
 mod landing;
 pub mod merge;
@@ -13,4 +14,5 @@ pub mod rewritten;
 pub mod settings;
 pub mod stopped_pull;
 pub mod transfer_locks;
-pub mod withdrawn;
+pub mod unsent;
+pub mod verdict;

@@ -7,8 +7,9 @@
 use serde::{Deserialize, Serialize};
 
 use super::incoming::Incoming;
-use super::merge::{self, Prefer};
+use super::merge::{self};
 use super::remote::{self, Upstream};
+use super::verdict::{self, Verdict};
 use super::{checkout, landing};
 use crate::error::Result;
 use crate::store::clone_id;
@@ -16,7 +17,6 @@ use crate::store::commit::{Allow, Message, Operation, Writer};
 use crate::store::git::{Delta, Git, Oid, changes};
 use crate::store::layout::Store;
 use crate::store::state::StateFile;
-use crate::text::count;
 
 /// How the name of a proposal's branch begins.
 pub const BRANCHES: &str = "memrepo/";
@@ -29,15 +29,12 @@ pub struct Proposal {
     sent: Vec<String>,
     /// The last of them may not have reached the remote.
     is_sending: bool,
+    /// The mark of a shared store has gone up for review, and is not offered a second time.
+    #[serde(default)]
+    pub has_offered_mark: bool,
     /// The branch of one that is over, and its last commit.
     #[serde(skip)]
     pub finished: Option<(Upstream, Oid)>,
-}
-
-/// A change that did not come through review as it was.
-pub struct Verdict {
-    pub name: String,
-    pub is_dropped: bool,
 }
 
 impl Proposal {
@@ -70,9 +67,24 @@ impl Proposal {
         self.save(store)
     }
 
+    /// Ends the open proposal, once its changes have gone straight to the main branch.
+    pub fn withdraw(&mut self, store: &Store, main: &Upstream) -> Result<()> {
+        if self.is_open() {
+            self.close(self.branch(store, main)?, self.tip());
+            self.save(store)?;
+        }
+        Ok(())
+    }
+
+    /// The last commit of the proposal's branch, if one is open.
+    pub fn tip(&self) -> Option<Oid> {
+        self.commits().pop()
+    }
+
     fn close(&mut self, branch: Upstream, tip: Option<Oid>) {
         *self = Self {
             number: self.number + 1,
+            has_offered_mark: self.has_offered_mark,
             finished: tip.map(|tip| (branch, tip)),
             ..Self::default()
         };
@@ -121,17 +133,12 @@ impl Proposal {
         let came_through = |ours: &Delta| {
             Ok(decided.is_some() && landing::came_through(git, ours, known_main, main, &clone)?)
         };
-        let verdicts = verdicts(git, known_main, expected, reviewed, came_through)?;
+        let verdicts = verdict::all(git, known_main, expected, reviewed, came_through)?;
         match tip.filter(|_| decided.is_none()) {
             Some(tip) => self.sent.extend((tip != last).then(|| tip.to_string())),
             None => self.close(branch, tip),
         }
-        let merged = merge::commits(
-            git,
-            Some(expected),
-            [Some(head), Some(target)],
-            Prefer::Later,
-        )?;
+        let merged = verdict::merge_reviewed(git, &verdicts, expected, head, target)?;
         let incoming = Incoming::of(
             store,
             git,
@@ -156,10 +163,7 @@ impl Proposal {
         main: Oid,
     ) -> Result<Option<(Oid, usize)>> {
         let Writer { store, git, .. } = writer;
-        let (head, tip) = (
-            git.head()?.unwrap_or(main),
-            self.sent.last().and_then(|id| id.parse().ok()),
-        );
+        let (head, tip) = (git.head()?.unwrap_or(main), self.tip());
         if git.tree_id(head)? == git.tree_id(main)? {
             if tip.is_some() {
                 self.close(self.branch(store, upstream)?, tip);
@@ -190,7 +194,7 @@ impl Proposal {
             _ if !deltas.is_empty() => commit(
                 &[parent],
                 head,
-                &describe(Operation::Propose, &changes::diffs(git, &deltas)?),
+                &Message::describing(Operation::Propose, &changes::diffs(git, &deltas)?),
             )?,
             Some(tip) if parent != tip && overlap(git, tip, main)? => parent,
             _ => return self.save(store).map(|()| None),
@@ -221,49 +225,4 @@ fn overlap(git: &Git, a: Oid, b: Oid) -> Result<bool> {
         .diff(base, Some(b))?
         .iter()
         .any(|delta| ours.contains(&delta.path)))
-}
-
-/// The changes from `base` to `proposed` that `reviewed` does not have as they were.
-fn verdicts(
-    git: &Git,
-    base: Oid,
-    proposed: Oid,
-    reviewed: Oid,
-    came_through: impl Fn(&Delta) -> Result<bool>,
-) -> Result<Vec<Verdict>> {
-    let (mut tree, mut found) = (git.snapshot(Some(reviewed))?, Vec::new());
-    for delta in git.diff(Some(base), Some(proposed))? {
-        let now = tree.get(&delta.path)?;
-        if now != delta.new && !came_through(&delta)? {
-            let name = changes::diffs(git, std::slice::from_ref(&delta))?
-                .pop()
-                .and_then(|diff| diff.latest().slug());
-            found.push(Verdict {
-                name: name.unwrap_or(delta.path),
-                is_dropped: now == delta.old,
-            });
-        }
-    }
-    Ok(found)
-}
-
-pub fn describe(operation: Operation, diffs: &[changes::FileDiff]) -> Message {
-    let name =
-        |diff: &changes::FileDiff| diff.latest().slug().unwrap_or(diff.latest().path.clone());
-    let lines: Vec<_> = diffs
-        .iter()
-        .map(|diff| format!("{} {}", diff.change(), name(diff)))
-        .collect();
-    let mut message = match &lines[..] {
-        [only] => Message::new(operation, only),
-        _ => Message {
-            details: lines,
-            ..Message::new(operation, &count(diffs.len(), "change"))
-        },
-    };
-    message.slugs = diffs
-        .iter()
-        .filter_map(|diff| diff.latest().slug())
-        .collect();
-    message
 }

@@ -2,6 +2,7 @@
 
 use serde::{Deserialize, Serialize};
 
+use super::gate::Cleared;
 use super::settings::ORIGIN;
 use super::transfer_locks;
 use crate::error::{Error, Result};
@@ -52,6 +53,12 @@ impl Upstream {
             branch,
             warning: None,
         })
+    }
+
+    /// The remote of the branch that a store is on.
+    pub fn of_store(store: &Store) -> Option<Self> {
+        let git = store.git().ok()?;
+        Self::of(&git, &git.branch().ok()?.unwrap_or_default())
     }
 
     /// How the names of its branches begin here.
@@ -178,17 +185,13 @@ impl Upstream {
         Some(short_name(&Git::open(scratch.path()).ok()?.branch().ok()??).into())
     }
 
-    /// Pushes `head`, never with force.
-    pub fn push(&self, store: &Store, commit: Oid, network: &Network) -> Result<()> {
-        let target = format!("{commit}:refs/heads/{}", self.branch);
-        let push = [
-            "push",
-            "--progress",
-            "--no-recurse-submodules",
-            "--",
-            &self.remote,
-            &target,
-        ];
+    /// Pushes a commit that has passed the gate, never with force.
+    pub fn push(&self, store: &Store, cleared: Cleared, network: &Network) -> Result<()> {
+        let target = format!("{}:refs/heads/{}", cleared.commit(), self.branch);
+        let mut push = vec!["push", "--progress", "--no-recurse-submodules"];
+        // With `push.followTags`, git would send tags, whose names and messages the gate has not seen.
+        push.extend((!store.is_own()).then_some("--no-follow-tags"));
+        push.extend(["--", &self.remote, &target]);
         self.transfer(store, &push, network).map(drop)
     }
 
@@ -274,7 +277,14 @@ impl Upstream {
             format!("--force-with-lease={branch}:{tip}"),
             format!(":{branch}"),
         );
-        let push = ["push", &lease, "--", &self.remote, &target];
+        let push = [
+            "push",
+            "--no-follow-tags",
+            &lease,
+            "--",
+            &self.remote,
+            &target,
+        ];
         transfer_locks::while_transferring(store, || {
             SystemGit::new(&store.root).transfer(&push, network)
         })
@@ -337,6 +347,15 @@ pub fn is_store_or_notes(git: &Git, commit: Oid) -> Result<bool> {
         .diff(None, Some(commit))?
         .iter()
         .all(|delta| is_harmless(&delta.path)))
+}
+
+/// Whether a commit's config says that the store is shared.
+pub fn is_marked_shared(git: &Git, commit: Oid) -> Result<bool> {
+    let Some(config) = git.snapshot(Some(commit))?.get(CONFIG_PATH)? else {
+        return Ok(false);
+    };
+    Ok(Config::parse(&convert::read(git, CONFIG_PATH, config.id)?)
+        .is_ok_and(|config| config.is_shared))
 }
 
 #[derive(Debug, Clone, Serialize, Deserialize)]

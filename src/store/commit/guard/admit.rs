@@ -35,6 +35,8 @@ pub enum Objection {
     Secret(Secret),
     /// The slug of a private memory, in a shared store.
     Private(String),
+    /// Why there is no telling which slugs are private.
+    PrivacyUnknown(String),
     Filter(String),
     StoreNeedsIt,
     /// It is gone, and the file that it became is held back.
@@ -65,6 +67,7 @@ impl fmt::Display for Objection {
                 f,
                 "it names your private memory {slug}; edit that out, or share it"
             ),
+            Self::PrivacyUnknown(why) => f.write_str(why),
             Self::Filter(why) => write!(
                 f,
                 "its git filter fails ({why}); see that `git add` takes it"
@@ -122,6 +125,15 @@ pub fn searchable(path: &str, bytes: &[u8]) -> String {
                 );
                 length
             });
+    }
+    text
+}
+
+/// All that a reader of a file learns: its path, its text, and what escapes in its front matter stand for.
+pub fn exposed_text(path: &str, bytes: &[u8]) -> String {
+    let mut text = format!("{path}\n{}\n", searchable(path, bytes));
+    if path::is_memory(path) && text.contains('\\') {
+        text += &wording::all_text(&Memory::parse(path, bytes));
     }
     text
 }
@@ -186,7 +198,7 @@ impl Guard<'_> {
             }
             (Ok(Some(bytes)), _) => {
                 let objection = match self.object(path, &bytes, path, allow)? {
-                    None => self.new_private_slug(path, &bytes)?.map(Objection::Private),
+                    None => self.object_to_private(path, &bytes)?,
                     found => found,
                 };
                 edit(false, Some(bytes), objection)
@@ -276,18 +288,23 @@ impl Guard<'_> {
         }
     }
 
-    /// The first private slug that a hand edit adds to a memory of a shared store.
-    fn new_private_slug(&self, path: &str, bytes: &[u8]) -> Result<Option<String>> {
-        if self.store.private_slugs.is_none() || !path::is_memory(path) {
+    /// Objects to a hand edit that adds a private slug to a shared store, in a file's text or name.
+    fn object_to_private(&self, path: &str, bytes: &[u8]) -> Result<Option<Objection>> {
+        if self.store.privacy_check.is_none() {
             return Ok(None);
         }
-        let old = self
-            .committed(path)?
-            .map(|blob| convert::read(self.git, path, blob.id));
-        let old = Source::decode(&old.transpose()?.unwrap_or_default()).text;
-        let text = Source::decode(bytes).text;
-        let mut added = slug::found_in(&text).filter(|slug| !old.contains(slug));
-        Ok(added.find(|slug| self.is_private(slug)).map(str::to_owned))
+        let slugs = match self.private_slugs.in_text(&exposed_text(path, bytes)) {
+            Ok(slugs) => slugs,
+            Err(error) => return Ok(Some(Objection::PrivacyUnknown(error.message))),
+        };
+        let old = match self.committed(path)?.filter(|_| !slugs.is_empty()) {
+            Some(blob) => {
+                exposed_text(path, &convert::read(self.git, path, blob.id)?).to_lowercase()
+            }
+            None => String::new(),
+        };
+        let is_new = |slug: &String| slug::found_in(&old).all(|known| known != slug);
+        Ok(slugs.into_iter().find(is_new).map(Objection::Private))
     }
 
     /// `source` is where the file was, which is `path` unless it moves.

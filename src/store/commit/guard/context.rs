@@ -1,12 +1,12 @@
 //! What the guard knows: the last commit, the ignore rules and what the user allowed.
 
-use std::cell::{OnceCell, RefCell};
-use std::collections::HashSet;
+use std::cell::RefCell;
 
 use super::change::Allow;
 use crate::error::Result;
 use crate::store::git::{Blob, Git, Oid, Snapshot};
 use crate::store::layout::Store;
+use crate::store::private::PrivateSlugs;
 use crate::store::worktree::membership::Membership;
 
 pub struct Guard<'a> {
@@ -16,7 +16,7 @@ pub struct Guard<'a> {
     saved: RefCell<Snapshot<'a>>,
     pub members: Membership,
     pub allow: Allow,
-    private_slugs: OnceCell<HashSet<String>>,
+    pub private_slugs: PrivateSlugs,
 }
 
 impl<'a> Guard<'a> {
@@ -37,13 +37,8 @@ impl<'a> Guard<'a> {
             saved: RefCell::new(git.snapshot(saved)?),
             members: Membership::new(store, Some(git)),
             allow,
-            private_slugs: OnceCell::new(),
+            private_slugs: PrivateSlugs::new(store.privacy_check.clone()),
         })
-    }
-
-    pub fn is_private(&self, slug: &str) -> bool {
-        let list = self.store.private_slugs.as_ref();
-        list.is_some_and(|list| self.private_slugs.get_or_init(|| list()).contains(slug))
     }
 
     pub fn committed(&self, path: &str) -> Result<Option<Blob>> {

@@ -12,7 +12,9 @@ mod overwrite;
 
 use std::collections::HashSet;
 
-pub use self::admit::{Edit, MAX_ATTACHMENT_BYTES, Objection, is_mass_deletion, searchable};
+pub use self::admit::{
+    Edit, MAX_ATTACHMENT_BYTES, Objection, exposed_text, is_mass_deletion, searchable,
+};
 pub use self::change::{Allow, FileChange, Origin};
 pub use self::context::Guard;
 pub use self::git_hooks::HookPaths;
