@@ -31,8 +31,9 @@ impl CodeRepo {
             Path::new(url).is_absolute() || url.starts_with('.') || url.starts_with("file:")
         });
         let common = git.as_ref().map(ForeignRepo::common_dir);
+        // A work tree of a bare repository is often named after its branch.
         let main_folder = common
-            .filter(|dir| dir.ends_with(".git"))
+            .filter(|dir| dir.ends_with(".git") || dir.ends_with(".bare"))
             .and_then(Path::parent);
         let sources = local
             .iter()

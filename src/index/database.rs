@@ -10,7 +10,7 @@ use rusqlite::{Connection, ErrorCode, OptionalExtension};
 
 use crate::error::{Error, ErrorKind, Result};
 use crate::format::hash;
-use crate::platform::process;
+use crate::platform::{self, process};
 use crate::store::StateFile;
 use crate::store::Store;
 use crate::text::shorten;
@@ -27,6 +27,8 @@ pub struct Database {
     pub(super) db: Connection,
     /// None if it lives in memory.
     path: Option<PathBuf>,
+    /// Which file was at that path when it was opened.
+    identity: Option<[u64; 2]>,
     /// How long to wait for another process that is writing it.
     timeout: Duration,
 }
@@ -97,6 +99,7 @@ impl Database {
         )?;
         let index = Self {
             db,
+            identity: identity(&path),
             path: Some(path),
             timeout,
         };
@@ -109,6 +112,7 @@ impl Database {
         let mut index = Self {
             db: Connection::open_in_memory()?,
             path: None,
+            identity: None,
             timeout: Duration::ZERO,
         };
         let mut copied = || -> rusqlite::Result<bool> {
@@ -124,6 +128,11 @@ impl Database {
             index.ensure_schema()?;
         }
         Ok(index)
+    }
+
+    /// False once its file was deleted, or has moved away with its store.
+    pub fn is_in_place(&self) -> bool {
+        self.path.as_deref().and_then(identity) == self.identity
     }
 
     fn ensure_schema(&self) -> Result<()> {
@@ -224,6 +233,11 @@ impl Database {
             .query_map(params, read)?
             .collect::<Result<_, _>>()?)
     }
+}
+
+fn identity(path: &Path) -> Option<[u64; 2]> {
+    let stat = platform::stat(&fs::metadata(path).ok()?);
+    Some([stat.device, stat.identity])
 }
 
 fn stored_version(db: &Connection) -> rusqlite::Result<i32> {

@@ -17,6 +17,7 @@ use crate::store::git::history::{self, Addition};
 use crate::store::worktree::scan::{self, BUCKETS, Found, Scan, UNSETTLED};
 use crate::store::{Git, Membership, Oid, Store, adopted, blob_id, bucket_of, read_file};
 
+const READ_FROM_GIT: &str = "read_from_git";
 const FILES_PER_BATCH: usize = 64;
 /// A digest that matches no scan, and so forces a file-by-file comparison. An empty bucket's is
 /// zero.
@@ -41,6 +42,15 @@ impl Changed {
             }
         }
         changes
+    }
+
+    /// Takes these paths as they are now, whatever the scan saw of them.
+    fn probe_again(&mut self, store: &Store, members: &Membership, paths: BTreeSet<String>) {
+        self.present.retain(|found| !paths.contains(&found.path));
+        self.gone.retain(|path| !paths.contains(path));
+        let now = Self::probed(store, members, paths.into_iter().collect());
+        self.present.extend(now.present);
+        self.gone.extend(now.gone);
     }
 }
 
@@ -100,16 +110,20 @@ pub fn from_scan(
     } = scanned;
     if digests(index)? != scan.digests {
         index.write(|| {
-            let changes = compare(index, store, &members, &scan)?;
-            apply(
-                index,
-                store,
-                git.as_ref(),
-                head,
-                changes,
-                scan.digests.clone(),
-                progress,
-            )
+            let mut changes = compare(index, store, &members, &scan)?;
+            // The scan may have seen half of a write that has finished since.
+            let (scanned_at, mut digests) = (head, scan.digests.clone());
+            let head = git.as_ref().and_then(|git| git.head().ok().flatten());
+            if let Some(git) = git.as_ref().filter(|_| head != scanned_at) {
+                let written: BTreeSet<_> = git
+                    .diff(scanned_at, head)?
+                    .into_iter()
+                    .map(|delta| delta.path)
+                    .collect();
+                distrust(&mut digests, &written);
+                changes.probe_again(store, &members, written);
+            }
+            apply(index, store, git.as_ref(), head, changes, digests, progress)
         })?;
     }
     git.iter()
@@ -149,12 +163,9 @@ pub fn from_paths(
     paths: Vec<String>,
     progress: Progress,
 ) -> Result<()> {
-    let head = git.head()?;
     index.write(|| {
-        let mut digests = digests(index)?;
-        paths
-            .iter()
-            .for_each(|path| digests[usize::from(bucket_of(path))] = DISTRUSTED);
+        let (head, mut digests) = (git.head()?, digests(index)?);
+        distrust(&mut digests, &paths);
         apply(
             index,
             store,
@@ -166,6 +177,22 @@ pub fn from_paths(
         )
     })?;
     date_from_history(index, store, git)
+}
+
+/// The paths that were indexed from the last commit, since a write was changing their files. No
+/// watcher will report them again, so they have to be read without being asked for.
+pub fn read_from_git(index: &Database) -> Result<BTreeSet<String>> {
+    let paths = index.meta::<String>(READ_FROM_GIT)?;
+    Ok(paths
+        .and_then(|paths| serde_json::from_str(&paths).ok())
+        .unwrap_or_default())
+}
+
+/// Makes the next scan compare the buckets of these paths file by file.
+fn distrust<'p>(digests: &mut [u64], paths: impl IntoIterator<Item = &'p String>) {
+    for path in paths {
+        digests[usize::from(bucket_of(path))] = DISTRUSTED;
+    }
 }
 
 fn digests(index: &Database) -> Result<Vec<u64>> {
@@ -210,7 +237,10 @@ fn apply(
     progress: Progress,
 ) -> Result<()> {
     let mut projector = Projector::new(index, changes.present.len())?;
+    let earlier = read_from_git(index)?;
+    let mut from_git = earlier.clone();
     let mut record = |file: FileRecord, as_scanned: bool| {
+        from_git.remove(&file.path);
         if !as_scanned {
             digests[usize::from(bucket_of(&file.path))] = DISTRUSTED;
         }
@@ -244,7 +274,7 @@ fn apply(
                 .map(|delta| delta.path),
         );
         let (mut tree, mut terms) = (git.snapshot(head)?, Terms::default());
-        for path in being_written {
+        for path in being_written.iter().cloned() {
             let blob = tree.get(&path)?.filter(|blob| blob.is_file());
             let bytes = blob
                 .filter(|_| path::is_memory(&path))
@@ -263,6 +293,10 @@ fn apply(
         }
     }
     projector.finish()?;
+    from_git.append(&mut being_written);
+    if from_git != earlier {
+        index.set_meta(READ_FROM_GIT, serde_json::json!(from_git).to_string())?;
+    }
     index.set_meta(
         "digests",
         digests

@@ -7,7 +7,6 @@ use serde::{Deserialize, Serialize};
 use super::database::Database;
 use super::refresh::{self, Progress, Scanned};
 use crate::error::Result;
-use crate::store::commit::journal;
 use crate::store::worktree::monitor::{self, Token};
 use crate::store::{Membership, Store};
 
@@ -34,18 +33,14 @@ pub fn refresh(
     let old = old
         .and_then(|text| serde_json::from_str::<Fresh>(&text).ok())
         .filter(|old| old.rules == rules);
-    // Files that are being committed are indexed from git for now, and have to be read again later.
-    let at_rest = || {
-        git.head()
-            .ok()
-            .filter(|_| journal::paths_being_written(store).is_empty())
-    };
-    let before = at_rest();
     let Some(answer) = monitor::ask(store, old.as_ref().map(|old| &old.token), patience) else {
         return scan();
     };
     let skipped = match answer.paths {
-        Some(paths) => {
+        Some(mut paths) => {
+            paths.extend(refresh::read_from_git(index)?);
+            paths.sort();
+            paths.dedup();
             if !paths.is_empty() {
                 refresh::from_paths(index, store, &git, paths, progress)?;
             }
@@ -59,7 +54,7 @@ pub fn refresh(
         rules,
     })
     .filter(|_| skipped.is_empty());
-    if new != old && before.is_some() && before == at_rest() {
+    if new != old {
         index.write(|| index.set_meta(KEY, serde_json::json!(new).to_string()))?;
     }
     Ok(skipped)

@@ -1,6 +1,8 @@
 //! The user's browser and editor.
 
+use std::io::Write;
 use std::process::Command;
+use std::time::Duration;
 
 use super::process;
 
@@ -14,6 +16,26 @@ pub fn open_in_browser(url: &str) {
     });
     opener.arg(url);
     process::spawn_detached(opener);
+}
+
+/// Opens an address that holds a secret, which the browser's command line would show to every user.
+/// The browser gets a page that leads there, in a file that only this user can read.
+pub fn open_privately(url: &str) {
+    const TIME_TO_OPEN: Duration = Duration::from_secs(30);
+    let page = format!("<!doctype html><meta http-equiv=\"refresh\" content=\"0;url={url}\">");
+    let file = tempfile::Builder::new()
+        .prefix("memrepo-")
+        .suffix(".html")
+        .tempfile();
+    if let Ok(mut file) = file
+        && file.write_all(page.as_bytes()).is_ok()
+    {
+        open_in_browser(&file.path().to_string_lossy());
+        std::thread::spawn(move || {
+            std::thread::sleep(TIME_TO_OPEN);
+            drop(file);
+        });
+    }
 }
 
 /// An editor is a shell command, as it is for git. What is added goes in as arguments, never as

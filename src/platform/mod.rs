@@ -22,4 +22,11 @@ pub use self::homes::Homes;
 pub use self::names::{entry_name, other_spelling};
 pub use self::program::own_path;
 
+/// 128 random bits in hexadecimal, which nobody can guess.
+pub fn random_token() -> std::io::Result<String> {
+    let mut bytes = [0; 16];
+    getrandom::fill(&mut bytes).map_err(|error| std::io::Error::other(error.to_string()))?;
+    Ok(format!("{:032x}", u128::from_le_bytes(bytes)))
+}
+
 pub const IS_WINDOWS: bool = cfg!(windows);

@@ -38,8 +38,8 @@ pub const PROJECT: &str = "project";
 /// The folder of a project store, at the root of a code repository.
 pub const PROJECT_FOLDER: &str = ".memory";
 /// A project store's index and its record of changes, inside the code repository's git dir.
-const PROJECT_GIT_DIR: &str = "memrepo-project";
-const STATE_FOLDER: &str = "memrepo";
+pub(super) const PROJECT_GIT_DIR: &str = "memrepo-project";
+pub(super) const STATE_FOLDER: &str = "memrepo";
 /// What [`StateFile::Sharing`] holds if changes go up for review.
 const PROPOSE: &str = "propose";
 

@@ -9,9 +9,10 @@ use std::path::{Path, PathBuf};
 use super::commit::Lock;
 use super::config::CONFIG_PATH;
 use super::disk;
-use super::git::state;
-use super::layout::{PROJECT_FOLDER, Store};
-use crate::error::{Result, bail};
+use super::git::{ForeignRepo, state};
+use super::layout::{PROJECT_FOLDER, PROJECT_GIT_DIR, STATE_FOLDER, Store};
+use super::state::{State, StateFile};
+use crate::error::{Error, Result, bail};
 
 const README: &str = include_str!("../../template-repo/project-README.md");
 const CONFIG: &str = "format = 1\n";
@@ -27,7 +28,7 @@ pub fn place(folder: &Path) -> Option<PathBuf> {
     Some(root.join(PROJECT_FOLDER))
 }
 
-/// The same, if the branch that is checked out has one.
+/// The project store of the code repository around a folder, if the branch that is checked out has one.
 pub fn find(folder: &Path) -> Option<PathBuf> {
     place(folder).filter(|root| Store::is_project_folder(root) && Store::exists_at(root))
 }
@@ -43,6 +44,43 @@ pub fn create(root: &Path) -> Result<()> {
         }
     }
     Ok(())
+}
+
+/// `git_dir` is the one that all work trees of the code repository share.
+pub fn trust_token(git_dir: &Path) -> State {
+    State::new(
+        &git_dir.join(PROJECT_GIT_DIR).join(STATE_FOLDER),
+        StateFile::TrustToken.file_name(),
+    )
+}
+
+/// Whether memrepo has read the project store in any work tree of the repository with this git dir.
+pub fn was_read(git_dir: &Path) -> bool {
+    let linked = disk::entries(&git_dir.join("worktrees")).map(|entry| entry.path());
+    linked
+        .chain([git_dir.into()])
+        .any(|dir| dir.join(PROJECT_GIT_DIR).exists())
+}
+
+/// Why a new file of the project store at `root` would never be committed with the code, if git ignores it.
+pub fn ignored_by_code(root: &Path, path: &str) -> Option<Error> {
+    let file = format!("{PROJECT_FOLDER}/{path}");
+    ForeignRepo::open(root.parent()?)?.ignores(&file).then(|| {
+        Error::new(format!(
+            "git ignores {file}, so it would never be committed, and would go with this work tree"
+        ))
+        .hint(format!(
+            "take out the rule that `git check-ignore -v --no-index {file}` names"
+        ))
+    })
+}
+
+/// Why no new memory of the project store would be committed, if git ignores them all.
+pub fn all_ignored_by_code(root: &Path) -> Option<Error> {
+    ignored_by_code(root, "any/memory.md").map(|_| {
+        Error::new(format!("git ignores {PROJECT_FOLDER}/, so no memory can be added to it"))
+            .hint(format!("take out the rule that `git check-ignore -v --no-index {PROJECT_FOLDER}/any/memory.md` names"))
+    })
 }
 
 /// False until memrepo first writes to it in this work tree.

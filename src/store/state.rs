@@ -83,6 +83,8 @@ state_files! {
         CloneFingerprint = "clone-id-fingerprint", Control;
         /// Marks the clone as shared, and says whether its changes go up for review.
         Sharing = "sharing", Control;
+        /// For a project store: shows that this very clone of the code is the one that was trusted.
+        TrustToken = "trust", Control;
         Proposal = "proposal", Control;
         /// The commits that the remote's branch was at before its history was rewritten.
         FormerTips = "former-tips", Control;

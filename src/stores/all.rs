@@ -5,7 +5,7 @@ use std::path::Path;
 use std::slice;
 use std::sync::Arc;
 
-use super::open::{self, OpenStore};
+use super::open::{self, Look, OpenStore};
 use super::registry::places;
 use super::settings::Settings;
 use super::target::Target;
@@ -108,6 +108,14 @@ impl Stores {
         }
     }
 
+    /// Makes the user's own store if they have none yet, since their state is kept beside it.
+    pub fn ensure_own(&mut self) -> Result<()> {
+        match self.first().exists() {
+            true => Ok(()),
+            false => self.first_mut().create_default_store(),
+        }
+    }
+
     /// Things that the user should hear of, though nothing failed.
     pub fn take_notices(&self) -> Vec<String> {
         let mut seen = HashSet::new();
@@ -129,8 +137,14 @@ impl Stores {
 
     /// Reads the stores as they are now, hand edits included. It never waits for a writer.
     pub fn read<T>(&mut self, read: impl FnMut(&View) -> Result<T>) -> Result<T> {
-        self.refresh_others();
-        self.target(0).read(read)
+        self.refresh_others(Look::AskWatcher);
+        self.target(0, Look::AskWatcher).read(read)
+    }
+
+    /// Reads without the help of a server's watcher, for an answer that must not miss any edit.
+    pub fn read_scanned<T>(&mut self, read: impl FnMut(&View) -> Result<T>) -> Result<T> {
+        self.refresh_others(Look::Scan);
+        self.target(0, Look::Scan).read(read)
     }
 
     /// Reads while no command can change the first store.
@@ -140,7 +154,7 @@ impl Stores {
             .exists()
             .then(|| lock::take(first.store()))
             .transpose()?;
-        self.read(read)
+        self.read_scanned(read)
     }
 
     /// Makes one commit of all that `change` does, in the store that it is about, or changes
@@ -166,15 +180,15 @@ impl Stores {
     /// Runs `work` in the first store. Which store an operation is about shows only as it looks up
     /// its memories, so if it fails with [`ErrorKind::Elsewhere`], it is run in the store named there.
     pub fn route<T>(&mut self, mut work: impl FnMut(&mut Target) -> Result<T>) -> Result<T> {
-        self.refresh_others();
-        let error = match work(&mut self.target(0)) {
+        self.refresh_others(Look::AskWatcher);
+        let error = match work(&mut self.target(0, Look::AskWatcher)) {
             Err(error) if error.kind == ErrorKind::Elsewhere && !self.is_alone => error,
             done => return done,
         };
         let is_meant = |open: &OpenStore| matches!(&error.hint, Some(Hint::InStore { name }) if name == open.name());
         let at = self.open.iter().position(is_meant).ok_or(error.clone())?;
         self.open[at].complete_set_up();
-        work(&mut self.target(at))
+        work(&mut self.target(at, Look::AskWatcher))
     }
 
     /// The store that a plain `undo` acts on. That is the first, unless the last change was elsewhere.
@@ -191,8 +205,8 @@ impl Stores {
         }
     }
 
-    fn target(&mut self, at: usize) -> Target<'_> {
-        Target::new(&mut self.open, at, &self.unavailable, self.is_alone)
+    fn target(&mut self, at: usize, look: Look) -> Target<'_> {
+        Target::new(&mut self.open, at, &self.unavailable, self.is_alone, look)
     }
 
     /// Opens the other stores that apply now, and drops those that no longer do. One that cannot be
@@ -244,10 +258,10 @@ impl Stores {
     }
 
     /// Brings the other stores' indexes up to date. One that fails is left out until the next time.
-    fn refresh_others(&mut self) {
+    fn refresh_others(&mut self, look: Look) {
         self.open_others();
         let refresh = |other: &mut OpenStore| {
-            let failure = open::read_index(slice::from_mut(other), 0, |_| Ok(())).err()?;
+            let failure = open::read_index(slice::from_mut(other), 0, look, |_| Ok(())).err()?;
             other.close_index();
             Some((other.name().to_owned(), failure))
         };

@@ -22,6 +22,15 @@ const WATCHER_TIMEOUT: Duration = Duration::from_millis(5);
 const OWN_WATCHER_TIMEOUT: Duration = Duration::from_millis(100);
 const WATCH_RETRY: Duration = Duration::from_secs(10);
 
+/// How a store's changed files are found.
+#[derive(Clone, Copy, PartialEq)]
+pub(super) enum Look {
+    /// Ask a server's watcher if there is one. It misses an edit through a hard link or a memory
+    /// map for up to a minute, so only plain reads and writes rely on it.
+    AskWatcher,
+    Scan,
+}
+
 pub struct OpenStore {
     store: Store,
     pub(super) settings: Arc<Settings>,
@@ -167,12 +176,14 @@ impl OpenStore {
         }
     }
 
-    /// Brings the index up to date and runs `work`, which may be run again if the index is damaged.
+    /// Brings the index up to date by a scan and runs `work`, which may be run again if the index is damaged.
     pub fn with_fresh_index<T>(&mut self, mut work: impl FnMut(&Self) -> Result<T>) -> Result<T> {
-        with_fresh_index(std::slice::from_mut(self), 0, |stores| work(&stores[0]))
+        with_fresh_index(std::slice::from_mut(self), 0, Look::Scan, |stores| {
+            work(&stores[0])
+        })
     }
 
-    fn refresh(&mut self) -> Result<()> {
+    fn refresh(&mut self, look: Look) -> Result<()> {
         if !self.exists() {
             self.index = Some(Database::in_memory(&self.store, false)?);
             return Ok(());
@@ -180,7 +191,7 @@ impl OpenStore {
         self.store.config()?;
         self.keep_watch();
         let (known, store, timeout) = (
-            self.index.take(),
+            self.index.take().filter(Database::is_in_place),
             &self.store,
             self.settings.index_timeout(),
         );
@@ -192,7 +203,7 @@ impl OpenStore {
         } else {
             WATCHER_TIMEOUT
         };
-        let (index, skipped) = if monitor::may_answer(store) {
+        let (index, skipped) = if look == Look::AskWatcher && monitor::may_answer(store) {
             let index = open(known)?;
             let skipped = watched::refresh(&index, store, patience, &progress)?;
             (index, skipped)
@@ -212,17 +223,18 @@ impl OpenStore {
 pub(super) fn with_fresh_index<T>(
     stores: &mut [OpenStore],
     at: usize,
+    look: Look,
     mut work: impl FnMut(&[OpenStore]) -> Result<T>,
 ) -> Result<T> {
     let mut rebuilt = false;
     for _ in 0..2 {
-        match stores[at].refresh().and_then(|()| work(stores)) {
+        match stores[at].refresh(look).and_then(|()| work(stores)) {
             Err(error) if error.kind == ErrorKind::IndexDamaged && !rebuilt => {
                 // There is no telling whose index a query found damaged.
                 for (number, store) in stores.iter_mut().enumerate() {
                     store.discard_index();
                     if number != at {
-                        let _ = store.refresh();
+                        let _ = store.refresh(look);
                     }
                 }
                 rebuilt = true;
@@ -235,7 +247,7 @@ pub(super) fn with_fresh_index<T>(
         }
     }
     stores[at].index = Some(Database::in_memory(&stores[at].store, !rebuilt)?);
-    stores[at].refresh().and_then(|()| work(stores))
+    stores[at].refresh(look).and_then(|()| work(stores))
 }
 
 /// Like [`with_fresh_index`], for a reader, which takes an index that another process is writing
@@ -243,10 +255,11 @@ pub(super) fn with_fresh_index<T>(
 pub(super) fn read_index<T>(
     stores: &mut [OpenStore],
     at: usize,
+    look: Look,
     mut work: impl FnMut(&[OpenStore]) -> Result<T>,
 ) -> Result<T> {
     lock::recover_if_idle(&stores[at].store);
-    match with_fresh_index(stores, at, &mut work) {
+    match with_fresh_index(stores, at, look, &mut work) {
         Err(busy) if busy.kind == ErrorKind::IndexBusy => {
             let index = Database::open(&stores[at].store, SHORT_TIMEOUT)?;
             stores[at].index = Some(Some(index).filter(refresh::is_filled).ok_or(busy)?);

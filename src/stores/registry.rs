@@ -2,13 +2,14 @@
 
 use std::collections::{BTreeMap, BTreeSet};
 use std::path::{Path, PathBuf};
-use std::time::Duration;
+use std::time::{Duration, SystemTime};
 
 use serde::{Deserialize, Serialize};
 
 use super::settings::Settings;
 use crate::error::{AtPath, Error, Result};
 use crate::format::Source;
+use crate::platform;
 use crate::store::git::ForeignRepo;
 use crate::store::{FileLock, disk, read_file, write_atomically};
 use crate::store::{OWN, PROJECT, project};
@@ -16,15 +17,26 @@ use crate::store::{OWN, PROJECT, project};
 #[derive(Default, Serialize, Deserialize)]
 #[serde(default)]
 pub struct Registry {
-    /// Code repositories whose `.memory/` may be read, by their git dirs.
-    pub trusted: BTreeSet<PathBuf>,
-    /// Those of whose `.memory/` the user has been told.
-    pub told: BTreeSet<PathBuf>,
+    /// The code repositories whose `.memory/` may be read, by their git dirs.
+    trusted: BTreeSet<PathBuf>,
+    /// The repositories of whose `.memory/` the user has been told.
+    told: BTreeSet<PathBuf>,
+    /// A random word for each trusted repository, which its git dir holds too. Another clone that is
+    /// put at the same path lacks it.
+    tokens: BTreeMap<PathBuf, String>,
     pub stores: BTreeMap<String, PathBuf>,
 }
 
 impl Registry {
     pub fn load(file: &Path) -> Result<Self> {
+        let registry = Self::read(file)?;
+        if registry.without_token().is_empty() || Self::update(file, |_| Ok(())).is_err() {
+            return Ok(registry);
+        }
+        Self::read(file)
+    }
+
+    fn read(file: &Path) -> Result<Self> {
         let bytes = read_file(file, usize::MAX).at(file)?.unwrap_or_default();
         toml::from_str(&Source::decode(&bytes).text).map_err(|error| {
             Error::new(error.message())
@@ -40,7 +52,8 @@ impl Registry {
         let _lock = taken.ok_or_else(|| {
             Error::new("another memrepo is changing the list of stores").hint("try again")
         })?;
-        let mut registry = Self::load(file)?;
+        let mut registry = Self::read(file)?;
+        registry.add_tokens(file.metadata().and_then(|file| file.modified()).ok());
         let value = change(&mut registry)?;
         let text = toml::to_string(&registry).map_err(|error| Error::new(error.to_string()))?;
         write_atomically(&file.canonicalize().unwrap_or(file.into()), text.as_bytes())
@@ -48,7 +61,7 @@ impl Registry {
     }
 
     /// What a project store is known by: the git dir that all work trees of its repository share.
-    pub fn key(project: &Path) -> PathBuf {
+    fn key(project: &Path) -> PathBuf {
         let git = project.with_file_name(".git");
         let linked = project
             .parent()
@@ -59,7 +72,68 @@ impl Registry {
     }
 
     pub fn trusts(&self, project: &Path) -> bool {
-        !self.trusted.is_empty() && self.trusted.contains(&Self::key(project))
+        let is_trusted = |key: PathBuf| {
+            let token = self
+                .tokens
+                .get(&key)
+                .filter(|_| self.trusted.contains(&key));
+            token.is_some() && token == project::trust_token(&key).text().as_ref()
+        };
+        !self.trusted.is_empty() && is_trusted(Self::key(project))
+    }
+
+    pub fn trust(&mut self, project: &Path) -> Result<()> {
+        self.trust_git_dir(Self::key(project))
+    }
+
+    fn trust_git_dir(&mut self, key: PathBuf) -> Result<()> {
+        let token = platform::random_token()?;
+        project::trust_token(&key).write(&token)?;
+        // The next clone at this path is news again.
+        self.told.remove(&key);
+        self.trusted.insert(key.clone());
+        self.tokens.insert(key, token);
+        Ok(())
+    }
+
+    pub fn revoke(&mut self, project: &Path) {
+        let key = Self::key(project);
+        self.trusted.remove(&key);
+        self.tokens.remove(&key);
+        self.told.insert(key);
+    }
+
+    pub fn was_told(&self, project: &Path) -> bool {
+        self.told.contains(&Self::key(project))
+    }
+
+    /// False if that was noted already.
+    pub fn note_told(&mut self, project: &Path) -> bool {
+        self.told.insert(Self::key(project))
+    }
+
+    /// The trusted repositories that have no token, since release 0.1.0 went by the path alone.
+    fn without_token(&self) -> Vec<PathBuf> {
+        self.trusted
+            .iter()
+            .filter(|key| !self.tokens.contains_key(*key))
+            .cloned()
+            .collect()
+    }
+
+    /// Gives each of those a token if it is still the clone that was trusted: memrepo has read its
+    /// `.memory/`, and it is not younger than the list.
+    fn add_tokens(&mut self, listed_at: Option<SystemTime>) {
+        for key in self.without_token() {
+            let made_at = key.metadata().and_then(|folder| folder.created()).ok();
+            let is_younger = made_at
+                .zip(listed_at)
+                .is_some_and(|(made, listed)| made > listed);
+            if is_younger || !project::was_read(&key) || self.trust_git_dir(key.clone()).is_err() {
+                self.trusted.remove(&key);
+                self.told.remove(&key);
+            }
+        }
     }
 }
 

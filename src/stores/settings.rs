@@ -4,6 +4,7 @@ use std::path::{Path, PathBuf};
 use std::sync::Arc;
 use std::time::Duration;
 
+use crate::error::{Error, Result};
 use crate::format::Instant;
 use crate::index::database::TIMEOUT;
 use crate::search::{ModelSource, RerankerSource};
@@ -58,6 +59,12 @@ impl Settings {
         self.own
             .as_deref()
             .filter(|root| root.exists() || has_added_stores())
+    }
+
+    pub fn registry_file(&self) -> Result<&Path> {
+        self.registry.as_deref().ok_or_else(|| {
+            Error::new("there is no home folder to keep the list of stores in").hint("set HOME")
+        })
     }
 
     pub fn is_own_store(&self, root: &Path) -> bool {

@@ -3,11 +3,12 @@
 use std::collections::HashSet;
 
 use super::erasure;
-use super::open::{self, OpenStore};
+use super::open::{self, Look, OpenStore};
 use super::tx::Tx;
 use super::view::{Snapshot, StoreView, Unavailable, View};
 use crate::error::{ErrorKind, Result};
 use crate::store::Allow;
+use crate::store::worktree::monitor;
 
 /// The store that an operation works in, among the stores that it can see.
 pub struct Target<'a> {
@@ -16,12 +17,13 @@ pub struct Target<'a> {
     unavailable: &'a [Unavailable],
     /// The others only serve to tell where a link leads, and what is private.
     is_alone: bool,
+    look: Look,
 }
 
 impl OpenStore {
     /// This store as a target that sees no other.
     pub fn alone(&mut self) -> Target<'_> {
-        Target::new(std::slice::from_mut(self), 0, &[], true)
+        Target::new(std::slice::from_mut(self), 0, &[], true, Look::Scan)
     }
 
     /// Reads this store alone, as its index has it now. Bring that up to date first.
@@ -40,12 +42,14 @@ impl<'a> Target<'a> {
         at: usize,
         unavailable: &'a [Unavailable],
         is_alone: bool,
+        look: Look,
     ) -> Self {
         Self {
             stores,
             at,
             unavailable,
             is_alone,
+            look,
         }
     }
 
@@ -68,7 +72,7 @@ impl<'a> Target<'a> {
             is_alone,
             ..
         } = *self;
-        open::read_index(self.stores, at, |stores| {
+        open::read_index(self.stores, at, self.look, |stores| {
             read(&Snapshot::of(stores, at, unavailable, is_alone)?.view())
         })
     }
@@ -114,7 +118,7 @@ impl<'a> Target<'a> {
             ..
         } = *self;
         let mut made = None;
-        open::with_fresh_index(self.stores, at, |stores| {
+        let mut attempt = |stores: &[OpenStore]| {
             let (open, snapshot) = (&stores[at], || {
                 Snapshot::of(stores, at, unavailable, is_alone)
             });
@@ -143,6 +147,15 @@ impl<'a> Target<'a> {
                 }
             };
             present(&snapshot()?.view(), value)
-        })
+        };
+        match open::with_fresh_index(self.stores, at, self.look, &mut attempt) {
+            // The file may hold an edit that the watcher has missed.
+            Err(error)
+                if error.kind == ErrorKind::Interfered && monitor::may_answer(&writer.store) =>
+            {
+                open::with_fresh_index(self.stores, at, Look::Scan, attempt)
+            }
+            done => done,
+        }
     }
 }

@@ -10,7 +10,8 @@ use crate::format::{Key, Memory, Moment, path, slug, wording};
 use crate::format::{Kind, shape};
 use crate::index::graph;
 use crate::store::{
-    Allow, FileChange, Git, Guard, Message, Objection, Oid, Operation, Origin, blob_id, secrets,
+    Allow, FileChange, Git, Guard, Message, Objection, Oid, Operation, Origin, Role, blob_id,
+    project, secrets,
 };
 use crate::text::{count, one_line};
 
@@ -321,6 +322,14 @@ impl<'a> Tx<'a> {
     fn put_change(&mut self, change: FileChange) -> Result<()> {
         if !self.before.store.is_own() {
             privacy::check(self.before, &change, |slug| self.places.contains_key(slug))?;
+        }
+        let store = self.before.store;
+        if store.role == Role::Project
+            && change.on_disk.is_none()
+            && change.content.is_some()
+            && let Some(ignored) = project::ignored_by_code(&store.root, &change.path)
+        {
+            return Err(ignored);
         }
         if let Some(guard) = &self.guard {
             guard.check_uncommitted(&change)?;

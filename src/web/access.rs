@@ -8,9 +8,9 @@ use axum::http::header;
 use axum::serve::IncomingStream;
 use tokio::net::TcpListener;
 
-use crate::error::{Error, Result};
+use crate::error::Result;
 use crate::format::digest;
-use crate::platform::peer;
+use crate::platform::{self, peer};
 
 const KEY: &str = "key";
 
@@ -19,11 +19,7 @@ pub enum Access {
     /// The system says whose program connects.
     OwnUser,
     /// Whoever has this secret, first in the address and from then on in a cookie.
-    Secret {
-        secret: String,
-        port: u16,
-    },
-    Anyone,
+    Secret { secret: String, port: u16 },
 }
 
 /// The two ends of a connection.
@@ -43,19 +39,13 @@ impl Connected<IncomingStream<'_, TcpListener>> for Ends {
 }
 
 impl Access {
+    /// Where the system does not say who connects, there is always a secret.
     pub fn new(listener: SocketAddr, with_secret: bool) -> Result<Self> {
-        if !with_secret {
-            return Ok(if peer::can_tell(listener) {
-                Self::OwnUser
-            } else {
-                Self::Anyone
-            });
+        if !with_secret && peer::can_tell(listener) {
+            return Ok(Self::OwnUser);
         }
-        let mut bytes = [0; 16];
-        getrandom::fill(&mut bytes)
-            .map_err(|error| Error::new(format!("cannot make a secret: {error}")))?;
         Ok(Self::Secret {
-            secret: format!("{:032x}", u128::from_le_bytes(bytes)),
+            secret: platform::random_token()?,
             port: listener.port(),
         })
     }
@@ -63,14 +53,13 @@ impl Access {
     pub fn url(&self, listener: SocketAddr) -> String {
         match self {
             Self::Secret { secret, .. } => format!("http://{listener}/?{KEY}={secret}"),
-            _ => format!("http://{listener}/"),
+            Self::OwnUser => format!("http://{listener}/"),
         }
     }
 
     /// Gives the cookie to set, if any, or else what to tell the client.
     pub fn admit(&self, request: &Request) -> Result<Option<String>, &'static str> {
         match self {
-            Self::Anyone => Ok(None),
             Self::OwnUser => {
                 let ends = request
                     .extensions()

@@ -3,7 +3,6 @@
 use clap::Args;
 
 use crate::cli::app::App;
-use crate::cli::output;
 use crate::error::{Error, Result};
 use crate::platform::desktop;
 use crate::web;
@@ -20,7 +19,7 @@ pub struct Browse {
     /// Only print the address
     #[arg(long)]
     no_open: bool,
-    /// Put a secret in the address, and answer only those who have it. Linux keeps other users out without one
+    /// Put a secret in the address, and answer only those who have it. That is always so where the system does not say who connects
     #[arg(long)]
     secret: bool,
 }
@@ -41,20 +40,17 @@ impl Browse {
             .hint("choose another, or --port 0 for any")
         })?;
         let access = web::Access::new(listener.local_addr()?, self.secret)?;
-        if matches!(access, web::Access::Anyone) {
-            output::notice(
-                "this system does not say who connects, so its other users can read this too; --secret keeps them out",
-            );
-        }
         let url = access.url(listener.local_addr()?);
         match app.out.json {
             true => app.out.json_line(&serde_json::json!({ "url": url }))?,
             false => app.out.line(&url),
         }
         app.out.flush()?;
-        // The browser's command line would show the secret to every user.
-        if !self.no_open && !self.secret {
-            desktop::open_in_browser(&url);
+        if !self.no_open {
+            match access {
+                web::Access::OwnUser => desktop::open_in_browser(&url),
+                web::Access::Secret { .. } => desktop::open_privately(&url),
+            }
         }
         web::serve(listener, access, app.opener(true)?)
     }

@@ -11,7 +11,7 @@ use crate::cli::shared;
 use crate::code::CodeState;
 use crate::error::{Result, bail};
 use crate::ops::read::{self, Finding};
-use crate::ops::stores::manage as stores;
+use crate::ops::stores::trust;
 use crate::ops::write;
 use crate::store::Allow;
 use crate::text::count;
@@ -33,7 +33,7 @@ impl Check {
         shared::use_project_if_meant(app)?;
         let (references, mut alarms) = (app.references(&self.references)?, HashSet::new());
         app.read(|view, out| {
-            if let Some(root) = stores::untrusted(view.settings()).filter(|_| view.first().store.is_own()) {
+            if let Some(root) = trust::untrusted(view.settings()).filter(|_| view.first().store.is_own()) {
                 view.notice(format!("{} is left out, since you have not trusted it; `--store project` checks it", root.display()));
             }
             let references = read::all_expanded(view, &references)?;

@@ -29,7 +29,7 @@ impl Doctor {
         shared::use_project_if_meant(app)?;
         let stores = app.stores()?;
         let is_own = stores.first().store().is_own();
-        let mut problems = stores.read(upkeep::diagnose)?;
+        let mut problems = stores.read_scanned(upkeep::diagnose)?;
         let mut fixed = Vec::new();
         if self.yes && problems.iter().any(|problem| problem.fix.is_some()) {
             (fixed, problems) =

@@ -10,8 +10,9 @@ use crate::cli::output::{ALERT, FAINT, Output, PLAIN, SLUG, STRONG};
 use crate::cli::render;
 use crate::cli::user_config::{self, UserConfig};
 use crate::error::Result;
-use crate::ops::stores::manage::{self as stores, Listed, Trusted};
+use crate::ops::stores::manage::{self, Listed};
 use crate::ops::stores::share::{self, Shared};
+use crate::ops::stores::trust::{self, Trusted};
 use crate::store::{OWN, PROJECT};
 use crate::text::{count, one_line};
 
@@ -50,7 +51,7 @@ impl Stores {
                 propose,
             } => {
                 let folder = user_config::folders()?.data_dir().join("memrepo/stores");
-                stores::add(
+                manage::add(
                     app.stores()?,
                     &name,
                     &source,
@@ -60,7 +61,7 @@ impl Stores {
                 )?;
                 let added = app
                     .stores()?
-                    .read(stores::list)?
+                    .read(manage::list)?
                     .into_iter()
                     .find(|store| store.name == name);
                 app.out.either(&added, |out| {
@@ -68,13 +69,13 @@ impl Stores {
                 })
             }
             Self::List => {
-                let all = app.stores()?.read(stores::list)?;
+                let all = app.stores()?.read(manage::list)?;
                 app.out.either(&all, |out| {
                     all.iter().for_each(|store| print_store(out, store))
                 })
             }
             Self::Remove { name } => {
-                let path = stores::remove(app.stores()?.settings(), &name)?
+                let path = manage::remove(app.stores()?.settings(), &name)?
                     .display()
                     .to_string();
                 app.out
@@ -111,6 +112,8 @@ fn print_store(out: &mut Output, store: &Listed) {
         .for_each(|problem| out.styled(&[(ALERT, &format!("  {problem}"))]));
 }
 
+const LEFT_OUT: &str = "What is left out stays only in your store's history. Memories that are shared together keep their edges.";
+
 /// Move memories to another store, without their links to private ones
 #[derive(Args)]
 #[command(after_help = "Example:\n  memrepo share billing.integer-cents --to team --dry-run")]
@@ -141,15 +144,22 @@ impl Share {
         app.out.either(&moved, |out| {
             moved.iter().for_each(|memory| self.print(out, memory));
             if moved.iter().any(|memory| !memory.left_out.is_empty()) {
-    out.line("What is left out stays only in your store's history. Memories that are shared together keep their edges.");
-}
-match self.to.as_str() {
-                _ if self.dry_run => {}
-                OWN => out.line("The shared store loses that for everyone. Its history keeps what was published."),
-                PROJECT => out.line("Commit .memory/ with your code to publish that."),
-                _ => out.line("The next `memrepo sync` publishes that."),
+                out.line(LEFT_OUT);
+            }
+            if !self.dry_run {
+                out.line(self.next_step());
             }
         })
+    }
+
+    fn next_step(&self) -> &'static str {
+        match self.to.as_str() {
+            OWN => {
+                "The shared store loses that for everyone. Its history keeps what was published."
+            }
+            PROJECT => "Commit .memory/ with your code to publish that.",
+            _ => "The next `memrepo sync` publishes that.",
+        }
     }
 
     fn print(&self, out: &mut Output, memory: &Shared) {
@@ -167,6 +177,12 @@ match self.to.as_str() {
             (SLUG, slug),
             (PLAIN, &format!(" from {from} to {to}")),
         ]);
+        if to != OWN {
+            out.styled(&[(PLAIN, "  File: "), (SLUG, &memory.path)]);
+        }
+        for file in &memory.attachments {
+            out.styled(&[(PLAIN, "  Attachment: "), (SLUG, &file.path)]);
+        }
         memory
             .text
             .lines()
@@ -192,17 +208,20 @@ impl Trust {
     pub fn run(self, app: &mut App) -> Result<()> {
         let stores = app.stores()?;
         let done = if self.revoke {
-            stores::revoke(stores.settings())
+            trust::revoke(stores.settings())
         } else {
-            stores::trust(stores)
+            trust::trust(stores)
         }?;
         app.out.either(&done, |out| print_trust(out, &done))
     }
 }
 
 pub fn init_project(app: &mut App) -> Result<()> {
-    let done = stores::init_project(app.stores()?)?;
+    let done = trust::init_project(app.stores()?)?;
     app.out.either(&done, |out| {
+        if !done.trusted {
+            return out.line(&format!("Made {}. It is read once a person runs `memrepo trust` here, in a terminal of their own.", done.path));
+        }
         print_trust(out, &done);
         out.line("Add memories with `memrepo share REF --to project`, and commit the folder with your code.");
     })

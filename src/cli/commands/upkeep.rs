@@ -13,7 +13,7 @@ use crate::cli::shared::report_new_store;
 use crate::cli::table::commands;
 use crate::error::{Result, bail};
 use crate::ops::read;
-use crate::ops::stores::manage as stores;
+use crate::ops::stores::trust;
 use crate::store::commit::hand_edits::objection_lines;
 use crate::store::{Allow, PROJECT_FOLDER};
 use crate::stores::Stores;
@@ -68,7 +68,7 @@ pub struct Status {}
 
 impl Status {
     pub fn run(self, app: &mut App) -> Result<()> {
-        let (status, loose) = app.stores()?.read(|view| {
+        let (status, loose) = app.stores()?.read_scanned(|view| {
             view.unavailable_lines()
                 .into_iter()
                 .for_each(|line| view.notice(line));
@@ -80,7 +80,7 @@ impl Status {
                     ));
                 }
             }
-            if let Some(root) = stores::untrusted(view.settings()) {
+            if let Some(root) = trust::untrusted(view.settings()) {
                 view.notice(format!(
                     "{} is not read until you run `memrepo trust`",
                     root.display()

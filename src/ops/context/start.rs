@@ -14,7 +14,7 @@ use crate::format::{Key, Kind, Status};
 use crate::index::{Entry, Filter, Order, Row};
 use crate::ops::read;
 use crate::ops::read::may_arrive;
-use crate::ops::stores::manage as stores;
+use crate::ops::stores::trust;
 use crate::store::Allow;
 use crate::store::sync::{news, remote};
 use crate::stores::{Stores, View};
@@ -34,7 +34,7 @@ pub fn start_session(stores: &mut Stores, repo: &CodeRepo, seen: &Seen) -> Resul
         if !numbered.is_empty() {
             read::show_due(view, &numbered);
         }
-        let invitation = stores::invitation(view);
+        let invitation = trust::invitation(view);
         let told = [briefing.for_person.clone()]
             .into_iter()
             .chain(review_notice(view)?)

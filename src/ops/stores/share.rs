@@ -5,6 +5,7 @@ use std::collections::{BTreeSet, HashSet};
 
 use serde::Serialize;
 
+use super::attachments::{self, Attachment};
 use super::redact::redacted;
 use crate::error::{Result, bail};
 use crate::format::{Key, Kind, Memory, Relation, edge};
@@ -20,8 +21,10 @@ pub struct Shared {
     pub title: String,
     pub from: String,
     pub to: String,
-    /// The file as it is published.
+    /// The path and the text of the file as it is published.
+    pub path: String,
     pub text: String,
+    pub attachments: Vec<Attachment>,
     pub left_out: Vec<String>,
     #[serde(skip)]
     entry: Entry,
@@ -81,7 +84,7 @@ fn plan(view: &View, only: Option<&str>, references: &[String], to: &str) -> Res
         } else if row.conflicted {
             bail!("{} has a conflict", row.slug; "resolve that first");
         }
-        let (mut copy, left_out) = match to == OWN || *row.store == *to {
+        let (mut copy, mut left_out) = match to == OWN || *row.store == *to {
             true => (memory.clone(), Vec::new()),
             false => redacted(view, &entry, to, &moving)?,
         };
@@ -89,12 +92,16 @@ fn plan(view: &View, only: Option<&str>, references: &[String], to: &str) -> Res
         if copy.moment(Key::Created).is_none() {
             copy.set(Key::Created, entry.created());
         }
+        let text = Memory::parse(&copy.path, &copy.to_bytes()?).source.text;
+        let attachments = attachments::of(&view.of(&row.store), memory, &text, &mut left_out)?;
         Ok(Shared {
+            path: copy.path.clone(),
+            attachments,
             slug: row.slug.clone(),
             title: row.title.clone(),
             from: row.store.to_string(),
             to: to.into(),
-            text: Memory::parse(&copy.path, &copy.to_bytes()?).source.text,
+            text,
             left_out,
             copy: (*row.store != *to && !has_already(&view.of(to), &copy)?).then_some(copy),
             entry,
@@ -155,7 +162,8 @@ fn publish(tx: &mut Tx, plans: &[Shared], to: &str) -> Result<()> {
         tx.did(Operation::Share, copy.slug());
         tx.put(copy)?;
     }
-    Ok(())
+    let new = plans.iter().filter(|plan| plan.copy.is_some());
+    attachments::put(tx, new.flat_map(|plan| &plan.attachments))
 }
 
 fn mention_idle_rules(view: &StoreView, plans: &[Shared]) -> Result<()> {
@@ -185,6 +193,13 @@ fn withdraw(tx: &mut Tx, plans: &[Shared], from: &str) -> Result<()> {
         }
         tx.did(Operation::Share, &row.slug);
         tx.remove(memory)?;
+    }
+    if from != OWN {
+        let entries: Vec<_> = leaving.iter().map(|plan| &plan.entry).collect();
+        write::remove_own_attachments(tx, &entries)?;
+        if leaving.iter().all(|plan| plan.to == OWN) {
+            write::remove_edges_to(tx, &entries)?;
+        }
     }
     // Its former slugs stay behind, so the links that use one get the present slug.
     for Shared { entry, slug, .. } in leaving.iter().filter(|plan| plan.from == OWN) {

@@ -13,6 +13,8 @@ use std::time::Duration;
 pub use self::dropped::IfRewritten;
 use self::exchange::Exchange;
 pub use self::exchange::Options;
+pub use self::exchange::commit_shared_mark;
+pub use self::join::{is_same_address, shares_history};
 pub use self::report::Synced;
 use crate::error::{ErrorKind, Result};
 use crate::store::commit::lock;

@@ -13,6 +13,7 @@ use crate::ops::read::{self, Decisions};
 use crate::ops::write;
 use crate::store::commit::{MAX_ATTACHMENT_BYTES, hand_edits, searchable};
 use crate::store::git::history;
+use crate::store::project;
 use crate::store::sync::merge;
 use crate::store::{Objection, Operation, Origin, Parsed, Role, disk, editors, health, secrets};
 use crate::stores::{StoreView, Tx, View};
@@ -342,11 +343,16 @@ fn setup_faults(view: &StoreView) -> Result<Vec<String>> {
         true => health::obstacles(view.store, read::count_all(view)?),
         false => Vec::new(),
     };
+    let projects = view
+        .everywhere()
+        .filter(|store| store.store.role == Role::Project);
+    let ignored = projects.filter_map(|store| project::all_ignored_by_code(&store.store.root));
     Ok(status
         .blocked
         .into_iter()
         .chain(held)
         .chain(obstacles)
+        .chain(ignored.map(|error| error.to_string()))
         .chain(view.unavailable_lines())
         .collect())
 }

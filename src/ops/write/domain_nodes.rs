@@ -48,14 +48,25 @@ fn note_first_commit(tx: &Tx, node: &mut Memory, repo: Option<&CodeRepo>) -> Res
     }) {
         node.set(FIRST_COMMITS, "");
     }
-    if let Some(repo) = repo
-        && read::names_repo(node, repo)
-        && !read::shares_history(node, repo)
-        && let Some(commit) = repo.git().and_then(|git| git.first_commit())
-    {
-        node.add_to_list(FIRST_COMMITS, vec![commit]);
+    if let Some(repo) = repo.filter(|repo| read::names_repo(node, repo)) {
+        add_first_commit(node, repo);
     }
     Ok(())
+}
+
+/// Says that a node's `repos` mean this very repository.
+pub fn add_first_commit(node: &mut Memory, repo: &CodeRepo) {
+    // A young repository's first commit is often amended, and git forgets the old one in time.
+    const YOUNG_COMMITS: usize = 100;
+    let first = repo
+        .git()
+        .and_then(|git| match read::shares_history(node, repo) {
+            true => git.first_commit_within(YOUNG_COMMITS),
+            false => git.first_commit(),
+        });
+    if let Some(commit) = first.filter(|commit| !node.list(FIRST_COMMITS).contains(commit)) {
+        node.add_to_list(FIRST_COMMITS, vec![commit]);
+    }
 }
 
 /// The domain for a new memory. With no name, or with the code repository's name where no domain

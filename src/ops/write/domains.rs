@@ -1,7 +1,8 @@
 //! Creates, changes, renames and merges domains. Each returns the domain's name.
 
-use super::domain_nodes::{node_of, save_node};
+use super::domain_nodes::{add_first_commit, node_of, save_node};
 use super::revise::Revision;
+use crate::code::CodeRepo;
 use crate::error::{ErrorKind, Hint, Result, bail};
 use crate::format::shape;
 use crate::format::{Key, Kind, Memory, keys, path, slug};
@@ -31,7 +32,7 @@ pub fn create_domain(
         node.set(Key::Title, name);
     }
     revision.apply(&mut node)?;
-    add_to_lists(&mut node, triggers)?;
+    add_to_lists(tx, &mut node, triggers)?;
     save_node(tx, domain, node, "create")
 }
 
@@ -47,7 +48,7 @@ pub fn add_triggers(tx: &mut Tx, name: &str, triggers: &Triggers) -> Result<Stri
     let domain = tx.before.domain(name)?;
     tx.before.announce_if_new(&domain)?;
     let mut node = node_of(tx, &domain)?;
-    add_to_lists(&mut node, triggers)?;
+    add_to_lists(tx, &mut node, triggers)?;
     save_node(tx, domain, node, "add triggers to")
 }
 
@@ -283,10 +284,15 @@ fn require_some(triggers: &Triggers) -> Result<()> {
     Ok(())
 }
 
-fn add_to_lists(node: &mut Memory, triggers: &Triggers) -> Result<()> {
+fn add_to_lists(tx: &Tx, node: &mut Memory, triggers: &Triggers) -> Result<()> {
     for (key, items) in triggers {
         shape::require_ours(node, *key)?;
         node.add_to_list(key, items.clone());
+        let is_given =
+            |repo: &&CodeRepo| *key == Key::Repos && items.iter().any(|name| repo.answers_to(name));
+        if let Some(repo) = tx.before.repo().filter(is_given) {
+            add_first_commit(node, repo);
+        }
     }
     Ok(())
 }

@@ -9,7 +9,7 @@ use crate::format::shape;
 use crate::format::slug;
 use crate::format::source::tidy_body;
 use crate::format::{Fields, Key, Kind, Memory, Moment, Status, Value, keys, path, repair};
-use crate::index::{Entry, graph};
+use crate::index::Entry;
 use crate::ops::read;
 use crate::store::{Operation, Origin};
 use crate::stores::Tx;
@@ -275,24 +275,4 @@ pub fn replace_text(tx: &mut Tx, opened: &Entry, bytes: &[u8]) -> Result<Outcome
     tx.set_origin(&row.path, Origin::Reworked);
     tx.put(edited.with(Key::Updated, tx.moment()))?;
     Ok(Outcome::of_change(row.path.clone(), true))
-}
-
-/// Deletes memories, and names the edges that now lead nowhere.
-pub fn delete(tx: &mut Tx, entries: &[Entry]) -> Result<()> {
-    let going: std::collections::HashSet<_> = entries.iter().map(|entry| entry.row.id).collect();
-    for entry in entries {
-        tx.did(Operation::Delete, &entry.row.slug);
-        tx.remove(&entry.memory)?;
-        for (source, rel) in graph::sources(tx.before.all, entry.row.id)?
-            .iter()
-            .filter(|(source, _)| !going.contains(&source.id))
-        {
-            tx.before.notice(format!(
-                "left dangling: {} {rel} {}",
-                source.name(),
-                entry.row.slug
-            ));
-        }
-    }
-    Ok(())
 }

@@ -49,6 +49,16 @@ impl ForeignRepo {
         Some(line.take(MAX_WALKED).last()?.id().to_string())
     }
 
+    /// The first commit of a history of at most `commits`, which is found quickly.
+    pub fn first_commit_within(&self, commits: usize) -> Option<String> {
+        let head = self.0.head().ok()?.peel_to_commit().ok();
+        let mut line = std::iter::successors(head, |commit| commit.parent(0).ok()).take(commits);
+        let first = line
+            .find(|commit| commit.parent_count() == 0)
+            .filter(|_| !self.is_shallow());
+        Some(first?.id().to_string())
+    }
+
     /// By its id, or at least 12 digits of that.
     pub fn has_commit(&self, id: &str) -> bool {
         id.len() >= 12 && self.0.find_commit_by_prefix(id).is_ok()

@@ -3,6 +3,7 @@
 //! An index keeps the [`Token`] up to which it is fresh. The watcher answers with the paths that changed
 //! since, and a new token. It never touches the index, so it answers while its server is busy.
 
+use std::path::PathBuf;
 use std::sync::Arc;
 use std::time::{Duration, Instant};
 
@@ -28,6 +29,13 @@ pub struct Token {
 }
 
 #[derive(Serialize, Deserialize)]
+struct Question {
+    /// Where the asker's store is. One that was moved or copied still has its old watcher's address.
+    root: PathBuf,
+    since: Option<Token>,
+}
+
+#[derive(Serialize, Deserialize)]
 pub struct Answer {
     /// Stands for the instant of the answer.
     pub token: Token,
@@ -47,7 +55,15 @@ pub fn may_answer(store: &Store) -> bool {
 
 /// None if no watcher answers in time.
 pub fn ask(store: &Store, since: Option<&Token>, timeout: Duration) -> Option<Answer> {
-    let answer = datagram::ask(&address(store), &serde_json::to_vec(&since).ok()?, timeout)?;
+    let question = Question {
+        root: store.root.canonicalize().ok()?,
+        since: since.cloned(),
+    };
+    let answer = datagram::ask(
+        &address(store),
+        &serde_json::to_vec(&question).ok()?,
+        timeout,
+    )?;
     serde_json::from_slice(&answer).ok()?
 }
 
@@ -79,7 +95,7 @@ impl Monitor {
                 listener.answer(Duration::from_secs(1), |question| {
                     let answer = serde_json::from_slice(question)
                         .ok()
-                        .and_then(|since| log.answer(since));
+                        .and_then(|question| log.answer(question));
                     serde_json::json!(answer).to_string().into_bytes()
                 });
                 if log.watch.is_none() {
@@ -114,7 +130,10 @@ impl Log {
         self.name = format!("{} {:?}", process::own_name(), std::time::SystemTime::now());
     }
 
-    fn answer(&mut self, since: Option<Token>) -> Option<Answer> {
+    fn answer(&mut self, Question { root, since }: Question) -> Option<Answer> {
+        if self.watch.as_ref()?.root() != root {
+            return None;
+        }
         let Some(changes) = self.watch.as_mut()?.changes() else {
             self.watch = None;
             return None;

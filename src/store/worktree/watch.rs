@@ -1,7 +1,7 @@
 //! Has the system report which files of a store change.
 
 use std::collections::{BTreeSet, HashSet};
-use std::path::PathBuf;
+use std::path::{Path, PathBuf};
 use std::sync::mpsc::{self, Receiver};
 use std::sync::{Arc, Mutex, PoisonError};
 use std::time::Duration;
@@ -97,6 +97,10 @@ impl Watch {
         })
     }
 
+    pub fn root(&self) -> &Path {
+        &self.root
+    }
+
     /// The files that changed since the last call, up to this instant. None if only a scan can
     /// tell, after which this watch is of no more use.
     pub fn changes(&mut self) -> Option<Vec<String>> {
@@ -116,11 +120,11 @@ impl Watch {
         );
         paths
             .iter()
-            .filter(|path| !path.ends_with(".git"))
             .map(|path| {
                 let changes_others = self.folders.contains(path)
                     || path.is_dir()
-                    || path.ends_with(".gitignore")
+                    // A folder with `.git` in it is another repository, and no part of the store.
+|| path.ends_with(".git") || path.ends_with(".gitignore")
                     || path.extension().is_some_and(|end| end == "icloud");
                 Some(
                     path.strip_prefix(&self.root)

@@ -36,7 +36,7 @@ impl Host {
     }
 
     /// Commits what the reviewer changes to a branch.
-    fn edit(&self, branch: &str, change: impl FnOnce(&World)) {
+    pub fn edit(&self, branch: &str, change: impl FnOnce(&World)) {
         self.check_out(branch);
         change(&self.w);
         self.w.git_commit();

@@ -1,5 +1,6 @@
 //! Three users, each with a private store and two shared ones, work at random. No word may be lost,
-//! and no private one may reach a shared repository. The store `guild` takes changes by review only.
+//! and none that is private or was taken back may reach a shared repository. The store `guild` takes
+//! changes by review only, and for `team` each user switches review on and off.
 //!
 //! `MEMREPO_SIM_OPS` and `MEMREPO_SIM_SEED` choose another run. With `--nocapture` it prints each step
 //! and a summary.
@@ -16,6 +17,8 @@ use crate::world::{NOW, setting};
 const STORES: [&str; 3] = ["own", "team", "guild"];
 /// Begins each word, and so each slug, of a memory that is never shared.
 const PRIVATE: &str = "zqprivate";
+/// Begins each word and folder name that is written to a store and taken back before any sync.
+const WITHDRAWN: &str = "zqwithdrawn";
 
 struct User {
     w: World,
@@ -28,6 +31,7 @@ struct Simulation {
     hosts: [Host; 2],
     /// Each word is written once, and none is ever removed on purpose.
     words: Vec<String>,
+    withdrawn: usize,
 }
 
 fn memories(folder: &Path) -> Vec<(String, PathBuf)> {
@@ -65,9 +69,9 @@ impl Simulation {
                 "sync"
             }
             18..25 => {
-                let branch = self.rng.choice(self.hosts[1].proposals())?;
+                let branch = self.rng.choice(self.hosts[shared - 1].proposals())?;
                 let how = self.rng.choice(LANDINGS)?;
-                self.review(&branch, how)
+                self.review(shared - 1, &branch, how)
             }
             25..40 => {
                 let is_private = any == 0 && self.rng.bool();
@@ -143,8 +147,122 @@ impl Simulation {
         })
     }
 
-    fn review(&mut self, branch: &str, how: Landing) -> &'static str {
-        let host = &self.hosts[1];
+    fn withdrawn_word(&mut self) -> String {
+        self.withdrawn += 1;
+        format!("{WITHDRAWN}{}q", self.withdrawn)
+    }
+
+    /// A mistake, a change of mind, or work with plain git. None if the user has no memory for it.
+    fn slip(&mut self, User { w, folders }: &User, mate: &User) -> Option<&'static str> {
+        let (any, shared) = (self.rng.usize(..3), self.rng.usize(1..3));
+        let (store, clone) = (STORES[shared], &folders[shared]);
+        Some(match self.rng.u8(..12) {
+            0 => {
+                let (word, store) = (self.withdrawn_word(), STORES[any]);
+                w.ok(&format!("learn {word} --domain ops --to {store}"));
+                w.ok(&format!("undo --store {store}"));
+                "undone learn"
+            }
+            1 => {
+                let (slug, _) = self.pick(&folders[any], false)?;
+                let (word, store) = (self.withdrawn_word(), STORES[any]);
+                w.ok(&format!("revise {store}:{slug} --append {word}"));
+                w.ok(&format!("undo --store {store}"));
+                "undone edit"
+            }
+            2 => {
+                let (slug, _) = self.pick(&folders[0], true)?;
+                w.ok(&format!("share {slug} --to {store}"));
+                w.ok(&format!("undo --store {store}"));
+                w.ok("undo --store own");
+                "undone share"
+            }
+            3 => {
+                let (word, folder) = (self.word(false), self.withdrawn_word());
+                w.ok(&format!("learn {word} --domain ops --to {store}"));
+                w.ok(&format!(
+                    "revise {store}:ops.{word} --domain {folder} --reason {folder}"
+                ));
+                w.ok(&format!("undo --store {store}"));
+                "undone move"
+            }
+            4 => {
+                let flag = if self.rng.bool() { "--propose" } else { "" };
+                self.hosts[0].add(w, &format!("team {flag}"));
+                "switch review"
+            }
+            5 => {
+                let url = self.hosts[shared - 1].url.display().to_string();
+                let spellings = [format!("file://{url}"), format!("{url}/."), url];
+                let wrong = format!(
+                    "--store {} sync --remote",
+                    STORES[self.rng.choice([0, 3 - shared])?]
+                );
+                w.cmd(&wrong).arg(self.rng.choice(spellings)?).exits(1);
+                "wrong remote"
+            }
+            6 => {
+                let (slug, file) = self.pick(clone, false)?;
+                let theirs = mate.folders[shared].join(format!("ops/{slug}.md"));
+                let old = fs::read_to_string(&file).unwrap();
+                fs::read_to_string(&theirs)
+                    .ok()
+                    .filter(|text| *text == old)?;
+                let new = old + &self.word(false) + "\n";
+                for file in [file, theirs] {
+                    fs::write(file, &new).unwrap();
+                }
+                "same edit by two members"
+            }
+            7 | 8 => {
+                let (slug, file) = self.pick(clone, false)?;
+                let (path, old) = (format!("ops/{slug}.md"), fs::read_to_string(&file).unwrap());
+                let on_main = self.hosts[shared - 1]
+                    .w
+                    .git_cmd(&format!("show main:{path}"));
+                (on_main.cwd(&self.hosts[shared - 1].url).run().stdout == old).then_some(())?;
+                let (new, word) = (old + &self.word(false) + "\n", self.word(false));
+                fs::write(file, &new).unwrap();
+                w.ok(&format!(
+                    "learn {word} --why {} --domain ops --to {store}",
+                    self.word(false)
+                ));
+                w.ok("sync").omits("in review");
+                // Where the edit went straight to main, nobody is left to make it too.
+                let host = &self.hosts[shared - 1];
+                if host.git(&format!("show main:{path}")) != new.trim_end() {
+                    host.edit("main", |host| host.write(&path, &new));
+                }
+                "same edit on main"
+            }
+            9 => {
+                let ((private, _), (_, file)) =
+                    (self.pick(&folders[0], true)?, self.pick(clone, false)?);
+                let old = fs::read_to_string(&file).unwrap();
+                fs::write(file, old + &self.word(false) + "\n").unwrap();
+                git_in(w, clone, &format!("commit -qam 'As in {private}'"));
+                "git commit with a private message"
+            }
+            10 => {
+                let ((private, _), list) = (self.pick(&folders[0], true)?, clone.join("list.txt"));
+                fs::write(&list, format!("See {private}\n")).unwrap();
+                commit_in(w, clone);
+                w.ok("sync").mentions("list.txt").omits("in review");
+                fs::remove_file(list).unwrap();
+                "git commit of a private slug"
+            }
+            _ => {
+                w.ok(&format!("commit --store {store}"));
+                fs::write(clone.join("draft.md"), self.withdrawn_word()).unwrap();
+                commit_in(w, clone);
+                git_in(w, clone, "revert --no-edit HEAD");
+                "git revert"
+            }
+        })
+    }
+
+    fn review(&mut self, host: usize, branch: &str, how: Landing) -> &'static str {
+        let host = &self.hosts[host];
         if !host.land(branch, how) {
             return "proposal that git cannot land yet";
         }
@@ -190,6 +308,7 @@ fn three_users_lose_no_word_and_leak_none() {
         rng: Rng::with_seed(seed),
         hosts,
         words: Vec::new(),
+        withdrawn: 0,
     };
     let (start, mut tally) = (DateTime::parse_from_rfc3339(NOW).unwrap(), BTreeMap::new());
     for step in 0..operations {
@@ -199,17 +318,22 @@ fn three_users_lose_no_word_and_leak_none() {
             "MEMREPO_NOW",
             now.to_rfc3339_opts(SecondsFormat::Secs, true),
         );
-        let done = std::iter::repeat_with(|| simulation.step(&users[n]))
-            .flatten()
-            .next()
-            .unwrap();
+        let done = std::iter::repeat_with(|| match simulation.rng.u8(..4) {
+            0 => simulation.slip(&users[n], &users[(n + 1) % users.len()]),
+            _ => simulation.step(&users[n]),
+        })
+        .flatten()
+        .next()
+        .unwrap();
         println!("{step}: user {n}: {done}");
         *tally.entry(done).or_insert(0) += 1;
     }
     for User { w, .. } in users.iter().chain(&users) {
         w.ok("sync").omits("in review");
-        for branch in simulation.hosts[1].proposals() {
-            simulation.review(&branch, Landing::Squash);
+        for host in 0..2 {
+            for branch in simulation.hosts[host].proposals() {
+                simulation.review(host, &branch, Landing::Squash);
+            }
         }
     }
 
@@ -222,8 +346,14 @@ fn three_users_lose_no_word_and_leak_none() {
                 git_in(w, clone, "rev-parse HEAD^{tree}"),
                 host.git("rev-parse main^{tree}")
             );
-            let objects = host.objects() + &objects(w, clone);
-            for private in [PRIVATE, "team:", "guild:", w.home.to_str().unwrap()] {
+            let objects = host.objects();
+            for private in [
+                PRIVATE,
+                WITHDRAWN,
+                "team:",
+                "guild:",
+                w.home.to_str().unwrap(),
+            ] {
                 assert!(!objects.contains(private), "seed {seed} leaked {private}");
             }
         }
@@ -240,13 +370,14 @@ fn three_users_lose_no_word_and_leak_none() {
         .filter(|word| word.starts_with(PRIVATE))
         .count();
     println!(
-        "{tally:?}\n{} words, {private} of them private, {} lost",
+        "{tally:?}\n{} words, {private} of them private, {} lost; {} more taken back",
         simulation.words.len(),
-        lost.len()
+        lost.len(),
+        simulation.withdrawn
     );
     assert!(lost.is_empty(), "seed {seed} lost {lost:?}");
     assert!(
-        private > 0 && tally.contains_key("share"),
+        private > 0 && simulation.withdrawn > 0 && tally.contains_key("share"),
         "the run was too short to check anything"
     );
 }

@@ -10,10 +10,19 @@ use crate::stores::View;
 /// On a domain's node: the first commit of each of its `repos`, by which a fork is recognised.
 pub const FIRST_COMMITS: &str = "first_commits";
 
+/// Whether a node's `repos` name this repository. Many folders are called `api`, so such a name
+/// counts only while the first commits do not show that another repository is meant.
 pub fn names_repo(node: &Memory, repo: &CodeRepo) -> bool {
-    node.list(Key::Repos)
+    let names = node.list(Key::Repos);
+    let is_another = || {
+        let has_whole_history = repo.git().is_some_and(|git| !git.is_shallow());
+        has_whole_history
+            && node.list(FIRST_COMMITS).len() >= names.len()
+            && !shares_history(node, repo)
+    };
+    names
         .iter()
-        .any(|name| repo.answers_to(name))
+        .any(|name| repo.answers_to(name) && (name.contains('/') || !is_another()))
 }
 
 pub fn shares_history(node: &Memory, repo: &CodeRepo) -> bool {
@@ -71,7 +80,12 @@ pub fn own_domain(view: &View, repo: &CodeRepo) -> Result<String> {
             return Ok(domain);
         }
     }
-    Ok(format!("repo-{}", &digest(repo.name())[..6]))
+    if repo.name().contains('/') {
+        return Ok(format!("repo-{:.6}", digest(repo.name())));
+    }
+    // Repositories with no remote may have the same name, and differ only in their first commit.
+    let name = slug::domain(&repo.short_names()[0]);
+    Ok(format!("{name}-{:.6}", digest(repo.identity())))
 }
 
 /// Every name under which a repository's memories may be filed, aliases included.
