@@ -195,3 +195,15 @@ impl AsRef<Path> for State {
         &self.0
     }
 }
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn no_two_state_files_share_a_name() {
+        let declared = || StateFile::ALL.iter().chain(UserFile::ALL);
+        let names: std::collections::HashSet<_> = declared().map(|(name, _)| name).collect();
+        assert_eq!(names.len(), declared().count());
+    }
+}

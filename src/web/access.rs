@@ -92,3 +92,17 @@ impl Access {
         }
     }
 }
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn where_the_system_does_not_list_the_socket_a_secret_is_needed() {
+        let unlisted = "192.0.2.1:9".parse().unwrap();
+        let access = Access::new(unlisted, false).unwrap();
+        let request = |url: &str| Request::get(url).body(Default::default()).unwrap();
+        assert!(access.admit(&request("/")).is_err());
+        assert!(access.admit(&request(&access.url(unlisted))).is_ok());
+    }
+}

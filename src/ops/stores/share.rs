@@ -194,15 +194,25 @@ fn withdraw(tx: &mut Tx, plans: &[Shared], from: &str) -> Result<()> {
         tx.did(Operation::Share, &row.slug);
         tx.remove(memory)?;
     }
-    if from != OWN {
-        let entries: Vec<_> = leaving.iter().map(|plan| &plan.entry).collect();
-        write::remove_own_attachments(tx, &entries)?;
-        if leaving.iter().all(|plan| plan.to == OWN) {
-            write::remove_edges_to(tx, &entries)?;
-        }
+    // A row's id holds only within one view, so the plans' rows are looked up again.
+    let rows = leaving
+        .iter()
+        .filter_map(|plan| tx.before.index.at_path(&plan.entry.row.path).transpose());
+    let entries = tx.before.index.entries(rows.collect::<Result<_>>()?)?;
+    let entries: Vec<_> = entries.iter().collect();
+    if from == OWN {
+        return mend_links_to_shared(tx, &entries);
+    } else if leaving.iter().all(|plan| plan.to == OWN) {
+        write::remove_edges_to(tx, &entries)?;
     }
-    // Its former slugs stay behind, so the links that use one get the present slug.
-    for Shared { entry, slug, .. } in leaving.iter().filter(|plan| plan.from == OWN) {
+    write::remove_own_attachments(tx, &entries)
+}
+
+/// Keeps the user's own store meaning the same without the memories that were shared.
+fn mend_links_to_shared(tx: &mut Tx, shared: &[&Entry]) -> Result<()> {
+    // A shared memory's former slugs stay behind, so the links that use one get the present slug.
+    for entry in shared {
+        let slug = &entry.row.slug;
         let former: Vec<_> = entry.memory.list(Key::Aliases);
         for (source, _) in graph::sources(tx.before.index, entry.row.id)?
             .iter()
@@ -217,16 +227,16 @@ fn withdraw(tx: &mut Tx, plans: &[Shared], from: &str) -> Result<()> {
         }
     }
     // The edge that kept an older memory from agents is left out, so that one is archived instead.
-    for Shared { entry, slug, .. } in leaving.iter().filter(|plan| plan.from == OWN) {
+    for entry in shared {
+        let slug = &entry.row.slug;
         for edge in edge::stated(&entry.memory.fields)
             .iter()
             .filter(|edge| edge.rel == Relation::Supersedes && !entry.row.archived)
         {
-            if let Some(old) = tx
-                .before
-                .index
-                .link_target(&edge.to)?
-                .filter(|old| !old.archived && leaving.iter().all(|plan| plan.slug != old.slug))
+            if let Some(old) =
+                tx.before.index.link_target(&edge.to)?.filter(|old| {
+                    !old.archived && shared.iter().all(|entry| entry.row.id != old.id)
+                })
             {
                 tx.quietly(|tx| {
                     write::forget(tx, &old.path, Some(&format!("Superseded by {slug}")))

@@ -7,21 +7,40 @@ use std::path::Path;
 
 use crate::code::CodeRepo;
 use crate::error::{Error, ErrorKind, Hint, Result, bail};
-use crate::store::git::without_passwords;
+use crate::store::git::{raw, without_passwords};
 use crate::store::sync::settings::{self, ORIGIN, upstream_settings};
 use crate::store::sync::{proposal, remote, rewritten};
 use crate::store::{Git, OWN, Oid, PROJECT, Store, Upstream, Writer};
 use crate::stores::{OpenStore, places};
 
 /// The remote that a store had before it was given another.
+#[derive(Default)]
 pub struct Previous {
     /// With any password. None if there was no remote.
     url: Option<String>,
-    /// Where its branch was, by which the next sync can tell if its history was rewritten.
-    tips: Vec<Oid>,
+    /// Its branches as they were last fetched, and the tips that it had given up.
+    branches: Vec<(String, Oid)>,
+    former_tips: Vec<Oid>,
 }
 
 impl Previous {
+    fn of(store: &Store, git: &Git, upstream: Option<&Upstream>) -> Result<Self> {
+        let Some(upstream) = upstream else {
+            return Ok(Self::default());
+        };
+        let mut branches = raw::references(git)?;
+        branches
+            .retain(|(name, _)| name.starts_with(&upstream.prefix()) && !name.ends_with("/HEAD"));
+        Ok(Self {
+            url: git
+                .config()
+                .get(&format!("remote.{}.url", upstream.remote))
+                .map(str::to_owned),
+            branches,
+            former_tips: rewritten::former_tips(store, git, upstream),
+        })
+    }
+
     pub fn address(&self) -> Option<String> {
         self.url.as_deref().map(without_passwords)
     }
@@ -32,7 +51,16 @@ impl Previous {
             Some(url) => set_address(&writer, url)?,
             None => drop(writer.git.system().run(&["remote", "remove", ORIGIN])?),
         }
-        rewritten::remember(open.store(), &self.tips)
+        let lines: String = self
+            .branches
+            .iter()
+            .map(|(name, id)| format!("update {name} {id}\n"))
+            .collect();
+        writer
+            .git
+            .system()
+            .feed(&["update-ref", "--stdin"], lines.as_bytes())?;
+        rewritten::remember(open.store(), &self.former_tips)
     }
 }
 
@@ -57,16 +85,7 @@ pub fn choose_remote(open: &OpenStore, url: Option<&str>) -> Result<(Upstream, O
         }
         let old = Upstream::of(git, &writer.branch);
         if old.as_ref().is_none_or(|old| old.url != address) {
-            let mut tips = Vec::new();
-            if let Some(old) = &old {
-                tips = rewritten::former_tips(store, git, old);
-                tips.extend(old.tip(git)?);
-            }
-            let url = old.and_then(|old| git.config().get(&format!("remote.{}.url", old.remote)));
-            previous = Some(Previous {
-                url: url.map(str::to_owned),
-                tips,
-            });
+            previous = Some(Previous::of(store, git, old.as_ref())?);
         }
         set_address(&writer, url)?;
     }

@@ -114,3 +114,57 @@ fn with_no_store_yet_the_agent_is_still_told_how_to_save() {
         .says(&["`remember`", "`shop`"]);
     assert!(!w.store.exists());
 }
+
+/// A repository with no remote, and a first commit of its own.
+fn local_repo(w: &World, path: &str) -> PathBuf {
+    w.program("git", &format!("init -q {path}")).ok();
+    let root = w.home.join(path);
+    w.git_cmd(&format!("commit -q --allow-empty -m {path}"))
+        .cwd(&root)
+        .ok();
+    root
+}
+
+#[test]
+fn unrelated_repositories_in_folders_of_one_name_stay_apart() {
+    let w = world(&[]);
+    let repos = ["a/api", "b/api", "c/api", "d/api"].map(|path| local_repo(&w, path));
+    w.git_cmd("remote add origin git@example.invalid:d/api.git")
+        .cwd(&repos[3])
+        .ok();
+    for (number, repo) in repos.iter().enumerate() {
+        w.cmd(&format!("rule add 'Client {number} deploys'"))
+            .cwd(repo)
+            .ok();
+    }
+    w.cmd("domain update api --title API").cwd(&repos[1]).ok();
+    for (number, repo) in repos.iter().enumerate() {
+        let given = w.cmd("context").cwd(repo).ok().stdout;
+        let arrived: Vec<_> = (0..4)
+            .filter(|other| given.contains(&format!("Client {other} deploys")))
+            .collect();
+        assert_eq!(arrived, [number], "{given}");
+    }
+    w.cmd("domain create --name api --repo .")
+        .cwd(&repos[1])
+        .ok();
+    w.cmd("context")
+        .cwd(&repos[1])
+        .ok()
+        .prints("Client 0 deploys");
+}
+
+#[test]
+fn a_young_repository_keeps_its_domain_when_its_first_commit_is_amended() {
+    let w = world(&[]);
+    let repo = local_repo(&w, "api");
+    learn_in(&w, &repo, "Otter");
+    w.git_cmd("commit -q --amend --allow-empty -m Again")
+        .cwd(&repo)
+        .ok();
+    learn_in(&w, &repo, "Puffin");
+    for command in ["reflog expire --expire=now --all", "gc -q --prune=now"] {
+        w.git_cmd(command).cwd(&repo).ok();
+    }
+    assert_eq!(learn_in(&w, &repo, "Skua"), "api");
+}

@@ -232,3 +232,105 @@ fn a_copy_of_a_watched_store_has_no_socket_and_sees_its_own_edits() {
         assert_finds(&mut search, word, &["ops.a"]);
     }
 }
+
+/// Starts a server, and waits until other commands ask its watcher.
+fn watched(w: &World) -> Mcp {
+    let mut mcp = Mcp::new(w);
+    mcp.call("search", json!({"query": "walrus"}));
+    crate::agents::wait_for("the watcher", || {
+        w.path(".git/memrepo/watch/address").exists()
+    });
+    w.ok("list");
+    mcp
+}
+
+#[test]
+fn an_edit_through_a_hard_link_reaches_status_commit_sync_and_a_write() {
+    let w = World::new();
+    let memory = w.learn("ops", "Target");
+    w.program("git", "init -q --bare remote.git").ok();
+    w.ok("sync --remote remote.git");
+    let link = w.home.join("link.md");
+    let _server = watched(&w);
+    for (command, says) in [
+        ("status", "ops.target.md"),
+        ("commit", "1 file"),
+        ("sync", "1 sent"),
+        ("revise ops.target --append Last", "Updated"),
+    ] {
+        let _ = fs::remove_file(&link);
+        fs::hard_link(w.path(&memory.path), &link).unwrap();
+        w.ok("list");
+        writeln!(
+            fs::File::options().append(true).open(&link).unwrap(),
+            "Before {command}"
+        )
+        .unwrap();
+        w.ok(command).prints(says);
+    }
+    w.assert_clean();
+    assert_eq!(w.read(&memory.path).matches("Before").count(), 4);
+}
+
+#[test]
+fn a_store_that_was_moved_is_not_answered_for_by_the_watcher_of_its_old_place() {
+    let w = World::new();
+    w.write("ops/a.md", "Walrus\n");
+    let mut server = watched(&w);
+    let moved = w.home.join("moved");
+    fs::rename(&w.store, &moved).unwrap();
+    w.program("cp", "-a").arg(&moved).arg(&w.store).ok();
+    for word in ["gannet", "puffin", "skua"] {
+        fs::write(moved.join("ops/a.md"), word).unwrap();
+        w.write("ops/a.md", format!("Other{word}"));
+        let found = server.call("search", json!({"query": format!("other{word}")}));
+        assert_eq!(ids(&found["nodes"]), ["ops.a"]);
+        w.ok("show ops.a").prints(&format!("Other{word}"));
+        w.ok("--store moved show ops.a").prints(word).omits("Other");
+    }
+}
+
+#[test]
+fn a_repository_that_is_made_inside_the_store_leaves_it_at_once() {
+    let w = World::new();
+    w.write("vendor/a.md", "Walrus\n");
+    let _server = watched(&w);
+    w.ok("recall walrus").prints("vendor.a");
+    w.git("init -q vendor");
+    w.ok("recall walrus").omits("vendor.a");
+}
+
+#[test]
+fn a_reader_that_is_overtaken_in_its_scan_hides_no_later_edit() {
+    let w = World::new();
+    (0..2000).for_each(|number| w.write(&format!("bulk/{number}.md"), "Filler\n"));
+    let memory = w.learn("ops", "Target");
+    let _server = watched(&w);
+    for round in 0..5 {
+        // A new folder makes the next reader scan.
+        fs::create_dir(w.path(&format!("folder{round}"))).unwrap();
+        let mut reader = w.cmd("recall target").spawn();
+        let id = reader.child.id();
+        let has_one_thread =
+            || fs::read_dir(format!("/proc/{id}/task")).is_ok_and(|all| all.count() == 1);
+        while has_one_thread() && reader.child.try_wait().unwrap().is_none() {}
+        let signal = |name: &str| {
+            w.program("sh", "-c")
+                .arg(format!("kill -{name} {id}"))
+                .run()
+        };
+        signal("STOP");
+        // If the reader was stopped with the index locked, these wait until it goes on.
+        let mut others = w.program("sh", "-c").arg(format!(
+            "'{0}' revise ops.target --append Round && echo hand{round} >> '{1}' && '{0}' show ops.target",
+            crate::world::BIN, w.path(&memory.path).display())).spawn();
+        let started = std::time::Instant::now();
+        while others.child.try_wait().unwrap().is_none() && started.elapsed().as_secs() < 3 {
+            std::thread::sleep(std::time::Duration::from_millis(10));
+        }
+        signal("CONT");
+        reader.wait();
+        others.wait().exited(0);
+        w.ok("show ops.target").prints(&format!("hand{round}"));
+    }
+}

@@ -1,11 +1,13 @@
 //! Several stores read as one: the user's own, a project's and a team's.
 
 mod front_ends;
+mod gate;
 mod project;
 mod proposals;
 mod sharing;
 mod simulation;
 mod team;
+mod wrong_remote;
 
 use std::fs;
 use std::path::{Path, PathBuf};
@@ -51,10 +53,30 @@ impl Host {
         git_in(&self.w, &self.url, args)
     }
 
+    #[track_caller]
+    fn assert_lacks(&self, text: &str) {
+        let objects = self.objects().to_lowercase();
+        assert!(
+            !objects.contains(&text.to_lowercase()),
+            "the host has {text}"
+        );
+    }
+
     /// Every object, whether a branch reaches it or not. Trees hold the files' names.
     fn objects(&self) -> String {
         objects(&self.w, &self.url)
     }
+}
+
+/// A member of a team whose store has the memory `ops.base`, with the private memory `hr.salary-plan`.
+/// The folder is their clone of the team's store.
+fn member_with_a_secret() -> (Host, World, PathBuf) {
+    let (host, w) = (Host::new(), user("member"));
+    let clone = host.add(&w, "team");
+    w.ok("learn 'Salary plan' --domain hr");
+    w.ok("learn Base --domain ops --to team");
+    w.ok("sync");
+    (host, w, clone)
 }
 
 fn objects(w: &World, repository: &Path) -> String {

@@ -251,3 +251,85 @@ fn a_repository_cannot_point_its_store_at_another_folder() {
     }
     assert_eq!(names(&w.cmd("list").cwd(&code).json()), ["own:ops.walrus"]);
 }
+
+#[test]
+fn trust_does_not_pass_to_another_clone_at_the_same_path() {
+    let (_author, theirs) = project();
+    let w = user("teammate");
+    let code = code_repo(&w);
+    ok_in(&w, &code, "init --project");
+    fs::remove_dir_all(&code).unwrap();
+    w.program("git", "clone -q").arg(&theirs).arg("shop").ok();
+    Agent::new(&w)
+        .inside(&code)
+        .start()
+        .omits("walrus")
+        .says(&["memrepo trust"]);
+    ok_in(&w, &code, "trust");
+    ok_in(&w, &code, "context").prints("walrus");
+}
+
+#[test]
+fn trust_that_the_first_release_gave_holds_only_for_the_clone_that_it_read() {
+    let (_author, theirs) = project();
+    for is_the_same in [true, false] {
+        let (w, code) = clone_of(&theirs);
+        if is_the_same {
+            ok_in(&w, &code, "doctor --store project");
+        }
+        let git_dir = code.join(".git").canonicalize().unwrap();
+        let list = format!("trusted = [{:?}]\n", git_dir.to_str().unwrap());
+        fs::write(w.home.join(".config/memrepo/stores.toml"), list).unwrap();
+        for _ in 0..2 {
+            assert_eq!(
+                ok_in(&w, &code, "context").stdout.contains("walrus"),
+                is_the_same
+            );
+        }
+    }
+}
+
+#[test]
+fn an_agent_can_make_a_project_store_but_not_trust_it() {
+    let (_author, theirs) = project();
+    let (w, code) = clone_of(&theirs);
+    git_in(&w, &code, "checkout -q HEAD~");
+    let init = w
+        .cmd("init --project")
+        .cwd(&code)
+        .env("MEMREPO_AGENT", "codex");
+    init.ok().prints("memrepo trust");
+    git_in(&w, &code, "clean -fdq");
+    git_in(&w, &code, "checkout -q main");
+    ok_in(&w, &code, "context").omits("walrus");
+}
+
+#[test]
+fn nothing_moves_into_a_project_store_that_git_ignores() {
+    for (rule, is_all) in [(".memory/", true), ("*.png", false)] {
+        let w = user("author");
+        let code = code_repo(&w);
+        fs::write(code.join(".gitignore"), rule).unwrap();
+        w.write("ops/chart.png", "Chart");
+        w.write("ops/tip.md", "![](chart.png)");
+        assert_eq!(
+            ok_in(&w, &code, "init --project")
+                .stderr
+                .contains("git ignores"),
+            is_all
+        );
+        w.cmd("share ops.tip --to project")
+            .cwd(&code)
+            .exits(1)
+            .warns("git ignores");
+        assert_eq!(
+            w.cmd("doctor")
+                .cwd(&code)
+                .run()
+                .stdout
+                .contains("git ignores"),
+            is_all
+        );
+        assert_eq!(names(&w.cmd("list").cwd(&code).json()), ["own:ops.tip"]);
+    }
+}

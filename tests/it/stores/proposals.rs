@@ -260,3 +260,87 @@ fn what_a_background_sync_learned_waits_for_the_next_session() {
     );
     Agent::new(&w).start().omits("dropped");
 }
+
+#[test]
+fn a_teammates_same_edit_on_main_leaves_the_proposal_open() {
+    let (host, w, branch) = proposed();
+    let edited = host.git(&format!("show {branch}:{HERON}")) + "\n";
+    host.edit("main", |host| host.write(HERON, &edited));
+    w.ok("sync").prints("wait for review").omits("in review");
+    assert_eq!(host.proposals(), std::slice::from_ref(&branch));
+    w.ok("show birds.tern");
+    assert!(host.land(&branch, Landing::Squash));
+    w.ok("sync").omits("in review");
+    assert_settled(&host, &w);
+    w.ok("show birds.tern");
+}
+
+#[test]
+fn a_dropped_change_is_not_proposed_again_with_a_later_edit() {
+    let (host, w, branch) = proposed();
+    w.ok("revise birds.tern --append Dives");
+    w.ok("revise birds.tern --domain seabirds --reason Moved");
+    w.ok("learn --update birds.heron --text 'Heron wades slowly'");
+    host.delete(&branch);
+    let told = w.ok("sync").stdout;
+    assert_eq!(told.matches("not proposed again").count(), 2, "{told}");
+    assert_settled(&host, &w);
+    let show = told
+        .split('`')
+        .find(|part| part.contains("show team:birds.tern"))
+        .unwrap();
+    w.ok(show.trim_start_matches("memrepo ")).prints("Dives");
+}
+
+#[test]
+fn leaving_review_publishes_nothing_that_was_rejected_or_deleted() {
+    for syncs_between in [false, true] {
+        let (host, w, branch) = proposed();
+        host.delete(&branch);
+        if syncs_between {
+            w.ok("sync");
+        }
+        w.ok("learn Walrus --domain birds --to team");
+        w.ok("learn --remove birds.walrus");
+        w.ok("learn Skua --domain birds --to team");
+        host.add(&w, "team");
+        w.cmd("sync").env("REVIEWER", "1").ok();
+        let history = host.git("log -p main");
+        assert!(
+            history.contains("Skua") && !history.contains("Tern") && !history.contains("wades"),
+            "{history}"
+        );
+        host.assert_lacks("walrus");
+        assert_settled(&host, &w);
+    }
+}
+
+#[test]
+fn leaving_review_sends_an_open_proposal_to_main_and_closes_it() {
+    let (host, w, _) = proposed();
+    host.add(&w, "team");
+    w.cmd("sync").env("REVIEWER", "1").ok();
+    assert_settled(&host, &w);
+    w.ok("show birds.tern");
+}
+
+#[test]
+fn session_start_keeps_the_news_that_it_has_no_room_for() {
+    let (host, w, branch) = proposed();
+    for number in 0..11 {
+        w.ok(&format!("learn 'Gull {number}' --domain birds --to team"));
+    }
+    w.ok("sync");
+    host.delete(&branch);
+    crate::agents::configure(&w, "sync", "delay_seconds", 0);
+    w.ok("sync --automatic --store team");
+    let start = Agent::new(&w).raw(
+        "session-start",
+        "SessionStart",
+        json!({"source": "startup"}),
+    );
+    let told = text(&start["systemMessage"]);
+    assert_eq!(told.matches("dropped in review").count(), 10);
+    assert!(told.contains("3 more"), "{told}");
+    assert_eq!(w.ok("sync").stdout.matches("dropped in review").count(), 3);
+}
