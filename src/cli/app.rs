@@ -135,7 +135,7 @@ impl App {
             folder: std::env::current_dir().ok(),
             agent: caller::agent(),
             registry: user_config::registry().ok(),
-            own: own_store().ok(),
+            own: private_store().ok(),
             withhold_unreviewed_rules: !config.hooks.unreviewed_rules,
             #[cfg(feature = "model")]
             model: Some(Arc::new(super::model::load)),
@@ -323,12 +323,20 @@ fn named_by_variable() -> Option<PathBuf> {
         .map(|dir| user_config::expand_home(dir.into()))
 }
 
-/// The user's own store, wherever they are.
+/// The store to work in, wherever the user is.
 pub fn own_store() -> Result<PathBuf> {
-    match named_by_variable() {
-        Some(root) => Ok(root),
-        None => UserConfig::load()?
-            .store()
-            .map_or_else(user_config::default_store, Ok),
-    }
+    named_by_variable().map_or_else(configured_store, Ok)
+}
+
+/// The store with the user's private memories, also while `MEMREPO_DIR` names a shared one.
+fn private_store() -> Result<PathBuf> {
+    let named =
+        named_by_variable().filter(|root| Store::at(root).is_ok_and(|store| store.is_own()));
+    named.map_or_else(configured_store, Ok)
+}
+
+fn configured_store() -> Result<PathBuf> {
+    UserConfig::load()?
+        .store()
+        .map_or_else(user_config::default_store, Ok)
 }

@@ -17,7 +17,7 @@ use crate::store::git::history::{self, Addition};
 use crate::store::worktree::scan::{self, BUCKETS, Found, Scan, UNSETTLED};
 use crate::store::{Git, Membership, Oid, Store, adopted, blob_id, bucket_of, read_file};
 
-const READ_FROM_GIT: &str = "read_from_git";
+const FROM_HEAD: &str = "indexed_from_head";
 const FILES_PER_BATCH: usize = 64;
 /// A digest that matches no scan, and so forces a file-by-file comparison. An empty bucket's is
 /// zero.
@@ -127,13 +127,13 @@ pub fn from_scan(
         })?;
     }
     git.iter()
-        .try_for_each(|git| from_git(index, store, git, &members, progress))?;
+        .try_for_each(|git| apply_git_only_changes(index, store, git, &members, progress))?;
     Ok(scan.skipped)
 }
 
 /// Takes in what git changes without touching a file: a first commit gives a date, and `git add --force`
 /// and `git rm --cached` change what belongs to the store.
-pub fn from_git(
+pub fn apply_git_only_changes(
     index: &Database,
     store: &Store,
     git: &Git,
@@ -181,8 +181,8 @@ pub fn from_paths(
 
 /// The paths that were indexed from the last commit, since a write was changing their files. No
 /// watcher will report them again, so they have to be read without being asked for.
-pub fn read_from_git(index: &Database) -> Result<BTreeSet<String>> {
-    let paths = index.meta::<String>(READ_FROM_GIT)?;
+pub fn paths_indexed_from_head(index: &Database) -> Result<BTreeSet<String>> {
+    let paths = index.meta::<String>(FROM_HEAD)?;
     Ok(paths
         .and_then(|paths| serde_json::from_str(&paths).ok())
         .unwrap_or_default())
@@ -237,10 +237,10 @@ fn apply(
     progress: Progress,
 ) -> Result<()> {
     let mut projector = Projector::new(index, changes.present.len())?;
-    let earlier = read_from_git(index)?;
-    let mut from_git = earlier.clone();
+    let earlier = paths_indexed_from_head(index)?;
+    let mut from_head = earlier.clone();
     let mut record = |file: FileRecord, as_scanned: bool| {
-        from_git.remove(&file.path);
+        from_head.remove(&file.path);
         if !as_scanned {
             digests[usize::from(bucket_of(&file.path))] = DISTRUSTED;
         }
@@ -293,9 +293,9 @@ fn apply(
         }
     }
     projector.finish()?;
-    from_git.append(&mut being_written);
-    if from_git != earlier {
-        index.set_meta(READ_FROM_GIT, serde_json::json!(from_git).to_string())?;
+    from_head.append(&mut being_written);
+    if from_head != earlier {
+        index.set_meta(FROM_HEAD, serde_json::json!(from_head).to_string())?;
     }
     index.set_meta(
         "digests",

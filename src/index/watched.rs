@@ -38,13 +38,14 @@ pub fn refresh(
     };
     let skipped = match answer.paths {
         Some(mut paths) => {
-            paths.extend(refresh::read_from_git(index)?);
+            paths.extend(refresh::paths_indexed_from_head(index)?);
             paths.sort();
             paths.dedup();
             if !paths.is_empty() {
                 refresh::from_paths(index, store, &git, paths, progress)?;
             }
-            refresh::from_git(index, store, &git, &members, progress).map(|()| Vec::new())?
+            refresh::apply_git_only_changes(index, store, &git, &members, progress)
+                .map(|()| Vec::new())?
         }
         None => scan()?,
     };

@@ -58,5 +58,5 @@ pub fn own_store_unreadable(cause: &Error) -> Error {
         "your own store cannot be read, so there is no telling what is private: {}",
         cause.message
     ))
-    .hint("put your own store back or mend it, and try again")
+    .hint("restore or repair the folder that `memrepo config get store` names, and try again")
 }

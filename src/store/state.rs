@@ -20,8 +20,8 @@ pub enum Class {
     Cache,
     /// The user's words, or the slugs made from them. `erase` rewrites these as it does memories.
     Text,
-    /// What decides how memrepo acts. These hold none of the user's words, and `erase` changes only
-    /// the commit ids in them.
+    /// What decides how memrepo acts. They hold the user's words only while a write or an erasure is
+    /// under way. `erase` changes just the commit ids in them.
     Control,
     /// Nothing, once no process runs. `erase` leaves these alone.
     Lock,
@@ -124,7 +124,8 @@ state_files! {
         DueNow = "due-now", Cache;
         /// What the user was last told of memories that wait for review.
         ReviewNotice = "review-notice", Cache;
-        /// The store that the user's last change was made in, unless that is their own.
+        /// The store that the user's last change was made in, unless that is their own. It is
+        /// empty after a share, which changes two stores.
         LastChange = "last-change", Control;
         /// Held by the one server that embeds memories while it is idle.
         EmbeddingLock = "embedding.lock", Lock;

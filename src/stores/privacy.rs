@@ -4,6 +4,7 @@
 use super::view::{StoreView, View};
 use crate::error::{Error, Result};
 use crate::format::{Key, Memory, Source, path, slug};
+use crate::store::commit::{Origin, exposed_text};
 use crate::store::private::own_store_unreadable;
 use crate::store::{FileChange, OWN};
 
@@ -31,13 +32,19 @@ pub fn check(
     change: &FileChange,
     is_coming: impl Fn(&str) -> bool,
 ) -> Result<()> {
-    let Some(bytes) = change
-        .content
-        .as_ref()
-        .filter(|_| path::is_memory(&change.path))
-    else {
+    let Some(bytes) = &change.content else {
         return Ok(());
     };
+    if !path::is_memory(&change.path) {
+        let text = exposed_text(&change.path, bytes);
+        let is_new = |slug: &&str| !is_coming(slug) && !matches!(change.origin, Origin::Moved(_));
+        let found = private_slugs(view, view.name, &text)?
+            .into_iter()
+            .find(is_new);
+        return found.map_or(Ok(()), |slug| {
+            Err(refusal(slug, view.name).within(&change.path))
+        });
+    }
     let memory = Memory::parse(&change.path, bytes);
     let old = || {
         Ok::<_, Error>(Source::decode(&view.store.read(change.source())?.unwrap_or_default()).text)

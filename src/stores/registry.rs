@@ -121,7 +121,7 @@ impl Registry {
             .collect()
     }
 
-    /// Gives each of those a token if it is still the clone that was trusted: memrepo has read its
+    /// Gives a token to each repository that 0.1.0 trusted, if it is still the clone that was trusted: memrepo has read its
     /// `.memory/`, and it is not younger than the list.
     fn add_tokens(&mut self, listed_at: Option<SystemTime>) {
         for key in self.without_token() {

@@ -158,7 +158,7 @@ impl Share {
                 "The shared store loses that for everyone. Its history keeps what was published."
             }
             PROJECT => "Commit .memory/ with your code to publish that.",
-            _ => "The next `memrepo sync` publishes that.",
+            _ => "The next sync publishes that.",
         }
     }
 

@@ -127,7 +127,7 @@ pub fn is_slug(text: &str) -> bool {
 /// file's name such as `hr.plan.txt`.
 pub fn found_in(text: &str) -> impl Iterator<Item = &str> {
     let words = text.split(|c: char| !c.is_ascii_alphanumeric() && !".-".contains(c));
-    let around_each_dot = words.flat_map(|word| {
+    let around_each_dot = words.flat_map(|word| word.split("--")).flat_map(|word| {
         word.match_indices('.').map(move |(dot, _)| {
             let start = word[..dot].rfind('.').map_or(0, |at| at + 1);
             let end = word[dot + 1..]

@@ -14,6 +14,7 @@ use crate::store::commit::message::AGENT;
 use crate::store::commit::message::OPERATION;
 use crate::store::commit::reads;
 use crate::store::git::{changes, history};
+use crate::store::sync::unsent::UNPUBLISHED;
 use crate::store::{Change, Commit, FileDiff, Oid, Parsed, Version};
 use crate::stores::{StoreView, View};
 use crate::text::unified_diff;
@@ -341,7 +342,8 @@ pub fn deleted(view: &StoreView, reference: &str) -> Result<Option<Version>> {
     };
     let mut found = deleted_by_hand(view)?.into_iter().find(is_it);
     if let Some((git, head)) = view.past()? {
-        let mut deletions = history::deletions(&git, head);
+        let tips = [head].into_iter().chain(git.reference(UNPUBLISHED)?);
+        let mut deletions = tips.flat_map(|tip| history::deletions(&git, tip));
         while found.is_none()
             && let Some((_, files)) = deletions.next().transpose()?
         {

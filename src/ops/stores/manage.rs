@@ -8,6 +8,7 @@ use crate::error::{Error, Result, bail};
 use crate::format::slug;
 use crate::index::Filter;
 use crate::ops::sync;
+use crate::store::CONFIG_PATH;
 use crate::store::git::without_passwords;
 use crate::store::{Network, OWN, PROJECT, Role, Store, Upstream};
 use crate::stores::{Registry, Settings, Stores, View, no_such_store, places};
@@ -78,7 +79,7 @@ pub fn add(
         Store::open(root)
             .ok()
             .and_then(|store| remote_of(&store))
-            .is_some_and(|url| url == address)
+            .is_some_and(|url| sync::is_same_address(&url, &address))
     };
     let is_free = |root: &PathBuf| !root.join(".git").exists();
     let root = match local
@@ -144,11 +145,12 @@ pub fn add(
     }
     store.mark_shared(proposes)?;
     Registry::update(&file, |registry| {
-        Ok(registry.stores.insert(name.into(), store.root))
+        Ok(registry.stores.insert(name.into(), store.root.clone()))
     })?;
     stores.ensure_own()?;
-    if fetched.is_none() {
-        // Until an empty remote has the mark, anyone could take it for a place for their own store.
+    let is_store = store.git()?.snapshot(fetched)?.get(CONFIG_PATH)?.is_some();
+    if fetched.is_none() || (is_cloned && !is_store && !proposes) {
+        // Until a new remote has the mark, anyone could take it for a place for their own store.
         // If this fails, the next sync does it, and says why it cannot.
         let mut added = Stores::open(
             &root,

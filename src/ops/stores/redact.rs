@@ -190,7 +190,11 @@ fn replace_word(text: &str, slug: &str) -> String {
     let (mut result, mut done) = (String::new(), 0);
     for (at, _) in text.match_indices(slug) {
         let end = at + slug.len();
-        if !text[..at].ends_with(is_inner) && !text[end..].starts_with(is_inner) {
+        let (before, after) = (&text[..at], &text[end..]);
+        // Two hyphens are a dash, which no slug has.
+        if (!before.ends_with(is_inner) || before.ends_with("--"))
+            && (!after.starts_with(is_inner) || after.starts_with("--"))
+        {
             result.extend([&text[done..at], PLACEHOLDER]);
             done = end;
         }

@@ -201,7 +201,7 @@ fn withdraw(tx: &mut Tx, plans: &[Shared], from: &str) -> Result<()> {
     let entries = tx.before.index.entries(rows.collect::<Result<_>>()?)?;
     let entries: Vec<_> = entries.iter().collect();
     if from == OWN {
-        return mend_links_to_shared(tx, &entries);
+        mend_links_to_shared(tx, &entries)?;
     } else if leaving.iter().all(|plan| plan.to == OWN) {
         write::remove_edges_to(tx, &entries)?;
     }

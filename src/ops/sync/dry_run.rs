@@ -6,7 +6,9 @@ use super::report::Synced;
 use crate::error::{Hint, Result, bail};
 use crate::ops::erase;
 use crate::ops::read;
+use crate::store::Objection;
 use crate::store::commit::{lock, reads};
+use crate::store::sync::gate::Gate;
 use crate::store::sync::rewritten::{self, Dropped};
 use crate::store::{Network, Store, Upstream};
 use crate::stores::OpenStore;
@@ -20,7 +22,7 @@ pub fn run(open: &mut OpenStore, network: &Network) -> Result<Synced> {
         bail!("the store has no remote"; Hint::GiveRemote);
     };
     let (theirs, ours) = (upstream.fetch(&store, network)?, git.head()?);
-    join::check_fetched(open, &git, &upstream, theirs)?;
+    join::check_fetched(open, &git, &upstream, theirs, false)?;
     let mut report = Synced {
         remote: upstream.url.clone(),
         branch: upstream.branch.clone(),
@@ -43,7 +45,20 @@ pub fn run(open: &mut OpenStore, network: &Network) -> Result<Synced> {
     let base = bases.and_then(|bases| bases.first().copied());
     report.note_changes(&git, base, theirs.or(base))?;
     let mut paths = open.alone().read(|view| read::committable(&view.first()))?;
-    paths.extend(git.diff(base, ours)?.into_iter().map(|delta| delta.path));
+    let gate = Gate::new(&store, &git, Vec::from_iter(theirs));
+    for delta in git.diff(base, ours)? {
+        let private = delta
+            .new
+            .map(|blob| gate.private_slug_in_file(&delta.path, blob));
+        match private.transpose()?.flatten() {
+            Some(slug) => report.notes.push(format!(
+                "not sent: {}: {}",
+                delta.path,
+                Objection::Private(slug)
+            )),
+            None => paths.push(delta.path),
+        }
+    }
     paths.retain(|path| !reads::is_file(path));
     paths.sort();
     paths.dedup();

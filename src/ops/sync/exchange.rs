@@ -4,7 +4,7 @@ use std::time::Duration;
 
 use super::dropped::{self, IfRewritten};
 use super::report::Synced;
-use super::{join, repair};
+use super::{join, leftovers, repair};
 use crate::error::{Error, ErrorKind, Hint, Result, bail};
 use crate::ops::{erase, read};
 use crate::store::commit::reads;
@@ -38,6 +38,8 @@ pub struct Exchange<'a> {
     pub network: &'a Network,
     pub options: Options,
     pub report: &'a mut Synced,
+    /// The user has just given this remote in place of another that the store had synced with.
+    pub is_moving: bool,
 }
 
 /// How one attempt to merge and push ended.
@@ -99,9 +101,13 @@ impl Exchange<'_> {
             .notes
             .extend(self.upstream.warning.take().filter(|_| is_first));
         match fetched {
-            Ok(theirs) => {
-                join::check_fetched(self.open, &self.open.store().git()?, &self.upstream, theirs)?
-            }
+            Ok(theirs) => join::check_fetched(
+                self.open,
+                &self.open.store().git()?,
+                &self.upstream,
+                theirs,
+                self.is_moving,
+            )?,
             // Hand edits are committed and repaired offline too.
             Err(_) => self.merge(None, None)?,
         }
@@ -171,9 +177,9 @@ impl Exchange<'_> {
         );
         if !store.is_own() {
             commit_shared_mark(&writer)?;
-            self.hold_back(&writer, &gate, theirs)?;
-            if unsent::leave_out_withdrawn(&writer, &gate)? {
-                self.report.notes.push(format!("what you replaced or took back before this sync was not published; `git log -p {UNPUBLISHED}` in {} shows it", store.root.display()));
+            let is_holding_back = self.hold_back(&writer, &gate, theirs)?;
+            if unsent::leave_out_withdrawn(&writer, &gate)? && !is_holding_back {
+                self.report.notes.push(format!("an earlier version or message of your unsent changes was not published; `git log -p {UNPUBLISHED}` in {} shows it", store.root.display()));
             }
         }
         let Some(head) = git.head()?.filter(|head| Some(*head) != theirs) else {
@@ -204,7 +210,9 @@ impl Exchange<'_> {
             &git,
             [main].into_iter().chain(proposal.tip()).collect(),
         );
-        if !proposal.has_offered_mark && commit_shared_mark(&writer)? {
+        // A mark that was turned down goes along with the next change, and never again by itself.
+        let has_changes = git.tree_id(git.head()?.unwrap_or(main))? != git.tree_id(main)?;
+        if (has_changes || !proposal.has_offered_mark) && commit_shared_mark(&writer)? {
             proposal.has_offered_mark = true;
             self.report.notes.push(format!("the proposal adds `shared = true` to {CONFIG_PATH}, which keeps anyone from syncing a private store with this one"));
         }
@@ -223,13 +231,17 @@ impl Exchange<'_> {
         Ok(Round::Done)
     }
 
-    fn hold_back(&mut self, writer: &Writer, gate: &Gate, theirs: Option<Oid>) -> Result<()> {
-        for (path, slug) in unsent::hold_back(writer, gate, theirs)? {
-            self.report
-                .notes
-                .push(format!("not sent: {path}: {}", Objection::Private(slug)));
+    /// Takes what is private out of the branch's files. Tells whether a whole file is held back.
+    fn hold_back(&mut self, writer: &Writer, gate: &Gate, theirs: Option<Oid>) -> Result<bool> {
+        self.report
+            .notes
+            .extend(leftovers::remove(self.open, writer, theirs)?);
+        let held = unsent::hold_back(writer, gate, theirs)?;
+        for (path, slug) in &held {
+            let why = Objection::Private(slug.clone());
+            self.report.notes.push(format!("not sent: {path}: {why}"));
         }
-        Ok(())
+        Ok(!held.is_empty())
     }
 
     /// Commits hand edits and takes in the remote's commit, under the store's lock.
@@ -276,6 +288,7 @@ impl Exchange<'_> {
         };
         let lines = verdicts
             .iter()
+            .filter(|verdict| verdict.name != CONFIG_PATH)
             .map(|verdict| verdict_line(open.name(), verdict, before));
         news::keep(store, &lines.collect::<Vec<_>>())?;
         if let Some((

@@ -10,6 +10,7 @@ use crate::error::{Error, ErrorKind, Hint, Result, bail};
 use crate::store::git::{raw, without_passwords};
 use crate::store::sync::settings::{self, ORIGIN, upstream_settings};
 use crate::store::sync::{proposal, remote, rewritten};
+use crate::store::{CONFIG_PATH, Commit, Operation, PROJECT_FOLDER, Parsed};
 use crate::store::{Git, OWN, Oid, PROJECT, Store, Upstream, Writer};
 use crate::stores::{OpenStore, places};
 
@@ -39,6 +40,10 @@ impl Previous {
             branches,
             former_tips: rewritten::former_tips(store, git, upstream),
         })
+    }
+
+    pub fn had_branches(&self) -> bool {
+        !self.branches.is_empty()
     }
 
     pub fn address(&self) -> Option<String> {
@@ -111,44 +116,62 @@ fn set_address(writer: &Writer, url: String) -> Result<()> {
     settings::configure(&writer.store, &writer.lock, &all)
 }
 
-/// Fails if what was just fetched shows that the remote is not this store's.
+/// Fails if what was just fetched shows that the remote is not this store's. `is_moving` says that
+/// the store has synced with another remote until now.
 pub fn check_fetched(
     open: &OpenStore,
     git: &Git,
     upstream: &Upstream,
     theirs: Option<Oid>,
+    is_moving: bool,
 ) -> Result<()> {
-    let (store, head) = (open.store(), git.head()?);
+    let (store, url) = (open.store(), &upstream.url);
     let Some(theirs) = theirs else { return Ok(()) };
-    // A shared store that an earlier release mixed with another has to go on syncing.
-    if !store.is_own()
-        && head.is_some_and(|head| {
-            git.merge_bases(head, theirs)
-                .is_ok_and(|bases| !bases.is_empty())
-        })
+    let bases = git
+        .head()?
+        .map(|head| git.merge_bases(head, theirs))
+        .transpose()?;
+    // Stores that release 0.1.0 mixed share their history for good, so only a first sync goes by it.
+    let is_first = bases.is_none_or(|bases| bases.is_empty());
+    if is_first
+        && let Some((name, _)) = other_stores(open)
+            .iter()
+            .find(|(_, other)| shares_history(git, theirs, other))
     {
-        return Ok(());
-    }
-    if let Some((name, _)) = other_stores(open)
-        .iter()
-        .find(|(_, other)| shares_history(git, theirs, other))
+        return Err(refusal(store, url, Some(name)));
+    } else if store.is_own() && is_shared(git, upstream, theirs, is_first)? {
+        return Err(refusal(store, url, None));
+    } else if !store.is_own()
+        && is_first
+        && is_moving
+        && git.snapshot(Some(theirs))?.get(CONFIG_PATH)?.is_some()
     {
-        return Err(refusal(store, &upstream.url, Some(name)));
-    }
-    if store.is_own() {
-        for branch in git.references(&upstream.prefix())? {
-            let tip = git
-                .reference(&(upstream.prefix() + &branch))?
-                .unwrap_or(theirs);
-            // While the mark waits for review, it is only on a proposal's branch.
-            if (tip == theirs || branch.starts_with(proposal::BRANCHES))
-                && remote::is_marked_shared(git, tip)?
-            {
-                return Err(refusal(store, &upstream.url, None));
-            }
-        }
+        let error = Error::new(format!(
+            "{url} holds another store, and a sync would mix the two"
+        ));
+        return Err(error
+            .hint("give an empty repository, or a copy of this store's")
+            .with_kind(ErrorKind::WrongRemote));
     }
     Ok(())
+}
+
+/// Whether a remote shows that other people use it. While its mark waits for review, or was turned
+/// down, the proposals show that. A code repository shows it by its project store.
+fn is_shared(git: &Git, upstream: &Upstream, theirs: Oid, is_first: bool) -> Result<bool> {
+    if remote::is_marked_shared(git, theirs)?
+        || !git
+            .references(&(upstream.prefix() + proposal::BRANCHES))?
+            .is_empty()
+    {
+        return Ok(true);
+    }
+    let was_proposed =
+        |commit: Commit| Parsed::new(&commit.message).operation() == Some(Operation::Propose);
+    let project_config = format!("{PROJECT_FOLDER}/{CONFIG_PATH}");
+    Ok(is_first
+        && (git.snapshot(Some(theirs))?.get(&project_config)?.is_some()
+            || git.commits(theirs).flatten().any(was_proposed)))
 }
 
 /// The user's other stores that can have a remote.
@@ -173,7 +196,7 @@ pub fn shares_history(git: &Git, commit: Oid, other: &Store) -> bool {
     tips.any(|tip| is_in(git, commit, tip) || is_in(&theirs, tip, commit))
 }
 
-/// Whether two addresses are spellings of one. An empty remote can be told by nothing else.
+/// Whether two addresses are spellings of one. Only its address identifies an empty remote.
 pub fn is_same_address(a: &str, b: &str) -> bool {
     let [a, b] = [a, b].map(|url| {
         let path = url.strip_prefix("file://").unwrap_or(url);

@@ -4,6 +4,7 @@ mod dropped;
 mod dry_run;
 mod exchange;
 mod join;
+mod leftovers;
 mod repair;
 mod report;
 
@@ -135,6 +136,7 @@ fn run_now(
         network,
         options,
         report: &mut report,
+        is_moving: previous.as_ref().is_some_and(join::Previous::had_branches),
     }
     .run();
     if let Some(previous) = previous {

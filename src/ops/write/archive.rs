@@ -5,6 +5,7 @@ use crate::error::{ErrorKind, Result};
 use crate::format::Memory;
 use crate::ops::read;
 use crate::store::{Operation, Origin};
+use crate::store::{Role, Store, Upstream};
 use crate::stores::Tx;
 
 /// Archiving is no change to what a memory says, so `updated` stays.
@@ -16,6 +17,9 @@ pub fn forget(tx: &mut Tx, reference: &str, reason: Option<&str>) -> Result<Outc
         reason.filter(|reason| !reason.trim().is_empty()),
     );
     tx.did(Operation::Forget, memory.slug());
+    if is_unsent(tx.before.store, &memory.path)? {
+        tx.before.notice(format!("{0} is only archived, so the next sync still publishes it; `memrepo share {0} --to own` keeps it private", memory.slug()));
+    }
     put_if_changed(tx, memory)
 }
 
@@ -75,4 +79,14 @@ pub fn put_if_changed(tx: &mut Tx, memory: Memory) -> Result<Outcome> {
         tx.put(memory)?;
     }
     Ok(outcome)
+}
+
+/// Whether a file is in a shared store, and has not reached its remote yet.
+fn is_unsent(store: &Store, path: &str) -> Result<bool> {
+    let is_shared = matches!(store.role, Role::Shared { .. });
+    let Some(upstream) = is_shared.then(|| Upstream::of_store(store)).flatten() else {
+        return Ok(false);
+    };
+    let git = store.git()?;
+    Ok(git.snapshot(upstream.tip(&git)?)?.get(path)?.is_none())
 }

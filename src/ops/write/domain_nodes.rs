@@ -58,11 +58,12 @@ fn note_first_commit(tx: &Tx, node: &mut Memory, repo: Option<&CodeRepo>) -> Res
 pub fn add_first_commit(node: &mut Memory, repo: &CodeRepo) {
     // A young repository's first commit is often amended, and git forgets the old one in time.
     const YOUNG_COMMITS: usize = 100;
-    let first = repo
-        .git()
-        .and_then(|git| match read::shares_history(node, repo) {
-            true => git.first_commit_within(YOUNG_COMMITS),
-            false => git.first_commit(),
+    let first =
+        repo.git().filter(|git| !git.is_shallow()).and_then(|git| {
+            match read::shares_history(node, repo) {
+                true => git.first_commit_within(YOUNG_COMMITS),
+                false => git.first_commit(),
+            }
         });
     if let Some(commit) = first.filter(|commit| !node.list(FIRST_COMMITS).contains(commit)) {
         node.add_to_list(FIRST_COMMITS, vec![commit]);

@@ -1,4 +1,4 @@
-//! Takes out of a shared store what a memory that is withdrawn would leave behind for the others to see.
+//! Takes out of a store what a memory that moves to another would leave behind.
 
 use std::collections::BTreeSet;
 
@@ -6,22 +6,7 @@ use super::archive::put_if_changed;
 use crate::error::Result;
 use crate::format::{Source, edge, links};
 use crate::index::{Entry, Filter, Order, State, graph};
-use crate::store::{Role, Upstream};
 use crate::stores::{StoreView, Tx};
-
-/// Whether a memory is in a shared store, and has not reached its remote yet.
-pub fn is_unsent(view: &StoreView, entry: &Entry) -> Result<bool> {
-    let Some(upstream) =
-        Upstream::of_store(view.store).filter(|_| matches!(view.store.role, Role::Shared { .. }))
-    else {
-        return Ok(false);
-    };
-    let git = view.store.git()?;
-    Ok(git
-        .snapshot(upstream.tip(&git)?)?
-        .get(&entry.row.path)?
-        .is_none())
-}
 
 /// Removes the edges to these memories, since an edge holds the slug of its target.
 pub fn remove_edges_to(tx: &mut Tx, leaving: &[&Entry]) -> Result<()> {
@@ -66,24 +51,33 @@ pub fn remove_own_attachments(tx: &mut Tx, leaving: &[&Entry]) -> Result<()> {
             &entry.memory.source.text,
         )?);
     }
-    if files.is_empty() {
-        return Ok(());
-    }
-    for row in view
-        .index
-        .rows(&Filter::in_state(State::Any), Order::NewestFirst, None)?
-    {
-        if leaving.iter().all(|entry| entry.row.id != row.id) {
-            let text = Source::decode(&view.index.bytes(row.id)?).text;
-            files = &files - &linked_files(view, &row.path, &text)?;
-        }
-    }
-    for file in files {
+    for file in unlinked(view, files, leaving)? {
         if tx.obstacle(&file)?.is_none() {
             tx.put_file(&file, None)?;
         }
     }
     Ok(())
+}
+
+/// Those of the files that no memory links to, apart from the memories in `except`.
+pub fn unlinked(
+    view: &StoreView,
+    mut files: BTreeSet<String>,
+    except: &[&Entry],
+) -> Result<BTreeSet<String>> {
+    if files.is_empty() {
+        return Ok(files);
+    }
+    for row in view
+        .index
+        .rows(&Filter::in_state(State::Any), Order::NewestFirst, None)?
+    {
+        if except.iter().all(|entry| entry.row.id != row.id) {
+            let text = Source::decode(&view.index.bytes(row.id)?).text;
+            files = &files - &linked_files(view, &row.path, &text)?;
+        }
+    }
+    Ok(files)
 }
 
 fn linked_files(view: &StoreView, from: &str, text: &str) -> Result<BTreeSet<String>> {

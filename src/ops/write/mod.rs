@@ -28,7 +28,7 @@ pub use self::domains::{
     Triggers, add_alias, add_triggers, create_domain, merge_domains, remove_alias, remove_triggers,
     rename_domain, update_domain,
 };
-pub use self::leftovers::{remove_edges_to, remove_own_attachments};
+pub use self::leftovers::{remove_edges_to, remove_own_attachments, unlinked};
 pub use self::merge::merge_into;
 pub use self::outcome::{Effect, Outcome};
 pub use self::pin::set_pinned;

@@ -10,7 +10,7 @@ use crate::store::StateFile;
 use crate::store::commit::{message, reads};
 use crate::store::erase::marker;
 use crate::store::git::history;
-use crate::store::sync::{checkout, merge};
+use crate::store::sync::{checkout, merge, unsent};
 use crate::store::{
     Allow, CONFIG_PATH, Commit, Git, Message, Oid, Operation, Parsed, Prefer, Writer, clone_id,
 };
@@ -45,7 +45,12 @@ fn revert(
     let git = &writer.git;
     let target = match commit.map(|name| (name, git.find_commit(name))) {
         None => last_change(open, git, &empty)?,
-        Some((_, Some(id))) if git.head()?.is_some_and(|head| git.contains(head, id)) => {
+        Some((_, Some(id)))
+            if [git.head()?, git.reference(unsent::UNPUBLISHED)?]
+                .into_iter()
+                .flatten()
+                .any(|tip| git.contains(tip, id)) =>
+        {
             git.commit(id)?
         }
         Some((name, _)) => {
@@ -124,6 +129,9 @@ fn revert(
     }
     let made = git.commit(writer.commit(&changes, &message, Allow::default())?)?;
     open.after_commit();
+    if Parsed::new(&target.message).operation() == Some(Operation::Share) {
+        open.notice("a share changes two stores, and this has undone it in one; if the other is still to do, run `memrepo undo --store NAME` for it".into());
+    }
     Ok(Undone {
         commit: made.id.to_string(),
         undid: target.id.to_string(),
@@ -153,7 +161,7 @@ fn last_change(open: &OpenStore, git: &Git, except: &[Oid]) -> Result<Commit> {
     ];
     let clone = clone_id::get(open.store())?;
     let mut undone = HashSet::new();
-    let commits = git.head()?.map(|head| git.commits_since(None, head));
+    let commits = git.head()?.map(|head| unsent::commits_as_made(git, head));
     for commit in commits.transpose()?.into_iter().flatten() {
         let commit = commit?;
         let message = Parsed::new(&commit.message);

@@ -103,17 +103,13 @@ impl<'a> Gate<'a> {
     fn is_published(&self, slug: &str) -> Result<bool> {
         if self.published_slugs.get().is_none() {
             let mut slugs = HashSet::new();
-            for tip in &self.published {
-                for delta in self.git.diff(None, Some(*tip))? {
-                    let Some(blob) = delta.new else { continue };
-                    let file = Version::read(self.git, &delta.path, blob)?;
-                    let text = exposed_text(&file.path, &file.bytes);
-                    slugs.extend(
-                        slug::found_in(&text)
-                            .map(str::to_ascii_lowercase)
-                            .chain(file.slug()),
-                    );
-                }
+            for file in self.published_files()? {
+                let text = exposed_text(&file.path, &file.bytes);
+                slugs.extend(
+                    slug::found_in(&text)
+                        .map(str::to_ascii_lowercase)
+                        .chain(file.slug()),
+                );
             }
             let _ = self.published_slugs.set(slugs);
         }
@@ -122,4 +118,31 @@ impl<'a> Gate<'a> {
             .get()
             .is_some_and(|slugs| slugs.contains(slug)))
     }
+
+    /// The files that the remote has, and those that it had when the unsent commits were made.
+    fn published_files(&self) -> Result<Vec<Version>> {
+        let unsent = self.git.head()?.map(|head| self.unsent(head)).transpose()?;
+        let commits = self
+            .published
+            .iter()
+            .copied()
+            .chain(sent_parents(&unsent.unwrap_or_default()));
+        let (mut files, mut previous) = (Vec::new(), None);
+        for commit in commits {
+            for delta in self.git.diff(previous.replace(commit), Some(commit))? {
+                let file = delta
+                    .new
+                    .map(|blob| Version::read(self.git, &delta.path, blob));
+                files.extend(file.transpose()?);
+            }
+        }
+        Ok(files)
+    }
+}
+
+/// The remote's commits that unsent ones build on.
+pub fn sent_parents(unsent: &[Commit]) -> HashSet<Oid> {
+    let ids: HashSet<_> = unsent.iter().map(|commit| commit.id).collect();
+    let parents = unsent.iter().flat_map(|commit| commit.parents.clone());
+    parents.filter(|id| !ids.contains(id)).collect()
 }

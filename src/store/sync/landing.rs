@@ -36,12 +36,12 @@ pub fn decided(
                 let Some(theirs) = commit.change_to(&ours.path) else {
                     continue;
                 };
-                let is_reviewers = theirs.new.is_some()
+                let matches_reviewers_version = theirs.new.is_some()
                     && reviewed.get(&ours.path)? == theirs.new
                     && ours.new != theirs.new;
-                if is_reviewers || carries(git, theirs, &ours)? {
+                if matches_reviewers_version || carries(git, theirs, &ours)? {
                     trace.commits.push(number);
-                    if commit.names_us || is_new_memory(git, &ours)? {
+                    if commit.names_us {
                         trace.proofs.push(number);
                     }
                 }
@@ -58,8 +58,8 @@ pub fn decided(
 struct Trace {
     /// The commits that make one of its changes.
     commits: Vec<usize>,
-    /// Those of them that must come from the proposal. Anyone may mend the same typo, but nobody
-    /// else writes this clone's id, or a memory with the same slug and time of creation.
+    /// The commits in `commits` that can only come from this proposal, since their message has this
+    /// clone's id. Anyone may mend the same typo, or take one file from the branch.
     proofs: Vec<usize>,
 }
 
@@ -94,16 +94,6 @@ fn has_landed_whole(git: &Git, tip: Oid, main: Oid, landed: &[MainCommit]) -> Re
         }
     }
     Ok(!changes.is_empty())
-}
-
-fn is_new_memory(git: &Git, delta: &Delta) -> Result<bool> {
-    let Some(blob) = delta.new.filter(|_| delta.old.is_none()) else {
-        return Ok(false);
-    };
-    let file = Version::read(git, &delta.path, blob)?;
-    Ok(file
-        .memory()
-        .is_some_and(|memory| memory.moment(Key::Created).is_some()))
 }
 
 /// Whether a change reached the main branch as it was proposed, whatever has happened to it since.

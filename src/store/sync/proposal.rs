@@ -29,7 +29,7 @@ pub struct Proposal {
     sent: Vec<String>,
     /// The last of them may not have reached the remote.
     is_sending: bool,
-    /// The mark of a shared store has gone up for review, and is not offered a second time.
+    /// The mark of a shared store has gone up for review at least once.
     #[serde(default)]
     pub has_offered_mark: bool,
     /// The branch of one that is over, and its last commit.
@@ -90,7 +90,8 @@ impl Proposal {
         };
     }
 
-    /// What to take in from the main branch and from the reviewers. Save this only once that is done.
+    /// What to take in from the main branch and from the reviewers. Save the proposal only after
+    /// those changes are committed.
     pub fn incoming(
         &mut self,
         writer: &Writer,
@@ -124,7 +125,7 @@ impl Proposal {
         let clone = clone_id::get(store)?;
         let decided = landing::decided(git, &sent, tip, main, &clone)?;
 
-        // Our files would be `expected` but for the changes made since, and those go on top of `target`.
+        // `expected` is the proposal plus the last known main. Local changes since are replayed onto `target`.
         let expected = joined(git, decided.unwrap_or(last), known_main)?;
         let (target, reviewed) = match tip.filter(|_| decided.is_none()) {
             Some(tip) => (joined(git, tip, main)?, joined(git, tip, known_main)?),
@@ -180,7 +181,7 @@ impl Proposal {
                 .write_loose(parents, &changes, message)
                 .map(|(commit, _)| commit)
         };
-        // A rebase drops merge commits, so one never carries a change of ours.
+        // Main is merged in a commit of its own, since a rebase drops merge commits with all they hold.
         let parent = match tip {
             Some(tip) if !git.contains(tip, main) => commit(
                 &[tip, main],

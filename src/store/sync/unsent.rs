@@ -7,7 +7,7 @@
 use std::collections::{HashMap, HashSet};
 use std::path::PathBuf;
 
-use super::gate::Gate;
+use super::gate::{Gate, sent_parents};
 use crate::error::Result;
 use crate::format::{Key, Moment, Source, wording};
 use crate::store::commit::message::{AGENT, CLONE, UNDOES};
@@ -16,7 +16,8 @@ use crate::store::git::{
     Blob, Commit, DURABLY, Delta, Git, NO_HOOKS, Oid, Version, changes, write,
 };
 
-/// Leads to every commit that was rewritten here. It is no branch, so git never pushes it.
+/// Leads to every commit that was rewritten here. It is no branch, so git never pushes it. Each
+/// rewrite adds a commit whose parents are the old tip, the new tip and the previous such commit.
 pub const UNPUBLISHED: &str = "refs/memrepo/unpublished";
 
 /// Puts the remote's version in place of each file that names a private memory, as after a commit
@@ -88,13 +89,13 @@ pub fn leave_out_withdrawn(writer: &Writer, gate: &Gate) -> Result<bool> {
     if new_head == head {
         return Ok(false);
     }
-    let kept: Vec<_> = [head]
+    let kept: Vec<_> = [head, new_head]
         .into_iter()
         .chain(git.reference(UNPUBLISHED)?)
         .collect();
     let (link, objects) =
         write::commit(git, &kept, &[], "Keep what was not published\n", writer.now)?;
-    crate::platform::flush(objects)?;
+    crate::platform::flush([objects, rewrite.unflushed].concat())?;
     git.system().run(
         &[
             &NO_HOOKS[..],
@@ -103,8 +104,38 @@ pub fn leave_out_withdrawn(writer: &Writer, gate: &Gate) -> Result<bool> {
         ]
         .concat(),
     )?;
-    writer.advance(Some(head), (new_head, rewrite.unflushed), &[], None)?;
+    writer.advance(Some(head), (new_head, Vec::new()), &[], None)?;
     Ok(true)
+}
+
+/// The history of `head` as the user made it, newest first: where commits were rewritten before a
+/// push, it gives the originals.
+pub fn commits_as_made(git: &Git, head: Oid) -> Result<impl Iterator<Item = Result<Commit>>> {
+    let (mut rewrites, mut link) = (Vec::new(), git.reference(UNPUBLISHED)?);
+    while let Some([old, new, previous @ ..]) = link
+        .map(|id| git.commit(id))
+        .transpose()?
+        .map(|link| link.parents)
+        .as_deref()
+    {
+        rewrites.push([*old, *new]);
+        link = previous.first().copied();
+    }
+    let mut walk = git.commits_since(None, head)?;
+    Ok(std::iter::from_fn(move || {
+        loop {
+            let commit = walk.next()?;
+            let is_new_tip =
+                |[_, new]: &[Oid; 2]| commit.as_ref().is_ok_and(|commit| commit.id == *new);
+            let Some(at) = rewrites.iter().position(is_new_tip) else {
+                return Some(commit);
+            };
+            match git.commits_since(None, rewrites.remove(at)[0]) {
+                Ok(originals) => walk = originals,
+                Err(error) => return Some(Err(error)),
+            }
+        }
+    }))
 }
 
 struct Rewrite<'a> {
@@ -123,8 +154,6 @@ struct Rewrite<'a> {
 impl<'a> Rewrite<'a> {
     fn new(writer: &'a Writer, gate: &'a Gate, unsent: &[Commit], head: Oid) -> Self {
         let ids: HashSet<_> = unsent.iter().map(|commit| commit.id).collect();
-        let parents = unsent.iter().flat_map(|commit| commit.parents.clone());
-        let sent: HashSet<_> = parents.filter(|id| !ids.contains(id)).collect();
         let with_its_target = |commit: &Commit| {
             let target = Parsed::new(&commit.message).trailer(UNDOES)?.parse().ok()?;
             ids.contains(&target).then_some([commit.id, target])
@@ -133,7 +162,7 @@ impl<'a> Rewrite<'a> {
             writer,
             git: &writer.git,
             gate,
-            handed_over: [head].into_iter().chain(sent).collect(),
+            handed_over: [head].into_iter().chain(sent_parents(unsent)).collect(),
             undone: unsent
                 .iter()
                 .filter_map(with_its_target)
@@ -161,11 +190,7 @@ impl<'a> Rewrite<'a> {
         if keeps_message && parents == commit.parents {
             return Ok(commit.id);
         }
-        let files: Vec<_> = deltas
-            .iter()
-            .map(|delta| (delta.path.as_str(), delta.new))
-            .collect();
-        let (draft, objects) = write::recommit(git, commit.id, &parents, &files, "")?;
+        let (draft, objects) = write::recommit(git, commit.id, &parents, &new_files(&deltas), "")?;
         self.unflushed.extend(objects);
         // With commits left out, one side of a merge may have nothing left that the other lacks.
         let parents = match parents[..] {
@@ -181,11 +206,9 @@ impl<'a> Rewrite<'a> {
             true => commit.message.clone(),
             false => plain_message(git, commit, &deltas)?,
         };
-        let files: Vec<_> = deltas
-            .iter()
-            .map(|delta| (delta.path.as_str(), delta.new))
-            .collect();
-        let (new, objects) = self.writer.rewrite(commit.id, &parents, &files, &message)?;
+        let (new, objects) =
+            self.writer
+                .rewrite(commit.id, &parents, &new_files(&deltas), &message)?;
         self.unflushed.extend(objects);
         Ok(new)
     }
@@ -225,8 +248,15 @@ impl<'a> Rewrite<'a> {
             known.extend(file.memory().map(wording::all_text));
         }
         let source = Source::decode(&read(blob)?.bytes);
-        Ok(!source.lossy && says_no_more(&source.text, &known))
+        Ok(!source.lossy && adds_no_words(&source.text, &known))
     }
+}
+
+fn new_files(deltas: &[Delta]) -> Vec<(&str, Option<Blob>)> {
+    deltas
+        .iter()
+        .map(|delta| (delta.path.as_str(), delta.new))
+        .collect()
 }
 
 /// A message that names the changed files, with the trailers by which `log` and `undo` know the commit.
@@ -245,7 +275,7 @@ fn plain_message(git: &Git, commit: &Commit, deltas: &[Delta]) -> Result<String>
 /// Whether the words of each line of `text` follow each other in `known` too. A key and its value
 /// count apart, since a conflict keeps the value under another key. `updated` always differs, and
 /// tells nothing that the commit's date does not.
-fn says_no_more(text: &str, known: &str) -> bool {
+fn adds_no_words(text: &str, known: &str) -> bool {
     let words = |text: &str| {
         let words = text
             .split(|c: char| !c.is_alphanumeric())
@@ -267,16 +297,16 @@ fn says_no_more(text: &str, known: &str) -> bool {
 
 #[cfg(test)]
 mod tests {
-    use super::says_no_more;
+    use super::adds_no_words;
 
     #[test]
     fn a_version_that_was_only_added_to_says_no_more() {
         let last = "tags: [a, b]\nupdated: 2026-03-13\nHerons wade.\r\nThey fish.\n";
-        assert!(says_no_more(
+        assert!(adds_no_words(
             "tags: [a]\nupdated: 2026-03-12\n\nHerons wade\n",
             last
         ));
-        assert!(says_no_more(
+        assert!(adds_no_words(
             "why: Fish",
             "conflicts:\n- field: why\n  other: Fish"
         ));
@@ -284,13 +314,13 @@ mod tests {
 
     #[test]
     fn a_version_with_words_that_were_taken_back_says_more() {
-        assert!(!says_no_more("Bob will go", "Bob will not go"));
-        assert!(!says_no_more("The code is 41", "The code is 412"));
-        assert!(!says_no_more("lawsuit: yes", "public: yes"));
-        assert!(!says_no_more(
+        assert!(!adds_no_words("Bob will go", "Bob will not go"));
+        assert!(!adds_no_words("The code is 41", "The code is 412"));
+        assert!(!adds_no_words("lawsuit: yes", "public: yes"));
+        assert!(!adds_no_words(
             "updated: after the lawsuit",
             "updated: 2026-03-12"
         ));
-        assert!(!says_no_more("Зарплата", "Отпуск"));
+        assert!(!adds_no_words("Зарплата", "Отпуск"));
     }
 }

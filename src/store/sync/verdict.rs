@@ -42,7 +42,7 @@ pub fn all(
 /// Puts the author's changes from `proposed` to `head` on top of `reviewed`.
 ///
 /// A merge keeps both sides in doubt, which would propose a dropped change again. So a later edit
-/// that cannot be told apart from a dropped change goes with it, and stays in `head`'s history.
+/// that overlaps a dropped change is dropped too. It stays in `head`'s history.
 pub fn merge_reviewed(
     git: &Git,
     verdicts: &[Verdict],
@@ -66,7 +66,7 @@ pub fn merge_reviewed(
             .map(|blob| Version::read(git, &sent.path, blob));
         if !theirs
             .transpose()?
-            .is_some_and(|theirs| merges_apart(&sent, &edited, &theirs))
+            .is_some_and(|theirs| can_keep_edit(&sent, &edited, &theirs))
         {
             reverted.insert(edited.path, None);
             reverted.insert(sent.path.clone(), Some(sent));
@@ -90,7 +90,7 @@ pub fn merge_reviewed(
 }
 
 /// Whether a later edit of a file can be kept without the dropped change that `sent` holds.
-fn merges_apart(sent: &Version, edited: &Version, reviewed: &Version) -> bool {
+fn can_keep_edit(sent: &Version, edited: &Version, reviewed: &Version) -> bool {
     let Some(bytes) = merge::contents(Some(sent), edited, reviewed) else {
         return false;
     };
@@ -119,7 +119,7 @@ mod tests {
     fn merges(sent: &str, edited: &str, reviewed: &str) -> bool {
         let [sent, edited, reviewed] =
             [sent, edited, reviewed].map(|text| Version::new("birds/heron.md", FILE, text.into()));
-        merges_apart(&sent, &edited, &reviewed)
+        can_keep_edit(&sent, &edited, &reviewed)
     }
 
     #[test]

@@ -168,3 +168,26 @@ fn a_young_repository_keeps_its_domain_when_its_first_commit_is_amended() {
     }
     assert_eq!(learn_in(&w, &repo, "Skua"), "api");
 }
+
+#[test]
+fn a_shallow_clone_with_a_remote_does_not_take_a_namesakes_domain() {
+    let w = world(&[]);
+    w.cmd("rule add 'Client A deploys'")
+        .cwd(local_repo(&w, "a/api"))
+        .ok();
+    let theirs = local_repo(&w, "b/api");
+    w.git_cmd("commit -q --allow-empty -m More")
+        .cwd(&theirs)
+        .ok();
+    w.program(
+        "git",
+        &format!("clone -q --depth 1 file://{} c/api", theirs.display()),
+    )
+    .ok();
+    let shallow = w.home.join("c/api");
+    w.git_cmd("remote set-url origin git@example.invalid:b/api.git")
+        .cwd(&shallow)
+        .ok();
+    w.cmd("context").cwd(&shallow).ok().omits("Client A");
+    assert_eq!(learn_in(&w, &shallow, "Otter"), "b-api");
+}

@@ -6,7 +6,12 @@ const BASE: &str = "ops/ops.base.md";
 
 #[test]
 fn what_is_taken_back_before_a_sync_is_not_published() {
-    let ways: [&[&str]; 7] = [
+    let ways: [&[&str]; 8] = [
+        &[
+            "learn Walrus --domain ops --to team",
+            "connect ops.base depends_on ops.walrus",
+            "undo --store team HEAD~",
+        ],
         &[
             "learn Walrus --domain hr",
             "share hr.walrus --to team",
@@ -87,7 +92,7 @@ fn a_private_slug_is_held_back_however_it_got_into_a_file() {
         ("ops/list.txt", "see hr.salary-plan"),
         ("ops/hr.salary-plan.txt", "a copy"),
         ("ops/board.canvas", "{\"file\": \"hr/hr.salary-plan.md\"}"),
-        ("ops/note.md", "See HR.Salary-Plan."),
+        ("ops/note.md", "See HR.Salary-Plan--it matters."),
         (BASE, "---\nslug: ops.base\n---\nSee [[hr.salary-plan]]\n"),
     ];
     for (flags, with_git) in [("", false), ("", true), ("--propose", true)] {
@@ -181,8 +186,13 @@ fn share_shows_the_folder_and_takes_attachments_along() {
 
 #[test]
 fn attachments_go_back_with_their_memory_and_replace_no_other() {
-    for command in ["share tips.tip --to own", "learn --remove tips.tip"] {
-        let (host, w, _) = member_with_a_secret();
+    for command in [
+        "share tips.tip --to own",
+        "learn --remove tips.tip",
+        "revise tips.tip --body Gone",
+        "by hand",
+    ] {
+        let (host, w, clone) = member_with_a_secret();
         w.write("tips/chart.png", "Walrus");
         w.write("tips/logo.png", "Logo");
         w.write(
@@ -191,7 +201,10 @@ fn attachments_go_back_with_their_memory_and_replace_no_other() {
         );
         w.write("tips/other.md", "![](logo.png)\n");
         w.ok("share tips.tip tips.other --to team");
-        w.ok(command);
+        match command {
+            "by hand" => fs::remove_file(clone.join("tips/tip.md")).unwrap(),
+            _ => drop(w.ok(command)),
+        }
         w.ok("sync");
         host.assert_lacks("walrus");
         assert_eq!(host.git("show main:tips/logo.png"), "Logo");
@@ -200,4 +213,61 @@ fn attachments_go_back_with_their_memory_and_replace_no_other() {
         w.fails("share tips.third --to team")
             .warns("another file at tips/logo.png");
     }
+}
+
+#[test]
+fn undo_and_restore_reach_what_was_not_published() {
+    let (host, w, _) = member_with_a_secret();
+    w.ok("revise ops.base --append Good");
+    w.ok("revise ops.base --body Oops");
+    w.ok("sync");
+    w.ok("learn Walrus --domain ops --to team");
+    w.ok("learn --remove ops.walrus");
+    w.ok("sync");
+    host.assert_lacks("walrus");
+    w.ok("restore team:ops.walrus");
+    for undone in ["restore", "delete", "learn", "revise"] {
+        w.ok("undo --store team").prints(undone);
+    }
+    w.ok("show ops.base").prints("Good");
+}
+
+#[test]
+fn taking_away_a_memory_that_a_teammate_has_just_deleted_blocks_no_sync() {
+    let (host, w, _) = member_with_a_secret();
+    let mate = host.member("mate");
+    w.ok("share ops.base --to own");
+    mate.ok("learn --remove ops.base");
+    mate.ok("sync");
+    w.ok("sync");
+}
+
+#[test]
+fn a_file_that_the_team_has_stays_when_an_unsent_link_to_it_goes() {
+    let (host, w, clone) = member_with_a_secret();
+    fs::write(clone.join("ops/plan.png"), "Plan").unwrap();
+    w.ok("sync");
+    w.ok("learn Tip --domain ops --to team");
+    w.ok("revise Tip --append '![](plan.png)'");
+    w.ok("learn --remove Tip");
+    w.ok("sync");
+    assert_eq!(host.git("show main:ops/plan.png"), "Plan");
+}
+
+#[test]
+fn the_other_ways_into_a_shared_store_are_checked_too() {
+    let (host, w, clone) = member_with_a_secret();
+    w.write("tips/list.txt", "hr.salary-plan");
+    w.write("tips/tip.md", "[The list](list.txt)");
+    w.fails("share tips.tip --to team").warns("tips/list.txt");
+    fs::write(clone.join("ops/note.md"), "See hr.salary-plan").unwrap();
+    w.cmd("sync")
+        .env("MEMREPO_DIR", &clone)
+        .ok()
+        .warns("private memory");
+    commit_in(&w, &clone);
+    w.ok("sync --dry-run").prints("not sent: ops/note.md");
+    w.ok("learn Walrus --domain ops --to team");
+    w.ok("forget ops.walrus").warns("still publishes it");
+    host.assert_lacks("salary");
 }

@@ -263,16 +263,18 @@ fn what_a_background_sync_learned_waits_for_the_next_session() {
 
 #[test]
 fn a_teammates_same_edit_on_main_leaves_the_proposal_open() {
-    let (host, w, branch) = proposed();
-    let edited = host.git(&format!("show {branch}:{HERON}")) + "\n";
-    host.edit("main", |host| host.write(HERON, &edited));
-    w.ok("sync").prints("wait for review").omits("in review");
-    assert_eq!(host.proposals(), std::slice::from_ref(&branch));
-    w.ok("show birds.tern");
-    assert!(host.land(&branch, Landing::Squash));
-    w.ok("sync").omits("in review");
-    assert_settled(&host, &w);
-    w.ok("show birds.tern");
+    for file in [HERON, TERN] {
+        let (host, w, branch) = proposed();
+        let edited = host.git(&format!("show {branch}:{file}")) + "\n";
+        host.edit("main", |host| host.write(file, &edited));
+        w.ok("sync").prints("wait for review").omits("in review");
+        assert_eq!(host.proposals(), std::slice::from_ref(&branch));
+        assert!(host.land(&branch, Landing::Squash));
+        w.ok("sync").omits("in review");
+        assert_settled(&host, &w);
+        w.ok("show birds.tern");
+        w.ok("show birds.heron").prints("wades");
+    }
 }
 
 #[test]

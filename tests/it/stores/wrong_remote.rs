@@ -84,14 +84,59 @@ fn a_store_without_the_mark_is_known_by_its_history_and_then_gets_it() {
 }
 
 #[test]
-fn a_mark_that_reviewers_turn_down_is_not_proposed_again() {
+fn a_mark_that_reviewers_turn_down_goes_along_with_the_next_change() {
     let (host, w, _) = member_with_a_secret();
     remove_mark(&host);
     host.add(&w, "team --propose");
     w.ok("sync").prints("shared = true");
     host.delete(&host.proposals()[0]);
-    w.ok("sync").prints("not proposed again");
+    w.ok("sync");
     assert_eq!(host.proposals(), [""; 0]);
+    w.ok("learn Tern --domain ops --to team");
+    w.ok("sync").prints("shared = true");
+}
+
+#[test]
+fn a_new_repository_with_a_readme_is_marked_at_once_and_a_code_repository_is_refused() {
+    for (file, is_added) in [("README.md", true), (".memory/.memrepo/config.toml", false)] {
+        let host = Host::new();
+        host.w.write(file, "# Notes\n");
+        host.w.git_commit();
+        host.w.git("push -q origin HEAD:main");
+        let _founder = is_added.then(|| host.member("founder"));
+        user("stranger")
+            .cmd("sync --remote")
+            .arg(&host.url)
+            .exits(1)
+            .warns("shared store");
+    }
+}
+
+#[test]
+fn one_teams_store_is_not_moved_into_anothers() {
+    let ((_first, w, _), (second, ..)) = (member_with_a_secret(), member_with_a_secret());
+    w.cmd("--store team sync --remote")
+        .arg(&second.url)
+        .exits(1)
+        .warns("another store");
+    let empty = Host::new();
+    w.cmd("--store team sync --remote").arg(&empty.url).ok();
+}
+
+#[test]
+fn a_private_remote_stays_usable_after_its_history_got_into_the_teams() {
+    let ((team, w, _), own) = (member_with_a_secret(), Host::new());
+    w.cmd("sync --remote").arg(&own.url).ok();
+    team.w.git("pull -q origin main");
+    team.w
+        .git_cmd("pull -q --no-rebase --no-edit -s ours --allow-unrelated-histories")
+        .arg(&own.url)
+        .arg("main")
+        .ok();
+    team.w.git("push -q origin HEAD:main");
+    for _ in 0..2 {
+        w.ok("sync");
+    }
 }
 
 #[test]

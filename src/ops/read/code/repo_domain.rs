@@ -15,8 +15,11 @@ pub const FIRST_COMMITS: &str = "first_commits";
 pub fn names_repo(node: &Memory, repo: &CodeRepo) -> bool {
     let names = node.list(Key::Repos);
     let is_another = || {
-        let has_whole_history = repo.git().is_some_and(|git| !git.is_shallow());
-        has_whole_history
+        // A shallow clone lacks its first commit, so without a remote it has only its folder's name.
+        let is_better_known = repo
+            .git()
+            .is_some_and(|git| !git.is_shallow() || repo.name().contains('/'));
+        is_better_known
             && node.list(FIRST_COMMITS).len() >= names.len()
             && !shares_history(node, repo)
     };
