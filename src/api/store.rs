@@ -9,6 +9,7 @@ use crate::code::CodeRepo;
 use crate::error;
 use crate::format::Kind;
 use crate::ops::context::{self, HookOptions, Prompt, Seen};
+use crate::ops::erase;
 use crate::ops::read::{self, Query};
 use crate::ops::sync;
 use crate::store::{Allow, Network};
@@ -64,13 +65,13 @@ impl Store {
     /// Makes a store in a folder, and commits any Markdown that is there. A folder that is a store
     /// already is opened, and any other git repository is refused.
     pub fn init(folder: impl AsRef<Path>) -> Result<Self> {
-        let stores = Stores::init(folder.as_ref(), false, Settings::default());
+        let stores = Stores::init(folder.as_ref(), false, settings());
         stores.map(Self).map_err(Error)
     }
 
     /// Opens a store that exists.
     pub fn open(folder: impl AsRef<Path>) -> Result<Self> {
-        let stores = Stores::open(folder.as_ref(), Settings::default());
+        let stores = Stores::open(folder.as_ref(), settings());
         stores.map(Self).map_err(Error)
     }
 
@@ -154,5 +155,12 @@ impl Store {
 
     fn read<T>(&mut self, read: impl FnMut(&View) -> error::Result<T>) -> Result<T> {
         self.0.read(read).map_err(Error)
+    }
+}
+
+fn settings() -> Settings {
+    Settings {
+        finish_erasure: Some(erase::finish_pending),
+        ..Settings::default()
     }
 }

@@ -10,6 +10,7 @@ use super::user_config::{self, UserConfig};
 use super::{auto_sync, caller, render};
 use crate::error::{AtPath, Error, Result, bail};
 use crate::format::{self, Moment, Source, slug};
+use crate::ops::erase;
 use crate::ops::write::Outcome;
 use crate::platform::{own_path, variable};
 use crate::store::{Allow, Fault, OWN, PROJECT, Store, layout};
@@ -123,6 +124,7 @@ impl App {
         Ok(Settings {
             clock: clock.transpose()?.map(Moment::instant),
             create_on_write: user_config::default_store().is_ok_and(|default| default == root),
+            finish_erasure: Some(erase::finish_pending),
             fault: Fault(variable("MEMREPO_FAULT")),
             progress: Some(output::progress()),
             commit_limit: config

@@ -16,7 +16,7 @@ pub use self::content::{citation, edge, links, properties, shape, wording};
 pub use self::memory::{MAX_BYTES, Memory, split_commas};
 pub use self::merge::conflict::Conflict;
 pub use self::names::hash::digest;
-pub use self::names::{hash, path, slug};
+pub use self::names::{hash, marker, path, slug};
 pub use self::schema::keys::{Key, Status};
 pub use self::schema::kind::Kind;
 pub use self::schema::relation::{EdgeType, Relation};

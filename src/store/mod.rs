@@ -6,7 +6,6 @@ pub mod commit;
 mod config;
 pub mod disk;
 pub mod editors;
-pub mod erase;
 mod failures;
 mod fault;
 mod file_lock;

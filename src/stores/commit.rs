@@ -2,12 +2,12 @@
 
 use std::collections::HashSet;
 
-use super::erasure;
 use super::open::OpenStore;
 use crate::error::{Error, Hint, Result, bail};
 use crate::format::{DAY, Moment};
 use crate::index::{Filter, Scanned, State, files, refresh};
-use crate::store::commit::{hand_edits, lock, reads, transaction};
+use crate::store::StateFile;
+use crate::store::commit::{Lock, hand_edits, lock, reads, transaction};
 use crate::store::private::PrivateSlugs;
 use crate::store::sync::clone;
 use crate::store::{
@@ -76,7 +76,7 @@ impl OpenStore {
             Some(lock::take(self.store())?)
         };
         let lock = lock.ok_or_else(|| Error::new("another write is under way"))?;
-        erasure::finish(self, &lock)?;
+        self.finish_erasure(&lock)?;
         if self.store().role == Role::Project {
             project::start_record(self.store(), &lock)?;
         }
@@ -268,6 +268,24 @@ impl OpenStore {
             );
         }
         adopted::record(self.store(), old)
+    }
+
+    /// A hook leaves an unfinished erasure to the next command, since finishing it takes seconds.
+    pub(super) fn has_erasure_to_finish(&self) -> bool {
+        !self.settings.never_wait && self.store().state(StateFile::Erasing).exists()
+    }
+
+    pub(super) fn finish_erasure(&self, lock: &Lock) -> Result<()> {
+        if let Some(finish) = self
+            .settings
+            .finish_erasure
+            .filter(|_| self.has_erasure_to_finish())
+        {
+            finish(self.store(), &self.settings, lock)?
+                .into_iter()
+                .for_each(|warning| self.notice(warning));
+        }
+        Ok(())
     }
 
     /// For what would commit or sync a store as a whole.

@@ -6,7 +6,6 @@
 mod all;
 mod commit;
 pub mod domains;
-mod erasure;
 mod lookup;
 mod open;
 pub mod privacy;

@@ -8,6 +8,7 @@ use crate::error::{Error, Result};
 use crate::format::Instant;
 use crate::index::database::TIMEOUT;
 use crate::search::{ModelSource, RerankerSource};
+use crate::store::commit::Lock;
 use crate::store::{Fault, Store};
 
 /// How long `never_wait` still waits for a lock, since most are held for just a moment.
@@ -18,9 +19,14 @@ pub type Reporter = Arc<dyn Fn(&str, usize, usize) + Send + Sync>;
 
 pub type Listener = Arc<dyn Fn(&Store) + Send + Sync>;
 
+/// Returns what the user should be told.
+pub type FinishErasure = fn(&Store, &Settings, &Lock) -> Result<Vec<String>>;
+
 /// The settings that a front end takes from its environment and the user's config.
 #[derive(Clone, Default)]
 pub struct Settings {
+    /// Finishes an erasure that was killed. It is handed in, since `erase` is a layer above this one.
+    pub finish_erasure: Option<FinishErasure>,
     /// A fixed time, for tests and demos.
     pub clock: Option<Instant>,
     /// The store may be missing: it reads as empty, and the first write creates it.

@@ -2,12 +2,12 @@
 
 use std::collections::HashSet;
 
-use super::erasure;
 use super::open::{self, Look, OpenStore};
 use super::tx::Tx;
 use super::view::{Snapshot, StoreView, Unavailable, View};
 use crate::error::{ErrorKind, Result};
 use crate::store::Allow;
+use crate::store::commit::lock;
 use crate::store::worktree::monitor;
 
 /// The store that an operation works in, among the stores that it can see.
@@ -65,7 +65,13 @@ impl<'a> Target<'a> {
 
     /// Reads the stores as they are now, hand edits included. It never waits for a writer.
     pub fn read<T>(&mut self, mut read: impl FnMut(&View) -> Result<T>) -> Result<T> {
-        erasure::finish_if_idle(self.store());
+        let open = self.store();
+        if open.has_erasure_to_finish()
+            && let Ok(Some(lock)) = lock::try_take(open.store())
+        {
+            // If this fails, the next writer says why.
+            let _ = open.finish_erasure(&lock);
+        }
         let Self {
             at,
             unavailable,

@@ -12,6 +12,7 @@ mod doctor;
 mod domains;
 mod edges;
 mod edit;
+mod erase;
 mod every_command;
 #[cfg(target_os = "linux")]
 mod faults;

@@ -1,11 +1,17 @@
 //! What follows the commit point of an erasure, on the clone that made it and on those that follow.
 
+use super::history::purge;
 use crate::error::Result;
 use crate::format::edge;
+use crate::format::marker;
+use crate::index::Database;
+use crate::index::database::TIMEOUT;
 use crate::index::graph;
 use crate::ops::{read, write};
-use crate::store::erase::marker;
+use crate::store::Store;
+use crate::store::commit::Lock;
 use crate::store::{Allow, Operation};
+use crate::stores::Settings;
 use crate::stores::{OpenStore, Tx};
 
 /// Removes the old history and all that was derived from it. The vectors of the memories that stay
@@ -42,4 +48,11 @@ pub fn drop_edges(open: &mut OpenStore) -> Result<bool> {
             .write(Allow::default(), change, |_, has_changed| Ok(*has_changed)),
         false => Ok(false),
     }
+}
+
+/// The part of an erasure after its commit point, which the next holder of the lock does.
+pub fn finish_pending(store: &Store, _: &Settings, lock: &Lock) -> Result<Vec<String>> {
+    Ok(Vec::from_iter(purge::finish(store, lock, || {
+        Database::discard(store, TIMEOUT)
+    })?))
 }

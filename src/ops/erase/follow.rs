@@ -3,11 +3,14 @@
 use std::collections::HashSet;
 
 use super::finish;
+use super::history::notice::Notice;
+use super::history::rewrite::Rewriter;
+use super::history::twins::Twins;
+use super::history::{publish, switch};
+use super::rules::eraser::Eraser;
+use super::rules::erasure::Erasure;
 use crate::error::Result;
 use crate::ops::write;
-use crate::store::erase::notice::Notice;
-use crate::store::erase::twins::Twins;
-use crate::store::erase::{Eraser, Erasure, Rewriter, publish, switch};
 use crate::store::git::history;
 use crate::store::sync::{news, rewritten};
 use crate::store::{Allow, Git, Oid, Operation, Parsed, Store, Upstream};

@@ -2,17 +2,22 @@
 
 mod finish;
 mod follow;
+mod history;
 mod news;
 mod preview;
+mod rules;
 mod target;
 
-pub use self::finish::drop_edges;
+pub use self::finish::{drop_edges, finish_pending};
 pub use self::follow::{follow, notices, warn_if_back};
+use self::history::rewrite::Rewriter;
+use self::history::{notice, publish, switch};
 pub use self::preview::Report;
+use self::rules::eraser::Eraser;
+use self::rules::erasure::Erasure;
 pub use self::target::Target;
 use crate::error::{Error, Result, bail};
 use crate::store::commit::lock;
-use crate::store::erase::{Eraser, Erasure, Rewriter, notice, publish, switch};
 use crate::store::sync::remote::Replacement;
 use crate::store::sync::rewritten;
 use crate::store::{Git, Network, Oid, Role, Store, Upstream};

@@ -2,12 +2,13 @@
 
 use std::collections::{BTreeMap, BTreeSet, HashSet};
 
+use super::history::notice::Notice;
+use super::history::switch::Affected;
+use super::history::twins::Twins;
+use super::rules::eraser::Eraser;
 use crate::error::Result;
+use crate::format::marker;
 use crate::format::{Key, Memory, Source, path, wording};
-use crate::store::erase::notice::Notice;
-use crate::store::erase::switch::Affected;
-use crate::store::erase::twins::Twins;
-use crate::store::erase::{Eraser, marker};
 use crate::store::{Store, Version};
 use crate::text::{count, some_of};
 

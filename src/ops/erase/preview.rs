@@ -4,14 +4,18 @@ use std::collections::BTreeSet;
 
 use serde::Serialize;
 
+use super::history::purge;
+use super::history::rewrite::Rewriter;
+use super::history::switch::{self, Affected};
+use super::rules::eraser::Eraser;
+use super::rules::erasure::Erasure;
 use crate::error::{Result, bail};
+use crate::format::marker;
 use crate::format::{Source, wording};
 use crate::index::State;
 use crate::ops::read::{self, Query};
 use crate::store::Class;
 use crate::store::Store;
-use crate::store::erase::switch::{self, Affected};
-use crate::store::erase::{Eraser, Erasure, Rewriter, marker, purge};
 use crate::store::git::raw::{self, Kind, Objects};
 use crate::store::{Git, Oid, Upstream};
 use crate::stores::{OpenStore, Selection, View};

@@ -1,9 +1,10 @@
 //! Turns what the user named into what has to go.
 
+use super::rules::erasure::Erasure;
 use crate::error::{ErrorKind, Result, bail};
+use crate::format::marker;
 use crate::format::{Key, path, slug};
 use crate::ops::read;
-use crate::store::erase::{Erasure, marker};
 use crate::store::git::{convert, history};
 use crate::store::{CONFIG_PATH, FILE, Git, Oid, Upstream, Version};
 use crate::stores::{StoreView, View, elsewhere};

@@ -4,11 +4,11 @@ use std::collections::HashSet;
 
 use crate::error::{Result, bail};
 use crate::format::Memory;
+use crate::format::marker;
 use crate::format::merge::conflict;
 use crate::ops::read::{FileHistory, LogEntry};
 use crate::store::StateFile;
 use crate::store::commit::{message, reads};
-use crate::store::erase::marker;
 use crate::store::git::history;
 use crate::store::sync::{checkout, merge, unsent};
 use crate::store::{

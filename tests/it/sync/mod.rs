@@ -3,8 +3,6 @@
 mod auto;
 mod driver;
 mod edge_cases;
-mod erase;
-mod erase_following;
 mod incoming;
 mod interrupted;
 mod merging;
@@ -29,18 +27,18 @@ use crate::revise::path_of;
 use crate::world::{World, text};
 
 /// The memory that most tests disagree about, and a bystander.
-const X: &str = "ops/ops.x.md";
-const Y: &str = "ops/ops.y.md";
-const EARLY: &str = "updated: 2026-02-01T00:00:00Z\n";
-const LATE: &str = "updated: 2026-03-01T00:00:00Z\n";
+pub const X: &str = "ops/ops.x.md";
+pub const Y: &str = "ops/ops.y.md";
+pub const EARLY: &str = "updated: 2026-02-01T00:00:00Z\n";
+pub const LATE: &str = "updated: 2026-03-01T00:00:00Z\n";
 
 /// A bare repository on a machine of its own.
-struct Remote {
-    host: World,
+pub struct Remote {
+    pub host: World,
 }
 
 impl Remote {
-    fn empty(branch: &str) -> Self {
+    pub fn empty(branch: &str) -> Self {
         let mut host = World::empty();
         host.store = host.home.join("mem.git");
         host.program("git", "init -q --bare mem.git -b")
@@ -51,38 +49,38 @@ impl Remote {
 
     /// Syncs a machine with this remote for the first time.
     #[track_caller]
-    fn join(&self, w: &World) -> Value {
+    pub fn join(&self, w: &World) -> Value {
         w.cmd("sync --remote").arg(&self.host.store).json()
     }
 
     /// A new machine, set up with `memrepo clone`.
     #[track_caller]
-    fn machine(&self) -> World {
+    pub fn machine(&self) -> World {
         let w = World::empty();
         w.cmd("clone").arg(&self.host.store).ok();
         w
     }
 
     /// A new machine on which memrepo has never run.
-    fn git_clone(&self) -> World {
+    pub fn git_clone(&self) -> World {
         let w = World::empty();
         let clone = w.program("git", "clone -q").arg(&self.host.store);
         clone.arg(&w.store).ok();
         w
     }
 
-    fn tip(&self) -> String {
+    pub fn tip(&self) -> String {
         head(&self.host)
     }
 
-    fn holds(&self, word: &str) -> bool {
+    pub fn holds(&self, word: &str) -> bool {
         let grep = self.host.git_cmd("grep -qF").arg(word).arg("HEAD");
         grep.run().code == Some(0)
     }
 
     /// Makes `box:mem.git` reach this remote. `before` is shell code that runs on every
     /// connection, with `$service` set to `fetch` or `push`.
-    fn mock_ssh(&self, w: &mut World, before: &str) -> PathBuf {
+    pub fn mock_ssh(&self, w: &mut World, before: &str) -> PathBuf {
         let home = quoted(self.host.home.to_str().unwrap());
         let body = format!(
             "for command; do :; done
@@ -98,14 +96,14 @@ cd {home} && exec sh -c \"$command\""
     }
 
     /// Points an existing clone at the mock.
-    fn over_ssh(&self, w: &mut World, before: &str) {
+    pub fn over_ssh(&self, w: &mut World, before: &str) {
         self.mock_ssh(w, before);
         w.git("remote set-url origin box:mem.git");
     }
 }
 
 /// Two machines in step, holding what `seed` wrote.
-fn pair_with(seed: impl Fn(&World)) -> (Remote, World, World) {
+pub fn pair_with(seed: impl Fn(&World)) -> (Remote, World, World) {
     let (remote, a) = (Remote::empty("main"), World::new());
     seed(&a);
     remote.join(&a);
@@ -113,40 +111,40 @@ fn pair_with(seed: impl Fn(&World)) -> (Remote, World, World) {
     (remote, a, b)
 }
 
-fn pair() -> (Remote, World, World) {
+pub fn pair() -> (Remote, World, World) {
     pair_with(x_and_y)
 }
 
-fn x_and_y(w: &World) {
+pub fn x_and_y(w: &World) {
     put(w, "ops.x", "", "Walrus\n");
     put(w, "ops.y", "", "Heron\n");
 }
 
-fn note(slug: &str, fields: &str, body: &str) -> String {
+pub fn note(slug: &str, fields: &str, body: &str) -> String {
     format!("---\nslug: {slug}\nkind: insight\n{fields}---\n{body}")
 }
 
 /// Writes a note by hand, where the tool would put it.
-fn put(w: &World, slug: &str, fields: &str, body: &str) {
+pub fn put(w: &World, slug: &str, fields: &str, body: &str) {
     w.write(&path_of(slug), note(slug, fields, body));
 }
 
-fn replace(w: &World, path: &str, old: &str, new: &str) {
+pub fn replace(w: &World, path: &str, old: &str, new: &str) {
     let text = w.read(path);
     assert!(text.contains(old), "no {old:?} in {text}");
     w.write(path, text.replacen(old, new, 1));
 }
 
-fn quoted(word: &str) -> String {
+pub fn quoted(word: &str) -> String {
     shlex::try_quote(word).unwrap().into_owned()
 }
 
-fn head(w: &World) -> String {
+pub fn head(w: &World) -> String {
     w.git("rev-parse HEAD")
 }
 
 /// Adds a `[sync]` table to the user's config.
-fn configure(w: &World, settings: &str) {
+pub fn configure(w: &World, settings: &str) {
     let path = w.home.join(".config/memrepo/config.toml");
     let old = fs::read_to_string(&path).unwrap_or_default();
     fs::create_dir_all(path.parent().unwrap()).unwrap();
@@ -154,7 +152,7 @@ fn configure(w: &World, settings: &str) {
 }
 
 #[track_caller]
-fn strings(list: &Value) -> Vec<&str> {
+pub fn strings(list: &Value) -> Vec<&str> {
     let Some(items) = list.as_array() else {
         panic!("not an array: {list}");
     };
@@ -162,7 +160,7 @@ fn strings(list: &Value) -> Vec<&str> {
 }
 
 /// The work tree as text, which makes a failed comparison readable.
-fn texts(w: &World) -> BTreeMap<String, String> {
+pub fn texts(w: &World) -> BTreeMap<String, String> {
     let files = w.files().into_iter();
     files
         .map(|(path, bytes)| (path, String::from_utf8_lossy(&bytes).into_owned()))
@@ -170,7 +168,7 @@ fn texts(w: &World) -> BTreeMap<String, String> {
 }
 
 #[track_caller]
-fn assert_holds(w: &World, words: &[&str]) {
+pub fn assert_holds(w: &World, words: &[&str]) {
     let all: String = texts(w).into_values().collect();
     for word in words {
         assert!(all.contains(word), "{word:?} is lost from:\n{all}");
@@ -179,7 +177,7 @@ fn assert_holds(w: &World, words: &[&str]) {
 
 /// On a branch, with nothing half done, no markers and no memory that cannot be read.
 #[track_caller]
-fn assert_sound(w: &World) {
+pub fn assert_sound(w: &World) {
     w.assert_clean();
     for (path, text) in texts(w) {
         let marked = text.contains("<<<<<<<") || text.contains(">>>>>>>");
@@ -194,7 +192,7 @@ fn assert_sound(w: &World) {
 
 /// Syncs until every machine has heard from every other, and checks that they agree.
 #[track_caller]
-fn converge(machines: &[&World]) {
+pub fn converge(machines: &[&World]) {
     let (last, others) = machines.split_last().unwrap();
     for w in machines.iter().chain(others) {
         w.ok("sync");
@@ -209,17 +207,17 @@ fn converge(machines: &[&World]) {
 
 /// Commits and pushes with plain git.
 #[track_caller]
-fn git_push(w: &World) {
+pub fn git_push(w: &World) {
     w.git_commit();
     w.git("push -q");
 }
 
 /// Whether a plain `git pull` went through.
-fn git_pull(w: &World) -> bool {
+pub fn git_pull(w: &World) -> bool {
     w.git_cmd("pull -q --no-edit").run().code == Some(0)
 }
 
-struct Merged {
+pub struct Merged {
     w: World,
     /// What the `sync` that merged printed.
     report: Value,
@@ -230,7 +228,7 @@ struct Merged {
 /// Makes two changes on two machines and merges them three times: by `sync` in both orders, and
 /// by a plain pull that `sync` follows. All three must give the same files.
 #[track_caller]
-fn merge(seed: impl Fn(&World), one: impl Fn(&World), other: impl Fn(&World)) -> Merged {
+pub fn merge(seed: impl Fn(&World), one: impl Fn(&World), other: impl Fn(&World)) -> Merged {
     let diverged = || {
         let (remote, a, b) = pair_with(&seed);
         one(&a);

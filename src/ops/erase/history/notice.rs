@@ -4,9 +4,9 @@
 //! shows that nothing has rewritten the history since. It holds no hash of anything old, since one
 //! could be used to test guesses at the text.
 
-use super::erasure::Erasure;
-use super::marker;
 use crate::error::Result;
+use crate::format::marker;
+use crate::ops::erase::rules::erasure::Erasure;
 use crate::store::commit::message::ERASED;
 use crate::store::commit::{Message, Operation, Parsed, Writer};
 use crate::store::git::{Commit, Oid};

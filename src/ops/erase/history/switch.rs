@@ -4,19 +4,19 @@
 use std::collections::BTreeMap;
 use std::fs;
 
-use super::eraser::{Eraser, is_binary};
-use super::erasure::files_on_disk;
 use super::purge::{Pending, STASH_LOG};
 use super::rewrite::Rewriter;
 use crate::error::{Result, bail};
 use crate::format::{Memory, keys, path, repair};
+use crate::ops::erase::rules::eraser::{Eraser, is_binary};
+use crate::ops::erase::rules::erasure::files_on_disk;
+use crate::store::Store;
 use crate::store::commit::{Allow, FileChange, Guard, Origin, Writer};
-use crate::store::config::{CONFIG_PATH, Config};
 use crate::store::disk;
 use crate::store::git::{COMPLETE_THE_CLONE, Git, Oid, PARTIAL_CLONE, blob_id, convert, raw};
-use crate::store::layout::Store;
 use crate::store::sync::proposal::Proposal;
 use crate::store::sync::{checkout, rewritten};
+use crate::store::{CONFIG_PATH, Config};
 
 /// Fails for a repository that has history out of our reach.
 pub fn require_whole(store: &Store, git: &Git) -> Result<()> {

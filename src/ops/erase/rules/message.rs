@@ -4,8 +4,9 @@ use std::borrow::Cow;
 
 use super::eraser::Eraser;
 use super::erasure::Erasure;
-use super::{forms, marker};
+use super::forms;
 use crate::error::Result;
+use crate::format::marker;
 use crate::store::commit::message::{AGENT, OPERATION, SLUG};
 use crate::store::commit::{Operation, Parsed};
 

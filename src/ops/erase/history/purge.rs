@@ -7,18 +7,18 @@ use std::time::{Duration, Instant};
 
 use serde::{Deserialize, Serialize};
 
-use super::eraser::{Eraser, is_binary};
-use super::erasure::Erasure;
 use crate::error::{AtPath, Result};
 use crate::format::path;
+use crate::ops::erase::rules::eraser::{Eraser, is_binary};
+use crate::ops::erase::rules::erasure::Erasure;
 use crate::platform;
+use crate::store::Store;
 use crate::store::commit::git_lock::GitLock;
 use crate::store::commit::lock::Lock;
 use crate::store::disk;
 use crate::store::git::raw::Objects;
 use crate::store::git::{DURABLY, Git, IndexFile, NO_HOOKS};
-use crate::store::layout::Store;
-use crate::store::state::{Class, StateFile};
+use crate::store::{Class, StateFile};
 
 pub const STASH_LOG: &str = "logs/refs/stash";
 /// What git keeps in its folder that names old commits, or quotes their messages and files.
@@ -48,14 +48,10 @@ pub struct Pending {
 }
 
 impl Pending {
-    pub fn exists(store: &Store) -> bool {
-        store.state(StateFile::Erasing).exists()
-    }
-
     pub fn save(&self, store: &Store) -> Result<()> {
         let file = store.state(StateFile::Erasing);
         file.write_json(self)?;
-        platform::flush(vec![file.to_path_buf(), store.state_folder()])
+        platform::flush(file.ancestors().take(2).map(PathBuf::from).collect())
     }
 
     fn discard(store: &Store) {

@@ -4,8 +4,9 @@ use regex::bytes::Regex;
 use std::borrow::Cow;
 
 use super::erasure::Erasure;
-use super::{forms, marker};
+use super::forms;
 use crate::error::Result;
+use crate::format::marker;
 use crate::format::{Key, Memory, Source, path, slug};
 use crate::store::git::Oid;
 use crate::store::sync::merge::original_of_copy;

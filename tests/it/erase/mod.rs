@@ -1,8 +1,10 @@
 //! `erase`, on the clone that runs it and on the remote.
 
+mod following;
+
 use std::fs;
 
-use super::{
+use crate::sync::{
     Remote, X, assert_holds, assert_sound, converge, head, pair, pair_with, strings, texts,
 };
 use crate::world::World;

@@ -10,11 +10,12 @@ use std::ops::Range;
 use regex::bytes::Regex;
 use rustc_hash::FxHashMap;
 
-use super::erasure::Erasure;
 use super::notice::Notice;
-use super::{forms, marker};
 use crate::error::Result;
+use crate::format::marker;
 use crate::format::{Source, path};
+use crate::ops::erase::rules::erasure::Erasure;
+use crate::ops::erase::rules::forms;
 use crate::store::commit::message::{CLONE, Parsed};
 use crate::store::git::raw::{Objects, RawCommit};
 use crate::store::git::{Blob, Git, Oid, Version};

@@ -2,8 +2,8 @@
 
 use std::fs;
 
-use super::erase::{SECRET, assert_gone, assert_unreachable, erase_text, holds, three};
-use super::{X, assert_holds, converge, pair, put, strings};
+use super::{SECRET, assert_gone, assert_unreachable, erase_text, holds, three};
+use crate::sync::{X, assert_holds, converge, pair, put, strings};
 use crate::world::{World, text};
 
 #[test]

@@ -5,14 +5,15 @@ use std::collections::BTreeSet;
 use percent_encoding::percent_decode_str;
 use serde::{Deserialize, Serialize};
 
-use super::{forms, marker};
+use super::forms;
 use crate::error::{Result, bail};
+use crate::format::marker;
 use crate::format::{Key, Memory, path, slug, wording};
+use crate::store::Store;
 use crate::store::commit::guard::MAX_ATTACHMENT_BYTES;
 use crate::store::disk;
 use crate::store::git::raw::{Kind, Objects};
 use crate::store::git::{Git, Oid, Version, blob_id};
-use crate::store::layout::Store;
 
 const MAX_TEXT_BYTES: usize = 16 << 10;
 

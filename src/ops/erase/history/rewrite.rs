@@ -6,12 +6,13 @@ use std::rc::Rc;
 
 use rustc_hash::FxHashMap;
 
-use super::eraser::{Eraser, is_binary};
-use super::message::{self, Concern};
-use super::{forms, marker};
 use crate::error::{Result, bail};
 use crate::format::hash::hash;
+use crate::format::marker;
 use crate::format::path;
+use crate::ops::erase::rules::eraser::{Eraser, is_binary};
+use crate::ops::erase::rules::forms;
+use crate::ops::erase::rules::message::{self, Concern};
 use crate::store::git::pack::{Base, Pack};
 use crate::store::git::raw::{Kind, Objects, RawCommit, RawEntry, damaged};
 use crate::store::git::{Blob, FOLDER, GITLINK, Git, Oid};

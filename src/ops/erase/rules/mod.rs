@@ -1,0 +1,6 @@
+//! What becomes of one file, name or message. Nothing here changes the disk.
+
+pub mod eraser;
+pub mod erasure;
+pub mod forms;
+pub mod message;
