@@ -1,22 +1,10 @@
 //! Secrets that a label gives away: `DB_PASSWORD=…`, `Bearer …` or "the password is …".
 
-use std::sync::LazyLock;
+use super::labels::{self, Label};
+use super::value::{
+    Found, is_generated, is_name, is_placeholder, is_token_char, random_length, run,
+};
 
-use aho_corasick::{AhoCorasick, AhoCorasickKind, MatchKind};
-
-use super::value::{Found, is_generated, is_placeholder, is_token_char, random_length, run};
-
-const PASSWORDS: [&str; 6] = [
-    "password",
-    "passphrase",
-    "passwd",
-    "passcode",
-    "pwd",
-    "pass",
-];
-const KEYS: [&str; 6] = ["secret", "token", "key", "credentials", "auth", "sig"];
-const SCHEMES: [&str; 2] = ["bearer ", "basic "];
-const LOGIN_FLAGS: [&str; 3] = [" -u ", " --user ", " -p"];
 /// What a `key` has to be of. Alone, it may be that of a cache or a table.
 const SECRET_KEYS: [&str; 14] = [
     "api",
@@ -39,34 +27,54 @@ const ORDINARY: &str = "wrong incorrect invalid valid correct empty blank null n
     mandatory weak strong long short secret private secure safe sensitive hidden unknown known random different same there here \
     fine okay old new string str text password sent kept lost stale unique necessary visible available gone elsewhere";
 
-static LABELS: LazyLock<AhoCorasick> = LazyLock::new(|| {
-    let mut builder = AhoCorasick::builder();
-    builder
-        .kind(Some(AhoCorasickKind::ContiguousNFA))
-        .ascii_case_insensitive(true)
-        .match_kind(MatchKind::LeftmostLongest);
-    builder
-        .build([&PASSWORDS[..], &KEYS, &SCHEMES, &LOGIN_FLAGS].concat())
-        .expect("the labels are few and short")
-});
+/// "Is", in the languages of the labels.
+const IS: [&str; 15] = [
+    "is ", "ist ", "es ", "est ", "é ", "è ", "это ", "— ", "是", "为", "為", "は", "는 ", "은 ",
+    "lautet ",
+];
+const SPACES: &str = " \t\u{A0}\u{202F}\u{3000}";
 
 pub fn find(text: &str) -> impl Iterator<Item = Found<'_>> {
-    LABELS.find_iter(text).filter_map(|label| {
-        let (before, rest) = (&text[..label.start()], &text[label.end()..]);
-        match label.pattern().as_usize() {
-            at if at < PASSWORDS.len() => password(before, &text[label.range()], rest),
-            at if at < PASSWORDS.len() + KEYS.len() => {
-                key(before, KEYS[at - PASSWORDS.len()], rest)
-            }
-            at if at < PASSWORDS.len() + KEYS.len() + SCHEMES.len() => header(rest),
-            _ => login_flag(before, &text[label.range()], rest),
+    labels::find(text).filter_map(|(label, place)| {
+        let (before, rest) = (&text[..place.start], &text[place.end..]);
+        match label {
+            Label::Scheme => header(rest),
+            _ => judge(label, before, &text[place], assigned(before, rest)?),
         }
     })
+}
+
+/// Judges a table's cell by the heading of its column, which ends in `word`.
+pub fn under_heading<'t>(
+    label: Label,
+    before: &str,
+    word: &str,
+    cell: &'t str,
+) -> Option<Found<'t>> {
+    let assigned = value_in(cell, Tie::Colon)
+        .filter(|assigned| assigned.ends_phrase && !is_word(assigned.value))?;
+    judge(label, before, word, assigned)
+}
+
+/// `word` is the label as it is spelled, and `before` all that stands before it.
+fn judge<'t>(label: Label, before: &str, word: &str, assigned: Assigned<'t>) -> Option<Found<'t>> {
+    match label {
+        // "Bypass" and "tests pass: 12" are about something else.
+        Label::Password if word.eq_ignore_ascii_case("pass") && !before.ends_with('_') => None,
+        Label::ForeignPassword if is_word(assigned.value) => None,
+        Label::Password | Label::ForeignPassword => password(assigned),
+        Label::Scheme => None,
+        Label::Secret | Label::Token | Label::Key | Label::Signature => {
+            key(label, before, assigned)
+        }
+    }
 }
 
 /// How a value is tied to its label.
 #[derive(PartialEq)]
 enum Tie {
+    /// `=` with no space before it, as a shell or a `.env` file has it.
+    Setting,
     Equals,
     Colon,
     /// "is", or the space after a flag.
@@ -81,35 +89,64 @@ struct Assigned<'t> {
     ends_phrase: bool,
 }
 
+fn skip<'t>(text: &'t str, signs: &str) -> &'t str {
+    &text[run(text, |c| signs.contains(c) || SPACES.contains(c)).len()..]
+}
+
+/// The value that follows a label, if `rest` ties one to it.
 fn assigned<'t>(before: &str, rest: &'t str) -> Option<Assigned<'t>> {
-    let skip = |text: &'t str, signs: &str| &text[run(text, |c| signs.contains(c)).len()..];
     let after = skip(
         rest.strip_prefix("_BASE")
             .or(rest.strip_prefix("_base"))
             .unwrap_or(rest),
-        "\"'`*\\] \t",
+        "\"'`*\\]】",
     );
-    let line = run(after, |c| !"\n.,;".contains(c));
-    let is = line.strip_prefix("is ").or_else(|| {
-        let (of, said) = line.split_once(" is ")?;
-        (["for ", "of ", "to ", "on "]
-            .iter()
-            .any(|word| of.starts_with(word))
-            && of.len() < 50)
-            .then_some(said)
-    });
-    let (tie, text) = match (after.strip_prefix('='), after.strip_prefix(':'), is) {
-        (Some(text), ..) => (Tie::Equals, skip(text, ">")),
-        (_, Some(text), _) => (Tie::Colon, skip(text, "=")),
-        (.., Some(said)) => (Tie::Words, &after[line.len() - said.len()..]),
-        // The next cell of a table.
-        _ if after.starts_with("| ") => (Tie::Words, &after[1..]),
-        _ if rest.starts_with(' ') && before.ends_with('-') => (Tie::Words, after),
-        _ => return None,
-    };
-    let spaced = skip(text.strip_prefix("**").unwrap_or(text), " \t");
-    let text = skip(spaced, "\\\"'`");
-    let whole = run(text, |c| !c.is_whitespace() && !"\"'`\\;,".contains(c));
+    let phrase = run(after, |c| !"\n.,;。，".contains(c));
+    let is = IS
+        .iter()
+        .find_map(|is| phrase.strip_prefix(is))
+        .or_else(|| {
+            let (of, said) = phrase.split_once(" is ")?;
+            (["for ", "of ", "to ", "on "]
+                .iter()
+                .any(|word| of.starts_with(word))
+                && of.len() < 50)
+                .then_some(said)
+        });
+    if let Some(text) = after.strip_prefix(['=', '＝']) {
+        value_in(
+            skip(text, ">"),
+            if rest.starts_with('=') {
+                Tie::Setting
+            } else {
+                Tie::Equals
+            },
+        )
+    } else if let Some(text) = after.strip_prefix([':', '：']) {
+        value_in(skip(text, "="), Tie::Colon)
+    } else if let Some(said) = is {
+        value_in(skip(&after[phrase.len() - said.len()..], ":："), Tie::Words)
+    } else if let Some(next_cell) = after.strip_prefix("| ") {
+        value_in(next_cell, Tie::Words)
+    } else if rest.starts_with(' ') && before.ends_with('-') {
+        value_in(after, Tie::Words)
+    } else {
+        // "Password for the router: …" may go on with anything, so only a random value counts.
+        let (of, _) = phrase
+            .split_once([':', '：'])
+            .filter(|(of, _)| rest.starts_with(' ') && of.len() < 50)?;
+        value_in(skip(&after[of.len()..], ":："), Tie::Words)
+            .filter(|assigned| is_generated(assigned.value))
+    }
+}
+
+/// The value that a text begins with. None for code, a path or a placeholder.
+fn value_in(text: &str, tie: Tie) -> Option<Assigned<'_>> {
+    let spaced = skip(text.strip_prefix("**").unwrap_or(text), "");
+    let text = &spaced[run(spaced, |c| "\\\"'`“„«「『".contains(c)).len()..];
+    // Chinese and Japanese go on after a value with no space.
+    let ends_it = |c: char| c.is_whitespace() || "\"'`\\;,»“”".contains(c) || c >= '\u{2E80}';
+    let whole = run(text, |c| !ends_it(c));
     // In a query, the next parameter follows.
     let whole = whole
         .split_once('&')
@@ -129,34 +166,23 @@ fn assigned<'t>(before: &str, rest: &'t str) -> Option<Assigned<'t>> {
     })
 }
 
-/// `DB_PASSWORD`, `settings.token` or `my-secret-name`, which say where a value is.
-fn is_name(value: &str) -> bool {
-    value.contains(['_', '.', '-'])
-        && value
-            .chars()
-            .all(|c| is_token_char(c) && !c.is_ascii_digit())
-        && random_length(value) == 0
+fn is_word(value: &str) -> bool {
+    value.chars().all(char::is_alphabetic) && random_length(value) == 0
 }
 
-fn password<'t>(before: &str, label: &str, rest: &'t str) -> Option<Found<'t>> {
-    // "Bypass" and "tests pass: 12" are about something else.
-    if label.eq_ignore_ascii_case("pass") && !before.ends_with('_') {
-        return None;
-    }
+fn password(assigned: Assigned) -> Option<Found> {
     let Assigned {
         tie,
         value,
         is_quoted,
         ends_phrase,
-    } = assigned(before, rest)?;
-    let is_word = value.chars().all(char::is_alphabetic) && random_length(value) == 0;
-    let lower = value.to_lowercase();
+    } = assigned;
+    let (is_word, lower) = (is_word(value), value.to_lowercase());
     let is_ordinary = ORDINARY.split(' ').any(|word| word == lower)
         || (is_word
             && ["ed", "ing", "ly", "password"]
                 .iter()
                 .any(|end| lower.ends_with(end)));
-    let is_setting = tie == Tie::Equals && rest.starts_with('=');
     let is_phrase = value.matches('-').count() >= 2 && ends_phrase;
     if is_ordinary || (is_name(value) && !is_phrase) || (is_word && !(ends_phrase || is_quoted)) {
         return None;
@@ -167,12 +193,13 @@ fn password<'t>(before: &str, label: &str, rest: &'t str) -> Option<Found<'t>> {
     Some(Found {
         what: "a password",
         value,
-        is_certain: (tie != Tie::Words && is_generated(value)) || (is_setting && is_made_up),
+        is_certain: (tie != Tie::Words && is_generated(value))
+            || (tie == Tie::Setting && is_made_up),
     })
 }
 
-fn key<'t>(before: &str, label: &str, rest: &'t str) -> Option<Found<'t>> {
-    let Assigned { tie, value, .. } = assigned(before, rest)?;
+fn key<'t>(label: Label, before: &str, assigned: Assigned<'t>) -> Option<Found<'t>> {
+    let Assigned { tie, value, .. } = assigned;
     let name = before.trim_end_matches([' ', '_', '-']).as_bytes();
     let is_of = |word: &&str| {
         name.rchunks(word.len())
@@ -180,8 +207,8 @@ fn key<'t>(before: &str, label: &str, rest: &'t str) -> Option<Found<'t>> {
             .is_some_and(|end| end.eq_ignore_ascii_case(word.as_bytes()))
     };
     let is_secret = match label {
-        "key" => SECRET_KEYS.iter().any(is_of),
-        "sig" => before.ends_with(['&', '?']),
+        Label::Key => SECRET_KEYS.iter().any(is_of),
+        Label::Signature => before.ends_with(['&', '?']),
         _ => true,
     };
     // These tokens mark a place in a list, and open nothing.
@@ -196,8 +223,14 @@ fn key<'t>(before: &str, label: &str, rest: &'t str) -> Option<Found<'t>> {
     ]
     .iter()
     .any(is_of);
-    let is_variable = before.ends_with('_') && tie == Tie::Equals;
-    let is_certain = is_secret && tie != Tie::Words && is_generated(value) && value.len() >= 16;
+    let is_blockchains = label == Label::Token && !SECRET_KEYS.iter().any(is_of);
+    if is_blockchains && is_address(value) {
+        return None;
+    }
+    let is_variable = before.ends_with('_') && matches!(tie, Tie::Setting | Tie::Equals);
+    let is_in_doubt =
+        tie == Tie::Words || (is_blockchains && !is_variable && may_be_address(value));
+    let is_certain = is_secret && !is_in_doubt && is_generated(value) && value.len() >= 16;
     let is_likely = (is_secret || is_variable)
         && (is_generated(value)
             || (is_variable
@@ -221,30 +254,28 @@ fn header(rest: &str) -> Option<Found<'_>> {
     })
 }
 
-/// `curl -u user:password` and `mysql -pPASSWORD`.
-fn login_flag<'t>(before: &str, flag: &str, rest: &'t str) -> Option<Found<'t>> {
-    let line = before
-        .as_bytes()
-        .rchunks(200)
-        .next()?
-        .rsplit(|byte| *byte == b'\n')
-        .next()?;
-    let runs = |program: &str| {
-        line.windows(program.len())
-            .any(|word| word == program.as_bytes())
+/// A public address as Ethereum writes it, or in the Bech32 of Bitcoin, Cosmos or Cardano.
+fn is_address(value: &str) -> bool {
+    let is_hex =
+        |digits: &str| digits.len() == 40 && digits.bytes().all(|byte| byte.is_ascii_hexdigit());
+    let is_bech32 = |data: &str| {
+        data.len() >= 38
+            && data
+                .chars()
+                .all(|c| "qpzry9x8gf2tvdw0s3jn54khce6mua7l".contains(c))
     };
-    let word = run(rest, |c| !c.is_whitespace() && c != '`').trim_matches(['"', '\'']);
-    let value = match flag {
-        " -p" => Some(word).filter(|_| runs("mysql") || runs("mariadb"))?,
-        _ => word.split_once(':').filter(|_| runs("curl"))?.1,
-    };
-    (value.len() >= 6
-        && !is_placeholder(value)
-        && !is_name(value)
-        && !value.eq_ignore_ascii_case("password"))
-    .then(|| Found {
-        what: "a password",
-        value,
-        is_certain: is_generated(value),
-    })
+    value.strip_prefix("0x").is_some_and(is_hex)
+        || ["bc1", "cosmos1", "addr1"]
+            .iter()
+            .any(|start| value.strip_prefix(start).is_some_and(is_bech32))
+}
+
+/// Base58 of the length of an address of Solana, Tron or early Bitcoin. A secret can look the same.
+fn may_be_address(value: &str) -> bool {
+    let is_base58 = value
+        .chars()
+        .all(|c| c.is_ascii_alphanumeric() && !"0OIl".contains(c));
+    is_base58
+        && (matches!(value.len(), 43 | 44)
+            || (value.len() == 34 && value.starts_with(['T', '1', '3'])))
 }

@@ -3,7 +3,10 @@
 //! The scanners on crates.io compile their rules as regular expressions at each start, which a
 //! write cannot afford, and are made for source code rather than for notes about it.
 
+mod flags;
 mod labelled;
+mod labels;
+mod table;
 mod tokens;
 mod value;
 
@@ -75,7 +78,11 @@ pub fn find_new(text: &str, known: &str) -> Option<Secret> {
 }
 
 fn scan(text: &str) -> Vec<Found<'_>> {
-    tokens::find(text).chain(labelled::find(text)).collect()
+    let by_label = labelled::find(text).chain(table::find(text));
+    tokens::find(text)
+        .chain(by_label)
+        .chain(flags::find(text))
+        .collect()
 }
 
 #[cfg(test)]

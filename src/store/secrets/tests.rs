@@ -59,7 +59,14 @@ the wifi password for the office is sunflower{d2}.
 Log in as admin with {p12}
 The key to the backups is in the safe: {h64}"#;
 
-const HARMLESS: [&str; 26] = [
+const HARMLESS: [&str; 33] = [
+    "token: 0xA0b86991c6218b36c1d19D4a2e9Eb0cE3606eB48",
+    "密码：见保险库。Passwort: vergessen, пароль: неизвестен, パスワードは必須です",
+    "docker login -u me && docker run -p 8080:8080 web; ssh -p 220022 host; mysql -p shopdb",
+    "openssl rsa -passin env:KEY_PASSWORD, or mkdir -p build/debug2",
+    "| User | Password |\n|---|---|\n| app | in the vault |\n| ci | `$CI_PASSWORD` |\n| guest | required |",
+    "| Key | Commit |\n|---|---|\n| 9b74c9897bac770ffc029102a200c5de | 3f786850e387 |",
+    "name,token\nusdc,0xA0b86991c6218b36c1d19D4a2e9Eb0cE3606eB48",
     "http://localhost:3000/a1B2c3/@scope and https://host/x:y1Z2w3v/@me",
     "| Password | Description |\n| token | 128000 |",
     "ASIA-PACIFIC-REGION-SALES-2026 and ASIA_PACIFIC_ROLLOUT_PLAN.md",
@@ -184,4 +191,73 @@ fn a_password_with_a_slash_or_in_a_table_is_seen() {
     ] {
         assert_eq!(all_new(text, "").len(), 1, "{text}");
     }
+}
+
+fn is_refused(text: &str) -> bool {
+    find_new(&text.replace('§', "Vq7kd2Lm9xTz4Rb8"), "").is_some()
+}
+
+#[test]
+fn a_label_counts_in_other_languages_and_with_other_signs() {
+    for text in [
+        "password：§",
+        "密码：§，然后登录",
+        "パスワード: 「§」",
+        "비밀번호: §",
+        "Пароль: §",
+        "Passwort: §",
+        "CONTRASEÑA=§",
+        "mot de passe\u{A0}: §",
+        "API密钥：§",
+        "APIキー: §",
+    ] {
+        assert!(is_refused(text), "{text}");
+    }
+    for text in [
+        "数据库密码是Vq7kd2Lm9xTz4Rb8。",
+        "пароль от базы: Vq7kd2Lm9xTz4Rb8",
+        "Das Passwort ist Sommer2026!",
+    ] {
+        assert_eq!(all_new(text, "").len(), 1, "{text}");
+    }
+}
+
+#[test]
+fn a_password_that_a_program_is_given_is_refused() {
+    for text in [
+        "sshpass -p § ssh -p 22 host",
+        "docker login -u me \\\n  -p '§' registry",
+        "`redis-cli -h cache -a §`",
+        "/opt/bin/sqlcmd -U sa -P §",
+        "ldapsearch -D cn=admin -w §",
+        "7z x -p§ backup.7z",
+        "smbclient //nas/share -U me%§",
+        "openssl rsa -passin pass:§",
+        "keytool -list -storepass §",
+        "curl -ume:§ https://ci.corp.net",
+    ] {
+        assert!(is_refused(text), "{text}");
+    }
+}
+
+#[test]
+fn a_password_in_a_column_is_refused() {
+    for text in [
+        "| Host | DB password | Note |\n|---|---|---|\n| a | none | |\n| b | `§` | new |",
+        "| 用户 | **密码** |\r\n|---|---|\r\n| root | § |\r\n",
+        "url,user,password\nhttps://a.example,me,\"§\"",
+        "Service\tAPI key\nmail\t§",
+    ] {
+        assert!(is_refused(text), "{text}");
+    }
+}
+
+#[test]
+fn an_address_passes_only_as_a_blockchains_token() {
+    assert!(!is_refused(
+        "token: EPjFWdd5AufqSSqeM2qN1xzybapC8G4wEGGkZwyTDt1v"
+    ));
+    assert!(is_refused(
+        "api token: 0xA0b86991c6218b36c1d19D4a2e9Eb0cE3606eB48"
+    ));
 }

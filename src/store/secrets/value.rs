@@ -86,3 +86,12 @@ fn is_wordlike(part: &str) -> bool {
     };
     is_word && part.len() - letters.len() <= if letters.is_empty() { 10 } else { 4 }
 }
+
+/// `DB_PASSWORD`, `settings.token` or `my-secret-name`, which say where a value is.
+pub fn is_name(value: &str) -> bool {
+    value.contains(['_', '.', '-'])
+        && value
+            .chars()
+            .all(|c| is_token_char(c) && !c.is_ascii_digit())
+        && random_length(value) == 0
+}

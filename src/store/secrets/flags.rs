@@ -1,0 +1,90 @@
+//! Passwords that a command line gives to a program, as in `mysql -p…` or `curl -u user:…`.
+
+use super::value::{Found, is_generated, is_name, is_placeholder, run};
+
+/// How far before a flag its program is looked for.
+const REACH: usize = 200;
+
+/// Where the password is, after the flag.
+#[derive(Clone, Copy)]
+enum Place {
+    /// With no space between. After a space, the program asks for it.
+    Joined,
+    /// With or without a space between.
+    Next,
+    /// In the next word, after this sign.
+    After(char),
+}
+
+/// A flag, the beginnings of the words of which the command must have one, and where the password is.
+const FLAGS: [(&str, &str, Place); 14] = [
+    ("p", "mysql mariadb 7z rar unrar", Place::Joined),
+    // `login` stands for docker, podman, helm, az, oc and the like.
+    ("p", "sshpass login mongo cqlsh cypher-shell", Place::Next),
+    ("P", "sqlcmd bcp mosquitto ipmitool zip unzip", Place::Next),
+    ("a", "redis-cli valkey-cli", Place::Next),
+    ("w", "ldap", Place::Next),
+    ("k ", "openssl", Place::Next),
+    ("-pass ", "redis-cli valkey-cli", Place::Next),
+    ("storepass ", "keytool jarsigner", Place::Next),
+    ("keypass ", "keytool jarsigner", Place::Next),
+    ("pass", "openssl", Place::After(':')),
+    ("u", "curl", Place::After(':')),
+    ("-user ", "curl", Place::After(':')),
+    ("a ", "http", Place::After(':')),
+    ("U", "smbclient rpcclient", Place::After('%')),
+];
+
+pub fn find(text: &str) -> impl Iterator<Item = Found<'_>> {
+    text.match_indices(" -").filter_map(|(at, start)| {
+        let before = (at.saturating_sub(REACH)..=at).find_map(|from| text.get(from..at))?;
+        let rest = &text[at + start.len()..];
+        FLAGS.iter().find_map(|(flag, programs, place)| {
+            let rest = rest.strip_prefix(flag).filter(|_| runs(before, programs))?;
+            password(rest, *place)
+        })
+    })
+}
+
+/// Whether the command that `before` ends in has a word that begins as one of `programs` does.
+fn runs(before: &str, programs: &str) -> bool {
+    let is_continued = |at: usize| before[..at].trim_end_matches('\r').ends_with('\\');
+    let start = before
+        .rmatch_indices(['\n', '|', ';', '&'])
+        .find(|(at, _)| !is_continued(*at));
+    let mut words =
+        before[start.map_or(0, |(at, _)| at + 1)..].split([' ', '`', '/', '(', '"', '\'']);
+    words.any(|word| {
+        !word.ends_with(':') && programs.split(' ').any(|program| word.starts_with(program))
+    })
+}
+
+fn password(rest: &str, place: Place) -> Option<Found<'_>> {
+    let word = |text| run(text, |c| !c.is_whitespace() && c != '`').trim_matches(['"', '\'']);
+    let value = match place {
+        Place::Joined => word(rest),
+        Place::Next => word(rest.strip_prefix(' ').unwrap_or(rest)),
+        // The flag may go on, as `-pass` does in `-passin`.
+        Place::After(sign) => {
+            let next = rest[run(rest, |c| !c.is_whitespace()).len()..]
+                .strip_prefix(' ')
+                .map(word);
+            let (user, value) = word(rest)
+                .split_once(sign)
+                .or_else(|| next?.split_once(sign))?;
+            Some(value)
+                .filter(|_| !["env", "file", "fd"].contains(&user) && !value.starts_with("//"))?
+        }
+    };
+    let is_port = value.chars().all(|c| c.is_ascii_digit() || c == ':') && value.contains(':');
+    let is_password = value.len() >= 6
+        && !value.starts_with('-')
+        && !is_port
+        && !is_placeholder(value)
+        && !is_name(value);
+    (is_password && !value.eq_ignore_ascii_case("password")).then(|| Found {
+        what: "a password",
+        value,
+        is_certain: is_generated(value),
+    })
+}
