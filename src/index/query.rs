@@ -179,6 +179,14 @@ impl Index<'_> {
         )
     }
 
+    /// Every memory that answers to a name, however weak its claim.
+    pub fn all_named(&self, name: &str) -> Result<Vec<Row>> {
+        let sql = format!(
+            "SELECT {ROW} FROM memories m WHERE id IN (SELECT id FROM names WHERE key = ?)"
+        );
+        select_rows(self, &sql, [name_key(name)])
+    }
+
     pub fn with_slug(&self, slug: &str) -> Result<Vec<Row>> {
         named_by(self, Naming::Slug, slug)
     }

@@ -77,6 +77,8 @@ state_files! {
         ReadsFlushing = "reads-flushing", Text;
         /// When a hook last gave each memory to an agent.
         Given = "given", Text;
+        /// When, and from which folders, agents' memory files were last imported.
+        LooseImport = "loose.json", Text;
 
         CloneId = "clone-id", Control;
         /// Tells the clone id's file from a copy of it.
@@ -89,12 +91,12 @@ state_files! {
         /// The commits that the remote's branch was at before its history was rewritten.
         FormerTips = "former-tips", Control;
         ReadsFlushedAt = "reads-flushed", Control;
-        /// When, and from which folders, agents' memory files were last imported.
-        LooseImport = "loose.json", Control;
         /// The write that is under way.
         Journal = "journal", Control;
         /// The files that the write under way swaps in and out.
         JournalSlots = "slots", Control;
+        /// The last notice on the remote's branch of erasures that this clone has followed.
+        FollowedErasure = "followed-erasure", Control;
         /// The erasure that is under way.
         Erasing = "erasing", Control;
 

@@ -418,15 +418,8 @@ impl<'a> Tx<'a> {
 
     /// Gives a new memory a slug and a path that nothing else has.
     pub fn name(&self, memory: &mut Memory, domain: &str, name: &str) -> Result<()> {
-        let identity = || {
-            format!(
-                "{}\n{}",
-                memory.kind_name(),
-                wording::parts(memory).join("\n")
-            )
-        };
         let fallbacks =
-            (0..).map(|round| slug::distinct(domain, name, &format!("{}\n{round}", identity())));
+            (0..).map(|round| slug::distinct(domain, name, &wording::identity(memory, round)));
         let folder = self.folder(domain);
         for slug in [slug::of(domain, name)].into_iter().chain(fallbacks) {
             let path = format!("{folder}/{slug}.md");

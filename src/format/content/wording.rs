@@ -17,6 +17,15 @@ pub fn parts(memory: &Memory) -> [&str; 3] {
     ]
 }
 
+/// What is hashed to set a new memory's slug apart from one that is taken. `round` counts the tries.
+pub fn identity(memory: &Memory, round: usize) -> String {
+    format!(
+        "{}\n{}\n{round}",
+        memory.kind_name(),
+        parts(memory).join("\n")
+    )
+}
+
 /// The title on a line of its own, the body and the rationale.
 pub fn full_text(memory: &Memory) -> String {
     parts(memory)

@@ -4,7 +4,7 @@
 use std::hash::{BuildHasher, RandomState};
 
 const WORD: &str = "erased-";
-const TAG_DIGITS: usize = 4;
+pub const TAG_DIGITS: usize = 4;
 
 pub fn new_tag() -> String {
     format!("{:04x}", RandomState::new().hash_one(0) as u16)

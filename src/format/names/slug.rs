@@ -98,6 +98,17 @@ fn with_suffix(words: &str, identity: &str, room: usize) -> String {
     }
 }
 
+/// The hash that ends a slug, if that is the hash of `identity`.
+pub fn hash_of<'s>(slug: &'s str, identity: &str) -> Option<&'s str> {
+    let end = slug.rsplit(['-', '.']).next()?;
+    (end == &digest(identity.nfc().collect::<String>())[..SUFFIX_DIGITS]).then_some(end)
+}
+
+/// Whether a slug is within the limit of length.
+pub fn fits(slug: &str) -> bool {
+    slug.len() <= MAX_SLUG_BYTES
+}
+
 /// How many bytes of `words`, which begin at `start`, a slug kept when it was cut short in them.
 pub fn kept_of(slug: &str, start: usize, words: &str) -> Option<usize> {
     let (head, hash) = slug.rsplit_once('-')?;

@@ -4,8 +4,8 @@ use super::history::purge;
 use crate::error::Result;
 use crate::format::edge;
 use crate::format::marker;
-use crate::index::Database;
-use crate::index::database::TIMEOUT;
+use crate::format::{Key, Memory};
+use crate::index::Index;
 use crate::index::graph;
 use crate::ops::{read, write};
 use crate::store::Store;
@@ -30,16 +30,45 @@ pub fn finish(open: &mut OpenStore) -> Result<()> {
 
 /// Removes the edges that led to an erased memory. Tells whether there were any.
 pub fn drop_edges(open: &mut OpenStore) -> Result<bool> {
+    mend(open, "the edges to what was erased", |index| {
+        let entries = index.entries(graph::with_dangling_edges(index)?)?;
+        let mut memories: Vec<_> = entries.into_iter().map(|entry| entry.memory).collect();
+        for memory in &mut memories {
+            edge::retain(memory, |edge| !marker::is_marker(&edge.to));
+        }
+        Ok(memories)
+    })
+}
+
+/// If a namesake has inherited the slug of an erased memory, writes its `former` slug into each of
+/// them. With only that one mended, the next would inherit.
+pub fn keep_slugs(open: &mut OpenStore, former: &[(String, String)]) -> Result<bool> {
+    mend(open, "keep the slugs of other memories", |index| {
+        let (mut memories, mut has_inherited) = (Vec::new(), false);
+        for (path, slug) in former {
+            if let Some(row) = index.at_path(path)? {
+                has_inherited |= row.slug != *slug;
+                memories.push(index.entry(row)?.memory.with(Key::Slug, slug.as_str()));
+            }
+        }
+        Ok(if has_inherited { memories } else { Vec::new() })
+    })
+}
+
+/// Commits those of the `mended` memories that have changed. Tells whether there were any.
+fn mend(
+    open: &mut OpenStore,
+    summary: &str,
+    mended: impl Fn(&Index) -> Result<Vec<Memory>>,
+) -> Result<bool> {
     let change = |tx: &mut Tx| {
         let mut has_changed = false;
-        for row in graph::with_dangling_edges(tx.before.index)? {
-            let mut memory = tx.before.index.entry(row)?.memory;
-            edge::retain(&mut memory, |edge| !marker::is_marker(&edge.to));
+        for memory in mended(tx.before.index)? {
             if memory.is_changed() && tx.obstacle(&memory.path)?.is_none() {
                 has_changed |= write::put_if_changed(tx, memory)?.effect == write::Effect::Changed;
             }
         }
-        tx.did(Operation::Erase, "the edges to what was erased");
+        tx.did(Operation::Erase, summary);
         Ok(has_changed)
     };
     match open.alone().dry_run(Allow::default(), change)? {
@@ -51,8 +80,11 @@ pub fn drop_edges(open: &mut OpenStore) -> Result<bool> {
 }
 
 /// The part of an erasure after its commit point, which the next holder of the lock does.
-pub fn finish_pending(store: &Store, _: &Settings, lock: &Lock) -> Result<Vec<String>> {
-    Ok(Vec::from_iter(purge::finish(store, lock, || {
-        Database::discard(store, TIMEOUT)
-    })?))
+pub fn finish_pending(store: &Store, settings: &Settings, lock: &Lock) -> Result<Vec<String>> {
+    let own = settings
+        .own
+        .as_deref()
+        .filter(|_| !store.is_own())
+        .and_then(|root| Store::open(root).ok());
+    purge::finish(store, own.as_ref(), lock).map(Vec::from_iter)
 }

@@ -4,17 +4,21 @@ use std::collections::HashSet;
 
 use super::finish;
 use super::history::notice::Notice;
+use super::history::publish::{ERASURES, Remote};
 use super::history::rewrite::Rewriter;
 use super::history::twins::Twins;
-use super::history::{publish, switch};
+use super::history::{files, purge, switch};
 use super::rules::eraser::Eraser;
 use super::rules::erasure::Erasure;
+use super::{sources, target};
 use crate::error::Result;
 use crate::ops::write;
+use crate::store::StateFile;
 use crate::store::git::history;
 use crate::store::sync::{news, rewritten};
 use crate::store::{Allow, Git, Oid, Operation, Parsed, Store, Upstream};
-use crate::stores::{OpenStore, View};
+use crate::stores::OpenStore;
+use crate::stores::StoreView;
 
 /// The erasures among the commits that the remote has gained.
 pub fn notices(store: &Store, git: &Git, upstream: &Upstream) -> Result<Vec<Notice>> {
@@ -25,10 +29,22 @@ pub fn notices(store: &Store, git: &Git, upstream: &Upstream) -> Result<Vec<Noti
     let known = rewritten::former_tips(store, git, upstream)
         .into_iter()
         .chain([head]);
+    let mut stretches: Vec<_> = known.map(|known| (known, theirs)).collect();
+    let followed = store
+        .state(StateFile::FollowedErasure)
+        .text()
+        .and_then(|id| id.parse().ok());
+    let followed = followed.filter(|id| git.has_commit(*id)).unwrap_or(theirs);
+    stretches.extend(
+        upstream
+            .on(ERASURES.into())
+            .tip(git)?
+            .map(|tip| (followed, tip)),
+    );
     let (mut notices, mut seen) = (Vec::new(), HashSet::new());
-    for known in known.filter(|known| *known != theirs) {
-        for commit in git.commits_since(Some(known), theirs)? {
-            notices.extend(Notice::of(commit?).filter(|notice| seen.insert(notice.commit.id)));
+    for (known, tip) in stretches.into_iter().filter(|(known, tip)| known != tip) {
+        for commit in git.commits_since(Some(known), tip)? {
+            notices.extend(Notice::of(commit?).filter(|notice| seen.insert(notice.tag.clone())));
         }
     }
     Ok(notices)
@@ -38,14 +54,27 @@ pub fn notices(store: &Store, git: &Git, upstream: &Upstream) -> Result<Vec<Noti
 pub fn follow(open: &mut OpenStore, upstream: &Upstream) -> Result<bool> {
     let store = open.store().clone();
     let notices = notices(&store, &store.git()?, upstream)?;
-    let Some(merged) = (!notices.is_empty())
-        .then(|| switch_over(open, upstream, &notices))
-        .transpose()?
-        .flatten()
-    else {
+    if notices.is_empty() {
+        return Ok(false);
+    }
+    let merged = switch_over(open, upstream, &notices)?;
+    if merged.is_some() {
+        finish::finish(open)?;
+    } else {
+        // Our history has none of it, but a branch that was only fetched, such as a proposal, may have had.
+        let _writer = open.writer()?;
+        if let Err(error) = purge::remove_objects(&store, "logs/refs/remotes") {
+            open.notice(format!("git may still hold what was erased from the remote ({}); run `git gc --prune=now` in the store", error.message));
+        }
+    }
+    if let Some(tip) = upstream.on(ERASURES.into()).tip(&store.git()?)? {
+        store
+            .state(StateFile::FollowedErasure)
+            .write(tip.to_string())?;
+    }
+    let Some(merged) = merged else {
         return Ok(false);
     };
-    finish::finish(open)?;
     for slug in merged {
         let restored = open.alone().write(
             Allow::default(),
@@ -102,36 +131,31 @@ fn switch_over(
     let former = rewritten::former_tips(store, git, upstream);
     rewritten::remember(store, &former)?;
     let ours = switch::tips(store, git, Some(&prefix))?;
-    let theirs: Vec<_> = publish::branches(git, upstream)?
-        .into_iter()
-        .map(|(_, id)| id)
-        .collect();
+    let theirs: Vec<_> = Remote::as_fetched(git, upstream.clone())?.tips().collect();
     let progress = |done, total| open.report("Following an erasure", done, total);
     let twins = Twins::find(git, notices, [&ours, &theirs, &former], tip, &progress)?;
     if twins.ids.is_empty() {
         return Ok(None);
     }
     switch::require_whole(store, git)?;
-    let (mut erasures, mut merged) = (twins.erasures(notices), Vec::new());
+    let (mut erasures, mut merged) = (twins.erasures(git, notices)?, Vec::new());
     erasures
         .iter_mut()
-        .try_for_each(|erasure| erasure.find_sources(store, git))?;
+        .try_for_each(|erasure| sources::find(erasure, store, git))?;
     for (erasure, notice) in erasures
         .iter_mut()
         .zip(notices)
         .filter(|(erasure, _)| erasure.has_files())
     {
         merged.extend(add_own_versions(git, erasure, &twins, [head, tip])?);
-        open.with_fresh_index(|open| {
-            open.view(|view| spare_others(&view.first(), git, erasure, notice))
-        })?;
+        open.with_fresh_index(|open| open.view(|view| spare_others(view, git, erasure, notice)))?;
     }
     let eraser = Eraser::new(erasures)?;
     let mut rewriter = Rewriter::new(git, &eraser)?;
     (rewriter.ids, rewriter.names) = (twins.ids.clone(), twins.names.clone());
     rewriter.rewrite(&ours, &[tip], &|_, _| {})?;
     rewriter.save()?;
-    let affected = switch::affected_files(store, git, &eraser)?;
+    let affected = files::affected(store, git, &eraser)?;
     let lines = super::news::lines(store, notices, &twins, &affected, &eraser)?;
     switch::switch(
         &writer,
@@ -188,22 +212,15 @@ fn add_own_versions(
     Ok(merged)
 }
 
-fn spare_others(view: &View, git: &Git, erasure: &mut Erasure, notice: &Notice) -> Result<()> {
+/// A memory that the notice's commit still has is not going, whatever names it shares with one that is.
+fn spare_others(view: &StoreView, git: &Git, erasure: &mut Erasure, notice: &Notice) -> Result<()> {
     let slugs = erasure.slugs.clone();
     let was_kept = |file: &str| {
         git.snapshot(Some(notice.commit.id))
             .and_then(|mut tree| tree.get(file))
             .is_ok_and(|blob| blob.is_some())
     };
-    erasure.spare(|name| {
-        view.link_target(name)
-            .ok()
-            .flatten()
-            .is_some_and(|row| match slugs.contains(name) {
-                // A memory that has it only as an alias has taken the erased one in.
-                true => row.slug == name && was_kept(&row.path),
-                false => !slugs.contains(&row.slug) || was_kept(&row.path),
-            })
-    });
-    Ok(())
+    target::spare_others(view, erasure, |row| {
+        slugs.contains(&row.slug) && !was_kept(&row.path)
+    })
 }

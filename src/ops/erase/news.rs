@@ -2,8 +2,8 @@
 
 use std::collections::{BTreeMap, BTreeSet, HashSet};
 
+use super::history::files::Affected;
 use super::history::notice::Notice;
-use super::history::switch::Affected;
 use super::history::twins::Twins;
 use super::rules::eraser::Eraser;
 use crate::error::Result;
@@ -36,6 +36,21 @@ pub fn lines(
     let mut lines: Vec<_> = told
         .map(|notice| what_went(notice, twins, affected, eraser))
         .collect();
+    // The text was only in files that a later erasure took out, and its place there is in doubt.
+    let is_unknown = |notice: &&Notice| {
+        let is_known = is_new(notice) || twins.ids.values().any(|twin| *twin == notice.commit.id);
+        !notice.has_files && !is_known && !twins.dropped.is_empty()
+    };
+    lines.extend(notices.iter().filter(is_unknown).map(|notice| {
+        format!("{} erased a text on {}, and this clone cannot tell which; if you have written it anywhere else, ask them, and erase it here too", notice.commit.author, notice.commit.time.local_day())
+    }));
+    let stays = affected
+        .iter()
+        .filter(|file| !file.is_whole && !file.is_ignored);
+    let stays: Vec<_> = stays.map(|file| eraser.shown(&file.path)).collect();
+    if !stays.is_empty() {
+        lines.push(format!("what was erased stays in {}, as part of a key, a relation or the settings; take it out by hand", some_of(&stays, 10)));
+    }
     let is_edited = |file: &&Affected| {
         file.new.is_none()
             && !file.is_ignored
@@ -58,7 +73,7 @@ pub fn lines(
     let ignored: Vec<_> = affected
         .iter()
         .filter(|file| file.is_ignored)
-        .map(|file| eraser.path(&file.path))
+        .map(|file| eraser.shown(&file.path))
         .collect();
     if !ignored.is_empty() {
         lines.push(format!(
@@ -100,7 +115,7 @@ fn what_went(notice: &Notice, twins: &Twins, affected: &[Affected], eraser: &Era
     let files: Vec<_> = affected
         .iter()
         .filter(holds)
-        .map(|file| eraser.path(&file.path))
+        .map(|file| eraser.shown(&file.path))
         .collect();
     let place = if files.is_empty() {
         "earlier commits".into()

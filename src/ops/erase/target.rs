@@ -1,13 +1,24 @@
 //! Turns what the user named into what has to go.
 
+use std::collections::{BTreeMap, BTreeSet};
+
+use super::history::switch;
 use super::rules::erasure::Erasure;
+use super::rules::marker_place::MarkerPlace;
+use super::rules::structure;
+use super::sources;
 use crate::error::{ErrorKind, Result, bail};
 use crate::format::marker;
 use crate::format::{Key, path, slug};
+use crate::index::Row;
 use crate::ops::read;
+use crate::store::Store;
+use crate::store::git::raw::Objects;
+use crate::store::git::{FileDiff, changes};
 use crate::store::git::{convert, history};
-use crate::store::{CONFIG_PATH, FILE, Git, Oid, Upstream, Version};
-use crate::stores::{StoreView, View, elsewhere};
+use crate::store::sync::unsent::UNPUBLISHED;
+use crate::store::{FILE, Git, Oid, Upstream, Version};
+use crate::stores::{StoreView, elsewhere};
 
 pub enum Target {
     Text(String),
@@ -15,26 +26,48 @@ pub enum Target {
     Files(Vec<String>),
 }
 
+/// A target once its references are known to mean files of one store.
+pub enum Resolved {
+    Text(String),
+    Paths(Vec<String>),
+}
+
 impl Target {
-    pub fn erasure(&self, view: &View) -> Result<Erasure> {
-        let references = match self {
-            Self::Text(text) => return Erasure::of_text(text),
-            Self::Files(references) => references,
+    pub fn resolve(&self, view: &StoreView) -> Result<Resolved> {
+        match self {
+            Self::Text(text) => Erasure::of_text(text).map(|_| Resolved::Text(text.clone())),
+            Self::Files(references) => {
+                let paths = references.iter().map(|reference| path_of(view, reference));
+                paths.collect::<Result<_>>().map(Resolved::Paths)
+            }
+        }
+    }
+}
+
+impl Resolved {
+    /// All that has to go, by the history as it was last fetched. Also gives the paths of the memories
+    /// that are meant, with those that were merged into them.
+    pub fn erasure(&self, view: &StoreView) -> Result<(Erasure, Vec<String>)> {
+        let git = view.store.git()?;
+        let mut paths = match self {
+            Self::Text(text) => {
+                let mut erasure = Erasure::of_text(text)?;
+                sources::find(&mut erasure, view.store, &git)?;
+                return Ok((erasure, Vec::new()));
+            }
+            Self::Paths(paths) => paths.clone(),
         };
-        let view = view.first();
-        let mut paths = references
-            .iter()
-            .map(|reference| path_of(&view, reference))
-            .collect::<Result<Vec<_>>>()?;
-        let (mut erasure, git) = (Erasure::new(marker::new_tag()), view.store.git()?);
-        let mut done = 0;
+        let (mut erasure, mut done) = (Erasure::new(marker::new_tag()), 0);
         while let Some(path) = paths.get(done).cloned() {
             done += 1;
             erasure
                 .paths
                 .extend((!path::is_memory(&path)).then(|| path.clone()));
-            let mut aliases = Vec::new();
-            for (file, blob) in versions(&view, &git, &path)? {
+            erasure
+                .slugs
+                .extend(view.index.at_path(&path)?.map(|row| row.slug));
+            let (mut aliases, mut markers) = (BTreeSet::new(), BTreeMap::new());
+            for (file, committed) in versions(view, &git, &path)? {
                 if file.memory().is_some() && convert::is_filtered(&git, &path) {
                     bail!("{path} passes through a git filter, so the edges to it cannot be searched for"; "rewrite the history with git filter-repo");
                 }
@@ -43,30 +76,110 @@ impl Target {
                         .iter()
                         .flat_map(|memory| memory.list(Key::Aliases)),
                 );
-                erasure.add(&file, blob);
+                erasure.add(&file, committed.map(|at| at.blob));
+                // The oldest version comes last, and is the one that most clones have.
+                let places = committed
+                    .iter()
+                    .flat_map(|at| MarkerPlace::all_in(&file.text(), at.commit));
+                markers.extend(places.map(|place| (place.tag.clone(), place)));
             }
+            erasure.earlier_markers.extend(markers.into_values());
             // A memory that was merged into this one left its slug as an alias, and its text in history.
-            aliases.sort();
-            aliases.dedup();
             for alias in aliases.iter().filter(|alias| slug::is_slug(alias)) {
                 let merged =
-                    read::deleted(&view, alias)?.filter(|file| file.slug().as_ref() == Some(alias));
+                    read::deleted(view, alias)?.filter(|file| file.slug().as_ref() == Some(alias));
                 let is_gone = |file: &Version| {
                     !paths.contains(&file.path) && matches!(view.store.read(&file.path), Ok(None))
                 };
                 paths.extend(merged.filter(is_gone).map(|file| file.path));
             }
         }
-        let slugs = erasure.slugs.clone();
-        erasure.spare(|name| {
-            let rows = view.index.with_slug(name).unwrap_or_default().into_iter();
-            rows.chain(view.link_target(name).ok().flatten())
-                .any(|row| {
-                    !paths.contains(&row.path) && (row.slug == name || !slugs.contains(name))
-                })
-        });
-        Ok(erasure)
+        // A slug that another memory has must not lead to that one's versions.
+        let is_going = |row: &Row| paths.contains(&row.path);
+        spare_others(view, &mut erasure, is_going)?;
+        follow_moves(view.store, &git, &mut erasure)?;
+        spare_others(view, &mut erasure, is_going)?;
+        Ok((erasure, paths))
     }
+}
+
+/// Leaves alone the slugs and names that a memory answers to which is not going.
+pub fn spare_others(
+    view: &StoreView,
+    erasure: &mut Erasure,
+    is_going: impl Fn(&Row) -> bool,
+) -> Result<()> {
+    for name in erasure.slugs.clone().union(&erasure.names.clone()) {
+        let is_slug = erasure.slugs.contains(name);
+        let has_it = |row: &Row| match is_slug {
+            // A memory that has the slug only as an alias has taken the erased one in.
+            true => row.slug == *name,
+            false => {
+                let [whole, end] = [path::without_extension(&row.path), name]
+                    .map(|text| format!("/{}", text.to_lowercase()));
+                whole.ends_with(&end)
+                    || view
+                        .index
+                        .all_named(name)
+                        .is_ok_and(|all| all.iter().any(|other| other.id == row.id))
+            }
+        };
+        let namesakes = [
+            view.index.all_named(name)?,
+            view.index.all_named(path::file_name(name))?,
+        ]
+        .concat();
+        if namesakes.iter().any(|row| !is_going(row) && has_it(row)) {
+            erasure.slugs.remove(name);
+            erasure.names.remove(name);
+        }
+    }
+    Ok(())
+}
+
+/// The path and slug of each memory that would have the slug of one at `going`, but for a suffix.
+pub fn namesakes(view: &StoreView, going: &[String]) -> Result<Vec<(String, String)>> {
+    let mut all = Vec::new();
+    for file in going {
+        let slug = view.index.at_path(file)?.map(|row| row.slug);
+        for plain in slug.into_iter().chain([path::derived_slug(file)]) {
+            let is_namesake =
+                |row: &Row| !going.contains(&row.path) && slug::is_set_apart(&row.slug, &plain);
+            all.extend(
+                view.index
+                    .all_named(&plain)?
+                    .into_iter()
+                    .filter(is_namesake)
+                    .map(|row| (row.path, row.slug)),
+            );
+        }
+    }
+    all.sort();
+    all.dedup();
+    Ok(all)
+}
+
+/// Adds what became of the files in commits that the branch lacks: the remote's, or a stash.
+fn follow_moves(store: &Store, git: &Git, erasure: &mut Erasure) -> Result<()> {
+    let (tips, head) = (switch::tips(store, git, None)?, git.head()?);
+    for id in Objects::of(git)?.oldest_first(&tips, head.as_slice())? {
+        let commit = git.commit(id)?;
+        let [mut before, mut after] = [
+            git.snapshot(commit.parents.first().copied())?,
+            git.snapshot(Some(id))?,
+        ];
+        // A merge counts whole, since it may join a move with an edit.
+        for diff in changes::diffs(git, &git.diff(commit.parents.first().copied(), Some(id))?)? {
+            if let (Some(old), Some(new)) = (&diff.old, &diff.new)
+                && before
+                    .get(&old.path)?
+                    .is_some_and(|blob| erasure.has_version(old, blob.id))
+            {
+                erasure.add(new, after.get(&new.path)?.map(|blob| blob.id));
+            }
+        }
+    }
+    Ok(())
 }
 
 fn path_of(view: &StoreView, reference: &str) -> Result<String> {
@@ -99,8 +212,8 @@ fn path_of(view: &StoreView, reference: &str) -> Result<String> {
                 bail!("{reference} was deleted, and {} now holds another memory", file.path; "move that one first, or erase the text with --text")
             }
         };
-    } else if reference == CONFIG_PATH {
-        bail!("the store needs {CONFIG_PATH}"; "erase the text in it with --text");
+    } else if structure::is_settings(name) {
+        bail!("{name} holds settings of the store, which erase never changes"; "take the words out of it by hand, and then erase them with --text");
     }
     present.map(|row| row.path).or_else(|missing| {
         let is_file = versions(view, &view.store.git()?, name).is_ok_and(|all| !all.is_empty());
@@ -108,8 +221,14 @@ fn path_of(view: &StoreView, reference: &str) -> Result<String> {
     })
 }
 
-/// Each version of the file that is or last was at `path`, with its blob if it is in a commit.
-fn versions(view: &StoreView, git: &Git, path: &str) -> Result<Vec<(Version, Option<Oid>)>> {
+#[derive(Clone, Copy)]
+struct Committed {
+    commit: Oid,
+    blob: Oid,
+}
+
+/// Each version of the file that is or last was at `path`, newest first.
+fn versions(view: &StoreView, git: &Git, path: &str) -> Result<Vec<(Version, Option<Committed>)>> {
     let mut all: Vec<_> = view
         .store
         .read(path)?
@@ -117,21 +236,41 @@ fn versions(view: &StoreView, git: &Git, path: &str) -> Result<Vec<(Version, Opt
         .into_iter()
         .collect();
     let head = git.head()?;
-    let upstream = Upstream::of(git, &git.branch()?.unwrap_or_default());
-    let theirs = upstream
+    let theirs = Upstream::of_store(view.store)
         .map(|upstream| upstream.tip(git))
         .transpose()?
         .flatten();
-    let theirs = theirs.filter(|theirs| head.is_none_or(|head| !git.contains(head, *theirs)));
-    for step in head
-        .into_iter()
-        .chain(theirs)
-        .flat_map(|tip| history::file_history(git, tip, path))
-    {
-        let (commit, diff) = step?;
-        if let Some(file) = diff.new {
+    let others = theirs.into_iter().chain(git.reference(UNPUBLISHED)?);
+    let others = others.filter(|tip| head.is_none_or(|head| !git.contains(head, *tip)));
+    for tip in head.into_iter().chain(others) {
+        // The paths at which the file had not arrived yet, as the walk goes back in time.
+        let mut vacant = BTreeSet::new();
+        for step in history::file_history(git, tip, path) {
+            let (commit, FileDiff { old, new }) = step?;
+            let Some(file) = new else {
+                vacant.remove(&old.map(|old| old.path).unwrap_or_default());
+                continue;
+            };
+            // What was there then has moved away since, as every `Untitled.md` does, and is another memory.
+            let is_known = all.iter().any(|(known, _)| known.bytes == file.bytes);
+            let is_by_path = file
+                .memory()
+                .is_some_and(|memory| slug::stated(&memory.fields).is_none());
+            if vacant.contains(&file.path) && is_by_path && !is_known {
+                continue;
+            }
+            vacant.insert(file.path.clone());
+            if let Some(old) = old {
+                vacant.remove(&old.path);
+            }
             let blob = git.snapshot(Some(commit.id))?.get(&file.path)?;
-            all.push((file, blob.map(|blob| blob.id)));
+            all.push((
+                file,
+                blob.map(|blob| Committed {
+                    commit: commit.id,
+                    blob: blob.id,
+                }),
+            ));
         }
     }
     Ok(all)

@@ -15,6 +15,7 @@ pub const CLONE: &str = "Memrepo-Clone";
 pub const AGENT: &str = "Memrepo-Agent";
 pub const UNDOES: &str = "Memrepo-Undoes";
 pub const ERASED: &str = "Memrepo-Erased";
+pub const MARKER: &str = "Memrepo-Marker";
 
 named_enum! {
     /// What made a commit. `unknown` stands for a name that a later release has added.
@@ -61,7 +62,8 @@ impl<'a> Parsed<'a> {
         }
     }
 
-    fn all(&self, key: &str) -> impl Iterator<Item = &'a str> {
+    /// The value of each trailer with this key.
+    pub fn all(&self, key: &str) -> impl Iterator<Item = &'a str> {
         self.trailers
             .lines()
             .filter_map(move |line| line.strip_prefix(key)?.strip_prefix(": "))

@@ -27,7 +27,8 @@ pub struct Upstream {
 /// A branch or a tag of the remote, by its full name, and what is to take its place.
 pub struct Replacement {
     pub name: String,
-    pub old: Oid,
+    /// None for a new one.
+    pub old: Option<Oid>,
     pub new: Oid,
 }
 
@@ -195,21 +196,19 @@ impl Upstream {
         self.transfer(store, &push, network).map(drop)
     }
 
-    /// The remote's tags by their full names. This fetches the objects that we lack, and makes no reference.
-    pub fn fetch_tags(&self, store: &Store, network: &Network) -> Result<Vec<(String, Oid)>> {
-        let listed = self.transfer(
-            store,
-            &["ls-remote", "--tags", "--refs", "--", &self.remote],
-            network,
-        )?;
-        let tag = |line: &str| {
+    /// The remote's references that are no branches, by their full names: its tags, and then the rest,
+    /// such as a host's `refs/pull/1/head`. This fetches the tags that we lack, and makes no reference.
+    pub fn fetch_tags(&self, store: &Store, network: &Network) -> Result<[Vec<(String, Oid)>; 2]> {
+        let listed = self.transfer(store, &["ls-remote", "--refs", "--", &self.remote], network)?;
+        let reference = |line: &str| {
             line.split_once('\t')
                 .and_then(|(id, name)| Some((name.to_owned(), id.parse().ok()?)))
         };
-        let tags: Vec<_> = String::from_utf8_lossy(&listed)
+        let (tags, others): (Vec<_>, Vec<_>) = String::from_utf8_lossy(&listed)
             .lines()
-            .filter_map(tag)
-            .collect();
+            .filter_map(reference)
+            .filter(|(name, _)| !name.starts_with("refs/heads/"))
+            .partition(|(name, _)| name.starts_with("refs/tags/"));
         let git = store.git()?;
         let objects = Objects::of(&git)?;
         let missing: Vec<_> = tags
@@ -228,14 +227,18 @@ impl Upstream {
             ];
             self.transfer(store, &[&fetch[..], &missing].concat(), network)?;
         }
-        Ok(tags)
+        Ok([tags, others])
     }
 
     /// The one forced push, which is for `erase`. It makes all of the changes or none, and none if the remote has moved.
     pub fn replace(&self, store: &Store, all: &[Replacement], network: &Network) -> Result<()> {
-        let leases = all
-            .iter()
-            .map(|one| format!("--force-with-lease={}:{}", one.name, one.old));
+        let leases = all.iter().map(|one| {
+            format!(
+                "--force-with-lease={}:{}",
+                one.name,
+                one.old.map(|id| id.to_string()).unwrap_or_default()
+            )
+        });
         let targets = all.iter().map(|one| format!("{}:{}", one.new, one.name));
         // A thin pack would lean on the old objects.
         let push = [

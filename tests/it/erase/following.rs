@@ -86,7 +86,7 @@ fn a_memory_leaves_three_clones_with_its_edges_and_their_edits() {
     }
     assert_unreachable(&remote, SECRET);
     assert_holds(&a, &["Gannets", "Puffins", "Heron", "Walrus"]);
-    assert!(!a.read(X).contains("erased") && !a.read(super::Y).contains("erased"));
+    assert!(!a.read(X).contains("erased") && !a.read(crate::sync::Y).contains("erased"));
 }
 
 #[test]
@@ -97,7 +97,7 @@ fn a_clone_follows_two_erasures_at_once_after_a_plain_fetch_and_unwatched() {
     a.ok("erase ops.x --yes");
     a.ok("sync");
     b.git("fetch -q");
-    super::configure(&b, "delay_seconds = 0");
+    crate::sync::configure(&b, "delay_seconds = 0");
     b.ok("sync --automatic");
     assert_gone(&b, SECRET);
     assert_gone(&b, "Walrus\n");
@@ -238,7 +238,7 @@ fn an_unsent_plain_commit_of_the_same_second_is_not_taken_for_the_erased_one() {
     let (_remote, a, b) = pair();
     put(&a, "ops.login", "", &format!("{SECRET}\n"));
     put(&b, "ops.gannet", "", "Gannet\n");
-    super::git_push(&a);
+    crate::sync::git_push(&a);
     b.git_commit();
     a.ok("erase ops.login --yes");
     converge(&[&b, &a]);

@@ -1,8 +1,12 @@
 //! `erase`, on the clone that runs it and on the remote.
 
 mod following;
+mod left_behind;
+mod property;
+mod too_much;
 
 use std::fs;
+use std::path::Path;
 
 use crate::sync::{
     Remote, X, assert_holds, assert_sound, converge, head, pair, pair_with, strings, texts,
@@ -24,6 +28,16 @@ pub fn holds(bytes: &[u8], word: &str) -> bool {
         .contains(&word.to_lowercase())
 }
 
+/// Every object of a repository, whether or not anything leads to it.
+fn objects(w: &World, repository: &Path) -> Vec<u8> {
+    let mut list = w
+        .git_cmd("cat-file --batch-all-objects --batch")
+        .cwd(repository);
+    let output = list.raw.output().unwrap();
+    assert!(output.status.success(), "{output:?}");
+    output.stdout
+}
+
 /// In no file or file name under the store, the git dir included, and in no object, in any letter case.
 #[track_caller]
 pub fn assert_gone(w: &World, word: &str) {
@@ -35,7 +49,10 @@ pub fn assert_gone(w: &World, word: &str) {
             "{word} is in {path}"
         );
     }
-    assert!(!holds(&w.history(), word), "{word} is in an object");
+    assert!(
+        !holds(&objects(w, &w.store), word),
+        "{word} is in an object"
+    );
     w.git("fsck --strict --no-dangling");
 }
 
@@ -254,12 +271,12 @@ fn what_would_do_harm_or_nothing_is_refused() {
     );
     w.ok("commit");
     for (text, why) in [
-        ("ab", "under 4"),
+        ("ab", "at least 4"),
         ("erased", "overlaps"),
-        ("skua]", "front matter"),
-        ("2026", "front matter"),
-        ("finding", "front matter"),
-        ("tags", "front matter"),
+        ("skua]", "break the store"),
+        ("2026", "break the store"),
+        ("finding", "break the store"),
+        ("tags", "break the store"),
         ("Absent77", "in no file"),
     ] {
         w.unchanged(|| {
@@ -272,7 +289,8 @@ fn what_would_do_harm_or_nothing_is_refused() {
         });
     }
     w.refused("erase ops.nothing --yes");
-    w.refused("erase .memrepo/config.toml --yes").warns("needs");
+    w.refused("erase .memrepo/config.toml --yes")
+        .warns("holds settings");
 }
 
 #[test]

@@ -2,12 +2,14 @@
 //!
 //! It holds the marker's tag, whether a text or files went, and the id of its own parent. The last
 //! shows that nothing has rewritten the history since. It holds no hash of anything old, since one
-//! could be used to test guesses at the text.
+//! could be used to test guesses at the text. If files went that had the marker of an earlier erasure,
+//! it also says where that stood (see [`MarkerPlace`]).
 
+use super::rewrite::Rewriter;
 use crate::error::Result;
 use crate::format::marker;
-use crate::ops::erase::rules::erasure::Erasure;
-use crate::store::commit::message::ERASED;
+use crate::ops::erase::rules::marker_place::MarkerPlace;
+use crate::store::commit::message::{ERASED, MARKER};
 use crate::store::commit::{Message, Operation, Parsed, Writer};
 use crate::store::git::{Commit, Oid};
 
@@ -19,6 +21,7 @@ pub struct Notice {
     pub commit: Commit,
     pub tag: String,
     pub has_files: bool,
+    pub earlier_markers: Vec<MarkerPlace>,
 }
 
 impl Notice {
@@ -29,7 +32,12 @@ impl Notice {
         };
         let is_valid = commit.parents == [parent.strip_prefix(PARENT)?.parse().ok()?]
             && marker::is_marker(&marker::in_slug(tag));
+        let earlier_markers = Parsed::new(&commit.message)
+            .all(MARKER)
+            .filter_map(MarkerPlace::parse)
+            .collect();
         is_valid.then(|| Self {
+            earlier_markers,
             commit,
             tag: tag.into(),
             has_files: what == FILES,
@@ -37,20 +45,30 @@ impl Notice {
     }
 }
 
-/// Returns the notice, which no branch points to yet.
-pub fn write(writer: &Writer, erasure: &Erasure, parent: Oid) -> Result<Oid> {
-    let (what, summary) = match erasure.has_files() {
-        true => (FILES, "files, and their history".into()),
-        false => (
-            "text",
-            format!("a text, which is now {}", marker::in_text(&erasure.tag)),
-        ),
-    };
-    let mut message = Message::new(Operation::Erase, &summary);
-    message
-        .trailers
-        .push((ERASED, format!("{} {what} {PARENT}{parent}", erasure.tag)));
-    let (commit, objects) = writer.write_loose(&[parent], &[], &message)?;
-    crate::platform::flush(objects)?;
-    Ok(commit)
+/// Puts a notice for each erasure on `parent`. Returns the last, which no branch points to yet.
+pub fn write(writer: &Writer, rewriter: &Rewriter, mut parent: Oid) -> Result<Oid> {
+    for erasure in rewriter.eraser.erasures() {
+        let (what, summary) = match erasure.has_files() {
+            true => (FILES, "files, and their history".into()),
+            false => (
+                "text",
+                format!("a text, which is now {}", marker::in_text(&erasure.tag)),
+            ),
+        };
+        let mut message = Message::new(Operation::Erase, &summary);
+        message
+            .trailers
+            .push((ERASED, format!("{} {what} {PARENT}{parent}", erasure.tag)));
+        for place in &erasure.earlier_markers {
+            let place = MarkerPlace {
+                commit: rewriter.new_id(place.commit),
+                ..place.clone()
+            };
+            message.trailers.push((MARKER, place.to_string()));
+        }
+        let (commit, objects) = writer.write_loose(&[parent], &[], &message)?;
+        crate::platform::flush(objects)?;
+        parent = commit;
+    }
+    Ok(parent)
 }

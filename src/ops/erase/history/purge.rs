@@ -7,9 +7,10 @@ use std::time::{Duration, Instant};
 
 use serde::{Deserialize, Serialize};
 
+use super::{lfs, state};
 use crate::error::{AtPath, Result};
 use crate::format::path;
-use crate::ops::erase::rules::eraser::{Eraser, is_binary};
+use crate::ops::erase::rules::eraser::Eraser;
 use crate::ops::erase::rules::erasure::Erasure;
 use crate::platform;
 use crate::store::Store;
@@ -18,6 +19,7 @@ use crate::store::commit::lock::Lock;
 use crate::store::disk;
 use crate::store::git::raw::Objects;
 use crate::store::git::{DURABLY, Git, IndexFile, NO_HOOKS};
+use crate::store::sync::proposal::Proposal;
 use crate::store::{Class, StateFile};
 
 pub const STASH_LOG: &str = "logs/refs/stash";
@@ -79,8 +81,8 @@ impl Pending {
     }
 }
 
-/// Returns a warning if git still has the old commits.
-pub fn finish(store: &Store, _: &Lock, empty_index: impl FnOnce()) -> Result<Option<String>> {
+/// `own` is the user's own store, if this is another. Returns a warning if git fails to drop the old history.
+pub fn finish(store: &Store, own: Option<&Store>, _: &Lock) -> Result<Option<String>> {
     let git = store.git()?;
     let Some(pending) = Pending::committed(store, &git)? else {
         Pending::discard(store);
@@ -99,22 +101,32 @@ pub fn finish(store: &Store, _: &Lock, empty_index: impl FnOnce()) -> Result<Opt
     }
     unstage(store, &git, &eraser)?;
     store.fault.at("erase-references")?;
-    // Other processes may have the index open, so it is emptied in place.
-    empty_index();
-    let index = store.state(StateFile::Index);
-    let caches = store
-        .state_of_class(Class::Cache)
-        .filter(|cache| **cache != *index);
-    caches.for_each(|cache| cache.remove());
+    state::clean(store, &eraser, |text| pending.with_new_ids(text))?;
+    own.map(|own| state::clean_for_user(own, &eraser))
+        .transpose()?;
     let stashes = store.git_dir.join(STASH_LOG);
-    let texts = state_files(store, Class::Text).chain(fs::read(&stashes).map(|log| (stashes, log)));
-    for (file, bytes) in texts {
-        let new = pending.with_new_ids(&eraser.copy(&bytes).unwrap_or_else(|| bytes.clone()));
-        if new != bytes {
-            disk::write_atomically(&file, &new)?;
-        }
+    if let Ok(log) = fs::read(&stashes) {
+        // Each line is two ids, a name and a date, and after a tab the stash's message.
+        let line = |line: &[u8]| {
+            let (head, message) = line.split_at(
+                line.iter()
+                    .position(|byte| *byte == b'\t')
+                    .unwrap_or(line.len()),
+            );
+            [
+                pending.with_new_ids(head),
+                eraser.copy(message).unwrap_or(message.into()),
+            ]
+            .concat()
+        };
+        disk::write_atomically(
+            &stashes,
+            &log.split_inclusive(|byte| *byte == b'\n')
+                .flat_map(line)
+                .collect::<Vec<_>>(),
+        )?;
     }
-    for (file, bytes) in state_files(store, Class::Control) {
+    for (file, bytes) in state::files(store, Class::Control) {
         let new = pending.with_new_ids(&bytes);
         if new != bytes && file != *store.state(StateFile::Erasing) {
             disk::write_atomically(&file, &new)?;
@@ -123,7 +135,9 @@ pub fn finish(store: &Store, _: &Lock, empty_index: impl FnOnce()) -> Result<Opt
     // An open handle would keep Windows from deleting the old packs.
     drop(git);
     // A full disk, say, must not block every later write.
-    let failure = remove_objects(store).err().map(|error| error.message);
+    let failure = remove_objects(store, "logs")
+        .err()
+        .map(|error| error.message);
     store.fault.at("erase-objects")?;
     fs::remove_file(store.state(StateFile::Erasing)).at(&store.state(StateFile::Erasing))?;
     let git = store.git()?;
@@ -156,8 +170,11 @@ fn unstage(store: &Store, git: &Git, eraser: &Eraser) -> Result<()> {
         let Some(blob) = id.and_then(|id| objects.read(id).ok()) else {
             continue;
         };
-        let (file, new) = (path::from_bytes(file), eraser.content(blob.data()));
-        if eraser.drops(&file, blob.id(), blob.data()).is_some() {
+        let (file, new) = (path::from_bytes(file), eraser.everywhere(blob.data()));
+        let was_at = |erasure: &Erasure| erasure.files.iter().any(|(path, _)| *path == file);
+        if eraser.drops(&file, blob.id(), blob.data()).is_some()
+            || (eraser.erasures().any(was_at) && store.read(&file)?.is_none())
+        {
             paths.push(file);
         } else if new.is_some() || eraser.path(&file) != file {
             store.keep_draft(new.as_deref().unwrap_or(blob.data()))?;
@@ -171,19 +188,38 @@ fn unstage(store: &Store, git: &Git, eraser: &Eraser) -> Result<()> {
     lock.replace(&IndexFile::read(git)?.updated(git, head, paths.iter().map(String::as_str))?)
 }
 
-/// The state files of a class that hold text, with their content.
-pub fn state_files(store: &Store, class: Class) -> impl Iterator<Item = (PathBuf, Vec<u8>)> {
-    let entries = store.state_of_class(class).flat_map(walkdir::WalkDir::new);
-    entries.flatten().filter_map(|entry| {
-        let bytes = fs::read(entry.path())
-            .ok()
-            .filter(|bytes| !is_binary(bytes))?;
-        Some((entry.into_path(), bytes))
-    })
+/// Has git delete all that no reference leads to, after emptying the reflogs in the folder `logs`.
+pub fn remove_objects(store: &Store, logs: &str) -> Result<()> {
+    // The branch of a proposal may be gone from the remote, and its verdict still needs the commits.
+    let git = store.git()?;
+    let sent = Proposal::load(store)
+        .commits()
+        .into_iter()
+        .filter(|id| git.has_commit(*id));
+    let (keep, release): (String, String) = sent
+        .enumerate()
+        .map(|(at, id)| {
+            (
+                format!("update refs/memrepo/sent/{at} {id}\n"),
+                format!("delete refs/memrepo/sent/{at}\n"),
+            )
+        })
+        .unzip();
+    let system = git.system();
+    drop(git);
+    let update = |lines: String| {
+        system.feed(
+            &[&NO_HOOKS[..], &["update-ref", "--stdin"]].concat(),
+            lines.as_bytes(),
+        )
+    };
+    update(keep)?;
+    let collected = collect_garbage(store, logs);
+    update(release).and(collected)
 }
 
-fn remove_objects(store: &Store) -> Result<()> {
-    let logs = walkdir::WalkDir::new(store.git_dir.join("logs"))
+fn collect_garbage(store: &Store, logs: &str) -> Result<()> {
+    let logs = walkdir::WalkDir::new(store.git_dir.join(logs))
         .into_iter()
         .flatten();
     let logs =
@@ -213,16 +249,15 @@ fn remove_objects(store: &Store) -> Result<()> {
         &["gc", "--quiet", "--prune=now"],
     ]
     .concat();
-    let (system, started) = (store.git()?.system().env("LC_ALL", "C"), Instant::now());
+    let (system, started) = (store.git()?.system(), Instant::now());
+    let is_packing = || store.git_dir.join("gc.pid").exists();
     loop {
         match system.run(&gc) {
-            // One that began earlier may be packing the old objects again.
-            Err(error)
-                if error.message.contains("already running") && started.elapsed() < GC_WAIT =>
-            {
+            // A `git gc` that began earlier may be packing the old objects again.
+            Err(_) if is_packing() && started.elapsed() < GC_WAIT => {
                 std::thread::sleep(Duration::from_millis(100));
             }
-            done => return done.map(drop),
+            done => return done.and_then(|_| lfs::prune(&store.git()?)),
         }
     }
 }

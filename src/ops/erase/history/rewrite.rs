@@ -1,11 +1,12 @@
 //! Writes the history again without what is erased. Each commit keeps its place, author and dates,
 //! and one that held nothing of it keeps its id. No reference moves here.
 
-use std::collections::BTreeSet;
+use std::collections::{BTreeMap, BTreeSet};
 use std::rc::Rc;
 
 use rustc_hash::FxHashMap;
 
+use super::lfs;
 use crate::error::{Result, bail};
 use crate::format::hash::hash;
 use crate::format::marker;
@@ -13,6 +14,7 @@ use crate::format::path;
 use crate::ops::erase::rules::eraser::{Eraser, is_binary};
 use crate::ops::erase::rules::forms;
 use crate::ops::erase::rules::message::{self, Concern};
+use crate::ops::erase::rules::structure;
 use crate::store::git::pack::{Base, Pack};
 use crate::store::git::raw::{Kind, Objects, RawCommit, RawEntry, damaged};
 use crate::store::git::{Blob, FOLDER, GITLINK, Git, Oid};
@@ -43,6 +45,12 @@ pub struct Found {
     pub paths: BTreeSet<String>,
     /// Those of them that are not text, and so were broken by the change.
     pub binaries: BTreeSet<String>,
+    /// The paths at which some of it had to stay, since it is part of a key, a relation or a fixed name.
+    pub kept: BTreeSet<String>,
+    /// It is part of what memrepo writes in each commit's message.
+    pub is_in_trailers: bool,
+    /// The path of each file that Git LFS keeps, by the hash of its content, and whether it goes.
+    pub in_lfs: BTreeMap<String, (String, bool)>,
     pub messages: usize,
     /// How many commits get a new id.
     pub commits: usize,
@@ -57,6 +65,8 @@ pub struct Rewriter<'a> {
     pub ids: FxHashMap<Oid, Oid>,
     pub names: FxHashMap<Vec<u8>, Vec<u8>>,
     pub found: Found,
+    /// Also rewrite the settings, for a caller who has made sure that only earlier versions hold it.
+    pub rewrites_settings: bool,
     objects: Objects<'a>,
     folders: FxHashMap<String, Folder>,
     pack: Pack,
@@ -71,6 +81,7 @@ impl<'a> Rewriter<'a> {
             ids: FxHashMap::default(),
             names: FxHashMap::default(),
             found: Found::default(),
+            rewrites_settings: false,
             objects: Objects::of(git)?,
             folders: FxHashMap::default(),
             pack: Pack::default(),
@@ -143,6 +154,7 @@ impl<'a> Rewriter<'a> {
             false => self.concern(parent, id)?,
         };
         let message = message::rewritten(self.eraser, &old.message, &concern)?;
+        self.found.is_in_trailers |= message::is_in_trailers(self.eraser, &old.message);
         self.found.messages += usize::from(message != old.message);
         self.found.signed += usize::from(*self.eraser.text(&old.people) != old.people);
         let new = RawCommit {
@@ -314,11 +326,14 @@ impl<'a> Rewriter<'a> {
             entry.blob()?,
             format!("{prefix}{}", path::from_bytes(entry.name())),
         );
-        let name = self
-            .names
-            .get(entry.name())
-            .cloned()
-            .unwrap_or_else(|| self.eraser.name(entry.name()).into_owned());
+        let name = match (self.names.get(entry.name()), self.eraser.new_name(&file)) {
+            (Some(known), _) => known.clone(),
+            (None, Some(new)) => path::to_bytes(&new).into_owned(),
+            (None, None) => {
+                self.found.kept.insert(file.clone());
+                entry.name().to_vec()
+            }
+        };
         let (id, sum) = match blob.mode {
             GITLINK => (Some(blob.id), 0),
             FOLDER => self
@@ -339,17 +354,30 @@ impl<'a> Rewriter<'a> {
 
     fn blob(&mut self, file: &str, id: Oid) -> Result<Option<Oid>> {
         let object = self.objects.read(id)?;
-        if self.eraser.drops(file, id, object.data()).is_some() {
+        let is_dropped = self.eraser.drops(file, id, object.data()).is_some();
+        if let Some(hash) = lfs::pointed_at(object.data()) {
+            self.found
+                .in_lfs
+                .entry(hash.into())
+                .or_insert((file.into(), true))
+                .1 &= is_dropped;
+        }
+        if is_dropped {
             return Ok(None);
         } else if let Some(known) = self.ids.get(&id) {
             return Ok(Some(*known));
         }
-        let Some(new) = self.eraser.content(object.data()) else {
+        let Some(mut new) = self.eraser.content(file, object.data()) else {
             return Ok(Some(id));
         };
+        if self.rewrites_settings && structure::is_settings(file) {
+            new.bytes = self.eraser.everywhere(object.data()).unwrap_or(new.bytes);
+        } else if !new.is_whole {
+            self.found.kept.insert(file.into());
+        }
         self.found
             .binaries
-            .extend(is_binary(&new).then(|| file.into()));
-        self.pack.add(Kind::Blob, new).map(Some)
+            .extend(is_binary(&new.bytes).then(|| file.into()));
+        self.pack.add(Kind::Blob, new.bytes).map(Some)
     }
 }

@@ -4,19 +4,17 @@
 use std::collections::BTreeMap;
 use std::fs;
 
+use super::files::{self, Affected};
 use super::purge::{Pending, STASH_LOG};
 use super::rewrite::Rewriter;
 use crate::error::{Result, bail};
-use crate::format::{Memory, keys, path, repair};
-use crate::ops::erase::rules::eraser::{Eraser, is_binary};
-use crate::ops::erase::rules::erasure::files_on_disk;
+use crate::ops::erase::rules::eraser::Eraser;
 use crate::store::Store;
 use crate::store::commit::{Allow, FileChange, Guard, Origin, Writer};
 use crate::store::disk;
-use crate::store::git::{COMPLETE_THE_CLONE, Git, Oid, PARTIAL_CLONE, blob_id, convert, raw};
+use crate::store::git::{COMPLETE_THE_CLONE, Git, Oid, PARTIAL_CLONE, blob_id, raw};
 use crate::store::sync::proposal::Proposal;
 use crate::store::sync::{checkout, rewritten};
-use crate::store::{CONFIG_PATH, Config};
 
 /// Fails for a repository that has history out of our reach.
 pub fn require_whole(store: &Store, git: &Git) -> Result<()> {
@@ -54,76 +52,6 @@ fn references(git: &Git, except: Option<&str>) -> Result<Vec<(String, Oid)>> {
     let mut all = raw::references(git)?;
     all.retain(|(name, _)| except.is_none_or(|prefix| !name.starts_with(prefix)));
     Ok(all)
-}
-
-/// A file in the store's folder that holds something to erase.
-pub struct Affected {
-    pub path: String,
-    pub old: Vec<u8>,
-    /// None if the file goes.
-    pub new: Option<Vec<u8>>,
-    /// Files that the store ignores are never changed.
-    pub is_ignored: bool,
-}
-
-impl Affected {
-    /// Fails if the file would be of no use afterwards.
-    pub fn require_sound(&self, git: &Git, eraser: &Eraser) -> Result<()> {
-        let (file, shown) = (&self.path, eraser.path(&self.path));
-        let Some(new) = self
-            .new
-            .as_ref()
-            .filter(|new| !self.is_ignored && **new != self.old)
-        else {
-            return Ok(());
-        };
-        // What memrepo itself reads of a file: its faults, its kind and its keys.
-        let structure = |bytes| {
-            let memory = Memory::parse(file, if path::is_memory(file) { bytes } else { &[] });
-            let has_bad_settings = file == CONFIG_PATH
-                && Config::parse(bytes).is_ok_and(|config| config.problem.is_some());
-            let keys: Vec<_> = memory
-                .fields
-                .iter()
-                .filter_map(|(key, _)| keys::rank(key))
-                .collect();
-            let is_broken = memory.problem.is_some()
-                || repair::unreadable_value(&memory).is_some()
-                || has_bad_settings;
-            (!is_broken).then(|| (memory.kind(), keys))
-        };
-        if convert::is_filtered(git, file) {
-            bail!("{shown} holds it behind a git filter, so its earlier versions cannot be searched"; "erase that whole file by its path");
-        } else if is_binary(new) {
-            bail!("{shown} holds it and is not text, so it would be broken"; "erase that whole file by its path first");
-        } else if structure(&self.old).is_some_and(|old| structure(new) != Some(old)) {
-            bail!("erasing that would break the front matter or the settings in {shown}"; "give a text that only the secret has, or erase the whole memory");
-        }
-        Ok(())
-    }
-}
-
-pub fn affected_files(store: &Store, git: &Git, eraser: &Eraser) -> Result<Vec<Affected>> {
-    let guard = Guard::new(store, git, Allow::default())?;
-    let mut affected = Vec::new();
-    for (file, old) in files_on_disk(store) {
-        let new = match eraser.drops(&file, blob_id(&old), &old) {
-            Some(_) => None,
-            None => match eraser.content(&old) {
-                None if eraser.path(&file) == file => continue,
-                new => Some(new.unwrap_or_else(|| old.clone())),
-            },
-        };
-        let is_ignored =
-            guard.committed(&file)?.is_none() && guard.members.excludes_new(&file).is_some();
-        affected.push(Affected {
-            path: file,
-            old,
-            new,
-            is_ignored,
-        });
-    }
-    Ok(affected)
 }
 
 /// The changes that take the files to `head`. An edit that is in no commit is kept, without what is erased.
@@ -221,6 +149,7 @@ pub fn switch(
             .filter_map(moved)
             .collect(),
     };
+    files::keep_ignored(git, rewriter.eraser, affected, &changes)?;
     pending.save(store)?;
     store.fault.at("erase-noted")?;
     writer

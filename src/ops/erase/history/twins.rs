@@ -5,7 +5,6 @@
 //! work, or was dropped by other means.
 
 use std::collections::{BTreeMap, HashSet};
-use std::ops::Range;
 
 use regex::bytes::Regex;
 use rustc_hash::FxHashMap;
@@ -13,10 +12,13 @@ use rustc_hash::FxHashMap;
 use super::notice::Notice;
 use crate::error::Result;
 use crate::format::marker;
+use crate::format::{Memory, slug};
 use crate::format::{Source, path};
 use crate::ops::erase::rules::erasure::Erasure;
 use crate::ops::erase::rules::forms;
+use crate::ops::erase::rules::marker_place::MarkerPlace;
 use crate::store::commit::message::{CLONE, Parsed};
+use crate::store::git::history;
 use crate::store::git::raw::{Objects, RawCommit};
 use crate::store::git::{Blob, Git, Oid, Version};
 
@@ -25,6 +27,8 @@ pub struct Twins {
     /// The new id of each commit and blob that has a twin.
     pub ids: FxHashMap<Oid, Oid>,
     pub names: FxHashMap<Vec<u8>, Vec<u8>>,
+    /// The new form of each slug that has changed.
+    slugs: BTreeMap<String, String>,
     /// The versions of files that the twins lack.
     pub dropped: BTreeMap<(String, Blob), Version>,
     /// Each marker as it is spelled, with what it replaced.
@@ -44,11 +48,8 @@ impl Twins {
         let objects = Objects::of(git)?;
         let old = objects.oldest_first(ours, &[tip])?;
         let mut twins = Self::default();
-        let patterns: Vec<_> = notices
-            .iter()
-            .map(|notice| format!("(?i:{})", marker::in_slug(&notice.tag)))
-            .collect();
-        let Some(markers) = forms::compiled(&patterns)?.filter(|_| !old.is_empty()) else {
+        let tags = notices.iter().map(|notice| notice.tag.as_str());
+        let Some(markers) = forms::markers(tags)?.filter(|_| !old.is_empty()) else {
             return Ok(twins);
         };
         let mut candidates = FxHashMap::<_, Vec<_>>::default();
@@ -108,6 +109,7 @@ impl Twins {
                 {
                     twins.ids.extend(found.ids.into_iter().chain([(id, *twin)]));
                     twins.names.extend(found.names);
+                    twins.slugs.extend(found.slugs);
                     twins.dropped.extend(found.dropped);
                     twins.replaced.extend(found.replaced);
                     candidates.remove(at);
@@ -119,7 +121,7 @@ impl Twins {
     }
 
     /// What each notice erased, as far as this clone had it. Files count for the first that erased any.
-    pub fn erasures(&self, notices: &[Notice]) -> Vec<Erasure> {
+    pub fn erasures(&self, git: &Git, notices: &[Notice]) -> Result<Vec<Erasure>> {
         let mut dropped = self.dropped.iter();
         let erasure = |notice: &Notice| {
             let mut erasure = Erasure::new(notice.tag.clone());
@@ -129,6 +131,9 @@ impl Twins {
                     .for_each(|((_, blob), file)| erasure.add(file, Some(blob.id)));
                 return erasure;
             }
+            let is_marked =
+                |(_, new): &(String, String)| new.contains(&marker::in_slug(&notice.tag));
+            erasure.renamed = self.slugs.clone().into_iter().filter(is_marked).collect();
             // A slug may hold only the beginning of the text, so it counts only if nothing else does.
             for marker in [marker::in_text(&notice.tag), marker::in_slug(&notice.tag)] {
                 if erasure.texts.is_empty() {
@@ -140,7 +145,31 @@ impl Twins {
             }
             erasure
         };
-        notices.iter().map(erasure).collect()
+        let mut erasures: Vec<_> = notices.iter().map(erasure).collect();
+        for place in notices.iter().flat_map(|notice| &notice.earlier_markers) {
+            if let Some(erasure) = erasures.iter_mut().find(|erasure| erasure.tag == place.tag) {
+                self.text_at(git, place)?
+                    .inspect(|text| erasure.add_text(text));
+            }
+        }
+        Ok(erasures)
+    }
+
+    /// What our copy of a dropped file has where the remote's had a marker. None if that is in doubt.
+    fn text_at(&self, git: &Git, place: &MarkerPlace) -> Result<Option<String>> {
+        let Some((&ours, _)) = self.ids.iter().find(|(_, twin)| **twin == place.commit) else {
+            return Ok(None);
+        };
+        let written = history::changed_files(git, &git.commit(ours)?)?
+            .into_iter()
+            .filter_map(|diff| diff.new);
+        let dropped =
+            written.filter(|file| self.dropped.keys().any(|(path, _)| *path == file.path));
+        let mut texts: Vec<_> = dropped
+            .filter_map(|file| place.text_in(&file.text()).map(str::to_owned))
+            .collect();
+        texts.dedup();
+        Ok(texts.pop().filter(|_| texts.is_empty()))
     }
 }
 
@@ -192,6 +221,7 @@ impl Comparer<'_> {
                 {
                     found.ids.extend(pair.ids);
                     found.names.extend(pair.names);
+                    found.slugs.extend(pair.slugs);
                     found.replaced.extend(pair.replaced);
                     origin = Some(file);
                     break;
@@ -241,7 +271,16 @@ impl Comparer<'_> {
                 .map(|blob| Source::decode(blob.data()).text)
         });
         found.ids.insert(old, new);
-        Ok(self.explains(before?.as_bytes(), after?.as_bytes(), found))
+        let (before, after) = (before?, after?);
+        let stated = |text: &str| {
+            slug::stated(&Memory::parse("", text.as_bytes()).fields).map(str::to_owned)
+        };
+        found.slugs.extend(
+            stated(&before)
+                .zip(stated(&after))
+                .filter(|(old, new)| old != new),
+        );
+        Ok(self.explains(before.as_bytes(), after.as_bytes(), found))
     }
 
     /// Whether `new` is `old` with markers in place of some stretches. Notes each stretch whose ends are beyond doubt.
@@ -255,15 +294,7 @@ impl Comparer<'_> {
             .find_iter(new.as_bytes())
             .map(|found| found.range())
             .collect();
-        let starts = [0]
-            .into_iter()
-            .chain(markers.iter().map(|marker| marker.end));
-        let ends = markers.iter().map(|marker| marker.start).chain([new.len()]);
-        let kept: Vec<_> = starts
-            .zip(ends)
-            .map(|(start, end)| &new[start..end])
-            .collect();
-        let Some([earliest, latest]) = gaps(&old, &kept) else {
+        let Some([earliest, latest]) = forms::stretches(&old, &new, &markers) else {
             return false;
         };
         for ((early, late), marker) in earliest.into_iter().zip(latest).zip(markers) {
@@ -279,26 +310,4 @@ impl Comparer<'_> {
         }
         true
     }
-}
-
-/// What lies between the `kept` pieces of a text, with each piece found as early and as late as it can be.
-fn gaps(text: &str, kept: &[&str]) -> Option<[Vec<Range<usize>>; 2]> {
-    let [first, middle @ .., last] = kept else {
-        return None;
-    };
-    let inner = first.len()..first.len() + text.strip_prefix(first)?.strip_suffix(last)?.len();
-    let (mut earliest, mut latest, Range { mut start, mut end }) =
-        (Vec::new(), Vec::new(), inner.clone());
-    for (early, late) in middle.iter().zip(middle.iter().rev()) {
-        let found = start + text[start..inner.end].find(early)?;
-        earliest.push(start..found);
-        start = found + early.len();
-        let found = inner.start + text[inner.start..end].rfind(late)?;
-        latest.push(found + late.len()..end);
-        end = found;
-    }
-    earliest.push(start..inner.end);
-    latest.push(inner.start..end);
-    latest.reverse();
-    Some([earliest, latest])
 }

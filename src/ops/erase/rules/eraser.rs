@@ -1,10 +1,12 @@
 //! What becomes of one file's content and name.
 
-use regex::bytes::Regex;
+use regex::bytes::{Match, Regex};
 use std::borrow::Cow;
 
 use super::erasure::Erasure;
 use super::forms;
+use super::lines::Lines;
+use super::structure;
 use crate::error::Result;
 use crate::format::marker;
 use crate::format::{Key, Memory, Source, path, slug};
@@ -21,8 +23,11 @@ struct Part {
     texts: Option<Regex>,
     /// Each text as a slug has it, and a search for how that begins.
     words: Vec<(String, Regex)>,
+    /// The slugs that go or are renamed.
     slugs: Option<Regex>,
+    /// The links to a memory that goes. The first group that matches is its name.
     links: Option<Regex>,
+    lines: Lines,
 }
 
 impl Part {
@@ -38,54 +43,77 @@ impl Part {
             let start = text.get(..forms::LEAST_CHARS).map(forms::literal);
             words.extend(forms::compiled(start.as_slice())?.map(|start| (text, start)));
         }
-        let slugs: Vec<_> = erasure
-            .slugs
+        let slugs = erasure.slugs.iter().chain(erasure.renamed.keys());
+        let slugs: Vec<_> = slugs.map(|slug| forms::literal(slug)).collect();
+        let names: Vec<_> = erasure
+            .names
             .iter()
-            .map(|slug| forms::literal(slug))
+            .filter(|name| !name.trim().is_empty())
+            .map(|name| forms::pattern(name))
             .collect();
-        let link = |name: &String| {
-            format!(
-                r"\[\[(?:[^\[\]|#\n]*/)?(?i:{})(?:\.md)?[\]|#]",
-                forms::literal(name)
-            )
-        };
+        let name = format!(r"(?:\.{{0,2}}/)*(?i:{})", names.join("|"));
+        let links = [
+            format!(r"\[\[({name}(?:\.md)?)[\]|#]"),
+            format!(r"\]\(<?({name})\.md[)#> ]"),
+        ];
         Ok(Self {
             texts: forms::spellings(erasure.texts.iter().map(String::as_str))?,
             words,
             slugs: forms::compiled(&slugs)?,
-            links: forms::compiled(&erasure.names.iter().map(link).collect::<Vec<_>>())?,
+            links: forms::compiled(&links[..if names.is_empty() { 0 } else { 2 }])?,
+            lines: Lines::new(&erasure.lines),
             erasure,
         })
     }
 
     fn apply<'b>(&self, mut bytes: Cow<'b, [u8]>, is_name: bool) -> Cow<'b, [u8]> {
-        let tag = &self.erasure.tag;
-        let mut spans = Vec::new();
-        for (words, start) in &self.words {
-            let in_slug = |found: regex::bytes::Match| {
-                forms::in_slug(&bytes, found.range(), words, is_name, &self.erasure.sources)
-            };
-            spans.extend(start.find_iter(&bytes).filter_map(in_slug));
-        }
+        let Erasure {
+            tag,
+            slugs,
+            renamed,
+            sources,
+            ..
+        } = &self.erasure;
+        let marker = marker::in_slug(tag);
+        let mut edits = Vec::new();
         for found in self.slugs.iter().flat_map(|slugs| slugs.find_iter(&bytes)) {
             let around = forms::name_around(&bytes, &found.range());
             let name = String::from_utf8_lossy(&bytes[around.clone()]);
             let name = name.strip_suffix(".md").unwrap_or(&name);
-            spans.extend(
-                self.erasure
-                    .slugs
-                    .contains(name)
-                    .then(|| around.start..around.start + name.len()),
+            let new = renamed
+                .get(name)
+                .or(slugs.contains(name).then_some(&marker));
+            edits.extend(new.map(|new| (around.start..around.start + name.len(), new.as_str())));
+        }
+        for (words, start) in &self.words {
+            let in_slug =
+                |found: Match| forms::in_slug(&bytes, found.range(), words, is_name, sources);
+            edits.extend(
+                start
+                    .find_iter(&bytes)
+                    .filter_map(in_slug)
+                    .map(|span| (span, marker.as_str())),
             );
         }
-        let links = self.links.iter().flat_map(|links| links.find_iter(&bytes));
-        spans.extend(links.map(|link| link.start() + "[[".len()..link.end() - 1));
-        spans.sort_by_key(|span| span.start);
-        bytes = forms::replaced(bytes, &spans, &marker::in_slug(tag));
+        let links = self
+            .links
+            .iter()
+            .flat_map(|links| links.captures_iter(&bytes));
+        let names = links.filter_map(|link| link.get(1).or(link.get(2)));
+        edits.extend(names.map(|name| (name.range(), marker.as_str())));
+        edits.sort_by_key(|(span, _)| span.start);
+        bytes = forms::edited(bytes, edits);
         let found = self.texts.iter().flat_map(|texts| texts.find_iter(&bytes));
         let spans: Vec<_> = found.map(|found| found.range()).collect();
         forms::replaced(bytes, &spans, &marker::in_text(tag))
     }
+}
+
+/// A file's content without what is erased.
+pub struct Erased {
+    pub bytes: Vec<u8>,
+    /// False if some of it had to stay, since it is part of a key, a relation or the settings.
+    pub is_whole: bool,
 }
 
 pub struct Eraser(Vec<Part>);
@@ -109,75 +137,190 @@ impl Eraser {
             .fold(Cow::Borrowed(bytes), |bytes, part| part.apply(bytes, false))
     }
 
-    pub fn name<'b>(&self, name: &'b [u8]) -> Cow<'b, [u8]> {
+    /// A name with markers in it, whether or not a file may be renamed so.
+    pub fn marked_name<'b>(&self, name: &'b [u8]) -> Cow<'b, [u8]> {
         self.0
             .iter()
             .fold(Cow::Borrowed(name), |name, part| part.apply(name, true))
     }
 
-    pub fn path(&self, file: &str) -> String {
-        let names = file
-            .split('/')
-            .map(|name| path::from_bytes(&self.name(&path::to_bytes(name))));
-        names.collect::<Vec<_>>().join("/")
+    /// The new name of the file or folder at a path. None if it holds what is erased and has to stay.
+    pub fn new_name(&self, file: &str) -> Option<String> {
+        let old = path::file_name(file);
+        let new = path::from_bytes(&self.marked_name(&path::to_bytes(old)));
+        (new == old || structure::may_rename(file, &new)).then_some(new)
     }
 
-    /// None if nothing changes.
-    pub fn content(&self, bytes: &[u8]) -> Option<Vec<u8>> {
-        if is_binary(bytes) {
-            // Of the same length, it harms such a file least.
-            let found = self
-                .0
-                .iter()
-                .flat_map(|part| &part.texts)
-                .flat_map(|texts| texts.find_iter(bytes));
-            return found.fold(None, |new: Option<Vec<u8>>, found| {
+    /// Where a file is afterwards.
+    pub fn path(&self, file: &str) -> String {
+        let name = |place: &str| {
+            self.new_name(place)
+                .unwrap_or(path::file_name(place).into())
+        };
+        with_folders(file).map(name).collect::<Vec<_>>().join("/")
+    }
+
+    /// Whether a path holds what is erased in a name that has to stay.
+    pub fn stays_in_path(&self, file: &str) -> bool {
+        with_folders(file).any(|place| self.new_name(place).is_none())
+    }
+
+    /// A path as a message may show it.
+    pub fn shown(&self, file: &str) -> String {
+        let name = |name| path::from_bytes(&self.marked_name(&path::to_bytes(name)));
+        file.split('/').map(name).collect::<Vec<_>>().join("/")
+    }
+
+    pub fn is_in(&self, bytes: &[u8]) -> bool {
+        self.everywhere(bytes).is_some()
+    }
+
+    /// Some content with every occurrence replaced, whatever that does to its meaning. None if there is none.
+    pub fn everywhere(&self, bytes: &[u8]) -> Option<Vec<u8>> {
+        if !is_binary(bytes) {
+            return through_utf8(bytes, |bytes| self.text(bytes));
+        }
+        // Keeping the length harms a binary file least.
+        let texts = self.0.iter().flat_map(|part| &part.texts);
+        texts
+            .flat_map(|texts| texts.find_iter(bytes))
+            .fold(None, |new: Option<Vec<u8>>, found| {
                 let mut new = new.unwrap_or_else(|| bytes.to_vec());
                 new[found.range()].fill(b'X');
                 Some(new)
+            })
+    }
+
+    /// What becomes of the content of the file at a path. None if it holds nothing to erase.
+    pub fn content(&self, file: &str, bytes: &[u8]) -> Option<Erased> {
+        let mut new = self.everywhere(bytes)?;
+        if structure::is_settings(file) {
+            return Some(Erased {
+                bytes: bytes.into(),
+                is_whole: false,
+            });
+        } else if !path::is_memory(file) || is_binary(bytes) {
+            return Some(Erased {
+                bytes: new,
+                is_whole: true,
             });
         }
-        through_utf8(bytes, |bytes| {
-            let new = self.text(bytes);
-            // A memory that an erased one was merged into has that one's slug as an alias, and its text.
-            let aliases = || Memory::parse("", bytes).list(Key::Aliases);
-            let has_absorbed = |erasure: &Erasure| {
-                erasure.has_files() && aliases().iter().any(|alias| erasure.slugs.contains(alias))
-            };
-            match matches!(new, Cow::Owned(_)) && self.erasures().any(has_absorbed) {
-                true => self.without_lines(bytes, 0),
-                false => new,
-            }
+        // A memory that an erased one was merged into has that one's slug as an alias, and its text.
+        let aliases = Memory::parse(file, bytes).list(Key::Aliases);
+        let has_absorbed = self
+            .erasures()
+            .any(|erasure| aliases.iter().any(|alias| erasure.slugs.contains(alias)));
+        let least = has_absorbed.then_some(0);
+        if has_absorbed {
+            new = through_utf8(bytes, |bytes| self.without_lines(bytes, least))?;
+        }
+        let outline = structure::outline(file, bytes);
+        if outline.is_none() || structure::outline(file, &new) == outline {
+            return Some(Erased {
+                bytes: new,
+                is_whole: true,
+            });
+        }
+        let keeps_outline = |bytes: &[u8]| structure::outline(file, bytes) == outline;
+        let new = through_utf8(bytes, |bytes| {
+            self.line_by_line(bytes, least, keeps_outline).into()
+        })?;
+        Some(Erased {
+            is_whole: !self.is_in(&new),
+            bytes: new,
         })
     }
 
-    /// The erasure that takes this file out whole.
+    /// Erases the body, and each line or value of the front matter for which `is_sound` still holds.
+    fn line_by_line(
+        &self,
+        bytes: &[u8],
+        least: Option<usize>,
+        is_sound: impl Fn(&[u8]) -> bool,
+    ) -> Vec<u8> {
+        let mut lines: Vec<_> = bytes
+            .split_inclusive(|byte| *byte == b'\n')
+            .map(Cow::Borrowed)
+            .collect();
+        let is_fence = |line: &Cow<[u8]>| matches!(line.trim_ascii(), b"---" | b"+++");
+        let front = lines
+            .iter()
+            .skip(1)
+            .position(is_fence)
+            .map_or(0, |at| at + 2);
+        let body = lines.split_off(front).concat();
+        for at in 0..lines.len() {
+            let old = lines[at].to_vec();
+            // Each start of a value is tried in turn, which spares the keys and relations before it.
+            let values = (0..old.len())
+                .filter(|at| b":=,".contains(&old[*at]))
+                .map(|at| at + 1);
+            for start in [0].into_iter().chain(values) {
+                let Cow::Owned(end) = self.text(&old[start..]) else {
+                    break;
+                };
+                lines[at] = [&old[..start], &end].concat().into();
+                if is_sound(&[lines.concat(), body.clone()].concat()) {
+                    break;
+                }
+                lines[at] = old.clone().into();
+            }
+        }
+        [
+            lines.concat(),
+            self.without_lines(&body, least).into_owned(),
+        ]
+        .concat()
+    }
+
+    /// The erasure that takes this file out whole. Several paths can give one slug, so a memory
+    /// that states none goes only in the versions that are known to be its own.
     pub fn drops(&self, file: &str, blob: Oid, bytes: &[u8]) -> Option<&Erasure> {
         let original = original_of_copy(file);
-        let has_slug = |part: &Part, slugs: &Regex| {
+        let states_slug = |part: &Part| {
             let file = original.as_deref().unwrap_or(file);
-            let is_erased = |slug: String| part.erasure.slugs.contains(&slug);
             // Parsing is slow, so it waits for a sign that this may be the memory.
+            let may_be_it = part
+                .slugs
+                .as_ref()
+                .is_some_and(|slugs| slugs.is_match(bytes) || is_utf16(bytes));
             path::is_memory(file)
-                && (slugs.is_match(bytes) || is_utf16(bytes) || is_erased(path::derived_slug(file)))
-                && is_erased(Memory::parse(file, bytes).slug())
+                && may_be_it
+                && slug::stated(&Memory::parse(file, bytes).fields)
+                    .is_some_and(|slug| part.erasure.slugs.contains(slug))
         };
         let drops = |part: &&Part| {
-            let files = &part.erasure.files;
+            let is_copy =
+                |original: &String| part.erasure.files.iter().any(|(path, _)| path == original);
             part.erasure.has_files()
                 && (part.erasure.has_file(file, blob)
-                    || original
-                        .as_ref()
-                        .is_some_and(|original| files.iter().any(|(path, _)| path == original))
-                    || part
-                        .slugs
-                        .as_ref()
-                        .is_some_and(|slugs| has_slug(part, slugs)))
+                    || original.as_ref().is_some_and(is_copy)
+                    || states_slug(part))
         };
         self.0.iter().find(drops).map(|part| &part.erasure)
     }
 
-    /// Also replaces the beginnings of what is erased, where a line was cut short.
+    /// Replaces the beginnings of renamed slugs, where a subject cut them short.
+    pub fn shortened_slugs<'b>(&self, mut bytes: Cow<'b, [u8]>) -> Cow<'b, [u8]> {
+        for erasure in self.erasures() {
+            for (old, new) in &erasure.renamed {
+                // The words before the first marker are no secret, and other slugs may begin with them.
+                let kept = old
+                    .bytes()
+                    .zip(new.bytes())
+                    .take_while(|(old, new)| old == new)
+                    .count();
+                let spans = forms::cut_short(&bytes, old)
+                    .into_iter()
+                    .filter(|span| span.len() > kept);
+                let spans: Vec<_> = spans.map(|span| span.start + kept..span.end).collect();
+                bytes = forms::replaced(bytes, &spans, &marker::in_slug(&erasure.tag));
+            }
+        }
+        bytes
+    }
+
+    /// Replaces the beginnings of all that is erased, where a line was cut short.
     pub fn shortened<'b>(&self, mut bytes: Cow<'b, [u8]>) -> Cow<'b, [u8]> {
         for erasure in self.erasures() {
             let texts = erasure
@@ -195,41 +338,31 @@ impl Eraser {
 
     /// For a file outside git, such as a draft, which may be a copy of an erased memory. None if nothing changes.
     pub fn copy(&self, bytes: &[u8]) -> Option<Vec<u8>> {
-        through_utf8(bytes, |bytes| self.without_lines(bytes, TELLING_BYTES))
+        through_utf8(bytes, |bytes| {
+            self.without_lines(bytes, Some(TELLING_BYTES))
+        })
     }
 
-    /// Also replaces the lines of each erased version that makes up `least` bytes here, and is half there.
-    fn without_lines<'b>(&self, bytes: &'b [u8], least: usize) -> Cow<'b, [u8]> {
-        let mut new = self.text(bytes);
-        let old = String::from_utf8_lossy(bytes);
-        for erasure in self.erasures() {
-            let is_copy = |lines: &&Vec<String>| {
-                let found: usize = lines
-                    .iter()
-                    .filter(|line| old.contains(*line))
-                    .map(String::len)
-                    .sum();
-                found >= least && 2 * found >= lines.iter().map(String::len).sum()
-            };
-            // Each is looked for as it reads once slugs are replaced.
-            let lines = erasure
-                .lines
-                .iter()
-                .filter(is_copy)
-                .flatten()
-                .map(|line| String::from_utf8_lossy(&self.text(line.as_bytes())).into_owned());
-            let mut lines: Vec<_> = lines.collect();
-            lines.sort_by_key(|line| std::cmp::Reverse(line.len()));
-            for line in lines
-                .iter()
-                .flat_map(|line| forms::spellings([line.as_str()]).ok().flatten())
-            {
-                let spans: Vec<_> = line.find_iter(&new).map(|found| found.range()).collect();
-                new = forms::replaced(new, &spans, &marker::in_slug(&erasure.tag));
-            }
-        }
-        new
+    /// Erases as [`Self::text`] does. With `least`, it first replaces the lines of each erased
+    /// version that makes up so many bytes here, and is half there.
+    fn without_lines<'b>(&self, bytes: &'b [u8], least: Option<usize>) -> Cow<'b, [u8]> {
+        self.0.iter().fold(Cow::Borrowed(bytes), |bytes, part| {
+            let spans = least
+                .map(|least| part.lines.find(&bytes, least))
+                .unwrap_or_default();
+            part.apply(
+                forms::replaced(bytes, &spans, &marker::in_slug(&part.erasure.tag)),
+                false,
+            )
+        })
     }
+}
+
+/// The path of each folder above a file, from the top, and then the file's own.
+pub fn with_folders(file: &str) -> impl Iterator<Item = &str> {
+    file.match_indices('/')
+        .map(|(at, _)| &file[..at])
+        .chain([file])
 }
 
 fn is_utf16(bytes: &[u8]) -> bool {

@@ -1,40 +1,43 @@
 //! What is to be erased, as plain data.
 
-use std::collections::BTreeSet;
+use std::collections::{BTreeMap, BTreeSet};
 
 use percent_encoding::percent_decode_str;
 use serde::{Deserialize, Serialize};
 
 use super::forms;
+use super::marker_place::MarkerPlace;
 use crate::error::{Result, bail};
 use crate::format::marker;
-use crate::format::{Key, Memory, path, slug, wording};
-use crate::store::Store;
-use crate::store::commit::guard::MAX_ATTACHMENT_BYTES;
-use crate::store::disk;
-use crate::store::git::raw::{Kind, Objects};
-use crate::store::git::{Git, Oid, Version, blob_id};
+use crate::format::{Key, path, slug, wording};
+use crate::store::git::{Oid, Version, blob_id};
 
 const MAX_TEXT_BYTES: usize = 16 << 10;
 
 /// What one `erase` takes out: a text, or files.
 #[derive(Clone, Default, Serialize, Deserialize)]
+#[serde(default)]
 pub struct Erasure {
     pub tag: String,
     /// The text as it was given or met, and without its escapes.
     pub texts: BTreeSet<String>,
     /// The slugs of the memories that hold a text, and so may be made of it.
     pub sources: BTreeSet<String>,
+    /// The new form of each of those slugs that is made of the text, or ends in a hash of it.
+    pub renamed: BTreeMap<String, String>,
     /// The slugs of the files that go.
     pub slugs: BTreeSet<String>,
-    /// The titles, aliases and file names by which other memories link to these.
+    /// The titles, aliases and ends of paths by which other memories link to these.
     pub names: BTreeSet<String>,
     /// The path and the blob of each version.
     pub files: BTreeSet<(String, String)>,
-    /// The paths at which every version goes. A memory is known by its slug instead.
+    /// The paths at which every version goes. A memory is known by the slug that it states instead.
     pub paths: BTreeSet<String>,
     /// The lines of each version, by which copies of it are known.
     pub lines: BTreeSet<Vec<String>>,
+    /// Where the files that go had the markers of earlier erasures. Only the notice needs these.
+    #[serde(skip)]
+    pub earlier_markers: Vec<MarkerPlace>,
 }
 
 impl Erasure {
@@ -48,7 +51,7 @@ impl Erasure {
     pub fn of_text(text: &str) -> Result<Self> {
         let text = text.trim();
         if text.chars().count() < forms::LEAST_CHARS {
-            bail!("a text of under {} characters is part of too much else", forms::LEAST_CHARS; "give it with what stands around it");
+            bail!("a text needs at least {} characters, since a shorter one is found inside too many other words", forms::LEAST_CHARS; "give it with what stands around it");
         } else if text.len() > MAX_TEXT_BYTES {
             bail!("the text is over the limit of {} KiB", MAX_TEXT_BYTES >> 10; "erase the memory that holds it, or erase it in parts");
         } else if marker::overlaps(text) {
@@ -60,6 +63,7 @@ impl Erasure {
     }
 
     pub fn add_text(&mut self, text: &str) {
+        // The text may have been copied out of a URL or a quoted string.
         let from_url = percent_decode_str(text)
             .decode_utf8()
             .ok()
@@ -78,42 +82,17 @@ impl Erasure {
         );
     }
 
-    /// Fills `sources` from every version in git, and from the store's files.
-    pub fn find_sources(&mut self, store: &Store, git: &Git) -> Result<()> {
-        let Some(texts) = forms::spellings(self.texts.iter().map(String::as_str))? else {
-            return Ok(());
-        };
-        // This reads all of history, which a text that begins like a token can do without.
-        let mut words = self.texts.iter().flat_map(|text| forms::as_words(text));
-        if words.all(|words| words.split('-').next().is_some_and(forms::is_distinctive)) {
-            return Ok(());
-        }
-        let holds = |bytes: &[u8]| texts.is_match(bytes);
-        let objects = Objects::of(git)?;
-        for id in objects.all()? {
-            if objects.kind(id)? == Kind::Blob
-                && let blob = objects.read(id)?
-                && holds(blob.data())
-            {
-                self.sources.extend(
-                    slug::stated(&Memory::parse("", blob.data()).fields).map(str::to_owned),
-                );
-            }
-        }
-        for (file, bytes) in files_on_disk(store).filter(|(file, bytes)| {
-            path::is_memory(file) && (holds(bytes) || holds(file.as_bytes()))
-        }) {
-            self.sources.insert(Memory::parse(&file, &bytes).slug());
-        }
-        Ok(())
-    }
-
     /// Adds one version of a file. `blob` is None if it is in no commit.
     pub fn add(&mut self, file: &Version, blob: Option<Oid>) {
         self.add_edit(file, blob);
         let Some(memory) = file.memory() else { return };
-        self.names
-            .extend([memory.title(), path::stem(&file.path).into()]);
+        let whole = path::without_extension(&file.path);
+        let ends = whole.match_indices('/').map(|(at, _)| &whole[at + 1..]);
+        self.names.extend(
+            ends.chain([whole])
+                .map(str::to_owned)
+                .chain([memory.title()]),
+        );
         self.names.extend(memory.list(Key::Aliases));
         let text = wording::full_text(memory);
         let says_something = |line: &&str| {
@@ -136,17 +115,19 @@ impl Erasure {
         );
     }
 
-    /// The same for a version that the clone which erased it never saw. Its words may be another memory's.
+    /// Adds a version without its names and words, which may be those of a memory merged into it.
     pub fn add_edit(&mut self, file: &Version, blob: Option<Oid>) {
         let blob = blob.unwrap_or_else(|| blob_id(&file.bytes));
         self.files.insert((file.path.clone(), blob.to_string()));
         self.slugs.extend(file.slug());
     }
 
-    /// Leaves alone the slugs and names that another memory answers to.
-    pub fn spare(&mut self, is_anothers: impl Fn(&str) -> bool) {
-        self.slugs.retain(|slug| !is_anothers(slug));
-        self.names.retain(|name| !is_anothers(name));
+    /// Whether a version is one of those that go.
+    pub fn has_version(&self, file: &Version, blob: Oid) -> bool {
+        let stated = file
+            .memory()
+            .and_then(|memory| slug::stated(&memory.fields));
+        self.has_file(&file.path, blob) || stated.is_some_and(|slug| self.slugs.contains(slug))
     }
 
     pub fn has_file(&self, file: &str, blob: Oid) -> bool {
@@ -163,23 +144,4 @@ impl Erasure {
             .map(String::as_str)
             .filter(|name| name.len() >= forms::LEAST_CHARS)
     }
-}
-
-/// Each file in the store's folder that is not over the size limit, ignored ones included.
-pub fn files_on_disk(store: &Store) -> impl Iterator<Item = (String, Vec<u8>)> {
-    let walk = walkdir::WalkDir::new(&store.root)
-        .sort_by_file_name()
-        .into_iter();
-    let entries = walk
-        .filter_entry(|entry| entry.file_name() != ".git")
-        .flatten();
-    entries
-        .filter(|entry| entry.file_type().is_file())
-        .filter_map(|entry| {
-            let below = entry.path().strip_prefix(&store.root).ok()?;
-            let file = path::from_bytes(below.as_os_str().as_encoded_bytes())
-                .replace(std::path::MAIN_SEPARATOR, "/");
-            let bytes = disk::read_file(entry.path(), MAX_ATTACHMENT_BYTES).ok()??;
-            (bytes.len() <= MAX_ATTACHMENT_BYTES).then_some((file, bytes))
-        })
 }

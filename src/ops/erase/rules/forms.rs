@@ -8,9 +8,9 @@ use percent_encoding::{AsciiSet, NON_ALPHANUMERIC, utf8_percent_encode};
 use regex::bytes::{Regex, RegexBuilder};
 
 use crate::error::{Error, Result};
-use crate::format::slug;
+use crate::format::{marker, slug};
 
-/// Anything shorter is part of too many other things.
+/// The shortest text that can be erased. A shorter one would match inside too many other words.
 pub const LEAST_CHARS: usize = 4;
 
 /// Matches any of the texts, also with the escapes of YAML, JSON, Markdown or a URL, and with other
@@ -34,11 +34,13 @@ pub fn compiled(patterns: &[String]) -> Result<Option<Regex>> {
         .map_err(|_| Error::new("that is too much to search for at once").hint("erase it in parts"))
 }
 
+/// A pattern for exactly these bytes.
 pub fn literal(text: &str) -> String {
     text.bytes().map(|byte| format!(r"\x{byte:02x}")).collect()
 }
 
-fn pattern(text: &str) -> String {
+/// A pattern for a text in any of its spellings.
+pub fn pattern(text: &str) -> String {
     let spelled = |c: char| {
         let plain = literal(c.encode_utf8(&mut [0; 4]));
         if c.is_ascii_alphanumeric() {
@@ -68,14 +70,22 @@ fn pattern(text: &str) -> String {
 
 /// Replaces spans that are in order. Borrowed if there are none.
 pub fn replaced<'b>(bytes: Cow<'b, [u8]>, spans: &[Range<usize>], marker: &str) -> Cow<'b, [u8]> {
-    if spans.is_empty() {
+    edited(
+        bytes,
+        spans.iter().map(|span| (span.clone(), marker)).collect(),
+    )
+}
+
+/// Puts a text in place of each span. They are in order, and one that overlaps an earlier one joins it.
+pub fn edited<'b>(bytes: Cow<'b, [u8]>, edits: Vec<(Range<usize>, &str)>) -> Cow<'b, [u8]> {
+    if edits.is_empty() {
         return bytes;
     }
     let (mut out, mut at) = (Vec::with_capacity(bytes.len()), 0);
-    for span in spans {
+    for (span, new) in edits {
         if span.start >= at {
             out.extend(&bytes[at..span.start]);
-            out.extend(marker.as_bytes());
+            out.extend(new.as_bytes());
         }
         at = at.max(span.end);
     }
@@ -135,7 +145,7 @@ pub fn as_words(text: &str) -> BTreeSet<String> {
         .collect()
 }
 
-/// Whether other words are unlikely to give the same.
+/// Whether the words of a slug are so unusual that no other text would have given them.
 pub fn is_distinctive(words: &str) -> bool {
     let is_mixed = |word: &str| {
         word.contains(|c: char| c.is_ascii_digit())
@@ -180,4 +190,83 @@ pub fn cut_short(bytes: &[u8], text: &str) -> Vec<Range<usize>> {
         Some(end - length..end)
     };
     ends.filter_map(span).collect()
+}
+
+/// For each marker in `new`, the stretch of `old` that it stands for: as early and as late as that
+/// can lie. None unless `new` is `old` with markers in place of some stretches.
+pub fn stretches(old: &str, new: &str, markers: &[Range<usize>]) -> Option<[Vec<Range<usize>>; 2]> {
+    let starts = [0]
+        .into_iter()
+        .chain(markers.iter().map(|marker| marker.end));
+    let ends = markers.iter().map(|marker| marker.start).chain([new.len()]);
+    let kept: Vec<_> = starts
+        .zip(ends)
+        .map(|(start, end)| &new[start..end])
+        .collect();
+    gaps(old, &kept)
+}
+
+/// A search for the markers with these tags.
+pub fn markers<'t>(tags: impl Iterator<Item = &'t str>) -> Result<Option<Regex>> {
+    let patterns: Vec<_> = tags
+        .map(|tag| format!("(?i:{})", marker::in_slug(tag)))
+        .collect();
+    compiled(&patterns)
+}
+
+/// What lies between the `kept` pieces of a text, with each piece found as early and as late as it can be.
+fn gaps(text: &str, kept: &[&str]) -> Option<[Vec<Range<usize>>; 2]> {
+    let [first, middle @ .., last] = kept else {
+        return None;
+    };
+    let inner = first.len()..first.len() + text.strip_prefix(first)?.strip_suffix(last)?.len();
+    let (mut earliest, mut latest, Range { mut start, mut end }) =
+        (Vec::new(), Vec::new(), inner.clone());
+    for (early, late) in middle.iter().zip(middle.iter().rev()) {
+        let found = start + text[start..inner.end].find(early)?;
+        earliest.push(start..found);
+        start = found + early.len();
+        let found = inner.start + text[inner.start..end].rfind(late)?;
+        latest.push(found + late.len()..end);
+        end = found;
+    }
+    earliest.push(start..inner.end);
+    latest.push(inner.start..end);
+    latest.reverse();
+    Some([earliest, latest])
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn a_text_is_found_escaped_and_wrapped_but_not_in_other_letter_case() {
+        let search = spellings(["it's 50% off"]).unwrap().unwrap();
+        for text in [
+            "it''s 50% off",
+            "it%27s%2050%25%20off",
+            "it\\u0027s 50%\n> off",
+        ] {
+            assert!(search.is_match(text.as_bytes()), "{text}");
+        }
+        assert!(!search.is_match(b"It's 50% off"));
+    }
+
+    #[test]
+    fn only_a_beginning_before_an_ellipsis_counts_as_cut_short() {
+        let subject = "pin: ops.door-zq7c… and ops.door-zq7";
+        assert_eq!(
+            cut_short(subject.as_bytes(), "ops.door-zq7cd"),
+            vec![Range { start: 5, end: 18 }]
+        );
+    }
+
+    #[test]
+    fn stretches_are_found_only_where_nothing_else_differs() {
+        let marker = [Range { start: 4, end: 5 }];
+        let [early, late] = stretches("The code is", "The X is", &marker).unwrap();
+        assert_eq!((early[0].clone(), early), (4..8, late));
+        assert!(stretches("The code is", "The X was", &marker).is_none());
+    }
 }

@@ -7,7 +7,7 @@ use super::erasure::Erasure;
 use super::forms;
 use crate::error::Result;
 use crate::format::marker;
-use crate::store::commit::message::{AGENT, OPERATION, SLUG};
+use crate::store::commit::message::{AGENT, CLONE, ERASED, OPERATION, SLUG, UNDOES};
 use crate::store::commit::{Operation, Parsed};
 
 /// How a commit's own change relates to what is erased.
@@ -32,6 +32,7 @@ pub fn rewritten(eraser: &Eraser, message: &[u8], concern: &Concern) -> Result<V
         .rposition(|window| window == start.as_bytes())
         .filter(|_| parsed.operation().is_some());
     let (prose, trailers) = message.split_at(trailers_at.unwrap_or(message.len()));
+    let prose = &*eraser.shortened_slugs(prose.into());
     let mut new = match concern {
         Concern::None => eraser.text(prose).into_owned(),
         Concern::Mentions => eraser.shortened(eraser.text(prose)).into_owned(),
@@ -58,6 +59,21 @@ pub fn rewritten(eraser: &Eraser, message: &[u8], concern: &Concern) -> Result<V
         new.extend(eraser.text(value).iter());
     }
     Ok(new)
+}
+
+/// Whether the words that memrepo reads in a message hold what is erased. Ids do not count, since
+/// any few digits stand in one by chance.
+pub fn is_in_trailers(eraser: &Eraser, message: &[u8]) -> bool {
+    let message = String::from_utf8_lossy(message);
+    let fixed = |operation: Operation| {
+        format!(
+            "{OPERATION}: {}\n{SLUG}\n{CLONE}\n{AGENT}\n{UNDOES}\n{ERASED}",
+            operation.name()
+        )
+    };
+    Parsed::new(&message)
+        .operation()
+        .is_some_and(|operation| eraser.is_in(fixed(operation).as_bytes()))
 }
 
 /// All that the message said was about the erased memory.

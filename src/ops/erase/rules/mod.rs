@@ -3,4 +3,7 @@
 pub mod eraser;
 pub mod erasure;
 pub mod forms;
+pub mod lines;
+pub mod marker_place;
 pub mod message;
+pub mod structure;

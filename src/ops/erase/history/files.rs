@@ -1,0 +1,134 @@
+//! The files in the store's folder that an erasure changes.
+
+use std::collections::BTreeSet;
+
+use crate::error::{AtPath, Result};
+use crate::format::path;
+use crate::ops::erase::rules::eraser::{Eraser, with_folders};
+use crate::ops::erase::rules::structure;
+use crate::store::commit::MAX_ATTACHMENT_BYTES;
+use crate::store::{Allow, FileChange, Git, Guard, Store, blob_id, disk};
+
+/// A file that holds something to erase, in its content or its path.
+pub struct Affected {
+    pub path: String,
+    pub old: Vec<u8>,
+    /// None if the file goes.
+    pub new: Option<Vec<u8>>,
+    /// False if some of it has to stay, since it is part of a key, a relation, a fixed name or the settings.
+    pub is_whole: bool,
+    /// Files that the store ignores are never changed.
+    pub is_ignored: bool,
+}
+
+/// Each file in the store's folder, ignored ones included. One over the size limit comes without content.
+pub fn on_disk(store: &Store) -> impl Iterator<Item = (String, Vec<u8>)> {
+    let walk = walkdir::WalkDir::new(&store.root)
+        .sort_by_file_name()
+        .into_iter();
+    let entries = walk
+        .filter_entry(|entry| entry.file_name() != ".git")
+        .flatten();
+    entries
+        .filter(|entry| entry.file_type().is_file())
+        .filter_map(|entry| {
+            let below = entry.path().strip_prefix(&store.root).ok()?;
+            let file = path::from_bytes(below.as_os_str().as_encoded_bytes())
+                .replace(std::path::MAIN_SEPARATOR, "/");
+            let bytes = disk::read_file(entry.path(), MAX_ATTACHMENT_BYTES).ok()??;
+            Some((
+                file,
+                if bytes.len() > MAX_ATTACHMENT_BYTES {
+                    Vec::new()
+                } else {
+                    bytes
+                },
+            ))
+        })
+}
+
+pub fn affected(store: &Store, git: &Git, eraser: &Eraser) -> Result<Vec<Affected>> {
+    let guard = Guard::new(store, git, Allow::default())?;
+    let mut affected = Vec::new();
+    for (file, old) in on_disk(store) {
+        let committed = guard.committed(&file)?;
+        // An edit that is in no commit goes with the version that it began as.
+        let is_dropped = eraser.drops(&file, blob_id(&old), &old).is_some()
+            || committed.is_some_and(|blob| {
+                eraser
+                    .erasures()
+                    .any(|erasure| erasure.has_file(&file, blob.id))
+            });
+        let is_ignored = || committed.is_none() && guard.members.excludes_new(&file).is_some();
+        let (new, is_whole) = match eraser.content(&file, &old) {
+            _ if is_dropped => (None, true),
+            Some(new) => (Some(new.bytes), new.is_whole),
+            None if eraser.shown(&file) == file => continue,
+            // A large file has not been read, and git moves it if it is committed.
+            None if old.is_empty()
+                && !is_ignored()
+                && store.read(&file)?.is_some_and(|all| !all.is_empty()) =>
+            {
+                continue;
+            }
+            None => (Some(old.clone()), true),
+        };
+        affected.push(Affected {
+            is_whole: is_whole && (is_dropped || !eraser.stays_in_path(&file)),
+            is_ignored: is_ignored(),
+            path: file,
+            old,
+            new,
+        });
+    }
+    Ok(affected)
+}
+
+/// Ignored files stay where they are, while the rule that ignores them may move with its folder, or
+/// change in a clone that follows. So their paths go into this clone's `info/exclude` first.
+pub fn keep_ignored(
+    git: &Git,
+    eraser: &Eraser,
+    affected: &[Affected],
+    changes: &[FileChange],
+) -> Result<()> {
+    if !changes
+        .iter()
+        .any(|change| structure::is_settings(&change.path))
+    {
+        return Ok(());
+    }
+    let renamed = |file: &Affected| {
+        with_folders(&file.path)
+            .find(|place| eraser.shown(place) != *place)
+            .map(exact_rule)
+    };
+    let rules: BTreeSet<_> = affected
+        .iter()
+        .filter(|file| file.is_ignored)
+        .filter_map(renamed)
+        .collect();
+    let file = git.common_dir().join("info/exclude");
+    if rules.is_empty() {
+        return Ok(());
+    }
+    let old = disk::read_file(&file, usize::MAX)
+        .at(&file)?
+        .unwrap_or_default();
+    disk::write_atomically(
+        &file,
+        &[old, b"\n".into(), String::from_iter(rules).into()].concat(),
+    )
+}
+
+/// A line of an ignore file that matches just this path.
+fn exact_rule(place: &str) -> String {
+    let escaped = |c: char| {
+        if "\\*?[] ".contains(c) {
+            format!("\\{c}")
+        } else {
+            c.into()
+        }
+    };
+    format!("/{}\n", place.chars().map(escaped).collect::<String>())
+}

@@ -1,0 +1,105 @@
+//! Finds the lines of an erased memory in a copy of it, such as a draft or a memory that it was
+//! merged into. The time is linear in the size of both.
+
+use std::collections::{BTreeSet, HashMap};
+use std::ops::Range;
+
+use aho_corasick::{AhoCorasick, MatchKind};
+
+use super::forms;
+
+/// A line that is not there as it was written may be wrapped or escaped. Each such line takes a
+/// search of its own, so only this many get one.
+const MAX_RESPELLED: usize = 200;
+
+pub struct Lines {
+    /// The lines of each version, by their numbers in `all`.
+    versions: Vec<Vec<usize>>,
+    all: Vec<String>,
+    search: Option<AhoCorasick>,
+}
+
+impl Lines {
+    pub fn new(versions: &BTreeSet<Vec<String>>) -> Self {
+        let all = Vec::from_iter(versions.iter().flatten().cloned().collect::<BTreeSet<_>>());
+        let numbers: HashMap<_, _> = all.iter().zip(0..).collect();
+        let versions = versions
+            .iter()
+            .map(|lines| lines.iter().map(|line| numbers[line]).collect())
+            .collect();
+        let search = AhoCorasick::builder()
+            .match_kind(MatchKind::LeftmostLongest)
+            .build(&all)
+            .ok();
+        Self {
+            versions,
+            all,
+            search,
+        }
+    }
+
+    /// Where a text holds the lines of each version that is at least half there, and makes up
+    /// `least` bytes. The spans are in order.
+    pub fn find(&self, text: &[u8], least: usize) -> Vec<Range<usize>> {
+        let found: Vec<_> = self
+            .search
+            .iter()
+            .flat_map(|search| search.find_iter(text))
+            .collect();
+        let mut is_there = vec![false; self.all.len()];
+        found
+            .iter()
+            .for_each(|line| is_there[line.pattern()] = true);
+        let mut is_wanted = vec![false; self.all.len()];
+        for lines in &self.versions {
+            let bytes = |all: bool| -> usize {
+                lines
+                    .iter()
+                    .filter(|line| all || is_there[**line])
+                    .map(|line| self.all[*line].len())
+                    .sum()
+            };
+            if bytes(false) >= least && 2 * bytes(false) >= bytes(true) {
+                lines.iter().for_each(|line| is_wanted[*line] = true);
+            }
+        }
+        let mut spans: Vec<_> = found
+            .iter()
+            .filter(|line| is_wanted[line.pattern()])
+            .map(|line| line.range())
+            .collect();
+        let missing = (0..self.all.len()).filter(|line| is_wanted[*line] && !is_there[*line]);
+        for line in missing.take(MAX_RESPELLED) {
+            if let Ok(Some(search)) = forms::spellings([self.all[line].as_str()]) {
+                spans.extend(search.find_iter(text).map(|found| found.range()));
+            }
+        }
+        spans.sort_by_key(|span| span.start);
+        spans
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    fn found(text: &str) -> Vec<&str> {
+        let version = ["The safe is behind the map", "Say \"heron\""].map(String::from);
+        let spans = Lines::new(&[version.into()].into()).find(text.as_bytes(), 12);
+        spans.into_iter().map(|span| &text[span]).collect()
+    }
+
+    #[test]
+    fn a_copy_loses_its_lines_also_where_they_are_escaped() {
+        let copy = r#"{"text": "The safe is behind the map\nSay \"heron\""}"#;
+        assert_eq!(
+            found(copy),
+            ["The safe is behind the map", r#"Say \"heron\""#]
+        );
+    }
+
+    #[test]
+    fn a_text_that_shares_a_short_line_is_no_copy() {
+        assert_eq!(found("Knock twice. Say \"heron\""), [""; 0]);
+    }
+}
