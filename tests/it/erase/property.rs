@@ -178,11 +178,13 @@ fn erase_and_check(w: &World, blank: &World, rng: &mut fastrand::Rng) -> bool {
     for (tag, new) in &after {
         let old = &before[tag];
         assert_eq!(old["kind"], new["kind"], "{target}");
-        assert_eq!(
-            edges(old, &before, &after),
-            edges(new, &after, &after),
-            "{target}"
-        );
+        // As after a deletion, a link by a file's name may now lead to a namesake.
+        let led_to_it = whole.is_some_and(|(_, gone)| {
+            column(&old["edges"], "to").contains(&text(&gone["slug"]).into())
+        });
+        let (old_edges, mut new_edges) = (edges(old, &before, &after), edges(new, &after, &after));
+        new_edges.retain(|edge| !led_to_it || old_edges.contains(edge));
+        assert_eq!(old_edges, new_edges, "{target}");
         for key in ["slug", "body", "why"] {
             let [old, new] = [old, new].map(|memory| memory[key].as_str().unwrap_or_default());
             let is_same = match &marker {
@@ -191,9 +193,13 @@ fn erase_and_check(w: &World, blank: &World, rng: &mut fastrand::Rng) -> bool {
                     old == new || new.to_uppercase().contains(&marker.to_uppercase())
                 }
                 Some(marker) => old.replace(&target, marker) == new,
+                // The erased slug also goes from links, and from a slug that was made of a link.
                 None => {
                     old == new
-                        || (key == "body" && old.split("[[").next() == new.split("[[").next())
+                        || (led_to_it
+                            && new
+                                .split_once("erased-")
+                                .is_some_and(|(start, _)| old.starts_with(start)))
                 }
             };
             assert!(is_same, "erasing {target} made {new} of {old}");
