@@ -20,6 +20,7 @@ pub fn finish(open: &mut OpenStore) -> Result<()> {
     let has_vectors =
         open.with_fresh_index(|open| open.view(|view| read::hold_vectors(&view.first())))?;
     open.close_index();
+    // Taking the write lock runs `finish_pending`, which does the removing.
     drop(open.writer()?);
     if has_vectors {
         open.alone()
@@ -40,8 +41,9 @@ pub fn drop_edges(open: &mut OpenStore) -> Result<bool> {
     })
 }
 
-/// If a namesake has inherited the slug of an erased memory, writes its `former` slug into each of
-/// them. With only that one mended, the next would inherit.
+/// Keeps other memories from inheriting the slug of an erased one. Memories whose paths give the same slug
+/// are told apart by a suffix, and one loses its suffix when the first goes. `former` has the path and old
+/// slug of each. All get their old slug written in, since otherwise the next in line would inherit.
 pub fn keep_slugs(open: &mut OpenStore, former: &[(String, String)]) -> Result<bool> {
     mend(open, "keep the slugs of other memories", |index| {
         let (mut memories, mut has_inherited) = (Vec::new(), false);

@@ -50,7 +50,8 @@ pub fn notices(store: &Store, git: &Git, upstream: &Upstream) -> Result<Vec<Noti
     Ok(notices)
 }
 
-/// Goes by what was last fetched. Tells whether there was anything to do, and keeps what went as news.
+/// Repeats in this clone the erasures that the last fetch brought, and keeps news of them for the user.
+/// Tells whether this clone's history was rewritten.
 pub fn follow(open: &mut OpenStore, upstream: &Upstream) -> Result<bool> {
     let store = open.store().clone();
     let notices = notices(&store, &store.git()?, upstream)?;
@@ -117,7 +118,8 @@ pub fn warn_if_back(store: &Store, git: &Git, theirs: Oid) -> Result<()> {
     news::keep(store, &["erased history is back on the remote, since a clone pushed it with plain git or an older memrepo; erase it again, and run `memrepo sync` there".into()])
 }
 
-/// None if there is nothing to follow. Gives the slugs of the memories that were merged here into an erased one.
+/// Rewrites this clone's history as the remote's was. Gives the slugs of the memories that unsent commits
+/// merged into an erased one, or None if none of our commits has a twin.
 fn switch_over(
     open: &mut OpenStore,
     upstream: &Upstream,
@@ -167,7 +169,8 @@ fn switch_over(
     news::keep(store, &lines).map(|()| Some(merged))
 }
 
-/// Our unsent commits may have changed or moved an erased file. Returns the slugs of those that they merged into one.
+/// Adds the versions of erased files that our unsent commits made, by an edit or a move. Returns the slugs
+/// of the memories that those commits merged into an erased one.
 fn add_own_versions(
     git: &Git,
     erasure: &mut Erasure,

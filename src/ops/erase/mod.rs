@@ -1,6 +1,7 @@
 //! `erase`, which takes a memory or a text out of a store and all its history, here and on the remote.
 //!
-//! An erasure cannot be undone, so it goes in steps, and only the fourth changes anything:
+//! An erasure cannot be undone, so it goes in steps, and nothing is erased before the fourth.
+//! `run.rs` drives them all, and is the place to start reading:
 //!
 //! 1. [`target`] and [`sources`] turn what the user named into an `Erasure`, which is plain data.
 //! 2. [`plan`] writes the new history in memory, by the [`rules`], and says what would change.
@@ -9,6 +10,14 @@
 //! 5. [`finish`] deletes the old history, and [`search`] makes sure that nothing is left.
 //!
 //! Other clones repeat the erasure at their next sync ([`follow`]), and tell their users ([`news`]).
+//!
+//! Words used throughout:
+//!
+//! - A *marker* stands where something was erased: `ERASED-ab12` in a text, `erased-ab12` in a slug.
+//! - Its *tag*, here `ab12`, is random and tells one erasure from another. It is not a git tag.
+//! - A *notice* is the empty commit that tells other clones of an erasure.
+//! - The *twin* of a commit is its rewritten form on the remote.
+//! - The *commit point* is the moment at which this clone's branch moves to the new history.
 
 mod finish;
 mod follow;

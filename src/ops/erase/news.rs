@@ -12,7 +12,8 @@ use crate::format::{Key, Memory, Source, path, wording};
 use crate::store::{Store, Version};
 use crate::text::{count, some_of};
 
-/// It also keeps as drafts the words that this clone had added to what went.
+/// The news for the user, one line each. Also writes drafts, of the words that this clone had added to an
+/// erased memory.
 pub fn lines(
     store: &Store,
     notices: &[Notice],

@@ -1,7 +1,7 @@
-//! Shows that an erasure takes all of its target and nothing else, before anything is changed.
+//! Refuses an erasure that would damage the store or leave part of its target, before anything is changed.
 //!
-//! Each failure is a refusal that says why. The checks look at the results, and do not trust the
-//! rules that made them.
+//! The checks compare old files with new, in the store's folder and at the tips of the branches. They show
+//! that a file differs only by markers. They do not show that each marker stands for the target.
 
 use std::collections::{BTreeMap, HashMap, HashSet};
 use std::fs;
@@ -24,7 +24,7 @@ use crate::text::some_of;
 const BE_PRECISE: &str = "give a longer text that only the secret has, or erase the whole memory";
 
 /// Checks the files in the store's folder, and what the rewriting of the history has met. `meant` are
-/// the paths of the memories that were named, and `tips` the commits of all branches, here and there.
+/// the paths of the memories that were named, and `tips` the heads of this clone's branch and the remote's.
 pub fn check_plan(
     view: &StoreView,
     rewriter: &Rewriter,

@@ -20,7 +20,7 @@ use crate::text::{count, shorten, some_of};
 
 const LINE_CHARS: usize = 100;
 
-/// It never holds an erased text, since it may end up in a log or before an agent.
+/// What an erasure changes. A report never holds the erased text, since a log or an agent may get it.
 #[derive(Debug, Default, Serialize)]
 pub struct Report {
     /// False for a preview.

@@ -155,6 +155,7 @@ fn attempt(
     network: &Network,
 ) -> Result<Attempt> {
     let store = open.store().clone();
+    // Taking the write lock finishes an earlier erasure that was interrupted.
     drop(open.writer()?);
     let (mut remote, mut unreachable) = (None, None);
     if let Some(mut upstream) = upstream(&store)? {
@@ -221,6 +222,8 @@ fn unchanged(error: Error, advice: &str) -> Error {
     ))
 }
 
+/// Moves this clone to the new history. If our branch was level with the remote's, it takes the notice that
+/// was pushed. If nothing was pushed, it gets a notice of its own.
 fn switch_over(open: &OpenStore, rewriter: &mut Rewriter, replaced: &[Replacement]) -> Result<()> {
     let (writer, eraser) = (open.writer()?, rewriter.eraser);
     let Some(head) = writer.git.head()? else {

@@ -11,10 +11,10 @@ use crate::format::{Key, Memory, marker, path, slug, wording};
 use crate::store::git::raw::{Kind, Objects};
 use crate::store::{Git, Store};
 
-/// How many tries at a free slug are checked for a hash of the text.
+/// A slug that is taken gets another hash in each round. This many rounds are checked for a hash of the text.
 const ROUNDS: usize = 8;
 
-/// Fills `sources` and `renamed` from every version in git, and from the store's files.
+/// Fills in the `sources` and `renamed` of an erasure, from every version in git and from the store's files.
 pub fn find(erasure: &mut Erasure, store: &Store, git: &Git) -> Result<()> {
     let Some(texts) = forms::spellings(erasure.texts.iter().map(String::as_str))? else {
         return Ok(());

@@ -103,7 +103,8 @@ impl Resolved {
     }
 }
 
-/// Leaves alone the slugs and names that a memory answers to which is not going.
+/// Takes out of the erasure each slug or name that also leads to a memory that stays, so that links to that
+/// memory survive.
 pub fn spare_others(
     view: &StoreView,
     erasure: &mut Erasure,

@@ -16,7 +16,8 @@ enum Place {
     After(char),
 }
 
-/// A flag, the beginnings of the words of which the command must have one, and where the password is.
+/// A flag without its first dash, the programs that take a password by it, and where the password is.
+/// A program matches by its beginning, so `ldap` covers `ldapsearch`.
 const FLAGS: [(&str, &str, Place); 14] = [
     ("p", "mysql mariadb 7z rar unrar", Place::Joined),
     // `login` stands for docker, podman, helm, az, oc and the like.

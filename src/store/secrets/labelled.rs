@@ -5,7 +5,7 @@ use super::value::{
     Found, is_generated, is_name, is_placeholder, is_token_char, random_length, run,
 };
 
-/// What a `key` has to be of. Alone, it may be that of a cache or a table.
+/// The words that make a `key` secret, as in `API_KEY`. A bare `key` may be that of a cache or a table.
 const SECRET_KEYS: [&str; 14] = [
     "api",
     "secret",
@@ -22,7 +22,7 @@ const SECRET_KEYS: [&str; 14] = [
     "service",
     "subscription",
 ];
-/// What may follow "the password is" and be none.
+/// Words that may follow "the password is" without being a password.
 const ORDINARY: &str = "wrong incorrect invalid valid correct empty blank null none nil true false set unset missing optional \
     mandatory weak strong long short secret private secure safe sensitive hidden unknown known random different same there here \
     fine okay old new string str text password sent kept lost stale unique necessary visible available gone elsewhere";
@@ -85,7 +85,7 @@ struct Assigned<'t> {
     tie: Tie,
     value: &'t str,
     is_quoted: bool,
-    /// Nothing but a sign or the end of the line follows it.
+    /// No space follows the value, so it is not just the first word of a sentence.
     ends_phrase: bool,
 }
 

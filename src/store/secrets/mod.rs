@@ -49,7 +49,8 @@ pub fn all_new(text: &str, known: &str) -> Vec<Secret> {
     if !found.is_empty() && !known.is_empty() {
         let old: HashSet<_> = scan(known).into_iter().map(|old| old.value).collect();
         found.retain(|new| !old.contains(new.value));
-        // The old text may hold it in a place where it was no secret. Few are worth that search.
+        // The old text may hold a value without its label. Each search reads all of that text, so only the
+        // first 100 values get one, which keeps the time linear.
         let mut searches = 0..100;
         found.retain(|new| searches.next().is_none() || !known.contains(new.value));
     }
@@ -70,7 +71,7 @@ pub fn all_new(text: &str, known: &str) -> Vec<Secret> {
     placed.collect()
 }
 
-/// The first of them that is certain.
+/// The first new secret in `text` that is certain, and so refuses the write.
 pub fn find_new(text: &str, known: &str) -> Option<Secret> {
     all_new(text, known)
         .into_iter()

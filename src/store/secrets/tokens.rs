@@ -74,7 +74,7 @@ const TOKENS: [(&str, &[&str], usize); 24] = [
 ];
 const WEBHOOK: &str = "a webhook's address";
 
-/// Given the text before the sign that led to it, and the text from that sign on.
+/// Reads a secret at a sign such as `://`, given the text before the sign and the text from the sign on.
 type Reader = for<'t> fn(&'t str, &'t str) -> Option<Found<'t>>;
 
 const SHAPES: [(&str, Reader); 4] = [

@@ -21,7 +21,7 @@ pub fn is_token_char(c: char) -> bool {
     c.is_ascii_alphanumeric() || "_-.".contains(c)
 }
 
-/// Whether it only stands for a secret, or says where one is kept.
+/// Whether a value only stands for a secret, or says where one is kept.
 pub fn is_placeholder(value: &str) -> bool {
     const MARKS: [&str; 15] = [
         "example",
@@ -57,13 +57,13 @@ pub fn is_placeholder(value: &str) -> bool {
         || MARKS.iter().any(|mark| lower.contains(mark))
 }
 
-/// How many of its characters lie in parts that no person would type as a word or a number.
+/// How many of a value's characters lie in parts that no person would type as a word or a number.
 pub fn random_length(value: &str) -> usize {
     let parts = value.split(|c: char| !c.is_ascii_alphanumeric());
     parts.filter(|part| !is_wordlike(part)).map(str::len).sum()
 }
 
-/// Whether a machine made it.
+/// Whether a value looks made by a machine: a third of it, and at least 12 characters, are random.
 pub fn is_generated(value: &str) -> bool {
     let random = random_length(value);
     random >= 12 && random * 3 >= value.len() && !is_placeholder(value)

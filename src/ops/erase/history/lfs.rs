@@ -20,7 +20,7 @@ pub fn pointed_at(blob: &[u8]) -> Option<&str> {
     lines.find_map(|line| line.strip_prefix("oid sha256:"))
 }
 
-/// Each file of this clone's LFS folder, with its name. That of an object is its hash.
+/// Each file of this clone's LFS folder, with its name. An object's name is the hash of its content.
 pub fn files(git: &Git) -> Vec<(String, PathBuf)> {
     let entries = walkdir::WalkDir::new(git.common_dir().join("lfs"))
         .into_iter()

@@ -39,6 +39,8 @@ const LEFT_BY_GIT: [&str; 11] = [
 ];
 const GC_WAIT: Duration = Duration::from_secs(120);
 
+/// The content of the state file `erasing`: what is left to do after the commit point. It holds the erased
+/// text itself, until the cleaning is done.
 #[derive(Serialize, Deserialize)]
 pub struct Pending {
     pub erasures: Vec<Erasure>,
@@ -81,7 +83,8 @@ impl Pending {
     }
 }
 
-/// `own` is the user's own store, if this is another. Returns a warning if git fails to drop the old history.
+/// Does what the file `erasing` lists, and deletes it. `own` is the user's own store, if `store` is another.
+/// Returns a warning if git fails to drop the old history.
 pub fn finish(store: &Store, own: Option<&Store>, _: &Lock) -> Result<Option<String>> {
     let git = store.git()?;
     let Some(pending) = Pending::committed(store, &git)? else {
@@ -149,7 +152,8 @@ pub fn finish(store: &Store, own: Option<&Store>, _: &Lock) -> Result<Option<Str
     Ok(why.map(|why| format!("git still holds the old history ({why}); run `git gc --prune=now` in the store, or clone it afresh")))
 }
 
-/// Git keeps a version that was staged, and then edited further. Its other words become a draft.
+/// Takes what is erased out of git's index, since `git gc` keeps a staged version. If only a text goes, the
+/// rest of that version is kept as a draft.
 fn unstage(store: &Store, git: &Git, eraser: &Eraser) -> Result<()> {
     let Some(head) = git.head()? else {
         return Ok(());

@@ -19,7 +19,7 @@ use crate::store::git::pack::{Base, Pack};
 use crate::store::git::raw::{Kind, Objects, RawCommit, RawEntry, damaged};
 use crate::store::git::{Blob, FOLDER, GITLINK, Git, Oid};
 
-/// What became of a tree, or of one line of it.
+/// What became of a tree, or of one of its entries.
 #[derive(Clone)]
 struct Changed<T> {
     /// None if it is gone.
@@ -39,6 +39,7 @@ struct Folder {
     last: Option<Base>,
 }
 
+/// What the rewriting has met, for the proof and the report.
 #[derive(Default)]
 pub struct Found {
     /// Each path at which some version changed or went.
@@ -47,25 +48,26 @@ pub struct Found {
     pub binaries: BTreeSet<String>,
     /// The paths at which some of it had to stay, since it is part of a key, a relation or a fixed name.
     pub kept: BTreeSet<String>,
-    /// It is part of what memrepo writes in each commit's message.
+    /// Whether the erased text is part of what memrepo writes in each commit's message.
     pub is_in_trailers: bool,
     /// The path of each file that Git LFS keeps, by the hash of its content, and whether it goes.
     pub in_lfs: BTreeMap<String, (String, bool)>,
     pub messages: usize,
     /// How many commits get a new id.
     pub commits: usize,
-    /// How many commits have it in the name of their author or committer, which stays.
+    /// How many commits have the text in their author or committer, which stay. Signatures play no part.
     pub signed: usize,
 }
 
 pub struct Rewriter<'a> {
     pub git: &'a Git,
     pub eraser: &'a Eraser,
-    /// The new id of each commit that is done, and the new form of each blob and name that is known beforehand.
+    /// The new id of each commit and tag that is done. A clone that follows starts with the ids of its twins.
     pub ids: FxHashMap<Oid, Oid>,
+    /// The new names of files and folders, as a clone that follows has read them from the remote.
     pub names: FxHashMap<Vec<u8>, Vec<u8>>,
     pub found: Found,
-    /// Also rewrite the settings, for a caller who has made sure that only earlier versions hold it.
+    /// Also rewrite the settings, for a caller who refuses unless only their earlier versions hold the text.
     pub rewrites_settings: bool,
     objects: Objects<'a>,
     folders: FxHashMap<String, Folder>,
@@ -279,7 +281,7 @@ impl<'a> Rewriter<'a> {
         Ok(changed)
     }
 
-    /// A tree of the lines that stay and those that changed. A new name that is taken gets one more marker.
+    /// A tree of the entries that stay and those that changed. A new name that is taken gets one more marker.
     fn joined(&self, kept: Vec<RawEntry>, changes: &[ChangedEntry]) -> Result<Vec<u8>> {
         let marker = self
             .eraser

@@ -36,8 +36,8 @@ pub struct Twins {
 }
 
 impl Twins {
-    /// Pairs what leads to `ours` and not to `tip` with the commits that lead to `theirs`. `sent` are commits that
-    /// the remote is known to have had.
+    /// Looks in the history of `theirs` for the twin of each commit that `ours` have and the remote's `tip`
+    /// lacks. `sent` are commits that the remote is known to have had.
     pub fn find(
         git: &Git,
         notices: &[Notice],

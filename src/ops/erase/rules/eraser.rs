@@ -14,7 +14,7 @@ use crate::store::git::Oid;
 use crate::store::sync::merge::original_of_copy;
 use crate::text::one_line;
 
-/// A line of a memory that is shorter than this does not show that a draft is a copy of it.
+/// A draft counts as a copy of an erased memory only if the lines that they share add up to this many bytes.
 const TELLING_BYTES: usize = 12;
 
 /// An erasure, ready for searching.
@@ -116,6 +116,7 @@ pub struct Erased {
     pub is_whole: bool,
 }
 
+/// Applies erasures to bytes and names. There are several only in a clone that follows more than one at once.
 pub struct Eraser(Vec<Part>);
 
 impl Eraser {
@@ -131,6 +132,7 @@ impl Eraser {
         self.0.iter().map(|part| &part.erasure)
     }
 
+    /// Puts markers for the erased texts, slugs and links in plain bytes. Borrowed if there are none.
     pub fn text<'b>(&self, bytes: &'b [u8]) -> Cow<'b, [u8]> {
         self.0
             .iter()
@@ -343,8 +345,8 @@ impl Eraser {
         })
     }
 
-    /// Erases as [`Self::text`] does. With `least`, it first replaces the lines of each erased
-    /// version that makes up so many bytes here, and is half there.
+    /// Erases as [`Self::text`] does. With `least`, it first replaces the lines of an erased memory,
+    /// if `bytes` hold at least half of one of its versions, and at least `least` bytes of it.
     fn without_lines<'b>(&self, bytes: &'b [u8], least: Option<usize>) -> Cow<'b, [u8]> {
         self.0.iter().fold(Cow::Borrowed(bytes), |bytes, part| {
             let spans = least
@@ -374,6 +376,7 @@ pub fn is_binary(bytes: &[u8]) -> bool {
     bytes.contains(&0) && !is_utf16(bytes)
 }
 
+/// Applies `change` to the bytes, and to UTF-16 by way of UTF-8. None if nothing changes.
 fn through_utf8(bytes: &[u8], change: impl Fn(&[u8]) -> Cow<[u8]>) -> Option<Vec<u8>> {
     let changed = |bytes| match change(bytes) {
         Cow::Owned(new) => Some(new),

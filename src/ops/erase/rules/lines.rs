@@ -38,8 +38,8 @@ impl Lines {
         }
     }
 
-    /// Where a text holds the lines of each version that is at least half there, and makes up
-    /// `least` bytes. The spans are in order.
+    /// Where `text` holds lines of the erased memory, in order. A version counts only if the lines found make
+    /// up half of its bytes, and no fewer than `least`. A line is also found inside a longer one.
     pub fn find(&self, text: &[u8], least: usize) -> Vec<Range<usize>> {
         let found: Vec<_> = self
             .search

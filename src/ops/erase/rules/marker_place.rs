@@ -21,7 +21,7 @@ pub struct MarkerPlace {
 }
 
 impl MarkerPlace {
-    /// The place of each marker that has a line to itself. Beside another, its ends would be in doubt.
+    /// The place of each marker that is the only one on its line. With two, their ends would be in doubt.
     pub fn all_in(text: &str, commit: Oid) -> Vec<Self> {
         let lines: Vec<_> = text.split('\n').collect();
         let place = |(above, line): (usize, &&str)| {

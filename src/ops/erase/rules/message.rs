@@ -22,7 +22,7 @@ pub enum Concern<'e> {
     },
 }
 
-/// The trailers that memrepo reads stay as they are, except for names.
+/// A message without what is erased. From memrepo's first trailer on, only slugs and agents' names change.
 pub fn rewritten(eraser: &Eraser, message: &[u8], concern: &Concern) -> Result<Vec<u8>> {
     let lossy = String::from_utf8_lossy(message);
     let parsed = Parsed::new(&lossy);
@@ -76,7 +76,7 @@ pub fn is_in_trailers(eraser: &Eraser, message: &[u8]) -> bool {
         .is_some_and(|operation| eraser.is_in(fixed(operation).as_bytes()))
 }
 
-/// All that the message said was about the erased memory.
+/// The message for a commit that changed only an erased memory: its operation, and markers for the rest.
 fn only_operation(message: &Parsed, erasure: &Erasure) -> String {
     let marker = marker::in_slug(&erasure.tag);
     let prefix = message
