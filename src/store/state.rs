@@ -38,7 +38,7 @@ macro_rules! state_files {
         impl $name {
             const ALL: &[(&str, Class)] = &[$(($file, Class::$class),)*];
 
-            pub(super) fn file_name(self) -> &'static str {
+            pub fn file_name(self) -> &'static str {
                 Self::ALL[self as usize].0
             }
         }

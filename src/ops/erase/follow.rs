@@ -151,8 +151,10 @@ fn switch_over(
     {
         merged.extend(add_own_versions(git, erasure, &twins, [head, tip])?);
         open.with_fresh_index(|open| open.view(|view| spare_others(view, git, erasure, notice)))?;
+        sources::spare_own_lines(erasure, git, &ours)?;
     }
-    let eraser = Eraser::new(erasures)?;
+    let mut eraser = Eraser::new(erasures)?;
+    eraser.changes_ignore_rules = true;
     let mut rewriter = Rewriter::new(git, &eraser)?;
     (rewriter.ids, rewriter.names) = (twins.ids.clone(), twins.names.clone());
     rewriter.rewrite(&ours, &[tip], &|_, _| {})?;

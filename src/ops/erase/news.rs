@@ -78,7 +78,7 @@ pub fn lines(
         .collect();
     if !ignored.is_empty() {
         lines.push(format!(
-            "these hold what was erased, and are left to you since the store ignores them: {}",
+            "these hold what was erased, and are left to you since the store ignores them (a marker in a name stands for the text): {}",
             some_of(&ignored, 10)
         ));
     }

@@ -7,6 +7,7 @@ use super::history::{state, switch};
 use super::report::{self, Report};
 use super::rules::eraser::Eraser;
 use super::rules::erasure::Erasure;
+use super::target::Meant;
 use super::{proof, search};
 use crate::error::{Error, Result, bail};
 use crate::store::{Oid, Role, Store};
@@ -18,8 +19,7 @@ pub struct Request<'a> {
     pub open: &'a OpenStore,
     /// The user's other stores, by name.
     pub others: &'a [(String, Store)],
-    /// The paths of the memories that were named, and of those that were merged into them.
-    pub meant: &'a [String],
+    pub meant: &'a Meant,
     pub remote: Option<&'a Remote>,
 }
 
@@ -39,7 +39,7 @@ impl Request<'_> {
                 view,
                 rewriter,
                 &affected,
-                self.meant,
+                &self.meant.paths,
                 &self.branches(rewriter)?,
             )?;
             Report::new(view, rewriter, &affected)
@@ -73,6 +73,8 @@ impl Request<'_> {
             .notes
             .extend(report::in_other_stores(self.others, eraser));
         report.notes.extend(lines_apart(store, eraser)?);
+        report.notes.extend(too_large(store, rewriter)?);
+        report.notes.extend(self.meant.notes.iter().cloned());
         let is_in_history = tips.iter().any(|tip| rewriter.new_id(*tip) != *tip);
         if !is_in_history && report.local_copies == 0 && search::in_store(store, eraser)?.is_empty()
         {
@@ -107,7 +109,7 @@ fn require_clean_project(store: &Store, report: &Report) -> Result<()> {
     let files: Vec<_> = report.files.iter().map(|file| &file.path).collect();
     if !files.is_empty() {
         bail!("{} is part of a code repository, and its history is the code's", store.root.display();
-            "edit or delete {}, and run this again to clear memrepo's own record in .git/memrepo-project; if it was committed with the code, also use git filter-repo with the repository's owners", some_of(&files, 5));
+            "edit or delete {} (a marker in a name stands for the text), and run this again to clear memrepo's own record in .git/memrepo-project; if it was committed with the code, also use git filter-repo with the repository's owners", some_of(&files, 5));
     }
     Ok(())
 }
@@ -144,6 +146,25 @@ fn lines_apart(store: &Store, eraser: &Eraser) -> Result<Option<String>> {
         format!(
             "single lines of the text stand in {}, and stay there; erase each line by itself",
             count(files, "file")
+        )
+    }))
+}
+
+/// A note on the files that are too large to be read, and are in no commit either.
+fn too_large(store: &Store, rewriter: &Rewriter) -> Result<Option<String>> {
+    let (mut committed, mut files) = (rewriter.git.snapshot(rewriter.git.head()?)?, Vec::new());
+    for file in files::too_large(store) {
+        files.extend(
+            committed
+                .get(&file)?
+                .is_none()
+                .then(|| rewriter.eraser.shown(&file)),
+        );
+    }
+    Ok((!files.is_empty()).then(|| {
+        format!(
+            "these are too large to be searched, and are left to you: {}",
+            some_of(&files, 10)
         )
     }))
 }

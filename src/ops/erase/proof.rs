@@ -44,7 +44,7 @@ pub fn check_plan(
     } else if found.is_in_trailers {
         bail!("nothing was erased: that is part of what memrepo writes in every commit"; "{BE_PRECISE}");
     } else if let Some(place) = search::in_gits_settings(view.store, git, eraser)?.first() {
-        bail!("nothing was erased: that also stands in {place}, which erase never changes"; "take it out there and run this again, or give a longer text that only the secret has");
+        bail!("nothing was erased: that also stands in {place}, which erase never changes"; "rename it or take it out there, and run this again, or give a longer text that only the secret has");
     }
     for file in &affected {
         check_file(git, eraser, file, meant)?;

@@ -76,14 +76,14 @@ impl Report {
         let notes = [
             (!ignored.is_empty()).then(|| {
                 format!(
-                    "these hold it too, and are left to you since the store ignores them: {}",
+                    "these hold it too, and are left to you since the store ignores them (a marker in a name stands for the text): {}",
                     some_of(&ignored, 10)
                 )
             }),
-            (found.signed > 0).then(|| {
+            (found.in_authors > 0).then(|| {
                 format!(
                     "it stays in the author or committer of {}",
-                    count(found.signed, "commit")
+                    count(found.in_authors, "commit")
                 )
             }),
             in_other_case(view, eraser)?,

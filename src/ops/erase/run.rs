@@ -12,6 +12,7 @@ use super::target::{self, Resolved, Target};
 use super::{finish, follow, proof, search};
 use crate::error::{Error, ErrorKind, Result, bail};
 use crate::store::commit::lock;
+use crate::store::sync::proposal::Proposal;
 use crate::store::sync::remote::Replacement;
 use crate::store::sync::rewritten;
 use crate::store::{Network, Oid, Role, Store, Upstream};
@@ -168,7 +169,7 @@ fn attempt(
     }
     let (erasure, meant, namesakes) = open.alone().read(|view| {
         let (erasure, meant) = target.erasure(&view.first())?;
-        let namesakes = target::namesakes(&view.first(), &meant)?;
+        let namesakes = target::namesakes(&view.first(), &meant.paths)?;
         Ok((erasure, meant, namesakes))
     })?;
     let (git, eraser) = (store.git()?, Eraser::new(vec![erasure])?);
@@ -180,6 +181,7 @@ fn attempt(
         remote: remote.as_ref(),
     };
     let mut report = request.plan(&mut rewriter)?;
+    let is_reachable = unreachable.is_none();
     match unreachable {
         Some(error) if report.remote.is_some() => {
             return Err(unchanged(error, "check the network and your credentials"));
@@ -194,7 +196,9 @@ fn attempt(
     let mut replaced = Vec::new();
     if let Some(remote) = &remote {
         let writer = open.writer()?;
-        replaced = remote.replacements(&writer, &rewriter)?;
+        // Teammates may have fetched a proposal whose branch has been deleted since.
+        let may_be_fetched = is_reachable && Proposal::load(&store).was_ever_sent();
+        replaced = remote.replacements(&writer, &rewriter, may_be_fetched)?;
         // If we are killed after the push, the next sync follows it as any other clone's does.
         let mut former = rewritten::former_tips(&store, &git, &remote.upstream);
         former.extend(remote.upstream.tip(&git)?);
@@ -203,7 +207,13 @@ fn attempt(
         if !replaced.is_empty()
             && let Err(error) = remote.upstream.replace(&store, &replaced, network)
         {
-            return Ok(Attempt::PushFailed(error, remote.tips().collect()));
+            if report.remote.is_some() {
+                return Ok(Attempt::PushFailed(error, remote.tips().collect()));
+            }
+            report.notes.push(
+                "other clones could not be told; if it was ever proposed, they may still hold it"
+                    .into(),
+            );
         }
     }
     store.fault.at("erase-pushed")?;

@@ -60,7 +60,7 @@ pub fn in_store(store: &Store, eraser: &Eraser) -> Result<Vec<String>> {
 
 /// The places in the git dir that say how git and memrepo act, and hold what is erased.
 pub fn in_gits_settings(store: &Store, git: &Git, eraser: &Eraser) -> Result<Vec<String>> {
-    let files = ["config", "HEAD", "info/attributes"].map(|name| git.common_dir().join(name));
+    let files = ["config", "info/attributes"].map(|name| git.common_dir().join(name));
     let files = files
         .into_iter()
         .chain([store.state(StateFile::Sharing).to_path_buf()]);

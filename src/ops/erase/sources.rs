@@ -1,15 +1,17 @@
-//! Finds the memories whose slugs were made of an erased text, and gives them new ones.
+//! Looks through the history for what an erasure has to know: which slugs were made of a text, and
+//! which lines of a merged memory belong to the one that took it in.
 
 use std::collections::{BTreeMap, HashSet};
 
 use super::history::files::on_disk;
 use super::rules::eraser::Eraser;
-use super::rules::erasure::Erasure;
+use super::rules::erasure::{self, Erasure};
 use super::rules::forms;
 use crate::error::Result;
 use crate::format::{Key, Memory, marker, path, slug, wording};
+use crate::store::git::history;
 use crate::store::git::raw::{Kind, Objects};
-use crate::store::{Git, Store};
+use crate::store::{Git, Oid, Operation, Parsed, Store};
 
 /// A slug that is taken gets another hash in each round. This many rounds are checked for a hash of the text.
 const ROUNDS: usize = 8;
@@ -70,6 +72,36 @@ pub fn find(erasure: &mut Erasure, store: &Store, git: &Git) -> Result<()> {
         taken.insert(new.clone());
         erasure.renamed.insert(old, new);
     }
+    Ok(())
+}
+
+/// Fills `spared_lines` with what each memory said before an erased one was merged into it.
+pub fn spare_own_lines(erasure: &mut Erasure, git: &Git, tips: &[Oid]) -> Result<()> {
+    let objects = Objects::of(git)?;
+    let has_alias = |memory: &Memory| {
+        memory
+            .list(Key::Aliases)
+            .iter()
+            .any(|alias| erasure.slugs.contains(alias))
+    };
+    let mut lines = Vec::new();
+    for id in objects.oldest_first(tips, &[])? {
+        let message = objects.commit(id)?.message;
+        if Parsed::new(&String::from_utf8_lossy(&message)).operation() != Some(Operation::Merge) {
+            continue;
+        }
+        for diff in history::changed_files(git, &git.commit(id)?)? {
+            if let [Some(old), Some(new)] =
+                [&diff.old, &diff.new].map(|file| file.as_ref()?.memory())
+                && has_alias(new)
+                && !has_alias(old)
+                && !erasure.slugs.contains(&old.slug())
+            {
+                lines.extend(erasure::lines_of(old));
+            }
+        }
+    }
+    erasure.spared_lines.extend(lines);
     Ok(())
 }
 

@@ -2,6 +2,7 @@
 
 use std::collections::{BTreeMap, BTreeSet};
 
+use super::history::publish::Remote;
 use super::history::switch;
 use super::rules::erasure::Erasure;
 use super::rules::marker_place::MarkerPlace;
@@ -9,6 +10,7 @@ use super::rules::structure;
 use super::sources;
 use crate::error::{ErrorKind, Result, bail};
 use crate::format::marker;
+use crate::format::wording;
 use crate::format::{Key, path, slug};
 use crate::index::Row;
 use crate::ops::read;
@@ -44,20 +46,28 @@ impl Target {
     }
 }
 
+/// The files that the user means to erase.
+#[derive(Default)]
+pub struct Meant {
+    /// Those that were named, their earlier names, and the memories that were merged into them.
+    pub paths: Vec<String>,
+    /// What the user should know of the memories that stay.
+    pub notes: Vec<String>,
+}
+
 impl Resolved {
-    /// All that has to go, by the history as it was last fetched. Also gives the paths of the memories
-    /// that are meant, with those that were merged into them.
-    pub fn erasure(&self, view: &StoreView) -> Result<(Erasure, Vec<String>)> {
+    /// All that has to go, by the history as it was last fetched.
+    pub fn erasure(&self, view: &StoreView) -> Result<(Erasure, Meant)> {
         let git = view.store.git()?;
         let mut paths = match self {
             Self::Text(text) => {
                 let mut erasure = Erasure::of_text(text)?;
                 sources::find(&mut erasure, view.store, &git)?;
-                return Ok((erasure, Vec::new()));
+                return Ok((erasure, Meant::default()));
             }
             Self::Paths(paths) => paths.clone(),
         };
-        let (mut erasure, mut done) = (Erasure::new(marker::new_tag()), 0);
+        let (mut erasure, mut notes, mut done) = (Erasure::new(marker::new_tag()), Vec::new(), 0);
         while let Some(path) = paths.get(done).cloned() {
             done += 1;
             erasure
@@ -67,7 +77,12 @@ impl Resolved {
                 .slugs
                 .extend(view.index.at_path(&path)?.map(|row| row.slug));
             let (mut aliases, mut markers) = (BTreeSet::new(), BTreeMap::new());
-            for (file, committed) in versions(view, &git, &path)? {
+            let versions = versions(view, &git, &path)?;
+            let mut earlier = Vec::new();
+            if let Some((first, Some(at))) = versions.last() {
+                earlier.extend(renamed_from(&git, first, at.commit)?);
+            }
+            for (file, committed) in versions {
                 if file.memory().is_some() && convert::is_filtered(&git, &path) {
                     bail!("{path} passes through a git filter, so the edges to it cannot be searched for"; "rewrite the history with git filter-repo");
                 }
@@ -86,21 +101,64 @@ impl Resolved {
             erasure.earlier_markers.extend(markers.into_values());
             // A memory that was merged into this one left its slug as an alias, and its text in history.
             for alias in aliases.iter().filter(|alias| slug::is_slug(alias)) {
-                let merged =
-                    read::deleted(view, alias)?.filter(|file| file.slug().as_ref() == Some(alias));
-                let is_gone = |file: &Version| {
-                    !paths.contains(&file.path) && matches!(view.store.read(&file.path), Ok(None))
-                };
-                paths.extend(merged.filter(is_gone).map(|file| file.path));
+                let merged = read::deleted_with_slug(view, alias)?;
+                if merged.is_none()
+                    && view
+                        .index
+                        .with_slug(alias)?
+                        .iter()
+                        .any(|row| !paths.contains(&row.path))
+                {
+                    notes.push(format!("{alias} was merged into it on another clone; after the next sync, `memrepo restore {alias}` brings that back"));
+                }
+                earlier.extend(merged.map(|file| file.path));
             }
+            earlier
+                .retain(|file| !paths.contains(file) && matches!(view.store.read(file), Ok(None)));
+            paths.extend(earlier);
         }
         // A slug that another memory has must not lead to that one's versions.
         let is_going = |row: &Row| paths.contains(&row.path);
         spare_others(view, &mut erasure, is_going)?;
         follow_moves(view.store, &git, &mut erasure)?;
         spare_others(view, &mut erasure, is_going)?;
-        Ok((erasure, paths))
+        sources::spare_own_lines(&mut erasure, &git, &switch::tips(view.store, &git, None)?)?;
+        for slug in &erasure.slugs {
+            let absorbers = view
+                .index
+                .all_named(slug)?
+                .into_iter()
+                .filter(|row| !is_going(row));
+            notes.extend(absorbers.map(|row| format!("it was merged into {}, which keeps its tags, and any of its lines that were edited since; check that memory", row.slug)));
+        }
+        notes.sort();
+        notes.dedup();
+        Ok((erasure, Meant { paths, notes }))
     }
+}
+
+/// The former path of a memory whose slug was changed by hand. Git then has one commit that deletes a
+/// memory and adds `first`, with the same words.
+fn renamed_from(git: &Git, first: &Version, commit: Oid) -> Result<Option<String>> {
+    let words = |file: &Version| {
+        file.memory()
+            .map(wording::full_text)
+            .filter(|text| !text.trim().is_empty())
+    };
+    let (new, diffs) = (
+        words(first),
+        history::changed_files(git, &git.commit(commit)?)?,
+    );
+    let is_same = |old: &Version| {
+        words(old)
+            .zip(new.as_ref())
+            .is_some_and(|(old, new)| similar::TextDiff::from_lines(&old, new).ratio() > 0.5)
+    };
+    let mut deleted = diffs
+        .into_iter()
+        .filter(|diff| diff.new.is_none())
+        .filter_map(|diff| diff.old);
+    Ok(deleted.find(is_same).map(|old| old.path))
 }
 
 /// Takes out of the erasure each slug or name that also leads to a memory that stays, so that links to that
@@ -200,12 +258,14 @@ fn path_of(view: &StoreView, reference: &str) -> Result<String> {
     {
         return Err(elsewhere(reference, other));
     }
-    let gone = may_be_gone
-        .then(|| read::deleted(view, name))
+    let mut gone = may_be_gone
+        .then(|| read::deleted_with_slug(view, name))
         .transpose()?
         .flatten();
-    if let Some(file) = gone.filter(|file| present.is_err() || file.slug().as_deref() == Some(name))
-    {
+    if may_be_gone && gone.is_none() && present.is_err() {
+        gone = read::deleted(view, name)?;
+    }
+    if let Some(file) = gone {
         // Its path may hold another memory by now.
         return match view.store.read(&file.path)? {
             None => Ok(file.path),
@@ -217,8 +277,18 @@ fn path_of(view: &StoreView, reference: &str) -> Result<String> {
         bail!("{name} holds settings of the store, which erase never changes"; "take the words out of it by hand, and then erase them with --text");
     }
     present.map(|row| row.path).or_else(|missing| {
-        let is_file = versions(view, &view.store.git()?, name).is_ok_and(|all| !all.is_empty());
-        is_file.then(|| name.into()).ok_or(missing)
+        // It may be no memory, or be only on another branch of the remote, such as a proposal.
+        let (git, domain) = (
+            view.store.git()?,
+            name.split('.').next().unwrap_or_default(),
+        );
+        let is_file = |path: &String| versions(view, &git, path).is_ok_and(|all| !all.is_empty());
+        let by_slug = (missing.kind == ErrorKind::NotFound).then(|| format!("{domain}/{name}.md"));
+        [name.into()]
+            .into_iter()
+            .chain(by_slug)
+            .find(is_file)
+            .ok_or(missing)
     })
 }
 
@@ -237,11 +307,13 @@ fn versions(view: &StoreView, git: &Git, path: &str) -> Result<Vec<(Version, Opt
         .into_iter()
         .collect();
     let head = git.head()?;
-    let theirs = Upstream::of_store(view.store)
-        .map(|upstream| upstream.tip(git))
-        .transpose()?
-        .flatten();
-    let others = theirs.into_iter().chain(git.reference(UNPUBLISHED)?);
+    let remote = Upstream::of_store(view.store)
+        .map(|upstream| Remote::as_fetched(git, upstream))
+        .transpose()?;
+    let others = remote
+        .iter()
+        .flat_map(Remote::tips)
+        .chain(git.reference(UNPUBLISHED)?);
     let others = others.filter(|tip| head.is_none_or(|head| !git.contains(head, *tip)));
     for tip in head.into_iter().chain(others) {
         // The paths at which the file had not arrived yet, as the walk goes back in time.

@@ -340,6 +340,18 @@ pub fn deleted(view: &StoreView, reference: &str) -> Result<Option<Version>> {
                 .any(|name| slug::lookup_key(name) == wanted)
         })
     };
+    last_deleted(view, is_it)
+}
+
+/// The last version of the deleted memory that had this very slug. An alias does not count.
+pub fn deleted_with_slug(view: &StoreView, slug: &str) -> Result<Option<Version>> {
+    last_deleted(view, |file| file.slug().as_deref() == Some(slug))
+}
+
+fn last_deleted(
+    view: &StoreView,
+    is_it: impl Fn(&Version) -> bool + Copy,
+) -> Result<Option<Version>> {
     let mut found = deleted_by_hand(view)?.into_iter().find(is_it);
     if let Some((git, head)) = view.past()? {
         let tips = [head].into_iter().chain(git.reference(UNPUBLISHED)?);

@@ -27,7 +27,8 @@ pub use self::graph::edge_summary::{EdgeSummary, USUAL_WINDOW, edge_summary, edg
 pub use self::graph::trust::Trust;
 pub use self::graph::walk::{Reached, neighbourhood, neighbours, path_between};
 pub use self::history::{
-    FileHistory, LogEntry, LogQuery, as_of, authors, deleted, deleted_by_hand, log, recent_commits,
+    FileHistory, LogEntry, LogQuery, as_of, authors, deleted, deleted_by_hand, deleted_with_slug,
+    log, recent_commits,
 };
 pub use self::json::{
     Link, STORE, domain_json, extended, incoming, memory_json, memory_object, object, outgoing,

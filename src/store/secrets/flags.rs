@@ -41,7 +41,11 @@ pub fn find(text: &str) -> impl Iterator<Item = Found<'_>> {
         let before = (at.saturating_sub(REACH)..=at).find_map(|from| text.get(from..at))?;
         let rest = &text[at + start.len()..];
         FLAGS.iter().find_map(|(flag, programs, place)| {
-            let rest = rest.strip_prefix(flag).filter(|_| runs(before, programs))?;
+            // Short flags may share one dash, as in `curl -sSu`.
+            let shared = run(rest, |c| "sSfLkvi".contains(c)).len() * usize::from(*flag == "u");
+            let rest = rest[shared..]
+                .strip_prefix(flag)
+                .filter(|_| runs(before, programs))?;
             password(rest, *place)
         })
     })
@@ -53,15 +57,22 @@ fn runs(before: &str, programs: &str) -> bool {
     let start = before
         .rmatch_indices(['\n', '|', ';', '&'])
         .find(|(at, _)| !is_continued(*at));
-    let mut words =
-        before[start.map_or(0, |(at, _)| at + 1)..].split([' ', '`', '/', '(', '"', '\'']);
-    words.any(|word| {
+    let mut words = before[start.map_or(0, |(at, _)| at + 1)..]
+        .split(|c: char| " `/(\"'".contains(c) || !c.is_ascii());
+    // The flags after these are their own, and not those of the `sshpass` that starts them.
+    !words.clone().any(|word| {
+        ["ssh", "scp", "rsync"].contains(&word)
+            && programs.contains("sshpass")
+            && before.contains("sshpass")
+    }) && words.any(|word| {
         !word.ends_with(':') && programs.split(' ').any(|program| word.starts_with(program))
     })
 }
 
 fn password(rest: &str, place: Place) -> Option<Found<'_>> {
-    let word = |text| run(text, |c| !c.is_whitespace() && c != '`').trim_matches(['"', '\'']);
+    let word = |text| {
+        run(text, |c| !c.is_whitespace() && c != '`' && c < '\u{2E80}').trim_matches(['"', '\''])
+    };
     let value = match place {
         Place::Joined => word(rest),
         Place::Next => word(rest.strip_prefix(' ').unwrap_or(rest)),

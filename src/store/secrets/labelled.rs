@@ -60,7 +60,13 @@ pub fn under_heading<'t>(
 fn judge<'t>(label: Label, before: &str, word: &str, assigned: Assigned<'t>) -> Option<Found<'t>> {
     match label {
         // "Bypass" and "tests pass: 12" are about something else.
-        Label::Password if word.eq_ignore_ascii_case("pass") && !before.ends_with('_') => None,
+        Label::Password if word.eq_ignore_ascii_case("pass") && !before.ends_with('_') => {
+            password(Assigned {
+                tie: Tie::Words,
+                ..assigned
+            })
+            .filter(|found| is_generated(found.value))
+        }
         Label::ForeignPassword if is_word(assigned.value) => None,
         Label::Password | Label::ForeignPassword => password(assigned),
         Label::Scheme => None,
@@ -123,11 +129,18 @@ fn assigned<'t>(before: &str, rest: &'t str) -> Option<Assigned<'t>> {
             },
         )
     } else if let Some(text) = after.strip_prefix([':', '：']) {
+        // A value on the next line may as well be the first of a list.
+        let below = skip(text, "\r")
+            .strip_prefix('\n')
+            .and_then(|line| value_in(line, Tie::Words));
         value_in(skip(text, "="), Tie::Colon)
+            .or(below.filter(|below| below.ends_phrase && is_generated(below.value)))
     } else if let Some(said) = is {
         value_in(skip(&after[phrase.len() - said.len()..], ":："), Tie::Words)
     } else if let Some(next_cell) = after.strip_prefix("| ") {
         value_in(next_cell, Tie::Words)
+    } else if rest.starts_with(' ') && before.ends_with("--") {
+        value_in(after, Tie::Colon)
     } else if rest.starts_with(' ') && before.ends_with('-') {
         value_in(after, Tie::Words)
     } else {
@@ -212,7 +225,17 @@ fn key<'t>(label: Label, before: &str, assigned: Assigned<'t>) -> Option<Found<'
         _ => true,
     };
     // These tokens mark a place in a list, and open nothing.
-    let is_cursor = [
+    let last_word = before
+        .trim_end_matches([' ', '_', '-'])
+        .rsplit(|c: char| !c.is_ascii_alphabetic())
+        .next();
+    let is_last_word = |word: &&str| {
+        last_word.is_some_and(|last| {
+            last.eq_ignore_ascii_case(word)
+                || last.ends_with(&format!("{}{}", word[..1].to_uppercase(), &word[1..]))
+        })
+    };
+    let cursors = [
         "page",
         "next",
         "continuation",
@@ -220,16 +243,16 @@ fn key<'t>(label: Label, before: &str, assigned: Assigned<'t>) -> Option<Found<'
         "publishable",
         "idempotency",
         "cache",
-    ]
-    .iter()
-    .any(is_of);
-    let is_blockchains = label == Label::Token && !SECRET_KEYS.iter().any(is_of);
-    if is_blockchains && is_address(value) {
+    ];
+    let is_cursor =
+        label != Label::Secret && cursors.iter().any(is_of) && cursors.iter().any(is_last_word);
+    let is_any_token = label == Label::Token && !SECRET_KEYS.iter().any(is_of);
+    if is_any_token && is_address(value) {
         return None;
     }
     let is_variable = before.ends_with('_') && matches!(tie, Tie::Setting | Tie::Equals);
-    let is_in_doubt =
-        tie == Tie::Words || (is_blockchains && !is_variable && may_be_address(value));
+    let is_in_doubt = tie == Tie::Words
+        || (is_any_token && !is_variable && (may_be_address(value) || is_identifier(value)));
     let is_certain = is_secret && !is_in_doubt && is_generated(value) && value.len() >= 16;
     let is_likely = (is_secret || is_variable)
         && (is_generated(value)
@@ -278,4 +301,13 @@ fn may_be_address(value: &str) -> bool {
     is_base58
         && (matches!(value.len(), 43 | 44)
             || (value.len() == 34 && value.starts_with(['T', '1', '3'])))
+}
+
+/// `ERC20Upgradeable` or `colorNeutral1Hover`: most of it is runs of small letters, as in words.
+fn is_identifier(value: &str) -> bool {
+    let runs = value
+        .split(|c: char| !c.is_ascii_lowercase())
+        .filter(|run| run.len() >= 4);
+    runs.map(str::len).sum::<usize>() * 5 >= value.len() * 3
+        && value.contains(|c: char| c.is_ascii_uppercase())
 }

@@ -32,7 +32,7 @@ const WORDS: [(Label, &str); 7] = [
         Label::ForeignPassword,
         "密码,密碼,口令,パスワード,暗証番号,비밀번호,패스워드,암호,пароль,Пароль,ПАРОЛЬ,passwort,kennwort,\
         contraseña,CONTRASEÑA,contrasena,senha,palavra-passe,mot de passe,wachtwoord,hasło,haslo,heslo,\
-        lösenord,passord,adgangskode,salasana,jelszó,parola,şifre,Şifre,mật khẩu,kata sandi,รหัสผ่าน,\
+        lösenord,passord,adgangskode,salasana,jelszó,parola,şifre,Şifre,ŞİFRE,mật khẩu,kata sandi,รหัสผ่าน,\
         पासवर्ड,كلمة المرور,كلمة السر,رمز عبور,סיסמה,κωδικός,Κωδικός",
     ),
     (

@@ -45,7 +45,10 @@ pub fn find(text: &str) -> Vec<Found<'_>> {
 }
 
 fn cells(line: &str, separator: char) -> impl Iterator<Item = &str> {
-    line.split(separator)
+    // In Markdown, `\|` is part of a cell.
+    let mut previous = ' ';
+    let is_separator = move |c: char| std::mem::replace(&mut previous, c) != '\\' && c == separator;
+    line.split(is_separator)
         .map(|cell| cell.trim().trim_matches('*'))
 }
 
@@ -55,8 +58,8 @@ fn headed_by(line: &str) -> Option<Table<'_>> {
         .into_iter()
         .find(|sign| line.contains(*sign))?;
     let column = |(number, cell)| {
-        let cell = Some(str::trim_matches(cell, ['"', '`']))
-            .filter(|cell| cell.len() <= MAX_HEADING_BYTES)?;
+        let cell = str::split(cell, " (").next()?.trim_matches(['"', '`', '*']);
+        let cell = Some(cell).filter(|cell| cell.len() <= MAX_HEADING_BYTES)?;
         let (label, place) = labels::find(cell)
             .last()
             .filter(|(_, place)| place.end == cell.len())?;

@@ -168,7 +168,7 @@ fn no_text_makes_the_scan_panic() {
     let mut rng = fastrand::Rng::with_seed(2);
     for shape in SHAPES
         .lines()
-        .chain(HARMLESS.map(|_| "password is 語語語語 -u é:é"))
+        .chain(["password is 語語語語 curl -u é:é", "密码：é,pass\na,b"])
     {
         for _ in 0..50 {
             let mut chars: Vec<_> = filled(shape, &mut rng).chars().collect();
@@ -235,6 +235,9 @@ fn a_password_that_a_program_is_given_is_refused() {
         "openssl rsa -passin pass:§",
         "keytool -list -storepass §",
         "curl -ume:§ https://ci.corp.net",
+        "curl -sSu me:§ https://ci.corp.net",
+        "用mysql -p§登录",
+        "docker login --password §",
     ] {
         assert!(is_refused(text), "{text}");
     }
@@ -246,6 +249,7 @@ fn a_password_in_a_column_is_refused() {
         "| Host | DB password | Note |\n|---|---|---|\n| a | none | |\n| b | `§` | new |",
         "| 用户 | **密码** |\r\n|---|---|\r\n| root | § |\r\n",
         "url,user,password\nhttps://a.example,me,\"§\"",
+        "| Host | **Password** (prod) |\n|---|---|\n| a \\| b | § |",
         "Service\tAPI key\nmail\t§",
     ] {
         assert!(is_refused(text), "{text}");
@@ -260,4 +264,21 @@ fn an_address_passes_only_as_a_blockchains_token() {
     assert!(is_refused(
         "api token: 0xA0b86991c6218b36c1d19D4a2e9Eb0cE3606eB48"
     ));
+}
+
+#[test]
+fn a_name_that_only_ends_like_a_cursors_is_still_a_secret() {
+    assert!(is_refused("STATUSPAGE_TOKEN=§") && is_refused("CACHE_SECRET=§"));
+    assert!(!is_refused("nextPageToken=§") && !is_refused("page_token=§"));
+}
+
+#[test]
+fn a_name_in_code_is_not_refused() {
+    for text in [
+        "token: ERC20Upgradeable",
+        "| Token | Value |\n|---|---|\n| colorNeutralForeground1Hover | #fff |",
+        "sshpass -f pw scp -p Report2024Q3v2.pdf host:",
+    ] {
+        assert!(!is_refused(text), "{text}");
+    }
 }

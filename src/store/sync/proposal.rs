@@ -54,6 +54,11 @@ impl Proposal {
         )))
     }
 
+    /// Whether this clone has pushed this proposal, or an earlier one.
+    pub fn was_ever_sent(&self) -> bool {
+        self.number > 0 || !self.sent.is_empty()
+    }
+
     pub fn commits(&self) -> Vec<Oid> {
         self.sent.iter().filter_map(|id| id.parse().ok()).collect()
     }

@@ -248,3 +248,67 @@ fn a_push_that_lands_during_ours_is_fetched_and_kept() {
     assert_unreachable(&remote, SECRET);
     assert!(remote.host.git("log --format=%s").contains("Overtaking"));
 }
+
+#[test]
+fn a_memory_whose_slug_was_changed_by_hand_goes_under_its_earlier_one_too() {
+    let w = World::new();
+    w.ok(&format!("learn Login --why {SECRET} --domain ops"));
+    let text = w.read("ops/ops.login.md").replace("ops.login", "ops.entry");
+    w.remove("ops/ops.login.md");
+    w.write("ops/ops.entry.md", text);
+    w.ok("commit");
+    w.ok("erase ops.entry --yes");
+    assert_gone(&w, SECRET);
+}
+
+#[test]
+fn a_users_trailer_and_a_draft_of_json_are_erased_and_a_large_file_is_named() {
+    let w = World::new();
+    w.learn("ops", "Terns migrate");
+    let message = w.git("log -1 --format=%B") + "\nNote: 48151623";
+    w.git_cmd("commit -q --amend -m").arg(message).ok();
+    w.write(".git/memrepo/drafts/1.md", r#"{"code": 48151623}"#);
+    w.write("ops/large.log", "");
+    w.grow("ops/large.log", 30 << 20);
+    w.ok("erase --text 48151623 --yes")
+        .prints("too large to be searched")
+        .prints("ops/large.log");
+    w.remove("ops/large.log");
+    assert_gone(&w, "48151623");
+}
+
+#[test]
+fn a_proposed_memory_is_erased_by_its_reviewer_or_after_its_branch_is_deleted() {
+    for is_branch_deleted in [false, true] {
+        let remote = Remote::empty("main");
+        let members = [member(&remote, ""), member(&remote, "--propose")];
+        let [(reviewer, _), (author, _)] = &members;
+        author.ok(&format!(
+            "learn Login --why {SECRET} --domain ops --to team"
+        ));
+        members.iter().rev().for_each(|(w, _)| drop(w.ok("sync")));
+        if is_branch_deleted {
+            let branch = remote
+                .host
+                .git("for-each-ref --format=%(refname) refs/heads/memrepo/");
+            remote.host.git(&format!("update-ref -d {branch}"));
+        }
+        let eraser = if is_branch_deleted { author } else { reviewer };
+        eraser.ok("--store team erase ops.login --yes");
+        for (w, clone) in &members {
+            w.ok("sync");
+            assert_off_the_machine(w, clone);
+        }
+    }
+}
+
+#[test]
+fn a_followers_own_ignore_rule_neither_goes_up_nor_stops_working() {
+    let (remote, [a, b, _], _) = three();
+    b.append(".gitignore", &format!("{SECRET}/\n"));
+    b.write(&format!("{SECRET}/pay.md"), "Salaries\n");
+    erase_text(&a, SECRET);
+    b.ok("sync");
+    assert_unreachable(&remote, SECRET);
+    assert_unreachable(&remote, "Salaries");
+}

@@ -123,3 +123,51 @@ fn an_agent_may_only_preview() {
     assert_eq!(remote.tip(), tip);
     assert_holds(&a, &[SECRET]);
 }
+
+#[test]
+fn after_two_merges_the_first_slug_erases_only_its_own_words() {
+    let (remote, a, b) = pair_with(|w| {
+        for (name, why) in [
+            ("First", SECRET),
+            ("Second", "Bitterns boom"),
+            ("Third", "Terns migrate"),
+        ] {
+            w.ok(&format!("learn {name} --why '{why}' --domain ops"));
+        }
+        w.ok("merge ops.first --into ops.second");
+        w.ok("merge ops.second --into ops.third");
+    });
+    a.ok("erase ops.first --yes")
+        .prints("merged into ops.third");
+    converge(&[&a, &b]);
+    assert_gone(&b, SECRET);
+    assert!(!remote.holds(SECRET));
+    assert_holds(&b, &["Bitterns boom", "Terns migrate"]);
+}
+
+#[test]
+fn a_memory_that_took_in_a_duplicate_keeps_its_own_words() {
+    let (_remote, a, b) = pair_with(|w| {
+        w.learn("ops", "Use tabs\nUse tabs in Makefiles");
+        w.ok(&format!("learn 'Use tabs' --why {SECRET} --domain dev"));
+        w.ok("merge dev.use-tabs --into ops.use-tabs-use-tabs-in-makefiles");
+    });
+    b.ok("revise ops.use-tabs-use-tabs-in-makefiles --tags unsent");
+    a.ok("erase dev.use-tabs --yes");
+    converge(&[&b, &a]);
+    assert_gone(&a, SECRET);
+    assert_holds(&a, &["Use tabs\nUse tabs in Makefiles", "unsent"]);
+}
+
+#[test]
+fn a_link_that_leads_elsewhere_stays() {
+    let w = World::new();
+    w.write("a/setup.md", "Avocet11\n");
+    w.write("b/n.md", "[out](../../setup.md) and [in](../a/setup.md)\n");
+    w.ok("commit");
+    w.ok("erase a/setup.md --yes");
+    assert!(
+        w.read("b/n.md")
+            .starts_with("[out](../../setup.md) and [in](erased-")
+    );
+}

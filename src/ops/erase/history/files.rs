@@ -2,6 +2,8 @@
 
 use std::collections::BTreeSet;
 
+use walkdir::{DirEntry, WalkDir};
+
 use crate::error::{AtPath, Result};
 use crate::format::path;
 use crate::ops::erase::rules::eraser::{Eraser, with_folders};
@@ -23,9 +25,31 @@ pub struct Affected {
 
 /// Each file in the store's folder, ignored ones included. One over the size limit comes without content.
 pub fn on_disk(store: &Store) -> impl Iterator<Item = (String, Vec<u8>)> {
-    let walk = walkdir::WalkDir::new(&store.root)
-        .sort_by_file_name()
-        .into_iter();
+    walk(store).filter_map(|(file, entry)| {
+        let bytes = disk::read_file(entry.path(), MAX_ATTACHMENT_BYTES).ok()??;
+        Some((
+            file,
+            if bytes.len() > MAX_ATTACHMENT_BYTES {
+                Vec::new()
+            } else {
+                bytes
+            },
+        ))
+    })
+}
+
+/// The files that [`on_disk`] gives without content.
+pub fn too_large(store: &Store) -> impl Iterator<Item = String> {
+    let is_large = |entry: &DirEntry| {
+        entry
+            .metadata()
+            .is_ok_and(|file| file.len() > MAX_ATTACHMENT_BYTES as u64)
+    };
+    walk(store).filter_map(move |(file, entry)| is_large(&entry).then_some(file))
+}
+
+fn walk(store: &Store) -> impl Iterator<Item = (String, DirEntry)> {
+    let walk = WalkDir::new(&store.root).sort_by_file_name().into_iter();
     let entries = walk
         .filter_entry(|entry| entry.file_name() != ".git")
         .flatten();
@@ -33,17 +57,8 @@ pub fn on_disk(store: &Store) -> impl Iterator<Item = (String, Vec<u8>)> {
         .filter(|entry| entry.file_type().is_file())
         .filter_map(|entry| {
             let below = entry.path().strip_prefix(&store.root).ok()?;
-            let file = path::from_bytes(below.as_os_str().as_encoded_bytes())
-                .replace(std::path::MAIN_SEPARATOR, "/");
-            let bytes = disk::read_file(entry.path(), MAX_ATTACHMENT_BYTES).ok()??;
-            Some((
-                file,
-                if bytes.len() > MAX_ATTACHMENT_BYTES {
-                    Vec::new()
-                } else {
-                    bytes
-                },
-            ))
+            let file = path::from_bytes(below.as_os_str().as_encoded_bytes());
+            Some((file.replace(std::path::MAIN_SEPARATOR, "/"), entry))
         })
 }
 

@@ -61,7 +61,13 @@ impl Remote {
     }
 
     /// What has to change on the remote. Each branch that clones may follow gets a notice on top.
-    pub fn replacements(&self, writer: &Writer, rewriter: &Rewriter) -> Result<Vec<Replacement>> {
+    /// With `may_be_fetched`, other clones are told even if the remote no longer holds any of it.
+    pub fn replacements(
+        &self,
+        writer: &Writer,
+        rewriter: &Rewriter,
+        may_be_fetched: bool,
+    ) -> Result<Vec<Replacement>> {
         let mut all = Vec::new();
         for (name, old) in self
             .references
@@ -84,7 +90,10 @@ impl Remote {
         let [(main, main_tip), (name, old)] =
             [&self.upstream.branch, ERASURES].map(|branch| self.branch(branch));
         let is_told = all.iter().any(|one| one.name == main || one.name == name);
-        if let Some(parent) = old.or(main_tip).filter(|_| !all.is_empty() && !is_told) {
+        if let Some(parent) = old
+            .or(main_tip)
+            .filter(|_| (may_be_fetched || !all.is_empty()) && !is_told)
+        {
             all.push(Replacement {
                 name,
                 old,

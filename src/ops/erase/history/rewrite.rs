@@ -56,7 +56,7 @@ pub struct Found {
     /// How many commits get a new id.
     pub commits: usize,
     /// How many commits have the text in their author or committer, which stay. Signatures play no part.
-    pub signed: usize,
+    pub in_authors: usize,
 }
 
 pub struct Rewriter<'a> {
@@ -158,7 +158,7 @@ impl<'a> Rewriter<'a> {
         let message = message::rewritten(self.eraser, &old.message, &concern)?;
         self.found.is_in_trailers |= message::is_in_trailers(self.eraser, &old.message);
         self.found.messages += usize::from(message != old.message);
-        self.found.signed += usize::from(*self.eraser.text(&old.people) != old.people);
+        self.found.in_authors += usize::from(*self.eraser.text(&old.people) != old.people);
         let new = RawCommit {
             tree: match changed {
                 None => old.tree,

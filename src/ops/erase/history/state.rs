@@ -1,7 +1,7 @@
 //! What becomes of the state files of a store, by their class.
 
 use std::fs;
-use std::path::PathBuf;
+use std::path::{Path, PathBuf};
 
 use serde_json::Value;
 
@@ -73,7 +73,7 @@ fn holding_among(all: [Files; 2], eraser: &Eraser) -> Vec<PathBuf> {
     let holding = all
         .into_iter()
         .flatten()
-        .filter(|(_, bytes)| erased(eraser, bytes).is_some());
+        .filter(|(file, bytes)| erased(eraser, file, bytes).is_some());
     holding.map(|(file, _)| file).collect()
 }
 
@@ -99,7 +99,7 @@ pub fn clean_for_user(own: &Store, eraser: &Eraser) -> Result<()> {
 
 fn rewrite(texts: Files, eraser: &Eraser, and_then: impl Fn(&[u8]) -> Vec<u8>) -> Result<()> {
     for (file, bytes) in texts {
-        let new = and_then(&erased(eraser, &bytes).unwrap_or_else(|| bytes.clone()));
+        let new = and_then(&erased(eraser, &file, &bytes).unwrap_or_else(|| bytes.clone()));
         if new != bytes {
             disk::write_atomically(&file, &new)?;
         }
@@ -115,7 +115,7 @@ fn rewrite(texts: Files, eraser: &Eraser, and_then: impl Fn(&[u8]) -> Vec<u8>) -
 }
 
 /// None if nothing changes. In JSON only the strings change, so that it can still be read.
-fn erased(eraser: &Eraser, bytes: &[u8]) -> Option<Vec<u8>> {
+fn erased(eraser: &Eraser, file: &Path, bytes: &[u8]) -> Option<Vec<u8>> {
     fn erase_strings(eraser: &Eraser, value: &mut Value) {
         match value {
             Value::String(text) => {
@@ -132,9 +132,12 @@ fn erased(eraser: &Eraser, bytes: &[u8]) -> Option<Vec<u8>> {
             _ => {}
         }
     }
+    let is_draft = file
+        .parent()
+        .is_some_and(|folder| folder.ends_with(StateFile::Drafts.file_name()));
     let Some(old) = serde_json::from_slice::<Value>(bytes)
         .ok()
-        .filter(|json| json.is_array() || json.is_object())
+        .filter(|json| !is_draft && (json.is_array() || json.is_object()))
     else {
         return eraser.copy(bytes);
     };

@@ -51,7 +51,12 @@ impl Part {
             .filter(|name| !name.trim().is_empty())
             .map(|name| forms::pattern(name))
             .collect();
-        let name = format!(r"(?:\.{{0,2}}/)*(?i:{})", names.join("|"));
+        // `../setup` may lead anywhere, so a way up counts only before a name with its folder.
+        let with_folder = erasure.names.iter().filter(|name| name.contains('/'));
+        let with_folder: String = with_folder
+            .map(|name| format!(r"|(?:\.\./)+(?i:{})", forms::pattern(name)))
+            .collect();
+        let name = format!(r"(?:(?:\.?/)?(?i:{}){with_folder})", names.join("|"));
         let links = [
             format!(r"\[\[({name}(?:\.md)?)[\]|#]"),
             format!(r"\]\(<?({name})\.md[)#> ]"),
@@ -61,7 +66,7 @@ impl Part {
             words,
             slugs: forms::compiled(&slugs)?,
             links: forms::compiled(&links[..if names.is_empty() { 0 } else { 2 }])?,
-            lines: Lines::new(&erasure.lines),
+            lines: Lines::new(&erasure.lines, &erasure.spared_lines),
             erasure,
         })
     }
@@ -117,7 +122,11 @@ pub struct Erased {
 }
 
 /// Applies erasures to bytes and names. There are several only in a clone that follows more than one at once.
-pub struct Eraser(Vec<Part>);
+pub struct Eraser {
+    parts: Vec<Part>,
+    /// For a clone that follows, which would otherwise push the text back in a rule of its own.
+    pub changes_ignore_rules: bool,
+}
 
 impl Eraser {
     pub fn new(erasures: Vec<Erasure>) -> Result<Self> {
@@ -125,23 +134,26 @@ impl Eraser {
             .into_iter()
             .map(Part::new)
             .collect::<Result<_>>()
-            .map(Self)
+            .map(|parts| Self {
+                parts,
+                changes_ignore_rules: false,
+            })
     }
 
     pub fn erasures(&self) -> impl Iterator<Item = &Erasure> {
-        self.0.iter().map(|part| &part.erasure)
+        self.parts.iter().map(|part| &part.erasure)
     }
 
     /// Puts markers for the erased texts, slugs and links in plain bytes. Borrowed if there are none.
     pub fn text<'b>(&self, bytes: &'b [u8]) -> Cow<'b, [u8]> {
-        self.0
+        self.parts
             .iter()
             .fold(Cow::Borrowed(bytes), |bytes, part| part.apply(bytes, false))
     }
 
     /// A name with markers in it, whether or not a file may be renamed so.
     pub fn marked_name<'b>(&self, name: &'b [u8]) -> Cow<'b, [u8]> {
-        self.0
+        self.parts
             .iter()
             .fold(Cow::Borrowed(name), |name, part| part.apply(name, true))
     }
@@ -183,7 +195,7 @@ impl Eraser {
             return through_utf8(bytes, |bytes| self.text(bytes));
         }
         // Keeping the length harms a binary file least.
-        let texts = self.0.iter().flat_map(|part| &part.texts);
+        let texts = self.parts.iter().flat_map(|part| &part.texts);
         texts
             .flat_map(|texts| texts.find_iter(bytes))
             .fold(None, |new: Option<Vec<u8>>, found| {
@@ -196,7 +208,9 @@ impl Eraser {
     /// What becomes of the content of the file at a path. None if it holds nothing to erase.
     pub fn content(&self, file: &str, bytes: &[u8]) -> Option<Erased> {
         let mut new = self.everywhere(bytes)?;
-        if structure::is_settings(file) {
+        if structure::is_settings(file)
+            && !(self.changes_ignore_rules && path::file_name(file) == ".gitignore")
+        {
             return Some(Erased {
                 bytes: bytes.into(),
                 is_whole: false,
@@ -299,7 +313,7 @@ impl Eraser {
                     || original.as_ref().is_some_and(is_copy)
                     || states_slug(part))
         };
-        self.0.iter().find(drops).map(|part| &part.erasure)
+        self.parts.iter().find(drops).map(|part| &part.erasure)
     }
 
     /// Replaces the beginnings of renamed slugs, where a subject cut them short.
@@ -348,7 +362,7 @@ impl Eraser {
     /// Erases as [`Self::text`] does. With `least`, it first replaces the lines of an erased memory,
     /// if `bytes` hold at least half of one of its versions, and at least `least` bytes of it.
     fn without_lines<'b>(&self, bytes: &'b [u8], least: Option<usize>) -> Cow<'b, [u8]> {
-        self.0.iter().fold(Cow::Borrowed(bytes), |bytes, part| {
+        self.parts.iter().fold(Cow::Borrowed(bytes), |bytes, part| {
             let spans = least
                 .map(|least| part.lines.find(&bytes, least))
                 .unwrap_or_default();

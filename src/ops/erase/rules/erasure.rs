@@ -8,6 +8,7 @@ use serde::{Deserialize, Serialize};
 use super::forms;
 use super::marker_place::MarkerPlace;
 use crate::error::{Result, bail};
+use crate::format::Memory;
 use crate::format::marker;
 use crate::format::{Key, path, slug, wording};
 use crate::store::git::{Oid, Version, blob_id};
@@ -35,6 +36,8 @@ pub struct Erasure {
     pub paths: BTreeSet<String>,
     /// The lines of each version, by which copies of it are known.
     pub lines: BTreeSet<Vec<String>>,
+    /// The lines that a memory had before one that goes was merged into it. They stay, even if both had them.
+    pub spared_lines: BTreeSet<String>,
     /// Where the files that go had the markers of earlier erasures. Only the notice needs these.
     #[serde(skip)]
     pub earlier_markers: Vec<MarkerPlace>,
@@ -94,19 +97,7 @@ impl Erasure {
                 .chain([memory.title()]),
         );
         self.names.extend(memory.list(Key::Aliases));
-        let text = wording::full_text(memory);
-        let says_something = |line: &&str| {
-            line.len() >= forms::LEAST_CHARS
-                && !line.starts_with("```")
-                && line.contains(char::is_alphanumeric)
-        };
-        self.lines.insert(
-            text.lines()
-                .map(str::trim)
-                .filter(says_something)
-                .map(str::to_owned)
-                .collect(),
-        );
+        self.lines.insert(lines_of(memory));
         // An agent's index of its files has just this of it.
         self.lines.extend(
             memory
@@ -144,4 +135,19 @@ impl Erasure {
             .map(String::as_str)
             .filter(|name| name.len() >= forms::LEAST_CHARS)
     }
+}
+
+/// The lines of a memory's title, body and rationale that say something.
+pub fn lines_of(memory: &Memory) -> Vec<String> {
+    let says_something = |line: &&str| {
+        line.len() >= forms::LEAST_CHARS
+            && !line.starts_with("```")
+            && line.contains(char::is_alphanumeric)
+    };
+    wording::full_text(memory)
+        .lines()
+        .map(str::trim)
+        .filter(says_something)
+        .map(str::to_owned)
+        .collect()
 }

@@ -16,12 +16,21 @@ pub struct Lines {
     /// The lines of each version, by their numbers in `all`.
     versions: Vec<Vec<usize>>,
     all: Vec<String>,
+    /// For each of `all`: whether it belongs to a memory that stays.
+    is_spared: Vec<bool>,
     search: Option<AhoCorasick>,
 }
 
 impl Lines {
-    pub fn new(versions: &BTreeSet<Vec<String>>) -> Self {
-        let all = Vec::from_iter(versions.iter().flatten().cloned().collect::<BTreeSet<_>>());
+    pub fn new(versions: &BTreeSet<Vec<String>>, spared: &BTreeSet<String>) -> Self {
+        let all = Vec::from_iter(
+            versions
+                .iter()
+                .flatten()
+                .chain(spared)
+                .cloned()
+                .collect::<BTreeSet<_>>(),
+        );
         let numbers: HashMap<_, _> = all.iter().zip(0..).collect();
         let versions = versions
             .iter()
@@ -32,6 +41,7 @@ impl Lines {
             .build(&all)
             .ok();
         Self {
+            is_spared: all.iter().map(|line| spared.contains(line)).collect(),
             versions,
             all,
             search,
@@ -39,7 +49,8 @@ impl Lines {
     }
 
     /// Where `text` holds lines of the erased memory, in order. A version counts only if the lines found make
-    /// up half of its bytes, and no fewer than `least`. A line is also found inside a longer one.
+    /// up half of its bytes, and no fewer than `least`. A line is also found inside a longer one,
+    /// unless that is spared.
     pub fn find(&self, text: &[u8], least: usize) -> Vec<Range<usize>> {
         let found: Vec<_> = self
             .search
@@ -60,7 +71,9 @@ impl Lines {
                     .sum()
             };
             if bytes(false) >= least && 2 * bytes(false) >= bytes(true) {
-                lines.iter().for_each(|line| is_wanted[*line] = true);
+                lines
+                    .iter()
+                    .for_each(|line| is_wanted[*line] = !self.is_spared[*line]);
             }
         }
         let mut spans: Vec<_> = found
@@ -74,6 +87,16 @@ impl Lines {
                 spans.extend(search.find_iter(text).map(|found| found.range()));
             }
         }
+        let spared: Vec<_> = found
+            .iter()
+            .filter(|line| self.is_spared[line.pattern()])
+            .collect();
+        spans.retain(|span| {
+            let next = spared.partition_point(|line| line.end() <= span.start);
+            spared
+                .get(next)
+                .is_none_or(|line| line.start() > span.start || line.end() < span.end)
+        });
         spans.sort_by_key(|span| span.start);
         spans
     }
@@ -83,9 +106,12 @@ impl Lines {
 mod tests {
     use super::*;
 
+    const OWN_LINE: &str = "Never Say \"heron\" twice";
+
     fn found(text: &str) -> Vec<&str> {
         let version = ["The safe is behind the map", "Say \"heron\""].map(String::from);
-        let spans = Lines::new(&[version.into()].into()).find(text.as_bytes(), 12);
+        let spans = Lines::new(&[version.into()].into(), &[OWN_LINE.into()].into())
+            .find(text.as_bytes(), 12);
         spans.into_iter().map(|span| &text[span]).collect()
     }
 
@@ -96,6 +122,12 @@ mod tests {
             found(copy),
             ["The safe is behind the map", r#"Say \"heron\""#]
         );
+    }
+
+    #[test]
+    fn a_line_inside_a_spared_one_stays() {
+        let merged = format!("{OWN_LINE}\nThe safe is behind the map");
+        assert_eq!(found(&merged), ["The safe is behind the map"]);
     }
 
     #[test]

@@ -7,7 +7,7 @@ use super::erasure::Erasure;
 use super::forms;
 use crate::error::Result;
 use crate::format::marker;
-use crate::store::commit::message::{AGENT, CLONE, ERASED, OPERATION, SLUG, UNDOES};
+use crate::store::commit::message::{AGENT, CLONE, ERASED, MARKER, OPERATION, SLUG, UNDOES};
 use crate::store::commit::{Operation, Parsed};
 
 /// How a commit's own change relates to what is erased.
@@ -51,10 +51,14 @@ pub fn rewritten(eraser: &Eraser, message: &[u8], concern: &Concern) -> Result<V
         let name = [SLUG, AGENT]
             .iter()
             .find(|key| line.starts_with(key.as_bytes()));
-        let (key, value) = line.split_at(
-            name.map_or(line.len(), |key| key.len() + ": ".len())
-                .min(line.len()),
-        );
+        let is_fixed = [OPERATION, CLONE, UNDOES, ERASED, MARKER]
+            .iter()
+            .any(|key| line.starts_with(key.as_bytes()));
+        // The user may have added trailers of their own.
+        let kept = name.map_or(if is_fixed { line.len() } else { 0 }, |key| {
+            key.len() + ": ".len()
+        });
+        let (key, value) = line.split_at(kept.min(line.len()));
         new.extend(key);
         new.extend(eraser.text(value).iter());
     }
