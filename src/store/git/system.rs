@@ -74,6 +74,9 @@ impl SystemGit {
         }
         command
             .current_dir(&self.folder)
+            // libgit2 has to read what git makes for us, whatever the user's git would choose.
+            .env("GIT_DEFAULT_REF_FORMAT", "files")
+            .env("GIT_DEFAULT_HASH", "sha1")
             .envs(self.variables.clone())
             .args(args)
             .stdout(Stdio::piped())

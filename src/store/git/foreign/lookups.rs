@@ -1,0 +1,38 @@
+//! What is asked of a code repository's references and objects.
+
+use std::path::Path;
+
+/// Finding the first commit gives up after this many, and takes the oldest that it has seen.
+pub const MAX_WALKED: usize = 50_000;
+
+pub trait Lookups {
+    /// The key and the value of each `remote.*.url` in its config.
+    fn remote_urls(&self) -> Vec<(String, String)>;
+
+    /// The git dir that all its work trees share.
+    fn common_dir(&self) -> &Path;
+
+    /// Goes back from HEAD by first parents, for at most this many commits. Gives the last, and
+    /// whether the history starts with it.
+    fn oldest_within(&self, commits: usize) -> Option<(String, bool)>;
+
+    /// By its id, or at least 12 digits of that.
+    fn has_commit(&self, id: &str) -> bool;
+
+    fn head(&self) -> Option<String>;
+
+    /// The paths in git's index.
+    fn tracked(&self) -> Vec<String>;
+
+    fn ignores(&self, path: &str) -> bool;
+
+    fn head_has_file(&self, path: &str) -> bool;
+
+    /// `folder` ends in `/`, or is empty for the root.
+    fn head_files_in(&self, folder: &str) -> Vec<String>;
+
+    fn file_at(&self, commit: &str, path: &str) -> Option<Vec<u8>>;
+
+    /// The last commit that HEAD and a revision share. Without the history for that, the revision itself.
+    fn parting_from(&self, revision: &str) -> Option<String>;
+}
