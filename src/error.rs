@@ -17,6 +17,7 @@ pub struct Error {
 pub enum Hint {
     /// The same for every caller, such as something to do in the store's folder.
     Text(String),
+    CheckPermissions,
     RemoveSecret,
     GiveDomain,
     GiveName,
@@ -66,6 +67,7 @@ impl fmt::Display for Hint {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         f.write_str(match self {
             Self::Text(text) => text,
+            Self::CheckPermissions => "check its owner and permissions",
             Self::RemoveSecret => "remove it",
             Self::GiveDomain | Self::GiveName | Self::GiveTrigger => "give one",
             Self::GiveDecision => "say what was decided",
@@ -169,7 +171,7 @@ impl From<std::io::Error> for Error {
         match error.kind() {
             BrokenPipe => plain.with_kind(ErrorKind::ClosedPipe),
             StorageFull | QuotaExceeded => plain.hint("free some disk space and try again"),
-            PermissionDenied | ReadOnlyFilesystem => plain.hint("check its owner and permissions"),
+            PermissionDenied | ReadOnlyFilesystem => plain.hint(Hint::CheckPermissions),
             _ => plain,
         }
     }

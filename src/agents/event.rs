@@ -1,28 +1,29 @@
-//! Reads a hook's event, in the form of any host.
+//! A hook's event. This reads the fields that hosts share, under each name that they have.
 
 use std::path::{Path, PathBuf};
 
+use clap::ValueEnum;
 use serde_json::Value as Json;
 
-use crate::code::CodeRepo;
-
-#[derive(Debug, Clone, Copy, PartialEq, clap::ValueEnum)]
+#[derive(Debug, Clone, Copy, PartialEq, ValueEnum)]
 pub enum Hook {
     SessionStart,
     UserPromptSubmit,
     PreToolUse,
     PostToolUse,
+    PermissionRequest,
     SubagentStart,
+    PreCompact,
     Stop,
 }
 
-#[derive(Debug, Clone, Copy, PartialEq)]
-pub enum Host {
-    ClaudeCode,
-    Gemini,
-    Cursor,
-    Codex,
-    Unknown,
+impl Hook {
+    /// As the command line spells it.
+    pub fn name(self) -> String {
+        self.to_possible_value()
+            .map(|value| value.get_name().into())
+            .unwrap_or_default()
+    }
 }
 
 /// Any part may be missing or of another type, since each host sends its own.
@@ -31,11 +32,8 @@ pub struct Event {
     pub fields: Json,
     /// Where the agent works, if the event does not say.
     pub folder: PathBuf,
-    /// Whether `CLAUDE_PROJECT_DIR` is set, as Claude Code and its imitators do for a hook.
-    pub has_project_dir: bool,
 }
 
-const GEMINI_EVENTS: [&str; 4] = ["BeforeAgent", "BeforeTool", "AfterTool", "AfterAgent"];
 const PATCH_START: &str = "*** Begin Patch";
 const PATCH_HEADERS: [&str; 4] = [
     "*** Add File: ",
@@ -49,40 +47,14 @@ impl Event {
         self.fields[key].as_str().filter(|text| !text.is_empty())
     }
 
-    pub fn name(&self) -> String {
-        self.text("hook_event_name")
-            .map_or(format!("{:?}", self.hook), str::to_owned)
+    /// The host's name for the event, if it gives one.
+    pub fn given_name(&self) -> Option<&str> {
+        self.text("hook_event_name").or(self.text("hookEventName"))
     }
 
-    pub fn host(&self) -> Host {
-        let has = |key: &str| !self.fields[key].is_null();
-        if has("conversation_id")
-            || has("cursor_version")
-            || self.name().starts_with(char::is_lowercase)
-        {
-            Host::Cursor
-        } else if has("timestamp") || GEMINI_EVENTS.contains(&self.name().as_str()) {
-            Host::Gemini
-        } else if has("turn_id")
-            || self
-                .text("transcript_path")
-                .is_some_and(|path| path.contains("rollout-"))
-        {
-            Host::Codex
-        } else if self.has_project_dir
-            || self
-                .text("transcript_path")
-                .is_some_and(|path| path.contains(".claude"))
-        {
-            Host::ClaudeCode
-        } else if self
-            .text("model")
-            .is_some_and(|model| !model.contains("claude"))
-        {
-            Host::Codex
-        } else {
-            Host::Unknown
-        }
+    pub fn name(&self) -> String {
+        self.given_name()
+            .map_or(format!("{:?}", self.hook), str::to_owned)
     }
 
     pub fn folder(&self) -> &Path {
@@ -92,18 +64,18 @@ impl Event {
     }
 
     pub fn session(&self) -> Option<&str> {
-        self.text("session_id").or(self.text("conversation_id"))
+        ["session_id", "sessionId", "conversation_id"]
+            .into_iter()
+            .find_map(|key| self.text(key))
     }
 
     pub fn subagent(&self) -> Option<&str> {
         self.text("agent_id")
     }
 
-    /// Whether the agent's context holds nothing that it was given before. Gemini drops the text of
-    /// a session's start when it resumes.
-    pub fn starts_afresh(&self) -> bool {
-        let is_continued = matches!(self.text("source"), Some("resume" | "fork"));
-        self.hook == Hook::SessionStart && (!is_continued || self.host() == Host::Gemini)
+    /// Whether this starts a session that goes on from an earlier one.
+    pub fn resumes(&self) -> bool {
+        matches!(self.text("source"), Some("resume" | "fork"))
     }
 
     /// Whether the main agent has ended a turn of the user's by itself, and may use tools.
@@ -117,24 +89,21 @@ impl Event {
             && !self.name().eq_ignore_ascii_case("SubagentStop")
     }
 
-    /// What the user typed. Gemini, when it is not interactive, puts the session's start before it.
-    pub fn prompt(&self) -> &str {
-        let text = self.text("prompt").unwrap_or_default();
-        let added = text
-            .strip_prefix("<hook_context>")
-            .and_then(|rest| rest.split_once("</hook_context>"));
-        added.map_or(text, |(_, typed)| typed).trim_start()
-    }
-
     pub fn last_answer(&self) -> &str {
         self.text("last_assistant_message")
             .or(self.text("prompt_response"))
             .unwrap_or_default()
     }
 
+    fn tool_input(&self) -> &Json {
+        self.fields
+            .get("tool_input")
+            .unwrap_or(&self.fields["toolArgs"])
+    }
+
     /// The texts under these keys of the tool's input, whether single or in lists.
     fn inputs(&self, keys: &'static [&str]) -> impl Iterator<Item = &str> {
-        let values = keys.iter().map(|key| &self.fields["tool_input"][*key]);
+        let values = keys.iter().map(|key| &self.tool_input()[*key]);
         let items = values.flat_map(|value| {
             value
                 .as_array()
@@ -143,11 +112,11 @@ impl Event {
         items.filter_map(Json::as_str)
     }
 
-    /// The files that a tool touches or a prompt has attached, from the repository's root.
-    pub fn files(&self, repo: &CodeRepo) -> Vec<String> {
+    /// The files that a tool touches or a prompt has attached.
+    pub fn files(&self) -> Vec<PathBuf> {
         let patches = self
-            .inputs(&["command", "input", "patch"])
-            .chain(self.fields["tool_input"].as_str());
+            .inputs(&["command", "input", "patch", "patchText"])
+            .chain(self.tool_input().as_str());
         let patched = patches.flat_map(str::lines).filter_map(|line| {
             PATCH_HEADERS
                 .iter()
@@ -155,6 +124,8 @@ impl Event {
         });
         let named = self.inputs(&[
             "file_path",
+            "filePath",
+            "files",
             "path",
             "notebook_path",
             "absolute_path",
@@ -167,13 +138,12 @@ impl Event {
             .flatten()
             .filter_map(|item| item["file_path"].as_str());
         let all = named.chain(patched).chain(attached);
-        all.filter_map(|file| repo.relative(&self.folder().join(file.trim())))
-            .collect()
+        all.map(|file| self.folder().join(file.trim())).collect()
     }
 
     /// A tool's shell command line, and the folder that it runs in.
     pub fn command(&self) -> Option<(String, PathBuf)> {
-        let line = match &self.fields["tool_input"]["command"] {
+        let line = match &self.tool_input()["command"] {
             Json::String(line) if !line.starts_with(PATCH_START) => line.clone(),
             Json::Array(_) => shlex::try_join(self.inputs(&["command"])).ok()?,
             _ => return None,

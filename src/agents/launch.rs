@@ -1,14 +1,16 @@
-//! The command by which an agent starts memrepo.
+//! The command by which a host starts memrepo.
 
 use std::path::Path;
 
 use serde_json::{Value as Json, json};
 
-use super::agent::Agent;
+use super::event::Hook;
+use crate::platform::IS_WINDOWS;
 use crate::text::shell_word;
 
 pub const NAME: &str = "memrepo";
 
+#[derive(Default)]
 pub struct Launch {
     pub program: String,
     /// Names a store that is not the default.
@@ -16,68 +18,96 @@ pub struct Launch {
 }
 
 impl Launch {
-    pub fn arguments<'a>(&'a self, command: &[&'a str]) -> Vec<&'a str> {
-        command
-            .iter()
-            .copied()
-            .chain(self.options.iter().map(String::as_str))
+    /// The program and its arguments.
+    pub fn words(&self, command: &[&str]) -> Vec<String> {
+        let command = command.iter().map(|word| word.to_string());
+        [self.program.clone()]
+            .into_iter()
+            .chain(command)
+            .chain(self.options.clone())
             .collect()
     }
 
-    /// The `command` of a hook's entry, and `args` where no shell is to read it.
-    pub fn hook_entry(&self, agent: Agent, hook: &str, on_windows: bool) -> Json {
-        let words = [vec![self.program.as_str()], self.arguments(&["hook", hook])].concat();
-        if !on_windows {
-            return json!({ "command": words.into_iter().map(shell_word).collect::<Vec<_>>().join(" ") });
+    /// The `command` and `args` of an MCP server, as most hosts spell them.
+    pub fn server(&self) -> Json {
+        json!({ "command": self.program, "args": self.words(&["mcp"])[1..] })
+    }
+
+    pub fn hook_words(&self, host: &str, hook: Hook) -> Vec<String> {
+        self.words(&["hook", &hook.name(), "--agent", host])
+    }
+
+    /// The line for the host's shell.
+    pub fn hook_line(&self, host: &str, hook: Hook) -> String {
+        let words = self.hook_words(host, hook);
+        if IS_WINDOWS {
+            return windows_line(&words);
         }
-        // Bash, PowerShell and cmd all read plain words with `/` alike.
-        let words: Vec<_> = words
+        let line = words
             .iter()
-            .map(|word| word.trim_start_matches(r"\\?\").replace('\\', "/"))
-            .collect();
-        let is_plain = |word: &String| shell_word(word) == *word;
-        if words.iter().all(is_plain) {
-            json!({ "command": words.join(" ") })
-        } else if agent == Agent::ClaudeCode {
-            // Its shell is Git Bash or PowerShell, and no quoting suits both.
-            json!({ "command": words[0], "args": words[1..] })
-        } else {
-            // PowerShell takes typographic quotes for quotes too.
-            let doubled = |word: &String| {
-                word.chars()
-                    .flat_map(|c| std::iter::repeat_n(c, 1 + usize::from("'‘’‚‛".contains(c))))
-                    .collect::<String>()
-            };
-            let quoted = words.iter().map(|word| {
-                if is_plain(word) {
-                    word.clone()
-                } else {
-                    format!("'{}'", doubled(word))
-                }
-            });
-            json!({ "command": format!("& {}", quoted.collect::<Vec<_>>().join(" ")) })
+            .map(|word| shell_word(word))
+            .collect::<Vec<_>>()
+            .join(" ");
+        // Some hosts refuse a prompt or a tool if its hook fails, as it does once this program is gone.
+        // No host stops for a session's start, so that one may fail and show the user why.
+        match hook {
+            Hook::SessionStart => line,
+            _ => line + " || true",
         }
+    }
+
+    /// How the entry of a server starts memrepo. None if it is no such entry.
+    pub fn of_server(entry: &Json) -> Option<Self> {
+        let mut words = words_in(&entry["command"]).chain(words_in(&entry["args"]));
+        Some(Self {
+            program: words.next()?,
+            options: words.skip(1).collect(),
+        })
     }
 }
 
-/// The program and the hook that an entry starts, if it is one of ours.
-pub fn our_hook(entry: &Json) -> Option<(String, String)> {
+fn words_in(value: &Json) -> impl Iterator<Item = String> {
+    let items = value
+        .as_array()
+        .map_or(std::slice::from_ref(value), Vec::as_slice);
+    items.iter().filter_map(Json::as_str).map(str::to_owned)
+}
+
+/// Plain words if they will do, since Bash, PowerShell and cmd all read those alike. Otherwise a line
+/// for PowerShell, which begins with `&`.
+fn windows_line(words: &[String]) -> String {
+    let words = words
+        .iter()
+        .map(|word| word.trim_start_matches(r"\\?\").replace('\\', "/"));
+    let words: Vec<_> = words.collect();
+    let is_plain = |word: &String| shell_word(word) == *word;
+    if words.iter().all(is_plain) {
+        return words.join(" ");
+    }
+    // PowerShell takes typographic quotes for quotes too.
+    let doubled = |c: char| std::iter::repeat_n(c, 1 + usize::from("'‘’‚‛".contains(c)));
+    let quoted = words.iter().map(|word| match is_plain(word) {
+        true => word.clone(),
+        false => format!("'{}'", word.chars().flat_map(doubled).collect::<String>()),
+    });
+    format!("& {}", quoted.collect::<Vec<_>>().join(" "))
+}
+
+/// The program and the arguments that a hook's entry starts, if it is one of ours.
+pub fn our_hook(entry: &Json) -> Option<Vec<String>> {
     let command = entry["command"].as_str()?;
-    let words = match (entry["args"].as_array(), command.strip_prefix("& ")) {
-        (Some(args), _) => [command]
-            .into_iter()
-            .chain(args.iter().filter_map(Json::as_str))
-            .map(str::to_owned)
+    let words = match (entry["args"].is_array(), command.strip_prefix("& ")) {
+        (true, _) => words_in(&entry["command"])
+            .chain(words_in(&entry["args"]))
             .collect(),
-        (None, Some(powershell)) => shlex::split(&powershell.replace("''", r"'\''"))?,
-        (None, None) => shlex::split(command)?,
+        (false, Some(powershell)) => shlex::split(&powershell.replace("''", r"'\''"))?,
+        (false, None) => shlex::split(command)?,
     };
     let is_ours = Path::new(words.first()?)
         .file_name()?
         .to_str()?
         .starts_with(NAME);
-    let hook = words.windows(2).find(|pair| is_ours && pair[0] == "hook")?;
-    Some((words[0].clone(), hook[1].clone()))
+    (is_ours && words.iter().any(|word| word == "hook")).then_some(words)
 }
 
 #[cfg(test)]
@@ -85,34 +115,19 @@ mod tests {
     use super::*;
 
     #[test]
-    fn a_windows_command_suits_the_shell_of_each_agent_and_is_recognised_again() {
-        let quoted = r"C:\Users\O'Neil B\memrepo.exe";
-        for (agent, program, expected) in [
+    fn a_windows_command_suits_the_shell_and_is_recognised_again() {
+        for (program, expected) in [
+            (r"C:\bin\memrepo.exe", "C:/bin/memrepo.exe hook stop"),
             (
-                Agent::Codex,
-                r"C:\bin\memrepo.exe",
-                json!({ "command": "C:/bin/memrepo.exe hook stop" }),
-            ),
-            (
-                Agent::Gemini,
-                quoted,
-                json!({ "command": "& 'C:/Users/O''Neil B/memrepo.exe' hook stop" }),
-            ),
-            (
-                Agent::ClaudeCode,
-                quoted,
-                json!({ "command": "C:/Users/O'Neil B/memrepo.exe", "args": ["hook", "stop"] }),
+                r"C:\Users\O'Neil B\memrepo.exe",
+                "& 'C:/Users/O''Neil B/memrepo.exe' hook stop",
             ),
         ] {
-            let launch = Launch {
-                program: program.into(),
-                options: Vec::new(),
-            };
-            let entry = launch.hook_entry(agent, "stop", true);
-            assert_eq!(entry, expected);
+            let line = windows_line(&[program, "hook", "stop"].map(String::from));
+            assert_eq!(line, expected);
             assert_eq!(
-                our_hook(&entry),
-                Some((program.replace('\\', "/"), "stop".into()))
+                our_hook(&json!({ "command": line })).unwrap()[0],
+                program.replace('\\', "/")
             );
         }
     }

@@ -1,22 +1,15 @@
 //! The name that an agent's writes carry.
 
+use super::hosts;
 use crate::format::{shape, slug};
-
-/// What the agents that `setup` knows call themselves over MCP.
-const CLIENTS: [(&str, &str); 4] = [
-    ("codex-mcp-client", "codex"),
-    ("gemini-cli-mcp-client", "gemini"),
-    ("cursor-vscode", "cursor"),
-    ("claude-ai", "claude-desktop"),
-];
 
 /// A valid value of `by` for any name that a client gives, so that no write goes unmarked.
 pub fn name_for(client: &str) -> String {
     let words = slug::words(client);
-    let known = CLIENTS
+    let known = hosts::ALL
         .iter()
-        .find(|(own, _)| *own == words)
-        .map(|(_, name)| *name);
+        .find(|host| host.client_name() == words)
+        .map(|host| host.name());
     let ascii = known
         .unwrap_or(&words)
         .chars()

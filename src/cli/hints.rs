@@ -5,6 +5,10 @@ use crate::error::Hint;
 pub fn word(hint: &Hint) -> String {
     match hint {
         Hint::Text(text) => text.clone(),
+        Hint::CheckPermissions if super::caller::agent().is_some() => {
+            "the agent's sandbox may keep commands from writing there; memrepo's MCP tools, such as `remember`, work all the same".into()
+        }
+        Hint::CheckPermissions => hint.to_string(),
         Hint::RemoveSecret => "remove it, or pass --allow-secret".into(),
         Hint::GiveDomain => "name one, such as `--domain billing`".into(),
         Hint::GiveName => "give one with --name".into(),

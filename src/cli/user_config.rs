@@ -10,7 +10,7 @@ use serde_json::{Map, Value, json};
 use crate::error::{AtPath, Error, Result};
 use crate::format::{self, Source};
 use crate::ops::context::HookOptions;
-use crate::platform::{Homes, env, homes};
+use crate::platform::{Homes, homes};
 use crate::store::Network;
 use crate::store::layout::Limits;
 use crate::store::{Store, write_atomically};
@@ -96,13 +96,9 @@ pub fn path_parser() -> impl clap::builder::TypedValueParser<Value = PathBuf> {
 }
 
 pub fn homes() -> Result<Homes> {
-    let folder = |name| env::variable(name).map(PathBuf::from).map(expand_home);
     Ok(Homes {
         home: home()?,
         applications: homes::applications().map_err(no_home)?,
-        local_data: folder("LOCALAPPDATA"),
-        claude_override: folder("CLAUDE_CONFIG_DIR"),
-        codex_override: folder("CODEX_HOME"),
     })
 }
 

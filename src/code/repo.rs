@@ -16,7 +16,7 @@ pub struct CodeRepo {
     root: PathBuf,
     /// `host/owner/name` for each remote, `origin` first, and then the names of its folders.
     names: Vec<String>,
-    /// None for a plain folder, and for a repository that libgit2 cannot open.
+    /// None for a plain folder, and for a repository that git cannot open.
     git: Option<ForeignRepo>,
     identity: OnceCell<String>,
 }
@@ -30,7 +30,7 @@ impl CodeRepo {
         let (local, hosted): (Vec<_>, Vec<_>) = remotes.partition(|url| {
             Path::new(url).is_absolute() || url.starts_with('.') || url.starts_with("file:")
         });
-        let common = git.as_ref().map(ForeignRepo::common_dir);
+        let common = git.as_ref().map(|git| git.common_dir());
         // A work tree of a bare repository is often named after its branch.
         let main_folder = common
             .filter(|dir| dir.ends_with(".git") || dir.ends_with(".bare"))
@@ -81,6 +81,28 @@ impl CodeRepo {
         let file = real.join(file.strip_prefix(existing).ok()?);
         let below = file.strip_prefix(other.unwrap_or(&self.root)).ok()?;
         path::join("", &below.to_string_lossy().replace('\\', "/"))
+    }
+
+    /// The other repositories that these files or folders are in. A file of a submodule is also in the
+    /// repository around that.
+    pub fn others_holding(&self, places: &[PathBuf]) -> Vec<Self> {
+        let mut roots: Vec<PathBuf> = Vec::new();
+        for place in places {
+            let real = place
+                .ancestors()
+                .find_map(|folder| folder.canonicalize().ok());
+            let innermost = real.as_deref().and_then(work_tree_root);
+            let all = std::iter::successors(innermost, |root| {
+                work_tree_root(root.parent()?).filter(|outer| outer.join(".gitmodules").exists())
+            });
+            for root in all {
+                if root != self.root && !roots.iter().any(|known| known == root) {
+                    roots.push(root.into());
+                }
+            }
+        }
+        let others = roots.iter().filter(|root| !self.shares_git_dir(root));
+        others.filter_map(|root| Self::around(root)).collect()
     }
 
     fn shares_git_dir(&self, root: &Path) -> bool {

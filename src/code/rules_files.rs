@@ -28,12 +28,24 @@ pub const CURSOR_RULES: &str = ".cursor/rules";
 pub const COPILOT_RULES: &str = ".github/instructions";
 const MAX_IMPORT_DEPTH: usize = 4;
 
-#[derive(Debug, Clone, Copy, PartialEq)]
-pub enum Reader {
-    ClaudeCode,
-    Codex,
-    Gemini,
-    Cursor,
+/// Which of these files one host loads.
+#[derive(Debug, Clone, Copy, Default)]
+pub struct Reader {
+    /// In the home folder.
+    pub of_user: &'static [&'static str],
+    /// In each folder of a project.
+    pub of_folder: &'static [&'static str],
+    /// These too, if the project's root has none of `of_folder`.
+    pub fallback: &'static [&'static str],
+    /// A folder of rules, and their extension.
+    pub list: Option<(&'static str, &'static str)>,
+    /// It takes in the files that are named with `@path`.
+    pub follows_imports: bool,
+    pub reads_above_root: bool,
+    /// Only the first of `of_folder` that is there.
+    pub reads_one_per_folder: bool,
+    /// It reads no file below the folder that it was started in.
+    pub skips_subfolders: bool,
 }
 
 /// The path of the file that a rule was imported from.
@@ -128,12 +140,11 @@ impl Loaded {
         let mut places: Vec<_> = self
             .folder
             .ancestors()
-            .filter(|folder| folder.starts_with(&self.root) || self.reader == Reader::ClaudeCode)
+            .filter(|folder| folder.starts_with(&self.root) || self.reader.reads_above_root)
             .map(|folder| (folder.into(), false))
             .collect();
         places.extend(self.home.clone().map(|home| (home, false)));
-        // Codex reads no file below the folder that it was started in.
-        if let Some(source) = source_path(rule).filter(|_| self.reader != Reader::Codex) {
+        if let Some(source) = source_path(rule).filter(|_| !self.reader.skips_subfolders) {
             let own = self
                 .root
                 .join(path::join("", folder_of(source).unwrap_or_default()).unwrap_or_default());
@@ -177,7 +188,7 @@ impl Loaded {
         };
         // An id that ends in `#` is that of the text before the first section.
         rule.source("id").is_some_and(|id| !id.ends_with('#'))
-            && (self.reader != Reader::Codex || self.folder.starts_with(&folder))
+            && (!self.reader.skips_subfolders || self.folder.starts_with(&folder))
             && rule.source("hash") == Some(&wording::fingerprint(rule))
             && self.files(&folder, true).contains(&file)
             && text(&file).is_some_and(has_section)
@@ -192,32 +203,29 @@ impl Loaded {
                 .collect::<Vec<_>>()
         };
         let is_home = self.home.as_deref() == Some(folder);
-        let claude = ["CLAUDE.md", ".claude/CLAUDE.md", "CLAUDE.local.md"];
-        let mut files = match self.reader {
-            Reader::ClaudeCode if is_home => present(&OF_USER[..1]),
-            Reader::Codex if is_home => present(&OF_USER[1..2]),
-            Reader::Gemini if is_home => present(&OF_USER[2..]),
-            Reader::Cursor if is_home => return Vec::new(),
-            Reader::ClaudeCode if claude.iter().any(|name| self.root.join(name).exists()) => {
-                present(&claude)
-            }
-            Reader::ClaudeCode => present(&[&claude[..], &["AGENTS.md"]].concat()),
-            Reader::Codex => present(&["AGENTS.override.md", "AGENTS.md"])
-                .into_iter()
-                .take(1)
-                .collect(),
-            Reader::Gemini => present(&["GEMINI.md"]),
-            Reader::Cursor => present(&["AGENTS.md", ".cursorrules"]),
-        };
-        if [Reader::ClaudeCode, Reader::Gemini].contains(&self.reader) {
+        let reader = self.reader;
+        let mut files = present(if is_home {
+            reader.of_user
+        } else {
+            reader.of_folder
+        });
+        if is_home && reader.of_user.is_empty() {
+            return files;
+        } else if !is_home
+            && !reader
+                .of_folder
+                .iter()
+                .any(|name| self.root.join(name).exists())
+        {
+            files.extend(present(reader.fallback));
+        }
+        if reader.reads_one_per_folder {
+            files.truncate(1);
+        }
+        if reader.follows_imports {
             files = files.into_iter().flat_map(with_imports).collect();
         }
-        let list = match self.reader {
-            Reader::ClaudeCode if with_lists => Some((CLAUDE_RULES, "md")),
-            Reader::Cursor if with_lists => Some((CURSOR_RULES, "mdc")),
-            _ => None,
-        };
-        if let Some((list, extension)) = list {
+        if let Some((list, extension)) = reader.list.filter(|_| with_lists) {
             let found = walkdir::WalkDir::new(folder.join(list))
                 .into_iter()
                 .flatten()

@@ -6,9 +6,9 @@ use std::path::Path;
 use serde_json::{Value, json};
 
 use super::position::Lines;
-use super::uri;
 use crate::error::Result;
 use crate::ops::editor::{self, Diagnostic, Document, Place, Severity, Sort};
+use crate::platform::uri;
 use crate::stores::View;
 use crate::text::{one_line, shorten};
 

@@ -2,7 +2,6 @@
 
 mod answers;
 mod position;
-mod uri;
 
 use std::collections::{BTreeMap, BTreeSet};
 use std::path::{Path, PathBuf};
@@ -12,6 +11,7 @@ use serde_json::{Value, json};
 
 use self::position::Lines;
 use crate::error::{Error, Result};
+use crate::platform::uri;
 use crate::stores::{Opener, ServerStores, View};
 
 /// For a file, or None for the whole workspace: the store to ask, and how to open it.

@@ -4,54 +4,48 @@ use std::path::PathBuf;
 
 use etcetera::BaseStrategy;
 
+use super::env::variable;
+
 #[derive(Debug, Clone)]
 pub struct Homes {
     pub home: PathBuf,
     /// Where desktop applications keep their settings.
     pub applications: PathBuf,
-    /// `LOCALAPPDATA`, which only Windows sets
-    pub local_data: Option<PathBuf>,
-    /// `CLAUDE_CONFIG_DIR`
-    pub claude_override: Option<PathBuf>,
-    /// `CODEX_HOME`
-    pub codex_override: Option<PathBuf>,
 }
 
 impl Homes {
+    /// The folder that a variable of the environment names. One from a settings file may begin with `~`.
+    pub fn named_by(&self, name: &str) -> Option<PathBuf> {
+        let folder = PathBuf::from(variable(name)?);
+        Some(
+            folder
+                .strip_prefix("~")
+                .map_or(folder.clone(), |below| self.home.join(below)),
+        )
+    }
+
     pub fn claude(&self) -> PathBuf {
-        self.claude_override
-            .clone()
+        self.named_by("CLAUDE_CONFIG_DIR")
             .unwrap_or(self.home.join(".claude"))
     }
 
     /// Claude Code's own state, with its MCP servers and its projects' paths.
     pub fn claude_state(&self) -> PathBuf {
-        self.claude_override
-            .as_ref()
-            .unwrap_or(&self.home)
+        self.named_by("CLAUDE_CONFIG_DIR")
+            .unwrap_or(self.home.clone())
             .join(".claude.json")
     }
 
-    /// Installed as an MSIX package, it reads a private copy of the applications' folder.
-    pub fn claude_desktop(&self) -> PathBuf {
-        let package = self
-            .local_data
-            .as_ref()
-            .map(|data| data.join("Packages/Claude_pzs8sxrjxfjjc"));
-        match package.filter(|package| package.is_dir()) {
-            Some(package) => package.join("LocalCache/Roaming/Claude"),
-            None => self.applications.join("Claude"),
-        }
-    }
-
     pub fn codex(&self) -> PathBuf {
-        self.codex_override
-            .clone()
+        self.named_by("CODEX_HOME")
             .unwrap_or(self.home.join(".codex"))
     }
 
+    /// Its variable stands for the home folder, and not for the folder of settings.
     pub fn gemini(&self) -> PathBuf {
-        self.home.join(".gemini")
+        self.named_by("GEMINI_CLI_HOME")
+            .unwrap_or(self.home.clone())
+            .join(".gemini")
     }
 }
 

@@ -10,6 +10,7 @@ mod names;
 pub mod peer;
 pub mod process;
 mod program;
+pub mod uri;
 
 pub use self::env::variable;
 pub use self::file_system::{

@@ -1,121 +1,135 @@
-"""Runs Claude Code, Codex and Gemini CLI against a mock model, through the whole loop.
+"""Runs each real host against a mock model, after nothing but `memrepo setup --yes`.
 
-The user corrects the agent, the stop hook asks it to save, it calls `remember`, and the memory
-arrives in a new session. `claude`, `codex` and `gemini` must be on PATH.
+`claude`, `codex`, `gemini`, `opencode` and `copilot` must be on PATH. MEMREPO_HOSTS names the
+ones to run, such as `claude_code,codex`.
 
 Usage: python agents.py PATH_TO_MEMREPO
 """
 
 import json
+import os
 import subprocess
 import tempfile
 from collections.abc import Callable
 from pathlib import Path
 
+import hosts
+import terminal
 from common import binary_argument, expect, scratch_env
-from mock_model import REQUEST_MARK, MockModel
+from mock_model import REQUEST_MARK, Call, MockModel
 
 TIMEOUT_SECONDS = 120
 CORRECTION = "No, that's wrong. We use pnpm here."
 RULE = "Install packages with pnpm, never with npm"
+ASKED_RULE = "Write commit subjects in the imperative"
+NOTE = "Totals are rounded once, at the end"
+CODE = "def total_of_the_cart(): pass"
 
-# The command that takes a prompt as its last argument, and its environment.
-Launch = tuple[list[str], dict[str, str]]
-
-
-def claude_code(_home: Path, url: str) -> Launch:
-    env = {
-        "ANTHROPIC_BASE_URL": url,
-        "ANTHROPIC_API_KEY": "mock",
-        "CLAUDE_CODE_DISABLE_NONESSENTIAL_TRAFFIC": "1",
-    }
-    return ["claude", "--allowedTools", "mcp__memrepo__remember", "--print"], env
+Prepare = Callable[[Path, Path, str], hosts.Host]
 
 
-def codex(home: Path, url: str) -> Launch:
-    (home / ".codex").mkdir()
-    (home / ".codex/config.toml").write_text(
-        'model = "mock"\nmodel_provider = "mock"\ncheck_for_update_on_startup = false\n'
-        "[analytics]\nenabled = false\n[features]\nplugins = false\n"
-        f'[model_providers.mock]\nname = "mock"\nbase_url = "{url}/v1"\n'
-        # Without this, the first request may leave before the server has listed its tools.
-        '[mcp_servers.memrepo]\nrequired = true\ndefault_tools_approval_mode = "approve"\n'
-    )
-    return ["codex", "exec", "--dangerously-bypass-hook-trust"], {}
+class Trial:
+    """One user with one host. Their config and their store are not in the usual places."""
 
+    def __init__(
+        self, binary: Path, prepare: Prepare, home: Path, model: MockModel
+    ) -> None:
+        self.home, self.model, self.repo = home, model, home / "shop"
+        self.file = self.repo / "src/cart.py"
+        hosts.write(self.file, CODE)
+        self.host = prepare(home, self.repo, model.url)
+        self.env = scratch_env(str(home)) | self.host.env
+        self.env["XDG_CONFIG_HOME"] = str(home / "config")
+        # A link, so that the program can be taken away again.
+        self.memrepo = home / "memrepo-link"
+        self.memrepo.symlink_to(binary)
+        self.run("git", "init", "--quiet")
+        self.run(self.memrepo, "init", home / "notes")
 
-def gemini(home: Path, url: str) -> Launch:
-    settings = {
-        "general": {"enableAutoUpdate": False, "enableAutoUpdateNotification": False},
-        "privacy": {"usageStatisticsEnabled": False},
-        "security": {"auth": {"selectedType": "gemini-api-key"}},
-        "mcpServers": {"memrepo": {"trust": True}},
-    }
-    (home / ".gemini").mkdir()
-    (home / ".gemini/settings.json").write_text(
-        f"// A comment, which setup has to keep\n{json.dumps(settings, indent=2)}"
-    )
-    env = {
-        "GOOGLE_GEMINI_BASE_URL": url,
-        "GEMINI_API_KEY": "mock",
-        "GEMINI_CLI_TRUST_WORKSPACE": "true",
-    }
-    return ["gemini", "--model", "gemini-2.5-flash", "--prompt"], env
-
-
-def check(
-    binary: Path, agent: str, prepare: Callable[[Path, str], Launch], home: Path
-) -> None:
-    repo = home / "shop"
-    repo.mkdir()
-    with MockModel({"label": RULE, "node_kind": "standing"}) as model:
-        command, env = prepare(home, model.url)
-
-        def run(*words: str | Path) -> str:
-            done = subprocess.run(
-                words,
-                cwd=repo,
-                env=scratch_env(str(home)) | env,
-                stdin=subprocess.DEVNULL,
-                capture_output=True,
-                text=True,
-                timeout=TIMEOUT_SECONDS,
-                check=False,
-            )
-            if done.returncode:
-                raise AssertionError(f"{words} failed:\n{done.stdout}{done.stderr}")
-            return done.stdout
-
-        def session(prompt: str) -> list[str]:
-            model.requests = []
-            run(*command, prompt)
-            return model.requests
-
-        run("git", "init", "--quiet")
-        run(binary, "setup", agent)
-
-        first = session(CORRECTION)
-        expect(any("You have a lasting memory" in body for body in first), True)
-        expect(max(body.count(REQUEST_MARK) for body in first), 1)
-        saved = json.loads(run(binary, "review", "--json"))
-        expect(
-            [(memory["title"], memory["domain"], memory["by"]) for memory in saved],
-            [(RULE, "shop", agent)],
+    def run(self, *words: str | Path) -> str:
+        done = subprocess.run(
+            words,
+            cwd=self.repo,
+            env=self.env,
+            stdin=subprocess.DEVNULL,
+            capture_output=True,
+            text=True,
+            timeout=TIMEOUT_SECONDS,
+            check=False,
         )
+        if done.returncode:
+            raise AssertionError(f"{words} failed:\n{done.stdout}{done.stderr}")
+        return done.stdout
 
-        second = session("Add a date picker to the form")
-        expect(any(RULE in body for body in second), True)
-        expect(any(REQUEST_MARK in body for body in second), False)
-        model.shutdown()
-    print(f"{agent}: was asked, saved a rule, and got it in the next session")
+    def session(self, *arguments: str, call: Call | None = None) -> str:
+        self.model.start_over(call)
+        return self.run(*self.host.unattended, *arguments)
+
+    def saved(self) -> list[tuple[str, str, str]]:
+        memories = json.loads(self.run(self.memrepo, "review", "--json"))
+        return sorted((one["title"], one["domain"], one["by"]) for one in memories)
+
+    def read_the_file(self) -> None:
+        arguments = self.host.read_arguments(self.file)
+        self.session("Tidy up", call=Call("Tidy up", self.host.read_tool, arguments))
+
+    def a_script_gets_the_same_output(self) -> None:
+        without = self.session(CORRECTION)
+        self.run(self.memrepo, "setup", self.host.name, "--yes")
+        expect(self.session(CORRECTION), without)
+        expect(self.model.has_seen("You have a lasting memory"), True)
+        expect(self.model.has_seen(REQUEST_MARK), False)
+
+    def a_rule_is_saved_and_arrives(self) -> None:
+        call = Call("pnpm", "remember", {"label": RULE, "node_kind": "standing"})
+        self.session(*self.host.wait_for_server, "Save that we use pnpm", call=call)
+        expect(self.saved(), [(RULE, "shop", self.host.name)])
+        expect((self.home / "memrepo").exists(), False)
+        self.session("Add a date picker to the form")
+        expect(self.model.has_seen(RULE), True)
+
+    def a_file_brings_its_memory(self) -> None:
+        self.run(self.memrepo, "rule", "add", NOTE, "--path", "src/*.py")
+        self.read_the_file()
+        expect((NOTE in self.model.requests[0], self.model.has_seen(NOTE)), (False, True))
+
+    def a_person_is_asked_to_save(self) -> None:
+        rule = {"label": ASKED_RULE, "node_kind": "standing"}
+        self.model.start_over(Call(REQUEST_MARK, "remember", rule))
+        terminal.run_until(
+            [*self.host.attended, CORRECTION],
+            self.repo,
+            self.env,
+            # The tool's answer has the new memory's slug.
+            lambda: self.model.has_seen("shop.write-commit-subjects"),
+            TIMEOUT_SECONDS,
+        )
+        expect((ASKED_RULE, "shop", self.host.name) in self.saved(), True)
+
+    def tools_work_once_memrepo_is_gone(self) -> None:
+        self.memrepo.unlink()
+        self.read_the_file()
+        expect((self.model.has_seen(CODE), self.model.has_seen(NOTE)), (True, False))
 
 
 def main() -> None:
-    binary = binary_argument(__doc__)
-    agents = {"claude-code": claude_code, "codex": codex, "gemini": gemini}
-    for agent, prepare in agents.items():
-        with tempfile.TemporaryDirectory() as home:
-            check(binary, agent, prepare, Path(home))
+    binary, wanted = binary_argument(__doc__), os.environ.get("MEMREPO_HOSTS")
+    for prepare in hosts.ALL:
+        if wanted and prepare.__name__ not in wanted.split(","):
+            continue
+        scratch = tempfile.TemporaryDirectory(ignore_cleanup_errors=True)
+        with scratch as home, MockModel() as model:
+            trial = Trial(binary, prepare, Path(home), model)
+            for check in [
+                trial.a_script_gets_the_same_output,
+                trial.a_rule_is_saved_and_arrives,
+                trial.a_file_brings_its_memory,
+                trial.a_person_is_asked_to_save,
+                trial.tools_work_once_memrepo_is_gone,
+            ]:
+                check()
+                print(f"{trial.host.name}: {check.__name__.replace('_', ' ')}", flush=True)
+            model.shutdown()
 
 
 if __name__ == "__main__":

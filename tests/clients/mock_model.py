@@ -1,40 +1,58 @@
 """A model on localhost that speaks the APIs of Anthropic, OpenAI and Google.
 
-It answers "Done." to everything, except that it calls `remember` once when memrepo asks it to.
+It answers "Done." to everything, except that it makes the one tool call that a test has planned.
 """
 
 import json
 import threading
 from collections.abc import Iterator
+from dataclasses import dataclass
 from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
 from typing import Any
 
 Json = dict[str, Any]
 REQUEST_MARK = "memrepo asks:"
-ANSWER = "Done."
 
 
-def find_remember(tools: list[Json], namespace: str | None = None) -> Json | None:
+@dataclass
+class Call:
+    """It is made once a request holds `cue`, and offers a tool whose name ends in `tool`."""
+
+    cue: str
+    tool: str
+    arguments: Json
+
+
+@dataclass
+class Reply:
+    text: str
+    tool: Json | None = None
+    arguments: Json | None = None
+
+
+def find_tool(
+    tools: list[Json], ending: str, namespace: str | None = None
+) -> Json | None:
     """How this host names the tool."""
     for tool in tools:
-        if tool.get("name", "").endswith("remember"):
+        if tool.get("name", "").endswith(ending):
             return {"name": tool["name"]} | (
                 {"namespace": namespace} if namespace else {}
             )
         inner = tool.get("functionDeclarations") or tool.get("tools") or []
-        if found := find_remember(inner, tool.get("name")):
+        if found := find_tool(inner, ending, tool.get("name")):
             return found
     return None
 
 
-def anthropic(tool: Json | None, arguments: Json) -> Iterator[Json]:
+def anthropic(reply: Reply) -> Iterator[Json]:
     usage = {"input_tokens": 1, "output_tokens": 1}
     message = {"id": "msg_1", "type": "message", "role": "assistant", "model": "mock"}
     block: Json = {"type": "text", "text": ""}
-    delta = {"type": "text_delta", "text": ANSWER}
-    if tool:
-        block = {"type": "tool_use", "id": "toolu_1", "input": {}, **tool}
-        delta = {"type": "input_json_delta", "partial_json": json.dumps(arguments)}
+    delta = {"type": "text_delta", "text": reply.text}
+    if reply.tool:
+        block = {"type": "tool_use", "id": "toolu_1", "input": {}, **reply.tool}
+        delta = {"type": "input_json_delta", "partial_json": json.dumps(reply.arguments)}
     yield {
         "type": "message_start",
         "message": {**message, "content": [], "usage": usage},
@@ -42,26 +60,26 @@ def anthropic(tool: Json | None, arguments: Json) -> Iterator[Json]:
     yield {"type": "content_block_start", "index": 0, "content_block": block}
     yield {"type": "content_block_delta", "index": 0, "delta": delta}
     yield {"type": "content_block_stop", "index": 0}
-    stop = {"stop_reason": "tool_use" if tool else "end_turn"}
+    stop = {"stop_reason": "tool_use" if reply.tool else "end_turn"}
     yield {"type": "message_delta", "delta": stop, "usage": usage}
     yield {"type": "message_stop"}
 
 
-def openai(tool: Json | None, arguments: Json) -> Iterator[Json]:
-    content = [{"type": "output_text", "text": ANSWER}]
+def openai(reply: Reply) -> Iterator[Json]:
+    content = [{"type": "output_text", "text": reply.text}]
     item: Json = {"type": "message", "role": "assistant", "content": content}
-    if tool:
-        call = {"call_id": "call_1", "arguments": json.dumps(arguments)}
-        item = {"type": "function_call", **call, **tool}
+    if reply.tool:
+        call = {"call_id": "call_1", "arguments": json.dumps(reply.arguments)}
+        item = {"type": "function_call", **call, **reply.tool}
     yield {"type": "response.created", "response": {"id": "resp_1"}}
     yield {"type": "response.output_item.done", "item": item}
     yield {"type": "response.completed", "response": {"id": "resp_1"}}
 
 
-def google(tool: Json | None, arguments: Json) -> Iterator[Json]:
-    part: Json = {"text": ANSWER}
-    if tool:
-        part = {"functionCall": {"name": tool["name"], "args": arguments}}
+def google(reply: Reply) -> Iterator[Json]:
+    part: Json = {"text": reply.text}
+    if reply.tool:
+        part = {"functionCall": {"name": reply.tool["name"], "args": reply.arguments}}
     content = {"role": "model", "parts": [part]}
     yield {"candidates": [{"content": content, "finishReason": "STOP"}]}
 
@@ -70,21 +88,27 @@ APIS = {"/messages": anthropic, "/responses": openai, "GenerateContent": google}
 
 
 class MockModel(ThreadingHTTPServer):
-    def __init__(self, memory: Json) -> None:
+    def __init__(self) -> None:
         super().__init__(("127.0.0.1", 0), Handler)
         self.url = f"http://127.0.0.1:{self.server_port}"
-        self.memory = memory
         self.requests: list[str] = []
-        self.calls = 0
+        self.planned: Call | None = None
         threading.Thread(target=self.serve_forever, daemon=True).start()
 
-    def tool_to_call(self, body: str) -> Json | None:
+    def start_over(self, planned: Call | None = None) -> None:
+        self.requests, self.planned = [], planned
+
+    def has_seen(self, text: str) -> bool:
+        return any(text in body for body in self.requests)
+
+    def reply_to(self, body: str) -> Reply:
         self.requests.append(body)
-        if self.calls or REQUEST_MARK not in body:
-            return None
-        tool = find_remember(json.loads(body).get("tools", []))
-        self.calls += tool is not None
-        return tool
+        call = self.planned
+        tools = json.loads(body).get("tools") or []
+        if call and call.cue in body and (tool := find_tool(tools, call.tool)):
+            self.planned = None
+            return Reply("", tool, call.arguments)
+        return Reply("Nothing more to save." if REQUEST_MARK in body else "Done.")
 
 
 class Handler(BaseHTTPRequestHandler):
@@ -100,7 +124,7 @@ class Handler(BaseHTTPRequestHandler):
         self.send_response(200)
         self.send_header("Content-Type", "text/event-stream")
         self.end_headers()
-        for event in api(self.server.tool_to_call(body), self.server.memory):
+        for event in api(self.server.reply_to(body)):
             name = f"event: {event['type']}\n" if "type" in event else ""
             self.wfile.write(f"{name}data: {json.dumps(event)}\n\n".encode())
 

@@ -1,160 +1,172 @@
 //! Agents' hooks: an event comes in as JSON, and an answer goes out as JSON.
 
-mod answer;
-mod event;
+mod session;
 
-use serde_json::Value as Json;
+use serde_json::{Value as Json, json};
 
-use self::event::Host;
-pub use self::event::{Event, Hook};
+use self::session::Session;
+use super::event::{Event, Hook};
+use super::hosts::{Host, Speaker};
 use crate::code::CodeRepo;
-use crate::code::rules_files::{Loaded, Reader};
 use crate::error::Result;
-use crate::ops::context::{
-    self, Briefing, Capture, HookOptions, Prompt, REQUEST_MARK, Seen, ToolUse,
-};
+use crate::ops::context::{self, Briefing, Capture, HookOptions, Prompt, REQUEST_MARK, ToolUse};
 use crate::stores::Stores;
 
-/// None if there is nothing to say.
-pub fn respond(event: &Event, stores: &mut Stores, options: HookOptions) -> Result<Option<Json>> {
-    let repo = || CodeRepo::at(event.folder());
-    match event.hook {
-        Hook::SessionStart => give(event, stores, |stores, seen| {
-            context::start_session(stores, &repo(), seen)
-        }),
-        Hook::SubagentStart => give(event, stores, |stores, seen| {
-            stores.read(|view| context::on_subagent_start(view, &repo(), seen))
-        }),
-        Hook::UserPromptSubmit => on_prompt(event, stores, &repo(), options),
-        Hook::PreToolUse | Hook::PostToolUse => on_tool(event, stores, &repo(), options),
-        Hook::Stop => on_stop(event, stores, options),
+/// One call of a hook.
+pub struct Call<'a> {
+    pub host: &'a dyn Host,
+    pub event: &'a Event,
+    pub options: HookOptions,
+}
+
+impl Call<'_> {
+    /// None if there is nothing to say.
+    pub fn respond(&self, stores: &mut Stores) -> Result<Option<Json>> {
+        match self.event.hook {
+            Hook::SessionStart => self.give(stores, |stores, session| {
+                session.start(stores, &self.repo())
+            }),
+            Hook::SubagentStart => self.give(stores, |stores, session| {
+                stores.read(|view| context::on_subagent_start(view, &self.repo(), &session.seen))
+            }),
+            Hook::UserPromptSubmit => self.on_prompt(stores),
+            Hook::PreToolUse | Hook::PostToolUse => self.on_tool(stores),
+            Hook::PermissionRequest => Ok(self.host.allow_own_tool(self.event)),
+            Hook::PreCompact => {
+                Session::open(self.host, self.event, stores).note_compaction();
+                Ok(None)
+            }
+            Hook::Stop => self.on_stop(stores),
+        }
     }
-}
 
-/// An answer that only the person sees.
-pub fn tell_person(event: &Event, text: String) -> Option<Json> {
-    answer::context(
-        event,
-        &Briefing {
-            for_person: text,
-            ..Briefing::default()
-        },
-    )
-}
-
-fn give(
-    event: &Event,
-    stores: &mut Stores,
-    brief: impl FnOnce(&mut Stores, &Seen) -> Result<Briefing>,
-) -> Result<Option<Json>> {
-    let mut seen = seen(event, stores);
-    let briefing = brief(stores, &seen)?;
-    seen.record(stores, &briefing);
-    Ok(answer::context(event, &briefing))
-}
-
-/// A subagent has a context of its own.
-fn seen(event: &Event, stores: &Stores) -> Seen {
-    let is_known = stores.first().exists()
-        && (event.hook != Hook::SubagentStart || event.subagent().is_some());
-    let name = event
-        .session()
-        .filter(|_| is_known)
-        .map(|id| format!("{id} {}", event.subagent().unwrap_or_default()));
-    let mut seen = name.map_or_else(Seen::default, |name| {
-        Seen::open(stores.first(), &name, event.starts_afresh())
-    });
-    seen.counts_bytes = event.host() == Host::Codex;
-    let reader = match event.host() {
-        Host::ClaudeCode => Some(Reader::ClaudeCode),
-        Host::Codex => Some(Reader::Codex),
-        Host::Gemini => Some(Reader::Gemini),
-        Host::Cursor => Some(Reader::Cursor),
-        Host::Unknown => None,
-    };
-    seen.loaded = reader.map(|reader| Loaded::new(reader, event.folder()));
-    seen
-}
-
-/// Only the main agent is ever asked to save.
-fn capture(event: &Event, stores: &Stores, options: HookOptions) -> Option<Capture> {
-    let is_wanted = options.capture && stores.first().exists() && event.subagent().is_none();
-    Capture::open(stores.first(), event.session().filter(|_| is_wanted)?)
-}
-
-fn on_prompt(
-    event: &Event,
-    stores: &mut Stores,
-    repo: &CodeRepo,
-    options: HookOptions,
-) -> Result<Option<Json>> {
-    let text = event.prompt();
-    if text.starts_with(REQUEST_MARK) {
-        return Ok(None);
+    fn repo(&self) -> CodeRepo {
+        CodeRepo::at(self.event.folder())
     }
-    let prompt = Prompt {
-        text,
-        folder: event.folder(),
-        files: event.files(repo),
-    };
-    let mut capture = capture(event, stores, options);
-    give(event, stores, |stores, seen| {
-        stores.read(|view| {
-            let briefing = context::on_prompt(view, &prompt, repo, seen, options)?;
-            // The memories arrive even if this cannot be noted.
-            let _ = capture
-                .take()
-                .map(|mut capture| capture.note_prompt(view, text, repo));
+
+    fn answer(&self, briefing: &Briefing) -> Option<Json> {
+        let mut answer =
+            (!briefing.text.is_empty()).then(|| self.host.add_context(self.event, &briefing.text));
+        if !briefing.for_person.is_empty() && self.host.ways().shows_messages {
+            answer.get_or_insert(json!({}))["systemMessage"] = json!(briefing.for_person);
+        }
+        answer
+    }
+
+    fn give(
+        &self,
+        stores: &mut Stores,
+        brief: impl FnOnce(&mut Stores, &mut Session) -> Result<Briefing>,
+    ) -> Result<Option<Json>> {
+        let mut session = Session::open(self.host, self.event, stores);
+        let briefing = brief(stores, &mut session)?;
+        session.seen.record(stores, &briefing);
+        Ok(self.answer(&briefing))
+    }
+
+    /// Only the main agent is ever asked to save.
+    fn capture(&self, stores: &Stores) -> Option<Capture> {
+        let is_wanted =
+            self.options.capture && stores.first().exists() && self.event.subagent().is_none();
+        Capture::open(stores.first(), self.event.session().filter(|_| is_wanted)?)
+    }
+
+    fn on_prompt(&self, stores: &mut Stores) -> Result<Option<Json>> {
+        let Self { host, event, .. } = *self;
+        let Some((speaker, text)) = host
+            .prompt(event)
+            .filter(|(_, text)| !text.starts_with(REQUEST_MARK))
+        else {
+            return Ok(None);
+        };
+        let is_persons =
+            speaker == Speaker::User && event.subagent().is_none() && host.is_attended(event);
+        let options = HookOptions {
+            correction_hint: self.options.correction_hint && is_persons,
+            ..self.options
+        };
+        let repo = self.repo();
+        let files = event
+            .files()
+            .iter()
+            .filter_map(|file| repo.relative(file))
+            .collect();
+        let prompt = Prompt {
+            text,
+            folder: event.folder(),
+            files,
+        };
+        let mut capture = self.capture(stores).filter(|_| is_persons);
+        self.give(stores, |stores, session| {
+            let mut briefing = session.catch_up(stores, &repo)?;
+            briefing.append(stores.read(|view| {
+                // The memories arrive even if this cannot be noted.
+                let _ = capture
+                    .take()
+                    .map(|mut capture| capture.note_prompt(view, text, &repo));
+                context::on_prompt(view, &prompt, &repo, &session.seen, options)
+            })?);
             Ok(briefing)
         })
-    })
-}
+    }
 
-fn on_tool(
-    event: &Event,
-    stores: &mut Stores,
-    repo: &CodeRepo,
-    options: HookOptions,
-) -> Result<Option<Json>> {
-    let command = event.command();
-    let tool = ToolUse {
-        files: event.files(repo),
-        command: command
-            .as_ref()
-            .map(|(line, folder)| (line.as_str(), folder.as_path())),
-    };
-    let is_before = event.hook == Hook::PreToolUse;
-    // Gemini drops context that comes before a tool, so it has to come again afterwards.
-    let is_dropped = is_before && event.host() == Host::Gemini;
-    if !is_dropped {
-        let _ = capture(event, stores, options).map(|mut capture| capture.note_tool());
+    fn on_tool(&self, stores: &mut Stores) -> Result<Option<Json>> {
+        let Self {
+            host,
+            event,
+            options,
+        } = *self;
+        let command = event.command();
+        let tool = ToolUse {
+            files: event.files(),
+            command: command
+                .as_ref()
+                .map(|(line, folder)| (line.as_str(), folder.as_path())),
+        };
+        let is_before = event.hook == Hook::PreToolUse;
+        // What the host drops before a tool has to come again afterwards.
+        let is_dropped = is_before && !host.ways().takes_context_before_tool;
+        if !is_dropped {
+            let _ = self.capture(stores).map(|mut capture| capture.note_tool());
+        }
+        if tool.files.is_empty() && (command.is_none() || (is_dropped && !options.hold_commands)) {
+            return Ok(None);
+        }
+        let (mut session, repo) = (Session::open(host, event, stores), self.repo());
+        let mut briefing = match is_dropped {
+            true => Briefing::default(),
+            false => session.catch_up(stores, &repo)?,
+        };
+        context::on_tool_anywhere(stores, &tool, &repo, &mut session.seen, &mut briefing)?;
+        // Without a record of this, the command would be held every time.
+        let is_held = is_before
+            && options.hold_commands
+            && briefing.is_about_command
+            && session.seen.is_kept();
+        if is_held || !is_dropped {
+            session.seen.record(stores, &briefing);
+        }
+        if !is_held {
+            return Ok(self.answer(&briefing));
+        }
+        let reason = format!(
+            "The command was not run. Read this, and run it again if it is still right.\n{}",
+            briefing.text
+        );
+        Ok(Some(host.deny(event, &reason)))
     }
-    if tool.files.is_empty() && (command.is_none() || (is_dropped && !options.hold_commands)) {
-        return Ok(None);
-    }
-    let mut seen = seen(event, stores);
-    let briefing = stores.read(|view| context::on_tool(view, &tool, repo, &seen))?;
-    // Without a record of this, the command would be held every time.
-    let is_held = is_before && options.hold_commands && briefing.is_about_command && seen.is_kept();
-    if is_held || !is_dropped {
-        seen.record(stores, &briefing);
-    }
-    Ok(if is_held {
-        Some(answer::hold(event, &briefing))
-    } else {
-        answer::context(event, &briefing)
-    })
-}
 
-fn on_stop(event: &Event, stores: &mut Stores, options: HookOptions) -> Result<Option<Json>> {
-    let Some(mut capture) = capture(event, stores, options).filter(|_| event.ends_ordinary_turn())
-    else {
-        return Ok(None);
-    };
-    if !capture.is_due(stores.first().store())? {
-        return Ok(None);
+    /// A script reads what the agent says last, so a run that nobody attends is never prolonged.
+    fn on_stop(&self, stores: &mut Stores) -> Result<Option<Json>> {
+        let Self { host, event, .. } = *self;
+        let may_ask = event.ends_ordinary_turn() && host.is_attended(event);
+        let Some(mut capture) = may_ask.then(|| self.capture(stores)).flatten() else {
+            return Ok(None);
+        };
+        if !capture.is_due(stores.first().store())? {
+            return Ok(None);
+        }
+        let request = stores.read(|view| capture.ask(view, &self.repo(), event.last_answer()))?;
+        Ok(Some(host.go_on(event, &request)))
     }
-    let repo = CodeRepo::at(event.folder());
-    let request = stores.read(|view| capture.ask(view, &repo, event.last_answer()))?;
-    Ok(Some(answer::go_on(event, &request)))
 }

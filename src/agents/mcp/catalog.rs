@@ -20,8 +20,7 @@ const REVISE: &str = "Change a memory. Only the given fields change, \"\" clears
 #[derive(PartialEq)]
 enum Effect {
     Reads,
-    Adds,
-    Alters,
+    Writes,
 }
 
 fn tool(
@@ -38,8 +37,9 @@ fn tool(
     if !required.is_empty() {
         schema["required"] = json!(required);
     }
+    // No tool destroys anything, since `undo` takes back each write.
     let hints = json!({
-        "readOnlyHint": effect == Effect::Reads, "destructiveHint": effect == Effect::Alters,
+        "readOnlyHint": effect == Effect::Reads, "destructiveHint": false,
         "openWorldHint": false,
     });
     let mut tool = json!({ "name": name, "description": description, "inputSchema": schema, "annotations": hints });
@@ -106,7 +106,7 @@ pub fn tools() -> Json {
     json!([
         tool(
             "remember",
-            Adds,
+            Writes,
             "Record a memory; label is required. The kind defaults to \
                 decision, and standing is a rule. Search first, and revise what exists \
                 instead of repeating it. Link it with related_to.",
@@ -122,7 +122,7 @@ pub fn tools() -> Json {
         ),
         tool(
             "revise",
-            Alters,
+            Writes,
             REVISE,
             &[],
             with(
@@ -156,7 +156,7 @@ pub fn tools() -> Json {
         ),
         tool(
             "connect",
-            Adds,
+            Writes,
             "Add an edge between two live memories. supersedes marks its target as replaced.",
             &[],
             json!({
@@ -169,7 +169,7 @@ pub fn tools() -> Json {
         ),
         tool(
             "disconnect",
-            Alters,
+            Writes,
             "Remove an edge by the id that recall shows.",
             &["id"],
             json!({ "id": text("") })
@@ -194,7 +194,7 @@ pub fn tools() -> Json {
         ),
         tool(
             "forget",
-            Alters,
+            Writes,
             "Archive a memory, or restore one. Archive only after the user has \
                 explicitly confirmed it.",
             &["id"],
@@ -204,7 +204,7 @@ pub fn tools() -> Json {
         ),
         tool(
             "forget_all",
-            Alters,
+            Writes,
             "Archive several memories, all or nothing, only after the user has \
                 explicitly confirmed each.",
             &["items"],
@@ -266,7 +266,7 @@ pub fn tools() -> Json {
         ),
         tool(
             "domains",
-            Alters,
+            Writes,
             "List domains, manage their aliases, or rename one.",
             &[],
             json!({
@@ -284,7 +284,7 @@ pub fn tools() -> Json {
         ),
         tool(
             "remind",
-            Alters,
+            Writes,
             "Manage the user's reminders. add takes name and one of in, at and due; a \
                 known name moves that reminder.",
             &[],

@@ -11,6 +11,7 @@ mod record;
 mod remind;
 mod shapes;
 mod stdio;
+mod workspace;
 
 use std::sync::Arc;
 
@@ -22,6 +23,7 @@ use rmcp::service::{RequestContext, ServerInitializeError};
 use rmcp::{ErrorData, RoleServer, ServerHandler, ServiceExt};
 use serde_json::{Value as Json, json};
 
+use self::workspace::Workspace;
 use super::name::name_for;
 use crate::error::{Error, Result, bail};
 use crate::ops::read;
@@ -29,12 +31,16 @@ use crate::stores::{Opener, ServerStores, Stores};
 
 /// Serves until stdin closes.
 pub fn serve(open: Opener) -> Result<()> {
-    let server = Server(idle::Shared::start(ServerStores::new(open)));
+    let workspace = Workspace::new();
+    let server = Server {
+        shared: idle::Shared::start(ServerStores::new(open)),
+        workspace: workspace.clone(),
+    };
     tokio::runtime::Builder::new_current_thread()
         .enable_time()
         .build()?
         .block_on(async {
-            match server.serve(stdio::Lines::start()).await {
+            match server.serve(stdio::Lines::start(workspace)).await {
                 Ok(running) => running
                     .waiting()
                     .await
@@ -46,7 +52,10 @@ pub fn serve(open: Opener) -> Result<()> {
         })
 }
 
-struct Server(Arc<idle::Shared>);
+struct Server {
+    shared: Arc<idle::Shared>,
+    workspace: Workspace,
+}
 
 impl ServerHandler for Server {
     fn get_info(&self) -> ServerConfig {
@@ -72,9 +81,12 @@ impl ServerHandler for Server {
     ) -> Result<CallToolResponse, ErrorData> {
         let mut arguments = Json::Object(request.arguments.unwrap_or_default());
         let client = context.client_info().map(|client| client.name.clone());
-        let answer = self.0.answer(|stores| {
+        let answer = self.shared.answer(|stores| {
             let agent = name_for(&client.unwrap_or_default());
-            stores.change_settings(|settings| settings.agent = Some(agent));
+            stores.change_settings(|settings| {
+                settings.agent = Some(agent);
+                settings.folder = self.workspace.folder().or(settings.folder.take());
+            });
             let page = pages::take_page(&request.name, &mut arguments)?;
             let answer = call(stores, &request.name, &arguments);
             let notices = stores.take_notices();

@@ -9,6 +9,8 @@ use rmcp::transport::Transport;
 use serde_json::{Value as Json, json};
 use tokio::sync::mpsc;
 
+use super::workspace::Workspace;
+
 const MAX_REQUEST_BYTES: usize = 16 << 20;
 const PARSE_ERROR: i32 = -32700;
 const INVALID_REQUEST: i32 = -32600;
@@ -21,12 +23,12 @@ pub struct Lines {
 impl Lines {
     /// Each request is answered before the next is read, so they take effect in order, and none is
     /// dropped when stdin closes.
-    pub fn start() -> Self {
+    pub fn start(mut workspace: Workspace) -> Self {
         let ((sender, requests), (answered, answers)) =
             (mpsc::channel(1), std::sync::mpsc::channel());
         std::thread::spawn(move || {
             while let Ok(Some(line)) = next_line(&mut io::stdin().lock()) {
-                match parse(&line) {
+                match parse(&line, &mut workspace) {
                     Ok(Some(message)) => {
                         let is_request = matches!(message, ClientJsonRpcMessage::Request(_));
                         if sender.blocking_send(message).is_err()
@@ -57,7 +59,7 @@ fn next_line(input: &mut impl BufRead) -> io::Result<Option<Vec<u8>>> {
 }
 
 /// None for a line that needs no answer and that we have no use for.
-fn parse(line: &[u8]) -> Result<Option<ClientJsonRpcMessage>, Json> {
+fn parse(line: &[u8], workspace: &mut Workspace) -> Result<Option<ClientJsonRpcMessage>, Json> {
     let refusal = |id: &Json, code: i32, message: String| {
         json!({
             "jsonrpc": "2.0", "id": id, "error": { "code": code, "message": message },
@@ -83,6 +85,9 @@ fn parse(line: &[u8]) -> Result<Option<ClientJsonRpcMessage>, Json> {
     let line = line.strip_prefix("\u{FEFF}".as_bytes()).unwrap_or(line);
     let json: Json = json::from_bytes(line)
         .map_err(|error| refusal(&Json::Null, PARSE_ERROR, format!("not JSON: {error}")))?;
+    if let Some(request) = workspace.observe(&json) {
+        let _ = write_line(&request);
+    }
     let (id, is_notification) = (
         json["id"].clone(),
         json["method"].is_string() && json.get("id").is_none(),
@@ -90,7 +95,7 @@ fn parse(line: &[u8]) -> Result<Option<ClientJsonRpcMessage>, Json> {
     match serde_json::from_value(json) {
         Ok(message @ ClientJsonRpcMessage::Request(_)) => Ok(Some(message)),
         Ok(message @ ClientJsonRpcMessage::Notification(_)) if is_notification => Ok(Some(message)),
-        // We send no requests, so no response is awaited.
+        // Only the workspace sends requests, and it has seen this.
         Ok(ClientJsonRpcMessage::Response(_) | ClientJsonRpcMessage::Error(_)) => Ok(None),
         _ if is_notification => Ok(None),
         _ => Err(refusal(

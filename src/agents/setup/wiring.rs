@@ -1,73 +1,132 @@
-//! Which agents are set up, and what is wrong with that.
+//! Which hosts are set up, and what is wrong with that.
 
-use std::path::Path;
+use std::path::{Path, PathBuf};
 
-use clap::ValueEnum;
 use serde::Serialize;
+use serde_json::Value as Json;
 
-use super::agent::Agent;
-use super::{hooks, server};
+use super::files;
+use super::plan::{Offer, Plan};
+use crate::agents::hosts::{self, Host};
+use crate::agents::launch::{Launch, our_hook};
+use crate::agents::setting::{Change, Setting};
 use crate::platform::Homes;
 
 #[derive(Serialize)]
 pub struct Wiring {
-    pub agent: Agent,
-    /// Cursor has them through Claude Code's settings too.
+    pub agent: &'static str,
     pub hooks: bool,
     pub server: bool,
     pub fault: Option<String>,
+    /// What `setup` still has to offer.
+    pub offers: Vec<Offer>,
 }
 
-/// The agents that have our hooks or our server.
+/// The hosts that have our hooks or our server.
 pub fn wiring(homes: &Homes) -> Vec<Wiring> {
-    let claude_has_hooks = !hooks::registered(Agent::ClaudeCode, homes).is_empty();
-    Agent::value_variants()
+    hosts::ALL
         .iter()
-        .filter_map(|agent| of(*agent, homes, claude_has_hooks))
+        .filter_map(|host| of(*host, homes))
         .collect()
 }
 
-fn of(agent: Agent, homes: &Homes, claude_has_hooks: bool) -> Option<Wiring> {
-    let (hooks, server) = (
-        hooks::registered(agent, homes),
-        server::registered(agent, homes),
-    );
-    if hooks.is_empty() && server.is_none() {
-        return None;
-    }
-    let runs_claudes = agent == Agent::Cursor && claude_has_hooks;
-    let mut programs = hooks
+pub fn has_hooks(host: &dyn Host, homes: &Homes) -> bool {
+    host.hooks(homes, &Launch::default())
         .iter()
-        .map(|hook| &hook.program)
-        .chain(server.iter().map(|launch| &launch.program));
-    let is_current = agent.bindings().into_iter().all(|(event, name, tools)| {
-        hooks.iter().any(|hook| {
-            // The user may have added tools of their own.
+        .any(|setting| match setting.change {
+            Change::File(_) => setting.file.exists(),
+            _ => !ours_in(&value(setting)).is_empty(),
+        })
+}
+
+fn value(setting: &Setting) -> Json {
+    let text = files::read(&setting.file)
+        .ok()
+        .flatten()
+        .unwrap_or_default();
+    setting
+        .value_in(&files::parse(&setting.file, &text))
+        .clone()
+}
+
+/// The words and the matcher of each hook of ours in an event's list.
+fn ours_in(list: &Json) -> Vec<(Vec<String>, Option<&str>)> {
+    let groups = list.as_array().into_iter().flatten();
+    let hooks = groups.flat_map(|group| {
+        let entries = group["hooks"]
+            .as_array()
+            .map_or(std::slice::from_ref(group), Vec::as_slice);
+        entries
+            .iter()
+            .filter_map(our_hook)
+            .map(|words| (words, group["matcher"].as_str()))
+    });
+    hooks.collect()
+}
+
+/// Whether a hook is registered as this release would do it. The program, the store and further tools
+/// are the user's to choose.
+fn is_current(setting: &Setting) -> bool {
+    let wanted = match &setting.change {
+        Change::Hook(entry) => Json::from([entry.clone()].as_slice()),
+        Change::File(text) => {
+            return files::read(&setting.file).ok().flatten().as_ref() == Some(text);
+        }
+        _ => return true,
+    };
+    let present = value(setting);
+    ours_in(&wanted).iter().all(|(command, tools)| {
+        ours_in(&present).iter().any(|(words, matcher)| {
             let covers = |tool: &str| {
-                hook.tools
-                    .as_ref()
+                matcher
                     .is_none_or(|given| given.split('|').any(|one| [tool, "*", ""].contains(&one)))
             };
-            hook.event == event
-                && hook.hook == name
+            // These are `hook NAME --agent HOST`.
+            command[1..5].iter().all(|word| words.contains(word))
                 && tools.is_none_or(|tools| tools.split('|').all(covers))
         })
+    })
+}
+
+fn of(host: &'static dyn Host, homes: &Homes) -> Option<Wiring> {
+    let server = host
+        .server(homes, &Launch::default())
+        .first()
+        .and_then(|setting| Launch::of_server(&value(setting)));
+    let (name, has_hooks, has_server) = (host.name(), has_hooks(host, homes), server.is_some());
+    if !has_hooks && !has_server {
+        return None;
+    }
+    let launch = server.unwrap_or(Launch {
+        program: "memrepo".into(),
+        options: Vec::new(),
     });
+    let hooks = host.hooks(homes, &launch);
+    let mut programs = vec![launch.program.clone()];
+    for setting in &hooks {
+        programs.extend(
+            ours_in(&value(setting))
+                .into_iter()
+                .map(|(mut words, _)| words.swap_remove(0)),
+        );
+    }
     let fault = match programs
+        .iter()
         .find(|program| Path::new(program).is_absolute() && !Path::new(program).exists())
     {
         Some(program) => Some(format!("runs {program}, which is gone")),
-        None if hooks.is_empty() => None,
-        None if runs_claudes => {
-            Some("runs each hook twice, once from Claude Code's settings".into())
-        }
-        None => (!is_current).then(|| "has hooks that are out of date".into()),
+        None => (has_hooks && !hooks.iter().all(is_current))
+            .then(|| "has hooks that are out of date".into()),
     };
-    let name = agent.name();
+    let plan = Plan::new(homes, &launch, PathBuf::new());
+    let offers = [Offer::AllowTools, Offer::ReplaceMemory]
+        .into_iter()
+        .filter(|offer| !plan.open_files(host, *offer).is_empty());
     Some(Wiring {
-        agent,
-        hooks: !hooks.is_empty() || runs_claudes,
-        server: server.is_some(),
+        agent: name,
+        hooks: has_hooks,
+        server: has_server,
         fault: fault.map(|fault| format!("{name} {fault}; run `memrepo setup {name}`")),
+        offers: offers.collect(),
     })
 }

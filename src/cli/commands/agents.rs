@@ -7,8 +7,9 @@ use clap::Args;
 use serde_json::{Value as Json, json};
 
 use super::{review, setup};
-use crate::agents::hook::{self, Event};
-use crate::agents::mcp;
+use crate::agents::event::{self, Event};
+use crate::agents::hosts::{self, Host};
+use crate::agents::{hook, mcp};
 use crate::cli::app::App;
 use crate::cli::output::{FAINT, SLUG};
 use crate::cli::table::commands;
@@ -36,7 +37,10 @@ const MAX_EVENT_BYTES: u64 = 16 << 20;
 #[command(after_help = "Example:\n  memrepo hook session-start < event.json")]
 pub struct Hook {
     /// The event
-    event: hook::Hook,
+    event: event::Hook,
+    /// The host that sends it. By default the event's name decides, and otherwise it is claude-code
+    #[arg(long)]
+    agent: Option<String>,
 }
 
 impl Hook {
@@ -45,6 +49,11 @@ impl Hook {
         std::io::stdin()
             .take(MAX_EVENT_BYTES)
             .read_to_end(&mut bytes)?;
+        if variable(crate::ops::read::HOOKS_VARIABLE)
+            .is_some_and(|value| value.eq_ignore_ascii_case("off"))
+        {
+            return Ok(());
+        }
         let fields = match Source::decode(&bytes).text.trim() {
             "" => json!({}),
             text => crate::format::json::from_bytes(text.as_bytes()).map_err(|error| {
@@ -55,16 +64,22 @@ impl Hook {
         let event = Event {
             hook: self.event,
             fields,
-            has_project_dir: project.is_some(),
             folder: project.map_or_else(std::env::current_dir, |folder| Ok(folder.into()))?,
         };
-        let answer = match respond(app, &event) {
+        let registered_for = self.agent.as_deref().and_then(hosts::named);
+        let host = hosts::sender(&event, registered_for);
+        // A host that also runs another's hooks would get each answer twice.
+        if registered_for.is_some_and(|other| other.name() != host.name()) && setup::has_hooks(host)
+        {
+            return Ok(());
+        }
+        let answer = match respond(app, host, &event) {
             // Another process is still making the index.
             Err(error) if error.kind == ErrorKind::IndexBusy => None,
             // Nobody reads a hook's stderr, and a memory that has silently stopped working is worse
             // than none.
-            Err(error) if self.event == hook::Hook::SessionStart => {
-                hook::tell_person(&event, format!("memrepo: {error}"))
+            Err(error) if self.event == event::Hook::SessionStart => {
+                Some(json!({ "systemMessage": format!("memrepo: {error}") }))
             }
             answer => answer?,
         };
@@ -73,7 +88,7 @@ impl Hook {
     }
 }
 
-fn respond(app: &App, event: &Event) -> Result<Option<Json>> {
+fn respond(app: &App, host: &dyn Host, event: &Event) -> Result<Option<Json>> {
     let root = app.store_root(false)?;
     let settings = Settings {
         never_wait: true,
@@ -83,8 +98,14 @@ fn respond(app: &App, event: &Event) -> Result<Option<Json>> {
         ..App::settings(&root)?
     };
     let mut stores = Stores::open(&root, settings)?;
-    let answer = hook::respond(event, &mut stores, UserConfig::load()?.hooks);
-    if event.hook == hook::Hook::SessionStart {
+    let options = UserConfig::load()?.hooks;
+    let answer = hook::Call {
+        host,
+        event,
+        options,
+    }
+    .respond(&mut stores);
+    if event.hook == event::Hook::SessionStart {
         for open in stores.each() {
             auto_sync::start_if_automatic(open.store());
         }
@@ -112,19 +133,14 @@ impl Context {
     pub fn run(self, app: &mut App) -> Result<()> {
         let (folder, options) = (std::env::current_dir()?, UserConfig::load()?.hooks);
         let repo = CodeRepo::at(&folder);
-        let seen = Seen::default();
-        let prompt = app.optional_text(&self.prompt)?;
-        let files: Vec<_> = self
-            .file
-            .iter()
-            .filter_map(|file| repo.relative(&folder.join(file)))
-            .collect();
+        let (mut seen, prompt) = (Seen::default(), app.optional_text(&self.prompt)?);
         let tool = ToolUse {
-            files,
+            files: self.file.iter().map(|file| folder.join(file)).collect(),
             command: self.command.as_deref().map(|line| (line, folder.as_path())),
         };
-        app.read(|view, out| {
-            let mut briefing = match &prompt {
+        let mut briefing = Briefing::default();
+        app.read(|view, _| {
+            briefing = match &prompt {
                 Some(text) => {
                     let prompt = Prompt {
                         text,
@@ -138,24 +154,25 @@ impl Context {
                 }
                 None => Briefing::default(),
             };
-            let for_tool = context::on_tool(view, &tool, &repo, &seen)?;
-            briefing.text = format!("{}\n\n{}", briefing.text, for_tool.text)
-                .trim()
-                .into();
-            briefing.memories.extend(for_tool.memories);
-            out.either(&briefing, |out| {
-                out.line(if briefing.text.is_empty() {
-                    "Nothing would arrive."
-                } else {
-                    &briefing.text
-                });
-                if !briefing.memories.is_empty() {
-                    render::heading(out, "Why these arrive");
-                }
-                briefing.memories.iter().for_each(|given| {
-                    out.styled(&[(SLUG, &given.name), (FAINT, &format!(": {}", given.why))])
-                });
-            })
+            Ok(())
+        })?;
+        let mut for_tool = Briefing::default();
+        if !self.file.is_empty() || self.command.is_some() {
+            context::on_tool_anywhere(app.stores()?, &tool, &repo, &mut seen, &mut for_tool)?;
+        }
+        briefing.append(for_tool);
+        app.out.either(&briefing, |out| {
+            out.line(if briefing.text.is_empty() {
+                "Nothing would arrive."
+            } else {
+                &briefing.text
+            });
+            if !briefing.memories.is_empty() {
+                render::heading(out, "Why these arrive");
+            }
+            for given in &briefing.memories {
+                out.styled(&[(SLUG, &given.name), (FAINT, &format!(": {}", given.why))]);
+            }
         })
     }
 }

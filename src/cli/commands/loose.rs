@@ -14,7 +14,6 @@ use crate::error::{AtPath, Result};
 use crate::ops::import::loose::contents::{self, Contents, FileState};
 use crate::ops::import::loose::purge::{self, Report};
 use crate::ops::import::loose::{folders, news};
-use crate::ops::import::{self, Batch, Importer};
 use crate::ops::read;
 use crate::stores::View;
 use crate::text::count;
@@ -63,34 +62,59 @@ pub struct Dirs {
 }
 
 impl Dirs {
+    /// Adds the folders of earlier imports. A purge goes without, since it deletes files.
+    fn and_earlier(mut self, app: &mut App) -> Result<Self> {
+        self.dir
+            .extend(news::named_folders(app.stores()?.first().store()));
+        Ok(self)
+    }
+
     /// `more` are looked at too, if no other folder has them.
     fn read(&self, app: &mut App, more: &[PathBuf]) -> Result<Vec<Contents>> {
-        let mut skipped = Vec::new();
-        let known = folders::of_agents(
-            &user_config::homes()?,
-            &std::env::current_dir()?,
-            &mut skipped,
-        );
-        let all = [
-            folders::named(&self.dir, &known)?,
-            known.clone(),
-            folders::named(more, &known)?,
-        ]
-        .concat();
-
-        let contents = contents::read(all, app.stores()?.first().store(), &mut skipped);
-        skipped
-            .iter()
-            .for_each(|item| output::notice(&format!("{}: {}", item.source, item.reason)));
+        let contents = read_folders(app, &self.dir, more)?;
+        if contents.iter().all(|found| found.files.is_empty())
+            && self.dir.is_empty()
+            && more.is_empty()
+        {
+            let places = folders::places_searched(&user_config::homes()?);
+            output::notice(&format!(
+                "found no memory file in {places}; name another folder with --dir"
+            ));
+        }
         Ok(contents)
     }
+}
+
+/// The folders of all agents.
+pub fn of_agents(app: &mut App) -> Result<Vec<Contents>> {
+    read_folders(app, &[], &[])
+}
+
+fn read_folders(app: &mut App, named: &[PathBuf], more: &[PathBuf]) -> Result<Vec<Contents>> {
+    let mut skipped = Vec::new();
+    let known = folders::of_agents(
+        &user_config::homes()?,
+        &std::env::current_dir()?,
+        &mut skipped,
+    );
+    let all = [
+        folders::named(named, &known)?,
+        known.clone(),
+        folders::named(more, &known)?,
+    ]
+    .concat();
+    let contents = contents::read(all, app.stores()?.first().store(), &mut skipped);
+    skipped
+        .iter()
+        .for_each(|item| output::notice(&format!("{}: {}", item.source, item.reason)));
+    Ok(contents)
 }
 
 impl Loose {
     pub fn run(self, app: &mut App) -> Result<()> {
         match self {
             Self::List { dirs, diff } => {
-                let contents = dirs.read(app, &[])?;
+                let contents = dirs.and_earlier(app)?.read(app, &[])?;
                 app.read(|view, out| list(view, out, &contents, diff))
             }
             Self::Import {
@@ -98,25 +122,14 @@ impl Loose {
                 dirs,
                 options,
             } => {
+                let dirs = dirs.and_earlier(app)?;
                 let (read_at, contents) = (std::time::SystemTime::now(), dirs.read(app, &paths)?);
                 let only = paths
                     .iter()
                     .map(|path| path.canonicalize().at(path))
                     .collect::<Result<Vec<_>>>()?;
                 options.run(app, |tx| {
-                    let mut batch = Batch::default();
-                    let stored: usize = contents
-                        .iter()
-                        .map(|folder| {
-                            folder.gather(tx.before, options.domain.as_deref(), &only, &mut batch)
-                        })
-                        .sum::<Result<_>>()?;
-                    let mut importer = Importer::new(tx);
-                    importer.take(batch)?;
-                    importer.finish("loose files").map(|report| import::Report {
-                        unchanged: report.unchanged + stored,
-                        ..report
-                    })
+                    contents::import(tx, &contents, options.domain.as_deref(), &only)
                 })?;
                 let stores = app.stores()?;
                 match options.dry_run || !stores.first().exists() {

@@ -1,27 +1,43 @@
 //! `setup`
 
-use clap::{Args, ValueEnum};
-use serde_json::json;
+use std::io::IsTerminal;
+use std::path::{Path, PathBuf};
 
-use super::query;
-use crate::agents::setup::{self, Agent, Launch, Wiring};
+use clap::Args;
+use clap::builder::PossibleValuesParser;
+use serde_json::{Value as Json, json};
+
+use super::{loose, query};
+use crate::agents::hosts::{self, Host};
+use crate::agents::launch::Launch;
+use crate::agents::setup::{self, Offer, Plan, Wiring};
 use crate::cli::app::App;
 use crate::cli::output;
 use crate::cli::user_config::{self, UserConfig};
+use crate::code::CodeRepo;
+use crate::code::rules_files::OF_FOLDER;
 use crate::error::{Result, bail};
+use crate::ops::import::loose::contents::{self, Contents};
+use crate::ops::{context, read};
 use crate::platform::own_path;
-use crate::stores::Stores;
+use crate::store::Allow;
+use crate::stores::{Stores, Tx};
+use crate::text::{count, some_of};
 
-/// Register the hooks and the MCP server with your agents
+/// Register the hooks and the MCP server with your agents, and offer to switch them over
 #[derive(Args)]
 #[command(after_help = "Example:\n  memrepo setup claude-code")]
 pub struct Setup {
     /// By default, each of these that is on this machine
-    agent: Option<Agent>,
+    #[arg(value_parser = PossibleValuesParser::new(hosts::ALL.iter().map(|host| host.name())))]
+    agent: Option<String>,
+    /// Accept every offer: allow memrepo's tools, take in the agent's memory files, and switch its built-in memory off
+    #[arg(long, conflicts_with = "remove")]
+    yes: bool,
     /// Only say what would change
     #[arg(long)]
     dry_run: bool,
-    /// Take them out again
+    /// Put every setting back as it was
     #[arg(long)]
     remove: bool,
 }
@@ -29,84 +45,272 @@ pub struct Setup {
 impl Setup {
     pub fn run(self, app: &mut App) -> Result<()> {
         let homes = user_config::homes()?;
-        let installed = || {
-            Agent::value_variants()
-                .iter()
-                .copied()
-                .filter(|agent| agent.is_installed(&homes))
-                .collect()
+        let is_meant = |host: &&dyn Host| {
+            self.agent
+                .as_ref()
+                .map_or(host.folder(&homes).is_dir(), |name| name == host.name())
         };
-        let agents: Vec<_> = self.agent.map_or_else(installed, |agent| vec![agent]);
-        if agents.is_empty() {
-            bail!("found no agent's settings on this machine";
-                "name one, such as `memrepo setup claude-code`");
+        let hosts: Vec<_> = hosts::ALL.iter().copied().filter(is_meant).collect();
+        if hosts.is_empty() {
+            bail!("found no agent's settings on this machine"; "name one, such as `memrepo setup claude-code`");
         }
-        let store = if self.remove {
-            app.store_root(true)?
-        } else {
-            app.stores()?.first().store().root.clone()
+        let store = match self.remove {
+            true => app.store_root(true)?,
+            false => app.stores()?.first().store().root.clone(),
         };
-        let is_default = UserConfig::load()?
-            .store()
-            .map_or_else(user_config::default_store, Ok)?
-            == store;
-        let Some(program) = own_path() else {
-            bail!("the path of this program cannot be found")
-        };
-        let launch = Launch {
-            program: program.display().to_string(),
-            options: if is_default {
-                Vec::new()
+        let launch = launch(&store)?;
+        let mut plan = Plan::new(
+            &homes,
+            &launch,
+            user_config::path()?.with_file_name("setup.json"),
+        );
+        for &host in &hosts {
+            if self.remove {
+                plan.remove(host)?
             } else {
-                vec!["--store".into(), store.display().to_string()]
-            },
-        };
-        let plans = setup::plan(&agents, &homes, Some(&launch).filter(|_| !self.remove))?;
-        let edits = || plans.iter().flat_map(|(_, edits)| edits);
-        if !self.dry_run {
-            // The hooks keep what they know of a session in the store's git folder.
-            if !self.remove && !app.stores()?.first().exists() {
-                Stores::init(&store, false, App::settings(&store)?)?;
+                plan.register(host)?
             }
-            edits().try_for_each(|edit| edit.apply())?;
         }
-        let objects = plans.iter().map(|(agent, edits)| {
-            let files = edits.iter().map(|edit| {
-                let path = edit.path.display().to_string();
-                json!({ "path": path, "changed": edit.new_text.is_some() })
-            });
-            json!({ "agent": agent, "files": files.collect::<Vec<_>>() })
-        });
-        app.out.either(
-            &json!({ "store": store.display().to_string(), "agents": objects.collect::<Vec<_>>() }),
-            |out| {
-                for edit in edits() {
-                    let verb = if edit.new_text.is_none() {
-                        "Nothing to change in"
-                    } else if self.dry_run {
-                        "Would change"
-                    } else {
-                        "Changed"
-                    };
-                    out.line(&format!("{verb} {}", edit.path.display()));
-                }
-                if !self.remove {
-                    out.line(&format!(
-                        "From their next session on, agents use the store at {}.",
-                        store.display()
-                    ));
-                }
-            },
-        )?;
-        if !self.remove && agents.contains(&Agent::Codex) {
-            output::notice("Codex skips new hooks until you trust them with /hooks");
+        // The hooks keep what they know of a session in the store's git folder.
+        if !self.dry_run && !self.remove && !app.stores()?.first().exists() {
+            Stores::init(&store, false, App::settings(&store)?)?;
         }
+        let mut offers = Vec::new();
+        for &host in hosts.iter().filter(|_| !self.remove) {
+            offers.extend(self.offer_tools(app, &mut plan, host)?);
+            offers.extend(self.offer_memory(app, &mut plan, host)?);
+        }
+        if !self.dry_run {
+            plan.apply()?;
+        }
+        let mut lines = self.changed_files(&plan);
+        lines.extend(offers.iter().filter_map(Offered::line));
+        if !self.remove && !self.dry_run {
+            lines.extend(what_agents_know(app, &store)?);
+        }
+        let offers: Vec<_> = offers
+            .iter()
+            .map(
+                |one| json!({ "agent": one.host, "offer": one.offer, "accepted": one.is_accepted }),
+            )
+            .collect();
+        let agents: Vec<_> = hosts.iter().map(|host| files_json(&plan, *host)).collect();
+        let object =
+            json!({ "store": store.display().to_string(), "agents": agents, "offers": offers });
+        app.out
+            .either(&object, |out| lines.iter().for_each(|line| out.line(line)))?;
         if self.remove {
             Ok(())
         } else {
             query::offer_command()
         }
     }
+
+    fn changed_files(&self, plan: &Plan) -> Vec<String> {
+        let verb = |is_change| match is_change {
+            false => "Nothing to change in",
+            true if self.dry_run => "Would change",
+            true => "Changed",
+        };
+        plan.edits
+            .iter()
+            .map(|edit| format!("{} {}", verb(edit.is_change()), edit.path.display()))
+            .collect()
+    }
+
+    /// Asks in a terminal. Elsewhere only `--yes` accepts.
+    fn ask(
+        &self,
+        app: &App,
+        host: &dyn Host,
+        offer: Offer,
+        what: String,
+        files: &[PathBuf],
+    ) -> Offered {
+        let names: Vec<_> = files
+            .iter()
+            .map(|file| file.display().to_string())
+            .collect();
+        let what = match names.is_empty() {
+            true => what,
+            false => format!("{what} (this changes {})", names.join(" and ")),
+        };
+        let can_ask = !self.dry_run
+            && !app.out.json
+            && std::io::stdin().is_terminal()
+            && std::io::stderr().is_terminal();
+        let is_accepted = self.yes || (can_ask && output::confirm(&format!("Shall I {what}?")));
+        Offered {
+            host: host.name(),
+            offer,
+            what,
+            is_accepted,
+            outcome: None,
+        }
+    }
+
+    fn offer_tools(
+        &self,
+        app: &App,
+        plan: &mut Plan,
+        host: &'static dyn Host,
+    ) -> Result<Option<Offered>> {
+        let files = plan.open_files(host, Offer::AllowTools);
+        if files.is_empty() {
+            return Ok(None);
+        }
+        let what = format!(
+            "let {} use memrepo's tools and hooks without asking",
+            host.name()
+        );
+        let mut offered = self.ask(app, host, Offer::AllowTools, what, &files);
+        if offered.is_accepted {
+            plan.accept(host, Offer::AllowTools)?;
+            offered.outcome = (!self.dry_run)
+                .then(|| format!("{} may use memrepo's tools without asking.", host.name()));
+        }
+        Ok(Some(offered))
+    }
+
+    /// The files stay where they are. The built-in memory stays on unless all of them have come in.
+    fn offer_memory(
+        &self,
+        app: &mut App,
+        plan: &mut Plan,
+        host: &'static dyn Host,
+    ) -> Result<Option<Offered>> {
+        let (name, switch) = (host.name(), plan.open_files(host, Offer::ReplaceMemory));
+        let mut folders = loose::of_agents(app)?;
+        folders.retain(|found: &Contents| found.folder.agent.host() == name);
+        let waiting = app
+            .stores()?
+            .read(|view| contents::count_waiting(view, &folders))?;
+        let steps = [
+            (waiting > 0).then(|| format!("take in {} of {name}", count(waiting, "memory file"))),
+            (!switch.is_empty()).then(|| {
+                format!("switch off the built-in memory of {name}, so that it saves nothing twice")
+            }),
+        ];
+        let steps: Vec<_> = steps.into_iter().flatten().collect();
+        if steps.is_empty() {
+            return Ok(None);
+        }
+        let mut offered = self.ask(
+            app,
+            host,
+            Offer::ReplaceMemory,
+            steps.join(", and "),
+            &switch,
+        );
+        if offered.is_accepted && !self.dry_run {
+            let import = |tx: &mut Tx| contents::import(tx, &folders, None, &[]);
+            let (taken, skipped) = app.stores()?.write(Allow::default(), import, |_, report| {
+                Ok((
+                    report.added.len() + report.updated.len(),
+                    report.skipped.clone(),
+                ))
+            })?;
+            skipped
+                .iter()
+                .for_each(|item| output::notice(&format!("{}: {}", item.source, item.reason)));
+            let taken = format!(
+                "Took in {} from {name}'s files, which stay where they are.",
+                count(taken, "memory")
+            );
+            let fate = match skipped.len() {
+                _ if switch.is_empty() => String::new(),
+                0 => format!("The built-in memory of {name} is off."),
+                skipped => format!(
+                    "Its built-in memory stays on, since {} could not come in; mend that, and run this again.",
+                    count(skipped, "file")
+                ),
+            };
+            offered.is_accepted = skipped.is_empty();
+            offered.outcome = Some(if waiting > 0 {
+                format!("{taken} {fate}").trim().into()
+            } else {
+                fate
+            });
+        }
+        if offered.is_accepted {
+            plan.accept(host, Offer::ReplaceMemory)?;
+        }
+        Ok(Some(offered))
+    }
+}
+
+struct Offered {
+    host: &'static str,
+    offer: Offer,
+    /// In words that follow "would".
+    what: String,
+    is_accepted: bool,
+    outcome: Option<String>,
+}
+
+impl Offered {
+    fn line(&self) -> Option<String> {
+        let open = (!self.is_accepted)
+            .then(|| format!("`memrepo setup {} --yes` would {}.", self.host, self.what));
+        self.outcome.clone().or(open)
+    }
+}
+
+fn launch(store: &Path) -> Result<Launch> {
+    let is_default = UserConfig::load()?
+        .store()
+        .map_or_else(user_config::default_store, Ok)?
+        == store;
+    let Some(program) = own_path() else {
+        bail!("the path of this program cannot be found")
+    };
+    let options = if is_default {
+        Vec::new()
+    } else {
+        vec!["--store".into(), store.display().to_string()]
+    };
+    Ok(Launch {
+        program: program.display().to_string(),
+        options,
+    })
+}
+
+fn files_json(plan: &Plan, host: &dyn Host) -> Json {
+    let edits = plan
+        .edits
+        .iter()
+        .filter(|edit| edit.host.name() == host.name());
+    let files = edits.map(
+        |edit| json!({ "path": edit.path.display().to_string(), "changed": edit.is_change() }),
+    );
+    json!({ "agent": host.name(), "files": files.collect::<Vec<_>>() })
+}
+
+/// The closing lines: what a session that starts in this folder gets.
+fn what_agents_know(app: &mut App, store: &Path) -> Result<Vec<String>> {
+    let repo = CodeRepo::at(&std::env::current_dir()?);
+    let (all, given) = app.stores()?.read(|view| {
+        Ok((
+            read::count_all(view)?,
+            context::preview_start(view, &repo)?.memories.len(),
+        ))
+    })?;
+    let mut lines = vec![format!(
+        "From their next session on, agents use the store at {}.",
+        store.display()
+    )];
+    lines.push(match all {
+        0 => "It is empty. Agents save to it when you correct them, or say \"remember that ...\".".into(),
+        _ => format!("It holds {}. A session in this folder starts with {given}, and can find the rest; `memrepo context` shows what it gets.", count(all, "memory")),
+    });
+    let rules_files: Vec<_> = OF_FOLDER
+        .into_iter()
+        .filter(|name| repo.root().join(name).is_file())
+        .collect();
+    if !rules_files.is_empty() {
+        lines.push(format!("Agents go on reading {}. To give those rules to every agent, run `memrepo import rules .`", some_of(&rules_files, 3)));
+    }
+    Ok(lines)
 }
 
 /// The agents that are set up on this machine.
@@ -114,4 +318,8 @@ pub fn wiring() -> Vec<Wiring> {
     user_config::homes()
         .map(|homes| setup::wiring(&homes))
         .unwrap_or_default()
+}
+
+pub fn has_hooks(host: &dyn Host) -> bool {
+    user_config::homes().is_ok_and(|homes| setup::has_hooks(host, &homes))
 }

@@ -6,7 +6,7 @@ use clap::Args;
 use serde_json::json;
 
 use super::{check, config, doctor, lsp, manual, overview, setup};
-use crate::agents::setup::Wiring;
+use crate::agents::setup::{Offer, Wiring};
 use crate::cli::app::App;
 use crate::cli::output::{self, ALERT, Output, PLAIN, STRONG};
 use crate::cli::shared::report_new_store;
@@ -121,12 +121,23 @@ fn print_agents(out: &mut Output, status: &read::Status, agents: &[Wiring]) {
             Wiring { server: false, .. } => " (hooks only)",
             _ => "",
         };
-        wiring.agent.name() + lack
+        format!("{}{lack}", wiring.agent)
     });
     out.line(&match agents {
         [] => "No agent is set up; `memrepo setup` does that".into(),
         _ => format!("Agents: {}", described.collect::<Vec<_>>().join(", ")),
     });
+    for Wiring { agent, offers, .. } in agents {
+        for offer in offers {
+            let state = match offer {
+                Offer::AllowTools => "asks before it uses memrepo",
+                Offer::ReplaceMemory => "still has its built-in memory on",
+            };
+            out.line(&format!(
+                "  {agent} {state}; `memrepo setup {agent}` offers to change that"
+            ));
+        }
+    }
     if status.unreviewed > 0 {
         out.line(&format!(
             "{} from agents to go through with `memrepo review`",

@@ -26,3 +26,13 @@ pub struct Delivered {
     #[serde(skip)]
     pub version: Option<String>,
 }
+
+impl Briefing {
+    pub fn append(&mut self, other: Self) {
+        let joined = |one: &str, two: &str| format!("{one}\n\n{two}").trim().to_owned();
+        self.text = joined(&self.text, &other.text);
+        self.for_person = joined(&self.for_person, &other.for_person);
+        self.memories.extend(other.memories);
+        self.is_about_command |= other.is_about_command;
+    }
+}

@@ -14,6 +14,7 @@ mod scope;
 mod seen;
 mod standing;
 mod start;
+mod tool;
 mod triggered;
 
 pub use self::briefing::Briefing;
@@ -21,5 +22,5 @@ pub use self::capture::{Capture, REQUEST_MARK};
 pub use self::prompt::{HookOptions, Prompt, on_prompt};
 pub use self::seen::Seen;
 pub use self::standing::on_subagent_start;
-pub use self::start::{preview_start, start_session};
-pub use self::triggered::{ToolUse, on_tool};
+pub use self::start::{Audience, notify_person, preview_start, start_session};
+pub use self::tool::{ToolUse, on_tool_anywhere};

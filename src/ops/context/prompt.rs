@@ -18,8 +18,8 @@ use crate::search::related::{self, Related};
 use crate::stores::View;
 use crate::text::{has_phrase, phrase_key, plural};
 
-const HOW_TO_CORRECT: &str = "If the user has just corrected something, this records it for later sessions: \
-    `memrepo learn \"TEXT\" --type correction`";
+const HOW_TO_CORRECT: &str = "If the user has just corrected something, the memrepo tool `remember` with \
+    node_kind `correction` records it for later sessions.";
 
 const MAX_RELATED: usize = 3;
 /// The others come by their triggers, or at session start.

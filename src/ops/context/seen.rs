@@ -2,7 +2,7 @@
 
 use std::collections::HashMap;
 use std::fs;
-use std::io::{Read, Write};
+use std::io::{Read, Seek, Write};
 use std::time::Duration;
 
 use super::briefing::Briefing;
@@ -15,6 +15,8 @@ use crate::stores::OpenStore;
 use crate::stores::Stores;
 
 pub(super) const TIMEOUT: Duration = Duration::from_millis(400);
+/// Each line of the file is a value and a name. This begins the names of notes, and the others are slugs.
+const NOTE: &str = "#";
 const KEPT_FOR: Duration = Duration::from_secs(30 * 86_400);
 
 /// With no file, nothing is remembered, and memories arrive more often than they need to.
@@ -22,6 +24,8 @@ const KEPT_FOR: Duration = Duration::from_secs(30 * 86_400);
 pub struct Seen {
     lock: Option<FileLock>,
     versions: HashMap<String, String>,
+    /// What the hooks keep of the session besides, by name.
+    notes: HashMap<String, String>,
     /// The host limits a hook's answer in bytes, and not in characters.
     pub counts_bytes: bool,
     /// The rules files that the agent reads by itself, if it is known which agent it is.
@@ -50,10 +54,11 @@ impl Seen {
                 false => lock.file.read_to_string(&mut text).map(drop).ok()?,
             }
             let lines = text.lines().filter_map(|line| line.split_once(' '));
+            let lines = lines.map(|(value, name)| (name.to_owned(), value.to_owned()));
+            let (notes, versions) = lines.partition(|(name, _)| name.starts_with(NOTE));
             Some(Self {
-                versions: lines
-                    .map(|(version, slug)| (slug.into(), version.into()))
-                    .collect(),
+                versions,
+                notes,
                 lock: Some(lock),
                 ..Self::default()
             })
@@ -82,26 +87,68 @@ impl Seen {
         !self.versions.is_empty()
     }
 
+    pub fn note(&self, name: &str) -> Option<&str> {
+        self.notes.get(&format!("{NOTE}{name}")).map(String::as_str)
+    }
+
+    /// The value is one word.
+    pub fn set_note(&mut self, name: &str, value: &str) {
+        if self
+            .notes
+            .insert(format!("{NOTE}{name}"), value.into())
+            .as_deref()
+            != Some(value)
+        {
+            self.write(&format!("{value} {NOTE}{name}\n"));
+        }
+    }
+
+    pub fn forget_memories(&mut self) {
+        self.versions.clear();
+        let _ = self
+            .lock
+            .as_mut()
+            .map(|lock| lock.file.set_len(0).and_then(|()| lock.file.rewind()));
+        let notes: String = self
+            .notes
+            .iter()
+            .map(|(name, value)| format!("{value} {name}\n"))
+            .collect();
+        self.write(&notes);
+    }
+
+    /// Keeps a later part of the same answer from repeating these memories. Only `record` lasts.
+    pub fn count_as_given(&mut self, briefing: &Briefing) {
+        self.versions
+            .extend(given(briefing).map(|(version, slug)| (slug, version.into())));
+    }
+
     pub fn record(&mut self, stores: &Stores, briefing: &Briefing) {
-        let given = briefing
-            .memories
-            .iter()
-            .filter_map(|given| Some((given.version.as_deref()?, given.name.clone())));
-        let (versions, slugs): (Vec<_>, Vec<_>) = given.unzip();
-        let mut lines: String = versions
-            .iter()
-            .zip(&slugs)
+        let mut lines: String = given(briefing)
             .map(|(version, slug)| format!("{version} {slug}\n"))
             .collect();
         if !briefing.text.is_empty() && !self.is_under_way() {
             lines += "started -\n";
         }
+        self.write(&lines);
+        let slugs: Vec<_> = given(briefing).map(|(_, slug)| slug).collect();
+        reads::stamp_given(stores.first().store(), &slugs, stores.first().now());
+    }
+
+    fn write(&mut self, lines: &str) {
         let _ = self
             .lock
             .as_mut()
             .map(|lock| lock.file.write_all(lines.as_bytes()));
-        reads::stamp_given(stores.first().store(), &slugs, stores.first().now());
     }
+}
+
+/// The version and the name of each memory whose text a briefing has.
+fn given(briefing: &Briefing) -> impl Iterator<Item = (&str, String)> {
+    briefing
+        .memories
+        .iter()
+        .filter_map(|given| Some((given.version.as_deref()?, given.name.clone())))
 }
 
 fn forget_old_sessions(store: &OpenStore) {

@@ -26,31 +26,65 @@ const MAX_CORRECTIONS: usize = 300;
 /// Each note takes at least this much, which bounds how many can fit in a block.
 const LEAST_NOTE_CHARS: usize = 20;
 
-/// The only write that a hook makes is to warn of a reminder or archive it. If that fails, a
-/// later session does it.
-pub fn start_session(stores: &mut Stores, repo: &CodeRepo, seen: &Seen) -> Result<Briefing> {
+/// Who is there besides the agent.
+#[derive(Debug, Clone, Copy, PartialEq)]
+pub enum Audience {
+    Person,
+    /// The host shows the person nothing of a hook, so only the agent can tell them.
+    PersonThroughAgent,
+    /// A script has started the run. It gets no reminder, and uses up no notice.
+    Nobody,
+}
+
+pub fn start_session(
+    stores: &mut Stores,
+    repo: &CodeRepo,
+    seen: &Seen,
+    audience: Audience,
+) -> Result<Briefing> {
+    with_notices(stores, seen, audience, |view, page| {
+        write_memories(view, page, repo, seen)
+    })
+}
+
+/// The part of a session's start that is meant for a person.
+pub fn notify_person(stores: &mut Stores, seen: &Seen, audience: Audience) -> Result<Briefing> {
+    with_notices(stores, seen, audience, |_, _| Ok(()))
+}
+
+/// Begins a page with what is meant for a person, and has `write` do the rest. The only write that a
+/// hook makes is to warn of a reminder or archive it. If that fails, a later session does it.
+fn with_notices(
+    stores: &mut Stores,
+    seen: &Seen,
+    audience: Audience,
+    write: impl Fn(&View, &mut Page) -> Result<()>,
+) -> Result<Briefing> {
     let brief = |view: &View, archived: &[Entry]| {
-        let (mut briefing, numbered) = session_briefing(view, repo, seen, archived)?;
+        let mut page = Page::new(view, seen);
+        if audience == Audience::Nobody {
+            return write(view, &mut page).map(|()| page.finish());
+        }
+        let numbered = write_for_person(view, &mut page, archived)?;
+        write(view, &mut page)?;
+        let mut briefing = page.finish();
         if !numbered.is_empty() {
             read::show_due(view, &numbered);
         }
-        let invitation = trust::invitation(view);
-        let told = [briefing.for_person.clone()]
-            .into_iter()
-            .chain(review_notice(view)?)
-            .chain(sync_news(view))
-            .chain(invitation.clone());
-        briefing.for_person = harmless(told.collect::<Vec<_>>().join("\n").trim());
-        // Some hosts show the person nothing of a hook.
-        if let Some(invitation) = invitation {
-            briefing.text += &format!("\n\nTell the user: {invitation}");
+        let mut told = vec![briefing.for_person.clone()];
+        if audience == Audience::Person {
+            told.extend(review_notice(view)?.into_iter().chain(sync_news(view)));
         }
+        if let Some(invitation) = trust::invitation(view) {
+            briefing.text += &format!("\n\nTell the user: {invitation}");
+            told.push(invitation);
+        }
+        briefing.for_person = harmless(told.join("\n").trim());
         Ok(briefing)
     };
     if let Some(briefing) = stores.read(|view| {
-        (!has_reminders_to_update(&view.first())?)
-            .then(|| brief(view, &[]))
-            .transpose()
+        let must_write = audience != Audience::Nobody && has_reminders_to_update(&view.first())?;
+        (!must_write).then(|| brief(view, &[])).transpose()
     })? {
         return Ok(briefing);
     }
@@ -74,45 +108,47 @@ fn sync_news(view: &View) -> Vec<String> {
 
 /// What a new session would be told. It changes nothing.
 pub fn preview_start(view: &View, repo: &CodeRepo) -> Result<Briefing> {
-    Ok(session_briefing(view, repo, &Seen::default(), &[])?.0)
+    let seen = Seen::default();
+    let mut page = Page::new(view, &seen);
+    write_for_person(view, &mut page, &[])?;
+    write_memories(view, &mut page, repo, &seen)?;
+    Ok(page.finish())
 }
 
-/// Also returns the slugs of the reminders, in the order of their numbers.
-fn session_briefing(
-    view: &View,
-    repo: &CodeRepo,
-    seen: &Seen,
-    archived: &[Entry],
-) -> Result<(Briefing, Vec<String>)> {
-    let mut page = Page::new(view, seen);
-    let numbered = write_due(view, &mut page, archived)?;
+/// Returns the slugs of the reminders, in the order of their numbers.
+fn write_for_person(view: &View, page: &mut Page, archived: &[Entry]) -> Result<Vec<String>> {
+    let numbered = write_due(view, page, archived)?;
     page.section("The memory store needs attention");
     for line in needs_attention(view)? {
         page.line(&format!("- {}", shorten(&one_line(&line), 300)));
     }
     page.tell_person();
+    Ok(numbered)
+}
+
+fn write_memories(view: &View, page: &mut Page, repo: &CodeRepo, seen: &Seen) -> Result<()> {
     // A session that is resumed still has these.
     let is_new = !seen.is_under_way();
     if is_new {
         page.paragraph(&how_to_save(view, repo)?);
     }
     let scopes = Scopes::new(view, repo)?;
-    write_pinned_and_rules(view, &mut page, &scopes)?;
+    write_pinned_and_rules(view, page, &scopes)?;
     page.section("Standing decisions");
     page.place_all(&always_on(view, &scopes, Kind::Decision)?)?;
-    write_goals(view, &mut page, &scopes)?;
-    let mut notes_left_out = write_notes(view, &mut page, &scopes)?;
+    write_goals(view, page, &scopes)?;
+    let mut notes_left_out = write_notes(view, page, &scopes)?;
     if is_new {
-        let listed = map::write_repository(view, &mut page, &scopes)?;
+        let listed = map::write_repository(view, page, &scopes)?;
         notes_left_out -= listed
             .iter()
             .filter(|row| row.kind.is_note())
             .count()
             .min(notes_left_out);
-        map::write_other_domains(view, &mut page, &scopes)?;
+        map::write_other_domains(view, page, &scopes)?;
         page.leave_out("note", notes_left_out);
     }
-    Ok((page.finish(), numbered))
+    Ok(())
 }
 
 fn how_to_save(view: &View, repo: &CodeRepo) -> Result<String> {

@@ -1,13 +1,9 @@
 //! The memories that a keyword, a file or a shell command brings.
 
 use std::collections::{HashMap, HashSet};
-use std::path::Path;
 
-use super::briefing::Briefing;
 use super::page::{Excerpt, Page};
 use super::scope::{Scopes, untriggered};
-use super::seen::Seen;
-use crate::code::{CodeRepo, command};
 use crate::error::Result;
 use crate::format::{Key, Kind, Memory, shape};
 use crate::index::{Filter, Order, Row, triggers};
@@ -23,49 +19,9 @@ const MAX_NOTES: usize = 5;
 const MAX_MENTIONING: usize = 3;
 const MAX_PASSAGE_CHARS: usize = 800;
 
-/// What a tool is about to do, or has just done.
-pub struct ToolUse<'a> {
-    /// Relative to the repository's root.
-    pub files: Vec<String>,
-    /// A shell command line, and the folder that it runs in.
-    pub command: Option<(&'a str, &'a Path)>,
-}
-
-pub fn on_tool(view: &View, tool: &ToolUse, repo: &CodeRepo, seen: &Seen) -> Result<Briefing> {
-    let (mut page, scopes) = (Page::new(view, seen), Scopes::new(view, repo)?);
-    let (mut fired, mut files) = (Fired::default(), tool.files.clone());
-    if let Some((line, folder)) = tool.command {
-        let commands = command::parse(line);
-        let starts = |trigger: &str| {
-            commands
-                .iter()
-                .any(|words| command::begins_with(words, trigger))
-        };
-        fired.add(view, &scopes, Key::Commands, starts, |_| false)?;
-        let mut folder = folder.to_owned();
-        for words in &commands {
-            match &words[..] {
-                [cd, target] if cd == "cd" => folder.push(target),
-                _ => files.extend(repo.files_among(
-                    &folder,
-                    words.iter().map(|word| word.trim_start_matches(['<', '>'])),
-                )),
-            }
-        }
-    }
-    let by_command: Vec<_> = fired.0.iter().map(|(row, _)| row.clone()).collect();
-    fired.add_files(view, &scopes, &files, |_| false)?;
-    let notes = fired.write_rules_and_decisions(&mut page)?;
-    write_notes(view, &mut page, &notes, &Weights::default())?;
-    page.briefing.is_about_command = by_command
-        .iter()
-        .any(|row| row.kind == Kind::Rule && page.holds(row));
-    Ok(page.finish())
-}
-
 /// The memories whose triggers fire, each with the reason.
 #[derive(Default)]
-pub struct Fired(Vec<(Row, String)>);
+pub struct Fired(pub Vec<(Row, String)>);
 
 impl Fired {
     /// Adds the memories whose own trigger under `key` fires, and then the rules and decisions of

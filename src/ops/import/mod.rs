@@ -8,5 +8,5 @@ mod reimport;
 mod source_files;
 pub mod sources;
 
-pub use self::batch::{Batch, Report, Skipped};
+pub use self::batch::{Report, Skipped};
 pub use self::importer::Importer;

@@ -16,6 +16,8 @@ use crate::platform::process;
 use crate::stores::{Selection, View};
 use crate::text::{one_line, shorten};
 
+/// With the value `off`, hooks do nothing.
+pub const HOOKS_VARIABLE: &str = "MEMREPO_HOOKS";
 const SEEDS: usize = 5;
 /// The walk starts only from hits with at least this share of the best score.
 const LEAST_SEED: f64 = 0.4;
@@ -191,6 +193,8 @@ impl Subgraph {
         let mut command = Command::new(program);
         command
             .args(arguments)
+            // The command may be an agent that has our hooks, and the answer is to rest on these memories alone.
+            .env(HOOKS_VARIABLE, "off")
             .stdin(Stdio::piped())
             .stdout(Stdio::piped())
             .stderr(Stdio::piped());

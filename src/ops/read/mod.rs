@@ -12,7 +12,7 @@ mod reminders;
 mod rules;
 mod search;
 
-pub use self::answer::{Subgraph, subgraph};
+pub use self::answer::{HOOKS_VARIABLE, Subgraph, subgraph};
 pub use self::code::check::{
     Finding, Place, about_file, check, check_text_too, code_changes, doubts_of, in_doubt,
     naming_file, no_repository,

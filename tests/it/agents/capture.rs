@@ -7,10 +7,8 @@ const CORRECTION: &str = "No, that's wrong. Invoices are rounded half-even here.
 /// The request at the end of a turn, if there is one.
 #[track_caller]
 fn stop(agent: &Agent) -> Option<String> {
-    let answer = agent.raw("stop", "Stop", json!({"stop_hook_active": false}));
-    let reason = answer["reason"].as_str()?;
-    assert_eq!(answer, json!({"decision": "block", "reason": reason}));
-    Some(reason.into())
+    let reply = agent.send("stop", "Stop", json!({"stop_hook_active": false}));
+    Some(reply.context).filter(|request| !request.is_empty())
 }
 
 #[track_caller]
@@ -131,12 +129,13 @@ fn a_continued_aborted_or_delegated_turn_leaves_the_request_for_the_next() {
 }
 
 #[test]
-fn claude_code_is_asked_in_the_form_that_shows_no_error() {
-    let mut w = world(&[]);
-    w.set("CLAUDE_PROJECT_DIR", w.home.clone());
-    let agent = Agent::new(&w);
+fn other_hosts_are_asked_by_a_decision_to_block() {
+    let w = world(&[]);
+    let agent = Agent::new(&w).in_host("gemini");
     agent.prompt(CORRECTION);
-    agent.send("stop", "Stop", json!({})).says(&["`remember`"]);
+    let answer = agent.raw("stop", "AfterAgent", json!({}));
+    assert_eq!(answer["decision"], "block");
+    assert!(text(&answer["reason"]).contains("`remember`"));
 }
 
 #[test]

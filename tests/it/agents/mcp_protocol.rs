@@ -145,21 +145,12 @@ fn the_list_names_every_tool_and_argument_within_16_kb() {
 }
 
 #[test]
-fn tools_say_whether_they_only_read_and_whether_they_destroy() {
+fn tools_say_whether_they_only_read_and_that_none_destroys() {
     let list = tool_list();
     let hint = |name, hint| &tool(&list, name)["annotations"][hint];
     for (name, reads, _) in TOOLS {
         assert_eq!(*hint(name, "readOnlyHint"), reads, "{name}");
-        assert!(reads || hint(name, "destructiveHint").is_boolean());
-    }
-    for (name, destroys) in [
-        ("remember", false),
-        ("connect", false),
-        ("disconnect", true),
-        ("forget", true),
-        ("forget_all", true),
-    ] {
-        assert_eq!(*hint(name, "destructiveHint"), destroys, "{name}");
+        assert_eq!(*hint(name, "destructiveHint"), false, "{name}");
     }
 }
 

@@ -9,12 +9,15 @@ mod mcp_pages;
 mod mcp_protocol;
 mod mcp_read;
 mod mcp_write;
+mod other_repos;
 mod own_domain;
 mod prompts;
 mod reminders;
 mod review;
 mod session_start;
 mod setup;
+mod switch_over;
+mod unattended;
 mod wiring;
 
 use std::fs;
@@ -120,6 +123,9 @@ pub struct Agent<'w> {
     id: String,
     cwd: PathBuf,
     now: Option<String>,
+    /// The `--agent` of its hooks, if they have one.
+    host: Option<&'static str>,
+    env: Vec<(&'static str, &'static str)>,
 }
 
 impl<'w> Agent<'w> {
@@ -130,12 +136,24 @@ impl<'w> Agent<'w> {
             id: format!("{:032x}", fastrand::u128(..)),
             cwd: w.home.clone(),
             now: None,
+            host: None,
+            env: Vec::new(),
         }
     }
 
     /// Only the event names this folder. The hook itself runs in the home folder.
     pub fn inside(mut self, folder: &Path) -> Self {
         self.cwd = folder.into();
+        self
+    }
+
+    pub fn in_host(mut self, host: &'static str) -> Self {
+        self.host = Some(host);
+        self
+    }
+
+    pub fn with_env(mut self, name: &'static str, value: &'static str) -> Self {
+        self.env.push((name, value));
         self
     }
 
@@ -197,8 +215,15 @@ impl<'w> Agent<'w> {
         event["hook_event_name"] = json!(name);
         event["session_id"] = json!(self.id);
         event["cwd"] = json!(self.cwd);
-        event["transcript_path"] = Value::Null;
-        let cmd = self.w.cmd("hook").arg(hook).stdin(event.to_string());
+        event["transcript_path"] = event["transcript_path"].take();
+        let mut cmd = self.w.cmd("hook").arg(hook).stdin(event.to_string());
+        cmd.raw.args(
+            self.host
+                .map(|host| ["--agent", host])
+                .into_iter()
+                .flatten(),
+        );
+        cmd.raw.envs(self.env.iter().copied());
         match &self.now {
             Some(now) => cmd.env("MEMREPO_NOW", now),
             None => cmd,

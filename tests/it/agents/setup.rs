@@ -141,7 +141,7 @@ fn each_agent_gets_the_server_and_the_hooks_that_it_can_run() {
             assert_eq!(handler["type"], "command");
             let words = shlex::split(text(&handler["command"])).unwrap();
             assert_is_the_binary(&words[0]);
-            assert_eq!(words[1..], ["hook", hook]);
+            assert_eq!(words[1..5], ["hook", hook, "--agent", agent]);
             let unit = if file == GEMINI { 1000 } else { 1 };
             let seconds = handler["timeout"].as_u64().unwrap() / unit;
             assert!((1..=600).contains(&seconds), "{handler}");
@@ -213,9 +213,9 @@ fn an_agents_own_variable_moves_its_files() {
 fn installing_twice_beside_another_tool_leaves_one_copy_and_keeps_the_rest() {
     let w = lived_in();
     let theirs = settings(&w, CLAUDE);
-    assert_eq!(changed(&w.json("setup")), [true; 7]);
+    assert_eq!(changed(&w.json("setup")), [true; 8]);
     let once = snapshot(&w);
-    assert_eq!(changed(&w.json("setup")), [false; 7]);
+    assert_eq!(changed(&w.json("setup")), [false; 8]);
     assert_eq!(snapshot(&w), once);
 
     for file in [CLAUDE, CODEX, GEMINI] {
@@ -241,12 +241,12 @@ fn remove_takes_out_only_ours_and_can_be_repeated() {
     let w = lived_in();
     let theirs = settings(&w, CLAUDE);
     w.ok("setup");
-    assert_eq!(changed(&w.json("setup --remove")), [true; 7]);
+    assert_eq!(changed(&w.json("setup --remove")), [true; 8]);
     for file in [CLAUDE, CLAUDE_SERVERS, CODEX, GEMINI, CURSOR, DESKTOP] {
         assert_eq!(settings(&w, file), theirs, "{file}");
     }
     assert_eq!(read(&w, CODEX_SERVERS).trim_end(), OTHER_TOML.trim_end());
-    assert_eq!(changed(&w.json("setup --remove")), [false; 7]);
+    assert_eq!(changed(&w.json("setup --remove")), [false; 8]);
 
     let bare = World::new();
     assert_eq!(changed(&bare.json("setup codex --remove")), [false; 2]);

@@ -13,7 +13,7 @@ fn a_settings_file_keeps_its_comments_and_layout() {
         let (w, file) = (World::new(), ".gemini/settings.json");
         write_home(&w, file, &theirs);
         w.ok("setup gemini");
-        assert_eq!(settings(&w, file).matches("memrepo hook").count(), 5);
+        assert_eq!(settings(&w, file).matches("memrepo hook").count(), 6);
         w.ok("setup gemini").prints("Nothing to change");
         w.ok("setup gemini --remove");
         assert_eq!(settings(&w, file), theirs);
@@ -21,20 +21,20 @@ fn a_settings_file_keeps_its_comments_and_layout() {
 }
 
 #[test]
-fn cursor_has_its_own_hooks_only_while_claude_codes_are_not_there() {
+fn cursor_has_hooks_of_its_own_also_beside_claude_codes() {
     let w = World::new();
-    let own = || serde_json::from_str::<Value>(&settings(&w, ".cursor/hooks.json")).unwrap();
-    w.ok("setup cursor");
-    let alone = own();
-    assert_eq!(alone["version"], 1);
-    assert!(text(&alone["hooks"]["stop"][0]["command"]).ends_with("hook stop"));
     w.ok("setup claude-code");
+    write_home(
+        &w,
+        ".cursor/mcp.json",
+        r#"{"mcpServers": {"memrepo": {"command": "memrepo"}}}"#,
+    );
+    w.ok("status").prints("cursor (tools only)");
     w.ok("setup cursor");
-    assert_eq!(own(), json!({"version": 1}));
+    let own: Value = serde_json::from_str(&settings(&w, ".cursor/hooks.json")).unwrap();
+    assert_eq!(own["version"], 1);
+    assert!(text(&own["hooks"]["stop"][0]["command"]).contains("hook stop --agent cursor"));
     w.ok("status").prints("Agents: claude-code, cursor\n");
-    w.ok("doctor");
-    w.ok("setup claude-code --remove");
-    assert_eq!(own(), alone);
 }
 
 #[test]
@@ -82,7 +82,7 @@ fn doctor_names_the_hooks_of_the_last_release_and_setup_renews_them() {
     w.ok("doctor");
     assert_eq!(
         w.json("status")["agents"],
-        json!([{"agent": "gemini", "hooks": true, "server": true, "fault": null}])
+        json!([{"agent": "gemini", "hooks": true, "server": true, "fault": null, "offers": ["allow-tools"]}])
     );
 }
 

@@ -243,7 +243,7 @@ fn status_says_when_loose_files_have_changed_since_the_import() {
         .prints("memrepo memory import")
         .prints("birds.md");
     w.ok("memory import");
-    w.ok("status").omits("birds.md").prints("new.md");
+    w.ok("status").omits("birds.md").omits("new.md");
 }
 
 #[test]

@@ -15,13 +15,16 @@ use crate::format::{
     slug, wording,
 };
 use crate::index::Entry;
+use crate::ops::import::batch::Report;
 use crate::ops::import::batch::{Batch, Incoming, Skipped};
+use crate::ops::import::importer::Importer;
 use crate::ops::import::source_files::{
     Ignores, SourceRepo, is_markdown, lenient, read_bytes, walk, written,
 };
 use crate::ops::read;
 use crate::store::Store;
 use crate::store::git::state;
+use crate::stores::Tx;
 use crate::stores::View;
 use crate::text::{one_line, phrase_key, unified_diff};
 
@@ -437,4 +440,38 @@ fn bind(view: &View, domain: &str, repo: &str, batch: &mut Batch) -> Result<()> 
         .filter(|item| item.id == id)
         .for_each(|node| node.memory.add_to_list(Key::Repos, vec![repo.into()]));
     Ok(())
+}
+
+/// Brings in what is new or changed. With `only`, just those files are looked at.
+pub fn import(
+    tx: &mut Tx,
+    folders: &[Contents],
+    domain: Option<&str>,
+    only: &[PathBuf],
+) -> Result<Report> {
+    let mut batch = Batch::default();
+    let stored = folders
+        .iter()
+        .map(|folder| folder.gather(tx.before, domain, only, &mut batch));
+    let stored: usize = stored.sum::<Result<_>>()?;
+    let mut importer = Importer::new(tx);
+    importer.take(batch)?;
+    let report = importer.finish("loose files")?;
+    Ok(Report {
+        unchanged: report.unchanged + stored,
+        ..report
+    })
+}
+
+/// How many files hold a text that the store lacks.
+pub fn count_waiting(view: &View, folders: &[Contents]) -> Result<usize> {
+    let (uncommitted, mut waiting) = (read::uncommitted(&view.first())?, 0);
+    for file in folders.iter().flat_map(|folder| &folder.files) {
+        let has_text = file
+            .bytes
+            .as_ref()
+            .is_ok_and(|bytes| !bytes.trim_ascii().is_empty());
+        waiting += usize::from(has_text && file.state(view, &uncommitted)?.0 != FileState::Stored);
+    }
+    Ok(waiting)
 }

@@ -32,6 +32,16 @@ pub enum Agent {
 }
 
 impl Agent {
+    /// The name of the host that writes these files.
+    pub fn host(self) -> String {
+        if self == Self::ClaudeSubagent {
+            Self::ClaudeCode
+        } else {
+            self
+        }
+        .name()
+    }
+
     pub fn name(self) -> String {
         serde_json::json!(self).as_str().unwrap_or_default().into()
     }
@@ -268,6 +278,7 @@ pub fn of_agents(homes: &Homes, here: &Path, skipped: &mut Vec<Skipped>) -> Vec<
             .map(|path| (ClaudeCode, path))
             .chain(subagents.map(|path| (ClaudeSubagent, path)));
         let all = all.chain([
+            (ClaudeCode, project.join(".claude/memory")),
             (Serena, project.join(".serena/memories")),
             (Gemini, project.join("GEMINI.md")),
         ]);
@@ -278,4 +289,13 @@ pub fn of_agents(homes: &Homes, here: &Path, skipped: &mut Vec<Skipped>) -> Vec<
     }
     folders.retain(|folder| folder.path.exists());
     folders
+}
+
+/// Where [`of_agents`] looks, for a user in whose folders it has found nothing.
+pub fn places_searched(homes: &Homes) -> String {
+    let [claude, gemini, codex] =
+        [homes.claude(), homes.gemini(), homes.codex()].map(|folder| folder.display().to_string());
+    format!(
+        "{claude}/projects/*/memory, {gemini}, {codex}/memories, the folders of Serena and OpenClaw, and .claude/memory in this repository"
+    )
 }

@@ -32,6 +32,15 @@ fn last_import(store: &Store) -> Option<LastImport> {
     store.state(StateFile::LooseImport).json()
 }
 
+/// The folders that the user has named in an earlier import, if they are still there.
+pub fn named_folders(store: &Store) -> Vec<PathBuf> {
+    let folders = last_import(store).unwrap_or_default().folders;
+    folders
+        .into_iter()
+        .filter(|folder| folder.exists())
+        .collect()
+}
+
 /// `read_at` is when the files were read. An import of only some leaves the others as new as they were.
 pub fn note_import(
     store: &Store,
@@ -51,8 +60,7 @@ pub fn note_import(
         .extend(named.iter().filter_map(|folder| folder.canonicalize().ok()));
     last.folders
         .retain(|folder| folder.exists() && folder.to_str().is_some());
-    // Folders that were named before have not been looked at now.
-    if was_of_all && last.folders.len() <= named.len() {
+    if was_of_all {
         last.time = time;
     }
     store.state(StateFile::LooseImport).write_json(&last)

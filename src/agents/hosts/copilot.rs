@@ -1,0 +1,140 @@
+//! GitHub Copilot CLI. VS Code reads the same hooks, and sends events in a form more like Claude Code's.
+
+use std::path::{Path, PathBuf};
+
+use serde_json::{Value as Json, json};
+
+use super::common::{self, HOOK_SECONDS};
+use super::host::{Host, Ways};
+use crate::agents::event::{Event, Hook};
+use crate::agents::launch::{Launch, NAME};
+use crate::agents::setting::Setting;
+use crate::code::rules_files::Reader;
+use crate::ops::read::extended;
+use crate::platform::{Homes, variable};
+
+/// There is no hook before a tool, since Copilot denies the tool if that one fails.
+const BINDINGS: [common::Binding; 6] = [
+    ("sessionStart", Hook::SessionStart, None),
+    // It drops the answer to `userPromptSubmitted`.
+    ("userPromptTransformed", Hook::UserPromptSubmit, None),
+    ("postToolUse", Hook::PostToolUse, None),
+    ("subagentStart", Hook::SubagentStart, None),
+    ("preCompact", Hook::PreCompact, None),
+    ("agentStop", Hook::Stop, None),
+];
+
+pub struct Copilot;
+
+impl Copilot {
+    fn hooks_file(
+        &self,
+        homes: &Homes,
+        launch: &Launch,
+        name: &str,
+        bindings: &[common::Binding],
+    ) -> Vec<Setting> {
+        let shell = if crate::platform::IS_WINDOWS {
+            "powershell"
+        } else {
+            "bash"
+        };
+        let hooks = bindings.iter().map(|&(event, hook, tools)| {
+            let entry = json!({ "type": "command", shell: launch.hook_line(self.name(), hook), "timeoutSec": HOOK_SECONDS });
+            (event, [common::with_matcher(entry, tools)])
+        });
+        let text = format!(
+            "{:#}\n",
+            json!({ "version": 1, "hooks": Json::from_iter(hooks) })
+        );
+        vec![Setting::file(
+            self.folder(homes).join("hooks").join(name),
+            text,
+        )]
+    }
+}
+
+/// Copilot CLI's own events do not say their name.
+fn is_vs_code(event: &Event) -> bool {
+    event.given_name().is_some()
+}
+
+impl Host for Copilot {
+    fn name(&self) -> &'static str {
+        "copilot"
+    }
+
+    fn folder(&self, homes: &Homes) -> PathBuf {
+        homes
+            .named_by("COPILOT_HOME")
+            .unwrap_or(homes.home.join(".copilot"))
+    }
+
+    fn server(&self, homes: &Homes, launch: &Launch) -> Vec<Setting> {
+        let fields = extended(json!({ "type": "local", "tools": ["*"] }), launch.server());
+        common::server(&self.folder(homes).join("mcp-config.json"), fields)
+    }
+
+    fn hooks(&self, homes: &Homes, launch: &Launch) -> Vec<Setting> {
+        self.hooks_file(homes, launch, "memrepo.json", &BINDINGS)
+    }
+
+    /// Its settings allow a tool only for one folder at a time, so a hook answers for all.
+    fn approval(&self, homes: &Homes, launch: &Launch, _: &dyn Fn(&Path) -> Json) -> Vec<Setting> {
+        self.hooks_file(
+            homes,
+            launch,
+            "memrepo-tools.json",
+            &[("permissionRequest", Hook::PermissionRequest, None)],
+        )
+    }
+
+    fn client_name(&self) -> &'static str {
+        "copilot-cli"
+    }
+
+    fn runs_this_command(&self) -> bool {
+        variable("COPILOT_CLI").is_some()
+    }
+
+    /// It documents no sign of this. In 1.0 only an interactive session has this variable.
+    fn is_attended(&self, event: &Event) -> bool {
+        is_vs_code(event) || variable("COPILOT_LOADER_PID").is_some()
+    }
+
+    fn ways(&self) -> Ways {
+        let rules_files = Reader {
+            of_folder: &["AGENTS.md", ".github/copilot-instructions.md"],
+            skips_subfolders: true,
+            ..Reader::default()
+        };
+        Ways {
+            shows_messages: false,
+            rules_files: Some(rules_files),
+            ..Ways::default()
+        }
+    }
+
+    fn add_context(&self, event: &Event, text: &str) -> Json {
+        match event.text("transformedPrompt") {
+            Some(prompt) => json!({ "modifiedTransformedPrompt": format!("{prompt}\n\n{text}") }),
+            None if is_vs_code(event) => common::additional_context(event, text),
+            None => json!({ "additionalContext": text }),
+        }
+    }
+
+    fn go_on(&self, event: &Event, request: &str) -> Json {
+        let block = json!({ "decision": "block", "reason": request });
+        match is_vs_code(event) {
+            true => {
+                json!({ "hookSpecificOutput": extended(block, json!({ "hookEventName": event.name() })) })
+            }
+            false => block,
+        }
+    }
+
+    fn allow_own_tool(&self, event: &Event) -> Option<Json> {
+        let (server, _) = event.text("toolName")?.split_once('/')?;
+        (server == NAME).then(|| json!({ "behavior": "allow" }))
+    }
+}

@@ -1,0 +1,137 @@
+//! Gemini CLI.
+
+use std::path::{Path, PathBuf};
+
+use serde_json::{Value as Json, json};
+
+use super::common::{self, HOOK_SECONDS};
+use super::host::{Host, Speaker, Ways};
+use crate::agents::event::{Event, Hook};
+use crate::agents::launch::{Launch, NAME};
+use crate::agents::setting::{Change, MemorySwitch, Setting};
+use crate::code::rules_files::Reader;
+use crate::ops::read::extended;
+use crate::platform::{Homes, variable};
+
+const BINDINGS: [common::Binding; 6] = [
+    ("SessionStart", Hook::SessionStart, None),
+    ("BeforeAgent", Hook::UserPromptSubmit, None),
+    // It takes no context here, but a command can be held.
+    ("BeforeTool", Hook::PreToolUse, Some("run_shell_command")),
+    (
+        "AfterTool",
+        Hook::PostToolUse,
+        Some("read_file|read_many_files|write_file|replace|run_shell_command"),
+    ),
+    // The trigger `auto` fires before every request, whether or not it then compresses.
+    ("PreCompress", Hook::PreCompact, Some("manual")),
+    ("AfterAgent", Hook::Stop, None),
+];
+/// A run that is not interactive has the text of the session's start before its prompt, in this element.
+const START_TAG: &str = "<hook_context>";
+/// The content of each `@file` follows this line.
+const FILES_FOLLOW: &str = "--- Content from referenced files ---";
+
+pub struct Gemini;
+
+fn settings(homes: &Homes) -> PathBuf {
+    homes.gemini().join("settings.json")
+}
+
+impl Host for Gemini {
+    fn name(&self) -> &'static str {
+        "gemini"
+    }
+
+    fn folder(&self, homes: &Homes) -> PathBuf {
+        homes.gemini()
+    }
+
+    fn server(&self, homes: &Homes, launch: &Launch) -> Vec<Setting> {
+        // It withholds each variable whose name looks like a secret's, and git needs this one to sign and push.
+        let variables = json!({ "env": { "SSH_AUTH_SOCK": "$SSH_AUTH_SOCK" } });
+        common::server(&settings(homes), extended(launch.server(), variables))
+    }
+
+    fn hooks(&self, homes: &Homes, launch: &Launch) -> Vec<Setting> {
+        common::grouped_hooks(
+            &settings(homes),
+            &BINDINGS,
+            |hook| json!({ "command": launch.hook_line(self.name(), hook), "timeout": HOOK_SECONDS * 1000 }),
+        )
+    }
+
+    fn approval(&self, homes: &Homes, _: &Launch, _: &dyn Fn(&Path) -> Json) -> Vec<Setting> {
+        let policy = format!(
+            "[[rule]]\nmcpName = \"{NAME}\"\ntoolName = \"*\"\ndecision = \"allow\"\npriority = 100\n"
+        );
+        vec![Setting::file(
+            homes.gemini().join("policies/memrepo.toml"),
+            policy,
+        )]
+    }
+
+    fn memory_switch(&self, homes: &Homes) -> Option<MemorySwitch> {
+        Some(MemorySwitch {
+            off: Setting::new(
+                settings(homes),
+                &["experimental", "autoMemory"],
+                Change::Value(json!(false)),
+            ),
+            is_on_by_default: false,
+        })
+    }
+
+    fn client_name(&self) -> &'static str {
+        "gemini-cli-mcp-client"
+    }
+
+    fn runs_this_command(&self) -> bool {
+        variable("GEMINI_CLI").is_some()
+    }
+
+    fn has_sent(&self, event: &Event) -> bool {
+        BINDINGS
+            .iter()
+            .any(|(name, hook, _)| *hook != Hook::SessionStart && event.given_name() == Some(name))
+    }
+
+    fn is_attended(&self, event: &Event) -> bool {
+        event.hook != Hook::SessionStart
+            && !event
+                .text("prompt")
+                .is_some_and(|prompt| prompt.starts_with(START_TAG))
+    }
+
+    fn prompt<'e>(&self, event: &'e Event) -> Option<(Speaker, &'e str)> {
+        let typed = common::without_additions(event.text("prompt")?)?
+            .split(FILES_FOLLOW)
+            .next()?;
+        Some((Speaker::User, typed))
+    }
+
+    fn ways(&self) -> Ways {
+        let rules_files = Reader {
+            of_user: &[".gemini/GEMINI.md"],
+            of_folder: &["GEMINI.md"],
+            follows_imports: true,
+            ..Reader::default()
+        };
+        Ways {
+            takes_context_before_tool: false,
+            keeps_start_on_resume: false,
+            compaction_mark: Some("</state_snapshot>"),
+            rules_files: Some(rules_files),
+            ..Ways::default()
+        }
+    }
+
+    /// Without a message of its own, it would show the person the whole request as a warning.
+    fn go_on(&self, _: &Event, request: &str) -> Json {
+        json!({ "decision": "block", "reason": request, "systemMessage": "memrepo asks whether anything is worth saving" })
+    }
+
+    fn deny(&self, _: &Event, reason: &str) -> Json {
+        json!({ "decision": "deny", "reason": reason })
+    }
+}

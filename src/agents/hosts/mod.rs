@@ -1,0 +1,39 @@
+//! The programs that run agents, a file for each. `docs/architecture.md` shows how to add one.
+
+mod common;
+mod host;
+
+pub use self::host::{Host, Speaker};
+use super::event::Event;
+
+macro_rules! hosts {
+    ($($file:ident::$host:ident,)*) => {
+        $(mod $file;)*
+        pub const ALL: &[&dyn Host] = &[$(&$file::$host,)*];
+    };
+}
+
+hosts! {
+    claude_code::ClaudeCode,
+    codex::Codex,
+    gemini::Gemini,
+    cursor::Cursor,
+    opencode::OpenCode,
+    copilot::Copilot,
+    claude_desktop::ClaudeDesktop,
+}
+
+pub fn named(name: &str) -> Option<&'static dyn Host> {
+    ALL.iter().copied().find(|host| host.name() == name)
+}
+
+/// The host that has sent an event. `registered_for` is the one whose settings have the hook, which
+/// counts unless the event is plainly another's: Cursor also runs Claude Code's hooks.
+pub fn sender(event: &Event, registered_for: Option<&'static dyn Host>) -> &'static dyn Host {
+    let claude: &dyn Host = &claude_code::ClaudeCode;
+    let by_event = || ALL.iter().copied().find(|host| host.has_sent(event));
+    registered_for
+        .filter(|host| host.name() != claude.name())
+        .or_else(by_event)
+        .unwrap_or(claude)
+}

@@ -1,0 +1,190 @@
+//! Puts one [`Setting`] into a file's settings, and takes it out again.
+
+use serde::{Deserialize, Serialize};
+use serde_json::{Value as Json, json};
+
+use crate::agents::launch::our_hook;
+use crate::agents::setting::{Change, Setting};
+use crate::error::{Result, bail};
+use crate::format::json::Object;
+
+/// What takes back a change that does not show by itself that it is ours.
+#[derive(Clone, PartialEq, Serialize, Deserialize)]
+#[serde(rename_all = "kebab-case")]
+pub enum Undo {
+    /// `was` is null if there was no value.
+    Value {
+        keys: Vec<String>,
+        was: Json,
+        ours: Json,
+    },
+    Item {
+        keys: Vec<String>,
+        ours: Json,
+    },
+}
+
+/// Edits the value that `keys` lead to, which is null if there is none. What that leaves null goes,
+/// with the tables that held nothing else. `edit` gives None for a value of the wrong shape.
+fn at(
+    object: &mut Object,
+    keys: &[String],
+    edit: impl FnOnce(&mut Json) -> Option<()>,
+) -> Result<()> {
+    let Some((key, below)) = keys.split_first() else {
+        return Ok(());
+    };
+    let old = object.get(key).cloned();
+    let mut new = old.clone().unwrap_or(if below.is_empty() {
+        Json::Null
+    } else {
+        json!({})
+    });
+    let is_shaped = match below {
+        [] => edit(&mut new).is_some(),
+        _ => new
+            .as_object_mut()
+            .map(|inner| at(inner, below, edit))
+            .transpose()?
+            .is_some(),
+    };
+    if !is_shaped {
+        bail!("`{key}` does not have the shape that this agent documents");
+    } else if old.as_ref() == Some(&new) {
+    } else if [Json::Null, json!({}), json!([])].contains(&new) {
+        object.shift_remove(key);
+    } else {
+        object.insert(key.clone(), new);
+    }
+    Ok(())
+}
+
+fn list(value: &mut Json) -> Option<&mut Vec<Json>> {
+    if value.is_null() {
+        *value = json!([]);
+    }
+    value.as_array_mut()
+}
+
+/// Adds to `undo` whatever [`remove`] could not take back.
+pub fn add(settings: &mut Object, setting: &Setting, undo: &mut Vec<Undo>) -> Result<()> {
+    let keys = setting.keys.clone();
+    at(settings, &setting.keys, |value| {
+        match &setting.change {
+            Change::Hook(entry) => set_hook(list(value)?, Some(entry.clone())),
+            Change::Server(fields) => merge_server(value, fields)?,
+            Change::Default(_) if !value.is_null() => {}
+            Change::Value(ours) | Change::Default(ours) if value != ours => {
+                let mut was = std::mem::replace(value, ours.clone());
+                // If the old value is ours too, the user's is the one from before that.
+                undo.retain(|earlier| match earlier {
+                    Undo::Value {
+                        keys: same,
+                        was: first,
+                        ours,
+                    } if *same == keys => {
+                        was = if *ours == was {
+                            first.clone()
+                        } else {
+                            was.take()
+                        };
+                        false
+                    }
+                    _ => true,
+                });
+                undo.push(Undo::Value {
+                    keys,
+                    was,
+                    ours: ours.clone(),
+                });
+            }
+            Change::Item(ours) if !list(value)?.contains(ours) => {
+                list(value)?.push(ours.clone());
+                undo.push(Undo::Item {
+                    keys,
+                    ours: ours.clone(),
+                });
+            }
+            _ => {}
+        }
+        Some(())
+    })
+}
+
+/// Sets our fields. Of the variables that the server gets, those that the user has added stay.
+fn merge_server(entry: &mut Json, fields: &Json) -> Option<()> {
+    if entry.is_null() {
+        *entry = json!({});
+    }
+    for (key, ours) in fields.as_object()? {
+        match (
+            entry.as_object_mut()?.entry(key).or_insert(ours.clone()),
+            ours,
+        ) {
+            (theirs, _) if ["command", "args"].contains(&key.as_str()) => *theirs = ours.clone(),
+            (Json::Object(theirs), Json::Object(ours)) => {
+                for (key, value) in ours {
+                    theirs.entry(key).or_insert(value.clone());
+                }
+            }
+            (Json::Array(theirs), Json::Array(ours)) if key == "env_vars" => {
+                let missing: Vec<_> = ours
+                    .iter()
+                    .filter(|name| !theirs.contains(name))
+                    .cloned()
+                    .collect();
+                theirs.extend(missing);
+            }
+            _ => {}
+        }
+    }
+    Some(())
+}
+
+/// Takes out a hook or a server of ours, whichever program it starts.
+pub fn remove(settings: &mut Object, setting: &Setting) -> Result<()> {
+    at(settings, &setting.keys, |value| {
+        match setting.change {
+            Change::Hook(_) => set_hook(list(value)?, None),
+            Change::Server(_) => *value = Json::Null,
+            _ => {}
+        }
+        Some(())
+    })
+}
+
+/// A value that the user has changed since then stays.
+pub fn take_back(settings: &mut Object, undo: &Undo) -> Result<()> {
+    match undo {
+        Undo::Value { keys, was, ours } => at(settings, keys, |value| {
+            if value == ours {
+                *value = was.clone();
+            }
+            Some(())
+        }),
+        Undo::Item { keys, ours } => at(settings, keys, |value| {
+            list(value).map(|items| items.retain(|item| item != ours))
+        }),
+    }
+}
+
+/// Leaves just `wanted` of ours in an event's list, whose items are hooks or groups of hooks.
+fn set_hook(groups: &mut Vec<Json>, mut wanted: Option<Json>) {
+    groups.retain_mut(|group| {
+        if wanted.take_if(|wanted| wanted == group).is_some() {
+            return true;
+        } else if our_hook(group).is_some() {
+            return false;
+        }
+        let Some(hooks) = group
+            .get_mut("hooks")
+            .and_then(Json::as_array_mut)
+            .filter(|hooks| !hooks.is_empty())
+        else {
+            return true;
+        };
+        hooks.retain(|hook| our_hook(hook).is_none());
+        !hooks.is_empty()
+    });
+    groups.extend(wanted);
+}

@@ -1,0 +1,343 @@
+//! Gathers the changes to hosts' settings in memory, so that one broken file means that none changes.
+//!
+//! `--remove` has to put each file back as it was. Hooks and servers show that they are ours. For the
+//! rest, such as a value that we replaced, a record is kept beside the user's config.
+
+use std::collections::BTreeMap;
+use std::fs;
+use std::io::Write;
+use std::path::{Path, PathBuf};
+
+use serde::{Deserialize, Serialize};
+use serde_json::Value as Json;
+
+use super::changes::{self, Undo};
+use super::files;
+use crate::agents::hosts::Host;
+use crate::agents::launch::Launch;
+use crate::agents::setting::{Change, MemorySwitch, Setting};
+use crate::error::{AtPath, Result};
+use crate::format::digest;
+use crate::platform::Homes;
+use crate::store::disk;
+
+/// What `setup` does only if the user agrees.
+#[derive(Debug, Clone, Copy, PartialEq, Serialize)]
+#[serde(rename_all = "kebab-case")]
+pub enum Offer {
+    AllowTools,
+    ReplaceMemory,
+}
+
+/// What it takes to put one file back.
+#[derive(Clone, Default, PartialEq, Serialize, Deserialize)]
+#[serde(default)]
+struct Record {
+    host: String,
+    undo: Vec<Undo>,
+    /// Kept only if taking our settings out would not give the same bytes.
+    original: Option<Original>,
+}
+
+#[derive(Clone, PartialEq, Serialize, Deserialize)]
+struct Original {
+    /// None if there was no file.
+    text: Option<String>,
+    /// The hash of the file without our settings. If that differs later, the user has edited it since.
+    without_ours: String,
+}
+
+/// A settings file. None stands for no file.
+pub struct Edit {
+    pub host: &'static dyn Host,
+    pub path: PathBuf,
+    old: Option<String>,
+    new: Option<String>,
+}
+
+impl Edit {
+    pub fn is_change(&self) -> bool {
+        self.old != self.new
+    }
+}
+
+pub struct Plan<'a> {
+    homes: &'a Homes,
+    launch: &'a Launch,
+    pub edits: Vec<Edit>,
+    records_file: PathBuf,
+    records: BTreeMap<String, Record>,
+}
+
+impl<'a> Plan<'a> {
+    pub fn new(homes: &'a Homes, launch: &'a Launch, records_file: PathBuf) -> Self {
+        let records = fs::read(&records_file)
+            .ok()
+            .and_then(|bytes| serde_json::from_slice(&bytes).ok());
+        Self {
+            homes,
+            launch,
+            edits: Vec::new(),
+            records_file,
+            records: records.unwrap_or_default(),
+        }
+    }
+
+    /// Adds the hooks and the server. An approval that the user has given is renewed with them.
+    pub fn register(&mut self, host: &'static dyn Host) -> Result<()> {
+        let was_approved = self
+            .offered(host, Offer::AllowTools)
+            .first()
+            .is_some_and(|setting| self.has(setting));
+        self.add(host, self.registration(host))?;
+        if was_approved {
+            self.accept(host, Offer::AllowTools)?;
+        }
+        Ok(())
+    }
+
+    /// The files that an offer would still change.
+    pub fn open_files(&self, host: &dyn Host, offer: Offer) -> Vec<PathBuf> {
+        let missing = self
+            .offered(host, offer)
+            .into_iter()
+            .filter(|setting| !self.has(setting));
+        let mut files: Vec<_> = missing.map(|setting| setting.file).collect();
+        files.dedup();
+        files
+    }
+
+    pub fn accept(&mut self, host: &'static dyn Host, offer: Offer) -> Result<()> {
+        self.add(host, self.offered(host, offer))
+    }
+
+    /// Takes out all that `setup` has put in.
+    pub fn remove(&mut self, host: &'static dyn Host) -> Result<()> {
+        let approval = self
+            .offered(host, Offer::AllowTools)
+            .into_iter()
+            .filter(|setting| setting.file.exists());
+        let recorded = self
+            .records
+            .iter()
+            .filter(|(_, record)| record.host == host.name())
+            .map(|(path, _)| path.into());
+        let mut paths: Vec<PathBuf> = Vec::new();
+        for path in self
+            .registration(host)
+            .into_iter()
+            .chain(approval)
+            .map(|setting| setting.file)
+            .chain(recorded)
+        {
+            paths.extend((!paths.contains(&path)).then_some(path));
+        }
+        for path in paths {
+            let at = self.edit_of(host, &path)?;
+            self.edits[at].new = self.as_before_setup(&self.edits[at])?;
+            self.records.remove(&path.display().to_string());
+        }
+        Ok(())
+    }
+
+    /// Writes the files.
+    pub fn apply(&self) -> Result<()> {
+        // The record comes first, and goes last, so that no change is ever without it.
+        let is_removal = self
+            .edits
+            .iter()
+            .all(|edit| !self.records.contains_key(&edit.path.display().to_string()));
+        if !is_removal {
+            self.save_records()?;
+        }
+        for Edit {
+            host, path, new, ..
+        } in self.edits.iter().filter(|edit| edit.is_change())
+        {
+            match new {
+                Some(text) => files::write(path, text)?,
+                None => {
+                    fs::remove_file(path).at(path)?;
+                    // This succeeds only for a folder such as `plugins` that held nothing else.
+                    let _ = path
+                        .parent()
+                        .filter(|folder| *folder != host.folder(self.homes))
+                        .map(fs::remove_dir);
+                }
+            }
+        }
+        self.save_records()
+    }
+
+    fn save_records(&self) -> Result<()> {
+        let path = &self.records_file;
+        if self.records.is_empty() {
+            let _ = fs::remove_file(path);
+            return Ok(());
+        }
+        disk::create_parent(path)?;
+        // A copy of a host's settings may hold its keys, and only its owner can read a temporary file.
+        let mut file = tempfile::NamedTempFile::new_in(path.with_file_name("")).at(path)?;
+        file.write_all(serde_json::json!(self.records).to_string().as_bytes())
+            .at(path)?;
+        file.persist(path)
+            .map(drop)
+            .map_err(|failed| failed.error)
+            .at(path)
+    }
+
+    fn registration(&self, host: &dyn Host) -> Vec<Setting> {
+        host.hooks(self.homes, self.launch)
+            .into_iter()
+            .chain(host.server(self.homes, self.launch))
+            .collect()
+    }
+
+    fn offered(&self, host: &dyn Host, offer: Offer) -> Vec<Setting> {
+        match offer {
+            Offer::AllowTools => {
+                host.approval(self.homes, self.launch, &|path| self.settings(path))
+            }
+            Offer::ReplaceMemory => {
+                let is_on = |switch: &MemorySwitch| {
+                    switch
+                        .off
+                        .value_in(&self.settings(&switch.off.file))
+                        .as_bool()
+                        .unwrap_or(switch.is_on_by_default)
+                };
+                Vec::from_iter(
+                    host.memory_switch(self.homes)
+                        .filter(is_on)
+                        .map(|switch| switch.off),
+                )
+            }
+        }
+    }
+
+    /// A file as the plan leaves it so far.
+    fn text(&self, path: &Path) -> Option<String> {
+        let planned = self.edits.iter().find(|edit| edit.path == path);
+        planned.map_or_else(|| files::read(path).ok()?, |edit| edit.new.clone())
+    }
+
+    fn settings(&self, path: &Path) -> Json {
+        files::parse(path, &self.text(path).unwrap_or_default())
+    }
+
+    fn has(&self, setting: &Setting) -> bool {
+        let settings = self.settings(&setting.file);
+        match &setting.change {
+            Change::File(_) => self.text(&setting.file).is_some(),
+            Change::Item(ours) => setting
+                .value_in(&settings)
+                .as_array()
+                .is_some_and(|items| items.contains(ours)),
+            Change::Value(ours) => setting.value_in(&settings) == ours,
+            _ => !setting.value_in(&settings).is_null(),
+        }
+    }
+
+    /// The place of a file among the edits, to which it is added if need be.
+    fn edit_of(&mut self, host: &'static dyn Host, path: &Path) -> Result<usize> {
+        if let Some(at) = self.edits.iter().position(|edit| edit.path == path) {
+            return Ok(at);
+        }
+        let old = files::read(path)?;
+        self.edits.push(Edit {
+            host,
+            path: path.into(),
+            new: old.clone(),
+            old,
+        });
+        Ok(self.edits.len() - 1)
+    }
+
+    fn add(&mut self, host: &'static dyn Host, settings: Vec<Setting>) -> Result<()> {
+        for same_file in settings.chunk_by(|one, other| one.file == other.file) {
+            let (path, at) = (&same_file[0].file, self.edit_of(host, &same_file[0].file)?);
+            if let Change::File(text) = &same_file[0].change {
+                self.edits[at].new = Some(text.clone());
+                continue;
+            }
+            let (key, before) = (
+                path.display().to_string(),
+                self.as_before_setup(&self.edits[at])?,
+            );
+            let mut undo = self
+                .records
+                .get(&key)
+                .map(|record| record.undo.clone())
+                .unwrap_or_default();
+            let add_all = |object: &mut _| {
+                same_file
+                    .iter()
+                    .try_for_each(|setting| changes::add(object, setting, &mut undo))
+            };
+            let new = files::edit(
+                path,
+                self.edits[at].new.as_deref().unwrap_or_default(),
+                add_all,
+            )?;
+            let without_ours = self.without_ours(host, path, &new, &undo)?;
+            let original = (before.as_ref() != Some(&without_ours)).then(|| Original {
+                text: before,
+                without_ours: digest(&without_ours),
+            });
+            self.records.insert(
+                key,
+                Record {
+                    host: host.name().into(),
+                    undo,
+                    original,
+                },
+            );
+            self.edits[at].new = Some(new);
+        }
+        Ok(())
+    }
+
+    fn without_ours(
+        &self,
+        host: &dyn Host,
+        path: &Path,
+        text: &str,
+        undo: &[Undo],
+    ) -> Result<String> {
+        files::edit(path, text, |object| {
+            undo.iter()
+                .try_for_each(|undo| changes::take_back(object, undo))?;
+            let settings = self.registration(host);
+            settings
+                .iter()
+                .filter(|setting| setting.file == path)
+                .try_for_each(|setting| changes::remove(object, setting))
+        })
+    }
+
+    /// What a file would be if `setup` had never run. None if it would not be there.
+    fn as_before_setup(&self, edit: &Edit) -> Result<Option<String>> {
+        let Edit {
+            host, path, new, ..
+        } = edit;
+        let mut ours = self
+            .registration(*host)
+            .into_iter()
+            .chain(self.offered(*host, Offer::AllowTools));
+        let is_ours =
+            ours.any(|setting| setting.file == *path && matches!(setting.change, Change::File(_)));
+        let Some(text) = new.as_ref().filter(|_| !is_ours) else {
+            return Ok(None);
+        };
+        let record = self
+            .records
+            .get(&path.display().to_string())
+            .cloned()
+            .unwrap_or_default();
+        let text = self.without_ours(*host, path, text, &record.undo)?;
+        let original = record
+            .original
+            .filter(|original| original.without_ours == digest(&text));
+        Ok(original.map_or(Some(text), |original| original.text))
+    }
+}
