@@ -1,10 +1,11 @@
-//! A hook's event. This reads the fields that hosts share, under each name that they have.
+//! A hook's event. Hosts send the same facts under different keys, so each accessor tries them all.
 
 use std::path::{Path, PathBuf};
 
 use clap::ValueEnum;
 use serde_json::Value as Json;
 
+/// memrepo's hooks, named after Claude Code's events. Each host binds its own events to these.
 #[derive(Debug, Clone, Copy, PartialEq, ValueEnum)]
 pub enum Hook {
     SessionStart,
@@ -18,7 +19,7 @@ pub enum Hook {
 }
 
 impl Hook {
-    /// As the command line spells it.
+    /// The hook's name on the command line, such as `session-start`.
     pub fn name(self) -> String {
         self.to_possible_value()
             .map(|value| value.get_name().into())
@@ -26,7 +27,7 @@ impl Hook {
     }
 }
 
-/// Any part may be missing or of another type, since each host sends its own.
+/// What a host sends to a hook. Any field may be missing or of another type, since hosts differ.
 pub struct Event {
     pub hook: Hook,
     pub fields: Json,
@@ -52,6 +53,7 @@ impl Event {
         self.text("hook_event_name").or(self.text("hookEventName"))
     }
 
+    /// The host's name for the event, or else Claude Code's, such as `SessionStart`.
     pub fn name(&self) -> String {
         self.given_name()
             .map_or(format!("{:?}", self.hook), str::to_owned)

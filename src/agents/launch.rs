@@ -13,7 +13,7 @@ pub const NAME: &str = "memrepo";
 #[derive(Default)]
 pub struct Launch {
     pub program: String,
-    /// Names a store that is not the default.
+    /// The arguments after the subcommand: `--store PATH`, or none for the default store.
     pub options: Vec<String>,
 }
 
@@ -56,7 +56,7 @@ impl Launch {
         }
     }
 
-    /// How the entry of a server starts memrepo. None if it is no such entry.
+    /// The command in an MCP server's entry, whose first argument is taken to be `mcp`. None if it has none.
     pub fn of_server(entry: &Json) -> Option<Self> {
         let mut words = words_in(&entry["command"]).chain(words_in(&entry["args"]));
         Some(Self {

@@ -7,7 +7,7 @@ use serde_json::Value as Json;
 pub struct Setting {
     /// JSON, or TOML if its name says so.
     pub file: PathBuf,
-    /// The way to the value, from the top of the file.
+    /// The keys that lead to the value, from the top of the file.
     pub keys: Vec<String>,
     pub change: Change,
 }
@@ -15,7 +15,8 @@ pub struct Setting {
 pub enum Change {
     /// Our entry in a list of hooks. It replaces any other of ours.
     Hook(Json),
-    /// The fields of our entry among the MCP servers. Those that the user has added stay.
+    /// The fields of our entry among the MCP servers. Adding keeps the user's own fields, and removing
+    /// takes out the whole entry.
     Server(Json),
     /// A value, in place of any other.
     Value(Json),

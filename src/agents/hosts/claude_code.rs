@@ -112,7 +112,7 @@ impl Host for ClaudeCode {
         }
     }
 
-    /// It would show the user `block` as a hook's error.
+    /// Claude Code would show the usual `"decision": "block"` to the user as a hook's error.
     fn go_on(&self, event: &Event, request: &str) -> Json {
         self.add_context(event, request)
     }

@@ -58,7 +58,8 @@ impl Host for Codex {
         )
     }
 
-    /// Codex also skips a hook until its config has the hash of that hook, under its place in the file.
+    /// Approves the tools and trusts the hooks. Codex skips a hook until `config.toml` has its hash, under a
+    /// key made of the hook's file, event and position in that event's list.
     fn approval(
         &self,
         homes: &Homes,

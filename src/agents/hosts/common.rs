@@ -74,7 +74,7 @@ pub fn additional_context(event: &Event, text: &str) -> Json {
 pub fn without_additions(prompt: &str) -> Option<&str> {
     let mut rest = prompt.trim_start();
     let is_notification = |line: &str| NOTIFICATIONS.iter().any(|tag| line.starts_with(tag));
-    // A line of explanation may stand before the element.
+    // A notification's tag may follow a preamble that begins like `[SYSTEM NOTIFICATION]`.
     while !rest
         .lines()
         .take(if rest.starts_with('[') { 10 } else { 1 })
@@ -83,7 +83,7 @@ pub fn without_additions(prompt: &str) -> Option<&str> {
         let tag = rest
             .strip_prefix('<')
             .and_then(|rest| rest.split([' ', '>']).next());
-        // The tags of HTML have no dash or underscore.
+        // A host's tags have a dash or an underscore. Standard HTML, which a user may paste, has neither.
         let end = tag
             .filter(|tag| tag.contains(['-', '_']))
             .and_then(|tag| rest.split_once(&format!("</{tag}>")));

@@ -16,7 +16,7 @@ use crate::platform::{Homes, variable};
 /// There is no hook before a tool, since Copilot denies the tool if that one fails.
 const BINDINGS: [common::Binding; 6] = [
     ("sessionStart", Hook::SessionStart, None),
-    // It drops the answer to `userPromptSubmitted`.
+    // Copilot drops the answer to `userPromptSubmitted`.
     ("userPromptTransformed", Hook::UserPromptSubmit, None),
     ("postToolUse", Hook::PostToolUse, None),
     ("subagentStart", Hook::SubagentStart, None),
@@ -97,7 +97,7 @@ impl Host for Copilot {
         variable("COPILOT_CLI").is_some()
     }
 
-    /// It documents no sign of this. In 1.0 only an interactive session has this variable.
+    /// Copilot CLI documents no sign of a scripted run. In 1.0 only an interactive session has this variable.
     fn is_attended(&self, event: &Event) -> bool {
         is_vs_code(event) || variable("COPILOT_LOADER_PID").is_some()
     }

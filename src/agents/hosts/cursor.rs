@@ -51,7 +51,8 @@ impl Host for Cursor {
             .collect()
     }
 
-    /// A list in this file replaces the one in Cursor's settings window, so we only add to one that is there.
+    /// An `mcpAllowlist` in `permissions.json` replaces the list in Cursor's settings window, so we only add
+    /// to one that is there.
     fn approval(
         &self,
         homes: &Homes,
@@ -101,7 +102,7 @@ impl Host for Cursor {
         }
     }
 
-    /// In both forms, since the hook may be registered as Claude Code's.
+    /// The answer has Cursor's form and Claude Code's, since the hook may be registered as Claude Code's.
     fn add_context(&self, event: &Event, text: &str) -> Json {
         extended(
             common::additional_context(event, text),

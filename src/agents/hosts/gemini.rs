@@ -16,7 +16,7 @@ use crate::platform::{Homes, variable};
 const BINDINGS: [common::Binding; 6] = [
     ("SessionStart", Hook::SessionStart, None),
     ("BeforeAgent", Hook::UserPromptSubmit, None),
-    // It takes no context here, but a command can be held.
+    // Gemini takes no context before a tool. This hook is only for `hooks.hold_commands`.
     ("BeforeTool", Hook::PreToolUse, Some("run_shell_command")),
     (
         "AfterTool",
@@ -48,7 +48,7 @@ impl Host for Gemini {
     }
 
     fn server(&self, homes: &Homes, launch: &Launch) -> Vec<Setting> {
-        // It withholds each variable whose name looks like a secret's, and git needs this one to sign and push.
+        // Gemini withholds variables whose names look like a secret's. Git needs this one to sign and push.
         let variables = json!({ "env": { "SSH_AUTH_SOCK": "$SSH_AUTH_SOCK" } });
         common::server(&settings(homes), extended(launch.server(), variables))
     }
@@ -96,6 +96,7 @@ impl Host for Gemini {
             .any(|(name, hook, _)| *hook != Hook::SessionStart && event.given_name() == Some(name))
     }
 
+    /// Only a prompt shows that a script runs Gemini, so a session's start never counts as attended.
     fn is_attended(&self, event: &Event) -> bool {
         event.hook != Hook::SessionStart
             && !event
@@ -126,7 +127,7 @@ impl Host for Gemini {
         }
     }
 
-    /// Without a message of its own, it would show the person the whole request as a warning.
+    /// Without a `systemMessage`, Gemini would show the person the whole request as a warning.
     fn go_on(&self, _: &Event, request: &str) -> Json {
         json!({ "decision": "block", "reason": request, "systemMessage": "memrepo asks whether anything is worth saving" })
     }

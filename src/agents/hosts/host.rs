@@ -12,18 +12,20 @@ use crate::code::rules_files::Reader;
 use crate::platform::Homes;
 
 pub trait Host: Sync {
-    /// As `setup` takes it, and as `by` shows it.
+    /// The host's name as an argument of `setup`, and in the `by` field of what its agent writes.
     fn name(&self) -> &'static str;
 
-    /// The folder of its settings, which shows that it is installed.
+    /// The folder of the host's settings. If that exists, the host counts as installed.
     fn folder(&self, homes: &Homes) -> PathBuf;
 
-    /// What registers the MCP server. The first is the server's own entry.
+    /// The settings that register the MCP server. The first must be the server's own entry.
     fn server(&self, homes: &Homes, launch: &Launch) -> Vec<Setting>;
 
+    /// The settings that register the hooks. Empty for a host without hooks.
     fn hooks(&self, homes: &Homes, launch: &Launch) -> Vec<Setting>;
 
-    /// What lets it use memrepo without asking. `settings` gives a file as it is once the hooks are in it.
+    /// The settings that let the agent use memrepo without asking. If the first is in place, the user counts
+    /// as having agreed to all. `settings` gives a file's content as it is once the hooks are in it.
     fn approval(&self, _: &Homes, _: &Launch, _settings: &dyn Fn(&Path) -> Json) -> Vec<Setting> {
         Vec::new()
     }
@@ -32,12 +34,12 @@ pub trait Host: Sync {
         None
     }
 
-    /// What it calls itself over MCP.
+    /// The name that the host gives as an MCP client.
     fn client_name(&self) -> &'static str {
         self.name()
     }
 
-    /// Whether this process was started by its agent's shell.
+    /// Whether this memrepo process was started from the shell of the host's agent.
     fn runs_this_command(&self) -> bool {
         false
     }
@@ -47,7 +49,7 @@ pub trait Host: Sync {
         false
     }
 
-    /// False in a run that a script has started, or where that cannot be told yet.
+    /// Whether a person is there. False in a run that a script has started, or where that cannot be told yet.
     fn is_attended(&self, event: &Event) -> bool;
 
     /// The words of a prompt, without what the host has added. None if it is only a notification.
@@ -91,19 +93,19 @@ pub enum Speaker {
 
 /// What a host does with the answers of hooks.
 pub struct Ways {
-    /// It limits an answer in bytes, and not in characters.
+    /// The host limits an answer in bytes, and not in characters.
     pub counts_bytes: bool,
-    /// It shows the person an answer's `systemMessage`.
+    /// The host shows the person an answer's `systemMessage`.
     pub shows_messages: bool,
     /// Context that comes before a tool runs reaches the agent.
     pub takes_context_before_tool: bool,
-    /// A resumed session still has what its start was given.
+    /// A resumed session still has the text that the session-start hook gave it.
     pub keeps_start_on_resume: bool,
-    /// So does one that was compacted, because the host sends that text with every request.
+    /// A compacted session still has the session-start text, because the host sends it with every request.
     pub keeps_start_on_compaction: bool,
-    /// What appears in the transcript once it has compacted, if no event says so.
+    /// The text that a compaction leaves in the transcript, for a host that has no reliable event for one.
     pub compaction_mark: Option<&'static str>,
-    /// The rules files that it loads by itself, whose rules it need not be given.
+    /// The rules files that the host loads by itself, whose rules the agent need not be given.
     pub rules_files: Option<Reader>,
 }
 

@@ -27,8 +27,8 @@ pub fn named(name: &str) -> Option<&'static dyn Host> {
     ALL.iter().copied().find(|host| host.name() == name)
 }
 
-/// The host that has sent an event. `registered_for` is the one whose settings have the hook, which
-/// counts unless the event is plainly another's: Cursor also runs Claude Code's hooks.
+/// The host that has sent an event. `registered_for` is the host that `--agent` names. It decides
+/// unless it is Claude Code, whose hooks Cursor runs too. Then, or with none, the event's form decides.
 pub fn sender(event: &Event, registered_for: Option<&'static dyn Host>) -> &'static dyn Host {
     let claude: &dyn Host = &claude_code::ClaudeCode;
     let by_event = || ALL.iter().copied().find(|host| host.has_sent(event));

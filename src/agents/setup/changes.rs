@@ -8,7 +8,8 @@ use crate::agents::setting::{Change, Setting};
 use crate::error::{Result, bail};
 use crate::format::json::Object;
 
-/// What takes back a change that does not show by itself that it is ours.
+/// The record of a value or an item that `setup` wrote. Unlike a hook or a server, those do not show whose
+/// they are.
 #[derive(Clone, PartialEq, Serialize, Deserialize)]
 #[serde(rename_all = "kebab-case")]
 pub enum Undo {
@@ -24,8 +25,8 @@ pub enum Undo {
     },
 }
 
-/// Edits the value that `keys` lead to, which is null if there is none. What that leaves null goes,
-/// with the tables that held nothing else. `edit` gives None for a value of the wrong shape.
+/// Edits the value that `keys` lead to, which is null if there is none. A value that the edit makes null
+/// or empty is removed, with the tables that held nothing else. `edit` gives None for a wrong shape.
 fn at(
     object: &mut Object,
     keys: &[String],
@@ -66,7 +67,7 @@ fn list(value: &mut Json) -> Option<&mut Vec<Json>> {
     value.as_array_mut()
 }
 
-/// Adds to `undo` whatever [`remove`] could not take back.
+/// Puts a setting in, and adds to `undo` whatever [`remove`] could not take back.
 pub fn add(settings: &mut Object, setting: &Setting, undo: &mut Vec<Undo>) -> Result<()> {
     let keys = setting.keys.clone();
     at(settings, &setting.keys, |value| {
@@ -111,7 +112,7 @@ pub fn add(settings: &mut Object, setting: &Setting, undo: &mut Vec<Undo>) -> Re
     })
 }
 
-/// Sets our fields. Of the variables that the server gets, those that the user has added stay.
+/// Replaces `command` and `args`. Our other fields and variables are only added where they are missing.
 fn merge_server(entry: &mut Json, fields: &Json) -> Option<()> {
     if entry.is_null() {
         *entry = json!({});
@@ -153,7 +154,7 @@ pub fn remove(settings: &mut Object, setting: &Setting) -> Result<()> {
     })
 }
 
-/// A value that the user has changed since then stays.
+/// Reverses one recorded change. A value that the user has changed since `setup` stays.
 pub fn take_back(settings: &mut Object, undo: &Undo) -> Result<()> {
     match undo {
         Undo::Value { keys, was, ours } => at(settings, keys, |value| {
@@ -168,7 +169,8 @@ pub fn take_back(settings: &mut Object, undo: &Undo) -> Result<()> {
     }
 }
 
-/// Leaves just `wanted` of ours in an event's list, whose items are hooks or groups of hooks.
+/// Makes `wanted` our only entry in an event's list, whose items are hooks or groups of hooks. Unless it is
+/// there unchanged, it goes to the end.
 fn set_hook(groups: &mut Vec<Json>, mut wanted: Option<Json>) {
     groups.retain_mut(|group| {
         if wanted.take_if(|wanted| wanted == group).is_some() {

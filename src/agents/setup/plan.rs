@@ -35,7 +35,7 @@ pub enum Offer {
 struct Record {
     host: String,
     undo: Vec<Undo>,
-    /// Kept only if taking our settings out would not give the same bytes.
+    /// The file before `setup`. Kept only if taking our settings out would not give the same bytes.
     original: Option<Original>,
 }
 
@@ -47,7 +47,7 @@ struct Original {
     without_ours: String,
 }
 
-/// A settings file. None stands for no file.
+/// A settings file's text, as it was read and as it is to be written. None stands for no file.
 pub struct Edit {
     pub host: &'static dyn Host,
     pub path: PathBuf,
@@ -142,7 +142,8 @@ impl<'a> Plan<'a> {
 
     /// Writes the files.
     pub fn apply(&self) -> Result<()> {
-        // The record comes first, and goes last, so that no change is ever without it.
+        // Records are saved before settings are added, and dropped only after they are removed, so that a
+        // crash leaves no change without its record.
         let is_removal = self
             .edits
             .iter()
@@ -176,7 +177,8 @@ impl<'a> Plan<'a> {
             return Ok(());
         }
         disk::create_parent(path)?;
-        // A copy of a host's settings may hold its keys, and only its owner can read a temporary file.
+        // A record may copy a host's settings, API keys included. A temporary file is readable only by its
+        // owner, and stays so when it is renamed.
         let mut file = tempfile::NamedTempFile::new_in(path.with_file_name("")).at(path)?;
         file.write_all(serde_json::json!(self.records).to_string().as_bytes())
             .at(path)?;
@@ -253,6 +255,7 @@ impl<'a> Plan<'a> {
         Ok(self.edits.len() - 1)
     }
 
+    /// Plans these settings, and records for each file how `--remove` can put it back.
     fn add(&mut self, host: &'static dyn Host, settings: Vec<Setting>) -> Result<()> {
         for same_file in settings.chunk_by(|one, other| one.file == other.file) {
             let (path, at) = (&same_file[0].file, self.edit_of(host, &same_file[0].file)?);

@@ -81,7 +81,7 @@ fn is_current(setting: &Setting) -> bool {
                 matcher
                     .is_none_or(|given| given.split('|').any(|one| [tool, "*", ""].contains(&one)))
             };
-            // These are `hook NAME --agent HOST`.
+            // The four words after the program are `hook NAME --agent HOST`.
             command[1..5].iter().all(|word| words.contains(word))
                 && tools.is_none_or(|tools| tools.split('|').all(covers))
         })

@@ -7,7 +7,7 @@ use git2::{ObjectType, Repository, Tree, TreeWalkMode, TreeWalkResult};
 
 use super::lookups::Lookups;
 
-/// With the id of HEAD's tree, once that has been asked for.
+/// A repository that libgit2 has opened, and the id of HEAD's tree, which is cached on first use.
 pub struct Library(Repository, OnceCell<Option<git2::Oid>>);
 
 impl Library {

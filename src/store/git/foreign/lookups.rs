@@ -2,7 +2,7 @@
 
 use std::path::Path;
 
-/// Finding the first commit gives up after this many, and takes the oldest that it has seen.
+/// Finding the first commit gives up after this many commits, and takes the oldest that it has seen.
 pub const MAX_WALKED: usize = 50_000;
 
 pub trait Lookups {
@@ -16,7 +16,7 @@ pub trait Lookups {
     /// whether the history starts with it.
     fn oldest_within(&self, commits: usize) -> Option<(String, bool)>;
 
-    /// By its id, or at least 12 digits of that.
+    /// Whether the repository has the commit with this id, which may be cut to 12 digits or more.
     fn has_commit(&self, id: &str) -> bool;
 
     fn head(&self) -> Option<String>;
@@ -28,7 +28,7 @@ pub trait Lookups {
 
     fn head_has_file(&self, path: &str) -> bool;
 
-    /// `folder` ends in `/`, or is empty for the root.
+    /// The files below a folder in HEAD, at any depth. `folder` ends in `/`, or is empty for the root.
     fn head_files_in(&self, folder: &str) -> Vec<String>;
 
     fn file_at(&self, commit: &str, path: &str) -> Option<Vec<u8>>;

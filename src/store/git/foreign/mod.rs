@@ -15,7 +15,8 @@ use self::program::{Program, words};
 use super::system::SystemGit;
 use crate::error::Result;
 
-/// It also offers the methods of [`Lookups`].
+/// A code repository. It derefs to [`Lookups`], which libgit2 answers if it can read the repository.
+/// Searches of the history and the work tree always run the system's git.
 pub struct ForeignRepo {
     lookups: Box<dyn Lookups>,
     system: SystemGit,
@@ -30,7 +31,7 @@ impl Deref for ForeignRepo {
 }
 
 impl ForeignRepo {
-    /// `root` is that of its work tree.
+    /// `root` is the top of the work tree.
     pub fn open(root: &Path) -> Option<Self> {
         // Reading must neither write git's index nor reach the network.
         let system = SystemGit::new(root)
@@ -68,7 +69,7 @@ impl ForeignRepo {
             .is_ok_and(|list| list.len() > 0)
     }
 
-    /// Changes when a shallow clone gets more history.
+    /// A hash that changes when a shallow clone gets more history.
     pub fn shallow_state(&self) -> String {
         crate::format::digest(std::fs::read(self.common_dir().join("shallow")).unwrap_or_default())
     }
