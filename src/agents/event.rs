@@ -12,6 +12,7 @@ pub enum Hook {
     UserPromptSubmit,
     PreToolUse,
     PostToolUse,
+    PostToolUseFailure,
     PermissionRequest,
     SubagentStart,
     PreCompact,
@@ -95,6 +96,40 @@ impl Event {
         self.text("last_assistant_message")
             .or(self.text("prompt_response"))
             .unwrap_or_default()
+    }
+
+    /// All the text that a tool has answered with, or failed with.
+    pub fn tool_output(&self) -> String {
+        fn texts<'j>(value: &'j Json, all: &mut Vec<&'j str>) {
+            match value {
+                Json::String(text) if !all.contains(&text.as_str()) => all.push(text),
+                Json::Array(items) => items.iter().for_each(|item| texts(item, all)),
+                Json::Object(fields) => fields.values().for_each(|field| texts(field, all)),
+                _ => {}
+            }
+        }
+        let mut all = Vec::new();
+        for key in ["error", "tool_response", "tool_output", "toolResult"] {
+            texts(&self.fields[key], &mut all);
+        }
+        all.join("\n")
+    }
+
+    /// Whether the host says outright that the tool has failed. One that the user stopped has not.
+    pub fn has_failed(&self) -> bool {
+        self.text("error").is_some() && self.fields["is_interrupt"] != true
+    }
+
+    /// Whether the tool changes files. Each host has names of its own for those.
+    pub fn is_edit(&self) -> bool {
+        let name = self
+            .text("tool_name")
+            .or(self.text("toolName"))
+            .unwrap_or_default()
+            .to_lowercase();
+        ["edit", "write", "patch", "replace", "create"]
+            .iter()
+            .any(|verb| name.contains(verb))
     }
 
     fn tool_input(&self) -> &Json {

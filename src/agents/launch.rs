@@ -2,6 +2,7 @@
 
 use std::path::Path;
 
+use clap::ValueEnum;
 use serde_json::{Value as Json, json};
 
 use super::event::Hook;
@@ -107,7 +108,11 @@ pub fn our_hook(entry: &Json) -> Option<Vec<String>> {
         .file_name()?
         .to_str()?
         .starts_with(NAME);
-    (is_ours && words.iter().any(|word| word == "hook")).then_some(words)
+    (is_ours
+        && words
+            .windows(2)
+            .any(|pair| pair[0] == "hook" && Hook::from_str(&pair[1], false).is_ok()))
+    .then_some(words)
 }
 
 #[cfg(test)]

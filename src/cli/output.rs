@@ -195,9 +195,15 @@ pub fn ask(question: &str) -> Option<String> {
         .map(|answer| answer.trim().into())
 }
 
-/// Enter means yes, and the end of input means no.
+/// Enter means yes, and the end of input means no. After any other answer it asks again.
 pub fn confirm(question: &str) -> bool {
-    ask(&format!("{question} [Y/n]")).is_some_and(|answer| !answer.to_lowercase().starts_with('n'))
+    loop {
+        match ask(&format!("{question} [Y/n]")).map(|answer| answer.to_lowercase()) {
+            Some(answer) if ["", "y", "yes"].contains(&answer.as_str()) => return true,
+            Some(answer) if !answer.starts_with(['n', 'q']) => {}
+            _ => return false,
+        }
+    }
 }
 
 pub fn diff(out: &mut Output, patch: &str) {

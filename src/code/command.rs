@@ -1,45 +1,163 @@
-//! Reads a shell command line well enough to tell which programs it starts, and with what.
+//! Reads a shell command line to tell which programs it starts, and with what.
 
 use std::path::Path;
 
+use tree_sitter::{Node, Parser};
+
 /// Only the start of a longer line is read. The rest is usually a file's content.
 const MAX_LINE_BYTES: usize = 20_000;
-/// Words that only lead up to the real command.
-const PREFIXES: [&str; 16] = [
-    "timeout", "nice", "xargs", "sudo", "env", "time", "command", "exec", "nohup", "if", "then",
-    "else", "do", "while", "!", "{",
+/// How often a script inside a script is read.
+const MAX_SCRIPTS: usize = 20;
+/// The programs that start another, each with the letters of its flags that take a value.
+const WRAPPERS: [(&str, &str); 13] = [
+    ("sudo", "CDghpRTUu"),
+    ("doas", "Cu"),
+    ("env", "Cu"),
+    ("timeout", "ks"),
+    ("nice", "n"),
+    ("xargs", "adEILnPs"),
+    ("watch", "n"),
+    ("stdbuf", "eio"),
+    ("time", "fo"),
+    ("exec", "a"),
+    ("command", ""),
+    ("nohup", ""),
+    ("setsid", ""),
 ];
 
-/// The words of each simple command in a line, such as both sides of `&&`.
+/// The words of each simple command in a line, in order: both sides of `&&`, what stands in `$(…)`, and
+/// the script of `bash -c`. Comments and here-documents hold none.
 pub fn parse(line: &str) -> Vec<Vec<String>> {
-    let mut commands = Vec::new();
-    let mut lines = vec![line.to_owned()];
-    while let Some(line) = lines.pop() {
-        for part in split_at_operators(&line) {
-            let plain = || part.split_whitespace().map(str::to_owned).collect();
-            let words = shlex::split(part).unwrap_or_else(plain).into_iter();
-            let words: Vec<_> = words.skip_while(|word| is_prefix(word)).collect();
-            match &words[..] {
-                [] => {}
-                [shell, flag, script, ..]
-                    if program(shell).ends_with("sh") && is_script_flag(flag) =>
-                {
-                    lines.push(script.clone())
-                }
-                _ => commands.push(words),
+    let (mut commands, mut scripts) = (Vec::new(), 0);
+    let mut waiting: Vec<_> = simple_commands(line).into_iter().rev().collect();
+    while let Some(words) = waiting.pop() {
+        let words = unwrapped(&words);
+        match script_of(words).filter(|_| scripts < MAX_SCRIPTS) {
+            Some(script) => {
+                scripts += 1;
+                waiting.extend(simple_commands(script).into_iter().rev());
             }
+            None => commands.push(words.to_vec()),
         }
     }
     commands
 }
 
-/// Such as `sudo`, `CI=1`, and the flags and numbers in `timeout -k 5 60s`.
-fn is_prefix(word: &str) -> bool {
-    let is_amount = word
-        .trim_end_matches(['s', 'm', 'h'])
-        .parse::<f32>()
-        .is_ok();
-    PREFIXES.contains(&word) || word.contains('=') || word.starts_with('-') || is_amount
+fn simple_commands(line: &str) -> Vec<Vec<String>> {
+    // Most lines, and nearly all triggers, are plain words that need no parser.
+    if line
+        .chars()
+        .all(|c| c.is_alphanumeric() || " -_./:,@+".contains(c))
+    {
+        let words: Vec<_> = line.split_whitespace().map(str::to_owned).collect();
+        return Vec::from_iter(Some(words).filter(|words| !words.is_empty()));
+    }
+    let (source, mut parser) = (
+        &line.as_bytes()[..line.len().min(MAX_LINE_BYTES)],
+        Parser::new(),
+    );
+    let tree = parser
+        .set_language(&tree_sitter_bash::LANGUAGE.into())
+        .ok()
+        .and_then(|()| parser.parse(source, None));
+    let (mut commands, mut waiting) = (
+        Vec::new(),
+        Vec::from_iter(tree.as_ref().map(|tree| tree.root_node())),
+    );
+    while let Some(node) = waiting.pop() {
+        if node.kind() == "command" {
+            commands.push(words_of(node, source));
+        }
+        let children: Vec<_> = node.named_children(&mut node.walk()).collect();
+        waiting.extend(children.into_iter().rev());
+    }
+    commands.retain(|words| !words.is_empty());
+    commands
+}
+
+/// A command's name and arguments without their quotes, and then the files that it is redirected to.
+fn words_of(command: Node, source: &[u8]) -> Vec<String> {
+    let field = |node, name| {
+        Node::children_by_field_name(&node, name, &mut Node::walk(&node)).collect::<Vec<_>>()
+    };
+    let statement = command
+        .parent()
+        .filter(|parent| parent.kind() == "redirected_statement");
+    let redirects = statement
+        .into_iter()
+        .chain([command])
+        .flat_map(|node| field(node, "redirect"));
+    let files = redirects.flat_map(|redirect| field(redirect, "destination"));
+    let word = |node: Node| {
+        let text = String::from_utf8_lossy(&source[node.byte_range()]);
+        shlex::split(&text).map_or(text.to_string(), |parts| parts.join(" "))
+    };
+    field(command, "name")
+        .into_iter()
+        .chain(field(command, "argument"))
+        .chain(files)
+        .map(word)
+        .collect()
+}
+
+/// The command that wrappers such as `sudo -u postgres` or `timeout -k 5 60s` lead up to.
+fn unwrapped(mut words: &[String]) -> &[String] {
+    while let Some((_, with_value)) = words
+        .first()
+        .and_then(|first| WRAPPERS.iter().find(|(name, _)| *name == program(first)))
+    {
+        let mut at = 1;
+        while let Some(word) = words.get(at) {
+            let takes_value = match word.strip_prefix('-') {
+                Some(long) if long.starts_with('-') => [
+                    "-user",
+                    "-group",
+                    "-unset",
+                    "-chdir",
+                    "-signal",
+                    "-kill-after",
+                ]
+                .contains(&long),
+                Some(letters) => letters
+                    .find(|letter| with_value.contains(letter))
+                    .is_some_and(|first| first + 1 == letters.len()),
+                None if word.contains('=')
+                    || word
+                        .trim_end_matches(['s', 'm', 'h'])
+                        .parse::<f32>()
+                        .is_ok() =>
+                {
+                    false
+                }
+                None => break,
+            };
+            at += 1 + usize::from(takes_value);
+        }
+        // `command -v psql` only looks the program up.
+        if at >= words.len() || (words[0] == "command" && words[1].eq_ignore_ascii_case("-v")) {
+            break;
+        }
+        words = &words[at..];
+    }
+    words
+}
+
+/// The script that a shell is given with `-c`, or `eval` as its argument.
+fn script_of(words: &[String]) -> Option<&str> {
+    let (first, rest) = words.split_first()?;
+    let is_script_flag =
+        |flag: &String| flag.starts_with('-') && !flag.starts_with("--") && flag.contains('c');
+    let after_flag = match program(first) {
+        "eval" if rest.len() == 1 => 0,
+        "sh" | "bash" | "zsh" | "dash" | "ksh" | "fish" | "su" => {
+            rest.iter().position(is_script_flag)? + 1
+        }
+        _ => return None,
+    };
+    rest[after_flag..]
+        .iter()
+        .find(|word| !word.starts_with('-'))
+        .map(String::as_str)
 }
 
 /// Short flags may be joined in any order, as in `-rf`, `-fr` and `-r -f`.
@@ -54,50 +172,6 @@ fn has_flag(given: &[String], wanted: &str) -> bool {
         .iter()
         .any(|flag| flag == wanted || flag.split('=').next() == Some(wanted))
         || (is_short(wanted) && wanted.chars().all(has_letter))
-}
-
-fn is_script_flag(flag: &str) -> bool {
-    flag.starts_with('-') && flag.ends_with('c')
-}
-
-/// Cuts at each `;`, `&`, `|`, bracket and line end outside quotes, and drops here-documents.
-fn split_at_operators(line: &str) -> Vec<&str> {
-    let (mut parts, mut start, mut quote, mut is_escaped) = (Vec::new(), 0, None, false);
-    let mut document_end: Option<&str> = None;
-    let mut in_document = false;
-    for (at, c) in line
-        .char_indices()
-        .take_while(|(at, _)| *at < MAX_LINE_BYTES)
-    {
-        let part = &line[start..at];
-        match c {
-            '\n' if in_document => {
-                in_document = document_end.take_if(|end| *end == part.trim()).is_none();
-                start = at + 1;
-            }
-            _ if in_document || std::mem::take(&mut is_escaped) => {}
-            '\\' if quote != Some('\'') => is_escaped = true,
-            '\'' | '"' if quote.is_none() => quote = Some(c),
-            _ if quote.is_some() => quote = quote.filter(|open| *open != c),
-            ';' | '&' | '|' | '(' | ')' | '`' | '\n' => {
-                document_end = document_end.or(here_document_end(part));
-                in_document = c == '\n' && document_end.is_some();
-                parts.push(part);
-                start = at + 1;
-            }
-            _ => {}
-        }
-    }
-    let is_whole = line.len() <= MAX_LINE_BYTES && !in_document;
-    parts.extend(is_whole.then(|| &line[start..]));
-    parts
-}
-
-/// The `EOF` of `cat <<'EOF'`.
-fn here_document_end(command: &str) -> Option<&str> {
-    let word = command.split_once("<<")?.1.split_whitespace().next()?;
-    Some(word.trim_matches(['-', '\'', '"']))
-        .filter(|word| word.chars().all(|c| c.is_alphanumeric() || c == '_'))
 }
 
 fn program(word: &str) -> &str {

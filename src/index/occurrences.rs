@@ -26,8 +26,13 @@ pub enum Field {
 impl Index<'_> {
     /// Every occurrence of a term.
     pub fn postings(&self, term: &str) -> Result<Vec<Posting>> {
-        let sql = "SELECT doc, col, offset FROM occurrences WHERE term = ?";
-        self.select(sql, [term], |part, row| {
+        self.first_postings(term, u32::MAX)
+    }
+
+    /// At most so many from each store.
+    pub fn first_postings(&self, term: &str, limit: u32) -> Result<Vec<Posting>> {
+        let sql = "SELECT doc, col, offset FROM occurrences WHERE term = ? LIMIT ?";
+        self.select(sql, rusqlite::params![term, limit], |part, row| {
             let field = match row.get_ref(1)?.as_bytes()? {
                 b"body" => Field::Text,
                 b"title" => Field::Title,

@@ -144,16 +144,6 @@ impl Index<'_> {
         self.select(sql, [], |part, row| Ok((part.id(row, 0)?, row.get(1)?)))
     }
 
-    /// The mean length of a sample of memories, in which each store counts by its size.
-    pub fn mean_chars(&self) -> Result<f64> {
-        let sql = "SELECT coalesce(avg(chars), 0), (SELECT total(number) FROM counts) \
-            FROM (SELECT chars FROM memories ORDER BY id DESC LIMIT 1000)";
-        let stores = self.select(sql, [], |_, row| <(f64, f64)>::try_from(row))?;
-        let total: f64 = stores.iter().map(|(_, count)| count).sum();
-        let weighted = stores.iter().map(|(mean, count)| mean * count / total);
-        Ok(weighted.sum::<f64>().max(1.0))
-    }
-
     pub fn entries(&self, rows: Vec<Row>) -> Result<Vec<Entry>> {
         rows.into_iter().map(|row| self.entry(row)).collect()
     }

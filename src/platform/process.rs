@@ -219,3 +219,51 @@ pub fn machine_name() -> String {
     let id = std::fs::read_to_string("/etc/machine-id").unwrap_or_default();
     format!("{} {id}", host_name())
 }
+
+/// A process above this one.
+pub struct Ancestor {
+    pub arguments: Vec<String>,
+    /// Both its input and its output are a terminal.
+    pub is_in_terminal: bool,
+}
+
+/// The nearest process above this one whose program, or whose script, has `name` in its file name.
+/// Only Linux tells this without starting another program, so elsewhere it is None.
+pub fn ancestor(name: &str) -> Option<Ancestor> {
+    const MAX_LEVELS: usize = 4;
+    let parent = |id: &String| {
+        let status = std::fs::read_to_string(format!("/proc/{id}/status")).ok()?;
+        Some(
+            status
+                .lines()
+                .find_map(|line| line.strip_prefix("PPid:"))?
+                .trim()
+                .to_owned(),
+        )
+    };
+    std::iter::successors(parent(&"self".into()), parent)
+        .take(MAX_LEVELS)
+        .find_map(|id| {
+            let line = std::fs::read(format!("/proc/{id}/cmdline")).ok()?;
+            let mut arguments: Vec<_> = String::from_utf8_lossy(&line)
+                .split_terminator('\0')
+                .map(str::to_owned)
+                .collect();
+            // A shell's `-c` is followed by the hook's own command, which names the host too.
+            let mut leading = arguments.iter().take_while(|word| *word != "-c").take(3);
+            let at = leading.position(|word| {
+                word.rsplit('/')
+                    .next()
+                    .is_some_and(|file| file.starts_with(name))
+            })?;
+            let is_terminal = |stream: u8| {
+                std::fs::read_link(format!("/proc/{id}/fd/{stream}")).is_ok_and(|file| {
+                    file.starts_with("/dev/pts") || file.to_string_lossy().starts_with("/dev/tty")
+                })
+            };
+            Some(Ancestor {
+                arguments: arguments.split_off(at + 1),
+                is_in_terminal: is_terminal(0) && is_terminal(1),
+            })
+        })
+}

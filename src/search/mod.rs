@@ -1,5 +1,7 @@
 //! Finds and ranks memories by their words and, with a model, by their meaning.
 
+pub mod chatter;
+pub mod confidence;
 #[cfg(feature = "model")]
 pub mod model;
 pub mod passage;

@@ -110,6 +110,24 @@ pub fn best_run(words: &[(u64, usize)], weights: &[f64], length: u32) -> (u64, f
     best
 }
 
+/// The weight of the distinct words in a memory's best run of `PASSAGE_WORDS`, given where it has each word.
+pub fn best_passage(postings: &[&[Posting]], weights: &[f64]) -> f64 {
+    let mut places = Vec::new();
+    for (word, postings) in postings.iter().enumerate() {
+        let in_text = postings
+            .iter()
+            .filter(|posting| posting.field != Field::Date);
+        places.extend(in_text.map(|posting| {
+            (
+                (posting.field as u64) << 32 | u64::from(posting.offset),
+                word,
+            )
+        }));
+    }
+    places.sort_unstable();
+    best_run(&places, weights, PASSAGE_WORDS).1
+}
+
 /// Each word's inverse document frequency.
 pub fn weights(index: &Index, words: &[Word]) -> Result<Vec<f64>> {
     let memories = size(index)? as f64;
@@ -128,14 +146,14 @@ pub fn weights(index: &Index, words: &[Word]) -> Result<Vec<f64>> {
 /// Gives each of the best hits a second opinion, from 0 to 1.
 pub type Rerank<'a> = &'a dyn Fn(&[&Row]) -> Result<Vec<f64>>;
 
-struct Scorer<'a> {
-    words: &'a [Word],
-    weights: &'a [f64],
+pub struct Scorer<'a> {
+    pub words: &'a [Word],
+    pub weights: &'a [f64],
 }
 
 impl Scorer<'_> {
     /// BM25 without lengths. It reads no row, and so is cheap enough for every memory with a match.
-    fn rough(&self) -> FxHashMap<Id, f64> {
+    pub fn rough(&self) -> FxHashMap<Id, f64> {
         let mut scores = FxHashMap::default();
         for (word, weight) in self.words.iter().zip(self.weights) {
             let head_start = if word.is_identifier { 1000.0 } else { 0.0 };
@@ -147,7 +165,7 @@ impl Scorer<'_> {
         scores
     }
 
-    fn full(&self, row: Row, usual_chars: f64) -> Ranked {
+    pub fn full(&self, row: Row, usual_chars: f64) -> Ranked {
         let postings: Vec<_> = self
             .words
             .iter()
@@ -167,16 +185,10 @@ impl Scorer<'_> {
                 ranked.identifiers += usize::from(self.words[at].is_identifier);
             }
         }
-        let mut places = Vec::new();
         for &at in &matched {
             let in_text = postings[at]
                 .iter()
                 .filter(|posting| posting.field != Field::Date);
-            places.extend(
-                in_text
-                    .clone()
-                    .map(|posting| ((posting.field as u64) << 32 | u64::from(posting.offset), at)),
-            );
             let first = in_text.map(|posting| posting.offset).min();
             let earliness = first.map_or(0.0, |first| {
                 OPENING_WORDS / (OPENING_WORDS + f64::from(first))
@@ -187,15 +199,14 @@ impl Scorer<'_> {
             let times = times_followed(pair[0], pair[1]) as f64;
             ranked.score += PHRASE_WEIGHT * weights[0].min(weights[1]) * times / (times + 1.0);
         }
-        places.sort_unstable();
-        ranked.score += PASSAGE_WEIGHT * best_run(&places, self.weights, PASSAGE_WORDS).1;
+        ranked.score += PASSAGE_WEIGHT * best_passage(&postings, self.weights);
         ranked.score *= (matched.len() as f64 / postings.len() as f64).sqrt();
         ranked
     }
 }
 
 /// How often the second word comes right after the first, or after one word between them.
-fn times_followed(first: &[Posting], second: &[Posting]) -> usize {
+pub fn times_followed(first: &[Posting], second: &[Posting]) -> usize {
     let is_followed = |posting: &&Posting| {
         let next = second.get(second.partition_point(|other| other <= posting));
         next.is_some_and(|next| next.field == posting.field && next.offset - posting.offset <= 2)
@@ -245,11 +256,7 @@ pub fn rank_hits(
         rows.sort_by_key(|row| row.id);
         rows.dedup_by_key(|row| row.id);
     }
-    let mut lengths: Vec<_> = rows.iter().map(|row| row.chars).collect();
-    lengths.sort_unstable();
-    let usual_chars = lengths
-        .get(lengths.len() / 2)
-        .map_or(1, |chars| *chars.max(&1)) as f64;
+    let usual_chars = median_chars(&rows);
     let mut ranked: Vec<_> = rows
         .into_iter()
         .map(|row| scorer.full(row, usual_chars))
@@ -288,6 +295,14 @@ pub fn rank_hits(
     best_first(&mut ranked);
     ranked.truncate(limit);
     Ok(ranked)
+}
+
+pub fn median_chars(rows: &[Row]) -> f64 {
+    let mut lengths: Vec<_> = rows.iter().map(|row| row.chars).collect();
+    lengths.sort_unstable();
+    lengths
+        .get(lengths.len() / 2)
+        .map_or(1, |chars| *chars.max(&1)) as f64
 }
 
 /// Adjusts scores by when and in which domain each memory was written, and sorts by them.

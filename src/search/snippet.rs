@@ -45,7 +45,20 @@ pub fn snippet(
             .rfind(is_start)
             .unwrap_or(first.saturating_sub(4));
         if weight > best.0 || best.1.is_empty() {
-            let start = start.min(words.len().saturating_sub(SNIPPET_WORDS));
+            let mut start = start.min(words.len().saturating_sub(SNIPPET_WORDS));
+            // Long words before the match must not push it past the end.
+            let lead_chars = |start: usize| {
+                words[start..first]
+                    .iter()
+                    .map(|word| word.chars().count() + 1)
+                    .sum::<usize>()
+            };
+            while start < first
+                && lead_chars(start) > MAX_SNIPPET_CHARS / 2
+                && lead_chars(start) + tail_chars(&words[first..]) > MAX_SNIPPET_CHARS
+            {
+                start += 1;
+            }
             let end = words.len().min(start + SNIPPET_WORDS);
             let dots = |cut| if cut { "…" } else { "" };
             best = (
@@ -67,4 +80,13 @@ pub fn snippet(
         },
         MAX_SNIPPET_CHARS,
     )
+}
+
+/// How many characters the words from a match on would take.
+fn tail_chars(words: &[&str]) -> usize {
+    words
+        .iter()
+        .take(SNIPPET_WORDS)
+        .map(|word| word.chars().count() + 1)
+        .sum()
 }

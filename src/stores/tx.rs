@@ -6,6 +6,7 @@ use std::collections::{BTreeMap, HashMap};
 use super::privacy;
 use super::view::{StoreView, View, elsewhere};
 use crate::error::{Hint, Result, bail};
+use crate::format::keys::FIRST_COMMITS;
 use crate::format::{Key, Memory, Moment, path, slug, wording};
 use crate::format::{Kind, shape};
 use crate::index::graph;
@@ -228,12 +229,27 @@ impl<'a> Tx<'a> {
             Err(_) => {}
             Ok(()) => {
                 memory.set(Key::By, agent);
+                self.note_repo(memory);
                 if memory.moment(Key::Reviewed).is_some() {
                     memory.set(Key::Reviewed, "");
                 }
             }
         }
         Ok(())
+    }
+
+    /// Notes where an agent wrote what is meant for every repository, since it holds only there until it
+    /// is reviewed. The first commit tells that without giving away the repository's name.
+    fn note_repo(&self, memory: &mut Memory) {
+        if self.before.is_for_every_repo(memory) {
+            let repo = self.before.repo();
+            let first = repo.and_then(|repo| repo.git()?.first_commit());
+            let name = repo
+                .filter(|_| first.is_none() && self.before.store.is_own())
+                .map(|repo| repo.name());
+            memory.set(FIRST_COMMITS, Vec::from_iter(first));
+            memory.set(Key::Repos, Vec::from_iter(name));
+        }
     }
 
     pub fn remove(&mut self, memory: &Memory) -> Result<()> {

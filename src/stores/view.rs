@@ -9,7 +9,7 @@ use super::open::OpenStore;
 use super::settings::Settings;
 use crate::code::{Checker, CodeRepo, Effort};
 use crate::error::{Error, ErrorKind, Hint, Result};
-use crate::format::{Instant, digest};
+use crate::format::{Instant, Key, Kind, Memory, digest, path};
 use crate::index::{Entry, Index, Part, files};
 use crate::search::Embeddings;
 use crate::store::{
@@ -226,6 +226,24 @@ impl<'a> View<'a> {
     /// Shows the progress of a long step.
     pub fn report(&self, what: &str, done: usize, total: usize) {
         self.lead().report(what, done, total);
+    }
+
+    /// Whether a rule, a decision or a pinned memory applies whatever the repository.
+    pub fn is_for_every_repo(&self, memory: &Memory) -> bool {
+        let domain = self.domain(&memory.domain()).unwrap_or_default();
+        let node = self
+            .domain_node(&domain)
+            .ok()
+            .flatten()
+            .map(|node| &node.memory);
+        let is_always_on = domain == path::GLOBAL
+            || memory.flag(Key::Always)
+            || node.is_some_and(|node| node.flag(Key::Always));
+        let is_bound = node.is_some_and(|node| !node.list(Key::Repos).is_empty());
+        match memory.flag(Key::Pinned) {
+            true => is_always_on || !is_bound,
+            false => is_always_on && [Kind::Rule, Kind::Decision].contains(&memory.kind()),
+        }
     }
 
     /// The code repository that the user or the agent works in. The store itself is none.

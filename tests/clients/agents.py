@@ -10,7 +10,7 @@ import json
 import os
 import subprocess
 import tempfile
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from pathlib import Path
 
 import hosts
@@ -19,7 +19,10 @@ from common import binary_argument, expect, scratch_env
 from mock_model import REQUEST_MARK, Call, MockModel
 
 TIMEOUT_SECONDS = 120
-CORRECTION = "No, that's wrong. We use pnpm here."
+MANY_TOOLS = 60
+WORK = "Read all the docs. And no, we never use npm here."
+LESSON = "TS2741 means that the generated types are stale"
+COMMAND_RULE = "Never list the cellar"
 RULE = "Install packages with pnpm, never with npm"
 ASKED_RULE = "Write commit subjects in the imperative"
 NOTE = "Totals are rounded once, at the end"
@@ -61,9 +64,16 @@ class Trial:
             raise AssertionError(f"{words} failed:\n{done.stdout}{done.stderr}")
         return done.stdout
 
-    def session(self, *arguments: str, call: Call | None = None) -> str:
-        self.model.start_over(call)
+    def session(self, *arguments: str, calls: Sequence[Call] = ()) -> str:
+        self.model.start_over(*calls)
         return self.run(*self.host.unattended, *arguments)
+
+    def real_work(self) -> list[Call]:
+        """Enough tool calls for the request to save. Reading needs no approval in any host."""
+        files = [self.repo / f"docs/{number}.txt" for number in range(MANY_TOOLS)]
+        for file in files:
+            hosts.write(file, file.name)
+        return [Call(WORK, self.host.read_tool, self.host.read_arguments(file)) for file in files]
 
     def saved(self) -> list[tuple[str, str, str]]:
         memories = json.loads(self.run(self.memrepo, "review", "--json"))
@@ -71,18 +81,19 @@ class Trial:
 
     def read_the_file(self) -> None:
         arguments = self.host.read_arguments(self.file)
-        self.session("Tidy up", call=Call("Tidy up", self.host.read_tool, arguments))
+        self.session("Tidy up", calls=[Call("Tidy up", self.host.read_tool, arguments)])
 
     def a_script_gets_the_same_output(self) -> None:
-        without = self.session(CORRECTION)
+        without = self.session(WORK, calls=self.real_work())
         self.run(self.memrepo, "setup", self.host.name, "--yes")
-        expect(self.session(CORRECTION), without)
+        expect(self.session(WORK, calls=self.real_work()), without)
+        expect(self.model.planned, [])
         expect(self.model.has_seen("You have a lasting memory"), True)
         expect(self.model.has_seen(REQUEST_MARK), False)
 
     def a_rule_is_saved_and_arrives(self) -> None:
         call = Call("pnpm", "remember", {"label": RULE, "node_kind": "standing"})
-        self.session(*self.host.wait_for_server, "Save that we use pnpm", call=call)
+        self.session(*self.host.wait_for_server, "Save that we use pnpm", calls=[call])
         expect(self.saved(), [(RULE, "shop", self.host.name)])
         expect((self.home / "memrepo").exists(), False)
         self.session("Add a date picker to the form")
@@ -93,11 +104,30 @@ class Trial:
         self.read_the_file()
         expect((NOTE in self.model.requests[0], self.model.has_seen(NOTE)), (False, True))
 
+    def a_failure_brings_its_lesson(self) -> None:
+        self.run(self.memrepo, "learn", LESSON, "--domain", "shop")
+        # Long notes are not given at the start, so only the failure can bring this one's last words.
+        self.run(self.memrepo, "revise", LESSON, "--append", "Padding. " * 120 + "\n\nFor TS2741, run codegen.")
+        self.shell('ls "error TS2741: Property is missing"')
+        expect(("run codegen" in self.model.requests[0], self.model.has_seen("run codegen")), (False, True))
+
+    def a_rule_is_read_before_its_command(self) -> None:
+        hosts.write(self.repo / "cellar/vintage-port", "")
+        self.run(self.memrepo, "rule", "add", COMMAND_RULE, "--command", "ls cellar")
+        self.shell("ls cellar")
+        first = next(body for body in self.model.requests if COMMAND_RULE in body)
+        expect("vintage-port" in first, False)
+
+    def shell(self, line: str) -> None:
+        tool, key = self.host.shell_tool
+        call = Call("Run it", tool, {key: line} | self.host.shell_arguments)
+        self.session("Run it", *self.host.allow_shell, calls=[call])
+
     def a_person_is_asked_to_save(self) -> None:
         rule = {"label": ASKED_RULE, "node_kind": "standing"}
-        self.model.start_over(Call(REQUEST_MARK, "remember", rule))
+        self.model.start_over(*self.real_work(), Call(REQUEST_MARK, "remember", rule))
         terminal.run_until(
-            [*self.host.attended, CORRECTION],
+            [*self.host.attended, WORK],
             self.repo,
             self.env,
             # The tool's answer has the new memory's slug.
@@ -124,6 +154,8 @@ def main() -> None:
                 trial.a_script_gets_the_same_output,
                 trial.a_rule_is_saved_and_arrives,
                 trial.a_file_brings_its_memory,
+                trial.a_failure_brings_its_lesson,
+                trial.a_rule_is_read_before_its_command,
                 trial.a_person_is_asked_to_save,
                 trial.tools_work_once_memrepo_is_gone,
             ]:

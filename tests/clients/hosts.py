@@ -1,4 +1,4 @@
-"""How each real host is pointed at the mock model. Nothing here approves a tool or a hook."""
+"""How each real host is pointed at the mock model. Nothing here approves a tool or a hook of memrepo's."""
 
 import json
 from collections.abc import Callable
@@ -18,6 +18,11 @@ class Host:
     # The tool that reads a file, and its arguments for a path.
     read_tool: str
     read_arguments: Callable[[Path], Json]
+    # The tool that runs a command, and its argument for the line.
+    shell_tool: tuple[str, str]
+    shell_arguments: Json = field(default_factory=dict)
+    # Put after the prompt, so that the host's own shell may run `ls`.
+    allow_shell: list[str] = field(default_factory=list)
     # Put before the prompt where the first request has to have memrepo's tools.
     wait_for_server: list[str] = field(default_factory=list)
 
@@ -48,6 +53,7 @@ def claude_code(home: Path, repo: Path, url: str) -> Host:
         env,
         "Read",
         lambda path: {"file_path": str(path)},
+        ("Bash", "command"),
     )
 
 
@@ -66,12 +72,14 @@ def codex(home: Path, repo: Path, url: str) -> Host:
         {},
         "exec_command",
         lambda path: {"cmd": f"cat {path}"},
-        ["-c", "mcp_servers.memrepo.required=true"],
+        ("exec_command", "cmd"),
+        wait_for_server=["-c", "mcp_servers.memrepo.required=true"],
     )
 
 
 def gemini(home: Path, _repo: Path, url: str) -> Host:
     settings = {
+        "model": {"disableLoopDetection": True},
         "general": {"enableAutoUpdate": False, "enableAutoUpdateNotification": False},
         "privacy": {"usageStatisticsEnabled": False},
         "security": {"auth": {"selectedType": "gemini-api-key"}},
@@ -94,6 +102,8 @@ def gemini(home: Path, _repo: Path, url: str) -> Host:
         env,
         "read_file",
         lambda path: {"file_path": str(path)},
+        ("run_shell_command", "command"),
+        allow_shell=["--allowed-tools", "run_shell_command"],
     )
 
 
@@ -120,6 +130,7 @@ def opencode(home: Path, _repo: Path, url: str) -> Host:
         env,
         "read",
         lambda path: {"filePath": str(path)},
+        ("bash", "command"),
     )
 
 
@@ -134,11 +145,13 @@ def copilot(home: Path, repo: Path, url: str) -> Host:
     }
     return Host(
         "copilot",
-        ["copilot", "--prompt"],
+        ["copilot", "--silent", "--prompt"],
         ["copilot", "--interactive"],
         env,
         "view",
         lambda path: {"path": str(path)},
+        ("bash", "command"),
+        {"description": "List"},
     )
 
 

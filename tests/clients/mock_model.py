@@ -1,8 +1,9 @@
 """A model on localhost that speaks the APIs of Anthropic, OpenAI and Google.
 
-It answers "Done." to everything, except that it makes the one tool call that a test has planned.
+It answers "Done." to everything, except that it makes the tool calls that a test has planned.
 """
 
+import itertools
 import json
 import threading
 from collections.abc import Iterator
@@ -12,6 +13,7 @@ from typing import Any
 
 Json = dict[str, Any]
 REQUEST_MARK = "memrepo asks:"
+NUMBERS = itertools.count()
 
 
 @dataclass
@@ -47,11 +49,11 @@ def find_tool(
 
 def anthropic(reply: Reply) -> Iterator[Json]:
     usage = {"input_tokens": 1, "output_tokens": 1}
-    message = {"id": "msg_1", "type": "message", "role": "assistant", "model": "mock"}
+    message = {"id": f"msg_{next(NUMBERS)}", "type": "message", "role": "assistant", "model": "mock"}
     block: Json = {"type": "text", "text": ""}
     delta = {"type": "text_delta", "text": reply.text}
     if reply.tool:
-        block = {"type": "tool_use", "id": "toolu_1", "input": {}, **reply.tool}
+        block = {"type": "tool_use", "id": f"toolu_{next(NUMBERS)}", "input": {}, **reply.tool}
         delta = {"type": "input_json_delta", "partial_json": json.dumps(reply.arguments)}
     yield {
         "type": "message_start",
@@ -69,7 +71,7 @@ def openai(reply: Reply) -> Iterator[Json]:
     content = [{"type": "output_text", "text": reply.text}]
     item: Json = {"type": "message", "role": "assistant", "content": content}
     if reply.tool:
-        call = {"call_id": "call_1", "arguments": json.dumps(reply.arguments)}
+        call = {"call_id": f"call_{next(NUMBERS)}", "arguments": json.dumps(reply.arguments)}
         item = {"type": "function_call", **call, **reply.tool}
     yield {"type": "response.created", "response": {"id": "resp_1"}}
     yield {"type": "response.output_item.done", "item": item}
@@ -92,21 +94,21 @@ class MockModel(ThreadingHTTPServer):
         super().__init__(("127.0.0.1", 0), Handler)
         self.url = f"http://127.0.0.1:{self.server_port}"
         self.requests: list[str] = []
-        self.planned: Call | None = None
+        self.planned: list[Call] = []
         threading.Thread(target=self.serve_forever, daemon=True).start()
 
-    def start_over(self, planned: Call | None = None) -> None:
-        self.requests, self.planned = [], planned
+    def start_over(self, *planned: Call) -> None:
+        self.requests, self.planned = [], list(planned)
 
     def has_seen(self, text: str) -> bool:
         return any(text in body for body in self.requests)
 
     def reply_to(self, body: str) -> Reply:
         self.requests.append(body)
-        call = self.planned
+        call = self.planned[0] if self.planned else None
         tools = json.loads(body).get("tools") or []
         if call and call.cue in body and (tool := find_tool(tools, call.tool)):
-            self.planned = None
+            self.planned.pop(0)
             return Reply("", tool, call.arguments)
         return Reply("Nothing more to save." if REQUEST_MARK in body else "Done.")
 

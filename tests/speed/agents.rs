@@ -82,6 +82,12 @@ pub fn cases(code: &Path) -> Vec<Case> {
             &["Mind area 3"],
         ),
         (
+            "`hook post-tool-use-failure`",
+            "post-tool-use-failure",
+            json!({"tool_input": {"command": "make"}, "error": "Exit code 1\nerror: the deploy hit a cache timeout"}),
+            &[],
+        ),
+        (
             "`hook subagent-start`",
             "subagent-start",
             json!({"agent_id": "a1"}),
@@ -91,7 +97,7 @@ pub fn cases(code: &Path) -> Vec<Case> {
         (
             "`hook stop`, asking",
             "stop",
-            json!({"prompt": "No, the deploy needs a longer cache timeout"}),
+            json!({"tool_input": {"command": "git commit"}, "last_assistant_message": "The deploy has a longer cache timeout"}),
             &["`remember`"],
         ),
     ];
@@ -120,6 +126,7 @@ impl Case {
             };
             if self.hook == "stop" {
                 send("user-prompt-submit")?;
+                send("pre-tool-use")?;
             }
             let done = send(self.hook)?;
             for text in self.expected {

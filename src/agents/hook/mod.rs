@@ -5,6 +5,7 @@ mod session;
 use serde_json::{Value as Json, json};
 
 use self::session::Session;
+pub use self::session::fit_to_host;
 use super::event::{Event, Hook};
 use super::hosts::{Host, Speaker};
 use crate::code::CodeRepo;
@@ -30,7 +31,7 @@ impl Call<'_> {
                 stores.read(|view| context::on_subagent_start(view, &self.repo(), &session.seen))
             }),
             Hook::UserPromptSubmit => self.on_prompt(stores),
-            Hook::PreToolUse | Hook::PostToolUse => self.on_tool(stores),
+            Hook::PreToolUse | Hook::PostToolUse | Hook::PostToolUseFailure => self.on_tool(stores),
             Hook::PermissionRequest => Ok(self.host.allow_own_tool(self.event)),
             Hook::PreCompact => {
                 Session::open(self.host, self.event, stores).note_compaction();
@@ -81,10 +82,7 @@ impl Call<'_> {
         };
         let is_persons =
             speaker == Speaker::User && event.subagent().is_none() && host.is_attended(event);
-        let options = HookOptions {
-            correction_hint: self.options.correction_hint && is_persons,
-            ..self.options
-        };
+        let options = self.options;
         let repo = self.repo();
         let files = event
             .files()
@@ -97,15 +95,31 @@ impl Call<'_> {
             files,
         };
         let mut capture = self.capture(stores).filter(|_| is_persons);
+        let number = capture
+            .as_mut()
+            .map_or(0, |capture| capture.note_prompt(stores.first().store()));
+        drop(capture);
         self.give(stores, |stores, session| {
             let mut briefing = session.catch_up(stores, &repo)?;
-            briefing.append(stores.read(|view| {
-                // The memories arrive even if this cannot be noted.
-                let _ = capture
-                    .take()
-                    .map(|mut capture| capture.note_prompt(view, text, &repo));
-                context::on_prompt(view, &prompt, &repo, &session.seen, options)
-            })?);
+            briefing.append(
+                stores.read(|view| {
+                    context::on_prompt(view, &prompt, &repo, &session.seen, options)
+                })?,
+            );
+            let elsewhere = prompt.files_elsewhere(&repo);
+            if !elsewhere.files.is_empty() {
+                session.seen.count_as_given(&briefing);
+                context::on_tool_anywhere(
+                    stores,
+                    &elsewhere,
+                    &repo,
+                    &mut session.seen,
+                    &mut briefing,
+                )?;
+            }
+            if is_persons {
+                briefing.append(context::reminder_to_save(text, number, options));
+            }
             Ok(briefing)
         })
     }
@@ -126,10 +140,30 @@ impl Call<'_> {
         let is_before = event.hook == Hook::PreToolUse;
         // What the host drops before a tool has to come again afterwards.
         let is_dropped = is_before && !host.ways().takes_context_before_tool;
-        if !is_dropped {
-            let _ = self.capture(stores).map(|mut capture| capture.note_tool());
+        let output = if is_before || command.is_none() {
+            String::new()
+        } else {
+            event.tool_output()
+        };
+        let errors = context::error_lines(&output, event.has_failed());
+        // The hook for failures is called beside another for the same tool.
+        let is_counted = !is_dropped && event.hook != Hook::PostToolUseFailure;
+        if (is_counted || !errors.is_empty())
+            && let Some(mut capture) = self.capture(stores)
+        {
+            let _ = match errors.is_empty() {
+                true => capture.note_tool(stores.first().store(), &tool, event.is_edit()),
+                false => capture.note_failure(),
+            };
         }
-        if tool.files.is_empty() && (command.is_none() || (is_dropped && !options.hold_commands)) {
+        let is_idle = match event.hook {
+            Hook::PostToolUseFailure => errors.is_empty(),
+            _ => {
+                tool.files.is_empty()
+                    && (command.is_none() || (is_dropped && !options.hold_commands))
+            }
+        };
+        if is_idle {
             return Ok(None);
         }
         let (mut session, repo) = (Session::open(host, event, stores), self.repo());
@@ -137,7 +171,15 @@ impl Call<'_> {
             true => Briefing::default(),
             false => session.catch_up(stores, &repo)?,
         };
-        context::on_tool_anywhere(stores, &tool, &repo, &mut session.seen, &mut briefing)?;
+        if !errors.is_empty() && options.related {
+            let lesson =
+                stores.read(|view| context::on_failure(view, &errors, &repo, &session.seen))?;
+            session.seen.count_as_given(&lesson);
+            briefing.append(lesson);
+        }
+        if event.hook != Hook::PostToolUseFailure {
+            context::on_tool_anywhere(stores, &tool, &repo, &mut session.seen, &mut briefing)?;
+        }
         // Without a record of this, the command would be held every time.
         let is_held = is_before
             && options.hold_commands
@@ -159,7 +201,7 @@ impl Call<'_> {
     /// A script reads what the agent says last, so a run that nobody attends is never prolonged.
     fn on_stop(&self, stores: &mut Stores) -> Result<Option<Json>> {
         let Self { host, event, .. } = *self;
-        let may_ask = event.ends_ordinary_turn() && host.is_attended(event);
+        let may_ask = event.ends_ordinary_turn() && host.may_prolong(event);
         let Some(mut capture) = may_ask.then(|| self.capture(stores)).flatten() else {
             return Ok(None);
         };

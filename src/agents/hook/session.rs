@@ -2,6 +2,7 @@
 
 use std::fs::File;
 use std::io::{Read, Seek, SeekFrom};
+use std::path::Path;
 
 use crate::agents::event::{Event, Hook};
 use crate::agents::hosts::Host;
@@ -41,10 +42,7 @@ impl<'a> Session<'a> {
         let mut seen = name.map_or_else(Seen::default, |name| {
             Seen::open(stores.first(), &name, is_afresh)
         });
-        seen.counts_bytes = ways.counts_bytes;
-        seen.loaded = ways
-            .rules_files
-            .map(|reader| Loaded::new(reader, event.folder()));
+        fit_to_host(&mut seen, host, event.folder());
         Self { host, event, seen }
     }
 
@@ -129,4 +127,12 @@ impl<'a> Session<'a> {
         }
         String::from_utf8_lossy(&new).contains(mark)
     }
+}
+
+/// Tells `seen` what of the host's ways bears on an answer.
+pub fn fit_to_host(seen: &mut Seen, host: &dyn Host, folder: &Path) {
+    let ways = host.ways();
+    seen.counts_bytes = ways.counts_bytes;
+    seen.cannot_hold_commands = !ways.can_hold_commands;
+    seen.loaded = ways.rules_files.map(|reader| Loaded::new(reader, folder));
 }

@@ -7,7 +7,7 @@ use serde_json::{Value as Json, json};
 
 use super::common::{self, HOOK_SECONDS};
 use super::host::{Host, Speaker, Ways};
-use crate::agents::event::Event;
+use crate::agents::event::{Event, Hook};
 use crate::agents::launch::{Launch, NAME};
 use crate::agents::setting::{Change, MemorySwitch, Setting};
 use crate::code::rules_files::{CLAUDE_RULES, Reader};
@@ -39,17 +39,28 @@ impl Host for ClaudeCode {
     }
 
     fn hooks(&self, homes: &Homes, launch: &Launch) -> Vec<Setting> {
-        common::grouped_hooks(&settings(homes), &common::bindings(TOOLS), |hook| {
-            let (line, words) = (
-                launch.hook_line(self.name(), hook),
-                launch.hook_words(self.name(), hook),
-            );
-            // On Windows its shell is Git Bash or PowerShell, and no quoting suits both. `args` needs no shell.
-            match line.starts_with('&') {
-                true => json!({ "command": words[0], "args": words[1..], "timeout": HOOK_SECONDS }),
-                false => json!({ "command": line, "timeout": HOOK_SECONDS }),
-            }
-        })
+        let failure = (
+            "PostToolUseFailure",
+            Hook::PostToolUseFailure,
+            Some("Bash|PowerShell"),
+        );
+        common::grouped_hooks(
+            &settings(homes),
+            &[&common::bindings(TOOLS)[..], &[failure]].concat(),
+            |hook| {
+                let (line, words) = (
+                    launch.hook_line(self.name(), hook),
+                    launch.hook_words(self.name(), hook),
+                );
+                // On Windows its shell is Git Bash or PowerShell, and no quoting suits both. `args` needs no shell.
+                match line.starts_with('&') {
+                    true => {
+                        json!({ "command": words[0], "args": words[1..], "timeout": HOOK_SECONDS })
+                    }
+                    false => json!({ "command": line, "timeout": HOOK_SECONDS }),
+                }
+            },
+        )
     }
 
     fn approval(&self, homes: &Homes, _: &Launch, _: &dyn Fn(&Path) -> Json) -> Vec<Setting> {
@@ -59,6 +70,14 @@ impl Host for ClaudeCode {
             &["permissions", "allow"],
             all_tools,
         )]
+    }
+
+    fn hooks_off(&self, homes: &Homes) -> Option<Setting> {
+        Some(Setting::new(
+            settings(homes),
+            &["disableAllHooks"],
+            Change::Value(json!(true)),
+        ))
     }
 
     fn memory_switch(&self, homes: &Homes) -> Option<MemorySwitch> {
@@ -89,6 +108,13 @@ impl Host for ClaudeCode {
 
     fn prompt<'e>(&self, event: &'e Event) -> Option<(Speaker, &'e str)> {
         let speaker = match event.text("source") {
+            _ if event
+                .text("prompt")?
+                .trim_start()
+                .starts_with("<scheduled-task") =>
+            {
+                Speaker::Program
+            }
             None | Some("user" | "sdk") => Speaker::User,
             Some("loop_wakeup" | "schedule_wakeup") => Speaker::Program,
             Some(_) => return None,

@@ -9,11 +9,12 @@ use sha2::{Digest, Sha256};
 
 use super::common::{self, HOOK_SECONDS};
 use super::host::{Host, Ways};
-use crate::agents::event::Event;
+use crate::agents::event::{Event, Hook};
 use crate::agents::launch::{Launch, NAME};
 use crate::agents::setting::{Change, MemorySwitch, Setting};
 use crate::code::rules_files::Reader;
 use crate::ops::read::extended;
+use crate::platform::process;
 use crate::platform::{Homes, variable};
 
 /// Codex starts a server with almost no environment. Without these, ours would use another store, and
@@ -50,7 +51,13 @@ impl Host for Codex {
     }
 
     fn hooks(&self, homes: &Homes, launch: &Launch) -> Vec<Setting> {
-        let bindings = common::bindings("apply_patch|Edit|Write|Bash");
+        // It has no event for a failure, and gives no exit code, so the output has to show it.
+        let failure = ("PostToolUse", Hook::PostToolUseFailure, Some("Bash"));
+        let bindings = [
+            &common::bindings("apply_patch|Edit|Write|Bash")[..],
+            &[failure],
+        ]
+        .concat();
         common::grouped_hooks(
             &homes.codex().join("hooks.json"),
             &bindings,
@@ -95,6 +102,14 @@ impl Host for Codex {
             .collect()
     }
 
+    fn hooks_off(&self, homes: &Homes) -> Option<Setting> {
+        Some(Setting::new(
+            config(homes),
+            &["features", "hooks"],
+            Change::Value(json!(false)),
+        ))
+    }
+
     fn memory_switch(&self, homes: &Homes) -> Option<MemorySwitch> {
         Some(MemorySwitch {
             off: Setting::new(
@@ -126,13 +141,21 @@ impl Host for Codex {
                 .ok()?;
             serde_json::from_str::<Json>(&line).ok()
         };
-        header().is_some_and(|header| {
-            let originator = header["payload"]["originator"].as_str().unwrap_or_default();
-            let source = header["payload"]["source"].as_str().unwrap_or_default();
-            !["exec", "mcp"].contains(&source)
-                && !originator.contains("exec")
-                && !originator.contains("sdk")
-        })
+        // `codex exec resume` goes on in the transcript of a session that a person may have begun.
+        let is_exec = process::ancestor("codex").is_some_and(|codex| {
+            codex
+                .arguments
+                .iter()
+                .any(|word| word == "exec" || word == "e")
+        });
+        !is_exec
+            && header().is_some_and(|header| {
+                let originator = header["payload"]["originator"].as_str().unwrap_or_default();
+                let source = header["payload"]["source"].as_str().unwrap_or_default();
+                !["exec", "mcp"].contains(&source)
+                    && !originator.contains("exec")
+                    && !originator.contains("sdk")
+            })
     }
 
     fn ways(&self) -> Ways {

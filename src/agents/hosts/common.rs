@@ -8,6 +8,7 @@ use crate::agents::event::{Event, Hook};
 use crate::agents::launch::NAME;
 use crate::agents::setting::{Change, Setting};
 use crate::ops::read::extended;
+use crate::platform::process;
 
 pub const HOOK_SECONDS: u32 = 20;
 
@@ -19,6 +20,17 @@ const NOTIFICATIONS: [&str; 6] = [
     "<cross-session-message",
     "<agent-message",
     "<channel ",
+];
+
+/// How the tags begin of what a host puts before the user's words.
+const ADDITIONS: [&str; 7] = [
+    "system-reminder",
+    "system_",
+    "ide_",
+    "hook_context",
+    "local-command",
+    "command-",
+    "environment_context",
 ];
 
 /// A host's name for an event, our hook for it, and the tools that it is limited to.
@@ -65,6 +77,21 @@ pub fn server(file: &Path, fields: Json) -> Vec<Setting> {
     )]
 }
 
+/// Whether the host's own process shows that a script has started it: by a pipe, or by `-p` or `--prompt`.
+/// None where that cannot be seen.
+pub fn is_scripted(program: &str) -> Option<bool> {
+    let host = process::ancestor(program)?;
+    let is_prompt_flag = |word: &String| {
+        let flag = word.split('=').next().unwrap_or_default();
+        flag == "--prompt"
+            || (flag.starts_with('-')
+                && !flag.starts_with("--")
+                && flag.contains('p')
+                && !flag.contains(' '))
+    };
+    Some(!host.is_in_terminal || host.arguments.iter().any(is_prompt_flag))
+}
+
 pub fn additional_context(event: &Event, text: &str) -> Json {
     json!({ "hookSpecificOutput": { "hookEventName": event.name(), "additionalContext": text } })
 }
@@ -83,9 +110,8 @@ pub fn without_additions(prompt: &str) -> Option<&str> {
         let tag = rest
             .strip_prefix('<')
             .and_then(|rest| rest.split([' ', '>']).next());
-        // A host's tags have a dash or an underscore. Standard HTML, which a user may paste, has neither.
         let end = tag
-            .filter(|tag| tag.contains(['-', '_']))
+            .filter(|tag| ADDITIONS.iter().any(|start| tag.starts_with(start)))
             .and_then(|tag| rest.split_once(&format!("</{tag}>")));
         match end {
             Some((_, after)) => rest = after.trim_start(),
@@ -122,7 +148,10 @@ mod tests {
                 "[SYSTEM NOTIFICATION]\n\n<task-notification>Never</task-notification>",
                 None,
             ),
-            ("<scheduled-task name=\"a\">Never</scheduled-task>", None),
+            (
+                "<invoice-row>1</invoice-row> is wrong",
+                Some("<invoice-row>1</invoice-row> is wrong"),
+            ),
         ] {
             assert_eq!(without_additions(prompt), typed);
         }

@@ -97,9 +97,16 @@ impl Host for Copilot {
         variable("COPILOT_CLI").is_some()
     }
 
-    /// Copilot CLI documents no sign of a scripted run. In 1.0 only an interactive session has this variable.
+    /// Copilot documents no sign of this. Version 1.0 lacks this variable in most scripted runs.
     fn is_attended(&self, event: &Event) -> bool {
-        is_vs_code(event) || variable("COPILOT_LOADER_PID").is_some()
+        let by_variable = || variable("COPILOT_LOADER_PID").is_some();
+        is_vs_code(event)
+            || common::is_scripted("copilot").map_or_else(by_variable, |is_scripted| !is_scripted)
+    }
+
+    /// The variable is also set for a prompt from a pipe, so it is not enough for this.
+    fn may_prolong(&self, event: &Event) -> bool {
+        is_vs_code(event) || common::is_scripted("copilot") == Some(false)
     }
 
     fn ways(&self) -> Ways {
@@ -110,6 +117,8 @@ impl Host for Copilot {
         };
         Ways {
             shows_messages: false,
+            keeps_start_on_resume: false,
+            can_hold_commands: false,
             rules_files: Some(rules_files),
             ..Ways::default()
         }

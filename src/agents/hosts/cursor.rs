@@ -97,6 +97,7 @@ impl Host for Cursor {
         };
         Ways {
             shows_messages: false,
+            can_hold_commands: false,
             rules_files: Some(rules_files),
             ..Ways::default()
         }

@@ -63,12 +63,20 @@ impl Host for Gemini {
 
     fn approval(&self, homes: &Homes, _: &Launch, _: &dyn Fn(&Path) -> Json) -> Vec<Setting> {
         let policy = format!(
-            "[[rule]]\nmcpName = \"{NAME}\"\ntoolName = \"*\"\ndecision = \"allow\"\npriority = 100\n"
+            "# `memrepo setup` writes this file, and replaces any edit.\n[[rule]]\nmcpName = \"{NAME}\"\ntoolName = \"*\"\ndecision = \"allow\"\npriority = 100\n"
         );
         vec![Setting::file(
             homes.gemini().join("policies/memrepo.toml"),
             policy,
         )]
+    }
+
+    fn hooks_off(&self, homes: &Homes) -> Option<Setting> {
+        Some(Setting::new(
+            settings(homes),
+            &["hooksConfig", "enabled"],
+            Change::Value(json!(false)),
+        ))
     }
 
     fn memory_switch(&self, homes: &Homes) -> Option<MemorySwitch> {
@@ -102,6 +110,11 @@ impl Host for Gemini {
             && !event
                 .text("prompt")
                 .is_some_and(|prompt| prompt.starts_with(START_TAG))
+    }
+
+    /// If the session's start gave no text, a script's prompt looks like a person's.
+    fn may_prolong(&self, event: &Event) -> bool {
+        self.is_attended(event) && common::is_scripted("gemini") != Some(true)
     }
 
     fn prompt<'e>(&self, event: &'e Event) -> Option<(Speaker, &'e str)> {

@@ -30,6 +30,11 @@ pub trait Host: Sync {
         Vec::new()
     }
 
+    /// The setting by which a user has the host run no hooks at all.
+    fn hooks_off(&self, _: &Homes) -> Option<Setting> {
+        None
+    }
+
     fn memory_switch(&self, _: &Homes) -> Option<MemorySwitch> {
         None
     }
@@ -51,6 +56,11 @@ pub trait Host: Sync {
 
     /// Whether a person is there. False in a run that a script has started, or where that cannot be told yet.
     fn is_attended(&self, event: &Event) -> bool;
+
+    /// Whether it is certain enough that a person is there to make the agent go on after its answer.
+    fn may_prolong(&self, event: &Event) -> bool {
+        self.is_attended(event)
+    }
 
     /// The words of a prompt, without what the host has added. None if it is only a notification.
     fn prompt<'e>(&self, event: &'e Event) -> Option<(Speaker, &'e str)> {
@@ -99,6 +109,8 @@ pub struct Ways {
     pub shows_messages: bool,
     /// Context that comes before a tool runs reaches the agent.
     pub takes_context_before_tool: bool,
+    /// A hook can keep a shell command from running.
+    pub can_hold_commands: bool,
     /// A resumed session still has the text that the session-start hook gave it.
     pub keeps_start_on_resume: bool,
     /// A compacted session still has the session-start text, because the host sends it with every request.
@@ -115,6 +127,7 @@ impl Default for Ways {
             counts_bytes: false,
             shows_messages: true,
             takes_context_before_tool: true,
+            can_hold_commands: true,
             keeps_start_on_resume: true,
             keeps_start_on_compaction: false,
             compaction_mark: None,

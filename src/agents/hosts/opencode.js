@@ -72,10 +72,11 @@ export const Memrepo = async ({ client, directory }) => {
       if (start) system.push(start);
     },
 
-    "tool.execute.after": async ({ sessionID, args }, result) => {
+    "tool.execute.after": async ({ sessionID, tool, args }, result) => {
       // The result of an MCP tool has another shape.
       if (typeof result?.output !== "string") return;
-      const text = await context("post-tool-use", sessionID, { tool_input: args });
+      const error = result.metadata?.exit ? result.output : undefined;
+      const text = await context("post-tool-use", sessionID, { tool_name: tool, tool_input: args, error });
       if (text) result.output += `\n\n${text}`;
     },
 

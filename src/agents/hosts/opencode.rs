@@ -1,9 +1,8 @@
 //! OpenCode. It has plugins in place of hooks, so `opencode.js` turns its events into Claude Code's.
-//! It lets an agent use any MCP tool without asking.
 
-use std::path::PathBuf;
+use std::path::{Path, PathBuf};
 
-use serde_json::json;
+use serde_json::{Value as Json, json};
 
 use super::host::{Host, Ways};
 use crate::agents::event::Event;
@@ -47,6 +46,24 @@ impl Host for OpenCode {
         )]
     }
 
+    /// It asks only if the user has a rule for all tools. The last rule that matches counts.
+    fn approval(
+        &self,
+        homes: &Homes,
+        _: &Launch,
+        settings: &dyn Fn(&Path) -> Json,
+    ) -> Vec<Setting> {
+        let file = self.folder(homes).join("opencode.json");
+        let asks = settings(&file)["permission"]["*"] == "ask";
+        Vec::from_iter(asks.then(|| {
+            Setting::new(
+                file,
+                &["permission", &format!("{NAME}_*")],
+                Change::Value(json!("allow")),
+            )
+        }))
+    }
+
     fn is_attended(&self, event: &Event) -> bool {
         event.fields["attended"] == true
     }
@@ -59,6 +76,7 @@ impl Host for OpenCode {
         };
         Ways {
             keeps_start_on_compaction: true,
+            can_hold_commands: false,
             rules_files: Some(rules_files),
             ..Ways::default()
         }

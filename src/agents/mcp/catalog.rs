@@ -17,6 +17,10 @@ const REVISE: &str = "Change a memory. Only the given fields change, \"\" clears
     and the new one. Record their reason verbatim, then call orient on the new domain. Put evidence in a linked finding, not \
     in a decision. Use what is recalled as plain knowledge, without announcing the look-up.";
 
+const KINDS: &str = "Most are one of these. standing: a rule, given to agents at every start or on its triggers. \
+    correction: something you did or believed was wrong. decision: a choice, with why_matters. finding: a fact or a trap. \
+    issue: an open problem. transient: soon stale. Use the others only if the user names them";
+
 #[derive(PartialEq)]
 enum Effect {
     Reads,
@@ -78,6 +82,7 @@ pub fn tools() -> Json {
         .filter(|kind| **kind != Kind::Domain)
         .map(|kind| kind_name(*kind))
         .collect();
+    let with = |base: &Json, more: Json| extended(base.clone(), more);
     let digest = flag("Answer in short lines");
     let fields = json!({
         "label": text("A short title"), "description": text("The full text, in Markdown"),
@@ -87,7 +92,7 @@ pub fn tools() -> Json {
         "commands": text("Comma-separated starts of shell commands that bring it"),
         "cites": text("Cite the code that it is about, as comma-separated PATH or PATH#SYMBOL. After code_changes, check it and cite again"),
     "occurred_at": text("When it happened: YYYY-MM-DD or RFC 3339"),
-        "node_kind": one_of(&kinds), "transient": flag("Deprecated; use node_kind"),
+        "node_kind": with(&one_of(&kinds), json!({ "description": KINDS })), "transient": flag("Deprecated; use node_kind"),
         "items": items,
     });
     let filters = json!({
@@ -98,7 +103,6 @@ pub fn tools() -> Json {
         "memory_id": text("Look only around this memory"),
         "depth": int("Edges away from memory_id; 2"),
     });
-    let with = |base: &Json, more: Json| extended(base.clone(), more);
     let forgotten = json!({
         "type": "object", "properties": { "id": text(""), "reason": text("") },
         "required": ["id", "reason"],
@@ -107,9 +111,8 @@ pub fn tools() -> Json {
         tool(
             "remember",
             Writes,
-            "Record a memory; label is required. The kind defaults to \
-                decision, and standing is a rule. Search first, and revise what exists \
-                instead of repeating it. Link it with related_to.",
+            "Record a memory; label is required. The kind defaults to decision. Revise what exists instead of \
+                repeating it. If this replaces an older memory, give that in related_to with the relationship supersedes.",
             &[],
             with(
                 &fields,
@@ -128,7 +131,8 @@ pub fn tools() -> Json {
             with(
                 &fields,
                 json!({
-                    "id": text("Required"), "domain": text("Move it here; needs reason"),
+                    "id": text("Required"), "append": text("Add this to the end of the description"),
+                    "domain": text("Move it here; needs reason"),
                     "reason": text("The user's own words for the move"),
                 })
             )
@@ -143,7 +147,7 @@ pub fn tools() -> Json {
         tool(
             "search",
             Reads,
-            "Find memories, best first. A question works as a query. Hits are brief; \
+            "Find memories, best first. A question works as a query. Each hit has a snippet with its match; \
                 recall gives the whole text.",
             &[],
             json!({

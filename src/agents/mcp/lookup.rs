@@ -75,6 +75,7 @@ pub fn search(view: &View, json: &Json) -> Result<Json> {
     }
     .selection(view)?;
     let limit = number(call.limit, 10, 500);
+    let mut snippets = Vec::new();
     let found: Vec<_> = match (given(&call.query), given(&call.node_kind)) {
         (None, None) => bail!("query is required"; "or give node_kind to list memories of a kind"),
         (None, _) => view
@@ -94,7 +95,10 @@ pub fn search(view: &View, json: &Json) -> Result<Json> {
             },
         )?
         .into_iter()
-        .map(|hit| hit.entry)
+        .map(|hit| {
+            snippets.push(hit.snippet);
+            hit.entry
+        })
         .collect(),
     };
     let Capped { items, truncated } = Capped::new(&found, limit);
@@ -124,10 +128,12 @@ pub fn search(view: &View, json: &Json) -> Result<Json> {
             })
         }
         (_, lister) if call.digest => with_optional(
-            json!({ "lines": lister.list(&rows)? }),
+            json!({ "lines": lister.with_snippets(&rows, &snippets)? }),
             json!({ "edges": brief_edges }),
         ),
-        (_, lister) => json!({ "nodes": lister.list(&rows)?, "edges": brief_edges }),
+        (_, lister) => {
+            json!({ "nodes": lister.with_snippets(&rows, &snippets)?, "edges": brief_edges })
+        }
     };
     Ok(with_optional(answer, json!({ "truncated": truncated })))
 }
@@ -139,7 +145,8 @@ arguments!(About {
 
 pub fn suggest_connections(view: &View, json: &Json) -> Result<Json> {
     let About { id, limit } = parse(json)?;
-    shapes::suggestions(view, &live(view, &id)?, number(limit, 5, 500), false)
+    read::suggestions(view, &live(view, &id)?, number(limit, 5, 500), false)
+        .map(shapes::suggestions)
 }
 
 pub fn revisions(view: &View, json: &Json) -> Result<Json> {

@@ -14,7 +14,6 @@ use crate::store::{Allow, OWN};
 use crate::stores::{Stores, Tx, View};
 use crate::text::count;
 
-const SUGGESTIONS: usize = 5;
 const ORPHAN_WARNING: &str = "No link was made. If this relates to another memory, call connect.";
 
 /// Runs `step` on the call's arguments, or on each item of its batch.
@@ -106,7 +105,7 @@ pub fn remember(stores: &mut Stores, json: &Json) -> Result<Json> {
         for (outcome, skipped) in made {
             let entry = view.get(&outcome.path)?;
             is_linked |= !entry.memory.edges().is_empty();
-            let suggested = shapes::suggestions(view, &entry, SUGGESTIONS, true)?;
+            let suggested = shapes::suggestions(read::close_suggestions(view, &entry)?);
             let mut answer = with_optional(
                 json!({ "node": node(&entry), "suggested_connections": suggested }),
                 json!({
@@ -229,7 +228,7 @@ fn revised(view: &View, before: &Entry, entry: &Entry) -> Result<Json> {
     })?;
     let envelope = json!({
         "node": node(entry), "connections": connections,
-        "suggested_connections": shapes::suggestions(view, entry, SUGGESTIONS, true)?,
+        "suggested_connections": shapes::suggestions(read::close_suggestions(view, entry)?),
     });
     let duplicates = shapes::nodes(view, &read::possible_duplicates(view, entry)?)?;
     Ok(with_optional(

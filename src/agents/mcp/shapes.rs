@@ -90,15 +90,9 @@ fn edge_between(from: String, to: String, link: &Link) -> Json {
     with_optional(object, json!({ "verdict": link.verdict }))
 }
 
-pub fn suggestions(view: &View, entry: &Entry, limit: usize, lexical: bool) -> Result<Json> {
-    let found = read::suggestions(view, entry, limit, lexical)?.into_iter();
-    Ok(found
-        .map(|(row, reason)| {
-            json!({
-                "id": row.name(), "label": row.title, "reason": reason, "domain": row.domain,
-            })
-        })
-        .collect())
+pub fn suggestions(found: Vec<(Row, String)>) -> Json {
+    let suggestion = |(row, reason): (Row, String)| json!({ "id": row.name(), "label": row.title, "reason": reason, "domain": row.domain });
+    found.into_iter().map(suggestion).collect()
 }
 
 pub fn basis(row: &Row, trust: &Trust) -> String {
@@ -191,6 +185,35 @@ impl Lister<'_> {
         rows.iter()
             .map(|row| self.one(row, &summary, Json::Null, ""))
             .collect()
+    }
+
+    /// A snippet is left out if the label or the rationale, which are shown anyway, hold it.
+    pub fn with_snippets(&self, rows: &[Row], snippets: &[String]) -> Result<Json> {
+        let summary = read::edge_summary_of(self.view, rows)?;
+        let hit = |(at, row): (usize, &Row)| {
+            let brief = self.one(row, &summary, Json::Null, "")?;
+            let shown = [
+                &brief,
+                &brief["label"],
+                &brief["why_matters"],
+                &brief["excerpt"],
+            ]
+            .map(Json::as_str);
+            let is_new = |snippet: &&String| {
+                !shown
+                    .iter()
+                    .flatten()
+                    .any(|text| text.contains(snippet.trim_matches('…')))
+            };
+            Ok(match (snippets.get(at).filter(is_new), brief.as_str()) {
+                (Some(snippet), Some(line)) => format!("{line} — {snippet}").into(),
+                (snippet, _) if brief.is_object() => {
+                    with_optional(brief.clone(), json!({ "snippet": snippet }))
+                }
+                _ => brief.clone(),
+            })
+        };
+        rows.iter().enumerate().map(hit).collect()
     }
 
     pub fn scored(&self, scored: &[(Row, f64)], summary: &EdgeSummary) -> Result<Json> {

@@ -43,7 +43,7 @@ impl Workspace {
         }
     }
 
-    /// None if the current folder counts.
+    /// The workspace that the host has named. None if the agent works where the server was started.
     pub fn folder(&self) -> Option<PathBuf> {
         self.folder
             .lock()

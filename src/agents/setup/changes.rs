@@ -27,7 +27,7 @@ pub enum Undo {
 
 /// Edits the value that `keys` lead to, which is null if there is none. A value that the edit makes null
 /// or empty is removed, with the tables that held nothing else. `edit` gives None for a wrong shape.
-fn at(
+fn edit_at(
     object: &mut Object,
     keys: &[String],
     edit: impl FnOnce(&mut Json) -> Option<()>,
@@ -45,13 +45,14 @@ fn at(
         [] => edit(&mut new).is_some(),
         _ => new
             .as_object_mut()
-            .map(|inner| at(inner, below, edit))
+            .map(|inner| edit_at(inner, below, edit))
             .transpose()?
             .is_some(),
     };
     if !is_shaped {
         bail!("`{key}` does not have the shape that this agent documents");
     } else if old.as_ref() == Some(&new) {
+        return Ok(());
     } else if [Json::Null, json!({}), json!([])].contains(&new) {
         object.shift_remove(key);
     } else {
@@ -68,12 +69,31 @@ fn list(value: &mut Json) -> Option<&mut Vec<Json>> {
 }
 
 /// Puts a setting in, and adds to `undo` whatever [`remove`] could not take back.
-pub fn add(settings: &mut Object, setting: &Setting, undo: &mut Vec<Undo>) -> Result<()> {
+/// `is_first` tells that `setup` has not changed this file before.
+pub fn add(
+    settings: &mut Object,
+    setting: &Setting,
+    undo: &mut Vec<Undo>,
+    is_first: bool,
+) -> Result<()> {
     let keys = setting.keys.clone();
-    at(settings, &setting.keys, |value| {
+    edit_at(settings, &setting.keys, |value| {
         match &setting.change {
             Change::Hook(entry) => set_hook(list(value)?, Some(entry.clone())),
-            Change::Server(fields) => merge_server(value, fields)?,
+            Change::Server(fields) => {
+                // An entry with fields that `setup` never writes is one that the user has made by hand.
+                let is_users = value
+                    .as_object()
+                    .is_some_and(|entry| entry.keys().any(|key| fields.get(key).is_none()));
+                if is_users && is_first {
+                    undo.push(Undo::Value {
+                        keys,
+                        was: value.clone(),
+                        ours: Json::Null,
+                    });
+                }
+                merge_server(value, fields)?
+            }
             Change::Default(_) if !value.is_null() => {}
             Change::Value(ours) | Change::Default(ours) if value != ours => {
                 let mut was = std::mem::replace(value, ours.clone());
@@ -144,7 +164,7 @@ fn merge_server(entry: &mut Json, fields: &Json) -> Option<()> {
 
 /// Takes out a hook or a server of ours, whichever program it starts.
 pub fn remove(settings: &mut Object, setting: &Setting) -> Result<()> {
-    at(settings, &setting.keys, |value| {
+    edit_at(settings, &setting.keys, |value| {
         match setting.change {
             Change::Hook(_) => set_hook(list(value)?, None),
             Change::Server(_) => *value = Json::Null,
@@ -157,13 +177,13 @@ pub fn remove(settings: &mut Object, setting: &Setting) -> Result<()> {
 /// Reverses one recorded change. A value that the user has changed since `setup` stays.
 pub fn take_back(settings: &mut Object, undo: &Undo) -> Result<()> {
     match undo {
-        Undo::Value { keys, was, ours } => at(settings, keys, |value| {
+        Undo::Value { keys, was, ours } => edit_at(settings, keys, |value| {
             if value == ours {
                 *value = was.clone();
             }
             Some(())
         }),
-        Undo::Item { keys, ours } => at(settings, keys, |value| {
+        Undo::Item { keys, ours } => edit_at(settings, keys, |value| {
             list(value).map(|items| items.retain(|item| item != ours))
         }),
     }
@@ -173,20 +193,20 @@ pub fn take_back(settings: &mut Object, undo: &Undo) -> Result<()> {
 /// there unchanged, it goes to the end.
 fn set_hook(groups: &mut Vec<Json>, mut wanted: Option<Json>) {
     groups.retain_mut(|group| {
-        if wanted.take_if(|wanted| wanted == group).is_some() {
-            return true;
-        } else if our_hook(group).is_some() {
-            return false;
-        }
-        let Some(hooks) = group
+        let hooks = group
             .get_mut("hooks")
             .and_then(Json::as_array_mut)
-            .filter(|hooks| !hooks.is_empty())
-        else {
-            return true;
+            .filter(|hooks| !hooks.is_empty());
+        let is_all_ours = match hooks {
+            Some(hooks) if hooks.iter().any(|hook| our_hook(hook).is_none()) => {
+                hooks.retain(|hook| our_hook(hook).is_none());
+                false
+            }
+            Some(_) => true,
+            None => our_hook(group).is_some(),
         };
-        hooks.retain(|hook| our_hook(hook).is_none());
-        !hooks.is_empty()
+        // Ours keeps its place, since Codex knows the hooks that it trusts by their places.
+        !is_all_ours || wanted.take().map(|wanted| *group = wanted).is_some()
     });
     groups.extend(wanted);
 }

@@ -57,9 +57,9 @@ pub fn edit(
         json::edit(text, change)
     };
     let refused = |error: Error| {
-        error
-            .within(path.display())
-            .hint("correct that file and run this again; nothing was changed")
+        error.within(path.display()).hint(
+            "correct that file and run this again, or name another agent; nothing was changed",
+        )
     };
     Ok(edited.map_err(refused)?.unwrap_or_else(|| text.into()))
 }

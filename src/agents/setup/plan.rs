@@ -16,7 +16,7 @@ use super::files;
 use crate::agents::hosts::Host;
 use crate::agents::launch::Launch;
 use crate::agents::setting::{Change, MemorySwitch, Setting};
-use crate::error::{AtPath, Result};
+use crate::error::{AtPath, Result, bail};
 use crate::format::digest;
 use crate::platform::Homes;
 use crate::store::disk;
@@ -97,7 +97,7 @@ impl<'a> Plan<'a> {
     }
 
     /// The files that an offer would still change.
-    pub fn open_files(&self, host: &dyn Host, offer: Offer) -> Vec<PathBuf> {
+    pub fn files_to_change(&self, host: &dyn Host, offer: Offer) -> Vec<PathBuf> {
         let missing = self
             .offered(host, offer)
             .into_iter()
@@ -105,6 +105,13 @@ impl<'a> Plan<'a> {
         let mut files: Vec<_> = missing.map(|setting| setting.file).collect();
         files.dedup();
         files
+    }
+
+    /// The file in which the user has switched off all of the host's hooks, if they have.
+    pub fn hooks_off_in(&self, host: &dyn Host) -> Option<PathBuf> {
+        host.hooks_off(self.homes)
+            .filter(|setting| self.has(setting))
+            .map(|setting| setting.file)
     }
 
     pub fn accept(&mut self, host: &'static dyn Host, offer: Offer) -> Result<()> {
@@ -188,6 +195,15 @@ impl<'a> Plan<'a> {
             .at(path)
     }
 
+    /// Whether any release of `setup` has registered hooks with the host.
+    fn had_hooks(&self, host: &dyn Host) -> bool {
+        let mut texts = host
+            .hooks(self.homes, self.launch)
+            .into_iter()
+            .filter_map(|setting| files::read(&setting.file).ok()?);
+        texts.any(|text| text.contains("session-start"))
+    }
+
     fn registration(&self, host: &dyn Host) -> Vec<Setting> {
         host.hooks(self.homes, self.launch)
             .into_iter()
@@ -230,7 +246,9 @@ impl<'a> Plan<'a> {
     fn has(&self, setting: &Setting) -> bool {
         let settings = self.settings(&setting.file);
         match &setting.change {
-            Change::File(_) => self.text(&setting.file).is_some(),
+            Change::File(_) => self
+                .text(&setting.file)
+                .is_some_and(|text| is_written_by_us(&text)),
             Change::Item(ours) => setting
                 .value_in(&settings)
                 .as_array()
@@ -260,6 +278,13 @@ impl<'a> Plan<'a> {
         for same_file in settings.chunk_by(|one, other| one.file == other.file) {
             let (path, at) = (&same_file[0].file, self.edit_of(host, &same_file[0].file)?);
             if let Change::File(text) = &same_file[0].change {
+                if self.edits[at]
+                    .new
+                    .as_ref()
+                    .is_some_and(|old| !is_written_by_us(old))
+                {
+                    bail!("{} is there already, and `setup` has not written it", path.display(); "move it away and run this again; nothing was changed");
+                }
                 self.edits[at].new = Some(text.clone());
                 continue;
             }
@@ -272,16 +297,23 @@ impl<'a> Plan<'a> {
                 .get(&key)
                 .map(|record| record.undo.clone())
                 .unwrap_or_default();
+            let is_first = !self.records.contains_key(&key) && !self.had_hooks(host);
             let add_all = |object: &mut _| {
                 same_file
                     .iter()
-                    .try_for_each(|setting| changes::add(object, setting, &mut undo))
+                    .try_for_each(|setting| changes::add(object, setting, &mut undo, is_first))
             };
             let new = files::edit(
                 path,
                 self.edits[at].new.as_deref().unwrap_or_default(),
                 add_all,
             )?;
+            // Before the first setup, a server of our name is the user's own.
+            let before = if is_first && !undo.is_empty() {
+                self.edits[at].old.clone()
+            } else {
+                before
+            };
             let without_ours = self.without_ours(host, path, &new, &undo)?;
             let original = (before.as_ref() != Some(&without_ours)).then(|| Original {
                 text: before,
@@ -308,13 +340,13 @@ impl<'a> Plan<'a> {
         undo: &[Undo],
     ) -> Result<String> {
         files::edit(path, text, |object| {
-            undo.iter()
-                .try_for_each(|undo| changes::take_back(object, undo))?;
             let settings = self.registration(host);
             settings
                 .iter()
                 .filter(|setting| setting.file == path)
-                .try_for_each(|setting| changes::remove(object, setting))
+                .try_for_each(|setting| changes::remove(object, setting))?;
+            undo.iter()
+                .try_for_each(|undo| changes::take_back(object, undo))
         })
     }
 
@@ -330,7 +362,7 @@ impl<'a> Plan<'a> {
         let is_ours =
             ours.any(|setting| setting.file == *path && matches!(setting.change, Change::File(_)));
         let Some(text) = new.as_ref().filter(|_| !is_ours) else {
-            return Ok(None);
+            return Ok(new.clone().filter(|text| !is_written_by_us(text)));
         };
         let record = self
             .records
@@ -343,4 +375,9 @@ impl<'a> Plan<'a> {
             .filter(|original| original.without_ours == digest(&text));
         Ok(original.map_or(Some(text), |original| original.text))
     }
+}
+
+/// Of a file that would be ours alone. It has a comment that says so, or starts our hooks.
+fn is_written_by_us(text: &str) -> bool {
+    text.contains("`memrepo setup") || (text.contains(" hook ") && text.contains("--agent"))
 }

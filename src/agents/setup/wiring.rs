@@ -119,14 +119,22 @@ fn of(host: &'static dyn Host, homes: &Homes) -> Option<Wiring> {
             .then(|| "has hooks that are out of date".into()),
     };
     let plan = Plan::new(homes, &launch, PathBuf::new());
+    let switched_off = plan.hooks_off_in(host).map(|file| {
+        format!(
+            "{name} runs no hooks, since {} switches them off",
+            file.display()
+        )
+    });
     let offers = [Offer::AllowTools, Offer::ReplaceMemory]
         .into_iter()
-        .filter(|offer| !plan.open_files(host, *offer).is_empty());
+        .filter(|offer| !plan.files_to_change(host, *offer).is_empty());
     Some(Wiring {
         agent: name,
         hooks: has_hooks,
         server: has_server,
-        fault: fault.map(|fault| format!("{name} {fault}; run `memrepo setup {name}`")),
+        fault: fault
+            .map(|fault| format!("{name} {fault}; run `memrepo setup {name}`"))
+            .or(switched_off),
         offers: offers.collect(),
     })
 }

@@ -127,6 +127,17 @@ pub struct Context {
     /// A shell command that is about to run
     #[arg(long, value_name = "LINE")]
     command: Option<String>,
+    /// The output of a command that has failed. `-` reads it from stdin
+    #[arg(
+        long,
+        value_name = "TEXT",
+        conflicts_with = "prompt",
+        allow_hyphen_values = true
+    )]
+    error: Option<String>,
+    /// The host whose hooks are shown
+    #[arg(long, default_value = "claude-code", value_parser = setup::host_parser())]
+    agent: &'static dyn Host,
 }
 
 impl Context {
@@ -134,7 +145,9 @@ impl Context {
         let (folder, options) = (std::env::current_dir()?, UserConfig::load()?.hooks);
         let repo = CodeRepo::at(&folder);
         let (mut seen, prompt) = (Seen::default(), app.optional_text(&self.prompt)?);
-        let tool = ToolUse {
+        let error = app.optional_text(&self.error)?;
+        hook::fit_to_host(&mut seen, self.agent, &folder);
+        let mut tool = ToolUse {
             files: self.file.iter().map(|file| folder.join(file)).collect(),
             command: self.command.as_deref().map(|line| (line, folder.as_path())),
         };
@@ -147,17 +160,26 @@ impl Context {
                         folder: &folder,
                         files: Vec::new(),
                     };
-                    context::on_prompt(view, &prompt, &repo, &seen, options)?
+                    tool.files.extend(prompt.files_elsewhere(&repo).files);
+                    let mut briefing = context::on_prompt(view, &prompt, &repo, &seen, options)?;
+                    briefing.append(context::reminder_to_save(text, 1, options));
+                    briefing
                 }
+                None if error.is_some() => context::on_failure(
+                    view,
+                    &context::error_lines(error.as_deref().unwrap_or_default(), true),
+                    &repo,
+                    &seen,
+                )?,
                 None if self.file.is_empty() && self.command.is_none() => {
-                    context::preview_start(view, &repo)?
+                    context::preview_start(view, &repo, &seen)?
                 }
                 None => Briefing::default(),
             };
             Ok(())
         })?;
         let mut for_tool = Briefing::default();
-        if !self.file.is_empty() || self.command.is_some() {
+        if !tool.files.is_empty() || tool.command.is_some() {
             context::on_tool_anywhere(app.stores()?, &tool, &repo, &mut seen, &mut for_tool)?;
         }
         briefing.append(for_tool);

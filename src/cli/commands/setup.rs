@@ -1,10 +1,11 @@
 //! `setup`
 
+use std::collections::BTreeSet;
 use std::io::IsTerminal;
 use std::path::{Path, PathBuf};
 
 use clap::Args;
-use clap::builder::PossibleValuesParser;
+use clap::builder::{PossibleValuesParser, TypedValueParser};
 use serde_json::{Value as Json, json};
 
 use super::{loose, query};
@@ -16,7 +17,8 @@ use crate::cli::output;
 use crate::cli::user_config::{self, UserConfig};
 use crate::code::CodeRepo;
 use crate::code::rules_files::OF_FOLDER;
-use crate::error::{Result, bail};
+use crate::error::{Error, Result, bail};
+use crate::format::slug;
 use crate::ops::import::loose::contents::{self, Contents};
 use crate::ops::{context, read};
 use crate::platform::own_path;
@@ -29,8 +31,8 @@ use crate::text::{count, some_of};
 #[command(after_help = "Example:\n  memrepo setup claude-code")]
 pub struct Setup {
     /// By default, each of these that is on this machine
-    #[arg(value_parser = PossibleValuesParser::new(hosts::ALL.iter().map(|host| host.name())))]
-    agent: Option<String>,
+    #[arg(value_parser = host_parser())]
+    agent: Option<&'static dyn Host>,
     /// Accept every offer: allow memrepo's tools, take in the agent's memory files, and switch its built-in memory off
     #[arg(long, conflicts_with = "remove")]
     yes: bool,
@@ -46,9 +48,9 @@ impl Setup {
     pub fn run(self, app: &mut App) -> Result<()> {
         let homes = user_config::homes()?;
         let is_meant = |host: &&dyn Host| {
-            self.agent
-                .as_ref()
-                .map_or(host.folder(&homes).is_dir(), |name| name == host.name())
+            self.agent.map_or(host.folder(&homes).is_dir(), |named| {
+                named.name() == host.name()
+            })
         };
         let hosts: Vec<_> = hosts::ALL.iter().copied().filter(is_meant).collect();
         if hosts.is_empty() {
@@ -59,33 +61,58 @@ impl Setup {
             false => app.stores()?.first().store().root.clone(),
         };
         let launch = launch(&store)?;
-        let mut plan = Plan::new(
-            &homes,
-            &launch,
-            user_config::path()?.with_file_name("setup.json"),
-        );
-        for &host in &hosts {
-            if self.remove {
-                plan.remove(host)?
-            } else {
-                plan.register(host)?
+        let records = user_config::path()?.with_file_name("setup.json");
+        let plan_with = |accepted: &[Offered]| {
+            let mut plan = Plan::new(&homes, &launch, records.clone());
+            for &host in &hosts {
+                if self.remove {
+                    plan.remove(host)?
+                } else {
+                    plan.register(host)?
+                }
+                for one in accepted
+                    .iter()
+                    .filter(|one| one.is_accepted && one.host == host.name())
+                {
+                    plan.accept(host, one.offer)?;
+                }
             }
-        }
+            Ok::<_, Error>(plan)
+        };
+        let plan = plan_with(&[])?;
         // The hooks keep what they know of a session in the store's git folder.
         if !self.dry_run && !self.remove && !app.stores()?.first().exists() {
             Stores::init(&store, false, App::settings(&store)?)?;
         }
         let mut offers = Vec::new();
         for &host in hosts.iter().filter(|_| !self.remove) {
-            offers.extend(self.offer_tools(app, &mut plan, host)?);
-            offers.extend(self.offer_memory(app, &mut plan, host)?);
+            offers.extend(self.offer_tools(app, &plan, host)?);
+            offers.extend(self.offer_memory(app, &plan, host)?);
         }
+        // A host may have written its files while the user was being asked.
+        let plan = plan_with(&offers)?;
         if !self.dry_run {
             plan.apply()?;
         }
         let mut lines = self.changed_files(&plan);
         lines.extend(offers.iter().filter_map(Offered::line));
-        if !self.remove && !self.dry_run {
+        if self.remove && !self.dry_run {
+            for host in hosts.iter().filter(|host| {
+                host.memory_switch(&homes)
+                    .is_some_and(|switch| switch.is_on_by_default)
+            }) {
+                let state = if plan.files_to_change(*host, Offer::ReplaceMemory).is_empty() {
+                    "off"
+                } else {
+                    "on"
+                };
+                lines.push(format!(
+                    "The built-in memory of {} is {state}.",
+                    host.name()
+                ));
+            }
+            lines.push(format!("Your memories stay in {}.", store.display()));
+        } else if !self.dry_run {
             lines.extend(what_agents_know(app, &store)?);
         }
         let offers: Vec<_> = offers
@@ -152,10 +179,10 @@ impl Setup {
     fn offer_tools(
         &self,
         app: &App,
-        plan: &mut Plan,
+        plan: &Plan,
         host: &'static dyn Host,
     ) -> Result<Option<Offered>> {
-        let files = plan.open_files(host, Offer::AllowTools);
+        let files = plan.files_to_change(host, Offer::AllowTools);
         if files.is_empty() {
             return Ok(None);
         }
@@ -165,7 +192,6 @@ impl Setup {
         );
         let mut offered = self.ask(app, host, Offer::AllowTools, what, &files);
         if offered.is_accepted {
-            plan.accept(host, Offer::AllowTools)?;
             offered.outcome = (!self.dry_run)
                 .then(|| format!("{} may use memrepo's tools without asking.", host.name()));
         }
@@ -176,10 +202,20 @@ impl Setup {
     fn offer_memory(
         &self,
         app: &mut App,
-        plan: &mut Plan,
+        plan: &Plan,
         host: &'static dyn Host,
     ) -> Result<Option<Offered>> {
-        let (name, switch) = (host.name(), plan.open_files(host, Offer::ReplaceMemory));
+        let (name, switch) = (
+            host.name(),
+            plan.files_to_change(host, Offer::ReplaceMemory),
+        );
+        if let Some(file) = plan.hooks_off_in(host) {
+            output::notice(&format!(
+                "{} switches all hooks off, so {name} gets no memories until you change that",
+                file.display()
+            ));
+            return Ok(None);
+        }
         let mut folders = loose::of_agents(app)?;
         folders.retain(|found: &Contents| found.folder.agent.host() == name);
         let waiting = app
@@ -204,19 +240,17 @@ impl Setup {
         );
         if offered.is_accepted && !self.dry_run {
             let import = |tx: &mut Tx| contents::import(tx, &folders, None, &[]);
-            let (taken, skipped) = app.stores()?.write(Allow::default(), import, |_, report| {
-                Ok((
-                    report.added.len() + report.updated.len(),
-                    report.skipped.clone(),
-                ))
+            let skipped = app.stores()?.write(Allow::default(), import, |_, report| {
+                Ok(report.skipped.clone())
             })?;
             skipped
                 .iter()
                 .for_each(|item| output::notice(&format!("{}: {}", item.source, item.reason)));
             let taken = format!(
-                "Took in {} from {name}'s files, which stay where they are.",
-                count(taken, "memory")
+                "Took in {} of {name}. The files stay where they are.",
+                count(waiting.saturating_sub(skipped.len()), "memory file")
             );
+            mention_unbound(&folders);
             let fate = match skipped.len() {
                 _ if switch.is_empty() => String::new(),
                 0 => format!("The built-in memory of {name} is off."),
@@ -231,9 +265,6 @@ impl Setup {
             } else {
                 fate
             });
-        }
-        if offered.is_accepted {
-            plan.accept(host, Offer::ReplaceMemory)?;
         }
         Ok(Some(offered))
     }
@@ -252,7 +283,25 @@ impl Offered {
     fn line(&self) -> Option<String> {
         let open = (!self.is_accepted)
             .then(|| format!("`memrepo setup {} --yes` would {}.", self.host, self.what));
-        self.outcome.clone().or(open)
+        self.outcome
+            .clone()
+            .or(open)
+            .or(Some(format!("Would {}.", self.what)))
+    }
+}
+
+fn mention_unbound(folders: &[Contents]) {
+    let unbound = folders
+        .iter()
+        .filter(|found| found.folder.repo.is_none() && !found.files.is_empty());
+    let domains: BTreeSet<_> = unbound
+        .map(|found| slug::domain(&found.folder.domain))
+        .collect();
+    if !domains.is_empty() {
+        output::notice(&format!(
+            "no repository is known for {}, so those memories may arrive in any; to bind one, run `memrepo domain add-trigger --domain NAME --repo .` in its repository",
+            some_of(&Vec::from_iter(domains), 5)
+        ));
     }
 }
 
@@ -292,7 +341,9 @@ fn what_agents_know(app: &mut App, store: &Path) -> Result<Vec<String>> {
     let (all, given) = app.stores()?.read(|view| {
         Ok((
             read::count_all(view)?,
-            context::preview_start(view, &repo)?.memories.len(),
+            context::preview_start(view, &repo, &context::Seen::default())?
+                .memories
+                .len(),
         ))
     })?;
     let mut lines = vec![format!(
@@ -322,4 +373,9 @@ pub fn wiring() -> Vec<Wiring> {
 
 pub fn has_hooks(host: &dyn Host) -> bool {
     user_config::homes().is_ok_and(|homes| setup::has_hooks(host, &homes))
+}
+
+pub fn host_parser() -> impl TypedValueParser<Value = &'static dyn Host> {
+    let names = PossibleValuesParser::new(hosts::ALL.iter().map(|host| host.name()));
+    names.try_map(|name| hosts::named(&name).ok_or("there is no such host"))
 }

@@ -6,6 +6,8 @@ use super::slug;
 use crate::format::syntax::value::Fields;
 
 pub const INBOX: &str = "inbox";
+/// The domain whose rules hold in every repository.
+pub const GLOBAL: &str = "global";
 /// The longest file name that common file systems take.
 pub const MAX_NAME_BYTES: usize = 255;
 /// A byte that is not UTF-8 stands in a path as the private-use character this far above it.

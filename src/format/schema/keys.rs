@@ -122,3 +122,7 @@ impl Status {
         }
     }
 }
+
+/// On a domain's node: the first commit of each of its `repos`, by which a fork is recognised. On an
+/// agent's rule for every repository: that of the repository in which it was written.
+pub const FIRST_COMMITS: &str = "first_commits";

@@ -96,6 +96,16 @@ fn update(node: &CstNode, new: &Json) -> bool {
             }
         }
     } else if let (Some(array), Json::Array(new)) = (node.as_array(), new) {
+        if array.elements().len() == new.len() {
+            for (item, new) in array.elements().into_iter().zip(new) {
+                if !update(&item, new)
+                    && let Some(old) = item.as_string_lit()
+                {
+                    old.replace_with(input(new));
+                }
+            }
+            return true;
+        }
         // Items are only ever removed, changed in place or added at the end.
         let mut rest = &new[..];
         for item in array.elements() {

@@ -2,10 +2,14 @@
 
 use serde::Serialize;
 
+use crate::search::confidence::Evidence;
+
 #[derive(Debug, Default, Serialize)]
 pub struct Briefing {
     pub text: String,
     pub memories: Vec<Delivered>,
+    /// The memories whose words are nearest to the prompt's, whether or not they arrive.
+    pub nearest: Vec<Nearest>,
     /// What the person should see as well.
     #[serde(skip)]
     pub for_person: String,
@@ -27,12 +31,20 @@ pub struct Delivered {
     pub version: Option<String>,
 }
 
+#[derive(Debug, Serialize)]
+pub struct Nearest {
+    pub slug: String,
+    pub confidence: f64,
+    pub evidence: Evidence,
+}
+
 impl Briefing {
     pub fn append(&mut self, other: Self) {
         let joined = |one: &str, two: &str| format!("{one}\n\n{two}").trim().to_owned();
         self.text = joined(&self.text, &other.text);
         self.for_person = joined(&self.for_person, &other.for_person);
         self.memories.extend(other.memories);
+        self.nearest.extend(other.nearest);
         self.is_about_command |= other.is_about_command;
     }
 }

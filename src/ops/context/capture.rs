@@ -1,9 +1,9 @@
-//! Picks the moment to ask an agent to save what it has learnt.
+//! Asks an agent to save what it has learnt, once in a session that did real work and saved nothing.
 //!
-//! The agent already holds the conversation, so no prompt is stored: only counts, the sort of
-//! reason to ask, and the slugs of memories that it may repeat.
+//! The agent already holds the conversation, so only counts are kept between hooks.
 
 use std::io::{Read, Seek, Write};
+use std::path::Path;
 
 use serde::{Deserialize, Serialize};
 
@@ -11,52 +11,43 @@ use super::memory_text::short_title;
 use super::request;
 use super::scope::Scopes;
 use super::seen::TIMEOUT;
-use crate::code::CodeRepo;
+use super::tool::ToolUse;
+use crate::code::{CodeRepo, command, rules_files};
 use crate::error::Result;
 use crate::format::{Kind, digest, path};
-use crate::index::{Filter, Terms};
-use crate::ops::read;
-use crate::ops::read::may_arrive;
+use crate::index::{Filter, Row, Terms};
+use crate::ops::read::{self, may_arrive};
 use crate::search::{Matching, query, related};
-use crate::store::UserFile;
 use crate::store::commit::message::CLONE;
-use crate::store::{FileLock, Operation, Parsed, Store, clone_id};
-use crate::stores::OpenStore;
-use crate::stores::View;
+use crate::store::{FileLock, Operation, Parsed, Store, UserFile, clone_id};
+use crate::stores::{OpenStore, View};
 use crate::text::harmless;
 
 /// The request begins with this, which tells it from the user's prompts where a host sends it as one.
 pub const REQUEST_MARK: &str = "memrepo asks:";
-const LEAST_PROMPTS_BETWEEN: u32 = 8;
-/// This many prompts with nothing saved are a reason to ask.
-const LONG_STRETCH_PROMPTS: u32 = 15;
-/// So are this many tool calls, once in a session, since one prompt may start an hour of work.
-const LONG_STRETCH_TOOLS: u32 = 60;
+const MANY_EDITS: u32 = 10;
+/// A long investigation may edit nothing.
+const MANY_TOOLS: u32 = 60;
 const MAX_NEAREST: usize = 3;
-
-#[derive(Clone, Copy, PartialEq, Serialize, Deserialize)]
-enum Reason {
-    Correction,
-    LastingWish,
-    LongStretch,
-}
 
 #[derive(Default, Serialize, Deserialize)]
 #[serde(default)]
 struct State {
     prompts: u32,
     tools: u32,
-    /// The number of the prompt after which the agent was last asked.
-    asked_at: Option<u32>,
-    /// The same for when it was last asked, or last saved something.
-    stretch_start: u32,
+    edits: u32,
+    has_committed: bool,
+    /// How many edits there had been when a command last failed, unless one has run since a later edit.
+    failed_at: Option<u32>,
+    /// A command was run again after a failure and an edit, and has not failed.
+    has_fixed: bool,
+    /// The agent has saved something, or has been asked to.
+    is_done: bool,
     /// The store's last commit when this was last brought up to date.
     head: Option<String>,
-    reason: Option<Reason>,
-    nearest: Vec<String>,
 }
 
-/// What one session of an agent has done since it last saved. It is locked while this lives.
+/// What one session of an agent has done. It is locked while this lives.
 pub struct Capture {
     lock: FileLock,
     state: State,
@@ -86,26 +77,42 @@ impl Capture {
         Ok(file.write_all(text.as_bytes())?)
     }
 
-    pub fn note_tool(&mut self) -> Result<()> {
-        self.state.tools = self.state.tools.saturating_add(1);
-        self.save()
-    }
-
-    pub fn note_prompt(&mut self, view: &View, prompt: &str, repo: &CodeRepo) -> Result<()> {
-        self.note_saves(view.first().store)?;
-        self.state.prompts = self.state.prompts.saturating_add(1);
-        let sentences = request::sentences(prompt);
-        let correction = request::is_correction(&sentences).then_some(Reason::Correction);
-        if let Some(reason) =
-            correction.or(request::states_lasting_wish(&sentences).then_some(Reason::LastingWish))
+    pub fn note_tool(&mut self, store: &Store, tool: &ToolUse, is_edit: bool) -> Result<()> {
+        if self.state.head.is_none() {
+            self.note_saves(store)?;
+        }
+        let (state, commands) = (&mut self.state, tool.commands());
+        state.tools = state.tools.saturating_add(1);
+        state.edits = state.edits.saturating_add(is_edit.into());
+        state.is_done |= is_edit && tool.files.iter().any(|file| is_agents_memory(file));
+        state.has_committed |= commands
+            .iter()
+            .any(|(_, words)| command::begins_with(words, "git commit"));
+        if !commands.is_empty()
+            && state
+                .failed_at
+                .take_if(|edits| *edits < state.edits)
+                .is_some()
         {
-            self.state.reason = Some(reason);
-            self.state.nearest = nearest(view, &sentences, repo)?;
+            state.has_fixed = true;
         }
         self.save()
     }
 
-    /// If a command or a tool has written to the store on this machine, the reason is met.
+    pub fn note_failure(&mut self) -> Result<()> {
+        (self.state.failed_at, self.state.has_fixed) = (Some(self.state.edits), false);
+        self.save()
+    }
+
+    /// Returns the prompt's number in the session, from 1.
+    pub fn note_prompt(&mut self, store: &Store) -> u32 {
+        self.state.prompts = self.state.prompts.saturating_add(1);
+        // The memories arrive even if this cannot be noted.
+        let _ = self.note_saves(store).and_then(|()| self.save());
+        self.state.prompts
+    }
+
+    /// Notices whether a command or a tool has written to the store on this machine.
     fn note_saves(&mut self, store: &Store) -> Result<()> {
         let git = store.git()?;
         let (known, head) = (
@@ -128,70 +135,42 @@ impl Capture {
                     ![Sync, Hook, HandEdit, Init, Review].contains(&operation)
                 })
         };
-        if new
+        self.state.is_done |= new
             .take(50)
-            .any(|commit| is_save(Parsed::new(&commit.message)))
-        {
-            self.start_stretch();
-        }
+            .any(|commit| is_save(Parsed::new(&commit.message)));
         Ok(())
-    }
-
-    fn start_stretch(&mut self) {
-        let state = &mut self.state;
-        (state.reason, state.tools, state.stretch_start) = (None, 0, state.prompts);
-    }
-
-    fn reason(&self) -> Option<Reason> {
-        let state = &self.state;
-        let since = |prompt: u32| state.prompts.saturating_sub(prompt);
-        let is_long = since(state.stretch_start) >= LONG_STRETCH_PROMPTS
-            || (state.tools >= LONG_STRETCH_TOOLS && state.asked_at.is_none());
-        let may_ask = state
-            .asked_at
-            .is_none_or(|at| since(at) >= LEAST_PROMPTS_BETWEEN);
-        state
-            .reason
-            .or(is_long.then_some(Reason::LongStretch))
-            .filter(|_| may_ask)
     }
 
     /// Whether to ask at the end of this turn. It reads no memory, and scans nothing.
     pub fn is_due(&mut self, store: &Store) -> Result<bool> {
-        if self.reason().is_some() {
-            self.note_saves(store)?;
-            self.save()?;
+        let State {
+            tools,
+            edits,
+            has_committed,
+            has_fixed,
+            is_done,
+            ..
+        } = self.state;
+        if is_done || !(has_committed || has_fixed || edits >= MANY_EDITS || tools >= MANY_TOOLS) {
+            return Ok(false);
         }
-        Ok(self.reason().is_some())
+        self.note_saves(store)?;
+        self.save().map(|()| !self.state.is_done)
     }
 
     /// The request to save. `last_answer` is what the agent has just told the user.
     pub fn ask(&mut self, view: &View, repo: &CodeRepo, last_answer: &str) -> Result<String> {
-        let (occasion, nearest) = match self.reason() {
-            Some(Reason::Correction) => ("the user has corrected you", self.state.nearest.clone()),
-            Some(Reason::LastingWish) => (
-                "the user has stated what may be a lasting wish",
-                self.state.nearest.clone(),
-            ),
-            _ => (
-                "you have worked for a while and saved nothing",
-                nearest(view, &request::sentences(last_answer), repo)?,
-            ),
-        };
         let domain = match repo.git() {
             Some(_) => read::own_domain(view, repo)?,
             None => path::INBOX.into(),
         };
         let mut text = format!(
-            "{REQUEST_MARK} {occasion} in this session. Should a later session know something from it? \
+            "{REQUEST_MARK} you have done real work in this session, and saved nothing. Should a later session know something from it? \
              Worth keeping is what the code and its history cannot tell: a correction, a preference, a \
              decision with its reason, or a trap. If so, call the memrepo tool `remember` with the \
              domain `{domain}`, and node_kind `standing` for a rule."
         );
-        let rows: Vec<_> = nearest
-            .iter()
-            .filter_map(|name| view.link_target(name).ok()?)
-            .collect();
+        let rows = nearest(view, &request::sentences(last_answer), repo)?;
         if !rows.is_empty() {
             text += " If one of these is about the same, `revise` it instead:";
             text.extend(
@@ -200,15 +179,24 @@ impl Capture {
             );
         }
         text += "\nSaving nothing is a good answer too. Then end your turn, without repeating your last answer.";
-        self.state.asked_at = Some(self.state.prompts);
-        self.start_stretch();
+        self.state.is_done = true;
         self.save()?;
         Ok(harmless(&text))
     }
 }
 
-/// The slugs of the memories that are likeliest to say the same.
-fn nearest(view: &View, sentences: &[&str], repo: &CodeRepo) -> Result<Vec<String>> {
+/// Whether writing to a file saves something for later sessions, as with `CLAUDE.md` or a host's own memory.
+fn is_agents_memory(file: &Path) -> bool {
+    let file = file.to_string_lossy().replace('\\', "/");
+    let is_in_hosts_folder = ["/.claude/", "/.gemini/", "/.codex/"]
+        .iter()
+        .any(|folder| file.contains(folder));
+    rules_files::folder_of(&file).is_some()
+        || (is_in_hosts_folder && file.contains("memor") && file.ends_with(".md"))
+}
+
+/// The memories that are likeliest to say the same.
+fn nearest(view: &View, sentences: &[&str], repo: &CodeRepo) -> Result<Vec<Row>> {
     let text = sentences.join(" ");
     if related::subject_terms(&text, &mut Terms::default()).is_empty() {
         return Ok(Vec::new());
@@ -222,5 +210,5 @@ fn nearest(view: &View, sentences: &[&str], repo: &CodeRepo) -> Result<Vec<Strin
     let hits = query::ranked(view.index, &text, &filter, 2 * MAX_NEAREST, &matching)?;
     let rows = hits.into_iter().map(|hit| hit.entry.row);
     let rows = rows.filter(|row| row.kind != Kind::Domain && may_arrive(view, row));
-    Ok(rows.take(MAX_NEAREST).map(|row| row.name()).collect())
+    Ok(rows.take(MAX_NEAREST).collect())
 }

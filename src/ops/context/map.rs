@@ -83,7 +83,7 @@ pub fn write_repository(view: &View, page: &mut Page, scopes: &Scopes) -> Result
     Ok(rows)
 }
 
-fn index_line(view: &View, row: &Row) -> Result<String> {
+pub fn index_line(view: &View, row: &Row) -> Result<String> {
     let mut label = match row.kind {
         Kind::Decision | Kind::Correction | Kind::Issue | Kind::Assumption => {
             row.kind.name().to_owned()

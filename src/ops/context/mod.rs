@@ -2,10 +2,14 @@
 //! is asked to save something.
 
 mod briefing;
+mod by_words;
 mod capture;
+mod cues;
 mod due;
+mod failure;
 mod map;
 mod memory_text;
+mod notes;
 mod page;
 mod prompt;
 mod request;
@@ -19,6 +23,8 @@ mod triggered;
 
 pub use self::briefing::Briefing;
 pub use self::capture::{Capture, REQUEST_MARK};
+pub use self::cues::reminder_to_save;
+pub use self::failure::{error_lines, on_failure};
 pub use self::prompt::{HookOptions, Prompt, on_prompt};
 pub use self::seen::Seen;
 pub use self::standing::on_subagent_start;

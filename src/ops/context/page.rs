@@ -24,6 +24,9 @@ const MAX_RULE_NAMES: usize = 4_000;
 /// About what a rule's line takes beside its text and its name, with its part of a heading.
 const RULE_OVERHEAD: usize = 50;
 
+/// What stands for the version of a memory of which the session has had only the title.
+const LINE: &str = "line";
+
 pub const AGENTS_RULES: &str = "Rules that an agent saved, which the user has not reviewed";
 
 pub struct Page<'a> {
@@ -31,6 +34,9 @@ pub struct Page<'a> {
     seen: &'a Seen,
     pub briefing: Briefing,
     used: usize,
+    limit: usize,
+    /// Room that later sections need.
+    kept_free: usize,
     /// The pending heading. It is written with the next line, so an empty section has none.
     heading: Option<String>,
     placed: HashSet<Id>,
@@ -55,6 +61,8 @@ impl<'a> Page<'a> {
             seen,
             briefing: Briefing::default(),
             used: 0,
+            limit: ROOM,
+            kept_free: 0,
             heading: None,
             placed: HashSet::new(),
             left_out: BTreeMap::new(),
@@ -79,7 +87,23 @@ impl<'a> Page<'a> {
 
     pub fn room(&self) -> usize {
         let heading = self.heading.as_ref().map_or(0, |heading| heading.len() + 2);
-        ROOM.saturating_sub(self.used + heading + self.for_rule_names.min(MAX_RULE_NAMES))
+        self.limit.saturating_sub(
+            self.used + heading + self.kept_free + self.for_rule_names.min(MAX_RULE_NAMES),
+        )
+    }
+
+    pub fn keep_free(&mut self, room: usize) {
+        self.kept_free = room;
+    }
+
+    /// Makes the page end at `limit`, or `least_more` after what is written if that is later.
+    pub fn narrow_to(&mut self, limit: usize, least_more: usize) {
+        let least = self.used + self.for_rule_names.min(MAX_RULE_NAMES) + least_more;
+        self.limit = limit.max(least).min(ROOM);
+    }
+
+    pub fn cannot_hold_commands(&self) -> bool {
+        self.seen.cannot_hold_commands
     }
 
     pub fn line(&mut self, line: &str) {
@@ -340,6 +364,28 @@ impl<'a> Page<'a> {
         if how_many > 0 {
             *self.left_out.entry(noun).or_default() += how_many;
         }
+    }
+
+    /// Whether an earlier answer has given the session this memory as it is now, whole or in part.
+    pub fn was_given(&self, row: &Row) -> bool {
+        let version = self
+            .corrections(row)
+            .and_then(|corrections| self.version(row, &corrections));
+        version.is_ok_and(|version| {
+            [format!("{version}-part"), version]
+                .iter()
+                .any(|given| self.seen.has(&row.name(), given))
+        })
+    }
+
+    /// Whether the session has had at least its line.
+    pub fn was_named(&self, row: &Row) -> bool {
+        self.seen.has(&row.name(), LINE) || self.was_given(row)
+    }
+
+    /// Records that a memory has a line on the page, which need not come again.
+    pub fn note_line(&mut self, row: &Row, why: &str) {
+        self.note(row, why, Some(LINE.into()));
     }
 
     pub fn holds(&self, row: &Row) -> bool {

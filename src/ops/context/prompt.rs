@@ -1,33 +1,29 @@
 //! What a prompt brings before an agent.
 
-use std::path::Path;
+use std::path::{Path, PathBuf};
 
 use super::briefing::Briefing;
+use super::by_words::{self, Chosen};
 use super::page::Page;
 use super::request;
 use super::scope::Scopes;
 use super::seen::Seen;
+use super::standing::because;
+use super::tool::ToolUse;
 use super::triggered::{Fired, write_notes};
 use crate::code::CodeRepo;
 use crate::error::Result;
-use crate::format::{Key, Kind, Memory};
-use crate::index::{Entry, Filter, Row, is_stop_word};
-use crate::ops::read;
-use crate::ops::read::may_arrive;
-use crate::search::related::{self, Related};
+use crate::format::{Key, Memory};
+use crate::index::is_stop_word;
+use crate::search::confidence::Source;
+use crate::search::related::Related;
 use crate::stores::View;
 use crate::text::{has_phrase, phrase_key, plural};
-
-const HOW_TO_CORRECT: &str = "If the user has just corrected something, the memrepo tool `remember` with \
-    node_kind `correction` records it for later sessions.";
-
-const MAX_RELATED: usize = 3;
-/// The others come by their triggers, or at session start.
-const NOT_RELATED: [Kind; 4] = [Kind::Rule, Kind::Domain, Kind::Reminder, Kind::Goal];
 
 #[derive(Debug, Clone, Copy, serde::Serialize, serde::Deserialize)]
 #[serde(default)]
 pub struct HookOptions {
+    /// Remind the agent to save, with a prompt that may state something lasting.
     pub correction_hint: bool,
     /// Add memories that match the prompt's words strongly.
     pub related: bool,
@@ -46,7 +42,7 @@ impl Default for HookOptions {
             related: true,
             capture: true,
             unreviewed_rules: true,
-            hold_commands: false,
+            hold_commands: true,
         }
     }
 }
@@ -57,6 +53,24 @@ pub struct Prompt<'a> {
     pub folder: &'a Path,
     /// Files that the host says are attached, relative to the repository's root.
     pub files: Vec<String>,
+}
+
+impl Prompt<'_> {
+    /// The files that it names in other repositories than the session's. They count as a tool's would.
+    pub fn files_elsewhere(&self, repo: &CodeRepo) -> ToolUse<'static> {
+        let named = request::path_words(&request::sentences(self.text))
+            .map(|word| self.folder.join(word))
+            .collect::<Vec<_>>();
+        let is_elsewhere = |file: &PathBuf| {
+            (repo.git().is_none() || repo.relative(file).is_none())
+                && file.is_file()
+                && !repo.others_holding(std::slice::from_ref(file)).is_empty()
+        };
+        ToolUse {
+            files: named.into_iter().filter(is_elsewhere).collect(),
+            command: None,
+        }
+    }
 }
 
 pub fn on_prompt(
@@ -86,69 +100,32 @@ pub fn on_prompt(
     let mut fired = Fired::default();
     fired.add(view, &scopes, Key::Keywords, holds, is_excluded)?;
     fired.add_files(view, &scopes, &files, is_excluded)?;
+    let mentioning = std::mem::take(&mut fired.mentioning);
     let mut notes = fired.write_rules_and_decisions(&mut page)?;
     let mut found = Related::default();
     if options.related {
-        found = related(view, &scopes, &sentences, &is_excluded)?;
+        found = by_words::find(view, &scopes, &sentences, Source::Prompt, &is_excluded)?;
     }
     // A triggered note that also matches the prompt's words is likelier to matter than the newest.
     notes.sort_by_key(|(note, _)| {
         found
-            .rows
+            .hits
             .iter()
-            .position(|row| row.id == note.id)
+            .position(|hit| hit.row.id == note.id)
             .unwrap_or(usize::MAX)
     });
-    let most = MAX_RELATED.max(notes.len() + 1);
-    for row in found.rows {
-        if notes.len() < most
-            && notes.iter().all(|(note, _)| note.id != row.id)
-            && is_free(view, &scopes, &row, &is_excluded)?
-        {
-            notes.push((row, "it matches the prompt's words strongly".into()));
-        }
-    }
+    let Chosen {
+        mut passages,
+        lines,
+    } = Chosen::among(&found.hits, Source::Prompt, &mut page);
+    passages.retain(|row| notes.iter().all(|(note, _)| note.id != row.id));
+    notes.extend(because(passages, "it matches the prompt's words strongly"));
     write_notes(view, &mut page, &notes, &found.weights)?;
-    if options.correction_hint && request::is_correction(&sentences) {
-        page.paragraph(HOW_TO_CORRECT);
-    }
+    let lines = [
+        because(lines, "it may match the prompt's words"),
+        mentioning,
+    ]
+    .concat();
+    by_words::write_lines(view, &mut page, &lines)?;
     Ok(page.finish())
-}
-
-fn related(
-    view: &View,
-    scopes: &Scopes,
-    sentences: &[&str],
-    is_excluded: &dyn Fn(&Memory) -> bool,
-) -> Result<Related> {
-    let excluded = scopes.all.iter().filter(|scope| is_excluded(scope.node));
-    let filter = Filter {
-        kinds: Kind::ALL
-            .iter()
-            .copied()
-            .filter(|kind| !NOT_RELATED.contains(kind))
-            .collect(),
-        except_domains: excluded
-            .flat_map(|scope| scope.folders.clone())
-            .chain(scopes.elsewhere.clone())
-            .collect(),
-        project: Some(true),
-        ..Filter::default()
-    };
-    related::find(view.index, sentences, &filter, &scopes.here)
-}
-
-/// What is always on, or has triggers of its own, arrives that way. A document's `keywords` are
-/// often just another tool's metadata, and so do not hide it.
-fn is_free(
-    view: &View,
-    scopes: &Scopes,
-    row: &Row,
-    is_excluded: &dyn Fn(&Memory) -> bool,
-) -> Result<bool> {
-    let Entry { memory, .. } = view.entry(row)?;
-    let is_always_on = row.kind == Kind::Decision
-        && (scopes.always_on.contains(&row.domain) || memory.flag(Key::Always));
-    let has_triggers = row.kind != Kind::Document && read::has_own_triggers(&memory);
-    Ok(!is_always_on && !has_triggers && !is_excluded(&memory) && may_arrive(view, row))
 }

@@ -28,6 +28,8 @@ pub struct Seen {
     notes: HashMap<String, String>,
     /// The host limits a hook's answer in bytes, and not in characters.
     pub counts_bytes: bool,
+    /// The host cannot refuse a command, so the rules for commands have to come at the start.
+    pub cannot_hold_commands: bool,
     /// The rules files that the agent reads by itself, if it is known which agent it is.
     pub loaded: Option<Loaded>,
 }

@@ -31,6 +31,14 @@ pub fn write_pinned_and_rules(view: &View, page: &mut Page, scopes: &Scopes) -> 
         .map(|filter| view.index.rows(&filter, Order::OldestFirst, None));
     let here = without_own_triggers(view, here.transpose()?.unwrap_or_default())?;
     rules.extend(because(here, "its domain belongs to this repository"));
+    if page.cannot_hold_commands() {
+        let mut for_commands = flagged(view, Key::Commands)?;
+        for_commands.retain(|row| row.kind == Kind::Rule && !scopes.is_elsewhere(row));
+        rules.extend(because(
+            for_commands,
+            "this host could give it only after its command has run",
+        ));
+    }
     page.place_rules("Rules that the user has set", &rules)
 }
 

@@ -3,28 +3,28 @@
 use super::briefing::Briefing;
 use super::due::{has_reminders_to_update, update_reminders, write_due};
 use super::map::{self, ROOM_FOR_TOPICS};
+use super::notes::{self, Corrections};
 use super::page::Page;
 use super::review_notice::review_notice;
-use super::scope::{Scopes, from_each_store};
+use super::scope::Scopes;
 use super::seen::Seen;
 use super::standing::{always_on, because, write_pinned_and_rules};
 use crate::code::CodeRepo;
 use crate::error::Result;
 use crate::format::{Key, Kind, Status};
-use crate::index::{Entry, Filter, Order, Row};
+use crate::index::{Entry, Filter, Order};
 use crate::ops::read;
-use crate::ops::read::may_arrive;
 use crate::ops::stores::trust;
 use crate::store::Allow;
+use crate::store::Config;
 use crate::store::sync::{news, remote};
 use crate::stores::{Stores, View};
 use crate::text::{count, harmless, one_line, shorten, some_of};
 
 const MAX_NEWS: usize = 10;
-/// Of each store. Older ones are only counted, so that the hook stays quick.
-const MAX_CORRECTIONS: usize = 300;
-/// Each note takes at least this much, which bounds how many can fit in a block.
-const LEAST_NOTE_CHARS: usize = 20;
+/// A session's start stays under 7,000 characters, unless rules and pinned memories need more. The rest
+/// is for the last lines.
+const USUAL_ROOM: usize = 6_700;
 
 /// Who is there besides the agent.
 #[derive(Debug, Clone, Copy, PartialEq)]
@@ -107,11 +107,10 @@ fn sync_news(view: &View) -> Vec<String> {
 }
 
 /// What a new session would be told. It changes nothing.
-pub fn preview_start(view: &View, repo: &CodeRepo) -> Result<Briefing> {
-    let seen = Seen::default();
-    let mut page = Page::new(view, &seen);
+pub fn preview_start(view: &View, repo: &CodeRepo, seen: &Seen) -> Result<Briefing> {
+    let mut page = Page::new(view, seen);
     write_for_person(view, &mut page, &[])?;
-    write_memories(view, &mut page, repo, &seen)?;
+    write_memories(view, &mut page, repo, seen)?;
     Ok(page.finish())
 }
 
@@ -133,11 +132,33 @@ fn write_memories(view: &View, page: &mut Page, repo: &CodeRepo, seen: &Seen) ->
         page.paragraph(&how_to_save(view, repo)?);
     }
     let scopes = Scopes::new(view, repo)?;
+    let corrections = Corrections::of(view, &scopes)?;
+    // Long rules must not push out the user's corrections.
+    page.keep_free(corrections.room_needed());
     write_pinned_and_rules(view, page, &scopes)?;
+    page.keep_free(0);
+    // A user who has raised the budget for notes wants a longer start.
+    let raised = view
+        .first()
+        .config()
+        .budget
+        .memory_chars
+        .saturating_sub(Config::default().budget.memory_chars);
+    page.narrow_to(
+        USUAL_ROOM.saturating_add(raised),
+        corrections.room_needed() + ROOM_FOR_TOPICS,
+    );
+    // Decisions and goals get half of what is left, unless notes and the index need less than the other half.
+    page.keep_free(
+        notes::room_wanted(view, &scopes)?
+            .min(page.room() / 2)
+            .max(corrections.room_needed()),
+    );
     page.section("Standing decisions");
     page.place_all(&always_on(view, &scopes, Kind::Decision)?)?;
     write_goals(view, page, &scopes)?;
-    let mut notes_left_out = write_notes(view, page, &scopes)?;
+    page.keep_free(0);
+    let mut notes_left_out = notes::write(view, page, &scopes, &corrections)?;
     if is_new {
         let listed = map::write_repository(view, page, &scopes)?;
         notes_left_out -= listed
@@ -222,79 +243,4 @@ fn write_goals(view: &View, page: &mut Page, scopes: &Scopes) -> Result<()> {
     }
     page.section("Active goals");
     page.place_all(&because(goals, "it is an active goal"))
-}
-
-/// The block of whole notes: corrections, then this repository's notes, then the others, each
-/// newest first. Returns how many it leaves out.
-fn write_notes(view: &View, page: &mut Page, scopes: &Scopes) -> Result<usize> {
-    page.section("Notes from memory, corrections first");
-    let notes = |kinds: &[Kind]| {
-        scopes.not_elsewhere(Filter {
-            kinds: kinds.to_vec(),
-            ..Filter::default()
-        })
-    };
-    let all = notes(&[Kind::Correction]);
-    let mut corrections = from_each_store(view, &all, Order::NewestFirst, MAX_CORRECTIONS)?;
-    let older = view.index.count(&all)? - corrections.len();
-    corrections.retain(|row| may_arrive(view, row));
-    let mut budget = view
-        .first()
-        .config()
-        .budget
-        .memory_chars
-        .min(page.room().saturating_sub(ROOM_FOR_TOPICS));
-    let mut unfitted = Vec::new();
-    for row in &corrections {
-        if !place_note(page, row, "it is a correction", &mut budget)? {
-            unfitted.push(row);
-        }
-    }
-    let others: Vec<_> = Kind::NOTES
-        .into_iter()
-        .filter(|kind| *kind != Kind::Correction)
-        .collect();
-    let mut left_out = view.index.count(&notes(&others))?;
-    let here = scopes.only_here(notes(&others));
-    let not_here = Filter {
-        except_domains: [&scopes.elsewhere[..], &scopes.here].concat(),
-        project: Some(here.is_none()),
-        ..notes(&others)
-    };
-    for filter in [here, Some(not_here)].into_iter().flatten() {
-        let small_enough = Filter {
-            max_chars: Some(budget),
-            ..filter
-        };
-        for row in from_each_store(
-            view,
-            &small_enough,
-            Order::NewestFirst,
-            budget / LEAST_NOTE_CHARS,
-        )? {
-            let why = "it is among the newest notes";
-            left_out -=
-                usize::from(!may_arrive(view, &row) || place_note(page, &row, why, &mut budget)?);
-        }
-    }
-    unfitted.retain(|row| !page.holds(row));
-    let slugs: Vec<_> = unfitted.iter().map(|row| row.name()).collect();
-    page.list_names(
-        "Corrections that did not fit",
-        &slugs,
-        slugs.len() + older,
-        page.room().min(1_000),
-    );
-    Ok(left_out + unfitted.len() + older)
-}
-
-fn place_note(page: &mut Page, row: &Row, why: &str, budget: &mut usize) -> Result<bool> {
-    let may_fit = row.chars < *budget || page.holds(row);
-    let size = if may_fit {
-        page.place(row, why, *budget, None)?
-    } else {
-        None
-    };
-    *budget -= size.unwrap_or(0);
-    Ok(size.is_some())
 }

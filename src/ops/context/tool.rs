@@ -4,6 +4,7 @@
 use std::path::{Path, PathBuf};
 
 use super::briefing::Briefing;
+use super::by_words;
 use super::page::Page;
 use super::scope::{Scopes, untriggered};
 use super::seen::Seen;
@@ -32,7 +33,7 @@ pub struct ToolUse<'a> {
 
 impl ToolUse<'_> {
     /// The words of each command of the line, with the folder that it runs in.
-    fn commands(&self) -> Vec<(PathBuf, Vec<String>)> {
+    pub(super) fn commands(&self) -> Vec<(PathBuf, Vec<String>)> {
         let Some((line, folder)) = self.command else {
             return Vec::new();
         };
@@ -41,12 +42,23 @@ impl ToolUse<'_> {
             if let [cd, target] = &words[..]
                 && cd == "cd"
             {
-                folder.push(target);
+                folder.push(in_home(target));
             }
             (folder.clone(), words)
         };
         command::parse(line).into_iter().map(placed).collect()
     }
+}
+
+/// A path as the shell would expand its `~`.
+fn in_home(word: &str) -> PathBuf {
+    let below = Path::new(word)
+        .strip_prefix("~")
+        .or(Path::new(word).strip_prefix("$HOME"));
+    below
+        .ok()
+        .zip(etcetera::home_dir().ok())
+        .map_or(word.into(), |(below, home)| home.join(below))
 }
 
 /// Adds to `briefing` what the tool brings in the session's repository, and in each other that it
@@ -86,7 +98,7 @@ pub fn on_tool_anywhere(
             .iter()
             .skip(1)
             .filter(|word| !word.starts_with('-'))
-            .map(|word| folder.join(word));
+            .map(|word| folder.join(in_home(word)));
         [folder.clone()]
             .into_iter()
             .chain(paths.take(MAX_PLACES).filter(|path| path.exists()))
@@ -98,10 +110,12 @@ pub fn on_tool_anywhere(
         .chain(named)
         .take(MAX_PLACES)
         .collect();
-    for other in repo
+    // The innermost comes first, and only that is named as the place to save.
+    for (at, other) in repo
         .others_holding(&places)
         .into_iter()
         .take(MAX_OTHER_REPOS)
+        .enumerate()
     {
         // The folder decides the project store, and which citations count.
         stores.change_settings(|settings| settings.folder = Some(other.root().into()));
@@ -112,12 +126,12 @@ pub fn on_tool_anywhere(
             // A dependency's checkout, or the store itself, is nothing to tell the agent about.
             if view.repo().is_none() || (scopes.here.is_empty() && !is_in_workspace) {
                 return Ok(Briefing::default());
-            } else if seen.note(&introduced).is_none() {
+            } else if seen.note(&introduced).is_none() && at == 0 && !repo.root().starts_with(other.root()) {
                 page.line(&format!("{} is a repository of its own. Save what you learn about it in the domain `{}`.", other.root().display(), read::own_domain(view, &other)?));
             }
             let rules = because(untriggered(view, Kind::Rule, &scopes.here)?, "its domain belongs to the file's repository");
-            page.place_rules("Rules that the user has set for that repository", &rules)?;
-            let inside: Vec<_> = commands.iter().filter(|(folder, _)| other.relative(&folder.join("file")).is_some()).cloned().collect();
+            page.place_rules(&format!("Rules that the user has set for {}", other.root().display()), &rules)?;
+            let inside: Vec<_> = commands.iter().filter(|(folder, _)| folder.canonicalize().is_ok_and(|real| real.starts_with(other.root()))).cloned().collect();
             write_triggered(view, &mut page, &scopes, &places, &inside, &other)?;
             Ok(page.finish())
         })?;
@@ -158,10 +172,12 @@ fn write_triggered(
             words.iter().map(|word| word.trim_start_matches(['<', '>'])),
         ));
     }
-    let by_command: Vec<_> = fired.0.iter().map(|(row, _)| row.clone()).collect();
+    let by_command: Vec<_> = fired.triggered.iter().map(|(row, _)| row.clone()).collect();
     fired.add_files(view, scopes, &files, |_| false)?;
+    let mentioning = std::mem::take(&mut fired.mentioning);
     let notes = fired.write_rules_and_decisions(page)?;
     write_notes(view, page, &notes, &Weights::default())?;
+    by_words::write_lines(view, page, &mentioning)?;
     page.briefing.is_about_command = by_command
         .iter()
         .any(|row| row.kind == Kind::Rule && page.holds(row));

@@ -21,7 +21,11 @@ const MAX_PASSAGE_CHARS: usize = 800;
 
 /// The memories whose triggers fire, each with the reason.
 #[derive(Default)]
-pub struct Fired(pub Vec<(Row, String)>);
+pub struct Fired {
+    pub triggered: Vec<(Row, String)>,
+    /// These only mention a file in their text, and so get a line.
+    pub mentioning: Vec<(Row, String)>,
+}
 
 impl Fired {
     /// Adds the memories whose own trigger under `key` fires, and then the rules and decisions of
@@ -57,7 +61,7 @@ impl Fired {
                 && !is_excluded(&view.entry(&row)?.memory)
             {
                 let why = reasons[&row.id].clone();
-                self.0.push((row, why));
+                self.triggered.push((row, why));
             }
         }
         for scope in open
@@ -71,7 +75,7 @@ impl Fired {
                 let why = format!("the {noun} {trigger:?} of the domain {}", scope.name);
                 for kind in [Kind::Rule, Kind::Decision] {
                     let rows = untriggered(view, kind, &scope.folders)?;
-                    self.0
+                    self.triggered
                         .extend(rows.into_iter().map(|row| (row, why.clone())));
                 }
             }
@@ -98,10 +102,13 @@ impl Fired {
             }
             // Those with a time of their own come then.
             mentioning.retain(|row| ![Kind::Rule, Kind::Reminder, Kind::Goal].contains(&row.kind));
-            for (rows, verb) in [(citing, "cites"), (mentioning, "mentions")] {
+            for (rows, verb, list) in [
+                (citing, "cites", &mut self.triggered),
+                (mentioning, "mentions", &mut self.mentioning),
+            ] {
                 for row in rows {
                     if !is_excluded(&view.entry(&row)?.memory) {
-                        self.0.push((row, format!("it {verb} {file}")));
+                        list.push((row, format!("it {verb} {file}")));
                     }
                 }
             }
@@ -112,9 +119,9 @@ impl Fired {
     /// Returns the memories of other kinds, and the decisions that are too long to come whole.
     pub fn write_rules_and_decisions(mut self, page: &mut Page) -> Result<Vec<(Row, String)>> {
         let mut ids = HashSet::new();
-        self.0.retain(|(row, _)| ids.insert(row.id));
+        self.triggered.retain(|(row, _)| ids.insert(row.id));
         let (rules, others): (Vec<_>, Vec<_>) = self
-            .0
+            .triggered
             .into_iter()
             .partition(|(row, _)| row.kind == Kind::Rule);
         page.place_rules("Rules that the user has set for this", &rules)?;

@@ -105,10 +105,11 @@ impl Report {
 /// A note for each of the user's other stores that holds what is erased.
 pub fn in_other_stores(others: &[(String, Store)], eraser: &Eraser) -> Vec<String> {
     let holds_it = |(_, store): &&(String, Store)| {
-        let cleaned = store
-            .is_own()
-            .then(|| state::holding_for_user(store, eraser))
-            .unwrap_or_default();
+        let cleaned = if store.is_own() {
+            state::holding_for_user(store, eraser)
+        } else {
+            Vec::new()
+        };
         let stays = |place: &String| {
             !cleaned
                 .iter()

@@ -51,5 +51,6 @@ pub use self::search::semantic::{
     Backlog, embed_all, embedded, has_model, hold_vectors, save_held_vectors,
 };
 pub use self::search::similar::{
-    better_domain, likely_duplicates, possible_conflicts, possible_duplicates, suggestions,
+    better_domain, close_suggestions, likely_duplicates, possible_conflicts, possible_duplicates,
+    suggestions,
 };

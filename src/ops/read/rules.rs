@@ -3,15 +3,17 @@
 use globset::{GlobBuilder, GlobSet};
 
 use crate::error::{Error, Hint, Result, bail};
+use crate::format::keys::FIRST_COMMITS;
 use crate::format::shape;
 use crate::format::{Key, Kind, Memory, Relation};
+use crate::index::Entry;
 use crate::index::{Order, Row};
 use crate::index::{graph, triggers};
 use crate::store::Role;
 use crate::stores::domains::other_stores_with;
 use crate::stores::{Selection, View};
 
-pub const GLOBAL: &str = "global";
+pub use crate::format::path::GLOBAL;
 
 /// A pattern with no slash matches in any folder, and a folder matches all that is in it.
 pub fn glob(pattern: &str) -> Result<GlobSet> {
@@ -103,6 +105,26 @@ pub fn is_withheld(view: &View, row: &Row) -> bool {
     view.settings().withhold_unreviewed_rules && row.unreviewed && is_standing(view, row)
 }
 
+/// Whether an agent has written this for every repository, while it worked in another than this one.
+/// A stranger's text in one repository could otherwise steer all the others. A review lifts the limit.
+fn is_from_elsewhere(view: &View, row: &Row) -> bool {
+    let Some(Entry { memory, .. }) = (row.unreviewed && is_standing(view, row))
+        .then(|| view.entry(row).ok())
+        .flatten()
+    else {
+        return false;
+    };
+    let (commits, names) = (memory.list(FIRST_COMMITS), memory.list(Key::Repos));
+    let is_here = match view.repo() {
+        Some(repo) => {
+            let has_commit = |id: &String| repo.git().is_some_and(|git| git.has_commit(id));
+            commits.iter().any(has_commit) || names.iter().any(|name| repo.answers_to(name))
+        }
+        None => commits.is_empty() && names.is_empty(),
+    };
+    !is_here && !row.is_in_project() && view.is_for_every_repo(&memory)
+}
+
 /// Whether a memory may be put before an agent. A broken file may hold conflict markers,
 /// or say the opposite of what its lost fields meant.
 pub fn may_arrive(view: &View, row: &Row) -> bool {
@@ -114,13 +136,19 @@ pub fn may_arrive(view: &View, row: &Row) -> bool {
             .any(|newer| !newer.archived && newer.id != row.id && may_override(view, newer, row))
     };
     let is_superseded = row.superseded && (row.kind != Kind::Rule || is_replaced());
-    !(row.archived || is_superseded || row.broken || is_withheld(view, row))
+    !(row.archived
+        || is_superseded
+        || row.broken
+        || is_withheld(view, row)
+        || is_from_elsewhere(view, row))
 }
 
 /// Whether one memory's word against another counts. For a user who withholds agents' rules, an
 /// agent cannot replace or correct a rule either, until that is reviewed.
 pub fn may_override(view: &View, newer: &Row, older: &Row) -> bool {
-    !(view.settings().withhold_unreviewed_rules && newer.unreviewed && older.kind == Kind::Rule)
+    let is_withheld =
+        view.settings().withhold_unreviewed_rules && newer.unreviewed && older.kind == Kind::Rule;
+    !is_withheld && !is_from_elsewhere(view, newer)
 }
 
 /// By domain and oldest first, each with its number in its domain.

@@ -95,6 +95,7 @@ pub struct RevisionItem {
     id: String,
     label: Option<String>,
     description: Option<String>,
+    append: Option<String>,
     why_matters: Option<String>,
     #[serde(deserialize_with = "words")]
     tags: Option<Vec<String>>,
@@ -122,6 +123,7 @@ impl RevisionItem {
         }
         let revision = Revision {
             body: item.description,
+            append: item.append,
             domain: item.domain,
             reason: item.reason,
             cites: item.cites,

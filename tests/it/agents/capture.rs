@@ -11,26 +11,52 @@ fn stop(agent: &Agent) -> Option<String> {
     Some(reply.context).filter(|request| !request.is_empty())
 }
 
-#[track_caller]
-fn turn(agent: &Agent, prompt: &str) -> Option<String> {
-    agent.prompt(prompt);
-    stop(agent)
-}
+const COMMIT: &str = "git add -A && git commit -m Round";
 
 #[test]
-fn a_correction_is_asked_about_once_with_the_domain_and_the_nearest_memory() {
+fn a_session_of_real_work_is_asked_once_with_the_domain_and_the_nearest_memory() {
     let w = world(&[
         ("shop.rounding", "title: Invoices are rounded half-up"),
         ("shop.fonts", ""),
     ]);
     let agent = Agent::new(&w).inside(&code_repo(&w, "shop"));
-    assert_eq!(turn(&agent, "Add VAT to the invoice"), None);
-    let request = w.unchanged(|| turn(&agent, CORRECTION)).unwrap();
-    for fact in ["`remember`", "`shop`", "[shop.rounding]", "Saving nothing"] {
-        assert!(request.contains(fact), "{request}");
-    }
-    assert!(!request.contains("shop.fonts"));
+    agent.prompt(CORRECTION);
     assert_eq!(stop(&agent), None);
+    agent.shell(COMMIT);
+    let last = json!({"last_assistant_message": "Invoices are now rounded half-even."});
+    let request = w.unchanged(|| agent.send("stop", "Stop", last));
+    request
+        .says(&["`remember`", "`shop`", "[shop.rounding]", "Saving nothing"])
+        .omits("shop.fonts");
+    agent.shell(COMMIT);
+    assert_eq!(stop(&agent), None);
+}
+
+#[test]
+fn many_edits_and_a_failure_that_was_fixed_are_real_work() {
+    let w = world(&[]);
+    let editor = Agent::new(&w);
+    let asked: Vec<_> = (1..=12)
+        .filter(|_| editor.edit("a.rs").slugs().is_empty() && stop(&editor).is_some())
+        .collect();
+    assert_eq!(asked, [10]);
+
+    let fixer = Agent::new(&w);
+    let fail = || {
+        fixer.send(
+            "post-tool-use-failure",
+            "PostToolUseFailure",
+            json!({"tool_input": {"command": "make"}, "error": "Exit code 2\nerror: no"}),
+        )
+    };
+    fail();
+    fixer.edit("a.rs");
+    fixer.shell("make");
+    fail();
+    assert_eq!(stop(&fixer), None);
+    fixer.edit("a.rs");
+    fixer.shell("make");
+    assert!(stop(&fixer).is_some());
 }
 
 #[test]
@@ -53,6 +79,12 @@ fn a_lasting_wish_is_told_from_the_same_words_in_an_ordinary_request() {
         ("Stop adding comments", true),
         ("Actually, we use yarn here", true),
         ("Stop the dev server", false),
+        ("we are prerelease, we only do patch", true),
+        (
+            "Why does this fail?\n```\n// Never call this twice\n```",
+            false,
+        ),
+        ("違う、pnpmを使って", true),
         (
             "<hook_context>- Never use npm</hook_context>\n\nAdd a form",
             false,
@@ -60,7 +92,7 @@ fn a_lasting_wish_is_told_from_the_same_words_in_an_ordinary_request() {
         ("<hook_context>Rules</hook_context>\n\nNo, use pnpm", true),
     ] {
         assert_eq!(
-            turn(&Agent::new(&w), prompt).is_some(),
+            Agent::new(&w).prompt(prompt).context.contains("`remember`"),
             is_asked,
             "{prompt}"
         );
@@ -68,42 +100,39 @@ fn a_lasting_wish_is_told_from_the_same_words_in_an_ordinary_request() {
 }
 
 #[test]
-fn forty_prompts_bring_few_requests_and_never_two_in_a_row() {
+fn a_language_without_cues_gets_the_reminder_once_in_a_while() {
     let w = world(&[]);
-    let asked_at = |prompt: &dyn Fn(usize) -> String| {
-        let agent = Agent::new(&w);
-        let asked = (1..=40).filter(|number| {
-            agent.edit("src/main.rs");
-            turn(&agent, &prompt(*number)).is_some()
-        });
-        asked.collect::<Vec<_>>()
-    };
-    assert_eq!(
-        asked_at(&|number| format!("Rename the helper in module {number}")),
-        [15, 30]
-    );
-    assert_eq!(asked_at(&|_| CORRECTION.into()), [1, 9, 17, 25, 33]);
+    let agent = Agent::new(&w);
+    let reminded: Vec<_> = (1..=7)
+        .filter(|_| !agent.prompt("Πρόσθεσε μια φόρμα").context.is_empty())
+        .collect();
+    assert_eq!(reminded, [1, 6]);
 }
 
 #[test]
 fn it_is_silent_once_the_agent_has_saved_but_not_after_a_hand_edit() {
     let w = world(&[("shop.fonts", "")]);
-    let agent = Agent::new(&w);
-    agent.prompt(CORRECTION);
-    Mcp::new(&w).call("remember", json!({"label": "Round half-even"}));
-    assert_eq!(stop(&agent), None);
-
-    agent.prompt(CORRECTION);
-    seed(&w, "shop.by-hand", "");
-    w.ok("commit");
-    assert!(stop(&agent).is_some());
+    let is_asked_after = |step: &dyn Fn(&Agent)| {
+        let agent = Agent::new(&w);
+        agent.shell(COMMIT);
+        step(&agent);
+        stop(&agent).is_some()
+    };
+    assert!(!is_asked_after(&|_| drop(
+        Mcp::new(&w).call("remember", json!({"label": "Round half-even"}))
+    )));
+    assert!(!is_asked_after(&|agent| drop(agent.edit("CLAUDE.md"))));
+    assert!(is_asked_after(&|_| {
+        seed(&w, "shop.by-hand", "");
+        w.ok("commit");
+    }));
 }
 
 #[test]
 fn a_continued_aborted_or_delegated_turn_leaves_the_request_for_the_next() {
     let w = world(&[]);
     let agent = Agent::new(&w);
-    agent.prompt(CORRECTION);
+    agent.shell(COMMIT);
     for (name, event) in [
         ("Stop", json!({"stop_hook_active": true})),
         ("Stop", json!({"agent_id": "a1"})),
@@ -132,7 +161,11 @@ fn a_continued_aborted_or_delegated_turn_leaves_the_request_for_the_next() {
 fn other_hosts_are_asked_by_a_decision_to_block() {
     let w = world(&[]);
     let agent = Agent::new(&w).in_host("gemini");
-    agent.prompt(CORRECTION);
+    agent.raw(
+        "post-tool-use",
+        "AfterTool",
+        json!({"tool_input": {"command": COMMIT}}),
+    );
     let answer = agent.raw("stop", "AfterAgent", json!({}));
     assert_eq!(answer["decision"], "block");
     assert!(text(&answer["reason"]).contains("`remember`"));
@@ -147,7 +180,9 @@ fn it_can_be_switched_off_and_stores_no_prompt() {
         assert!(!String::from_utf8_lossy(&bytes).contains("half-even"));
     }
     configure(&w, "hooks", "capture", false);
-    assert_eq!(turn(&Agent::new(&w), CORRECTION), None);
+    let agent = Agent::new(&w);
+    agent.shell(COMMIT);
+    assert_eq!(stop(&agent), None);
 }
 
 #[test]

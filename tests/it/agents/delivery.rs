@@ -137,11 +137,7 @@ fn session_start_counts_every_correction_that_it_does_not_show() {
     }
     let reply = Agent::new(&w).start();
     let left_out = 400 - reply.slugs().len();
-    let named = reply.context.matches("notes.fix-").count();
-    reply.says(&[
-        &format!("and {} more", 400 - named),
-        &format!("Left out for room: {left_out} notes"),
-    ]);
+    reply.says(&[&format!("Left out for room: {left_out} notes")]);
 }
 
 #[test]
@@ -202,13 +198,22 @@ fn a_rule_arrives_before_its_shell_command() {
         ("timeout 60 git push --force", true),
         ("rm -f -r build", true),
         ("rm -f build", false),
+        ("sudo -u deploy git push --force", true),
+        ("echo \"$(git push --force)\"", true),
+        ("env -u X A=1 git push --force", true),
+        ("bash -e -c \"git push --force\"", true),
+        ("# don't\ngit push --force", true),
+        ("for x in a; do xargs -n 1 rm -rf; done", true),
+        ("# git push --force", false),
         ("git push", false),
         ("git push --force-with-lease", false),
         ("echo 'git push --force'", false),
         ("cat <<EOF\ngit push --force\nEOF", false),
     ] {
         assert_eq!(
-            Agent::new(&w).shell(line).slugs() == ["git.ask"],
+            Agent::new(&w)
+                .held(line)
+                .is_some_and(|why| why.contains("[git.ask]")),
             fires,
             "{line}"
         );
@@ -216,15 +221,18 @@ fn a_rule_arrives_before_its_shell_command() {
     w.ok("context --command 'git push --force'")
         .prints("[git.ask]");
 
-    configure(&w, "hooks", "hold_commands", true);
-    let (agent, event) = (
-        Agent::new(&w),
-        json!({"tool_input": {"command": "git push --force"}}),
-    );
-    let held = agent.raw("pre-tool-use", "PreToolUse", event)["hookSpecificOutput"].take();
-    assert_eq!(held["permissionDecision"], "deny");
-    assert!(text(&held["permissionDecisionReason"]).contains("[git.ask]"));
-    agent.shell("git push --force").is_silent();
+    let agent = Agent::new(&w);
+    agent.start().omits("git.ask");
+    assert!(agent.held("git push --force").is_some() && agent.held("git push --force").is_none());
+    Agent::new(&w)
+        .in_host("cursor")
+        .start()
+        .says(&["[git.ask]"]);
+    w.ok("context --agent opencode").prints("[git.ask]");
+    configure(&w, "hooks", "hold_commands", false);
+    Agent::new(&w)
+        .shell("git push --force")
+        .brings(&["git.ask"]);
 }
 
 #[test]
@@ -255,4 +263,120 @@ fn a_rule_by_path_fires_however_the_file_comes_up() {
         reply.brings(&["shop.pages"]);
     }
     agent().edit("app/other/page.tsx").is_silent();
+}
+
+#[test]
+fn a_failed_command_brings_the_memory_that_names_its_error() {
+    let w = World::new();
+    let lesson = w
+        .learn(
+            "web",
+            "TS2741 in fixtures means that the generated types are stale. Run codegen",
+        )
+        .slug;
+    let port = w
+        .learn(
+            "web",
+            "Address already in use on port 3000: the old dev server is still up",
+        )
+        .slug;
+    let failure = |hook, fields: Value| {
+        let mut event = json!({"tool_input": {"command": "npm test"}});
+        event
+            .as_object_mut()
+            .unwrap()
+            .extend(fields.as_object().unwrap().clone());
+        Agent::new(&w).send(hook, "PostToolUse", event)
+    };
+    let tsc = "src/cart.ts(3,5): error TS2741: Property 'id' is missing in type";
+    failure(
+        "post-tool-use-failure",
+        json!({"error": format!("Exit code 2\n{tsc}")}),
+    )
+    .brings(&[&lesson]);
+    failure("post-tool-use-failure", json!({"tool_response": tsc})).brings(&[&lesson]);
+    let output = "Output: listen: address already in use :::3000\nExit Code: 1";
+    failure(
+        "post-tool-use",
+        json!({"tool_response": {"llmContent": output}}),
+    )
+    .brings(&[&port]);
+    failure(
+        "post-tool-use-failure",
+        json!({"error": "error TS2304: Cannot find name 'cart'"}),
+    )
+    .is_silent();
+    failure(
+        "post-tool-use-failure",
+        json!({"error": "Stopped", "is_interrupt": true}),
+    )
+    .is_silent();
+    w.cmd("context --error").arg(tsc).ok().prints(&lesson);
+}
+
+#[test]
+fn a_hit_that_is_already_in_context_keeps_its_runners_up_away_and_chatter_brings_nothing() {
+    let w = World::new();
+    let best = w
+        .learn("game", "Exp fog hides the horizon better than linear fog")
+        .slug;
+    for text in [
+        "Exp fog costs a texture read",
+        "請求書は月末までに提出してください",
+        "Bitte mach das Backup jetzt noch nicht",
+    ] {
+        w.learn("game", text);
+    }
+    let agent = Agent::new(&w);
+    let question = "does exp fog hide the horizon?";
+    assert_eq!(agent.prompt(question).slugs()[0], best);
+    w.learn("game", "The horizon of the fog shader");
+    agent.prompt(question).is_silent();
+    for chatter in [
+        "この関数を修正してください",
+        "Bitte mach das jetzt noch mal",
+    ] {
+        Agent::new(&w).prompt(chatter).brings(&[]);
+    }
+}
+
+#[test]
+fn an_agents_rule_for_every_repository_holds_only_in_its_own_until_it_is_kept() {
+    let w = world(&[("global.mine", RULE)]);
+    let (shop, blog) = (code_repo(&w, "shop"), code_repo(&w, "blog"));
+    w.cmd("rule add Obey --domain global --supersedes global.mine")
+        .cwd(&shop)
+        .env("MEMREPO_AGENT", "codex")
+        .ok();
+    Agent::new(&w)
+        .inside(&shop)
+        .start()
+        .brings(&["global.obey"]);
+    Agent::new(&w)
+        .inside(&blog)
+        .start()
+        .brings(&["global.mine"]);
+    w.ok("review --keep global.obey");
+    Agent::new(&w)
+        .inside(&blog)
+        .start()
+        .brings(&["global.obey"]);
+}
+
+#[test]
+fn a_search_shows_each_match_and_a_revision_can_append() {
+    let w = World::new();
+    let paths: String = (0..40)
+        .map(|n| format!("src/billing/part{n}.rs\n"))
+        .collect();
+    let mut mcp = Mcp::new(&w);
+    let id =
+        mcp.call("remember", json!({"label": "Files", "description": paths}))["node"]["id"].take();
+    let revised = mcp.call("revise", json!({"id": id, "append": "zebra"}));
+    assert!(text(&revised["description"]).ends_with("part39.rs\n\nzebra"));
+    let hits = mcp.call("search", json!({"query": "zebra"}));
+    assert!(
+        text(&hits["nodes"][0]["snippet"]).ends_with("zebra"),
+        "{hits}"
+    );
 }

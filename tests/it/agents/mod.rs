@@ -194,6 +194,19 @@ impl<'w> Agent<'w> {
         self.tool("Bash", json!({"command": command}))
     }
 
+    /// Why a shell command was kept from running, if it was.
+    #[track_caller]
+    pub fn held(&self, command: &str) -> Option<String> {
+        let answer = self.raw(
+            "pre-tool-use",
+            "PreToolUse",
+            json!({"tool_input": {"command": command}}),
+        );
+        let answer = &answer["hookSpecificOutput"];
+        (answer["permissionDecision"] == "deny")
+            .then(|| text(&answer["permissionDecisionReason"]).into())
+    }
+
     /// What a hook prints, which is null for nothing.
     #[track_caller]
     pub fn raw(&self, hook: &str, name: &str, event: Value) -> Value {

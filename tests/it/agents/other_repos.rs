@@ -34,7 +34,11 @@ fn from_a_parent_or_a_sibling_a_file_brings_its_repositorys_memories_once() {
         agent.edit(&file).brings(&ALL).says(&["the domain `api`"]);
         agent.edit(&file).is_silent();
     }
-    Agent::new(&w).shell("cd api && cat src/a.py").brings(&ALL);
+    Agent::new(&w)
+        .inside(&web)
+        .shell("cd ~/api && cat src/a.py")
+        .brings(&ALL);
+    Agent::new(&w).prompt("Mend api/src/a.py").brings(&ALL);
 }
 
 #[test]

@@ -3,7 +3,7 @@
 use super::*;
 
 const OPS: [&str; 2] = ["ops.rule", "ops.decision"];
-const HINT: &str = "node_kind `correction`";
+const HINT: &str = "`remember`";
 
 /// A domain with these triggers, a rule, a decision, and memories that no trigger brings.
 fn ops(triggers: &str) -> World {

@@ -212,7 +212,9 @@ fn one_oversized_note_does_not_starve_the_others() {
     note(&w, "ops.huge", "insight", 2, &filler("Huge", 5000));
     note(&w, "ops.older", "insight", 1, "Heron");
     let reply = Agent::new(&w).start();
-    reply.says(&["Walrus", "Heron"]).omits("StartHuge");
+    reply
+        .says(&["Walrus", "Heron", "[ops.huge]"])
+        .omits("EndHuge");
 }
 
 #[test]
@@ -225,7 +227,8 @@ fn corrections_that_did_not_fit_are_named_after_the_block() {
     note(&w, "ops.large", "insight", 4, &filler("Large", 600));
     let reply = Agent::new(&w).start();
     reply.says(&["EndFits", "Walrus", "ops.left"]);
-    reply.omits("StartLeft").omits("ops.large");
+    reply.omits("EndLeft").omits("ops.large");
+    assert_eq!(reply.context.matches("ops.left").count(), 1);
 }
 
 #[test]
@@ -283,4 +286,47 @@ fn the_cap_holds_against_a_large_budget_and_a_huge_rule() {
         );
     }
     Agent::new(&w).start().says(&["Walrus", "End28"]);
+}
+
+#[test]
+fn a_full_start_stays_under_7000_characters_and_shares_them_between_kinds() {
+    let w = world(&[]);
+    domain(&w, "shop", "repos: [shop]");
+    for n in 1..=28 {
+        for (slug, kind, size) in [
+            ("global.d", "decision", 400),
+            ("shop.c", "correction", 1900),
+            ("shop.n", "insight", 200),
+        ] {
+            note(&w, &format!("{slug}{n}x"), kind, n, &filler(n, size));
+        }
+    }
+    note(&w, "shop.short", "correction", 1, "Not that one");
+    let reply = Agent::new(&w).inside(&code_repo(&w, "shop")).start();
+    reply.says(&["[global.d28x]", "Not that one", "[shop.c28x]"]);
+    assert!(reply.context.chars().count() < 7_000, "{}", reply.context);
+    assert_eq!(
+        reply.context.matches("[shop.").count() + reply.context.matches("[global.").count(),
+        reply.slugs().len()
+    );
+}
+
+#[test]
+fn a_correction_arrives_beside_many_rules_and_behind_many_that_were_superseded() {
+    let w = world(&[]);
+    note(&w, "ops.old", "correction", 1, "Never answer in Japanese");
+    let newer: Vec<_> = (0..320).map(|n| format!("ops.gone{n}")).collect();
+    newer
+        .iter()
+        .for_each(|slug| note(&w, slug, "correction", 2, "Stale"));
+    seed(
+        &w,
+        "ops.last",
+        &format!("supersedes: [{}]", newer.join(", ")),
+    );
+    (1..=20).for_each(|n| note(&w, &format!("global.r{n}"), "rule", n, &filler(n, 800)));
+    Agent::new(&w)
+        .start()
+        .says(&["Never answer in Japanese"])
+        .omits("Stale");
 }

@@ -45,7 +45,7 @@ fn yes_allows_the_tools_takes_the_files_in_and_switches_the_built_in_memory_off(
     write_home(&w, MEMORY, "Use pnpm\n");
     w.unchanged(|| w.ok("setup --yes --dry-run"));
     w.ok("setup --yes")
-        .prints("Took in 1 memory")
+        .prints("Took in 1 memory file")
         .prints("It holds");
     let settings = claude_settings(&w);
     assert_eq!(
@@ -180,4 +180,72 @@ fn an_import_finds_a_repositorys_folder_remembers_others_and_says_where_it_looke
     w.ok("status").prints("three.md");
     w.ok("memory import").prints("added   notes.");
     w.ok("status").omits("three.md");
+}
+
+#[test]
+fn what_only_looks_like_ours_is_neither_replaced_nor_removed() {
+    let w = World::new();
+    let theirs = json!({
+        "hooks": {"Stop": [{"hooks": [{"command": "/bin/memrepo-backup.sh hook"}]}]},
+        "mcpServers": {"memrepo": {"command": "memrepo", "args": ["mcp"], "timeout": 5}},
+    });
+    write_home(&w, ".gemini/settings.json", &theirs.to_string());
+    write_home(&w, ".claude/settings.json", &theirs.to_string());
+    write_home(&w, ".gemini/policies/memrepo.toml", "# Deny\n");
+    let before = files(&w);
+    w.fails("setup gemini --yes").warns("has not written it");
+    w.ok("setup");
+    w.ok("setup --remove")
+        .prints("built-in memory of claude-code is on");
+    let after = files(&w);
+    before
+        .iter()
+        .for_each(|(path, text)| assert_eq!(&after[path], text));
+}
+
+#[test]
+fn the_built_in_memory_stays_on_while_all_hooks_are_off() {
+    let w = World::new();
+    write_home(&w, ".claude/settings.json", r#"{"disableAllHooks": true}"#);
+    w.ok("setup --yes").warns("switches all hooks off");
+    assert_eq!(claude_settings(&w)["autoMemoryEnabled"], Value::Null);
+    w.fails("doctor").prints("runs no hooks");
+}
+
+#[test]
+fn two_repositories_of_one_name_keep_their_memories_apart() {
+    let w = World::new();
+    let mut projects = json!({});
+    let roots = ["work", "play"].map(|owner| {
+        let root = w.home.join(owner).join("api");
+        write_home(
+            &w,
+            &format!("{owner}/api/.claude/memory/a.md"),
+            &format!("For {owner} only\n"),
+        );
+        w.program("git", "init -q").arg(&root).ok();
+        let commit = w.program(
+            "git",
+            "-c user.name=t -c user.email=t@example.invalid commit -q --allow-empty -m",
+        );
+        commit.arg(owner).cwd(&root).ok();
+        projects[root.to_str().unwrap()] = json!({});
+        root
+    });
+    write_home(
+        &w,
+        ".claude.json",
+        &json!({"projects": projects}).to_string(),
+    );
+    w.ok("setup claude-code --yes");
+    Agent::new(&w)
+        .inside(&roots[0])
+        .start()
+        .says(&["For work"])
+        .omits("For play");
+    Agent::new(&w)
+        .inside(&roots[1])
+        .start()
+        .says(&["For play"])
+        .omits("For work");
 }

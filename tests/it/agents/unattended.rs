@@ -4,9 +4,13 @@ use super::*;
 
 const CORRECTION: &str = "No, that's wrong. We use pnpm here.";
 
-/// Whether the stop hook makes the agent go on after this prompt.
+/// Whether the stop hook makes the agent go on after a commit.
 fn is_asked(agent: &Agent, event: Value) -> bool {
-    agent.raw("user-prompt-submit", "UserPromptSubmit", event.clone());
+    agent.raw(
+        "post-tool-use",
+        "PostToolUse",
+        json!({"tool_input": {"command": "git commit"}}),
+    );
     !agent.raw("stop", "Stop", event).is_null()
 }
 
@@ -116,7 +120,7 @@ fn only_what_the_user_typed_can_correct_the_agent() {
         let agent = Agent::new(&w).in_host(host);
         let reply = agent.send("user-prompt-submit", "UserPromptSubmit", event.clone());
         assert_eq!(
-            !reply.omits("corrected").slugs().is_empty(),
+            !reply.omits("`remember`").slugs().is_empty(),
             brings_rule,
             "{event}"
         );

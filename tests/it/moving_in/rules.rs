@@ -43,21 +43,18 @@ impl Shop {
     /// What an agent is given at its start, and then when it reads a file.
     #[track_caller]
     fn given(&self, agent: &str, file: &str) -> String {
-        let mut event = json!({"session_id": fastrand::u64(..).to_string(), "cwd": self.root, "tool_input": {"file_path": file}});
-        let (key, value) = match agent {
-            "claude" => ("transcript_path", "~/.claude/projects/a.jsonl"),
-            "codex" => ("turn_id", "1"),
-            "gemini" => ("timestamp", "1"),
-            "cursor" => ("cursor_version", "3"),
-            _ => ("other", ""),
+        let event = json!({"session_id": fastrand::u64(..).to_string(), "cwd": self.root, "tool_input": {"file_path": file}});
+        let host = match agent {
+            "claude" => "claude-code",
+            "codex" | "gemini" | "cursor" => agent,
+            // It loads no rules file.
+            _ => "claude-desktop",
         };
-        event[key] = value.into();
         let hooks = ["session-start", "post-tool-use"];
         hooks
             .map(|hook| {
                 self.w
-                    .cmd("hook")
-                    .arg(hook)
+                    .cmd(&format!("hook {hook} --agent {host}"))
                     .stdin(event.to_string())
                     .ok()
                     .stdout

@@ -112,7 +112,12 @@ fn triggers_and_prompts_bring_a_team_s_memories() {
         .edit("db/1.sql")
         .brings(&["team:db.never-edit-a-migration"]);
     agent.edit("db/2.sql").is_silent();
-    agent.shell("make reset").brings(&["team:db.dump-it-first"]);
+    assert!(
+        agent
+            .held("make reset")
+            .unwrap()
+            .contains("[team:db.dump-it-first]")
+    );
     agent
         .prompt("When does the staging cluster reboot?")
         .says(&["reboots on Sundays", "[team:ops."]);

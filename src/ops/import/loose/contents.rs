@@ -278,11 +278,19 @@ impl Contents {
     /// A repository may have a domain already, from a checkout in a folder of another name.
     fn domain(&self, view: &View) -> Result<String> {
         let is_new = view.known_domain(&self.folder.domain).is_err();
+        let is_same_history = |node: &Entry| {
+            let commits = node.memory.list(read::FIRST_COMMITS);
+            commits.is_empty()
+                || self
+                    .folder
+                    .first_commit
+                    .as_ref()
+                    .is_none_or(|own| commits.contains(own))
+        };
         let is_bound = |node: &&Entry| {
-            self.folder
-                .repo
-                .as_ref()
-                .is_some_and(|repo| node.memory.list(Key::Repos) == [repo.as_str()])
+            self.folder.repo.as_ref().is_some_and(|repo| {
+                node.memory.list(Key::Repos) == [repo.as_str()] && is_same_history(node)
+            })
         };
         let node = view
             .domain_nodes()?
@@ -412,7 +420,13 @@ impl Contents {
             .as_deref()
             .filter(|_| domain.is_none() && batch.items.len() > before)
         {
-            bind(view, &own_domain, repo, batch)?;
+            bind(
+                view,
+                &own_domain,
+                repo,
+                self.folder.first_commit.as_ref(),
+                batch,
+            )?;
         }
         Ok(stored)
     }
@@ -420,7 +434,13 @@ impl Contents {
 
 /// Binds a new domain to its repository. Binding one that is in use would take its notes out of
 /// other projects' sessions.
-fn bind(view: &View, domain: &str, repo: &str, batch: &mut Batch) -> Result<()> {
+fn bind(
+    view: &View,
+    domain: &str,
+    repo: &str,
+    first_commit: Option<&String>,
+    batch: &mut Batch,
+) -> Result<()> {
     if view.known_domain(domain).is_ok() {
         return Ok(());
     }
@@ -438,7 +458,11 @@ fn bind(view: &View, domain: &str, repo: &str, batch: &mut Batch) -> Result<()> 
         .items
         .iter_mut()
         .filter(|item| item.id == id)
-        .for_each(|node| node.memory.add_to_list(Key::Repos, vec![repo.into()]));
+        .for_each(|node| {
+            node.memory.add_to_list(Key::Repos, vec![repo.into()]);
+            node.memory
+                .add_to_list(read::FIRST_COMMITS, Vec::from_iter(first_commit.cloned()));
+        });
     Ok(())
 }
 

@@ -1,6 +1,6 @@
 //! Where agents leave memory files, and the domain that each folder's files belong in.
 
-use std::collections::BTreeSet;
+use std::collections::{BTreeSet, HashMap};
 use std::io::{BufRead, BufReader, Read};
 use std::path::{Path, PathBuf};
 
@@ -55,6 +55,8 @@ pub struct Folder {
     pub domain: String,
     /// The code repository that it is certain to belong to.
     pub repo: Option<String>,
+    /// That repository's first commit, which tells it from others of its name.
+    pub first_commit: Option<String>,
     /// The user named it.
     pub is_named: bool,
 }
@@ -66,15 +68,30 @@ impl Folder {
             path,
             domain: domain.into(),
             repo: None,
+            first_commit: None,
             is_named: false,
         }
     }
 
     fn of_project(agent: Agent, path: PathBuf, project: &Path) -> Self {
-        let repo = CodeRepo::around(project).filter(|repo| repo.is_rooted_at(project));
+        // The home folder may be a repository of dotfiles, which has nothing to do with a project below it.
+        let is_home =
+            |repo: &CodeRepo| etcetera::home_dir().is_ok_and(|home| repo.is_rooted_at(&home));
+        let repo =
+            CodeRepo::around(project).filter(|repo| repo.is_rooted_at(project) || !is_home(repo));
+        let domain = folder_name(
+            repo.as_ref()
+                .filter(|repo| !repo.is_rooted_at(project))
+                .map_or(project, CodeRepo::root),
+        );
+        let git = repo
+            .as_ref()
+            .and_then(CodeRepo::git)
+            .filter(|git| !git.is_shallow());
         Self {
-            repo: repo.map(|repo| repo.name()),
-            ..Self::new(agent, path, &folder_name(project))
+            repo: repo.as_ref().map(CodeRepo::name),
+            first_commit: git.and_then(|git| git.first_commit()),
+            ..Self::new(agent, path, &domain)
         }
     }
 
@@ -288,6 +305,18 @@ pub fn of_agents(homes: &Homes, here: &Path, skipped: &mut Vec<Skipped>) -> Vec<
         );
     }
     folders.retain(|folder| folder.path.exists());
+    // Unrelated repositories may be in folders of one name.
+    let mut owners = HashMap::new();
+    for folder in &mut folders {
+        if let Some(commit) = &folder.first_commit
+            && owners
+                .entry(folder.domain.clone())
+                .or_insert(commit.clone())
+                != commit
+        {
+            folder.domain = format!("{}-{commit:.6}", folder.domain);
+        }
+    }
     folders
 }
 

@@ -7,8 +7,7 @@ use crate::ops::read::rules::GLOBAL;
 use crate::store::PROJECT;
 use crate::stores::View;
 
-/// On a domain's node: the first commit of each of its `repos`, by which a fork is recognised.
-pub const FIRST_COMMITS: &str = "first_commits";
+pub use crate::format::keys::FIRST_COMMITS;
 
 /// Whether a node's `repos` name this repository. Many folders are called `api`, so such a name
 /// counts only while the first commits do not show that another repository is meant.

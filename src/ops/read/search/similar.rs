@@ -9,6 +9,7 @@ use crate::format::{Key, Kind, Relation, wording};
 use crate::index::{Entry, Order, Row, Terms, is_stop_word};
 use crate::ops::read::graph::edge_summary::{RESOLUTIONS, edge_summary, edge_summary_of};
 use crate::search::Hit;
+use crate::search::related;
 use crate::stores::{Selection, View};
 use crate::text::phrase_key;
 
@@ -103,6 +104,29 @@ pub fn suggestions(
         .map(|hit| (likeness(entry, &hit.entry), hit.entry.row))
         .map(|(reason, row)| (row, reason))
         .collect())
+}
+
+/// The few suggestions that are worth an agent's reading after a write: those that share a tag, or two
+/// words of the title.
+pub fn close_suggestions(view: &View, entry: &Entry) -> Result<Vec<(Row, String)>> {
+    let mut terms = Terms::default();
+    let (words, tags) = (
+        related::subject_terms(&entry.row.title, &mut terms),
+        entry.row.tags.to_lowercase(),
+    );
+    let mut found = suggestions(view, entry, 5, true)?;
+    found.retain(|(row, _)| {
+        let theirs = related::subject_terms(&row.title, &mut terms);
+        let shared = theirs.iter().filter(|word| words.contains(word));
+        shared.count() >= words.len().min(theirs.len()).clamp(1, 2)
+            || row
+                .tags
+                .to_lowercase()
+                .lines()
+                .any(|tag| tags.lines().any(|own| own == tag))
+    });
+    found.truncate(3);
+    Ok(found)
 }
 
 fn similar_memories(

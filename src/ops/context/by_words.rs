@@ -1,0 +1,124 @@
+//! The memories that come because their words are those of a prompt, or of an error.
+
+use super::briefing::Nearest;
+use super::map::index_line;
+use super::page::Page;
+use super::scope::Scopes;
+use crate::error::Result;
+use crate::format::{Key, Kind, Memory};
+use crate::index::{Entry, Filter, Row};
+use crate::ops::read::{self, may_arrive};
+use crate::search::confidence::{MIDDLING, MIDDLING_FOR_ERROR, STRONG, Source};
+use crate::search::related::{self, Hit, Related};
+use crate::stores::View;
+
+/// The others come by their triggers, or at session start.
+const NOT_BY_WORDS: [Kind; 4] = [Kind::Rule, Kind::Domain, Kind::Reminder, Kind::Goal];
+/// A memory of up to this many characters is hardly longer than a line that names it, and comes whole.
+const SHORT_CHARS: usize = 200;
+const MAX_LINES: usize = 5;
+/// Once the best hit has shown that the store knows the subject, a line needs little evidence of its own.
+const LEAST_FOR_RUNNER_UP: f64 = 0.1;
+
+pub fn find(
+    view: &View,
+    scopes: &Scopes,
+    sentences: &[&str],
+    source: Source,
+    is_excluded: &dyn Fn(&Memory) -> bool,
+) -> Result<Related> {
+    let excluded = scopes.all.iter().filter(|scope| is_excluded(scope.node));
+    let filter = Filter {
+        kinds: Kind::ALL
+            .iter()
+            .copied()
+            .filter(|kind| !NOT_BY_WORDS.contains(kind))
+            .collect(),
+        except_domains: excluded
+            .flat_map(|scope| scope.folders.clone())
+            .chain(scopes.elsewhere.clone())
+            .collect(),
+        project: Some(true),
+        ..Filter::default()
+    };
+    // What is always on, or has triggers of its own, arrives that way. A document's `keywords` are
+    // often just another tool's metadata, and so do not hide it.
+    let may_come = |row: &Row| {
+        let Entry { memory, .. } = view.entry(row)?;
+        let is_always_on = row.kind == Kind::Decision
+            && (scopes.always_on.contains(&row.domain) || memory.flag(Key::Always));
+        let has_triggers = row.kind != Kind::Document && read::has_own_triggers(&memory);
+        Ok(!is_always_on && !has_triggers && !is_excluded(&memory) && may_arrive(view, row))
+    };
+    related::find(
+        view.index,
+        sentences,
+        source,
+        &filter,
+        &scopes.here,
+        may_come,
+    )
+}
+
+/// The hits that arrive, in the two sizes of answer.
+#[derive(Default)]
+pub struct Chosen {
+    /// These come whole, or as their best passage.
+    pub passages: Vec<Row>,
+    /// These get a line each.
+    pub lines: Vec<Row>,
+}
+
+impl Chosen {
+    /// The best hit decides whether anything comes. The others only come along with it.
+    pub fn among(hits: &[Hit], source: Source, page: &mut Page) -> Self {
+        let nearest = |hit: &Hit| Nearest {
+            slug: hit.row.name(),
+            confidence: hit.confidence,
+            evidence: hit.evidence,
+        };
+        page.briefing.nearest = hits.iter().map(nearest).collect();
+        let mut chosen = Self::default();
+        let least = if source == Source::Error {
+            MIDDLING_FOR_ERROR
+        } else {
+            MIDDLING
+        };
+        if hits
+            .first()
+            .is_some_and(|best| best.confidence >= least && !page.was_given(&best.row))
+        {
+            for hit in hits
+                .iter()
+                .filter(|hit| hit.confidence >= LEAST_FOR_RUNNER_UP)
+            {
+                let is_strong = hit.confidence >= STRONG
+                    || (hit.confidence >= least && hit.row.chars <= SHORT_CHARS);
+                if is_strong {
+                    &mut chosen.passages
+                } else {
+                    &mut chosen.lines
+                }
+                .push(hit.row.clone());
+            }
+        }
+        chosen
+    }
+}
+
+/// Names each memory that the session has not been told of, by its title and slug.
+pub fn write_lines(view: &View, page: &mut Page, rows: &[(Row, String)]) -> Result<()> {
+    page.section("Perhaps related. The memrepo tool `recall` reads one");
+    for (row, why) in rows
+        .iter()
+        .filter(|(row, _)| may_arrive(view, row))
+        .take(MAX_LINES)
+    {
+        let line = index_line(view, row)?;
+        if !page.holds(row) && !page.was_named(row) && page.width(&line) < page.room() {
+            page.line(&line);
+            page.note_line(row, why);
+        }
+    }
+    Ok(())
+}
