@@ -112,9 +112,9 @@ class Trial:
         expect(("run codegen" in self.model.requests[0], self.model.has_seen("run codegen")), (False, True))
 
     def a_rule_is_read_before_its_command(self) -> None:
-        hosts.write(self.repo / "cellar/vintage-port", "")
-        self.run(self.memrepo, "rule", "add", COMMAND_RULE, "--command", "ls cellar")
-        self.shell("ls cellar")
+        hosts.write(self.repo / "cellar/list", "vintage-port")
+        self.run(self.memrepo, "rule", "add", COMMAND_RULE, "--command", "cat cellar/list")
+        self.shell("cat cellar/list")
         first = next(body for body in self.model.requests if COMMAND_RULE in body)
         expect("vintage-port" in first, False)
 

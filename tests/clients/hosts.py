@@ -21,7 +21,7 @@ class Host:
     # The tool that runs a command, and its argument for the line.
     shell_tool: tuple[str, str]
     shell_arguments: Json = field(default_factory=dict)
-    # Put after the prompt, so that the host's own shell may run `ls`.
+    # Put after the prompt, so that the host's own shell may run `ls` and `cat`.
     allow_shell: list[str] = field(default_factory=list)
     # Put before the prompt where the first request has to have memrepo's tools.
     wait_for_server: list[str] = field(default_factory=list)
