@@ -129,7 +129,7 @@ impl Event {
             .to_lowercase();
         ["edit", "write", "patch", "replace", "create"]
             .iter()
-            .any(|verb| name.contains(verb))
+            .any(|verb| name.contains(verb) && !name.contains("todo"))
     }
 
     fn tool_input(&self) -> &Json {

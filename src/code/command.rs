@@ -26,12 +26,13 @@ const WRAPPERS: [(&str, &str); 13] = [
 ];
 
 /// The words of each simple command in a line, in order: both sides of `&&`, what stands in `$(…)`, and
-/// the script of `bash -c`. Comments and here-documents hold none.
+/// the script of `bash -c`. Comments and here-documents hold none. `sudo psql` also gives `psql`.
 pub fn parse(line: &str) -> Vec<Vec<String>> {
     let (mut commands, mut scripts) = (Vec::new(), 0);
     let mut waiting: Vec<_> = simple_commands(line).into_iter().rev().collect();
-    while let Some(words) = waiting.pop() {
-        let words = unwrapped(&words);
+    while let Some(whole) = waiting.pop() {
+        let words = unwrapped(&whole);
+        commands.extend((words.len() < whole.len()).then(|| whole.clone()));
         match script_of(words).filter(|_| scripts < MAX_SCRIPTS) {
             Some(script) => {
                 scripts += 1;
@@ -160,7 +161,7 @@ fn script_of(words: &[String]) -> Option<&str> {
         .map(String::as_str)
 }
 
-/// Short flags may be joined in any order, as in `-rf`, `-fr` and `-r -f`.
+/// Short flags may be joined in any order, as in `-rf`, `-fr` and `-r -f`. Over three letters are a word, as in `-delete`.
 fn has_flag(given: &[String], wanted: &str) -> bool {
     let is_short = |flag: &str| flag.starts_with('-') && !flag.starts_with("--");
     let has_letter = |letter: char| {
@@ -171,7 +172,7 @@ fn has_flag(given: &[String], wanted: &str) -> bool {
     given
         .iter()
         .any(|flag| flag == wanted || flag.split('=').next() == Some(wanted))
-        || (is_short(wanted) && wanted.chars().all(has_letter))
+        || (is_short(wanted) && wanted.len() <= 4 && wanted.chars().all(has_letter))
 }
 
 fn program(word: &str) -> &str {
@@ -182,25 +183,48 @@ fn program(word: &str) -> &str {
 /// Whether a command begins with a trigger's words. The trigger's flags may stand anywhere, so
 /// `git push --force` matches `git -C app push origin main --force`.
 pub fn begins_with(command: &[String], trigger: &str) -> bool {
-    let wanted = parse(trigger).pop().unwrap_or_default();
+    let wanted = simple_commands(trigger).pop().unwrap_or_default();
     let (Some((first, wanted)), Some((name, given))) =
         (wanted.split_first(), command.split_first())
     else {
         return false;
     };
-    // These options take a value, and stand before a subcommand.
-    let is_value = |at: usize| {
-        at > 0 && ["-C", "-c", "--git-dir", "--work-tree"].contains(&given[at - 1].as_str())
-    };
-    let plain = given
+    let may_be_value =
+        |at: usize| at > 0 && given[at - 1].starts_with('-') && !given[at - 1].contains('=');
+    let mut plain = given
         .iter()
         .enumerate()
-        .filter(|(at, word)| !word.starts_with('-') && !is_value(*at));
-    let mut plain = plain.map(|(_, word)| word);
+        .filter(|(_, word)| !word.starts_with('-'));
+    // A word after a flag may be that flag's value, as `prod` is in `kubectl -n prod delete`.
+    let mut comes_next = |wanted: &String| {
+        let next = plain.find(|(at, word)| *word == wanted || !may_be_value(*at));
+        next.is_some_and(|(_, word)| word == wanted)
+    };
     program(first) == program(name)
         && (given.starts_with(wanted)
             || wanted.iter().all(|word| match word.starts_with('-') {
                 true => has_flag(given, word),
-                false => plain.next() == Some(word),
+                false => comes_next(word),
             }))
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn a_trigger_keeps_its_wrapper_and_passes_over_the_values_of_flags() {
+        for (trigger, line, fires) in [
+            ("sudo", "sudo apt install jq", true),
+            ("sudo rm", "sudo -u root rm x", true),
+            ("sudo rm", "rm x", false),
+            ("kubectl delete", "kubectl -n prod delete pod x", true),
+            ("kubectl delete", "kubectl get delete", false),
+            ("find -delete", "find . -name x -delete", true),
+            ("find -delete", "find . -maxdepth 1 -ls", false),
+        ] {
+            let is_match = parse(line).iter().any(|words| begins_with(words, trigger));
+            assert_eq!(is_match, fires, "{trigger} on {line}");
+        }
+    }
 }

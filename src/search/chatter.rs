@@ -19,7 +19,7 @@ const OTHERS: &str = "aber alles auch auf aus bitte bei danke dann das dass dem 
     oder schon sehr sich sie sind und vom von weiter wenn werden wie wir wird zu zum zur \
     ahora al bien como continúa continuar de del el en esa ese eso esta este esto está favor gracias hacer haz la las lo los \
     más muy para pero por puedes que se sigue sí su un una vale y \
-    agora ao bem com da das dos em essa esse isso mais muito na não obrigado obrigada os pode sim um uma você \
+    agora ao bem com da das dos em essa esse isso mais muito na não obrigado obrigada pode sim um uma você \
     au aux avec bon c'est ce cela ces cette continuer d'accord dans elle est et faire fais il je le les mais merci ne nous ou \
     oui pas peux plaît qui s'il sur te très tu une vous ça \
     adesso anche bene che della di favore grazie per puoi questa questo sono va \
@@ -29,9 +29,13 @@ const OTHERS: &str = "aber alles auch auf aus bitte bei danke dann das dass dem 
 
 /// Chinese, Japanese and Korean are searched by pairs of characters. These pairs are chatter.
 const PAIRS: &str = "继续 繼續 谢谢 謝謝 可以 现在 一下 什么 怎么 然后 麻烦 了解 大丈 丈夫 계속 감사 진행 좋아 부탁 제발";
-/// So is a pair with one of these, which are particles, pronouns and the endings of verbs.
+/// Chinese and Korean particles, pronouns and verb endings. A pair of characters that has one is chatter too.
 const PARTICLES: &str =
     "的了吗嗎呢吧啊请請我你们們这這那个個是把帮幫好很也就都은는을를요줘습합니세해";
+/// Words of the trade that have such a character, such as "request", "session" and "merge".
+const NOT_CHATTER: [&str; 11] = [
+    "请求", "請求", "申请", "申請", "세션", "해시", "병합", "통합", "요청", "요소", "상세",
+];
 
 static WORDS: LazyLock<FxHashSet<&str>> = LazyLock::new(|| {
     static FOLDED: LazyLock<String> = LazyLock::new(|| words::fold(OTHERS));
@@ -45,7 +49,9 @@ static WORDS: LazyLock<FxHashSet<&str>> = LazyLock::new(|| {
 pub fn is_chatter(word: &str) -> bool {
     // Japanese writes its grammar in hiragana, and its subjects mostly in kanji and katakana.
     let is_grammar = |c: char| matches!(c, '\u{3040}'..='\u{309F}') || PARTICLES.contains(c);
-    is_stop_word(word) || WORDS.contains(word) || (!word.is_ascii() && word.contains(is_grammar))
+    is_stop_word(word)
+        || WORDS.contains(word)
+        || (!word.is_ascii() && word.contains(is_grammar) && !NOT_CHATTER.contains(&word))
 }
 
 /// Whether a text is plainly not English: mostly in another script, or with several words of [`OTHERS`].

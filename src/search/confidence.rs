@@ -4,9 +4,9 @@
 
 use serde::Serialize;
 
-/// From here on a memory is named in a line.
+/// The least confidence at which a memory is named in a line.
 pub const MIDDLING: f64 = 0.42;
-/// From here on its passage is given.
+/// The least confidence at which a memory arrives whole or as its best passage.
 pub const STRONG: f64 = 0.75;
 /// A command's errors are full of names that only happen to be in the store, so they need more.
 pub const MIDDLING_FOR_ERROR: f64 = 0.5;
@@ -29,8 +29,8 @@ pub enum Source {
     Error,
 }
 
-/// A word weighs more the fewer memories hold it, and about 1 if only one does. None of these measures
-/// grows with the length of the text.
+/// A word weighs more the fewer memories hold it, and about 1 if only one does. The measures are shares,
+/// logarithms or maxima, which limits what a long text gains by chance.
 #[derive(Debug, Clone, Copy, Serialize)]
 pub struct Evidence {
     /// The share of the words of the memory's title that the text has.
@@ -43,7 +43,7 @@ pub struct Evidence {
     pub passage: f64,
     /// The logarithm of its score for each unit of the text's weight.
     pub score: f64,
-    /// The share of the text's words that no memory has. They lower the other measures, and this makes up for some of that.
+    /// The share of the text's words that no memory has. Such words lower `pairs` and `score`, so this has a positive weight.
     pub unknown: f64,
     /// The weight of the rarest word that both have.
     pub rarest: f64,

@@ -221,7 +221,7 @@ fn is_error_code(term: &str) -> bool {
     let letters = &term[..term.len() - digits.len()];
     let is_standard = [
         "sha", "md", "aes", "rsa", "ed", "rfc", "iso", "int", "uint", "u", "i", "x", "v", "p",
-        "py", "es",
+        "py", "es", "user", "test", "port", "item", "node", "file", "line", "id", "pr",
     ]
     .contains(&letters);
     (1..=4).contains(&letters.len())

@@ -24,6 +24,7 @@ Row = dict[str, Any]
 HELD_BACK = 400
 FOREIGN_PROMPTS = 500
 MAX_QUESTIONS = 100
+LEAST_FOR_RUNNER_UP = 0.1
 LONG_WORDS = 40
 # The threshold lets this share of foreign prompts through on the noisiest store that it was fitted on.
 FOREIGN_SHARE = 0.09
@@ -73,7 +74,8 @@ def ask_all(binary: str, memories: list[Row], questions: list[Row], foreign: lis
 
         def ask(prompt: str, relevant: list[str] | None) -> Sample:
             hits = json.loads(run("--json", "context", "-", stdin=prompt))["nearest"]
-            is_right = any(hit["slug"] == slugs.get(name) for hit in hits for name in relevant or [])
+            given = hits[:1] + [hit for hit in hits[1:] if hit["confidence"] >= LEAST_FOR_RUNNER_UP]
+            is_right = any(hit["slug"] == slugs.get(name) for hit in given for name in relevant or [])
             return Sample(hits[0]["evidence"] if hits else {}, relevant is None, len(prompt.split()) > LONG_WORDS, is_right)
 
         run("init")

@@ -67,8 +67,7 @@ impl Call<'_> {
 
     /// Only the main agent is ever asked to save.
     fn capture(&self, stores: &Stores) -> Option<Capture> {
-        let is_wanted =
-            self.options.capture && stores.first().exists() && self.event.subagent().is_none();
+        let is_wanted = stores.first().exists() && self.event.subagent().is_none();
         Capture::open(stores.first(), self.event.session().filter(|_| is_wanted)?)
     }
 
@@ -138,7 +137,7 @@ impl Call<'_> {
                 .map(|(line, folder)| (line.as_str(), folder.as_path())),
         };
         let is_before = event.hook == Hook::PreToolUse;
-        // What the host drops before a tool has to come again afterwards.
+        // Some hosts ignore context given before a tool runs, so it must not be recorded as delivered.
         let is_dropped = is_before && !host.ways().takes_context_before_tool;
         let output = if is_before || command.is_none() {
             String::new()
@@ -146,14 +145,14 @@ impl Call<'_> {
             event.tool_output()
         };
         let errors = context::error_lines(&output, event.has_failed());
-        // The hook for failures is called beside another for the same tool.
+        // PreToolUse has already counted the tool call that PostToolUseFailure reports.
         let is_counted = !is_dropped && event.hook != Hook::PostToolUseFailure;
         if (is_counted || !errors.is_empty())
             && let Some(mut capture) = self.capture(stores)
         {
             let _ = match errors.is_empty() {
                 true => capture.note_tool(stores.first().store(), &tool, event.is_edit()),
-                false => capture.note_failure(),
+                false => capture.note_failure(&tool),
             };
         }
         let is_idle = match event.hook {
@@ -183,7 +182,7 @@ impl Call<'_> {
         // Without a record of this, the command would be held every time.
         let is_held = is_before
             && options.hold_commands
-            && briefing.is_about_command
+            && briefing.has_new_command_rule
             && session.seen.is_kept();
         if is_held || !is_dropped {
             session.seen.record(stores, &briefing);
@@ -201,7 +200,7 @@ impl Call<'_> {
     /// A script reads what the agent says last, so a run that nobody attends is never prolonged.
     fn on_stop(&self, stores: &mut Stores) -> Result<Option<Json>> {
         let Self { host, event, .. } = *self;
-        let may_ask = event.ends_ordinary_turn() && host.may_prolong(event);
+        let may_ask = self.options.capture && event.ends_ordinary_turn() && host.may_prolong(event);
         let Some(mut capture) = may_ask.then(|| self.capture(stores)).flatten() else {
             return Ok(None);
         };

@@ -65,7 +65,7 @@ impl<'a> Session<'a> {
 
     /// The agent may have lost all that it was given, so each memory may arrive again.
     pub fn note_compaction(&mut self) {
-        // With a mark to go by, the host's own attempts are seen in the transcript if they succeed.
+        // An automatic compaction may fail. If the host marks successful ones in its transcript, wait for that mark.
         let ways = self.host.ways();
         if ways.compaction_mark.is_none() || self.event.text("trigger") != Some("auto") {
             self.seen.forget_memories();

@@ -165,6 +165,7 @@ impl Context {
                     briefing.append(context::reminder_to_save(text, 1, options));
                     briefing
                 }
+                None if error.is_some() && !options.related => Briefing::default(),
                 None if error.is_some() => context::on_failure(
                     view,
                     &context::error_lines(error.as_deref().unwrap_or_default(), true),

@@ -15,7 +15,7 @@ pub struct Briefing {
     pub for_person: String,
     /// A rule that is tied to the shell command at hand has just arrived.
     #[serde(skip)]
-    pub is_about_command: bool,
+    pub has_new_command_rule: bool,
 }
 
 #[derive(Debug, Serialize)]
@@ -45,6 +45,6 @@ impl Briefing {
         self.for_person = joined(&self.for_person, &other.for_person);
         self.memories.extend(other.memories);
         self.nearest.extend(other.nearest);
-        self.is_about_command |= other.is_about_command;
+        self.has_new_command_rule |= other.has_new_command_rule;
     }
 }

@@ -12,7 +12,7 @@ use crate::search::confidence::{MIDDLING, MIDDLING_FOR_ERROR, STRONG, Source};
 use crate::search::related::{self, Hit, Related};
 use crate::stores::View;
 
-/// The others come by their triggers, or at session start.
+/// These kinds arrive by trigger or at session start, never by matching words.
 const NOT_BY_WORDS: [Kind; 4] = [Kind::Rule, Kind::Domain, Kind::Reminder, Kind::Goal];
 /// A memory of up to this many characters is hardly longer than a line that names it, and comes whole.
 const SHORT_CHARS: usize = 200;

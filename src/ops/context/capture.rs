@@ -37,8 +37,8 @@ struct State {
     tools: u32,
     edits: u32,
     has_committed: bool,
-    /// How many edits there had been when a command last failed, unless one has run since a later edit.
-    failed_at: Option<u32>,
+    /// The hash of the command that failed last, and the number of edits at that time.
+    failed: Option<(String, u32)>,
     /// A command was run again after a failure and an edit, and has not failed.
     has_fixed: bool,
     /// The agent has saved something, or has been asked to.
@@ -54,7 +54,7 @@ pub struct Capture {
 }
 
 impl Capture {
-    /// None if it cannot be kept, and then the agent is never asked.
+    /// None if the state file cannot be locked or read. The agent is then not asked to save.
     pub fn open(store: &OpenStore, session: &str) -> Option<Self> {
         let path = store
             .user_state(UserFile::AgentSessions)
@@ -88,19 +88,16 @@ impl Capture {
         state.has_committed |= commands
             .iter()
             .any(|(_, words)| command::begins_with(words, "git commit"));
-        if !commands.is_empty()
-            && state
-                .failed_at
-                .take_if(|edits| *edits < state.edits)
-                .is_some()
-        {
-            state.has_fixed = true;
-        }
+        let is_retry = |(command, edits): &mut (String, u32)| {
+            *edits < state.edits && *command == command_key(tool)
+        };
+        state.has_fixed |= state.failed.take_if(is_retry).is_some();
         self.save()
     }
 
-    pub fn note_failure(&mut self) -> Result<()> {
-        (self.state.failed_at, self.state.has_fixed) = (Some(self.state.edits), false);
+    pub fn note_failure(&mut self, tool: &ToolUse) -> Result<()> {
+        self.state.failed = Some((command_key(tool), self.state.edits));
+        self.state.has_fixed = false;
         self.save()
     }
 
@@ -183,6 +180,17 @@ impl Capture {
         self.save()?;
         Ok(harmless(&text))
     }
+}
+
+/// A hash of the first two words of a line's first command, which stay the same when it is run again with other flags.
+fn command_key(tool: &ToolUse) -> String {
+    let first = tool
+        .commands()
+        .into_iter()
+        .map(|(_, words)| words)
+        .find(|words| words[0] != "cd");
+    let words = first.unwrap_or_default();
+    digest(words[..words.len().min(2)].join(" "))
 }
 
 /// Whether writing to a file saves something for later sessions, as with `CLAUDE.md` or a host's own memory.

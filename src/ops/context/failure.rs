@@ -49,6 +49,8 @@ const HINTS: [&str; 11] = [
 pub fn error_lines(output: &str, is_known_to_have_failed: bool) -> Vec<&str> {
     let says = |line: &str, words: &[&str]| {
         let line = line.to_ascii_lowercase();
+        // `error::` is a path in code.
+        let line = line.replace("::", " ");
         words.iter().any(|word| line.contains(word))
     };
     let (statuses, lines): (Vec<_>, Vec<_>) = output
@@ -59,10 +61,13 @@ pub fn error_lines(output: &str, is_known_to_have_failed: bool) -> Vec<&str> {
         .partition(|line| exit_code(line).is_some());
     let has_failed =
         is_known_to_have_failed || statuses.iter().any(|line| exit_code(line) != Some(0));
-    let mut found: Vec<_> = lines
-        .iter()
-        .copied()
-        .filter(|line| says(line, &REPORTS))
+    // Rust gives a panic's message on the line after its place.
+    let is_report = |at: &usize| {
+        says(lines[*at], &REPORTS) || (*at > 0 && lines[at - 1].contains("panicked at"))
+    };
+    let mut found: Vec<_> = (0..lines.len())
+        .filter(is_report)
+        .map(|at| lines[at])
         .collect();
     if !has_failed {
         // A search through code or a log quotes such lines among many others.
@@ -137,7 +142,10 @@ mod tests {
             error_lines("fatal: bad object", false),
             ["fatal: bad object"]
         );
+        let panic = "running 1 test\nthread 'a' panicked at a.rs:3:5:\npool exhausted";
+        assert_eq!(error_lines(panic, true).last(), Some(&"pool exhausted"));
         for output in [
+            "use crate::error::Result;",
             "0 errors, 0 failed",
             "error: is what it prints\n<exited with exit code 0>",
             "",

@@ -106,7 +106,13 @@ pub fn on_prompt(
     if options.related {
         found = by_words::find(view, &scopes, &sentences, Source::Prompt, &is_excluded)?;
     }
-    // A triggered note that also matches the prompt's words is likelier to matter than the newest.
+    let Chosen {
+        mut passages,
+        lines,
+    } = Chosen::among(&found.hits, Source::Prompt, &mut page);
+    passages.retain(|row| notes.iter().all(|(note, _)| note.id != row.id));
+    notes.extend(because(passages, "it matches the prompt's words strongly"));
+    // Only a few notes fit, and one that matches the prompt's words is likelier to matter than the newest.
     notes.sort_by_key(|(note, _)| {
         found
             .hits
@@ -114,12 +120,6 @@ pub fn on_prompt(
             .position(|hit| hit.row.id == note.id)
             .unwrap_or(usize::MAX)
     });
-    let Chosen {
-        mut passages,
-        lines,
-    } = Chosen::among(&found.hits, Source::Prompt, &mut page);
-    passages.retain(|row| notes.iter().all(|(note, _)| note.id != row.id));
-    notes.extend(because(passages, "it matches the prompt's words strongly"));
     write_notes(view, &mut page, &notes, &found.weights)?;
     let lines = [
         because(lines, "it may match the prompt's words"),

@@ -48,10 +48,13 @@ pub fn sentences(prompt: &str) -> Vec<&str> {
 
 /// All the sentences outside pasted code, logs and quotations.
 pub fn prose(prompt: &str) -> Vec<&str> {
-    let (is_long, mut is_fenced) = (prompt.len() > MAX_TYPED_BYTES, false);
-    if is_long {
-        return sentences(prompt);
+    if prompt.len() > MAX_TYPED_BYTES {
+        let is_typed = |sentence: &&str| {
+            is_prose(sentence) && !sentence.starts_with('>') && !reports_error(sentence)
+        };
+        return sentences(prompt).into_iter().filter(is_typed).collect();
     }
+    let mut is_fenced = false;
     let is_typed = |line: &&str| {
         is_fenced ^= line.trim_start().starts_with("```");
         !is_fenced && !line.starts_with(['>', '\t']) && !line.starts_with("    ")

@@ -178,7 +178,7 @@ fn write_triggered(
     let notes = fired.write_rules_and_decisions(page)?;
     write_notes(view, page, &notes, &Weights::default())?;
     by_words::write_lines(view, page, &mentioning)?;
-    page.briefing.is_about_command = by_command
+    page.briefing.has_new_command_rule = by_command
         .iter()
         .any(|row| row.kind == Kind::Rule && page.holds(row));
     Ok(())

@@ -100,7 +100,7 @@ impl Fired {
             if mentioning.len() > MAX_MENTIONING || !file.contains('/') {
                 mentioning.clear();
             }
-            // Those with a time of their own come then.
+            // Rules, reminders and goals arrive by trigger or at session start, so a mention does not bring them.
             mentioning.retain(|row| ![Kind::Rule, Kind::Reminder, Kind::Goal].contains(&row.kind));
             for (rows, verb, list) in [
                 (citing, "cites", &mut self.triggered),
