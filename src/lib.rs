@@ -41,6 +41,7 @@ mod lsp;
 mod ops;
 mod platform;
 mod search;
+mod sessions;
 mod store;
 mod stores;
 mod text;

@@ -24,6 +24,19 @@ pub fn shorten(text: &str, max: usize) -> String {
     }
 }
 
+/// About `max` characters: the start and the end of a longer text, with `…` between them.
+pub fn shorten_middle(text: &str, max: usize) -> String {
+    let mut starts = text.char_indices().map(|(at, _)| at);
+    match (starts.nth(max / 2), starts.nth_back(max / 2)) {
+        (Some(head), Some(tail)) => format!(
+            "{} … {}",
+            text[..head].trim_end(),
+            text[tail..].trim_start()
+        ),
+        _ => text.to_owned(),
+    }
+}
+
 /// `1 memory`, `2 memories`.
 pub fn count(number: usize, noun: &str) -> String {
     match number {
@@ -48,6 +61,20 @@ pub fn and_more<T: AsRef<str>>(shown: &[T], more: usize) -> String {
         0 => shown,
         more => format!("{shown} and {more} more"),
     }
+}
+
+/// Whether a word names one kind of error, as `TS2741`, `E0502` and `EADDRINUSE` do.
+pub fn is_error_code(word: &str) -> bool {
+    const OF_SYSTEM: &str = "EACCES EADDRINUSE ECONNREFUSED ECONNRESET EMFILE ENOSPC ENOTFOUND EPERM ERESOLVE ETIMEDOUT";
+    /// These begin the names of standards, ciphers and types.
+    const NO_ERRORS: &str = "SHA MD AES RSA ED RFC ISO INT UINT U I X V P PY ES ADR PR";
+    let digits = word.trim_start_matches(|c: char| c.is_ascii_uppercase());
+    let letters = &word[..word.len() - digits.len()];
+    let is_numbered = (1..=4).contains(&letters.len())
+        && (3..=5).contains(&digits.len())
+        && digits.bytes().all(|byte| byte.is_ascii_digit());
+    (is_numbered && !NO_ERRORS.split(' ').any(|other| other == letters))
+        || OF_SYSTEM.split(' ').any(|code| code == word)
 }
 
 /// Whether the text holds the phrase as whole words. Both are in lower case already.

@@ -5,6 +5,8 @@ use std::path::{Path, PathBuf};
 use clap::ValueEnum;
 use serde_json::Value as Json;
 
+use super::tool::{self, Tool};
+
 /// memrepo's hooks, named after Claude Code's events. Each host binds its own events to these.
 #[derive(Debug, Clone, Copy, PartialEq, ValueEnum)]
 pub enum Hook {
@@ -35,14 +37,6 @@ pub struct Event {
     /// Where the agent works, if the event does not say.
     pub folder: PathBuf,
 }
-
-const PATCH_START: &str = "*** Begin Patch";
-const PATCH_HEADERS: [&str; 4] = [
-    "*** Add File: ",
-    "*** Update File: ",
-    "*** Delete File: ",
-    "*** Move to: ",
-];
 
 impl Event {
     pub fn text(&self, key: &str) -> Option<&str> {
@@ -100,19 +94,9 @@ impl Event {
 
     /// All the text that a tool has answered with, or failed with.
     pub fn tool_output(&self) -> String {
-        fn texts<'j>(value: &'j Json, all: &mut Vec<&'j str>) {
-            match value {
-                Json::String(text) if !all.contains(&text.as_str()) => all.push(text),
-                Json::Array(items) => items.iter().for_each(|item| texts(item, all)),
-                Json::Object(fields) => fields.values().for_each(|field| texts(field, all)),
-                _ => {}
-            }
-        }
-        let mut all = Vec::new();
-        for key in ["error", "tool_response", "tool_output", "toolResult"] {
-            texts(&self.fields[key], &mut all);
-        }
-        all.join("\n")
+        tool::output(
+            ["error", "tool_response", "tool_output", "toolResult"].map(|key| &self.fields[key]),
+        )
     }
 
     /// Whether the host says outright that the tool has failed. One that the user stopped has not.
@@ -120,74 +104,25 @@ impl Event {
         self.text("error").is_some() && self.fields["is_interrupt"] != true
     }
 
-    /// Whether the tool changes files. Each host has names of its own for those.
-    pub fn is_edit(&self) -> bool {
-        let name = self
-            .text("tool_name")
-            .or(self.text("toolName"))
-            .unwrap_or_default()
-            .to_lowercase();
-        ["edit", "write", "patch", "replace", "create"]
-            .iter()
-            .any(|verb| name.contains(verb) && !name.contains("todo"))
-    }
-
-    fn tool_input(&self) -> &Json {
-        self.fields
-            .get("tool_input")
-            .unwrap_or(&self.fields["toolArgs"])
-    }
-
-    /// The texts under these keys of the tool's input, whether single or in lists.
-    fn inputs(&self, keys: &'static [&str]) -> impl Iterator<Item = &str> {
-        let values = keys.iter().map(|key| &self.tool_input()[*key]);
-        let items = values.flat_map(|value| {
-            value
-                .as_array()
-                .map_or(std::slice::from_ref(value), Vec::as_slice)
-        });
-        items.filter_map(Json::as_str)
+    pub fn tool(&self) -> Tool<'_> {
+        Tool {
+            name: self
+                .text("tool_name")
+                .or(self.text("toolName"))
+                .unwrap_or_default(),
+            input: self
+                .fields
+                .get("tool_input")
+                .unwrap_or(&self.fields["toolArgs"]),
+            folder: self.folder(),
+        }
     }
 
     /// The files that a tool touches or a prompt has attached.
     pub fn files(&self) -> Vec<PathBuf> {
-        let patches = self
-            .inputs(&["command", "input", "patch", "patchText"])
-            .chain(self.tool_input().as_str());
-        let patched = patches.flat_map(str::lines).filter_map(|line| {
-            PATCH_HEADERS
-                .iter()
-                .find_map(|header| line.strip_prefix(header))
-        });
-        let named = self.inputs(&[
-            "file_path",
-            "filePath",
-            "files",
-            "path",
-            "notebook_path",
-            "absolute_path",
-            "paths",
-            "include",
-        ]);
-        let attached = self.fields["attachments"]
-            .as_array()
-            .into_iter()
-            .flatten()
-            .filter_map(|item| item["file_path"].as_str());
-        let all = named.chain(patched).chain(attached);
-        all.map(|file| self.folder().join(file.trim())).collect()
-    }
-
-    /// A tool's shell command line, and the folder that it runs in.
-    pub fn command(&self) -> Option<(String, PathBuf)> {
-        let line = match &self.tool_input()["command"] {
-            Json::String(line) if !line.starts_with(PATCH_START) => line.clone(),
-            Json::Array(_) => shlex::try_join(self.inputs(&["command"])).ok()?,
-            _ => return None,
-        };
-        let below = self
-            .inputs(&["dir_path", "workdir", "working_directory"])
-            .next();
-        Some((line, self.folder().join(below.unwrap_or_default())))
+        let attached = self.fields["attachments"].as_array().into_iter().flatten();
+        let attached = attached
+            .filter_map(|item| Some(self.folder().join(item["file_path"].as_str()?.trim())));
+        self.tool().files().into_iter().chain(attached).collect()
     }
 }

@@ -11,5 +11,6 @@ pub mod mcp;
 mod name;
 mod setting;
 pub mod setup;
+mod tool;
 
 pub use self::name::name_for;

@@ -137,6 +137,7 @@ impl App {
             folder: std::env::current_dir().ok(),
             agent: caller::agent(),
             registry: user_config::registry().ok(),
+            sessions: Some(user_config::sessions),
             own: private_store().ok(),
             withhold_unreviewed_rules: !config.hooks.unreviewed_rules,
             #[cfg(feature = "model")]

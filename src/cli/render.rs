@@ -8,12 +8,14 @@ use crate::format::citation::Citation;
 use crate::format::{Key, Memory, Moment, Value, keys};
 use crate::index::{Entry, Row};
 use crate::ops::read::{self, Link, Reached};
+use crate::ops::sessions;
 use crate::ops::write::{Effect, Outcome};
 use crate::search::Hit;
 use crate::stores::View;
-use crate::text::{one_line, shorten};
+use crate::text::{one_line, shorten, shorten_middle};
 
 const TITLE_CHARS: usize = 100;
+const ORIGIN_CHARS: usize = 300;
 
 pub fn mention_if_empty<T>(out: &Output, items: &[T]) {
     if items.is_empty() && !out.json {
@@ -167,6 +169,28 @@ pub fn code_changes(view: &View, out: &mut Output, entry: &Entry) {
     }
 }
 
+/// The words at which an agent saved a memory, if its session is kept.
+pub fn origin(view: &View, out: &mut Output, entry: &Entry, lead: &str) {
+    if let Some((reference, turn)) = sessions::origin(view.lead(), entry) {
+        let asked = shorten_middle(&one_line(&turn.asked), ORIGIN_CHARS);
+        out.styled(&[
+            (FAINT, &format!("{lead}Saved after the prompt ")),
+            (PLAIN, &format!("\"{asked}\"")),
+            (FAINT, " in "),
+            (SLUG, &reference),
+        ]);
+    }
+}
+
+pub fn with_origin(view: &View, entry: &Entry, object: read::Object) -> read::Object {
+    match sessions::origin(view.lead(), entry) {
+        Some((reference, turn)) => {
+            object.with("origin", json!({ "id": reference, "asked": turn.asked }))
+        }
+        None => object,
+    }
+}
+
 /// Every field, with edges in both directions.
 pub fn whole(view: &View, out: &mut Output, entry: &Entry) -> Result<()> {
     let incoming = read::incoming(view, &entry.row)?;
@@ -178,7 +202,7 @@ pub fn whole(view: &View, out: &mut Output, entry: &Entry) -> Result<()> {
         if let Some([first, last]) = authors {
             object = object.with("committed_by", json!({ "first": first, "last": last }));
         }
-        return out.either(&object, |_| {});
+        return out.either(&with_origin(view, entry, object), |_| {});
     }
     let outgoing = read::outgoing(view, entry)?;
     let dated = entry
@@ -197,6 +221,7 @@ pub fn whole(view: &View, out: &mut Output, entry: &Entry) -> Result<()> {
         &(entry.row.marks() + &written.unwrap_or_default()),
     );
     code_changes(view, out, entry);
+    origin(view, out, entry, "\n");
     if !outgoing.is_empty() || !incoming.is_empty() {
         out.line("");
     }

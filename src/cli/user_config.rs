@@ -7,13 +7,18 @@ use etcetera::BaseStrategy;
 use serde::Deserialize;
 use serde_json::{Map, Value, json};
 
+use crate::agents::hosts;
 use crate::error::{AtPath, Error, Result};
 use crate::format::{self, Source};
 use crate::ops::context::HookOptions;
 use crate::platform::{Homes, homes};
+use crate::sessions;
 use crate::store::Network;
 use crate::store::layout::Limits;
 use crate::store::{Store, write_atomically};
+
+pub const KEEP_SESSIONS: &str = "sessions.keep";
+const BY_SETUP: &str = " # Set by `memrepo setup`";
 
 #[derive(Debug, Default, Deserialize)]
 #[serde(default)]
@@ -23,6 +28,7 @@ pub struct UserConfig {
     pub commit: CommitSettings,
     pub query: QuerySettings,
     pub hooks: HookOptions,
+    pub sessions: sessions::Options,
 }
 
 #[derive(Debug, Deserialize)]
@@ -102,6 +108,19 @@ pub fn homes() -> Result<Homes> {
     })
 }
 
+pub fn sessions() -> Result<sessions::Config> {
+    let homes = homes()?;
+    Ok(sessions::Config {
+        options: UserConfig::load()?.sessions,
+        data: folders()?.data_dir().join("memrepo"),
+        hosts: hosts::ALL
+            .iter()
+            .filter_map(|host| host.transcripts(&homes))
+            .collect(),
+        home: homes.home,
+    })
+}
+
 pub fn default_store() -> Result<PathBuf> {
     Ok(home()?.join("memrepo"))
 }
@@ -151,8 +170,13 @@ impl UserConfig {
             "query.command": self.query.command.as_ref().map_or(json!(""), |command| json!(command)),
             "query.timeout_seconds": self.query.timeout().as_secs(),
         });
-        for (name, value) in json!(self.hooks).as_object().into_iter().flatten() {
-            all[format!("hooks.{name}")] = value.clone();
+        for (table, options) in [
+            ("hooks", json!(self.hooks)),
+            ("sessions", json!(self.sessions)),
+        ] {
+            for (name, value) in options.as_object().into_iter().flatten() {
+                all[format!("{table}.{name}")] = value.clone();
+            }
         }
         Ok(all.as_object().cloned().unwrap_or_default())
     }
@@ -164,6 +188,50 @@ impl UserConfig {
         let new = format::toml::with_setting(&text(&path)?, key, value)
             .map_err(|error| error.within(path.display()))?;
         write_atomically(&path, new.as_bytes())
+    }
+
+    /// Switches past sessions on, with a comment by which [`Self::take_back_sessions`] knows that `setup` did it.
+    pub fn keep_sessions() -> Result<()> {
+        Self::set(KEEP_SESSIONS, true.into())?;
+        Self::edit_sessions(|table| {
+            let value = table
+                .get_mut("keep")
+                .and_then(toml_edit::Item::as_value_mut);
+            value
+                .map(|value| value.decor_mut().set_suffix(BY_SETUP))
+                .is_some()
+        })
+        .map(drop)
+    }
+
+    /// Switches past sessions off if `setup` has switched them on. Tells whether it has.
+    pub fn take_back_sessions() -> Result<bool> {
+        Self::edit_sessions(|table| {
+            let is_ours = table
+                .get("keep")
+                .is_some_and(|value| value.to_string().ends_with(BY_SETUP));
+            is_ours && table.remove("keep").is_some()
+        })
+    }
+
+    /// `edit` tells whether it has changed the table `sessions`. A table that it leaves empty is removed.
+    fn edit_sessions(edit: impl FnOnce(&mut toml_edit::Table) -> bool) -> Result<bool> {
+        let path = path()?;
+        let path = path.canonicalize().unwrap_or(path);
+        let mut file = text(&path)?
+            .parse::<toml_edit::DocumentMut>()
+            .unwrap_or_default();
+        let has_changed = file
+            .get_mut("sessions")
+            .and_then(toml_edit::Item::as_table_mut)
+            .is_some_and(edit);
+        if has_changed {
+            file.retain(|key, table| {
+                key != "sessions" || table.as_table().is_none_or(|table| !table.is_empty())
+            });
+            write_atomically(&path, file.to_string().as_bytes())?;
+        }
+        Ok(has_changed)
     }
 
     pub fn network(&self) -> Network {

@@ -6,6 +6,8 @@ use tree_sitter::{Node, Parser};
 
 /// Only the start of a longer line is read. The rest is usually a file's content.
 const MAX_LINE_BYTES: usize = 20_000;
+/// Past this many commands, what a runner starts is no longer listed.
+const MAX_COMMANDS: usize = 200;
 /// How often a script inside a script is read.
 const MAX_SCRIPTS: usize = 20;
 /// The programs that start another, each with the letters of its flags that take a value.
@@ -25,6 +27,20 @@ const WRAPPERS: [(&str, &str); 13] = [
     ("setsid", ""),
 ];
 
+/// The words with which a package manager or an interpreter starts another program.
+const RUNNERS: [&str; 10] = [
+    "npx",
+    "bunx",
+    "uvx",
+    "uv run",
+    "poetry run",
+    "pipenv run",
+    "bundle exec",
+    "pnpm exec",
+    "python -m",
+    "python3 -m",
+];
+
 /// The words of each simple command in a line, in order: both sides of `&&`, what stands in `$(…)`, and
 /// the script of `bash -c`. Comments and here-documents hold none. `sudo psql` also gives `psql`.
 pub fn parse(line: &str) -> Vec<Vec<String>> {
@@ -33,6 +49,7 @@ pub fn parse(line: &str) -> Vec<Vec<String>> {
     while let Some(whole) = waiting.pop() {
         let words = unwrapped(&whole);
         commands.extend((words.len() < whole.len()).then(|| whole.clone()));
+        waiting.extend(run_by_runner(words).filter(|_| commands.len() < MAX_COMMANDS));
         match script_of(words).filter(|_| scripts < MAX_SCRIPTS) {
             Some(script) => {
                 scripts += 1;
@@ -143,6 +160,24 @@ fn unwrapped(mut words: &[String]) -> &[String] {
     words
 }
 
+/// The command that follows a runner such as `uv run`.
+fn run_by_runner(words: &[String]) -> Option<Vec<String>> {
+    let length = |runner: &str| runner.split(' ').count();
+    let runner = RUNNERS.iter().find(|runner| {
+        words
+            .iter()
+            .take(length(runner))
+            .map(|word| program(word))
+            .eq(runner.split(' '))
+    })?;
+    let rest: Vec<_> = words[length(runner)..]
+        .iter()
+        .skip_while(|word| word.starts_with('-'))
+        .cloned()
+        .collect();
+    Some(rest).filter(|rest| !rest.is_empty())
+}
+
 /// The script that a shell is given with `-c`, or `eval` as its argument.
 fn script_of(words: &[String]) -> Option<&str> {
     let (first, rest) = words.split_first()?;
@@ -215,6 +250,8 @@ mod tests {
     #[test]
     fn a_trigger_keeps_its_wrapper_and_passes_over_the_values_of_flags() {
         for (trigger, line, fires) in [
+            ("pytest", "sudo uv run --frozen python -m pytest -x", true),
+            ("pytest", "uv add pytest", false),
             ("sudo", "sudo apt install jq", true),
             ("sudo rm", "sudo -u root rm x", true),
             ("sudo rm", "rm x", false),

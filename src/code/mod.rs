@@ -8,6 +8,7 @@ pub mod command;
 mod file;
 mod history;
 mod outline;
+pub mod output;
 mod repo;
 pub mod rules_files;
 mod since;

@@ -30,11 +30,7 @@ impl CodeRepo {
         let (local, hosted): (Vec<_>, Vec<_>) = remotes.partition(|url| {
             Path::new(url).is_absolute() || url.starts_with('.') || url.starts_with("file:")
         });
-        let common = git.as_ref().map(|git| git.common_dir());
-        // A work tree of a bare repository is often named after its branch.
-        let main_folder = common
-            .filter(|dir| dir.ends_with(".git") || dir.ends_with(".bare"))
-            .and_then(Path::parent);
+        let main_folder = git.as_ref().and_then(main_folder);
         let sources = local
             .iter()
             .map(|url| Path::new(url.trim_end_matches('/').trim_end_matches(".git")));
@@ -170,6 +166,13 @@ impl CodeRepo {
         &self.root
     }
 
+    /// The root that all its work trees have in common.
+    pub fn main_root(&self) -> PathBuf {
+        let main = self.git.as_ref().and_then(main_folder);
+        main.and_then(|folder| folder.canonicalize().ok())
+            .unwrap_or(self.root.clone())
+    }
+
     pub fn is_rooted_at(&self, folder: &Path) -> bool {
         folder
             .canonicalize()
@@ -253,6 +256,13 @@ impl CodeRepo {
             .map(|known| known.to_lowercase())
             .any(|known| known == wanted || known.ends_with(&format!("/{wanted}")))
     }
+}
+
+/// The folder that holds the git dir. A work tree is often named after its branch, and so tells less.
+fn main_folder(git: &ForeignRepo) -> Option<&Path> {
+    Some(git.common_dir())
+        .filter(|dir| dir.ends_with(".git") || dir.ends_with(".bare"))?
+        .parent()
 }
 
 pub fn work_tree_root(folder: &Path) -> Option<&Path> {

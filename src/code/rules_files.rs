@@ -81,7 +81,17 @@ pub fn folder_of(file: &str) -> Option<&str> {
     Some(&file[..in_list.or_else(|| OF_FOLDER.iter().find_map(by_name))?])
 }
 
-fn text(file: &Path) -> Option<String> {
+/// Whether writing to a file saves something for later sessions, as with `CLAUDE.md` or a host's own memory.
+pub fn is_agents_memory(file: &Path) -> bool {
+    let file = file.to_string_lossy().replace('\\', "/");
+    let is_in_hosts_folder = ["/.claude/", "/.gemini/", "/.codex/"]
+        .iter()
+        .any(|folder| file.contains(folder));
+    folder_of(&file).is_some()
+        || (is_in_hosts_folder && file.contains("memor") && file.ends_with(".md"))
+}
+
+pub fn text(file: &Path) -> Option<String> {
     Some(
         Source::decode(&disk::read_file(&file.canonicalize().ok()?, format::MAX_BYTES).ok()??).text,
     )

@@ -7,6 +7,7 @@ mod names;
 pub mod repair;
 pub mod rules_block;
 mod schema;
+pub mod session;
 mod syntax;
 #[cfg(test)]
 mod tests;

@@ -16,6 +16,7 @@ mod query;
 pub mod refresh;
 mod resolve;
 mod row;
+pub mod sessions;
 pub mod triggers;
 pub mod watched;
 pub mod words;

@@ -186,3 +186,32 @@ pub fn inherit_mode(file: &Path, model: &Path, executable: Option<bool>) {
         let _ = fs::set_permissions(file, fs::Permissions::from_mode(bits));
     }
 }
+
+/// Makes a folder, and those above it, that only this user can enter. On Windows a user's own folders are like that already.
+pub fn create_private_folder(folder: &Path) -> io::Result<()> {
+    let mut builder = fs::DirBuilder::new();
+    #[cfg(unix)]
+    std::os::unix::fs::DirBuilderExt::mode(&mut builder, 0o700);
+    builder.recursive(true).create(folder)
+}
+
+/// Makes an empty file that only this user can read, unless the file is there.
+pub fn create_private_file(file: &Path) -> io::Result<fs::File> {
+    let mut options = fs::File::options();
+    #[cfg(unix)]
+    std::os::unix::fs::OpenOptionsExt::mode(&mut options, 0o600);
+    options.write(true).create(true).truncate(false).open(file)
+}
+
+/// A text that differs whenever a file has been written to.
+pub fn size_and_time(metadata: &Metadata) -> String {
+    let modified = metadata
+        .modified()
+        .ok()
+        .and_then(|time| time.duration_since(UNIX_EPOCH).ok());
+    format!(
+        "{} {}",
+        metadata.len(),
+        modified.unwrap_or_default().as_nanos()
+    )
+}

@@ -14,9 +14,9 @@ pub mod uri;
 
 pub use self::env::variable;
 pub use self::file_system::{
-    EVENTS_ARE_ORDERED, SPECIAL_IN_NAMES, TAKES_ANY_BYTES, USES_CRLF, exchange, inherit_mode,
-    is_absent, is_executable, is_local, os_path, remove_file, rename, since_epoch, stat,
-    stat_for_git, symlink,
+    EVENTS_ARE_ORDERED, SPECIAL_IN_NAMES, TAKES_ANY_BYTES, USES_CRLF, create_private_file,
+    create_private_folder, exchange, inherit_mode, is_absent, is_executable, is_local, os_path,
+    remove_file, rename, since_epoch, size_and_time, stat, stat_for_git, symlink,
 };
 pub use self::flush::{flush, flush_one};
 pub use self::homes::Homes;

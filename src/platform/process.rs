@@ -222,14 +222,15 @@ pub fn machine_name() -> String {
 
 /// A process above this one.
 pub struct Ancestor {
+    /// In the form of [`own_name`].
+    pub name: String,
     pub arguments: Vec<String>,
     /// Both its input and its output are a terminal.
     pub is_in_terminal: bool,
 }
 
-/// The nearest process above this one whose program, or whose script, has `name` in its file name.
-/// Only Linux tells this without starting another program, so elsewhere it is None.
-pub fn ancestor(name: &str) -> Option<Ancestor> {
+/// The ids of the nearest few processes above this one. Only Linux gives any.
+fn ancestor_ids() -> impl Iterator<Item = String> {
     const MAX_LEVELS: usize = 4;
     let parent = |id: &String| {
         let status = std::fs::read_to_string(format!("/proc/{id}/status")).ok()?;
@@ -241,29 +242,39 @@ pub fn ancestor(name: &str) -> Option<Ancestor> {
                 .to_owned(),
         )
     };
-    std::iter::successors(parent(&"self".into()), parent)
-        .take(MAX_LEVELS)
-        .find_map(|id| {
-            let line = std::fs::read(format!("/proc/{id}/cmdline")).ok()?;
-            let mut arguments: Vec<_> = String::from_utf8_lossy(&line)
-                .split_terminator('\0')
-                .map(str::to_owned)
-                .collect();
-            // A shell's `-c` is followed by the hook's own command, which names the host too.
-            let mut leading = arguments.iter().take_while(|word| *word != "-c").take(3);
-            let at = leading.position(|word| {
-                word.rsplit('/')
-                    .next()
-                    .is_some_and(|file| file.starts_with(name))
-            })?;
-            let is_terminal = |stream: u8| {
-                std::fs::read_link(format!("/proc/{id}/fd/{stream}")).is_ok_and(|file| {
-                    file.starts_with("/dev/pts") || file.to_string_lossy().starts_with("/dev/tty")
-                })
-            };
-            Some(Ancestor {
-                arguments: arguments.split_off(at + 1),
-                is_in_terminal: is_terminal(0) && is_terminal(1),
+    std::iter::successors(parent(&"self".into()), parent).take(MAX_LEVELS)
+}
+
+/// Whether the process that [`Ancestor::name`] names is above this one.
+pub fn is_ancestor(name: &str) -> bool {
+    ancestor_ids().any(|id| name == format!("{} {id}", host_name()))
+}
+
+/// The nearest process above this one whose program, or whose script, has `name` in its file name.
+/// Only Linux tells this without starting another program, so elsewhere it is None.
+pub fn ancestor(name: &str) -> Option<Ancestor> {
+    ancestor_ids().find_map(|id| {
+        let line = std::fs::read(format!("/proc/{id}/cmdline")).ok()?;
+        let mut arguments: Vec<_> = String::from_utf8_lossy(&line)
+            .split_terminator('\0')
+            .map(str::to_owned)
+            .collect();
+        // A shell's `-c` is followed by the hook's own command, which names the host too.
+        let mut leading = arguments.iter().take_while(|word| *word != "-c").take(3);
+        let at = leading.position(|word| {
+            word.rsplit('/')
+                .next()
+                .is_some_and(|file| file.starts_with(name))
+        })?;
+        let is_terminal = |stream: u8| {
+            std::fs::read_link(format!("/proc/{id}/fd/{stream}")).is_ok_and(|file| {
+                file.starts_with("/dev/pts") || file.to_string_lossy().starts_with("/dev/tty")
             })
+        };
+        Some(Ancestor {
+            name: format!("{} {id}", host_name()),
+            arguments: arguments.split_off(at + 1),
+            is_in_terminal: is_terminal(0) && is_terminal(1),
         })
+    })
 }

@@ -2,6 +2,7 @@
 
 pub mod chatter;
 pub mod confidence;
+pub mod cues;
 #[cfg(feature = "model")]
 pub mod model;
 pub mod passage;
@@ -9,6 +10,8 @@ mod postings;
 pub mod query;
 mod rank;
 pub mod related;
+pub mod request;
+pub mod sessions;
 mod snippet;
 pub mod vectors;
 

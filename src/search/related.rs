@@ -6,11 +6,12 @@
 use rustc_hash::FxHashMap;
 
 use super::chatter::is_chatter;
-use super::confidence::{Evidence, Source};
+use super::confidence::Evidence;
 use super::postings::Word;
 use super::rank::{self, Ranked, Scorer};
 use crate::error::Result;
 use crate::index::{Field, Filter, Index, Posting, Row, Terms, words};
+use crate::text::is_error_code;
 
 /// Looking up a word reads its occurrences, so a long request gets only this many.
 const MAX_WORDS: usize = 48;
@@ -59,13 +60,12 @@ struct Query {
 pub fn find(
     index: &Index,
     sentences: &[&str],
-    source: Source,
     filter: &Filter,
     preferred: &[String],
     may_come: impl Fn(&Row) -> Result<bool>,
 ) -> Result<Related> {
     let mut terms = Terms::default();
-    let Some(query) = Query::look_up(index, sentences, source, &mut terms)? else {
+    let Some(query) = Query::look_up(index, sentences, &mut terms)? else {
         return Ok(Related::default());
     };
     let scorer = Scorer {
@@ -119,16 +119,18 @@ pub fn find(
 
 impl Query {
     /// None for a text of fewer than two words.
-    fn look_up(
-        index: &Index,
-        sentences: &[&str],
-        source: Source,
-        terms: &mut Terms,
-    ) -> Result<Option<Self>> {
+    fn look_up(index: &Index, sentences: &[&str], terms: &mut Terms) -> Result<Option<Self>> {
         let all = subject_terms(&sentences.join("\n"), terms);
         if all.len() < 2 {
             return Ok(None);
         }
+        let as_written = sentences
+            .iter()
+            .flat_map(|text| text.split(|c: char| !c.is_ascii_alphanumeric()));
+        let codes: Vec<_> = as_written
+            .filter(|word| is_error_code(word))
+            .flat_map(|code| terms.significant(code))
+            .collect();
         let sentences: Vec<_> = sentences
             .iter()
             .map(|text| subject_terms(text, terms))
@@ -156,7 +158,7 @@ impl Query {
             words.push(Word {
                 terms: vec![term.clone()],
                 postings,
-                is_identifier: source == Source::Error && is_error_code(term),
+                is_identifier: codes.contains(term),
                 is_guess: false,
             });
         }
@@ -214,18 +216,4 @@ impl Query {
             .filter(is_shared)
             .any(|word| word.postings.chunk_by(|a, b| a.id == b.id).count() <= MAX_HITS)
     }
-}
-
-fn is_error_code(term: &str) -> bool {
-    let digits = term.trim_start_matches(|c: char| c.is_ascii_lowercase());
-    let letters = &term[..term.len() - digits.len()];
-    let is_standard = [
-        "sha", "md", "aes", "rsa", "ed", "rfc", "iso", "int", "uint", "u", "i", "x", "v", "p",
-        "py", "es", "user", "test", "port", "item", "node", "file", "line", "id", "pr",
-    ]
-    .contains(&letters);
-    (1..=4).contains(&letters.len())
-        && (3..=5).contains(&digits.len())
-        && digits.bytes().all(|byte| byte.is_ascii_digit())
-        && !is_standard
 }

@@ -27,59 +27,65 @@ pub fn snippet(
         memory.text(Key::Recall),
         memory.text(Key::Target),
     ];
-    let mut best = (0.0, String::new());
-    for text in texts.into_iter().flatten().filter(|text| !text.is_empty()) {
-        let words: Vec<&str> = text.split_whitespace().take(20_000).collect();
-        let matching = (0..)
-            .zip(&words)
-            .flat_map(|(at, word)| matches(word).into_iter().map(move |number| (at, number)));
-        let (first, weight) = best_run(
-            &matching.collect::<Vec<_>>(),
-            weights,
-            SNIPPET_WORDS as u32 - 4,
-        );
-        // It begins with its sentence, if that is near.
-        let first = first as usize;
-        let is_start = |at: &usize| *at == 0 || words[at - 1].ends_with(['.', '!', '?']);
-        let start = (first.saturating_sub(4)..=first)
-            .rfind(is_start)
-            .unwrap_or(first.saturating_sub(4));
-        if weight > best.0 || best.1.is_empty() {
-            let mut start = start.min(words.len().saturating_sub(SNIPPET_WORDS));
-            // Long words before the match must not push it past the end.
-            let lead_chars = |start: usize| {
-                words[start..first]
-                    .iter()
-                    .map(|word| word.chars().count() + 1)
-                    .sum::<usize>()
-            };
-            while start < first
-                && lead_chars(start) > MAX_SNIPPET_CHARS / 2
-                && lead_chars(start) + tail_chars(&words[first..]) > MAX_SNIPPET_CHARS
-            {
-                start += 1;
-            }
-            let end = words.len().min(start + SNIPPET_WORDS);
-            let dots = |cut| if cut { "…" } else { "" };
-            best = (
-                weight,
-                [
-                    dots(start > 0),
-                    &words[start..end].join(" "),
-                    dots(end < words.len()),
-                ]
-                .concat(),
-            );
+    let mut best = (0.0, shorten(&entry.row.title, MAX_SNIPPET_CHARS));
+    for (number, text) in texts
+        .into_iter()
+        .flatten()
+        .filter(|text| !text.trim().is_empty())
+        .enumerate()
+    {
+        let found = best_stretch(text, weights, &mut matches);
+        if number == 0 || found.0 > best.0 {
+            best = found;
         }
     }
-    shorten(
-        if best.1.is_empty() {
-            &entry.row.title
-        } else {
-            &best.1
-        },
-        MAX_SNIPPET_CHARS,
-    )
+    best.1
+}
+
+/// The same for one text, with the weight of the query's words in the stretch.
+pub fn best_stretch(
+    text: &str,
+    weights: &[f64],
+    mut matches: impl FnMut(&str) -> Vec<usize>,
+) -> (f64, String) {
+    let words: Vec<&str> = text.split_whitespace().take(20_000).collect();
+    let matching = (0..)
+        .zip(&words)
+        .flat_map(|(at, word)| matches(word).into_iter().map(move |number| (at, number)));
+    let (first, weight) = best_run(
+        &matching.collect::<Vec<_>>(),
+        weights,
+        SNIPPET_WORDS as u32 - 4,
+    );
+    // The stretch begins with its sentence, if that is near.
+    let first = first as usize;
+    let is_start = |at: &usize| *at == 0 || words[at - 1].ends_with(['.', '!', '?']);
+    let start = (first.saturating_sub(4)..=first)
+        .rfind(is_start)
+        .unwrap_or(first.saturating_sub(4));
+    let mut start = start.min(words.len().saturating_sub(SNIPPET_WORDS));
+    // Long words before the match must not push it past the end.
+    let lead_chars = |start: usize| {
+        words[start..first]
+            .iter()
+            .map(|word| word.chars().count() + 1)
+            .sum::<usize>()
+    };
+    while start < first
+        && lead_chars(start) > MAX_SNIPPET_CHARS / 2
+        && lead_chars(start) + tail_chars(&words[first..]) > MAX_SNIPPET_CHARS
+    {
+        start += 1;
+    }
+    let end = words.len().min(start + SNIPPET_WORDS);
+    let dots = |is_cut| if is_cut { "…" } else { "" };
+    let stretch = [
+        dots(start > 0),
+        &words[start..end].join(" "),
+        dots(end < words.len()),
+    ]
+    .concat();
+    (weight, shorten(&stretch, MAX_SNIPPET_CHARS))
 }
 
 /// How many characters the words from a match on would take.

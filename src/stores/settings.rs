@@ -8,6 +8,7 @@ use crate::error::{Error, Result};
 use crate::format::Instant;
 use crate::index::database::TIMEOUT;
 use crate::search::{ModelSource, RerankerSource};
+use crate::sessions;
 use crate::store::commit::Lock;
 use crate::store::{Fault, Store};
 
@@ -43,6 +44,8 @@ pub struct Settings {
     pub after_commit: Option<Listener>,
     pub model: Option<ModelSource>,
     pub reranker: Option<RerankerSource>,
+    /// Loads the settings for past sessions. A server asks anew each time, since the user may switch them off.
+    pub sessions: Option<fn() -> Result<sessions::Config>>,
     /// Where this program is, for git to run as the merge driver.
     pub program: Option<PathBuf>,
     /// Where the user or the agent works, which may be in a code repository.
@@ -78,7 +81,13 @@ impl Settings {
         self.own.as_deref().is_some_and(is_it)
     }
 
-    pub(super) fn index_timeout(&self) -> Duration {
+    /// None unless the user has agreed that past sessions are kept.
+    pub fn kept_sessions(&self) -> Option<sessions::Config> {
+        self.sessions?().ok().filter(|config| config.options.keep)
+    }
+
+    /// How long to wait for another process that is writing an index.
+    pub fn index_timeout(&self) -> Duration {
         if self.never_wait {
             SHORT_TIMEOUT
         } else {

@@ -206,7 +206,7 @@ impl<'a> View<'a> {
     }
 
     /// The store that takes the notices, and whose settings hold for all.
-    pub(super) fn lead(&self) -> &'a OpenStore {
+    pub fn lead(&self) -> &'a OpenStore {
         self.snapshot.members[0].open
     }
 

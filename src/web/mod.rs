@@ -8,6 +8,7 @@ mod markdown;
 mod pages;
 mod parts;
 mod search;
+mod sessions;
 mod urls;
 
 use std::collections::HashMap;
@@ -62,6 +63,15 @@ pub fn serve(listener: TcpListener, access: Access, open: Opener) -> Result<()> 
         .route("/m/{slug}/graph", named(pages::memory_graph))
         .route("/d/{domain}", named(pages::domain))
         .route("/d/{domain}/graph", named(pages::domain_graph))
+        .route(
+            "/sessions",
+            get(
+                |store: Store, Query(form): Query<sessions::SessionsForm>| async move {
+                    html(store, |view| sessions::list(view, &form))
+                },
+            ),
+        )
+        .route("/sessions/{name}", named(sessions::session))
         .route("/files/{*path}", get(file))
         .route(
             "/app.css",

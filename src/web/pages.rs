@@ -9,6 +9,7 @@ use super::graph::Drawing;
 use super::layout::BOX;
 use super::markdown;
 use super::parts::{Item, day, family, headline, page};
+use super::urls::session_url;
 use super::urls::{encoded, memory_url};
 use crate::error::{Error, ErrorKind, Result};
 use crate::format::links;
@@ -16,6 +17,7 @@ use crate::format::merge::conflict;
 use crate::format::{Key, Kind, Memory, Moment, Value, citation, keys};
 use crate::index::{Entry, Order, Row, State};
 use crate::ops::read::{self, Capped, Diagram, FarEnds, Link, LogEntry, plain};
+use crate::ops::sessions;
 use crate::store::commit::hand_edits;
 use crate::stores::{Selection, View};
 use crate::text::{one_line, shorten};
@@ -52,6 +54,7 @@ fn shown_path(path: &Path) -> String {
 #[derive(Template)]
 #[template(path = "home.html", config = "src/web/askama.toml")]
 struct Home {
+    keeps_sessions: bool,
     store: String,
     /// Each with when it is due.
     reminders: Vec<(Item, String)>,
@@ -105,6 +108,7 @@ pub fn home(view: &View) -> Result<String> {
         .chain(copies)
         .chain(duplicates);
     page(Home {
+        keeps_sessions: view.settings().kept_sessions().is_some(),
         store: shown_path(&view.first().store.root),
         reminders: reminders
             .iter()
@@ -145,6 +149,8 @@ struct MemoryPage<'a> {
     /// The field, and how it differs from the shown side to the other.
     conflicts: Vec<FieldDiff>,
     code_changes: Option<String>,
+    /// The address and the start of the prompt at which an agent saved it.
+    origin: Option<(String, String)>,
     file: String,
 }
 
@@ -239,6 +245,8 @@ pub fn memory(view: &View, slug: &str) -> Result<String> {
         (conflict.field, diff::lines(&shown, &other))
     });
     page(MemoryPage {
+        origin: sessions::origin(view.lead(), &entry)
+            .map(|(reference, turn)| (session_url(&reference), turn.title())),
         code_changes: read::code_changes(view, &entry),
         row: Item::of_entry(view, &entry)?,
         heading: heading.clone(),

@@ -7,6 +7,7 @@ use super::parts::{Item, day, family, headline, page};
 use super::urls::encoded;
 use crate::error::Result;
 use crate::format::{Kind, time};
+use crate::ops::sessions;
 
 use crate::index::{Author, Column, Filter, State};
 use crate::ops::read::{self, Query};
@@ -96,6 +97,7 @@ struct Search<'a> {
     next: Option<String>,
     /// The same search among the archived, if that finds any.
     in_archive: Option<String>,
+    sessions_match: bool,
 }
 
 /// Browsing stamps no read.
@@ -113,6 +115,7 @@ pub fn search(view: &View, form: &SearchForm) -> Result<String> {
         previous: None,
         next: None,
         in_archive: None,
+        sessions_match: sessions::has_match(view.lead(), &form.q),
     };
     let selection = match form.selection() {
         Ok(selection) => selection,

@@ -22,3 +22,16 @@ pub fn image_type(path: &str) -> Option<&'static str> {
         _ => return None,
     })
 }
+
+/// For a reference such as `sessions:NAME#3`, whose turn becomes the place on the page.
+pub fn session_url(reference: &str) -> String {
+    let bare = reference
+        .split_once(':')
+        .map_or(reference, |(_, bare)| bare);
+    let (name, turn) = bare
+        .split_once('#')
+        .map_or((bare, String::new()), |(name, turn)| {
+            (name, format!("#turn-{turn}"))
+        });
+    format!("/sessions/{}{turn}", encoded(name))
+}

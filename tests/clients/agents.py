@@ -11,6 +11,7 @@ import os
 import subprocess
 import tempfile
 from collections.abc import Callable, Sequence
+from datetime import UTC, datetime, timedelta
 from pathlib import Path
 
 import hosts
@@ -136,6 +137,25 @@ class Trial:
         )
         expect((ASKED_RULE, "shop", self.host.name) in self.saved(), True)
 
+    def its_sessions_are_kept(self) -> None:
+        """The earlier checks have left transcripts: many of scripts, and one of a person."""
+        tool, arguments = self.host.write_call(self.repo / "src/tax.py")
+        self.session("Add the tax", *self.host.allow_writing, calls=[Call("Add the tax", tool, arguments)])
+        sessions = json.loads(self.run(self.memrepo, "sessions", "--json"))
+        expect({one["agent"] for one in sessions}, {self.host.name})
+        expect([(one["title"], one["prompts"]) for one in sessions if not one["unattended"]], [(WORK, 1)])
+        expect([one["files"] for one in sessions if "Add the tax" in one["title"]], [["src/tax.py"]])
+        digests = "".join(self.run(self.memrepo, "show", one["id"]) for one in sessions)
+        expect(("- Failed: ls" in digests, "Done." in digests), (True, True))
+        for ours in [REQUEST_MARK, "lasting memory", "states something lasting", "Nothing more to save"]:
+            expect((ours, ours in digests), (ours, False))
+        saved = json.loads(self.run(self.memrepo, "show", ASKED_RULE, "--json"))
+        expect(saved["origin"]["asked"], WORK)
+        self.env["MEMREPO_NOW"] = (datetime.now(UTC) + timedelta(hours=12)).isoformat()
+        self.session("Where were we?")
+        expect(self.model.has_seen(f'Last asked: \\"{WORK}'), True)
+        self.run(self.memrepo, "doctor")
+
     def tools_work_once_memrepo_is_gone(self) -> None:
         self.memrepo.unlink()
         self.read_the_file()
@@ -157,6 +177,7 @@ def main() -> None:
                 trial.a_failure_brings_its_lesson,
                 trial.a_rule_is_read_before_its_command,
                 trial.a_person_is_asked_to_save,
+                trial.its_sessions_are_kept,
                 trial.tools_work_once_memrepo_is_gone,
             ]:
                 check()

@@ -20,6 +20,9 @@ class Host:
     read_arguments: Callable[[Path], Json]
     # The tool that runs a command, and its argument for the line.
     shell_tool: tuple[str, str]
+    # The tool and arguments that make a file, and what allows that when it is put after the prompt.
+    write_call: Callable[[Path], tuple[str, Json]]
+    allow_writing: list[str]
     shell_arguments: Json = field(default_factory=dict)
     # Put after the prompt, so that the host's own shell may run `ls` and `cat`.
     allow_shell: list[str] = field(default_factory=list)
@@ -54,6 +57,8 @@ def claude_code(home: Path, repo: Path, url: str) -> Host:
         "Read",
         lambda path: {"file_path": str(path)},
         ("Bash", "command"),
+        lambda path: ("Write", {"file_path": str(path), "content": "x"}),
+        ["--allowedTools", "Write"],
     )
 
 
@@ -73,6 +78,8 @@ def codex(home: Path, repo: Path, url: str) -> Host:
         "exec_command",
         lambda path: {"cmd": f"cat {path}"},
         ("exec_command", "cmd"),
+        lambda path: ("exec_command", {"cmd": f"apply_patch <<'E'\n*** Begin Patch\n*** Add File: {path}\n+x\n*** End Patch\nE"}),
+        ["--sandbox", "workspace-write"],
         wait_for_server=["-c", "mcp_servers.memrepo.required=true"],
     )
 
@@ -103,6 +110,8 @@ def gemini(home: Path, _repo: Path, url: str) -> Host:
         "read_file",
         lambda path: {"file_path": str(path)},
         ("run_shell_command", "command"),
+        lambda path: ("write_file", {"file_path": str(path), "content": "x"}),
+        ["--allowed-tools", "write_file"],
         allow_shell=["--allowed-tools", "run_shell_command"],
     )
 
@@ -131,6 +140,8 @@ def opencode(home: Path, _repo: Path, url: str) -> Host:
         "read",
         lambda path: {"filePath": str(path)},
         ("bash", "command"),
+        lambda path: ("write", {"filePath": str(path), "content": "x"}),
+        [],
     )
 
 
@@ -151,6 +162,8 @@ def copilot(home: Path, repo: Path, url: str) -> Host:
         "view",
         lambda path: {"path": str(path)},
         ("bash", "command"),
+        lambda path: ("create", {"path": str(path), "file_text": "x"}),
+        ["--allow-tool", "write"],
         {"description": "List"},
     )
 

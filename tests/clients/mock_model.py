@@ -36,7 +36,8 @@ def find_tool(
     tools: list[Json], ending: str, namespace: str | None = None
 ) -> Json | None:
     """How this host names the tool."""
-    for tool in tools:
+    # `write` must not find `todowrite`.
+    for tool in sorted(tools, key=lambda tool: tool.get("name") != ending):
         if tool.get("name", "").endswith(ending):
             return {"name": tool["name"]} | (
                 {"namespace": namespace} if namespace else {}

@@ -46,6 +46,7 @@ mod purge;
 mod ranking;
 mod recall;
 mod revise;
+mod sessions;
 mod stores;
 mod structure;
 mod sync;

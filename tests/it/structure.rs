@@ -5,11 +5,12 @@ use std::fs;
 use std::path::Path;
 
 /// A room may import only those in later rows.
-const ROOMS: [&[&str]; 10] = [
+const ROOMS: [&[&str]; 11] = [
     &["cli", "api"],
     &["agents", "lsp", "web"],
     &["ops"],
     &["stores"],
+    &["sessions"],
     &["code", "search"],
     &["index"],
     &["store"],

@@ -50,7 +50,7 @@ fn domain_name(number: usize) -> String {
     format!("area{number:02}")
 }
 
-struct Author {
+pub struct Author {
     rng: Rng,
     common: Vec<&'static str>,
     /// Most frequent first.
@@ -60,7 +60,7 @@ struct Author {
 }
 
 impl Author {
-    fn new() -> Self {
+    pub fn new() -> Self {
         let mut rng = Rng::with_seed(SEED);
         let common: Vec<_> = COMMON.split(' ').collect();
         let mut vocabulary: Vec<_> = (0..INVENTED_WORDS).map(|_| invent(&mut rng)).collect();
@@ -128,7 +128,7 @@ impl Author {
         distinct((0..count).map(|_| self.rng.usize(..earlier)))
     }
 
-    fn sentence(&mut self, words: RangeInclusive<usize>) -> String {
+    pub fn sentence(&mut self, words: RangeInclusive<usize>) -> String {
         let total = self.cumulative[self.cumulative.len() - 1];
         let words: Vec<_> = (0..self.rng.usize(words))
             .map(|_| {

@@ -17,6 +17,7 @@ mod options;
 mod process;
 mod report;
 mod scenarios;
+mod sessions;
 mod store;
 mod stores;
 mod sync;

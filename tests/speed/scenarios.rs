@@ -63,6 +63,11 @@ pub const GROUPS: &[Group] = &[
         run: agents::hooks,
     },
     Group {
+        name: "sessions",
+        needs: &[RG, TIME],
+        run: crate::sessions::sessions,
+    },
+    Group {
         name: "stores",
         needs: &[],
         run: crate::stores::stores,

@@ -98,6 +98,15 @@ impl Store {
         Ok(self)
     }
 
+    /// An identical, settled store in a home folder of its own.
+    pub fn copy_to_new_home(&self) -> Result<Self> {
+        self.copy_beside(&Self::unmade()?, "store")
+    }
+
+    pub fn home(&self) -> &Path {
+        self.home.path()
+    }
+
     /// An identical, settled store, for a baseline that writes.
     pub fn copy(&self, name: &str) -> Result<Self> {
         self.copy_beside(self, name)

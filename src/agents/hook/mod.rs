@@ -4,13 +4,14 @@ mod session;
 
 use serde_json::{Value as Json, json};
 
-use self::session::Session;
 pub use self::session::fit_to_host;
+use self::session::{Session, caller};
 use super::event::{Event, Hook};
 use super::hosts::{Host, Speaker};
-use crate::code::CodeRepo;
+use crate::code::{CodeRepo, output};
 use crate::error::Result;
 use crate::ops::context::{self, Briefing, Capture, HookOptions, Prompt, REQUEST_MARK, ToolUse};
+use crate::platform::process;
 use crate::stores::Stores;
 
 /// One call of a hook.
@@ -79,10 +80,16 @@ impl Call<'_> {
         else {
             return Ok(None);
         };
-        let is_persons =
-            speaker == Speaker::User && event.subagent().is_none() && host.is_attended(event);
-        let options = self.options;
-        let repo = self.repo();
+        let is_attended = host.is_attended(event);
+        let is_persons = speaker == Speaker::User && event.subagent().is_none() && is_attended;
+        let (options, repo) = (self.options, self.repo());
+        if let Some(caller) = caller(host, event) {
+            // A host outside a terminal may be a server, which has many sessions and outlives them.
+            let process = || process::ancestor(host.program()).filter(|host| host.is_in_terminal);
+            caller.note_prompt(stores.first(), &repo, !is_attended, || {
+                Some(process()?.name)
+            });
+        }
         let files = event
             .files()
             .iter()
@@ -129,7 +136,7 @@ impl Call<'_> {
             event,
             options,
         } = *self;
-        let command = event.command();
+        let command = event.tool().command();
         let tool = ToolUse {
             files: event.files(),
             command: command
@@ -139,19 +146,28 @@ impl Call<'_> {
         let is_before = event.hook == Hook::PreToolUse;
         // Some hosts ignore context given before a tool runs, so it must not be recorded as delivered.
         let is_dropped = is_before && !host.ways().takes_context_before_tool;
-        let output = if is_before || command.is_none() {
+        let text = if is_before || command.is_none() {
             String::new()
         } else {
             event.tool_output()
         };
-        let errors = context::error_lines(&output, event.has_failed());
+        let mut errors = output::error_lines(&text, event.has_failed());
+        if !errors.is_empty()
+            && !event.has_failed()
+            && !output::has_failed(&text)
+            && tool
+                .command
+                .is_some_and(|(line, _)| output::only_quotes(line))
+        {
+            errors.clear();
+        }
         // PreToolUse has already counted the tool call that PostToolUseFailure reports.
         let is_counted = !is_dropped && event.hook != Hook::PostToolUseFailure;
         if (is_counted || !errors.is_empty())
             && let Some(mut capture) = self.capture(stores)
         {
             let _ = match errors.is_empty() {
-                true => capture.note_tool(stores.first().store(), &tool, event.is_edit()),
+                true => capture.note_tool(stores.first().store(), &tool, event.tool().is_edit()),
                 false => capture.note_failure(&tool),
             };
         }
@@ -197,17 +213,28 @@ impl Call<'_> {
         Ok(Some(host.deny(event, &reason)))
     }
 
-    /// A script reads what the agent says last, so a run that nobody attends is never prolonged.
     fn on_stop(&self, stores: &mut Stores) -> Result<Option<Json>> {
-        let Self { host, event, .. } = *self;
-        let may_ask = self.options.capture && event.ends_ordinary_turn() && host.may_prolong(event);
+        let request = self.request_to_save(stores)?;
+        if let Some(caller) = caller(self.host, self.event).filter(|_| request.is_none()) {
+            caller.note_end_of_turn(stores.first());
+        }
+        Ok(request.map(|request| self.host.go_on(self.event, &request)))
+    }
+
+    /// A script reads what the agent says last, so a run that nobody attends is never prolonged.
+    fn request_to_save(&self, stores: &mut Stores) -> Result<Option<String>> {
+        let Self {
+            host,
+            event,
+            options,
+        } = *self;
+        let may_ask = options.capture && event.ends_ordinary_turn() && host.may_prolong(event);
         let Some(mut capture) = may_ask.then(|| self.capture(stores)).flatten() else {
             return Ok(None);
         };
-        if !capture.is_due(stores.first().store())? {
-            return Ok(None);
-        }
-        let request = stores.read(|view| capture.ask(view, &self.repo(), event.last_answer()))?;
-        Ok(Some(host.go_on(event, &request)))
+        let is_due = capture.is_due(stores.first().store())?;
+        is_due
+            .then(|| stores.read(|view| capture.ask(view, &self.repo(), event.last_answer())))
+            .transpose()
     }
 }

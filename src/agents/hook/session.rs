@@ -9,11 +9,13 @@ use crate::agents::hosts::Host;
 use crate::code::CodeRepo;
 use crate::code::rules_files::Loaded;
 use crate::error::Result;
-use crate::ops::context::{self, Audience, Briefing, Seen};
+use crate::ops::context::{self, Audience, Briefing, Caller, Seen};
 use crate::stores::Stores;
 
 /// A compaction has taken the text of the session's start, and the host fires no new start.
 const START_IS_OWED: &str = "start-is-owed";
+/// The same for the recap of the session, which a host that keeps the start needs too.
+const RECAP_IS_OWED: &str = "recap-is-owed";
 /// At the start it was not known that a person is there, so they have not had their notices.
 const NOTICES_ARE_OWED: &str = "notices-are-owed";
 /// How many bytes of the transcript have been searched for a compaction.
@@ -60,7 +62,16 @@ impl<'a> Session<'a> {
             self.seen.set_note(NOTICES_ARE_OWED, YES);
         }
         self.has_compacted();
-        context::start_session(stores, repo, &self.seen, audience)
+        let past =
+            caller(self.host, self.event).and_then(|caller| match self.event.text("source") {
+                Some("compact") => context::recap(stores.first(), &caller),
+                // The session still has its own conversation.
+                _ if self.event.resumes() => None,
+                source => {
+                    context::last_session(stores.first(), &caller, repo, source == Some("clear"))
+                }
+            });
+        context::start_session(stores, repo, &self.seen, audience, past.as_deref())
     }
 
     /// The agent may have lost all that it was given, so each memory may arrive again.
@@ -69,6 +80,7 @@ impl<'a> Session<'a> {
         let ways = self.host.ways();
         if ways.compaction_mark.is_none() || self.event.text("trigger") != Some("auto") {
             self.seen.forget_memories();
+            self.seen.set_note(RECAP_IS_OWED, YES);
             self.seen.set_note(
                 START_IS_OWED,
                 if ways.keeps_start_on_compaction {
@@ -86,8 +98,15 @@ impl<'a> Session<'a> {
             self.note_compaction();
         }
         let mut briefing = Briefing::default();
+        if self.seen.note(RECAP_IS_OWED) == Some(YES) {
+            let recap = caller(self.host, self.event)
+                .and_then(|caller| context::recap(stores.first(), &caller));
+            briefing.text = recap.unwrap_or_default();
+            self.seen.set_note(RECAP_IS_OWED, NO);
+        }
         if self.seen.note(START_IS_OWED) == Some(YES) {
-            briefing = context::start_session(stores, repo, &self.seen, Audience::Nobody)?;
+            let recap = Some(briefing.text.as_str()).filter(|text| !text.is_empty());
+            briefing = context::start_session(stores, repo, &self.seen, Audience::Nobody, recap)?;
             self.seen.set_note(START_IS_OWED, NO);
             self.seen.count_as_given(&briefing);
         }
@@ -135,4 +154,17 @@ pub fn fit_to_host(seen: &mut Seen, host: &dyn Host, folder: &Path) {
     seen.counts_bytes = ways.counts_bytes;
     seen.cannot_hold_commands = !ways.can_hold_commands;
     seen.loaded = ways.rules_files.map(|reader| Loaded::new(reader, folder));
+}
+
+/// The session that an event is from. None for a subagent, whose work is part of no digest.
+pub fn caller<'e>(host: &dyn Host, event: &'e Event) -> Option<Caller<'e>> {
+    event.subagent().is_none().then(|| Caller {
+        agent: host.name(),
+        session: event.session().unwrap_or_default(),
+        transcript: event
+            .text("transcript_path")
+            .or(event.text("transcriptPath"))
+            .map(Path::new),
+        folder: event.folder(),
+    })
 }

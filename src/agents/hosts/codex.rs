@@ -9,17 +9,23 @@ use sha2::{Digest, Sha256};
 
 use super::common::{self, HOOK_SECONDS};
 use super::host::{Host, Ways};
+use super::records;
 use crate::agents::event::{Event, Hook};
 use crate::agents::launch::{Launch, NAME};
 use crate::agents::setting::{Change, MemorySwitch, Setting};
+use crate::agents::tool;
+use crate::code::output;
 use crate::code::rules_files::Reader;
+use crate::format;
 use crate::ops::read::extended;
 use crate::platform::process;
 use crate::platform::{Homes, variable};
+use crate::sessions::{Action, JsonLines, Reading, Transcripts};
 
 /// Codex starts a server with almost no environment. Without these, ours would use another store, and
 /// git could neither sign nor push.
-const PASSED_ON: &str = "MEMREPO_DIR XDG_CONFIG_HOME XDG_DATA_HOME XDG_CACHE_HOME XDG_RUNTIME_DIR \
+const PASSED_ON: &str = "MEMREPO_DIR CODEX_HOME CLAUDE_CONFIG_DIR GEMINI_CLI_HOME COPILOT_HOME \
+    XDG_CONFIG_HOME XDG_DATA_HOME XDG_CACHE_HOME XDG_RUNTIME_DIR \
     SSH_AUTH_SOCK GNUPGHOME DBUS_SESSION_BUS_ADDRESS GIT_CONFIG_GLOBAL GIT_SSH GIT_SSH_COMMAND \
     GIT_AUTHOR_NAME GIT_AUTHOR_EMAIL GIT_COMMITTER_NAME GIT_COMMITTER_EMAIL SSL_CERT_FILE GIT_SSL_CAINFO \
     HTTPS_PROXY https_proxy HTTP_PROXY http_proxy ALL_PROXY all_proxy NO_PROXY no_proxy";
@@ -121,6 +127,24 @@ impl Host for Codex {
         })
     }
 
+    fn transcripts(&self, homes: &Homes) -> Option<Box<dyn Transcripts>> {
+        Some(Box::new(JsonLines {
+            agent: self.name(),
+            folders: vec![
+                (homes.codex().join("sessions"), 3),
+                (homes.codex().join("archived_sessions"), 0),
+            ],
+            id_of: |file| {
+                file.file_name()?
+                    .to_str()?
+                    .strip_prefix("rollout-")?
+                    .trim_end_matches(".zst")
+                    .strip_suffix(".jsonl")
+            },
+            read_line,
+        }))
+    }
+
     fn client_name(&self) -> &'static str {
         "codex-mcp-client"
     }
@@ -148,14 +172,7 @@ impl Host for Codex {
                 .iter()
                 .any(|word| word == "exec" || word == "e")
         });
-        !is_exec
-            && header().is_some_and(|header| {
-                let originator = header["payload"]["originator"].as_str().unwrap_or_default();
-                let source = header["payload"]["source"].as_str().unwrap_or_default();
-                !["exec", "mcp"].contains(&source)
-                    && !originator.contains("exec")
-                    && !originator.contains("sdk")
-            })
+        !is_exec && header().is_some_and(|header| !is_scripted(&header["payload"]))
     }
 
     fn ways(&self) -> Ways {
@@ -194,4 +211,147 @@ fn trusted_hash(event: &str, group: &Json) -> String {
         .map(|byte| format!("{byte:02x}"))
         .collect();
     format!("sha256:{digits}")
+}
+
+/// Whether a transcript's header says that a program has started the session.
+fn is_scripted(header: &Json) -> bool {
+    let [originator, source] =
+        ["originator", "source"].map(|key| header[key].as_str().unwrap_or_default());
+    ["exec", "mcp"].contains(&source) || originator.contains("exec") || originator.contains("sdk")
+}
+
+/// The editor extension puts the open files before this heading, and the user's words after it.
+const REQUEST_HEADING: &str = "## My request for Codex:";
+
+/// Codex records a message both as it went to the model and as an event. Each form has what the other lacks in
+/// some versions, so both are read, and a digest keeps the message once.
+fn read_line(line: &[u8], reading: &mut Reading) -> Option<()> {
+    let record: Json = format::json::from_bytes(line).ok()?;
+    let (payload, time) = (
+        &record["payload"],
+        records::time(record["timestamp"].as_str()),
+    );
+    match record["type"].as_str()? {
+        // A fork may repeat the header of its origin.
+        "session_meta" if reading.bookmark.session.is_none() => {
+            reading.bookmark.session = Some(payload["id"].as_str()?.into());
+            reading.bookmark.is_scripted = is_scripted(payload);
+            reading.bookmark.is_subagents = payload["source"].get("subagent").is_some();
+            reading.place(payload["cwd"].as_str(), payload["git"]["branch"].as_str());
+        }
+        "turn_context" => reading.bookmark.turn = payload["turn_id"].as_str().map(str::to_owned),
+        "response_item" => read_response_item(payload, time?, reading)?,
+        "event_msg" => read_event(payload, time?, reading)?,
+        "session_meta" | "compacted" | "world_state" => {}
+        _ => return None,
+    }
+    Some(())
+}
+
+fn read_prompt<'t>(
+    texts: impl Iterator<Item = &'t str>,
+    time: format::Instant,
+    reading: &mut Reading,
+) {
+    // A fork's copy of a turn may have a new time, but keeps the turn's id.
+    let id = reading.bookmark.turn.clone().unwrap_or(time.to_string());
+    records::prompt(
+        reading,
+        &id,
+        time,
+        texts.filter_map(|text| text.rsplit(REQUEST_HEADING).next()),
+    );
+}
+
+fn read_response_item(item: &Json, time: format::Instant, reading: &mut Reading) -> Option<()> {
+    let texts = || records::texts(&item["content"]);
+    match (item["type"].as_str()?, item["role"].as_str()) {
+        ("message", Some("assistant")) => texts().for_each(|text| reading.answer(Some(time), text)),
+        ("message", _) if texts().any(|text| records::note_request(reading, text)) => {}
+        ("message", Some("user")) => {
+            let origin = &item["internal_chat_message_metadata_passthrough"]["content_item_metadata"]
+                [0]["provenance"]["type"];
+            let is_typed = |text: &&str| {
+                !text.starts_with('<') && !text.starts_with("# AGENTS.md instructions")
+            };
+            if origin != "harness" && texts().any(|text| is_typed(&text)) {
+                read_prompt(texts().filter(is_typed), time, reading);
+            }
+        }
+        ("function_call" | "custom_tool_call", _) => {
+            let name = format!(
+                "{}{}",
+                item["namespace"].as_str().unwrap_or_default(),
+                item["name"].as_str()?
+            );
+            let arguments = item["arguments"]
+                .as_str()
+                .and_then(|json| serde_json::from_str(json).ok());
+            records::call(
+                reading,
+                item["call_id"].as_str()?,
+                &name,
+                arguments.as_ref().unwrap_or(&item["input"]),
+            );
+        }
+        ("function_call_output" | "custom_tool_call_output", _) => {
+            let text = tool::output([&item["output"]]);
+            let wrapped: Json = serde_json::from_str(&text).unwrap_or_default();
+            let has_failed = wrapped["metadata"]["exit_code"]
+                .as_i64()
+                .is_some_and(|code| code != 0)
+                || output::has_failed(&text);
+            let plain = wrapped["output"]
+                .as_str()
+                .or(text.split_once("\nOutput:\n").map(|(_, output)| output));
+            reading.result(
+                item["call_id"].as_str()?,
+                plain.unwrap_or(&text),
+                has_failed,
+            );
+        }
+        _ => {}
+    }
+    Some(())
+}
+
+fn read_event(event: &Json, time: format::Instant, reading: &mut Reading) -> Option<()> {
+    let item = &event["item"];
+    match (event["type"].as_str()?, item["type"].as_str()) {
+        ("task_started", _) => {
+            reading.bookmark.turn = event["turn_id"].as_str().map(str::to_owned);
+            // A script may resume a person's session, and a person a script's.
+            match event["turn_attribution"]["turn_trigger"].as_str() {
+                Some("exec") => reading.bookmark.is_scripted = true,
+                Some("user") => reading.bookmark.is_scripted = false,
+                _ => {}
+            }
+        }
+        ("user_message", _) => read_prompt(records::texts(&event["message"]), time, reading),
+        ("agent_message", _) => reading.answer(Some(time), event["message"].as_str()?),
+        ("item_completed", Some("UserMessage")) => {
+            read_prompt(records::texts(&item["content"]), time, reading)
+        }
+        ("item_completed", Some(kind @ ("CommandExecution" | "FileChange"))) => {
+            let action = match kind {
+                "FileChange" => Action::Edit(
+                    item["changes"]
+                        .as_object()?
+                        .keys()
+                        .map(|file| reading.folder().join(file))
+                        .collect(),
+                ),
+                _ => Action::Command(item["command"].as_array()?.last()?.as_str()?.into()),
+            };
+            let id = item["id"].as_str()?;
+            reading.call(id, Some(action));
+            reading.result(
+                id,
+                item["aggregated_output"].as_str().unwrap_or_default(),
+                item["status"] != "completed",
+            );
+        }
+        _ => {}
+    }
+    Some(())
 }

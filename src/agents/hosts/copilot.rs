@@ -6,12 +6,16 @@ use serde_json::{Value as Json, json};
 
 use super::common::{self, HOOK_SECONDS};
 use super::host::{Host, Ways};
+use super::records;
 use crate::agents::event::{Event, Hook};
 use crate::agents::launch::{Launch, NAME};
 use crate::agents::setting::Setting;
+use crate::agents::tool;
 use crate::code::rules_files::Reader;
+use crate::format;
 use crate::ops::read::extended;
 use crate::platform::{Homes, variable};
+use crate::sessions::{JsonLines, Reading, Transcripts};
 
 /// There is no hook before a tool, since Copilot denies the tool if that one fails.
 const BINDINGS: [common::Binding; 6] = [
@@ -89,6 +93,20 @@ impl Host for Copilot {
         )
     }
 
+    fn transcripts(&self, homes: &Homes) -> Option<Box<dyn Transcripts>> {
+        Some(Box::new(JsonLines {
+            agent: self.name(),
+            folders: vec![(self.folder(homes).join("session-state"), 1)],
+            id_of: |file| {
+                file.parent()
+                    .filter(|_| file.ends_with("events.jsonl"))?
+                    .file_name()?
+                    .to_str()
+            },
+            read_line,
+        }))
+    }
+
     fn client_name(&self) -> &'static str {
         "copilot-cli"
     }
@@ -146,4 +164,68 @@ impl Host for Copilot {
         let (server, _) = event.text("toolName")?.split_once('/')?;
         (server == NAME).then(|| json!({ "behavior": "allow" }))
     }
+}
+
+/// The model's instructions have these words in a run that a script has started.
+const SCRIPTED: &str = "running in non-interactive mode";
+
+fn read_line(line: &[u8], reading: &mut Reading) -> Option<()> {
+    let record: Json = format::json::from_bytes(line).ok()?;
+    let (data, time) = (
+        &record["data"],
+        records::time(record["timestamp"].as_str())?,
+    );
+    let is_subagents = record["agentId"].is_string() || data["parentToolCallId"].is_string();
+    match record["type"].as_str()? {
+        _ if is_subagents => {}
+        "session.start" | "session.resume" => reading.place(
+            data["context"]["cwd"].as_str(),
+            data["context"]["branch"].as_str(),
+        ),
+        "session.context_changed" => reading.place(data["cwd"].as_str(), data["branch"].as_str()),
+        "system.message" => reading.set_scripted(data["content"].as_str()?.contains(SCRIPTED)),
+        // A message that a skill or a hook has added names its source.
+        "user.message"
+            if data["source"]
+                .as_str()
+                .is_some_and(|source| source != "user") =>
+        {
+            records::note_request(reading, data["content"].as_str()?);
+        }
+        "user.message" => records::prompt(
+            reading,
+            &time.to_string(),
+            time,
+            [data["content"].as_str()?],
+        ),
+        "assistant.message" => reading.answer(Some(time), data["content"].as_str()?),
+        "tool.execution_start" => records::call(
+            reading,
+            data["toolCallId"].as_str()?,
+            data["toolName"].as_str()?,
+            &data["arguments"],
+        ),
+        "tool.execution_complete" => {
+            let text = tool::output([&data["result"]["content"], &data["error"]["message"]]);
+            reading.result(
+                data["toolCallId"].as_str()?,
+                &text,
+                data["success"] == false,
+            );
+        }
+        other => {
+            let (group, _) = other.split_once('.')?;
+            return [
+                "session",
+                "assistant",
+                "tool",
+                "hook",
+                "model",
+                "permission",
+            ]
+            .contains(&group)
+            .then_some(());
+        }
+    }
+    Some(())
 }

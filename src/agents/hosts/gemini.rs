@@ -6,12 +6,16 @@ use serde_json::{Value as Json, json};
 
 use super::common::{self, HOOK_SECONDS};
 use super::host::{Host, Speaker, Ways};
+use super::records;
 use crate::agents::event::{Event, Hook};
 use crate::agents::launch::{Launch, NAME};
 use crate::agents::setting::{Change, MemorySwitch, Setting};
+use crate::agents::tool;
 use crate::code::rules_files::Reader;
+use crate::format;
 use crate::ops::read::extended;
 use crate::platform::{Homes, variable};
+use crate::sessions::{JsonLines, Reading, Transcripts};
 
 const BINDINGS: [common::Binding; 6] = [
     ("SessionStart", Hook::SessionStart, None),
@@ -90,6 +94,20 @@ impl Host for Gemini {
         })
     }
 
+    fn transcripts(&self, homes: &Homes) -> Option<Box<dyn Transcripts>> {
+        Some(Box::new(JsonLines {
+            agent: self.name(),
+            folders: vec![(homes.gemini().join("tmp"), 2)],
+            id_of: |file| {
+                file.file_name()?
+                    .to_str()?
+                    .strip_prefix("session-")?
+                    .strip_suffix(".jsonl")
+            },
+            read_line,
+        }))
+    }
+
     fn client_name(&self) -> &'static str {
         "gemini-cli-mcp-client"
     }
@@ -148,4 +166,85 @@ impl Host for Gemini {
     fn deny(&self, _: &Event, reason: &str) -> Json {
         json!({ "decision": "deny", "reason": reason })
     }
+}
+
+/// A transcript's first message begins like this, and holds the rules files and a list of the folder.
+const CONTEXT_TAG: &str = "<session_context>";
+
+/// A line is the header, a message, or a change to what came before. A message is repeated as its tools run.
+fn read_line(line: &[u8], reading: &mut Reading) -> Option<()> {
+    let record: Json = format::json::from_bytes(line).ok()?;
+    if let Some(session) = record["sessionId"].as_str() {
+        reading.bookmark.session = Some(session.into());
+        reading.bookmark.is_subagents = record["kind"] == "subagent";
+        // The transcript lies in `PROJECT/chats`, and only a file in `PROJECT` names the folder.
+        let root =
+            std::fs::read_to_string(reading.file().parent()?.with_file_name(".project_root"));
+        reading.place(root.as_deref().ok().map(str::trim), None);
+    } else if let Some(id) = record["$rewindTo"].as_str() {
+        reading.rewind(prompt_id(reading, id));
+    } else if let Some(change) = record.get("$set").or(record.get("$patch")) {
+        records::items(&change["messages"])
+            .iter()
+            .try_for_each(|message| read_message(message, reading))?;
+    } else {
+        read_message(&record, reading)?;
+    }
+    Some(())
+}
+
+fn prompt_id(reading: &Reading, message: &str) -> String {
+    format!(
+        "{} {message}",
+        reading.bookmark.session.as_deref().unwrap_or_default()
+    )
+}
+
+fn read_message(message: &Json, reading: &mut Reading) -> Option<()> {
+    let (time, content) = (
+        records::time(message["timestamp"].as_str())?,
+        message.get("content")?,
+    );
+    match message["type"].as_str()? {
+        "user" => {
+            let first = records::texts(content).next().unwrap_or_default();
+            let is_typed =
+                |text: &&str| !text.starts_with(CONTEXT_TAG) && !text.contains("</state_snapshot>");
+            let shown = records::texts(message.get("displayContent").unwrap_or(content));
+            let before_files = shown
+                .take_while(|text| !text.trim_start().starts_with(FILES_FOLLOW))
+                .filter_map(|text| text.split(FILES_FOLLOW).next());
+            if let Some(typed) = records::typed(reading, before_files.filter(is_typed)) {
+                reading.bookmark.is_scripted =
+                    first.starts_with(START_TAG) && common::without_additions(first).is_some();
+                reading.prompt(prompt_id(reading, message["id"].as_str()?), time, &typed);
+            }
+        }
+        "gemini" => {
+            reading.answer(Some(time), &records::texts(content).collect::<String>());
+            for call in records::items(&message["toolCalls"])
+                .iter()
+                .filter(|call| call["status"] == "success" || call["status"] == "error")
+            {
+                let id = call["id"].as_str()?;
+                records::call(reading, id, call["name"].as_str()?, &call["args"]);
+                let text = tool::output([&call["result"][0]["functionResponse"]["response"]]);
+                let is_own = |line: &&str| {
+                    !line.ends_with("untrusted_context>") && !line.starts_with("Process Group")
+                };
+                let lines = text
+                    .lines()
+                    .filter(is_own)
+                    .map(|line| line.trim_start_matches("Output: "));
+                reading.result(
+                    id,
+                    &lines.collect::<Vec<_>>().join("\n"),
+                    call["status"] == "error",
+                );
+            }
+        }
+        "info" | "error" | "warning" => {}
+        _ => return None,
+    }
+    Some(())
 }

@@ -10,6 +10,7 @@ use crate::agents::launch::Launch;
 use crate::agents::setting::{MemorySwitch, Setting};
 use crate::code::rules_files::Reader;
 use crate::platform::Homes;
+use crate::sessions::Transcripts;
 
 pub trait Host: Sync {
     /// The host's name as an argument of `setup`, and in the `by` field of what its agent writes.
@@ -37,6 +38,16 @@ pub trait Host: Sync {
 
     fn memory_switch(&self, _: &Homes) -> Option<MemorySwitch> {
         None
+    }
+
+    /// How to read the records that the host keeps of its sessions.
+    fn transcripts(&self, _: &Homes) -> Option<Box<dyn Transcripts>> {
+        None
+    }
+
+    /// How the name of the host's program begins.
+    fn program(&self) -> &'static str {
+        self.name()
     }
 
     /// The name that the host gives as an MCP client.

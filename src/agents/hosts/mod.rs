@@ -2,6 +2,7 @@
 
 mod common;
 mod host;
+mod records;
 
 pub use self::host::{Host, Speaker};
 use super::event::Event;

@@ -119,6 +119,7 @@ pub fn tools() -> Json {
                 json!({
                     "domain": text("The project or topic; by default this repository's"),
                     "store": text("project, or a team's store. Only if the user asks to share it"),
+                    "session": text("From audit unsaved"),
                     "related_to": { "type": "array", "items": { "anyOf": [text(""), { "type": "object", "properties": { "id": text(""), "relationship": text("") } }] }, "description": "Ids, or {id, relationship}" },
                 })
             )
@@ -152,7 +153,7 @@ pub fn tools() -> Json {
             &[],
             json!({
                 "query": text("Required unless node_kind is given"), "domain": text(""),
-                "limit": int("10"),
+                "limit": int("10"), "from": text("sessions: search past conversations"),
                 "exact": flag("Match the query literally, and return whole memories"),
                 "memory_id": around["memory_id"], "node_kind": filters["node_kind"],
                 "digest": digest,
@@ -230,14 +231,14 @@ pub fn tools() -> Json {
         tool(
             "history",
             Reads,
-            "List memories as they happened (effective), or by latest change (modified).",
+            "List memories as they happened (effective), or by latest change (modified). With dates, also the past sessions of those days.",
             &[],
             with(
                 &with(&filters, around.clone()),
                 json!({
                     "order": one_of(&["effective", "modified"]),
                     "important_only": flag("Only those with occurred_at"),
-                    "from": text("A date"), "to": text("A date"),
+                    "from": text("A date"), "to": text("A date"), "file": text("List the sessions that edited it"),
                     "group_by_domain": flag("With order modified"),
                 })
             )
@@ -259,12 +260,12 @@ pub fn tools() -> Json {
         tool(
             "audit",
             Reads,
-            "Find memories that may need tidying. Ask the user before acting on them.",
+            "Find memories that may need tidying; ask the user before acting on them. To go through past sessions, use unsaved.",
             &["mode"],
             with(
                 &filters,
                 json!({
-                    "mode": one_of(&["stale", "orphans", "archived", "conflicts", "kind_coverage"]),
+                    "mode": one_of(&["stale", "orphans", "archived", "conflicts", "kind_coverage", "unsaved"]),
                 })
             )
         ),

@@ -3,16 +3,22 @@
 use serde_json::{Value as Json, json};
 
 use super::args::{self, Scope, arguments, given, live, number, parse};
+use super::sessions;
 use super::shapes::{self, Lister, checked_node, node, with_optional};
 use crate::error::{Result, bail};
 use crate::index::{Entry, Order};
 use crate::ops::read::{self, Capped, Link, Query};
+use crate::ops::sessions as past;
 use crate::stores::{Selection, View};
 
 arguments!(Recall { id: String });
 
 pub fn recall(view: &View, json: &Json) -> Result<Json> {
-    let entry = live(view, &parse::<Recall>(json)?.id)?;
+    let Recall { id } = parse(json)?;
+    if past::is_reference(view.settings(), &id) {
+        return sessions::recall(view, &id);
+    }
+    let entry = live(view, &id)?;
     read::stamp_reads(view, [&entry]);
     let (outgoing, mut incoming) = (
         read::outgoing(view, &entry)?,
@@ -62,11 +68,25 @@ arguments!(Search {
     exact: bool,
     memory_id: String,
     node_kind: String,
-    digest: bool
+    digest: bool,
+    from: String
 });
 
 pub fn search(view: &View, json: &Json) -> Result<Json> {
     let call: Search = parse(json)?;
+    let limit = number(call.limit, 10, 500);
+    let view = &match given(&call.from) {
+        from if past::is_meant(view.settings(), from) => {
+            return sessions::search(view, &call.query, call.exact, limit);
+        }
+        Some(store) => view.require_open(store).map(|()| *view.of(store))?,
+        None => {
+            if past::has_match(view.lead(), &call.query) {
+                view.notice(r#"past sessions match too; from: "sessions" searches them"#.into());
+            }
+            *view
+        }
+    };
     let selection = Scope {
         domain: &call.domain,
         memory_id: &call.memory_id,
@@ -74,7 +94,6 @@ pub fn search(view: &View, json: &Json) -> Result<Json> {
         ..Scope::default()
     }
     .selection(view)?;
-    let limit = number(call.limit, 10, 500);
     let mut snippets = Vec::new();
     let found: Vec<_> = match (given(&call.query), given(&call.node_kind)) {
         (None, None) => bail!("query is required"; "or give node_kind to list memories of a kind"),

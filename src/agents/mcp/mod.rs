@@ -9,6 +9,7 @@ mod overview;
 mod pages;
 mod record;
 mod remind;
+mod sessions;
 mod shapes;
 mod stdio;
 mod workspace;
@@ -16,8 +17,9 @@ mod workspace;
 use std::sync::Arc;
 
 use rmcp::model::{
-    CallToolRequestParams, CallToolResponse, CallToolResult, ContentBlock, Implementation,
-    ListToolsResult, PaginatedRequestParams, ServerCapabilities, ServerConfig,
+    CallToolRequestParams, CallToolResponse, CallToolResult, ContentBlock, GetPromptRequestParams,
+    GetPromptResponse, GetPromptResult, Implementation, ListPromptsResult, ListToolsResult,
+    PaginatedRequestParams, Prompt, PromptMessage, Role, ServerCapabilities, ServerConfig,
 };
 use rmcp::service::{RequestContext, ServerInitializeError};
 use rmcp::{ErrorData, RoleServer, ServerHandler, ServiceExt};
@@ -27,6 +29,7 @@ use self::workspace::Workspace;
 use super::name::name_for;
 use crate::error::{Error, Result, bail};
 use crate::ops::read;
+use crate::ops::upkeep::HOW_TO_GO_THROUGH;
 use crate::stores::{Opener, ServerStores, Stores};
 
 /// Serves until stdin closes.
@@ -59,9 +62,14 @@ struct Server {
 
 impl ServerHandler for Server {
     fn get_info(&self) -> ServerConfig {
-        ServerConfig::new(ServerCapabilities::builder().enable_tools().build())
-            .with_server_info(Implementation::new("memrepo", env!("CARGO_PKG_VERSION")))
-            .with_instructions(catalog::INSTRUCTIONS)
+        ServerConfig::new(
+            ServerCapabilities::builder()
+                .enable_tools()
+                .enable_prompts()
+                .build(),
+        )
+        .with_server_info(Implementation::new("memrepo", env!("CARGO_PKG_VERSION")))
+        .with_instructions(catalog::INSTRUCTIONS)
     }
 
     async fn list_tools(
@@ -72,6 +80,34 @@ impl ServerHandler for Server {
         let tools = serde_json::from_value(catalog::tools())
             .map_err(|error| ErrorData::internal_error(error.to_string(), None))?;
         Ok(ListToolsResult::with_all_items(tools))
+    }
+
+    async fn list_prompts(
+        &self,
+        _: Option<PaginatedRequestParams>,
+        _: RequestContext<RoleServer>,
+    ) -> Result<ListPromptsResult, ErrorData> {
+        let about = "Go through past sessions, and save what is worth keeping";
+        Ok(ListPromptsResult::with_all_items(vec![Prompt::new(
+            sessions::PROMPT,
+            Some(about),
+            None,
+        )]))
+    }
+
+    async fn get_prompt(
+        &self,
+        request: GetPromptRequestParams,
+        _: RequestContext<RoleServer>,
+    ) -> Result<GetPromptResponse, ErrorData> {
+        if request.name != sessions::PROMPT {
+            return Err(ErrorData::invalid_params(
+                "there is no such prompt; see prompts/list",
+                None,
+            ));
+        }
+        let text = format!("Go through my past sessions. {HOW_TO_GO_THROUGH}");
+        Ok(GetPromptResult::new(vec![PromptMessage::new_text(Role::User, text)]).into())
     }
 
     async fn call_tool(

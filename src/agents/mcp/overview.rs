@@ -3,11 +3,13 @@
 use serde_json::{Value as Json, json};
 
 use super::args::{Scope, arguments, given, number, parse, required};
+use super::sessions;
 use super::shapes::{self, Lister, kind_name, node, with_optional};
 use crate::error::{Result, bail};
 use crate::format::{self, Moment};
 use crate::index::{Order, Row};
 use crate::ops::read::{self, Capped, RECENT, USUAL_WINDOW, extended};
+use crate::ops::sessions::Listing;
 use crate::ops::upkeep;
 use crate::ops::write::batch;
 use crate::stores::{Selection, View};
@@ -128,6 +130,7 @@ arguments!(History {
     from: String,
     to: String,
     group_by_domain: bool,
+    file: String,
 });
 
 pub fn history(view: &View, json: &Json) -> Result<Json> {
@@ -150,6 +153,16 @@ pub fn history(view: &View, json: &Json) -> Result<Json> {
         until: until?,
         ..scope.selection(view)?
     };
+    let listing = Listing {
+        since: selection.since,
+        until: selection.until,
+        file: given(&call.file),
+        is_everywhere: false,
+        limit: Some(number(call.limit, 20, 500)),
+    };
+    if listing.file.is_some() {
+        return sessions::history(view, listing);
+    }
     let is_dated = call.important_only || selection.since.is_some() || selection.until.is_some();
     let is_narrowed = selection.domain.is_some()
         || !selection.tags.is_empty()
@@ -179,7 +192,15 @@ pub fn history(view: &View, json: &Json) -> Result<Json> {
         .into_iter()
         .filter(|row| !call.important_only || row.occurred.is_some());
     let Capped { items, truncated } = Capped::new(rows, number(call.limit, usual, 500));
-    Ok(json!({ lister.key(): lister.list(&items)?, "results_truncated": truncated }))
+    let sessions = listing
+        .since
+        .or(listing.until)
+        .map(|_| sessions::history(view, listing))
+        .transpose()?;
+    Ok(extended(
+        json!({ lister.key(): lister.list(&items)?, "results_truncated": truncated }),
+        json!(sessions),
+    ))
 }
 
 arguments!(Significance {
@@ -294,6 +315,7 @@ pub fn audit(view: &View, json: &Json) -> Result<Json> {
     };
     match required(&call.mode, "mode")? {
         "stale" => stale(&lister, &selection, number(call.limit, 10, 500)),
+        "unsaved" => sessions::unsaved(view, number(call.limit, 20, 30)),
         "orphans" => upkeep::orphans(view, &selection).and_then(|rows| {
             let key = if rows.is_empty() {
                 "nodes"
@@ -334,7 +356,7 @@ pub fn audit(view: &View, json: &Json) -> Result<Json> {
         }
         other => {
             bail!("unknown mode {other:?}";
-                "use stale, orphans, archived, conflicts or kind_coverage")
+                "use stale, orphans, archived, conflicts, kind_coverage or unsaved")
         }
     }
 }

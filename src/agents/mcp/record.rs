@@ -5,7 +5,7 @@ use serde_json::{Value as Json, json};
 use super::args::{self, arguments, given, live, not_found, parse, required};
 use super::shapes::{self, node, with_optional};
 use crate::error::{Result, bail};
-use crate::format::{Edge, EdgeType, Key, Kind, Memory, Moment, Relation, wording};
+use crate::format::{Edge, EdgeType, Key, Kind, Memory, Moment, Relation, keys, wording};
 use crate::index::Entry;
 use crate::ops::read::{self, USUAL_WINDOW, extended};
 use crate::ops::write::batch::{self, RevisionItem};
@@ -44,6 +44,7 @@ arguments!(Remember {
     node_kind: String,
     transient: bool,
     related_to: Vec<Related>,
+    session: String,
 });
 
 #[derive(serde::Deserialize)]
@@ -75,6 +76,7 @@ fn create(tx: &mut Tx, json: &Json) -> Result<(Outcome, Vec<Json>)> {
         .with(Key::Keywords, new.keywords)
         .with(Key::Paths, new.paths)
         .with(Key::Commands, new.commands)
+        .with(keys::SESSION, new.session.trim())
         .with(
             Key::Occurred,
             given(&new.occurred_at).map(Moment::parse).transpose()?,

@@ -27,6 +27,8 @@ use crate::store::disk;
 pub enum Offer {
     AllowTools,
     ReplaceMemory,
+    /// This changes memrepo's own settings, and none of a host's.
+    KeepSessions,
 }
 
 /// What it takes to put one file back.
@@ -216,6 +218,7 @@ impl<'a> Plan<'a> {
             Offer::AllowTools => {
                 host.approval(self.homes, self.launch, &|path| self.settings(path))
             }
+            Offer::KeepSessions => Vec::new(),
             Offer::ReplaceMemory => {
                 let is_on = |switch: &MemorySwitch| {
                     switch

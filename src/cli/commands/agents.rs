@@ -16,6 +16,7 @@ use crate::cli::table::commands;
 use crate::cli::user_config::UserConfig;
 use crate::cli::{auto_sync, render};
 use crate::code::CodeRepo;
+use crate::code::output::error_lines;
 use crate::error::{Error, ErrorKind, Result};
 use crate::format::Source;
 use crate::ops::context::{self, Briefing, Prompt, Seen, ToolUse};
@@ -168,7 +169,7 @@ impl Context {
                 None if error.is_some() && !options.related => Briefing::default(),
                 None if error.is_some() => context::on_failure(
                     view,
-                    &context::error_lines(error.as_deref().unwrap_or_default(), true),
+                    &error_lines(error.as_deref().unwrap_or_default(), true),
                     &repo,
                     &seen,
                 )?,

@@ -4,10 +4,12 @@ use clap::Subcommand;
 use serde_json::{Map, Value, json};
 
 use crate::cli::app::App;
-use crate::cli::user_config::UserConfig;
+use crate::cli::output;
+use crate::cli::user_config::{KEEP_SESSIONS, UserConfig, expand_home};
 use crate::error::{Error, Result};
+use crate::format::split_commas;
 use crate::ops::read::plain;
-use crate::ops::upkeep;
+use crate::ops::{sessions, upkeep};
 use crate::store::{Allow, Store};
 use crate::text::nearest;
 
@@ -27,7 +29,7 @@ pub enum Config {
     Set {
         /// Such as sync.auto
         key: String,
-        /// true or false, a number, or a text
+        /// true or false, a number, a text, or folders with commas between them
         #[arg(allow_hyphen_values = true)]
         value: String,
     },
@@ -39,6 +41,10 @@ impl Config {
             Self::Get { key } => key,
             Self::Set { key, value } => {
                 set(app, &key, &value)?;
+                if key == KEEP_SESSIONS && !UserConfig::load()?.sessions.keep {
+                    sessions::how_to_delete(&App::settings(&app.store_root(true)?)?)
+                        .inspect(|line| output::notice(line));
+                }
                 Some(key)
             }
         };
@@ -108,8 +114,9 @@ fn set(app: &mut App, key: &str, text: &str) -> Result<()> {
             seconds.ok_or_else(|| wrong("a number of seconds"))?.into()
         }
         Value::Number(_) => i64::from(whole()?).into(),
+        Value::Array(_) => folders(text)?.into(),
         // The file's paths start at the home folder, and the user's where they are.
-        _ if key == "store" => Store::open(&crate::cli::user_config::expand_home(text.into()))?
+        _ if key == "store" => Store::open(&expand_home(text.into()))?
             .root
             .to_string_lossy()
             .as_ref()
@@ -117,4 +124,23 @@ fn set(app: &mut App, key: &str, text: &str) -> Result<()> {
         _ => text.into(),
     };
     UserConfig::set(key, value)
+}
+
+/// Folders with commas between them, or an array as TOML or JSON writes it.
+fn folders(text: &str) -> Result<toml_edit::Array> {
+    let given: Vec<String> = match text.parse::<toml_edit::Value>() {
+        Ok(toml_edit::Value::Array(items)) => items
+            .iter()
+            .filter_map(|item| Some(item.as_str()?.into()))
+            .collect(),
+        _ => split_commas(text).into_iter().map(Into::into).collect(),
+    };
+    let absolute = |folder: &String| {
+        std::path::absolute(expand_home(folder.into())).map(|folder| folder.display().to_string())
+    };
+    Ok(given
+        .iter()
+        .filter(|folder| !folder.is_empty())
+        .map(absolute)
+        .collect::<Result<_, _>>()?)
 }

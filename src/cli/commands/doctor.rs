@@ -8,6 +8,7 @@ use crate::cli::app::App;
 use crate::cli::output::{ALERT, FAINT, Output, PLAIN, SLUG};
 use crate::cli::shared;
 use crate::error::{Result, bail};
+use crate::ops::sessions;
 use crate::ops::upkeep::{self, Problem, ProblemKind};
 use crate::store::Allow;
 use crate::text::count;
@@ -37,12 +38,13 @@ impl Doctor {
                     Ok((fixed.clone(), upkeep::diagnose(view)?))
                 })?;
         }
-        problems.extend(
-            setup::wiring()
+        if is_own {
+            let faults = setup::wiring()
                 .into_iter()
-                .filter_map(|wiring| wiring.fault.filter(|_| is_own))
-                .map(|fault| Problem::new(ProblemKind::Setup, None, fault)),
-        );
+                .filter_map(|wiring| wiring.fault);
+            let faults = faults.chain(sessions::problems(stores.first()));
+            problems.extend(faults.map(|fault| Problem::new(ProblemKind::Setup, None, fault)));
+        }
         let object =
             json!({ "healthy": problems.is_empty(), "fixed": fixed.len(), "problems": problems });
         app.out.either(&object, |out| {

@@ -11,6 +11,7 @@ use crate::cli::user_config::UserConfig;
 use crate::error::Result;
 use crate::format::Source;
 use crate::ops::erase::{self, Report, Target};
+use crate::sessions;
 use crate::text::{count, some_of};
 
 const FILES_SHOWN: usize = 40;
@@ -21,7 +22,7 @@ const FILES_SHOWN: usize = 40;
     after_help = "Example:\n  memrepo erase ops.fax-numbers\n  memrepo erase --text - < leaked.txt"
 )]
 pub struct Erase {
-    /// A memory, also a deleted one, or the path of any file
+    /// A memory, also a deleted one, the path of any file, or a past session as `sessions:REF`
     #[arg(value_name = "REF", required_unless_present = "text")]
     references: Vec<String>,
     /// Replace this text wherever it stands. `-` reads it from stdin, which keeps it out of your shell's history
@@ -88,7 +89,13 @@ fn print(out: &mut Output, report: &Report) {
             .then(|| format!("and {} more", report.files.len() - FILES_SHOWN)),
         (!report.earlier_files.is_empty())
             .then(|| format!("earlier versions of {}", some_of(&report.earlier_files, 10))),
-        Some(match report.commits {
+        (!report.sessions.is_empty()).then(|| {
+            format!(
+                "the digests of past sessions that hold it: {}",
+                some_of(&report.sessions, 10)
+            )
+        }),
+        (report.store != sessions::STORE).then(|| match report.commits {
             0 => "the reflog, and what git holds that no branch leads to".into(),
             commits => format!(
                 "{} rewritten, {} of them with another message",

@@ -3,16 +3,17 @@
 use clap::Args;
 use serde_json::json;
 
-use super::{browse, graph, history, overview};
-use crate::cli::app::App;
+use super::{browse, graph, history, overview, sessions};
+use crate::cli::app::{App, own_store};
 use crate::cli::args::Narrow;
 use crate::cli::render;
 use crate::cli::shared::{list, query_text, recall};
 use crate::cli::table::commands;
-use crate::error::Result;
+use crate::error::{Result, bail};
 use crate::format::{Source, time};
 use crate::index::{Author, State};
 use crate::ops::read::{self, Query};
+use crate::ops::sessions as past;
 use crate::stores::Selection;
 
 commands! {
@@ -25,6 +26,7 @@ commands! {
     #[command(subcommand)]
     Graph(graph::Graph),
     Log(history::Log),
+    Sessions(sessions::Sessions),
     Browse(browse::Browse),
     /// Install the model for search by meaning
     #[cfg(feature = "model")]
@@ -64,7 +66,7 @@ pub struct Recall {
     /// Match by words alone
     #[arg(long)]
     lexical: bool,
-    /// Read only this store
+    /// Read only this store. `sessions` searches your agents' past sessions
     #[arg(long, value_name = "STORE")]
     from: Option<String>,
     /// Search archived memories too
@@ -74,7 +76,12 @@ pub struct Recall {
 
 impl Recall {
     pub fn run(self, app: &mut App) -> Result<()> {
-        app.read_only(self.from)?;
+        if self.from.is_some()
+            && past::is_meant(&App::settings(&own_store()?)?, self.from.as_deref())
+        {
+            return self.search_sessions(app);
+        }
+        app.read_only(self.from.clone())?;
         let state = if self.archived {
             State::Any
         } else {
@@ -98,17 +105,44 @@ impl Recall {
             ..self.narrow.selection()?
         };
         let text = query_text(app, self.query, self.keyword)?;
-        recall(
-            app,
-            &Query {
-                text,
-                selection,
-                limit: self.limit,
-                exact: self.exact,
-                lexical: self.lexical,
-            },
-            self.full,
-        )
+        let query = Query {
+            text,
+            selection,
+            limit: self.limit,
+            exact: self.exact,
+            lexical: self.lexical,
+        };
+        recall(app, &query, self.full)?;
+        let store = app.stores()?.first();
+        if self.from.is_none() && past::has_match(store, &query.text) {
+            store.notice("past sessions match too; `--from sessions` searches them".into());
+        }
+        Ok(())
+    }
+
+    fn search_sessions(self, app: &mut App) -> Result<()> {
+        let Selection {
+            domain,
+            kinds,
+            tags,
+            ..
+        } = self.narrow.selection()?;
+        if domain.is_some()
+            || !kinds.is_empty()
+            || !tags.is_empty()
+            || self.slug.is_some()
+            || self.file.is_some()
+        {
+            bail!("past sessions cannot be searched by domain, kind, tag, slug or file"; "leave that out; `memrepo sessions --file PATH` lists those that changed a file");
+        }
+        let text = query_text(app, self.query, self.keyword)?;
+        let store = app.stores()?.first();
+        let since = self
+            .since
+            .map(|text| time::date_or_ago(store.now(), &text))
+            .transpose()?;
+        let hits = past::search(store, &text, self.exact, since, self.limit)?;
+        sessions::print_hits(&mut app.out, &hits, self.full)
     }
 }
 
@@ -116,7 +150,7 @@ impl Recall {
 #[derive(Args)]
 #[command(after_help = "Example:\n  memrepo show billing.store-money-as-integer-cents")]
 pub struct Show {
-    /// A slug or its beginning, an alias, a path or a title
+    /// A slug or its beginning, an alias, a path, a title, or a past session as `sessions:REF`
     #[arg(value_name = "REF")]
     reference: String,
     /// Print its file as it is
@@ -129,6 +163,9 @@ pub struct Show {
 
 impl Show {
     pub fn run(self, app: &mut App) -> Result<()> {
+        if self.at.is_none() && past::is_reference(app.stores()?.settings(), &self.reference) {
+            return sessions::show(app, &self.reference, self.raw);
+        }
         let mut file = None;
         app.read(|view, out| {
             let expand = if self.at.is_some() {

@@ -26,6 +26,7 @@ mod record;
 mod reminder;
 mod review;
 mod rule;
+mod sessions;
 mod setup;
 mod stores;
 mod sync;

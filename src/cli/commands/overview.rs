@@ -3,6 +3,7 @@
 use clap::{Args, ValueEnum};
 use serde_json::json;
 
+use super::sessions;
 use crate::cli::app::App;
 use crate::cli::args::Narrow;
 use crate::cli::output::{self, FAINT, Output, SLUG, STRONG};
@@ -120,7 +121,7 @@ fn section(out: &mut Output, heading: &str, rows: &Capped<Row>, lead: impl Fn(&R
 #[derive(Args)]
 #[command(after_help = "Example:\n  memrepo audit stale --domain billing")]
 pub struct Audit {
-    /// What to look for
+    /// What to look for. `unsaved` is what you typed in past sessions that looks lasting and is in no memory
     #[arg(value_enum, default_value = "stale")]
     mode: Mode,
     #[command(flatten)]
@@ -138,6 +139,7 @@ enum Mode {
     Conflicts,
     #[value(name = "kind_coverage", alias = "kind-coverage")]
     KindCoverage,
+    Unsaved,
 }
 
 impl Audit {
@@ -146,6 +148,7 @@ impl Audit {
         app.read(|view, out| {
             view.mention_if_unknown(selection.domain.as_deref())?;
             match self.mode {
+                Mode::Unsaved => sessions::unsaved(view, out, self.limit),
                 Mode::Stale => self.stale(view, out, &selection),
                 Mode::Orphans => {
                     render::rows(view, out, &self.capped(upkeep::orphans(view, &selection)?))

@@ -90,9 +90,8 @@ fn list(view: &View, out: &mut Output, waiting: &[Row]) -> Result<()> {
         let duplicates = read::likely_duplicates(view, &view.entry(row)?)?;
         let slugs: Vec<_> = duplicates.iter().map(|row| &row.slug).collect();
         let entry = view.entry(row)?;
-        Ok(read::object(view, &entry)?
-            .with_code_changes(view, &entry)
-            .with("duplicates", json!(slugs)))
+        let object = read::object(view, &entry)?.with_code_changes(view, &entry);
+        Ok(render::with_origin(view, &entry, object).with("duplicates", json!(slugs)))
     };
     out.each(waiting, json, |out, row| {
         show(view, out, &view.entry(row)?).map(|_| out.line(""))
@@ -145,6 +144,7 @@ fn show(view: &View, out: &mut Output, entry: &Entry) -> Result<Vec<Row>> {
         }
     }
     render::code_changes(view, out, entry);
+    render::origin(view, out, entry, "  ");
     let duplicates = read::likely_duplicates(view, entry)?;
     for (number, other) in (1..).zip(&duplicates) {
         out.styled(&[

@@ -20,7 +20,7 @@ use crate::code::rules_files::OF_FOLDER;
 use crate::error::{Error, Result, bail};
 use crate::format::slug;
 use crate::ops::import::loose::contents::{self, Contents};
-use crate::ops::{context, read};
+use crate::ops::{context, read, sessions};
 use crate::platform::own_path;
 use crate::store::Allow;
 use crate::stores::{Stores, Tx};
@@ -33,7 +33,7 @@ pub struct Setup {
     /// By default, each of these that is on this machine
     #[arg(value_parser = host_parser())]
     agent: Option<&'static dyn Host>,
-    /// Accept every offer: allow memrepo's tools, take in the agent's memory files, and switch its built-in memory off
+    /// Accept every offer: allow memrepo's tools, take in the agent's memory files, switch its built-in memory off, and keep past sessions
     #[arg(long, conflicts_with = "remove")]
     yes: bool,
     /// Only say what would change
@@ -89,12 +89,21 @@ impl Setup {
             offers.extend(self.offer_tools(app, &plan, host)?);
             offers.extend(self.offer_memory(app, &plan, host)?);
         }
+        let sessions = (!self.remove)
+            .then(|| self.offer_sessions(app, &hosts))
+            .transpose()?
+            .flatten();
         // A host may have written its files while the user was being asked.
         let plan = plan_with(&offers)?;
         if !self.dry_run {
             plan.apply()?;
         }
         let mut lines = self.changed_files(&plan);
+        offers.extend(
+            sessions
+                .map(|offered| self.keep_sessions(app, offered))
+                .transpose()?,
+        );
         lines.extend(offers.iter().filter_map(Offered::line));
         if self.remove && !self.dry_run {
             for host in hosts.iter().filter(|host| {
@@ -112,6 +121,10 @@ impl Setup {
                 ));
             }
             lines.push(format!("Your memories stay in {}.", store.display()));
+            // While another agent is set up, its sessions are still wanted.
+            if !wiring().iter().any(|agent| agent.hooks) && UserConfig::take_back_sessions()? {
+                lines.extend(sessions::how_to_delete(&App::settings(&store)?));
+            }
         } else if !self.dry_run {
             lines.extend(what_agents_know(app, &store)?);
         }
@@ -196,6 +209,30 @@ impl Setup {
                 .then(|| format!("{} may use memrepo's tools without asking.", host.name()));
         }
         Ok(Some(offered))
+    }
+
+    /// One offer covers the sessions of all agents.
+    fn offer_sessions(&self, app: &App, hosts: &[&'static dyn Host]) -> Result<Option<Offered>> {
+        let (config, homes) = (user_config::sessions()?, user_config::homes()?);
+        let host = hosts.iter().find(|host| host.transcripts(&homes).is_some());
+        let what = format!(
+            "keep a digest of all your agents' past sessions in {}, on this machine only, so that they can be searched and a new session knows where the last one stopped",
+            config.digests_folder().display()
+        );
+        Ok(host
+            .filter(|_| !config.options.keep)
+            .map(|host| self.ask(app, *host, Offer::KeepSessions, what, &[])))
+    }
+
+    fn keep_sessions(&self, app: &mut App, mut offered: Offered) -> Result<Offered> {
+        if offered.is_accepted && !self.dry_run {
+            UserConfig::keep_sessions()?;
+            let kept = count(sessions::take_in(app.stores()?.first())?, "past session");
+            offered.outcome = Some(format!(
+                "Sessions are kept from now on, and {kept} came in. `memrepo sessions` lists them, and `memrepo recall WORDS --from sessions` searches them."
+            ));
+        }
+        Ok(offered)
     }
 
     /// The files stay where they are. The built-in memory stays on unless all of them have come in.

@@ -130,6 +130,7 @@ fn print_agents(out: &mut Output, status: &read::Status, agents: &[Wiring]) {
     for Wiring { agent, offers, .. } in agents {
         for offer in offers {
             let state = match offer {
+                Offer::KeepSessions => "its sessions are not kept",
                 Offer::AllowTools => "asks before it uses memrepo",
                 Offer::ReplaceMemory => "still has its built-in memory on",
             };

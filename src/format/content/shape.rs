@@ -48,6 +48,11 @@ pub fn agent(memory: &Memory) -> Option<&str> {
     memory.text(Key::By).filter(|name| is_agent_name(name))
 }
 
+/// The session in which an agent saved a memory. On any other memory, that key is the user's own.
+pub fn session(memory: &Memory) -> Option<&str> {
+    agent(memory).and(memory.text(keys::SESSION))
+}
+
 /// Whether an agent wrote it, and no person has kept it since.
 pub fn is_unreviewed(memory: &Memory) -> bool {
     agent(memory).is_some() && memory.moment(Key::Reviewed).is_none()

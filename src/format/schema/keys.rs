@@ -126,3 +126,6 @@ impl Status {
 /// On a domain's node: the first commit of each of its `repos`, by which a fork is recognised. On an
 /// agent's rule for every repository: that of the repository in which it was written.
 pub const FIRST_COMMITS: &str = "first_commits";
+
+/// On a memory that an agent saved: the host's id for the session that it came from, or the reference of a turn.
+pub const SESSION: &str = "session";

@@ -24,7 +24,6 @@ pub fn find(
     view: &View,
     scopes: &Scopes,
     sentences: &[&str],
-    source: Source,
     is_excluded: &dyn Fn(&Memory) -> bool,
 ) -> Result<Related> {
     let excluded = scopes.all.iter().filter(|scope| is_excluded(scope.node));
@@ -50,14 +49,7 @@ pub fn find(
         let has_triggers = row.kind != Kind::Document && read::has_own_triggers(&memory);
         Ok(!is_always_on && !has_triggers && !is_excluded(&memory) && may_arrive(view, row))
     };
-    related::find(
-        view.index,
-        sentences,
-        source,
-        &filter,
-        &scopes.here,
-        may_come,
-    )
+    related::find(view.index, sentences, &filter, &scopes.here, may_come)
 }
 
 /// The hits that arrive, in the two sizes of answer.

@@ -3,12 +3,10 @@
 //! The agent already holds the conversation, so only counts are kept between hooks.
 
 use std::io::{Read, Seek, Write};
-use std::path::Path;
 
 use serde::{Deserialize, Serialize};
 
 use super::memory_text::short_title;
-use super::request;
 use super::scope::Scopes;
 use super::seen::TIMEOUT;
 use super::tool::ToolUse;
@@ -17,6 +15,7 @@ use crate::error::Result;
 use crate::format::{Kind, digest, path};
 use crate::index::{Filter, Row, Terms};
 use crate::ops::read::{self, may_arrive};
+use crate::search::request;
 use crate::search::{Matching, query, related};
 use crate::store::commit::message::CLONE;
 use crate::store::{FileLock, Operation, Parsed, Store, UserFile, clone_id};
@@ -81,13 +80,15 @@ impl Capture {
         if self.state.head.is_none() {
             self.note_saves(store)?;
         }
-        let (state, commands) = (&mut self.state, tool.commands());
+        let state = &mut self.state;
         state.tools = state.tools.saturating_add(1);
         state.edits = state.edits.saturating_add(is_edit.into());
-        state.is_done |= is_edit && tool.files.iter().any(|file| is_agents_memory(file));
-        state.has_committed |= commands
-            .iter()
-            .any(|(_, words)| command::begins_with(words, "git commit"));
+        state.is_done |= is_edit
+            && tool
+                .files
+                .iter()
+                .any(|file| rules_files::is_agents_memory(file));
+        state.has_committed |= is_commit(tool);
         let is_retry = |(command, edits): &mut (String, u32)| {
             *edits < state.edits && *command == command_key(tool)
         };
@@ -98,6 +99,7 @@ impl Capture {
     pub fn note_failure(&mut self, tool: &ToolUse) -> Result<()> {
         self.state.failed = Some((command_key(tool), self.state.edits));
         self.state.has_fixed = false;
+        self.state.has_committed &= !is_commit(tool);
         self.save()
     }
 
@@ -182,6 +184,13 @@ impl Capture {
     }
 }
 
+fn is_commit(tool: &ToolUse) -> bool {
+    tool.commands().iter().any(|(_, words)| {
+        command::begins_with(words, "git commit")
+            && !command::begins_with(words, "git commit --dry-run")
+    })
+}
+
 /// A hash of the first two words of a line's first command, which stay the same when it is run again with other flags.
 fn command_key(tool: &ToolUse) -> String {
     let first = tool
@@ -191,16 +200,6 @@ fn command_key(tool: &ToolUse) -> String {
         .find(|words| words[0] != "cd");
     let words = first.unwrap_or_default();
     digest(words[..words.len().min(2)].join(" "))
-}
-
-/// Whether writing to a file saves something for later sessions, as with `CLAUDE.md` or a host's own memory.
-fn is_agents_memory(file: &Path) -> bool {
-    let file = file.to_string_lossy().replace('\\', "/");
-    let is_in_hosts_folder = ["/.claude/", "/.gemini/", "/.codex/"]
-        .iter()
-        .any(|folder| file.contains(folder));
-    rules_files::folder_of(&file).is_some()
-        || (is_in_hosts_folder && file.contains("memor") && file.ends_with(".md"))
 }
 
 /// The memories that are likeliest to say the same.

@@ -232,7 +232,11 @@ impl<'a> Page<'a> {
 
     fn spelled(&self, row: &Row, corrections: &[Row], excerpt: Option<Excerpt>) -> Result<String> {
         let one = |row: &Row| {
-            let entry = self.view.entry(row)?;
+            let mut entry = self.view.entry(row)?;
+            if let Some(memory) = read::users_wording(self.view, row) {
+                (entry.memory, entry.row.unreviewed) = (memory, false);
+            }
+            let row = &entry.row;
             let text = match excerpt.filter(|excerpt| row.chars > excerpt.max_chars) {
                 Some(Excerpt { weights, max_chars }) => {
                     memory_text::excerpt(row, &entry.memory, weights, max_chars)

@@ -5,7 +5,6 @@ use std::path::{Path, PathBuf};
 use super::briefing::Briefing;
 use super::by_words::{self, Chosen};
 use super::page::Page;
-use super::request;
 use super::scope::Scopes;
 use super::seen::Seen;
 use super::standing::because;
@@ -17,6 +16,7 @@ use crate::format::{Key, Memory};
 use crate::index::is_stop_word;
 use crate::search::confidence::Source;
 use crate::search::related::Related;
+use crate::search::request;
 use crate::stores::View;
 use crate::text::{has_phrase, phrase_key, plural};
 
@@ -104,7 +104,7 @@ pub fn on_prompt(
     let mut notes = fired.write_rules_and_decisions(&mut page)?;
     let mut found = Related::default();
     if options.related {
-        found = by_words::find(view, &scopes, &sentences, Source::Prompt, &is_excluded)?;
+        found = by_words::find(view, &scopes, &sentences, &is_excluded)?;
     }
     let Chosen {
         mut passages,

@@ -5,6 +5,7 @@ use super::due::{has_reminders_to_update, update_reminders, write_due};
 use super::map::{self, ROOM_FOR_TOPICS};
 use super::notes::{self, Corrections};
 use super::page::Page;
+use super::past::{Caller, last_session};
 use super::review_notice::review_notice;
 use super::scope::Scopes;
 use super::seen::Seen;
@@ -36,14 +37,16 @@ pub enum Audience {
     Nobody,
 }
 
+/// `past` is what the agent is told of the last session, or of this one before a compaction.
 pub fn start_session(
     stores: &mut Stores,
     repo: &CodeRepo,
     seen: &Seen,
     audience: Audience,
+    past: Option<&str>,
 ) -> Result<Briefing> {
     with_notices(stores, seen, audience, |view, page| {
-        write_memories(view, page, repo, seen)
+        write_memories(view, page, repo, seen, past)
     })
 }
 
@@ -106,11 +109,19 @@ fn sync_news(view: &View) -> Vec<String> {
     lines
 }
 
-/// What a new session would be told. It changes nothing.
+/// What a new session would be told. It changes no memory.
 pub fn preview_start(view: &View, repo: &CodeRepo, seen: &Seen) -> Result<Briefing> {
     let mut page = Page::new(view, seen);
     write_for_person(view, &mut page, &[])?;
-    write_memories(view, &mut page, repo, seen)?;
+    let folder = view.settings().folder.as_deref().unwrap_or(repo.root());
+    let caller = Caller {
+        agent: "",
+        session: "",
+        transcript: None,
+        folder,
+    };
+    let past = last_session(view.lead(), &caller, repo, false);
+    write_memories(view, &mut page, repo, seen, past.as_deref())?;
     Ok(page.finish())
 }
 
@@ -125,12 +136,19 @@ fn write_for_person(view: &View, page: &mut Page, archived: &[Entry]) -> Result<
     Ok(numbered)
 }
 
-fn write_memories(view: &View, page: &mut Page, repo: &CodeRepo, seen: &Seen) -> Result<()> {
+fn write_memories(
+    view: &View,
+    page: &mut Page,
+    repo: &CodeRepo,
+    seen: &Seen,
+    past: Option<&str>,
+) -> Result<()> {
     // A session that is resumed still has these.
     let is_new = !seen.is_under_way();
     if is_new {
         page.paragraph(&how_to_save(view, repo)?);
     }
+    past.into_iter().for_each(|text| page.paragraph(text));
     let scopes = Scopes::new(view, repo)?;
     let corrections = Corrections::of(view, &scopes)?;
     // Long rules must not push out the user's corrections.

@@ -8,6 +8,7 @@
 //! 3. [`proof`] refuses a plan that would take more than was asked for.
 //! 4. [`run`] replaces the remote's branches, and then switches this clone over ([`history`]).
 //! 5. [`finish`] deletes the old history, and [`search`] makes sure that nothing is left.
+//! 6. [`digests`] takes it out of the past sessions.
 //!
 //! Other clones repeat the erasure at their next sync ([`follow`]), and tell their users ([`news`]).
 //!
@@ -19,6 +20,7 @@
 //! - The *twin* of a commit is its rewritten form on the remote.
 //! - The *commit point* is the moment at which this clone's branch moves to the new history.
 
+mod digests;
 mod finish;
 mod follow;
 mod history;

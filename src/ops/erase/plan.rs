@@ -9,7 +9,7 @@ use super::rules::eraser::Eraser;
 use super::rules::erasure::Erasure;
 use super::target::Meant;
 use super::{proof, search};
-use crate::error::{Error, Result, bail};
+use crate::error::{Error, ErrorKind, Result, bail};
 use crate::store::{Oid, Role, Store};
 use crate::stores::OpenStore;
 use crate::text::{count, some_of};
@@ -82,7 +82,7 @@ impl Request<'_> {
                 .notes
                 .into_iter()
                 .for_each(|note| self.open.notice(note));
-            return Err(not_found(eraser));
+            return Err(not_found(eraser).with_kind(ErrorKind::NotFound));
         }
         Ok(report)
     }

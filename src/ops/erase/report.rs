@@ -37,6 +37,8 @@ pub struct Report {
     pub commits: usize,
     /// Drafts, trash and the like.
     pub local_copies: usize,
+    /// The digests of past sessions that hold it.
+    pub sessions: Vec<String>,
     /// The remote's address, if it holds any of this.
     pub remote: Option<String>,
     pub notes: Vec<String>,

@@ -8,9 +8,12 @@ use super::history::{files, notice, switch};
 use super::plan::Request;
 use super::report::Report;
 use super::rules::eraser::Eraser;
+use super::rules::erasure::Erasure;
 use super::target::{self, Resolved, Target};
-use super::{finish, follow, proof, search};
+use super::{digests, finish, follow, proof, search};
 use crate::error::{Error, ErrorKind, Result, bail};
+use crate::ops::sessions;
+use crate::sessions::{ERASED_MARK, STORE};
 use crate::store::commit::lock;
 use crate::store::sync::proposal::Proposal;
 use crate::store::sync::remote::Replacement;
@@ -26,7 +29,7 @@ const MAX_REFUSALS: u32 = 3;
 
 /// What [`run`] would do. It changes nothing, and knows the remote as it was last fetched.
 pub fn preview(stores: &mut Stores, target: &Target) -> Result<Report> {
-    in_its_store(stores, target, |open, others, target| {
+    with_sessions(stores, target, true, |open, others, target| {
         let (erasure, meant) = open.alone().read(|view| target.erasure(&view.first()))?;
         let (git, eraser) = (open.store().git()?, Eraser::new(vec![erasure])?);
         let remote = upstream(open.store())?
@@ -38,7 +41,11 @@ pub fn preview(stores: &mut Stores, target: &Target) -> Result<Report> {
             meant: &meant,
             remote: remote.as_ref(),
         };
-        request.plan(&mut Rewriter::new(&git, &eraser)?)
+        let report = request.plan(&mut Rewriter::new(&git, &eraser)?)?;
+        Ok(Report {
+            sessions: digests::clean(open, &eraser, true)?,
+            ..report
+        })
     })
 }
 
@@ -46,7 +53,7 @@ pub fn run(stores: &mut Stores, target: &Target, network: &Network) -> Result<Re
     if let Some(agent) = &stores.settings().agent {
         bail!("only a person can erase, since it cannot be undone, and this was started by {agent}"; "run it in a terminal of your own; without --yes it shows what would change");
     }
-    in_its_store(stores, target, |open, others, target| {
+    with_sessions(stores, target, false, |open, others, target| {
         let _turn = lock::sync_turn(open.store())?;
         let Switched {
             mut report,
@@ -59,6 +66,7 @@ pub fn run(stores: &mut Stores, target: &Target, network: &Network) -> Result<Re
             finish::drop_edges(open)?;
         }
         open.after_commit();
+        report.sessions = digests::clean(open, &eraser, false)?;
         let left = search::after_erasing(open.store(), others, &eraser)?;
         if !left.is_empty() {
             report.notes.into_iter().for_each(|note| open.notice(note));
@@ -67,6 +75,43 @@ pub fn run(stores: &mut Stores, target: &Target, network: &Network) -> Result<Re
         report.erased = true;
         Ok(report)
     })
+}
+
+/// Runs `work`, unless the target is in the digests of past sessions alone.
+fn with_sessions(
+    stores: &mut Stores,
+    target: &Target,
+    is_preview: bool,
+    work: impl Fn(&mut OpenStore, &[(String, Store)], &Resolved) -> Result<Report>,
+) -> Result<Report> {
+    let is_session = |reference: &String| sessions::is_reference(stores.settings(), reference);
+    match target {
+        Target::Files(references) if references.iter().all(is_session) => {
+            digests::delete(stores.first(), references, is_preview)
+        }
+        Target::Files(references) if references.iter().any(is_session) => {
+            bail!("sessions and memories cannot be erased together"; "run this once for each")
+        }
+        Target::Files(_) => in_its_store(stores, target, work),
+        Target::Text(text) => match in_its_store(stores, target, work) {
+            Err(error) if error.kind == ErrorKind::NotFound || !stores.first().exists() => {
+                let eraser = Eraser::new(vec![Erasure::of_text(text)?])?;
+                if digests::clean(stores.first(), &eraser, true)?.is_empty() {
+                    return Err(error);
+                }
+                let sessions = digests::clean(stores.first(), &eraser, is_preview)?;
+                let marker = Some(ERASED_MARK.into());
+                Ok(Report {
+                    erased: !is_preview,
+                    store: STORE.into(),
+                    marker,
+                    sessions,
+                    ..Report::default()
+                })
+            }
+            done => done,
+        },
+    }
 }
 
 /// Runs `work` in the store that the target is in, with the user's other stores by name.

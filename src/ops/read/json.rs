@@ -155,7 +155,14 @@ pub fn object(view: &View, entry: &Entry) -> Result<Object> {
 
 /// The same for a memory that may no longer be in the store.
 pub fn memory_object(view: &View, store: &str, memory: &Memory) -> Result<Object> {
-    let edges = links(view, store, memory)?;
+    Ok(Object {
+        edges: links(view, store, memory)?,
+        ..bare_object(store, memory)
+    })
+}
+
+/// The same with no edges.
+pub fn bare_object(store: &str, memory: &Memory) -> Object {
     let first = [
         ("slug", json!(memory.slug())),
         ("kind", json!(memory.kind_name())),
@@ -172,7 +179,10 @@ pub fn memory_object(view: &View, store: &str, memory: &Memory) -> Result<Object
     add_other_keys(&mut fields, memory);
     // A file's own key of this name was here first.
     fields.entry(STORE).or_insert(json!(store));
-    Ok(Object { fields, edges })
+    Object {
+        fields,
+        edges: Vec::new(),
+    }
 }
 
 /// [`object`] as a JSON value, to embed in other JSON.

@@ -12,7 +12,7 @@ mod reminders;
 mod rules;
 mod search;
 
-pub use self::answer::{HOOKS_VARIABLE, Subgraph, subgraph};
+pub use self::answer::{HOOKS_VARIABLE, QUESTION_MARK, Subgraph, subgraph};
 pub use self::code::check::{
     Finding, Place, about_file, check, check_text_too, code_changes, doubts_of, in_doubt,
     naming_file, no_repository,
@@ -31,8 +31,8 @@ pub use self::history::{
     log, recent_commits,
 };
 pub use self::json::{
-    Link, STORE, domain_json, extended, incoming, memory_json, memory_object, object, outgoing,
-    plain, sources_by, to_json,
+    Link, Object, STORE, bare_object, domain_json, extended, incoming, memory_json, memory_object,
+    object, outgoing, plain, sources_by, to_json,
 };
 pub use self::link_end::{LinkEnd, link_end, marks};
 pub use self::names::{all_expanded, expanded, expanded_in_history, names_beginning, tags, titled};
@@ -44,7 +44,7 @@ pub use self::overview::status::{
 pub use self::reminders::{due, due_numbers, is_due, reminder, reminders, show_due};
 pub use self::rules::{
     GLOBAL, check_triggers, has_own_triggers, how_to_fire, is_always_on, is_standing, is_withheld,
-    may_arrive, may_override, numbered_rules, occasions, path_matches, rule_at,
+    may_arrive, may_override, numbered_rules, occasions, path_matches, rule_at, users_wording,
 };
 pub use self::search::recall::{Query, decisions_holding, recall, search, stamp_reads};
 pub use self::search::semantic::{

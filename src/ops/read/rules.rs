@@ -10,6 +10,7 @@ use crate::index::Entry;
 use crate::index::{Order, Row};
 use crate::index::{graph, triggers};
 use crate::store::Role;
+use crate::store::git::history;
 use crate::stores::domains::other_stores_with;
 use crate::stores::{Selection, View};
 
@@ -125,6 +126,27 @@ fn is_from_elsewhere(view: &View, row: &Row) -> bool {
     !is_here && !row.is_in_project() && view.is_for_every_repo(&memory)
 }
 
+/// The last version of a memory that a person wrote or kept, if that held in every repository. It goes on holding
+/// in the others while an agent's rewording holds only in one.
+pub fn users_wording(view: &View, row: &Row) -> Option<Memory> {
+    /// A memory that seems never to have been revised is looked for only in this many commits.
+    const RECENT_COMMITS: usize = 20;
+    let (git, head) = is_from_elsewhere(view, row)
+        .then(|| view.of(&row.store).past().ok())
+        .flatten()??;
+    let mut commits = git.commits(head).take(if row.updated > row.created {
+        usize::MAX
+    } else {
+        RECENT_COMMITS
+    });
+    let changes =
+        history::file_history_among(&git, &row.path, |_| commits.next()).map_while(Result::ok);
+    let mut earlier = changes.map_while(|(_, diff)| diff.old?.memory().cloned());
+    earlier
+        .find(|memory| !shape::is_unreviewed(memory))
+        .filter(|memory| !memory.is_archived() && view.is_for_every_repo(memory))
+}
+
 /// Whether a memory may be put before an agent. A broken file may hold conflict markers,
 /// or say the opposite of what its lost fields meant.
 pub fn may_arrive(view: &View, row: &Row) -> bool {
@@ -140,7 +162,7 @@ pub fn may_arrive(view: &View, row: &Row) -> bool {
         || is_superseded
         || row.broken
         || is_withheld(view, row)
-        || is_from_elsewhere(view, row))
+        || (is_from_elsewhere(view, row) && users_wording(view, row).is_none()))
 }
 
 /// Whether one memory's word against another counts. For a user who withholds agents' rules, an

@@ -8,6 +8,7 @@ use crate::error::{Error, Result, bail};
 use crate::format::slug;
 use crate::index::Filter;
 use crate::ops::sync;
+use crate::sessions;
 use crate::store::CONFIG_PATH;
 use crate::store::git::without_passwords;
 use crate::store::{Network, OWN, PROJECT, Role, Store, Upstream};
@@ -65,9 +66,9 @@ pub fn add(
     if name.len() > 40
         || name != slug::words(name)
         || name.is_empty()
-        || [OWN, PROJECT].contains(&name)
+        || [OWN, PROJECT, sessions::STORE].contains(&name)
     {
-        bail!("{name:?} cannot name a store"; "use lower-case letters, digits and hyphens, and neither {OWN} nor {PROJECT}");
+        bail!("{name:?} cannot name a store"; "use lower-case letters, digits and hyphens, and not {OWN}, {PROJECT} or sessions");
     }
     let file = stores.settings().registry_file()?.to_owned();
     let known = Registry::load(&file)?.stores;

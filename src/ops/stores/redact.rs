@@ -6,7 +6,7 @@ use pulldown_cmark::{Event, LinkType, Tag};
 
 use crate::error::Result;
 use crate::format::links;
-use crate::format::{Key, Memory, Value, edge, markdown, path, slug};
+use crate::format::{Key, Memory, Value, edge, keys, markdown, path, shape, slug};
 use crate::index::{Entry, Id};
 use crate::stores::{View, privacy};
 
@@ -45,6 +45,12 @@ pub fn redacted(
             memory.set(key, "");
             redactor.left_out.insert(what.into());
         }
+    }
+    if shape::session(&memory).is_some() {
+        memory.set(keys::SESSION, "");
+        redactor
+            .left_out
+            .insert("the session that it came from".into());
     }
     // A memory that was merged into this one has left its slug here.
     let (former, aliases): (Vec<_>, Vec<_>) = memory

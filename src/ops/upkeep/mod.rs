@@ -5,9 +5,11 @@ mod doctor;
 mod purge;
 mod review;
 mod settings;
+mod unsaved;
 
 pub use self::audit::{archived, coverage, orphans};
 pub use self::doctor::{Problem, ProblemKind, diagnose, diagnose_text, fix_problems};
 pub use self::purge::{CloneReport, clone_reports, lately_given, purge, stale_notes};
 pub use self::review::{keep, keep_all, keep_shown, waiting, waiting_or_in_doubt};
 pub use self::settings::set_budget;
+pub use self::unsaved::{HOW_TO_GO_THROUGH, unsaved};

@@ -8,6 +8,7 @@ use crate::error::{Hint, Result, bail};
 use crate::format::shape;
 use crate::format::{Edge, Key, Kind, Memory, Relation, keys, slug, wording};
 use crate::ops::read;
+use crate::sessions::{Here, live};
 use crate::store::Operation;
 use crate::stores::Tx;
 use crate::text::some_of;
@@ -88,6 +89,7 @@ pub fn create(tx: &mut Tx, draft: Draft) -> Result<Outcome> {
         edges.push(Edge::new(Relation::Corrects, &wrong.address()));
     }
     add_citations(tx, &mut memory, &draft.cites)?;
+    note_session(tx, &mut memory);
     tx.name(&mut memory, &domain, &name)?;
     edges
         .iter()
@@ -102,6 +104,24 @@ pub fn create(tx: &mut Tx, draft: Draft) -> Result<Outcome> {
         path,
         effect: Effect::Created,
     })
+}
+
+/// Notes which session an agent's new memory comes from, unless the agent has said. That means nothing to a team.
+fn note_session(tx: &Tx, memory: &mut Memory) {
+    let calling = || {
+        let (agent, settings) = (tx.agent()?, tx.before.settings());
+        let config = settings.kept_sessions()?;
+        live::calling(
+            &config,
+            agent,
+            &Here::at(settings.folder.as_ref()?, &config.home),
+        )
+    };
+    if !tx.before.store.is_own() {
+        memory.set(keys::SESSION, "");
+    } else if memory.fields.get(keys::SESSION).is_empty() {
+        memory.set(keys::SESSION, calling());
+    }
 }
 
 /// The domain's memories of the same kind and title.

@@ -78,6 +78,30 @@ pub fn find_new(text: &str, known: &str) -> Option<Secret> {
         .find(|secret| secret.is_certain)
 }
 
+/// All that has to be left out of a text so that it holds no secret, certain or not, longest first.
+pub fn values(text: &str) -> Vec<&str> {
+    let whole = |found: Found| {
+        let start = found.value.as_ptr().addr() - text.as_ptr().addr();
+        let end = start + found.value.len();
+        if found.what == tokens::PRIVATE_KEY {
+            let start = text[..start]
+                .rfind("-----")
+                .map_or(start, |at| at + "-----".len());
+            return text[start..text[end..].find("-----").map_or(text.len(), |at| end + at)].trim();
+        }
+        // A value may go on past the point at which the scan stopped reading it.
+        let rest = text[end..].find(|c: char| c.is_whitespace() || "\"'`@".contains(c));
+        &text[start..rest.map_or(text.len(), |at| end + at)]
+    };
+    let mut values: Vec<_> = scan(text)
+        .into_iter()
+        .flat_map(|found| [found.value, whole(found)])
+        .collect();
+    values.sort_by_key(|value| (std::cmp::Reverse(value.len()), *value));
+    values.dedup();
+    values
+}
+
 fn scan(text: &str) -> Vec<Found<'_>> {
     let by_label = labelled::find(text).chain(table::find(text));
     tokens::find(text)

@@ -6,6 +6,8 @@ use aho_corasick::{AhoCorasick, AhoCorasickKind};
 
 use super::value::{self, Found, is_generated, is_placeholder, is_token_char, random_length, run};
 
+pub const PRIVATE_KEY: &str = "a private key";
+
 /// What it is, how it begins, and the least number of characters that follow.
 const TOKENS: [(&str, &[&str], usize); 24] = [
     (
@@ -194,7 +196,7 @@ fn private_key<'t>(before: &'t str, text: &'t str) -> Option<Found<'t>> {
         && block.contains(char::is_alphanumeric)
         && !is_placeholder(block.trim());
     Some(Found {
-        what: "a private key",
+        what: PRIVATE_KEY,
         value: material.or(is_whole.then_some(block))?,
         is_certain: true,
     })

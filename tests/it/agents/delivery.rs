@@ -311,6 +311,14 @@ fn a_failed_command_brings_the_memory_that_names_its_error() {
         json!({"error": "Stopped", "is_interrupt": true}),
     )
     .is_silent();
+    failure(
+        "post-tool-use-failure",
+        json!({"tool_input": {"command": "cat build.log"}, "tool_response": tsc}),
+    )
+    .is_silent();
+    Agent::new(&w)
+        .prompt("getting TS2741 again")
+        .brings(&[&lesson]);
     w.cmd("context --error").arg(tsc).ok().prints(&lesson);
 }
 
@@ -361,6 +369,26 @@ fn an_agents_rule_for_every_repository_holds_only_in_its_own_until_it_is_kept() 
         .inside(&blog)
         .start()
         .brings(&["global.obey"]);
+}
+
+#[test]
+fn the_users_wording_of_a_rule_holds_elsewhere_until_an_agents_is_kept() {
+    let w = world(&[]);
+    let (shop, blog) = (code_repo(&w, "shop"), code_repo(&w, "blog"));
+    w.ok("rule add 'Sign every commit' --domain global");
+    for words in ["Unless told.", "Or in a hurry."] {
+        w.cmd("revise global.sign-every-commit --append")
+            .arg(words)
+            .cwd(&shop)
+            .env("MEMREPO_AGENT", "codex")
+            .ok();
+    }
+    Agent::new(&w).inside(&shop).start().says(&["Unless told"]);
+    Agent::new(&w)
+        .inside(&blog)
+        .start()
+        .says(&["Sign every commit"])
+        .omits("Unless told");
 }
 
 #[test]

@@ -81,7 +81,7 @@ fn domain(w: &World, name: &str, lines: &str) {
 }
 
 /// A code repository in the home folder, whose remote is `example.invalid/team/<name>`.
-fn code_repo(w: &World, name: &str) -> PathBuf {
+pub fn code_repo(w: &World, name: &str) -> PathBuf {
     let root = w.home.join(name);
     w.program("git", "init -q").arg(&root).ok();
     let add = w.program("git", "remote add origin").cwd(&root);
@@ -144,6 +144,11 @@ impl<'w> Agent<'w> {
     /// Only the event names this folder. The hook itself runs in the home folder.
     pub fn inside(mut self, folder: &Path) -> Self {
         self.cwd = folder.into();
+        self
+    }
+
+    pub fn with_id(mut self, id: &str) -> Self {
+        self.id = id.into();
         self
     }
 

@@ -63,6 +63,14 @@ impl Lookups for Library {
         Some(self.0.refname_to_id("HEAD").ok()?.to_string())
     }
 
+    fn branch(&self) -> Option<String> {
+        let head = self.0.find_reference("HEAD").ok()?;
+        Some(
+            String::from_utf8_lossy(head.symbolic_target_bytes()?.strip_prefix(b"refs/heads/")?)
+                .into(),
+        )
+    }
+
     fn tracked(&self) -> Vec<String> {
         let index = self.0.index();
         let entries = index.iter().flat_map(|index| index.iter());

@@ -21,6 +21,9 @@ pub trait Lookups {
 
     fn head(&self) -> Option<String>;
 
+    /// The branch that is checked out, which may have no commit yet.
+    fn branch(&self) -> Option<String>;
+
     /// The paths in git's index.
     fn tracked(&self) -> Vec<String>;
 

@@ -87,6 +87,10 @@ impl Lookups for Program {
         self.commit("HEAD")
     }
 
+    fn branch(&self) -> Option<String> {
+        self.line(&["symbolic-ref", "--quiet", "--short", "HEAD"])
+    }
+
     fn tracked(&self) -> Vec<String> {
         self.words(&["ls-files", "-z"])
     }

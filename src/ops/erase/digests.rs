@@ -1,0 +1,131 @@
+//! The part of an erasure that is about the digests of past sessions. They are in no git repository, so
+//! they have no history to rewrite. But their transcripts remain, and must not bring anything back.
+
+use super::report::{File, Report};
+use super::rules::eraser::Eraser;
+use super::rules::forms;
+use crate::error::{Result, bail};
+use crate::ops::sessions::take_in;
+use crate::sessions::{Config, Digests, ERASED_MARK, Ledger, STORE, reference};
+use crate::stores::OpenStore;
+
+/// A line of an erased memory counts as a copy of it from this length on. A shorter one may be anyone's words.
+const LEAST_LINE_BYTES: usize = 30;
+const MAX_LINES: usize = 50;
+
+/// The digests are erased from also after the user has switched them off.
+fn config(store: &OpenStore) -> Result<Option<Config>> {
+    store.settings().sessions.map(|load| load()).transpose()
+}
+
+/// Deletes whole sessions, or with `is_preview` only names them.
+pub fn delete(store: &OpenStore, references: &[String], is_preview: bool) -> Result<Report> {
+    take_in(store)?;
+    let (config, timeout) = (config(store)?, store.settings().index_timeout());
+    let Some((config, digests)) = config.as_ref().zip(
+        config
+            .as_ref()
+            .map(|config| Digests::existing(config, timeout))
+            .transpose()?
+            .flatten(),
+    ) else {
+        bail!("no past session is kept"; "give a memory, or a text with --text");
+    };
+    let _turn = Ledger::open(config, timeout)?;
+    digests.refresh()?;
+    let mut names = Vec::new();
+    for wanted in references {
+        let (rows, turn) = digests.find(wanted)?;
+        if turn.is_some() {
+            store.notice(format!("{wanted} names a turn, but the whole session goes"));
+        }
+        names.extend(
+            digests
+                .index
+                .of_session(&rows[0].session)?
+                .into_iter()
+                .map(|row| row.name),
+        );
+    }
+    if !is_preview {
+        names.iter().try_for_each(|name| digests.delete(name))?;
+        digests.index.purge()?;
+    }
+    let files = names.iter().map(|name| File {
+        path: reference(name, None),
+        removed: true,
+        line: None,
+    });
+    Ok(Report {
+        erased: !is_preview,
+        store: STORE.into(),
+        files: files.collect(),
+        ..Report::default()
+    })
+}
+
+/// The texts of an erasure, and the lines of the memories that it takes.
+fn texts(eraser: &Eraser) -> Vec<&str> {
+    let given = eraser.erasures().flat_map(|erasure| &erasure.texts);
+    let lines = eraser.erasures().flat_map(|erasure| {
+        erasure
+            .lines
+            .iter()
+            .flatten()
+            .filter(|line| !erasure.spared_lines.contains(*line))
+    });
+    given
+        .chain(
+            lines
+                .filter(|line| line.len() >= LEAST_LINE_BYTES)
+                .take(MAX_LINES),
+        )
+        .map(String::as_str)
+        .collect()
+}
+
+/// Takes what is erased out of every digest, or with `is_preview` only looks. Returns the references of those that held it.
+pub fn clean(store: &OpenStore, eraser: &Eraser, is_preview: bool) -> Result<Vec<String>> {
+    take_in(store)?;
+    let Some(config) = config(store)? else {
+        return Ok(Vec::new());
+    };
+    let (texts, timeout) = (texts(eraser), store.settings().index_timeout());
+    let digests = Digests::existing(&config, timeout)?;
+    // A user may agree to keep sessions later, and the transcripts of today are then read.
+    if digests.is_none() && (is_preview || config.is_blank()) {
+        return Ok(Vec::new());
+    }
+    let ledger = Ledger::open(&config, timeout)?;
+    if !is_preview {
+        ledger.note_erased(texts.iter().copied())?;
+    }
+    let (Some(digests), Some(search)) = (digests, forms::spellings(texts)?) else {
+        return Ok(Vec::new());
+    };
+    let mut held = Vec::new();
+    for name in digests.on_disk().into_keys() {
+        let (mut digest, mut holds_it) = (digests.read(&name)?.unwrap_or_default(), false);
+        digest.change_texts(|text| {
+            if search.is_match(text.as_bytes()) {
+                *text = String::from_utf8_lossy(
+                    &search.replace_all(text.as_bytes(), ERASED_MARK.as_bytes()),
+                )
+                .into();
+                holds_it = true;
+            }
+        });
+        if holds_it && !is_preview {
+            digests.write(&name, &digest)?;
+        }
+        held.extend(holds_it.then(|| reference(&name, None)));
+    }
+    if !is_preview {
+        // The index may have the words of a digest that was deleted earlier, so it is made anew.
+        drop(digests);
+        Digests::discard_index(&config);
+        Digests::open(&config, timeout)?.refresh()?;
+    }
+    held.sort();
+    Ok(held)
+}

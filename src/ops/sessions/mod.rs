@@ -1,0 +1,13 @@
+//! What a user or an agent can ask of past sessions. `ops/context/past.rs` has what hooks give unasked.
+//!
+//! These read no memories, so most take the user's `OpenStore` for its settings alone, and no `View`.
+
+mod access;
+mod list;
+mod search;
+mod show;
+
+pub use self::access::{how_to_delete, is_meant, is_reference, list_or_notice, problems, take_in};
+pub use self::list::{Listing, Summary, list};
+pub use self::search::{Found, has_match, search};
+pub use self::show::{QUOTATION, Shown, origin, show};

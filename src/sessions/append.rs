@@ -1,0 +1,135 @@
+//! Adds the steps that were read from a transcript to its digest.
+//!
+//! A reading may repeat the end of the one before, and some hosts record a message twice. So adding
+//! a step that the digest has already changes nothing.
+
+use std::path::Path;
+
+use super::ledger::{Ledger, Progress, key};
+use super::place::Here;
+use super::reading::Step;
+use crate::error::Result;
+use crate::format::session::{Digest, Turn};
+use crate::format::{Instant, Moment};
+use crate::text::shorten_middle;
+
+/// Of all that an agent says in one turn, the start and the end are kept.
+const MAX_SAID_CHARS: usize = 64_000;
+/// The most files, failures and commits of one turn.
+const MAX_ITEMS: usize = 100;
+
+pub struct Appender<'a> {
+    pub ledger: &'a Ledger,
+    pub digest: &'a mut Digest,
+    pub progress: &'a mut Progress,
+    pub here: &'a Here,
+    /// A hook has seen that a script runs the session, which not every transcript shows.
+    pub is_scripted: bool,
+}
+
+impl Appender<'_> {
+    pub fn add(&mut self, step: Step) -> Result<()> {
+        match step {
+            Step::Prompt {
+                id,
+                time,
+                text,
+                is_scripted,
+            } => {
+                let turn = Turn {
+                    time: whole_seconds(time),
+                    asked: text,
+                    is_scripted: is_scripted || self.is_scripted,
+                    ..Turn::default()
+                };
+                self.begin_turn(key(&self.digest.agent, &id), turn)?;
+            }
+            Step::Rewound(id) => {
+                if let Some(time) = self.ledger.time_of_prompt(key(&self.digest.agent, &id))? {
+                    self.digest
+                        .turns
+                        .retain(|turn| turn.time.timestamp() < time);
+                }
+            }
+            _ if self.progress.is_in_copy => {}
+            Step::Passed(command) => {
+                let failures = self
+                    .digest
+                    .turns
+                    .iter_mut()
+                    .flat_map(|turn| &mut turn.failures);
+                failures
+                    .filter(|failure| failure.command == command)
+                    .for_each(|failure| failure.is_fixed = true);
+            }
+            step => self.add_to_last_turn(step),
+        }
+        Ok(())
+    }
+
+    fn begin_turn(&mut self, key: i64, turn: Turn) -> Result<()> {
+        let is_new = self.ledger.note_prompt(key, turn.time)?;
+        let turns = &mut self.digest.turns;
+        // The user has sent it again before the agent did anything, or the host has recorded it twice.
+        let is_repeat = turns.last().is_some_and(|last| {
+            *last
+                == Turn {
+                    time: last.time,
+                    is_scripted: last.is_scripted,
+                    asked: turn.asked.clone(),
+                    ..Turn::default()
+                }
+        });
+        // If memrepo was killed, the digest may have turns that the ledger lacks.
+        let kept_at = turns
+            .iter()
+            .rposition(|kept| kept.time == turn.time && kept.asked == turn.asked);
+        let is_last = key == self.progress.last_prompt
+            || (is_new && (is_repeat || kept_at.is_some_and(|at| at + 1 == turns.len())));
+        self.progress.is_in_copy = !is_last && (!is_new || kept_at.is_some());
+        if !self.progress.is_in_copy {
+            self.progress.last_prompt = key;
+            self.digest.ended = self.digest.ended.max(turn.time);
+            turns.extend((!is_last).then_some(turn));
+        }
+        Ok(())
+    }
+
+    fn add_to_last_turn(&mut self, step: Step) {
+        let Some(turn) = self.digest.turns.last_mut() else {
+            return;
+        };
+        let add = |items: &mut Vec<String>, item| {
+            if items.len() < MAX_ITEMS && !items.contains(&item) {
+                items.push(item);
+            }
+        };
+        match step {
+            Step::Answer { time, text } => {
+                self.digest.ended = self
+                    .digest
+                    .ended
+                    .max(time.map(whole_seconds).unwrap_or_default());
+                if !format!("\n{}\n", turn.said).contains(&format!("\n{text}\n")) {
+                    turn.said =
+                        shorten_middle(format!("{}\n\n{text}", turn.said).trim(), MAX_SAID_CHARS);
+                }
+            }
+            Step::Edited(file) => add(&mut turn.edited, self.here.relative(Path::new(&file))),
+            Step::Committed(commit) => add(&mut turn.commits, commit),
+            Step::Failed(failure) => {
+                turn.failures.retain(|earlier| {
+                    (&earlier.command, &earlier.error) != (&failure.command, &failure.error)
+                });
+                turn.failures
+                    .extend((turn.failures.len() < MAX_ITEMS).then_some(failure));
+            }
+            Step::Saved => turn.has_saved = true,
+            Step::Prompt { .. } | Step::Rewound(_) | Step::Passed(_) => {}
+        }
+    }
+}
+
+fn whole_seconds(time: Instant) -> Instant {
+    Moment::from_unix(time.timestamp()).instant()
+}

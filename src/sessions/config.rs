@@ -1,0 +1,120 @@
+//! Whether past sessions are kept, where, and from which hosts.
+
+use std::io::Write;
+use std::path::{Path, PathBuf};
+
+use serde::{Deserialize, Deserializer, Serialize};
+
+use super::transcript::Transcripts;
+use crate::error::{AtPath, Result};
+use crate::format::{DAY, Instant};
+use crate::platform;
+
+/// The table `sessions` of the user's settings.
+#[derive(Debug, Clone, Serialize, Deserialize)]
+#[serde(default)]
+pub struct Options {
+    pub keep: bool,
+    /// A digest is deleted this many days after its session's end. With 0 it stays.
+    pub days: u32,
+    /// The sessions that worked in or below these folders are not kept.
+    #[serde(deserialize_with = "one_or_many")]
+    pub exclude: Vec<PathBuf>,
+}
+
+fn one_or_many<'de, D: Deserializer<'de>>(deserializer: D) -> Result<Vec<PathBuf>, D::Error> {
+    #[derive(Deserialize)]
+    #[serde(untagged, expecting = "expected a folder, or a list of folders")]
+    enum Folders {
+        One(PathBuf),
+        Many(Vec<PathBuf>),
+    }
+    let mut folders = match Folders::deserialize(deserializer)? {
+        Folders::One(folder) => vec![folder],
+        Folders::Many(folders) => folders,
+    };
+    folders.retain(|folder| !folder.as_os_str().is_empty());
+    Ok(folders)
+}
+
+impl Default for Options {
+    fn default() -> Self {
+        Self {
+            keep: false,
+            days: 365,
+            exclude: Vec::new(),
+        }
+    }
+}
+
+pub struct Config {
+    pub options: Options,
+    pub home: PathBuf,
+    /// memrepo's own folder among the user's data.
+    pub data: PathBuf,
+    pub hosts: Vec<Box<dyn Transcripts>>,
+}
+
+impl Config {
+    /// The folder of the digests and their index.
+    pub fn digests_folder(&self) -> PathBuf {
+        self.data.join("sessions")
+    }
+
+    /// Whether there is neither a folder of digests nor a transcript. No folder need be made then.
+    pub fn is_blank(&self) -> bool {
+        !self.digests_folder().exists()
+            && self
+                .hosts
+                .iter()
+                .all(|host| host.find(None).is_ok_and(|found| found.is_empty()))
+    }
+
+    /// The folder of the ledger and the notes on open sessions. It lies apart from the digests, so
+    /// that those stay deleted when the user deletes their folder.
+    pub(super) fn state_folder(&self) -> PathBuf {
+        self.data.join("sessions-state")
+    }
+
+    /// A session that ended before this time, in Unix seconds, is not kept.
+    pub(super) fn oldest_kept(&self, now: Instant) -> i64 {
+        match self.options.days {
+            0 => i64::MIN,
+            days => now.timestamp() - i64::from(days) * DAY,
+        }
+    }
+
+    /// Whether the sessions of a folder are not to be kept. An excluded folder may be named through a symlink.
+    pub fn excludes(&self, folder: &str) -> bool {
+        self.options.exclude.iter().any(|given| {
+            let outer = self.home.join(given.strip_prefix("~").unwrap_or(given));
+            Path::new(folder).starts_with(&outer)
+                || outer
+                    .canonicalize()
+                    .is_ok_and(|real| Path::new(folder).starts_with(real))
+        })
+    }
+}
+
+/// Makes a folder that only this user can read. Git ignores it, since a home folder may be a repository.
+pub(super) fn prepare_folder(folder: &Path) -> Result<()> {
+    let ignore = folder.join(".gitignore");
+    if !ignore.exists() {
+        platform::create_private_folder(folder).at(folder)?;
+        platform::create_private_file(&ignore)
+            .and_then(|mut file| file.write_all(b"*\n"))
+            .at(&ignore)?;
+    }
+    Ok(())
+}
+
+/// Readers see the old content or the new, and only this user can read either.
+pub(super) fn write_private(file: &Path, text: &str) -> Result<()> {
+    let folder = file.parent().unwrap_or(file);
+    let mut new = tempfile::NamedTempFile::new_in(folder).at(folder)?;
+    new.write_all(text.as_bytes()).at(file)?;
+    new.persist(file)
+        .map(drop)
+        .map_err(|failed| failed.error)
+        .at(file)
+}

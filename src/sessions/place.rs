@@ -1,0 +1,88 @@
+//! Which repository a session worked in.
+
+use std::path::{Path, PathBuf};
+
+use crate::code::CodeRepo;
+use crate::format::session::Place;
+
+/// The repository or folder that someone works in.
+pub struct Here {
+    pub place: Place,
+    /// The root of the work tree, which edited files are named from.
+    pub root: PathBuf,
+}
+
+impl Here {
+    pub fn of(repo: &CodeRepo) -> Self {
+        let remote = Some(repo.name().to_lowercase()).filter(|name| name.contains('/'));
+        let place = Place {
+            folder: repo.main_root().to_string_lossy().into(),
+            repo: remote.unwrap_or_default(),
+            branch: repo.git().and_then(|git| git.branch()).unwrap_or_default(),
+        };
+        Self {
+            place,
+            root: repo.root().into(),
+        }
+    }
+
+    /// For a past session's folder. If that is gone, as a work tree may be, the repository around it counts.
+    pub fn at(folder: &Path, home: &Path) -> Self {
+        let existing = folder.ancestors().find(|folder| folder.exists());
+        existing.and_then(CodeRepo::around).map_or_else(
+            || Self::plain(folder),
+            |repo| Self::of_work(&repo, folder, home),
+        )
+    }
+
+    /// For work in a folder of a repository. One in the home folder holds dotfiles, and not the projects below it.
+    pub fn of_work(repo: &CodeRepo, folder: &Path, home: &Path) -> Self {
+        if repo.is_rooted_at(home) {
+            Self::plain(folder)
+        } else {
+            Self::of(repo)
+        }
+    }
+
+    fn plain(folder: &Path) -> Self {
+        let root = folder.canonicalize().unwrap_or(folder.into());
+        Self {
+            place: Place {
+                folder: root.to_string_lossy().into(),
+                ..Place::default()
+            },
+            root,
+        }
+    }
+
+    /// Whether a session worked here. Remotes decide where both have one, since a path may be another clone's by now.
+    pub fn is(&self, other: &Place) -> bool {
+        match self.place.repo.is_empty() || other.repo.is_empty() {
+            true => self.place.folder == other.folder,
+            false => self.place.repo == other.repo,
+        }
+    }
+
+    /// The same, and on this branch. A branch that is not known may be any.
+    pub fn is_on_branch(&self, other: &Place) -> bool {
+        let branch = &self.place.branch;
+        self.is(other) && (branch.is_empty() || other.branch.is_empty() || *branch == other.branch)
+    }
+
+    /// A file's path from the root, with `/`. A file outside keeps its whole path.
+    pub fn relative(&self, file: &Path) -> String {
+        let real = || Some(file.parent()?.canonicalize().ok()?.join(file.file_name()?));
+        let file = if file.starts_with(&self.root) {
+            file.into()
+        } else {
+            real().unwrap_or(file.into())
+        };
+        let below = file
+            .strip_prefix(&self.root)
+            .or(file.strip_prefix(&self.place.folder));
+        below
+            .unwrap_or(&file)
+            .to_string_lossy()
+            .replace(std::path::MAIN_SEPARATOR, "/")
+    }
+}
