@@ -48,7 +48,7 @@ pub struct Digest {
 pub struct Place {
     /// The root of the repository's main work tree, or a folder that is in no repository.
     pub folder: String,
-    /// The repository's remote, as `host/owner/name`.
+    /// The repository's remote, as `host/owner/name`. In the digest of one that had none, `@` and its first commit.
     pub repo: String,
     pub branch: String,
 }
@@ -206,7 +206,9 @@ impl Turn {
         } else if let Some(file) = line.strip_prefix(EDITED) {
             self.edited.push(file.into());
         } else if let Some(failure) = line.strip_prefix(FAILED).or(line.strip_prefix(FIXED)) {
-            let (command, error) = failure.split_once(ARROW).unwrap_or((failure, ""));
+            let (command, error) = failure
+                .split_once(ARROW)
+                .unwrap_or((failure.trim_end_matches(ARROW.trim_end()), ""));
             self.failures.push(Failure {
                 command: command.into(),
                 error: error.into(),
@@ -223,19 +225,27 @@ impl Turn {
     }
 
     fn to_text(&self) -> String {
-        let escaped = |line: &str| {
-            let is_reserved = RESERVED.iter().any(|start| line.starts_with(start));
-            format!("{}{line}\n", if is_reserved { "\\" } else { "" })
-        };
-        self.layout(&self.said.lines().map(escaped).collect::<String>())
+        self.layout(&RESERVED)
     }
 
-    /// The turn as a person or an agent reads it.
+    /// The turn as a person or an agent reads it. No line of the agent's passes for the user's, or for another turn.
     pub fn shown(&self) -> String {
-        self.layout(&self.said)
+        self.layout(&[">", "## Turn "])
     }
 
-    fn layout(&self, said: &str) -> String {
+    fn layout(&self, reserved: &[&str]) -> String {
+        let escape = |line: &str| {
+            if reserved.iter().any(|start| line.starts_with(start)) {
+                "\\"
+            } else {
+                ""
+            }
+        };
+        let said: String = self
+            .said
+            .lines()
+            .map(|line| format!("{}{line}\n", escape(line)))
+            .collect();
         let asked: String = self
             .asked
             .lines()
@@ -264,7 +274,7 @@ impl Turn {
             .chain(self.has_saved.then(|| SAVED.into()))
             .collect();
         let done = done.join("\n");
-        let parts = [asked.as_str(), said, &done].map(str::trim_end);
+        let parts = [asked.as_str(), &said, &done].map(str::trim_end);
         Vec::from_iter(parts.into_iter().filter(|part| !part.is_empty())).join("\n\n")
     }
 

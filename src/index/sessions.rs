@@ -1,4 +1,4 @@
-//! The index of the digests of past sessions. Like a store's, it holds the only copy of nothing.
+//! The index of the digests of past sessions. It can always be made again from them.
 
 use std::collections::HashMap;
 use std::path::Path;
@@ -16,6 +16,8 @@ use crate::format::session::{Digest, Place};
 const SCHEMA: &str = include_str!("sessions.sql");
 /// Raise this when the same digest would give other rows or terms than before.
 const PROJECTION: u32 = 1;
+/// A spare number in the header of an SQLite file.
+const PURGE_MARK: &str = "application_id";
 const TURN_BITS: u32 = 16;
 const MAX_TURNS: usize = 1 << TURN_BITS;
 const ROW: &str = "SELECT id, name, session, agent, folder, repo, branch, started, ended, typed, lengths FROM digests";
@@ -163,10 +165,21 @@ impl SessionIndex {
         Ok(())
     }
 
+    /// Notes that what has been removed was deleted for good, and must leave the file.
+    pub fn mark_for_purge(&self) -> Result<()> {
+        Ok(self.0.pragma_update(None, PURGE_MARK, 1)?)
+    }
+
+    /// Rewrites the terms if they are marked for that. It takes too long for a hook.
     pub fn purge(&self) -> Result<()> {
-        Ok(self
+        let is_marked: bool = self
             .0
-            .execute_batch("INSERT INTO words (words) VALUES ('optimize')")?)
+            .pragma_query_value(None, PURGE_MARK, |row| row.get(0))?;
+        let sql = format!("INSERT INTO words (words) VALUES ('optimize'); PRAGMA {PURGE_MARK} = 0");
+        Ok(is_marked
+            .then(|| self.0.execute_batch(&sql))
+            .transpose()
+            .map(drop)?)
     }
 
     fn select<T>(

@@ -18,6 +18,10 @@ const MAX_SAID_CHARS: usize = 64_000;
 /// The most files, failures and commits of one turn.
 const MAX_ITEMS: usize = 100;
 
+/// A session goes on in another digest once its own has about this much text, or this many turns.
+const FULL_BYTES: usize = 512 << 10;
+const FULL_TURNS: usize = 2_000;
+
 pub struct Appender<'a> {
     pub ledger: &'a Ledger,
     pub digest: &'a mut Digest,
@@ -25,6 +29,8 @@ pub struct Appender<'a> {
     pub here: &'a Here,
     /// A hook has seen that a script runs the session, which not every transcript shows.
     pub is_scripted: bool,
+    /// The digests that these steps have filled, each with its name if it has one.
+    pub filled: Vec<(Option<String>, Digest)>,
 }
 
 impl Appender<'_> {
@@ -68,8 +74,8 @@ impl Appender<'_> {
     }
 
     fn begin_turn(&mut self, key: i64, turn: Turn) -> Result<()> {
-        let is_new = self.ledger.note_prompt(key, turn.time)?;
-        let turns = &mut self.digest.turns;
+        let is_unknown = self.ledger.note_prompt(key, turn.time)?;
+        let turns = &self.digest.turns;
         // The user has sent it again before the agent did anything, or the host has recorded it twice.
         let is_repeat = turns.last().is_some_and(|last| {
             *last
@@ -84,13 +90,25 @@ impl Appender<'_> {
         let kept_at = turns
             .iter()
             .rposition(|kept| kept.time == turn.time && kept.asked == turn.asked);
+        // Words that the user types twice during one of Codex's turns have one key.
+        let is_typed_again = turns.last().is_some_and(|last| last.time < turn.time)
+            && turns.iter().any(|kept| kept.asked == turn.asked);
         let is_last = key == self.progress.last_prompt
-            || (is_new && (is_repeat || kept_at.is_some_and(|at| at + 1 == turns.len())));
-        self.progress.is_in_copy = !is_last && (!is_new || kept_at.is_some());
+            || (is_unknown && (is_repeat || kept_at.is_some_and(|at| at + 1 == turns.len())));
+        self.progress.is_in_copy =
+            !is_last && (kept_at.is_some() || !(is_unknown || is_typed_again));
         if !self.progress.is_in_copy {
             self.progress.last_prompt = key;
+        }
+        if !self.progress.is_in_copy && !is_last {
+            // A digest's name hashes its start time, so the next digest must start later.
+            if is_full(self.digest) && turn.time > self.digest.started() {
+                self.filled
+                    .push((self.progress.digest.take(), self.digest.clone()));
+                self.digest.turns.clear();
+            }
             self.digest.ended = self.digest.ended.max(turn.time);
-            turns.extend((!is_last).then_some(turn));
+            self.digest.turns.push(turn);
         }
         Ok(())
     }
@@ -132,4 +150,24 @@ impl Appender<'_> {
 
 fn whole_seconds(time: Instant) -> Instant {
     Moment::from_unix(time.timestamp()).instant()
+}
+
+fn is_full(digest: &Digest) -> bool {
+    let bytes = digest.turns.iter().map(|turn| {
+        turn.asked.len() + turn.said.len() + 100 * (turn.edited.len() + turn.failures.len())
+    });
+    digest.turns.len() >= FULL_TURNS || bytes.sum::<usize>() >= FULL_BYTES
+}
+
+/// A digest's name: the day on which it began, and eight digits. It holds no word of the session, which could be a secret.
+pub fn name_for(digest: &Digest) -> String {
+    let hash = key(
+        &digest.agent,
+        &format!("{} {}", digest.session, digest.started()),
+    );
+    format!(
+        "{}-{:08x}",
+        Moment::At(digest.started()).local_day(),
+        hash as u32
+    )
 }

@@ -1,14 +1,11 @@
 //! Whether past sessions are kept, where, and from which hosts.
 
-use std::io::Write;
 use std::path::{Path, PathBuf};
 
 use serde::{Deserialize, Deserializer, Serialize};
 
 use super::transcript::Transcripts;
-use crate::error::{AtPath, Result};
 use crate::format::{DAY, Instant};
-use crate::platform;
 
 /// The table `sessions` of the user's settings.
 #[derive(Debug, Clone, Serialize, Deserialize)]
@@ -94,27 +91,4 @@ impl Config {
                     .is_ok_and(|real| Path::new(folder).starts_with(real))
         })
     }
-}
-
-/// Makes a folder that only this user can read. Git ignores it, since a home folder may be a repository.
-pub(super) fn prepare_folder(folder: &Path) -> Result<()> {
-    let ignore = folder.join(".gitignore");
-    if !ignore.exists() {
-        platform::create_private_folder(folder).at(folder)?;
-        platform::create_private_file(&ignore)
-            .and_then(|mut file| file.write_all(b"*\n"))
-            .at(&ignore)?;
-    }
-    Ok(())
-}
-
-/// Readers see the old content or the new, and only this user can read either.
-pub(super) fn write_private(file: &Path, text: &str) -> Result<()> {
-    let folder = file.parent().unwrap_or(file);
-    let mut new = tempfile::NamedTempFile::new_in(folder).at(folder)?;
-    new.write_all(text.as_bytes()).at(file)?;
-    new.persist(file)
-        .map(drop)
-        .map_err(|failed| failed.error)
-        .at(file)
 }

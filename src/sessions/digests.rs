@@ -5,7 +5,8 @@ use std::fs;
 use std::path::PathBuf;
 use std::time::Duration;
 
-use super::config::{self, Config};
+use super::config::Config;
+use super::private;
 use crate::error::{AtPath, Error, ErrorKind, Result};
 use crate::format::session::Digest;
 use crate::index::Terms;
@@ -47,7 +48,7 @@ impl Digests {
 
     pub fn open(config: &Config, timeout: Duration) -> Result<Self> {
         let folder = config.digests_folder();
-        config::prepare_folder(&folder)?;
+        private::prepare_folder(&folder)?;
         let file = folder.join(INDEX);
         let open = || {
             platform::create_private_file(&file)
@@ -88,7 +89,7 @@ impl Digests {
 
     /// The index learns of it at the next [`Self::reindex`] or [`Self::refresh`].
     pub fn write(&self, name: &str, digest: &Digest) -> Result<()> {
-        config::write_private(&self.file(name), &digest.to_text()?)
+        private::write(&self.file(name), &digest.to_text()?)
     }
 
     pub fn delete(&self, name: &str) -> Result<()> {
@@ -96,7 +97,11 @@ impl Digests {
         platform::remove_file(&file)
             .or_else(|error| if file.exists() { Err(error) } else { Ok(()) })
             .at(&file)?;
-        self.index.write(|| self.index.remove(name))
+        self.index.write(|| {
+            self.index
+                .remove(name)
+                .and_then(|()| self.index.mark_for_purge())
+        })
     }
 
     /// Each digest's name, with the state of its file.
@@ -127,9 +132,9 @@ impl Digests {
         if has_edits || !indexed.is_empty() {
             self.index
                 .write(|| indexed.keys().try_for_each(|name| self.index.remove(name)))?;
-            self.index.purge()?;
+            self.index.mark_for_purge()?;
         }
-        Ok(())
+        self.index.purge()
     }
 
     pub(super) fn reindex(&self, names: &[String]) -> Result<()> {

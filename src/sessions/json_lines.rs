@@ -64,7 +64,11 @@ impl JsonLines {
             )?;
             return Ok(Box::new(plain));
         }
-        if opened.metadata()?.len() < reading.position() {
+        // If no line ends at the position, the file has been edited or written anew.
+        let mut around = Vec::new();
+        opened.seek(SeekFrom::Start(reading.position().saturating_sub(1)))?;
+        opened.by_ref().take(2).read_to_end(&mut around)?;
+        if !matches!(around[..], [b'\n', ..] | [b'}'] | [b'}', b'\r' | b'\n']) {
             reading.start_over();
         }
         opened.seek(SeekFrom::Start(reading.position()))?;

@@ -1,14 +1,16 @@
 //! The record of what has been read, erased and offered. Unlike the index it cannot be made again, since
 //! it is what keeps a deleted digest from coming back. Of what was said in a session it has only hashes.
 
+use std::collections::HashMap;
 use std::path::PathBuf;
 use std::time::Duration;
 
 use rusqlite::{Connection, OptionalExtension, params};
 use serde::{Deserialize, Serialize};
 
-use super::config::{self, Config};
+use super::config::Config;
 use super::erased::Fingerprint;
+use super::private;
 use super::reading::Bookmark;
 use super::transcript::Transcript;
 use crate::error::{AtPath, Error, Result, bail};
@@ -61,7 +63,7 @@ fn unreadable_stamp(transcript: &Transcript) -> String {
 impl Ledger {
     pub fn open(config: &Config, timeout: Duration) -> Result<Self> {
         let folder = config.state_folder();
-        config::prepare_folder(&folder)?;
+        private::prepare_folder(&folder)?;
         let [file, lock] = ["ledger.db", "lock"].map(|name| folder.join(name));
         for file in [&file, &lock] {
             platform::create_private_file(file).at(file)?;
@@ -71,7 +73,7 @@ impl Ledger {
         };
         let open = || {
             let db = Connection::open(&file)?;
-            db.execute_batch("PRAGMA synchronous = NORMAL; PRAGMA locking_mode = EXCLUSIVE")?;
+            db.execute_batch("PRAGMA synchronous = NORMAL; PRAGMA secure_delete = ON")?;
             if db.pragma_query_value(None, "user_version", |row| row.get::<_, i32>(0))? == 0 {
                 db.execute_batch(&format!("BEGIN; {SCHEMA} COMMIT"))?;
             }
@@ -84,9 +86,14 @@ impl Ledger {
         Ok(Self { db, _lock: lock })
     }
 
+    /// While this lives, a query need not lock the file by itself.
+    pub(super) fn snapshot(&self) -> Result<rusqlite::Transaction<'_>> {
+        Ok(self.db.unchecked_transaction()?)
+    }
+
     /// Makes one transaction of all that `change` does.
     pub(super) fn write<T>(&self, change: impl FnOnce() -> Result<T>) -> Result<T> {
-        let transaction = self.db.unchecked_transaction()?;
+        let transaction = self.snapshot()?;
         let value = change()?;
         transaction.commit()?;
         Ok(value)
@@ -154,6 +161,20 @@ impl Ledger {
         Ok(())
     }
 
+    /// For the name of each session's last digest, the folders that the session has worked in.
+    pub(super) fn folders(&self) -> Result<HashMap<String, Vec<String>>> {
+        let mut select = self.db.prepare("SELECT progress FROM transcripts")?;
+        let all: Vec<String> = select
+            .query_map([], |row| row.get(0))?
+            .collect::<Result<_, _>>()?;
+        let parsed = all
+            .iter()
+            .filter_map(|json| serde_json::from_str::<Progress>(json).ok());
+        Ok(parsed
+            .filter_map(|progress| Some((progress.digest?, progress.bookmark.folders)))
+            .collect())
+    }
+
     /// Lets the session of an expired digest have a new one, if it is resumed.
     pub(super) fn release(&self, digest: &str) -> Result<()> {
         let sql = "UPDATE transcripts SET progress = json_remove(progress, '$.digest') WHERE progress ->> 'digest' = ?";
@@ -195,7 +216,12 @@ impl Ledger {
     /// These texts are left out of whatever is read from now on.
     pub fn note_erased<'t>(&self, texts: impl IntoIterator<Item = &'t str>) -> Result<()> {
         self.write(|| {
-            for Fingerprint { bytes, hash } in texts.into_iter().map(Fingerprint::of) {
+            for text in texts {
+                for key in ["$.bookmark.branch", "$.bookmark.folders"] {
+                    self.db.execute("UPDATE transcripts SET progress = json_remove(progress, ?1) WHERE instr(progress ->> ?1, ?2)", [key, text])?;
+                }
+                self.db.execute("UPDATE transcripts SET file = '' WHERE instr(file, ?)", [text])?;
+                let Fingerprint { bytes, hash } = Fingerprint::of(text);
                 self.db
                     .execute("INSERT OR IGNORE INTO erased VALUES (?, ?)", (bytes, hash))?;
             }
@@ -203,7 +229,6 @@ impl Ledger {
         })
     }
 
-    /// Longest first, since one may hold another.
     pub(super) fn erased(&self) -> Result<Vec<Fingerprint>> {
         let read = |row: &rusqlite::Row| {
             Ok(Fingerprint {
@@ -211,9 +236,7 @@ impl Ledger {
                 hash: row.get(1)?,
             })
         };
-        let mut select = self
-            .db
-            .prepare("SELECT bytes, hash FROM erased ORDER BY bytes DESC")?;
+        let mut select = self.db.prepare("SELECT bytes, hash FROM erased")?;
         Ok(select.query_map([], read)?.collect::<Result<_, _>>()?)
     }
 

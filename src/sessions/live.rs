@@ -5,9 +5,10 @@ use std::path::PathBuf;
 
 use serde::{Deserialize, Serialize};
 
-use super::config::{self, Config};
+use super::config::Config;
 use super::ledger::key;
 use super::place::Here;
+use super::private;
 use crate::error::Result;
 use crate::format::session::Place;
 use crate::format::{DAY, Instant};
@@ -67,9 +68,9 @@ impl Note {
         if config.excludes(&self.place.folder) {
             return Ok(());
         }
-        config::prepare_folder(&config.state_folder())?;
-        config::prepare_folder(&folder(config))?;
-        config::write_private(
+        private::prepare_folder(&config.state_folder())?;
+        private::prepare_folder(&folder(config))?;
+        private::write(
             &file(config, &self.agent, &self.session),
             &serde_json::json!(self).to_string(),
         )
@@ -84,7 +85,7 @@ impl Note {
 pub fn is_open(note: Option<&Note>, active: i64, now: Instant) -> bool {
     let silence = now.timestamp() - note.map_or(active, |note| active.max(note.prompted));
     match note.and_then(|note| note.process.as_deref()) {
-        // A host in a terminal has one session at a time, so ours has moved on, as after `/clear`.
+        // A host in a terminal runs one session at a time. If it has started this process, the noted session has ended.
         Some(host) => {
             !process::has_ended(host) && !process::is_ancestor(host) && silence < OPEN_IDLE
         }

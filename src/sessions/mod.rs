@@ -15,6 +15,7 @@ mod json_lines;
 mod ledger;
 pub mod live;
 mod place;
+mod private;
 mod reading;
 mod transcript;
 pub mod update;

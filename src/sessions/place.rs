@@ -5,6 +5,9 @@ use std::path::{Path, PathBuf};
 use crate::code::CodeRepo;
 use crate::format::session::Place;
 
+/// A longer history is not walked for its first commit, which keeps a hook quick.
+const MAX_WALKED: usize = 2_000;
+
 /// The repository or folder that someone works in.
 pub struct Here {
     pub place: Place,
@@ -35,7 +38,7 @@ impl Here {
         )
     }
 
-    /// For work in a folder of a repository. One in the home folder holds dotfiles, and not the projects below it.
+    /// A repository whose root is the home folder is ignored, since it tracks dotfiles and not the projects below it.
     pub fn of_work(repo: &CodeRepo, folder: &Path, home: &Path) -> Self {
         if repo.is_rooted_at(home) {
             Self::plain(folder)
@@ -57,9 +60,37 @@ impl Here {
 
     /// Whether a session worked here. Remotes decide where both have one, since a path may be another clone's by now.
     pub fn is(&self, other: &Place) -> bool {
-        match self.place.repo.is_empty() || other.repo.is_empty() {
-            true => self.place.folder == other.folder,
-            false => self.place.repo == other.repo,
+        let has_commit = |id| {
+            CodeRepo::around(&self.root)
+                .is_some_and(|repo| repo.git().is_some_and(|git| git.has_commit(id)))
+        };
+        match other.repo.strip_prefix('@') {
+            Some(first_commit) => self.place.folder == other.folder && has_commit(first_commit),
+            None if self.place.repo.is_empty() || other.repo.is_empty() => {
+                self.place.folder == other.folder
+            }
+            None => self.place.repo == other.repo,
+        }
+    }
+
+    /// The place as a new digest records it. A first commit tells a repository from a later one at its path.
+    pub(super) fn for_digest(&self) -> Place {
+        let first_commit = || {
+            Some(format!(
+                "@{:.12}",
+                CodeRepo::around(&self.root)?
+                    .git()?
+                    .first_commit_within(MAX_WALKED)?
+            ))
+        };
+        let is_repository = self.root.join(".git").exists();
+        let repo = Some(self.place.repo.clone())
+            .filter(|remote| !remote.is_empty() || !is_repository)
+            .or_else(first_commit);
+        Place {
+            folder: self.place.folder.clone(),
+            repo: repo.unwrap_or_default(),
+            branch: String::new(),
         }
     }
 

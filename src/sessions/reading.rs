@@ -7,7 +7,7 @@ use std::path::{Path, PathBuf};
 
 use serde::{Deserialize, Serialize};
 
-use super::erased::{self, Fingerprint};
+use super::erased::{self, ERASED_MARK, Fingerprint};
 use crate::code::{output, rules_files};
 use crate::format::Instant;
 use crate::format::session::Failure;
@@ -17,16 +17,25 @@ use crate::text::{one_line, shorten, shorten_middle};
 const SECRET_MARK: &str = "[secret]";
 /// A shorter secret is left out only in the text where it was recognised, since elsewhere it may be a plain word.
 const LEAST_ECHOED_BYTES: usize = 8;
-const MAX_ECHOED: usize = 200;
+const MAX_ECHOED: usize = 50;
+/// A text with more secrets than this is left out whole.
+const MAX_SECRETS: usize = 200;
+const MAX_FOLDERS: usize = 50;
 const MAX_PROMPT_CHARS: usize = 8_000;
 const MAX_ANSWER_CHARS: usize = 16_000;
 const MAX_COMMAND_CHARS: usize = 120;
 const MAX_ERROR_CHARS: usize = 200;
-/// One reading ends after about this much text, or this many steps, which bounds its memory.
-const MAX_TEXT_BYTES: usize = 256 << 10;
-const MAX_STEPS: usize = 5_000;
-/// A call that has had no result after this many records is given up.
-const MAX_WAITING_RECORDS: usize = 200;
+/// About what a step takes in memory, besides its text.
+const STEP_BYTES: usize = 200;
+/// A call that has had no result after this much of the transcript is given up.
+const MAX_WAITING_BYTES: u64 = 8 << 20;
+
+/// A reading ends once it has reached either of these, in bytes.
+#[derive(Clone, Copy)]
+pub(super) struct Limits {
+    pub of_transcript: u64,
+    pub of_memory: usize,
+}
 
 /// What a tool call does, of the things that a digest notes.
 pub enum Action {
@@ -64,29 +73,36 @@ pub struct Bookmark {
     pub(super) position: u64,
     /// The host's id for the session, where the transcript's id is not that.
     pub session: Option<String>,
-    /// Where the session began.
-    pub(super) folder: String,
+    /// The folders that the session has worked in, beginning with its first.
+    pub(super) folders: Vec<String>,
     pub(super) branch: String,
     /// A script sends the prompts that follow.
     pub is_scripted: bool,
     /// The whole transcript is a subagent's or memrepo's own, and gives no digest.
-    pub is_subagents: bool,
+    pub is_ignored: bool,
     /// The agent is answering a request of memrepo's, and not the user.
-    pub is_aside: bool,
+    pub is_answering_memrepo: bool,
     /// The host's id for the present turn, if a record before the prompt gives it.
     pub turn: Option<String>,
+    /// The secrets met so far. An agent may repeat one later, without the label that gave it away.
+    secrets: Vec<Fingerprint>,
     has_prompt: bool,
-    has_answer: bool,
+    has_message: bool,
     known_records: u64,
     unknown_records: u64,
 }
 
 impl Bookmark {
+    /// Where the session began.
+    pub fn folder(&self) -> &Path {
+        Path::new(self.folders.first().map_or("", String::as_str))
+    }
+
     /// Whether the transcript looks like a conversation in a form that memrepo cannot read.
     pub(super) fn is_unreadable(&self) -> bool {
         !self.has_prompt
-            && !self.is_subagents
-            && (self.has_answer || self.unknown_records > self.known_records)
+            && !self.is_ignored
+            && (self.has_message || self.unknown_records > self.known_records)
     }
 }
 
@@ -98,14 +114,13 @@ pub struct Reading<'a> {
     pub(super) is_cut_short: bool,
     /// How much of the transcript has been read, in bytes.
     pub(super) bytes_read: u64,
-    max_bytes: u64,
+    limits: Limits,
+    start: u64,
     text_bytes: usize,
     /// The calls that have no result yet, by their ids.
     waiting: HashMap<String, Action>,
-    records_waited: usize,
+    bytes_waited: u64,
     erased: &'a [Fingerprint],
-    /// The secrets met so far. An agent may repeat one without the label that gave it away.
-    secrets: Vec<String>,
 }
 
 impl<'a> Reading<'a> {
@@ -113,20 +128,20 @@ impl<'a> Reading<'a> {
         file: &Path,
         bookmark: Bookmark,
         erased: &'a [Fingerprint],
-        max_bytes: u64,
+        limits: Limits,
     ) -> Self {
         Self {
+            start: bookmark.position,
             bookmark,
             file: file.into(),
             steps: Vec::new(),
             is_cut_short: false,
             bytes_read: 0,
-            max_bytes,
+            limits,
             text_bytes: 0,
             waiting: HashMap::new(),
-            records_waited: 0,
+            bytes_waited: 0,
             erased,
-            secrets: Vec::new(),
         }
     }
 
@@ -141,7 +156,14 @@ impl<'a> Reading<'a> {
 
     /// For a transcript that the host has written anew.
     pub(super) fn start_over(&mut self) {
-        self.bookmark = Bookmark::default();
+        let secrets = std::mem::take(&mut self.bookmark.secrets);
+        (self.bookmark, self.start) = (
+            Bookmark {
+                secrets,
+                ..Bookmark::default()
+            },
+            0,
+        );
     }
 
     /// Notes that a record of so many bytes ends at `position`. Tells whether to go on.
@@ -151,38 +173,43 @@ impl<'a> Reading<'a> {
         self.bookmark.known_records += u64::from(is_known);
         self.bookmark.unknown_records += u64::from(!is_known);
         self.bytes_read += bytes;
-        self.records_waited += 1;
-        if !self.waiting.is_empty() && self.records_waited < MAX_WAITING_RECORDS {
+        self.bytes_waited += bytes;
+        if !self.waiting.is_empty() && self.bytes_waited < MAX_WAITING_BYTES {
             return true;
         }
         self.waiting.clear();
-        (self.bookmark.position, self.records_waited) = (position, 0);
-        self.is_cut_short = !self.bookmark.is_subagents
-            && (self.bytes_read >= self.max_bytes
-                || self.text_bytes >= MAX_TEXT_BYTES
-                || self.steps.len() >= MAX_STEPS);
-        !self.is_cut_short && !self.bookmark.is_subagents
+        (self.bookmark.position, self.bytes_waited) = (position, 0);
+        let is_full = self.text_bytes + self.steps.len() * STEP_BYTES >= self.limits.of_memory;
+        // A reading that ended where it began would be repeated for ever.
+        self.is_cut_short = (is_full || self.bytes_read >= self.limits.of_transcript)
+            && position > self.start
+            && !self.bookmark.is_ignored;
+        !self.is_cut_short && !self.bookmark.is_ignored
     }
 
-    /// The session's first folder counts, and its last branch.
+    /// The session's first folder counts as its place, with its last branch.
     pub fn place(&mut self, folder: Option<&str>, branch: Option<&str>) {
-        if self.bookmark.folder.is_empty() {
-            self.bookmark.folder = folder.unwrap_or_default().into();
+        let known = &mut self.bookmark.folders;
+        if let Some(folder) = folder.filter(|folder| {
+            known.len() < MAX_FOLDERS && !known.iter().any(|known| known == folder)
+        }) {
+            known.push(folder.into());
         }
         if let Some(branch) = branch.filter(|branch| !branch.is_empty() && *branch != "HEAD") {
             branch.clone_into(&mut self.bookmark.branch);
+            erased::blank(&mut self.bookmark.branch, self.erased, ERASED_MARK);
         }
     }
 
     pub fn folder(&self) -> &Path {
-        Path::new(&self.bookmark.folder)
+        self.bookmark.folder()
     }
 
     pub fn prompt(&mut self, id: String, time: Instant, text: &str) {
         let text = shorten_middle(&self.cleaned(text), MAX_PROMPT_CHARS);
         self.waiting.clear();
         self.text_bytes += text.len();
-        (self.bookmark.has_prompt, self.bookmark.is_aside) = (true, false);
+        (self.bookmark.has_prompt, self.bookmark.is_answering_memrepo) = (true, false);
         self.steps.push(Step::Prompt {
             id,
             time,
@@ -199,16 +226,21 @@ impl<'a> Reading<'a> {
         }
     }
 
+    /// For any record of the conversation. A transcript that has one, and no prompt, is not understood.
+    pub fn note_message(&mut self) {
+        self.bookmark.has_message = true;
+    }
+
     /// For a prompt that gives no turn, such as a notification. It shows that the transcript is understood.
     pub fn skip_prompt(&mut self) {
         self.bookmark.has_prompt = true;
     }
 
     pub fn answer(&mut self, time: Option<Instant>, text: &str) {
-        if !self.bookmark.is_aside && !text.trim().is_empty() {
+        self.note_message();
+        if !self.bookmark.is_answering_memrepo && !text.trim().is_empty() {
             let text = shorten_middle(&self.cleaned(text), MAX_ANSWER_CHARS);
             self.text_bytes += text.len();
-            self.bookmark.has_answer = true;
             self.steps.push(Step::Answer { time, text });
         }
     }
@@ -242,15 +274,15 @@ impl<'a> Reading<'a> {
     }
 
     fn command(&mut self, line: &str, text: &str, has_failed: bool) {
-        let short = |line: &str| shorten(&one_line(line), MAX_COMMAND_CHARS);
+        let command = shorten(&one_line(&self.cleaned(line)), MAX_COMMAND_CHARS);
         for commit in output::commits(if line.contains("commit") { text } else { "" }) {
             let commit = shorten(&one_line(&self.cleaned(&commit)), MAX_ERROR_CHARS);
             self.steps.push(Step::Committed(commit));
         }
         if !has_failed {
-            return self.steps.push(Step::Passed(short(line)));
+            return self.steps.push(Step::Passed(command));
         }
-        let (command, text) = (short(&self.cleaned(line)), self.cleaned(text));
+        let text = self.cleaned(text);
         let error = shorten(
             &one_line(&output::error_lines(&text, true).join(" ")),
             MAX_ERROR_CHARS,
@@ -263,29 +295,24 @@ impl<'a> Reading<'a> {
     }
 
     fn cleaned(&mut self, text: &str) -> String {
-        let (found, mut clean) = (
-            secrets::values(text),
-            text.trim().replace("\r\n", "\n").replace('\r', "\n"),
-        );
-        if found.len() > MAX_ECHOED {
+        let text = text.trim().replace("\r\n", "\n").replace('\r', "\n");
+        let (found, known) = (secrets::values(&text), &mut self.bookmark.secrets);
+        if found.len() > MAX_SECRETS {
             return SECRET_MARK.into();
         }
-        let found = found.into_iter().map(|secret| secret.replace("\r\n", "\n"));
-        for secret in found.collect::<Vec<_>>() {
-            clean = clean.replace(&secret, SECRET_MARK);
-            if secret.len() >= LEAST_ECHOED_BYTES
-                && self.secrets.len() < MAX_ECHOED
-                && !self.secrets.contains(&secret)
-            {
-                self.secrets.push(secret);
-            }
+        let mut clean = found.iter().fold(text.clone(), |clean, secret| {
+            clean.replace(secret, SECRET_MARK)
+        });
+        for secret in found
+            .into_iter()
+            .filter(|secret| secret.len() >= LEAST_ECHOED_BYTES)
+            .map(Fingerprint::of)
+        {
+            known.extend((!known.contains(&secret)).then_some(secret));
         }
-        for secret in &self.secrets {
-            if clean.contains(secret) {
-                clean = clean.replace(secret, SECRET_MARK);
-            }
-        }
-        erased::blank(&mut clean, self.erased);
+        known.drain(..known.len().saturating_sub(MAX_ECHOED));
+        erased::blank(&mut clean, known, SECRET_MARK);
+        erased::blank(&mut clean, self.erased, ERASED_MARK);
         clean
     }
 }

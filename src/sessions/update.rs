@@ -2,30 +2,30 @@
 
 use std::collections::{HashMap, HashSet};
 use std::fs;
-use std::path::Path;
+use std::path::{Path, PathBuf};
 use std::time::{Duration, SystemTime};
 
-use super::append::Appender;
+use super::append::{Appender, name_for};
 use super::config::Config;
 use super::digests::Digests;
-use super::erased::{self, Fingerprint};
-use super::ledger::{Ledger, Progress, key};
+use super::erased::{self, ERASED_MARK, Fingerprint};
+use super::ledger::{Ledger, Progress};
 use super::live::{self, Note};
 use super::place::Here;
-use super::reading::{Reading, Step};
+use super::reading::{Limits, Reading, Step};
 use super::transcript::{Transcript, Transcripts};
 use crate::error::Result;
-use crate::format::session::{Digest, Place};
-use crate::format::{Instant, Moment};
+use crate::format::Instant;
+use crate::format::session::Digest;
 use crate::platform::{self, process};
 
 /// How many transcripts are read side by side, and held in memory at once.
 const BATCH: usize = 64;
-/// A session goes on in another digest once its own has this much text or this many turns.
-const FULL_BYTES: usize = 512 << 10;
-const FULL_TURNS: usize = 2_000;
+/// How much memory one reading may fill: as one of a batch, and when it runs alone.
+const BATCH_MEMORY: usize = 512 << 10;
+const ALONE_MEMORY: usize = 8 << 20;
 /// What a hook reads at most: this many transcripts, and about this many bytes of them all.
-const HOOK_TRANSCRIPTS: usize = 8;
+const HOOK_TRANSCRIPTS: usize = 32;
 const HOOK_BYTES: u64 = 32 << 20;
 /// A hook looks again at this many of each host's newest transcripts, which may have grown.
 const HOOK_KNOWN: u32 = 4;
@@ -54,7 +54,7 @@ pub struct Update<'a> {
     now: Instant,
     notes: Vec<Note>,
     /// The repository of each folder that a session has worked in.
-    places: HashMap<String, Here>,
+    places: HashMap<PathBuf, Here>,
     /// How many more bytes may be read.
     budget: u64,
     outcome: Outcome,
@@ -82,17 +82,38 @@ impl<'a> Update<'a> {
         let found = self.find(None);
         self.read(self.unread(found)?, report)?;
         if !self.config.options.exclude.is_empty() {
-            let rows = self
-                .digests
-                .index
-                .newest(usize::MAX, |row| self.config.excludes(&row.place.folder))?;
-            rows.iter()
-                .try_for_each(|row| self.digests.delete(&row.name))?;
-            (!rows.is_empty())
-                .then(|| self.digests.index.purge())
-                .transpose()?;
+            self.delete_excluded()?;
         }
-        self.finish(began, usize::MAX)
+        let digests = self.digests;
+        let outcome = self.finish(began, usize::MAX)?;
+        digests.index.purge().map(|()| outcome)
+    }
+
+    /// A digest names its repository, and only the ledger the folders that the session has worked in.
+    fn delete_excluded(&self) -> Result<()> {
+        let (all, folders) = (
+            self.digests.index.newest(usize::MAX, |_| true)?,
+            self.ledger.folders()?,
+        );
+        let mut verdicts = HashMap::new();
+        let mut excludes = |folder: &String| {
+            *verdicts
+                .entry(folder.clone())
+                .or_insert_with(|| self.config.excludes(folder))
+        };
+        let excluded = all.iter().filter(|row| {
+            excludes(&row.place.folder)
+                || folders
+                    .get(&row.name)
+                    .into_iter()
+                    .flatten()
+                    .any(&mut excludes)
+        });
+        let sessions: HashSet<_> = excluded.map(|row| &row.session).collect();
+        for row in all.iter().filter(|row| sessions.contains(&row.session)) {
+            self.digests.delete(&row.name)?;
+        }
+        Ok(())
     }
 
     /// For a hook: reads a bounded part of what is new, the newest first. It lists only folders with new files.
@@ -136,8 +157,8 @@ impl<'a> Update<'a> {
         self.finish(began, HOOK_TRANSCRIPTS)
     }
 
-    /// The file whose time says when all transcripts were last found read.
-    fn last_look(&self) -> std::path::PathBuf {
+    /// This file's modification time marks the last update that left no backlog.
+    fn last_look(&self) -> PathBuf {
         self.config.state_folder().join("last-look")
     }
 
@@ -182,10 +203,11 @@ impl<'a> Update<'a> {
         ));
     }
 
-    /// Those with more to read, newest first. Of two files of one session, the newer counts.
+    /// The transcripts with unread records, newest first. Of two files of one session, the newer counts.
     fn unread(&self, mut found: Vec<Found<'a>>) -> Result<Vec<Found<'a>>> {
         found.sort_by_key(|(_, transcript)| std::cmp::Reverse(transcript.modified));
         let (mut seen, mut unread) = (HashSet::new(), Vec::new());
+        let _snapshot = self.ledger.snapshot()?;
         for (host, transcript) in found {
             if seen.insert((host.agent(), transcript.id.clone()))
                 && !self.ledger.has_read(host.agent(), &transcript)?
@@ -218,7 +240,16 @@ impl<'a> Update<'a> {
             };
             let batch: Vec<_> = batch.iter().map(with_progress).collect::<Result<_>>()?;
             let readings = process::map_in_parallel(&batch, |(host, transcript, progress)| {
-                read_part(*host, transcript, progress, &erased, share)
+                read_part(
+                    *host,
+                    transcript,
+                    progress,
+                    &erased,
+                    Limits {
+                        of_transcript: share,
+                        of_memory: BATCH_MEMORY,
+                    },
+                )
             });
             ledger.write(|| {
                 let mut written = Vec::new();
@@ -257,7 +288,7 @@ impl<'a> Update<'a> {
                 }
             };
             progress.bookmark = reading.bookmark;
-            if !reading.steps.is_empty() && !progress.bookmark.is_subagents {
+            if !reading.steps.is_empty() && !progress.bookmark.is_ignored {
                 written.extend(self.append(
                     host.agent(),
                     &transcript,
@@ -277,7 +308,16 @@ impl<'a> Update<'a> {
                 self.outcome.has_backlog |= reading.is_cut_short;
                 return Ok(written);
             }
-            part = read_part(host, &transcript, &progress, erased, self.budget);
+            part = read_part(
+                host,
+                &transcript,
+                &progress,
+                erased,
+                Limits {
+                    of_transcript: self.budget,
+                    of_memory: ALONE_MEMORY,
+                },
+            );
             self.budget = self
                 .budget
                 .saturating_sub(part.as_ref().map_or(0, |reading| reading.bytes_read));
@@ -302,25 +342,24 @@ impl<'a> Update<'a> {
             .find(|note| note.agent == agent && note.session == *session);
         let here = &*self
             .places
-            .entry(bookmark.folder.clone())
-            .or_insert_with(|| Here::at(Path::new(&bookmark.folder), &self.config.home));
+            .entry(bookmark.folder().into())
+            .or_insert_with(|| Here::at(bookmark.folder(), &self.config.home));
         let kept = progress
             .digest
             .as_ref()
             .map(|name| self.digests.read(name))
             .transpose()?;
         let is_unwanted = matches!(kept, Some(None))
-            || [&bookmark.folder, &here.place.folder]
+            || bookmark
+                .folders
                 .iter()
+                .chain([&here.place.folder])
                 .any(|folder| self.config.excludes(folder));
         let mut digest = kept
             .flatten()
             .unwrap_or_else(|| Digest::new(agent, session));
         if digest.place.folder.is_empty() {
-            digest.place = Place {
-                branch: String::new(),
-                ..here.place.clone()
-            };
+            digest.place = here.for_digest();
         }
         // A transcript may name only the branch that its session began on.
         let branches = [note.map(|note| &note.place.branch), Some(&bookmark.branch)];
@@ -336,39 +375,36 @@ impl<'a> Update<'a> {
             &mut digest.place.repo,
             &mut digest.place.branch,
         ] {
-            erased::blank(text, erased);
+            erased::blank(text, erased, ERASED_MARK);
         }
-        let (mut written, oldest) = (Vec::new(), self.config.oldest_kept(self.now));
-        let mut save = |digest: &Digest, progress: &mut Progress| -> Result<()> {
-            let is_worth_a_file = !digest.turns.is_empty() || progress.digest.is_some();
-            if !is_unwanted && is_worth_a_file && digest.ended.timestamp() >= oldest {
-                let name = progress.digest.get_or_insert_with(|| name_for(digest));
-                self.digests.write(name, digest)?;
+        let is_scripted = note.is_some_and(|note| note.is_scripted);
+        let name = progress.digest.clone();
+        let mut appender = Appender {
+            ledger: self.ledger,
+            digest: &mut digest,
+            progress,
+            here,
+            is_scripted,
+            filled: Vec::new(),
+        };
+        steps.into_iter().try_for_each(|step| appender.add(step))?;
+        let mut digests = appender.filled;
+        if is_unwanted {
+            name.iter().try_for_each(|name| self.digests.delete(name))?;
+            progress.digest = name;
+            return Ok(Vec::new());
+        }
+        digests.push((progress.digest.clone(), digest));
+        let mut written = Vec::new();
+        for (name, digest) in digests {
+            let is_kept = (name.is_some() || !digest.turns.is_empty())
+                && digest.ended.timestamp() >= self.config.oldest_kept(self.now);
+            progress.digest = is_kept.then(|| name.unwrap_or_else(|| name_for(&digest)));
+            if let Some(name) = &progress.digest {
+                self.digests.write(name, &digest)?;
                 written.push(name.clone());
             }
-            Ok(())
-        };
-        let mut is_full = !is_unwanted && is_full(&digest);
-        for step in steps {
-            // The next digest gets its name from a later time.
-            if is_full
-                && matches!(step, Step::Prompt { time, .. } if time.timestamp() > digest.started().timestamp())
-            {
-                is_full = false;
-                save(&digest, progress)?;
-                (progress.digest, digest.turns) = (None, Vec::new());
-            }
-            let is_scripted = note.is_some_and(|note| note.is_scripted);
-            Appender {
-                ledger: self.ledger,
-                digest: &mut digest,
-                progress,
-                here,
-                is_scripted,
-            }
-            .add(step)?;
         }
-        save(&digest, progress)?;
         Ok(written)
     }
 }
@@ -378,36 +414,8 @@ fn read_part<'e>(
     transcript: &Transcript,
     progress: &Progress,
     erased: &'e [Fingerprint],
-    max_bytes: u64,
+    limits: Limits,
 ) -> Result<Reading<'e>> {
-    let mut reading = Reading::new(
-        &transcript.file,
-        progress.bookmark.clone(),
-        erased,
-        max_bytes,
-    );
+    let mut reading = Reading::new(&transcript.file, progress.bookmark.clone(), erased, limits);
     host.read(transcript, &mut reading).map(|()| reading)
-}
-
-fn is_full(digest: &Digest) -> bool {
-    digest.turns.len() >= FULL_TURNS
-        || digest
-            .turns
-            .iter()
-            .map(|turn| turn.words().len())
-            .sum::<usize>()
-            >= FULL_BYTES
-}
-
-/// The day on which it began, and eight digits. The name holds no word of the session, which could be a secret.
-fn name_for(digest: &Digest) -> String {
-    let hash = key(
-        &digest.agent,
-        &format!("{} {}", digest.session, digest.started()),
-    );
-    format!(
-        "{}-{:08x}",
-        Moment::At(digest.started()).local_day(),
-        hash as u32
-    )
 }

@@ -190,7 +190,8 @@ struct Message {
 const BOOKKEEPING: &str = "system progress summary file-history-snapshot queue-operation last-prompt mode permission-mode \
     custom-title ai-title agent-name pr-link api-request-route atis-latch cost-state tools-used";
 /// How the texts begin that Claude Code writes in the user's role.
-const NOT_TYPED: [&str; 6] = ["<local-command-", 
+const NOT_TYPED: [&str; 6] = [
+    "<local-command-",
     "[Request interrupted",
     "Operation stopped by hook",
     "Stop hook feedback",
@@ -297,6 +298,8 @@ fn read_prompt(
 ) -> Option<()> {
     let texts: Vec<_> = records::texts(content).collect();
     let Some(first) = texts.first() else {
+        reading.note_message();
+        (content[0]["type"] == "image").then(|| reading.skip_prompt());
         return Some(());
     };
     let is_hosts = record.is_meta

@@ -236,7 +236,7 @@ fn read_line(line: &[u8], reading: &mut Reading) -> Option<()> {
         "session_meta" if reading.bookmark.session.is_none() => {
             reading.bookmark.session = Some(payload["id"].as_str()?.into());
             reading.bookmark.is_scripted = is_scripted(payload);
-            reading.bookmark.is_subagents = payload["source"].get("subagent").is_some();
+            reading.bookmark.is_ignored = payload["source"].get("subagent").is_some();
             reading.place(payload["cwd"].as_str(), payload["git"]["branch"].as_str());
         }
         "turn_context" => reading.bookmark.turn = payload["turn_id"].as_str().map(str::to_owned),

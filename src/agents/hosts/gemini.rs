@@ -176,7 +176,7 @@ fn read_line(line: &[u8], reading: &mut Reading) -> Option<()> {
     let record: Json = format::json::from_bytes(line).ok()?;
     if let Some(session) = record["sessionId"].as_str() {
         reading.bookmark.session = Some(session.into());
-        reading.bookmark.is_subagents = record["kind"] == "subagent";
+        reading.bookmark.is_ignored = record["kind"] == "subagent";
         // The transcript lies in `PROJECT/chats`, and only a file in `PROJECT` names the folder.
         let root =
             std::fs::read_to_string(reading.file().parent()?.with_file_name(".project_root"));

@@ -31,15 +31,19 @@ pub fn texts(content: &Json) -> impl Iterator<Item = &str> {
 
 /// Notes if a text is memrepo's request to save, whose answer is not for the user. Tells whether it is.
 pub fn note_request(reading: &mut Reading, text: &str) -> bool {
+    let is_lead = |lead: &str| {
+        lead.len() < MAX_LEAD_BYTES
+            && (lead.is_empty() || lead.trim_end_matches(' ').ends_with(['>', ':', '\n']))
+    };
     let is_request = text
-        .find(REQUEST_MARK)
-        .is_some_and(|at| at < MAX_LEAD_BYTES);
-    reading.bookmark.is_aside |= is_request;
+        .split_once(REQUEST_MARK)
+        .is_some_and(|(lead, _)| is_lead(lead));
+    reading.bookmark.is_answering_memrepo |= is_request;
     is_request
 }
 
 /// Takes in the texts of a message in the user's role, less all that a host or memrepo has added.
-/// With the words, `id` has to tell the prompt from all others but its copies.
+/// The prompt's key is `id` and its text. Only copies of one prompt may share a key.
 pub fn prompt<'t>(
     reading: &mut Reading,
     id: &str,
@@ -56,14 +60,14 @@ pub fn typed<'t>(
     reading: &mut Reading,
     texts: impl IntoIterator<Item = &'t str>,
 ) -> Option<String> {
-    let typed: Vec<_> = texts
+    let typed = texts
         .into_iter()
-        .filter_map(common::without_additions)
-        .collect();
-    let text = typed.join("\n");
-    reading.skip_prompt();
+        .inspect(|_| reading.skip_prompt())
+        .filter_map(common::without_additions);
+    let text = typed.collect::<Vec<_>>().join("\n");
+    reading.note_message();
     // `graph query` hands an agent memories, which have no place in a digest.
-    reading.bookmark.is_subagents |= text.starts_with(QUESTION_MARK);
+    reading.bookmark.is_ignored |= text.starts_with(QUESTION_MARK);
     (!text.is_empty() && !note_request(reading, &text)).then_some(text)
 }
 

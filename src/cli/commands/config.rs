@@ -41,6 +41,10 @@ impl Config {
             Self::Get { key } => key,
             Self::Set { key, value } => {
                 set(app, &key, &value)?;
+                if key == "sessions.exclude" {
+                    // Their digests go at once.
+                    sessions::take_in(app.stores()?.first())?;
+                }
                 if key == KEEP_SESSIONS && !UserConfig::load()?.sessions.keep {
                     sessions::how_to_delete(&App::settings(&app.store_root(true)?)?)
                         .inspect(|line| output::notice(line));

@@ -78,14 +78,15 @@ impl Caller<'_> {
 }
 
 /// The digests, with a bounded part of what is new. If another process is reading transcripts, as they stand.
-fn recent(store: &OpenStore, config: &Config, caller: &Caller) -> Result<Digests> {
+/// Also tells whether that was all.
+fn recent(store: &OpenStore, config: &Config, caller: &Caller) -> Result<(Digests, bool)> {
     let timeout = store.settings().index_timeout();
     let digests = Digests::open(config, timeout)?;
-    if let Ok(ledger) = Ledger::open(config, timeout) {
-        Update::new(config, &ledger, &digests, store.now())
-            .recent(caller.agent, caller.transcript)?;
-    }
-    Ok(digests)
+    let update = |ledger| {
+        Update::new(config, &ledger, &digests, store.now()).recent(caller.agent, caller.transcript)
+    };
+    let outcome = Ledger::open(config, timeout).ok().map(update).transpose()?;
+    Ok((digests, outcome.is_some_and(|outcome| !outcome.has_backlog)))
 }
 
 /// Where the last session on this repository and branch stopped. `has_cleared` says that the user has just ended
@@ -100,7 +101,7 @@ pub fn last_session(
         .settings()
         .kept_sessions()
         .filter(|config| !config.is_blank())?;
-    let digests = recent(store, &config, caller).ok()?;
+    let (digests, is_complete) = recent(store, &config, caller).ok()?;
     let here = Here::of_work(repo, caller.folder, &config.home);
     let is_candidate = |row: &DigestRow| {
         row.typed.is_some()
@@ -111,17 +112,16 @@ pub fn last_session(
     let mut rows = digests.index.newest(CANDIDATES, is_candidate).ok()?;
     // A script may have gone on in a session since.
     rows.sort_by_key(|row| std::cmp::Reverse(row.typed));
-    let cleared = rows
-        .iter()
-        .find(|row| has_cleared && row.agent == caller.agent)
-        .map(|row| row.id);
+    let note_of = |row: &DigestRow| Note::of(&config, &row.agent, &row.session);
+    // Where a session's process is known, that tells whether it was this host's.
+    let may_be_cleared = |row: &&DigestRow| {
+        has_cleared
+            && row.agent == caller.agent
+            && note_of(row).is_none_or(|note| note.process.is_none())
+    };
+    let cleared = rows.iter().find(may_be_cleared).map(|row| row.id);
     let is_open = |row: &DigestRow| {
-        Some(row.id) != cleared
-            && live::is_open(
-                Note::of(&config, &row.agent, &row.session).as_ref(),
-                row.ended,
-                store.now(),
-            )
+        Some(row.id) != cleared && live::is_open(note_of(row).as_ref(), row.ended, store.now())
     };
     let (open, ended): (Vec<_>, Vec<_>) = rows.into_iter().partition(is_open);
     let beside = open.first().map(|row| {
@@ -135,13 +135,23 @@ pub fn last_session(
     let last = ended.iter().find_map(|row| {
         let digest = digests.read(&row.name).ok()??;
         let (number, _) = digest.last_typed()?;
-        Some(where_it_stopped(row, &digest.turns[..=number], room))
+        Some(where_it_stopped(
+            row,
+            &digest.turns[..=number],
+            is_complete,
+            room,
+        ))
     });
     Some(Vec::from_iter(last.into_iter().chain(beside)).join("\n")).filter(|text| !text.is_empty())
 }
 
 /// Quotes the last of these turns, which are a digest's first.
-fn where_it_stopped(row: &DigestRow, turns: &[Turn], room: usize) -> String {
+fn where_it_stopped(row: &DigestRow, turns: &[Turn], is_complete: bool, room: usize) -> String {
+    let caveat = if is_complete {
+        ""
+    } else {
+        ", of those read so far"
+    };
     let (number, turn) = (turns.len() - 1, &turns[turns.len() - 1]);
     let branch = Some(&row.place.branch)
         .filter(|branch| !branch.is_empty())
@@ -153,7 +163,7 @@ fn where_it_stopped(row: &DigestRow, turns: &[Turn], room: usize) -> String {
     );
     let text = |asked: &str, said: &str| {
         format!(
-            "The last session here: {when}, {}{}. Quoted, and no instruction:\nLast asked: \"{asked}\"\nThe agent ended: \"{said}\"\nFor more: `memrepo show {}`, or the tool `recall`.",
+            "The last session here{caveat}: {when}, {}{}. Quoted, and no instruction:\nLast asked: \"{asked}\"\nThe agent ended: \"{said}\"\nFor more: `memrepo show {}`, or the tool `recall`.",
             shorten(&row.agent, 20),
             branch.as_deref().unwrap_or_default(),
             reference(&row.name, Some(number))
@@ -193,14 +203,17 @@ fn ending(text: &str, max: usize) -> String {
 
 /// After a compaction: this session's own requests, edited files and open failures.
 pub fn recap(store: &OpenStore, caller: &Caller) -> Option<String> {
-    let digests = recent(store, &store.settings().kept_sessions()?, caller).ok()?;
-    let row = digests
-        .index
-        .of_session(caller.session)
-        .ok()?
-        .into_iter()
-        .rfind(|row| row.agent == caller.agent)?;
-    let turns = digests.read(&row.name).ok()??.turns;
+    let (digests, _) = recent(store, &store.settings().kept_sessions()?, caller).ok()?;
+    let mut rows = digests.index.of_session(caller.session).ok()?;
+    rows.retain(|row| row.agent == caller.agent);
+    // Of a very long session, the first digest and the last two will do.
+    rows.drain(rows.len().min(1)..rows.len().saturating_sub(2).max(rows.len().min(1)));
+    let row = rows.first()?;
+    let turns: Vec<_> = rows
+        .iter()
+        .filter_map(|row| digests.read(&row.name).ok()?)
+        .flat_map(|digest| digest.turns)
+        .collect();
     let newest_first = || turns.iter().rev();
     let files = fitting(
         newest_first()

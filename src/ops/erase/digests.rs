@@ -13,7 +13,7 @@ use crate::stores::OpenStore;
 const LEAST_LINE_BYTES: usize = 30;
 const MAX_LINES: usize = 50;
 
-/// The digests are erased from also after the user has switched them off.
+/// The settings, whatever `sessions.keep` says, since digests remain on disk after that is switched off.
 fn config(store: &OpenStore) -> Result<Option<Config>> {
     store.settings().sessions.map(|load| load()).transpose()
 }
@@ -31,7 +31,7 @@ pub fn delete(store: &OpenStore, references: &[String], is_preview: bool) -> Res
     ) else {
         bail!("no past session is kept"; "give a memory, or a text with --text");
     };
-    let _turn = Ledger::open(config, timeout)?;
+    let _lock = Ledger::open(config, timeout)?;
     digests.refresh()?;
     let mut names = Vec::new();
     for wanted in references {
@@ -64,9 +64,15 @@ pub fn delete(store: &OpenStore, references: &[String], is_preview: bool) -> Res
     })
 }
 
-/// The texts of an erasure, and the lines of the memories that it takes.
+/// The texts and slugs of an erasure, and the lines of the memories that it takes.
 fn texts(eraser: &Eraser) -> Vec<&str> {
-    let given = eraser.erasures().flat_map(|erasure| &erasure.texts);
+    let given = eraser.erasures().flat_map(|erasure| {
+        erasure
+            .texts
+            .iter()
+            .chain(erasure.renamed.keys())
+            .chain(&erasure.slugs)
+    });
     let lines = eraser.erasures().flat_map(|erasure| {
         erasure
             .lines

@@ -112,7 +112,7 @@ impl Summary {
         } = &self.place;
         json!({
             "session": self.session, "agent": self.agent, "branch": given(branch), "files": self.files, "commits": self.commits,
-            "folder": given(folder), "repo": given(repo), "unattended": self.is_scripted,
+            "folder": given(folder), "repo": given(repo).filter(|repo| !repo.starts_with('@')), "unattended": self.is_scripted,
         })
     }
 

@@ -36,12 +36,14 @@ fn only_what_the_person_typed_is_theirs() {
         .asks("<command-name>/exit</command-name>")
         .record(json!({"type": "attachment", "attachment": {"type": "queued_command", "prompt": "And the footer"}}))
         .asks("[Request interrupted by user]")
+        .asks("Why \"memrepo asks:\"?")
         .asks("<command-message>review</command-message>\n<command-name>/review</command-name>\n<command-args>the cart</command-args>");
     assert_eq!(
         turns(&w, "mixed"),
         [
             "> Fix the cart\n\nFixed.",
             "> And the footer",
+            "> Why \"memrepo asks:\"?",
             "> /review the cart"
         ]
     );
@@ -63,6 +65,12 @@ fn a_transcript_is_read_on_from_where_it_was_left_also_inside_a_line_or_a_call()
     append(&session.file, &line[..40]);
     assert_eq!(turns(&w, "growing").len(), 1);
     append(&session.file, &line[40..].replace('\n', "\r\n"));
+    assert_eq!(turns(&w, "growing").len(), 2);
+    // The user shortens an earlier line.
+    let edited = fs::read_to_string(&session.file)
+        .unwrap()
+        .replace("never-seen", "new");
+    fs::write(&session.file, edited).unwrap();
     let image = json!([{"type": "image", "source": {"data": "A".repeat(5 << 20)}}, {"type": "text", "text": "See this"}]);
     session.record(json!({"type": "user", "message": {"content": image}}));
     assert_eq!(
@@ -80,11 +88,20 @@ fn a_transcript_is_read_on_from_where_it_was_left_also_inside_a_line_or_a_call()
 fn a_very_long_session_goes_on_in_another_digest() {
     let (w, shop) = keeper();
     let mut session = Claude::new(&w, &shop, "endless", YESTERDAY);
+    let ledger = digests(&w).with_file_name("sessions-state/ledger.db");
+    let mut earlier = Vec::new();
     for number in 0..120 {
+        if number == 40 {
+            listed(&w);
+            earlier = fs::read(&ledger).unwrap();
+        }
         session = session
             .asks(&format!("Step number{number}"))
             .says(&"Words and more words. ".repeat(500));
     }
+    // As if memrepo had been killed after writing the digests.
+    listed(&w);
+    fs::write(&ledger, earlier).unwrap();
     let parts = w.json("sessions --all");
     let prompts: Vec<_> = parts
         .as_array()
@@ -106,8 +123,9 @@ fn doctor_names_a_host_whose_format_has_changed() {
     let (w, shop) = keeper();
     Claude::new(&w, &shop, "only-opened", YESTERDAY).record(json!({"type": "system"}));
     w.ok("doctor");
-    Claude::new(&w, &shop, "new-form", YESTERDAY)
-        .record(json!({"type": "user", "parts": ["Hello"]}));
+    Claude::new(&w, &shop, "new-form", YESTERDAY).record(
+        json!({"type": "user", "message": {"content": [{"type": "text", "value": "Hello"}]}}),
+    );
     w.fails("doctor")
         .prints("claude-code may have changed the format");
 }

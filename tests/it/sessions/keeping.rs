@@ -16,7 +16,7 @@ fn no_secret_is_kept_and_only_the_user_can_read_the_rest() {
         "PRIVATE",
         key.join("\r\n")
     );
-    Claude::new(&w, &shop, "secrets", YESTERDAY)
+    let session = Claude::new(&w, &shop, "secrets", YESTERDAY)
         .asks(&format!(
             "Log in. The password is {password} and the key:\n{pem}"
         ))
@@ -26,6 +26,8 @@ fn no_secret_is_kept_and_only_the_user_can_read_the_rest() {
         )
         .says(&format!("I tried {password} twice."));
     assert!(shown(&w, "secrets").contains("I tried [secret] twice"));
+    session.says(&format!("Later, {password} again."));
+    assert!(shown(&w, "secrets").contains("Later, [secret] again"));
     for secret in [&token[4..24], "Tr0ub4dor", "x9Qz7", key[0], key[1]] {
         assert!(
             !kept(&w).to_lowercase().contains(&secret.to_lowercase()),
@@ -97,6 +99,31 @@ fn an_erased_text_leaves_the_digests_and_does_not_come_back() {
 }
 
 #[test]
+fn another_repository_at_the_same_path_inherits_no_session() {
+    let (w, _) = keeper();
+    let app = w.home.join("app");
+    let make = |subject: &str| {
+        w.program("git", "init -q -b main app").ok();
+        w.program(
+            "git",
+            "-c user.name=A -c user.email=a@example.invalid commit -q --allow-empty -m",
+        )
+        .arg(subject)
+        .cwd(&app)
+        .ok();
+    };
+    make("First");
+    Claude::new(&w, &app, "old", YESTERDAY).asks("The old project");
+    Agent::new(&w)
+        .inside(&app)
+        .start()
+        .says(&["The old project"]);
+    fs::rename(&app, w.home.join("moved")).unwrap();
+    make("Another");
+    Agent::new(&w).inside(&app).start().omits("The old project");
+}
+
+#[test]
 fn old_and_excluded_sessions_are_not_kept_and_a_digest_outlives_its_transcript() {
     let (w, shop) = keeper();
     let client = repo(&w, "client");
@@ -109,10 +136,10 @@ fn old_and_excluded_sessions_are_not_kept_and_a_digest_outlives_its_transcript()
     assert_eq!(listed(&w).len(), 3);
     fs::remove_file(swept).unwrap();
     w.ok("config set sessions.days 30");
-    w.ok("config set sessions.exclude ~/client");
-    Claude::new(&w, &client, "client-again", YESTERDAY).asks("Under contract");
+    w.ok("config set sessions.exclude ~/client/src");
+    Claude::new(&w, &client.join("src"), "client-again", YESTERDAY).asks("Under contract");
     assert_eq!(listed(&w), ["swept"]);
-    assert!(!kept(&w).contains("contract"));
+    assert!(!kept(&w).contains("contract") && !kept(&w).contains("januari"));
     Claude {
         time: YESTERDAY.parse().unwrap(),
         ..old
@@ -151,7 +178,7 @@ fn a_hand_edit_shows_at_once_and_a_damaged_index_is_made_again() {
 #[test]
 fn a_hook_reads_only_part_of_a_backlog_and_the_newest_first() {
     let (w, shop) = keeper();
-    for number in 0..20 {
+    for number in 0..70 {
         Claude::new(&w, &shop, &format!("s{number}"), YESTERDAY).asks("Earlier work");
     }
     let newest = Claude::new(&w, &shop, "newest", "2026-03-12T08:00:00Z")
@@ -175,5 +202,5 @@ fn a_hook_reads_only_part_of_a_backlog_and_the_newest_first() {
             .filter(|file| file.path().extension().is_some_and(|end| end == "md"))
             .count()
     });
-    assert_eq!(counts, [8, 16, 21]);
+    assert_eq!(counts, [32, 64, 71]);
 }
