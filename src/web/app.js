@@ -23,7 +23,10 @@ async function search() {
   history[isSearchPage ? "replaceState" : "pushState"](null, "", url);
 }
 
-document.addEventListener("input", () => {
+document.addEventListener("input", (event) => {
+  if (/** @type {HTMLInputElement} */ (event.target).form !== form) {
+    return;
+  }
   clearTimeout(timer);
   timer = setTimeout(() => search().catch((error) => error.name === "AbortError" || form.submit()), PAUSE_MS);
 });

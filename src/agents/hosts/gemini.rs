@@ -1,5 +1,7 @@
 //! Gemini CLI.
 
+use std::fs::File;
+use std::io::{BufRead, BufReader, Read};
 use std::path::{Path, PathBuf};
 
 use serde_json::{Value as Json, json};
@@ -35,6 +37,7 @@ const BINDINGS: [common::Binding; 6] = [
 const START_TAG: &str = "<hook_context>";
 /// The content of each `@file` follows this line.
 const FILES_FOLLOW: &str = "--- Content from referenced files ---";
+const MAX_HEADER_BYTES: u64 = 64 * 1024;
 
 pub struct Gemini;
 
@@ -120,6 +123,14 @@ impl Host for Gemini {
         BINDINGS
             .iter()
             .any(|(name, hook, _)| *hook != Hook::SessionStart && event.given_name() == Some(name))
+    }
+
+    /// Gemini takes a new id each time it falls back to another model. The transcript's first line keeps the old one.
+    fn first_session_id(&self, event: &Event) -> Option<String> {
+        let transcript = File::open(event.text("transcript_path")?).ok()?;
+        let header = BufReader::new(transcript.take(MAX_HEADER_BYTES)).lines().next()?.ok()?;
+        let header: Json = format::json::from_bytes(header.as_bytes()).ok()?;
+        header["sessionId"].as_str().map(str::to_owned)
     }
 
     /// Only a prompt shows that a script runs Gemini, so a session's start never counts as attended.

@@ -65,6 +65,11 @@ pub trait Host: Sync {
         false
     }
 
+    /// The id that the session began with, for a host whose events may carry another one later.
+    fn first_session_id(&self, _: &Event) -> Option<String> {
+        None
+    }
+
     /// Whether a person is there. False in a run that a script has started, or where that cannot be told yet.
     fn is_attended(&self, event: &Event) -> bool;
 

@@ -62,7 +62,7 @@ impl Hook {
             })?,
         };
         let project = variable("CLAUDE_PROJECT_DIR");
-        let event = Event {
+        let mut event = Event {
             hook: self.event,
             fields,
             folder: project.map_or_else(std::env::current_dir, |folder| Ok(folder.into()))?,
@@ -73,6 +73,9 @@ impl Hook {
         if registered_for.is_some_and(|other| other.name() != host.name()) && setup::has_hooks(host)
         {
             return Ok(());
+        }
+        if let Some(id) = host.first_session_id(&event) {
+            event.fields["session_id"] = json!(id);
         }
         let answer = match respond(app, host, &event) {
             // Another process is still making the index.

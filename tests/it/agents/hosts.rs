@@ -97,6 +97,20 @@ fn gemini_gets_its_rules_again_once_its_transcript_shows_a_compression() {
 }
 
 #[test]
+fn a_gemini_session_stays_the_same_when_a_change_of_model_gives_it_a_new_id() {
+    let w = with_rules();
+    write_home(&w, "chat.jsonl", "{\"sessionId\":\"first\"}\n");
+    let read_as = |id: &str| {
+        let mut agent = Agent::new(&w).in_host("gemini");
+        agent.id = id.into();
+        let read = json!({"transcript_path": w.home.join("chat.jsonl"), "tool_name": "read_file", "tool_input": {"file_path": "a.sql"}});
+        agent.send("post-tool-use", "AfterTool", read)
+    };
+    read_as("first").brings(&["ops.sql"]);
+    read_as("second").is_silent();
+}
+
+#[test]
 fn cursor_gets_its_rules_again_after_a_compaction() {
     let w = with_rules();
     let agent = Agent::new(&w).in_host("cursor");
