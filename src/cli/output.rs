@@ -195,6 +195,21 @@ pub fn ask(question: &str) -> Option<String> {
         .map(|answer| answer.trim().into())
 }
 
+/// Asks on the terminal for a single key, which needs no Enter. None at Ctrl-D, or if the terminal has gone.
+pub fn ask_for_key(question: &str) -> Option<char> {
+    const END_OF_INPUT: char = '\u{4}';
+    let _ = write!(anstream::stderr(), "{question} ");
+    let key = loop {
+        match console::Term::stdout().read_key().ok()? {
+            console::Key::Char(END_OF_INPUT | '\0') | console::Key::Unknown => return None,
+            console::Key::Char(key) if !key.is_control() => break key.to_ascii_lowercase(),
+            _ => {}
+        }
+    };
+    let _ = writeln!(anstream::stderr(), "{key}");
+    Some(key)
+}
+
 /// Enter means yes, and the end of input means no. After any other answer it asks again.
 pub fn confirm(question: &str) -> bool {
     loop {

@@ -158,15 +158,31 @@ pub fn hits(view: &View, out: &mut Output, hits: &[Hit]) -> Result<()> {
         if given.as_ref() != Some(snippet) {
             out.line(&format!("  {snippet}"));
         }
-        code_changes(view, out, entry);
+        code_changes(out, &read::CodeNews::of(view, entry));
         Ok(())
     })
 }
 
-pub fn code_changes(view: &View, out: &mut Output, entry: &Entry) {
-    if let Some(changes) = read::code_changes(view, entry) {
+pub fn code_changes(out: &mut Output, news: &read::CodeNews) {
+    if let Some(changes) = news.changes() {
         out.styled(&[(ALERT, &format!("  May be out of date: {changes}"))]);
     }
+}
+
+/// The same with the changed lines, and with the new places of code that has moved.
+pub fn code_news(view: &View, out: &mut Output, entry: &Entry) {
+    let news = read::CodeNews::of(view, entry);
+    code_changes(out, &news);
+    changed_lines(out, &news.changed_lines(view));
+    if let Some(moves) = news.moves() {
+        out.styled(&[(FAINT, &format!("  {moves}"))]);
+    }
+}
+
+pub fn changed_lines(out: &mut Output, lines: &[String]) {
+    lines
+        .iter()
+        .for_each(|line| out.styled(&[(FAINT, &format!("    {line}"))]));
 }
 
 /// The words at which an agent saved a memory, if its session is kept.
@@ -220,7 +236,7 @@ pub fn whole(view: &View, out: &mut Output, entry: &Entry) -> Result<()> {
         &entry.row.name(),
         &(entry.row.marks() + &written.unwrap_or_default()),
     );
-    code_changes(view, out, entry);
+    code_news(view, out, entry);
     origin(view, out, entry, "\n");
     if !outgoing.is_empty() || !incoming.is_empty() {
         out.line("");

@@ -26,6 +26,8 @@ pub enum Table {
     Verdicts,
     /// For each file that cited code has moved to, the path that is cited.
     Moves,
+    /// The lines that have changed, for each citation whose code has.
+    Changes,
 }
 
 pub struct Cache(Option<Connection>);

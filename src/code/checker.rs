@@ -4,19 +4,24 @@ use std::cell::OnceCell;
 use std::collections::{BTreeMap, BTreeSet};
 use std::path::Path;
 use std::rc::Rc;
-use std::time::Duration;
+use std::time::{Duration, Instant};
 
 use serde::{Deserialize, Serialize};
 
 use super::cache::{Cache, Table};
 use super::file::{self, CodeFile};
-use super::history::{History, Known, PathState, SHALLOW};
+use super::history::{History, Known, NOT_CHECKED_OUT, PathState, SHALLOW};
 use super::outline::{self, Language};
 use super::repo::CodeRepo;
 use super::verdict::{self, CodeState, Verdict};
 use crate::format::citation::{self, Citation};
 use crate::format::{hash, path};
 use crate::platform::process::map_in_parallel;
+
+/// In a repository with more files, a hook does not search them all for code that has left its file.
+const MAX_SEARCHED_BY_HOOK: usize = 3_000;
+/// Only `check` parses more files than this to find where code went.
+const MAX_CANDIDATES: usize = 300;
 
 /// How long the caller can wait.
 #[derive(Clone, Copy, PartialEq)]
@@ -64,16 +69,30 @@ impl Checker {
         }
     }
 
-    fn limit(&self) -> Duration {
-        Duration::from_secs(if self.effort == Effort::Full { 3600 } else { 2 })
+    /// For each run of git.
+    pub(super) fn limit(&self) -> Duration {
+        match self.effort {
+            Effort::Hook => Duration::from_millis(700),
+            Effort::Read => Duration::from_secs(2),
+            Effort::Full => Duration::from_secs(3600),
+        }
     }
 
-    fn history(&self) -> Option<History<'_>> {
+    fn parse_time(&self) -> Duration {
+        match self.effort {
+            Effort::Hook => Duration::from_millis(300),
+            Effort::Read => Duration::from_secs(1),
+            Effort::Full => file::PARSE_TIME,
+        }
+    }
+
+    pub(super) fn history(&self) -> Option<History<'_>> {
         Some(History {
             root: self.repo.root(),
             git: self.repo.git()?,
             cache: &self.cache,
             limit: self.limit(),
+            parse_time: self.parse_time(),
             known: &self.known,
         })
     }
@@ -95,10 +114,7 @@ impl Checker {
             .collect();
         let asked: Vec<_> = open.iter().map(|&at| citations[at]).collect();
 
-        let mut found = judge(
-            root,
-            asked.iter().map(|citation| (citation.path(), *citation)),
-        );
+        let mut found = self.judge(asked.iter().map(|citation| (citation.path(), *citation)));
         let was_lost: Vec<_> = found
             .iter()
             .map(|verdict| verdict.state == CodeState::Gone)
@@ -120,7 +136,7 @@ impl Checker {
                     citation.path().into(),
                 )
             }));
-            if let Some(stamp) = stamps[at].filter(|_| verdict.state != CodeState::Unknown) {
+            if let Some(stamp) = stamps[at] {
                 let search = was_lost.then(|| (self.head(), self.uncommitted()));
                 let kept = Kept {
                     stamp,
@@ -139,15 +155,43 @@ impl Checker {
         verdicts.into_iter().flatten().collect()
     }
 
+    fn last_verdict(&self, citation: &Citation) -> Option<Kept> {
+        serde_json::from_str(&self.cache.get(Table::Verdicts, &key(citation))?).ok()
+    }
+
     fn kept(&self, citation: &Citation, stamp: i64) -> Option<Verdict> {
-        let kept: Kept =
-            serde_json::from_str(&self.cache.get(Table::Verdicts, &key(citation))?).ok()?;
+        // A caller with more time than a hook may find out what was unknown.
+        let kept = self.last_verdict(citation).filter(|kept| {
+            kept.verdict.state != CodeState::Unknown || self.effort == Effort::Hook
+        })?;
         let holds = |(head, uncommitted): &(_, Option<_>)| {
             *head == self.head()
                 && (self.effort == Effort::Hook
                     || (uncommitted.is_some() && *uncommitted == self.uncommitted()))
         };
         (kept.stamp == stamp && kept.search.as_ref().is_none_or(holds)).then_some(kept.verdict)
+    }
+
+    /// Holds each citation against a file, and reads each file once.
+    fn judge<'a>(&self, pairs: impl IntoIterator<Item = (&'a str, &'a Citation)>) -> Vec<Verdict> {
+        let mut by_file = BTreeMap::<_, (Vec<_>, Vec<_>)>::new();
+        for (at, (path, citation)) in pairs.into_iter().enumerate() {
+            by_file.entry(path).or_default().extend([(at, citation)]);
+        }
+        let (root, parse_time) = (self.repo.root(), self.parse_time());
+        let files = Vec::from_iter(by_file);
+        let verdicts = map_in_parallel(&files, |(path, (places, citations))| {
+            places.clone().into_iter().zip(verdict::in_file(
+                CodeFile::read(root, path).map(|file| file.parsed_within(parse_time)),
+                citations,
+            ))
+        });
+        verdicts
+            .into_iter()
+            .flatten()
+            .collect::<BTreeMap<_, _>>()
+            .into_values()
+            .collect()
     }
 
     fn head(&self) -> Option<String> {
@@ -164,7 +208,8 @@ impl Checker {
         })
     }
 
-    /// For code that is not in its file: follows git's renames, and then looks for the same tokens.
+    /// For code that is not in its file: follows git's renames, and then looks for the same tokens
+    /// in other files and on other branches.
     fn look_elsewhere(&self, mut lost: Vec<(&Citation, &mut Verdict)>) {
         let (root, Some(history)) = (self.repo.root(), self.history()) else {
             return;
@@ -175,7 +220,7 @@ impl Checker {
         {
             match history.of_file(citation.path()) {
                 PathState::Moved(new) => {
-                    let there = judge(root, [(new.as_str(), *citation)]).remove(0);
+                    let there = self.judge([(new.as_str(), *citation)]).remove(0);
                     if there.state != CodeState::Gone {
                         **verdict = there.found_at(citation.at_path(&new));
                     }
@@ -186,6 +231,7 @@ impl Checker {
                 }
                 PathState::Unknown(why)
                     if citation.hash.is_none()
+                        || why == NOT_CHECKED_OUT
                         || (why == SHALLOW && citation.symbol().is_none()) =>
                 {
                     **verdict = Verdict::unknown(why)
@@ -193,7 +239,11 @@ impl Checker {
                 _ => {}
             }
         }
-        lost.retain(|(citation, verdict)| citation.hash.is_some() && verdict.now.is_none());
+        lost.retain(|(citation, verdict)| {
+            citation.hash.is_some()
+                && verdict.now.is_none()
+                && verdict.note.as_deref() != Some(NOT_CHECKED_OUT)
+        });
         let candidates = self.candidates(
             &history,
             &lost
@@ -201,8 +251,7 @@ impl Checker {
                 .map(|(citation, _)| *citation)
                 .collect::<Vec<_>>(),
         );
-        let verdicts = judge(
-            root,
+        let verdicts = self.judge(
             candidates
                 .iter()
                 .map(|(path, at)| (path.as_str(), lost[*at].0)),
@@ -214,6 +263,14 @@ impl Checker {
                 && !history.had_twin(citation, path)
             {
                 **verdict = there.found_at(citation.at_path(path));
+            }
+        }
+        for (citation, verdict) in lost
+            .iter_mut()
+            .filter(|(_, verdict)| verdict.state == CodeState::Gone)
+        {
+            if let Some(branch) = history.branch_with(citation) {
+                **verdict = Verdict::unknown(format!("it is only on the branch {branch}"));
             }
         }
     }
@@ -239,14 +296,8 @@ impl Checker {
                 candidates.extend(namesakes.chain(new).map(|path| (path.clone(), at)));
             }
         }
-        let names: Vec<_> = by_symbol
-            .iter()
-            .filter_map(|(_, citation)| outline::parts(citation.symbol()).pop())
-            .collect();
-        let files = (!names.is_empty())
-            .then(|| history.git.files_holding(&names, self.limit()))
-            .flatten();
-        let holding = map_in_parallel(&files.unwrap_or_default(), |path| {
+        let symbols: Vec<_> = by_symbol.iter().map(|(_, citation)| **citation).collect();
+        let holding = map_in_parallel(&self.files_to_search(history, &symbols), |path| {
             let is_alike = |citation: &Citation| {
                 Language::of(citation.path()) == Language::of(path) && citation.path() != path
             };
@@ -271,70 +322,76 @@ impl Checker {
         candidates
     }
 
-    /// For a path in a text, which ends in `/` if it is a folder. None if it is nothing of this repository's.
-    pub fn mention(&self, path: &str) -> Option<Verdict> {
-        if file::exists(self.repo.root(), path) {
-            return Some(CodeState::Current.into());
+    /// The files in which to look for symbols that have left their own: all that hold their names. If that
+    /// would take too long, it is those that changed when their own did, and where they were last found.
+    fn files_to_search(&self, history: &History, lost: &[&Citation]) -> Vec<String> {
+        if lost.is_empty() {
+            return Vec::new();
         }
-        let history = self.history().filter(|_| file::is_inside(path))?;
-        let state = if path.ends_with('/') {
-            history.of_files(path, |_| true)
-        } else {
-            history.of_file(path)
-        };
-        let (end, inner) = (format!("/{path}"), |file: &String, end: &str| {
-            file.ends_with(end) || (path.ends_with('/') && file.contains(end))
-        });
-        match state {
-            // A word such as `self.name` has the form of a file's name too.
-            PathState::Unknown(_) if !path.contains('/') => None,
-            // It may mean a deeper file of that name, or one that each user makes for themselves.
-            PathState::Gone
-                if history.tracked().iter().any(|file| inner(file, &end))
-                    || history.git.ignores(path) =>
-            {
-                None
-            }
-            state => verdict_of(state, |new| new),
+        let names: Vec<_> = lost
+            .iter()
+            .filter_map(|citation| outline::parts(citation.symbol()).pop())
+            .collect();
+        let may_search_all =
+            self.effort != Effort::Hook || history.tracked().len() <= MAX_SEARCHED_BY_HOOK;
+        let holding = may_search_all
+            .then(|| history.git.files_holding(&names, self.limit()))
+            .flatten();
+        if let Some(files) =
+            holding.filter(|files| self.effort == Effort::Full || files.len() <= MAX_CANDIDATES)
+        {
+            return files;
         }
+        let last_found = lost
+            .iter()
+            .filter_map(|citation| self.last_verdict(citation)?.verdict.now);
+        let mut files: Vec<_> = last_found
+            .map(|now| citation::split(&now).0.to_owned())
+            .collect();
+        files.extend(history.git.uncommitted(self.limit()).unwrap_or_default());
+        let started = Instant::now();
+        let left: BTreeSet<_> = lost.iter().map(|citation| citation.path()).collect();
+        for path in left.iter().take_while(|_| started.elapsed() < self.limit()) {
+            files.extend(
+                history
+                    .git
+                    .changed_along_with(path, 3, self.limit())
+                    .into_iter()
+                    .take(MAX_CANDIDATES),
+            );
+        }
+        files.truncate(MAX_CANDIDATES);
+        files
     }
 
-    /// For a pattern of paths. None if it never matched a file here.
-    pub fn pattern(&self, pattern: &str, matches: impl Fn(&str) -> bool) -> Option<Verdict> {
-        let (root, history) = (self.repo.root(), self.history()?);
-        let is_there = |path: &String| matches(path) && file::exists(root, path);
-        let plain = pattern
-            .trim()
-            .trim_start_matches("./")
-            .trim_start_matches('/');
-        let wild = plain.find(['*', '?', '[', '{']);
-        let folder = wild.map_or(plain, |wild| {
-            &plain[..plain[..wild].rfind('/').map_or(0, |slash| slash + 1)]
-        });
-        if history.tracked().iter().any(is_there) || (wild.is_none() && file::exists(root, plain)) {
-            return Some(CodeState::Current.into());
+    /// A few lines that show how cited code has changed. There are none if git does not have the cited version.
+    pub fn change(&self, citation: &Citation, verdict: &Verdict) -> Vec<String> {
+        let path = verdict
+            .now
+            .as_deref()
+            .map_or(citation.path(), |now| citation::split(now).0);
+        let (key, stamp) = (key(citation), file::stamp(self.repo.root(), path));
+        let kept = self
+            .cache
+            .get(Table::Changes, &key)
+            .and_then(|text| serde_json::from_str::<(i64, Vec<String>)>(&text).ok());
+        if let Some((_, lines)) = kept.filter(|(kept, lines)| {
+            Some(*kept) == stamp && (!lines.is_empty() || self.effort == Effort::Hook)
+        }) {
+            return lines;
         }
-        let state = match wild {
-            Some(_) => history.of_files(folder, &matches),
-            None => match history.of_file(plain) {
-                PathState::Never => {
-                    history.of_files(&format!("{}/", plain.trim_end_matches('/')), &matches)
-                }
-                state => state,
-            },
-        };
-        let has_new_file = || {
-            history
-                .git
-                .uncommitted(self.limit())
-                .is_some_and(|paths| paths.iter().any(is_there))
-        };
-        match state {
-            PathState::Gone | PathState::Moved(_) if has_new_file() => {
-                Some(CodeState::Current.into())
-            }
-            state => verdict_of(state, |new| format!("{new}{}", &plain[folder.len()..])),
-        }
+        let lines = self
+            .history()
+            .and_then(|history| history.change(citation, path))
+            .unwrap_or_default();
+        self.cache.put(stamp.map(|stamp| {
+            (
+                Table::Changes,
+                key,
+                serde_json::json!((stamp, &lines)).to_string(),
+            )
+        }));
+        lines
     }
 
     /// Those of the cited paths that git has renamed to this file, or whose code was last seen to have moved to it.
@@ -347,41 +404,4 @@ impl Checker {
         let seen = self.cache.below(Table::Moves, &format!("{path}\n"));
         seen.into_values().chain(cited).collect()
     }
-}
-
-fn verdict_of(state: PathState, place: impl Fn(String) -> String) -> Option<Verdict> {
-    Some(match state {
-        PathState::Never => return None,
-        PathState::Unknown(why) => Verdict::unknown(why),
-        PathState::Gone => CodeState::Gone.into(),
-        // A folder whose files now stand at the root has no new name.
-        PathState::Moved(new) => match place(new) {
-            now if now.is_empty() => CodeState::Gone.into(),
-            now => Verdict::from(CodeState::Current).found_at(now),
-        },
-    })
-}
-
-/// Holds each citation against a file, and reads each file once.
-fn judge<'a>(
-    root: &Path,
-    pairs: impl IntoIterator<Item = (&'a str, &'a Citation)>,
-) -> Vec<Verdict> {
-    let mut by_file = BTreeMap::<_, (Vec<_>, Vec<_>)>::new();
-    for (at, (path, citation)) in pairs.into_iter().enumerate() {
-        by_file.entry(path).or_default().extend([(at, citation)]);
-    }
-    let files = Vec::from_iter(by_file);
-    let verdicts = map_in_parallel(&files, |(path, (places, citations))| {
-        places
-            .clone()
-            .into_iter()
-            .zip(verdict::in_file(CodeFile::read(root, path), citations))
-    });
-    verdicts
-        .into_iter()
-        .flatten()
-        .collect::<BTreeMap<_, _>>()
-        .into_values()
-        .collect()
 }

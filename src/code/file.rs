@@ -11,6 +11,8 @@ use crate::format::{Source, hash};
 use crate::platform;
 
 const MAX_BYTES: usize = 2 << 20;
+/// Recovering from errors can take very long in a file that is no code at all.
+pub const PARSE_TIME: Duration = Duration::from_secs(5);
 /// A file that is newer may change again without its times changing.
 const SETTLING_TIME: Duration = Duration::from_secs(2);
 
@@ -44,7 +46,9 @@ impl fmt::Display for Unreadable {
 }
 
 pub struct CodeFile {
+    path: String,
     language: Option<Language>,
+    parse_time: Duration,
     /// With `\n` for line ends.
     pub text: String,
 }
@@ -74,15 +78,18 @@ impl CodeFile {
         match Source::decode(bytes).text {
             _ if bytes.len() > MAX_BYTES => Err(Unreadable::TooLarge),
             text if text.contains('\0') => Err(Unreadable::Binary),
-            text if text.contains('\r') => Ok(Self {
+            text => Ok(Self {
+                path: path.into(),
                 language: Language::of(path),
+                parse_time: PARSE_TIME,
                 text: text.replace("\r\n", "\n"),
             }),
-            text => Ok(Self {
-                language: Language::of(path),
-                text,
-            }),
         }
+    }
+
+    /// The same file, of which parsing is given up after this time.
+    pub fn parsed_within(self, parse_time: Duration) -> Self {
+        Self { parse_time, ..self }
     }
 
     pub fn has_symbols(&self) -> bool {
@@ -109,11 +116,12 @@ impl CodeFile {
             .map(|symbol| outline::parts(*symbol))
             .collect();
         let Some(language) = self.language else {
-            let hash = short_digest(&self.text.split_whitespace().collect::<String>());
+            let hash = outline::hash_of_text(&self.path, &self.text);
             let whole = |parts: &Vec<&str>| Definition {
                 name: parts.iter().map(|part| part.to_string()).collect(),
                 hash: Some(hash.clone()),
                 has_error: false,
+                bytes: 0..self.text.len(),
             };
             let named = wanted
                 .iter()
@@ -124,7 +132,7 @@ impl CodeFile {
             });
         };
         let is_wanted = |name: &[String]| wanted.iter().any(|parts| outline::is_named(name, parts));
-        parse(language, &self.text, is_wanted).ok_or(Unreadable::NoParser)
+        parse(language, &self.text, self.parse_time, is_wanted).ok_or(Unreadable::NoParser)
     }
 }
 
@@ -132,7 +140,7 @@ impl CodeFile {
 use super::syntax::outline as parse;
 
 #[cfg(not(feature = "symbols"))]
-fn parse(_: Language, _: &str, _: impl Fn(&[String]) -> bool) -> Option<Outline> {
+fn parse(_: Language, _: &str, _: Duration, _: impl Fn(&[String]) -> bool) -> Option<Outline> {
     None
 }
 

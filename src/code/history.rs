@@ -6,9 +6,7 @@ use std::path::Path;
 use std::time::Duration;
 
 use super::cache::{Cache, Table};
-use super::file::{self, CodeFile};
-use super::verdict::{self, CodeState};
-use crate::format::citation::Citation;
+use super::file;
 use crate::store::git::ForeignRepo;
 
 /// The commits up to which `Table::Removed` is filled. A few are kept, for people who switch branches.
@@ -35,6 +33,8 @@ pub struct History<'r> {
     pub cache: &'r Cache,
     /// For each run of git.
     pub limit: Duration,
+    /// For each file.
+    pub parse_time: Duration,
     pub known: &'r Known,
 }
 
@@ -46,6 +46,8 @@ pub struct Known {
     /// By commit. The empty one stands for the changes that are not committed.
     renames: RefCell<HashMap<String, HashMap<String, String>>>,
     tracked: OnceCell<Vec<String>>,
+    left_out_of_checkout: OnceCell<Vec<String>>,
+    pub(super) unmerged_branches: OnceCell<Vec<String>>,
 }
 
 impl History<'_> {
@@ -54,8 +56,39 @@ impl History<'_> {
         self.known.tracked.get_or_init(|| self.git.tracked())
     }
 
+    /// Whether a file, or a folder that ends in `/`, is only missing because this work tree leaves it out.
+    fn is_not_checked_out(&self, path: &str) -> bool {
+        // Git leaves an empty folder for a submodule that is not checked out.
+        let is_absent_submodule = |folder: &str| {
+            let is_empty = std::fs::read_dir(self.root.join(folder))
+                .is_ok_and(|mut entries| entries.next().is_none());
+            is_empty && self.tracked().iter().any(|tracked| tracked == folder)
+        };
+        let is_committed = || match path.ends_with('/') {
+            true => !self.git.head_files_in(path).is_empty(),
+            false => self.git.head_has_file(path),
+        };
+        let is_left_out = || {
+            let files = self
+                .known
+                .left_out_of_checkout
+                .get_or_init(|| self.git.left_out_of_checkout(self.limit));
+            files
+                .iter()
+                .any(|file| file == path || (path.ends_with('/') && file.starts_with(path)))
+        };
+        file::is_inside(path)
+            && (path
+                .match_indices('/')
+                .any(|(at, _)| is_absent_submodule(&path[..at]))
+                || (is_committed() && is_left_out()))
+    }
+
     /// For a file that is not there.
     pub fn of_file(&self, path: &str) -> PathState {
+        if self.is_not_checked_out(path) {
+            return PathState::Unknown(NOT_CHECKED_OUT);
+        }
         let mut path = path.to_owned();
         for renames in 0..MAX_RENAMES {
             let commit = match self.git.head_has_file(&path) {
@@ -80,6 +113,9 @@ impl History<'_> {
     /// For the files that `matches` takes, of which none is there. All of them begin with `folder`,
     /// and a move gives what most begin with now.
     pub fn of_files(&self, folder: &str, matches: impl Fn(&str) -> bool) -> PathState {
+        if self.is_not_checked_out(folder) {
+            return PathState::Unknown(NOT_CHECKED_OUT);
+        }
         let gap = self.gap();
         let removed = self.cache.below(Table::Removed, folder).into_keys();
         let mut files: Vec<_> = removed
@@ -129,27 +165,6 @@ impl History<'_> {
             > there.len()
     }
 
-    /// Whether another file held the cited code already while that was still in its place.
-    pub fn had_twin(&self, citation: &Citation, other: &str) -> bool {
-        let held = |revision: &str, path: &str| {
-            let file = self
-                .git
-                .file_at(revision, path)
-                .map(|bytes| CodeFile::of(path, &bytes));
-            file.is_some_and(|file| {
-                verdict::in_file(file, &[citation])[0].state == CodeState::Current
-            })
-        };
-        let last = match held("HEAD", citation.path()) {
-            true => Some("HEAD".into()),
-            false => self
-                .git
-                .last_change(citation.path(), self.limit)
-                .map(|commit| commit + "^"),
-        };
-        last.is_some_and(|revision| held(&revision, other) && held(&revision, citation.path()))
-    }
-
     fn renamed(&self, commit: &str, path: &str) -> Option<String> {
         let ask = || {
             let cached = self.cache.get(Table::Renames, commit);
@@ -197,7 +212,7 @@ impl History<'_> {
         let key = format!("{TIPS} {}", self.git.shallow_state());
         let tips = self.cache.get(Table::Meta, &key).unwrap_or_default();
         let tips: Vec<_> = tips.split_whitespace().take(MAX_TIPS).collect();
-        let limit = self.limit.as_secs().to_string();
+        let limit = self.limit.as_millis().to_string();
         if tips.contains(&head.as_str()) {
             return Some(());
         } else if self.cache.get(Table::Meta, TOO_SLOW).as_ref() == Some(&limit) {
@@ -221,3 +236,4 @@ impl History<'_> {
 }
 
 pub const SHALLOW: &str = "this clone is shallow; `git fetch --unshallow` gets the history";
+pub const NOT_CHECKED_OUT: &str = "it is in a submodule or a folder that is not checked out";

@@ -9,12 +9,14 @@ mod file;
 mod history;
 mod outline;
 pub mod output;
+mod paths;
 mod repo;
 pub mod rules_files;
 mod since;
 #[cfg(feature = "symbols")]
 mod syntax;
 mod verdict;
+mod versions;
 
 pub use self::checker::{Checker, Effort};
 pub use self::repo::CodeRepo;

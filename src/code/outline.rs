@@ -1,6 +1,33 @@
 //! The definitions of a source file as plain data, and which of them a symbol means.
 
+use std::ops::Range;
+
 use crate::format::digest;
+
+const HASH_DIGITS: usize = 12;
+/// The extensions and names of files that we do not parse, and in which indentation has meaning.
+const INDENTED: [&str; 20] = [
+    "yml",
+    "yaml",
+    "mk",
+    "makefile",
+    "gnumakefile",
+    "justfile",
+    "bzl",
+    "star",
+    "pyx",
+    "gd",
+    "nim",
+    "hs",
+    "elm",
+    "fs",
+    "fsx",
+    "coffee",
+    "sass",
+    "pug",
+    "haml",
+    "slim",
+];
 
 #[derive(Debug, Clone, Copy, PartialEq)]
 pub enum Language {
@@ -31,6 +58,17 @@ pub struct Definition {
     pub name: Vec<String>,
     pub hash: Option<String>,
     pub has_error: bool,
+    /// The bytes of the file's text that it takes.
+    pub bytes: Range<usize>,
+}
+
+impl Definition {
+    /// Whether this is the code that a citation's hash was taken of. A hash without the digits for
+    /// indentation is compared without them.
+    pub fn has_hash(&self, cited: &str) -> bool {
+        let own = self.hash.as_deref();
+        own.is_some_and(|own| own == cited || own.get(..HASH_DIGITS) == Some(cited))
+    }
 }
 
 pub struct Outline {
@@ -74,5 +112,31 @@ pub fn is_named(name: &[String], wanted: &[&str]) -> bool {
 }
 
 pub fn short_digest(text: &str) -> String {
-    digest(text)[..12].into()
+    digest(text)[..HASH_DIGITS].into()
+}
+
+/// The hash of a file that we do not parse. It is blind to white space. Where indentation has meaning,
+/// four more digits stand for how deep each line is nested.
+pub fn hash_of_text(path: &str, text: &str) -> String {
+    let hash = short_digest(&text.split_whitespace().collect::<String>());
+    let ending = path.rsplit(['.', '/']).next().unwrap_or_default();
+    match INDENTED.contains(&ending.to_lowercase().as_str()) {
+        true => format!("{hash}{:.4}", digest(format!("{:?}", depths(text)))),
+        false => hash,
+    }
+}
+
+/// The level of each line that is not blank. It stays the same if a file goes from two spaces to four.
+fn depths(text: &str) -> Vec<usize> {
+    let mut open: Vec<usize> = Vec::new();
+    let depth = |line: &str| {
+        let width = line.len() - line.trim_start().len();
+        open.retain(|outer| *outer < width);
+        open.push(width);
+        open.len()
+    };
+    text.lines()
+        .filter(|line| !line.trim().is_empty())
+        .map(depth)
+        .collect()
 }

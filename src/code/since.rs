@@ -42,9 +42,25 @@ impl<'r> Since<'r> {
                 .map(|definition| definition.hash.clone())
                 .collect::<Vec<_>>()
         };
-        let old = || CodeFile::of(path, &self.git.file_at(&self.base, path)?).ok();
-        self.changed.contains(path)
-            && hashes(old()) != hashes(CodeFile::read(self.repo.root(), path).ok())
+        let is_touched = self.changed.contains(path) || self.submodule_of(path).is_some();
+        let old = || CodeFile::of(path, &self.old_file(path)?).ok();
+        is_touched && hashes(old()) != hashes(CodeFile::read(self.repo.root(), path).ok())
+    }
+
+    /// The changed submodule that a file is in, and the file's path there.
+    fn submodule_of<'p>(&self, path: &'p str) -> Option<(&'p str, &'p str)> {
+        let mut splits = path
+            .match_indices('/')
+            .map(|(at, _)| (&path[..at], &path[at + 1..]));
+        splits.find(|(folder, _)| self.changed.contains(*folder))
+    }
+
+    fn old_file(&self, path: &str) -> Option<Vec<u8>> {
+        self.git.file_at(&self.base, path).or_else(|| {
+            let (folder, inside) = self.submodule_of(path)?;
+            let commit = self.git.submodule_commit(&self.base, folder)?;
+            ForeignRepo::open(&self.repo.root().join(folder))?.file_at(&commit, inside)
+        })
     }
 
     /// Whether a file that `matches` takes has been removed or moved since.

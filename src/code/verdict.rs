@@ -56,10 +56,6 @@ impl Verdict {
         }
     }
 
-    pub fn is_doubt(&self) -> bool {
-        self.state <= CodeState::Moved
-    }
-
     /// A move leaves what the memory says true.
     pub fn is_alarm(&self) -> bool {
         self.state <= CodeState::Changed
@@ -95,9 +91,12 @@ pub fn in_file(file: Result<CodeFile, Unreadable>, citations: &[&Citation]) -> V
     };
     let judge = |citation: &&Citation| {
         let found = outline.matches(citation.symbol());
-        let is_same = found
-            .iter()
-            .any(|definition| citation.hash.is_none() || definition.hash == citation.hash);
+        let is_same = found.iter().any(|definition| {
+            citation
+                .hash
+                .as_deref()
+                .is_none_or(|hash| definition.has_hash(hash))
+        });
         let is_sound = found.iter().any(|definition| !definition.has_error);
         match outline.error_line {
             _ if is_same => CodeState::Current.into(),

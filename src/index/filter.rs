@@ -30,7 +30,7 @@ pub struct Filter {
     pub tags: Vec<String>,
     pub ids: Option<Vec<Id>>,
     pub state: State,
-    /// Bounds on when it happened, or else was recorded.
+    /// Bounds on when it happened, or else was recorded. With `by` an agent, they are on its last change.
     pub since: Option<i64>,
     pub until: Option<i64>,
     pub except_domains: Vec<String>,
@@ -168,6 +168,13 @@ impl Filter {
         }
         let tags =
             (!self.tags.is_empty()).then(|| self.tags.iter().map(|tag| tag_mark(tag)).collect());
+        let [since, until] = match self.by {
+            Some(Author::AnyAgent | Author::Agent(_)) => ["m.updated >= ?", "m.updated <= ?"],
+            _ => [
+                "coalesce(m.occurred, m.created) >= ?",
+                "coalesce(m.occurred, m.created) <= ?",
+            ],
+        };
         let conditions = [
             (
                 "m.id IN (SELECT value FROM json_each(?))",
@@ -177,14 +184,8 @@ impl Filter {
                 "m.tags != '' AND EXISTS (SELECT 1 FROM json_each(?) WHERE instr(m.tags, value))",
                 tags.map(listed),
             ),
-            (
-                "coalesce(m.occurred, m.created) >= ?",
-                self.since.map(Sql::from),
-            ),
-            (
-                "coalesce(m.occurred, m.created) <= ?",
-                self.until.map(Sql::from),
-            ),
+            (since, self.since.map(Sql::from)),
+            (until, self.until.map(Sql::from)),
             (
                 "m.chars <= ?",
                 self.max_chars.map(|max| Sql::from(max.min(1 << 30) as i64)),

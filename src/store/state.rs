@@ -16,7 +16,7 @@ use crate::error::Result;
 /// What is lost if a state file is deleted.
 #[derive(Debug, Clone, Copy, PartialEq)]
 pub enum Class {
-    /// Nothing but time, or a notice that is then given twice. `erase` deletes these.
+    /// Nothing but time, some counts, or a notice that is then given twice. `erase` deletes these.
     Cache,
     /// The user's words, or the slugs made from them. `erase` rewrites these as it does memories.
     Text,
@@ -122,6 +122,8 @@ state_files! {
         AgentSessions = "sessions", Cache;
         /// What is known of each code repository.
         CodeFacts = "code", Cache;
+        /// For each day: what the hooks gave agents, and which memories were opened.
+        Usage = "usage", Cache;
         /// The reminders that were last listed, in the order of their numbers.
         DueNow = "due-now", Cache;
         /// What the user was last told of memories that wait for review.

@@ -14,6 +14,7 @@ mod reopen;
 mod settings;
 mod target;
 mod tx;
+pub mod usage;
 mod view;
 
 pub use self::all::Stores;

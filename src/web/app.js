@@ -56,3 +56,11 @@ if (centre && canvas) {
   const [inner, outer] = [centre.getBoundingClientRect(), canvas.getBoundingClientRect()];
   canvas.scrollLeft = inner.left - outer.left - (outer.width - inner.width) / 2;
 }
+
+// A picture may be larger than its frame, and opens with its most connected memory in the middle.
+const hub = document.getElementById("hub");
+const canvas = hub?.closest(".canvas");
+if (hub && canvas) {
+  const [inner, outer] = [hub.getBoundingClientRect(), canvas.getBoundingClientRect()];
+  canvas.scrollBy(inner.x - outer.x - (outer.width - inner.width) / 2, inner.y - outer.y - (outer.height - inner.height) / 2);
+}

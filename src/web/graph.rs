@@ -3,9 +3,10 @@
 use super::layout::{BOX, Layout, Point};
 use super::parts::Item;
 use crate::ops::read::Diagram;
-use crate::text::{is_unspaced, one_line, shorten};
+use crate::text::{is_unspaced, one_line, shorten, shorten_middle};
 
 const LINE_COLUMNS: usize = 25;
+const ORIGIN_COLUMNS: usize = 32;
 /// How far an arrow runs level on each side of a label's centre.
 const UNDER_LABEL: i32 = 24;
 
@@ -14,6 +15,7 @@ pub struct Node {
     /// The top left corner.
     pub at: Point,
     pub lines: Vec<String>,
+    pub origin: String,
 }
 
 pub struct Arrow {
@@ -26,6 +28,8 @@ pub struct Drawing {
     pub size: Point,
     pub nodes: Vec<Node>,
     pub arrows: Vec<Arrow>,
+    /// The position of the node with the most arrows.
+    pub hub: usize,
 }
 
 impl Drawing {
@@ -47,6 +51,7 @@ impl Drawing {
                 y: centre.y - BOX.y / 2,
             },
             lines: two_lines(&row.title),
+            origin: shorten_middle(&row.origin(), ORIGIN_COLUMNS),
             row,
         });
         let arrows = diagram
@@ -62,6 +67,13 @@ impl Drawing {
             size,
             nodes: nodes.collect(),
             arrows: arrows.collect(),
+            hub: (0..boxes.len())
+                .max_by_key(|at| {
+                    ends.iter()
+                        .filter(|(from, to)| from == at || to == at)
+                        .count()
+                })
+                .unwrap_or(0),
         }
     }
 }

@@ -5,7 +5,7 @@ use std::collections::BTreeSet;
 
 use rust_sugiyama::configure::Config;
 
-pub const BOX: Point = Point { x: 196, y: 62 };
+pub const BOX: Point = Point { x: 196, y: 78 };
 /// A place that is kept free for an edge to pass, with room for its label.
 const STOP: Point = Point { x: 120, y: 10 };
 const GAP: i32 = 16;

@@ -1,7 +1,10 @@
 //! A memory's Markdown as HTML that can do nothing but show text, link, and show the store's own
 //! images.
 
-use pulldown_cmark::{Alignment, Event, HeadingLevel, LinkType, Tag, TagEnd};
+use std::sync::LazyLock;
+
+use pulldown_cmark::{Alignment, Event, HeadingLevel, LinkType, Tag, TagEnd, TextMergeStream};
+use regex::Regex;
 
 use super::parts::url_of;
 use super::urls::{encoded, image_type};
@@ -28,12 +31,20 @@ pub fn render(view: &View, text: &str, path: &str, title: &str) -> Result<String
     // Ids have a prefix, so that a memory cannot take one of the page's own.
     let note = |name: &str| format!("note-{}", encoded(name)).into();
     let (mut events, mut closers, mut heading_at) = (Vec::new(), Vec::new(), 0);
-    let mut parsed = parser(text).peekable();
+    let (mut parsed, mut is_in_code) = (TextMergeStream::new(parser(text)).peekable(), false);
     while let Some(event) = parsed.next() {
         let event = match event {
             Event::Html(html) | Event::InlineHtml(html) => Event::Text(html),
             Event::Start(Tag::HtmlBlock) => Event::Html("<pre>".into()),
             Event::End(TagEnd::HtmlBlock) => Event::Html("</pre>".into()),
+            Event::Start(Tag::CodeBlock(_)) | Event::End(TagEnd::CodeBlock) => {
+                is_in_code = !is_in_code;
+                event
+            }
+            Event::Text(text) if closers.is_empty() && !is_in_code => {
+                events.extend(with_bare_links(&text));
+                continue;
+            }
             Event::SoftBreak => Event::Text("\n".into()),
             // Alignment is written as an inline style, which the content security policy forbids.
             Event::Start(Tag::Table(columns)) => {
@@ -109,6 +120,46 @@ pub fn render(view: &View, text: &str, path: &str, title: &str) -> Result<String
     let mut html = String::new();
     pulldown_cmark::html::push_html(&mut html, events.into_iter());
     Ok(html)
+}
+
+/// A text in which each web address is a link. An address ends before the punctuation of its sentence.
+fn with_bare_links<'a>(text: &str) -> Vec<Event<'a>> {
+    static ADDRESS: LazyLock<Regex> = LazyLock::new(|| {
+        Regex::new(
+            r#"\bhttps?://(?:[^\s<>()]|\([^\s<>()]*\))*(?:[^\s<>().,:;!?'"\]]|\([^\s<>()]*\))"#,
+        )
+        .expect("a valid pattern")
+    });
+    let (mut events, mut at) = (Vec::new(), 0);
+    let plain = |text: &str| Event::Text(text.to_owned().into());
+    for address in ADDRESS.find_iter(text) {
+        let (open, close) = safe_link(Some(address.as_str().into()), false, "");
+        events.extend([
+            plain(&text[at..address.start()]),
+            open,
+            plain(address.as_str()),
+            close,
+        ]);
+        at = address.end();
+    }
+    events.push(plain(&text[at..]));
+    events
+}
+
+/// A snippet's words without their Markdown. A snippet is one line, so the marks of blocks stand among its words.
+pub fn plain_snippet(snippet: &str) -> String {
+    let is_mark =
+        |word: &&str| word.starts_with("```") || word.chars().all(|c| "#|>-:*".contains(c));
+    let words: Vec<_> = snippet.split(' ').filter(|word| !is_mark(word)).collect();
+    let line = words.join(" ");
+    let texts = parser(&line).filter_map(|event| match event {
+        Event::Text(text) | Event::Code(text) | Event::Html(text) | Event::InlineHtml(text) => {
+            Some(text.to_string())
+        }
+        _ => None,
+    });
+    // The cut may have left one half of a pair.
+    texts.collect::<String>().replace("**", "")
 }
 
 /// None if it leads nowhere, or somewhere that is not safe.

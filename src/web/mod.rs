@@ -3,10 +3,12 @@
 mod access;
 mod diff;
 mod graph;
+mod home;
 mod layout;
 mod markdown;
 mod pages;
 mod parts;
+mod plot;
 mod search;
 mod sessions;
 mod urls;
@@ -49,7 +51,11 @@ pub fn serve(listener: TcpListener, access: Access, open: Opener) -> Result<()> 
         get(move || async move { ([(header::CONTENT_TYPE, kind)], text) })
     };
     let routes = Router::new()
-        .route("/", get(|store: Store| async { html(store, pages::home) }))
+        .route("/", get(|store: Store| async { html(store, home::home) }))
+        .route(
+            "/review",
+            get(|store: Store| async { html(store, home::review) }),
+        )
         .route(
             "/search",
             get(

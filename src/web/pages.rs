@@ -1,25 +1,24 @@
 //! What each page shows. The templates escape all text.
 
-use std::path::Path;
-
 use askama::Template;
 
 use super::diff::{self, Run};
 use super::graph::Drawing;
 use super::layout::BOX;
 use super::markdown;
-use super::parts::{Item, day, family, headline, page};
+use super::parts::{Item, day, family, headline, page, shown_path};
 use super::urls::session_url;
 use super::urls::{encoded, memory_url};
 use crate::error::{Error, ErrorKind, Result};
 use crate::format::links;
 use crate::format::merge::conflict;
 use crate::format::{Key, Kind, Memory, Moment, Value, citation, keys};
-use crate::index::{Entry, Order, Row, State};
-use crate::ops::read::{self, Capped, Diagram, FarEnds, Link, LogEntry, plain};
+use crate::index::{Entry, Order, Row};
+use crate::ops::read::{self, Capped, CodeNews, Diagram, FarEnds, Link, LogEntry, plain};
 use crate::ops::sessions;
-use crate::store::commit::hand_edits;
+use crate::store::PROJECT_FOLDER;
 use crate::stores::{Selection, View};
+use crate::text::shell_word;
 use crate::text::{one_line, shorten};
 
 const HITS: usize = 50;
@@ -41,97 +40,6 @@ fn cited(key: &str, value: &Value) -> Option<String> {
     )
 }
 
-fn shown_path(path: &Path) -> String {
-    let below_home = etcetera::home_dir()
-        .ok()
-        .and_then(|home| path.strip_prefix(home).ok());
-    below_home
-        .map_or(path.into(), |below| Path::new("~").join(below))
-        .display()
-        .to_string()
-}
-
-#[derive(Template)]
-#[template(path = "home.html", config = "src/web/askama.toml")]
-struct Home {
-    keeps_sessions: bool,
-    store: String,
-    /// Each with when it is due.
-    reminders: Vec<(Item, String)>,
-    conflicted: Vec<Item>,
-    troubles: Vec<String>,
-    commits: Vec<(Moment, String, Vec<Item>)>,
-    latest: Vec<Item>,
-    domains: Vec<(String, usize)>,
-}
-
-pub fn home(view: &View) -> Result<String> {
-    let reminders = read::reminders(view, None, State::Live)?;
-    let due = reminders
-        .iter()
-        .filter(|entry| read::is_due(view, entry))
-        .count();
-    let dated = |entry: &Entry| {
-        Ok((
-            Item::of_entry(view, entry)?,
-            entry
-                .memory
-                .moment(Key::Due)
-                .map(Moment::local)
-                .unwrap_or_default(),
-        ))
-    };
-    let commits = read::recent_commits(&view.first(), 8)?
-        .into_iter()
-        .map(|(time, subject, rows)| Ok((time, subject, Item::all(view, &rows)?)));
-    let latest = view.list(&Selection::default(), Some(20))?;
-    let status = read::status(view)?;
-    let copies = read::kept_copies(view)?
-        .into_iter()
-        .map(|copy| format!("{copy} holds the other side of a conflict"));
-    let duplicates = status.duplicates.iter().map(|found| {
-        format!(
-            "{} share the slug {}",
-            found.paths.join(" and "),
-            found.slug
-        )
-    });
-    let others = status.blocked.clone().into_iter().chain(
-        status
-            .sync_error
-            .map(|failure| format!("The last sync failed: {}", failure.message)),
-    );
-    let troubles = others
-        .chain(hand_edits::objection_lines(&status.pending))
-        .chain(view.bad_files()?.into_iter().map(|file| file.to_string()))
-        .chain(view.unavailable_lines())
-        .chain(copies)
-        .chain(duplicates);
-    page(Home {
-        keeps_sessions: view.settings().kept_sessions().is_some(),
-        store: shown_path(&view.first().store.root),
-        reminders: reminders
-            .iter()
-            .take((due + 3).min(LISTED))
-            .map(dated)
-            .collect::<Result<_>>()?,
-        conflicted: Item::all(
-            view,
-            read::conflicted(view)?
-                .iter()
-                .take(LISTED)
-                .map(|entry| &entry.row),
-        )?,
-        troubles: troubles.take(LISTED).collect(),
-        commits: commits.collect::<Result<_>>()?,
-        latest: Item::all(
-            view,
-            latest.iter().filter(|row| row.kind != Kind::Domain).take(8),
-        )?,
-        domains: view.domain_counts()?,
-    })
-}
-
 #[derive(Template)]
 #[template(path = "memory.html", config = "src/web/askama.toml")]
 struct MemoryPage<'a> {
@@ -148,7 +56,8 @@ struct MemoryPage<'a> {
     incoming: Capped<EdgeLine>,
     /// The field, and how it differs from the shown side to the other.
     conflicts: Vec<FieldDiff>,
-    code_changes: Option<String>,
+    code: CodeNews,
+    changed_lines: Vec<String>,
     /// The address and the start of the prompt at which an agent saved it.
     origin: Option<(String, String)>,
     file: String,
@@ -244,10 +153,16 @@ pub fn memory(view: &View, slug: &str) -> Result<String> {
             .map(|value| plain(&value.to_json()));
         (conflict.field, diff::lines(&shown, &other))
     });
+    let code = CodeNews::of(view, &entry);
+    let authors = read::authors(view, row)?.map(|[first, last]| match first == last {
+        true => first,
+        false => format!("{first}, last changed by {last}"),
+    });
     page(MemoryPage {
         origin: sessions::origin(view.lead(), &entry)
             .map(|(reference, turn)| (session_url(&reference), turn.title())),
-        code_changes: read::code_changes(view, &entry),
+        changed_lines: code.changed_lines(view),
+        code,
         row: Item::of_entry(view, &entry)?,
         heading: heading.clone(),
         namesakes: Item::all(view, &namesakes)?,
@@ -259,7 +174,7 @@ pub fn memory(view: &View, slug: &str) -> Result<String> {
         },
         why: memory.text(Key::Why).map(render).transpose()?,
         facts: facts
-            .chain(read::authors(view, row)?.map(|[first, _]| ("written by".into(), first)))
+            .chain(authors.map(|names| ("written by".into(), names)))
             .chain([
                 ("created".into(), entry.created().local()),
                 ("updated".into(), entry.updated().local()),
@@ -280,6 +195,8 @@ struct History {
     /// Each commit with the fields that it changed.
     commits: Capped<(LogEntry, Vec<FieldDiff>)>,
     is_uncommitted: bool,
+    /// A project's memory is committed with the code, which is not listed here. This command lists it.
+    git_log: Option<String>,
 }
 
 pub fn history(view: &View, slug: &str) -> Result<String> {
@@ -306,6 +223,12 @@ pub fn history(view: &View, slug: &str) -> Result<String> {
         });
     page(History {
         commits: Capped::new(commits, LISTED),
+        git_log: row.is_in_project().then(|| {
+            format!(
+                "git log --follow -- {}",
+                shell_word(&format!("{PROJECT_FOLDER}/{}", row.path))
+            )
+        }),
         is_uncommitted: read::uncommitted(&view.of(&row.store))?.contains(&row.path),
         row,
         is_deleted,

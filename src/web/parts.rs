@@ -9,6 +9,7 @@ use crate::index::{Entry, Row};
 use crate::ops::read;
 use crate::stores::View;
 use crate::text::{one_line, shorten};
+use std::path::Path;
 
 /// A memory as a page names it.
 pub struct Item {
@@ -27,11 +28,46 @@ impl std::ops::Deref for Item {
 
 impl Item {
     pub fn of_entry(view: &View, entry: &Entry) -> Result<Self> {
+        let in_doubt = read::CodeNews::of(view, entry)
+            .changes()
+            .map(|_| "may be out of date");
         Ok(Self {
             row: entry.row.clone(),
             url: url_of(view, &entry.row)?,
-            marks: read::marks(view, entry),
+            marks: read::marks(view, entry)
+                .into_iter()
+                .chain(in_doubt)
+                .collect(),
         })
+    }
+
+    /// Its store and its agent. Empty for what the user wrote in their own store.
+    pub fn origin(&self) -> String {
+        let store = (!self.is_own()).then(|| self.store.to_string());
+        let agent = self.by.as_ref().map(|agent| {
+            format!(
+                "by {agent}{}",
+                if self.unreviewed {
+                    ", not reviewed"
+                } else {
+                    ""
+                }
+            )
+        });
+        store
+            .into_iter()
+            .chain(agent)
+            .collect::<Vec<_>>()
+            .join(", ")
+    }
+
+    /// The day that goes with its author: that of an agent's last change, or else of its creation.
+    pub fn written(&self) -> i64 {
+        if self.by.is_some() {
+            self.updated
+        } else {
+            self.created
+        }
     }
 
     pub fn of(view: &View, row: &Row) -> Result<Self> {
@@ -80,4 +116,14 @@ pub fn family(kind: &Kind) -> &'static str {
         Kind::Goal | Kind::Reminder | Kind::Commitment => "ahead",
         _ => "note",
     }
+}
+
+pub fn shown_path(path: &Path) -> String {
+    let below_home = etcetera::home_dir()
+        .ok()
+        .and_then(|home| path.strip_prefix(home).ok());
+    below_home
+        .map_or(path.into(), |below| Path::new("~").join(below))
+        .display()
+        .to_string()
 }

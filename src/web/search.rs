@@ -3,13 +3,14 @@
 use askama::Template;
 use serde::Deserialize;
 
+use super::markdown::plain_snippet;
 use super::parts::{Item, day, family, headline, page};
 use super::urls::encoded;
 use crate::error::Result;
 use crate::format::{Kind, time};
 use crate::ops::sessions;
 
-use crate::index::{Author, Column, Filter, State};
+use crate::index::{Author, Column, Filter, Order, State};
 use crate::ops::read::{self, Query};
 use crate::stores::{Selection, View};
 use crate::text::count;
@@ -27,6 +28,8 @@ pub struct SearchForm {
     week: String,
     /// Empty for none of them, `only` for no others, and anything else for both.
     archived: String,
+    /// `oldest` turns a list round. A search by words has the best first in any case.
+    order: String,
     page: String,
 }
 
@@ -70,10 +73,11 @@ impl SearchForm {
             &self.by,
             &self.week,
             archived,
+            &self.order,
             &page,
         ];
         let pairs = [
-            "q", "domain", "kind", "tag", "by", "week", "archived", "page",
+            "q", "domain", "kind", "tag", "by", "week", "archived", "order", "page",
         ]
         .into_iter()
         .zip(values);
@@ -93,8 +97,8 @@ struct Search<'a> {
     /// Each with its snippet, and what has happened to its code.
     hits: Vec<(Item, String, Option<String>)>,
     status: String,
-    previous: Option<String>,
-    next: Option<String>,
+    /// Links to other pages: the relation, the word and the address.
+    pages: Vec<(&'static str, &'static str, String)>,
     /// The same search among the archived, if that finds any.
     in_archive: Option<String>,
     sessions_match: bool,
@@ -112,8 +116,7 @@ pub fn search(view: &View, form: &SearchForm) -> Result<String> {
         agents: view.index.count_by(Column::Agent, &agents)?,
         hits: Vec::new(),
         status: "Nothing matches.".into(),
-        previous: None,
-        next: None,
+        pages: Vec::new(),
         in_archive: None,
         sessions_match: sessions::has_match(view.lead(), &form.q),
     };
@@ -128,31 +131,51 @@ pub fn search(view: &View, form: &SearchForm) -> Result<String> {
     };
     let number = form.page.parse::<u32>().unwrap_or(1).clamp(1, 1 << 20) as usize;
     let (start, end) = ((number - 1) * PER_PAGE, number * PER_PAGE);
-    let (mut hits, total) = if form.q.trim().is_empty() {
+    let (hits, total) = if form.q.trim().is_empty() {
+        let order = if form.order == "oldest" {
+            Order::OldestFirst
+        } else {
+            Order::NewestFirst
+        };
+        let filter = view.filter(&selection)?;
         // Only this page's memories are read.
-        let rows = view.list(&selection, Some(end + 1))?;
-        let among = Some(rows.iter().skip(start).map(|row| row.id).collect());
-        let hits = read::search(
-            view,
-            &Query::new(
-                "",
-                Selection {
-                    among,
-                    ..selection.clone()
-                },
-                PER_PAGE + 1,
-            ),
-        )?;
-        (hits, Some(view.index.count(&view.filter(&selection)?)?))
+        let ids: Vec<_> = view
+            .index
+            .rows(&filter, order, Some(end))?
+            .iter()
+            .skip(start)
+            .map(|row| row.id)
+            .collect();
+        let among = Selection {
+            among: Some(ids.clone()),
+            ..selection.clone()
+        };
+        let mut hits = read::search(view, &Query::new("", among, PER_PAGE))?;
+        hits.sort_by_key(|hit| ids.iter().position(|id| *id == hit.entry.row.id));
+        (hits, Some(view.index.count(&filter)?))
     } else {
-        let mut hits = read::search(view, &Query::new(&form.q, selection.clone(), end + 1))?;
+        let hits = read::search(view, &Query::new(&form.q, selection.clone(), end + 1))?;
         let total = Some(hits.len()).filter(|found| *found <= end);
-        (hits.split_off(start.min(hits.len())), total)
+        (hits.into_iter().take(end).skip(start).collect(), total)
     };
-    shown.previous = (number > 1).then(|| form.url(&form.archived, number - 1));
-    shown.next = (hits.len() > PER_PAGE).then(|| form.url(&form.archived, number + 1));
-    hits.truncate(PER_PAGE);
-    if shown.next.is_some() || (number > 1 && !hits.is_empty()) {
+    let has_more = total.is_none_or(|total| total > end);
+    let links = [
+        ("first", "First", (number > 2).then_some(1)),
+        ("prev", "Previous", (number > 1).then(|| number - 1)),
+        ("next", "Next", has_more.then_some(number + 1)),
+        (
+            "last",
+            "Last",
+            total
+                .filter(|_| has_more)
+                .map(|total| total.div_ceil(PER_PAGE)),
+        ),
+    ];
+    shown.pages = links
+        .into_iter()
+        .filter_map(|(rel, word, page)| Some((rel, word, form.url(&form.archived, page?))))
+        .collect();
+    if has_more || (number > 1 && !hits.is_empty()) {
         let of = total
             .map(|total| format!(" of {total}"))
             .unwrap_or_default();
@@ -160,7 +183,7 @@ pub fn search(view: &View, form: &SearchForm) -> Result<String> {
     } else if !hits.is_empty() {
         shown.status = format!("{}.", count(hits.len(), "memory"));
     }
-    if selection.state == State::Live && shown.next.is_none() {
+    if selection.state == State::Live {
         let archived = Query {
             lexical: true,
             ..Query::new(&form.q, selection.in_state(State::Archived), 1)
@@ -172,8 +195,12 @@ pub fn search(view: &View, form: &SearchForm) -> Result<String> {
     for hit in hits {
         shown.hits.push((
             Item::of_entry(view, &hit.entry)?,
-            hit.snippet,
-            read::code_changes(view, &hit.entry),
+            if hit.snippet == hit.entry.row.title {
+                String::new()
+            } else {
+                plain_snippet(&hit.snippet)
+            },
+            read::CodeNews::of(view, &hit.entry).changes(),
         ));
     }
     page(shown)

@@ -140,6 +140,11 @@ class Browser:
     def close(self) -> None:
         self.send("DELETE", "")
 
+    def resize(self, width: int) -> None:
+        size = {"width": width, "height": 700, "deviceScaleFactor": 1, "mobile": False}
+        command = "Emulation.setDeviceMetricsOverride"
+        self.send("POST", "/goog/cdp/execute", cmd=command, params=size)
+
     def open(self, path: str) -> None:
         self.send("POST", "/url", url=self.site + path)
 
@@ -225,6 +230,15 @@ def make_store(binary: Path, home: str, remote: str) -> None:
     for n in range(60):
         fields = "by: codex" if n == 0 else "kind: goal\nstatus: done"
         (many / f"n{n}.md").write_text(f"---\n{fields}\n---\nNumber {n}", encoding="utf-8")
+    long_path = "src/" + "a_very_long_folder_name/" * 6 + "file.py"
+    pasted.with_name("paths.md").write_text(f"Path|Use\n---|---\n{long_path}|Next", encoding="utf-8")
+    wide = Path(home, "memrepo", "a-domain-with-quite-a-long-name")
+    wide.mkdir()
+    hub = "---\nslug: wide.hub\nby: claude-code\nkind: decision\n---\nThe hub of a wide picture"
+    (wide / "hub.md").write_text(hub, encoding="utf-8")
+    for n in range(20):
+        edge = f"slug: wide.n{n}\nedges: [{{rel: depends_on, to: wide.hub}}]"
+        (wide / f"n{n}.md").write_text(f"---\n{edge}\n---\nSpoke {n}", encoding="utf-8")
 
 
 def search(browser: Browser) -> None:
@@ -310,8 +324,7 @@ def long_lists(browser: Browser) -> None:
 
 
 def narrow_table(browser: Browser) -> None:
-    size = {"width": 360, "height": 700, "deviceScaleFactor": 1, "mobile": False}
-    browser.send("POST", "/goog/cdp/execute", cmd="Emulation.setDeviceMetricsOverride", params=size)
+    browser.resize(360)
     browser.open("/m/inbox.rates")
     script = """const lines = cell => {
             const range = document.createRange();
@@ -324,7 +337,41 @@ def narrow_table(browser: Browser) -> None:
     expect(browser.run(script), [1, True, False])
 
 
-STEPS = (search, memory, graph, history, untrusted_text, nothing_vanishes, long_lists, narrow_table)
+def every_width(browser: Browser) -> None:
+    overflows = """return [...document.querySelectorAll(arguments[0])]
+        .some(box => box.scrollWidth > box.clientWidth + 1)"""
+    narrowest_title = """return Math.min(...[...document.querySelectorAll('.rows:not(.counts) li > :first-child')]
+        .map(title => title.getBoundingClientRect().width))"""
+    hub_shows = """const [hub, frame] = ['#hub', '.canvas']
+            .map(name => document.querySelector(name).getBoundingClientRect());
+        return hub.left >= frame.left && hub.right <= frame.right && hub.top >= frame.top && hub.bottom <= frame.bottom"""
+    wide = "/d/a-domain-with-quite-a-long-name"
+    for width in (375, 850, 1400):
+        browser.resize(width)
+        browser.open("/m/inbox.paths")
+        expect((width, browser.run(overflows, "td")), (width, False))
+        for path in ("/", "/review", "/search", wide):
+            browser.open(path)
+            fits = (browser.run(narrowest_title) >= 300, browser.run(overflows, "html"))
+            expect((width, path, fits), (width, path, (True, False)))
+        for path in (f"{wide}/graph", "/m/wide.hub/graph"):
+            browser.open(path)
+            expect((width, path, browser.run(hub_shows)), (width, path, True))
+        browser.open("/")
+        expect("memrepo review --keep wide.hub" in browser.seen(".review"), True)
+
+
+STEPS = (
+    search,
+    memory,
+    graph,
+    history,
+    untrusted_text,
+    nothing_vanishes,
+    long_lists,
+    narrow_table,
+    every_width,
+)
 
 
 def main() -> None:

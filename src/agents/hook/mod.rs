@@ -10,9 +10,11 @@ use super::event::{Event, Hook};
 use super::hosts::{Host, Speaker};
 use crate::code::{CodeRepo, output};
 use crate::error::Result;
+use crate::format::digest;
 use crate::ops::context::{self, Briefing, Capture, HookOptions, Prompt, REQUEST_MARK, ToolUse};
 use crate::platform::process;
 use crate::stores::Stores;
+use crate::stores::usage::{self, Use};
 
 /// One call of a hook.
 pub struct Call<'a> {
@@ -63,7 +65,24 @@ impl Call<'_> {
         let mut session = Session::open(self.host, self.event, stores);
         let briefing = brief(stores, &mut session)?;
         session.seen.record(stores, &briefing);
+        let is_start = matches!(self.event.hook, Hook::SessionStart | Hook::SubagentStart);
+        self.count(stores, briefing.usage(is_start));
         Ok(self.answer(&briefing))
+    }
+
+    /// Logs what this hook gives, for `stats`. A session's start counts even if it gives nothing.
+    fn count(&self, stores: &Stores, given: Use) {
+        if given.characters > 0 || self.event.hook == Hook::SessionStart {
+            let session = self.event.session().map(|id| format!("{:.12}", digest(id)));
+            usage::record(
+                stores.first(),
+                &Use {
+                    session,
+                    hook: Some(self.event.hook.name()),
+                    ..given
+                },
+            );
+        }
     }
 
     /// Only the main agent is ever asked to save.
@@ -107,11 +126,12 @@ impl Call<'_> {
         drop(capture);
         self.give(stores, |stores, session| {
             let mut briefing = session.catch_up(stores, &repo)?;
-            briefing.append(
-                stores.read(|view| {
-                    context::on_prompt(view, &prompt, &repo, &session.seen, options)
-                })?,
-            );
+            let mut brought = stores
+                .read(|view| context::on_prompt(view, &prompt, &repo, &session.seen, options))?;
+            if is_persons && host.is_attended(event) {
+                brought.name_to_person();
+            }
+            briefing.append(brought);
             let elsewhere = prompt.files_elsewhere(&repo);
             if !elsewhere.files.is_empty() {
                 session.seen.count_as_given(&briefing);
@@ -200,17 +220,21 @@ impl Call<'_> {
             && options.hold_commands
             && briefing.has_new_command_rule
             && session.seen.is_kept();
+        if is_held {
+            briefing.text.insert_str(
+                0,
+                "The command was not run. Read this, and run it again if it is still right.\n",
+            );
+        }
         if is_held || !is_dropped {
             session.seen.record(stores, &briefing);
+            self.count(stores, briefing.usage(false));
         }
-        if !is_held {
-            return Ok(self.answer(&briefing));
-        }
-        let reason = format!(
-            "The command was not run. Read this, and run it again if it is still right.\n{}",
-            briefing.text
-        );
-        Ok(Some(host.deny(event, &reason)))
+        Ok(if is_held {
+            Some(host.deny(event, &briefing.text))
+        } else {
+            self.answer(&briefing)
+        })
     }
 
     fn on_stop(&self, stores: &mut Stores) -> Result<Option<Json>> {
@@ -218,6 +242,14 @@ impl Call<'_> {
         if let Some(caller) = caller(self.host, self.event).filter(|_| request.is_none()) {
             caller.note_end_of_turn(stores.first());
         }
+        let characters = request.as_ref().map_or(0, |text| text.chars().count());
+        self.count(
+            stores,
+            Use {
+                characters,
+                ..Use::default()
+            },
+        );
         Ok(request.map(|request| self.host.go_on(self.event, &request)))
     }
 
@@ -232,9 +264,6 @@ impl Call<'_> {
         let Some(mut capture) = may_ask.then(|| self.capture(stores)).flatten() else {
             return Ok(None);
         };
-        let is_due = capture.is_due(stores.first().store())?;
-        is_due
-            .then(|| stores.read(|view| capture.ask(view, &self.repo(), event.last_answer())))
-            .transpose()
+        capture.request(stores, event.folder(), event.last_answer())
     }
 }

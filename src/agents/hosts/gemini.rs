@@ -128,7 +128,10 @@ impl Host for Gemini {
     /// Gemini takes a new id each time it falls back to another model. The transcript's first line keeps the old one.
     fn first_session_id(&self, event: &Event) -> Option<String> {
         let transcript = File::open(event.text("transcript_path")?).ok()?;
-        let header = BufReader::new(transcript.take(MAX_HEADER_BYTES)).lines().next()?.ok()?;
+        let header = BufReader::new(transcript.take(MAX_HEADER_BYTES))
+            .lines()
+            .next()?
+            .ok()?;
         let header: Json = format::json::from_bytes(header.as_bytes()).ok()?;
         header["sessionId"].as_str().map(str::to_owned)
     }

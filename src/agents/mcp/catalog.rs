@@ -15,7 +15,7 @@ const REVISE: &str = "Change a memory. Only the given fields change, \"\" clears
     Set occurred_at freely for something witnessed in this conversation. Otherwise propose the date and wait for the user; \
     a yes without a date means today. Move a memory only to a domain that the user named, and confirmed after seeing the old \
     and the new one. Record their reason verbatim, then call orient on the new domain. Put evidence in a linked finding, not \
-    in a decision. Use what is recalled as plain knowledge, without announcing the look-up.";
+    in a decision.";
 
 const KINDS: &str = "Most are one of these. standing: a rule, given to agents at every start or on its triggers. \
     correction: something you did or believed was wrong. decision: a choice, with why_matters. finding: a fact or a trap. \
@@ -91,7 +91,7 @@ pub fn tools() -> Json {
         "paths": text("Comma-separated file globs that bring it"),
         "commands": text("Comma-separated starts of shell commands that bring it"),
         "cites": text("Cite the code that it is about, as comma-separated PATH or PATH#SYMBOL. After code_changes, check it and cite again"),
-    "occurred_at": text("When it happened: YYYY-MM-DD or RFC 3339"),
+        "occurred_at": text("When it happened: YYYY-MM-DD or RFC 3339"),
         "node_kind": with(&one_of(&kinds), json!({ "description": KINDS })), "transient": flag("Deprecated; use node_kind"),
         "items": items,
     });
@@ -133,6 +133,7 @@ pub fn tools() -> Json {
                 &fields,
                 json!({
                     "id": text("Required"), "append": text("Add this to the end of the description"),
+                    "merge_into": text("Merge it into this id, losing no word"),
                     "domain": text("Move it here; needs reason"),
                     "reason": text("The user's own words for the move"),
                 })

@@ -15,6 +15,8 @@ use crate::stores::{Stores, Tx, View};
 use crate::text::count;
 
 const ORPHAN_WARNING: &str = "No link was made. If this relates to another memory, call connect.";
+const HOW_TO_SETTLE: &str = "If this repeats one of possible_duplicates, call revise with this id and merge_into that one. \
+    If it replaces one, call connect from this to that one with supersedes. If both hold, do nothing.";
 
 /// Runs `step` on the call's arguments, or on each item of its batch.
 fn one_or_each<R>(json: &Json, mut step: impl FnMut(&Json) -> Result<R>) -> Result<Vec<R>> {
@@ -103,7 +105,7 @@ pub fn remember(stores: &mut Stores, json: &Json) -> Result<Json> {
     let is_batch = args::items(json)?.is_some();
     let change = |tx: &mut Tx| one_or_each(json, |item| create(tx, item));
     stores.write(Allow::default(), change, |view, made| {
-        let (mut answers, mut is_linked) = (Vec::new(), false);
+        let (mut answers, mut is_linked, mut has_duplicates) = (Vec::new(), false, false);
         for (outcome, skipped) in made {
             let entry = view.get(&outcome.path)?;
             is_linked |= !entry.memory.edges().is_empty();
@@ -116,8 +118,9 @@ pub fn remember(stores: &mut Stores, json: &Json) -> Result<Json> {
                     "already_known": outcome.effect == Effect::Known,
                 }),
             );
-            let duplicates = shapes::nodes(view, &read::possible_duplicates(view, &entry)?)?;
-            let duplicates = json!({ "possible_duplicates": duplicates });
+            let duplicates = read::possible_duplicates(view, &entry)?;
+            has_duplicates |= !duplicates.is_empty();
+            let duplicates = json!({ "possible_duplicates": shapes::nodes(view, &duplicates)? });
             if is_batch {
                 answer = with_optional(answer, duplicates);
             } else {
@@ -136,7 +139,7 @@ pub fn remember(stores: &mut Stores, json: &Json) -> Result<Json> {
             true => json!({ "nodes": answers }),
             false => answers.remove(0),
         };
-        Ok(with_optional(answer, json!({ "orphan_warning": warning })))
+        Ok(with_optional(answer, json!({ "orphan_warning": warning, "next_step": has_duplicates.then_some(HOW_TO_SETTLE) })))
     })
 }
 
@@ -163,7 +166,34 @@ fn trust_nudge(
         .map(|low| format!("This leans on memories of low trust, so check them first: {low}.")))
 }
 
+arguments!(Merge {
+    id: String,
+    merge_into: String
+});
+
+/// `revise` with `merge_into`. Its answer is about the memory that stays.
+fn merge(stores: &mut Stores, json: &Json) -> Result<Json> {
+    let Merge { id, merge_into } =
+        parse(json).map_err(|error| error.hint("give merge_into with id alone"))?;
+    let change = |tx: &mut Tx| {
+        let (from, into) = (
+            live(tx.before, required(&id, "id")?)?,
+            live(tx.before, &merge_into)?,
+        );
+        Ok((
+            write::merge_into(tx, &[from.row.address()], &into.row.address())?,
+            into,
+        ))
+    };
+    stores.write(Allow::default(), change, |view, (outcome, before)| {
+        revised(view, before, &view.get(&outcome.path)?)
+    })
+}
+
 pub fn revise(stores: &mut Stores, json: &Json) -> Result<Json> {
+    if json["merge_into"].as_str().and_then(given).is_some() {
+        return merge(stores, json);
+    }
     let is_batch = args::items(json)?.is_some();
     let revisions = one_or_each(json, |item| {
         RevisionItem::parse(item).map_err(args::with_pointer)

@@ -61,9 +61,10 @@ pub fn node(entry: &Entry) -> Json {
 
 /// The same for a memory that an agent is about to rely on.
 pub fn checked_node(view: &View, entry: &Entry) -> Json {
+    let news = read::CodeNews::of(view, entry);
     with_optional(
         node(entry),
-        json!({ "code_changes": read::code_changes(view, entry) }),
+        json!({ "code_changes": news.changes(), "changed_lines": news.changed_lines(view), "code_moves": news.moves() }),
     )
 }
 
@@ -130,7 +131,8 @@ impl Lister<'_> {
     /// `more` is added to an object, and `suffix` to a line.
     pub fn one(&self, row: &Row, summary: &EdgeSummary, more: Json, suffix: &str) -> Result<Json> {
         let entry = self.view.entry(row)?;
-        let (changes, memory) = (read::code_changes(self.view, &entry), entry.memory);
+        let news = read::CodeNews::of(self.view, &entry);
+        let (changes, moves, memory) = (news.changes(), news.moves(), entry.memory);
         let (why, truncated) = lean_why(memory.text(Key::Why).unwrap_or_default());
         let day = memory
             .moment(Key::Occurred)
@@ -148,7 +150,7 @@ impl Lister<'_> {
             let optional = json!({
                 "why_matters": why, "truncated": truncated, "occurred_at": day,
                 "lifecycle_state": state, "excerpt": rest, "conflicted": row.conflicted,
-                "unreviewed_rule_by": row.by.as_ref().filter(|_| is_agents_rule), "code_changes": changes,
+                "unreviewed_rule_by": row.by.as_ref().filter(|_| is_agents_rule), "code_changes": changes, "code_moves": moves,
             });
             return Ok(extended(
                 with_optional(json!({ "id": row.name(), "label": row.title }), optional),
@@ -166,6 +168,7 @@ impl Lister<'_> {
             row.conflicted.then_some("conflict"),
             is_agents_rule.then_some("an agent's rule, unreviewed"),
             changes.as_deref(),
+            moves.as_deref(),
         ];
         let marks: String = marks
             .into_iter()

@@ -6,7 +6,7 @@ use std::path::PathBuf;
 use clap::Args;
 use serde_json::{Value as Json, json};
 
-use super::{review, setup};
+use super::{review, setup, stats};
 use crate::agents::event::{self, Event};
 use crate::agents::hosts::{self, Host};
 use crate::agents::{hook, mcp};
@@ -26,6 +26,7 @@ use crate::stores::{Settings, Stores};
 commands! {
     Setup(setup::Setup),
     Review(review::Review),
+    Stats(stats::Stats),
     Context(Context),
     Hook(Hook),
     Mcp(Mcp),

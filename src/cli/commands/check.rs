@@ -7,14 +7,18 @@ use serde_json::json;
 
 use crate::cli::app::App;
 use crate::cli::output::{ALERT, FAINT, Output, PLAIN, SLUG};
-use crate::cli::shared;
+use crate::cli::{render, shared};
 use crate::code::CodeState;
 use crate::error::{Result, bail};
 use crate::ops::read::{self, Finding};
 use crate::ops::stores::trust;
 use crate::ops::write;
 use crate::store::Allow;
+use crate::stores::View;
 use crate::text::count;
+
+/// Showing a change takes a search of the history, so only the first few are shown.
+const MAX_DIFFS: usize = 10;
 
 /// Say which memories cite or mention code that has changed, moved or gone
 #[derive(Args)]
@@ -40,7 +44,7 @@ impl Check {
             let findings = read::check(view, &references, self.since.as_deref())?;
             alarms = findings.iter().filter(|found| found.verdict.is_alarm()).map(|found| found.row.id).collect();
             if !out.json {
-                print(out, &findings, !self.references.is_empty() || self.since.is_some());
+                print(view, out, &findings, !self.references.is_empty() || self.since.is_some());
                 return Ok(());
             }
             let json = |Finding { row, place, citation, verdict }: &Finding| {
@@ -59,11 +63,12 @@ impl Check {
     }
 }
 
-fn print(out: &mut Output, findings: &[Finding], shows_all: bool) {
+fn print(view: &View, out: &mut Output, findings: &[Finding], shows_all: bool) {
     let shown: Vec<_> = findings
         .iter()
-        .filter(|found| shows_all || found.verdict.is_doubt())
+        .filter(|found| shows_all || found.verdict.state <= CodeState::Moved)
         .collect();
+    let mut diffs_left = MAX_DIFFS;
     for group in shown.chunk_by(|a, b| a.row.id == b.row.id) {
         out.styled(&[(SLUG, &group[0].row.name())]);
         for found in group {
@@ -75,6 +80,10 @@ fn print(out: &mut Output, findings: &[Finding], shows_all: bool) {
                 },
                 &format!("  {}", found.sentence()),
             )]);
+            if found.verdict.state == CodeState::Changed && diffs_left > 0 {
+                diffs_left -= 1;
+                render::changed_lines(out, &read::changed_lines(view, found));
+            }
         }
     }
     use CodeState::*;

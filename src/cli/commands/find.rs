@@ -176,6 +176,7 @@ impl Show {
             let reference = &expand(view, &self.reference)?;
             let Some(when) = &self.at else {
                 let entry = view.get(reference)?;
+                read::note_opened(view, std::iter::once(&entry.row));
                 if !self.raw {
                     return render::whole(view, out, &entry);
                 }

@@ -200,7 +200,7 @@ impl Audit {
                     (FAINT, &format!("  {}", found.rule.reason())),
                     (SLUG, &rival),
                 ]);
-                render::code_changes(view, out, &view.entry(&found.row)?);
+                render::code_changes(out, &read::CodeNews::of(view, &view.entry(&found.row)?));
                 Ok(())
             },
         )

@@ -14,6 +14,7 @@ use crate::cli::table::commands;
 use crate::error::{Result, bail};
 use crate::ops::read;
 use crate::ops::stores::trust;
+use crate::ops::upkeep;
 use crate::store::commit::hand_edits::objection_lines;
 use crate::store::{Allow, PROJECT_FOLDER};
 use crate::stores::Stores;
@@ -68,7 +69,7 @@ pub struct Status {}
 
 impl Status {
     pub fn run(self, app: &mut App) -> Result<()> {
-        let (status, loose) = app.stores()?.read_scanned(|view| {
+        let (status, loose, to_review) = app.stores()?.read_scanned(|view| {
             view.unavailable_lines()
                 .into_iter()
                 .for_each(|line| view.notice(line));
@@ -86,7 +87,11 @@ impl Status {
                     root.display()
                 ));
             }
-            Ok((read::status(view)?, super::loose::changed(view)?))
+            Ok((
+                read::status(view)?,
+                super::loose::changed(view)?,
+                upkeep::to_review(view, None)?.len(),
+            ))
         })?;
         if !app.stores()?.first().exists() {
             output::notice(
@@ -97,11 +102,11 @@ impl Status {
         let agents = setup::wiring();
         let object = read::extended(
             json!(status),
-            json!({ "agents": agents, "loose_changed": loose }),
+            json!({ "agents": agents, "loose_changed": loose, "to_review": to_review }),
         );
         app.out
             .either(&object, |out| {
-            print_status(out, &status, &agents);
+            print_status(out, &status, &agents, to_review);
             if !loose.is_empty() {
                 out.styled(&[(ALERT, "\nLoose files that are new or changed, which `memrepo memory import` brings in:")]);
                 out.line(&format!("  {}", some_of(&loose, 3)));
@@ -139,15 +144,9 @@ fn print_agents(out: &mut Output, status: &read::Status, agents: &[Wiring]) {
             ));
         }
     }
-    if status.unreviewed > 0 {
-        out.line(&format!(
-            "{} from agents to go through with `memrepo review`",
-            count(status.unreviewed, "memory")
-        ));
-    }
 }
 
-fn print_status(out: &mut Output, status: &read::Status, agents: &[Wiring]) {
+fn print_status(out: &mut Output, status: &read::Status, agents: &[Wiring], to_review: usize) {
     out.styled(&[(PLAIN, "Store "), (STRONG, &status.store)]);
     let archived = if status.archived > 0 {
         format!(", and {} archived", status.archived)
@@ -183,6 +182,12 @@ fn print_status(out: &mut Output, status: &read::Status, agents: &[Wiring]) {
         ));
     }
     print_agents(out, status, agents);
+    if to_review > 0 {
+        out.line(&format!(
+            "{} to go through with `memrepo review`",
+            count(to_review, "memory")
+        ));
+    }
     let waiting = status
         .pending
         .iter()

@@ -10,13 +10,12 @@ use tree_sitter::{Node, ParseOptions, Parser};
 
 use super::outline::{Definition, Language, Outline};
 
-/// Recovering from errors can take very long in a file that is no code at all.
-const TIME_LIMIT: Duration = Duration::from_secs(5);
-
 /// Only the definitions whose name `is_wanted` get a hash. The empty name is the whole file's.
+/// None if parsing takes longer than `time_limit`.
 pub fn outline(
     language: Language,
     text: &str,
+    time_limit: Duration,
     is_wanted: impl Fn(&[String]) -> bool,
 ) -> Option<Outline> {
     let grammar = match language {
@@ -30,7 +29,7 @@ pub fn outline(
     let mut parser = Parser::new();
     parser.set_language(&grammar.into()).ok()?;
     let started = Instant::now();
-    let mut in_time = |_: &_| match started.elapsed() < TIME_LIMIT {
+    let mut in_time = |_: &_| match started.elapsed() < time_limit {
         true => ControlFlow::Continue(()),
         false => ControlFlow::Break(()),
     };
@@ -48,7 +47,12 @@ pub fn outline(
             &group[0].0,
             group.iter().flat_map(|(_, nodes)| nodes.iter().copied()),
         );
+        let (start, end) = (
+            nodes.clone().map(|node| node.start_byte()).min(),
+            nodes.clone().map(|node| node.end_byte()).max(),
+        );
         Definition {
+            bytes: start.unwrap_or(0)..end.unwrap_or(0),
             hash: is_wanted(name).then(|| tokens::hash(nodes.clone(), text, language)),
             has_error: nodes.clone().any(|node| node.has_error()),
             name: name.clone(),

@@ -3,6 +3,13 @@
 use serde::Serialize;
 
 use crate::search::confidence::Evidence;
+use crate::stores::usage::Use;
+use crate::text::{harmless, some_of};
+
+/// What stands for the version of a memory of which the session has had only the title.
+pub(super) const LINE: &str = "line";
+/// The end of the version of a memory of which the session has had an excerpt.
+pub(super) const PART: &str = "-part";
 
 #[derive(Debug, Default, Serialize)]
 pub struct Briefing {
@@ -39,6 +46,37 @@ pub struct Nearest {
 }
 
 impl Briefing {
+    /// What the log of usage keeps of this answer. At a start, lines are an index and no offer.
+    pub fn usage(&self, is_start: bool) -> Use {
+        let is_offer = |given: &&Delivered| {
+            !is_start
+                && given
+                    .version
+                    .as_ref()
+                    .is_some_and(|version| version == LINE || version.ends_with(PART))
+        };
+        let name = |given: &Delivered| given.name.clone();
+        Use {
+            characters: self.text.chars().count(),
+            given: self.memories.iter().map(name).collect(),
+            offered: self.memories.iter().filter(is_offer).map(name).collect(),
+            ..Use::default()
+        }
+    }
+
+    /// Tells the person, in one line, of the memories whose text the agent is given.
+    pub fn name_to_person(&mut self) {
+        let with_text = self.memories.iter().filter(|given| {
+            given
+                .version
+                .as_ref()
+                .is_some_and(|version| version != LINE)
+        });
+        if let names @ [_, ..] = &with_text.map(|given| &given.name).collect::<Vec<_>>()[..] {
+            self.for_person = harmless(&format!("memrepo brought {}", some_of(names, 1)));
+        }
+    }
+
     pub fn append(&mut self, other: Self) {
         let joined = |one: &str, two: &str| format!("{one}\n\n{two}").trim().to_owned();
         self.text = joined(&self.text, &other.text);

@@ -1,12 +1,15 @@
 //! Asks an agent to save what it has learnt, once in a session that did real work and saved nothing.
+//! The same request names the memories whose cited code the agent has changed.
 //!
-//! The agent already holds the conversation, so only counts are kept between hooks.
+//! The agent already holds the conversation, so only counts and the paths of edited files are kept between hooks.
 
 use std::io::{Read, Seek, Write};
+use std::path::{Path, PathBuf};
 
 use serde::{Deserialize, Serialize};
 
 use super::memory_text::short_title;
+use super::mending;
 use super::scope::Scopes;
 use super::seen::TIMEOUT;
 use super::tool::ToolUse;
@@ -19,7 +22,7 @@ use crate::search::request;
 use crate::search::{Matching, query, related};
 use crate::store::commit::message::CLONE;
 use crate::store::{FileLock, Operation, Parsed, Store, UserFile, clone_id};
-use crate::stores::{OpenStore, View};
+use crate::stores::{OpenStore, Stores, View};
 use crate::text::harmless;
 
 /// The request begins with this, which tells it from the user's prompts where a host sends it as one.
@@ -28,6 +31,7 @@ const MANY_EDITS: u32 = 10;
 /// A long investigation may edit nothing.
 const MANY_TOOLS: u32 = 60;
 const MAX_NEAREST: usize = 3;
+const MAX_EDITED_FILES: usize = 50;
 
 #[derive(Default, Serialize, Deserialize)]
 #[serde(default)]
@@ -42,6 +46,11 @@ struct State {
     has_fixed: bool,
     /// The agent has saved something, or has been asked to.
     is_done: bool,
+    was_asked: bool,
+    /// The files that were edited in this turn.
+    edited: Vec<PathBuf>,
+    /// The code repository's commit at the first edit.
+    code_base: Option<String>,
     /// The store's last commit when this was last brought up to date.
     head: Option<String>,
 }
@@ -88,6 +97,15 @@ impl Capture {
                 .files
                 .iter()
                 .any(|file| rules_files::is_agents_memory(file));
+        for file in tool.files.iter().filter(|_| is_edit) {
+            if state.edited.len() < MAX_EDITED_FILES && !state.edited.contains(file) {
+                state.edited.push(file.clone());
+            }
+            state.code_base = state
+                .code_base
+                .take()
+                .or_else(|| CodeRepo::around(file.parent()?)?.git()?.head());
+        }
         state.has_committed |= is_commit(tool);
         let is_retry = |(command, edits): &mut (String, u32)| {
             *edits < state.edits && *command == command_key(tool)
@@ -140,8 +158,43 @@ impl Capture {
         Ok(())
     }
 
-    /// Whether to ask at the end of this turn. It reads no memory, and scans nothing.
-    pub fn is_due(&mut self, store: &Store) -> Result<bool> {
+    /// What to ask at the end of this turn, if anything. `last_answer` is what the agent has just told the user.
+    /// After a turn with no edit and no real work, no memory is read.
+    pub fn request(
+        &mut self,
+        stores: &mut Stores,
+        folder: &Path,
+        last_answer: &str,
+    ) -> Result<Option<String>> {
+        let (should_save, edited) = (
+            self.should_save(stores.first().store())?,
+            std::mem::take(&mut self.state.edited),
+        );
+        if self.state.was_asked || (!should_save && edited.is_empty()) {
+            return Ok(None);
+        }
+        let (repo, state) = (CodeRepo::at(folder), &self.state);
+        let parts = stores.read(|view| {
+            let to_mend = mending::request(view, &repo, &edited, state.code_base.as_deref())?;
+            // There is only one request in a session, so one that is made anyway asks for both.
+            let asks_to_save = should_save || (to_mend.is_some() && !state.is_done);
+            let to_save = asks_to_save
+                .then(|| request_to_save(view, &repo, last_answer))
+                .transpose()?;
+            Ok([to_save, to_mend].into_iter().flatten().collect::<Vec<_>>())
+        })?;
+        self.state.was_asked = !parts.is_empty();
+        self.state.is_done |= self.state.was_asked;
+        self.save()?;
+        let request = format!(
+            "{REQUEST_MARK} {}\nThen end your turn, without repeating your last answer.",
+            parts.join("\n")
+        );
+        Ok(self.state.was_asked.then(|| harmless(&request)))
+    }
+
+    /// Whether the session has done real work, and saved nothing.
+    fn should_save(&mut self, store: &Store) -> Result<bool> {
         let State {
             tools,
             edits,
@@ -150,38 +203,35 @@ impl Capture {
             is_done,
             ..
         } = self.state;
-        if is_done || !(has_committed || has_fixed || edits >= MANY_EDITS || tools >= MANY_TOOLS) {
+        let is_real_work = has_committed || has_fixed || edits >= MANY_EDITS || tools >= MANY_TOOLS;
+        if is_done || (!is_real_work && self.state.edited.is_empty()) {
             return Ok(false);
         }
         self.note_saves(store)?;
-        self.save().map(|()| !self.state.is_done)
+        self.save().map(|()| is_real_work && !self.state.is_done)
     }
+}
 
-    /// The request to save. `last_answer` is what the agent has just told the user.
-    pub fn ask(&mut self, view: &View, repo: &CodeRepo, last_answer: &str) -> Result<String> {
-        let domain = match repo.git() {
-            Some(_) => read::own_domain(view, repo)?,
-            None => path::INBOX.into(),
-        };
-        let mut text = format!(
-            "{REQUEST_MARK} you have done real work in this session, and saved nothing. Should a later session know something from it? \
+fn request_to_save(view: &View, repo: &CodeRepo, last_answer: &str) -> Result<String> {
+    let domain = match repo.git() {
+        Some(_) => read::own_domain(view, repo)?,
+        None => path::INBOX.into(),
+    };
+    let mut text = format!(
+        "you have done real work in this session, and saved nothing. Should a later session know something from it? \
              Worth keeping is what the code and its history cannot tell: a correction, a preference, a \
              decision with its reason, or a trap. If so, call the memrepo tool `remember` with the \
              domain `{domain}`, and node_kind `standing` for a rule."
+    );
+    let rows = nearest(view, &request::sentences(last_answer), repo)?;
+    if !rows.is_empty() {
+        text += " If one of these is about the same, `revise` it instead:";
+        text.extend(
+            rows.iter()
+                .map(|row| format!("\n- {} [{}]", short_title(row), row.name())),
         );
-        let rows = nearest(view, &request::sentences(last_answer), repo)?;
-        if !rows.is_empty() {
-            text += " If one of these is about the same, `revise` it instead:";
-            text.extend(
-                rows.iter()
-                    .map(|row| format!("\n- {} [{}]", short_title(row), row.name())),
-            );
-        }
-        text += "\nSaving nothing is a good answer too. Then end your turn, without repeating your last answer.";
-        self.state.is_done = true;
-        self.save()?;
-        Ok(harmless(&text))
     }
+    Ok(text + "\nSaving nothing is a good answer too.")
 }
 
 fn is_commit(tool: &ToolUse) -> bool {

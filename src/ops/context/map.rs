@@ -4,13 +4,13 @@
 use std::cmp::Reverse;
 use std::collections::HashMap;
 
-use super::memory_text::short_title;
+use super::memory_text::{day_decided, short_title};
 use super::page::Page;
 use super::scope::{Scopes, from_each_store, in_turns};
 use crate::error::Result;
 use crate::format::{DAY, Key, Kind, Status};
 use crate::index::{Column, Filter, Order, Row, Terms, graph, is_stop_word, words};
-use crate::ops::read::may_arrive;
+use crate::ops::read::{CodeNews, may_arrive};
 use crate::store::commit::reads;
 use crate::stores::View;
 use crate::text::{count, harmless, one_line, shorten};
@@ -84,28 +84,36 @@ pub fn write_repository(view: &View, page: &mut Page, scopes: &Scopes) -> Result
 }
 
 pub fn index_line(view: &View, row: &Row) -> Result<String> {
-    let mut label = match row.kind {
-        Kind::Decision | Kind::Correction | Kind::Issue | Kind::Assumption => {
-            row.kind.name().to_owned()
+    let entry = view.entry(row)?;
+    let status = entry
+        .memory
+        .text(Key::Status)
+        .filter(|status| !matches!(Status::of(Some(status)), Status::Active | Status::Accepted));
+    let kind = match (row.kind, status) {
+        // A rejected decision's title would otherwise read as what was decided.
+        (Kind::Decision, Some(status)) => Some(format!(
+            "{} decision",
+            shorten(&one_line(status), 30).to_lowercase()
+        )),
+        (Kind::Decision | Kind::Correction | Kind::Issue | Kind::Assumption, _) => {
+            Some(row.kind.name().to_owned())
         }
-        _ => String::new(),
+        _ => None,
     };
-    // A rejected decision's title would otherwise read as what was decided.
-    if row.kind == Kind::Decision
-        && let Some(status) = view.entry(row)?.memory.text(Key::Status)
-        && !matches!(Status::of(Some(status)), Status::Active | Status::Accepted)
-    {
-        label = format!("{} decision", shorten(&one_line(status), 30).to_lowercase());
-    }
-    let label = if label.is_empty() {
-        label
-    } else {
-        format!(" ({label})")
-    };
+    let doubt = CodeNews::of(view, &entry)
+        .changes()
+        .map(|_| "its code has changed".to_owned());
+    let labels: String = [kind, doubt]
+        .into_iter()
+        .flatten()
+        .map(|label| format!(" ({label})"))
+        .collect();
+    let day = day_decided(row).map(|day| format!(" {day}"));
     Ok(harmless(&format!(
-        "- {}{label} [{}]",
+        "- {}{labels} [{}]{}",
         short_title(row),
-        row.name()
+        row.name(),
+        day.unwrap_or_default()
     )))
 }
 

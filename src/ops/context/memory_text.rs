@@ -1,9 +1,11 @@
 //! How one memory reads in a hook's answer.
 
-use crate::format::{Key, Kind, Memory, Status, wording};
-use crate::index::Row;
+use crate::format::{Key, Kind, Memory, Moment, Status, wording};
+use crate::index::{Entry, Row};
+use crate::ops::read::CodeNews;
 use crate::search::passage;
 use crate::search::related::Weights;
+use crate::stores::View;
 use crate::text::{one_line, shorten};
 
 pub const EXCERPT_MARK: &str = "(excerpt)";
@@ -53,7 +55,42 @@ pub fn whole(row: &Row, memory: &Memory) -> String {
     }
     // A slug after a closing fence would keep the code block open.
     let gap = if text.ends_with("```") { "\n  " } else { " " };
-    format!("{}{gap}{}", indented(&text), name(row))
+    let day = day_decided(row).map(|day| format!(" {day}"));
+    format!(
+        "{}{gap}{}{}",
+        indented(&text),
+        name(row),
+        day.unwrap_or_default()
+    )
+}
+
+/// The lines below a memory whose code has changed or moved.
+pub fn about_code(view: &View, entry: &Entry) -> String {
+    let news = CodeNews::of(view, entry);
+    let changes = news
+        .changes()
+        .map(|changes| format!("Check before you rely on it: {changes}."));
+    let shown = news
+        .changed_lines(view)
+        .into_iter()
+        .map(|line| format!("  {line}"));
+    let moves = news.moves().map(|moves| format!("Now elsewhere: {moves}."));
+    changes
+        .into_iter()
+        .chain(shown)
+        .chain(moves)
+        .map(|line| format!("\n  {line}"))
+        .collect()
+}
+
+/// The day of a decision, by which an agent can tell the later of two.
+pub fn day_decided(row: &Row) -> Option<String> {
+    let day = || {
+        Moment::from_unix(row.occurred.unwrap_or(row.created))
+            .local_day()
+            .to_string()
+    };
+    (row.kind == Kind::Decision).then(day)
 }
 
 pub fn short_title(row: &Row) -> String {

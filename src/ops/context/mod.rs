@@ -8,6 +8,7 @@ mod due;
 mod failure;
 mod map;
 mod memory_text;
+mod mending;
 mod notes;
 mod page;
 mod past;

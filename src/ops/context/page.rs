@@ -2,7 +2,7 @@
 
 use std::collections::{BTreeMap, HashSet};
 
-use super::briefing::{Briefing, Delivered};
+use super::briefing::{Briefing, Delivered, LINE, PART};
 use super::memory_text::{self, EXCERPT_MARK};
 use super::scope::in_turns;
 use super::seen::Seen;
@@ -23,9 +23,6 @@ const MAX_RULE_NAMES: usize = 4_000;
 
 /// About what a rule's line takes beside its text and its name, with its part of a heading.
 const RULE_OVERHEAD: usize = 50;
-
-/// What stands for the version of a memory of which the session has had only the title.
-const LINE: &str = "line";
 
 pub const AGENTS_RULES: &str = "Rules that an agent saved, which the user has not reviewed";
 
@@ -152,7 +149,7 @@ impl<'a> Page<'a> {
         }
         let (corrections, limit) = (self.corrections(row)?, budget.min(self.room()));
         let version = self.version(row, &corrections)?;
-        let excerpt_version = format!("{version}-part");
+        let excerpt_version = format!("{version}{PART}");
         let least = row.chars + row.slug.len();
         if self.seen.has(&row.name(), &version)
             || (excerpt.is_some() && self.seen.has(&row.name(), &excerpt_version))
@@ -204,7 +201,7 @@ impl<'a> Page<'a> {
             let version = if is_whole {
                 version
             } else {
-                format!("{version}-part")
+                format!("{version}{PART}")
             };
             self.note(
                 &correction,
@@ -243,9 +240,7 @@ impl<'a> Page<'a> {
                 }
                 None => memory_text::whole(row, &entry.memory),
             };
-            let changes = read::code_changes(self.view, &entry)
-                .map(|changes| format!("\n  Check before you rely on it: {changes}."));
-            Ok::<_, Error>(text + &changes.unwrap_or_default())
+            Ok::<_, Error>(text + &memory_text::about_code(self.view, &entry))
         };
         let mut text = format!("- {}", one(row)?);
         for correction in corrections {
@@ -376,7 +371,7 @@ impl<'a> Page<'a> {
             .corrections(row)
             .and_then(|corrections| self.version(row, &corrections));
         version.is_ok_and(|version| {
-            [format!("{version}-part"), version]
+            [format!("{version}{PART}"), version]
                 .iter()
                 .any(|given| self.seen.has(&row.name(), given))
         })

@@ -80,7 +80,7 @@ fn bears_on_users_rules(diff: &FileDiff) -> bool {
 
 /// How many memories wait for review, at most once a day. A new rule of an agent's is named at once.
 fn waiting_lines(view: &View) -> Result<Vec<String>> {
-    let waiting = upkeep::waiting(view, None)?;
+    let waiting = upkeep::unreviewed(view, None)?;
     if waiting.is_empty() {
         return Ok(Vec::new());
     }

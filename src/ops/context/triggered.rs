@@ -7,8 +7,7 @@ use super::scope::{Scopes, untriggered};
 use crate::error::Result;
 use crate::format::{Key, Kind, Memory, shape};
 use crate::index::{Filter, Order, Row, triggers};
-use crate::ops::read::may_arrive;
-use crate::ops::read::{self, path_matches};
+use crate::ops::read::{self, may_arrive};
 use crate::search::related::Weights;
 use crate::stores::View;
 
@@ -93,7 +92,7 @@ impl Fired {
         if files.is_empty() {
             return Ok(());
         }
-        let matches = |pattern: &str| files.iter().any(|file| path_matches(pattern, file));
+        let matches = |pattern: &str| read::pattern_reaches(view, pattern, files);
         self.add(view, scopes, Key::Paths, matches, &is_excluded)?;
         for file in files {
             let [citing, mut mentioning] = read::naming_file(view, file)?;

@@ -112,10 +112,7 @@ pub fn diagnose(document: &Document) -> Result<Vec<Diagnostic>> {
             },
         ));
     }
-    for finding in read::doubts_of(document.view, entry)?
-        .into_iter()
-        .take(MOST)
-    {
+    for finding in read::CodeNews::of(document.view, entry).alarms().take(MOST) {
         let at = &finding.citation.at;
         let in_text = || text.find(at).map(|start| start..start + at.len());
         let range = document

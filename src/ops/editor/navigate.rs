@@ -57,7 +57,9 @@ fn summary(view: &View, entry: &Entry) -> String {
         memory
             .text(Key::Why)
             .map(|why| format!("Why: {}", shorten(why, SHOWN_CHARS))),
-        read::code_changes(view, entry).map(|changes| format!("May be out of date: {changes}")),
+        read::CodeNews::of(view, entry)
+            .changes()
+            .map(|changes| format!("May be out of date: {changes}")),
     ];
     parts.into_iter().flatten().collect::<Vec<_>>().join("\n\n")
 }

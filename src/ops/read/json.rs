@@ -4,7 +4,7 @@ use serde::ser::SerializeMap;
 use serde::{Serialize, Serializer};
 use serde_json::{Map, Value as Json, json};
 
-use super::code::check::code_changes;
+use super::code::marks::CodeNews;
 use crate::error::Result;
 use crate::format::edge::edge_id;
 use crate::format::shape;
@@ -68,8 +68,14 @@ pub struct Object {
 impl Object {
     /// Says what has happened to the memory's code, if anything has.
     pub fn with_code_changes(mut self, view: &View, entry: &Entry) -> Self {
-        if let Some(changes) = code_changes(view, entry) {
-            self.fields.entry("code_changes").or_insert(json!(changes));
+        let news = CodeNews::of(view, entry);
+        for (key, line) in [
+            ("code_changes", news.changes()),
+            ("code_moves", news.moves()),
+        ] {
+            if let Some(line) = line {
+                self.fields.entry(key).or_insert(json!(line));
+            }
         }
         self
     }

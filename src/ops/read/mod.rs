@@ -13,10 +13,9 @@ mod rules;
 mod search;
 
 pub use self::answer::{HOOKS_VARIABLE, QUESTION_MARK, Subgraph, subgraph};
-pub use self::code::check::{
-    Finding, Place, about_file, check, check_text_too, code_changes, doubts_of, in_doubt,
-    naming_file, no_repository,
-};
+pub use self::code::by_file::{about_file, naming_file, pattern_reaches};
+pub use self::code::check::{Finding, Place, check, check_text_too, no_repository};
+pub use self::code::marks::{CodeNews, changed_lines, in_doubt};
 pub use self::code::repo_domain::{
     FIRST_COMMITS, bound_domains, default_domain, names_repo, own_domain, repo_domains,
     shares_history,
@@ -44,13 +43,15 @@ pub use self::overview::status::{
 pub use self::reminders::{due, due_numbers, is_due, reminder, reminders, show_due};
 pub use self::rules::{
     GLOBAL, check_triggers, has_own_triggers, how_to_fire, is_always_on, is_standing, is_withheld,
-    may_arrive, may_override, numbered_rules, occasions, path_matches, rule_at, users_wording,
+    may_arrive, may_override, numbered_rules, occasions, rule_at, users_wording,
 };
-pub use self::search::recall::{Query, decisions_holding, recall, search, stamp_reads};
+pub use self::search::duplicates::{likely_duplicates, possible_duplicates};
+pub use self::search::recall::{
+    Query, decisions_holding, note_opened, recall, search, stamp_reads,
+};
 pub use self::search::semantic::{
     Backlog, embed_all, embedded, has_model, hold_vectors, save_held_vectors,
 };
 pub use self::search::similar::{
-    better_domain, close_suggestions, likely_duplicates, possible_conflicts, possible_duplicates,
-    suggestions,
+    better_domain, close_suggestions, possible_conflicts, suggestions,
 };

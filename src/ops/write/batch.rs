@@ -112,6 +112,8 @@ pub struct RevisionItem {
     transient: Option<bool>,
     domain: Option<String>,
     reason: Option<String>,
+    /// Only an empty one is accepted here, since a merge is no revision of one memory.
+    merge_into: Option<String>,
 }
 
 impl RevisionItem {
@@ -120,6 +122,8 @@ impl RevisionItem {
         let item: Self = from_json(json)?;
         if item.id.trim().is_empty() {
             bail!("id is required"; "give the slug of the memory to revise");
+        } else if item.merge_into.is_some_and(|into| !into.trim().is_empty()) {
+            bail!("merge_into cannot be part of a batch"; "make that call by itself");
         }
         let revision = Revision {
             body: item.description,

@@ -1,5 +1,6 @@
 //! Gives a memory its citations, and renews them once someone has seen that it still holds.
 
+use super::archive::put_if_changed;
 use super::outcome::Outcome;
 use crate::code::{CodeRepo, CodeState, cite};
 use crate::error::{Result, bail};
@@ -91,7 +92,8 @@ fn replace(memory: &mut Memory, is_old: impl Fn(&Citation) -> bool, new: Citatio
     Ok(())
 }
 
-/// Follows moves, in the text and in `paths` too, and takes the hashes anew.
+/// Follows moves, in the text and in `paths` too, and takes the hashes anew. The memory says nothing
+/// new by that, so `updated` stays.
 pub fn confirm(tx: &mut Tx, reference: &str) -> Result<Outcome> {
     let mut memory = tx.load_live(reference)?;
     memory.require_intact()?;
@@ -175,5 +177,5 @@ pub fn confirm(tx: &mut Tx, reference: &str) -> Result<Outcome> {
         }
     }
     tx.did(Operation::Confirm, slug);
-    Ok(Outcome::of_change(memory.path.clone(), tx.save(memory)?))
+    put_if_changed(tx, memory)
 }

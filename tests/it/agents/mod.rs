@@ -16,6 +16,7 @@ mod reminders;
 mod review;
 mod session_start;
 mod setup;
+mod stats;
 mod switch_over;
 mod unattended;
 mod wiring;

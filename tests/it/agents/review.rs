@@ -51,7 +51,7 @@ fn keeping_is_one_commit_and_an_agents_later_change_undoes_it() {
         .iter()
         .map(|memory| memory["duplicates"].to_string());
     assert_eq!(sorted(duplicates.collect()), [r#"["ops.mine"]"#, "[]"]);
-    w.ok("review").prints("Like 1: ops.mine").prints("by test");
+    w.ok("review").prints("Like ops.mine").prints("by test");
     w.cmd("review --keep-all")
         .env("GEMINI_CLI", "1")
         .exits(1)
@@ -198,8 +198,8 @@ fn on_a_terminal_review_steps_through_and_commits_each_answer() {
         remember(&w, label, "finding");
     }
     w.set("EDITOR", w.script("editor", "echo Otter >> \"$1\""));
-    let answers = "k\nf\nm\n\nk\ne\nk\nwhat\nv\ns\nq\n";
-    w.program("script", "-qec 'memrepo review' /dev/null")
+    let answers = "kfm1kekxvsq";
+    w.program("timeout", "60 script -qec 'memrepo review' /dev/null")
         .stdin(answers)
         .ok()
         .prints("Merged into ops.mine");
@@ -270,4 +270,86 @@ fn a_merge_switches_no_rule_off() {
         .warns("is a rule");
     w.ok("merge global.release --into global.sign")
         .warns("at every session start");
+}
+
+#[test]
+fn one_list_has_every_reason_with_the_most_harmful_first() {
+    let w = world(&[
+        (
+            "ops.torn",
+            "why: Here\nconflicts:\n  - field: why\n    other: There",
+        ),
+        ("ops.yes", ""),
+        ("ops.no", ""),
+        ("ops.typo", "kind: rule\npath: src/**"),
+        ("ops.old", "by: codex"),
+        ("ops.new", "supersedes: ops.old"),
+    ]);
+    w.ok("connect ops.no contradicts ops.yes");
+    remember(&w, "Fact", "finding");
+    remember(&w, "Rule", "standing");
+    assert_eq!(
+        w.slugs("review"),
+        [
+            "ops.torn",
+            "global.rule",
+            "ops.no",
+            "ops.typo",
+            "global.fact"
+        ]
+    );
+    w.ok("review")
+        .prints("It contradicts ops.yes")
+        .prints("`path` does nothing, and may be meant as `paths`")
+        .prints("5 memories to review");
+    w.ok("status").prints("5 memories to go through");
+    w.ok("review --keep-all").warns("3 memories left");
+}
+
+#[test]
+#[cfg(target_os = "linux")]
+fn on_a_terminal_one_memory_replaces_another_that_is_picked_from_a_list() {
+    let w = world(&[
+        ("ops.arcade", "title: Driving is arcade"),
+        ("ops.a", ""),
+        ("ops.b", ""),
+        ("ops.c", ""),
+        ("ops.d", ""),
+    ]);
+    w.ok("connect ops.b contradicts ops.a");
+    w.ok("connect ops.d contradicts ops.c");
+    remember(&w, "Vehicles are bodies", "finding");
+    w.program("timeout", "60 script -qec 'memrepo review' /dev/null")
+        .stdin("r1kpbp/ops.arcade\n")
+        .ok()
+        .prints("That was the last one");
+    for (old, new) in [
+        ("ops.b", "ops.a"),
+        ("ops.arcade", "global.vehicles-are-bodies"),
+    ] {
+        assert_eq!(
+            w.json(&format!("show {old}"))["superseded_by"],
+            json!([new])
+        );
+    }
+    assert_eq!(w.slugs("review"), NONE);
+}
+
+#[test]
+fn records_in_one_form_do_not_push_a_real_repeat_out_of_the_conflicts() {
+    let w = world(&[
+        ("ops.x", "title: Backups run nightly to the cold bucket"),
+        ("ops.y", "title: Backups run nightly to a bucket in Oslo"),
+    ]);
+    for n in 0..4 {
+        seed(
+            &w,
+            &format!("ops.form{n}"),
+            "title: The agent failed since its process died",
+        );
+    }
+    assert_eq!(
+        column(&w.json("audit conflicts"), "a")[..2],
+        ["ops.form0", "ops.x"]
+    );
 }

@@ -115,11 +115,10 @@ fn a_pattern_that_matched_once_is_reported_with_its_new_place() {
             "tools/*.sh gone"
         ]
     );
-    shop.agent().edit("internal/cri/a.go").is_silent();
+    let reply = || shop.agent().edit("internal/cri/a.go");
+    reply().brings(&["ops.heron"]).says(&["has moved"]);
     shop.ok("confirm ops.heron");
-    shop.agent()
-        .edit("internal/cri/a.go")
-        .brings(&["ops.heron"]);
+    reply().brings(&["ops.heron"]).omits("has moved");
     shop.write("tools/new.sh", "");
     shop.ok("check");
 }

@@ -7,6 +7,7 @@ mod languages;
 mod mentions;
 mod states;
 mod travel;
+mod upkeep;
 
 use std::fs;
 use std::path::PathBuf;

@@ -1,6 +1,7 @@
 //! `browse`, over plain HTTP. `tests/clients/browser.py` covers what takes a browser.
 
 mod large_store;
+mod upkeep;
 
 use std::collections::BTreeMap;
 use std::fs;

@@ -5,19 +5,16 @@ use std::collections::{HashMap, HashSet};
 use serde::Serialize;
 
 use super::repo_domain::bound_domains;
-use crate::code::{Checker, CodeState, Effort, Since, Verdict, cite};
+use crate::code::{Checker, CodeState, Effort, Since, Verdict};
 use crate::error::{Error, Result};
+use crate::format::Key;
 use crate::format::citation::{self, Citation};
-use crate::format::{Key, Kind};
 use crate::index::citations::{self, Reference};
 use crate::index::{Entry, Filter, Id, Order, Row, triggers};
 use crate::ops::read::rules::{GLOBAL, glob, path_matches};
 use crate::stores::View;
 use crate::stores::domains::aliases;
 use crate::text::{one_line, shorten};
-
-/// How many changes the line about a memory names.
-const NAMED: usize = 2;
 
 /// Where a memory names code.
 #[derive(Debug, Clone, Copy, PartialEq, Serialize)]
@@ -71,7 +68,7 @@ pub fn no_repository() -> Error {
 }
 
 /// Tells which memories and citations are about the repository at hand.
-struct RepoScope<'v> {
+pub(super) struct RepoScope<'v> {
     checker: &'v Checker,
     /// The domains that belong only to other repositories.
     elsewhere: Vec<String>,
@@ -81,7 +78,7 @@ struct RepoScope<'v> {
 }
 
 impl<'v> RepoScope<'v> {
-    fn new(view: &View, checker: &'v Checker) -> Result<Self> {
+    pub(super) fn new(view: &View, checker: &'v Checker) -> Result<Self> {
         let (bound, mut elsewhere, mut names) =
             (bound_domains(view, &checker.repo)?, Vec::new(), Vec::new());
         for node in view.domain_nodes()? {
@@ -103,7 +100,7 @@ impl<'v> RepoScope<'v> {
         })
     }
 
-    fn is_here(&mut self, row: &Row, citation: &Citation) -> bool {
+    pub(super) fn is_here(&mut self, row: &Row, citation: &Citation) -> bool {
         match &citation.repo {
             _ if row.is_in_project() => true,
             None => !self.elsewhere.contains(&row.domain),
@@ -116,7 +113,7 @@ impl<'v> RepoScope<'v> {
     }
 }
 
-type Claim = (Row, Place, Citation);
+pub(super) type Claim = (Row, Place, Citation);
 
 fn claim(row: &Row, reference: Reference) -> Claim {
     (
@@ -141,7 +138,7 @@ fn pattern_claim(row: &Row, at: String) -> Claim {
     )
 }
 
-fn claims_of(Entry { row, memory, .. }: &Entry) -> Vec<Claim> {
+pub(super) fn claims_of(Entry { row, memory, .. }: &Entry) -> Vec<Claim> {
     let patterns = memory
         .list(Key::Paths)
         .into_iter()
@@ -167,7 +164,7 @@ fn live_rows(view: &View, ids: impl Iterator<Item = Id>) -> Result<HashMap<Id, R
 }
 
 /// Those of all memories that are in force.
-fn all_claims(view: &View) -> Result<Vec<Claim>> {
+pub(super) fn all_claims(view: &View) -> Result<Vec<Claim>> {
     let (references, mut patterns) = (
         citations::all(view.index)?,
         triggers::with_key(view.index, Key::Paths)?,
@@ -197,7 +194,7 @@ fn all_claims(view: &View) -> Result<Vec<Claim>> {
         .collect())
 }
 
-fn judge(view: &View, checker: &Checker, claims: Vec<Claim>) -> Result<Vec<Finding>> {
+pub(super) fn judge(view: &View, checker: &Checker, claims: Vec<Claim>) -> Result<Vec<Finding>> {
     judge_some(view, checker, claims, |_| true)
 }
 
@@ -345,129 +342,11 @@ pub fn check_text_too(view: &View, entry: &Entry) -> Result<Vec<Finding>> {
     )
 }
 
-fn reader<'v>(view: &'v View) -> Option<&'v Checker> {
+/// The checker for a read that only marks memories, and so has little time.
+pub(super) fn reader<'v>(view: &'v View) -> Option<&'v Checker> {
     view.checker(if view.settings().never_wait {
         Effort::Hook
     } else {
         Effort::Read
     })
-}
-
-fn doubts(view: &View, claims: Vec<Claim>) -> Result<Vec<Finding>> {
-    let checker = (!claims.is_empty()).then(|| reader(view)).flatten();
-    let mut findings = checker
-        .map(|checker| judge(view, checker, claims))
-        .transpose()?
-        .unwrap_or_default();
-    findings.retain(|finding| finding.verdict.is_doubt());
-    Ok(findings)
-}
-
-/// The memories whose code has changed, moved or gone.
-pub fn in_doubt(view: &View) -> Result<Vec<Row>> {
-    let claims = view
-        .repo()
-        .map(|_| all_claims(view))
-        .transpose()?
-        .unwrap_or_default();
-    let mut rows: Vec<_> = doubts(view, claims)?
-        .into_iter()
-        .map(|finding| finding.row)
-        .collect();
-    rows.dedup_by_key(|row| row.id);
-    Ok(rows)
-}
-
-/// What has changed, moved or gone of one memory's code.
-pub fn doubts_of(view: &View, entry: &Entry) -> Result<Vec<Finding>> {
-    view.repo()
-        .map_or(Ok(Vec::new()), |_| doubts(view, claims_of(entry)))
-}
-
-/// One short line on what has happened to a memory's code. None if nothing has.
-pub fn code_changes(view: &View, entry: &Entry) -> Option<String> {
-    let found = doubts_of(view, entry).ok()?;
-    let mut parts: Vec<_> = found.iter().take(NAMED).map(Finding::sentence).collect();
-    parts.extend((found.len() > NAMED).then(|| format!("and {} more", found.len() - NAMED)));
-    (!parts.is_empty()).then(|| parts.join("; "))
-}
-
-/// The memories that cite a file, also under a path that it is known to have had, and then those that
-/// mention it. Each list has the newest first.
-pub fn naming_file(view: &View, file: &str) -> Result<[Vec<Row>; 2]> {
-    let mut references = citations::to_path(view.index, file)?;
-    let has_any = !references.is_empty() || citations::any_hashed(view.index)?;
-    let Some(checker) = has_any.then(|| reader(view)).flatten() else {
-        return Ok(Default::default());
-    };
-    for old in checker.moved_to(file, citations::hashed_paths(view.index)?) {
-        let mut there = citations::to_path(view.index, &old)?;
-        there.retain(|(_, found)| !found.is_mention);
-        let verdicts = checker.citations(
-            &there
-                .iter()
-                .map(|(_, found)| &found.citation)
-                .collect::<Vec<_>>(),
-        );
-        let is_here = |verdict: &Verdict| {
-            verdict
-                .now
-                .as_deref()
-                .is_some_and(|now| citation::split(now).0 == file)
-        };
-        references.extend(
-            there
-                .into_iter()
-                .zip(verdicts)
-                .filter(|(_, verdict)| is_here(verdict))
-                .map(|(found, _)| found),
-        );
-    }
-    if references.is_empty() {
-        return Ok(Default::default());
-    }
-    let rows = view.index.rows(
-        &Filter::of_ids(references.iter().map(|found| found.0)),
-        Order::NewestFirst,
-        None,
-    )?;
-    let mut scope = RepoScope::new(view, checker)?;
-    Ok([false, true].map(|is_mention| {
-        let mut names = |row: &&Row| {
-            references.iter().any(|(id, found)| {
-                *id == row.id
-                    && found.is_mention == is_mention
-                    && scope.is_here(row, &found.citation)
-            })
-        };
-        rows.iter()
-            .filter(|row| row.kind != Kind::Domain && names(row))
-            .cloned()
-            .collect()
-    }))
-}
-
-/// The memories that cite or mention a file, or whose `paths` match it. It need not exist.
-pub fn about_file(view: &View, given: &str) -> Result<Vec<Id>> {
-    let (checker, folder) = view
-        .checker(Effort::Full)
-        .zip(view.settings().folder.as_deref())
-        .ok_or_else(no_repository)?;
-    let file = cite::locate(&checker.repo, folder, citation::split(given).0)?;
-    // This finds the code that has moved there.
-    let (cited, patterns): (Vec<_>, Vec<_>) = all_claims(view)?
-        .into_iter()
-        .filter(|claim| claim.1 != Place::Text)
-        .partition(|claim| claim.1 == Place::Cites);
-    judge(view, checker, cited)?;
-    let mut scope = RepoScope::new(view, checker)?;
-    let matching = patterns.into_iter().filter(|(row, _, pattern)| {
-        path_matches(&pattern.at, &file) && scope.is_here(row, pattern)
-    });
-    Ok(naming_file(view, &file)?
-        .concat()
-        .into_iter()
-        .chain(matching.map(|claim| claim.0))
-        .map(|row| row.id)
-        .collect())
 }

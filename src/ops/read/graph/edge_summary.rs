@@ -90,6 +90,24 @@ impl EdgeSummary {
             .find(|&peer| self.peers(id, &RESOLUTIONS).all(|other| other != peer))
     }
 
+    /// The two ends of each `contradicts` edge between live memories that nothing resolves.
+    pub fn open_contradictions(&self) -> Vec<(Id, Id)> {
+        let is_open = |edge: &&IndexedEdge| {
+            edge.rel == Relation::Contradicts
+                && self
+                    .peers(edge.from, &[Relation::Contradicts])
+                    .any(|peer| peer == edge.to)
+                && self
+                    .peers(edge.from, &RESOLUTIONS)
+                    .all(|peer| peer != edge.to)
+        };
+        self.edges
+            .iter()
+            .filter(is_open)
+            .map(|edge| (edge.from, edge.to))
+            .collect()
+    }
+
     pub fn lifecycle(&self, row: &Row) -> Option<Lifecycle> {
         let resolves = |edge: &IndexedEdge| match edge.to == row.id {
             true => edge.rel == Relation::Resolved,

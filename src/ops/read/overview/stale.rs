@@ -6,7 +6,7 @@ use serde::Serialize;
 use crate::error::Result;
 use crate::format::{DAY, EdgeType, Key, Kind, Relation};
 use crate::index::{Order, Row};
-use crate::ops::read::code::check::in_doubt;
+use crate::ops::read::code::marks::in_doubt;
 use crate::ops::read::graph::edge_summary::{EdgeSummary, Lifecycle, RESOLUTIONS, edge_summary};
 use crate::search::query;
 use crate::stores::domains::aliases;
@@ -47,7 +47,7 @@ impl StaleRule {
     pub fn reason(self) -> &'static str {
         match self {
             Self::Contradiction => "it contradicts another memory, and nothing resolves that",
-            Self::CodeChanged => "code that it names has changed, moved or gone",
+            Self::CodeChanged => "code that it names has changed or is gone",
             Self::Alias => "its folder's name is an alias of another domain",
             Self::PerhapsSuperseded => "its title suggests that it was superseded",
             Self::OldQuestion => "it is an open question, and over 30 days old",

@@ -37,7 +37,7 @@ pub struct Status {
     /// In a store that proposes, the files that differ from the main branch.
     pub proposed: Option<usize>,
     pub sync_error: Option<Failure>,
-    /// How many memories wait for review.
+    /// How many memories in force an agent wrote, and no person has kept.
     pub unreviewed: usize,
     /// The code repository that the user is in, and its domain.
     pub repo: Option<String>,
@@ -129,7 +129,10 @@ pub fn status(everywhere: &View) -> Result<Status> {
         proposed,
         behind: distance.map(|(_, behind)| behind),
         sync_error: remote::sync_failure(view.store),
-        unreviewed: index::unreviewed(everywhere.index)?.len(),
+        unreviewed: index::unreviewed(everywhere.index)?
+            .iter()
+            .filter(|row| !row.superseded && !row.broken)
+            .count(),
         repo: view.repo().map(|repo| repo.name()),
         domain: view
             .repo()

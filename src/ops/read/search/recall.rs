@@ -3,10 +3,12 @@
 use super::semantic::{reranker, similarities};
 use crate::error::{self, Result};
 use crate::format::Kind;
+use crate::index::Row;
 use crate::index::{Entry, State};
 use crate::ops::read::code::repo_domain::repo_domains;
 use crate::search::{Hit, Matching, is_identifier, query};
 use crate::store::commit::reads;
+use crate::stores::usage::{self, Use};
 use crate::stores::{Selection, View};
 
 #[derive(Debug, Clone, Default)]
@@ -78,6 +80,8 @@ pub fn search(view: &View, query: &Query) -> Result<Vec<Hit>> {
 }
 
 pub fn stamp_reads<'a>(view: &View, entries: impl IntoIterator<Item = &'a Entry>) {
+    let entries: Vec<_> = entries.into_iter().collect();
+    note_opened(view, entries.iter().map(|entry| &entry.row));
     let notes = entries
         .into_iter()
         .filter(|entry| entry.row.kind.is_note() && entry.row.is_own());
@@ -107,4 +111,18 @@ pub fn decisions_holding(view: &View, text: &str) -> Result<Vec<Entry>> {
         },
     )?;
     Ok(hits.into_iter().map(|hit| hit.entry).collect())
+}
+
+/// Counts memories as opened, for `stats` and `review`.
+pub fn note_opened<'a>(view: &View, rows: impl Iterator<Item = &'a Row>) {
+    let opened: Vec<_> = rows.map(Row::name).collect();
+    if !opened.is_empty() {
+        usage::record(
+            view.lead(),
+            &Use {
+                opened,
+                ..Use::default()
+            },
+        );
+    }
 }

@@ -1,9 +1,10 @@
 //! Pairs of memories that say much the same, and so may conflict.
 
-use std::collections::HashMap;
+use std::collections::{HashMap, HashSet};
 
 use super::recall::{Query, search};
-use super::semantic::{paraphrases, similar_in_meaning};
+use super::semantic::similar_in_meaning;
+use super::vocabulary::Vocabulary;
 use crate::error::Result;
 use crate::format::{Key, Kind, Relation, wording};
 use crate::index::{Entry, Order, Row, Terms, is_stop_word};
@@ -15,8 +16,6 @@ use crate::text::phrase_key;
 
 const ALIKE: f64 = 0.5;
 const ALIKE_ACROSS_DOMAINS: f64 = 0.7;
-/// A memory is compared with those that share one of its rarest words, and with at most this many.
-const MAX_RIVALS: usize = 60;
 
 pub struct Pair {
     pub a: Row,
@@ -26,7 +25,7 @@ pub struct Pair {
     pub reason: String,
 }
 
-/// The most alike first. Pairs that an edge marks as contradicting or resolved are known already.
+/// The most alike first, but one for each group. Pairs that an edge marks as contradicting or resolved are known already.
 pub fn possible_conflicts(view: &View, selection: &Selection) -> Result<Vec<Pair>> {
     let mut rows = view.in_order(selection, Order::OldestFirst)?;
     rows.retain(|row| !row.superseded);
@@ -49,7 +48,7 @@ pub fn possible_conflicts(view: &View, selection: &Selection) -> Result<Vec<Pair
     let by_meaning = similar_in_meaning(view, &rows, ALIKE)?
         .into_iter()
         .map(|pair| (pair, "they are close in meaning"));
-    let mut seen = std::collections::HashSet::new();
+    let mut seen = HashSet::new();
     for ((a, b, similarity), how) in by_words
         .chain(by_meaning)
         .filter(|((a, b, _), _)| seen.insert((*a, *b)))
@@ -72,7 +71,26 @@ pub fn possible_conflicts(view: &View, selection: &Selection) -> Result<Vec<Pair
             .total_cmp(&a.similarity)
             .then_with(|| (&a.a.slug, &a.b.slug).cmp(&(&b.a.slug, &b.b.slug)))
     });
-    Ok(pairs)
+    Ok(one_of_each_group_first(pairs))
+}
+
+/// Many records in one form are all alike, and their pairs would push out every other. So each group
+/// of memories that pairs connect has its first pair at the front, and its others at the end.
+fn one_of_each_group_first(pairs: Vec<Pair>) -> Vec<Pair> {
+    let mut neighbours = HashMap::<_, Vec<_>>::new();
+    for Pair { a, b, .. } in &pairs {
+        neighbours.entry(a.id).or_default().push(b.id);
+        neighbours.entry(b.id).or_default().push(a.id);
+    }
+    let (mut firsts, others): (Vec<_>, Vec<_>) = pairs.into_iter().partition(|pair| {
+        let (is_first, mut group) = (neighbours.contains_key(&pair.a.id), vec![pair.a.id]);
+        while let Some(id) = group.pop() {
+            group.extend(neighbours.remove(&id).unwrap_or_default());
+        }
+        is_first
+    });
+    firsts.extend(others);
+    firsts
 }
 
 /// Live memories that are like this one and not linked to it, each with the reason. With
@@ -129,7 +147,7 @@ pub fn close_suggestions(view: &View, entry: &Entry) -> Result<Vec<(Row, String)
     Ok(found)
 }
 
-fn similar_memories(
+pub(super) fn similar_memories(
     view: &View,
     entry: &Entry,
     domain: Option<&str>,
@@ -153,69 +171,6 @@ fn similar_memories(
     )
 }
 
-/// Other live memories of the domain whose title has the same words.
-pub fn possible_duplicates(view: &View, entry: &Entry) -> Result<Vec<Row>> {
-    let letters = |title: &str| {
-        phrase_key(title)
-            .replace(|c: char| !c.is_alphanumeric() && c != ' ', "")
-            .trim()
-            .to_owned()
-    };
-    let Entry { row, .. } = entry;
-    let mut rows = view.index.with_title(&row.title)?;
-    rows.extend(
-        similar_memories(view, entry, Some(&row.domain), 10, true)?
-            .into_iter()
-            .map(|hit| hit.entry.row),
-    );
-    rows.retain(|other| {
-        other.id != row.id
-            && !other.archived
-            && other.domain == row.domain
-            && letters(&other.title) == letters(&row.title)
-            && !letters(&row.title).is_empty()
-    });
-    rows.sort_by_key(|other| other.id);
-    rows.dedup_by_key(|other| other.id);
-    Ok(rows)
-}
-
-/// Up to three live memories, of any domain, that share most of their words with this one or, by
-/// the model, its meaning.
-pub fn likely_duplicates(view: &View, entry: &Entry) -> Result<Vec<Row>> {
-    const LEAST: f64 = 0.3;
-    let mut others: Vec<_> = similar_memories(view, entry, None, 6, true)?
-        .into_iter()
-        .map(|hit| hit.entry)
-        .collect();
-    others.retain(|other| {
-        other.row.id != entry.row.id && other.row.kind != Kind::Domain && !other.row.superseded
-    });
-    let texts: Vec<_> = [entry]
-        .into_iter()
-        .chain(&others)
-        .map(|entry| wording::full_text(&entry.memory))
-        .collect();
-    let mut pairs = Vocabulary::of(&texts).alike(0.0);
-    let has_its_title =
-        |at: usize| phrase_key(&others[at - 1].row.title) == phrase_key(&entry.row.title);
-    pairs.retain(|(a, b, similarity)| *a == 0 && (*similarity >= LEAST || has_its_title(*b)));
-    pairs.sort_by(|a, b| b.2.total_cmp(&a.2));
-    let mut found: Vec<_> = pairs
-        .iter()
-        .map(|(_, at, _)| others[at - 1].row.clone())
-        .collect();
-    for id in paraphrases(view, entry.row.id)?.into_iter().take(10) {
-        let row = view.index.row(id)?;
-        found.extend(
-            (!row.archived && !row.superseded && found.iter().all(|known| known.id != id))
-                .then_some(row),
-        );
-    }
-    found.truncate(3);
-    Ok(found)
-}
-
 /// For the first memory of a domain: one in another domain that says much the same.
 pub fn better_domain(view: &View, entry: &Entry) -> Result<Option<Row>> {
     if view
@@ -235,76 +190,6 @@ pub fn better_domain(view: &View, entry: &Entry) -> Result<Option<Row>> {
         .filter(|hit| hit.entry.row.id != entry.row.id)
         .find(is_alike)
         .map(|hit| hit.entry.row))
-}
-
-/// The distinct words of some texts, by number.
-struct Vocabulary {
-    texts: Vec<Vec<usize>>,
-    /// The texts that hold each word.
-    holders: Vec<Vec<usize>>,
-}
-
-impl Vocabulary {
-    fn of(texts: &[String]) -> Self {
-        let mut terms = Terms::default();
-        let mut numbers = HashMap::new();
-        let mut holders = Vec::<Vec<usize>>::new();
-        let mut numbered = Vec::new();
-        for (at, text) in texts.iter().enumerate() {
-            let mut words = Vec::new();
-            for term in terms.significant(text) {
-                let next = numbers.len();
-                words.push(*numbers.entry(term).or_insert(next));
-            }
-            holders.resize(numbers.len(), Vec::new());
-            words.iter().for_each(|&word| holders[word].push(at));
-            words.sort_unstable();
-            numbered.push(words);
-        }
-        Self {
-            texts: numbered,
-            holders,
-        }
-    }
-
-    /// Pairs by the cosine of their words, of which rare ones weigh more.
-    fn alike(&self, least: f64) -> Vec<(usize, usize, f64)> {
-        // A small store says little about which words are rare, so it is padded.
-        let weights: Vec<f64> = self
-            .holders
-            .iter()
-            .map(|holders| {
-                ((self.texts.len() + 30) as f64 / (holders.len() + 2) as f64)
-                    .ln()
-                    .powi(2)
-            })
-            .collect();
-        let lengths: Vec<f64> = self
-            .texts
-            .iter()
-            .map(|words| words.iter().map(|&word| weights[word]).sum::<f64>().sqrt())
-            .collect();
-        let mut pairs = Vec::new();
-        for (a, words) in self.texts.iter().enumerate() {
-            let mut rarest = words.clone();
-            rarest.sort_by_key(|&word| self.holders[word].len());
-            let later = rarest.iter().flat_map(|&word| {
-                &self.holders[word][self.holders[word].partition_point(|&b| b <= a)..]
-            });
-            let mut rivals: Vec<usize> = later.copied().take(MAX_RIVALS).collect();
-            rivals.sort_unstable();
-            rivals.dedup();
-            for b in rivals {
-                let shared = words
-                    .iter()
-                    .filter(|word| self.texts[b].binary_search(word).is_ok());
-                let similarity =
-                    shared.map(|&word| weights[word]).sum::<f64>() / (lengths[a] * lengths[b]);
-                pairs.extend((similarity >= least).then_some((a, b, similarity.min(1.0))));
-            }
-        }
-        pairs
-    }
 }
 
 fn likeness(a: &Entry, b: &Entry) -> String {

@@ -157,23 +157,75 @@ impl ForeignRepo {
         Some(removed)
     }
 
-    /// The last commit that touched a path.
-    pub fn last_change(&self, path: &str, limit: Duration) -> Option<String> {
-        let path = format!(":(top,literal){path}");
-        self.words(
-            &[
-                "log",
-                "-1",
-                "-z",
-                "--format=%H",
-                "--no-show-signature",
-                "--",
-                &path,
-            ],
-            "",
+    /// The latest commits that touched a path, newest first.
+    pub fn last_changes(&self, path: &str, most: usize, limit: Duration) -> Vec<String> {
+        self.log_of(path, most, &["--format=%H"], limit)
+    }
+
+    /// Every path that the latest commits to touch this one have changed.
+    pub fn changed_along_with(&self, path: &str, commits: usize, limit: Duration) -> Vec<String> {
+        self.log_of(
+            path,
+            commits,
+            &["--format=", "--name-only", "--full-diff", "--no-renames"],
             limit,
-        )?
-        .pop()
+        )
+    }
+
+    fn log_of(&self, path: &str, commits: usize, flags: &[&str], limit: Duration) -> Vec<String> {
+        let (commits, path) = (format!("-{commits}"), format!(":(top,literal){path}"));
+        let args = [
+            &["log", "-z", "--no-show-signature", &commits],
+            flags,
+            &["--", &path],
+        ]
+        .concat();
+        self.words(&args, "", limit).unwrap_or_default()
+    }
+
+    /// The branches, also of remotes, that have commits which HEAD lacks. The latest come first.
+    pub fn unmerged_branches(&self, most: usize, limit: Duration) -> Vec<String> {
+        let most = format!("--count={most}");
+        let args = [
+            "for-each-ref",
+            "--no-merged=HEAD",
+            "--sort=-committerdate",
+            "--format=%(refname)%00",
+            &most,
+            "refs/heads",
+            "refs/remotes",
+        ];
+        let names = self.words(&args, "", limit).unwrap_or_default();
+        names
+            .iter()
+            .map(|name| name.trim().to_owned())
+            .filter(|name| !name.is_empty())
+            .collect()
+    }
+
+    /// The files that a sparse checkout leaves out of the work tree.
+    pub fn left_out_of_checkout(&self, limit: Duration) -> Vec<String> {
+        let lines = self
+            .words(&["ls-files", "-t", "-z"], "", limit)
+            .unwrap_or_default();
+        lines
+            .iter()
+            .filter_map(|line| Some(line.strip_prefix("S ")?.into()))
+            .collect()
+    }
+
+    /// The commit that a submodule was at.
+    pub fn submodule_commit(&self, commit: &str, path: &str) -> Option<String> {
+        let id = self
+            .system
+            .run(&[
+                "rev-parse",
+                "--verify",
+                "--quiet",
+                &format!("{commit}:{path}"),
+            ])
+            .ok()?;
+        Some(String::from_utf8_lossy(&id).trim().into())
     }
 
     /// When each file below a folder was first committed, in Unix seconds and across renames.

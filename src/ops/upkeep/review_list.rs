@@ -1,0 +1,220 @@
+//! The one list of memories that need a person, each with its reasons.
+
+use std::collections::HashMap;
+
+use super::stats::never_opened;
+use crate::error::Result;
+use crate::format::{DAY, Key, Kind, Memory, keys};
+use crate::index::{self, Filter, Order, Row};
+use crate::ops::read;
+use crate::stores::{View, usage};
+use crate::text::shell_word;
+
+/// The kinds whose keys decide when they reach an agent, so that a mistyped key does harm.
+const STEERED_BY_KEYS: [Kind; 4] = [Kind::Rule, Kind::Domain, Kind::Decision, Kind::Reminder];
+
+/// Why a memory needs a person. The most harmful comes first.
+#[derive(Debug, Clone, PartialEq, Eq, PartialOrd, Ord)]
+pub enum Reason {
+    /// A sync has left two versions of it.
+    Conflict,
+    AgentsRule,
+    /// With the other memory's name.
+    Contradiction(String),
+    CodeChanged,
+    MistypedKey {
+        found: String,
+        meant: &'static str,
+    },
+    Unreviewed,
+    /// With the number of sessions in which it was offered.
+    NeverOpened(usize),
+}
+
+impl Reason {
+    /// Its name in JSON.
+    pub fn name(&self) -> &'static str {
+        match self {
+            Self::Conflict => "conflict",
+            Self::AgentsRule => "agents_rule",
+            Self::Contradiction(_) => "contradiction",
+            Self::CodeChanged => "code_changed",
+            Self::MistypedKey { .. } => "mistyped_key",
+            Self::Unreviewed => "unreviewed",
+            Self::NeverOpened(_) => "never_opened",
+        }
+    }
+
+    pub fn sentence(&self) -> String {
+        match self {
+            Self::Conflict => "It has two versions, from a sync.".into(),
+            Self::AgentsRule => "An agent wrote it, and it steers other agents.".into(),
+            Self::Contradiction(other) => format!("It contradicts {other}."),
+            Self::CodeChanged => "Code that it names has changed or is gone.".into(),
+            Self::MistypedKey { found, meant } => {
+                format!("Its key `{found}` does nothing, and may be meant as `{meant}`.")
+            }
+            Self::Unreviewed => "An agent wrote it.".into(),
+            Self::NeverOpened(sessions) => {
+                format!("It was offered in {sessions} sessions, and never opened.")
+            }
+        }
+    }
+}
+
+pub struct Waiting {
+    pub row: Row,
+    /// Never empty.
+    pub reasons: Vec<Reason>,
+}
+
+impl Waiting {
+    /// What to do about its first reason, and the command for that.
+    pub fn next_step(&self) -> (&'static str, String) {
+        let (advice, command) = match self.reasons[0] {
+            Reason::Conflict => ("See both with", "resolve"),
+            Reason::MistypedKey { .. } => ("Correct it with", "edit"),
+            Reason::CodeChanged => ("If it still holds, run", "confirm"),
+            Reason::Contradiction(_) => ("If this is the wrong one, run", "forget"),
+            Reason::NeverOpened(_) => ("If it is noise, run", "forget"),
+            Reason::AgentsRule | Reason::Unreviewed => ("If it is right, run", "review --keep"),
+        };
+        (
+            advice,
+            format!("memrepo {command} {}", shell_word(&self.row.name())),
+        )
+    }
+}
+
+/// The memories in force that an agent wrote and no person has kept, latest change first.
+pub fn unreviewed(view: &View, domain: Option<&str>) -> Result<Vec<Row>> {
+    let (mut rows, is_listed) = (index::unreviewed(view.index)?, listing(view, domain)?);
+    rows.retain(is_listed);
+    Ok(rows)
+}
+
+/// Tells whether a memory is in force, and in the domain if one is given.
+fn listing(view: &View, domain: Option<&str>) -> Result<impl Fn(&Row) -> bool + use<>> {
+    let domains = domain.map(|name| view.domain_names(name)).transpose()?;
+    Ok(move |row: &Row| {
+        !(row.broken || row.archived || row.superseded)
+            && domains
+                .as_ref()
+                .is_none_or(|names| names.contains(&row.domain))
+    })
+}
+
+/// The most harmful first, and among equals the latest change.
+pub fn to_review(view: &View, domain: Option<&str>) -> Result<Vec<Waiting>> {
+    let by_agent = |row: Row| {
+        let reason = if read::is_standing(view, &row) {
+            Reason::AgentsRule
+        } else {
+            Reason::Unreviewed
+        };
+        (row, reason)
+    };
+    let found = (view
+        .index
+        .conflicted()?
+        .into_iter()
+        .map(|row| (row, Reason::Conflict)))
+    .chain(index::unreviewed(view.index)?.into_iter().map(by_agent))
+    .chain(
+        read::in_doubt(view)?
+            .into_iter()
+            .map(|row| (row, Reason::CodeChanged)),
+    )
+    .chain(contradictions(view)?)
+    .chain(mistyped_keys(view)?)
+    .chain(noise(view)?);
+    let (is_listed, mut by_id) = (listing(view, domain)?, HashMap::new());
+    for (row, reason) in found.filter(|(row, _)| is_listed(row)) {
+        by_id
+            .entry(row.id)
+            .or_insert(Waiting {
+                row,
+                reasons: Vec::new(),
+            })
+            .reasons
+            .push(reason);
+    }
+    let mut list: Vec<_> = by_id.into_values().collect();
+    list.iter_mut().for_each(|waiting| waiting.reasons.sort());
+    list.sort_by_cached_key(|Waiting { row, reasons }| {
+        (reasons[0].clone(), std::cmp::Reverse((row.updated, row.id)))
+    });
+    Ok(list)
+}
+
+/// Each pair is listed once, under the memory that has the edge.
+fn contradictions(view: &View) -> Result<Vec<(Row, Reason)>> {
+    let mut found = Vec::new();
+    for (from, to) in read::edge_summary(view, &Filter::default())?.open_contradictions() {
+        let other = view.index.row(to)?;
+        if !other.superseded {
+            found.push((view.index.row(from)?, Reason::Contradiction(other.name())));
+        }
+    }
+    Ok(found)
+}
+
+/// A person who has kept the memory has seen the key, and means it.
+fn mistyped_keys(view: &View) -> Result<Vec<(Row, Reason)>> {
+    let filter = Filter {
+        kinds: STEERED_BY_KEYS.into(),
+        ..Filter::default()
+    };
+    let entries = view
+        .index
+        .entries(view.index.rows(&filter, Order::NewestFirst, None)?)?;
+    let unkept = entries
+        .into_iter()
+        .filter(|entry| entry.memory.moment(Key::Reviewed).is_none());
+    Ok(unkept
+        .filter_map(|entry| {
+            let (found, meant) = mistyped(&entry.memory)?;
+            Some((
+                entry.row,
+                Reason::MistypedKey {
+                    found,
+                    meant: meant.name(),
+                },
+            ))
+        })
+        .collect())
+}
+
+/// A key that is one letter from one of ours which the memory lacks, with the one that was probably meant.
+fn mistyped(memory: &Memory) -> Option<(String, Key)> {
+    // Shorter keys of ours are one letter from too many other words.
+    let lacking = || {
+        Key::ALL
+            .iter()
+            .filter(|key| key.name().len() > 3 && memory.fields.get(key).is_empty())
+    };
+    let mut unknown = memory
+        .fields
+        .iter()
+        .filter(|(name, _)| keys::rank(name).is_none());
+    unknown.find_map(|(name, _)| {
+        let meant =
+            lacking().find(|key| strsim::osa_distance(&name.to_lowercase(), key.name()) == 1)?;
+        Some((name.to_owned(), *meant))
+    })
+}
+
+/// A memory that a person has kept stays out for as long as the offers before that are on record.
+fn noise(view: &View) -> Result<Vec<(Row, Reason)>> {
+    let mut found = Vec::new();
+    for (name, sessions) in never_opened(view) {
+        if let Some(row) = view.link_target(&name)? {
+            let kept = view.entry(&row)?.memory.moment(Key::Reviewed);
+            let is_due = kept.is_none_or(|kept| {
+                view.now.timestamp() - kept.unix() > usage::KEPT_DAYS as i64 * DAY
+            });
+            found.extend(is_due.then_some((row, Reason::NeverOpened(sessions))));
+        }
+    }
+    Ok(found)
+}
