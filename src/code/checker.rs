@@ -43,10 +43,13 @@ pub struct Checker {
 
 /// A verdict, and what it holds for.
 #[derive(Serialize, Deserialize)]
-struct Kept {
+struct Cached {
     stamp: i64,
     /// For code that was not in its place: HEAD, and the state of the uncommitted files.
     search: Option<(Option<String>, Option<u64>)>,
+    /// The search was not limited, as those of hooks and reads are.
+    #[serde(default)]
+    is_thorough: bool,
     verdict: Verdict,
 }
 
@@ -104,11 +107,11 @@ impl Checker {
             .iter()
             .map(|citation| file::stamp(root, citation.path()))
             .collect();
-        let kept = citations
+        let cached = citations
             .iter()
             .zip(&stamps)
-            .map(|(citation, stamp)| self.kept(citation, (*stamp)?));
-        let mut verdicts: Vec<_> = kept.collect();
+            .map(|(citation, stamp)| self.cached(citation, (*stamp)?));
+        let mut verdicts: Vec<_> = cached.collect();
         let open: Vec<_> = (0..citations.len())
             .filter(|&at| verdicts[at].is_none())
             .collect();
@@ -138,15 +141,16 @@ impl Checker {
             }));
             if let Some(stamp) = stamps[at] {
                 let search = was_lost.then(|| (self.head(), self.uncommitted()));
-                let kept = Kept {
+                let cached = Cached {
                     stamp,
                     search,
+                    is_thorough: self.effort == Effort::Full,
                     verdict: verdict.clone(),
                 };
                 facts.push((
                     Table::Verdicts,
                     key(citation),
-                    serde_json::json!(kept).to_string(),
+                    serde_json::json!(cached).to_string(),
                 ));
             }
             verdicts[at] = Some(verdict);
@@ -155,21 +159,26 @@ impl Checker {
         verdicts.into_iter().flatten().collect()
     }
 
-    fn last_verdict(&self, citation: &Citation) -> Option<Kept> {
+    fn last_verdict(&self, citation: &Citation) -> Option<Cached> {
         serde_json::from_str(&self.cache.get(Table::Verdicts, &key(citation))?).ok()
     }
 
-    fn kept(&self, citation: &Citation, stamp: i64) -> Option<Verdict> {
-        // A caller with more time than a hook may find out what was unknown.
-        let kept = self.last_verdict(citation).filter(|kept| {
-            kept.verdict.state != CodeState::Unknown || self.effort == Effort::Hook
-        })?;
+    fn cached(&self, citation: &Citation, stamp: i64) -> Option<Verdict> {
+        // A caller with more time may find what was unknown, or seemed gone.
+        let cached = self
+            .last_verdict(citation)
+            .filter(|cached| match cached.verdict.state {
+                CodeState::Unknown => self.effort == Effort::Hook,
+                CodeState::Gone => cached.is_thorough || self.effort != Effort::Full,
+                _ => true,
+            })?;
         let holds = |(head, uncommitted): &(_, Option<_>)| {
             *head == self.head()
                 && (self.effort == Effort::Hook
                     || (uncommitted.is_some() && *uncommitted == self.uncommitted()))
         };
-        (kept.stamp == stamp && kept.search.as_ref().is_none_or(holds)).then_some(kept.verdict)
+        (cached.stamp == stamp && cached.search.as_ref().is_none_or(holds))
+            .then_some(cached.verdict)
     }
 
     /// Holds each citation against a file, and reads each file once.
@@ -371,12 +380,12 @@ impl Checker {
             .as_deref()
             .map_or(citation.path(), |now| citation::split(now).0);
         let (key, stamp) = (key(citation), file::stamp(self.repo.root(), path));
-        let kept = self
+        let cached = self
             .cache
             .get(Table::Changes, &key)
             .and_then(|text| serde_json::from_str::<(i64, Vec<String>)>(&text).ok());
-        if let Some((_, lines)) = kept.filter(|(kept, lines)| {
-            Some(*kept) == stamp && (!lines.is_empty() || self.effort == Effort::Hook)
+        if let Some((_, lines)) = cached.filter(|(cached, lines)| {
+            Some(*cached) == stamp && (!lines.is_empty() || self.effort == Effort::Hook)
         }) {
             return lines;
         }

@@ -6,6 +6,7 @@ use super::file::CodeFile;
 use super::history::History;
 use super::verdict::{self, CodeState};
 use crate::format::citation::Citation;
+use crate::store::secrets;
 use crate::text::shorten;
 
 /// How many of a file's latest commits are searched for the cited version.
@@ -114,7 +115,15 @@ fn text_of(file: &CodeFile, citation: &Citation, hash: Option<&str>) -> Option<S
     ))
 }
 
+/// The lines go to an agent and into a cache, so a secret in the code is left out.
 fn changed_lines(old: &str, new: &str) -> Vec<String> {
+    let [old, new] = &[old, new].map(|text| {
+        secrets::values(text)
+            .iter()
+            .fold(text.to_owned(), |text, secret| {
+                text.replace(secret, "[secret]")
+            })
+    });
     let diff = TextDiff::configure()
         .timeout(std::time::Duration::from_millis(100))
         .diff_lines(old, new);

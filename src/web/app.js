@@ -49,14 +49,6 @@ addEventListener("popstate", () => {
   if (showsResults !== (location.pathname === "/search")) location.reload();
 });
 
-// A wide picture opens on the memory that it is about.
-const centre = document.querySelector(".node.centre");
-const canvas = document.querySelector(".canvas");
-if (centre && canvas) {
-  const [inner, outer] = [centre.getBoundingClientRect(), canvas.getBoundingClientRect()];
-  canvas.scrollLeft = inner.left - outer.left - (outer.width - inner.width) / 2;
-}
-
 // A picture may be larger than its frame, and opens with its most connected memory in the middle.
 const hub = document.getElementById("hub");
 const canvas = hub?.closest(".canvas");

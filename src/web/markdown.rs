@@ -14,6 +14,9 @@ use crate::format::markdown::{Heading, headings, parser};
 use crate::ops::read::{self, LinkEnd};
 use crate::stores::View;
 
+/// Each line costs a pass over the snippet.
+const MAX_SNIPPET_SOURCE_LINES: usize = 2_000;
+
 /// `path` is the memory's. A first heading that only repeats `title` is left out.
 pub fn render(view: &View, text: &str, path: &str, title: &str) -> Result<String> {
     let repeats = |heading: &Heading| {
@@ -146,20 +149,32 @@ fn with_bare_links<'a>(text: &str) -> Vec<Event<'a>> {
     events
 }
 
-/// A snippet's words without their Markdown. A snippet is one line, so the marks of blocks stand among its words.
-pub fn plain_snippet(snippet: &str) -> String {
+/// A snippet's words without their Markdown. The snippet is one line of `source`, in which the marks that
+/// began lines now stand among the words.
+pub fn plain_snippet(snippet: &str, source: &str) -> String {
     let is_mark =
-        |word: &&str| word.starts_with("```") || word.chars().all(|c| "#|>-:*".contains(c));
-    let words: Vec<_> = snippet.split(' ').filter(|word| !is_mark(word)).collect();
-    let line = words.join(" ");
-    let texts = parser(&line).filter_map(|event| match event {
+        |word: &str| word.starts_with("```") || word.chars().all(|c| "#|>-:*".contains(c));
+    let mut line = format!(" {snippet} ");
+    for mut words in source
+        .lines()
+        .map(str::split_whitespace)
+        .take(MAX_SNIPPET_SOURCE_LINES)
+    {
+        match (words.next().filter(|first| is_mark(first)), words.next()) {
+            (Some(mark), Some(next)) => {
+                line = line.replace(&format!(" {mark} {next}"), &format!(" {next}"))
+            }
+            (Some(mark), None) if mark.len() > 2 => line = line.replace(&format!(" {mark} "), " "),
+            _ => {}
+        }
+    }
+    let texts = parser(line.trim()).filter_map(|event| match event {
         Event::Text(text) | Event::Code(text) | Event::Html(text) | Event::InlineHtml(text) => {
             Some(text.to_string())
         }
         _ => None,
     });
-    // The cut may have left one half of a pair.
-    texts.collect::<String>().replace("**", "")
+    texts.collect()
 }
 
 /// None if it leads nowhere, or somewhere that is not safe.

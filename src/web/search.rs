@@ -198,7 +198,7 @@ pub fn search(view: &View, form: &SearchForm) -> Result<String> {
             if hit.snippet == hit.entry.row.title {
                 String::new()
             } else {
-                plain_snippet(&hit.snippet)
+                plain_snippet(&hit.snippet, hit.entry.memory.body())
             },
             read::CodeNews::of(view, &hit.entry).changes(),
         ));

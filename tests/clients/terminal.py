@@ -28,10 +28,13 @@ def run_until(
     ours, theirs = pty.openpty()
     fcntl.ioctl(theirs, termios.TIOCSWINSZ, struct.pack("4H", 40, 120, 0, 0))
     program = subprocess.Popen(
-        words,
+        # This makes the terminal the one that controls the program, in a process group of its own.
+        ["setsid", "--ctty", *words],
         cwd=folder,
         env=env | {"TERM": "xterm-256color"},
-        preexec_fn=lambda: os.login_tty(theirs),
+        stdin=theirs,
+        stdout=theirs,
+        stderr=theirs,
     )
     screen, deadline = b"", time.monotonic() + seconds
     try:

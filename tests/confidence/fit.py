@@ -92,7 +92,7 @@ def ask_tiny_stores(binary: str, memories: list[Row], questions: list[Row], fore
     """Stores of one memory and of ten, as a new user has them."""
     rng, samples = random.Random(1), []
     for number in range(TINY_STORES):
-        asked = [question | {"date": None} for question in rng.sample(questions, 1 if number % 2 else 5)]
+        asked: list[Row] = [{**question, "date": None} for question in rng.sample(questions, 1 if number % 2 else 5)]
         needed = {question["relevant"][0] for question in asked}
         others = [] if number % 2 else rng.sample([one for one in memories if one["id"] not in needed], 5)
         samples += ask_all(binary, [one for one in memories if one["id"] in needed] + others, asked, rng.sample(foreign, 25))

@@ -57,7 +57,7 @@ pub struct Recall {
     /// Show each hit whole, and not only the passage that matches
     #[arg(long)]
     full: bool,
-    /// Only what occurred, or else was created, from this date on, or in the last `7d`
+    /// Only what occurred, or else was created, from this date on, or in the last `7d`. With `--by` an agent, its last change counts
     #[arg(long, value_name = "DATE|AGE")]
     since: Option<String>,
     /// Find the query as it stands, in any letter case
@@ -213,7 +213,7 @@ impl Show {
 pub struct List {
     #[command(flatten)]
     narrow: Narrow,
-    /// Only what occurred, or else was created, from this date on, or in the last `7d`
+    /// Only what occurred, or else was created, from this date on, or in the last `7d`. With `--by` an agent, its last change counts
     #[arg(long, value_name = "DATE|AGE")]
     since: Option<String>,
     /// The same, up to and including this date

@@ -81,7 +81,10 @@ impl Review {
         app.read(|view, out| {
             render::outcomes(view, out, &kept, "Kept")?;
             if let left @ 1.. = upkeep::to_review(view, domain)?.len() {
-                output::notice(&format!("{} left to review, for other reasons than who wrote them; run `memrepo review`", count(left, "memory")));
+                output::notice(&format!(
+                    "{} left to review; run `memrepo review`",
+                    count(left, "memory")
+                ));
             }
             Ok(())
         })

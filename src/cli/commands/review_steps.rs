@@ -70,7 +70,7 @@ pub(super) fn show(
     for reason in reasons.iter().filter(|reason| {
         !matches!(
             reason,
-            Reason::Unreviewed | Reason::AgentsRule | Reason::CodeChanged
+            Reason::Unreviewed | Reason::AgentsRule | Reason::CodeChanged | Reason::CodeGone
         )
     }) {
         out.styled(&[(ALERT, &format!("  {}", reason.sentence()))]);
@@ -190,28 +190,25 @@ fn act(app: &mut App, shown: &Shown, secrets: Secrets) -> Result<Next> {
             )?;
             return Ok(Next::Look(into));
         }
-        Some(key @ ('r' | 'p')) => {
-            let Some(other) = pick(
-                app,
-                shown,
-                if key == 'r' {
-                    "Replaced by"
-                } else {
-                    "It replaces"
-                },
-            )?
-            else {
+        Some('r') => {
+            let Some(new) = pick(app, shown, "Replaced by")? else {
                 return Ok(Next::AskAgain);
-            };
-            let (old, new) = if key == 'r' {
-                (path, &other)
-            } else {
-                (&other, path)
             };
             app.write(
                 secrets,
-                |tx| upkeep::replace(tx, old, new),
-                said("Only this one holds now:"),
+                |tx| upkeep::replace(tx, path, &new),
+                said("Replaced by"),
+            )?;
+            return Ok(Next::Look(new));
+        }
+        Some('p') => {
+            let Some(old) = pick(app, shown, "It replaces")? else {
+                return Ok(Next::AskAgain);
+            };
+            app.write(
+                secrets,
+                |tx| upkeep::keep_in_place_of(tx, entry, &old),
+                said("Kept"),
             )?;
         }
         Some('v') => {

@@ -44,8 +44,9 @@ struct State {
     failed: Option<(String, u32)>,
     /// A command was run again after a failure and an edit, and has not failed.
     has_fixed: bool,
-    /// The agent has saved something, or has been asked to.
+    /// The agent has saved something.
     is_done: bool,
+    /// The session's one request has been made.
     was_asked: bool,
     /// The files that were edited in this turn.
     edited: Vec<PathBuf>,
@@ -184,7 +185,6 @@ impl Capture {
             Ok([to_save, to_mend].into_iter().flatten().collect::<Vec<_>>())
         })?;
         self.state.was_asked = !parts.is_empty();
-        self.state.is_done |= self.state.was_asked;
         self.save()?;
         let request = format!(
             "{REQUEST_MARK} {}\nThen end your turn, without repeating your last answer.",

@@ -6,11 +6,11 @@
 //! 1. [`target`] and [`sources`] turn what the user named into an `Erasure`, which is plain data.
 //! 2. [`plan`] writes the new history in memory, by the [`rules`], and says what would change.
 //! 3. [`proof`] refuses a plan that would take more than was asked for.
-//! 4. [`run`] replaces the remote's branches, and then switches this clone over ([`history`]).
+//! 4. [`run()`] replaces the remote's branches, and then switches this clone over ([`history`]).
 //! 5. [`finish`] deletes the old history, and [`search`] makes sure that nothing is left.
 //! 6. [`digests`] takes it out of the past sessions.
 //!
-//! Other clones repeat the erasure at their next sync ([`follow`]), and tell their users ([`news`]).
+//! Other clones repeat the erasure at their next sync ([`follow()`]), and tell their users ([`news`]).
 //!
 //! Words used throughout:
 //!

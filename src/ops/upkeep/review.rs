@@ -33,7 +33,7 @@ pub fn keep_shown(tx: &mut Tx, shown: &Entry, reasons: &[Reason]) -> Result<Outc
     if tx.before.index.blob_at(&shown.row.path)? != Some(shown.blob) {
         bail!("{} changed while it was shown", shown.row.slug; "review it again");
     }
-    if reasons.contains(&Reason::CodeChanged) {
+    if reasons.contains(&Reason::CodeChanged) || reasons.contains(&Reason::CodeGone) {
         write::confirm(tx, &shown.row.path)?;
     }
     let mut memory = tx.load_live(&shown.row.path)?;
@@ -49,15 +49,16 @@ pub fn keep_shown(tx: &mut Tx, shown: &Entry, reasons: &[Reason]) -> Result<Outc
     put_kept(tx, memory)
 }
 
-/// Has one memory supersede another. The person has chosen the newer one, so it counts as kept.
+/// Keeps the version that the person was shown, and has it supersede another memory.
+pub fn keep_in_place_of(tx: &mut Tx, shown: &Entry, old: &str) -> Result<Outcome> {
+    keep_shown(tx, shown, &[])?;
+    replace(tx, old, &shown.row.path)
+}
+
+/// Has one memory supersede another. The newer one does not count as kept by that, since the person may have
+/// seen only its title.
 pub fn replace(tx: &mut Tx, old: &str, new: &str) -> Result<Outcome> {
-    let mut memory = tx.load_live(new)?;
-    let old = write::attach(tx, &mut memory, &Edge::new(Relation::Supersedes, old))?;
-    tx.did(
-        Operation::Review,
-        format!("{} supersedes {old}", memory.slug()),
-    );
-    put_kept(tx, memory)
+    write::connect(tx, new, &Edge::new(Relation::Supersedes, old))
 }
 
 /// Keeps all that agents wrote in one store. One that cannot be marked is named, and does not block the others.

@@ -3,10 +3,11 @@
 use std::collections::HashMap;
 
 use super::stats::never_opened;
+use crate::code::CodeState;
 use crate::error::Result;
 use crate::format::{DAY, Key, Kind, Memory, keys};
-use crate::index::{self, Filter, Order, Row};
-use crate::ops::read;
+use crate::index::{self, Entry, Filter, Order, Row};
+use crate::ops::read::{self, Finding, Place};
 use crate::stores::{View, usage};
 use crate::text::shell_word;
 
@@ -21,6 +22,8 @@ pub enum Reason {
     AgentsRule,
     /// With the other memory's name.
     Contradiction(String),
+    /// Cited code is gone, or a pattern matches no file any more. Confirming cannot settle that.
+    CodeGone,
     CodeChanged,
     MistypedKey {
         found: String,
@@ -38,10 +41,24 @@ impl Reason {
             Self::Conflict => "conflict",
             Self::AgentsRule => "agents_rule",
             Self::Contradiction(_) => "contradiction",
+            Self::CodeGone => "code_gone",
             Self::CodeChanged => "code_changed",
             Self::MistypedKey { .. } => "mistyped_key",
             Self::Unreviewed => "unreviewed",
             Self::NeverOpened(_) => "never_opened",
+        }
+    }
+
+    /// The same without its details, for ordering the list.
+    fn rank(&self) -> Self {
+        match self {
+            Self::Contradiction(_) => Self::Contradiction(String::new()),
+            Self::MistypedKey { .. } => Self::MistypedKey {
+                found: String::new(),
+                meant: "",
+            },
+            Self::NeverOpened(_) => Self::NeverOpened(0),
+            plain => plain.clone(),
         }
     }
 
@@ -50,7 +67,8 @@ impl Reason {
             Self::Conflict => "It has two versions, from a sync.".into(),
             Self::AgentsRule => "An agent wrote it, and it steers other agents.".into(),
             Self::Contradiction(other) => format!("It contradicts {other}."),
-            Self::CodeChanged => "Code that it names has changed or is gone.".into(),
+            Self::CodeGone => "Code that it is about is gone.".into(),
+            Self::CodeChanged => "Code that it names has changed.".into(),
             Self::MistypedKey { found, meant } => {
                 format!("Its key `{found}` does nothing, and may be meant as `{meant}`.")
             }
@@ -74,6 +92,10 @@ impl Waiting {
         let (advice, command) = match self.reasons[0] {
             Reason::Conflict => ("See both with", "resolve"),
             Reason::MistypedKey { .. } => ("Correct it with", "edit"),
+            Reason::CodeGone => (
+                "Give it other `cites` or `paths` with `revise`, or else run",
+                "forget",
+            ),
             Reason::CodeChanged => ("If it still holds, run", "confirm"),
             Reason::Contradiction(_) => ("If this is the wrong one, run", "forget"),
             Reason::NeverOpened(_) => ("If it is noise, run", "forget"),
@@ -88,13 +110,13 @@ impl Waiting {
 
 /// The memories in force that an agent wrote and no person has kept, latest change first.
 pub fn unreviewed(view: &View, domain: Option<&str>) -> Result<Vec<Row>> {
-    let (mut rows, is_listed) = (index::unreviewed(view.index)?, listing(view, domain)?);
+    let (mut rows, is_listed) = (index::unreviewed(view.index)?, is_listed_in(view, domain)?);
     rows.retain(is_listed);
     Ok(rows)
 }
 
 /// Tells whether a memory is in force, and in the domain if one is given.
-fn listing(view: &View, domain: Option<&str>) -> Result<impl Fn(&Row) -> bool + use<>> {
+fn is_listed_in(view: &View, domain: Option<&str>) -> Result<impl Fn(&Row) -> bool + use<>> {
     let domains = domain.map(|name| view.domain_names(name)).transpose()?;
     Ok(move |row: &Row| {
         !(row.broken || row.archived || row.superseded)
@@ -114,21 +136,21 @@ pub fn to_review(view: &View, domain: Option<&str>) -> Result<Vec<Waiting>> {
         };
         (row, reason)
     };
+    let about_code = |found: Finding| match (found.verdict.state, found.place) {
+        (CodeState::Gone, Place::Cites | Place::Paths) => (found.row, Reason::CodeGone),
+        _ => (found.row, Reason::CodeChanged),
+    };
     let found = (view
         .index
         .conflicted()?
         .into_iter()
         .map(|row| (row, Reason::Conflict)))
     .chain(index::unreviewed(view.index)?.into_iter().map(by_agent))
-    .chain(
-        read::in_doubt(view)?
-            .into_iter()
-            .map(|row| (row, Reason::CodeChanged)),
-    )
+    .chain(read::in_doubt(view)?.into_iter().map(about_code))
     .chain(contradictions(view)?)
     .chain(mistyped_keys(view)?)
-    .chain(noise(view)?);
-    let (is_listed, mut by_id) = (listing(view, domain)?, HashMap::new());
+    .chain(unopened(view)?);
+    let (is_listed, mut by_id) = (is_listed_in(view, domain)?, HashMap::new());
     for (row, reason) in found.filter(|(row, _)| is_listed(row)) {
         by_id
             .entry(row.id)
@@ -140,9 +162,12 @@ pub fn to_review(view: &View, domain: Option<&str>) -> Result<Vec<Waiting>> {
             .push(reason);
     }
     let mut list: Vec<_> = by_id.into_values().collect();
-    list.iter_mut().for_each(|waiting| waiting.reasons.sort());
+    for Waiting { reasons, .. } in &mut list {
+        reasons.sort();
+        reasons.dedup();
+    }
     list.sort_by_cached_key(|Waiting { row, reasons }| {
-        (reasons[0].clone(), std::cmp::Reverse((row.updated, row.id)))
+        (reasons[0].rank(), std::cmp::Reverse((row.updated, row.id)))
     });
     Ok(list)
 }
@@ -159,7 +184,7 @@ fn contradictions(view: &View) -> Result<Vec<(Row, Reason)>> {
     Ok(found)
 }
 
-/// A person who has kept the memory has seen the key, and means it.
+/// Keeping a memory accepts its odd key, unless that is a rule's trigger: such a rule fires at the wrong times.
 fn mistyped_keys(view: &View) -> Result<Vec<(Row, Reason)>> {
     let filter = Filter {
         kinds: STEERED_BY_KEYS.into(),
@@ -168,21 +193,19 @@ fn mistyped_keys(view: &View) -> Result<Vec<(Row, Reason)>> {
     let entries = view
         .index
         .entries(view.index.rows(&filter, Order::NewestFirst, None)?)?;
-    let unkept = entries
-        .into_iter()
-        .filter(|entry| entry.memory.moment(Key::Reviewed).is_none());
-    Ok(unkept
-        .filter_map(|entry| {
-            let (found, meant) = mistyped(&entry.memory)?;
-            Some((
-                entry.row,
-                Reason::MistypedKey {
-                    found,
-                    meant: meant.name(),
-                },
-            ))
-        })
-        .collect())
+    let with_reason = |Entry { row, memory, .. }| {
+        let (found, meant) = mistyped(&memory)?;
+        let is_trigger = row.kind == Kind::Rule
+            && [Key::Paths, Key::Keywords, Key::Commands, Key::Exclude].contains(&meant);
+        (is_trigger || memory.moment(Key::Reviewed).is_none()).then_some((
+            row,
+            Reason::MistypedKey {
+                found,
+                meant: meant.name(),
+            },
+        ))
+    };
+    Ok(entries.into_iter().filter_map(with_reason).collect())
 }
 
 /// A key that is one letter from one of ours which the memory lacks, with the one that was probably meant.
@@ -204,11 +227,11 @@ fn mistyped(memory: &Memory) -> Option<(String, Key)> {
     })
 }
 
-/// A memory that a person has kept stays out for as long as the offers before that are on record.
-fn noise(view: &View) -> Result<Vec<(Row, Reason)>> {
+/// The memories that were often offered and never opened, except those that a person has kept within the days on record.
+fn unopened(view: &View) -> Result<Vec<(Row, Reason)>> {
     let mut found = Vec::new();
     for (name, sessions) in never_opened(view) {
-        if let Some(row) = view.link_target(&name)? {
+        if let Some(row) = view.link_target(&name)?.filter(|row| row.name() == name) {
             let kept = view.entry(&row)?.memory.moment(Key::Reviewed);
             let is_due = kept.is_none_or(|kept| {
                 view.now.timestamp() - kept.unix() > usage::KEPT_DAYS as i64 * DAY

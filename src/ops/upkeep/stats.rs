@@ -67,6 +67,12 @@ pub fn stats(view: &View, since: Option<Moment>) -> Result<Stats> {
             .into_iter()
             .for_each(|slug| *times.entry(slug).or_insert(0) += 1);
     }
+    // A memory that was merged into another counts for that one.
+    for (name, number) in std::mem::take(&mut times) {
+        *times
+            .entry(view.link_target(&name)?.map_or(name, |row| row.name()))
+            .or_insert(0) += number;
+    }
     let by_agents = Selection {
         by: Some(Author::AnyAgent),
         ..Selection::default()

@@ -48,6 +48,13 @@ pub fn merge_into(tx: &mut Tx, references: &[String], into: &str) -> Result<Outc
         if other.row.kind == Kind::Rule && target.row.kind != Kind::Rule {
             bail!("{} is a rule, and would stop applying as part of {}", other.row.slug, target.row.slug; "merge the other way round");
         }
+        if tx.agent().is_some()
+            && other.row.kind == Kind::Rule
+            && !other.row.unreviewed
+            && target.row.unreviewed
+        {
+            bail!("{} is the user's rule, and would become part of an agent's", other.row.slug; "merge the other way round");
+        }
         absorb(&mut merged, &other.memory);
         if other.row.created
             < merged

@@ -353,3 +353,25 @@ fn records_in_one_form_do_not_push_a_real_repeat_out_of_the_conflicts() {
         ["ops.form0", "ops.x"]
     );
 }
+
+#[test]
+#[cfg(target_os = "linux")]
+fn an_agents_rule_is_not_kept_by_being_picked_and_cannot_take_in_the_users() {
+    let w = world(&[
+        ("global.mine", RULE),
+        (
+            "ops.typo",
+            "kind: rule\ntitle: Theirs too\npath: a\nreviewed: 2026-03-01",
+        ),
+    ]);
+    remember(&w, "Theirs", "standing");
+    assert_eq!(w.slugs("review"), ["global.theirs", "ops.typo"]);
+    let merge = json!({"id": "global.mine", "merge_into": "global.theirs"});
+    Mcp::new(&w).fails("revise", merge, "the other way round");
+    let review = w.program("timeout", "60 script -qec 'memrepo review' /dev/null");
+    review
+        .stdin("sr1q")
+        .ok()
+        .prints("Replaced by global.theirs");
+    assert_eq!(w.slugs("review"), ["global.theirs"]);
+}

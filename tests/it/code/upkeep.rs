@@ -260,3 +260,19 @@ fn among_many_files_with_a_name_a_read_still_finds_where_a_function_went() {
     shop.ok("show ops.heron")
         .prints("has moved to src/sums.py#total");
 }
+
+#[test]
+fn a_shown_change_has_no_secret_and_gone_code_is_not_offered_for_confirming() {
+    let (shop, token) = (Shop::new(), crate::world::fake_token());
+    shop.write("conf.yml", "port: 1\n");
+    shop.commit();
+    shop.cite("Heron", "conf.yml");
+    shop.write("conf.yml", format!("port: 1\ntoken: {token}\n"));
+    shop.agent()
+        .edit("conf.yml")
+        .says(&["+ token: [secret]"])
+        .omits(&token);
+    shop.git("rm -qf conf.yml");
+    assert_eq!(reasons(&shop), ["ops.heron code_gone"]);
+    shop.ok("review").omits("confirm");
+}

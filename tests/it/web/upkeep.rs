@@ -127,7 +127,7 @@ fn a_long_list_has_a_last_page_an_oldest_first_order_and_the_hint_about_the_arch
 #[test]
 fn bare_addresses_are_links_and_snippets_have_no_markdown() {
     let w = World::new();
-    let text = "# Links\n\n## Heron\n\n- **Bold** [words](https://example.invalid/x) (see https://example.invalid/a_b?c=1).\n\n`https://example.invalid/code`\n";
+    let text = "# Links\n\n## Heron\n\n- **Bold** 2 > 1 `a/**/b` [words](https://example.invalid/x) (see https://example.invalid/a_b?c=1).\n\n`https://example.invalid/code`\n";
     w.write("ops/links.md", text);
     let site = Site::new(&w);
     assert_eq!(
@@ -138,5 +138,5 @@ fn bare_addresses_are_links_and_snippets_have_no_markdown() {
         ]
     );
     site.get("/search?q=heron")
-        .shows(&["Heron Bold words (see"]);
+        .shows(&["Heron Bold 2 &#62; 1 a/**/b words (see"]);
 }

@@ -3,7 +3,7 @@
 use super::check::{Claim, Finding, Place, all_claims, claims_of, judge, reader};
 use crate::code::CodeState;
 use crate::error::Result;
-use crate::index::{Entry, Row};
+use crate::index::Entry;
 use crate::stores::View;
 
 /// How many findings one line names.
@@ -14,19 +14,16 @@ fn findings(view: &View, claims: Vec<Claim>) -> Result<Vec<Finding>> {
     checker.map_or(Ok(Vec::new()), |checker| judge(view, checker, claims))
 }
 
-/// The memories whose code has changed or is gone. A move leaves a memory true, and does not count.
-pub fn in_doubt(view: &View) -> Result<Vec<Row>> {
+/// All code that has changed or is gone, by memory. A move leaves a memory true, and does not count.
+pub fn in_doubt(view: &View) -> Result<Vec<Finding>> {
     let claims = view
         .repo()
         .map(|_| all_claims(view))
         .transpose()?
         .unwrap_or_default();
-    let alarms = findings(view, claims)?
-        .into_iter()
-        .filter(|found| found.verdict.is_alarm());
-    let mut rows: Vec<_> = alarms.map(|found| found.row).collect();
-    rows.dedup_by_key(|row| row.id);
-    Ok(rows)
+    let mut found = findings(view, claims)?;
+    found.retain(|found| found.verdict.is_alarm());
+    Ok(found)
 }
 
 /// A few lines that show how a finding's code has changed, each after `-` or `+`.

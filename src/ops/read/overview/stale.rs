@@ -79,7 +79,10 @@ pub fn stale(view: &View, selection: &Selection) -> Result<Vec<Stale>> {
 pub fn stale_among(view: &View, rows: &[Row], summary: &EdgeSummary) -> Result<Vec<Stale>> {
     let alias_names: Vec<_> = view.domain_nodes()?.iter().flat_map(aliases).collect();
     let questions = query::with_any_phrase(view.index, &QUESTIONS)?;
-    let in_doubt: FxHashSet<_> = in_doubt(view)?.into_iter().map(|row| row.id).collect();
+    let in_doubt: FxHashSet<_> = in_doubt(view)?
+        .into_iter()
+        .map(|found| found.row.id)
+        .collect();
     let titles: Vec<_> = rows.iter().map(|row| phrase_key(&row.title)).collect();
     let mut title_counts = FxHashMap::<_, usize>::default();
     for (row, title) in rows.iter().zip(&titles).filter(|(row, _)| !row.superseded) {
