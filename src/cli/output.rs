@@ -195,7 +195,7 @@ pub fn ask(question: &str) -> Option<String> {
         .map(|answer| answer.trim().into())
 }
 
-/// Asks on the terminal for a single key, which needs no Enter. None at Ctrl-D, or if the terminal has gone.
+/// Asks on the terminal for a single key, which needs no Enter. Escape gives a space. None at Ctrl-D, or if the terminal has gone.
 pub fn ask_for_key(question: &str) -> Option<char> {
     const END_OF_INPUT: char = '\u{4}';
     let _ = write!(anstream::stderr(), "{question} ");
@@ -203,6 +203,7 @@ pub fn ask_for_key(question: &str) -> Option<char> {
         match console::Term::stdout().read_key().ok()? {
             console::Key::Char(END_OF_INPUT | '\0') | console::Key::Unknown => return None,
             console::Key::Char(key) if !key.is_control() => break key.to_ascii_lowercase(),
+            console::Key::Escape => break ' ',
             _ => {}
         }
     };

@@ -47,6 +47,8 @@ struct Cached {
     stamp: i64,
     /// For code that was not in its place: HEAD, and the state of the uncommitted files.
     search: Option<(Option<String>, Option<u64>)>,
+    /// The stamp of the file that the code has moved to.
+    stamp_there: Option<i64>,
     /// The search was not limited, as those of hooks and reads are.
     #[serde(default)]
     is_thorough: bool,
@@ -144,6 +146,7 @@ impl Checker {
                 let cached = Cached {
                     stamp,
                     search,
+                    stamp_there: self.stamp_there(&verdict),
                     is_thorough: self.effort == Effort::Full,
                     verdict: verdict.clone(),
                 };
@@ -157,6 +160,10 @@ impl Checker {
         }
         self.cache.put(facts);
         verdicts.into_iter().flatten().collect()
+    }
+
+    fn stamp_there(&self, verdict: &Verdict) -> Option<i64> {
+        file::stamp(self.repo.root(), citation::split(verdict.now.as_deref()?).0)
     }
 
     fn last_verdict(&self, citation: &Citation) -> Option<Cached> {
@@ -177,7 +184,10 @@ impl Checker {
                 && (self.effort == Effort::Hook
                     || (uncommitted.is_some() && *uncommitted == self.uncommitted()))
         };
-        (cached.stamp == stamp && cached.search.as_ref().is_none_or(holds))
+        let is_same_there = cached.verdict.now.is_none()
+            || (cached.stamp_there.is_some()
+                && cached.stamp_there == self.stamp_there(&cached.verdict));
+        (cached.stamp == stamp && is_same_there && cached.search.as_ref().is_none_or(holds))
             .then_some(cached.verdict)
     }
 

@@ -99,6 +99,15 @@ impl Row {
             .collect()
     }
 
+    /// The time that goes with its author: that of an agent's last change, or else of its creation.
+    pub fn written(&self) -> i64 {
+        if self.by.is_some() {
+            self.updated
+        } else {
+            self.created
+        }
+    }
+
     /// The warnings, to follow its slug.
     pub fn marks(&self) -> String {
         self.warnings()

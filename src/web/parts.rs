@@ -61,15 +61,6 @@ impl Item {
             .join(", ")
     }
 
-    /// The day that goes with its author: that of an agent's last change, or else of its creation.
-    pub fn written(&self) -> i64 {
-        if self.by.is_some() {
-            self.updated
-        } else {
-            self.created
-        }
-    }
-
     pub fn of(view: &View, row: &Row) -> Result<Self> {
         Self::of_entry(view, &view.entry(row)?)
     }

@@ -42,6 +42,9 @@ impl Review {
         let domain = self.domain.as_deref();
         let waiting = app.stores()?.read(|view| {
             view.mention_if_unknown(domain)?;
+            upkeep::unchecked_code(view)?
+                .into_iter()
+                .for_each(|note| view.notice(note.into()));
             upkeep::to_review(view, domain)
         })?;
         if waiting.is_empty() {

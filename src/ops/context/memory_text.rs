@@ -86,7 +86,7 @@ pub fn about_code(view: &View, entry: &Entry) -> String {
 /// The day of a decision, by which an agent can tell the later of two.
 pub fn day_decided(row: &Row) -> Option<String> {
     let day = || {
-        Moment::from_unix(row.occurred.unwrap_or(row.created))
+        Moment::from_unix(row.occurred.unwrap_or(row.written()))
             .local_day()
             .to_string()
     };

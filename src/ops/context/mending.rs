@@ -5,7 +5,7 @@ use std::path::PathBuf;
 use super::memory_text::short_title;
 use crate::code::{CodeRepo, Since};
 use crate::error::Result;
-use crate::format::citation;
+use crate::format::citation::{self, Citation};
 use crate::ops::read::{self, CodeNews, Finding, Place, may_arrive};
 use crate::stores::View;
 
@@ -35,9 +35,12 @@ pub fn request(
         let place = found.verdict.now.as_deref().unwrap_or(&found.citation.at);
         found.place == Place::Cites
             && files.iter().any(|file| file == citation::split(place).0)
-            && since
-                .as_ref()
-                .is_none_or(|since| since.changed(&found.citation))
+            && since.as_ref().is_none_or(|since| {
+                since.changed(&Citation {
+                    at: place.into(),
+                    ..found.citation.clone()
+                })
+            })
     };
     let mut lines = Vec::new();
     for row in rows {

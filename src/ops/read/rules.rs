@@ -153,9 +153,18 @@ pub fn may_arrive(view: &View, row: &Row) -> bool {
     let is_replaced = || {
         let successors =
             graph::sources_by(view.index, row.id, Relation::Supersedes).unwrap_or_default();
-        successors
-            .iter()
-            .any(|newer| !newer.archived && newer.id != row.id && may_override(view, newer, row))
+        // Until it is kept, an agent's memory takes the place of a person's rule only if it is a rule of the same domain.
+        let can_stand_in = |newer: &Row| {
+            !newer.unreviewed
+                || row.unreviewed
+                || (newer.kind == Kind::Rule && newer.domain == row.domain)
+        };
+        successors.iter().any(|newer| {
+            !newer.archived
+                && newer.id != row.id
+                && can_stand_in(newer)
+                && may_override(view, newer, row)
+        })
     };
     let is_superseded = row.superseded && (row.kind != Kind::Rule || is_replaced());
     !(row.archived

@@ -5,12 +5,14 @@ use std::collections::HashMap;
 use super::stats::never_opened;
 use crate::code::CodeState;
 use crate::error::Result;
-use crate::format::{DAY, Key, Kind, Memory, keys};
-use crate::index::{self, Entry, Filter, Order, Row};
+use crate::format::{Key, Kind, Memory, Moment, Relation, keys};
+use crate::index::{self, Entry, Filter, Order, Row, citations};
 use crate::ops::read::{self, Finding, Place};
-use crate::stores::{View, usage};
+use crate::stores::View;
 use crate::text::shell_word;
 
+/// A memory that was offered in so many sessions, and never opened, is probably noise.
+const OFTEN_OFFERED: usize = 10;
 /// The kinds whose keys decide when they reach an agent, so that a mistyped key does harm.
 const STEERED_BY_KEYS: [Kind; 4] = [Kind::Rule, Kind::Domain, Kind::Decision, Kind::Reminder];
 
@@ -129,7 +131,7 @@ fn is_listed_in(view: &View, domain: Option<&str>) -> Result<impl Fn(&Row) -> bo
 /// The most harmful first, and among equals the latest change.
 pub fn to_review(view: &View, domain: Option<&str>) -> Result<Vec<Waiting>> {
     let by_agent = |row: Row| {
-        let reason = if read::is_standing(view, &row) {
+        let reason = if read::is_standing(view, &row) || supersedes_rule(view, &row) {
             Reason::AgentsRule
         } else {
             Reason::Unreviewed
@@ -170,6 +172,17 @@ pub fn to_review(view: &View, domain: Option<&str>) -> Result<Vec<Waiting>> {
         (reasons[0].rank(), std::cmp::Reverse((row.updated, row.id)))
     });
     Ok(list)
+}
+
+fn supersedes_rule(view: &View, row: &Row) -> bool {
+    let links = view
+        .entry(row)
+        .and_then(|entry| read::outgoing(view, &entry))
+        .unwrap_or_default();
+    links.iter().any(|link| {
+        link.rel == Relation::Supersedes
+            && link.peer.as_ref().is_some_and(|old| old.kind == Kind::Rule)
+    })
 }
 
 /// Each pair is listed once, under the memory that has the edge.
@@ -227,17 +240,34 @@ fn mistyped(memory: &Memory) -> Option<(String, Key)> {
     })
 }
 
-/// The memories that were often offered and never opened, except those that a person has kept within the days on record.
+/// The memories that were often offered and never opened. Offers from before a person kept one do not count.
 fn unopened(view: &View) -> Result<Vec<(Row, Reason)>> {
     let mut found = Vec::new();
-    for (name, sessions) in never_opened(view) {
+    for (name, days) in never_opened(view)
+        .into_iter()
+        .filter(|(_, days)| days.len() >= OFTEN_OFFERED)
+    {
         if let Some(row) = view.link_target(&name)?.filter(|row| row.name() == name) {
-            let kept = view.entry(&row)?.memory.moment(Key::Reviewed);
-            let is_due = kept.is_none_or(|kept| {
-                view.now.timestamp() - kept.unix() > usage::KEPT_DAYS as i64 * DAY
-            });
-            found.extend(is_due.then_some((row, Reason::NeverOpened(sessions))));
+            let kept = view
+                .entry(&row)?
+                .memory
+                .moment(Key::Reviewed)
+                .map(Moment::local_day);
+            let sessions = days
+                .iter()
+                .filter(|day| kept.is_none_or(|kept| **day > kept))
+                .count();
+            found.extend(
+                (sessions >= OFTEN_OFFERED).then_some((row, Reason::NeverOpened(sessions))),
+            );
         }
     }
     Ok(found)
+}
+
+/// Says so if the list cannot tell what became of cited code.
+pub fn unchecked_code(view: &View) -> Result<Option<&'static str>> {
+    let is_unchecked = view.repo().is_none() && citations::any_hashed(view.index)?;
+    Ok(is_unchecked
+        .then_some("cited code is only checked inside its repository, and this folder is in none"))
 }

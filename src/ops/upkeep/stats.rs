@@ -11,8 +11,6 @@ use crate::index::{Author, Order};
 use crate::stores::{Selection, View, usage};
 
 const MOST_GIVEN: usize = 10;
-/// A memory that was offered in so many sessions, and never opened, is probably noise.
-const OFTEN_OFFERED: usize = 10;
 
 #[derive(Serialize)]
 pub struct Stats {
@@ -110,21 +108,21 @@ pub fn stats(view: &View, since: Option<Moment>) -> Result<Stats> {
     })
 }
 
-/// The memories that hooks keep offering and nobody opens, each with its number of sessions.
-pub(super) fn never_opened(view: &View) -> Vec<(String, usize)> {
-    let (mut offers, mut opened) = (BTreeMap::<_, HashSet<_>>::new(), HashSet::new());
-    for (_, entry) in usage::since(view.lead(), NaiveDate::MIN) {
+/// The memories that hooks have offered and nobody has opened, each with a day for every such session.
+pub(super) fn never_opened(view: &View) -> Vec<(String, Vec<NaiveDate>)> {
+    let (mut offers, mut opened) = (BTreeMap::<_, HashMap<_, _>>::new(), HashSet::new());
+    for (day, entry) in usage::since(view.lead(), NaiveDate::MIN) {
         opened.extend(entry.opened);
         for name in entry.offered {
             offers
                 .entry(name)
                 .or_default()
-                .insert(entry.session.clone());
+                .insert(entry.session.clone(), day);
         }
     }
-    offers.retain(|name, sessions| sessions.len() >= OFTEN_OFFERED && !opened.contains(name));
+    offers.retain(|name, _| !opened.contains(name));
     offers
         .into_iter()
-        .map(|(name, sessions)| (name, sessions.len()))
+        .map(|(name, sessions)| (name, sessions.into_values().collect()))
         .collect()
 }

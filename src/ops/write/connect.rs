@@ -53,9 +53,15 @@ pub fn attach(tx: &mut Tx, memory: &mut Memory, edge: &Edge) -> Result<String> {
         .is_some_and(|target| target.path == memory.path)
     {
         bail!("{to} cannot be linked to itself"; "name two different memories");
-    } else if let Some(target) = target.filter(|target| slug::stated(&target.fields).is_none()) {
+    } else if let Some(mut target) = target {
+        // Two memories that supersede each other would both be lost to agents, so the later word holds.
+        if rel == Relation::Supersedes {
+            edge::retain(&mut target, |old| !is_edge(tx, old, &rel, &memory.slug()));
+        }
         // Until its slug is written down, a move would change it and break this edge.
-        tx.put(target)?;
+        if target.is_changed() || slug::stated(&target.fields).is_none() {
+            tx.put(target)?;
+        }
     }
     let verdict = edge.verdict.clone().filter(|_| rel == Relation::Resolved);
     let because = edge.because.as_deref().map(str::trim).map(str::to_owned);

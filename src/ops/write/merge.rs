@@ -4,9 +4,11 @@ use std::collections::HashSet;
 
 use super::outcome::Outcome;
 use crate::error::{Result, bail};
+use crate::format::citation::Citation;
 use crate::format::merge::{conflict, fields::identity};
 use crate::format::{
-    Edge, EdgeType, Key, Kind, Memory, Relation, Value, edge, keys, path, shape, slug, wording,
+    Edge, EdgeType, Key, Kind, Memory, Moment, Relation, Value, edge, keys, path, shape, slug,
+    wording,
 };
 use crate::index::{Entry, triggers};
 use crate::ops::read;
@@ -39,12 +41,14 @@ pub fn merge_into(tx: &mut Tx, references: &[String], into: &str) -> Result<Outc
         bail!("{} cannot be merged into itself", target.row.slug; "name another memory too");
     }
     let mut merged = target.memory.clone();
-    for other in &others {
+    for other in others.iter().chain([&target]) {
         let successors = read::sources_by(tx.before, &other.row, Relation::Supersedes)?;
         if let Some(successor) = successors.iter().find(|row| !ids.contains(&row.id)) {
             bail!("{} is superseded by {}, and the merged memory would be too", other.row.slug, successor.slug;
                 "disconnect those two first, or leave it out");
         }
+    }
+    for other in &others {
         if other.row.kind == Kind::Rule && target.row.kind != Kind::Rule {
             bail!("{} is a rule, and would stop applying as part of {}", other.row.slug, target.row.slug; "merge the other way round");
         }
@@ -109,7 +113,8 @@ fn mergeable(tx: &Tx, reference: &str) -> Result<Entry> {
 fn absorb(merged: &mut Memory, other: &Memory) {
     let [title, body, why] = wording::parts(other);
     if !title.is_empty() && merged.title() != title && !body.starts_with(title) {
-        append(merged, &format!("## {}", one_line(title)));
+        let mark = if body.is_empty() { "" } else { "## " };
+        append(merged, &format!("{mark}{}", one_line(title)));
     }
     append(merged, body);
     let own_why = merged.text(Key::Why).unwrap_or_default();
@@ -162,13 +167,33 @@ fn absorb_field(merged: &mut Memory, other: &Memory, key: &str, value: &Value) {
         Some(key) if NOT_COPIED.contains(&key) => {}
         Some(Key::By | Key::Reviewed) if is_ours => {}
         None if EdgeType::parse(key).is_known() && value.items().iter().all(edge::is_link) => {}
-        // A rule that applies all the time would otherwise come to wait for the other's triggers.
+        // A rule or decision with no triggers of its own would otherwise come to wait for the other's triggers.
         Some(key)
             if triggers::LISTS.contains(&key)
-                && merged.kind() == Kind::Rule
+                && [Kind::Rule, Kind::Decision].contains(&merged.kind())
                 && !read::has_own_triggers(merged) => {}
         Some(key) if keys::is_word_list(key) => merged.add_to_list(key, other.list(key)),
         _ if own.is_empty() => merged.set(key, value.clone()),
+        // Of two citations of the same code, that of the memory which was changed last stays.
+        Some(Key::Cites) if is_ours && !shape::is_users(key, &own) => {
+            let mut items = [own.items(), value.items()];
+            if other.moment(Key::Updated).map(Moment::unix)
+                >= merged.moment(Key::Updated).map(Moment::unix)
+            {
+                items.reverse();
+            }
+            let mut places = HashSet::new();
+            let place =
+                |item: &Value| Citation::from_value(item).map(|cited| (cited.at, cited.repo));
+            merged.set(
+                key,
+                items
+                    .concat()
+                    .into_iter()
+                    .filter(|item| places.insert(place(item)))
+                    .collect::<Vec<_>>(),
+            );
+        }
         _ if own == *value => {}
         _ if matches!((&own, value), (Value::List(_), Value::List(_)))
             && is_ours != shape::is_users(key, &own) =>

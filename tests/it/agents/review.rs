@@ -324,7 +324,7 @@ fn on_a_terminal_one_memory_replaces_another_that_is_picked_from_a_list() {
         .ok()
         .prints("That was the last one");
     for (old, new) in [
-        ("ops.b", "ops.a"),
+        ("ops.d", "ops.c"),
         ("ops.arcade", "global.vehicles-are-bodies"),
     ] {
         assert_eq!(
@@ -374,4 +374,33 @@ fn an_agents_rule_is_not_kept_by_being_picked_and_cannot_take_in_the_users() {
         .ok()
         .prints("Replaced by global.theirs");
     assert_eq!(w.slugs("review"), ["global.theirs"]);
+}
+
+#[test]
+fn an_agents_note_switches_no_rule_off_until_it_is_kept() {
+    let w = world(&[("global.mine", RULE)]);
+    let link = json!([{"id": "global.mine", "relationship": "supersedes"}]);
+    Mcp::new(&w).call(
+        "remember",
+        json!({"label": "Fine", "domain": "ops", "node_kind": "insight", "related_to": link}),
+    );
+    Agent::new(&w).start().says(&["[global.mine]"]);
+    assert_eq!(w.json("review")[0]["reasons"][0]["reason"], "agents_rule");
+    w.ok("review --keep ops.fine");
+    Agent::new(&w).start().omits("[global.mine]");
+}
+
+#[test]
+fn a_reversal_can_be_reversed_and_nothing_is_merged_into_what_is_superseded() {
+    let w = world(&[("ops.a", DECISION), ("ops.b", ""), ("ops.c", "paths: [db]")]);
+    w.ok("connect ops.b supersedes ops.a");
+    w.refused("merge ops.c --into ops.a")
+        .warns("superseded by ops.b");
+    w.ok("connect ops.a supersedes ops.b");
+    w.ok("merge ops.c --into ops.a");
+    let (a, b) = (w.json("show ops.a"), w.json("show ops.b"));
+    assert_eq!(
+        [&a["superseded_by"], &a["paths"], &b["superseded_by"]],
+        [&Value::Null, &Value::Null, &json!(["ops.a"])]
+    );
 }

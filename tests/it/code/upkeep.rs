@@ -276,3 +276,27 @@ fn a_shown_change_has_no_secret_and_gone_code_is_not_offered_for_confirming() {
     assert_eq!(reasons(&shop), ["ops.heron code_gone"]);
     shop.ok("review").omits("confirm");
 }
+
+#[test]
+fn an_edit_after_a_rename_is_asked_about_and_a_fresh_repeat_renews_the_citation() {
+    let mut shop = Shop::new();
+    shop.cite("Heron", "src/cart.py#total");
+    shop.cite("Otter", "src/cart.py#RATE");
+    shop.replace("src/cart.py", "19", "7");
+    shop.w.set("MEMREPO_NOW", crate::world::LATER);
+    shop.cite("Stoat", "src/cart.py#RATE");
+    shop.ok("merge ops.stoat --into ops.otter");
+    assert_eq!(
+        shop.states(),
+        ["src/cart.py#RATE current", "src/cart.py#total current"]
+    );
+    shop.git("mv src lib");
+    shop.commit();
+    let agent = shop.agent();
+    agent.edit("lib/cart.py");
+    shop.replace("lib/cart.py", "item.price", "item.cost");
+    agent.send("stop", "Stop", json!({})).brings(&["ops.heron"]);
+    shop.w
+        .ok("review")
+        .warns("only checked inside its repository");
+}

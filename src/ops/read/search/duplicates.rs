@@ -79,10 +79,23 @@ fn find(view: &View, entry: &Entry, domain: Option<&str>) -> Result<Vec<Row>> {
             own_text.clone(),
             wording::full_text(&view.entry(&row)?.memory),
         ];
-        let by_words = Vocabulary::of(&texts)
+        let similarity = Vocabulary::of(&texts)
             .alike(0.0)
             .pop()
             .map_or(0.0, |(.., similarity)| similarity);
+        // Between two very short texts, one word in common would be enough.
+        let [ours, theirs] = texts.each_ref().map(|text| terms.significant(text));
+        let shares_one = ours
+            .iter()
+            .filter(|term| theirs.contains(term))
+            .take(2)
+            .count()
+            < 2;
+        let by_words = if shares_one {
+            similarity.min(LEAST / 2.0)
+        } else {
+            similarity
+        };
         let bonus = bonuses
             .iter()
             .filter(|(id, _)| *id == row.id)
