@@ -14,7 +14,7 @@ pub const INSTRUCTIONS: &str = "This is the user's lasting memory, shared by the
 const REVISE: &str = "Change a memory. Only the given fields change, \"\" clears one, and the id and edges stay. \
     Set occurred_at freely for something witnessed in this conversation. Otherwise propose the date and wait for the user; \
     a yes without a date means today. Move a memory only to a domain that the user named, and confirmed after seeing the old \
-    and the new one. Record their reason verbatim, then call orient on the new domain. Put evidence in a linked finding, not \
+    and the new one. Then call orient on the new domain. Put evidence in a linked finding, not \
     in a decision.";
 
 const KINDS: &str = "Most are one of these. standing: a rule, given to agents at every start or on its triggers. \
@@ -75,7 +75,7 @@ pub fn tools() -> Json {
     let flag = |about| typed("boolean", about);
     let items = json!({
         "type": "array", "items": { "type": "object" },
-        "description": "A batch, all or nothing: objects with the other arguments. Give it alone",
+        "description": "A batch of these arguments, all or nothing. Give it alone",
     });
     let kinds: Vec<_> = Kind::ALL
         .iter()
@@ -87,10 +87,10 @@ pub fn tools() -> Json {
     let fields = json!({
         "label": text("A short title"), "description": text("The full text, in Markdown"),
         "why_matters": text("The rationale"), "tags": text("Search words, separated by spaces"),
-        "keywords": text("Comma-separated phrases in a prompt that bring it before an agent"),
+        "keywords": text("Comma-separated phrases in a prompt that bring it"),
         "paths": text("Comma-separated file globs that bring it"),
         "commands": text("Comma-separated starts of shell commands that bring it"),
-        "cites": text("Cite the code that it is about, as comma-separated PATH or PATH#SYMBOL. After code_changes, check it and cite again"),
+        "cites": text("Its code, as comma-separated PATH or PATH#SYMBOL. After code_changes, check and cite again"),
         "occurred_at": text("When it happened: YYYY-MM-DD or RFC 3339"),
         "node_kind": with(&one_of(&kinds), json!({ "description": KINDS })), "transient": flag("Deprecated; use node_kind"),
         "items": items,
@@ -132,7 +132,7 @@ pub fn tools() -> Json {
             with(
                 &fields,
                 json!({
-                    "id": text("Required"), "append": text("Add this to the end of the description"),
+                    "id": text("Required"), "append": text("Add to the description"),
                     "merge_into": text("Merge it into this id, losing no word"),
                     "domain": text("Move it here; needs reason"),
                     "reason": text("The user's own words for the move"),
@@ -261,7 +261,7 @@ pub fn tools() -> Json {
         tool(
             "audit",
             Reads,
-            "Find memories that may need tidying; ask the user before acting on them. To go through past sessions, use unsaved.",
+            "Find memories that may need tidying; ask the user before acting. unsaved goes through past sessions.",
             &["mode"],
             with(
                 &filters,
