@@ -49,9 +49,9 @@ pub use self::search::duplicates::{likely_duplicates, possible_duplicates};
 pub use self::search::recall::{
     Query, decisions_holding, note_opened, recall, search, stamp_reads,
 };
-pub use self::search::semantic::{
-    Backlog, embed_all, embedded, has_model, hold_vectors, save_held_vectors,
-};
+#[cfg(feature = "model")]
+pub use self::search::semantic::embedded;
+pub use self::search::semantic::{Backlog, embed_all, has_model, hold_vectors, save_held_vectors};
 pub use self::search::similar::{
     better_domain, close_suggestions, possible_conflicts, suggestions,
 };
