@@ -143,7 +143,9 @@ class Trial:
         self.session("Add the tax", *self.host.allow_writing, calls=[Call("Add the tax", tool, arguments)])
         sessions = json.loads(self.run(self.memrepo, "sessions", "--json"))
         expect({one["agent"] for one in sessions}, {self.host.name})
-        expect([(one["title"], one["prompts"]) for one in sessions if not one["unattended"]], [(WORK, 1)])
+        # Only our hooks mark a script's run in Gemini's transcripts, and the first run was before `setup`.
+        typed = [(WORK, 1)] * (2 if self.host.name == "gemini" else 1)
+        expect([(one["title"], one["prompts"]) for one in sessions if not one["unattended"]], typed)
         expect([one["files"] for one in sessions if "Add the tax" in one["title"]], [["src/tax.py"]])
         digests = "".join(self.run(self.memrepo, "show", one["id"]) for one in sessions)
         expect(("- Failed: ls" in digests, "Done." in digests), (True, True))
