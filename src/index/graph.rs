@@ -95,6 +95,20 @@ pub fn edges(index: &Index, filter: &Filter) -> Result<Vec<IndexedEdge>> {
     Ok(edges)
 }
 
+/// The memories that have an edge with this relation.
+pub fn having(index: &Index, rel: Relation) -> Result<Vec<Id>> {
+    let sql = "SELECT DISTINCT source FROM edges WHERE rel = ?";
+    let mut ids = index.select(sql, [rel.name()], |part, row| part.id(row, 0))?;
+    let between = crossing(index, EdgeGroup::of(rel))?;
+    ids.extend(
+        between
+            .iter()
+            .filter(|edge| edge.rel == rel)
+            .map(|edge| edge.from),
+    );
+    Ok(ids)
+}
+
 /// The memories that state an edge which leads nowhere within their own store.
 pub fn with_dangling_edges(index: &Index) -> Result<Vec<Row>> {
     let sql = format!(

@@ -9,7 +9,7 @@ use crate::error::Result;
 use crate::format::{DAY, Key, Kind, Moment};
 use crate::index::{Entry, State};
 use crate::ops::read;
-use crate::ops::upkeep::{self, Stats, Waiting};
+use crate::ops::upkeep::{self, Totals, Waiting};
 use crate::store::commit::hand_edits;
 use crate::stores::{Selection, View};
 use crate::text::count;
@@ -68,7 +68,7 @@ struct Home {
     to_review: usize,
     review: Vec<ReviewLine>,
     unchecked: Option<&'static str>,
-    stats: Stats,
+    stats: Totals,
     plot: Plot,
     troubles: Vec<String>,
     commits: Vec<(Moment, String, Vec<Item>)>,
@@ -119,7 +119,7 @@ pub fn home(view: &View) -> Result<String> {
         .chain(copies)
         .chain(duplicates);
     let waiting = upkeep::to_review(view, None)?;
-    let stats = upkeep::stats(
+    let stats = upkeep::totals(
         view,
         Some(Moment::from_unix(
             view.now.timestamp() - (PLOTTED_DAYS - 1) * DAY,

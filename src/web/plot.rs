@@ -1,6 +1,6 @@
 //! The characters that hooks gave, as a bar for each day.
 
-use crate::ops::upkeep::Stats;
+use crate::ops::upkeep::Totals;
 use crate::text::count;
 
 const HEIGHT: usize = 60;
@@ -24,7 +24,7 @@ pub struct Plot {
 }
 
 impl Plot {
-    pub fn of(stats: &Stats) -> Self {
+    pub fn of(stats: &Totals) -> Self {
         let most = stats
             .by_day
             .values()

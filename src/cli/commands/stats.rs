@@ -35,24 +35,25 @@ impl Stats {
 }
 
 fn print(out: &mut Output, stats: &upkeep::Stats) {
+    let totals = &stats.totals;
     out.line(&format!(
         "Since {}: {}. Agents saved or changed {}.",
-        stats.since,
-        count(stats.sessions, "session"),
-        count(stats.saved, "memory")
+        totals.since,
+        count(totals.sessions, "session"),
+        count(totals.saved, "memory")
     ));
-    if stats.characters == 0 {
+    if totals.characters == 0 {
         return out.line("No hook has given anything in that time. `memrepo status` says which agents are set up.");
     }
-    let each = stats.characters / stats.sessions.max(1);
+    let each = totals.characters / totals.sessions.max(1);
     render::heading(
         out,
         &format!(
             "Hooks gave {}, {each} a session",
-            count(stats.characters, "character")
+            count(totals.characters, "character")
         ),
     );
-    for (hook, characters) in &stats.by_hook {
+    for (hook, characters) in &totals.by_hook {
         out.line(&format!("  {characters:>8}  {hook}"));
     }
     if !stats.most_given.is_empty() {

@@ -2,6 +2,7 @@
 //! each newest first.
 
 use super::map::{ROOM_FOR_TOPICS, index_line};
+use super::memory_text::short_title;
 use super::page::Page;
 use super::scope::{Scopes, from_each_store};
 use crate::error::Result;
@@ -136,10 +137,16 @@ pub fn write(
     page.section("More notes. Read one with the memrepo tool `recall`");
     let floor = (page.room() / 3).min(ROOM_FOR_TOPICS + room / 4);
     for row in unfitted.into_iter().chain(&long) {
-        let line = index_line(view, row)?;
-        if page.width(&line) + floor >= page.room() {
+        let fits = |text: &str| page.width(text) + floor < page.room();
+        // Making a line reads the memory, so it is not made if its title and name alone are too long.
+        let line = fits(&(short_title(row) + &row.name()))
+            .then(|| index_line(view, row))
+            .transpose()?;
+        let Some(line) = line.filter(|line| fits(line)) else {
             left_out += usize::from(!page.holds(row));
-        } else if !page.holds(row) && !page.was_named(row) {
+            continue;
+        };
+        if !page.holds(row) && !page.was_named(row) {
             page.line(&line);
             page.note_line(row, "it is a correction, or among the newest notes");
         }

@@ -15,5 +15,5 @@ pub use self::purge::{CloneReport, clone_reports, lately_given, purge, stale_not
 pub use self::review::{keep, keep_all, keep_in_place_of, keep_shown, replace};
 pub use self::review_list::{Reason, Waiting, to_review, unchecked_code, unreviewed};
 pub use self::settings::set_budget;
-pub use self::stats::{Stats, stats};
+pub use self::stats::{Stats, Totals, stats, totals};
 pub use self::unsaved::{HOW_TO_GO_THROUGH, unsaved};

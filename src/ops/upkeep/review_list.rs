@@ -6,7 +6,7 @@ use super::stats::never_opened;
 use crate::code::CodeState;
 use crate::error::Result;
 use crate::format::{Key, Kind, Memory, Moment, Relation, keys};
-use crate::index::{self, Entry, Filter, Order, Row, citations};
+use crate::index::{self, Entry, Filter, Order, Row, citations, graph};
 use crate::ops::read::{self, Finding, Place};
 use crate::stores::View;
 use crate::text::shell_word;
@@ -188,7 +188,8 @@ fn supersedes_rule(view: &View, row: &Row) -> bool {
 /// Each pair is listed once, under the memory that has the edge.
 fn contradictions(view: &View) -> Result<Vec<(Row, Reason)>> {
     let mut found = Vec::new();
-    for (from, to) in read::edge_summary(view, &Filter::default())?.open_contradictions() {
+    let sources = Filter::of_ids(graph::having(view.index, Relation::Contradicts)?);
+    for (from, to) in read::edge_summary(view, &sources)?.open_contradictions() {
         let other = view.index.row(to)?;
         if !other.superseded {
             found.push((view.index.row(from)?, Reason::Contradiction(other.name())));

@@ -14,6 +14,15 @@ const MOST_GIVEN: usize = 10;
 
 #[derive(Serialize)]
 pub struct Stats {
+    #[serde(flatten)]
+    pub totals: Totals,
+    pub most_given: Vec<Given>,
+    /// The live memories that no hook has named, oldest first.
+    pub never_given: Vec<String>,
+}
+
+#[derive(Serialize)]
+pub struct Totals {
     pub since: String,
     pub sessions: usize,
     pub characters: usize,
@@ -23,9 +32,9 @@ pub struct Stats {
     pub by_day: BTreeMap<String, Day>,
     /// How many memories agents wrote or changed.
     pub saved: usize,
-    pub most_given: Vec<Given>,
-    /// The live memories that no hook has named, oldest first.
-    pub never_given: Vec<String>,
+    /// How often each memory was named, by the name that it had then.
+    #[serde(skip)]
+    times: HashMap<String, usize>,
 }
 
 #[derive(Default, Serialize)]
@@ -42,7 +51,7 @@ pub struct Given {
 }
 
 /// From a day on, or for as long as the counts are kept.
-pub fn stats(view: &View, since: Option<Moment>) -> Result<Stats> {
+pub fn totals(view: &View, since: Option<Moment>) -> Result<Totals> {
     let (oldest, today) = (usage::first_day(view.lead()), usage::today(view.lead()));
     let since = since.map_or(oldest, Moment::local_day).max(oldest);
     let days = since.iter_days().take_while(|day| *day <= today);
@@ -65,12 +74,6 @@ pub fn stats(view: &View, since: Option<Moment>) -> Result<Stats> {
             .into_iter()
             .for_each(|slug| *times.entry(slug).or_insert(0) += 1);
     }
-    // A memory that was merged into another counts for that one.
-    for (name, number) in std::mem::take(&mut times) {
-        *times
-            .entry(view.link_target(&name)?.map_or(name, |row| row.name()))
-            .or_insert(0) += number;
-    }
     let by_agents = Selection {
         by: Some(Author::AnyAgent),
         ..Selection::default()
@@ -79,6 +82,32 @@ pub fn stats(view: &View, since: Option<Moment>) -> Result<Stats> {
         by_day
             .entry(Moment::from_unix(row.updated).local_day())
             .and_modify(|day| day.saved += 1);
+    }
+    Ok(Totals {
+        since: since.to_string(),
+        sessions: sessions.len(),
+        characters: by_hook.values().sum(),
+        saved: by_day.values().map(|day| day.saved).sum(),
+        by_hook,
+        by_day: by_day
+            .into_iter()
+            .map(|(date, day)| (date.to_string(), day))
+            .collect(),
+        times,
+    })
+}
+
+/// The totals, and which memories were given most or never.
+pub fn stats(view: &View, since: Option<Moment>) -> Result<Stats> {
+    let (totals, mut times) = (totals(view, since)?, HashMap::new());
+    // A memory that was merged into another counts for that one.
+    for (name, number) in &totals.times {
+        *times
+            .entry(
+                view.link_target(name)?
+                    .map_or(name.clone(), |row| row.name()),
+            )
+            .or_insert(0) += number;
     }
     let live = view.in_order(&Selection::default(), Order::OldestFirst)?;
     let never_given = live
@@ -94,15 +123,7 @@ pub fn stats(view: &View, since: Option<Moment>) -> Result<Stats> {
     most_given.sort_by(|a, b| b.times.cmp(&a.times).then(a.slug.cmp(&b.slug)));
     most_given.truncate(MOST_GIVEN);
     Ok(Stats {
-        since: since.to_string(),
-        sessions: sessions.len(),
-        characters: by_hook.values().sum(),
-        saved: by_day.values().map(|day| day.saved).sum(),
-        by_hook,
-        by_day: by_day
-            .into_iter()
-            .map(|(date, day)| (date.to_string(), day))
-            .collect(),
+        totals,
         most_given,
         never_given,
     })
