@@ -14,6 +14,7 @@ use crate::search::related;
 use crate::stores::{Selection, View};
 use crate::text::phrase_key;
 
+const BY_WORDS: &str = "they share most of their words";
 const ALIKE: f64 = 0.5;
 const ALIKE_ACROSS_DOMAINS: f64 = 0.7;
 
@@ -44,7 +45,7 @@ pub fn possible_conflicts(view: &View, selection: &Selection) -> Result<Vec<Pair
     let by_words = Vocabulary::of(&texts)
         .alike(ALIKE)
         .into_iter()
-        .map(|pair| (pair, "they share most of their words"));
+        .map(|pair| (pair, BY_WORDS));
     let by_meaning = similar_in_meaning(view, &rows, ALIKE)?
         .into_iter()
         .map(|pair| (pair, "they are close in meaning"));
@@ -75,16 +76,23 @@ pub fn possible_conflicts(view: &View, selection: &Selection) -> Result<Vec<Pair
 }
 
 /// Many records in one form are all alike, and their pairs would push out every other. So each group
-/// of memories that pairs connect has its first pair at the front, and its others at the end.
+/// of memories that share their words has its first pair at the front, and its others at the end.
+/// Likeness in meaning makes no group, since chains of it would join most of a store.
 fn one_of_each_group_first(pairs: Vec<Pair>) -> Vec<Pair> {
     let mut neighbours = HashMap::<_, Vec<_>>::new();
-    for Pair { a, b, .. } in &pairs {
+    for Pair { a, b, .. } in pairs
+        .iter()
+        .filter(|pair| pair.reason.starts_with(BY_WORDS))
+    {
         neighbours.entry(a.id).or_default().push(b.id);
         neighbours.entry(b.id).or_default().push(a.id);
     }
+    let mut listed = HashSet::new();
     let (mut firsts, others): (Vec<_>, Vec<_>) = pairs.into_iter().partition(|pair| {
-        let (is_first, mut group) = (neighbours.contains_key(&pair.a.id), vec![pair.a.id]);
-        while let Some(id) = group.pop() {
+        let mut group = vec![pair.a.id, pair.b.id];
+        let is_first = group.iter().all(|id| !listed.contains(id));
+        while let Some(id) = group.pop().filter(|_| is_first) {
+            listed.insert(id);
             group.extend(neighbours.remove(&id).unwrap_or_default());
         }
         is_first
