@@ -14,7 +14,7 @@ pub const INSTRUCTIONS: &str = "This is the user's lasting memory, shared by the
 const REVISE: &str = "Change a memory. Only the given fields change, \"\" clears one, and the id and edges stay. \
     Set occurred_at freely for something witnessed in this conversation. Otherwise propose the date and wait for the user; \
     a yes without a date means today. Move a memory only to a domain that the user named, and confirmed after seeing the old \
-    and the new one. Then call orient on the new domain. Put evidence in a linked finding, not \
+    and the new one. Record their reason verbatim, then call orient there. Put evidence in a linked finding, not \
     in a decision.";
 
 const KINDS: &str = "Most are one of these. standing: a rule, given to agents at every start or on its triggers. \
@@ -89,7 +89,7 @@ pub fn tools() -> Json {
         "why_matters": text("The rationale"), "tags": text("Search words, separated by spaces"),
         "keywords": text("Comma-separated phrases in a prompt that bring it"),
         "paths": text("Comma-separated file globs that bring it"),
-        "commands": text("Comma-separated starts of shell commands that bring it"),
+        "commands": text("Comma-separated starts of commands that bring it"),
         "cites": text("Its code, as comma-separated PATH or PATH#SYMBOL. After code_changes, check and cite again"),
         "occurred_at": text("When it happened: YYYY-MM-DD or RFC 3339"),
         "node_kind": with(&one_of(&kinds), json!({ "description": KINDS })), "transient": flag("Deprecated; use node_kind"),
@@ -133,7 +133,7 @@ pub fn tools() -> Json {
                 &fields,
                 json!({
                     "id": text("Required"), "append": text("Add to the description"),
-                    "merge_into": text("Merge it into this id, losing no word"),
+                    "merge_into": text("Merge it into this id"),
                     "domain": text("Move it here; needs reason"),
                     "reason": text("The user's own words for the move"),
                 })
