@@ -92,7 +92,7 @@ impl Event {
             .unwrap_or_default()
     }
 
-    /// All the text that a tool has answered with, or failed with.
+    /// The text of the tool's answer, or of its error.
     pub fn tool_output(&self) -> String {
         tool::output(
             ["error", "tool_response", "tool_output", "toolResult"].map(|key| &self.fields[key]),

@@ -100,7 +100,7 @@ impl Tool<'_> {
     }
 }
 
-/// All the texts in a tool's answer, each once.
+/// The texts of a tool's answer, with repeats left out.
 pub fn output<'j>(answers: impl IntoIterator<Item = &'j Json>) -> String {
     fn texts<'j>(value: &'j Json, all: &mut Vec<&'j str>) {
         match value {

@@ -169,7 +169,7 @@ pub fn code_changes(out: &mut Output, news: &read::CodeNews) {
     }
 }
 
-/// The same with the changed lines, and with the new places of code that has moved.
+/// Prints the warning about a memory's code, the changed lines, and the new places of code that has moved.
 pub fn code_news(view: &View, out: &mut Output, entry: &Entry) {
     let news = read::CodeNews::of(view, entry);
     code_changes(out, &news);

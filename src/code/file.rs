@@ -87,7 +87,7 @@ impl CodeFile {
         }
     }
 
-    /// The same file, of which parsing is given up after this time.
+    /// Sets the time after which parsing this file is given up.
     pub fn parsed_within(self, parse_time: Duration) -> Self {
         Self { parse_time, ..self }
     }

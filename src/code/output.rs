@@ -22,7 +22,7 @@ const REPORTS: [&str; 12] = [
     "--- fail",
     "command not found",
 ];
-/// These also stand in ordinary output, so they count only once the command is known to have failed.
+/// Words for errors that also stand in ordinary output, and so count only once the command is known to have failed.
 const HINTS: [&str; 11] = [
     "error",
     "fail",

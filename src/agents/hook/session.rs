@@ -14,7 +14,7 @@ use crate::stores::Stores;
 
 /// A compaction has taken the text of the session's start, and the host fires no new start.
 const START_IS_OWED: &str = "start-is-owed";
-/// The same for the recap of the session, which a host that keeps the start needs too.
+/// The note that the session's recap is still to be given. A host that keeps the start needs it too.
 const RECAP_IS_OWED: &str = "recap-is-owed";
 /// At the start it was not known that a person is there, so they have not had their notices.
 const NOTICES_ARE_OWED: &str = "notices-are-owed";
