@@ -12,10 +12,11 @@ pub struct Error {
     pub hint: Option<Hint>,
 }
 
-/// The next step. One that names a flag or an argument is worded by each front end.
+/// The next step that an error suggests to the user. Each front end words the hints that name a flag or an
+/// argument, since those differ between front ends.
 #[derive(Debug, Clone)]
 pub enum Hint {
-    /// The same for every caller, such as something to do in the store's folder.
+    /// A hint whose words are the same in every front end, such as something to do in the store's folder.
     Text(String),
     CheckPermissions,
     RemoveSecret,
@@ -32,7 +33,7 @@ pub enum Hint {
     ListDomains,
     ListReminders,
     ListStores,
-    /// The change has to be made in this store.
+    /// The change has to be made in the store with this name.
     InStore {
         name: String,
     },
@@ -62,7 +63,7 @@ impl<T: Into<String>> From<T> for Hint {
     }
 }
 
-/// In words that hold for any front end.
+/// Words the hint without naming a flag or an argument, so that it suits any front end.
 impl fmt::Display for Hint {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         f.write_str(match self {
@@ -96,11 +97,11 @@ pub enum ErrorKind {
     Failed,
     /// A reference named no memory.
     NotFound,
-    /// A change is about another store than the one that it was run in.
+    /// The change concerns a different store from the one that it was run in.
     Elsewhere,
     /// The index file cannot be trusted, and a rebuild cures it.
     IndexDamaged,
-    /// The index file cannot be written, so one in memory has to do.
+    /// The index file cannot be written, so an in-memory index has to be used instead.
     IndexUnwritable,
     /// Another process is writing the index, and has kept it for too long.
     IndexBusy,
@@ -115,7 +116,8 @@ pub enum ErrorKind {
 }
 
 impl ErrorKind {
-    /// Whether another index might not give this error.
+    /// Whether the error comes from the state of the index file, so that a rebuilt or in-memory index might
+    /// avoid it.
     pub fn is_about_index(self) -> bool {
         matches!(
             self,

@@ -1,6 +1,6 @@
 //! Small helpers for showing text.
 
-/// Runs of white space and control characters become one space.
+/// Puts the text on one line: each run of white space and control characters becomes one space.
 pub fn one_line(text: &str) -> String {
     let words = text.split(|c: char| c.is_whitespace() || c.is_control());
     words
@@ -9,7 +9,7 @@ pub fn one_line(text: &str) -> String {
         .join(" ")
 }
 
-/// At most `max` characters, the last of them `…` if any were cut.
+/// Cuts the text to at most `max` characters. If any were cut, the last character is `…`.
 pub fn shorten(text: &str, max: usize) -> String {
     match text.chars().nth(max) {
         Some(_) => {
@@ -24,7 +24,7 @@ pub fn shorten(text: &str, max: usize) -> String {
     }
 }
 
-/// About `max` characters: the start and the end of a longer text, with `…` between them.
+/// Cuts a longer text to about `max` characters by replacing its middle with `…`.
 pub fn shorten_middle(text: &str, max: usize) -> String {
     let mut starts = text.char_indices().map(|(at, _)| at);
     match (starts.nth(max / 2), starts.nth_back(max / 2)) {
@@ -37,7 +37,7 @@ pub fn shorten_middle(text: &str, max: usize) -> String {
     }
 }
 
-/// `1 memory`, `2 memories`.
+/// A number with its noun in the singular or plural, such as `1 memory` or `2 memories`.
 pub fn count(number: usize, noun: &str) -> String {
     match number {
         1 => format!("1 {noun}"),
@@ -66,7 +66,7 @@ pub fn and_more<T: AsRef<str>>(shown: &[T], more: usize) -> String {
 /// Whether a word names one kind of error, as `TS2741`, `E0502` and `EADDRINUSE` do.
 pub fn is_error_code(word: &str) -> bool {
     const OF_SYSTEM: &str = "EACCES EADDRINUSE ECONNREFUSED ECONNRESET EMFILE ENOSPC ENOTFOUND EPERM ERESOLVE ETIMEDOUT";
-    /// These begin the names of standards, ciphers and types.
+    /// Prefixes that look like those of error codes but begin the names of standards, ciphers and types.
     const NO_ERRORS: &str = "SHA MD AES RSA ED RFC ISO INT UINT U I X V P PY ES ADR PR";
     let digits = word.trim_start_matches(|c: char| c.is_ascii_uppercase());
     let letters = &word[..word.len() - digits.len()];
@@ -83,7 +83,7 @@ pub fn has_phrase(text: &str, phrase: &str) -> bool {
     let is_word = |c: char| c == '_' || (c.is_alphanumeric() && !is_unspaced(c));
     let joined =
         |a: Option<char>, b: Option<char>| a.is_some_and(is_word) && b.is_some_and(is_word);
-    // `contains` is much the quicker way to learn that it is nowhere.
+    // `contains` comes first because it rules out an absent phrase much faster than `match_indices`.
     !phrase.is_empty()
         && text.contains(phrase)
         && text.match_indices(phrase).any(|(at, _)| {
@@ -95,7 +95,7 @@ pub fn has_phrase(text: &str, phrase: &str) -> bool {
         })
 }
 
-/// Text as phrases are compared: on one line, in lower case.
+/// The form of a text in which phrases are compared: on one line and in lower case.
 pub fn phrase_key(text: &str) -> String {
     use unicode_normalization::UnicodeNormalization;
     let line = one_line(text);
@@ -157,13 +157,14 @@ pub fn plural(phrase: &str) -> String {
     }
 }
 
-/// Chinese, Japanese, Korean, Thai and their neighbours.
+/// Whether a character is of a script that is treated as having no spaces between words: Chinese, Japanese,
+/// Korean, Thai, Lao, Burmese or Khmer.
 pub fn is_unspaced(c: char) -> bool {
     matches!(c, '\u{E00}'..='\u{EFF}' | '\u{1000}'..='\u{109F}' | '\u{1780}'..='\u{17FF}'
         | '\u{3040}'..='\u{30FA}' | '\u{30FC}' | '\u{3400}'..='\u{9FFF}' | '\u{AC00}'..='\u{D7AF}' | '\u{20000}'..='\u{3FFFF}')
 }
 
-/// The lines that differ, with a little around them and no file names.
+/// A unified diff of two texts, with a few lines of context and no file names.
 pub fn unified_diff(old: &str, new: &str) -> String {
     let mut config = similar::TextDiff::configure();
     let diff = config
@@ -189,7 +190,7 @@ pub fn harmless(text: &str) -> String {
     shown
 }
 
-/// The text as one word of a shell command.
+/// Quotes the text, if need be, so that a shell reads it as one word.
 pub fn shell_word(text: &str) -> String {
     let is_plain = !text.is_empty()
         && text

@@ -1,5 +1,5 @@
-//! A question and its answer between two processes that can read the same file. Only Linux has a use
-//! for it, and elsewhere nobody listens.
+//! Sends a question and its answer between two processes that can read the same file. Only Linux needs this,
+//! so on other systems there is never a listener.
 //!
 //! The socket is an abstract one, since a socket in a folder makes many programs fail to copy that folder.
 
@@ -18,7 +18,8 @@ mod system {
 
     const MAX_BYTES: usize = 200_000;
 
-    /// Any user can reach an abstract socket, so each message begins with a key from the file.
+    /// The contents of the address file: the socket's name and two keys. Any user can reach an abstract
+    /// socket, so each message begins with a key, which proves that its sender can read the file.
     struct Address {
         socket: SocketAddr,
         question_key: String,
@@ -30,7 +31,8 @@ mod system {
             let [name, question_key, answer_key] = text.lines().collect::<Vec<_>>()[..] else {
                 return None;
             };
-            // With the folder's identity in the name, a copy of the file leads to nobody.
+            // The socket's name includes the folder's device and inode, so that a copy of the file in another
+            // folder reaches no listener.
             let folder = fs::metadata(file.parent()?).ok()?;
             let name = format!("memrepo {} {} {name}", folder.dev(), folder.ino());
             Some(Self {
@@ -56,7 +58,8 @@ mod system {
         connect(file).is_some()
     }
 
-    /// A listener that is dead, stopped or overrun costs at most `timeout`.
+    /// Sends a question to the listener that `file` names, and returns its answer. If the listener is dead,
+    /// stopped or overloaded, this returns None after at most `timeout`.
     pub fn ask(file: &Path, question: &[u8], timeout: Duration) -> Option<Vec<u8>> {
         let (own, address) = connect(file)?;
         own.set_nonblocking(true).ok()?;
@@ -74,7 +77,8 @@ mod system {
     pub struct Listener(UnixDatagram, Address);
 
     impl Listener {
-        /// Takes the place of any earlier one.
+        /// Listens on a new socket and writes its address to `file`, which replaces that of any earlier
+        /// listener.
         pub fn bind(file: &Path) -> Option<Self> {
             let text = [random(), random(), random()].join("\n");
             let address = Address::parse(file, &text)?;
@@ -82,14 +86,14 @@ mod system {
             socket
                 .set_write_timeout(Some(Duration::from_millis(10)))
                 .ok()?;
-            // Only its owner can read a temporary file.
+            // The keys stay private, since `tempfile` makes a file that only its owner can read.
             let mut new = tempfile::NamedTempFile::new_in(file.parent()?).ok()?;
             new.write_all(text.as_bytes()).ok()?;
             new.persist(file).ok()?;
             Some(Self(socket, address))
         }
 
-        /// Waits for one question.
+        /// Waits up to `timeout` for one question, and replies with what `answer` returns.
         pub fn answer(&self, timeout: Duration, answer: impl FnOnce(&[u8]) -> Vec<u8>) {
             let (Self(socket, address), mut message) = (self, [0; 1024]);
             if socket.set_read_timeout(Some(timeout)).is_ok()

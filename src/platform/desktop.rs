@@ -38,8 +38,8 @@ pub fn open_privately(url: &str) {
     }
 }
 
-/// An editor is a shell command, as it is for git. What is added goes in as arguments, never as
-/// code.
+/// The command that starts the user's editor. As in git, `editor` is a shell command. Arguments that the
+/// caller adds are passed as arguments, and never read as shell code.
 pub fn editor_command(editor: &str) -> Command {
     let words = match cfg!(windows) {
         true => shlex::split(&editor.replace('\\', "/")).unwrap_or_default(),

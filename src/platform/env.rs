@@ -1,6 +1,6 @@
 //! Environment variables.
 
-/// An environment variable that is set to something.
+/// The value of an environment variable. None if it is unset or blank.
 pub fn variable(name: &str) -> Option<String> {
     std::env::var(name)
         .ok()

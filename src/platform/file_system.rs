@@ -10,7 +10,8 @@ use super::process;
 #[cfg(unix)]
 use std::os::unix::{ffi::OsStrExt, fs::MetadataExt, fs::PermissionsExt};
 
-/// A name that the file system refuses is that of no file.
+/// Whether an error means that the file does not exist. A name that the file system refuses counts too, since
+/// no file can have it.
 pub fn is_absent(error: &io::Error) -> bool {
     matches!(
         error.kind(),
@@ -32,8 +33,9 @@ pub fn exchange(a: &Path, b: &Path) -> bool {
     }
 }
 
-/// Windows refuses to rename, replace or remove a file that git, libgit2 or a virus scanner has
-/// open. They soon close it, so this tries again for a while, as git does.
+/// Runs a file operation, and on Windows retries it for up to 2 s while another program has the file open.
+/// Windows refuses to rename, replace or remove a file that git, libgit2 or a virus scanner has open. They
+/// soon close it, and git retries in the same way.
 pub fn retry_while_open<T>(mut action: impl FnMut() -> io::Result<T>) -> io::Result<T> {
     const ACCESS_DENIED: i32 = 5;
     const SHARING_VIOLATION: i32 = 32;
@@ -63,7 +65,7 @@ pub fn remove_file(path: &Path) -> io::Result<()> {
     retry_while_open(|| fs::remove_file(path))
 }
 
-/// Apple's file systems and Windows take only Unicode names.
+/// Whether a file name may hold any bytes. Apple's file systems and Windows take only Unicode names.
 pub const TAKES_ANY_BYTES: bool = cfg!(all(unix, not(target_vendor = "apple")));
 /// Characters that would make a name mean another folder, a drive or a stream.
 pub const SPECIAL_IN_NAMES: &[char] = if cfg!(windows) { &['\\', ':'] } else { &[] };
@@ -72,7 +74,8 @@ pub const USES_CRLF: bool = cfg!(windows);
 /// queue. FSEvents promises no such order, and Windows has a queue for each folder.
 pub const EVENTS_ARE_ORDERED: bool = cfg!(target_os = "linux");
 
-/// Whether a folder is on a file system that only this machine changes, and that so reports every change.
+/// Whether a folder is on a file system that only this machine changes, and that therefore reports every
+/// change.
 #[cfg(target_os = "linux")]
 pub fn is_local(folder: &std::path::Path) -> bool {
     // ext4, Btrfs, XFS, ZFS, F2FS, bcachefs, tmpfs and overlayfs
@@ -87,10 +90,10 @@ pub fn is_local(_: &std::path::Path) -> bool {
     false
 }
 
-/// What tells one state of a file from another. What a system does not report is zero.
+/// The metadata that shows whether a file has changed. A field that the system does not report is zero.
 #[derive(Default, Hash)]
 pub struct Stat {
-    /// When its content or metadata last changed. Windows reports only the former.
+    /// When the file's content or metadata last changed. Windows reports only the former.
     pub changed: Duration,
     pub modified: Duration,
     /// The inode. On Windows the time of creation stands in for it.
@@ -145,7 +148,7 @@ pub fn stat_for_git(file: &Metadata) -> Stat {
     }
 }
 
-/// A name from git, which may be any bytes.
+/// Converts a path from git, which may hold any bytes, to a path of this system.
 pub fn os_path(bytes: &[u8]) -> PathBuf {
     #[cfg(unix)]
     return std::ffi::OsStr::from_bytes(bytes).into();
@@ -153,7 +156,7 @@ pub fn os_path(bytes: &[u8]) -> PathBuf {
     String::from_utf8_lossy(bytes).into_owned().into()
 }
 
-/// Without symlinks, a file holds the target, as git has it.
+/// Creates a symlink. On a system without symlinks it writes a plain file that holds the target, as git does.
 pub fn symlink(target: &[u8], link: &Path) -> io::Result<()> {
     #[cfg(unix)]
     return std::os::unix::fs::symlink(os_path(target), link);
@@ -161,7 +164,7 @@ pub fn symlink(target: &[u8], link: &Path) -> io::Result<()> {
     fs::write(link, target)
 }
 
-/// None where files have no such bit.
+/// Whether the file's executable bit is set. None on a system that has no such bit.
 #[cfg_attr(not(unix), expect(unused_variables))]
 pub fn is_executable(file: &Metadata) -> Option<bool> {
     #[cfg(unix)]
@@ -203,7 +206,7 @@ pub fn create_private_file(file: &Path) -> io::Result<fs::File> {
     options.write(true).create(true).truncate(false).open(file)
 }
 
-/// A text that differs whenever a file has been written to.
+/// A file's size and modification time as a string, which changes whenever the file is written to.
 pub fn size_and_time(metadata: &Metadata) -> String {
     let modified = metadata
         .modified()

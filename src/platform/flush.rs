@@ -16,7 +16,7 @@ pub fn flush(mut paths: Vec<PathBuf>) -> Result<()> {
     if paths.len() > 64 && flush_volumes(&paths).is_ok() {
         return Ok(());
     }
-    // The disk serves flushes that arrive together in one go.
+    // Several threads flush at once, since the disk serves flushes that arrive together in one operation.
     std::thread::scope(|scope| {
         let shares = paths.chunks(paths.len().div_ceil(4).max(1));
         let threads: Vec<_> = shares
@@ -32,7 +32,8 @@ pub fn flush_one(path: &Path) -> io::Result<()> {
     write_out(path).map(|()| empty_drive_caches(&[path.into()]))
 }
 
-/// One call flushes a whole volume, which is quicker than many files one by one.
+/// Flushes each volume that holds one of the folders in `paths`, which is quicker than flushing many files
+/// one by one. Fails if `paths` has no folder.
 #[cfg(target_os = "linux")]
 fn flush_volumes(paths: &[PathBuf]) -> io::Result<()> {
     use std::os::unix::fs::MetadataExt;
@@ -49,7 +50,8 @@ fn flush_volumes(paths: &[PathBuf]) -> io::Result<()> {
     }
 }
 
-/// Like git, this goes on where the file system cannot flush, as many cannot for a folder.
+/// Syncs one file or folder. As in git, it is no error if the file system cannot flush it, and many cannot
+/// flush a folder.
 fn write_out(path: &Path) -> io::Result<()> {
     let file = match open(path) {
         Err(error) if is_absent(&error) || cfg!(windows) || path.is_symlink() => return Ok(()),
@@ -70,7 +72,8 @@ fn write_out(path: &Path) -> io::Result<()> {
     })
 }
 
-/// On macOS `fsync` only hands the data to the drive. One `F_FULLFSYNC` then covers all of it.
+/// Has each drive that holds one of `paths` write out its cache, on macOS only. There `fsync` only hands the
+/// data to the drive, and one `F_FULLFSYNC` per drive then covers all of it.
 fn empty_drive_caches(paths: &[PathBuf]) {
     if cfg!(target_os = "macos") {
         let mut emptied = std::collections::HashSet::new();
@@ -89,11 +92,12 @@ fn open(path: &Path) -> io::Result<File> {
     File::open(path)
 }
 
-/// Windows flushes only what is open for writing, and git's objects are read-only.
+/// Opens a file or folder for flushing. Windows flushes only what is open for writing, so a read-only file,
+/// such as a git object, is made writable while it is opened.
 #[cfg(windows)]
 fn open(path: &Path) -> io::Result<File> {
     use std::os::windows::fs::OpenOptionsExt;
-    /// Without it, a folder cannot be opened.
+    /// The flag that Windows needs in order to open a folder.
     const BACKUP_SEMANTICS: u32 = 0x0200_0000;
     let mut options = File::options();
     options.write(true).custom_flags(BACKUP_SEMANTICS);

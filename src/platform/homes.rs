@@ -14,7 +14,8 @@ pub struct Homes {
 }
 
 impl Homes {
-    /// The folder that a variable of the environment names. One from a settings file may begin with `~`.
+    /// The folder that an environment variable names. A leading `~` is expanded here, since no shell has done
+    /// so if the value comes from a settings file.
     pub fn named_by(&self, name: &str) -> Option<PathBuf> {
         let folder = PathBuf::from(variable(name)?);
         Some(
@@ -41,7 +42,8 @@ impl Homes {
             .unwrap_or(self.home.join(".codex"))
     }
 
-    /// Its variable stands for the home folder, and not for the folder of settings.
+    /// Gemini's settings folder. `GEMINI_CLI_HOME` replaces the home folder above it, and not the settings
+    /// folder itself.
     pub fn gemini(&self) -> PathBuf {
         self.named_by("GEMINI_CLI_HOME")
             .unwrap_or(self.home.clone())

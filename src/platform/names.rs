@@ -1,4 +1,4 @@
-//! File systems that ignore letter case, or whether an accent is a character of its own.
+//! Handles file systems that ignore letter case, or that treat composed and decomposed accents as the same.
 
 use std::ffi::OsString;
 use std::fs::DirEntry;
@@ -6,7 +6,8 @@ use std::path::Path;
 
 use unicode_normalization::UnicodeNormalization;
 
-/// The name as git sees it. macOS apps write `é` as two characters, and git joins them.
+/// A folder entry's name as git sees it. macOS apps write `é` as two characters, and git composes them into
+/// one.
 pub fn entry_name(entry: &DirEntry) -> OsString {
     let name = entry.file_name();
     match name.to_str() {
@@ -15,8 +16,8 @@ pub fn entry_name(entry: &DirEntry) -> OsString {
     }
 }
 
-/// The name that the file at `root/path` has on disk, if it only answers to `path`, as it does
-/// after a rename that changed nothing but letter case.
+/// The spelling on disk of the file at `root/path`, if it differs from `path` in letter case or in how
+/// accents are composed. That happens after a rename that changed nothing but letter case.
 pub fn other_spelling(root: &Path, path: &str) -> Option<String> {
     if cfg!(target_os = "linux") {
         return None;
@@ -29,7 +30,7 @@ pub fn other_spelling(root: &Path, path: &str) -> Option<String> {
         true => precomposed(&names.join("/")),
         false => names.join("/"),
     };
-    // A name that differs by more than that is a symlink's target.
+    // If the names differ in more than case and accent composition, `canonicalize` has followed a symlink.
     let folded = |name: &str| name.nfc().collect::<String>().to_lowercase();
     (real != path && folded(&real) == folded(path)).then_some(real)
 }

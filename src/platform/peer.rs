@@ -1,4 +1,4 @@
-//! Which user is at the other end of a connection on this machine. Only Linux says.
+//! Finds out which user is at the other end of a local TCP connection. Only Linux reports that.
 
 use std::fs::File;
 use std::io::{BufRead, BufReader};
@@ -9,9 +9,10 @@ pub fn can_tell(listener: SocketAddr) -> bool {
     owner(listener, SocketAddrV4::new(Ipv4Addr::UNSPECIFIED, 0).into()).is_some()
 }
 
-/// Whether the client is our own user's, or root's, who can read every file anyway.
+/// Whether the client runs as this process's user, or as root, who can read every file anyway.
 pub fn is_trusted(client: SocketAddr, server: SocketAddr) -> bool {
-    // The table may skip a line if it changes while it is read.
+    // The lookup is tried three times, since a read of the kernel's table may skip a line if the table
+    // changes meanwhile.
     (0..3)
         .find_map(|_| owner(client, server))
         .is_some_and(|user| user == 0 || Some(user) == own_user())
@@ -24,7 +25,8 @@ fn own_user() -> Option<u32> {
     None
 }
 
-/// See proc_net(5). A program may reach an IPv4 address through an IPv6 socket.
+/// The id of the user who owns the TCP socket with these two ends, from the tables of proc_net(5). The IPv6
+/// table is read too, since a program may reach an IPv4 address through an IPv6 socket.
 fn owner(local: SocketAddr, remote: SocketAddr) -> Option<u32> {
     let (SocketAddr::V4(local), SocketAddr::V4(remote), true) =
         (local, remote, cfg!(target_os = "linux"))

@@ -11,14 +11,14 @@ pub fn cores() -> usize {
     *CORES.get_or_init(|| std::thread::available_parallelism().map_or(1, usize::from))
 }
 
-/// A thread's result. Its panic, if any, goes on in the caller.
+/// Waits for a thread and returns its result. If the thread panicked, the panic continues in the caller.
 pub fn joined<T>(thread: ScopedJoinHandle<T>) -> T {
     thread
         .join()
         .unwrap_or_else(|panic| std::panic::resume_unwind(panic))
 }
 
-/// Runs `side` on another thread meanwhile.
+/// Runs `main` on this thread and `side` on another at the same time, and returns both results.
 pub fn side_by_side<A, B: Send>(
     main: impl FnOnce() -> A,
     side: impl FnOnce() -> B + Send,
@@ -38,8 +38,7 @@ pub fn spawn_detached(mut command: Command) {
     leave_terminal(&mut command);
     #[cfg(windows)]
     {
-        // It gets a hidden console instead of none, or each program that it runs would open a
-        // window.
+        // The child gets a hidden console instead of none, or each program that it runs would open a window.
         const CREATE_NO_WINDOW: u32 = 0x0800_0000;
         std::os::windows::process::CommandExt::creation_flags(&mut command, CREATE_NO_WINDOW);
         keep_own_streams();
@@ -50,8 +49,8 @@ pub fn spawn_detached(mut command: Command) {
     }
 }
 
-/// On Windows a child inherits our standard streams besides its own, and whoever reads our output
-/// would wait for that child to end.
+/// Stops children from inheriting our standard streams. On Windows a child otherwise gets them besides its
+/// own, and whoever reads our output would wait for that child to end.
 #[cfg(windows)]
 fn keep_own_streams() {
     use std::io::{stderr, stdin, stdout};
@@ -84,8 +83,8 @@ pub fn leave_terminal(command: &mut Command) {
     std::os::windows::process::CommandExt::creation_flags(command, /* DETACHED_PROCESS */ 0x8);
 }
 
-/// Collects a child's output. None if it ran out of `timeout` and was killed. With
-/// `while_talking`, any output starts that time again.
+/// Waits for a child and collects its output. None if the child was killed, because it ran past `timeout` or
+/// printed 16 MiB. With `while_talking`, any output restarts the timeout.
 pub fn watch(
     mut child: Child,
     timeout: Duration,
@@ -114,7 +113,8 @@ pub fn watch(
                 streams[stream].extend(bytes);
                 since = if while_talking { Instant::now() } else { since };
             }
-            // The pipes may stay open after it ends, held by something that it left running.
+            // The child's exit is polled, since a process that it left running may keep the pipes open after
+            // it ends.
             Err(_) => match child.try_wait()? {
                 Some(status) => {
                     receiver
@@ -134,7 +134,8 @@ pub fn watch(
     stop(child).map(|()| None)
 }
 
-/// Asks first, since git removes its lock files only if it gets the chance.
+/// Ends a child process. On Unix it sends SIGTERM before it kills, which gives git the chance to remove its
+/// lock files.
 fn stop(mut child: Child) -> std::io::Result<()> {
     #[cfg(unix)]
     {
@@ -145,7 +146,7 @@ fn stop(mut child: Child) -> std::io::Result<()> {
             !matches!(child.try_wait(), Ok(None))
         });
     }
-    // Windows has no way to ask, and `kill` would leave git's hooks and `ssh` running.
+    // Windows has no SIGTERM, and `kill` would leave git's hooks and `ssh` running.
     #[cfg(windows)]
     let _ = Command::new("taskkill")
         .args(["/F", "/T", "/PID", &child.id().to_string()])
@@ -153,7 +154,7 @@ fn stop(mut child: Child) -> std::io::Result<()> {
     child.kill().and_then(|()| child.wait()).map(drop)
 }
 
-/// False if the time ran out first.
+/// Polls `is_done` until it returns true. Returns false if `timeout` passes first.
 pub fn wait_until(timeout: Duration, mut is_done: impl FnMut() -> bool) -> bool {
     let started = Instant::now();
     while !is_done() {
@@ -220,16 +221,16 @@ pub fn machine_name() -> String {
     format!("{} {id}", host_name())
 }
 
-/// A process above this one.
+/// A process that started this one, directly or through others.
 pub struct Ancestor {
-    /// In the form of [`own_name`].
+    /// The host's name and the process's id, in the form that `own_name` returns.
     pub name: String,
     pub arguments: Vec<String>,
-    /// Both its input and its output are a terminal.
+    /// Whether the process's standard input and output are both a terminal.
     pub is_in_terminal: bool,
 }
 
-/// The ids of the nearest few processes above this one. Only Linux gives any.
+/// The process ids of this process's nearest few ancestors, parent first. Empty on any system but Linux.
 fn ancestor_ids() -> impl Iterator<Item = String> {
     const MAX_LEVELS: usize = 4;
     let parent = |id: &String| {
@@ -245,13 +246,13 @@ fn ancestor_ids() -> impl Iterator<Item = String> {
     std::iter::successors(parent(&"self".into()), parent).take(MAX_LEVELS)
 }
 
-/// Whether the process that [`Ancestor::name`] names is above this one.
+/// Whether the process with this `Ancestor::name` is one of this process's nearest few ancestors.
 pub fn is_ancestor(name: &str) -> bool {
     ancestor_ids().any(|id| name == format!("{} {id}", host_name()))
 }
 
-/// The nearest process above this one whose program, or whose script, has `name` in its file name.
-/// Only Linux tells this without starting another program, so elsewhere it is None.
+/// The nearest ancestor process whose program or script has a file name that starts with `name`. Only Linux
+/// tells this without starting another program, so elsewhere it is None.
 pub fn ancestor(name: &str) -> Option<Ancestor> {
     ancestor_ids().find_map(|id| {
         let line = std::fs::read(format!("/proc/{id}/cmdline")).ok()?;
@@ -259,7 +260,8 @@ pub fn ancestor(name: &str) -> Option<Ancestor> {
             .split_terminator('\0')
             .map(str::to_owned)
             .collect();
-        // A shell's `-c` is followed by the hook's own command, which names the host too.
+        // The search stops at a shell's `-c`, since the hook's own command follows it and contains the agent
+        // host's name too.
         let mut leading = arguments.iter().take_while(|word| *word != "-c").take(3);
         let at = leading.position(|word| {
             word.rsplit('/')
