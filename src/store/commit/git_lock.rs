@@ -1,7 +1,7 @@
-//! Git's own `.lock` files, taken so that we can later prove them ours.
+//! Git's own `.lock` files, taken so that we can later prove that they are ours.
 //!
-//! Each is a hard link to a token in our state folder. After a crash, a lock that is the same file
-//! as its token is ours to remove. Any other belongs to someone else and is never touched.
+//! Each is a hard link to a token in our state folder. After a crash, a lock that is the same file as its
+//! token is ours to remove. Any other belongs to someone else and is never touched.
 
 use std::fs::{self, File};
 use std::io::ErrorKind;
@@ -25,7 +25,8 @@ pub struct GitLock {
 }
 
 impl GitLock {
-    /// `name` is relative to the git dir, such as `index` or `refs/heads/main`.
+    /// Locks one of git's files, and waits briefly if another process holds it. `name` is relative to the git
+    /// dir, such as `index` or `refs/heads/main`.
     pub fn take(store: &Store, name: &str) -> Result<Self> {
         let (target, path) = locate(store, name)?;
         let token = store

@@ -17,7 +17,7 @@ use crate::text::some_of;
 pub struct HandEdit {
     pub path: String,
     pub change: Change,
-    /// Why it is not committed.
+    /// Why the edit is held back from commits, if it is.
     #[serde(rename = "held")]
     pub objection: Option<Objection>,
     #[serde(skip)]
@@ -31,7 +31,8 @@ impl Serialize for Objection {
 }
 
 impl HandEdit {
-    /// Git takes no notice of the file, so the user need not hear of it either.
+    /// Whether the file is excluded from the store. Git takes no notice of such a file, so the user need not
+    /// be told of its edit either.
     pub fn is_excluded(&self) -> bool {
         matches!(self.objection, Some(Objection::Excluded(_)))
     }
@@ -40,7 +41,8 @@ impl HandEdit {
 /// A path that may differ from HEAD, with the hash of its content if that is known.
 pub type Candidate = (String, Option<Oid>);
 
-/// `count_remaining` counts the memories on disk. It is None if a mass deletion is allowed.
+/// The hand edits among `candidates`, each with any objection to committing it. `count_remaining` counts the
+/// memories on disk, and is None if a mass deletion is allowed.
 pub fn find(
     guard: &Guard,
     candidates: Vec<Candidate>,
@@ -127,7 +129,8 @@ fn hold_back_moves(guard: &Guard, edits: &mut [HandEdit]) -> Result<Vec<usize>> 
     Ok(deleted)
 }
 
-/// The commit that records the edits which are not held back. Their content moves into it.
+/// The changes and the message for a commit of the edits that are not held back. Their content is moved out
+/// of `edits`. None if there are no such edits.
 pub fn to_commit(git: &Git, edits: &mut [HandEdit]) -> Option<(Vec<FileChange>, Message)> {
     let ready: Vec<_> = edits
         .iter_mut()

@@ -25,7 +25,7 @@ pub struct Journal {
     steps: Vec<Step>,
 }
 
-/// The hashes of a file's content before and after. None is no file.
+/// The change to one file, as the hashes of its content before and after. None means that there is no file.
 #[derive(Serialize, Deserialize)]
 struct Step {
     path: String,
@@ -37,7 +37,8 @@ pub fn exists(store: &Store) -> bool {
     store.state(StateFile::Journal).exists()
 }
 
-/// A journal that cannot be parsed was cut off while being written, before any file was touched.
+/// Reads the journal, if there is one. One that cannot be parsed counts as absent: it was cut off while being
+/// written, before any file was touched.
 fn read(store: &Store) -> Option<Journal> {
     store.state(StateFile::Journal).json()
 }
@@ -51,8 +52,8 @@ pub fn paths_being_written(store: &Store) -> Vec<String> {
         .collect()
 }
 
-/// Finishes or takes back what a writer left. A file that cannot be put right is set aside and
-/// reported, since waiting for it would block every later write.
+/// Finishes or rolls back an interrupted write. A file that cannot be recovered is set aside and reported,
+/// since failing over it would block every later write.
 pub fn recover(store: &Store) -> Result<()> {
     let Some(journal) = read(store) else {
         return clear(store);
@@ -110,7 +111,7 @@ pub fn unrecovered(store: &Store) -> Vec<String> {
     folders.map(describe).collect()
 }
 
-/// A folder for the holder of the lock. Recovery removes it if its maker dies.
+/// A temporary folder for the holder of the store's lock. Recovery removes it if that process dies.
 pub fn scratch(store: &Store) -> Result<tempfile::TempDir> {
     let slots = store.state(StateFile::JournalSlots);
     fs::create_dir_all(&slots)
@@ -154,7 +155,8 @@ impl Journal {
             // An earlier step may remove a symlink on the way, so the path is checked when its turn
             // comes.
             let target = disk::locate(&store.root, &change.path);
-            // A file whose name the file system refuses goes into the commit alone.
+            // A file whose name the file system refuses goes only into the commit, and not into the work
+            // tree.
             let content = change
                 .content
                 .as_deref()
@@ -190,7 +192,8 @@ impl Journal {
         Ok((journal, unflushed))
     }
 
-    /// Deletions come first, since a new file may take the name of a folder that they empty.
+    /// The steps that change a file, each with its slot's number. Deletions come first, since a new file may
+    /// take the name of a folder that they empty.
     fn moves(&self) -> impl DoubleEndedIterator<Item = (usize, &Step)> {
         let moving = || {
             self.steps
@@ -236,7 +239,7 @@ impl Step {
         Ok(())
     }
 
-    /// Leaves alone a file that someone has edited since we placed it.
+    /// Rolls this step back, unless someone has edited the file since we placed it.
     fn take_back(&self, store: &Store, slot: &Path) -> Result<()> {
         let Ok(target) = disk::inside(&store.root, &self.path) else {
             return Ok(());
@@ -311,7 +314,8 @@ fn hash(path: &Path) -> Result<Option<String>> {
         .map(|bytes| blob_id(&bytes).to_string()))
 }
 
-/// The new file takes the permissions of the one that it replaces, or that it was moved from.
+/// Writes new content to a slot. The slot gets the permissions of `source`, the file that it replaces or was
+/// moved from.
 fn fill(slot: &Path, content: &[u8], mode: Option<u32>, source: &Path) -> std::io::Result<()> {
     if mode == Some(SYMLINK) {
         return platform::symlink(content, slot);

@@ -10,7 +10,8 @@ use crate::store::layout::Store;
 use crate::store::state::StateFile;
 
 const TIMEOUT: Duration = Duration::from_secs(30);
-/// A sync may spend long on the network, and stops by itself once the remote is silent.
+/// How long to wait for another sync. It is long because a sync may spend long on the network, and stops by
+/// itself once the remote is silent.
 const SYNC_TIMEOUT: Duration = Duration::from_secs(600);
 
 /// Proof that this process is the only writer, and that no transaction lies half done.
@@ -37,12 +38,14 @@ pub fn sync_turn(store: &Store) -> Result<FileLock> {
     wait_for(store, StateFile::SyncLock, SYNC_TIMEOUT)
 }
 
-/// None if an automatic sync is waiting already, which will carry the latest change too.
+/// Takes the lock that marks an automatic sync as waiting to start. None if another is waiting already, which
+/// will carry the latest change too.
 pub fn await_sync(store: &Store) -> Option<FileLock> {
     take_named(store, StateFile::SyncWaiting, Duration::ZERO).ok()?
 }
 
-/// Locks that the system will not drop if their holder is dead, each with the way to clear it.
+/// Advice on how to clear each lock that is held through an owner file, which the system does not release if
+/// its holder dies.
 pub fn lasting_locks(store: &Store) -> Vec<String> {
     let files = [
         StateFile::WriteLock,

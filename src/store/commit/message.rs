@@ -5,7 +5,8 @@ use crate::store::git::FileDiff;
 use crate::text::{count, one_line, shorten};
 
 const MAX_SUBJECT_CHARS: usize = 72;
-/// A commit that touches more names none, and the diff tells which they are.
+/// The most slugs that a commit message lists. A commit that touches more lists none, and its diff shows
+/// which they are.
 const MAX_NAMED_SLUGS: usize = 200;
 
 pub const OPERATION: &str = "Memrepo-Operation";
@@ -35,13 +36,13 @@ named_enum! {
 }
 
 impl Operation {
-    /// How a subject begins.
+    /// The start of a commit's subject for this operation, such as `hand edit: `.
     pub fn prefix(self) -> String {
         format!("{}: ", self.name().replace('-', " "))
     }
 }
 
-/// A commit's message, taken apart. One that git made by itself has no trailers.
+/// A commit's message, taken apart. A message from plain git has none of memrepo's trailers.
 pub struct Parsed<'a> {
     pub subject: &'a str,
     pub details: &'a str,
@@ -77,7 +78,7 @@ impl<'a> Parsed<'a> {
         self.all(SLUG)
     }
 
-    /// None for a commit that was made with plain git.
+    /// The operation that made the commit. None for a commit that was made with plain git.
     pub fn operation(&self) -> Option<Operation> {
         let name = self.trailer(OPERATION)?;
         Some(Operation::named(name).unwrap_or(Operation::Unknown))
@@ -94,7 +95,7 @@ pub struct Message {
 }
 
 impl Message {
-    /// The subject is `operation: summary`.
+    /// A message whose subject is `operation: summary`.
     pub fn new(operation: Operation, summary: &str) -> Self {
         Self {
             operation,
@@ -130,7 +131,8 @@ impl Message {
         shorten(&one_line(&self.subject), MAX_SUBJECT_CHARS)
     }
 
-    /// Our trailers always make the last paragraph, so no user's text can pass for one.
+    /// The message's full text. memrepo's trailers are always the last paragraph, so that no text of the
+    /// user's can be mistaken for one.
     pub fn render(&self) -> String {
         let slugs = if self.slugs.len() > MAX_NAMED_SLUGS {
             &[]

@@ -50,19 +50,20 @@ fn lines<'a>(reads: impl IntoIterator<Item = (&'a String, &'a NaiveDate)>) -> Ve
         .collect()
 }
 
-/// Several files of stamps as one, sorted.
+/// Merges several files of last-read dates into one, which is sorted and has the latest date of each slug.
 pub fn tidy(files: &[impl AsRef<[u8]>]) -> Vec<u8> {
     lines(&parse(files))
 }
 
-/// A store that cannot be written can still be read, so errors are ignored.
+/// Records that these memories were read today. Errors are ignored, so that a store that cannot be written
+/// can still be read.
 pub fn stamp(store: &Store, slugs: &[String], now: Instant) {
     append(store, StateFile::Reads, slugs, now);
 }
 
 fn append(store: &Store, file: StateFile, slugs: &[String], now: Instant) {
     let today = now.date_naive();
-    // What someone reads is nobody else's business.
+    // Reads are private, so they are recorded only in the user's own store.
     if !slugs.is_empty() && store.is_own() {
         let buffer = File::options()
             .append(true)
@@ -86,7 +87,7 @@ pub fn given(store: &Store) -> LastReads {
     parse(&[fs::read(store.state(StateFile::Given)).unwrap_or_default()])
 }
 
-/// This clone's file with more stamps in it.
+/// The content of this clone's file of last-read dates, with the dates in `more` merged in.
 pub fn own_with(store: &Store, more: &LastReads) -> Result<Vec<u8>> {
     Ok(tidy(&[
         store.read(&own_file(store)?)?.unwrap_or_default(),
@@ -94,7 +95,7 @@ pub fn own_with(store: &Store, more: &LastReads) -> Result<Vec<u8>> {
     ]))
 }
 
-/// The path of each clone's file.
+/// The path of each clone's file of last-read dates.
 pub fn paths(store: &Store) -> Vec<String> {
     let entries = disk::entries(&store.root.join(FOLDER));
     let mut paths: Vec<_> = entries
@@ -108,7 +109,8 @@ pub fn own_file(store: &Store) -> Result<String> {
     Ok(format!("{FOLDER}{}", clone_id::get(store)?))
 }
 
-/// Of all clones, with what this one has not flushed yet.
+/// The last-read date of each slug across all clones, including the reads that this clone has not committed
+/// yet.
 pub fn latest(store: &Store) -> Result<LastReads> {
     let mut files = buffered(store);
     for path in paths(store) {
@@ -155,11 +157,13 @@ pub fn flush(store: &Store, guard: &Guard) -> Result<Option<FileChange>> {
     files.extend(old.clone());
     let new = Some(tidy(&files)).filter(|new| !new.is_empty() && Some(new) != old.as_ref());
     let change = new.map(|new| FileChange::new(&path, old.as_deref().map(blob_id), Some(new)));
-    // The stamps can wait, and must not make a write fail.
+    // If the guard refuses the change it is left out, since the dates can wait and must not make a write
+    // fail.
     Ok(change.filter(|change| guard.check(std::slice::from_ref(change)).is_ok()))
 }
 
-/// Stamps that stay in the buffer are only flushed again, so errors are ignored.
+/// Deletes the buffered reads that were just committed, and records the time. Errors are ignored, since reads
+/// that stay in the buffer are only merged again.
 pub fn mark_flushed(store: &Store, now: Instant) {
     store.state(StateFile::ReadsFlushing).remove();
     let _ = store

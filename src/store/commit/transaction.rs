@@ -1,4 +1,4 @@
-//! One change, one commit, all or nothing.
+//! The transaction, which changes files and makes one commit of them, or changes nothing.
 
 use std::borrow::Cow;
 use std::fs;
@@ -30,7 +30,7 @@ pub struct Writer {
     pub now: Instant,
     pub branch: String,
     pub lock: Lock,
-    /// The agent on whose behalf it commits.
+    /// The agent on whose behalf the commits are made.
     pub agent: Option<String>,
 }
 
@@ -49,7 +49,8 @@ impl Writer {
         })
     }
 
-    /// For finishing a stopped pull, which no other writer may touch.
+    /// A writer for `branch` that skips the checks of `begin`. It is only for finishing a stopped pull, a
+    /// state in which `begin` refuses to write.
     pub fn on_branch(store: &Store, lock: Lock, now: Instant, branch: String) -> Result<Self> {
         Ok(Self {
             store: store.clone(),
@@ -75,8 +76,8 @@ impl Writer {
         Ok(commit)
     }
 
-    /// Moves the branch on to a commit that exists. `changes` take the files there. `saved` is a
-    /// tree that holds the work tree's files, if HEAD does not.
+    /// Moves the branch from `from` to the existing commit `to`, and applies `changes` to bring the work tree
+    /// along. `saved` is a tree that holds the work tree's files, if HEAD does not.
     pub fn advance(
         &self,
         from: Option<Oid>,
@@ -89,7 +90,7 @@ impl Writer {
         })
     }
 
-    /// A commit that makes `changes` to the first parent. No branch points to it yet.
+    /// Writes a commit that makes `changes` to the first parent. No branch points to it yet.
     pub fn write_loose(
         &self,
         parents: &[Oid],
@@ -104,7 +105,7 @@ impl Writer {
         ))
     }
 
-    /// A copy of a commit with other parents, files and message. No branch points to it yet.
+    /// Writes a copy of a commit with other parents, files and message. No branch points to it yet.
     pub fn rewrite(
         &self,
         original: Oid,
@@ -182,7 +183,8 @@ impl Writer {
 
     fn signed_off(&self, message: &Message) -> Result<Message> {
         let mut message = message.clone();
-        // Hand edits and merges only happen to be committed by this process.
+        // Hand edits, merges and `init` are not credited to the agent, since its process only happens to
+        // commit them.
         let is_own_work =
             ![Operation::HandEdit, Operation::Sync, Operation::Init].contains(&message.operation);
         let agent = self.agent.clone().filter(|_| is_own_work);
@@ -195,7 +197,8 @@ impl Writer {
         Ok(message)
     }
 
-    /// Every change to the work tree comes through here, and so passes the guard.
+    /// Runs one transaction: asks the guard, has `make` commit on top of HEAD, and updates git's index, or
+    /// rolls back if `make` fails. Every change to the work tree comes through here, and so passes the guard.
     fn transact(
         &self,
         changes: &[FileChange],
@@ -224,14 +227,16 @@ impl Writer {
             self.store.fault.at("after-index")?;
             journal::clear(&self.store)
         })();
-        // Going by the hash picks about one commit in 64, without a stored counter.
+        // Git's garbage collection is started after about one commit in 64. Choosing by the hash needs no
+        // stored counter.
         if commit.as_bytes()[0] < 4 {
             self.git.system().detach(&["gc", "--auto", "--quiet"]);
         }
         Ok(commit)
     }
 
-    /// A hook that rewrites files and then fails leaves its version of them, which recovery spares.
+    /// Adds to the error of a failed commit the files that are left changed. A hook that rewrites files and
+    /// then fails leaves its version of them, which recovery does not roll back.
     fn naming_leftovers(&self, mut error: Error, changes: &[FileChange]) -> Error {
         let differs = |change: &&FileChange| {
             let content = self.store.read(&change.path);
@@ -331,8 +336,8 @@ impl Writer {
         Ok(folders)
     }
 
-    /// Git commits the tree of `draft` from an index of its own, so that nothing comes along that
-    /// the user has staged or that the guard has not seen.
+    /// Commits the tree of `draft` with the system's git, so that hooks and signing run. Git gets a scratch
+    /// index, so that the commit holds nothing that the user has staged or that the guard has not seen.
     fn commit_through_git(
         &self,
         parent: Option<Oid>,
@@ -357,8 +362,8 @@ impl Writer {
     }
 }
 
-/// Git, working on a copy of the index. A copy knows which files are unchanged, which spares
-/// git from reading them all.
+/// Sets `git` up to work on a copy of the index, and returns it with the folder that holds the copy. Unlike
+/// an empty index, a copy records which files are unchanged, so git need not read them all.
 pub fn with_scratch_index(store: &Store, git: SystemGit) -> Result<(SystemGit, tempfile::TempDir)> {
     let scratch = journal::scratch(store)?;
     let (index, copy) = (store.git_dir.join("index"), scratch.path().join("index"));

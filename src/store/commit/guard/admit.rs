@@ -21,10 +21,10 @@ use crate::text::one_line;
 
 pub const MAX_ATTACHMENT_BYTES: usize = 25 << 20;
 const MASS_DELETION: usize = 25;
-/// Fewer than this are no mass deletion, however small the store.
+/// The fewest deletions that can count as a mass deletion, however small the store.
 const FEW_DELETIONS: usize = 3;
 
-/// Why a file stays out of a commit. It is shown with the way forward.
+/// Why a file stays out of a commit. Its message also tells the user what to do.
 #[derive(Debug, Clone, PartialEq)]
 pub enum Objection {
     Excluded(Exclusion),
@@ -33,13 +33,13 @@ pub enum Objection {
     TooLarge(usize),
     Markers(usize),
     Secret(Secret),
-    /// The slug of a private memory, in a shared store.
+    /// The file is in a shared store and names the private memory with this slug.
     Private(String),
-    /// Why there is no telling which slugs are private.
+    /// The private slugs cannot be determined, for the reason given.
     PrivacyUnknown(String),
     Filter(String),
     StoreNeedsIt,
-    /// It is gone, and the file that it became is held back.
+    /// The file was moved, and its new path is held back, so the deletion of the old path is held back too.
     MovedToHeldBack,
     MassDeletion(usize),
 }
@@ -94,13 +94,14 @@ pub struct Edit {
     pub objection: Option<Objection>,
 }
 
-/// Whether deleting so many memories, in either direction of a sync, is more likely a mishap.
+/// Whether so many memories are deleted that it is more likely an accident. The rule applies both to local
+/// deletions and to those that a sync brings in.
 pub fn is_mass_deletion(deleted: usize, remaining: usize) -> bool {
     deleted >= MASS_DELETION || (deleted >= FEW_DELETIONS && deleted > remaining)
 }
 
-/// The text in which markers and secrets are looked for. Of a binary file that is only its long runs of
-/// ASCII, since decoding all of an image takes longer than committing it.
+/// The text of a file that is searched for conflict markers and secrets. For a binary file it is only the
+/// long runs of ASCII, since decoding all of an image takes longer than committing it.
 pub fn searchable(path: &str, bytes: &[u8]) -> String {
     let is_binary = bytes[..bytes.len().min(8000)].contains(&0)
         && encoding_rs::Encoding::for_bom(bytes).is_none();
@@ -110,7 +111,8 @@ pub fn searchable(path: &str, bytes: &[u8]) -> String {
     const RUN: usize = 20;
     let is_text = |byte: &u8| byte.is_ascii_graphic() || byte.is_ascii_whitespace();
     let (mut text, mut at) = (String::new(), 0);
-    // Looking at the end of each stretch first, most bytes are never read.
+    // Each window of `RUN` bytes is checked from its end, and the search resumes after its last non-text
+    // byte, so most bytes are never read.
     while let Some(stretch) = bytes.get(at..at + RUN) {
         at += 1 + stretch
             .iter()
@@ -227,7 +229,8 @@ impl Guard<'_> {
         }
     }
 
-    /// What is in a commit already may be committed again, unless it could do harm on this machine.
+    /// Fails unless a change that comes from an existing commit is safe on this machine. Such content may be
+    /// committed again as it is, so only an unsafe path, a submodule or a git hook is refused.
     pub fn admit_from_history(&self, change: &FileChange, hooks: &HookPaths) -> Result<()> {
         let path = &change.path;
         if !path.split('/').all(disk::is_safe_name) {
@@ -307,7 +310,8 @@ impl Guard<'_> {
         Ok(slugs.into_iter().find(is_new).map(Objection::Private))
     }
 
-    /// `source` is where the file was, which is `path` unless it moves.
+    /// The objection to committing `bytes` at `path`, if there is one. `source` is the file's previous path,
+    /// which is `path` unless it moves.
     fn object(
         &self,
         path: &str,
@@ -357,8 +361,9 @@ impl Guard<'_> {
         }
     }
 
-    /// Where the markers that a merge left begin. A program may hold markers in a string, so in
-    /// anything but prose and settings they count only if git says that the file is in conflict.
+    /// The line at which a merge's conflict markers begin. Source code may hold markers in a string, so in
+    /// anything but prose and settings they count only if git reports a conflict or memrepo's merge driver
+    /// left them.
     fn marker_line(&self, path: &str, text: &str) -> Option<usize> {
         const PROSE_AND_SETTINGS: [&str; 8] = [
             "md",

@@ -14,9 +14,9 @@ pub struct FileChange {
     pub path: String,
     /// The hash of what the file held when it was read. The change fails if it holds anything else.
     pub on_disk: Option<Oid>,
-    /// None deletes the file.
+    /// The file's new content. None deletes the file.
     pub content: Option<Vec<u8>>,
-    /// None keeps the mode that it has.
+    /// The file's new git mode. None keeps the mode that it has.
     pub mode: Option<u32>,
     pub origin: Origin,
 }
@@ -24,17 +24,17 @@ pub struct FileChange {
 /// Where a change's content comes from.
 #[derive(Debug, Clone, Default, PartialEq)]
 pub enum Origin {
-    /// A command or a hand edit made it.
+    /// A command or a hand edit made the content.
     #[default]
     New,
-    /// It is the file at this other path, perhaps with changes.
+    /// The content is that of the file at this other path, perhaps with changes.
     Moved(String),
-    /// It is what the user made of the file's present text, and so may replace text that is in no
-    /// commit.
+    /// The content is an edit of the file's present text, and so may replace text that is in no commit.
     Reworked,
-    /// It stands in a commit, or was merged from several.
+    /// The content is in a commit already, or was merged from several.
     History,
-    /// It is a file that differs from its last commit, without what is being erased. It stays uncommitted.
+    /// The content is that of a file with uncommitted edits, with the erased text taken out. It stays
+    /// uncommitted.
     Erased,
 }
 

@@ -12,7 +12,7 @@ use crate::store::worktree::membership::Membership;
 pub struct Guard<'a> {
     pub store: &'a Store,
     pub git: &'a Git,
-    /// The files whose bytes are safe in git, which is almost always HEAD.
+    /// The snapshot of the files whose bytes are saved in git. It is almost always HEAD.
     saved: RefCell<Snapshot<'a>>,
     pub members: Membership,
     pub allow: Allow,
@@ -24,7 +24,7 @@ impl<'a> Guard<'a> {
         Self::against(store, git, git.head()?, allow)
     }
 
-    /// For a work tree whose files are safe in another commit or tree than HEAD.
+    /// A guard that compares the work tree with the commit or tree `saved` instead of with HEAD.
     pub fn against(
         store: &'a Store,
         git: &'a Git,

@@ -7,14 +7,16 @@ use std::path::{Component, Path, PathBuf};
 use crate::store::disk;
 use crate::store::git::Git;
 
-/// Where the system gives up on a loop of symlinks.
+/// The number of symlinks after which the system takes a path for a loop and gives up.
 const MAX_LINKS: usize = 40;
 
-/// Paths are kept in lower case, since some file systems ignore it.
+/// The paths at which a new file would become a git hook or redirect one. They are kept in lower case, since
+/// some file systems ignore case.
 pub struct HookPaths {
     root: PathBuf,
     folder: String,
-    /// Each step on the way to the folder or to one of its hooks. A symlink there would divert it.
+    /// Every path that is passed in resolving the hooks folder or one of its hooks. A symlink at any of them
+    /// would redirect the hooks.
     steps: HashSet<String>,
 }
 
@@ -46,8 +48,8 @@ fn key(path: &Path) -> String {
     plain.to_string_lossy().to_lowercase()
 }
 
-/// Where a path leads, noting each step. Unlike `canonicalize`, it follows a symlink to something
-/// that is missing, which a sync may be about to bring.
+/// Resolves the symlinks in a path, and adds each path that it passes to `steps`. Unlike `canonicalize`, it
+/// follows a symlink to something that is missing, which a sync may be about to bring.
 fn follow(path: &Path, steps: &mut HashSet<String>) -> PathBuf {
     let mut path = std::path::absolute(path).unwrap_or(path.into());
     for _ in 0..MAX_LINKS {

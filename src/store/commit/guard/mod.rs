@@ -21,7 +21,7 @@ pub use self::git_hooks::HookPaths;
 use crate::error::{ErrorKind, Result};
 
 impl Guard<'_> {
-    /// Fails unless all of these may be made together.
+    /// Fails unless all of these changes may be made together.
     pub fn check(&self, changes: &[FileChange]) -> Result<()> {
         let removed = changes.iter().filter(|change| change.content.is_none());
         let removed: HashSet<_> = removed.map(|change| change.path.as_str()).collect();

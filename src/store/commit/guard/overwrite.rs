@@ -13,8 +13,9 @@ use crate::store::disk;
 use crate::store::git::{Oid, blob_id, convert};
 
 impl Guard<'_> {
-    /// Why a command must leave the file alone. `seen` is the hash of its content, if that is
-    /// known. An edit that may be committed is no reason, since each write commits those first.
+    /// The reason why a command must not change the file, if there is one. `seen` is the hash of the file's
+    /// content, if that is known. A hand edit that may be committed is no obstacle, since each write commits
+    /// those first.
     pub fn obstacle(&self, path: &str, seen: Option<Oid>) -> Result<Option<Objection>> {
         if seen.is_some() && seen == self.committed(path)?.map(|blob| blob.id) {
             return Ok(None);
@@ -38,7 +39,8 @@ impl Guard<'_> {
         }
     }
 
-    /// `removed` are the files that go in the same transaction.
+    /// Fails if the change would overwrite bytes that git does not have, or if another file is in its way.
+    /// `removed` holds the paths that the same transaction deletes.
     pub fn check_overwrite(&self, change: &FileChange, removed: &HashSet<&str>) -> Result<()> {
         let path = &change.path;
         if change.on_disk.is_none() {
@@ -74,7 +76,7 @@ impl Guard<'_> {
         convert::holds(self.git, &change.path, blob.id, &bytes)
     }
 
-    /// For a path that held no file when it was read.
+    /// Fails if something on disk is in the way of a path that held no file when it was read.
     fn check_way_is_clear(&self, change: &FileChange, removed: &HashSet<&str>) -> Result<()> {
         let (root, path) = (&self.store.root, change.path.as_str());
         if self.members.is_not_downloaded(path) {
@@ -120,7 +122,8 @@ impl Guard<'_> {
 }
 
 impl Error {
-    /// The file was saved after it was read, and trying again will take that into account.
+    /// The error for a file that something else saved after it was read. Trying again takes that edit into
+    /// account.
     pub fn interfered(path: &str) -> Self {
         Self::new(format!(
             "{path} was changed by something else during the write"
