@@ -38,7 +38,7 @@ impl Version {
         Ok(Self::new(path, blob.mode, bytes))
     }
 
-    /// None for an attachment or a symlink.
+    /// The file parsed as a memory. None for an attachment or a symlink.
     pub fn memory(&self) -> Option<&Memory> {
         (path::is_memory(&self.path) && Blob::is_file_mode(self.mode)).then(|| {
             self.memory
@@ -54,7 +54,7 @@ impl Version {
         self.mode == other.mode && self.bytes == other.bytes
     }
 
-    /// Empty for a file that is not text.
+    /// The file's decoded text. Empty for a file that is not text.
     pub fn text(&self) -> String {
         Some(Source::decode(&self.bytes).text)
             .filter(|text| !text.contains('\0'))
@@ -77,7 +77,7 @@ impl std::fmt::Display for Change {
     }
 }
 
-/// At least one of the two is there.
+/// A file's versions before and after a change. At least one of the two is present.
 #[derive(Debug, Clone)]
 pub struct FileDiff {
     pub old: Option<Version>,
@@ -126,11 +126,12 @@ const MARKS: [(Mark, IsAlike); 4] = [
         is_edit_of,
     ),
 ];
-/// A name such as `index.md` may be that of thousands, and only so many are compared with each
-/// file.
+/// The most candidates that are compared with each file when looking for a move. Thousands of files may share
+/// a name such as `index.md`.
 const MAX_CANDIDATES: usize = 16;
 
-/// A name alone makes no move: the old text has to be there whole, or most of the words of both.
+/// Whether `new` is an edited version of `old`, which a shared file name alone does not show. `new` has to
+/// contain the old text whole, or the two have to share two thirds of their words.
 fn is_edit_of(old: &Version, new: &Version) -> bool {
     let [old, new] = [old, new].map(|file| {
         file.memory()
@@ -200,9 +201,11 @@ fn follow_moves(diffs: &mut [FileDiff], mark: Mark, is_alike: IsAlike) {
     }
 }
 
-/// A memory may leave its file to another: it moved on, or a merge gave it a slug with a suffix.
+/// Corrects the pairs in which a path holds a different memory after the change, by pairing the old memory
+/// with its new file. That happens if it was moved, or if a merge gave it a slug with a suffix.
 fn follow_displaced(diffs: &mut [FileDiff]) {
-    // The new files by slug, and by what is left of it without such a suffix.
+    // The positions of the new files, by slug and also by the slug without its last `-` part, which may be
+    // such a suffix.
     let mut added = HashMap::<String, Vec<usize>>::new();
     for (at, diff) in diffs
         .iter()

@@ -8,7 +8,7 @@ use git2::{ConfigLevel, Repository};
 use super::system::SystemGit;
 use crate::platform::variable;
 
-/// Git reads settings from these, or from the files that they name. libgit2 does not.
+/// The environment variables from which git, unlike libgit2, reads settings or the names of settings files.
 const VARIABLES: [&str; 4] = [
     "GIT_CONFIG_GLOBAL",
     "GIT_CONFIG_SYSTEM",
@@ -20,12 +20,13 @@ const VARIABLES: [&str; 4] = [
 pub struct GitConfig {
     /// The last value of each key.
     values: HashMap<String, String>,
-    /// It came from the git program, and libgit2 may see other values.
+    /// Whether the values came from the git program, in which case libgit2 may see different ones.
     pub is_from_git: bool,
 }
 
 impl GitConfig {
-    /// libgit2 is quicker than starting git, so git is asked only where the two could disagree.
+    /// Reads the configuration. libgit2 is quicker than starting git, so git is asked only where the two
+    /// could disagree.
     pub fn read(repo: &Repository, git: &SystemGit) -> Self {
         let skips_system = variable("GIT_CONFIG_NOSYSTEM").is_some_and(|value| is_true(&value));
         let own = Self::of_levels(repo, |level| {
@@ -76,7 +77,7 @@ impl GitConfig {
         })
     }
 
-    /// Letter case counts only in the middle part of a key, such as a branch's name.
+    /// The value of a key. Letter case counts only in the middle part of a key, such as a branch's name.
     pub fn get(&self, key: &str) -> Option<&str> {
         let (first, last) = (key.find('.')?, key.rfind('.')?);
         let key = key[..first].to_lowercase() + &key[first..last] + &key[last..].to_lowercase();

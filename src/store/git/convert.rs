@@ -13,7 +13,7 @@ use crate::platform;
 /// How git treats the line ends of a text file. Blobs always get LF. See gitattributes(5).
 #[derive(Clone, Copy)]
 struct LineEnds {
-    /// Git guesses whether the file is text, and spares one that was committed with CRLF.
+    /// Whether git guesses if the file is text. It then does not convert a file that was committed with CRLF.
     is_auto: bool,
     is_crlf_on_disk: bool,
 }
@@ -50,7 +50,8 @@ pub fn holds(git: &Git, path: &str, id: Oid, bytes: &[u8]) -> Result<bool> {
         || (is_filtered(git, path) && read(git, path, id)? == bytes))
 }
 
-/// The bytes to commit in place of `previous`, if git would change their line ends.
+/// The bytes with the LF line ends that git would commit. None if git would not convert them. `previous` is
+/// the blob that they replace.
 pub fn normalised(git: &Git, path: &str, bytes: &[u8], previous: Option<Oid>) -> Option<Vec<u8>> {
     let ends = bytes.contains(&b'\r').then(|| line_ends(git, path))??;
     let had_crlf = || {
@@ -66,7 +67,8 @@ pub fn commits_as(git: &Git, path: &str, id: Oid, bytes: &[u8]) -> bool {
         || (is_filtered(git, path) && clean(git, path, bytes, false).ok() == Some(id))
 }
 
-/// Has git run the file's clean filter, which libgit2 would skip. With `store`, it keeps the blob.
+/// The id of the blob that the file's clean filter makes of `bytes`. The system's git runs the filter, which
+/// libgit2 would skip. With `store`, the blob is also written.
 pub fn clean(git: &Git, path: &str, bytes: &[u8], store: bool) -> Result<Oid> {
     let path = format!("--path={path}");
     let mut args = [&DURABLY[..], &["hash-object", "--stdin", &path]].concat();
@@ -76,7 +78,8 @@ pub fn clean(git: &Git, path: &str, bytes: &[u8], store: bool) -> Result<Oid> {
 
 pub fn is_filtered(git: &Git, path: &str) -> bool {
     let config = git.config();
-    // Only git can tell what an attributes file says that libgit2 does not know of.
+    // If the config came from git, it may name an attributes file that libgit2 does not read. Any path may
+    // then have a filter.
     let is_unknown = config.is_from_git && config.get("core.attributesFile").is_some();
     config.has_section("filter")
         && (is_unknown || matches!(attribute(git, path, "filter"), AttrValue::String(_)))
@@ -151,7 +154,8 @@ fn is_about_line_ends(line: &str) -> bool {
         })
 }
 
-/// Git's guess: a NUL, a CR that ends no line, or over one control character in 128.
+/// Whether git would guess that the bytes are binary: they hold a NUL, a CR that ends no line, or over one
+/// control character in 128.
 fn is_binary(bytes: &[u8]) -> bool {
     let is_control = |byte: &&u8| byte.is_ascii_control() && !b"\x08\t\n\x0C\r\x1B".contains(byte);
     bytes.contains(&0)

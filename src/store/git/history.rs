@@ -11,7 +11,7 @@ use crate::format::Moment;
 pub struct Addition {
     pub commit: Oid,
     pub time: Moment,
-    /// With the path and the content that the file had then.
+    /// The change that added the file, with the path and the content that the file had then.
     pub delta: Delta,
 }
 
@@ -22,7 +22,7 @@ pub fn first_committed(
     paths: &[String],
 ) -> Result<HashMap<String, Addition>> {
     let mut tree = git.snapshot(Some(head))?;
-    // From the path that a file had at the commit in hand, to the path that it has now.
+    // Maps the path that a file had at the commit being visited to its path at `head`.
     let mut sought = HashMap::new();
     for path in paths {
         if tree.get(path)?.is_some() {
@@ -99,8 +99,9 @@ pub fn file_history(
     file_history_among(git, path, move |_| commits.next())
 }
 
-/// The same from the commits that `next` gives, newest first. It is told each path that the file is known
-/// to have had, and may leave out the commits that changed none of them.
+/// The commits that changed the file at `path`, as in `file_history`, but among those that `next` yields,
+/// newest first. `next` is given each path that the file is known to have had, and may skip the commits that
+/// changed none of them.
 pub fn file_history_among(
     git: &Git,
     path: &str,
@@ -118,8 +119,8 @@ pub fn file_history_among(
         if !changed {
             return Ok(None);
         }
-        // Other files matter only as the far end of a move, which saves reading an import's
-        // thousands.
+        // Other files are read only if they could be the source or target of a move, which saves reading the
+        // thousands that an import adds.
         let mut deltas = own_changes(git, &commit)?;
         let is_here = |path: &str| places.iter().any(|place| place.path == path);
         let arrived = deltas
@@ -133,7 +134,7 @@ pub fn file_history_among(
                 || (arrived && delta.new.is_none())
                 || (left && delta.old.is_none())
         });
-        // A path that the memory once had may have held another at some other time.
+        // A path that the memory once had may have held another memory at some other time.
         let is_it = |diff: &FileDiff| {
             let file = diff.latest();
             is_here(&file.path) && (file.path == path || slugs.contains(&file.slug()))

@@ -29,7 +29,7 @@ const FLAGS: usize = 60;
 const EXTENDED: u16 = 0x4000;
 const STAGE: u16 = 0x3000;
 const ASSUME_UNCHANGED: u16 = 0x8000;
-/// In the first byte of the extended flags.
+/// The `skip-worktree` bit, which is in the first byte of the extended flags.
 const SKIP_WORKTREE: u8 = 0x40;
 
 pub struct IndexFile {
@@ -40,7 +40,7 @@ pub struct IndexFile {
 }
 
 impl IndexFile {
-    /// Makes the file again if it is missing.
+    /// Reads git's index, and first rebuilds it from HEAD if it is missing.
     pub fn read(git: &Git) -> Result<Self> {
         git.ensure_index().and_then(|()| Self::open(git.dir()))
     }
@@ -65,7 +65,8 @@ impl IndexFile {
         Ok(index_file)
     }
 
-    /// Finds the entries, and tells whether an extension holds more of them.
+    /// Fills `entries`, and returns whether a required extension, as of a split or sparse index, holds more
+    /// of them. None if the file is damaged.
     fn parse(&mut self) -> Option<bool> {
         let bytes = &self.bytes;
         let version =
@@ -144,7 +145,7 @@ impl IndexFile {
         self.entry(path).is_some()
     }
 
-    /// `prefix` ends in a slash.
+    /// Whether the index has any file below the folder `prefix`, which ends in a slash.
     pub fn has_folder(&self, prefix: &str) -> bool {
         self.seek(prefix.as_bytes())
             .is_some_and(|(_, name)| name.starts_with(prefix.as_bytes()))
@@ -176,7 +177,7 @@ impl IndexFile {
         paths
     }
 
-    /// The file with these paths made to match `commit`, and all other entries as they are.
+    /// The bytes of a new index, in which `paths` match `commit` and all other entries are unchanged.
     pub fn updated<'a>(
         &self,
         git: &Git,

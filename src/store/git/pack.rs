@@ -31,7 +31,7 @@ pub struct Base {
 pub struct Pack {
     ids: FxHashSet<Oid>,
     entries: Vec<u8>,
-    /// Kept, since setting one up takes longer than compressing a small object.
+    /// The encoder is reused, since setting one up takes longer than compressing a small object.
     encoder: ZlibEncoder<Vec<u8>>,
 }
 
@@ -108,7 +108,8 @@ fn push_size(out: &mut Vec<u8>, mut size: usize) {
     out.push(size as u8);
 }
 
-/// Copies what the two share at each end, and spells out the middle.
+/// Encodes `new` as a git delta against `base`, which copies their common start and end and inserts the
+/// middle.
 fn delta(base: &[u8], new: &[u8]) -> Vec<u8> {
     const BLOCK: usize = 32;
     let same = |(a, b): &(&[u8], &[u8])| a == b;

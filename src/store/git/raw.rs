@@ -72,7 +72,7 @@ pub fn damaged(id: Oid) -> Error {
     Error::new(format!("the git object {id} is damaged")).hint("run `git fsck` in the store")
 }
 
-/// Each reference that names an object by itself, with its full name.
+/// The full name and the target of each direct reference. Symbolic references are left out.
 pub fn references(git: &Git) -> Result<Vec<(String, Oid)>> {
     let mut all = Vec::new();
     for reference in git.repo.references()? {
@@ -181,7 +181,7 @@ impl<'a> RawEntry<'a> {
         })
     }
 
-    /// Git's order, in which a folder's name ends in a slash.
+    /// Compares two entries in git's tree order, in which a folder's name counts as ending in a slash.
     pub fn order(self, other: Self) -> std::cmp::Ordering {
         let key = |entry: Self| {
             entry

@@ -18,7 +18,7 @@ pub struct Git {
     config: OnceCell<GitConfig>,
     pub(super) keeps_line_ends: OnceCell<bool>,
     is_shallow: bool,
-    /// Its work tree lies inside another repository, which git would find instead of this one.
+    /// Whether the work tree lies inside another repository, which git would find instead of this one.
     is_apart: bool,
 }
 
@@ -39,7 +39,7 @@ impl Git {
         opened(Repository::open(root), root, false)
     }
 
-    /// A repository whose work tree has no `.git` of its own.
+    /// Opens a repository whose work tree has no `.git` of its own.
     pub fn open_apart(git_dir: &Path, root: &Path) -> Result<Self> {
         let repo = Repository::open_bare(git_dir)
             .and_then(|repo| repo.set_workdir(root, false).map(|()| repo));
@@ -81,7 +81,7 @@ impl Git {
         }
     }
 
-    /// None before the first commit.
+    /// The commit that HEAD points to. None before the first commit.
     pub fn head(&self) -> Result<Option<Oid>> {
         self.reference("HEAD")
     }
@@ -116,7 +116,7 @@ impl Git {
         tip == commit || self.repo.graph_descendant_of(tip, commit).unwrap_or(false)
     }
 
-    /// Empty if the two have no history in common.
+    /// The best common ancestors of two commits, sorted by id. Empty if the two have no history in common.
     pub fn merge_bases(&self, a: Oid, b: Oid) -> Result<Vec<Oid>> {
         let mut bases = found(self.repo.merge_bases(a, b))?
             .map(|bases| bases.to_vec())
@@ -240,7 +240,7 @@ impl Snapshot<'_> {
         Ok(self.entry(path)?.filter(|blob| blob.mode != FOLDER))
     }
 
-    /// A file or a folder.
+    /// The entry at `path`, which unlike in `get` may be a folder.
     pub fn entry(&mut self, path: &str) -> Result<Option<Blob>> {
         let (folder, name) = path.rsplit_once('/').unwrap_or(("", path));
         if !self.folders.contains_key(folder) {
@@ -285,7 +285,8 @@ pub fn explain(git: &Git, error: git2::Error) -> Error {
 }
 
 fn opened(repo: Result<Repository, git2::Error>, root: &Path, is_apart: bool) -> Result<Git> {
-    // We only ever refer to objects that we have just read or written.
+    // libgit2's checks of objects are turned off, since we only ever refer to objects that we have just read
+    // or written.
     git2::opts::strict_object_creation(false);
     git2::opts::strict_hash_verification(false);
     let repo = repo.map_err(|error| {

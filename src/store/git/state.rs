@@ -9,7 +9,8 @@ use super::repo::Git;
 use crate::error::{Error, Result, bail};
 
 impl Git {
-    /// The branch to commit to, unless a commit now would be stranded or would harm something.
+    /// The branch to commit to. Fails if the repository is in a state in which a commit would be lost or do
+    /// harm, such as a rebase or a detached HEAD.
     pub fn writable_branch(&self) -> Result<String> {
         use RepositoryState::*;
         let busy = match self.repo.state() {
@@ -41,7 +42,8 @@ impl Git {
         })
     }
 
-    /// libgit2 would skip signing and commit hooks without a word.
+    /// Whether commits have to be made by the system's git, because signing or a commit hook is set up.
+    /// libgit2 would silently skip both.
     pub fn needs_system_git(&self) -> bool {
         let hooks = self.hooks_folder();
         let names = [

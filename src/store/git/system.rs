@@ -12,7 +12,8 @@ use crate::error::{Error, Result};
 use crate::platform::process;
 use crate::store::file_lock::FileLock;
 
-/// Set when we are called from a git hook, where they would point at some other repository.
+/// The variables that are removed from git's environment. They are set when memrepo is called from a git
+/// hook, and would point git at that other repository.
 const FOREIGN_VARIABLES: [&str; 7] = [
     "GIT_DIR",
     "GIT_WORK_TREE",
@@ -25,15 +26,15 @@ const FOREIGN_VARIABLES: [&str; 7] = [
 
 const FILTER_LIMIT: Duration = Duration::from_secs(20);
 
-/// Has git flush what it writes.
+/// The arguments that make git flush what it writes to the disk.
 pub const DURABLY: [&str; 2] = ["-c", "core.fsync=committed,reference"];
 
-/// For a step that is ours alone, and so no occasion for the user's hooks.
+/// The arguments that turn off git's hooks, for internal steps that should not trigger the user's hooks.
 pub const NO_HOOKS: [&str; 2] = ["-c", "core.hooksPath=.git/none"];
 
 #[derive(Debug, Clone, Copy)]
 pub struct Network {
-    /// A person is there to type a password.
+    /// Whether a person is there to type a password.
     pub may_prompt: bool,
     pub timeout: Duration,
 }
@@ -84,7 +85,7 @@ impl SystemGit {
         command
     }
 
-    /// Returns what git printed.
+    /// Runs git and returns its standard output.
     pub fn run(&self, args: &[&str]) -> Result<Vec<u8>> {
         self.feed(args, &[])
     }
@@ -103,7 +104,8 @@ impl SystemGit {
         printed(args, output)
     }
 
-    /// For a command that runs one of the user's filters, which may hang while we hold the lock.
+    /// Runs a git command that starts one of the user's filters. It has a time limit, since a filter may hang
+    /// while we hold the lock.
     pub fn feed_filter(&self, args: &[&str], input: &[u8]) -> Result<Vec<u8>> {
         match self.feed_within(args, input, FILTER_LIMIT)? {
             Some(output) => printed(args, output),
@@ -114,7 +116,7 @@ impl SystemGit {
         }
     }
 
-    /// None if git had to be stopped.
+    /// Runs git with `input` on its standard input. None if git had to be stopped, as it is after `limit`.
     pub fn feed_within(
         &self,
         args: &[&str],
@@ -129,10 +131,10 @@ impl SystemGit {
         Ok(process::watch(child, limit, false)?)
     }
 
-    /// For a command that runs the user's hooks or signing program, and is stopped after `limit`.
+    /// Runs a git command that starts the user's hooks or signing program, and stops it after `limit`.
     ///
-    /// Git shares `lock`, so that if we are killed nobody recovers until git has ended too. It gets
-    /// it as stdin, which it hands to no hook or signing agent that might live on.
+    /// Git shares `lock`, so that if we are killed, no recovery starts until git has ended too. The lock is
+    /// passed as git's stdin, which git hands to no hook or signing agent that might outlive it.
     pub fn run_holding(&self, lock: &FileLock, limit: Duration, args: &[&str]) -> Result<Vec<u8>> {
         let mut command = self.command(args);
         command.stdin(lock.file.try_clone()?);

@@ -12,7 +12,7 @@ use crate::error::{Result, bail};
 use crate::format::path;
 
 impl Git {
-    /// What differs between two commits, by path and with no guess at renames. None is the empty
+    /// What differs between two commits, by path and with no guess at renames. None stands for the empty
     /// tree.
     pub fn diff(&self, old: Option<Oid>, new: Option<Oid>) -> Result<Vec<Delta>> {
         let [old, new] = [old, new].map(|commit| commit.map(|id| self.tree_id(id)).transpose());
@@ -20,7 +20,8 @@ impl Git {
     }
 }
 
-/// libgit2's own diff visits every file of both trees. This skips the folders that are the same.
+/// The files that differ between two trees below `prefix`. It skips the folders that are the same, whereas
+/// libgit2's own diff visits every file of both trees.
 fn diff(git: &Git, prefix: &str, trees: [Option<Oid>; 2]) -> Result<Vec<Delta>> {
     let mut deltas = Vec::new();
     if trees[0] == trees[1] {
@@ -59,7 +60,8 @@ fn differing_entries(trees: [Option<Tree>; 2]) -> BTreeMap<String, [Option<Blob>
         if blobs[0] != blobs[1]
             && let Some(entry) = pair.iter().flatten().next()
         {
-            // A file and a folder of one name sort apart, so each fills its own side.
+            // A file and a folder of the same name sort differently and are met in separate rounds, so the
+            // side that is already known is kept.
             let known = differing
                 .entry(path::from_bytes(entry.name_bytes()))
                 .or_default();

@@ -16,7 +16,7 @@ use crate::format::Instant;
 use crate::platform::variable;
 use crate::store::disk;
 
-/// More new objects than this go into one pack instead of a file each.
+/// The most new blobs that a commit writes as a file each. Any more go into one pack.
 const MAX_LOOSE_OBJECTS: usize = 500;
 const LARGE_BYTES: usize = 32 << 10;
 const AUTHOR: &str = "AUTHOR";
@@ -37,7 +37,8 @@ pub fn commit(
         let packing = git.reopened()?;
         let odb = packing.repo.odb()?;
         odb.add_new_mempack_backend(1000)?;
-        // Packing searches for deltas, which in an image takes long and finds none.
+        // Large files are written as loose objects, since packing searches for deltas, which in an image
+        // takes long and finds none.
         let (mut loose, mut rest) = (Vec::new(), Vec::new());
         for file in files {
             let mut content = file.content.as_deref();
@@ -106,7 +107,7 @@ fn loose_paths(objects: &Path, ids: &[Oid]) -> Vec<PathBuf> {
     paths.chain([objects.into()]).collect()
 }
 
-/// Returns the ids written, the commit's last.
+/// Writes a commit's blobs, its trees and the commit itself. Returns their ids, the commit's last.
 fn write_objects(
     git: &Git,
     parents: &[Oid],
@@ -127,7 +128,7 @@ fn write_objects(
         signature(git, AUTHOR, now)?,
         signature(git, COMMITTER, now)?,
     ];
-    // A scratch commit may build on a bare tree.
+    // A scratch commit may be given a tree as its base, which cannot be listed as a parent.
     let parents: String = parents
         .iter()
         .filter(|id| git.has_commit(**id))
@@ -139,7 +140,8 @@ fn write_objects(
     Ok(written)
 }
 
-/// The name and address that git would use for a role. Where it has none, ours stand in.
+/// The name and address that git would use for a role. Where git has none, `memrepo` and `memrepo@localhost`
+/// are used.
 fn identity(git: &Git, role: &str) -> [String; 2] {
     [("NAME", "memrepo"), ("EMAIL", "memrepo@localhost")].map(|(part, fallback)| {
         let setting = |section| git.config().get(&format!("{section}.{part}"));
@@ -230,7 +232,7 @@ pub struct NewFile<'a> {
 }
 
 impl<'a> NewFile<'a> {
-    /// No content deletes the file.
+    /// An entry that holds `content`, or that deletes the file if `content` is None.
     pub fn new(path: &'a str, content: Option<Cow<'a, [u8]>>, mode: u32) -> Self {
         Self {
             path,

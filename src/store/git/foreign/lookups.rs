@@ -1,8 +1,8 @@
-//! What is asked of a code repository's references and objects.
+//! The queries on a code repository's references and objects, which libgit2 or the system's git answers.
 
 use std::path::Path;
 
-/// Finding the first commit gives up after this many commits, and takes the oldest that it has seen.
+/// The most commits that the search for the first commit walks. It then takes the oldest that it has seen.
 pub const MAX_WALKED: usize = 50_000;
 
 pub trait Lookups {
@@ -12,8 +12,8 @@ pub trait Lookups {
     /// The git dir that all its work trees share.
     fn common_dir(&self) -> &Path;
 
-    /// Goes back from HEAD by first parents, for at most this many commits. Gives the last, and
-    /// whether the history starts with it.
+    /// The oldest commit within `commits` commits of HEAD, following first parents, and whether the history
+    /// starts with it.
     fn oldest_within(&self, commits: usize) -> Option<(String, bool)>;
 
     /// Whether the repository has the commit with this id, which may be cut to 12 digits or more.
@@ -36,6 +36,7 @@ pub trait Lookups {
 
     fn file_at(&self, commit: &str, path: &str) -> Option<Vec<u8>>;
 
-    /// The last commit that HEAD and a revision share. Without the history for that, the revision itself.
+    /// The last commit that HEAD and a revision share. If the history to find it is missing, this returns the
+    /// revision's own commit.
     fn parting_from(&self, revision: &str) -> Option<String>;
 }

@@ -56,7 +56,8 @@ impl ForeignRepo {
         self.oldest_within(MAX_WALKED).map(|(id, _)| id)
     }
 
-    /// The first commit of a history of at most `commits`, which is found quickly.
+    /// The first commit, if the history is complete and has at most `commits` commits. The limit keeps the
+    /// search quick.
     pub fn first_commit_within(&self, commits: usize) -> Option<String> {
         let (id, is_first) = self.oldest_within(commits)?;
         (is_first && !self.is_shallow()).then_some(id)
@@ -74,13 +75,13 @@ impl ForeignRepo {
         crate::format::digest(std::fs::read(self.common_dir().join("shallow")).unwrap_or_default())
     }
 
-    /// What git printed between its NULs. None if it failed or took too long.
+    /// Runs git and splits its output at NULs. None if it failed or took longer than `limit`.
     fn words(&self, args: &[&str], input: &str, limit: Duration) -> Option<Vec<String>> {
         let output = self
             .system
             .feed_within(args, input.as_bytes(), limit)
             .ok()??;
-        // `git grep` says by 1 that it found nothing.
+        // `git grep` exits with 1 if it finds nothing, which is not a failure.
         matches!(output.status.code(), Some(0 | 1)).then(|| words(&output.stdout))
     }
 
@@ -128,8 +129,8 @@ impl ForeignRepo {
         self.words(&args, &words.join("\n"), limit)
     }
 
-    /// Each path that a commit behind `head` removed, with that commit, oldest first. It leaves out
-    /// the commits behind `known`.
+    /// Each path that was removed in the history of `head`, with the commit that removed it, oldest first.
+    /// The history of the commits in `known` is left out.
     pub fn removals(
         &self,
         head: &str,
@@ -162,7 +163,7 @@ impl ForeignRepo {
         self.log_of(path, most, &["--format=%H"], limit)
     }
 
-    /// Every path that the latest commits to touch this one have changed.
+    /// Every path that was changed by the latest `commits` commits that touched `path`.
     pub fn changed_along_with(&self, path: &str, commits: usize, limit: Duration) -> Vec<String> {
         self.log_of(
             path,
@@ -214,7 +215,7 @@ impl ForeignRepo {
             .collect()
     }
 
-    /// The commit that a submodule was at.
+    /// The commit that the submodule at `path` pointed to in `commit`.
     pub fn submodule_commit(&self, commit: &str, path: &str) -> Option<String> {
         let id = self
             .system
@@ -256,7 +257,8 @@ impl ForeignRepo {
         times
     }
 
-    /// The new name of each file that a commit renamed, or else that is renamed and staged.
+    /// The new path of each file that `commit` renamed, by its old path. Without a commit, it gives the
+    /// renames that are staged.
     pub fn renames(
         &self,
         commit: Option<&str>,

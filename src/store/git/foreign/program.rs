@@ -10,7 +10,7 @@ pub struct Program {
     common_dir: PathBuf,
 }
 
-/// What git printed between its NULs.
+/// Splits git's output at NULs.
 pub fn words(output: &[u8]) -> Vec<String> {
     String::from_utf8_lossy(output)
         .split_terminator('\0')
