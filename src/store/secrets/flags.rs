@@ -2,17 +2,18 @@
 
 use super::value::{Found, is_generated, is_name, is_placeholder, run};
 
-/// How far before a flag its program is looked for.
+/// How many bytes before a flag are searched for the name of its program.
 const REACH: usize = 200;
 
 /// Where the password is, after the flag.
 #[derive(Clone, Copy)]
 enum Place {
-    /// With no space between. After a space, the program asks for it.
+    /// The password follows the flag with no space. If there is a space, the program prompts for the password
+    /// instead.
     Joined,
-    /// With or without a space between.
+    /// The password follows the flag, with or without a space.
     Next,
-    /// In the next word, after this sign.
+    /// The password follows this character in the flag's argument, as in `user:password`.
     After(char),
 }
 
@@ -51,7 +52,7 @@ pub fn find(text: &str) -> impl Iterator<Item = Found<'_>> {
     })
 }
 
-/// Whether the command that `before` ends in has a word that begins as one of `programs` does.
+/// Whether the last command in `before` has a word that starts with one of the space-separated `programs`.
 fn runs(before: &str, programs: &str) -> bool {
     let is_continued = |at: usize| before[..at].trim_end_matches('\r').ends_with('\\');
     let start = before
@@ -59,7 +60,7 @@ fn runs(before: &str, programs: &str) -> bool {
         .find(|(at, _)| !is_continued(*at));
     let mut words = before[start.map_or(0, |(at, _)| at + 1)..]
         .split(|c: char| " `/(\"'".contains(c) || !c.is_ascii());
-    // The flags after these are their own, and not those of the `sshpass` that starts them.
+    // A flag after `ssh`, `scp` or `rsync` belongs to that program, and not to the `sshpass` that starts it.
     !words.clone().any(|word| {
         ["ssh", "scp", "rsync"].contains(&word)
             && programs.contains("sshpass")

@@ -1,4 +1,4 @@
-//! Secrets that a label gives away: `DB_PASSWORD=…`, `Bearer …` or "the password is …".
+//! Finds secrets by the label before them: `DB_PASSWORD=…`, `Bearer …` or "the password is …".
 
 use super::labels::{self, Label};
 use super::value::{
@@ -27,7 +27,7 @@ const ORDINARY: &str = "wrong incorrect invalid valid correct empty blank null n
     mandatory weak strong long short secret private secure safe sensitive hidden unknown known random different same there here \
     fine okay old new string str text password sent kept lost stale unique necessary visible available gone elsewhere";
 
-/// "Is", in the languages of the labels.
+/// The word "is" in the languages of the labels.
 const IS: [&str; 15] = [
     "is ", "ist ", "es ", "est ", "é ", "è ", "это ", "— ", "是", "为", "為", "は", "는 ", "은 ",
     "lautet ",
@@ -56,10 +56,12 @@ pub fn under_heading<'t>(
     judge(label, before, word, assigned)
 }
 
-/// `word` is the label as it is spelled, and `before` all that stands before it.
+/// Decides whether the value assigned to a label is a secret. `word` is the label as it is spelled in the
+/// text, and `before` is all the text before it.
 fn judge<'t>(label: Label, before: &str, word: &str, assigned: Assigned<'t>) -> Option<Found<'t>> {
     match label {
-        // "Bypass" and "tests pass: 12" are about something else.
+        // A bare "pass" counts only before a random value, since "bypass" and "tests pass: 12" are not about
+        // passwords.
         Label::Password if word.eq_ignore_ascii_case("pass") && !before.ends_with('_') => {
             password(Assigned {
                 tie: Tie::Words,
@@ -91,7 +93,7 @@ struct Assigned<'t> {
     tie: Tie,
     value: &'t str,
     is_quoted: bool,
-    /// No space follows the value, so it is not just the first word of a sentence.
+    /// Whether no space follows the value, which shows that it is not just the first word of a sentence.
     ends_phrase: bool,
 }
 
@@ -129,7 +131,8 @@ fn assigned<'t>(before: &str, rest: &'t str) -> Option<Assigned<'t>> {
             },
         )
     } else if let Some(text) = after.strip_prefix([':', '：']) {
-        // A value on the next line may as well be the first of a list.
+        // A value on the next line counts only if it looks random, since it may as well be the first item of
+        // a list.
         let below = skip(text, "\r")
             .strip_prefix('\n')
             .and_then(|line| value_in(line, Tie::Words));
@@ -224,7 +227,7 @@ fn key<'t>(label: Label, before: &str, assigned: Assigned<'t>) -> Option<Found<'
         Label::Signature => before.ends_with(['&', '?']),
         _ => true,
     };
-    // These tokens mark a place in a list, and open nothing.
+    // Pagination tokens, public keys and the like grant no access, so they are not secrets.
     let last_word = before
         .trim_end_matches([' ', '_', '-'])
         .rsplit(|c: char| !c.is_ascii_alphabetic())
@@ -277,7 +280,8 @@ fn header(rest: &str) -> Option<Found<'_>> {
     })
 }
 
-/// A public address as Ethereum writes it, or in the Bech32 of Bitcoin, Cosmos or Cardano.
+/// Whether a value is a public blockchain address, as Ethereum writes it, or in the Bech32 of Bitcoin, Cosmos
+/// or Cardano.
 fn is_address(value: &str) -> bool {
     let is_hex =
         |digits: &str| digits.len() == 40 && digits.bytes().all(|byte| byte.is_ascii_hexdigit());
@@ -293,7 +297,8 @@ fn is_address(value: &str) -> bool {
             .any(|start| value.strip_prefix(start).is_some_and(is_bech32))
 }
 
-/// Base58 of the length of an address of Solana, Tron or early Bitcoin. A secret can look the same.
+/// Whether a value is Base58 with the length of an address of Solana, Tron or early Bitcoin. A secret can
+/// look the same.
 fn may_be_address(value: &str) -> bool {
     let is_base58 = value
         .chars()
@@ -303,7 +308,8 @@ fn may_be_address(value: &str) -> bool {
             || (value.len() == 34 && value.starts_with(['T', '1', '3'])))
 }
 
-/// `ERC20Upgradeable` or `colorNeutral1Hover`: most of it is runs of small letters, as in words.
+/// Whether a value looks like a name in code, such as `ERC20Upgradeable` or `colorNeutral1Hover`: it has a
+/// capital, and most of it is runs of small letters, as in words.
 fn is_identifier(value: &str) -> bool {
     let runs = value
         .split(|c: char| !c.is_ascii_lowercase())

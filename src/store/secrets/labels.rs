@@ -8,13 +8,13 @@ use aho_corasick::{AhoCorasick, AhoCorasickKind, MatchKind};
 #[derive(Debug, Clone, Copy, PartialEq)]
 pub enum Label {
     Password,
-    /// In a language whose ordinary words we cannot tell from a password.
+    /// "Password" in a language whose ordinary words we cannot tell from a password.
     ForeignPassword,
     /// `secret`, `credentials` and the like.
     Secret,
-    /// May also be that of a blockchain, whose address is public.
+    /// `token`, which may also mean a blockchain token, whose address is public.
     Token,
-    /// Alone, it may be that of a cache or a table.
+    /// `key`, which without a word such as `api` before it may be the key of a cache or a table.
     Key,
     /// The signature in a URL's query.
     Signature,
@@ -22,7 +22,8 @@ pub enum Label {
     Scheme,
 }
 
-/// Only ASCII letters match in either case, so a word with others is listed in each.
+/// The comma-separated words of each label. The search ignores case only for ASCII letters, so a word with
+/// other letters is listed in each of its spellings.
 const WORDS: [(Label, &str); 7] = [
     (
         Label::Password,

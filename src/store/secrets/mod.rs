@@ -21,12 +21,13 @@ use crate::error::{Error, Hint};
 pub struct Secret {
     pub what: &'static str,
     pub line: usize,
-    /// A certain one is refused. Of any other the user is warned.
+    /// Whether the value is certainly a secret, which refuses the write. Otherwise the user is only warned.
     pub is_certain: bool,
 }
 
 impl Secret {
-    /// For a command's text. It names neither the value nor the slug, which is made from the text.
+    /// The error that refuses a command whose text holds this secret. It names neither the value nor the
+    /// slug, which is made from the text.
     pub fn refusal(&self) -> Error {
         Error::new(format!(
             "the text holds a likely secret ({}), and git never forgets",

@@ -2,8 +2,8 @@
 
 use super::{all_new, find_new};
 
-/// `{a20}` stands for 20 letters and digits. `h` is hexadecimal, `U` upper case, `b` base64, `u` its
-/// form for URLs, `d` digits and `p` a password with signs.
+/// Templates of secrets, one a line. `{a20}` stands for 20 letters and digits. `h` is hexadecimal, `U` upper
+/// case, `b` base64, `u` its form for URLs, `d` digits and `p` a password with signs.
 const SHAPES: &str = r#"gh|p_{a36}
 github_|pat_{a22}_{a59}
 gl|pat-{u20}

@@ -1,4 +1,4 @@
-//! Secrets that their own shape gives away: tokens, webhooks, private keys and passwords in URLs.
+//! Finds secrets by their own shape: tokens, webhooks, private keys and passwords in URLs.
 
 use std::sync::LazyLock;
 
@@ -8,7 +8,8 @@ use super::value::{self, Found, is_generated, is_placeholder, is_token_char, ran
 
 pub const PRIVATE_KEY: &str = "a private key";
 
-/// What it is, how it begins, and the least number of characters that follow.
+/// The known kinds of token, each as its description, its prefixes, and the least number of characters after
+/// the prefix.
 const TOKENS: [(&str, &[&str], usize); 24] = [
     (
         "a GitHub token",
@@ -203,7 +204,8 @@ fn private_key<'t>(before: &'t str, text: &'t str) -> Option<Found<'t>> {
 }
 
 fn web_token<'t>(before: &'t str, text: &'t str) -> Option<Found<'t>> {
-    // This is its second part, the claims, which may be longer than any other value.
+    // The match is at the token's second part, the claims, which may be longer than `MAX_BYTES`. The header
+    // is looked for before it.
     let header = before
         .strip_suffix('.')?
         .as_bytes()

@@ -1,6 +1,6 @@
 //! Tells a secret's value from a name or a placeholder.
 
-/// No more of a value is read, which keeps a scan linear.
+/// The most bytes of a value that are read, which keeps a scan linear.
 pub const MAX_BYTES: usize = 400;
 
 pub struct Found<'t> {
@@ -10,7 +10,7 @@ pub struct Found<'t> {
     pub is_certain: bool,
 }
 
-/// The start of `text`, for as long as its characters are allowed.
+/// The longest start of `text` whose characters are all allowed, cut at `MAX_BYTES`.
 pub fn run(text: &str, is_allowed: impl Fn(char) -> bool) -> &str {
     let mut chars = text.char_indices();
     let end = chars.find(|&(at, c)| at >= MAX_BYTES || !is_allowed(c));
@@ -69,7 +69,8 @@ pub fn is_generated(value: &str) -> bool {
     random >= 12 && random * 3 >= value.len() && !is_placeholder(value)
 }
 
-/// `plan`, `PLAN`, `2026`, `api03` and `devDependencies` are. `a1B2c3` is not.
+/// Whether a part of a value looks like a word or a number, as `plan`, `PLAN`, `2026`, `api03` and
+/// `devDependencies` do and `a1B2c3` does not.
 fn is_wordlike(part: &str) -> bool {
     const LONGEST_WORD: usize = 15;
     let letters = part.trim_end_matches(|c: char| c.is_ascii_digit());
@@ -78,7 +79,8 @@ fn is_wordlike(part: &str) -> bool {
         _ if letters.contains(|c: char| c.is_ascii_digit()) => false,
         0 => letters.len() <= LONGEST_WORD,
         all if all == letters.len() => all <= LONGEST_WORD,
-        // In a name, the words are some letters long, and most have a vowel.
+        // In a camel-case name the words average about three letters or more, and at least a quarter of the
+        // letters are vowels.
         _ => {
             capitals * 3 <= letters.len() + 1
                 && letters.matches(['a', 'e', 'i', 'o', 'u', 'y']).count() * 4 >= letters.len()
@@ -87,7 +89,8 @@ fn is_wordlike(part: &str) -> bool {
     is_word && part.len() - letters.len() <= if letters.is_empty() { 10 } else { 4 }
 }
 
-/// `DB_PASSWORD`, `settings.token` or `my-secret-name`, which say where a value is.
+/// Whether a value is a name that says where a secret is kept, such as `DB_PASSWORD`, `settings.token` or
+/// `my-secret-name`.
 pub fn is_name(value: &str) -> bool {
     value.contains(['_', '.', '-'])
         && value
