@@ -22,7 +22,7 @@ pub fn files(git: &Git, from: Option<Oid>, to: Oid) -> Result<Files> {
         .collect()
 }
 
-/// The changes that take the files from what `from` holds to `wanted`.
+/// The changes that bring the work tree from the files of the commit `from` to those in `wanted`.
 pub fn changes(git: &Git, from: Option<Oid>, wanted: &Files) -> Result<Vec<FileChange>> {
     let mut tree = git.snapshot(from)?;
     let mut changes = Vec::new();

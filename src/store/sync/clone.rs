@@ -24,9 +24,9 @@ const ADDRESS: &str = "address";
 /// Which repositories a clone may take.
 #[derive(Clone, Copy)]
 pub struct Accept {
-    /// One that is no store, and holds more than notes.
+    /// Whether to accept a repository that is not a store and holds more than notes.
     pub any_repository: bool,
-    /// A store that is marked as shared.
+    /// Whether to accept a store that is marked as shared.
     pub shared: bool,
 }
 
@@ -63,7 +63,7 @@ pub fn clone(url: &str, root: &Path, accept: Accept, network: &Network) -> Resul
     fetched
 }
 
-/// Removes what a clone left that was killed before it had fetched everything.
+/// Removes the leftovers of a clone that was killed before it had fetched everything.
 pub fn clear_unfinished(root: &Path) {
     let work = root.join(WORK);
     if !work.join(READY).exists()
@@ -74,7 +74,7 @@ pub fn clear_unfinished(root: &Path) {
 }
 
 fn fetch(url: &str, work: &Path, accept: Accept, network: &Network) -> Result<()> {
-    // The git of a killed clone may still be writing to its own folder.
+    // Each attempt gets a new folder, since the git of a killed clone may still be writing to the old one.
     let folder = tempfile::tempdir_in(work).at(work)?;
     let name = folder.path().to_string_lossy();
     let clone = [
@@ -97,8 +97,8 @@ fn fetch(url: &str, work: &Path, accept: Accept, network: &Network) -> Result<()
     fs::rename(folder.path(), work.join(READY)).at(work)
 }
 
-/// The git dir goes last, so that nothing takes the folder for a store before all its files are
-/// there.
+/// Moves the finished clone's files from `ready` into `root`. The git dir goes last, so that nothing takes
+/// the folder for a store before all its files are there.
 fn move_up(ready: &Path, root: &Path) -> Result<()> {
     let entries = fs::read_dir(ready).at(ready)?.flatten();
     let mut names: Vec<_> = entries.map(|entry| entry.file_name()).collect();

@@ -1,4 +1,4 @@
-//! What git's merge driver makes of one file. Where it cannot merge as `sync` would, it refuses.
+//! The merge driver that git calls for one file. It refuses a file that it cannot merge as `sync` would.
 
 use super::merge::{contents, outranks};
 use crate::error::{Result, bail};
@@ -29,7 +29,8 @@ pub fn merge(path: &str, versions: [Vec<u8>; 3]) -> Result<Vec<u8>> {
     }
 }
 
-/// Git pairs files by likeness and by path, and neither makes them the same memory.
+/// Whether the versions that git has paired are of one memory. Git pairs files by path and by similarity, and
+/// neither proves that.
 fn is_one_memory(base: Option<&Memory>, ours: &Memory, theirs: &Memory) -> bool {
     let mut slugs: Vec<_> = [base, Some(ours), Some(theirs)]
         .into_iter()

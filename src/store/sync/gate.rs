@@ -29,11 +29,11 @@ pub struct Gate<'a> {
     git: &'a Git,
     /// The commits that the remote has or has had, with their history.
     published: Vec<Oid>,
-    /// None for the user's own store, whose remote is theirs alone.
+    /// The finder of private slugs. None for the user's own store, whose remote is theirs alone.
     private: Option<PrivateSlugs>,
     /// The slugs in the files of `published`, which are read only once a private one is met.
     published_slugs: OnceCell<HashSet<String>>,
-    /// What each file that was looked at names, by its path and blob.
+    /// The private slug, if any, that each checked file would publish, by the file's path and blob.
     checked: RefCell<HashMap<(String, Oid), Option<String>>>,
 }
 
@@ -48,7 +48,8 @@ impl<'a> Gate<'a> {
         }
     }
 
-    /// Looks at the contents, names and messages of all that pushing `tip` would send.
+    /// Clears `tip` for a push. Fails if any content, file name or message that the push would send names a
+    /// private memory.
     pub fn clear(&self, tip: Oid) -> Result<Cleared> {
         if self.private.is_none() {
             return Ok(Cleared(tip));
@@ -99,7 +100,8 @@ impl<'a> Gate<'a> {
         Ok(found)
     }
 
-    /// A memory that was published and is now taken back is private again, but its slug is no secret.
+    /// Whether the remote's files name this slug, or did when the unsent commits were made. A memory that was
+    /// published and then taken back is private again, but its slug is no secret.
     fn is_published(&self, slug: &str) -> Result<bool> {
         if self.published_slugs.get().is_none() {
             let mut slugs = HashSet::new();

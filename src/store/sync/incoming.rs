@@ -20,8 +20,8 @@ pub struct Incoming {
 }
 
 impl Incoming {
-    /// None if `theirs` brings nothing new. It changes no file. `memories` counts those that we
-    /// have.
+    /// Works out what merging `theirs` would change, without changing any file. None if `theirs` brings
+    /// nothing new. `memories` is the number of memories in this clone.
     pub fn plan(
         store: &Store,
         git: &Git,
@@ -54,7 +54,8 @@ impl Incoming {
         .map(Some)
     }
 
-    /// Checks a merge's result. `range` is the remote's history that it takes in.
+    /// Turns a merge's result into changes to the work tree, and fails if they are not safe. `range` is the
+    /// part of the remote's history that the merge takes in, which is checked for a mass deletion.
     pub fn of(
         store: &Store,
         git: &Git,
@@ -88,7 +89,8 @@ pub fn not_checked_out(path: &str) -> String {
     )
 }
 
-/// Deletions that memrepo committed do not count, since they passed the guard where they were made.
+/// Fails if the incoming changes delete the store's config or too many memories. Deletions that memrepo
+/// committed do not count, since they passed the guard where they were made.
 fn refuse_mass_deletion(
     git: &Git,
     [ours, theirs]: [Oid; 2],
@@ -143,7 +145,8 @@ fn refuse_mass_deletion(
     Ok(())
 }
 
-/// Whether memrepo made a commit with so many deletions. `git commit --amend` keeps its trailers.
+/// Whether a commit's trailers show that memrepo itself made this many deletions. Having trailers is not
+/// enough, since `git commit --amend` can add deletions and keep them.
 fn accounts_for(message: &Parsed, deletions: usize) -> bool {
     match message.operation() {
         None | Some(Operation::Init) => false,

@@ -17,7 +17,7 @@ pub fn decided(
 ) -> Result<Option<Oid>> {
     let merged = sent.iter().rposition(|commit| git.contains(main, *commit));
     let (Some(tip), Some(&last)) = (tip, sent.last()) else {
-        // If they merged an earlier state, they never saw the rest.
+        // If the reviewers merged an earlier state of the branch, they never saw the commits after it.
         return Ok(merged.map(|at| sent[at]).or(sent.last().copied()));
     };
     if git.contains(main, tip) && merged.is_none_or(|at| at + 1 == sent.len()) {
@@ -56,10 +56,11 @@ pub fn decided(
 /// Where the changes of one commit of a proposal show on the main branch. Each number is a commit there.
 #[derive(Default)]
 struct Trace {
-    /// The commits that make one of its changes.
+    /// The commits of the main branch that make one of this commit's changes.
     commits: Vec<usize>,
-    /// The commits in `commits` that can only come from this proposal, since their message has this
-    /// clone's id. Anyone may mend the same typo, or take one file from the branch.
+    /// The commits in `commits` that can only come from this proposal, since their message has this clone's
+    /// id. The same change alone proves nothing: anyone may fix the same typo, or take one file from the
+    /// branch.
     proofs: Vec<usize>,
 }
 
@@ -126,7 +127,8 @@ pub fn came_through(git: &Git, ours: &Delta, base: Oid, main: Oid, clone: &str) 
 /// A commit of the main branch that may have come from a proposal.
 struct MainCommit {
     deltas: Vec<Delta>,
-    /// Its message has this clone's id, as after a rebase or a squash that kept the messages.
+    /// Whether the commit's message has this clone's id, as after a rebase or a squash that kept the
+    /// messages.
     names_us: bool,
 }
 
@@ -167,7 +169,7 @@ fn carries(git: &Git, theirs: &Delta, ours: &Delta) -> Result<bool> {
         (Some(old), _) => {
             merge::contents(Some(&old), &landed, &new).is_some_and(|both| both == landed.bytes)
         }
-        // Two people often make the same domain's node by themselves.
+        // A new domain node is no evidence, since two people often create the same one independently.
         (None, Some((new, _))) if new.kind() == Kind::Domain => false,
         (None, Some((new, landed))) => new.text(Key::Created) == landed.text(Key::Created),
         (None, None) => new.bytes == landed.bytes,

@@ -11,17 +11,18 @@ use crate::store::config::CONFIG_PATH;
 use crate::store::git::changes::diffs;
 use crate::store::git::{Blob, Git, NewFile, Oid, Version, write};
 
-/// In the name of a file that keeps the side which a merge did not show.
+/// The part of a file's name that marks it as a copy of the losing side of a conflict that could not be
+/// merged.
 pub const KEPT_COPY: &str = ".conflict-";
 
-/// Which side stands where both changed the same thing.
+/// Which side wins where both changed the same thing.
 #[derive(Clone, Copy, PartialEq)]
 pub enum Prefer {
     Later,
     Ours,
 }
 
-/// What some paths are to hold. None is no file.
+/// The wanted content of some paths. None means that the path is to have no file.
 pub type Files = BTreeMap<String, Option<Version>>;
 
 #[derive(Default)]
@@ -32,7 +33,8 @@ pub struct Merged {
     pub notes: Vec<String>,
 }
 
-/// One side's changes: to the files of the base, by their path there, and its new files.
+/// One side's changes: the files of the base that it changed, moved or deleted, by their path in the base,
+/// and the files that it added.
 #[derive(Default)]
 struct Side {
     changed: BTreeMap<String, (Version, Option<Version>)>,
@@ -84,7 +86,8 @@ pub fn commits(
     Ok(merger.lay_out(touched))
 }
 
-/// Merges two lines of history, however they began and however often they have crossed.
+/// Merges two commits, even if their histories are unrelated or have several merge bases. Several bases are
+/// first merged into one.
 pub fn branches(git: &Git, ours: Oid, theirs: Oid) -> Result<Merged> {
     let mut bases = git.merge_bases(ours, theirs)?.into_iter();
     let mut base = bases.next();
@@ -118,8 +121,9 @@ pub fn scratch_commit(git: &Git, parents: &[Oid], files: &Files) -> Result<Oid> 
     .0)
 }
 
-/// The keys by which two new files may count as the same memory. A domain's node goes by its path,
-/// whatever slug each side gave it. So does a file that states none, since paths may give the same.
+/// The keys by which two new files may count as the same memory. A domain's node is matched by its path,
+/// whatever slug each side gave it. So is a file that states no slug, since different paths may derive the
+/// same one.
 fn identities(file: &Version) -> Vec<String> {
     let by_path = format!("/{}", file.path);
     match file.memory() {
@@ -135,7 +139,8 @@ fn identities(file: &Version) -> Vec<String> {
     }
 }
 
-/// For each of our new files, the position of the same among theirs.
+/// For each of our new files, the position in `theirs` of the new file with the same identity, if there is
+/// one.
 fn twins(ours: &[Version], theirs: &[Version]) -> Vec<Option<usize>> {
     let keys = theirs
         .iter()
@@ -162,7 +167,8 @@ impl Merger {
         self.prefer == Prefer::Ours || outranks(ours, theirs)
     }
 
-    /// Where each side made another memory under one slug, one of them takes a new slug.
+    /// Gives one of two different memories a new slug where both sides added one under the same slug, and
+    /// updates that side's references to it.
     fn separate_slug_clashes(&mut self, sides: &mut [Side; 2]) {
         if sides.iter().any(|side| side.added.is_empty()) {
             return;
@@ -317,7 +323,8 @@ impl Merger {
     }
 }
 
-/// Whether `a` is the side to show. Every machine makes the same choice.
+/// Whether `a` wins a conflict with `b`, and so is the version that the merged file shows. Every machine
+/// makes the same choice.
 pub fn outranks(a: &Version, b: &Version) -> bool {
     match (a.memory(), b.memory()) {
         _ if a.bytes == b.bytes => a.path <= b.path,
@@ -329,7 +336,8 @@ pub fn outranks(a: &Version, b: &Version) -> bool {
 
 /// The merged content of one file. None if both versions have to be kept.
 pub fn contents(base: Option<&Version>, shown: &Version, other: &Version) -> Option<Vec<u8>> {
-    // A memory that grew past the limit could no longer be searched or changed.
+    // A merged memory that grows past the size limit is rejected, since it could no longer be searched or
+    // changed.
     let sides = shown.bytes.len().max(other.bytes.len());
     merge_bytes(base, shown, other)
         .filter(|merged| shown.memory().is_none() || merged.len() <= MAX_BYTES.max(sides))
@@ -377,7 +385,8 @@ fn merge_bytes(base: Option<&Version>, shown: &Version, other: &Version) -> Opti
         .then(|| merged.both.replace('\n', line_end).into_bytes())
 }
 
-/// A copy of a memory is not Markdown, so that it does not claim the memory's slug.
+/// The losing side of a conflict, renamed so that it can be kept beside the winner. A copy of a memory gets
+/// `.txt` added, so that it does not claim the memory's slug.
 fn kept_copy(file: Version) -> Version {
     let (stem, extension) = path::split_extension(path::file_name(&file.path));
     let text = if path::is_memory(&path::with_suffix(&file.path, KEPT_COPY)) {
@@ -393,7 +402,7 @@ fn kept_copy(file: Version) -> Version {
     )
 }
 
-/// The file that a kept copy is the other side of. None for any other name.
+/// The path of the file that a conflict copy was made from. None if `copy` is not the name of such a copy.
 pub fn original_of_copy(copy: &str) -> Option<String> {
     let (stem, rest) = copy.rsplit_once(KEPT_COPY)?;
     let (hash, ending) = rest.split_at_checked(6)?;
@@ -411,7 +420,8 @@ pub fn original_of_copy(copy: &str) -> Option<String> {
     })
 }
 
-/// The memory under a slug and a file name of its own, which are the same on every clone.
+/// A copy of a memory with a new slug and file name, to resolve a clash of slugs. Every clone derives the
+/// same ones.
 pub fn set_apart(file: &Version) -> Option<Version> {
     let memory = file.memory()?;
     let slug = slug::set_apart(&memory.slug(), &wording::full_text(memory));
@@ -427,7 +437,8 @@ pub fn set_apart(file: &Version) -> Option<Version> {
     ))
 }
 
-/// None if nothing changed, or the file cannot be rewritten.
+/// The file with `edit` applied to its memory. None if it is not a memory, nothing changed, or it cannot be
+/// rewritten.
 fn edited(file: &Version, edit: impl FnOnce(&mut Memory)) -> Option<Version> {
     let mut memory = file.memory()?.clone();
     edit(&mut memory);
@@ -438,7 +449,8 @@ fn edited(file: &Version, edit: impl FnOnce(&mut Memory)) -> Option<Version> {
     Some(Version::new(&file.path, file.mode, bytes))
 }
 
-/// The same among `files`, where the copy's name may have been cut to fit the file system.
+/// The path of the file that a conflict copy was made from. Unlike `original_of_copy`, it searches `files`
+/// for the full name if the copy's name may have been cut to fit the file system.
 pub fn original_among(copy: &str, files: &[String]) -> Option<String> {
     let whole = original_of_copy(copy)?;
     let (stem, extension) = path::split_extension(path::file_name(&whole));

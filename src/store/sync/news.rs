@@ -41,7 +41,7 @@ pub fn take(store: &Store, most: usize) -> (Vec<String>, usize) {
     (lines, rest.len())
 }
 
-/// A hook takes lines while an automatic sync adds some.
+/// Locks the news file, since a hook may take lines while an automatic sync adds some.
 fn lock(store: &Store) -> Result<FileLock> {
     let path = store.state(StateFile::NewsLock).prepare()?;
     let taken = FileLock::take(&path, Duration::from_secs(1)).at(&path)?;

@@ -23,16 +23,18 @@ pub const BRANCHES: &str = "memrepo/";
 
 #[derive(Default, Serialize, Deserialize)]
 pub struct Proposal {
-    /// Each proposal has a branch of its own.
+    /// A counter that goes into the branch's name, so that each proposal has a branch of its own.
     number: u32,
-    /// The states of its branch that this clone holds, oldest first. Empty if none is open.
+    /// The ids of the commits that the proposal's branch has been at, as far as this clone has them, oldest
+    /// first. Empty if no proposal is open.
     sent: Vec<String>,
-    /// The last of them may not have reached the remote.
+    /// Whether a push is unconfirmed, so that the last commit in `sent` may not have reached the remote.
     is_sending: bool,
-    /// The mark of a shared store has gone up for review at least once.
+    /// Whether the config's `shared = true` has been proposed for review at least once.
     #[serde(default)]
     pub has_offered_mark: bool,
-    /// The branch of one that is over, and its last commit.
+    /// The branch and the last commit of a proposal that has just closed, so that the branch can be deleted
+    /// on the remote.
     #[serde(skip)]
     pub finished: Option<(Upstream, Oid)>,
 }
@@ -118,7 +120,8 @@ impl Proposal {
         sent.retain(|commit| git.has_commit(*commit));
         (self.sent, self.is_sending) = (sent.iter().map(Oid::to_string).collect(), false);
         let (Some(head), Some(&last)) = (git.head()?, sent.last()) else {
-            // A branch of this name that nothing here accounts for is left alone.
+            // If the remote has a branch of this name that this clone has no record of, it is left alone and
+            // the next number is used.
             self.number += u32::from(tip.is_some());
             return Ok((
                 Incoming::plan(store, git, main, memories, allow)?,
@@ -211,7 +214,7 @@ impl Proposal {
     }
 }
 
-/// A commit with the changes of both.
+/// A commit that has the changes of both `a` and `b`: `a` if it contains `b`, and otherwise a scratch merge.
 fn joined(git: &Git, a: Oid, b: Oid) -> Result<Oid> {
     match git.contains(a, b) {
         true => Ok(a),
@@ -219,7 +222,7 @@ fn joined(git: &Git, a: Oid, b: Oid) -> Result<Oid> {
     }
 }
 
-/// Whether both have changed one file, which the reviewers' plain git may fail to merge.
+/// Whether `a` and `b` have both changed the same file, which the reviewers' plain git may fail to merge.
 fn overlap(git: &Git, a: Oid, b: Oid) -> Result<bool> {
     let base = git.merge_bases(a, b)?.pop();
     let ours: std::collections::HashSet<_> = git

@@ -20,14 +20,14 @@ pub struct Upstream {
     /// The address without any password.
     pub url: String,
     pub branch: String,
-    /// Set by a fetch if other clones follow another branch.
+    /// A warning for the user, which a fetch sets if other clones follow a different branch.
     pub warning: Option<String>,
 }
 
 /// A branch or a tag of the remote, by its full name, and what is to take its place.
 pub struct Replacement {
     pub name: String,
-    /// None for a new one.
+    /// The object that the reference is expected to point to. None for a new reference.
     pub old: Option<Oid>,
     pub new: Oid,
 }
@@ -62,7 +62,7 @@ impl Upstream {
         Self::of(&git, &git.branch().ok()?.unwrap_or_default())
     }
 
-    /// How the names of its branches begin here.
+    /// The prefix of this remote's tracking references, such as `refs/remotes/origin/`.
     pub fn prefix(&self) -> String {
         format!("refs/remotes/{}/", self.remote)
     }
@@ -72,7 +72,8 @@ impl Upstream {
         git.reference(&(self.prefix() + &self.branch))
     }
 
-    /// If the remote lacks the branch, the store goes by the remote's default.
+    /// Fetches all of the remote's branches, and returns the tip of the one that the store syncs with. If the
+    /// remote lacks that branch, the store follows the remote's default branch.
     pub fn fetch(&mut self, store: &Store, network: &Network) -> Result<Option<Oid>> {
         let all = format!("+refs/heads/*:{}*", self.prefix());
         let quickly = [
@@ -82,7 +83,7 @@ impl Upstream {
             "maintenance.auto=false",
             "-c",
             "gc.auto=0",
-            // The log tells when the remote has dropped commits.
+            // The reflog is how `rewritten` notices that the remote has dropped commits.
             "-c",
             "core.logAllRefUpdates=true",
         ];
@@ -112,7 +113,8 @@ impl Upstream {
             .iter()
             .filter(|name| ["main", "master"].contains(&name.as_str()))
             .collect();
-        // Asking for the default takes one more connection, which the plain cases are spared.
+        // Asking for the remote's default branch takes one more connection, so it is skipped if our branch is
+        // the obvious choice.
         if theirs == [self.branch.as_str()] || usual == [&self.branch] {
             return Ok(());
         }
@@ -131,8 +133,8 @@ impl Upstream {
                 .map(short_name)
                 == Some(&default)
         };
-        // A branch beside the one that follows the default is the user's own, and is not merged
-        // into it.
+        // If the remote has this branch too, or another local branch follows the default, the user chose this
+        // branch, so it is not merged into the default.
         if theirs.contains(&self.branch)
             || git.references("refs/heads/")?.iter().any(follows_default)
         {
@@ -165,7 +167,7 @@ impl Upstream {
                     .into(),
             );
         }
-        // Only a clone learns the name that an empty remote expects.
+        // Only `git clone` learns the default branch of an empty remote.
         let scratch = tempfile::tempdir_in(git.dir()).ok()?;
         let url = git.config().get(&format!("remote.{}.url", self.remote))?;
         let guess = format!("init.defaultBranch={}", self.branch);
@@ -230,7 +232,8 @@ impl Upstream {
         Ok([tags, others])
     }
 
-    /// The one forced push, which is for `erase`. It makes all of the changes or none, and none if the remote has moved.
+    /// Force-pushes new targets for the remote's references, which only `erase` does. It makes all of the
+    /// changes or none, and none if one of those references has moved.
     pub fn replace(&self, store: &Store, all: &[Replacement], network: &Network) -> Result<()> {
         let leases = all.iter().map(|one| {
             format!(
@@ -240,7 +243,7 @@ impl Upstream {
             )
         });
         let targets = all.iter().map(|one| format!("{}:{}", one.new, one.name));
-        // A thin pack would lean on the old objects.
+        // A thin pack would hold deltas against the old objects, which are being erased.
         let push = [
             "push",
             "--progress",
@@ -265,7 +268,7 @@ impl Upstream {
         .map(drop)
     }
 
-    /// The same remote, for another branch.
+    /// A copy of this upstream that names another branch of the same remote.
     pub fn on(&self, branch: String) -> Self {
         Self {
             branch,
@@ -331,8 +334,8 @@ pub fn usual_branch(names: &[String]) -> Option<String> {
         .cloned()
 }
 
-/// Refuses a store of a newer format. Tells whether the commit is a store, or holds no more than a
-/// new repository's README and licence beside Markdown.
+/// Whether the commit is a store, or holds only Markdown, dotfiles and a new repository's README and licence.
+/// Fails for a store of a newer format.
 pub fn is_store_or_notes(git: &Git, commit: Oid) -> Result<bool> {
     if let Some(config) = git.snapshot(Some(commit))?.get(CONFIG_PATH)? {
         return Config::parse(&convert::read(git, CONFIG_PATH, config.id)?)
@@ -367,7 +370,7 @@ pub struct Failure {
     pub message: String,
 }
 
-/// None once a sync has gone well.
+/// The failure of the last sync. None once a sync has succeeded.
 pub fn sync_failure(store: &Store) -> Option<Failure> {
     store.state(StateFile::SyncFailure).json()
 }
@@ -384,7 +387,8 @@ pub fn record_sync(store: &Store, error: Option<&Error>, now: Instant) {
     }
 }
 
-/// For a change of address: what the old remote had says nothing of the new one.
+/// Deletes the remote-tracking references when the remote's address changes, since what the old remote had
+/// says nothing of the new one.
 pub fn forget_branches(git: &Git, old: &Upstream) -> Result<()> {
     let names = git.references(&old.prefix())?;
     let lines: String = names

@@ -35,7 +35,8 @@ fn reflog(git: &Git, upstream: &Upstream) -> std::path::PathBuf {
         .join(upstream.prefix() + &upstream.branch)
 }
 
-/// The tips that the remote has given up. Git's log of them also covers a fetch that the user or an editor made.
+/// The commits that the remote's branch was at before it was force-pushed. They come from our own record and
+/// from git's reflog, which also covers a fetch that the user or an editor made.
 pub fn former_tips(store: &Store, git: &Git, upstream: &Upstream) -> Vec<Oid> {
     let log = fs::read(reflog(git, upstream)).unwrap_or_default();
     let log = String::from_utf8_lossy(&log);
@@ -48,13 +49,13 @@ pub fn former_tips(store: &Store, git: &Git, upstream: &Upstream) -> Vec<Oid> {
     tips
 }
 
-/// From now on, the remote counts as never having had more than it has.
+/// Deletes the records of the remote's former tips, so that no commit counts as dropped by it.
 pub fn forget(store: &Store, git: &Git, upstream: &Upstream) {
     let _ = fs::remove_file(reflog(git, upstream));
     store.state(StateFile::FormerTips).remove();
 }
 
-/// The commits of this clone's that the remote had, and has no more.
+/// The commits in this clone's history that the remote once had and has dropped.
 pub struct Dropped {
     /// The last of our commits that the remote had.
     base: Oid,
@@ -63,7 +64,8 @@ pub struct Dropped {
 }
 
 impl Dropped {
-    /// None also for a remote that is no store any more, which is filled again as an empty one is.
+    /// Finds the commits that the remote has dropped, given its `former` tips. None if there are none, or if
+    /// the remote is no longer a store, in which case it is filled again like an empty one.
     pub fn find(git: &Git, former: &[Oid], theirs: Oid) -> Result<Option<Self>> {
         let Some(head) = git.head()?.filter(|_| !former.is_empty()) else {
             return Ok(None);
@@ -103,8 +105,9 @@ impl Dropped {
         Ok(diffs)
     }
 
-    /// Makes our unsent commits again on top of `theirs`, and moves the branch there. Returns our versions of
-    /// the files whose edits would have brought back something that the remote dropped.
+    /// Replays our unsent commits on top of `theirs`, and moves the branch there. An edit that would bring
+    /// back something that the remote dropped is left out and saved as a draft. Returns the path of each such
+    /// file with that of its draft.
     pub fn carry_over(
         &self,
         writer: &Writer,
@@ -117,7 +120,8 @@ impl Dropped {
             let commit = objects.commit(id)?;
             steps.push((commit.parents.first().copied(), id, commit));
         }
-        // A merge cannot be made again by itself, so then all goes into one commit.
+        // A merge commit cannot be replayed by itself, so if there is one, all the unsent work goes into one
+        // commit.
         if steps.iter().any(|(_, _, commit)| commit.parents.len() != 1) {
             let (whole, _) = writer.write_loose(
                 &[head],
@@ -158,7 +162,8 @@ impl Dropped {
                 git.snapshot(Some(tip))?,
                 git.snapshot(Some(id))?,
             ];
-            // A file that is no memory has its other side kept beside it.
+            // A conflict in a file that is not a memory leaves a copy of the other side beside it. Such
+            // copies are taken out, since they could bring back what the remote dropped.
             let copies: Vec<_> = files
                 .keys()
                 .filter(|path| {

@@ -1,4 +1,4 @@
-//! The git settings that each clone needs, and that no clone brings along.
+//! The git settings that each clone needs, and that `git clone` does not copy.
 
 use std::fs;
 use std::path::Path;
@@ -15,14 +15,16 @@ pub const ORIGIN: &str = "origin";
 const DRIVER: &str = "merge.memrepo.driver";
 
 const FOR_PLAIN_GIT: [(&str, &str); 4] = [
-    // Otherwise a new memory follows another's move to a new folder.
+    // Otherwise git would move a new memory to another folder because the other side moved its neighbours
+    // there.
     ("merge.directoryRenames", "false"),
     ("pull.rebase", "false"),
     ("pull.ff", "true"),
     ("push.default", "upstream"),
 ];
 
-/// When a driver fails, git leaves our side alone and with no markers, so the fallback adds theirs.
+/// The shell command that git runs as memrepo's merge driver. When a driver fails, git leaves our side as it
+/// is with no conflict markers, so the command then appends a marker and their side.
 fn driver(program: &Path) -> String {
     let program = program
         .to_string_lossy()
@@ -34,7 +36,8 @@ fn driver(program: &Path) -> String {
     )
 }
 
-/// The settings that are missing. One that the user has given another value in this clone stays.
+/// The git settings that this clone still needs. A setting to which the user has given another value in this
+/// clone is left alone, except for the merge driver.
 fn missing(git: &Git, program: &Path) -> Vec<(String, String)> {
     let known = git.local_config();
     let holds = |key: &str| known.get(key).is_some();
@@ -64,7 +67,8 @@ pub fn upstream_settings(local: &str, remote: &str, branch: &str) -> [(String, S
     ]
 }
 
-/// Restores the set-up. If the store is busy or cannot be written, a later command does it.
+/// Adds the git settings, attributes and clone id that this clone lacks. If the store is busy or cannot be
+/// written, a later command does it.
 pub fn complete(store: &Store, program: &Path) {
     let Ok(git) = store.git() else { return };
     let settings = missing(&git, program);

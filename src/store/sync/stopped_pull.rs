@@ -27,8 +27,8 @@ pub struct StoppedPull {
 }
 
 impl StoppedPull {
-    /// None also for a merge or rebase that takes in nothing from a remote, which is the user's own
-    /// work.
+    /// The pull that has stopped in this repository, if there is one. A merge or rebase that takes in nothing
+    /// from a remote does not count, since it is the user's own work.
     pub fn find(git: &Git) -> Option<Self> {
         Self::stopped(git).filter(|pull| {
             let remote = |name: &String| git.reference(&format!("refs/remotes/{name}")).ok()?;
@@ -70,7 +70,8 @@ impl StoppedPull {
         let [onto, original] = ["onto", "orig-head"].map(|name| id(&format!("{folder}/{name}")));
         let theirs = onto.filter(|&onto| original.is_some_and(|ours| !git.contains(ours, onto)))?;
         let branch = text(&format!("{folder}/head-name"))?;
-        // Commits that the user has made on the way hold their edits too.
+        // Commits that the user has made during the rebase hold hand edits too, so then everything since
+        // `theirs` counts as edited by hand.
         let log = text("logs/HEAD").unwrap_or_default();
         let steps = log
             .lines()
@@ -89,6 +90,7 @@ impl StoppedPull {
         })
     }
 
+    /// Commits the merge, keeps later hand edits uncommitted on top of it, and ends git's merge or rebase.
     /// Returns the notices for the user.
     pub fn finish(
         &self,
@@ -133,14 +135,14 @@ impl StoppedPull {
         Ok(notes)
     }
 
-    /// Takes the work tree to `merge`, with the hand edits on top and still uncommitted.
-    /// Also returns a tree of the files as they are now.
+    /// The changes that take the work tree to `merge`, with the hand edits on top and still uncommitted. Also
+    /// returns a tree of the files as they are now.
     fn changes_to_reach(&self, writer: &Writer, merge: Oid) -> Result<(Vec<FileChange>, Oid)> {
         let (store, git) = (&writer.store, &writer.git);
         let unmerged = IndexFile::read(git)?.unmerged();
         let (system, _scratch) = transaction::with_scratch_index(store, git.system())?;
-        // Git would fail over a nested repository, and take a file that is not downloaded for
-        // deleted.
+        // The paths that the scan skips are excluded from `git add`, which would fail on a nested repository
+        // and treat a file that is not downloaded as deleted.
         let skipped = scan::run(store, &Membership::new(store, Some(git)))
             .skipped
             .into_iter();
@@ -162,7 +164,8 @@ impl StoppedPull {
         let edited = checkout::files(git, Some(self.left), now)?;
         let mut before = checkout::files(git, Some(now), self.left)?;
         before.retain(|path, _| edited.contains_key(path));
-        // Markers in any other file are the user's own text.
+        // Only unmerged files and the memories that differ between the two sides can hold git's conflict
+        // markers. Markers in any other file are the user's own text.
         let differing = git
             .diff(Some(self.ours), Some(self.theirs))?
             .into_iter()
@@ -201,7 +204,8 @@ impl StoppedPull {
     }
 }
 
-/// A pull from an address, and not from a named remote, leaves only this trace.
+/// Whether `FETCH_HEAD` lists the commit as fetched from another repository. That is the only trace of a pull
+/// from an address rather than a named remote.
 fn was_fetched(git: &Git, commit: Oid) -> bool {
     let fetched = fs::read_to_string(git.dir().join("FETCH_HEAD")).unwrap_or_default();
     fetched
@@ -209,7 +213,7 @@ fn was_fetched(git: &Git, commit: Oid) -> bool {
         .any(|line| line.starts_with(&commit.to_string()) && !line.ends_with(" of ."))
 }
 
-/// Each of the `conflicted` files as it would be had its marked sides been merged.
+/// Returns `files` with the conflict markers in each `conflicted` file resolved by merging the marked sides.
 fn without_markers(mut files: Files, conflicted: &BTreeSet<String>) -> Files {
     let has_markers = |file: &Version| {
         conflicted.contains(&file.path) && conflict_marker_line(&file.text()).is_some()

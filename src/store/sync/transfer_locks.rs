@@ -20,8 +20,9 @@ fn transfer_locks(git_dir: &Path) -> Vec<PathBuf> {
         .collect()
 }
 
-/// Runs a fetch or a push, for the holder of the sync turn. If that is killed, the locks that
-/// appeared meanwhile were its own, and the next one removes them.
+/// Runs a fetch or a push, and first records which of git's lock files exist. If the transfer is killed, the
+/// locks that appeared meanwhile were its own, and the next transfer removes them. The caller must hold the
+/// sync lock.
 pub fn while_transferring<T>(store: &Store, transfer: impl FnOnce() -> Result<T>) -> Result<T> {
     let (git, note) = (store.git()?, store.state(StateFile::Transfer));
     clear_transfer(store, git.common_dir())?;
@@ -44,7 +45,8 @@ fn left_by_transfer(store: &Store, git_dir: &Path) -> Vec<PathBuf> {
 }
 
 fn clear_transfer(store: &Store, git_dir: &Path) -> Result<()> {
-    // A git that is still alive lets go of them within a moment.
+    // A git that is still running releases its locks within a moment, so they are waited for before any is
+    // removed.
     process::wait_until(store.limits.git_lock, || {
         left_by_transfer(store, git_dir).is_empty()
     });

@@ -16,8 +16,9 @@ use crate::store::git::{
     Blob, Commit, DURABLY, Delta, Git, NO_HOOKS, Oid, Version, changes, write,
 };
 
-/// Leads to every commit that was rewritten here. It is no branch, so git never pushes it. Each
-/// rewrite adds a commit whose parents are the old tip, the new tip and the previous such commit.
+/// The reference that keeps every commit that was rewritten in this clone. It is not a branch, so git never
+/// pushes it. Each rewrite adds a commit whose parents are the old tip, the new tip and the previous such
+/// commit.
 pub const UNPUBLISHED: &str = "refs/memrepo/unpublished";
 
 /// Puts the remote's version in place of each file that names a private memory, as after a commit
@@ -46,7 +47,7 @@ pub fn hold_back(
     if held.is_empty() {
         return Ok(held);
     }
-    // If a file that is held back has moved, its old path must not go up as a deletion.
+    // If a file that is held back has moved, its old path must not be pushed as a deletion.
     let mut paths = Vec::new();
     for diff in changes::diffs(git, &deltas)? {
         if held.iter().any(|(path, _)| *path == diff.latest().path) {
@@ -72,8 +73,8 @@ pub fn hold_back(
     Ok(held)
 }
 
-/// Rewrites the unsent commits without the versions and messages that must not go up. The files at
-/// the branch's tip stay as they are. Tells whether anything was left out.
+/// Rewrites the unsent commits without the versions and messages that must not be pushed. The files at the
+/// branch's tip stay as they are. Tells whether anything was left out.
 pub fn leave_out_withdrawn(writer: &Writer, gate: &Gate) -> Result<bool> {
     let git = &writer.git;
     let Some(head) = git.head()? else {
@@ -142,8 +143,8 @@ struct Rewrite<'a> {
     writer: &'a Writer,
     git: &'a Git,
     gate: &'a Gate<'a>,
-    /// The commits whose files may all go up: the branch's tip, and those of the remote that the
-    /// unsent ones build on.
+    /// The commits whose files may all be pushed: the branch's tip, and those of the remote that the unsent
+    /// ones build on.
     handed_over: Vec<Oid>,
     /// The unsent commits that were undone, and those that undid them.
     undone: HashSet<Oid>,
@@ -177,7 +178,8 @@ impl<'a> Rewrite<'a> {
         self.new_ids.get(&old).copied().unwrap_or(old)
     }
 
-    /// The commit that takes this one's place, which is its parent if nothing of it is left.
+    /// Rewrites one commit, and returns the commit that takes its place. That is its parent if none of its
+    /// changes are left.
     fn commit(&mut self, commit: &Commit) -> Result<Oid> {
         let git = self.git;
         let parents: Vec<_> = commit.parents.iter().map(|id| self.new_id(*id)).collect();
@@ -213,7 +215,8 @@ impl<'a> Rewrite<'a> {
         Ok(new)
     }
 
-    /// How the commit's files, without the versions that stay here, differ from its new first parent.
+    /// The changes from the commit's new first parent to its files, leaving out the versions that must not be
+    /// pushed.
     fn changes_that_go_up(&self, commit: &Commit, parents: &[Oid]) -> Result<Vec<Delta>> {
         let mut deltas = self.git.diff(parents.first().copied(), Some(commit.id))?;
         // In a merge, the last parent is the remote's side.
@@ -272,9 +275,10 @@ fn plain_message(git: &Git, commit: &Commit, deltas: &[Delta]) -> Result<String>
     Ok(message.render())
 }
 
-/// Whether the words of each line of `text` follow each other in `known` too. A key and its value
-/// count apart, since a conflict keeps the value under another key. `updated` always differs, and
-/// tells nothing that the commit's date does not.
+/// Whether `text` says nothing that `known` does not: the words of each of its lines appear in `known` in the
+/// same unbroken order. A key and its value are matched separately, since a conflict keeps the value under
+/// another key. The `updated` date is ignored: it always differs, and tells nothing that the commit's date
+/// does not.
 fn adds_no_words(text: &str, known: &str) -> bool {
     let words = |text: &str| {
         let words = text

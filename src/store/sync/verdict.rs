@@ -41,8 +41,8 @@ pub fn all(
 
 /// Puts the author's changes from `proposed` to `head` on top of `reviewed`.
 ///
-/// A merge keeps both sides in doubt, which would propose a dropped change again. So a later edit
-/// that overlaps a dropped change is dropped too. It stays in `head`'s history.
+/// When in doubt a merge keeps both sides, which would propose a dropped change again. So a later edit that
+/// overlaps a dropped change is dropped too. It stays in `head`'s history.
 pub fn merge_reviewed(
     git: &Git,
     verdicts: &[Verdict],
