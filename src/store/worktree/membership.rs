@@ -16,14 +16,14 @@ use crate::store::disk;
 use crate::store::git::{Git, IndexFile};
 use crate::store::layout::Store;
 
-/// Why a file's changes are none of the store's business.
+/// Why the store does not commit a file's changes.
 #[derive(Debug, Clone, Copy, PartialEq)]
 pub enum Exclusion {
-    /// An ignore rule matches it, and git does not track it.
+    /// An ignore rule matches the file, and git does not track it.
     Ignored,
-    /// It is tracked, and marked `skip-worktree` or `assume-unchanged`. It is still read.
+    /// The file is tracked, and marked `skip-worktree` or `assume-unchanged`. It is still read.
     LocalOnly,
-    /// It lies behind a symlink or in another repository.
+    /// The file lies behind a symlink or in another repository.
     Outside,
     NotUtf8,
     /// The file system refuses its name.
@@ -50,27 +50,27 @@ pub struct Membership {
     ignores_case: bool,
     global_ignore_file: Option<PathBuf>,
     common_dir: PathBuf,
-    /// Read only once it matters, which in most scans is never.
+    /// Git's index, which is read on first use. Most scans never need it.
     index_file: OnceLock<Option<IndexFile>>,
-    /// By prefix. None for a folder that is outside the store.
+    /// The folders that have been looked up, by prefix. None marks a folder that is outside the store.
     folders: Mutex<HashMap<String, Option<Arc<Folder>>>>,
 }
 
 /// A folder with the ignore rules that apply in it.
 #[derive(Default)]
 pub struct Folder {
-    /// Empty, or a path that ends in `/`.
+    /// The folder's path with a trailing `/`. Empty for the store's root.
     pub prefix: String,
-    /// Outermost first.
+    /// The ignore rules that apply in the folder, outermost first.
     rules: Vec<Arc<Gitignore>>,
-    /// Changes with any of the rules.
+    /// A hash that changes when any of the rules does.
     pub rules_hash: u64,
     is_ignored: bool,
 }
 
 impl Membership {
-    /// With no `git`, as for a repository that libgit2 cannot open, the user's settings are not
-    /// known.
+    /// Sets up the rules for a store. Without `git`, as for a repository that libgit2 cannot open, the user's
+    /// git settings are unknown and do not apply.
     pub fn new(store: &Store, git: Option<&Git>) -> Self {
         Self {
             store: store.clone(),
@@ -82,7 +82,8 @@ impl Membership {
         }
     }
 
-    /// None if the file at `path`, which need not exist, belongs to the store.
+    /// Why the file at `path`, which need not exist, is excluded from the store. None if it belongs to the
+    /// store.
     pub fn excludes(&self, path: &str) -> Option<Exclusion> {
         match self.excludes_new(path) {
             None => self
@@ -93,7 +94,8 @@ impl Membership {
         }
     }
 
-    /// The same for a path that is in no commit, which spares reading git's index.
+    /// Why a path that is in no commit is excluded from the store. Unlike `excludes`, it does not check for
+    /// `skip-worktree` or `assume-unchanged`, which usually spares reading git's index.
     pub fn excludes_new(&self, path: &str) -> Option<Exclusion> {
         if !path::is_utf8(path) {
             return Some(Exclusion::NotUtf8);
@@ -136,7 +138,7 @@ impl Membership {
         name.strip_prefix('.')?.strip_suffix(".icloud")
     }
 
-    /// Whether a placeholder stands where the file, or a folder above it, should be.
+    /// Whether a cloud drive's placeholder stands where the file, or a folder above it, should be.
     pub fn is_not_downloaded(&self, path: &str) -> bool {
         let ends = path
             .match_indices('/')
@@ -149,7 +151,8 @@ impl Membership {
         })
     }
 
-    /// The top folder, before it is entered.
+    /// The store's root folder with the global rules and those of `info/exclude`. Pass it to `enter` to add
+    /// its own `.gitignore`.
     pub fn root(&self) -> Folder {
         let mut root = Folder::default();
         let global = self
@@ -172,7 +175,8 @@ impl Membership {
         root
     }
 
-    /// Takes in the folder's own ignore rules. Fails with its prefix if it is another repository.
+    /// Adds the rules of the folder's own `.gitignore`. Fails with the folder's prefix if it is another
+    /// repository.
     pub fn enter(&self, mut folder: Folder) -> Result<Folder, String> {
         let path = self.store.root.join(&folder.prefix);
         if !folder.prefix.is_empty() && path.join(".git").exists() {
@@ -223,8 +227,8 @@ impl Folder {
         }
     }
 
-    /// Whether an ignore rule matches something in this folder. Placeholders and our own
-    /// temporary files count as ignored whatever the rules say.
+    /// Whether an ignore rule matches `path`, which is in this folder. A cloud drive's placeholders and our
+    /// own temporary files count as ignored whatever the rules say.
     pub fn matches(&self, path: &str, is_folder: bool) -> bool {
         let name = path::file_name(path);
         let mut verdicts = self
@@ -240,7 +244,7 @@ impl Folder {
                 .is_some_and(|verdict| verdict.is_ignore())
     }
 
-    /// A pattern that cannot be understood matches nothing, as in git.
+    /// Adds the patterns of one ignore file. A pattern that cannot be understood matches nothing, as in git.
     fn add_rules(&mut self, text: &str, ignores_case: bool) {
         let mut rules = GitignoreBuilder::new(if self.prefix.is_empty() {
             "."
@@ -262,7 +266,8 @@ impl Folder {
     }
 }
 
-/// To git, braces are plain characters, and a class may be given by its name.
+/// Translates gitignore patterns into globset's syntax. Unlike globset, git treats braces as plain characters
+/// and knows named classes such as `[:digit:]`.
 fn in_globset_syntax(patterns: &str) -> String {
     const SPELLINGS: [(&str, &str); 10] = [
         ("\\{", "{"),

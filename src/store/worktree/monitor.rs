@@ -16,9 +16,10 @@ use crate::store::file_lock::FileLock;
 use crate::store::layout::Store;
 use crate::store::state::{State, StateFile};
 
-/// A change through a hard link or a memory map raises no event, so a token lasts only this long.
+/// How long a token stays valid at most, after which a scan is needed. The limit exists because a change
+/// through a hard link or a memory map raises no event.
 const SCAN_EVERY: Duration = Duration::from_secs(60);
-/// Any more might not fit into one message.
+/// The most bytes of paths in one answer. Any more might not fit into one datagram.
 const MAX_ANSWER_BYTES: usize = 100_000;
 
 /// A place in one watcher's list of changes.
@@ -30,16 +31,17 @@ pub struct Token {
 
 #[derive(Serialize, Deserialize)]
 struct Question {
-    /// Where the asker's store is. One that was moved or copied still has its old watcher's address.
+    /// The root of the asker's store. The watcher checks it, since a store that was moved or copied still has
+    /// its old watcher's address.
     root: PathBuf,
     since: Option<Token>,
 }
 
 #[derive(Serialize, Deserialize)]
 pub struct Answer {
-    /// Stands for the instant of the answer.
+    /// The token for the instant of the answer, to be sent with the next question.
     pub token: Token,
-    /// None if only a scan can tell.
+    /// The paths that changed since the question's token. None if only a scan can tell.
     pub paths: Option<Vec<String>>,
 }
 
@@ -48,12 +50,13 @@ fn address(store: &Store) -> State {
     store.state(StateFile::Watch).child("address")
 }
 
-/// Whether a watcher is there. It may still be stopped, or behind.
+/// Whether a watcher is listening. It may still fail to answer in time, if its process is stopped or is
+/// behind.
 pub fn may_answer(store: &Store) -> bool {
     datagram::has_listener(&address(store))
 }
 
-/// None if no watcher answers in time.
+/// Asks the store's watcher what has changed since a token. None if no watcher answers in time.
 pub fn ask(store: &Store, since: Option<&Token>, timeout: Duration) -> Option<Answer> {
     let question = Question {
         root: store.root.canonicalize().ok()?,
@@ -67,11 +70,12 @@ pub fn ask(store: &Store, since: Option<&Token>, timeout: Duration) -> Option<An
     serde_json::from_slice(&answer).ok()?
 }
 
-/// Answers for a store until it is dropped.
+/// A handle on the thread that watches a store and answers questions about it. The thread ends once the
+/// handle is dropped.
 pub struct Monitor(Arc<()>);
 
 impl Monitor {
-    /// None if another process does that already, or if the store cannot be watched.
+    /// Starts watching the store. None if another process watches it already, or if it cannot be watched.
     pub fn start(store: &Store) -> Option<Self> {
         let lock = FileLock::take(
             &store.state(StateFile::Watch).child("lock").prepare().ok()?,
@@ -124,7 +128,7 @@ struct Log {
 }
 
 impl Log {
-    /// Makes all earlier tokens worthless.
+    /// Starts an empty list of changes under a new name, which invalidates all earlier tokens.
     fn begin_anew(&mut self) {
         (self.begun, self.paths) = (Instant::now(), Vec::new());
         self.name = format!("{} {:?}", process::own_name(), std::time::SystemTime::now());

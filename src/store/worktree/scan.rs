@@ -10,7 +10,8 @@ use crate::platform::{self, process};
 use crate::store::disk;
 use crate::store::layout::Store;
 
-/// Files fall into buckets by path. A bucket's digest tells whether any file in it has changed.
+/// The number of buckets into which files are hashed by path. A bucket's digest tells whether any file in it
+/// has changed.
 pub const BUCKETS: usize = 256;
 /// The stamp of a file so new that it could change again without its stat changing.
 pub const UNSETTLED: u64 = 0;
@@ -44,9 +45,9 @@ struct Seen {
 #[derive(Clone)]
 pub struct Found {
     pub path: String,
-    /// Changes with the file's size, times and inode, and with the ignore rules above it.
+    /// A hash that changes with the file's size, times and inode, and with the ignore rules above it.
     pub stamp: u64,
-    /// An ignore rule matches it, so that it belongs to the store only while git tracks it.
+    /// Whether an ignore rule matches the file, so that it belongs to the store only while git tracks it.
     pub matches_a_rule: bool,
     pub ignored: bool,
 }
@@ -60,7 +61,7 @@ fn place(prefix: &str, name: &[u8]) -> u64 {
     hash((hash(prefix), name))
 }
 
-/// The folder's prefix, and the name.
+/// Splits a path into its folder's prefix and its file name.
 fn split(path: &str) -> (&str, &str) {
     path.split_at(path.rfind('/').map_or(0, |slash| slash + 1))
 }
@@ -71,7 +72,8 @@ pub fn bucket_of(path: &str) -> u8 {
 }
 
 impl Found {
-    /// What a scan would make of one path. None if it would not come across it.
+    /// The entry that a scan would give for one path, with an unsettled stamp. None if a scan would not come
+    /// across the path.
     pub fn at(store: &Store, members: &Membership, path: &str) -> Option<Self> {
         let excluded =
             disk::is_file_named(&store.root, path).then(|| members.excludes_new(path))?;
@@ -85,7 +87,7 @@ impl Found {
 }
 
 impl Scan {
-    /// The files of some buckets that `keep` chooses by path and stamp.
+    /// The files that are in the buckets which `buckets` selects, and that `keep` accepts by path and stamp.
     pub fn files_in(
         &self,
         members: &Membership,
@@ -266,14 +268,16 @@ impl Walk<'_> {
         });
     }
 
-    /// File times move in ticks: of the kernel's clock, or of two seconds on older file systems.
+    /// Whether a file last changed long enough before the scan that another edit would change its time. File
+    /// times move in ticks: of the kernel's clock, or of two seconds on older file systems.
     fn is_settled(&self, changed: Duration) -> bool {
         let tick = Duration::from_millis(if changed.subsec_nanos() == 0 {
             2000
         } else {
             20
         });
-        // A time far ahead comes from another machine's clock, and will not be met again soon.
+        // A time far in the future comes from another machine's clock, so an edit here will not get the same
+        // time soon.
         changed + tick < self.started || changed > self.started + Duration::from_secs(60)
     }
 }

@@ -1,4 +1,4 @@
-//! Has the system report which files of a store change.
+//! Watches a store for changed files through the system's file events.
 
 use std::collections::{BTreeSet, HashSet};
 use std::path::{Path, PathBuf};
@@ -14,23 +14,25 @@ use crate::store::layout::Store;
 use crate::store::state::StateFile;
 
 const TIMEOUT: Duration = Duration::from_secs(1);
-/// More changes than this are found sooner by a scan.
+/// The most changed paths that a watch tracks. A scan is quicker for any more.
 pub const MAX_PATHS: usize = 2_000;
 
 pub struct Watch {
     _watcher: notify::RecommendedWatcher,
     root: PathBuf,
     folders: HashSet<PathBuf>,
-    /// Events arrive in order, so once a file made here is reported, all earlier edits have been.
+    /// The folder for marker files. Events arrive in order, so once a file made here is reported, all earlier
+    /// edits have been.
     markers: PathBuf,
     markers_made: u64,
     markers_seen: Receiver<PathBuf>,
-    /// None once events were lost.
+    /// The paths that changed since the last call of `changes`. None once events were lost or too many paths
+    /// changed.
     changed: Arc<Mutex<Option<BTreeSet<PathBuf>>>>,
 }
 
 impl Watch {
-    /// Changes from now on are reported. None if the system will not watch the store.
+    /// Starts recording the changes to a store's files. None if the system cannot watch the store reliably.
     pub fn start(store: &Store) -> Option<Self> {
         (platform::EVENTS_ARE_ORDERED && platform::is_local(&store.root)).then_some(())?;
         let root = store.root.canonicalize().ok()?;
