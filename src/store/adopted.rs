@@ -1,7 +1,7 @@
-//! When the files that `init` took over were written.
+//! Records when the files that `init` took over were originally written.
 //!
-//! Git keeps no file times, and adopting changes no note. So the times stand in a file for each clone,
-//! as lines of a time and a hash of the note's path and content.
+//! Git keeps no file times, and adopting a note does not edit it. So each clone keeps the times in a file of
+//! its own, where a line holds a time and a hash of the note's path and content.
 
 use std::collections::HashMap;
 use std::fs;
@@ -18,7 +18,7 @@ pub fn key(path: &str, blob: Oid) -> String {
     digest(format!("{blob} {path}"))[..16].into()
 }
 
-/// By [`key`].
+/// The recorded times of all clones, by the hash that `key` returns.
 pub fn times(store: &Store) -> HashMap<String, Moment> {
     let texts: Vec<_> = disk::entries(&store.root.join(FOLDER))
         .map(|file| Source::decode(&fs::read(file.path()).unwrap_or_default()).text)

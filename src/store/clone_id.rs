@@ -8,15 +8,16 @@ use crate::error::{AtPath, Result};
 use crate::format::digest;
 use crate::platform::{self, process};
 
-/// Made on first use, by the holder of the lock. A copy of the store gets a new one.
+/// This clone's id, which is made on first use. A copy of the store gets a new id. The caller must hold the
+/// store's lock.
 pub fn get(store: &Store) -> Result<String> {
     let path = store.state(StateFile::CloneId);
     let recorded = store.state(StateFile::CloneFingerprint).text();
     let known = known(store);
     let id = match known.clone() {
         Some(id) if !is_copy(store, recorded.as_deref()) => id,
-        // Derived from the location, so that a folder which a cloud drive mirrors gets one id on
-        // each machine.
+        // A copy's id is derived from its location, so that a folder which a cloud drive mirrors gets one id
+        // on each machine.
         Some(_) => digest(place(store))[..12].into(),
         None => digest(
             std::hash::BuildHasher::hash_one(&std::hash::RandomState::new(), &*path).to_le_bytes(),
@@ -28,7 +29,8 @@ pub fn get(store: &Store) -> Result<String> {
     }
     let fingerprint = fingerprint(store).at(&path)?.join("\n");
     if recorded.as_ref() != Some(&fingerprint) {
-        // Without it the id still works, and only a copy goes unnoticed.
+        // A failed write is ignored: without the fingerprint the id still works, and only a copy of the store
+        // goes unnoticed.
         let _ = store
             .state(StateFile::CloneFingerprint)
             .write(fingerprint.as_bytes());
@@ -36,19 +38,20 @@ pub fn get(store: &Store) -> Result<String> {
     Ok(id)
 }
 
-/// The id as the last write left it, for a reader, which holds no lock.
+/// The clone's id as the last write left it. It changes no file, so a reader can call it without the lock.
 pub fn known(store: &Store) -> Option<String> {
     let is_id = |id: &String| id.len() == 12 && id.bytes().all(|byte| byte.is_ascii_hexdigit());
     store.state(StateFile::CloneId).text().filter(is_id)
 }
 
-/// False until a later copy of this store could be told from it.
+/// Whether the fingerprint is recorded, without which a later copy of this store cannot be recognised.
 pub fn has_fingerprint(store: &Store) -> bool {
     store.state(StateFile::CloneFingerprint).exists()
 }
 
-/// A copy differs in every part. Some of them also change when the store is moved, is restored
-/// from a backup, or lies on a drive that is mounted again.
+/// Whether the store is a copy of the one whose fingerprint is `recorded`. All three parts must differ, since
+/// some also change when the store is moved, is restored from a backup, or lies on a drive that is mounted
+/// again.
 fn is_copy(store: &Store, recorded: Option<&str>) -> bool {
     let both = recorded.zip(fingerprint(store).ok());
     both.is_some_and(|(then, now)| {
@@ -61,7 +64,8 @@ fn place(store: &Store) -> String {
     format!("{} {}", process::machine_name(), root.display())
 }
 
-/// Where the id's file is, which file it is, and when its metadata last changed.
+/// The three values that tell the id's file from a copy: a hash of the store's location, the file's inode and
+/// creation time, and when its metadata last changed.
 fn fingerprint(store: &Store) -> std::io::Result<[String; 3]> {
     let file = fs::metadata(store.state(StateFile::CloneId))?;
     let (stat, born) = (platform::stat(&file), platform::since_epoch(file.created()));

@@ -12,10 +12,11 @@ const SHARED: &str = "shared";
 #[serde(default)]
 pub struct Config {
     pub budget: Budget,
-    /// Other people have this store too, so no private store may be joined to it.
+    /// Whether the config marks the store as shared with other people, so that no private store may be joined
+    /// to it.
     #[serde(skip)]
     pub is_shared: bool,
-    /// Why the file was passed over for the defaults.
+    /// The parse error, if the file is invalid and the defaults are used instead.
     #[serde(skip)]
     pub problem: Option<BadFile>,
 }
@@ -33,8 +34,8 @@ impl Default for Budget {
 }
 
 impl Config {
-    /// Fails only for a newer format: a slip in the settings must not lock anyone out of their
-    /// notes.
+    /// Parses a config file, and falls back on the defaults if it is invalid, since a mistake in the settings
+    /// must not lock anyone out of their notes. It fails only if the store has a newer format.
     pub fn parse(bytes: &[u8]) -> Result<Self> {
         let text = Source::decode(bytes).text;
         let table = toml::from_str::<toml::Table>(&text).unwrap_or_default();
@@ -60,7 +61,8 @@ impl Config {
                 ..Self::default()
             }
         });
-        // The mark holds whatever else is wrong with the file, even if that is no TOML any more.
+        // `shared = true` is looked for line by line, so that it counts even if the rest of the file is not
+        // valid TOML.
         let is_mark = |line: &str| {
             line.replace([' ', '\t'], "")
                 .starts_with(&format!("{SHARED}=true"))
@@ -71,7 +73,7 @@ impl Config {
         })
     }
 
-    /// A config file's text with the mark of a shared store.
+    /// A config file's text with `shared = true` set.
     pub fn marked_shared(bytes: &[u8]) -> Result<Vec<u8>> {
         let mut mark = toml_edit::Value::from(true);
         mark.decor_mut()

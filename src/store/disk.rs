@@ -38,8 +38,8 @@ pub fn read_file(path: &Path, limit: usize) -> io::Result<Option<Vec<u8>>> {
     })
 }
 
-/// The same for a path of the store. Where the disk ignores letter case, a file that is spelled
-/// differently is another file, as it is to git.
+/// Reads the file at a path of the store, as `read_file` does. Where the disk ignores letter case, a file
+/// that is spelled differently counts as absent, since to git it is another file.
 pub fn read_named(root: &Path, path: &str, limit: usize) -> io::Result<Option<Vec<u8>>> {
     match platform::other_spelling(root, path) {
         Some(_) => Ok(None),
@@ -52,7 +52,8 @@ pub fn locate(root: &Path, path: &str) -> PathBuf {
     root.join(platform::os_path(&path::to_bytes(path)))
 }
 
-/// Whether this file system takes the path's names. Another system may have taken longer ones.
+/// Whether this file system accepts every name in the path. The path may have been committed on a system that
+/// accepts longer names.
 pub fn can_hold(root: &Path, path: &str) -> bool {
     let is_refused = |name: &str| {
         fs::symlink_metadata(locate(root, name))
@@ -69,19 +70,19 @@ pub fn can_hold(root: &Path, path: &str) -> bool {
             && !path.split('/').chain([path]).any(is_refused))
 }
 
-/// Whether a regular file has just this name, letter case included.
+/// Whether a regular file has exactly this name, letter case included.
 pub fn is_file_named(root: &Path, path: &str) -> bool {
     let file = locate(root, path);
     fs::symlink_metadata(&file).is_ok_and(|metadata| metadata.is_file())
         && platform::other_spelling(root, path).is_none()
 }
 
-/// Some file systems have no permissions to set, which is no reason to fail.
+/// Gives `to` the permissions of `from`. Errors are ignored, since some file systems have no permissions.
 pub fn copy_permissions(from: &Path, to: &Path) {
     let _ = fs::metadata(from).and_then(|old| fs::set_permissions(to, old.permissions()));
 }
 
-/// Unlike `fs::copy`, this also works where permissions cannot be set.
+/// Copies a file. Unlike `fs::copy`, this also works where permissions cannot be set.
 pub fn copy(from: &Path, to: &Path) -> io::Result<()> {
     let (mut source, mut target) = (File::open(from)?, File::create(to)?);
     copy_permissions(from, to);
@@ -93,7 +94,8 @@ pub fn create_parent(path: &Path) -> Result<()> {
         .map_or(Ok(()), |folder| fs::create_dir_all(folder).at(folder))
 }
 
-/// Readers see the old content or the new. An existing file keeps its permissions.
+/// Writes a file so that readers see either the old content or the new. An existing file keeps its
+/// permissions.
 pub fn write_atomically(path: &Path, bytes: &[u8]) -> Result<()> {
     create_parent(path)?;
     let folder = path.parent().unwrap_or(Path::new("."));
@@ -137,7 +139,8 @@ pub fn inside(root: &Path, path: &str) -> Result<PathBuf> {
     Ok(full)
 }
 
-/// Some file systems ignore letter case, trailing dots and invisible characters in a name.
+/// Whether one name in a path is safe to write to: it cannot mean `.git`, `.`, `..` or another place. Letter
+/// case, trailing dots and invisible characters are disregarded, since some file systems ignore them.
 pub fn is_safe_name(name: &str) -> bool {
     let is_invisible = |c: &char| matches!(c, '\u{200C}'..='\u{200F}' | '\u{202A}'..='\u{202E}' | '\u{206A}'..='\u{206F}' | '\u{FEFF}');
     let visible = name
@@ -198,7 +201,7 @@ pub fn prune_folders(root: &Path, deleted: &Path) {
     folders.map(fs::remove_dir).find(Result::is_err);
 }
 
-/// What a folder holds. One that cannot be read counts as empty.
+/// The entries of a folder. A folder that cannot be read counts as empty.
 pub fn entries(folder: &Path) -> impl Iterator<Item = fs::DirEntry> + use<> {
     fs::read_dir(folder).into_iter().flatten().flatten()
 }

@@ -13,7 +13,8 @@ const TEMPLATE_SETTINGS: [(&str, &str); 3] = [
     ("plugins/templater-obsidian/data.json", "templates_folder"),
 ];
 
-/// A template holds placeholders such as `{{date}}`, which are no faults. Its vault may be a subfolder.
+/// Whether Obsidian's settings name the file as a template, in which placeholders such as `{{date}}` are not
+/// faults. The vault may be the store or any folder above the file within it.
 pub fn is_template(root: &Path, path: &str) -> bool {
     let mut vaults = [0]
         .into_iter()

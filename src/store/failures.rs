@@ -1,9 +1,9 @@
-//! Failures that only show when something is tried, remembered for `doctor`.
+//! Remembers failed commits and transfers for `doctor`, which cannot detect them without trying.
 
 use super::layout::Store;
 use super::state::StateFile;
 
-/// Something that only shows when it is tried, and is remembered until a later try works.
+/// A step whose failure is remembered until a later try succeeds.
 #[derive(Clone, Copy)]
 pub enum FailedStep {
     Commit,

@@ -2,7 +2,7 @@
 
 use crate::error::{Result, bail};
 
-/// `STEP:crash` or `STEP:fail`.
+/// The failure to force, written as `STEP:crash` or `STEP:fail`.
 #[derive(Debug, Clone, Default)]
 pub struct Fault(pub Option<String>);
 

@@ -1,4 +1,4 @@
-//! A lock between processes, also on file systems that have none to offer.
+//! A lock between processes that also works on file systems without file locking.
 
 use std::fs::{self, File, TryLockError};
 use std::io::{self, ErrorKind, Write};
@@ -8,7 +8,8 @@ use std::time::Duration;
 
 use crate::platform::process;
 
-/// A lock file that stays half made for this long belongs to a dead process.
+/// The age at which an empty owner file, or a leftover `.clearing` file, is taken to belong to a dead
+/// process.
 const ABANDONED_AFTER: Duration = Duration::from_secs(5);
 
 /// The system's lock on a file, which it drops when the holder dies. Where the file system refuses
@@ -19,7 +20,8 @@ pub struct FileLock {
 }
 
 impl FileLock {
-    /// Makes the file if need be. None if another process still holds it after `timeout`.
+    /// Locks the file at `path`, and creates it if need be. None if another process still holds the lock
+    /// after `timeout`.
     pub fn take(path: &Path, timeout: Duration) -> io::Result<Option<Self>> {
         let file = File::options()
             .read(true)
@@ -48,7 +50,8 @@ impl FileLock {
         }
     }
 
-    /// It exists only while the lock is held on a file system without locks.
+    /// The path of the file that names the lock's holder. That file exists only while the lock is held on a
+    /// file system without locks.
     pub fn owner_file(path: &Path) -> PathBuf {
         path.with_extension("owner")
     }
@@ -60,7 +63,8 @@ impl Drop for FileLock {
     }
 }
 
-/// False if a process that may be alive has the file.
+/// Tries to take the lock by creating the owner file, after removing one that a dead process left. False if a
+/// process that may be alive holds it.
 fn claim(owner_file: &Path) -> io::Result<bool> {
     let is_old = |path: &Path| {
         let modified = fs::metadata(path).and_then(|file| file.modified());
@@ -72,7 +76,8 @@ fn claim(owner_file: &Path) -> io::Result<bool> {
         })
     };
     if is_abandoned() {
-        // One process at a time clears it, so that none removes a lock that another has just taken.
+        // One process at a time clears the abandoned file, so that none removes a lock that another has just
+        // taken.
         let turn = owner_file.with_extension("clearing");
         if File::create_new(&turn).is_ok() {
             let cleared = is_abandoned()

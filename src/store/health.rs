@@ -13,7 +13,8 @@ use super::sync::remote::Upstream;
 use super::sync::transfer_locks;
 use crate::error::{AtPath, ErrorKind, Result};
 
-/// A line for each, with its cure. `memories` counts those in the store.
+/// A line for each state that blocks a write or a sync, with how to fix it. `memories` is the number of
+/// memories in the store.
 pub fn obstacles(store: &Store, memories: usize) -> Vec<String> {
     let mut found: Vec<_> = transfer_locks::foreign_locks(store)
         .iter()
@@ -37,7 +38,8 @@ pub fn obstacles(store: &Store, memories: usize) -> Vec<String> {
         .writable_branch()
         .ok()
         .and_then(|branch| Upstream::of(&git, &branch));
-    // With the hook or the remote gone, no later try would clear these.
+    // A recorded failure is shown only while its hook, signing or remote is still set up, since otherwise no
+    // later try would ever clear it.
     for (trouble, applies) in [
         (FailedStep::Commit, git.needs_system_git()),
         (FailedStep::Transfer, upstream.is_some()),
@@ -63,7 +65,8 @@ pub fn obstacles(store: &Store, memories: usize) -> Vec<String> {
     found
 }
 
-/// Takes the lock, which recovers from any crash, and makes a file where a write would.
+/// Tests whether writes can work: takes the lock, which recovers from any crash, and makes a temporary file
+/// in the folders that a write uses.
 fn try_writing(store: &Store) -> Result<()> {
     lock::try_take(store)?;
     let objects = store.git().map_or(store.git_dir.clone(), |git| {

@@ -36,7 +36,8 @@ pub fn create_repository(root: &Path, adopt: bool) -> Result<(Store, Lock)> {
     Ok((store, lock))
 }
 
-/// Our state folder is made before git's own files, so it is looked for after them.
+/// Whether `git` is a repository that memrepo did not make. A concurrent `init` makes the state folder before
+/// git's own files, so the folder has to be checked after them.
 fn is_someone_elses(git: &Path) -> bool {
     (git.is_file() || git.join("HEAD").exists()) && !git.join("memrepo").exists()
 }
@@ -64,7 +65,8 @@ pub fn write_template(store: &Store) -> Result<()> {
     clone_id::get(store).map(drop)
 }
 
-/// A repository that converts line ends goes on doing so, or all its files would look edited.
+/// The git attributes that memrepo adds to a repository. If the repository converts line ends, `-text` is
+/// left out, or all its files would look edited.
 pub fn attributes(git: &Git) -> String {
     match convert::has_line_end_rules(git) {
         true => ATTRIBUTES.replace(" -text", ""),
@@ -72,7 +74,7 @@ pub fn attributes(git: &Git) -> String {
     }
 }
 
-/// Adds our lines under a mark, once.
+/// Appends `lines` to a file under a `# memrepo` line, unless the file has that line already or is a symlink.
 pub fn append_marked(path: &Path, lines: &str) -> Result<()> {
     let mut text = disk::read_file(path, usize::MAX)
         .at(path)?

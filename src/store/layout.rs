@@ -17,9 +17,9 @@ use crate::format::slug;
 /// How long a write waits for others.
 #[derive(Debug, Clone, Copy)]
 pub struct Limits {
-    /// For one of git's lock files. Editors run `git status`, which holds one for a moment.
+    /// The wait for one of git's lock files. Editors run `git status`, which holds one for a moment.
     pub git_lock: Duration,
-    /// For the user's commit hooks and signing program. Other writers give up after 30 s.
+    /// The wait for the user's commit hooks and signing program. Other writers give up after 30 s.
     pub commit: Duration,
 }
 
@@ -32,12 +32,13 @@ impl Default for Limits {
     }
 }
 
-/// The names of the two stores that a user does not name.
+/// The fixed names of the user's own store and of the project store. The user names all others.
 pub const OWN: &str = "own";
 pub const PROJECT: &str = "project";
 /// The folder of a project store, at the root of a code repository.
 pub const PROJECT_FOLDER: &str = ".memory";
-/// A project store's index and its record of changes, inside the code repository's git dir.
+/// The folder, inside the code repository's git dir, that holds a project store's index and private
+/// repository.
 pub(super) const PROJECT_GIT_DIR: &str = "memrepo-project";
 pub(super) const STATE_FOLDER: &str = "memrepo";
 /// What [`StateFile::Sharing`] holds if changes go up for review.
@@ -46,11 +47,11 @@ const PROPOSE: &str = "propose";
 #[derive(Debug, Clone, Copy, PartialEq)]
 pub enum Role {
     Own,
-    /// Other people have it too. With `proposes`, changes go to a branch for review.
+    /// A store that other people have too. With `proposes`, changes go to a branch for review.
     Shared {
         proposes: bool,
     },
-    /// Part of a code repository, in which the user commits it.
+    /// A store inside a code repository, which the user commits along with the code.
     Project,
 }
 
@@ -61,12 +62,14 @@ pub struct Store {
     pub role: Role,
     pub fault: Fault,
     pub limits: Limits,
-    /// Set for a shared store whose user has a private one too.
+    /// The way to find out which slugs are private. It is set for a shared store whose user has a private
+    /// store too.
     pub privacy_check: Option<PrivacyCheck>,
 }
 
 impl Store {
-    /// A store whose files were all deleted is still a store, so that it can be recovered.
+    /// Whether there is a store at `root`. One whose files were all deleted still counts, so that it can be
+    /// recovered.
     pub fn exists_at(root: &Path) -> bool {
         let git = root.join(".git");
         match git.exists() {
@@ -81,7 +84,8 @@ impl Store {
         }
     }
 
-    /// Whether a project store is, or would be, at this place. A symlink could lead anywhere.
+    /// Whether a project store is, or would be, at this place. A symlink does not count, since it could lead
+    /// anywhere.
     pub fn is_project_folder(root: &Path) -> bool {
         root.ends_with(PROJECT_FOLDER)
             && !root.is_symlink()
@@ -89,8 +93,8 @@ impl Store {
             && root.with_file_name(".git").exists()
     }
 
-    /// Whether memrepo has been pointed at this store before. Any clone may bring a config file
-    /// along.
+    /// Whether memrepo has been pointed at this store before. The config file alone does not show that, since
+    /// any cloned repository may contain one.
     pub fn is_adopted(root: &Path) -> bool {
         Self::exists_at(root) && Self::at(root).is_ok_and(|store| store.state_folder().is_dir())
     }
@@ -139,7 +143,8 @@ impl Store {
         })
     }
 
-    /// A fresh handle. One that is kept would miss the commits of other processes.
+    /// Opens the store's repository afresh, since a handle that is kept would miss the commits of other
+    /// processes.
     pub fn git(&self) -> Result<Git> {
         match self.role {
             Role::Project => Git::open_apart(&self.git_dir, &self.root),
@@ -166,7 +171,8 @@ impl Store {
         disk::read_named(&self.root, path, usize::MAX).at(&file)
     }
 
-    /// The folder of all state files. Nothing but temporary files may be put there by its path.
+    /// The folder of all state files. Use this path only for temporary files, and declare any other file in
+    /// `state.rs`.
     pub(super) fn state_folder(&self) -> PathBuf {
         self.git_dir.join(STATE_FOLDER)
     }
@@ -175,7 +181,8 @@ impl Store {
         State::new(&self.state_folder(), file.file_name())
     }
 
-    /// Only for the user's own store. Operations ask their view or `Stores`, which know which that is.
+    /// The place of a `UserFile`. Call it only on the user's own store. Operations go through their view or
+    /// `Stores`, which know which store that is.
     pub fn user_state(&self, file: UserFile) -> State {
         State::new(&self.state_folder(), file.file_name())
     }
@@ -185,7 +192,8 @@ impl Store {
         State::all_of(&self.state_folder(), class)
     }
 
-    /// The folder that each domain has now, which may be spelled `Data Platform`.
+    /// The name of each top-level folder, by its domain. A folder may be spelled differently from its domain,
+    /// such as `Data Platform`.
     pub fn domain_folders(&self) -> Result<HashMap<String, String>> {
         let entries = fs::read_dir(&self.root).at(&self.root)?.flatten();
         let folders = entries.filter(|entry| entry.file_type().is_ok_and(|kind| kind.is_dir()));
@@ -210,7 +218,7 @@ impl Store {
     }
 }
 
-/// For when there is no store to keep it in, or the store cannot be written.
+/// Saves a draft in the system's temporary folder, for when there is no store or the store cannot be written.
 pub fn keep_draft_outside(text: &[u8]) -> Result<PathBuf> {
     disk::keep_in(&std::env::temp_dir(), text)
 }

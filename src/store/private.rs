@@ -10,11 +10,12 @@ use crate::format::slug;
 
 /// Tells whether a word names a memory that the user's own store has and the shared one lacks.
 pub type IsPrivate = Box<dyn Fn(&str) -> Result<bool>>;
-/// Opens the indexes that answer [`IsPrivate`]. The layer above supplies it, since only that knows them.
+/// Opens the indexes that answer `IsPrivate`. The `stores` layer supplies it, since `store` does not know
+/// about indexes.
 pub type PrivacyCheck = Arc<dyn Fn() -> Result<IsPrivate> + Send + Sync>;
 
 pub struct PrivateSlugs {
-    /// None for a store that nobody else reads.
+    /// The way to find out which slugs are private. None for a store that nobody else reads.
     check: Option<PrivacyCheck>,
     opened: OnceCell<Result<IsPrivate>>,
     known: RefCell<HashMap<String, bool>>,
@@ -52,7 +53,8 @@ impl PrivateSlugs {
     }
 }
 
-/// Explains why nothing can be handed over while the user's own store fails with `cause`.
+/// The error that refuses to put anything in a shared store while the user's own store cannot be read because
+/// of `cause`.
 pub fn own_store_unreadable(cause: &Error) -> Error {
     Error::new(format!(
         "your own store cannot be read, so there is no telling what is private: {}",

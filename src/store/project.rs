@@ -16,7 +16,8 @@ use crate::error::{Error, Result, bail};
 
 const README: &str = include_str!("../../template-repo/project-README.md");
 const CONFIG: &str = "format = 1\n";
-/// Written last, and so also the sign that the private repository is complete.
+/// The attributes file of the private repository. It is written last, so its presence shows that the
+/// repository is complete.
 const ATTRIBUTES: &str = "info/attributes";
 
 /// Where the project store of the code repository around a folder is, or would be.
@@ -46,7 +47,8 @@ pub fn create(root: &Path) -> Result<()> {
     Ok(())
 }
 
-/// `git_dir` is the one that all work trees of the code repository share.
+/// The file that holds the token by which a clone of the code is recognised as the one that the user trusted.
+/// `git_dir` is the git dir that all work trees of the code repository share.
 pub fn trust_token(git_dir: &Path) -> State {
     State::new(
         &git_dir.join(PROJECT_GIT_DIR).join(STATE_FOLDER),
@@ -62,7 +64,8 @@ pub fn was_read(git_dir: &Path) -> bool {
         .any(|dir| dir.join(PROJECT_GIT_DIR).exists())
 }
 
-/// Why a new file of the project store at `root` would never be committed with the code, if git ignores it.
+/// An error if the code repository ignores `path` in the project store at `root`, so that a new file there
+/// would never be committed with the code.
 pub fn ignored_by_code(root: &Path, path: &str) -> Option<Error> {
     let file = format!("{PROJECT_FOLDER}/{path}");
     ForeignRepo::open(root.parent()?)?.ignores(&file).then(|| {
@@ -75,7 +78,7 @@ pub fn ignored_by_code(root: &Path, path: &str) -> Option<Error> {
     })
 }
 
-/// Why no new memory of the project store would be committed, if git ignores them all.
+/// An error if the code repository ignores every new memory of the project store.
 pub fn all_ignored_by_code(root: &Path) -> Option<Error> {
     ignored_by_code(root, "any/memory.md").map(|_| {
         Error::new(format!("git ignores {PROJECT_FOLDER}/, so no memory can be added to it"))
@@ -83,7 +86,8 @@ pub fn all_ignored_by_code(root: &Path) -> Option<Error> {
     })
 }
 
-/// False until memrepo first writes to it in this work tree.
+/// Whether the project store's private repository exists. memrepo makes it at its first write in this work
+/// tree.
 pub fn has_record(store: &Store) -> bool {
     store.git_dir.join(ATTRIBUTES).exists()
 }

@@ -16,14 +16,16 @@ use crate::error::Result;
 /// What is lost if a state file is deleted.
 #[derive(Debug, Clone, Copy, PartialEq)]
 pub enum Class {
-    /// Nothing but time, some counts, or a notice that is then given twice. `erase` deletes these.
+    /// Losing such a file costs only time, some counts, or a notice that is then given twice. `erase` deletes
+    /// these files.
     Cache,
-    /// The user's words, or the slugs made from them. `erase` rewrites these as it does memories.
+    /// Such a file holds the user's words, or slugs made from them. `erase` rewrites these files as it does
+    /// memories.
     Text,
-    /// What decides how memrepo acts. They hold the user's words only while a write or an erasure is
-    /// under way. `erase` changes just the commit ids in them.
+    /// Such a file decides how memrepo acts. It holds the user's words only while a write or an erasure is
+    /// under way. `erase` changes just the commit ids in these files.
     Control,
-    /// Nothing, once no process runs. `erase` leaves these alone.
+    /// Losing such a file costs nothing once no process runs. `erase` leaves these files alone.
     Lock,
 }
 
@@ -52,7 +54,7 @@ state_files! {
         /// Which commits changed each path.
         PathLog = "paths.db", Cache;
         Vectors = "vectors", Cache;
-        /// A mark for each commit of which `undo` found nothing left.
+        /// An empty file for each commit in which `undo` found nothing left to undo.
         NothingToUndo = "spent", Cache;
         /// The last commit that was searched for an agent's changes to rules.
         RulesChecked = "review-notice-head", Cache;
@@ -81,11 +83,12 @@ state_files! {
         LooseImport = "loose.json", Text;
 
         CloneId = "clone-id", Control;
-        /// Tells the clone id's file from a copy of it.
+        /// The location and metadata of the clone id's file, by which a copy of the store is recognised.
         CloneFingerprint = "clone-id-fingerprint", Control;
         /// Marks the clone as shared, and says whether its changes go up for review.
         Sharing = "sharing", Control;
-        /// For a project store: shows that this very clone of the code is the one that was trusted.
+        /// A project store's token, which shows that this very clone of the code is the one that the user
+        /// trusted.
         TrustToken = "trust", Control;
         Proposal = "proposal", Control;
         /// The commits that the remote's branch was at before its history was rewritten.
@@ -95,7 +98,7 @@ state_files! {
         Journal = "journal", Control;
         /// The files that the write under way swaps in and out.
         JournalSlots = "slots", Control;
-        /// The last notice on the remote's branch of erasures that this clone has followed.
+        /// The last commit that this clone has followed on the remote's branch that announces erasures.
         FollowedErasure = "followed-erasure", Control;
         /// The erasure that is under way.
         Erasing = "erasing", Control;
@@ -103,11 +106,11 @@ state_files! {
         WriteLock = "lock", Lock;
         SyncLock = "sync-turn", Lock;
         NewsLock = "news-lock", Lock;
-        /// Held by an automatic sync that waits for more writes.
+        /// The lock held by an automatic sync that waits for more writes.
         SyncWaiting = "sync-waiting", Lock;
         /// A hard link to each of git's lock files that we hold.
         GitLocks = "git-locks", Lock;
-        /// Git's lock files from before the fetch or push that is under way.
+        /// The list of git's lock files that existed before the fetch or push that is under way.
         Transfer = "transfer", Lock;
         /// The watcher's lock, socket address and marker files.
         Watch = "watch", Lock;
@@ -131,7 +134,7 @@ state_files! {
         /// The store that the user's last change was made in, unless that is their own. It is
         /// empty after a share, which changes two stores.
         LastChange = "last-change", Control;
-        /// Held by the one server that embeds memories while it is idle.
+        /// The lock held by the one server that embeds memories while it is idle.
         EmbeddingLock = "embedding.lock", Lock;
     }
 }
@@ -157,22 +160,23 @@ impl State {
         Self(self.0.join(name))
     }
 
-    /// The path, with its folder made, for a lock or a database to be opened at.
+    /// Creates the file's folder and returns the file's path, so that a lock or a database can be opened
+    /// there.
     pub fn prepare(&self) -> Result<PathBuf> {
         disk::create_parent(&self.0).map(|()| self.0.clone())
     }
 
-    /// None if the file is missing or cannot be read.
+    /// The file's text. None if the file is missing or cannot be read.
     pub fn text(&self) -> Option<String> {
         fs::read_to_string(&self.0).ok()
     }
 
-    /// None if the file is missing or damaged.
+    /// The file parsed as JSON. None if the file is missing or damaged.
     pub fn json<T: DeserializeOwned>(&self) -> Option<T> {
         serde_json::from_str(&self.text()?).ok()
     }
 
-    /// Readers see the old content or the new, and never a part.
+    /// Writes the file atomically, so that readers see the old content or the new, and never a part.
     pub fn write(&self, content: impl AsRef<[u8]>) -> Result<()> {
         disk::write_atomically(&self.0, content.as_ref())
     }
