@@ -1,5 +1,6 @@
-//! The part of an erasure that is about the digests of past sessions. They are in no git repository, so
-//! they have no history to rewrite. But their transcripts remain, and must not bring anything back.
+//! Erases from the digests of past sessions. Digests are in no git repository, so they have no history to
+//! rewrite. But the transcripts that they were made from remain, and reading those again must not bring the
+//! erased text back.
 
 use super::report::{File, Report};
 use super::rules::eraser::Eraser;
@@ -9,11 +10,13 @@ use crate::ops::sessions::take_in;
 use crate::sessions::{Config, Digests, ERASED_MARK, Ledger, STORE, reference};
 use crate::stores::OpenStore;
 
-/// A line of an erased memory counts as a copy of it from this length on. A shorter one may be anyone's words.
+/// The shortest line of an erased memory that is also erased from digests. A shorter line could appear
+/// there by chance.
 const LEAST_LINE_BYTES: usize = 30;
 const MAX_LINES: usize = 50;
 
-/// The settings, whatever `sessions.keep` says, since digests remain on disk after that is switched off.
+/// Loads the settings for past sessions even if `sessions.keep` is off, since digests remain on disk after
+/// it is switched off.
 fn config(store: &OpenStore) -> Result<Option<Config>> {
     store.settings().sessions.map(|load| load()).transpose()
 }
@@ -64,7 +67,8 @@ pub fn delete(store: &OpenStore, references: &[String], is_preview: bool) -> Res
     })
 }
 
-/// The texts and slugs of an erasure, and the lines of the memories that it takes.
+/// The strings to erase from digests: the erased texts and slugs, and the longer lines of the erased
+/// memories.
 fn texts(eraser: &Eraser) -> Vec<&str> {
     let given = eraser.erasures().flat_map(|erasure| {
         erasure
@@ -90,7 +94,8 @@ fn texts(eraser: &Eraser) -> Vec<&str> {
         .collect()
 }
 
-/// Takes what is erased out of every digest, or with `is_preview` only looks. Returns the references of those that held it.
+/// Replaces what is erased in every digest, or with `is_preview` only searches for it. Returns the
+/// references of the digests that held it.
 pub fn clean(store: &OpenStore, eraser: &Eraser, is_preview: bool) -> Result<Vec<String>> {
     take_in(store)?;
     let Some(config) = config(store)? else {
@@ -98,7 +103,8 @@ pub fn clean(store: &OpenStore, eraser: &Eraser, is_preview: bool) -> Result<Vec
     };
     let (texts, timeout) = (texts(eraser), store.settings().index_timeout());
     let digests = Digests::existing(&config, timeout)?;
-    // A user may agree to keep sessions later, and the transcripts of today are then read.
+    // Even without digests, the ledger has to record the erasure: the user may agree to keep sessions
+    // later, and today's transcripts are then read.
     if digests.is_none() && (is_preview || config.is_blank()) {
         return Ok(Vec::new());
     }

@@ -29,7 +29,7 @@ pub fn finish(open: &mut OpenStore) -> Result<()> {
     Ok(())
 }
 
-/// Removes the edges that led to an erased memory. Tells whether there were any.
+/// Removes the edges that led to an erased memory. Returns whether there were any.
 pub fn drop_edges(open: &mut OpenStore) -> Result<bool> {
     mend(open, "the edges to what was erased", |index| {
         let entries = index.entries(graph::with_dangling_edges(index)?)?;
@@ -41,9 +41,10 @@ pub fn drop_edges(open: &mut OpenStore) -> Result<bool> {
     })
 }
 
-/// Keeps other memories from inheriting the slug of an erased one. Memories whose paths give the same slug
-/// are told apart by a suffix, and one loses its suffix when the first goes. `former` has the path and old
-/// slug of each. All get their old slug written in, since otherwise the next in line would inherit.
+/// Keeps other memories from inheriting the slug of an erased memory. Memories whose paths give the same
+/// slug are told apart by a suffix, and one of them loses its suffix when the first is erased. `former` has
+/// the path and old slug of each such memory. If any slug has changed, every one of them gets its old slug
+/// written into its file, since otherwise the next would inherit the slug instead.
 pub fn keep_slugs(open: &mut OpenStore, former: &[(String, String)]) -> Result<bool> {
     mend(open, "keep the slugs of other memories", |index| {
         let (mut memories, mut has_inherited) = (Vec::new(), false);
@@ -57,7 +58,7 @@ pub fn keep_slugs(open: &mut OpenStore, former: &[(String, String)]) -> Result<b
     })
 }
 
-/// Commits those of the `mended` memories that have changed. Tells whether there were any.
+/// Commits the memories returned by `mended` that have changed. Returns whether there were any.
 fn mend(
     open: &mut OpenStore,
     summary: &str,
@@ -81,7 +82,8 @@ fn mend(
     }
 }
 
-/// The part of an erasure after its commit point, which the next holder of the lock does.
+/// Runs the part of an erasure that follows its commit point, and returns any warning for the user. Whoever
+/// next takes the store's lock calls this.
 pub fn finish_pending(store: &Store, settings: &Settings, lock: &Lock) -> Result<Vec<String>> {
     let own = settings
         .own

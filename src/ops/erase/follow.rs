@@ -1,4 +1,4 @@
-//! Repeats here what another clone has erased.
+//! Repeats in this clone an erasure that another clone has made.
 
 use std::collections::HashSet;
 
@@ -20,12 +20,13 @@ use crate::store::{Allow, Git, Oid, Operation, Parsed, Store, Upstream};
 use crate::stores::OpenStore;
 use crate::stores::StoreView;
 
-/// The erasures among the commits that the remote has gained.
+/// Finds the notices of erasures among the commits that the remote has gained.
 pub fn notices(store: &Store, git: &Git, upstream: &Upstream) -> Result<Vec<Notice>> {
     let Some((head, theirs)) = git.head()?.zip(upstream.tip(git)?) else {
         return Ok(Vec::new());
     };
-    // After a plain `git pull` we have the notice, and the old history too.
+    // After a plain `git pull`, our head has the notice and the old history too. So the search also starts
+    // from the remote's former tips.
     let known = rewritten::former_tips(store, git, upstream)
         .into_iter()
         .chain([head]);
@@ -50,8 +51,8 @@ pub fn notices(store: &Store, git: &Git, upstream: &Upstream) -> Result<Vec<Noti
     Ok(notices)
 }
 
-/// Repeats in this clone the erasures that the last fetch brought, and keeps news of them for the user.
-/// Tells whether this clone's history was rewritten.
+/// Repeats in this clone the erasures that the last fetch brought, and saves news of them for the user.
+/// Returns whether this clone's history was rewritten.
 pub fn follow(open: &mut OpenStore, upstream: &Upstream) -> Result<bool> {
     let store = open.store().clone();
     let notices = notices(&store, &store.git()?, upstream)?;
@@ -62,7 +63,8 @@ pub fn follow(open: &mut OpenStore, upstream: &Upstream) -> Result<bool> {
     if merged.is_some() {
         finish::finish(open)?;
     } else {
-        // Our history has none of it, but a branch that was only fetched, such as a proposal, may have had.
+        // Our history holds nothing that was erased, but a branch that was only fetched, such as a
+        // proposal, may have held it.
         let _writer = open.writer()?;
         if let Err(error) = purge::remove_objects(&store, "logs/refs/remotes") {
             open.notice(format!("git may still hold what was erased from the remote ({}); run `git gc --prune=now` in the store", error.message));
@@ -97,8 +99,8 @@ pub fn follow(open: &mut OpenStore, upstream: &Upstream) -> Result<bool> {
     Ok(true)
 }
 
-/// Keeps a warning as news if the remote has gained commits that were erased. Plain git, or a release
-/// from before `erase`, merges them in and pushes them without a word.
+/// Saves a warning in the user's news if erased commits are back on the remote. Plain git, or a release of
+/// memrepo that has no `erase`, merges and pushes such commits silently.
 pub fn warn_if_back(store: &Store, git: &Git, theirs: Oid) -> Result<()> {
     let Some(head) = git.head()? else {
         return Ok(());
@@ -118,8 +120,8 @@ pub fn warn_if_back(store: &Store, git: &Git, theirs: Oid) -> Result<()> {
     news::keep(store, &["erased history is back on the remote, since a clone pushed it with plain git or an older memrepo; erase it again, and run `memrepo sync` there".into()])
 }
 
-/// Rewrites this clone's history as the remote's was. Gives the slugs of the memories that unsent commits
-/// merged into an erased one, or None if none of our commits has a twin.
+/// Rewrites this clone's history in the way that the remote's was rewritten. Returns the slugs of the
+/// memories that unsent commits merged into an erased memory, or None if none of our commits has a twin.
 fn switch_over(
     open: &mut OpenStore,
     upstream: &Upstream,
@@ -217,7 +219,8 @@ fn add_own_versions(
     Ok(merged)
 }
 
-/// A memory that the notice's commit still has is not going, whatever names it shares with one that is.
+/// Drops from the erasure the slugs and names that also lead to a memory that stays. A memory that is still
+/// in the notice's commit stays, whatever names it shares with an erased one.
 fn spare_others(view: &StoreView, git: &Git, erasure: &mut Erasure, notice: &Notice) -> Result<()> {
     let slugs = erasure.slugs.clone();
     let was_kept = |file: &str| {

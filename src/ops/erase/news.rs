@@ -12,8 +12,8 @@ use crate::format::{Key, Memory, Source, path, wording};
 use crate::store::{Store, Version};
 use crate::text::{count, some_of};
 
-/// The news for the user, one line each. Also writes drafts, of the words that this clone had added to an
-/// erased memory.
+/// Returns the news for the user, one line for each item. Also saves as drafts the words that this clone
+/// had added to an erased memory.
 pub fn lines(
     store: &Store,
     notices: &[Notice],
@@ -24,7 +24,8 @@ pub fn lines(
     // There is no telling which of several erasures took which file.
     let (of_files, of_texts): (Vec<_>, Vec<_>) =
         notices.iter().partition(|notice| notice.has_files);
-    // An earlier erasure comes again when a later one rewrites its notice.
+    // The notice of an earlier erasure arrives again when a later erasure rewrites it. It is not reported
+    // twice.
     let is_new = |notice: &&Notice| {
         eraser.erasures().any(|erasure| {
             erasure.tag == notice.tag && (erasure.has_files() || !erasure.texts.is_empty())
@@ -37,7 +38,8 @@ pub fn lines(
     let mut lines: Vec<_> = told
         .map(|notice| what_went(notice, twins, affected, eraser))
         .collect();
-    // The text was only in files that a later erasure took out, and its place there is in doubt.
+    // This clone cannot work out an erased text if it stood only in files that a later erasure removed, and
+    // its position in them is in doubt.
     let is_unknown = |notice: &&Notice| {
         let is_known = is_new(notice) || twins.ids.values().any(|twin| *twin == notice.commit.id);
         !notice.has_files && !is_known && !twins.dropped.is_empty()
@@ -85,7 +87,8 @@ pub fn lines(
     Ok(lines)
 }
 
-/// Names no erased slug, since a slug is made of the memory's words.
+/// The line of news that says who erased what, and when. It names no erased slug, since a slug is made of
+/// the memory's words.
 fn what_went(notice: &Notice, twins: &Twins, affected: &[Affected], eraser: &Eraser) -> String {
     let (who, day) = (&notice.commit.author, notice.commit.time.local_day());
     if notice.has_files {
@@ -136,7 +139,8 @@ fn described(memory: &Memory) -> String {
     format!("({} in {}{made})", memory.kind_name(), memory.domain())
 }
 
-/// The lines that this clone added to an erased memory, without any word that could be part of what was erased.
+/// The lines that this clone added to an erased memory, without any word that could be part of what was
+/// erased.
 fn own_words(file: &Affected, twins: &Twins) -> Option<String> {
     let is_gap = |c: char| !c.is_alphanumeric();
     let ours = Some(file)

@@ -24,7 +24,8 @@ pub struct Request<'a> {
 }
 
 impl Request<'_> {
-    /// Leaves the new history in `rewriter`, unsaved. Fails if erasing would do harm, or nothing.
+    /// Rewrites the history in `rewriter` without saving it, and reports what would change. Fails if
+    /// erasing would do harm, or if there is nothing to erase.
     pub fn plan(&self, rewriter: &mut Rewriter) -> Result<Report> {
         let (store, git, eraser) = (self.open.store(), rewriter.git, rewriter.eraser);
         let mut tips = switch::tips(store, git, None)?;
@@ -87,7 +88,7 @@ impl Request<'_> {
         Ok(report)
     }
 
-    /// The commits whose files are in force: those of this clone's branch and of the remote's.
+    /// The tips of this clone's branch and of the remote's, which hold the current files.
     pub fn branches(&self, rewriter: &Rewriter) -> Result<Vec<Oid>> {
         let theirs = self
             .remote
@@ -104,7 +105,8 @@ impl Request<'_> {
 
 const CODE_HISTORY: &str = "this reaches only memrepo's own record, in .git/memrepo-project; if it was ever committed with the code, rewrite that history with git filter-repo";
 
-/// The files of a project store are the code's, so the user changes and commits them.
+/// Fails if the erasure would change current files of a project store. Those belong to the code repository,
+/// so the user has to change and commit them.
 fn require_clean_project(store: &Store, report: &Report) -> Result<()> {
     let files: Vec<_> = report.files.iter().map(|file| &file.path).collect();
     if !files.is_empty() {
@@ -128,7 +130,8 @@ fn lines(eraser: &Eraser) -> Vec<&str> {
         .unwrap_or_default()
 }
 
-/// A note if lines of the text also stand by themselves. The user may have meant a list of secrets.
+/// A note for the user if single lines of a multi-line text also appear on their own, where they stay. The
+/// user may have meant a list of secrets.
 fn lines_apart(store: &Store, eraser: &Eraser) -> Result<Option<String>> {
     let mut apart = Erasure::new(String::new());
     lines(eraser)

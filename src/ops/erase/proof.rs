@@ -23,8 +23,8 @@ use crate::text::some_of;
 
 const BE_PRECISE: &str = "give a longer text that only the secret has, or erase the whole memory";
 
-/// Checks the files in the store's folder, and what the rewriting of the history has met. `meant` are
-/// the paths of the memories that were named, and `tips` the heads of this clone's branch and the remote's.
+/// Checks the files in the store's folder, and what the rewrite of the history has found. `meant` are the
+/// paths of the memories that the user named, and `tips` the heads of this clone's branch and the remote's.
 pub fn check_plan(
     view: &StoreView,
     rewriter: &Rewriter,
@@ -62,7 +62,8 @@ pub fn check_plan(
     check_links(view, eraser, &affected)
 }
 
-/// A rule of `.gitignore` that is rewritten no longer ignores its files, and the next sync would push them.
+/// Fails if a current settings file holds what is erased. A rewritten rule of `.gitignore` would no longer
+/// ignore its files, and the next sync would push them.
 fn check_settings(rewriter: &Rewriter, affected: &[&Affected], tips: &[Oid]) -> Result<()> {
     let (git, eraser) = (rewriter.git, rewriter.eraser);
     let in_force = affected
@@ -183,8 +184,8 @@ fn check_links(view: &StoreView, eraser: &Eraser, affected: &[&Affected]) -> Res
     Ok(())
 }
 
-/// Compares each branch's old commit with the one that was written for it. Every file that is not
-/// the target has to be there, the same but for markers.
+/// Compares each branch's old tip with its rewritten tip. Fails unless every file that is not erased is
+/// still there, unchanged except for markers.
 pub fn check_tips(rewriter: &Rewriter, tips: &[Oid]) -> Result<()> {
     let (git, eraser) = (rewriter.git, rewriter.eraser);
     for &tip in tips {

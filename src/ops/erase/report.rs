@@ -26,20 +26,20 @@ pub struct Report {
     /// False for a preview.
     pub erased: bool,
     pub store: String,
-    /// What stands in place of the text. None if files go.
+    /// The marker that replaces the text. None if files are erased.
     pub marker: Option<String>,
-    /// The present files that go or change.
+    /// The current files that are deleted or changed.
     pub files: Vec<File>,
-    /// The other paths that held it in earlier commits.
+    /// The other paths that held what is erased in earlier commits.
     pub earlier_files: Vec<String>,
     pub messages: usize,
     /// How many commits get a new id.
     pub commits: usize,
-    /// Drafts, trash and the like.
+    /// How many local state files, such as drafts and the trash, hold what is erased.
     pub local_copies: usize,
-    /// The digests of past sessions that hold it.
+    /// The references of the digests of past sessions that hold what is erased.
     pub sessions: Vec<String>,
-    /// The remote's address, if it holds any of this.
+    /// The remote's address, if the remote holds what is erased.
     pub remote: Option<String>,
     pub notes: Vec<String>,
 }
@@ -61,7 +61,8 @@ impl Report {
     ) -> Result<Self> {
         let (eraser, found) = (rewriter.eraser, &rewriter.found);
         let text = eraser.erasures().find(|erasure| !erasure.has_files());
-        // The user has named the files that go, and should see which were understood.
+        // When files are erased, their paths are shown without markers: the user has named them, and should
+        // see which files memrepo took that to mean.
         let shown = |file: &str| text.map_or(file.into(), |_| eraser.shown(file));
         let (ignored, present): (Vec<_>, Vec<_>) =
             affected.iter().partition(|file| file.is_ignored);
@@ -178,7 +179,8 @@ fn first_change(file: &Affected) -> Option<String> {
     ))
 }
 
-/// A note for each remote but the one that the store syncs with, if what was fetched from it changes.
+/// A note for each other git remote whose fetched branches hold what is erased. Only the remote that the
+/// store syncs with is rewritten.
 pub fn in_other_remotes(rewriter: &Rewriter, upstream: Option<&Upstream>) -> Result<Vec<String>> {
     let moved = raw::references(rewriter.git)?
         .into_iter()

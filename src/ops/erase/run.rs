@@ -1,4 +1,5 @@
-//! Makes an erasure: first on the remote, so that its refusal leaves all as it was, and then here.
+//! Runs an erasure: first on the remote, so that nothing has changed if the remote refuses, and then in
+//! this clone.
 
 use std::time::Duration;
 
@@ -22,12 +23,13 @@ use crate::store::{Network, Oid, Role, Store, Upstream};
 use crate::stores::{OpenStore, Stores};
 use crate::text::some_of;
 
-/// How often the history is rewritten while other clones keep pushing.
+/// How many times the history is rewritten before giving up, if other clones keep pushing.
 const MAX_ROUNDS: u32 = 12;
-/// How often a push is tried against a remote that does not move. Another's push may hold its lock.
+/// How many times a push is tried while the remote stays unchanged. One failure is not final, since another
+/// clone's push may hold the remote's lock.
 const MAX_REFUSALS: u32 = 3;
 
-/// What [`run`] would do. It changes nothing, and knows the remote as it was last fetched.
+/// Reports what [`run`] would do, going by the remote as it was last fetched. Nothing is changed.
 pub fn preview(stores: &mut Stores, target: &Target) -> Result<Report> {
     with_sessions(stores, target, true, |open, others, target| {
         let (erasure, meant) = open.alone().read(|view| target.erasure(&view.first()))?;
@@ -77,7 +79,8 @@ pub fn run(stores: &mut Stores, target: &Target, network: &Network) -> Result<Re
     })
 }
 
-/// Runs `work`, unless the target is in the digests of past sessions alone.
+/// Runs `work` in the target's store. A target that is only in past sessions is erased from their digests
+/// instead.
 fn with_sessions(
     stores: &mut Stores,
     target: &Target,
@@ -114,7 +117,7 @@ fn with_sessions(
     }
 }
 
-/// Runs `work` in the store that the target is in, with the user's other stores by name.
+/// Runs `work` in the store that holds the target, and passes it the user's other stores with their names.
 fn in_its_store(
     stores: &mut Stores,
     target: &Target,
@@ -129,7 +132,7 @@ fn in_its_store(
             .collect();
         let open = place.store();
         if open.store().role == Role::Project {
-            // Taking the lock starts the record, if there is none yet.
+            // Taking the lock creates the project store's own repository, if there is none yet.
             drop(open.writer()?);
         }
         switch::require_whole(open.store(), &open.store().git()?)?;
@@ -146,18 +149,19 @@ fn upstream(store: &Store) -> Result<Option<Upstream>> {
 struct Switched {
     report: Report,
     eraser: Eraser,
-    /// The path and slug of each memory whose slug has a suffix only because of one that went.
+    /// The path and slug of each memory whose slug has a suffix only to tell it from an erased memory.
     namesakes: Vec<(String, String)>,
 }
 
 enum Attempt {
     Switched(Box<Switched>),
-    /// With what the remote had before the push.
+    /// The push's error, and the tips that the remote had before the push.
     PushFailed(Error, Vec<Oid>),
 }
 
-/// Git's messages differ by language and host, so only the next fetch tells why a push failed. If
-/// the remote has moved, someone else was first. If not, it refuses us.
+/// Repeats `attempt` until the erasure passes its commit point, or gives up. Git's messages differ by
+/// language and host, so only the next fetch tells why a push failed: if the remote has moved, another
+/// clone pushed first, and if not, the remote refused the push.
 fn until_switched(
     open: &mut OpenStore,
     others: &[(String, Store)],
@@ -193,7 +197,7 @@ fn until_switched(
     }
 }
 
-/// Fetches, and goes as far as the commit point.
+/// Makes one attempt at the erasure: fetches, rewrites, pushes and moves this clone's branch.
 fn attempt(
     open: &mut OpenStore,
     others: &[(String, Store)],
@@ -244,7 +248,8 @@ fn attempt(
         // Teammates may have fetched a proposal whose branch has been deleted since.
         let may_be_fetched = is_reachable && Proposal::load(&store).was_ever_sent();
         replaced = remote.replacements(&writer, &rewriter, may_be_fetched)?;
-        // If we are killed after the push, the next sync follows it as any other clone's does.
+        // The old tips are saved so that, if this process is killed after the push, the next sync follows
+        // the erasure as any other clone's would.
         let mut former = rewritten::former_tips(&store, &git, &remote.upstream);
         former.extend(remote.upstream.tip(&git)?);
         rewritten::remember(&store, &former)?;
@@ -284,7 +289,7 @@ fn switch_over(open: &OpenStore, rewriter: &mut Rewriter, replaced: &[Replacemen
     let Some(head) = writer.git.head()? else {
         bail!("the store has no commit yet"; "run `memrepo commit` first");
     };
-    // A write may have come during the push.
+    // Another command may have committed during the push.
     rewriter.rewrite(
         &switch::tips(open.store(), &writer.git, None)?,
         &[],

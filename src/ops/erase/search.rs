@@ -1,4 +1,5 @@
-//! Searches all that an erasure is responsible for. It is "Erased" only if this finds nothing.
+//! Searches every place that an erasure should have cleaned. The erasure reports success only if this
+//! search finds nothing.
 
 use std::fs;
 
@@ -10,7 +11,8 @@ use crate::format::path;
 use crate::store::git::raw::{self, Kind, Objects, RawEntry};
 use crate::store::{Git, Operation, Parsed, Role, StateFile, Store, project};
 
-/// The places that an erasure in `store` should have cleaned, and has not. `others` are the user's other stores.
+/// The places that an erasure in `store` should have cleaned, and has not. `others` are the user's other
+/// stores.
 pub fn after_erasing(
     store: &Store,
     others: &[(String, Store)],
@@ -58,7 +60,7 @@ pub fn in_store(store: &Store, eraser: &Eraser) -> Result<Vec<String>> {
     Ok(places)
 }
 
-/// The places in the git dir that say how git and memrepo act, and hold what is erased.
+/// The settings files in the git dir, and the names of references, that hold what is erased.
 pub fn in_gits_settings(store: &Store, git: &Git, eraser: &Eraser) -> Result<Vec<String>> {
     let files = ["config", "info/attributes"].map(|name| git.common_dir().join(name));
     let files = files
@@ -75,7 +77,8 @@ pub fn in_gits_settings(store: &Store, git: &Git, eraser: &Eraser) -> Result<Vec
         .collect())
 }
 
-/// Reads every object, so it also finds what no reference leads to, as after a clean-up by hand.
+/// Whether any git object holds what is erased. Every object is read, so this also finds unreachable ones,
+/// such as a manual rewrite of the history leaves.
 fn is_in_objects(git: &Git, eraser: &Eraser) -> Result<bool> {
     let objects = Objects::of(git)?;
     // The trees of a long history repeat the same few names.

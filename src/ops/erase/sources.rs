@@ -1,5 +1,5 @@
-//! Looks through the history for what an erasure has to know: which slugs were made of a text, and
-//! which lines of a merged memory belong to the one that took it in.
+//! Searches the history for what an erasure has to know: which slugs were made from a text, and which lines
+//! a memory had before an erased one was merged into it.
 
 use std::collections::{BTreeMap, HashSet};
 
@@ -13,7 +13,8 @@ use crate::store::git::history;
 use crate::store::git::raw::{Kind, Objects};
 use crate::store::{Git, Oid, Operation, Parsed, Store};
 
-/// A slug that is taken gets another hash in each round. This many rounds are checked for a hash of the text.
+/// How many rounds of hashing are checked for a hash of the text. When a memory's slug is taken, naming
+/// tries another hash in each round.
 const ROUNDS: usize = 8;
 
 /// Fills in the `sources` and `renamed` of an erasure, from every version in git and from the store's files.
@@ -105,9 +106,9 @@ pub fn spare_own_lines(erasure: &mut Erasure, git: &Git, tips: &[Oid]) -> Result
     Ok(())
 }
 
-/// A slug with a marker in place of its hash, and of as many words before that as it takes to fit.
-/// The hash told slugs apart, so the marker is repeated until the slug is free. Nothing but markers
-/// may be added, since other clones work out what went by them.
+/// Replaces a slug's hash with a marker, and drops as many words before it as the length limit requires.
+/// The hash told slugs apart, so the marker is repeated until the slug is free. Only markers may be added,
+/// since other clones use them to work out what was erased.
 fn without_hash(slug: &str, marker: &str, taken: &HashSet<String>) -> String {
     let without_last_word = |slug: &str| {
         let slug = slug.trim_end_matches('-');

@@ -1,4 +1,4 @@
-//! Turns what the user named into what has to go.
+//! Turns what the user named into an `Erasure`, which lists all that is to be erased.
 
 use std::collections::{BTreeMap, BTreeSet};
 
@@ -24,11 +24,11 @@ use crate::stores::{StoreView, elsewhere};
 
 pub enum Target {
     Text(String),
-    /// Each names a memory, present or deleted, or is the path of any file.
+    /// References to memories, present or deleted, or paths of any files.
     Files(Vec<String>),
 }
 
-/// A target once its references are known to mean files of one store.
+/// A target whose references have been resolved to paths in one store.
 pub enum Resolved {
     Text(String),
     Paths(Vec<String>),
@@ -49,14 +49,15 @@ impl Target {
 /// The files that the user means to erase.
 #[derive(Default)]
 pub struct Meant {
-    /// Those that were named, their earlier names, and the memories that were merged into them.
+    /// The paths of the files that were named, their earlier paths, and the paths of the memories that were
+    /// merged into them.
     pub paths: Vec<String>,
     /// What the user should know of the memories that stay.
     pub notes: Vec<String>,
 }
 
 impl Resolved {
-    /// All that has to go, by the history as it was last fetched.
+    /// Collects all that is to be erased, from the history as it was last fetched.
     pub fn erasure(&self, view: &StoreView) -> Result<(Erasure, Meant)> {
         let git = view.store.git()?;
         let mut paths = match self {
@@ -117,7 +118,8 @@ impl Resolved {
                 .retain(|file| !paths.contains(file) && matches!(view.store.read(file), Ok(None)));
             paths.extend(earlier);
         }
-        // A slug that another memory has must not lead to that one's versions.
+        // Slugs shared with a memory that stays are dropped first, or `follow_moves` would add that
+        // memory's versions to the erasure.
         let is_going = |row: &Row| paths.contains(&row.path);
         spare_others(view, &mut erasure, is_going)?;
         follow_moves(view.store, &git, &mut erasure)?;
@@ -171,7 +173,8 @@ pub fn spare_others(
     for name in erasure.slugs.clone().union(&erasure.names.clone()) {
         let is_slug = erasure.slugs.contains(name);
         let has_it = |row: &Row| match is_slug {
-            // A memory that has the slug only as an alias has taken the erased one in.
+            // A memory that has the slug only as an alias does not count: the erased memory was merged into
+            // it.
             true => row.slug == *name,
             false => {
                 let [whole, end] = [path::without_extension(&row.path), name]
@@ -196,7 +199,8 @@ pub fn spare_others(
     Ok(())
 }
 
-/// The path and slug of each memory that would have the slug of one at `going`, but for a suffix.
+/// The path and slug of each other memory whose slug differs only by a suffix from that of a memory in
+/// `going`.
 pub fn namesakes(view: &StoreView, going: &[String]) -> Result<Vec<(String, String)>> {
     let mut all = Vec::new();
     for file in going {
@@ -218,7 +222,8 @@ pub fn namesakes(view: &StoreView, going: &[String]) -> Result<Vec<(String, Stri
     Ok(all)
 }
 
-/// Adds what became of the files in commits that the branch lacks: the remote's, or a stash.
+/// Adds the versions of the erased files that are in commits outside the branch, such as the remote's or a
+/// stash.
 fn follow_moves(store: &Store, git: &Git, erasure: &mut Erasure) -> Result<()> {
     let (tips, head) = (switch::tips(store, git, None)?, git.head()?);
     for id in Objects::of(git)?.oldest_first(&tips, head.as_slice())? {
@@ -227,7 +232,8 @@ fn follow_moves(store: &Store, git: &Git, erasure: &mut Erasure) -> Result<()> {
             git.snapshot(commit.parents.first().copied())?,
             git.snapshot(Some(id))?,
         ];
-        // A merge counts whole, since it may join a move with an edit.
+        // A merge commit is compared in full with its first parent, since it may combine a move with an
+        // edit.
         for diff in changes::diffs(git, &git.diff(commit.parents.first().copied(), Some(id))?)? {
             if let (Some(old), Some(new)) = (&diff.old, &diff.new)
                 && before
@@ -247,7 +253,8 @@ fn path_of(view: &StoreView, reference: &str) -> Result<String> {
         .strip_prefix(&format!("{store}:"))
         .unwrap_or(reference);
     let present = view.resolve(reference);
-    // The slug of a memory that was merged or shared leads to another, which must not go in its place.
+    // The slug of a memory that was merged or shared resolves to another memory, which must not be erased
+    // in its place.
     let may_be_gone = match &present {
         Ok(row) => row.slug != name && slug::is_slug(name),
         Err(error) => error.kind == ErrorKind::NotFound || view.is_alone() || name != reference,
@@ -266,7 +273,7 @@ fn path_of(view: &StoreView, reference: &str) -> Result<String> {
         gone = read::deleted(view, name)?;
     }
     if let Some(file) = gone {
-        // Its path may hold another memory by now.
+        // The deleted memory's path may have been reused for another memory.
         return match view.store.read(&file.path)? {
             None => Ok(file.path),
             Some(_) => {
@@ -277,7 +284,8 @@ fn path_of(view: &StoreView, reference: &str) -> Result<String> {
         bail!("{name} holds settings of the store, which erase never changes"; "take the words out of it by hand, and then erase them with --text");
     }
     present.map(|row| row.path).or_else(|missing| {
-        // It may be no memory, or be only on another branch of the remote, such as a proposal.
+        // The reference may name a file that is not a memory, or a memory that is only on another branch of
+        // the remote, such as a proposal.
         let (git, domain) = (
             view.store.git()?,
             name.split('.').next().unwrap_or_default(),
@@ -324,7 +332,8 @@ fn versions(view: &StoreView, git: &Git, path: &str) -> Result<Vec<(Version, Opt
                 vacant.remove(&old.map(|old| old.path).unwrap_or_default());
                 continue;
             };
-            // What was there then has moved away since, as every `Untitled.md` does, and is another memory.
+            // An earlier file at this path that has since moved away, as every `Untitled.md` does, is a
+            // different memory.
             let is_known = all.iter().any(|(known, _)| known.bytes == file.bytes);
             let is_by_path = file
                 .memory()

@@ -15,15 +15,17 @@ use crate::store::{Allow, FileChange, Git, Guard, Store, blob_id, disk};
 pub struct Affected {
     pub path: String,
     pub old: Vec<u8>,
-    /// None if the file goes.
+    /// The content after the erasure, or None if the file is deleted.
     pub new: Option<Vec<u8>>,
-    /// False if some of it has to stay, since it is part of a key, a relation, a fixed name or the settings.
+    /// Whether all of the target could be erased from the file. False if some has to stay, since it is part
+    /// of a key, a relation, a fixed name or the settings.
     pub is_whole: bool,
-    /// Files that the store ignores are never changed.
+    /// Whether the store ignores the file. An erasure never changes an ignored file.
     pub is_ignored: bool,
 }
 
-/// Each file in the store's folder, ignored ones included. One over the size limit comes without content.
+/// The path and content of each file in the store's folder, ignored files included. A file over the size
+/// limit comes with empty content.
 pub fn on_disk(store: &Store) -> impl Iterator<Item = (String, Vec<u8>)> {
     walk(store).filter_map(|(file, entry)| {
         let bytes = disk::read_file(entry.path(), MAX_ATTACHMENT_BYTES).ok()??;
@@ -67,7 +69,7 @@ pub fn affected(store: &Store, git: &Git, eraser: &Eraser) -> Result<Vec<Affecte
     let mut affected = Vec::new();
     for (file, old) in on_disk(store) {
         let committed = guard.committed(&file)?;
-        // An edit that is in no commit goes with the version that it began as.
+        // A file with uncommitted edits is deleted if its committed version is erased.
         let is_dropped = eraser.drops(&file, blob_id(&old), &old).is_some()
             || committed.is_some_and(|blob| {
                 eraser
@@ -79,7 +81,8 @@ pub fn affected(store: &Store, git: &Git, eraser: &Eraser) -> Result<Vec<Affecte
             _ if is_dropped => (None, true),
             Some(new) => (Some(new.bytes), new.is_whole),
             None if eraser.shown(&file) == file => continue,
-            // A large file has not been read, and git moves it if it is committed.
+            // A file over the size limit has not been read, so it is skipped. If it is committed, it is
+            // renamed along with the rewritten history.
             None if old.is_empty()
                 && !is_ignored()
                 && store.read(&file)?.is_some_and(|all| !all.is_empty()) =>
@@ -99,8 +102,9 @@ pub fn affected(store: &Store, git: &Git, eraser: &Eraser) -> Result<Vec<Affecte
     Ok(affected)
 }
 
-/// Ignored files stay where they are, while the rule that ignores them may move with its folder, or
-/// change in a clone that follows. So their paths go into this clone's `info/exclude` first.
+/// Adds rules to this clone's `info/exclude` so that ignored files stay ignored after the erasure. The
+/// files themselves never move, but the rule that ignores them may move with its folder, or be rewritten in
+/// a clone that follows the erasure.
 pub fn keep_ignored(
     git: &Git,
     eraser: &Eraser,

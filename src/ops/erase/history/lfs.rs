@@ -11,7 +11,7 @@ use crate::store::git::raw::{Kind, Objects};
 /// The limit in the specification of Git LFS.
 const MAX_POINTER_BYTES: usize = 1024;
 
-/// The hash of the content that a pointer stands for. None for any other blob.
+/// The hash of the content that an LFS pointer stands for. None if the blob is not a pointer.
 pub fn pointed_at(blob: &[u8]) -> Option<&str> {
     let is_pointer = blob.len() < MAX_POINTER_BYTES && blob.starts_with(b"version https://");
     let mut lines = str::from_utf8(Some(blob).filter(|_| is_pointer)?)
@@ -36,7 +36,8 @@ pub fn files(git: &Git) -> Vec<(String, PathBuf)> {
         .collect()
 }
 
-/// Deletes all that no pointer leads to, once git has dropped the old pointers.
+/// Deletes the LFS files that no pointer in the repository refers to. Call this after git has dropped the
+/// old pointers.
 pub fn prune(git: &Git) -> Result<()> {
     let files = files(git);
     if files.is_empty() {

@@ -1,4 +1,5 @@
-//! Applies the rules to a repository: its commits, its remote, its files and what git keeps of the past.
+//! Applies the rules of an erasure to a repository: its commits, its remote, its files and git's leftovers,
+//! such as reflogs and unreachable objects.
 
 pub mod files;
 pub mod lfs;

@@ -1,9 +1,9 @@
 //! The empty commit by which other clones learn that a history was rewritten on purpose.
 //!
-//! It holds the marker's tag, whether a text or files went, and the id of its own parent. The last
-//! shows that nothing has rewritten the history since. It holds no hash of anything old, since one
-//! could be used to test guesses at the text. If files went that had the marker of an earlier erasure,
-//! it also says where that stood (see [`MarkerPlace`]).
+//! A notice holds the marker's tag, whether a text or files were erased, and the id of its own parent. That
+//! id shows that nothing has rewritten the history since. A notice holds no hash of anything old, since a
+//! hash could be used to test guesses at the text. If an erased file held the marker of an earlier erasure,
+//! the notice also says where that marker stood (see [`MarkerPlace`]).
 
 use super::rewrite::Rewriter;
 use crate::error::Result;
@@ -14,7 +14,8 @@ use crate::store::commit::{Message, Operation, Parsed, Writer};
 use crate::store::git::{Commit, Oid};
 
 const FILES: &str = "files";
-/// Joined to the id, since git filter-repo updates any id that stands as a word by itself.
+/// The prefix of the parent's id in a notice. Without it git filter-repo would update the id, as it does
+/// any id that stands as a word by itself.
 const PARENT: &str = "parent_";
 
 pub struct Notice {
@@ -45,7 +46,8 @@ impl Notice {
     }
 }
 
-/// Puts a notice for each erasure on `parent`. Returns the last, which no branch points to yet.
+/// Writes a chain of notice commits on top of `parent`, one for each erasure. Returns the last commit,
+/// which no branch points to yet.
 pub fn write(writer: &Writer, rewriter: &Rewriter, mut parent: Oid) -> Result<Oid> {
     for erasure in rewriter.eraser.erasures() {
         let (what, summary) = match erasure.has_files() {

@@ -9,21 +9,21 @@ use crate::store::sync::proposal;
 use crate::store::sync::remote::{Replacement, Upstream};
 use crate::text::some_of;
 
-/// A branch of the remote that holds only notices: those of erasures that left the main branch as it
-/// was. A notice on a proposal's branch would be gone with that, perhaps before a teammate has seen it.
+/// The remote branch for the notices of erasures that left the main branch unchanged. A notice on a
+/// proposal's branch would be deleted with that branch, perhaps before a teammate has seen it.
 pub const ERASURES: &str = "memrepo-erasures";
 
-/// What the remote holds. References go by their full names there.
+/// The remote's references, each under the full name that it has on the remote.
 pub struct Remote {
     pub upstream: Upstream,
-    /// Its branches and tags.
+    /// The remote's branches and tags.
     references: Vec<(String, Oid)>,
     /// The references that only its host can change, such as `refs/pull/1/head`.
     hosts_own: Vec<(String, Oid)>,
 }
 
 impl Remote {
-    /// Knows only the branches, as they were last fetched.
+    /// The remote as of the last fetch, with its branches but no tags or other references.
     pub fn as_fetched(git: &Git, upstream: Upstream) -> Result<Self> {
         let prefix = upstream.prefix();
         let there = |(name, id): (String, Oid)| {
@@ -60,8 +60,9 @@ impl Remote {
         (name, tip)
     }
 
-    /// What has to change on the remote. Each branch that clones may follow gets a notice on top.
-    /// With `may_be_fetched`, other clones are told even if the remote no longer holds any of it.
+    /// Lists the references to replace on the remote. Each rewritten branch that clones may follow gets a
+    /// notice on top. With `may_be_fetched`, a notice is pushed even if the remote no longer holds what is
+    /// erased, since other clones still may.
     pub fn replacements(
         &self,
         writer: &Writer,
@@ -105,7 +106,7 @@ impl Remote {
 
     /// Notes on the copies at the remote that no push can remove.
     pub fn out_of_reach(&self, rewriter: &Rewriter) -> Vec<String> {
-        // A commit that is not part of the rewritten history cannot be vouched for.
+        // A commit outside the rewritten history was not searched, so it may hold what is erased.
         let may_hold_it = |(_, id): &&(String, Oid)| rewriter.ids.get(id) != Some(id);
         let names: Vec<_> = self
             .hosts_own

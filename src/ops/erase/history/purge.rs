@@ -1,5 +1,5 @@
-//! Removes what a clone still holds of its old history, once its branch has moved. Each step can be
-//! done again, so a command that finds this unfinished starts over.
+//! Removes what a clone still holds of its old history, once its branch has moved. Each step is safe to
+//! repeat, so a command that finds the cleanup unfinished starts it over.
 
 use std::fs;
 use std::path::PathBuf;
@@ -23,7 +23,7 @@ use crate::store::sync::proposal::Proposal;
 use crate::store::{Class, StateFile};
 
 pub const STASH_LOG: &str = "logs/refs/stash";
-/// What git keeps in its folder that names old commits, or quotes their messages and files.
+/// The files and folders in the git dir that name old commits, or quote their messages and files.
 const LEFT_BY_GIT: [&str; 11] = [
     "ORIG_HEAD",
     "FETCH_HEAD",
@@ -44,7 +44,8 @@ const GC_WAIT: Duration = Duration::from_secs(120);
 #[derive(Serialize, Deserialize)]
 pub struct Pending {
     pub erasures: Vec<Erasure>,
-    /// The erasure has happened if the branch holds this commit.
+    /// The id of the rewritten head. The erasure has passed its commit point if the branch contains this
+    /// commit.
     pub head: String,
     /// The other references to move, and the old and the new id of each tip.
     pub references: Vec<String>,
@@ -62,7 +63,8 @@ impl Pending {
         store.state(StateFile::Erasing).remove();
     }
 
-    /// None if no erasure is under way, or one stopped before its commit point.
+    /// Loads the pending erasure. None if no erasure is under way, or if it stopped before its commit
+    /// point.
     fn committed(store: &Store, git: &Git) -> Result<Option<Self>> {
         let pending = store.state(StateFile::Erasing).json::<Self>();
         let head = git.head()?;
@@ -83,8 +85,8 @@ impl Pending {
     }
 }
 
-/// Does what the file `erasing` lists, and deletes it. `own` is the user's own store, if `store` is another.
-/// Returns a warning if git fails to drop the old history.
+/// Does the work that the state file `erasing` lists, and deletes that file. `own` is the user's own store,
+/// if `store` is a different one. Returns a warning if git fails to drop the old history.
 pub fn finish(store: &Store, own: Option<&Store>, _: &Lock) -> Result<Option<String>> {
     let git = store.git()?;
     let Some(pending) = Pending::committed(store, &git)? else {
@@ -137,7 +139,8 @@ pub fn finish(store: &Store, own: Option<&Store>, _: &Lock) -> Result<Option<Str
     }
     // An open handle would keep Windows from deleting the old packs.
     drop(git);
-    // A full disk, say, must not block every later write.
+    // A failure here, such as a full disk, only becomes a warning, so that it does not block every later
+    // write.
     let failure = remove_objects(store, "logs")
         .err()
         .map(|error| error.message);
@@ -152,8 +155,8 @@ pub fn finish(store: &Store, own: Option<&Store>, _: &Lock) -> Result<Option<Str
     Ok(why.map(|why| format!("git still holds the old history ({why}); run `git gc --prune=now` in the store, or clone it afresh")))
 }
 
-/// Takes what is erased out of git's index, since `git gc` keeps a staged version. If only a text goes, the
-/// rest of that version is kept as a draft.
+/// Takes what is erased out of git's index, since `git gc` keeps staged versions. If only a text is erased,
+/// the rest of the staged version is kept as a draft.
 fn unstage(store: &Store, git: &Git, eraser: &Eraser) -> Result<()> {
     let Some(head) = git.head()? else {
         return Ok(());
@@ -194,7 +197,8 @@ fn unstage(store: &Store, git: &Git, eraser: &Eraser) -> Result<()> {
 
 /// Has git delete all that no reference leads to, after emptying the reflogs in the folder `logs`.
 pub fn remove_objects(store: &Store, logs: &str) -> Result<()> {
-    // The branch of a proposal may be gone from the remote, and its verdict still needs the commits.
+    // Temporary references protect the commits of a proposal from `git gc`. Its branch may be gone from the
+    // remote, and the commits are still needed to work out the review's verdict.
     let git = store.git()?;
     let sent = Proposal::load(store)
         .commits()

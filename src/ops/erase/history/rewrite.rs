@@ -1,5 +1,5 @@
-//! Writes the history again without what is erased. Each commit keeps its place, author and dates,
-//! and one that held nothing of it keeps its id. No reference moves here.
+//! Rewrites the history without what is erased. Each commit keeps its position, author and dates, and keeps
+//! its id too if neither it nor an ancestor changes. No reference moves here.
 
 use std::collections::{BTreeMap, BTreeSet};
 use std::rc::Rc;
@@ -22,16 +22,16 @@ use crate::store::git::{Blob, FOLDER, GITLINK, Git, Oid};
 /// What became of a tree, or of one of its entries.
 #[derive(Clone)]
 struct Changed<T> {
-    /// None if it is gone.
+    /// The rewritten tree or entry, or None if it was removed.
     new: Option<T>,
-    /// The sum of a hash for each file below that changed. A commit in which this differs from its
-    /// parent's did something to what is erased.
+    /// A checksum over the changed files in this tree or entry. If a commit's sum differs from its
+    /// parent's, that commit added, changed or removed something that is erased.
     sum: u64,
 }
 
 type ChangedEntry = Changed<Rc<[u8]>>;
 
-/// What is known of one path that has been a folder. None stands for no change.
+/// The cached results of rewriting the trees and entries at one folder's path. None means unchanged.
 #[derive(Default)]
 struct Folder {
     trees: FxHashMap<Oid, Option<Changed<Oid>>>,
@@ -39,35 +39,40 @@ struct Folder {
     last: Option<Base>,
 }
 
-/// What the rewriting has met, for the proof and the report.
+/// What the rewrite has found, for the proof and the report.
 #[derive(Default)]
 pub struct Found {
-    /// Each path at which some version changed or went.
+    /// Each path at which some version was changed or removed.
     pub paths: BTreeSet<String>,
-    /// Those of them that are not text, and so were broken by the change.
+    /// The changed paths that hold binary files, which the change has corrupted.
     pub binaries: BTreeSet<String>,
-    /// The paths at which some of it had to stay, since it is part of a key, a relation or a fixed name.
+    /// The paths at which some of the erased text had to stay, since it is part of a key, a relation or a
+    /// fixed name.
     pub kept: BTreeSet<String>,
     /// Whether the erased text is part of what memrepo writes in each commit's message.
     pub is_in_trailers: bool,
-    /// The path of each file that Git LFS keeps, by the hash of its content, and whether it goes.
+    /// The files that Git LFS keeps, by the hash of their content: each one's path, and whether it is
+    /// erased.
     pub in_lfs: BTreeMap<String, (String, bool)>,
     pub messages: usize,
     /// How many commits get a new id.
     pub commits: usize,
-    /// How many commits have the text in their author or committer, which stay. Signatures play no part.
+    /// How many commits have the text in their author or committer field, which is never rewritten.
+    /// Signatures are not searched.
     pub in_authors: usize,
 }
 
 pub struct Rewriter<'a> {
     pub git: &'a Git,
     pub eraser: &'a Eraser,
-    /// The new id of each commit and tag that is done. A clone that follows starts with the ids of its twins.
+    /// The new id of each commit and tag that has been rewritten. A clone that follows an erasure starts
+    /// with the ids of its twins.
     pub ids: FxHashMap<Oid, Oid>,
-    /// The new names of files and folders, as a clone that follows has read them from the remote.
+    /// The new names of files and folders, which a clone that follows an erasure has read from the remote.
     pub names: FxHashMap<Vec<u8>, Vec<u8>>,
     pub found: Found,
-    /// Also rewrite the settings, for a caller who refuses unless only their earlier versions hold the text.
+    /// Whether settings files are rewritten too. A caller that sets this must refuse the erasure if the
+    /// current settings hold the text, so that only their earlier versions change.
     pub rewrites_settings: bool,
     objects: Objects<'a>,
     folders: FxHashMap<String, Folder>,
@@ -95,7 +100,7 @@ impl<'a> Rewriter<'a> {
         self.ids.get(&id).copied().unwrap_or(id)
     }
 
-    /// Rewrites all that leads to `tips` and not to `except`.
+    /// Rewrites the commits and tags that are reachable from `tips` and not from `except`.
     pub fn rewrite(
         &mut self,
         tips: &[Oid],
@@ -129,7 +134,7 @@ impl<'a> Rewriter<'a> {
         std::mem::take(&mut self.pack).save(self.git)
     }
 
-    /// Puts the new id for each old one that a text spells out.
+    /// Replaces each full id of a rewritten object in a text with its new id.
     pub fn with_new_ids(&self, text: &[u8]) -> Vec<u8> {
         let new = |found: &regex::bytes::Captures| {
             let id = String::from_utf8_lossy(&found[0]).parse::<Oid>();
@@ -204,7 +209,7 @@ impl<'a> Rewriter<'a> {
         )
     }
 
-    /// The new id of an annotated tag, or of anything else that is done.
+    /// Rewrites an annotated tag and returns its new id. For any other object, only looks up the new id.
     fn tag(&mut self, id: Oid) -> Result<Oid> {
         let object = self.objects.read(id)?;
         if object.kind() != Kind::Tag || self.ids.contains_key(&id) {
@@ -236,7 +241,8 @@ impl<'a> Rewriter<'a> {
         Ok(new)
     }
 
-    /// `prefix` is the folder's path with a slash, or empty.
+    /// Rewrites a tree, and returns None if nothing in it changes. `prefix` is the folder's path with a
+    /// trailing slash, or empty for the root.
     fn tree(&mut self, prefix: &str, id: Oid) -> Result<Option<Changed<Oid>>> {
         if let Some(known) = self
             .folders
@@ -281,7 +287,8 @@ impl<'a> Rewriter<'a> {
         Ok(changed)
     }
 
-    /// A tree of the entries that stay and those that changed. A new name that is taken gets one more marker.
+    /// Builds a tree from the unchanged entries and the changed ones. While a new name is taken, another
+    /// marker is put in front of it.
     fn joined(&self, kept: Vec<RawEntry>, changes: &[ChangedEntry]) -> Result<Vec<u8>> {
         let marker = self
             .eraser

@@ -1,4 +1,4 @@
-//! What becomes of the state files of a store, by their class.
+//! Erases from a store's state files, each in the way that its class requires.
 
 use std::fs;
 use std::path::{Path, PathBuf};
@@ -17,12 +17,12 @@ use crate::store::{Class, StateFile, Store, disk};
 
 /// The caches that are made of one store's own memories, and are slow to make again.
 const DERIVED: [StateFile; 3] = [StateFile::Index, StateFile::PathLog, StateFile::Vectors];
-/// The texts that lie in the user's own store, and may quote any of their stores.
+/// The state files of the user's own store that may quote any of the user's stores.
 const ABOUT_ANY_STORE: [StateFile; 3] = [StateFile::Drafts, StateFile::News, StateFile::Given];
 
 type Files = Vec<(PathBuf, Vec<u8>)>;
 
-/// The files of a class that hold text, with their content.
+/// The path and content of each state file of a class, without binary files and the `DERIVED` caches.
 pub fn files(store: &Store, class: Class) -> Files {
     let is_derived = |state: &State| DERIVED.iter().any(|file| *store.state(*file) == **state);
     read(
@@ -43,8 +43,9 @@ fn read(states: impl Iterator<Item = State>) -> Files {
     with_content.collect()
 }
 
-/// The texts of the own store that an erasure in another store reaches. There are none if the own store
-/// has the erased memory too, as after `share --to own`, since its drafts are then about that one.
+/// The files of `ABOUT_ANY_STORE` to clean in the user's own store after an erasure in another store. There
+/// are none if the own store has the erased memory too, as after `share --to own`, since its drafts are
+/// then about its own copy.
 fn users_texts(own: &Store, eraser: &Eraser) -> Files {
     let has_its_own_copy = eraser.erasures().any(Erasure::has_files)
         && on_disk(own).any(|(file, bytes)| eraser.drops(&file, blob_id(&bytes), &bytes).is_some());
@@ -64,7 +65,8 @@ pub fn holding(store: &Store, eraser: &Eraser) -> Vec<PathBuf> {
     )
 }
 
-/// The same for the user's own store, where the erasure is in another.
+/// The texts and caches of the user's own store that hold something to erase, for an erasure in another
+/// store.
 pub fn holding_for_user(own: &Store, eraser: &Eraser) -> Vec<PathBuf> {
     holding_among([users_texts(own, eraser), files(own, Class::Cache)], eraser)
 }
@@ -77,7 +79,8 @@ fn holding_among(all: [Files; 2], eraser: &Eraser) -> Vec<PathBuf> {
     holding.map(|(file, _)| file).collect()
 }
 
-/// Rewrites a store's texts, and deletes its caches. `and_then` gets the content of each text afterwards.
+/// Rewrites a store's state files of the class `Text`, and deletes its caches. `and_then` makes a further
+/// change to each text after the erasing.
 pub fn clean(store: &Store, eraser: &Eraser, and_then: impl Fn(&[u8]) -> Vec<u8>) -> Result<()> {
     // Other processes may have the index open, so it is emptied in place.
     Database::discard(store, TIMEOUT);
@@ -103,7 +106,8 @@ fn rewrite(texts: Files, eraser: &Eraser, and_then: impl Fn(&[u8]) -> Vec<u8>) -
         if new != bytes {
             disk::write_atomically(&file, &new)?;
         }
-        // A file that could not be put back from the trash is kept under its own name.
+        // A file that could not be put back from the trash keeps its original name, which may hold the
+        // erased text.
         let name = file.file_name().unwrap_or_default().to_string_lossy();
         let has_users_name =
             path::without_extension(&name) != name && !name.starts_with("memrepo-");
@@ -114,7 +118,8 @@ fn rewrite(texts: Files, eraser: &Eraser, and_then: impl Fn(&[u8]) -> Vec<u8>) -
     Ok(())
 }
 
-/// None if nothing changes. In JSON only the strings change, so that it can still be read.
+/// A state file's content without what is erased, or None if nothing changes. In JSON only the strings
+/// change, so that the file still parses.
 fn erased(eraser: &Eraser, file: &Path, bytes: &[u8]) -> Option<Vec<u8>> {
     fn erase_strings(eraser: &Eraser, value: &mut Value) {
         match value {

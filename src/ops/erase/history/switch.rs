@@ -16,7 +16,8 @@ use crate::store::git::{COMPLETE_THE_CLONE, Git, Oid, PARTIAL_CLONE, blob_id, ra
 use crate::store::sync::proposal::Proposal;
 use crate::store::sync::{checkout, rewritten};
 
-/// Fails for a repository that has history out of our reach.
+/// Fails if an erasure could not reach all of the history: in a partial or shallow clone, or with linked
+/// work trees.
 pub fn require_whole(store: &Store, git: &Git) -> Result<()> {
     if git.config().is_partial_clone() {
         bail!("{PARTIAL_CLONE}"; COMPLETE_THE_CLONE);
@@ -31,7 +32,8 @@ pub fn require_whole(store: &Store, git: &Git) -> Result<()> {
     Ok(())
 }
 
-/// Every commit or tag that this clone holds on to. `except` begins the names of references to leave out.
+/// The commits and tags that keep history alive in this clone: references, stashes, proposals and the
+/// remote's former tips. References whose names start with `except` are left out.
 pub fn tips(store: &Store, git: &Git, except: Option<&str>) -> Result<Vec<Oid>> {
     let mut tips: Vec<_> = references(git, except)?
         .into_iter()
@@ -54,7 +56,8 @@ fn references(git: &Git, except: Option<&str>) -> Result<Vec<(String, Oid)>> {
     Ok(all)
 }
 
-/// The changes that take the files to `head`. An edit that is in no commit is kept, without what is erased.
+/// The file changes that bring the work tree to `head`. An uncommitted edit is kept, without what is
+/// erased.
 fn changes(
     writer: &Writer,
     eraser: &Eraser,
@@ -96,7 +99,7 @@ fn changes(
         origin: Origin::Erased,
         ..FileChange::new(path, on_disk, content)
     };
-    // A file that was deleted or moved by hand stays away.
+    // A file that the user has deleted or moved by hand is not brought back.
     let absent: Vec<_> = changes
         .values()
         .filter(|change| change.on_disk.is_none())
@@ -123,7 +126,7 @@ fn changes(
     Ok(changes.into_values().collect())
 }
 
-/// Moves the branch to `head` and the files with it, and notes what `purge` still has to do.
+/// Moves the branch and the work tree to `head`, and records in `Pending` the cleanup that is still to do.
 pub fn switch(
     writer: &Writer,
     rewriter: &Rewriter,

@@ -31,13 +31,13 @@ pub struct Twins {
     slugs: BTreeMap<String, String>,
     /// The versions of files that the twins lack.
     pub dropped: BTreeMap<(String, Blob), Version>,
-    /// Each marker as it is spelled, with what it replaced.
+    /// Pairs of a marker, in the letter case in which it was found, and the text that it replaced.
     replaced: HashSet<(String, String)>,
 }
 
 impl Twins {
-    /// Looks in the history of `theirs` for the twin of each commit that `ours` have and the remote's `tip`
-    /// lacks. `sent` are commits that the remote is known to have had.
+    /// Searches the history of `theirs` for the twin of each commit that is reachable from `ours` and not
+    /// from the remote's `tip`. `sent` are commits that the remote is known to have had.
     pub fn find(
         git: &Git,
         notices: &[Notice],
@@ -53,7 +53,8 @@ impl Twins {
             return Ok(twins);
         };
         let mut candidates = FxHashMap::<_, Vec<_>>::default();
-        // After a plain pull we have some twins ourselves. One that is new to us comes first, as that of a later erasure.
+        // After a plain pull we already have some twins. Candidates that are new to us are tried first,
+        // since they come from a later erasure.
         let (new, mut seen) = (objects.oldest_first(theirs, ours)?, HashSet::new());
         for id in new
             .into_iter()
@@ -81,7 +82,8 @@ impl Twins {
             progress(done + 1, old.len());
             let commit = objects.commit(id)?;
             let message = String::from_utf8_lossy(&commit.message);
-            // A commit made with plain git could pass for another of the same second.
+            // A commit made with plain git could be mistaken for another made in the same second. So a twin
+            // may lack files only if our commit is known to have been sent, or was made by memrepo.
             let is_certain = sent.contains(&id) || Parsed::new(&message).trailer(CLONE).is_some();
             let may_drop = is_certain && notices.iter().any(|notice| notice.has_files);
             let parents = commit
@@ -120,7 +122,8 @@ impl Twins {
         Ok(twins)
     }
 
-    /// What each notice erased, as far as this clone had it. Files count for the first that erased any.
+    /// Reconstructs the erasure of each notice, as far as this clone had what was erased. All dropped files
+    /// are assigned to the first notice that erased files.
     pub fn erasures(&self, git: &Git, notices: &[Notice]) -> Result<Vec<Erasure>> {
         let mut dropped = self.dropped.iter();
         let erasure = |notice: &Notice| {
@@ -134,7 +137,8 @@ impl Twins {
             let is_marked =
                 |(_, new): &(String, String)| new.contains(&marker::in_slug(&notice.tag));
             erasure.renamed = self.slugs.clone().into_iter().filter(is_marked).collect();
-            // A slug may hold only the beginning of the text, so it counts only if nothing else does.
+            // A slug may hold only the beginning of the text, so a marker in a slug is used only if no
+            // marker in a text has revealed what was erased.
             for marker in [marker::in_text(&notice.tag), marker::in_slug(&notice.tag)] {
                 if erasure.texts.is_empty() {
                     self.replaced
@@ -155,7 +159,8 @@ impl Twins {
         Ok(erasures)
     }
 
-    /// What our copy of a dropped file has where the remote's had a marker. None if that is in doubt.
+    /// The text that our copy of a dropped file has where the remote's copy had a marker. None if that is
+    /// in doubt.
     fn text_at(&self, git: &Git, place: &MarkerPlace) -> Result<Option<String>> {
         let Some((&ours, _)) = self.ids.iter().find(|(_, twin)| **twin == place.commit) else {
             return Ok(None);
@@ -186,10 +191,12 @@ struct Comparer<'a> {
 }
 
 impl Comparer<'_> {
-    /// Whether the second commit has no file but those of the first, with markers. Notes the rest as dropped.
+    /// Whether every file of commit `new` is a file of commit `old`, unchanged except for markers. The
+    /// files that only `old` has are recorded in `found` as dropped.
     fn same_files(&self, [old, new]: [Oid; 2], known: &Twins, found: &mut Twins) -> Result<bool> {
         let deltas = self.git.diff(Some(old), Some(new))?;
-        // By the path that each is expected at, which spares a search in a folder that was renamed.
+        // Files that are gone are keyed by their expected new path, which saves a search for each file of a
+        // renamed folder.
         let expected = |file: &str| {
             let names = file.split('/').map(|name| {
                 known
@@ -283,7 +290,8 @@ impl Comparer<'_> {
         Ok(self.explains(before.as_bytes(), after.as_bytes(), found))
     }
 
-    /// Whether `new` is `old` with markers in place of some stretches. Notes each stretch whose ends are beyond doubt.
+    /// Whether `new` is `old` with markers in place of some spans of text. Records in `found` each replaced
+    /// span whose start and end are certain.
     fn explains(&self, old: &[u8], new: &[u8], found: &mut Twins) -> bool {
         if old == new {
             return true;

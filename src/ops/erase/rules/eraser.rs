@@ -1,4 +1,4 @@
-//! What becomes of one file's content and name.
+//! Erases from one file's content and name.
 
 use regex::bytes::{Match, Regex};
 use std::borrow::Cow;
@@ -17,15 +17,16 @@ use crate::text::one_line;
 /// A draft counts as a copy of an erased memory only if the lines that they share add up to this many bytes.
 const TELLING_BYTES: usize = 12;
 
-/// An erasure, ready for searching.
+/// One erasure with its compiled search patterns.
 struct Part {
     erasure: Erasure,
     texts: Option<Regex>,
-    /// Each text as a slug has it, and a search for how that begins.
+    /// Each erased text as it would be spelled in a slug, with a pattern for its first characters.
     words: Vec<(String, Regex)>,
-    /// The slugs that go or are renamed.
+    /// A pattern for the slugs that are erased or renamed.
     slugs: Option<Regex>,
-    /// The links to a memory that goes. The first group that matches is its name.
+    /// A pattern for the links to an erased memory. The first group that matches captures the memory's
+    /// name.
     links: Option<Regex>,
     lines: Lines,
 }
@@ -33,7 +34,8 @@ struct Part {
 impl Part {
     fn new(erasure: Erasure) -> Result<Self> {
         let mut words = Vec::new();
-        // A slug that stands in a text can end up in that text's slug.
+        // Erased slugs are included, since a memory whose text mentions a slug can have that slug's words
+        // in its own.
         for text in erasure
             .texts
             .iter()
@@ -51,7 +53,8 @@ impl Part {
             .filter(|name| !name.trim().is_empty())
             .map(|name| forms::pattern(name))
             .collect();
-        // `../setup` may lead anywhere, so a way up counts only before a name with its folder.
+        // A link such as `../setup` could lead to any folder, so `../` is matched only before a name that
+        // includes its folder.
         let with_folder = erasure.names.iter().filter(|name| name.contains('/'));
         let with_folder: String = with_folder
             .map(|name| format!(r"|(?:\.\./)+(?i:{})", forms::pattern(name)))
@@ -117,14 +120,17 @@ impl Part {
 /// A file's content without what is erased.
 pub struct Erased {
     pub bytes: Vec<u8>,
-    /// False if some of it had to stay, since it is part of a key, a relation or the settings.
+    /// Whether all of the target was erased. False if some had to stay, since it is part of a key, a
+    /// relation or the settings.
     pub is_whole: bool,
 }
 
-/// Applies erasures to bytes and names. There are several only in a clone that follows more than one at once.
+/// Applies erasures to file contents and names. It holds several erasures only in a clone that follows more
+/// than one at once.
 pub struct Eraser {
     parts: Vec<Part>,
-    /// For a clone that follows, which would otherwise push the text back in a rule of its own.
+    /// Whether `.gitignore` files are rewritten too. A clone that follows an erasure sets this, since it
+    /// would otherwise push the text back in an ignore rule of its own.
     pub changes_ignore_rules: bool,
 }
 
@@ -144,28 +150,30 @@ impl Eraser {
         self.parts.iter().map(|part| &part.erasure)
     }
 
-    /// Puts markers for the erased texts, slugs and links in plain bytes. Borrowed if there are none.
+    /// Replaces the erased texts, slugs and links in plain bytes with markers. The result is borrowed if
+    /// there are none.
     pub fn text<'b>(&self, bytes: &'b [u8]) -> Cow<'b, [u8]> {
         self.parts
             .iter()
             .fold(Cow::Borrowed(bytes), |bytes, part| part.apply(bytes, false))
     }
 
-    /// A name with markers in it, whether or not a file may be renamed so.
+    /// A name with markers in place of what is erased, without checking whether the file may be renamed.
     pub fn marked_name<'b>(&self, name: &'b [u8]) -> Cow<'b, [u8]> {
         self.parts
             .iter()
             .fold(Cow::Borrowed(name), |name, part| part.apply(name, true))
     }
 
-    /// The new name of the file or folder at a path. None if it holds what is erased and has to stay.
+    /// The new name of the file or folder at a path. None if the name holds what is erased but must not
+    /// change.
     pub fn new_name(&self, file: &str) -> Option<String> {
         let old = path::file_name(file);
         let new = path::from_bytes(&self.marked_name(&path::to_bytes(old)));
         (new == old || structure::may_rename(file, &new)).then_some(new)
     }
 
-    /// Where a file is afterwards.
+    /// A file's path after the erasure.
     pub fn path(&self, file: &str) -> String {
         let name = |place: &str| {
             self.new_name(place)
@@ -179,7 +187,7 @@ impl Eraser {
         with_folders(file).any(|place| self.new_name(place).is_none())
     }
 
-    /// A path as a message may show it.
+    /// A path with markers in place of all that is erased, which is safe to show in a message.
     pub fn shown(&self, file: &str) -> String {
         let name = |name| path::from_bytes(&self.marked_name(&path::to_bytes(name)));
         file.split('/').map(name).collect::<Vec<_>>().join("/")
@@ -189,7 +197,8 @@ impl Eraser {
         self.everywhere(bytes).is_some()
     }
 
-    /// Some content with every occurrence replaced, whatever that does to its meaning. None if there is none.
+    /// Replaces every occurrence in some content, even where that breaks its meaning. None if there is no
+    /// occurrence.
     pub fn everywhere(&self, bytes: &[u8]) -> Option<Vec<u8>> {
         if !is_binary(bytes) {
             return through_utf8(bytes, |bytes| self.text(bytes));
@@ -205,7 +214,8 @@ impl Eraser {
             })
     }
 
-    /// What becomes of the content of the file at a path. None if it holds nothing to erase.
+    /// Erases from the content of the file at a path, leaving what memrepo or git needs. None if the file
+    /// holds nothing to erase.
     pub fn content(&self, file: &str, bytes: &[u8]) -> Option<Erased> {
         let mut new = self.everywhere(bytes)?;
         if structure::is_settings(file)
@@ -221,7 +231,8 @@ impl Eraser {
                 is_whole: true,
             });
         }
-        // A memory that an erased one was merged into has that one's slug as an alias, and its text.
+        // If an erased memory was merged into this one, this one has its slug as an alias and holds its
+        // text too.
         let aliases = Memory::parse(file, bytes).list(Key::Aliases);
         let has_absorbed = self
             .erasures()
@@ -247,7 +258,8 @@ impl Eraser {
         })
     }
 
-    /// Erases the body, and each line or value of the front matter for which `is_sound` still holds.
+    /// Erases from the body, and from each line or value of the front matter where the result still passes
+    /// `is_sound`.
     fn line_by_line(
         &self,
         bytes: &[u8],
@@ -267,7 +279,8 @@ impl Eraser {
         let body = lines.split_off(front).concat();
         for at in 0..lines.len() {
             let old = lines[at].to_vec();
-            // Each start of a value is tried in turn, which spares the keys and relations before it.
+            // If erasing from the whole line is not sound, the start of each value is tried in turn, which
+            // leaves the keys and relations before it intact.
             let values = (0..old.len())
                 .filter(|at| b":=,".contains(&old[*at]))
                 .map(|at| at + 1);
@@ -289,13 +302,13 @@ impl Eraser {
         .concat()
     }
 
-    /// The erasure that takes this file out whole. Several paths can give one slug, so a memory
-    /// that states none goes only in the versions that are known to be its own.
+    /// The erasure that deletes this version of a file, if any. Several paths can give the same slug, so a
+    /// memory whose file states no slug is deleted only in the versions that are known to be its own.
     pub fn drops(&self, file: &str, blob: Oid, bytes: &[u8]) -> Option<&Erasure> {
         let original = original_of_copy(file);
         let states_slug = |part: &Part| {
             let file = original.as_deref().unwrap_or(file);
-            // Parsing is slow, so it waits for a sign that this may be the memory.
+            // Parsing is slow, so the file is parsed only if it may contain an erased slug.
             let may_be_it = part
                 .slugs
                 .as_ref()
@@ -316,7 +329,7 @@ impl Eraser {
         self.parts.iter().find(drops).map(|part| &part.erasure)
     }
 
-    /// Replaces the beginnings of renamed slugs, where a subject cut them short.
+    /// Replaces the renamed slugs that a commit's subject has cut short with an ellipsis.
     pub fn shortened_slugs<'b>(&self, mut bytes: Cow<'b, [u8]>) -> Cow<'b, [u8]> {
         for erasure in self.erasures() {
             for (old, new) in &erasure.renamed {
@@ -336,7 +349,7 @@ impl Eraser {
         bytes
     }
 
-    /// Replaces the beginnings of all that is erased, where a line was cut short.
+    /// Replaces the erased texts, slugs and names that a line has cut short with an ellipsis.
     pub fn shortened<'b>(&self, mut bytes: Cow<'b, [u8]>) -> Cow<'b, [u8]> {
         for erasure in self.erasures() {
             let texts = erasure
@@ -352,7 +365,8 @@ impl Eraser {
         bytes
     }
 
-    /// For a file outside git, such as a draft, which may be a copy of an erased memory. None if nothing changes.
+    /// Erases from a file outside git, such as a draft, which may be a copy of an erased memory. None if
+    /// nothing changes.
     pub fn copy(&self, bytes: &[u8]) -> Option<Vec<u8>> {
         through_utf8(bytes, |bytes| {
             self.without_lines(bytes, Some(TELLING_BYTES))

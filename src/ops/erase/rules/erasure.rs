@@ -20,25 +20,27 @@ const MAX_TEXT_BYTES: usize = 16 << 10;
 #[serde(default)]
 pub struct Erasure {
     pub tag: String,
-    /// The text as it was given or met, and without its escapes.
+    /// The text as the user gave it or as it was found, and its unescaped forms.
     pub texts: BTreeSet<String>,
-    /// The slugs of the memories that hold a text, and so may be made of it.
+    /// The slugs of the memories that hold an erased text. These slugs may have been made from it.
     pub sources: BTreeSet<String>,
-    /// The new form of each of those slugs that is made of the text, or ends in a hash of it.
+    /// The new form of each slug in `sources` that was made from the text, or ends in a hash of it.
     pub renamed: BTreeMap<String, String>,
-    /// The slugs of the files that go.
+    /// The slugs of the erased files.
     pub slugs: BTreeSet<String>,
-    /// The titles, aliases and ends of paths by which other memories link to these.
+    /// The titles, aliases and path suffixes by which other memories can link to the erased ones.
     pub names: BTreeSet<String>,
-    /// The path and the blob of each version.
+    /// The path and blob id of each erased version of a file.
     pub files: BTreeSet<(String, String)>,
-    /// The paths at which every version goes. A memory is known by the slug that it states instead.
+    /// The paths at which every version is erased. Only files other than memories are listed, since a
+    /// memory is recognized by the slug that it states.
     pub paths: BTreeSet<String>,
-    /// The lines of each version, by which copies of it are known.
+    /// The lines of each erased version, which are used to recognize copies of it.
     pub lines: BTreeSet<Vec<String>>,
-    /// The lines that a memory had before one that goes was merged into it. They stay, even if both had them.
+    /// The lines that a surviving memory had before an erased one was merged into it. They stay, even if
+    /// the erased memory had them too.
     pub spared_lines: BTreeSet<String>,
-    /// Where the files that go had the markers of earlier erasures. Only the notice needs these.
+    /// Where the erased files held the markers of earlier erasures. Only the notice needs these.
     #[serde(skip)]
     pub earlier_markers: Vec<MarkerPlace>,
 }
@@ -98,7 +100,8 @@ impl Erasure {
         );
         self.names.extend(memory.list(Key::Aliases));
         self.lines.insert(lines_of(memory));
-        // An agent's index of its files has just this of it.
+        // An agent's index of its memory files holds only the `recall` line, so that line counts as a
+        // version by itself.
         self.lines.extend(
             memory
                 .text(Key::Recall)
@@ -106,14 +109,15 @@ impl Erasure {
         );
     }
 
-    /// Adds a version without its names and words, which may be those of a memory merged into it.
+    /// Adds a version of a file without its names and lines, which may be those of another memory that was
+    /// merged into it.
     pub fn add_edit(&mut self, file: &Version, blob: Option<Oid>) {
         let blob = blob.unwrap_or_else(|| blob_id(&file.bytes));
         self.files.insert((file.path.clone(), blob.to_string()));
         self.slugs.extend(file.slug());
     }
 
-    /// Whether a version is one of those that go.
+    /// Whether this version of a file is erased.
     pub fn has_version(&self, file: &Version, blob: Oid) -> bool {
         let stated = file
             .memory()
@@ -137,7 +141,8 @@ impl Erasure {
     }
 }
 
-/// The lines of a memory's title, body and rationale that say something.
+/// The lines of a memory's title, body and rationale, without code fences, very short lines and lines of
+/// only punctuation.
 pub fn lines_of(memory: &Memory) -> Vec<String> {
     let says_something = |line: &&str| {
         line.len() >= forms::LEAST_CHARS

@@ -13,8 +13,8 @@ use crate::format::{marker, slug};
 /// The shortest text that can be erased. A shorter one would match inside too many other words.
 pub const LEAST_CHARS: usize = 4;
 
-/// Matches any of the texts, also with the escapes of YAML, JSON, Markdown or a URL, and with other
-/// spaces and line ends, or in a quotation.
+/// A pattern for any of the texts. It also matches them with the escapes of YAML, JSON, Markdown or a URL,
+/// with other spaces and line breaks, and wrapped inside a block quote.
 pub fn spellings<'a>(texts: impl IntoIterator<Item = &'a str>) -> Result<Option<Regex>> {
     let mut patterns: Vec<_> = texts.into_iter().map(pattern).collect();
     patterns.sort_by_key(|pattern| std::cmp::Reverse(pattern.len()));
@@ -68,7 +68,8 @@ pub fn pattern(text: &str) -> String {
         .join(r"(?:(?:\s|\xc2\xa0|\\[nrt]|%20|%0[aAdD])[>#]*)+")
 }
 
-/// Replaces spans that are in order. Borrowed if there are none.
+/// Replaces each span with the marker. The spans must be in order. Without any, `bytes` is returned as it
+/// is.
 pub fn replaced<'b>(bytes: Cow<'b, [u8]>, spans: &[Range<usize>], marker: &str) -> Cow<'b, [u8]> {
     edited(
         bytes,
@@ -76,7 +77,8 @@ pub fn replaced<'b>(bytes: Cow<'b, [u8]>, spans: &[Range<usize>], marker: &str) 
     )
 }
 
-/// Puts a text in place of each span. They are in order, and one that overlaps an earlier one joins it.
+/// Replaces each span with its text. The spans must be in order, and a span that overlaps an earlier one is
+/// merged into it.
 pub fn edited<'b>(bytes: Cow<'b, [u8]>, edits: Vec<(Range<usize>, &str)>) -> Cow<'b, [u8]> {
     if edits.is_empty() {
         return bytes;
@@ -95,7 +97,7 @@ pub fn edited<'b>(bytes: Cow<'b, [u8]>, edits: Vec<(Range<usize>, &str)>) -> Cow
 
 /// The slug or the file name around `span`, without punctuation at its ends and without `.md`.
 pub fn name_around(bytes: &[u8], span: &Range<usize>) -> Range<usize> {
-    // Bounded, since a long run would be walked again for each match in it.
+    // The scan is bounded, since a long run of such characters would be scanned again for each match in it.
     const REACH: usize = 255;
     let is_inner = |byte: &&u8| byte.is_ascii_alphanumeric() || b".-".contains(byte);
     let mut start = span.start
@@ -123,7 +125,7 @@ pub fn name_around(bytes: &[u8], span: &Range<usize>) -> Range<usize> {
     start..end
 }
 
-/// What a slug makes of a text, and of the text inside a URL.
+/// The spellings that a text has in a slug: that of the plain text, and those of its URL-encoded forms.
 pub fn as_words(text: &str) -> BTreeSet<String> {
     const IN_URL: &AsciiSet = &NON_ALPHANUMERIC
         .remove(b'-')
@@ -154,9 +156,10 @@ pub fn is_distinctive(words: &str) -> bool {
     words.len() >= 24 || (words.len() >= 8 && words.split('-').any(is_mixed))
 }
 
-/// Where a slug holds `words`, given that their beginning was found at `found`. A long slug may have kept only
-/// the first of them. Plain words count only in `sources`. With `is_name`, the bytes are a file's name, and so
-/// need not look like a slug.
+/// The span in which a slug holds `words`, given that their first characters are at `found`. A long slug
+/// may have been cut short after the first few words. Words that are not distinctive match only in the
+/// slugs listed in `sources`. With `is_name`, the bytes are a file's name, and so need not look like a
+/// slug.
 pub fn in_slug(
     bytes: &[u8],
     found: Range<usize>,
@@ -192,8 +195,8 @@ pub fn cut_short(bytes: &[u8], text: &str) -> Vec<Range<usize>> {
     ends.filter_map(span).collect()
 }
 
-/// For each marker in `new`, the stretch of `old` that it stands for: as early and as late as that
-/// can lie. None unless `new` is `old` with markers in place of some stretches.
+/// The span of `old` that each marker in `new` replaced, as two lists: the earliest possible spans and the
+/// latest. None unless `new` is `old` with markers in place of some spans.
 pub fn stretches(old: &str, new: &str, markers: &[Range<usize>]) -> Option<[Vec<Range<usize>>; 2]> {
     let starts = [0]
         .into_iter()

@@ -8,8 +8,8 @@ use aho_corasick::{AhoCorasick, MatchKind};
 
 use super::forms;
 
-/// A line that is not there as it was written may be wrapped or escaped. Each such line takes a
-/// search of its own, so only this many get one.
+/// The most lines that are searched for in wrapped or escaped form, when they are not found as written.
+/// Each such line takes a search of its own.
 const MAX_RESPELLED: usize = 200;
 
 pub struct Lines {
@@ -48,9 +48,9 @@ impl Lines {
         }
     }
 
-    /// Where `text` holds lines of the erased memory, in order. A version counts only if the lines found make
-    /// up half of its bytes, and no fewer than `least`. A line is also found inside a longer one,
-    /// unless that is spared.
+    /// The spans in which `text` holds lines of the erased memory, in order. A version's lines count only
+    /// if those found make up at least half of its bytes, and at least `least` bytes. A line is also found
+    /// inside a longer line, unless the longer line is spared.
     pub fn find(&self, text: &[u8], least: usize) -> Vec<Range<usize>> {
         let found: Vec<_> = self
             .search

@@ -21,7 +21,8 @@ pub struct MarkerPlace {
 }
 
 impl MarkerPlace {
-    /// The place of each marker that is the only one on its line. With two, their ends would be in doubt.
+    /// The place of each marker that is alone on its line. With two on a line, it would be unclear where
+    /// each replaced text begins and ends.
     pub fn all_in(text: &str, commit: Oid) -> Vec<Self> {
         let lines: Vec<_> = text.split('\n').collect();
         let place = |(above, line): (usize, &&str)| {
@@ -42,7 +43,8 @@ impl MarkerPlace {
         lines.iter().enumerate().filter_map(place).collect()
     }
 
-    /// What stands at this place in the file as it was before the erasure. None if it has other lines.
+    /// The text at this place in the file as it was before the erasure. None if the file's lines do not fit
+    /// this place, or if the text there overlaps a marker.
     pub fn text_in<'t>(&self, text: &'t str) -> Option<&'t str> {
         let lines: Vec<_> = text.split('\n').collect();
         let line = lines

@@ -1,4 +1,4 @@
-//! What becomes of a commit's message.
+//! Erases from a commit's message.
 
 use std::borrow::Cow;
 
@@ -13,16 +13,16 @@ use crate::store::commit::{Operation, Parsed};
 /// How a commit's own change relates to what is erased.
 pub enum Concern<'e> {
     None,
-    /// It added, changed or removed the text, or an edge to the memory.
+    /// The commit added, changed or removed the text, or an edge to the memory.
     Mentions,
-    /// It changed an erased memory, and perhaps others too.
+    /// The commit changed an erased memory, and with `and_others` other memories too.
     Changes {
         erasure: &'e Erasure,
         and_others: bool,
     },
 }
 
-/// A message without what is erased. From memrepo's first trailer on, only slugs and agents' names change.
+/// A message without what is erased. In memrepo's own trailers, only slugs and agents' names change.
 pub fn rewritten(eraser: &Eraser, message: &[u8], concern: &Concern) -> Result<Vec<u8>> {
     let lossy = String::from_utf8_lossy(message);
     let parsed = Parsed::new(&lossy);
@@ -65,8 +65,8 @@ pub fn rewritten(eraser: &Eraser, message: &[u8], concern: &Concern) -> Result<V
     Ok(new)
 }
 
-/// Whether the words that memrepo reads in a message hold what is erased. Ids do not count, since
-/// any few digits stand in one by chance.
+/// Whether what is erased occurs in the fixed words of memrepo's trailers, which are their keys and the
+/// operation's name. Ids do not count, since any few digits occur in an id by chance.
 pub fn is_in_trailers(eraser: &Eraser, message: &[u8]) -> bool {
     let message = String::from_utf8_lossy(message);
     let fixed = |operation: Operation| {
@@ -95,7 +95,8 @@ fn only_operation(message: &Parsed, erasure: &Erasure) -> String {
     format!("{}{marker}\n{details}", prefix.unwrap_or_default())
 }
 
-/// Takes out the memory's titles, and each line of the details that names it.
+/// Replaces the erased memory's names with a marker, and likewise each whole line below the subject that
+/// mentions it.
 fn without_memory(prose: Cow<[u8]>, erasure: &Erasure) -> Result<Vec<u8>> {
     let marker = marker::in_slug(&erasure.tag);
     let names = forms::spellings(erasure.names())?;

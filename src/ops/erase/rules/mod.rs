@@ -1,4 +1,4 @@
-//! What becomes of one file, name or message. Nothing here changes the disk.
+//! The rules for erasing from one file, name or message. Nothing here changes the disk.
 
 pub mod eraser;
 pub mod erasure;

@@ -7,8 +7,8 @@ use crate::store::CONFIG_PATH;
 
 const GITS_FILES: [&str; 3] = [".gitignore", ".gitattributes", ".gitmodules"];
 const OUR_FOLDER: &str = ".memrepo";
-/// Besides the dates, the keys whose values come from a fixed list or are hashes. The last ones
-/// stand inside an edge, a conflict or a citation.
+/// The keys, other than dates, whose values come from a fixed list or are hashes. The last few appear
+/// inside an edge, a conflict or a citation.
 const FIXED_VALUES: [&str; 10] = [
     "kind",
     "status",
