@@ -11,7 +11,7 @@ use crate::text::{count, some_of};
 
 const COMMITS_SHOWN: usize = 5;
 
-/// The user's answer.
+/// The user's choice of what to do if the remote's history was rewritten.
 #[derive(Debug, Clone, Copy, Default, PartialEq)]
 pub enum IfRewritten {
     #[default]
@@ -20,7 +20,8 @@ pub enum IfRewritten {
     Restore,
 }
 
-/// Returns once it is safe to merge and push.
+/// Applies the user's choice if the remote has dropped commits. Succeeds only if it is then safe to merge
+/// and push.
 pub fn settle(
     open: &mut OpenStore,
     upstream: &Upstream,
@@ -39,7 +40,8 @@ pub fn settle(
         let commits = count(dropped.commits.len(), "commit");
         match choice {
             IfRewritten::Stop => {
-                // Git's log of the old tip expires, and the user may be away for longer.
+                // The old tips are saved, since git's reflog expires and the user may not answer before it
+                // does.
                 rewritten::remember(&store, &former)?;
                 return Err(question(open, &git, upstream, &dropped, theirs)?);
             }
@@ -110,7 +112,8 @@ pub fn question(
     Ok(Error::new(message).hint(format!("if that was meant, `memrepo sync --follow-remote{store}` drops them here too, and keeps your unsent work; if not, `memrepo sync --restore-remote{store}` puts them back; you can go on working meanwhile")))
 }
 
-/// The one store that an answer is for: that whose sync has stopped, or else the first.
+/// The name of the store that `choice` applies to: the store whose sync has stopped at a rewritten remote,
+/// or else the first store.
 pub fn asking_store(stores: &Stores, choice: IfRewritten) -> Result<String> {
     let waits = |open: &&OpenStore| {
         !rewritten::remembered(open.store()).is_empty()

@@ -22,7 +22,8 @@ use crate::store::{
 use crate::stores::OpenStore;
 
 const MAX_ROUNDS: u32 = 12;
-/// How often a push is tried against a remote that does not move. Another's push may hold its lock.
+/// How many times a push is tried while the remote stays unchanged. One failure is not final, since another
+/// clone's push may hold the remote's lock.
 const MAX_REFUSALS: u32 = 3;
 
 #[derive(Debug, Clone, Copy, Default)]
@@ -38,14 +39,14 @@ pub struct Exchange<'a> {
     pub network: &'a Network,
     pub options: Options,
     pub report: &'a mut Synced,
-    /// The user has just given this remote in place of another that the store had synced with.
+    /// Whether the user has just given this remote in place of another that the store had synced with.
     pub is_moving: bool,
 }
 
 /// How one attempt to merge and push ended.
 enum Round {
     Done,
-    /// All was sent, and a write came during the push.
+    /// The push succeeded, but another command committed during it.
     Overtaken,
     PushFailed(Error),
 }
@@ -60,8 +61,9 @@ impl Exchange<'_> {
         Ok(())
     }
 
-    /// Git's messages differ by language and host, so only the next fetch tells why a push failed.
-    /// If the remote has moved, someone else was first. If not, it refuses us.
+    /// Fetches, merges and pushes until a push succeeds, or gives up. Git's messages differ by language and
+    /// host, so only the next fetch tells why a push failed: if the remote has moved, another clone pushed
+    /// first, and if not, the remote refused the push.
     fn until_done(&mut self) -> Result<()> {
         let (mut failed, mut refusals) = (None::<(Error, Option<Oid>)>, 0);
         let mut former_tips = Vec::new();
@@ -81,7 +83,8 @@ impl Exchange<'_> {
                 Ok(Round::Done | Round::Overtaken) => return Ok(()),
                 Ok(Round::PushFailed(error)) => failed = Some((error, theirs)),
             }
-            // Clones that collided wait for different times.
+            // The wait depends on the head's id, so that clones whose pushes collided retry at different
+            // times.
             let spread = self
                 .open
                 .store()
@@ -114,8 +117,8 @@ impl Exchange<'_> {
         fetched
     }
 
-    /// Follows an erasure, or asks what to do about another rewrite of the remote's history. Returns
-    /// the commits that the remote has had and has given up.
+    /// Follows an erasure, or asks what to do about any other rewrite of the remote's history. Returns the
+    /// remote's former tips, which a forced push has replaced.
     fn settle_rewrites(&mut self, theirs: Option<Oid>) -> Result<Vec<Oid>> {
         self.report.followed_erasure |= erase::follow(self.open, &self.upstream)?;
         let store = self.open.store().clone();
@@ -210,7 +213,8 @@ impl Exchange<'_> {
             &git,
             [main].into_iter().chain(proposal.tip()).collect(),
         );
-        // A mark that was turned down goes along with the next change, and never again by itself.
+        // Once reviewers have turned down the `shared = true` mark, it is proposed again only along with
+        // another change.
         let has_changes = git.tree_id(git.head()?.unwrap_or(main))? != git.tree_id(main)?;
         if (has_changes || !proposal.has_offered_mark) && commit_shared_mark(&writer)? {
             proposal.has_offered_mark = true;
@@ -231,7 +235,7 @@ impl Exchange<'_> {
         Ok(Round::Done)
     }
 
-    /// Takes what is private out of the branch's files. Tells whether a whole file is held back.
+    /// Takes what is private out of the branch's files. Returns whether a whole file is held back.
     fn hold_back(&mut self, writer: &Writer, gate: &Gate, theirs: Option<Oid>) -> Result<bool> {
         self.report
             .notes
@@ -322,7 +326,7 @@ impl Exchange<'_> {
     }
 }
 
-/// Has a shared store's config say that it is one. Tells whether that was missing.
+/// Commits `shared = true` to a shared store's config. Returns whether it made a commit.
 pub fn commit_shared_mark(writer: &Writer) -> Result<bool> {
     let old = writer.store.read(CONFIG_PATH)?.unwrap_or_default();
     // A config that is broken is reported as a bad file, and gets the mark once it is mended.
@@ -346,7 +350,8 @@ pub fn commit_shared_mark(writer: &Writer) -> Result<bool> {
         .map(|_| true)
 }
 
-/// `before` is a commit that has the memory as the user last had it.
+/// The line of news that tells the user that a review dropped or edited their change. `before` is a commit
+/// that has the memory as the user last had it.
 fn verdict_line(store: &str, verdict: &Verdict, before: Option<Oid>) -> String {
     let (name, commit) = (
         &verdict.name,

@@ -17,9 +17,10 @@ use crate::stores::{OpenStore, places};
 /// The remote that a store had before it was given another.
 #[derive(Default)]
 pub struct Previous {
-    /// With any password. None if there was no remote.
+    /// The remote's address, including any password. None if there was no remote.
     url: Option<String>,
-    /// Its branches as they were last fetched, and the tips that it had given up.
+    /// The remote's branches as they were last fetched, and its former tips, which a forced push has
+    /// replaced.
     branches: Vec<(String, Oid)>,
     former_tips: Vec<Oid>,
 }
@@ -69,7 +70,8 @@ impl Previous {
     }
 }
 
-/// The remote to sync with, which is `url` from now on if that is given.
+/// Returns the remote to sync with. If `url` is given, it becomes the store's remote, and if that is a
+/// change, the previous remote is returned too.
 pub fn choose_remote(open: &OpenStore, url: Option<&str>) -> Result<(Upstream, Option<Previous>)> {
     let writer = open.writer()?;
     let (store, git, mut previous) = (open.store(), &writer.git, None);
@@ -131,7 +133,8 @@ pub fn check_fetched(
         .head()?
         .map(|head| git.merge_bases(head, theirs))
         .transpose()?;
-    // Stores that release 0.1.0 mixed share their history for good, so only a first sync goes by it.
+    // Shared history is checked only on a first sync, since stores that release 0.1.0 mixed up share their
+    // history for good.
     let is_first = bases.is_none_or(|bases| bases.is_empty());
     if is_first
         && let Some((name, _)) = other_stores(open)
@@ -156,8 +159,9 @@ pub fn check_fetched(
     Ok(())
 }
 
-/// Whether a remote shows that other people use it. While its mark waits for review, or was turned
-/// down, the proposals show that. A code repository shows it by its project store.
+/// Whether a remote shows signs that other people use it. The usual sign is the `shared = true` mark. While
+/// the mark waits for review, or if it was turned down, proposals are the sign. For a code repository, the
+/// sign is its project store.
 fn is_shared(git: &Git, upstream: &Upstream, theirs: Oid, is_first: bool) -> Result<bool> {
     if remote::is_marked_shared(git, theirs)?
         || !git
@@ -196,7 +200,8 @@ pub fn shares_history(git: &Git, commit: Oid, other: &Store) -> bool {
     tips.any(|tip| is_in(git, commit, tip) || is_in(&theirs, tip, commit))
 }
 
-/// Whether two addresses are spellings of one. Only its address identifies an empty remote.
+/// Whether two addresses name the same remote. An empty remote has no history, so only its address
+/// identifies it.
 pub fn is_same_address(a: &str, b: &str) -> bool {
     let [a, b] = [a, b].map(|url| {
         let path = url.strip_prefix("file://").unwrap_or(url);
@@ -211,7 +216,8 @@ pub fn is_same_address(a: &str, b: &str) -> bool {
     a == b
 }
 
-/// `name` is what the user calls the remote's store, if they have it.
+/// The error for a remote that belongs to another store. `name` is what the user calls that store, if it is
+/// one of theirs.
 fn refusal(store: &Store, url: &str, name: Option<&str>) -> Error {
     let publishes = "and syncing your own store with it would publish all that is private";
     let (message, hint) = match name {

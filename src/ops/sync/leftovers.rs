@@ -1,5 +1,6 @@
-//! Takes out of a shared store what a memory left behind that was withdrawn before any sync: the edges
-//! to it, which hold its slug, and its attachments. It does not matter how the memory went.
+//! Cleans up after a memory that was withdrawn from a shared store before any sync sent it. This removes
+//! the edges to it, which hold its slug, and its attachments. It does not matter how the memory was
+//! withdrawn.
 
 use std::collections::HashSet;
 
@@ -10,7 +11,8 @@ use crate::store::git::{changes, history};
 use crate::store::{Allow, Git, Oid, Operation, Writer};
 use crate::stores::{OpenStore, Tx};
 
-/// `theirs` is the remote's commit, which the branch has taken in. Returns a note for each removal.
+/// Removes the leftover edges and attachments in one commit, and returns a note for each removal. `theirs`
+/// is the remote's commit, which the branch has already merged.
 pub fn remove(open: &mut OpenStore, writer: &Writer, theirs: Option<Oid>) -> Result<Vec<String>> {
     let git = &writer.git;
     let Some(head) = git.head()?.filter(|head| Some(*head) != theirs) else {
@@ -81,7 +83,8 @@ fn stage(tx: &mut Tx, git: &Git, theirs: Option<Oid>, head: Oid) -> Result<Vec<S
     Ok(notes)
 }
 
-/// What the memories in the unsent commits have been called, and the names of the files that they linked to.
+/// Every slug that a memory has had in the unsent commits, and the names of the files that those memories
+/// linked to.
 #[derive(Default)]
 struct Earlier {
     slugs: HashSet<String>,

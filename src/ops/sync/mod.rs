@@ -40,8 +40,8 @@ pub fn clone(
     Stores::init(root, true, settings)
 }
 
-/// Waits a little, so that a burst of writes makes one sync. A merge or rebase that has
-/// stopped is left alone, since the user may be at work on it.
+/// Syncs after a delay, so that a burst of writes makes one sync. A merge or rebase that has stopped is
+/// left alone, since the user may be at work on it.
 pub fn run_soon(open: &mut OpenStore, delay: Duration, network: &Network) -> Result<()> {
     let Some(waiting) = lock::await_sync(open.store()) else {
         return Ok(());
@@ -75,8 +75,9 @@ pub fn run(
     Ok(report)
 }
 
-/// Syncs each store that has a remote, the user's own first in the result. One that fails does not stop
-/// the others. Empty if there are no others.
+/// Syncs each store that has a remote, and lists the user's own first in the result. A store that fails
+/// does not stop the rest. If there is no other store to sync or report on, nothing is synced and the
+/// result is empty.
 pub fn run_all(
     stores: &mut Stores,
     network: &Network,

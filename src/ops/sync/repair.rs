@@ -9,7 +9,8 @@ use crate::store::sync::merge::set_apart;
 use crate::store::{Allow, FILE, Oid, Operation, Origin, Version, Writer};
 use crate::stores::{OpenStore, Tx};
 
-/// Every clone makes the same repairs, so none of them moves `updated`.
+/// Stages the repairs, and returns a note for each. No repair changes `updated`, since every clone has to
+/// arrive at the same result.
 fn stage_repairs(tx: &mut Tx) -> Result<Vec<String>> {
     let mut notes = Vec::new();
     tx.did(Operation::Sync, "repair what a plain merge left");
@@ -59,8 +60,9 @@ fn may_change(tx: &Tx, path: &str) -> bool {
     tx.obstacle(path).is_ok_and(|obstacle| obstacle.is_none())
 }
 
-/// Two clones created different memories under one slug, and the second is now `new`. This updates
-/// the links that were written on the second one's clone.
+/// Points the links that were written on one clone at the slug `new`. Two clones created different memories
+/// under one slug: the one added in commit `staying` keeps the slug, and the one added in commit `leaving`
+/// has been renamed to `new`.
 fn relink_side(tx: &mut Tx, holder: &Row, new: &str, [staying, leaving]: [Oid; 2]) -> Result<()> {
     let Some((git, head)) = tx.before.past()? else {
         return Ok(());
@@ -90,8 +92,8 @@ fn relink_side(tx: &mut Tx, holder: &Row, new: &str, [staying, leaving]: [Oid; 2
     Ok(())
 }
 
-/// Two files with one slug become one if they say the same, and otherwise two memories.
-/// `origins` are the commits that added them, if neither knew of the other.
+/// Merges two files with the same slug if they say the same, and otherwise gives one of them a new slug.
+/// `origins` are the commits that added the files, if neither commit is an ancestor of the other.
 fn separate_or_join(
     tx: &mut Tx,
     original: &Row,

@@ -24,12 +24,12 @@ pub struct Synced {
     /// The branch on which changes wait for review.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub proposal: Option<String>,
-    /// Nothing was done, and the rest tells what would be.
+    /// Whether this was a dry run, in which case the other fields tell what a sync would do.
     #[serde(skip_serializing_if = "std::ops::Not::not")]
     pub dry_run: bool,
     #[serde(skip_serializing_if = "Vec::is_empty")]
     pub to_send: Vec<String>,
-    /// This clone has repeated another's erasure.
+    /// Whether this clone has repeated an erasure that another clone made.
     #[serde(skip_serializing_if = "std::ops::Not::not")]
     pub followed_erasure: bool,
 }
