@@ -7,17 +7,18 @@ use crate::format::{Memory, links, path};
 use crate::store::{Membership, Store};
 use crate::stores::{StoreView, Tx};
 
-/// In JSON it is its path.
+/// A file that moves with a memory. It is serialized as just its path.
 #[derive(Serialize)]
 #[serde(transparent)]
 pub struct Attachment {
-    /// Where it goes in the other store.
+    /// The file's path in the other store.
     pub path: String,
     #[serde(skip)]
     bytes: Vec<u8>,
 }
 
-/// The files of `from` that a memory links to. One that the store ignores stays, and is added to `left_out`.
+/// The files of the store `from` that a memory links to. A file that the store ignores stays behind, and
+/// gets a line in `left_out`.
 pub fn of(
     from: &StoreView,
     memory: &Memory,

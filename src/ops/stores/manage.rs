@@ -18,7 +18,7 @@ use crate::stores::{Registry, Settings, Stores, View, no_such_store, places};
 pub struct Listed {
     pub name: String,
     pub path: String,
-    /// Live ones. None if it cannot be read.
+    /// The number of live memories. None if the store cannot be read.
     pub memories: Option<usize>,
     pub remote: Option<String>,
     pub propose: bool,
@@ -53,8 +53,8 @@ pub fn list(view: &View) -> Result<Vec<Listed>> {
         .collect()
 }
 
-/// Registers the store in a folder, or clones one into `folder`. Adding one again only changes
-/// whether it proposes.
+/// Registers the store in the local folder `source`, or else clones `source` below `folder`. Adding a store
+/// again only changes whether it proposes its changes for review.
 pub fn add(
     stores: &mut Stores,
     name: &str,
@@ -88,7 +88,8 @@ pub fn add(
         .filter(|path| !path.join("HEAD").is_file() && path.is_dir())
     {
         Some(root) => root,
-        // A clone that was removed from the list may hold work that was never sent.
+        // An earlier clone of this remote is reused and no other clone is overwritten, since a clone that
+        // was removed from the list may hold work that was never sent.
         None => {
             let numbered = (2..).map(|number| folder.join(format!("{name}-{number}")));
             let mut places = known
@@ -137,7 +138,7 @@ pub fn add(
     store.config()?;
     let fetched =
         Upstream::of_store(&store).and_then(|upstream| upstream.tip(&store.git().ok()?).ok()?);
-    // A new clone of the user's own remote is told by its history, under any spelling of the address.
+    // A new clone of the user's own remote is recognized by its history, however the address is spelled.
     if let Some((own, tip)) = own.zip(fetched).filter(|_| is_cloned)
         && sync::shares_history(&store.git()?, tip, &own)
     {
@@ -151,8 +152,8 @@ pub fn add(
     stores.ensure_own()?;
     let is_store = store.git()?.snapshot(fetched)?.get(CONFIG_PATH)?.is_some();
     if fetched.is_none() || (is_cloned && !is_store && !proposes) {
-        // Until a new remote has the mark, anyone could take it for a place for their own store.
-        // If this fails, the next sync does it, and says why it cannot.
+        // Mark the store as shared at once: until a new remote has that mark, anyone could mistake it for a
+        // remote for their own store. If this fails, the next sync adds the mark, or says why it cannot.
         let mut added = Stores::open(
             &root,
             Settings {
@@ -178,7 +179,7 @@ fn is_own_store(address: &str) -> Error {
     .hint("use another repository, and `memrepo share` memories to it")
 }
 
-/// Returns its folder, which stays as it is.
+/// Takes a store off the user's list, and returns its folder, which is left untouched.
 pub fn remove(settings: &Settings, name: &str) -> Result<PathBuf> {
     Registry::update(settings.registry_file()?, |registry| {
         match registry.stores.remove(name) {

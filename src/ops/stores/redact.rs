@@ -10,13 +10,13 @@ use crate::format::{Key, Memory, Value, edge, keys, markdown, path, shape, slug}
 use crate::index::{Entry, Id};
 use crate::stores::{View, privacy};
 
-/// What stands in a text where it named a private memory.
+/// The text that replaces the name of a private memory.
 const PLACEHOLDER: &str = "(a private memory)";
 
 struct Redactor<'a> {
     view: &'a View<'a>,
     to: &'a str,
-    /// The memories that go there together.
+    /// The memories that move to the store `to` together.
     moving: &'a HashSet<Id>,
     entry: &'a Entry,
     left_out: BTreeSet<String>,
@@ -52,7 +52,7 @@ pub fn redacted(
             .left_out
             .insert("the session that it came from".into());
     }
-    // A memory that was merged into this one has left its slug here.
+    // An alias that is a slug is that of a private memory that was merged into this one.
     let (former, aliases): (Vec<_>, Vec<_>) = memory
         .list(Key::Aliases)
         .into_iter()
@@ -73,7 +73,7 @@ pub fn redacted(
             .iter()
             .map(|edge| format!("its {} edge to {}", edge.rel, edge.to)),
     );
-    // A store's name means nothing to other people.
+    // Links lose their `STORE:` prefix, since a store's name means nothing to other people.
     let names: Vec<_> = memory
         .edges()
         .into_iter()
@@ -107,14 +107,15 @@ pub fn redacted(
 }
 
 impl Redactor<'_> {
-    /// None if the name leads nowhere, and otherwise whether readers of the other store can follow it.
+    /// Whether readers of the other store can follow a link to this name. None if the name leads to no
+    /// memory.
     fn reaches(&self, name: &str) -> Option<bool> {
         let linked = self
             .view
             .all
             .link_from(&self.entry.row.store, &self.entry.row.path, name)
             .ok()?;
-        // A link by title leads nowhere here, but tells as much as a slug.
+        // A link by title does not resolve here, but it reveals as much as a slug.
         let row = linked.or_else(|| self.view.all.named(name).ok()?.pop())?;
         Some(self.moving.contains(&row.id) || &*row.store == self.to)
     }
@@ -136,7 +137,8 @@ impl Redactor<'_> {
         Ok(())
     }
 
-    /// A link keeps a label of its own, which is the author's wording and not the memory's name.
+    /// Takes the links to private memories, their slugs and the home folder's path out of a text. A removed
+    /// link leaves its label behind if that is the author's wording and not the memory's name.
     fn text(&mut self, text: &str) -> Result<String> {
         let (mut result, mut done) = (String::new(), 0);
         for (event, range) in markdown::parser(text).into_offset_iter() {
@@ -197,7 +199,7 @@ fn replace_word(text: &str, slug: &str) -> String {
     for (at, _) in text.match_indices(slug) {
         let end = at + slug.len();
         let (before, after) = (&text[..at], &text[end..]);
-        // Two hyphens are a dash, which no slug has.
+        // A double hyphen is punctuation and counts as a word boundary, since no slug contains one.
         if (!before.ends_with(is_inner) || before.ends_with("--"))
             && (!after.starts_with(is_inner) || after.starts_with("--"))
         {

@@ -28,7 +28,7 @@ pub struct Shared {
     pub left_out: Vec<String>,
     #[serde(skip)]
     entry: Entry,
-    /// None if the other store has it already.
+    /// The memory to write to the other store. None if that store has it already.
     #[serde(skip)]
     copy: Option<Memory>,
 }
@@ -110,7 +110,8 @@ fn plan(view: &View, only: Option<&str>, references: &[String], to: &str) -> Res
     plans.collect()
 }
 
-/// After an interruption both stores have the memory, and the one that has yet to go is meant.
+/// Finds the memory to move. After an interrupted share both stores have it, so the copy outside the store
+/// `to` is preferred.
 fn source(view: &View, reference: &str, to: &str) -> Result<Row> {
     let mut named = view.index.named(reference)?;
     named.retain(|row| *row.store != *to);
@@ -120,7 +121,8 @@ fn source(view: &View, reference: &str, to: &str) -> Result<Row> {
     }
 }
 
-/// Whether a store has, or once had, this very memory. Fails if another has its slug.
+/// Whether a store has, or once had, a memory with this content. Fails if a different memory there has its
+/// slug.
 fn has_already(view: &StoreView, copy: &Memory) -> Result<bool> {
     let Some(row) = view.index.with_slug(&copy.slug())?.pop() else {
         return Ok(false);
@@ -208,7 +210,8 @@ fn withdraw(tx: &mut Tx, plans: &[Shared], from: &str) -> Result<()> {
     write::remove_own_attachments(tx, &entries)
 }
 
-/// Keeps the user's own store meaning the same without the memories that were shared.
+/// Updates the memories that stay in the user's own store, so that the links to and from the shared ones
+/// keep their effect.
 fn mend_links_to_shared(tx: &mut Tx, shared: &[&Entry]) -> Result<()> {
     // A shared memory's former slugs stay behind, so the links that use one get the present slug.
     for entry in shared {
@@ -226,7 +229,8 @@ fn mend_links_to_shared(tx: &mut Tx, shared: &[&Entry]) -> Result<()> {
             }
         }
     }
-    // The edge that kept an older memory from agents is left out, so that one is archived instead.
+    // The shared copy loses its `supersedes` edge to a private memory. That edge kept the older memory from
+    // agents, so the older memory is archived instead.
     for entry in shared {
         let slug = &entry.row.slug;
         for edge in edge::stated(&entry.memory.fields)

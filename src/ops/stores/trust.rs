@@ -25,7 +25,7 @@ pub struct Rule {
 }
 
 impl Trusted {
-    /// It holds no word of the store.
+    /// The result for an untrusted store, which includes none of the store's content.
     fn not(root: PathBuf) -> Self {
         Self {
             path: root.display().to_string(),
@@ -44,8 +44,8 @@ fn project_place(settings: &Settings) -> Result<PathBuf> {
     }
 }
 
-/// Makes the project store if there is none. For a person it also trusts it. An agent cannot do
-/// that even for an empty one, since trust covers the rules on every other branch.
+/// Makes the project store if there is none, and trusts it if a person runs the command. An agent cannot
+/// trust even an empty store, since trust also covers the rules on every other branch.
 pub fn init_project(stores: &mut Stores) -> Result<Trusted> {
     let settings = stores.settings();
     let root = project_place(settings)?;
@@ -118,14 +118,15 @@ pub fn revoke(settings: &Settings) -> Result<Trusted> {
     Ok(Trusted::not(root))
 }
 
-/// The project store at hand, if the user has not trusted it.
+/// The folder of the current repository's project store, if the user has not trusted it.
 pub fn untrusted(settings: &Settings) -> Option<PathBuf> {
     let root = project::find(settings.folder.as_deref()?)?;
     let registry = Registry::load(settings.registry.as_deref()?).ok()?;
     (!registry.trusts(&root)).then_some(root)
 }
 
-/// Says, once for each repository, that it has memories. It holds no word from there.
+/// A message that the current repository has memories that are not trusted yet, returned only once for each
+/// repository. It quotes nothing from those memories.
 pub fn invitation(view: &View) -> Option<String> {
     let (root, file) = (
         untrusted(view.settings())?,
