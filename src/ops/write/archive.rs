@@ -8,7 +8,7 @@ use crate::store::{Operation, Origin};
 use crate::store::{Role, Store, Upstream};
 use crate::stores::Tx;
 
-/// Archiving is no change to what a memory says, so `updated` stays.
+/// Archives a memory. That does not change what the memory says, so `updated` stays.
 pub fn forget(tx: &mut Tx, reference: &str, reason: Option<&str>) -> Result<Outcome> {
     let mut memory = tx.load(reference)?;
     memory.require_intact()?;

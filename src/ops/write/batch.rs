@@ -34,7 +34,7 @@ pub fn each<T, R>(items: &[T], mut step: impl FnMut(&T) -> Result<R>) -> Result<
         .collect()
 }
 
-/// A null counts as left out. An error names the key at fault.
+/// Deserializes a JSON object, treating a null as a missing key. An error names the key at fault.
 pub fn from_json<T: DeserializeOwned>(json: &Json) -> Result<T> {
     let Json::Object(fields) = json else {
         bail!("expected an object");
@@ -75,7 +75,7 @@ fn listed<'de, D: Deserializer<'de>>(
     }))
 }
 
-/// Separated by spaces or commas.
+/// Deserializes a list that may be given as one string, with its items separated by spaces or commas.
 pub fn words<'de, D: Deserializer<'de>>(json: D) -> Result<Option<Vec<String>>, D::Error> {
     listed(json, |text| {
         text.split(|c: char| c == ',' || c.is_whitespace())
@@ -83,7 +83,7 @@ pub fn words<'de, D: Deserializer<'de>>(json: D) -> Result<Option<Vec<String>>, 
     })
 }
 
-/// Separated by commas.
+/// Deserializes a list that may be given as one string, with its items separated by commas.
 pub fn phrases<'de, D: Deserializer<'de>>(json: D) -> Result<Option<Vec<String>>, D::Error> {
     listed(json, split_commas)
 }
@@ -112,12 +112,13 @@ pub struct RevisionItem {
     transient: Option<bool>,
     domain: Option<String>,
     reason: Option<String>,
-    /// Only an empty one is accepted here, since a merge is no revision of one memory.
+    /// The memory to merge into. Only an empty value is accepted here, since a merge is not a revision of
+    /// one memory.
     merge_into: Option<String>,
 }
 
 impl RevisionItem {
-    /// The memory that it names, and the changes.
+    /// Parses an item into the reference of the memory to revise and the changes to make.
     pub fn parse(json: &Json) -> Result<(String, Revision)> {
         let item: Self = from_json(json)?;
         if item.id.trim().is_empty() {
@@ -145,7 +146,7 @@ impl RevisionItem {
     }
 }
 
-/// One commit for all, or the position of the first that fails.
+/// Applies all the revisions in one transaction. If one fails, the error gives its position.
 pub fn revise_all(tx: &mut Tx, items: &[(String, Revision)]) -> Result<Vec<Outcome>> {
     let done = each(items, |(reference, revision)| {
         let outcome = revise(tx, reference, revision)?;

@@ -38,7 +38,8 @@ pub fn add_citations(tx: &Tx, memory: &mut Memory, given: &[String]) -> Result<(
     Ok(())
 }
 
-/// The same, and takes out all others but those of paths that are known to be gone.
+/// Replaces a memory's citations with the given ones. Citations that record a path as known to be gone are
+/// kept.
 pub fn set_citations(tx: &Tx, memory: &mut Memory, given: &[String]) -> Result<()> {
     shape::require_ours(memory, Key::Cites)?;
     let mut fresh = Memory::default();
@@ -92,8 +93,9 @@ fn replace(memory: &mut Memory, is_old: impl Fn(&Citation) -> bool, new: Citatio
     Ok(())
 }
 
-/// Follows moves, in the text and in `paths` too, and takes the hashes anew. The memory says nothing
-/// new by that, so `updated` stays.
+/// Records that a memory still holds for the current code. This renews the hashes of its citations, and
+/// updates the paths of moved files in its citations, text and `paths`. The memory says nothing new, so
+/// `updated` stays.
 pub fn confirm(tx: &mut Tx, reference: &str) -> Result<Outcome> {
     let mut memory = tx.load_live(reference)?;
     memory.require_intact()?;
@@ -125,7 +127,7 @@ pub fn confirm(tx: &mut Tx, reference: &str) -> Result<Outcome> {
                     cite_now(tx, repo, now.unwrap_or(&old.at))?,
                 )?;
             }
-            // A memory may well speak of a file that was removed.
+            // A memory may rightly mention a file that was removed, so the file is only recorded as gone.
             (Place::Text, CodeState::Gone, _) => {
                 let absent = Citation {
                     hash: Some(Citation::ABSENT.into()),

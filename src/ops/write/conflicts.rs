@@ -76,7 +76,8 @@ fn body_when_it_arose(tx: &Tx, memory: &Memory, conflict: &Conflict) -> Result<S
     Ok(body)
 }
 
-/// Deletes a kept copy, or puts it in the place of the file. Returns that file's path.
+/// Settles a conflict copy of a file, by deleting the copy or by replacing the original with it. Returns
+/// the original's path.
 pub fn resolve_copy(tx: &mut Tx, copy: &str, keep: Keep) -> Result<String> {
     let original = original_among(copy, &files::all(tx.before.index.first())?).unwrap_or_default();
     if keep == Keep::Other {

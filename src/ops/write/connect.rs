@@ -25,7 +25,7 @@ fn check_relation(rel: &EdgeType) -> Result<()> {
     }
 }
 
-/// Adds an edge whose `to` is any reference. One that is there already takes the new reason.
+/// Adds an edge, whose `to` may be any reference. If the edge exists already, it takes the new reason.
 pub fn connect(tx: &mut Tx, from: &str, edge: &Edge) -> Result<Outcome> {
     let mut memory = tx.load_live(from)?;
     let to = attach(tx, &mut memory, edge)?;
@@ -54,11 +54,13 @@ pub fn attach(tx: &mut Tx, memory: &mut Memory, edge: &Edge) -> Result<String> {
     {
         bail!("{to} cannot be linked to itself"; "name two different memories");
     } else if let Some(mut target) = target {
-        // Two memories that supersede each other would both be lost to agents, so the later word holds.
+        // Two memories that supersede each other would both be hidden from agents, so the new edge replaces
+        // the opposite one.
         if rel == Relation::Supersedes {
             edge::retain(&mut target, |old| !is_edge(tx, old, &rel, &memory.slug()));
         }
-        // Until its slug is written down, a move would change it and break this edge.
+        // The target is also written if its file states no slug, since a move would then change the slug
+        // and break this edge.
         if target.is_changed() || slug::stated(&target.fields).is_none() {
             tx.put(target)?;
         }
@@ -94,8 +96,8 @@ pub fn attach(tx: &mut Tx, memory: &mut Memory, edge: &Edge) -> Result<String> {
     Ok(to)
 }
 
-/// How an edge has to name a live memory, and that memory if it is in the same store. Only a private
-/// memory may point into another store.
+/// Returns the name that an edge has to use for a live memory, and the memory itself if it is in the same
+/// store. Only a private memory may point into another store.
 pub fn edge_target(tx: &Tx, reference: &str) -> Result<(String, Option<Memory>)> {
     let row = match tx.load_live(reference) {
         Err(error) if error.kind == ErrorKind::Elsewhere => tx.before.find(reference)?,
@@ -126,7 +128,7 @@ fn is_edge(tx: &Tx, edge: &Edge, rel: &EdgeType, slug: &str) -> bool {
     edge.rel == *rel && (edge.to == slug || leads_there())
 }
 
-/// `to` may also be the name in an edge that dangles.
+/// Removes an edge. `to` is a reference to its target, or the name written in a dangling edge.
 pub fn disconnect(tx: &mut Tx, from: &str, rel: &EdgeType, to: &str) -> Result<Outcome> {
     let mut memory = tx.load(from)?;
     let rel = rel.clone();

@@ -30,14 +30,14 @@ pub const LEARNABLE: [Kind; 10] = [
 /// A memory that has no slug, place or dates yet.
 #[derive(Debug, Clone)]
 pub struct Draft {
-    /// None for the domain of the code repository that the writer works in.
+    /// The memory's domain. None means the domain of the code repository that the writer works in.
     pub domain: Option<String>,
     pub memory: Memory,
-    /// Each `to` is any reference.
+    /// The edges to add. The `to` of each may be any reference.
     pub edges: Vec<Edge>,
     /// Projects and entities to link to, by name.
     pub subjects: Vec<(Kind, String)>,
-    /// Each is `PATH` or `PATH#SYMBOL`.
+    /// The code to cite, each item as `PATH` or `PATH#SYMBOL`.
     pub cites: Vec<String>,
 }
 
@@ -57,7 +57,7 @@ impl Draft {
     }
 }
 
-/// Creating the very same memory twice gives one, which gains any new tags and triggers.
+/// Creates a memory. If an identical memory exists, that one gains any new tags and triggers instead.
 pub fn create(tx: &mut Tx, draft: Draft) -> Result<Outcome> {
     let mut memory = draft.memory.clone();
     let name = memory.text(Key::Title).unwrap_or(memory.body()).to_owned();
@@ -106,7 +106,8 @@ pub fn create(tx: &mut Tx, draft: Draft) -> Result<Outcome> {
     })
 }
 
-/// Notes which session an agent's new memory comes from, unless the agent has said. That means nothing to a team.
+/// Records which session an agent's new memory comes from, unless the agent has given one. Outside the
+/// user's own store the key is cleared, since a session means nothing to other people.
 fn note_session(tx: &Tx, memory: &mut Memory) {
     let calling = || {
         let (agent, settings) = (tx.agent()?, tx.before.settings());
@@ -210,7 +211,7 @@ pub fn create_named(tx: &mut Tx, draft: Draft) -> Result<Outcome> {
     }
 }
 
-/// A decision needs a rationale, and a domain holds only one by each name.
+/// Records a decision. It needs a rationale, and a domain can hold only one decision with each title.
 pub fn log_decision(tx: &mut Tx, draft: Draft) -> Result<Outcome> {
     let memory = &draft.memory;
     if memory.text(Key::Title).is_none() {
@@ -270,7 +271,8 @@ pub fn edge_to_named(tx: &mut Tx, kind: Kind, name: &str, domain: &str) -> Resul
     Ok(Edge::new(rel, &path))
 }
 
-/// A note is learnt. Any other kind gives the commit its own name.
+/// The operation that names the commit for a new memory: the one named after its kind, or `Learn` for a
+/// note.
 fn operation_for(kind: Kind) -> Operation {
     Operation::named(kind.name()).unwrap_or(Operation::Learn)
 }

@@ -7,7 +7,7 @@ use crate::index::{Entry, graph};
 use crate::store::Operation;
 use crate::stores::Tx;
 
-/// Also names the edges that now lead nowhere.
+/// Deletes memories, with a notice for each edge that is left dangling.
 pub fn delete(tx: &mut Tx, entries: &[Entry]) -> Result<()> {
     let going: HashSet<_> = entries.iter().map(|entry| entry.row.id).collect();
     for entry in entries {

@@ -54,9 +54,12 @@ fn note_first_commit(tx: &Tx, node: &mut Memory, repo: Option<&CodeRepo>) -> Res
     Ok(())
 }
 
-/// Says that a node's `repos` mean this very repository.
+/// Adds the repository's first commit to a node, to record that its `repos` mean this repository and no
+/// other of the same name.
 pub fn add_first_commit(node: &mut Memory, repo: &CodeRepo) {
-    // A young repository's first commit is often amended, and git forgets the old one in time.
+    // A young repository's first commit is often amended, and git drops the old one in time. So while the
+    // history is this short, the current first commit is added even if the node has one that git still
+    // knows.
     const YOUNG_COMMITS: usize = 100;
     let first =
         repo.git().filter(|git| !git.is_shallow()).and_then(|git| {
@@ -70,8 +73,9 @@ pub fn add_first_commit(node: &mut Memory, repo: &CodeRepo) {
     }
 }
 
-/// The domain for a new memory. With no name, or with the code repository's name where no domain
-/// has that, it is the repository's own domain, which is made and bound on first use.
+/// Chooses the domain for a new memory. The code repository's own domain is used if no name is given, or if
+/// the name is the repository's and no domain has it. That domain is created and bound to the repository on
+/// first use.
 pub fn domain_for_new(tx: &mut Tx, name: Option<&str>) -> Result<String> {
     let view = tx.everywhere;
     if let Some(name) = name {
@@ -99,8 +103,8 @@ pub fn domain_for_new(tx: &mut Tx, name: Option<&str>) -> Result<String> {
         .map(|()| domain)
 }
 
-/// A domain of this repository that is new to a shared store has to belong to the repository there
-/// too, or other people would get its memories everywhere, and its rules nowhere.
+/// Binds a domain that is new to a shared store to the current repository, if another of the user's stores
+/// binds it so. Otherwise other people would get its memories everywhere, and its rules nowhere.
 pub fn bind_like_own(tx: &mut Tx, domain: &str) -> Result<()> {
     let Some(repo) = tx.before.repo().filter(|_| !tx.before.store.is_own()) else {
         return Ok(());
@@ -115,7 +119,8 @@ pub fn bind_like_own(tx: &mut Tx, domain: &str) -> Result<()> {
     Ok(())
 }
 
-/// All of a project store belongs to its repository, and a node there would make branches conflict.
+/// Binds a domain to a repository in the domain's node. A project store is skipped, since all of it belongs
+/// to its repository anyway, and a node there would make branches conflict.
 pub fn bind(tx: &mut Tx, domain: &str, repo: &CodeRepo) -> Result<()> {
     let view = tx.before;
     if view.store.role != Role::Project {

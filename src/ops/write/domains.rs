@@ -12,10 +12,10 @@ use crate::store::{Exclusion, Objection, Operation, Origin};
 use crate::stores::domains::other_stores_with;
 use crate::stores::{Tx, domains};
 
-/// Lists of a domain's node, each with some items.
+/// Items for the lists in a domain's node, grouped by the list's key.
 pub type Triggers = Vec<(Key, Vec<String>)>;
 
-/// A domain that has a node already gains what is given.
+/// Creates a domain's node. If the node exists already, it gains the given fields and triggers.
 pub fn create_domain(
     tx: &mut Tx,
     name: &str,
@@ -72,7 +72,7 @@ pub fn remove_triggers(tx: &mut Tx, name: &str, triggers: &Triggers) -> Result<S
     save_node(tx, domain, node, "remove triggers from")
 }
 
-/// An alias that another domain has is taken from it.
+/// Gives a domain an alias. If another domain has that alias, it loses it.
 pub fn add_alias(tx: &mut Tx, name: &str, alias: &str) -> Result<String> {
     let (domain, owner) = (tx.before.domain(name)?, tx.before.domain(alias)?);
     let alias = slug::domain(alias);
@@ -92,7 +92,8 @@ pub fn add_alias(tx: &mut Tx, name: &str, alias: &str) -> Result<String> {
     save_node(tx, domain, node, "add an alias to")
 }
 
-/// With `of`, it has to be an alias of that domain.
+/// Removes an alias from the domain that has it. If `of` is given, fails unless the alias belongs to that
+/// domain.
 pub fn remove_alias(tx: &mut Tx, alias: &str, of: Option<&str>) -> Result<String> {
     if let Some(domain) = of
         && tx.before.domain(alias)? != domain
@@ -119,7 +120,7 @@ pub fn remove_alias(tx: &mut Tx, alias: &str, of: Option<&str>) -> Result<String
     save_node(tx, node.domain(), node, "remove an alias from")
 }
 
-/// Every slug stays, and the old name becomes an alias.
+/// Renames a domain. Every slug stays, and the old name becomes an alias.
 pub fn rename_domain(tx: &mut Tx, old: &str, new: &str) -> Result<String> {
     let (old, taken) = (tx.before.known_domain(old)?, tx.before.domain(new)?);
     let new = slug::domain(new);
@@ -133,7 +134,8 @@ pub fn rename_domain(tx: &mut Tx, old: &str, new: &str) -> Result<String> {
     move_domain(tx, &old, new, "renamed")
 }
 
-/// `from` may be a folder whose name is an alias by now.
+/// Moves all of the domain `from` into the domain `into`. `from` may be a folder that still holds memories
+/// although its name has become an alias.
 pub fn merge_domains(tx: &mut Tx, from: &str, into: &str) -> Result<String> {
     let literal = slug::domain(from);
     let from = if tx.before.has_domain(&literal)? {
@@ -216,7 +218,8 @@ fn move_domain(tx: &mut Tx, old: &str, new: String, reason: &str) -> Result<Stri
     Ok(new)
 }
 
-/// False for a file that is broken or held back, or whose front matter takes no new key.
+/// Whether a memory's file can be rewritten. False if it is broken or held back, or if its front matter
+/// cannot take the `slug` key.
 fn can_rewrite(tx: &Tx, memory: &Memory) -> Result<bool> {
     let takes_slug = slug::stated(&memory.fields).is_some()
         || memory
@@ -230,8 +233,8 @@ fn can_rewrite(tx: &Tx, memory: &Memory) -> Result<bool> {
         && !(is_on_disk && tx.obstacle(&memory.path)?.is_some()))
 }
 
-/// The node that the new domain is to have. Where both have one, the old one's text stays as a
-/// document.
+/// Returns the node that the domain `new` is to have. If both domains have a node, the old node's text is
+/// kept as a document.
 fn move_node(tx: &mut Tx, old: &str, new: &str) -> Result<Memory> {
     let mut node = node_of(tx, new)?;
     let Some(mut leaving) = tx.before.domain_node(old)?.map(|node| node.memory.clone()) else {

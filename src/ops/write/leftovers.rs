@@ -59,7 +59,7 @@ pub fn remove_own_attachments(tx: &mut Tx, leaving: &[&Entry]) -> Result<()> {
     Ok(())
 }
 
-/// Those of the files that no memory links to, apart from the memories in `except`.
+/// Returns the files in `files` that no memory links to. Links from the memories in `except` do not count.
 pub fn unlinked(
     view: &StoreView,
     mut files: BTreeSet<String>,

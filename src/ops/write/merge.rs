@@ -28,7 +28,8 @@ const NOT_COPIED: [Key; 8] = [
     Key::Updated,
 ];
 
-/// The others' files are deleted, and their slugs become aliases, so links to them still hold.
+/// Merges memories into the memory `into`. Their files are deleted, and their slugs become its aliases, so
+/// links to them still work.
 pub fn merge_into(tx: &mut Tx, references: &[String], into: &str) -> Result<Outcome> {
     let target = mergeable(tx, into)?;
     let mut ids = HashSet::from([target.row.id]);
@@ -75,7 +76,7 @@ pub fn merge_into(tx: &mut Tx, references: &[String], into: &str) -> Result<Outc
         let target = tx.before.index.link_target(&edge.to).ok().flatten();
         target.is_none_or(|row| !ids.contains(&row.id))
     };
-    // An edge between two of them goes, and its reason stays as text.
+    // An edge between two of the merged memories is removed, and its reason is kept in the body.
     let reasons = edge::stated(&merged.fields)
         .into_iter()
         .filter(|edge| !leads_outside(edge));
@@ -158,7 +159,8 @@ fn absorb(merged: &mut Memory, other: &Memory) {
     }
 }
 
-/// Lists are joined. A single value that differs from the target's goes into the text.
+/// Merges one field of `other` into `merged`. Lists are joined, and a single value that differs from that
+/// of `merged` is appended to the body.
 fn absorb_field(merged: &mut Memory, other: &Memory, key: &str, value: &Value) {
     let own = merged.fields.get(key).clone();
     let is_ours = !shape::is_users(key, value);
@@ -167,7 +169,8 @@ fn absorb_field(merged: &mut Memory, other: &Memory, key: &str, value: &Value) {
         Some(key) if NOT_COPIED.contains(&key) => {}
         Some(Key::By | Key::Reviewed) if is_ours => {}
         None if EdgeType::parse(key).is_known() && value.items().iter().all(edge::is_link) => {}
-        // A rule or decision with no triggers of its own would otherwise come to wait for the other's triggers.
+        // A rule or decision with no triggers of its own does not take the other's, since it would then
+        // apply only when they match.
         Some(key)
             if triggers::LISTS.contains(&key)
                 && [Kind::Rule, Kind::Decision].contains(&merged.kind())
@@ -211,7 +214,8 @@ fn absorb_field(merged: &mut Memory, other: &Memory, key: &str, value: &Value) {
     }
 }
 
-/// Only whole paragraphs count, since "use X" is also a part of "never use X".
+/// Whether `text` contains `part` as whole paragraphs. A substring is not enough, since "use X" is also a
+/// part of "never use X".
 fn has_paragraphs(text: &str, part: &str) -> bool {
     format!("\n\n{}\n\n", text.trim()).contains(&format!("\n\n{}\n\n", part.trim()))
 }

@@ -18,7 +18,8 @@ pub enum When<'a> {
     At(&'a str),
 }
 
-/// A known name moves that reminder, and brings it back if it was archived.
+/// Sets a reminder. If one with this name exists, it is rescheduled instead, and brought back if it was
+/// archived.
 pub fn add_reminder(
     tx: &mut Tx,
     name: &str,
@@ -62,7 +63,8 @@ pub fn archive_reminder(tx: &mut Tx, reference: &str) -> Result<Outcome> {
     forget(tx, &read::reminder(tx.before, reference)?.row.path, None)
 }
 
-/// A time that is still to come stays. Otherwise it is due now.
+/// Brings back an archived reminder. It keeps its due time if that is in the future, and otherwise is due
+/// at once.
 pub fn unarchive_reminder(tx: &mut Tx, reference: &str) -> Result<Outcome> {
     let Entry { memory, row, .. } = read::reminder(tx.before, reference)?;
     if !row.archived {

@@ -17,17 +17,17 @@ use crate::stores::Tx;
 /// The changes to make to one memory. What is not given stays as it is.
 #[derive(Debug, Clone, Default)]
 pub struct Revision {
-    /// An empty value clears its key.
+    /// The keys to set, with their values. An empty value clears its key.
     pub fields: Vec<(Key, Value)>,
     pub body: Option<String>,
     /// Text for the end of the body.
     pub append: Option<String>,
-    /// Where to move it, which needs a `reason`.
+    /// The domain to move the memory to. A move needs a `reason`.
     pub domain: Option<String>,
     pub reason: Option<String>,
     /// Projects and entities to link to, by name.
     pub subjects: Vec<(Kind, String)>,
-    /// Replaces its citations. Each is `PATH` or `PATH#SYMBOL`.
+    /// The citations that replace the memory's own, each as `PATH` or `PATH#SYMBOL`.
     pub cites: Option<Vec<String>>,
 }
 
@@ -56,7 +56,7 @@ impl Revision {
         Ok(self)
     }
 
-    /// `transient` is an older way to say the kind, and gives way to one that is named.
+    /// Sets the kind. `transient` is an older way to give the kind, and is ignored if `kind` is given.
     pub fn with_kind(self, kind: Option<String>, transient: Option<bool>) -> Self {
         let implied = transient.map(Kind::of_flag);
         self.with(Key::Kind, kind.or(implied.map(|kind| kind.name().into())))
@@ -69,7 +69,8 @@ impl Revision {
             .map(|(_, value)| value)
     }
 
-    /// For the commands that are about one kind, which know it by its name.
+    /// Fails if the revision would clear the title, or a decision's rationale. The commands for a single
+    /// kind of memory need this, since they know a memory by its title.
     fn refuse_clearing(&self, noun: &str) -> Result<()> {
         let clears = |key| self.get(key).is_some_and(Value::is_empty);
         if noun == Kind::Decision.name() && clears(Key::Why) {
@@ -112,7 +113,8 @@ impl Revision {
             .map(tidy_body)
             .filter(|more| !more.is_empty())
         {
-            // One more item joins a list, and anything else is a paragraph of its own.
+            // A list item is added to a list that ends the body. Any other text becomes a paragraph of its
+            // own.
             let is_item = |line: Option<&str>| {
                 line.is_some_and(|line| {
                     ["- ", "* "]
@@ -140,7 +142,7 @@ impl Revision {
     }
 }
 
-/// Only the given fields change. The slug and every edge survive.
+/// Changes the given fields of a memory. The slug and every edge survive.
 pub fn revise(tx: &mut Tx, reference: &str, revision: &Revision) -> Result<Outcome> {
     let mut memory = tx.load_live(reference)?;
     revision.apply(&mut memory)?;
@@ -162,7 +164,8 @@ pub fn revise(tx: &mut Tx, reference: &str, revision: &Revision) -> Result<Outco
     save_revised(tx, memory)
 }
 
-/// The same, for the commands that are about one sort of memory.
+/// Revises a memory that has to be of one of these kinds, for a command such as `rule` or `goal`. `noun` is
+/// the word for those kinds in errors.
 pub fn revise_of(
     tx: &mut Tx,
     reference: &str,
@@ -175,7 +178,8 @@ pub fn revise_of(
     revise(tx, &memory.path, revision)
 }
 
-/// Moves a memory that is about to be saved. Its own domain, by any name, is no move.
+/// Moves a memory that is about to be saved to another domain. Nothing happens if `domain` is a name or
+/// alias of its current domain.
 pub fn move_to(tx: &mut Tx, memory: &mut Memory, domain: &str, reason: &str) -> Result<()> {
     let (old, new) = (memory.domain(), tx.before.domain(domain)?);
     if old == new {
@@ -193,7 +197,7 @@ pub fn move_to(tx: &mut Tx, memory: &mut Memory, domain: &str, reason: &str) -> 
         &format!("{}/{}", tx.folder(&new), path::below_domain(&memory.path)),
     )?;
     memory.set(Key::Updated, tx.moment());
-    // The domain decides where a memory arrives.
+    // The domain decides where a memory reaches agents, so an agent's move needs review as a rewrite does.
     tx.attribute(memory)?;
     tx.put(memory.clone())?;
     tx.reasons.push((
@@ -227,7 +231,8 @@ pub fn save_revised(tx: &mut Tx, memory: Memory) -> Result<Outcome> {
     ))
 }
 
-/// The status `archived` archives a decision, and any other brings it back.
+/// Revises a decision. Setting the status `archived` archives it, and setting any other status brings it
+/// back.
 pub fn update_decision(tx: &mut Tx, reference: &str, revision: &Revision) -> Result<Outcome> {
     let mut memory = tx
         .before
@@ -245,7 +250,8 @@ pub fn update_decision(tx: &mut Tx, reference: &str, revision: &Revision) -> Res
     save_revised(tx, memory)
 }
 
-/// Takes the text that a user saved in an editor, in place of `opened`.
+/// Replaces a memory's file with the text that the user saved in an editor. `opened` is the version that
+/// the editor was given.
 pub fn replace_text(tx: &mut Tx, opened: &Entry, bytes: &[u8]) -> Result<Outcome> {
     let Entry { row, blob, .. } = opened;
     tx.require_store(&row.store)?;

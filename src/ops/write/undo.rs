@@ -140,7 +140,7 @@ fn revert(
     })
 }
 
-/// Notes that nothing of a commit is left to undo, and tells whether that was known.
+/// Records that nothing of a commit is left to undo, and returns whether that was recorded before.
 fn was_reported_empty(open: &OpenStore, commit: Oid) -> Result<bool> {
     let mark = open
         .store()
