@@ -9,7 +9,8 @@ use crate::stores::{OpenStore, Settings, places};
 pub(super) const NOT_KEPT: &str =
     "past sessions are not kept; `memrepo config set sessions.keep true` starts that";
 
-/// Whether a store's name means the past sessions. A store that the user has added under that name comes first.
+/// Whether a store's name refers to the past sessions. A store that the user has added under that name
+/// takes precedence.
 pub fn is_meant(settings: &Settings, store: Option<&str>) -> bool {
     store == Some(STORE)
         && !places(settings).is_ok_and(|all| all.iter().any(|(name, _)| name == STORE))
@@ -22,7 +23,7 @@ pub fn is_reference(settings: &Settings, reference: &str) -> bool {
     )
 }
 
-/// The digests, up to date, and locked for as long as this lives.
+/// The up-to-date digests, which stay locked for as long as this value lives.
 pub struct Kept {
     pub config: Config,
     pub digests: Digests,
@@ -86,7 +87,8 @@ pub(super) fn with_digests<T>(
         }
         done => done,
     };
-    // Otherwise the store would take the error to be about its own index.
+    // An error about the digests' index gets another kind, since the store would take it to be about its
+    // own index.
     done.map(Some)
         .map_err(|error| match error.kind.is_about_index() {
             true => error
@@ -97,7 +99,8 @@ pub(super) fn with_digests<T>(
         })
 }
 
-/// The same for a list, which is empty, with a notice, if sessions are not kept.
+/// Runs `with_digests` for work that returns a list. If sessions are not kept, tells the user so and
+/// returns an empty list.
 pub fn list_or_notice<T>(
     store: &OpenStore,
     work: impl Fn(&Kept) -> Result<Vec<T>>,
@@ -115,7 +118,7 @@ fn is_idle(store: &OpenStore) -> bool {
         .is_none_or(|config| config.is_blank())
 }
 
-/// Reads all transcripts. Returns how many digests there are then.
+/// Brings the digests up to date with all transcripts, and returns the number of digests.
 pub fn take_in(store: &OpenStore) -> Result<usize> {
     if is_idle(store) {
         return Ok(0);

@@ -1,4 +1,4 @@
-//! Lists past sessions, as a diary would.
+//! Lists past sessions by date.
 
 use std::path::Path;
 
@@ -21,16 +21,16 @@ const LEAST_TITLE_CHARS: usize = 16;
 pub struct Listing<'a> {
     pub since: Option<Moment>,
     pub until: Option<Moment>,
-    /// Only those that changed this file, or one in this folder.
+    /// Limits the list to the sessions that changed this file, or a file in this folder.
     pub file: Option<&'a str>,
-    /// Those of every repository. Outside a repository that is so anyway.
+    /// Whether to list the sessions of every repository. Outside a repository they are all listed anyway.
     pub is_everywhere: bool,
     pub limit: Option<usize>,
 }
 
-/// A session, or those of its turns that were asked for.
+/// A summary of a session, or of those of its turns that were asked for.
 pub struct Summary {
-    /// What `show` takes to read it from the first of those turns.
+    /// The reference with which `show` reads the session from the first summarized turn on.
     pub reference: String,
     pub session: String,
     pub agent: String,
@@ -47,7 +47,7 @@ pub struct Summary {
 }
 
 impl Summary {
-    /// None if no turn is wanted.
+    /// Summarizes the turns of a digest that `is_wanted` accepts. None if it accepts none.
     pub(super) fn of(
         name: &str,
         digest: &Digest,
@@ -102,7 +102,7 @@ impl Summary {
         Vec::from_iter(parts.into_iter().flatten()).join(" ")
     }
 
-    /// What a session has besides a memory's keys.
+    /// The JSON fields that a session has and a memory does not.
     pub fn facts(&self) -> Json {
         let given = |text: &str| Some(text.to_owned()).filter(|text| !text.is_empty());
         let Place {
@@ -131,7 +131,8 @@ impl Summary {
     }
 }
 
-/// Newest first. A session that went on for days counts with the turns that lie within the dates.
+/// Lists the matching sessions, newest first. A session that went on for days is summarized by only the
+/// turns that lie within the dates.
 pub fn list(store: &OpenStore, listing: &Listing) -> Result<Vec<Summary>> {
     let (since, until) = (
         listing.since.map_or(i64::MIN, Moment::unix),
@@ -173,7 +174,8 @@ pub fn list(store: &OpenStore, listing: &Listing) -> Result<Vec<Summary>> {
                         .iter()
                         .any(|file| names.iter().any(|name| is_named(&digest.place, file, name)))
             };
-            // The last turn may run into the dates.
+            // The last turn lasts until the session ends, so it may start before `since` and still reach
+            // into the range.
             let end = |number: usize, turn: &Turn| {
                 if number + 1 == digest.turns.len() {
                     row.ended

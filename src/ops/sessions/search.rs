@@ -15,18 +15,20 @@ use crate::stores::OpenStore;
 
 /// The share of its score that a session of another repository keeps.
 const ELSEWHERE_WEIGHT: f64 = 0.5;
-/// Only so many words of a query are looked for, to tell whether sessions match too.
+/// The most words of a query that `has_match` looks for.
 const MAX_MENTIONED_WORDS: usize = 8;
 
 pub struct Found {
-    /// Its reference, title and start are those of the turn that matched, whose files come first.
+    /// The session's summary, with the reference, title and start of the turn that matched. That turn's
+    /// files are listed first.
     pub summary: Summary,
     pub turn: Turn,
     pub snippet: String,
     pub score: f64,
 }
 
-/// Best first, and each session once. With `is_exact`, only a turn that has the text as it stands counts.
+/// Returns the sessions that match a text, best first and each once. With `is_exact`, a turn matches only
+/// if it contains the text literally, in any letter case.
 pub fn search(
     store: &OpenStore,
     text: &str,
@@ -101,7 +103,8 @@ pub fn search(
     })
 }
 
-/// Whether a turn of a past session has all the words. It reads no transcript, so that a search of memories stays quick.
+/// Whether a turn of a past session has all the words of a text. No transcript is read, so that a search of
+/// memories stays quick.
 pub fn has_match(store: &OpenStore, text: &str) -> bool {
     let look = || {
         let digests =
