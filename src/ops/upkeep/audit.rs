@@ -28,7 +28,7 @@ const NOT_A_DECISION: [&str; 12] = [
 pub struct Coverage {
     pub total: usize,
     pub by_kind: BTreeMap<Kind, usize>,
-    /// The share of decisions and rules.
+    /// The percentage of the memories that are decisions or rules.
     pub legacy_percent: f64,
     /// Decisions that read like findings or questions.
     pub candidates: Vec<Row>,

@@ -40,7 +40,7 @@ pub struct Problem {
     pub kind: ProblemKind,
     pub path: Option<String>,
     pub message: String,
-    /// What `--fix` would do. None if it takes a person.
+    /// What `--fix` would do. None if a person has to fix the problem.
     pub fix: Option<String>,
     #[serde(skip)]
     action: Option<Fix>,
@@ -66,7 +66,8 @@ impl Problem {
         }
     }
 
-    /// The memory's file after the fix. None if there is none, or it is no change of the text.
+    /// The text of the memory's file after the fix. None if there is no fix, or if the fix deletes the
+    /// file.
     pub fn fixed_text(&self, memory: &Memory) -> Option<String> {
         let mut memory = memory.clone();
         match self.action.as_ref()? {
@@ -90,7 +91,8 @@ impl Problem {
     }
 }
 
-/// Of the first store. Its edges and rules may rely on the others.
+/// Finds the problems of the first store. The view has all stores, since the first store's edges and rules
+/// may rely on the others.
 pub fn diagnose(everywhere: &View) -> Result<Vec<Problem>> {
     let view = everywhere.first();
     let mut problems = unreadable_files(&view)?;
@@ -172,7 +174,8 @@ pub fn diagnose(everywhere: &View) -> Result<Vec<Problem>> {
     Ok(problems)
 }
 
-/// One that is not certain only gets a notice, since nothing could dismiss it.
+/// The problem to report if a file certainly holds a secret. A possible secret only gets a notice, since
+/// the user would have no way to dismiss it as a problem.
 fn secret_in(view: &StoreView, file: &str) -> Option<Problem> {
     let bytes = disk::read_named(&view.store.root, file, MAX_ATTACHMENT_BYTES).ok()??;
     let found = secrets::all_new(&searchable(file, &bytes), "");
@@ -189,7 +192,8 @@ fn secret_in(view: &StoreView, file: &str) -> Option<Problem> {
     Some(Problem::new(ProblemKind::Secret, Some(file), message))
 }
 
-/// The memories that went to another store, which may be that of a project that is not at hand.
+/// The slugs of the memories that `share` moved out of the user's own store. They are read from the
+/// history, since the memories may be in the store of a project that is not open.
 fn shared_slugs(view: &StoreView) -> Result<HashSet<String>> {
     let mut slugs = HashSet::new();
     if let Some((git, head)) = view.past().ok().flatten().filter(|_| view.store.is_own()) {
@@ -238,7 +242,8 @@ fn with_repair(problem: Problem, broken: &Memory) -> Problem {
     }
 }
 
-/// The problems of one memory's text, which need not be saved, each with its line. `home` is its store's view.
+/// The problems in one memory's text, each with its line number. The text may be unsaved. `home` is the
+/// view of the memory's store.
 pub fn diagnose_text(view: &View, home: &View, entry: &Entry) -> Result<Vec<(usize, Problem)>> {
     let Entry { row, memory, .. } = entry;
     if let Some(broken) = &memory.problem {
@@ -357,7 +362,7 @@ fn setup_faults(view: &StoreView) -> Result<Vec<String>> {
         .collect())
 }
 
-/// By the names that we, Syncthing, Obsidian Sync, Dropbox and ownCloud give them.
+/// Whether a file is named like a conflict copy of memrepo, Syncthing, Obsidian Sync, Dropbox or ownCloud.
 fn is_conflict_copy(file: &str) -> bool {
     const MARKS: [&str; 6] = [
         merge::KEPT_COPY,
@@ -376,11 +381,11 @@ fn is_conflict_copy(file: &str) -> bool {
     MARKS.iter().any(is_followed_well)
 }
 
-/// Applies each cure, and returns the problems that it was for.
+/// Applies every automatic fix, and returns the problems that were fixed.
 pub fn fix_problems(tx: &mut Tx) -> Result<Vec<Problem>> {
     let mut fixable = diagnose(tx.everywhere)?;
     fixable.retain(|problem| problem.action.is_some());
-    // A file is rewritten first, since the other cures build on what it then says.
+    // Fixes that rewrite a file come first, since the other fixes build on its new content.
     fixable.sort_by_key(|problem| {
         (
             !matches!(problem.action, Some(Fix::Rewrite(_))),
@@ -410,7 +415,8 @@ fn apply_fix(tx: &mut Tx, problem: &Problem) -> Result<()> {
     let path = problem.path.as_deref().unwrap_or_default();
     match problem.action.clone() {
         Some(Fix::Rewrite(bytes)) => {
-            // Merging the two sides keeps all the words of a file that its markers hold back.
+            // A file with conflict markers is normally left alone. Replacing it is safe here, since merging
+            // the two sides keeps all of its words.
             if let Some(Objection::Markers(_)) = tx.obstacle(path)? {
                 tx.set_origin(path, Origin::Reworked);
             }

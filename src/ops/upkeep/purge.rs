@@ -19,13 +19,14 @@ use crate::text::count;
 #[derive(Debug, Serialize)]
 pub struct CloneReport {
     pub clone: String,
-    /// When its reads were last committed. A note that it has read since may look stale.
+    /// When the clone last committed its last-read dates. A note that it has read since then may look
+    /// stale.
     pub reported: Option<Moment>,
     pub is_this_one: bool,
 }
 
-/// Notes that are not pinned, were not created, changed, recalled or reviewed in these days, and
-/// that no remaining memory links to.
+/// Finds the notes that are not pinned, that were not created, changed, recalled or reviewed in the last
+/// `days` days, and that no remaining memory links to.
 pub fn stale_notes(view: &View, days: u32, domain: Option<&str>) -> Result<Vec<Entry>> {
     if !view.first().store.is_own() {
         bail!("the store {} is shared, and memrepo cannot know who reads it", view.first().name; "forget or delete its notes one by one");
@@ -84,7 +85,8 @@ pub fn lately_given(view: &StoreView, notes: &[Entry], days: u32) -> Vec<Option<
         .collect()
 }
 
-/// The paths, or for files that have moved on the slugs, of changes that leave `updated` alone.
+/// The paths of the memories that are uncommitted, or were changed after `cutoff` in a way that leaves
+/// `updated` alone, such as a hand edit. A file that has moved since is listed by its slug too.
 fn edited_by_hand(view: &StoreView, cutoff: i64) -> Result<HashSet<String>> {
     let mut edited = read::uncommitted(view)?;
     let Some((git, head)) = view.past()? else {

@@ -26,8 +26,8 @@ fn put_kept(tx: &mut Tx, memory: Memory) -> Result<Outcome> {
     write::put_if_changed(tx, memory.with(Key::Reviewed, now))
 }
 
-/// The same for the version that the person was shown, which settles the reasons that they were shown too.
-/// Fails if the memory has changed since.
+/// Keeps the version of a memory that the person was shown, and settles the reasons for review that were
+/// shown with it. Fails if the memory has changed since.
 pub fn keep_shown(tx: &mut Tx, shown: &Entry, reasons: &[Reason]) -> Result<Outcome> {
     tx.require_store(&shown.row.store)?;
     if tx.before.index.blob_at(&shown.row.path)? != Some(shown.blob) {
@@ -55,13 +55,14 @@ pub fn keep_in_place_of(tx: &mut Tx, shown: &Entry, old: &str) -> Result<Outcome
     replace(tx, old, &shown.row.path)
 }
 
-/// Has one memory supersede another. The newer one does not count as kept by that, since the person may have
-/// seen only its title.
+/// Makes the memory `new` supersede `old`. That does not mark `new` as kept, since the person may have seen
+/// only its title.
 pub fn replace(tx: &mut Tx, old: &str, new: &str) -> Result<Outcome> {
     write::connect(tx, new, &Edge::new(Relation::Supersedes, old))
 }
 
-/// Keeps all that agents wrote in one store. One that cannot be marked is named, and does not block the others.
+/// Keeps every unreviewed memory of one store. A memory that cannot be marked gets a notice, and does not
+/// block the others.
 pub fn keep_all(tx: &mut Tx, domain: Option<&str>) -> Result<Vec<Outcome>> {
     let mut kept = Vec::new();
     for row in unreviewed(tx.before, domain)? {

@@ -11,7 +11,7 @@ use crate::ops::read::{self, Finding, Place};
 use crate::stores::View;
 use crate::text::shell_word;
 
-/// A memory that was offered in so many sessions, and never opened, is probably noise.
+/// The number of sessions after which a memory that was offered and never opened is probably noise.
 const OFTEN_OFFERED: usize = 10;
 /// The kinds whose keys decide when they reach an agent, so that a mistyped key does harm.
 const STEERED_BY_KEYS: [Kind; 4] = [Kind::Rule, Kind::Domain, Kind::Decision, Kind::Reminder];
@@ -19,10 +19,10 @@ const STEERED_BY_KEYS: [Kind; 4] = [Kind::Rule, Kind::Domain, Kind::Decision, Ki
 /// Why a memory needs a person. The most harmful comes first.
 #[derive(Debug, Clone, PartialEq, Eq, PartialOrd, Ord)]
 pub enum Reason {
-    /// A sync has left two versions of it.
+    /// A sync has left two versions of the memory.
     Conflict,
     AgentsRule,
-    /// With the other memory's name.
+    /// The memory contradicts the memory with this name.
     Contradiction(String),
     /// Cited code is gone, or a pattern matches no file any more. Confirming cannot settle that.
     CodeGone,
@@ -32,12 +32,12 @@ pub enum Reason {
         meant: &'static str,
     },
     Unreviewed,
-    /// With the number of sessions in which it was offered.
+    /// The memory was offered in this many sessions, and never opened.
     NeverOpened(usize),
 }
 
 impl Reason {
-    /// Its name in JSON.
+    /// The reason's name in JSON.
     pub fn name(&self) -> &'static str {
         match self {
             Self::Conflict => "conflict",
@@ -51,7 +51,7 @@ impl Reason {
         }
     }
 
-    /// The same without its details, for ordering the list.
+    /// This reason without its details, for ordering the list.
     fn rank(&self) -> Self {
         match self {
             Self::Contradiction(_) => Self::Contradiction(String::new()),
@@ -84,12 +84,12 @@ impl Reason {
 
 pub struct Waiting {
     pub row: Row,
-    /// Never empty.
+    /// Why the memory needs a person, the most harmful reason first. Never empty.
     pub reasons: Vec<Reason>,
 }
 
 impl Waiting {
-    /// What to do about its first reason, and the command for that.
+    /// Advice for the memory's first reason, and the command that carries it out.
     pub fn next_step(&self) -> (&'static str, String) {
         let (advice, command) = match self.reasons[0] {
             Reason::Conflict => ("See both with", "resolve"),
@@ -117,7 +117,7 @@ pub fn unreviewed(view: &View, domain: Option<&str>) -> Result<Vec<Row>> {
     Ok(rows)
 }
 
-/// Tells whether a memory is in force, and in the domain if one is given.
+/// Returns a test of whether a memory is in force, and in the domain if one is given.
 fn is_listed_in(view: &View, domain: Option<&str>) -> Result<impl Fn(&Row) -> bool + use<>> {
     let domains = domain.map(|name| view.domain_names(name)).transpose()?;
     Ok(move |row: &Row| {
@@ -128,7 +128,7 @@ fn is_listed_in(view: &View, domain: Option<&str>) -> Result<impl Fn(&Row) -> bo
     })
 }
 
-/// The most harmful first, and among equals the latest change.
+/// Lists the memories that need a person, by their most harmful reason and then latest change first.
 pub fn to_review(view: &View, domain: Option<&str>) -> Result<Vec<Waiting>> {
     let by_agent = |row: Row| {
         let reason = if read::is_standing(view, &row) || supersedes_rule(view, &row) {
@@ -185,7 +185,7 @@ fn supersedes_rule(view: &View, row: &Row) -> bool {
     })
 }
 
-/// Each pair is listed once, under the memory that has the edge.
+/// Finds the open contradictions. Each pair is listed once, under the memory that has the edge.
 fn contradictions(view: &View) -> Result<Vec<(Row, Reason)>> {
     let mut found = Vec::new();
     let sources = Filter::of_ids(graph::having(view.index, Relation::Contradicts)?);
@@ -198,7 +198,8 @@ fn contradictions(view: &View) -> Result<Vec<(Row, Reason)>> {
     Ok(found)
 }
 
-/// Keeping a memory accepts its odd key, unless that is a rule's trigger: such a rule fires at the wrong times.
+/// Finds the memories with a key that looks mistyped. A memory that a person has kept is left out, unless
+/// the key was meant as a rule's trigger: such a rule fires at the wrong times.
 fn mistyped_keys(view: &View) -> Result<Vec<(Row, Reason)>> {
     let filter = Filter {
         kinds: STEERED_BY_KEYS.into(),
@@ -222,9 +223,10 @@ fn mistyped_keys(view: &View) -> Result<Vec<(Row, Reason)>> {
     Ok(entries.into_iter().filter_map(with_reason).collect())
 }
 
-/// A key that is one letter from one of ours which the memory lacks, with the one that was probably meant.
+/// Finds an unknown key that is one typo away from a memrepo key that the memory lacks. Returns the unknown
+/// key and the key that was probably meant.
 fn mistyped(memory: &Memory) -> Option<(String, Key)> {
-    // Shorter keys of ours are one letter from too many other words.
+    // Keys of three letters or fewer are skipped, since too many other words are one typo away from them.
     let lacking = || {
         Key::ALL
             .iter()
@@ -266,7 +268,8 @@ fn unopened(view: &View) -> Result<Vec<(Row, Reason)>> {
     Ok(found)
 }
 
-/// Says so if the list cannot tell what became of cited code.
+/// A message for the user if memories cite code that cannot be checked, because the current folder is in no
+/// repository.
 pub fn unchecked_code(view: &View) -> Result<Option<&'static str>> {
     let is_unchecked = view.repo().is_none() && citations::any_hashed(view.index)?;
     Ok(is_unchecked

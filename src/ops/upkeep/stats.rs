@@ -26,9 +26,9 @@ pub struct Totals {
     pub since: String,
     pub sessions: usize,
     pub characters: usize,
-    /// In characters.
+    /// The number of characters that each hook gave to agents.
     pub by_hook: BTreeMap<String, usize>,
-    /// Every day up to today, also those on which nothing ran.
+    /// The counts for every day up to today, including the days on which nothing ran.
     pub by_day: BTreeMap<String, Day>,
     /// How many memories agents wrote or changed.
     pub saved: usize,
@@ -50,7 +50,7 @@ pub struct Given {
     pub times: usize,
 }
 
-/// From a day on, or for as long as the counts are kept.
+/// Sums up the log of usage from the day `since` on, or else for as far back as the log is kept.
 pub fn totals(view: &View, since: Option<Moment>) -> Result<Totals> {
     let (oldest, today) = (usage::first_day(view.lead()), usage::today(view.lead()));
     let since = since.map_or(oldest, Moment::local_day).max(oldest);
@@ -129,7 +129,8 @@ pub fn stats(view: &View, since: Option<Moment>) -> Result<Stats> {
     })
 }
 
-/// The memories that hooks have offered and nobody has opened, each with a day for every such session.
+/// The memories that hooks have offered and nobody has opened, each with the date of every session in which
+/// it was offered.
 pub(super) fn never_opened(view: &View) -> Vec<(String, Vec<NaiveDate>)> {
     let (mut offers, mut opened) = (BTreeMap::<_, HashMap<_, _>>::new(), HashSet::new());
     for (day, entry) in usage::since(view.lead(), NaiveDate::MIN) {

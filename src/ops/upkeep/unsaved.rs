@@ -28,25 +28,27 @@ pub const HOW_TO_GO_THROUGH: &str = "Call the memrepo tool `audit` with mode `un
 const COVERED: f64 = 0.6;
 const PASSAGE_CHARS: usize = 400;
 const COMPARED_MEMORIES: usize = 3;
-/// A sentence with fewer words that could name a subject, such as "no, stop", states nothing.
+/// The fewest words that could name a subject which a sentence needs. A sentence with fewer, such as "no,
+/// stop", states nothing.
 const LEAST_TERMS: usize = 2;
 const MAX_PROMPT_CHARS: usize = 600;
 const MAX_LEAD_CHARS: usize = 200;
 
 #[derive(Serialize)]
 pub struct Unsaved {
-    /// The reference of its turn.
+    /// The reference of the turn in which the user typed the text.
     pub id: String,
     pub date: Moment,
     pub agent: String,
     pub folder: String,
-    /// The prompt, or of a long one the sentences that look lasting.
+    /// The whole prompt, or for a long prompt only the sentences that look lasting.
     pub text: String,
     /// The end of what the agent had said before.
     pub in_reply_to: Option<String>,
 }
 
-/// The next batch, newest first. In a repository, only from its own sessions, since an agent saves into its domain.
+/// Returns the next batch of candidates, newest first. Inside a repository only that repository's sessions
+/// are searched, since an agent would save the candidates into its domain.
 pub fn unsaved(view: &View, limit: usize) -> Result<Vec<Unsaved>> {
     list_or_notice(view.lead(), |kept| {
         let rows = kept.digests.index.newest(usize::MAX, |row| {
@@ -65,7 +67,8 @@ pub fn unsaved(view: &View, limit: usize) -> Result<Vec<Unsaved>> {
                 .filter(|(_, turn)| !turn.is_scripted && !turn.has_saved)
             {
                 let mut new = Vec::new();
-                // A question has a cue as often as a statement does, and states nothing.
+                // Questions are skipped: they contain cue words as often as statements do, but state
+                // nothing.
                 let statements = lasting_sentences(&turn.asked)
                     .into_iter()
                     .filter(|sentence| !sentence.ends_with('?'));
@@ -129,7 +132,8 @@ fn rules_of(folder: &Path, home: &Path) -> Vec<String> {
         .collect()
 }
 
-/// Also true of a sentence that states too little. An archived memory counts, since the user has dropped that.
+/// Whether a memory or a rules file already says what a sentence says. Also true for a sentence that states
+/// too little to be saved. An archived memory counts, since the user has chosen to drop it.
 fn is_written_down(view: &View, sentence: &str, rules: &[String]) -> Result<bool> {
     let mut terms = Terms::default();
     let weights: Weights = subject_terms(sentence, &mut terms)
