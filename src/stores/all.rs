@@ -17,11 +17,11 @@ use crate::store::commit::lock;
 use crate::store::{Allow, OWN, Role, Store, UserFile};
 
 pub struct Stores {
-    /// Never empty. The first is the one that the command was started in, which is the user's own
-    /// unless they named another.
+    /// The open stores, of which there is always at least one. The first is the store that the command was
+    /// started in, which is the user's own unless they named another.
     open: Vec<OpenStore>,
     unavailable: Vec<Unavailable>,
-    /// The user has named the first store, and so reads and changes no other.
+    /// Whether the user has named the first store, and so reads and changes no other.
     is_alone: bool,
 }
 
@@ -46,8 +46,8 @@ impl Stores {
     }
 
     fn starting_in(mut store: Store, mut settings: Settings) -> Self {
-        // A clone that plain git made has only the mark in its config. The user's own store stays
-        // private whatever that says, and its sync is refused.
+        // A clone that plain git made shows that it is shared only by the mark in its config. The user's
+        // own store stays private even if it has that mark, and its sync is refused.
         if store.is_own()
             && !settings.is_own_store(&store.root)
             && store.config().is_ok_and(|config| config.is_shared)
@@ -72,7 +72,7 @@ impl Stores {
         &mut self.open[0]
     }
 
-    /// The stores that are open, the first one first.
+    /// The open stores, starting with the one that the command was started in.
     pub fn each(&self) -> &[OpenStore] {
         &self.open
     }
@@ -89,7 +89,7 @@ impl Stores {
         self.is_alone
     }
 
-    /// Says whether reads and changes stay within the first store.
+    /// Sets whether reads and changes stay within the first store.
     pub fn set_alone(&mut self, is_alone: bool) {
         self.is_alone = is_alone;
     }
@@ -98,7 +98,8 @@ impl Stores {
         &self.first().settings
     }
 
-    /// For a server, whose client and folder differ from one request to the next.
+    /// Changes the settings of every open store. A server needs this, since its client and folder differ
+    /// from one request to the next.
     pub fn change_settings(&mut self, change: impl FnOnce(&mut Settings)) {
         let mut settings = self.settings().clone();
         change(&mut settings);
@@ -116,7 +117,8 @@ impl Stores {
         }
     }
 
-    /// Things that the user should hear of, though nothing failed.
+    /// Takes the notices of all stores, without duplicates. A notice tells the user something although
+    /// nothing failed.
     pub fn take_notices(&self) -> Vec<String> {
         let mut seen = HashSet::new();
         let notices = self.open.iter().flat_map(|open| open.notices.take());
@@ -130,7 +132,8 @@ impl Stores {
         self.open.iter_mut().for_each(OpenStore::discard_index);
     }
 
-    /// For a server: watches its stores, unless another server does.
+    /// Starts watching each store for changes on behalf of a server, unless another server watches it
+    /// already.
     pub fn keep_watch(&mut self) {
         self.open.iter_mut().for_each(OpenStore::keep_watch);
     }
@@ -168,7 +171,7 @@ impl Stores {
         self.route(|target| target.write(allow, &mut change, &mut present))
     }
 
-    /// Runs a change and throws it away.
+    /// Runs a change without writing or committing it.
     pub fn dry_run<T>(
         &mut self,
         allow: Allow,
@@ -177,8 +180,9 @@ impl Stores {
         self.route(|target| target.dry_run(allow, &mut change))
     }
 
-    /// Runs `work` in the first store. Which store an operation is about shows only as it looks up
-    /// its memories, so if it fails with [`ErrorKind::Elsewhere`], it is run in the store named there.
+    /// Runs `work` in the store that it is about. That store is known only once the operation looks up its
+    /// memories, so `work` starts in the first store. If it fails with [`ErrorKind::Elsewhere`], it is run
+    /// again in the store that the error names.
     pub fn route<T>(&mut self, mut work: impl FnMut(&mut Target) -> Result<T>) -> Result<T> {
         self.refresh_others(Look::AskWatcher);
         let error = match work(&mut self.target(0, Look::AskWatcher)) {
@@ -191,7 +195,8 @@ impl Stores {
         work(&mut self.target(at, Look::AskWatcher))
     }
 
-    /// The store that a plain `undo` acts on. That is the first, unless the last change was elsewhere.
+    /// The store that a plain `undo` acts on, which is the first. Fails if the user's last change involved
+    /// another store and they have not named one.
     pub fn store_to_undo_in(&mut self) -> Result<&mut OpenStore> {
         let last = self.first().user_state(UserFile::LastChange).text();
         match last.filter(|_| !self.is_alone) {
@@ -248,7 +253,8 @@ impl Stores {
             OWN => error,
             _ => error.hint(format!("put it back, or run `memrepo store remove {name}`")),
         })?;
-        // A clone that was made anew at the same place has lost its mark.
+        // An added store is shared even if it was cloned again at the same path, which loses its local
+        // mark.
         if store.is_own() && name != OWN {
             store.role = Role::Shared { proposes: false };
         }

@@ -1,4 +1,4 @@
-//! The steps by which an open store is made and committed to.
+//! Creates an open store's repository, and commits changes and hand edits to it.
 
 use std::collections::HashSet;
 
@@ -16,7 +16,7 @@ use crate::store::{
 };
 use crate::text::some_of;
 
-/// What became of the edits that were waiting.
+/// The result of committing hand edits.
 #[derive(Debug, Default)]
 pub struct HandCommit {
     pub commit: Option<Oid>,
@@ -51,7 +51,8 @@ impl OpenStore {
         Ok(())
     }
 
-    /// The first write makes the default store, but takes over no folder that holds other things.
+    /// Creates the default store for the first write. Fails if its folder holds other files and is not a
+    /// git repository.
     pub fn create_default_store(&mut self) -> Result<()> {
         let root = &self.store().root;
         clone::clear_unfinished(root);
@@ -127,7 +128,8 @@ impl OpenStore {
             1..=1000 => {
                 refresh::from_paths(self.database(), self.store(), &writer.git, paths, &progress)
             }
-            // A scan also takes their stat, which saves the next command from reading them again.
+            // For many files a scan is better: it also records their size and times, which saves the next
+            // command from reading them again.
             _ => refresh::from_scan(
                 self.database(),
                 self.store(),
@@ -174,7 +176,8 @@ impl OpenStore {
         allow: Allow,
         message: Option<Message>,
     ) -> Result<HandCommit> {
-        // A change of branch looks like any edit, and the project's record never leaves this machine.
+        // A project store skips the checks for secrets and mass deletion: switching the code's branch looks
+        // like any other edit, and the store's own repository never leaves this machine.
         let is_project = self.store().role == Role::Project;
         let allow = if is_project {
             Allow {
@@ -200,7 +203,7 @@ impl OpenStore {
             .map(|edit| edit.path.as_str())
             .collect();
         if let Some(head) = writer.git.head()? {
-            // This only saves the next write some work.
+            // An error is ignored, since marking the files only saves the next write some work.
             let _ = files::mark_checked(self.database(), head, &unchecked, |path| {
                 held.contains(path)
             });
@@ -257,7 +260,8 @@ impl OpenStore {
         Ok(commit)
     }
 
-    /// Without this, old notes would be as new as the commit that adopts them.
+    /// Records the file times of notes that have no date, before they are first committed. Otherwise old
+    /// notes would look as new as the commit that adopts them.
     fn keep_file_times(&self) -> Result<()> {
         let mut old = Vec::new();
         for (path, time) in files::dated_by_file(self.database(), self.now().timestamp() - DAY)? {
@@ -270,7 +274,8 @@ impl OpenStore {
         adopted::record(self.store(), old)
     }
 
-    /// A hook leaves an unfinished erasure to the next command, since finishing it takes seconds.
+    /// Whether an interrupted erasure is waiting for this process to finish it. Always false in a hook,
+    /// since finishing takes seconds.
     pub(super) fn has_erasure_to_finish(&self) -> bool {
         !self.settings.never_wait && self.store().state(StateFile::Erasing).exists()
     }
@@ -288,7 +293,8 @@ impl OpenStore {
         Ok(())
     }
 
-    /// For what would commit or sync a store as a whole.
+    /// Fails for a project store, which is committed and pushed with the code. Operations that commit or
+    /// sync a whole store call this first.
     pub fn refuse_project(&self) -> Result<()> {
         if self.store().role == Role::Project {
             bail!("{} is part of a code repository", self.store().root.display(); "commit and push it with the code");
@@ -296,7 +302,8 @@ impl OpenStore {
         Ok(())
     }
 
-    /// Notes where a change was made, since a plain `undo` must not take back an older one elsewhere.
+    /// Records which store the last change was made in, so that a plain `undo` does not take back an older
+    /// change in another store.
     fn note_change(&self, operation: Operation) {
         let file = self.user_state(UserFile::LastChange);
         match operation {

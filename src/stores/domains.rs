@@ -28,7 +28,7 @@ impl View<'_> {
             .min_by_key(|node| (!node.row.is_own(), !path::is_domain_node(&node.row.path))))
     }
 
-    /// Each alias with its domain's node, in order.
+    /// Maps each alias of a domain to that domain's node.
     pub fn domain_aliases(&self) -> Result<std::collections::BTreeMap<String, &Entry>> {
         Ok(self
             .domain_nodes()?
@@ -37,7 +37,7 @@ impl View<'_> {
             .collect())
     }
 
-    /// Like [`View::domain`], for one that has to exist.
+    /// Resolves a name like [`View::domain`], but fails if the domain does not exist.
     pub fn known_domain(&self, name: &str) -> Result<String> {
         let domain = self.domain(name)?;
         if !self.has_domain(&domain)? {
@@ -150,7 +150,7 @@ pub fn aliases(node: &Entry) -> Vec<String> {
         .collect()
 }
 
-/// The stores beyond a view that have a domain.
+/// The names of the open stores outside this view that have the domain.
 pub fn other_stores_with(view: &View, domain: &str) -> Result<Vec<String>> {
     let mut stores = Vec::new();
     for part in view

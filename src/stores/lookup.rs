@@ -14,9 +14,9 @@ pub struct Selection {
     pub domain: Option<String>,
     pub kinds: Vec<Kind>,
     pub tags: Vec<String>,
-    /// A reference to just one memory.
+    /// A reference that limits the selection to one memory.
     pub only: Option<String>,
-    /// Just these, such as a memory's neighbours.
+    /// The ids to limit the selection to, such as those of a memory's neighbours.
     pub among: Option<Vec<Id>>,
     pub state: State,
     pub since: Option<Moment>,
@@ -80,7 +80,7 @@ fn find(view: &View, reference: &str) -> Result<Row> {
     }
 }
 
-/// What `STORE:name` names.
+/// The memories that a reference of the form `STORE:name` names.
 fn named_in_store(view: &View, reference: &str) -> Result<Vec<Row>> {
     let Some((store, name)) = reference.split_once(':') else {
         return Ok(Vec::new());
@@ -173,8 +173,8 @@ impl<'a> View<'a> {
         }
     }
 
-    /// The memory that a reference names. In the view of a single store, one in another store is
-    /// an error that sends a change there.
+    /// The memory that a reference names. If it is in a store outside this view, the error is `Elsewhere`,
+    /// which has a change run again in that store.
     pub fn resolve(&self, reference: &str) -> Result<Row> {
         let row = find(self, reference)?;
         match self.index.part(&row.store) {
@@ -187,7 +187,8 @@ impl<'a> View<'a> {
         self.index.entry(self.resolve(reference)?)
     }
 
-    /// For the commands that are about one sort of memory.
+    /// Loads the memory that a reference names, and fails unless it is of one of these kinds. `noun` is the
+    /// word for those kinds in the error.
     pub fn get_of(&self, reference: &str, kinds: &[Kind], noun: &str) -> Result<Entry> {
         let mut titled = self.index.named(reference)?;
         titled.retain(|row| kinds.contains(&row.kind));
@@ -214,8 +215,8 @@ impl<'a> View<'a> {
         self.all.link_from(self.first().name, "", name)
     }
 
-    /// Only a file that the scan has found is read, which rules out symlinks and all outside the
-    /// store.
+    /// Reads an attachment from the first store that has it. Only a file that the scan has found is read,
+    /// which rules out symlinks and anything outside the store.
     pub fn attachment_bytes(&self, file: &str) -> Result<Option<Vec<u8>>> {
         for view in self
             .each()
@@ -228,7 +229,7 @@ impl<'a> View<'a> {
         Ok(None)
     }
 
-    /// Newest first.
+    /// Lists the selected memories, newest first.
     pub fn list(&self, selection: &Selection, limit: Option<usize>) -> Result<Vec<Row>> {
         self.index
             .rows(&self.filter(selection)?, Order::NewestFirst, limit)
@@ -258,7 +259,7 @@ impl<'a> View<'a> {
         })
     }
 
-    /// Memories proper, without the domains' own nodes.
+    /// Lists the selected memories in the given order, without the domains' own nodes.
     pub fn in_order(&self, selection: &Selection, order: Order) -> Result<Vec<Row>> {
         let mut rows = self.index.rows(&self.filter(selection)?, order, None)?;
         rows.retain(|row| row.kind != Kind::Domain);
@@ -267,8 +268,8 @@ impl<'a> View<'a> {
 }
 
 impl StoreView<'_> {
-    /// The attachment that a link in the file at `from` means: beside it, from the root, or by its
-    /// name anywhere.
+    /// The path of the attachment that a link in the file `from` refers to. The link is tried relative to
+    /// that file, then from the store's root, and then as a file name in any folder.
     pub fn attachment(&self, from: &str, link: &str) -> Result<Option<String>> {
         for place in [path::join(from, link), path::join("", link)]
             .into_iter()

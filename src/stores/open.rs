@@ -36,7 +36,7 @@ pub struct OpenStore {
     pub(super) settings: Arc<Settings>,
     pub(super) name: Arc<str>,
     index: Option<Database>,
-    /// Set while this is the process that watches the store for all.
+    /// The file watcher, if this is the process that watches the store for all others.
     monitor: Option<Monitor>,
     watch_tried: Option<std::time::Instant>,
     /// Paths that the last scan could not look at, each with the reason.
@@ -103,14 +103,15 @@ impl OpenStore {
         &self.embeddings
     }
 
-    /// A state file of the user's. Only for a user who has no own store is it kept in this one.
+    /// A state file that belongs to the user. It is kept in the user's own store, or in this store if the
+    /// user has none.
     pub fn user_state(&self, file: UserFile) -> State {
         let elsewhere = self.settings.own.as_ref().filter(|_| !self.store.is_own());
         let own = elsewhere.and_then(|root| Store::open(root).ok());
         own.as_ref().unwrap_or(&self.store).user_state(file)
     }
 
-    /// Keeps something that the user should hear of, though nothing failed.
+    /// Queues a message that the user should see although nothing failed.
     pub fn notice(&self, text: String) {
         self.notices.borrow_mut().push(text);
     }
@@ -131,9 +132,10 @@ impl OpenStore {
         }
     }
 
-    /// For a server: watches the store, unless another server does.
+    /// Starts watching the store for changes on behalf of a server, unless another server watches it
+    /// already.
     pub(super) fn keep_watch(&mut self) {
-        // After a failure it is not tried for every request.
+        // After a failure to start watching, wait a while instead of retrying on every request.
         let is_due = self
             .watch_tried
             .is_none_or(|tried| tried.elapsed() > WATCH_RETRY);
@@ -250,8 +252,8 @@ pub(super) fn with_fresh_index<T>(
     stores[at].refresh(look).and_then(|()| work(stores))
 }
 
-/// Like [`with_fresh_index`], for a reader, which takes an index that another process is writing
-/// as it stands.
+/// Runs `work` like [`with_fresh_index`], but for a reader: if another process is writing the index, the
+/// index is used without being refreshed.
 pub(super) fn read_index<T>(
     stores: &mut [OpenStore],
     at: usize,
@@ -269,7 +271,8 @@ pub(super) fn read_index<T>(
     }
 }
 
-/// Opens the indexes of both stores anew, since the guard asks while they are in use.
+/// Builds the test of whether a word is the slug of a private memory that the shared store lacks. It opens
+/// both stores' indexes anew, since the guard runs the test while they are in use.
 fn privacy_check(own: &Path, shared: &Path) -> Result<IsPrivate> {
     let indexed = |root: &Path| {
         let mut open = OpenStore::new(Store::open(root)?, Arc::default());

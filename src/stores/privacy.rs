@@ -25,8 +25,8 @@ pub fn private_slugs<'t>(view: &View, public: &str, text: &'t str) -> Result<Vec
     Ok(found)
 }
 
-/// Fails if a change to a shared store would add a private slug to it. `is_coming` tells the slugs
-/// that the same change publishes.
+/// Fails if a change to a shared store would add a private slug to it. `is_coming` tells whether the same
+/// transaction publishes a slug, which is then allowed.
 pub fn check(
     view: &StoreView,
     change: &FileChange,
@@ -59,7 +59,7 @@ pub fn check(
         let store = link
             .split_once(':')
             .filter(|(store, _)| view.all.part(store).is_some());
-        // A link by title leads nowhere, but tells as much as a slug.
+        // A link to a private memory's title does not resolve, but it reveals as much as a slug.
         let is_private = || {
             Ok::<_, Error>(
                 view.all.link_from(name, &change.path, &link)?.is_none()

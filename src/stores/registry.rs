@@ -21,8 +21,8 @@ pub struct Registry {
     trusted: BTreeSet<PathBuf>,
     /// The repositories of whose `.memory/` the user has been told.
     told: BTreeSet<PathBuf>,
-    /// A random word for each trusted repository, which its git dir holds too. Another clone that is
-    /// put at the same path lacks it.
+    /// A random token for each trusted repository, which is also stored in its git dir. Another clone that
+    /// is put at the same path lacks the token, and so is not trusted.
     tokens: BTreeMap<PathBuf, String>,
     pub stores: BTreeMap<String, PathBuf>,
 }
@@ -60,7 +60,7 @@ impl Registry {
             .map(|()| value)
     }
 
-    /// What a project store is known by: the git dir that all work trees of its repository share.
+    /// The key that identifies a project store: the git dir that all work trees of its repository share.
     fn key(project: &Path) -> PathBuf {
         let git = project.with_file_name(".git");
         let linked = project
@@ -89,7 +89,7 @@ impl Registry {
     fn trust_git_dir(&mut self, key: PathBuf) -> Result<()> {
         let token = platform::random_token()?;
         project::trust_token(&key).write(&token)?;
-        // The next clone at this path is news again.
+        // The user is to be told again if another clone later takes this path.
         self.told.remove(&key);
         self.trusted.insert(key.clone());
         self.tokens.insert(key, token);
@@ -107,7 +107,7 @@ impl Registry {
         self.told.contains(&Self::key(project))
     }
 
-    /// False if that was noted already.
+    /// Records that the user was told of a project's store. Returns false if that was recorded already.
     pub fn note_told(&mut self, project: &Path) -> bool {
         self.told.insert(Self::key(project))
     }
@@ -121,8 +121,9 @@ impl Registry {
             .collect()
     }
 
-    /// Gives a token to each repository that 0.1.0 trusted, if it is still the clone that was trusted: memrepo has read its
-    /// `.memory/`, and it is not younger than the list.
+    /// Gives a token to each repository that release 0.1.0 trusted, if it is still the clone that was
+    /// trusted: memrepo has read its `.memory/`, and its git dir is not newer than the registry file. Any
+    /// other loses its trust.
     fn add_tokens(&mut self, listed_at: Option<SystemTime>) {
         for key in self.without_token() {
             let made_at = key.metadata().and_then(|folder| folder.created()).ok();

@@ -1,12 +1,12 @@
-//! The stores of a server, which outlives any one state of them.
+//! Keeps a long-running server's stores open between requests, and reopens them when needed.
 
 use super::all::Stores;
 use crate::error::{Error, Result};
 
 pub type Opener = Box<dyn Fn() -> Result<Stores> + Send>;
 
-/// A server's stores. They are opened on first use, so that a missing store is an answer and not an
-/// exit, and opened again after a panic.
+/// A server's stores. They are opened on first use, so that a missing store fails a request and does not
+/// stop the server. They are opened again after a panic.
 pub struct ServerStores {
     open: Opener,
     stores: Option<Stores>,

@@ -15,12 +15,12 @@ use crate::store::{Fault, Store};
 /// How long `never_wait` still waits for a lock, since most are held for just a moment.
 pub const SHORT_TIMEOUT: Duration = Duration::from_millis(150);
 
-/// Told what is being done, how much of it is done, and how much there is.
+/// A progress callback. It is given the name of the step, the amount done and the total.
 pub type Reporter = Arc<dyn Fn(&str, usize, usize) + Send + Sync>;
 
 pub type Listener = Arc<dyn Fn(&Store) + Send + Sync>;
 
-/// Returns what the user should be told.
+/// A function that finishes an interrupted erasure, and returns warnings for the user.
 pub type FinishErasure = fn(&Store, &Settings, &Lock) -> Result<Vec<String>>;
 
 /// The settings that a front end takes from its environment and the user's config.
@@ -30,12 +30,13 @@ pub struct Settings {
     pub finish_erasure: Option<FinishErasure>,
     /// A fixed time, for tests and demos.
     pub clock: Option<Instant>,
-    /// The store may be missing: it reads as empty, and the first write creates it.
+    /// Whether the store may be missing. It then reads as empty, and the first write creates it.
     pub create_on_write: bool,
-    /// For hooks: a write fails at once if another is under way, and a read takes an index that
-    /// another process is writing as it stands.
+    /// Whether to avoid waiting for other processes, as hooks must. A write then fails at once if another
+    /// is under way, and a read uses an index that another process is writing without refreshing it.
     pub never_wait: bool,
-    /// Watch the store, so that no process has to scan it. That pays for a server.
+    /// Whether to watch the store for changes, so that no process has to scan it. That is worthwhile for a
+    /// server.
     pub watch: bool,
     pub fault: Fault,
     /// How long the user's commit hooks may take, if not the usual time.
@@ -44,7 +45,8 @@ pub struct Settings {
     pub after_commit: Option<Listener>,
     pub model: Option<ModelSource>,
     pub reranker: Option<RerankerSource>,
-    /// Loads the settings for past sessions. A server asks anew each time, since the user may switch them off.
+    /// Loads the settings for past sessions. A server loads them anew each time, since the user may switch
+    /// past sessions off.
     pub sessions: Option<fn() -> Result<sessions::Config>>,
     /// Where this program is, for git to run as the merge driver.
     pub program: Option<PathBuf>,
@@ -52,7 +54,7 @@ pub struct Settings {
     pub folder: Option<PathBuf>,
     /// The agent that makes the writes. None for a person.
     pub agent: Option<String>,
-    /// Keep a rule that an agent wrote from all agents until a person has reviewed it.
+    /// Whether a rule that an agent wrote is withheld from all agents until a person has reviewed it.
     pub withhold_unreviewed_rules: bool,
     /// The file that lists the other stores. With None there are no others.
     pub registry: Option<PathBuf>,
@@ -81,7 +83,7 @@ impl Settings {
         self.own.as_deref().is_some_and(is_it)
     }
 
-    /// None unless the user has agreed that past sessions are kept.
+    /// The settings for past sessions, or None unless the user has agreed that they are kept.
     pub fn kept_sessions(&self) -> Option<sessions::Config> {
         self.sessions?().ok().filter(|config| config.options.keep)
     }

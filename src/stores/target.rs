@@ -15,7 +15,8 @@ pub struct Target<'a> {
     stores: &'a mut [OpenStore],
     at: usize,
     unavailable: &'a [Unavailable],
-    /// The others only serve to tell where a link leads, and what is private.
+    /// Whether the operation is limited to this store. The other stores then only serve to tell where a
+    /// link leads, and what is private.
     is_alone: bool,
     look: Look,
 }
@@ -83,7 +84,7 @@ impl<'a> Target<'a> {
         })
     }
 
-    /// Runs a change and throws it away.
+    /// Runs a change without writing or committing it.
     pub fn dry_run<T>(
         &mut self,
         allow: Allow,
@@ -109,7 +110,8 @@ impl<'a> Target<'a> {
             self.store().create_default_store()?;
         }
         let writer = match self.store().writer() {
-            // What blocks this store must not block a change to another.
+            // An error in locking this store must not block a change to another store, so a dry run finds
+            // out where the change belongs.
             Err(blocked) if self.stores.len() > 1 => {
                 let tried = self.dry_run(allow, change).err();
                 let elsewhere = tried.filter(|error| error.kind == ErrorKind::Elsewhere);

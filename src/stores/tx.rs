@@ -16,7 +16,7 @@ use crate::store::{
 };
 use crate::text::{count, one_line};
 
-/// A change in the making. Any number of operations on it make one commit, or none.
+/// A transaction, which gathers changes in memory. Any number of operations on it make one commit, or none.
 pub struct Tx<'a> {
     /// The store as it was before this change. [`Tx::load`] sees the change too.
     pub before: &'a StoreView<'a>,
@@ -24,18 +24,19 @@ pub struct Tx<'a> {
     pub everywhere: &'a View<'a>,
     pub allow: Allow,
     files: BTreeMap<String, FileChange>,
-    /// Where the memories that were written now are, by slug. None if deleted.
+    /// The path of each memory that this transaction has written, by slug. The path is None if the memory
+    /// was deleted, or if its slug is only reserved.
     places: HashMap<String, Option<String>>,
     folders: OnceCell<HashMap<String, String>>,
-    /// None while there is no store yet.
+    /// The guard that checks each change. None while the store does not exist yet.
     guard: Option<Guard<'a>>,
     /// Where content comes from, for the files that are moved, restored or reworked.
     origins: HashMap<String, Origin>,
-    /// What was done. The first operation names the commit.
+    /// Each operation that was done, with its summary. The first operation names the commit.
     summaries: Vec<(Operation, String)>,
     /// Lines for the commit's body.
     pub details: Vec<String>,
-    /// The same for lines about one memory, each with its slug.
+    /// Lines for the commit's body that are about one memory, each with that memory's slug.
     pub reasons: Vec<(String, String)>,
 }
 
@@ -70,7 +71,8 @@ impl<'a> Tx<'a> {
             .retain(|_, file| file.on_disk != file.content.as_deref().map(blob_id));
         let (operation, summary) = match &tx.summaries[..] {
             [] => (Operation::Unknown, String::new()),
-            // A memory whose secret was allowed does not carry it into the log as well.
+            // A summary that holds a secret stays out of the commit's subject, even if the secret was
+            // allowed in the memory.
             [(only, text)] if secrets::find_new(text, "").is_some() => (*only, "1 memory".into()),
             [only] => only.clone(),
             many => (many[0].0, count(many.len(), "change")),
@@ -103,7 +105,8 @@ impl<'a> Tx<'a> {
         Ok((value, tx.files.into_values().collect(), message))
     }
 
-    /// Has the whole change made in the store of this name.
+    /// Makes sure that the change runs in the store of this name. In any other store it fails with
+    /// `Elsewhere`, which has the whole change run again in the named store.
     pub fn require_store(&self, name: &str) -> Result<()> {
         if **self.before.name == *name {
             return Ok(());
@@ -181,7 +184,8 @@ impl<'a> Tx<'a> {
         Ok(changed)
     }
 
-    /// Writes a memory as it is, but for its slug, which from now on stands in the file.
+    /// Writes a memory without changing `updated`. Its slug is written into the file, and an agent's
+    /// rewrite is marked as that agent's work.
     pub fn put(&mut self, mut memory: Memory) -> Result<()> {
         let slug = memory.slug();
         self.refuse_secrets(&memory)?;
@@ -198,7 +202,7 @@ impl<'a> Tx<'a> {
         self.before.settings().agent.as_deref()
     }
 
-    /// Whether a memory is new, or now says something else or arrives at other times.
+    /// Whether a memory is new, or has changed in what it says or in when it reaches agents.
     fn is_rewritten(&self, memory: &Memory) -> Result<bool> {
         let earlier = match self.written(&memory.slug()) {
             Some(written) => Some(written),
@@ -238,8 +242,9 @@ impl<'a> Tx<'a> {
         Ok(())
     }
 
-    /// Notes where an agent wrote what is meant for every repository, since it holds only there until it
-    /// is reviewed. The first commit tells that without giving away the repository's name.
+    /// Records the repository in which an agent wrote a memory that is meant for every repository, since it
+    /// applies only there until it is reviewed. The repository is identified by its first commit where
+    /// possible, which does not give away its name.
     fn note_repo(&self, memory: &mut Memory) {
         if self.before.is_for_every_repo(memory) {
             let repo = self.before.repo();
@@ -257,13 +262,13 @@ impl<'a> Tx<'a> {
         self.put_file(&memory.path, None)
     }
 
-    /// Takes a memory from its place and gives it this path, or one beside it if that is taken.
-    /// The caller then writes it.
+    /// Removes a memory's file and gives the memory the path `wanted`, or a numbered variant if that is
+    /// taken. The caller then writes it.
     pub fn relocate(&mut self, memory: &mut Memory, wanted: &str) -> Result<()> {
         memory.set(Key::Slug, memory.slug());
         self.remove(memory)?;
-        // Only a domain's node has the domain's name, so a file that does not say its kind has to
-        // now.
+        // A file named after its domain is read as the domain's node, so a memory that moves to or from
+        // such a name has to state its kind.
         if path::is_domain_node(wanted) || path::is_domain_node(&memory.path) {
             memory.set(Key::Kind, memory.kind_name().to_owned());
         }
@@ -279,7 +284,7 @@ impl<'a> Tx<'a> {
         Ok(())
     }
 
-    /// Moves a file byte for byte, to `wanted` or beside it.
+    /// Moves a file byte for byte to `wanted`, or to a numbered variant if that is taken.
     pub fn move_file(&mut self, from: &str, wanted: &str) -> Result<()> {
         let (content, to) = (self.before.store.read(from)?, self.free_path(wanted));
         let on_disk = content.as_deref().map(blob_id);
@@ -334,7 +339,8 @@ impl<'a> Tx<'a> {
         })
     }
 
-    /// The writer asks the guard again. Asking now means that a refusal changes nothing.
+    /// Stages a file change if the privacy check and the guard allow it. The writer asks the guard again,
+    /// but asking this early means that a refusal changes nothing.
     fn put_change(&mut self, change: FileChange) -> Result<()> {
         if !self.before.store.is_own() {
             privacy::check(self.before, &change, |slug| self.places.contains_key(slug))?;
@@ -357,7 +363,8 @@ impl<'a> Tx<'a> {
         Ok(())
     }
 
-    /// For a memory, this is what the index read, so an edit saved since then fails the write.
+    /// The id of the content that a file is expected to have on disk. For a memory this is what the index
+    /// read, so an edit saved since then fails the write.
     fn on_disk(&self, path: &str) -> Result<Option<Oid>> {
         match path::is_memory(path) {
             true => self.before.index.blob_at(path),
@@ -365,7 +372,8 @@ impl<'a> Tx<'a> {
         }
     }
 
-    /// Call this before any error that names the memory, since its slug could contain the secret.
+    /// Fails if a memory adds a secret that was not allowed. Call this before any error that names the
+    /// memory, since its slug could contain the secret.
     pub fn refuse_secrets(&self, memory: &Memory) -> Result<()> {
         let text = wording::all_text(memory);
         let source = match self.origins.get(&memory.path) {

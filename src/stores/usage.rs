@@ -24,7 +24,8 @@ pub struct Use {
     pub characters: usize,
     /// Every memory that the answer names.
     pub given: Vec<String>,
-    /// Those of them that came as a line or an excerpt, for the agent to open if it cares.
+    /// The memories in `given` that came as only a line or an excerpt, which the agent can open if it wants
+    /// more.
     pub offered: Vec<String>,
     pub opened: Vec<String>,
 }
@@ -42,7 +43,8 @@ fn day_of(file: &Path) -> Option<NaiveDate> {
     file.file_name()?.to_str()?.parse().ok()
 }
 
-/// A count is not worth failing a hook or a read for, so errors are ignored.
+/// Appends an entry to today's log, and deletes expired days. Errors are ignored, since a count is not
+/// worth failing a hook or a read for.
 pub fn record(store: &OpenStore, entry: &Use) {
     let folder = store.user_state(UserFile::Usage);
     let file = folder.child(today(store).to_string());

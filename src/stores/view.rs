@@ -22,7 +22,7 @@ pub type Unavailable = (String, Error);
 
 /// Holds a read transaction on each store's index, and what its views have worked out so far.
 pub(super) struct Snapshot<'a> {
-    /// The store that a change would be made in comes first.
+    /// The stores in the snapshot, starting with the one that a change would be made in.
     members: Vec<Member<'a>>,
     all: Index<'a>,
     unavailable: &'a [Unavailable],
@@ -43,7 +43,8 @@ struct Member<'a> {
 }
 
 impl<'a> Snapshot<'a> {
-    /// `stores[first]` comes first. A store whose index is not open is left out.
+    /// Takes a snapshot of the stores, with `stores[first]` as its first. Any other store whose index is
+    /// not open is left out.
     pub fn of(
         stores: &'a [OpenStore],
         first: usize,
@@ -205,7 +206,7 @@ impl<'a> View<'a> {
             .collect()
     }
 
-    /// The store that takes the notices, and whose settings hold for all.
+    /// The snapshot's first store, which collects the notices and whose settings apply to all stores.
     pub fn lead(&self) -> &'a OpenStore {
         self.snapshot.members[0].open
     }
@@ -218,7 +219,7 @@ impl<'a> View<'a> {
         self.lead().user_state(file)
     }
 
-    /// Keeps something that the user should hear of, though nothing failed.
+    /// Queues a message that the user should see although nothing failed.
     pub fn notice(&self, text: String) {
         self.lead().notice(text);
     }
@@ -246,7 +247,8 @@ impl<'a> View<'a> {
         }
     }
 
-    /// The code repository that the user or the agent works in. The store itself is none.
+    /// The code repository that the user or the agent works in. A store's own repository does not count as
+    /// one.
     pub fn repo(&self) -> Option<&'a CodeRepo> {
         let find = || {
             let repo = CodeRepo::around(self.settings().folder.as_ref()?)?;
@@ -258,7 +260,8 @@ impl<'a> View<'a> {
         self.snapshot.repo.get_or_init(find).as_deref()
     }
 
-    /// What checks citations against that repository. The first call sets its effort.
+    /// The checker of citations against the current code repository. Only the first call's `effort` is
+    /// used.
     pub fn checker(&self, effort: Effort) -> Option<&'a Checker> {
         let make = || {
             let root = self.repo()?.root().as_os_str().as_encoded_bytes();
@@ -310,7 +313,8 @@ impl<'a> View<'a> {
         Ok(bad)
     }
 
-    /// Makes sure that no bad file or store goes unnoticed, and that many do not drown the answer.
+    /// Gives notices about bad files and unavailable stores. Only the first few files are named, so that
+    /// the notices do not crowd out the answer.
     pub fn mention_bad_files(&self) -> Result<()> {
         const NAMED: usize = 3;
         let bad = self.bad_files()?;
@@ -335,7 +339,7 @@ impl<'a> StoreView<'a> {
         &self.view.members[0]
     }
 
-    /// False for the default store before its first write.
+    /// Whether the store exists on disk. The default store does not before its first write.
     pub fn exists(&self) -> bool {
         self.member().open.exists()
     }
