@@ -12,32 +12,33 @@ use crate::stores::Tx;
 pub struct Fields(Revision);
 
 impl Fields {
-    /// No fields yet.
+    /// Creates an empty set of fields.
     pub fn new() -> Self {
         Self::default()
     }
 
-    /// A short name for it.
+    /// Sets the memory's title, which is a short name for it.
     pub fn title(self, title: &str) -> Self {
         Self(self.0.with(Key::Title, Some(title)))
     }
 
-    /// Its text, in Markdown.
+    /// Sets the memory's text, in Markdown.
     pub fn body(self, body: &str) -> Self {
         Self(self.0.with_body(Some(body.into())))
     }
 
-    /// Its rationale.
+    /// Sets the memory's rationale.
     pub fn why(self, why: &str) -> Self {
         Self(self.0.with(Key::Why, Some(why)))
     }
 
-    /// Its search words, in place of any that it has.
+    /// Sets the memory's search words, replacing any that it has.
     pub fn tags(self, tags: &[&str]) -> Self {
         Self(self.0.with(Key::Tags, Some(tags.to_vec())))
     }
 
-    /// The words in a prompt that bring it before an agent, in place of any that it has.
+    /// Sets the words that bring the memory to an agent when a prompt contains them, replacing any that it
+    /// has.
     pub fn keywords(self, keywords: &[&str]) -> Self {
         Self(self.0.with(Key::Keywords, Some(keywords.to_vec())))
     }
@@ -47,12 +48,12 @@ impl Fields {
 /// before it, and returns the slug of the memory that it wrote.
 pub struct Change<'a, 'tx> {
     pub(super) tx: &'a mut Tx<'tx>,
-    /// A step that fails may be half done, so nothing may be committed after it.
+    /// The error of a step that failed. Such a step may be half done, so nothing may be committed after it.
     pub(super) failure: Option<error::Error>,
 }
 
 impl Change<'_, '_> {
-    /// Records a memory, which needs a title or a body. The same memory twice is one memory.
+    /// Records a memory, which needs a title or a body. Recording the same memory twice makes no duplicate.
     pub fn create(&mut self, domain: &str, kind: Kind, fields: &Fields) -> Result<String> {
         self.step(|tx| {
             let mut memory = Memory::new(kind);

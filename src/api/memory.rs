@@ -9,13 +9,13 @@ use crate::store::sync::driver;
 #[derive(Debug, Clone, PartialEq)]
 #[non_exhaustive]
 pub struct Memory {
-    /// Its identity, which survives a new title and a move.
+    /// The memory's identity, which survives a new title and a move.
     pub slug: String,
-    /// Its file, relative to the store and with `/`.
+    /// The path of the memory's file, relative to the store and with `/` as the separator.
     pub path: String,
     /// The project or topic that it belongs to.
     pub domain: String,
-    /// What it is. A kind that memrepo does not know reads as [`Kind::Document`].
+    /// The memory's kind. A kind that memrepo does not know reads as [`Kind::Document`].
     pub kind: Kind,
     /// The `title` key, or else the first heading or line.
     pub title: String,
@@ -23,11 +23,11 @@ pub struct Memory {
     pub body: String,
     /// The rationale.
     pub why: Option<String>,
-    /// Its search words.
+    /// The memory's search words.
     pub tags: Vec<String>,
     /// The edges in its front matter, and then the links in its text.
     pub edges: Vec<Edge>,
-    /// Whether it has been forgotten.
+    /// Whether the memory has been archived, as `memrepo forget` does.
     pub archived: bool,
     /// What is wrong with the file, and on which line. Such a file is read, but never rewritten.
     pub problem: Option<String>,
@@ -74,8 +74,8 @@ impl Memory {
 /// Merges two versions of the file at `path`, field by field, as a sync does. `base` is the version
 /// that both came from, or is empty if there is none.
 ///
-/// The result is the same whichever side is `ours`. Where both changed one thing, the value that
-/// is not shown is kept under `conflicts`. It fails if the two cannot become one file.
+/// The result is the same whichever side is `ours`. Where both sides changed the same thing, the file shows
+/// one value and keeps the other under `conflicts`. The merge fails if the two cannot become one file.
 pub fn merge(path: &str, base: &[u8], ours: &[u8], theirs: &[u8]) -> Result<Vec<u8>> {
     driver::merge(path, [base, ours, theirs].map(<[u8]>::to_vec)).map_err(Error)
 }

@@ -19,30 +19,31 @@ use crate::stores::{Selection, Settings, Stores, Tx, View};
 /// programs may use the store at the same time. The user's own memrepo settings are not read.
 pub struct Store(Stores);
 
-/// Which live memories to list or search. Within kinds or tags, any one will do.
+/// Which live memories to list or search. Given several kinds or several tags, a memory needs to match only
+/// one of each.
 #[derive(Debug, Clone, Default)]
 #[must_use]
 pub struct Filter(Selection);
 
 impl Filter {
-    /// All of them.
+    /// Creates a filter that matches every live memory.
     pub fn new() -> Self {
         Self::default()
     }
 
-    /// Only those of this domain, or of the domain with this alias.
+    /// Matches only the memories of this domain, or of the domain with this alias.
     pub fn domain(mut self, domain: &str) -> Self {
         self.0.domain = Some(domain.into());
         self
     }
 
-    /// Those of this kind.
+    /// Adds a kind to those that the filter matches.
     pub fn kind(mut self, kind: Kind) -> Self {
         self.0.kinds.push(kind);
         self
     }
 
-    /// Those with this tag.
+    /// Adds a tag to those that the filter matches.
     pub fn tag(mut self, tag: &str) -> Self {
         self.0.tags.push(tag.into());
         self
@@ -55,7 +56,7 @@ impl Filter {
 pub struct Synced {
     /// The paths of the files that the remote added, changed or deleted here.
     pub arrived: Vec<String>,
-    /// How many files were added, changed or deleted there.
+    /// How many files the sync added, changed or deleted on the remote.
     pub sent: usize,
     /// The slugs of memories, and the paths of other files, that keep two sides of a conflict.
     pub conflicts: Vec<String>,
@@ -80,7 +81,7 @@ impl Store {
         self.read(|view| Ok(Memory::of(&view.get(reference)?.memory)))
     }
 
-    /// Memories, newest first.
+    /// Lists the memories that match the filter, newest first.
     pub fn list(&mut self, filter: &Filter) -> Result<Vec<Memory>> {
         self.read(|view| {
             let rows = view.list(&filter.0, None)?;
@@ -90,8 +91,8 @@ impl Store {
         })
     }
 
-    /// Up to `limit` memories that match some words or a question, best first. They count as read,
-    /// which keeps a note from being purged as stale.
+    /// Returns up to `limit` memories that match some words or a question, best first. They count as read,
+    /// which keeps `memrepo purge` from deleting a note as stale.
     pub fn search(&mut self, query: &str, filter: &Filter, limit: usize) -> Result<Vec<Memory>> {
         let query = Query::new(query, filter.0.clone(), limit);
         let hits = self.read(|view| read::recall(view, &query))?;
@@ -128,8 +129,8 @@ impl Store {
         self.read(|view| Ok(context::on_prompt(view, &prompt, &repo, &seen, options)?.text))
     }
 
-    /// Commits hand edits, then fetches, merges and pushes. A `remote` is used from then on.
-    /// It runs the system's git, and never asks for a password.
+    /// Commits hand edits, then fetches, merges and pushes. If `remote` is given, it becomes the store's
+    /// remote for later syncs too. The sync runs the system's git, and never asks for a password.
     pub fn sync(&mut self, remote: Option<&str>) -> Result<Synced> {
         let done = sync::run(
             self.0.first_mut(),
@@ -148,7 +149,8 @@ impl Store {
         })
     }
 
-    /// What a person should be told since the last call, such as that a hand edit is held back.
+    /// Takes the messages for the user that have gathered since the last call, such as that a hand edit was
+    /// not committed.
     pub fn take_notices(&mut self) -> Vec<String> {
         self.0.take_notices()
     }
