@@ -104,7 +104,25 @@ impl Options {
                     report.unchanged,
                     report.skipped.len()
                 ));
+                print_not_understood(out, &report.not_understood);
             },
         )
+    }
+}
+
+fn print_not_understood(out: &mut Output, sentences: &[String]) {
+    if sentences.is_empty() {
+        return;
+    }
+    out.styled(&[(ALERT, "Not understood:")]);
+    sentences
+        .iter()
+        .take(NAMED)
+        .for_each(|sentence| out.line(&format!("  {sentence}")));
+    if sentences.len() > NAMED {
+        out.line(&format!(
+            "  and {} more, which --dry-run --json lists",
+            sentences.len() - NAMED
+        ));
     }
 }

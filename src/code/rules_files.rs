@@ -5,46 +5,47 @@ use std::collections::HashMap;
 use std::path::{Path, PathBuf};
 
 use super::repo::work_tree_root;
-use crate::format::{self, Key, Memory, Source, markdown, path, rules_block, wording};
+use crate::format::{self, Key, Memory, Source, markdown, path, rules_block, rules_text, wording};
 use crate::store::disk;
 
 /// What the source ids of imported rules begin with. Then come `:ORIGIN/PATH#SECTION`.
 pub const TOOL: &str = "rules";
-/// In a home folder, for all of a user's projects.
+/// The rules files in a home folder, which are for all of a user's projects.
 pub const OF_USER: [&str; 3] = [".claude/CLAUDE.md", ".codex/AGENTS.md", ".gemini/GEMINI.md"];
-/// In any folder of a project, for the files below it.
+/// The rules files that any folder of a project may have, for the files below it, in the order of loading.
 pub const OF_FOLDER: [&str; 8] = [
+    "CLAUDE.md",
     ".claude/CLAUDE.md",
-    ".github/copilot-instructions.md",
     "AGENTS.md",
     "AGENTS.override.md",
-    "CLAUDE.md",
-    "CLAUDE.local.md",
     "GEMINI.md",
     ".cursorrules",
+    ".github/copilot-instructions.md",
+    "CLAUDE.local.md",
 ];
 pub const CLAUDE_RULES: &str = ".claude/rules";
 pub const CURSOR_RULES: &str = ".cursor/rules";
 pub const COPILOT_RULES: &str = ".github/instructions";
+/// Claude Code follows a chain of `@path` imports for this many steps.
 const MAX_IMPORT_DEPTH: usize = 4;
 
-/// Which of these files one host loads.
+/// Which rules files one host loads.
 #[derive(Debug, Clone, Copy, Default)]
 pub struct Reader {
-    /// In the home folder.
+    /// The files that the host reads in the home folder.
     pub of_user: &'static [&'static str],
-    /// In each folder of a project.
+    /// The files that the host reads in each folder of a project.
     pub of_folder: &'static [&'static str],
-    /// These too, if the project's root has none of `of_folder`.
+    /// The files that the host reads if the project's root has none of `of_folder`.
     pub fallback: &'static [&'static str],
     /// A folder of rules, and their extension.
     pub list: Option<(&'static str, &'static str)>,
-    /// It takes in the files that are named with `@path`.
+    /// Whether the host takes in the files that are named with `@path`.
     pub follows_imports: bool,
     pub reads_above_root: bool,
-    /// Only the first of `of_folder` that is there.
+    /// Whether the host reads only the first of `of_folder` that a folder has.
     pub reads_one_per_folder: bool,
-    /// It reads no file below the folder that it was started in.
+    /// Whether the host reads no file below the folder that it was started in.
     pub skips_subfolders: bool,
 }
 
@@ -78,7 +79,7 @@ pub fn folder_of(file: &str) -> Option<&str> {
             .filter(is_at)
             .filter(|at| is_spelled_so(name, *at))
     };
-    Some(&file[..in_list.or_else(|| OF_FOLDER.iter().find_map(by_name))?])
+    Some(&file[..in_list.or_else(|| OF_FOLDER.iter().filter_map(by_name).min())?])
 }
 
 /// Whether writing to a file saves something for later sessions, as with `CLAUDE.md` or a host's own memory.
@@ -97,27 +98,75 @@ pub fn text(file: &Path) -> Option<String> {
     )
 }
 
-/// A file, and the Markdown files that it takes in with `@path`.
-pub fn with_imports(file: PathBuf) -> Vec<PathBuf> {
-    let (mut files, mut done) = (vec![file], 0);
-    for _ in 0..MAX_IMPORT_DEPTH {
-        for at in std::mem::replace(&mut done, files.len())..files.len() {
-            let text = text(&files[at]).unwrap_or_default();
-            let words = text.split("```").step_by(2).flat_map(str::split_whitespace);
-            for name in words
-                .filter_map(|word| word.strip_prefix('@'))
-                .map(|name| name.trim_end_matches(['.', ',', ')']))
-            {
-                let named = files[at].with_file_name("").join(name).canonicalize().ok();
-                files.extend(
-                    named.filter(|named| {
-                        path::as_markdown(name).is_some() && !files.contains(named)
-                    }),
-                );
-            }
+/// An `@path` in a rules file.
+pub struct Import {
+    /// The file in which it stands.
+    pub from: PathBuf,
+    /// The path as it is written there.
+    pub name: String,
+    pub target: Target,
+}
+
+/// What an `@path` leads to.
+pub enum Target {
+    /// A file of prose, by its real path.
+    Text(PathBuf),
+    /// A file of code or data, such as `package.json`.
+    Other,
+    Missing,
+}
+
+/// All that a file takes in, in the order of loading: each import is followed by its own imports.
+pub fn imports(file: &Path) -> Vec<Import> {
+    let mut found = Vec::new();
+    // Paths count from where a symlink leads.
+    if let Ok(real) = file.canonicalize() {
+        add_imports(&real, 0, &mut vec![real.clone()], &mut found);
+    }
+    found
+}
+
+fn add_imports(file: &Path, depth: usize, seen: &mut Vec<PathBuf>, found: &mut Vec<Import>) {
+    for name in rules_text::imported_paths(&text(file).unwrap_or_default()) {
+        let place = match name.strip_prefix("~/").zip(etcetera::home_dir().ok()) {
+            Some((below, home)) => home.join(below),
+            None => file.with_file_name("").join(&name),
+        };
+        let is_prose = path::as_markdown(&name).is_some()
+            || place
+                .extension()
+                .is_none_or(|end| end.eq_ignore_ascii_case("txt"));
+        let target = match place.canonicalize() {
+            Ok(real) if seen.contains(&real) || !real.is_file() => continue,
+            Ok(real) if is_prose => Target::Text(real),
+            Ok(_) => Target::Other,
+            Err(_) => Target::Missing,
+        };
+        let next = match &target {
+            Target::Text(real) => Some(real.clone()),
+            _ => None,
+        };
+        seen.extend(next.clone());
+        found.push(Import {
+            from: file.into(),
+            name,
+            target,
+        });
+        if let Some(next) = next.filter(|_| depth + 1 < MAX_IMPORT_DEPTH) {
+            add_imports(&next, depth + 1, seen, found);
         }
     }
-    files
+}
+
+/// A file, and the files of prose that it takes in.
+pub fn with_imports(file: PathBuf) -> Vec<PathBuf> {
+    let texts = imports(&file)
+        .into_iter()
+        .filter_map(|import| match import.target {
+            Target::Text(real) => Some(real),
+            _ => None,
+        });
+    [file].into_iter().chain(texts).collect()
 }
 
 /// What an agent that works in a repository has read, or will read when it needs to.
@@ -144,8 +193,8 @@ impl Loaded {
         }
     }
 
-    /// This goes by the text, and so also covers a copy, a symlink and an exported block. And a rule
-    /// that was revised, or whose file is gone, does not count.
+    /// Whether the agent has a rule from a file. The rule's text decides, so a copy, a symlink and an exported
+    /// block count too, and a rule that was revised, or whose file is gone, does not.
     pub fn holds(&self, rule: &Memory) -> bool {
         let mut places: Vec<_> = self
             .folder
@@ -155,15 +204,14 @@ impl Loaded {
             .collect();
         places.extend(self.home.clone().map(|home| (home, false)));
         if let Some(source) = source_path(rule).filter(|_| !self.reader.skips_subfolders) {
-            let own = self
-                .root
-                .join(path::join("", folder_of(source).unwrap_or_default()).unwrap_or_default());
-            places.extend(
-                [own]
-                    .into_iter()
-                    .chain(self.home.clone())
-                    .map(|folder| (folder, true)),
-            );
+            // The rule of a file that was taken in with `@path` names its folder only in its `paths`.
+            let paths = rule.list(Key::Paths);
+            let in_paths = paths.iter().filter_map(|glob| glob.strip_suffix("/**"));
+            let own = in_paths
+                .filter(|_| folder_of(source).is_none())
+                .chain([folder_of(source).unwrap_or_default()])
+                .map(|folder| self.root.join(path::join("", folder).unwrap_or_default()));
+            places.extend(own.chain(self.home.clone()).map(|folder| (folder, true)));
         }
         let mut known = self.known.borrow_mut();
         let has_text = places.into_iter().any(|place| {
@@ -232,15 +280,16 @@ impl Loaded {
         if reader.reads_one_per_folder {
             files.truncate(1);
         }
-        if reader.follows_imports {
-            files = files.into_iter().flat_map(with_imports).collect();
-        }
         if let Some((list, extension)) = reader.list.filter(|_| with_lists) {
             let found = walkdir::WalkDir::new(folder.join(list))
+                .follow_links(true)
                 .into_iter()
                 .flatten()
                 .map(walkdir::DirEntry::into_path);
             files.extend(found.filter(|file| file.extension().is_some_and(|end| end == extension)));
+        }
+        if reader.follows_imports {
+            files = files.into_iter().flat_map(with_imports).collect();
         }
         files
     }

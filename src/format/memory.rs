@@ -3,7 +3,7 @@
 use std::collections::HashSet;
 
 use super::names::{path, slug};
-use super::schema::keys::{Key, Status};
+use super::schema::keys::{Key, PERMALINK, Status};
 use super::schema::kind::Kind;
 use super::syntax::front_matter::{self, MAX_FRONT_MATTER_BYTES, Problem};
 use super::syntax::source::{self, Source};
@@ -241,8 +241,18 @@ impl Memory {
         match self.text(Key::Kind) {
             Some(name) => Kind::from_name(name).unwrap_or(Kind::Document),
             None if path::is_domain_node(&self.path) => Kind::Domain,
-            None => Kind::Document,
+            None => self
+                .kind_of_type()
+                .filter(|_| self.fields.holds(PERMALINK))
+                .unwrap_or(Kind::Document),
         }
+    }
+
+    /// The kind that the key `type` names, as in basic-memory. A domain, a reminder or a transient note would mean
+    /// more here than there, so those stay documents.
+    pub fn kind_of_type(&self) -> Option<Kind> {
+        Kind::named(&self.text("type")?.to_ascii_lowercase())
+            .filter(|kind| ![Kind::Domain, Kind::Reminder, Kind::Transient].contains(kind))
     }
 
     /// The kind's usual name, or what the file says if it is no kind of ours.
@@ -263,8 +273,14 @@ impl Memory {
         let name = || path::typed_name(&self.path, &self.fields).filter(|_| !is_statement());
         stated
             .map(str::to_owned)
-            .or_else(|| markdown::opening_heading(self.prose()))
+            .or_else(|| markdown::opening_heading(self.prose()).filter(|_| !self.is_logseq_page()))
             .or_else(name)
+    }
+
+    /// Whether this is a page of Logseq's, whose title is its name even if it opens with a heading.
+    fn is_logseq_page(&self) -> bool {
+        let is_in_graph = matches!(self.path.rsplit('/').nth(1), Some("pages" | "journals"));
+        is_in_graph && markdown::has_only_blocks(self.prose())
     }
 
     pub fn title(&self) -> String {

@@ -6,6 +6,7 @@ pub mod merge;
 mod names;
 pub mod repair;
 pub mod rules_block;
+pub mod rules_text;
 mod schema;
 pub mod session;
 mod syntax;

@@ -2,10 +2,13 @@
 
 use std::ops::Range;
 
+use pulldown_cmark::{Event, Tag, TagEnd};
+
 use super::content::{shape, wording};
 use super::memory::Memory;
 use super::names::hash::digest;
 use super::schema::keys::Key;
+use super::syntax::markdown;
 use super::syntax::source::lines_with_offsets;
 use crate::error::{Result, bail};
 use crate::text::one_line;
@@ -13,7 +16,8 @@ use crate::text::one_line;
 const BEGIN: &str = "<!-- memrepo:begin";
 const END: &str = "<!-- memrepo:end";
 
-/// With the lines of its marks. A rule's own lines are indented, so none of them is taken for one.
+/// Where the block stands in a text, with its first and last line. A rule's own lines are indented, so none of
+/// them is taken for one of those.
 pub fn find(text: &str) -> Result<Option<Range<usize>>> {
     let marks: Vec<_> = lines_with_offsets(text)
         .filter(|(_, line)| line.starts_with(BEGIN) || line.starts_with(END))
@@ -45,12 +49,46 @@ pub fn of(rules: &[Memory]) -> String {
         format!("\n## Rules\n\n{list}\n")
     };
     format!(
-        "{BEGIN}. `memrepo export --rules` writes this block. Change the rules, and not these lines. -->\n{inner}{END} {} -->\n",
-        hash(&inner)
+        "{BEGIN}. `memrepo export --rules` writes this block. Change the rules, and not these lines. -->\n{inner}{END} {} {:.8} -->\n",
+        hash(&inner),
+        digest(&inner)
     )
 }
 
-/// Of the letters and digits, so that a formatter changes nothing.
+/// Whether a block in a file says what a new one would. A formatter may have restyled its Markdown, and also the
+/// code in its fences. The last line has a hash of the exact text that was written, and so tells that from a new rule.
+pub fn is_up_to_date(block: &str, new: &str) -> bool {
+    let is_same_export =
+        block.trim_end().lines().last() == new.trim_end().lines().last() && !is_edited(block);
+    wording_of(block, !is_same_export) == wording_of(new, !is_same_export)
+}
+
+/// What a text says, without its Markdown signs, white space and comments.
+fn wording_of(text: &str, with_code_blocks: bool) -> String {
+    let (mut said, mut is_code) = (String::new(), false);
+    for event in markdown::parser(text) {
+        match event {
+            Event::Start(Tag::CodeBlock(_)) => is_code = true,
+            Event::End(TagEnd::CodeBlock) => is_code = false,
+            Event::Start(Tag::Link { dest_url, .. } | Tag::Image { dest_url, .. }) => {
+                said += &dest_url
+            }
+            Event::Html(line) if line.starts_with(BEGIN) || line.starts_with(END) => {}
+            Event::Text(words)
+            | Event::Code(words)
+            | Event::Html(words)
+            | Event::InlineHtml(words)
+                if with_code_blocks || !is_code =>
+            {
+                said += &words
+            }
+            _ => {}
+        }
+    }
+    said.replace(char::is_whitespace, "")
+}
+
+/// A hash of a block's letters and digits, which a formatter leaves alone.
 fn hash(inner: &str) -> String {
     digest(inner.replace(|c: char| !c.is_alphanumeric(), ""))[..8].into()
 }
@@ -96,12 +134,21 @@ fn item(rule: &Memory) -> String {
     format!("- {}\n", lines.join("\n").trim_start())
 }
 
-/// A text's lines, as they are compared with a rule's.
+/// A text's lines as they are compared with a rule's: without comments, and without the signs and spaces that a
+/// formatter may change.
 pub fn lines(text: &str) -> Vec<String> {
+    let is_style = |c: char| c.is_whitespace() || "*_\\".contains(c);
+    let text = markdown::without_comments(text);
     let lines = text
         .split(['\n', '\r'])
-        .map(|line| one_line(line.trim_start_matches(['-', '*', '+', '#', ' ', '\t'])));
-    lines.filter(|line| !line.is_empty()).collect()
+        .filter(|line| line.contains(|c| !is_style(c) && !"-|:".contains(c)));
+    lines
+        .map(|line| {
+            line.trim_start_matches(['-', '*', '+', '#', ' ', '\t'])
+                .replace(is_style, "")
+        })
+        .filter(|line| !line.is_empty())
+        .collect()
 }
 
 /// Whether the [`lines`] of a file hold a rule's text, line for line.

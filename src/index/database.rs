@@ -17,7 +17,7 @@ use crate::text::shorten;
 
 const SCHEMA: &str = include_str!("schema.sql");
 /// Raise this when the same file would give other rows or terms than before.
-const PROJECTION: u32 = 5;
+const PROJECTION: u32 = 6;
 /// Another process that is filling the index does what we would otherwise have to.
 pub const TIMEOUT: Duration = Duration::from_secs(120);
 /// Each process reads the whole write-ahead log when it starts.

@@ -4,8 +4,7 @@ use rusqlite::types::Value as Sql;
 
 use super::database::Id;
 use super::names::tag_mark;
-use crate::format::Kind;
-use crate::format::slug;
+use crate::format::{Key, Kind, slug};
 
 #[derive(Debug, Clone, Copy, Default, PartialEq)]
 pub enum State {
@@ -27,6 +26,8 @@ impl State {
 pub struct Filter {
     pub domains: Vec<String>,
     pub kinds: Vec<Kind>,
+    /// Whether a rule that is `on_request` passes, even if `kinds` has no rules.
+    pub or_on_request: bool,
     pub tags: Vec<String>,
     pub ids: Option<Vec<Id>>,
     pub state: State,
@@ -122,6 +123,7 @@ impl Filter {
                 domains: _,
                 except_domains: _,
                 kinds: _,
+                or_on_request: false,
                 state: _,
                 store: _,
                 project: _,
@@ -165,6 +167,15 @@ impl Filter {
                 "",
                 kinds.iter().map(|kind| kind.name().into()).collect(),
             ),
+        }
+        if let Some(of_kinds) = parts
+            .last_mut()
+            .filter(|_| self.or_on_request && !self.kinds.is_empty())
+        {
+            *of_kinds = format!(
+                "({of_kinds} OR EXISTS (SELECT 1 FROM triggers t WHERE t.id = m.id AND t.key = '{}'))",
+                Key::OnRequest
+            );
         }
         let tags =
             (!self.tags.is_empty()).then(|| self.tags.iter().map(|tag| tag_mark(tag)).collect());

@@ -1,6 +1,6 @@
 //! How the names and tags of memories stand in the index.
 
-use crate::format::{Memory, hash, path, properties, slug};
+use crate::format::{Memory, hash, keys, path, properties, slug};
 
 /// The ways to name a memory, strongest first.
 #[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
@@ -9,40 +9,50 @@ pub enum Naming {
     Alias,
     Path,
     FileName,
-    /// A site generator's slug, or the one from its path if another memory has that.
+    /// A site generator's slug or a permalink, or the slug from the memory's path if another memory has that.
     OtherSlug,
     Title,
     /// The id of what it was imported from.
     Source,
-    /// Its file's name as Logseq or a wiki shows it, with no escapes or with spaces for dashes.
+    /// The file's name or the title as a wiki spells it: with no escapes, or with other signs between the words.
     PageName,
 }
 
-/// The condition on `names` for those that a link may use.
+/// The condition on the table `names` for the names that a link may use.
 pub fn linkable() -> String {
-    format!(
-        "rank NOT IN ({}, {})",
-        Naming::Title as u8,
-        Naming::Source as u8
-    )
+    format!("rank != {}", Naming::Source as u8)
 }
 
-/// The first is its slug.
+/// The keys of all of a memory's names. The first is that of its slug.
 pub fn of(memory: &Memory, title: &str) -> Vec<(i64, Naming)> {
     let page = path::typed_name(&memory.path, &memory.fields);
-    let spaced = page.as_ref().map(|name| name.replace(['-', '_'], " "));
+    let permalink = memory
+        .text(keys::PERMALINK)
+        .map(|link| link.trim_matches('/'));
+    let respelled = [
+        Some(path::stem(&memory.path)),
+        page.as_deref(),
+        Some(title),
+        permalink.map(path::file_name),
+    ];
+    let mut respelled: Vec<_> = respelled
+        .into_iter()
+        .flatten()
+        .filter(|_| page.is_some())
+        .filter_map(words_only)
+        .collect();
+    // A link that spells a file's name must win over one that spells another note's title.
+    respelled.retain(|words| name_key(words) != name_key(title) || page.as_deref().and_then(words_only).as_ref() == Some(words));
+    let site_names = slug::of_site(&memory.fields).into_iter().chain(permalink);
     let kinds = [
         (vec![memory.slug()], Naming::Slug),
         (properties::aliases(memory), Naming::Alias),
         (vec![memory.path.clone()], Naming::Path),
         (vec![path::file_name(&memory.path).into()], Naming::FileName),
-        (
-            Vec::from_iter(slug::of_site(&memory.fields).map(Into::into)),
-            Naming::OtherSlug,
-        ),
+        (site_names.map(Into::into).collect(), Naming::OtherSlug),
         (
             page.into_iter()
-                .chain(spaced)
+                .chain(respelled)
                 .chain(properties::day_names(&memory.path))
                 .collect(),
             Naming::PageName,
@@ -58,14 +68,32 @@ pub fn of(memory: &Memory, title: &str) -> Vec<(i64, Naming)> {
     names
 }
 
+/// The words of a name with a space between them, whatever stood there. The signs of `C++` and `C#` stay.
+fn words_only(name: &str) -> Option<String> {
+    let name = slug::lookup_key(name);
+    let words = name.split(|c: char| {
+        !c.is_alphanumeric() && c.is_ascii() && !"+#".contains(c) || "–—".contains(c)
+    });
+    Some(
+        words
+            .filter(|word| !word.is_empty())
+            .collect::<Vec<_>>()
+            .join(" "),
+    )
+    .filter(|words| !words.is_empty())
+}
+
 pub fn name_key(name: &str) -> i64 {
     hash::hash(slug::lookup_key(name)) as i64
 }
 
-/// A link by path still holds after either end has moved.
+/// The key by which a link is looked up if no memory has its exact name. It goes by the words of the file's name,
+/// so that `[[Site Roadmap]]` finds `site_roadmap.md`, and a link by path holds after either end has moved.
 pub fn fallback_key(name: &str) -> Option<i64> {
-    name.rsplit_once('/')
-        .map(|(_, file_name)| name_key(file_name))
+    let file_name = path::file_name(name);
+    // A slug names one memory, and must not find another whose title has the same words.
+    let words = words_only(file_name).filter(|_| !slug::is_slug(&slug::lookup_key(file_name)));
+    Some(name_key(words.as_deref().unwrap_or(file_name))).filter(|key| *key != name_key(name))
 }
 
 /// How a tag stands in the `tags` column, so that it is found whole and in any letter case.

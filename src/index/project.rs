@@ -8,7 +8,7 @@ use super::citations::{self, Reference};
 use super::database::{Database, Id};
 use super::names::{self, Naming, fallback_key, name_key, tag_mark};
 use super::words::Terms;
-use super::{resolve, triggers};
+use super::{languages, resolve, triggers};
 use crate::error::Result;
 use crate::format::citation;
 use crate::format::merge::conflict;
@@ -64,6 +64,14 @@ impl Projection {
             .map(|part| part.chars().count())
             .sum();
         let edges = memory.edges().into_iter();
+        let texts = searchable(memory);
+        let languages = languages::of(
+            &texts[..3]
+                .iter()
+                .map(|text| shorten(text, 400))
+                .collect::<Vec<_>>()
+                .join(" "),
+        );
         Self {
             columns: vec![
                 memory.path.clone().into(),
@@ -112,7 +120,7 @@ impl Projection {
                 .collect(),
             triggers: triggers::of(memory),
             citations: citations::of(memory),
-            terms: searchable(memory).map(|text| terms.of(&text)),
+            terms: texts.map(|text| terms.of(&text) + &languages::terms(&text, &languages)),
             dates: occurred
                 .or(created)
                 .map(|day| terms.of_date(day.local_day()))

@@ -24,7 +24,12 @@ fn best(candidates: &[Candidate], from: &str, name: &str) -> Option<Id> {
     let order = |(_, path, rank): &&Candidate| {
         let (place, same_end, same_start, length) = distance(path);
         // Among files of that name, the nearest wins by whatever right it has the name.
-        let right = if same_end.0 > 0 { 0 } else { *rank };
+        let right = match same_end.0 {
+            // A title is the weakest claim, since it is often just a note's first line.
+            0 if *rank == Naming::Title as u8 => u8::MAX,
+            0 => *rank,
+            _ => 0,
+        };
         (
             *rank != Naming::Slug as u8,
             place,
@@ -57,7 +62,7 @@ pub fn link(index: &Database, from: &str, name: &str) -> Result<Option<Id>> {
 pub fn edges(index: &Database, keys: Option<&FxHashSet<i64>>) -> Result<()> {
     let named = |column: &str| {
         format!(
-            "(SELECT iif(count(*) > 1, -1, min(id)) FROM names WHERE names.key = edges.{column} AND {})",
+            "(SELECT iif(max(id) > min(id), -1, min(id)) FROM names WHERE names.key = edges.{column} AND {})",
             linkable()
         )
     };

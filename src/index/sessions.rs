@@ -15,7 +15,7 @@ use crate::format::session::{Digest, Place};
 
 const SCHEMA: &str = include_str!("sessions.sql");
 /// Raise this when the same digest would give other rows or terms than before.
-const PROJECTION: u32 = 1;
+const PROJECTION: u32 = 2;
 /// A spare number in the header of an SQLite file.
 const PURGE_MARK: &str = "application_id";
 const TURN_BITS: u32 = 16;

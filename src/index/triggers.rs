@@ -8,7 +8,8 @@ use crate::format::{Key, Kind, Memory, shape};
 /// The keys that list occasions for a memory to arrive.
 pub const LISTS: [Key; 3] = [Key::Keywords, Key::Paths, Key::Commands];
 
-/// Each item of those lists, and each flag that is set, after its key.
+/// A memory's rows in the table `triggers`: each item of those lists, each flag that is set, and under `source`
+/// the place of an imported rule in the order of its files.
 pub fn of(memory: &Memory) -> Vec<(Key, String)> {
     // A domain's triggers bring its memories, not the node itself.
     if memory.kind() == Kind::Domain {
@@ -22,7 +23,14 @@ pub fn of(memory: &Memory) -> Vec<(Key, String)> {
     let flags = [Key::Always, Key::Pinned]
         .into_iter()
         .filter(|key| memory.flag(key));
-    items.chain(flags.map(|key| (key, String::new()))).collect()
+    let flags = flags.chain(shape::is_on_request(memory).then_some(Key::OnRequest));
+    let order = memory
+        .source("order")
+        .map(|order| (Key::Source, order.to_owned()));
+    items
+        .chain(flags.map(|key| (key, String::new())))
+        .chain(order)
+        .collect()
 }
 
 /// Each memory that has this key, with each of its values.

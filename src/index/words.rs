@@ -1,7 +1,8 @@
 //! Turns text into search terms, the same way for a memory and for a query.
 //!
 //! Words are folded and stemmed. An identifier such as `std::fs` or `maxRetries` gives its parts and also itself.
-//! Scripts that are written without spaces give each character and each pair.
+//! Scripts that are written without spaces give each character and each pair. A word in Latin letters is stemmed as
+//! English, and `languages` adds what other languages need.
 
 use std::borrow::Cow;
 
@@ -29,6 +30,8 @@ pub enum Shape {
     Compound,
     /// One character of a run of several, which a query has no use for.
     Character,
+    /// A Korean noun of one syllable, without the particle that followed it. Longer nouns are found by their pairs.
+    ShortNoun,
 }
 
 /// Accents, and the vowel marks that Hebrew, Arabic and Syriac are mostly written without.
@@ -62,7 +65,13 @@ pub fn fold(text: &str) -> String {
     if text.is_ascii() {
         return text.to_ascii_lowercase();
     }
-    let bare = text.nfkd().filter(|c| !is_optional(*c));
+    let mut before = ' ';
+    let bare = text.nfkd().filter(|c| {
+        // The breve of the Russian `й` makes a letter of its own, which the stemmer needs.
+        let is_short_i = *c == '\u{306}' && "иИ".contains(before);
+        before = *c;
+        is_short_i || !is_optional(*c)
+    });
     let mut folded = String::with_capacity(text.len());
     for c in bare.nfc().flat_map(char::to_lowercase) {
         match c {
@@ -173,7 +182,39 @@ fn split_unspaced<'a>(text: &'a str, emit: &mut impl FnMut(&'a str, Shape)) -> u
             emit(&run[pair[0]..end], Shape::Word);
         }
     }
+    if let Some(first) = edges
+        .get(1)
+        .filter(|end| is_short_noun(run.split_at(**end)))
+    {
+        emit(&run[..*first], Shape::ShortNoun);
+    }
     run.len()
+}
+
+/// Whether a word is one Korean syllable, alone or with a particle.
+fn is_short_noun((first, rest): (&str, &str)) -> bool {
+    const PARTICLES: &str = "은 는 이 가 을 를 에 의 도 만 와 과 로 랑 으로 에서 에게 에는 에도 까지 부터 처럼 보다 이나 이랑 하고 \
+        마다 이다 에서는 으로는 입니다";
+    first.starts_with(|c| matches!(c, '\u{AC00}'..='\u{D7AF}'))
+        && (rest.is_empty() || PARTICLES.split(' ').any(|particle| particle == rest))
+}
+
+/// The stemmer for a script that one language dominates.
+pub fn stemmer_of_script(letter: char) -> Option<Algorithm> {
+    match letter {
+        '\u{370}'..='\u{3FF}' => Some(Algorithm::Greek),
+        '\u{400}'..='\u{4FF}' => Some(Algorithm::Russian),
+        '\u{620}'..='\u{64A}' => Some(Algorithm::Arabic),
+        '\u{B80}'..='\u{BFF}' => Some(Algorithm::Tamil),
+        _ => None,
+    }
+}
+
+/// The stem of a folded word in such a script. Any other word stays as it is.
+pub fn stem_by_script(word: &str) -> Cow<'_, str> {
+    let algorithm = word.chars().next().and_then(stemmer_of_script);
+    let stem = algorithm.map(|algorithm| Stemmer::create(algorithm).stem(word));
+    stem.filter(|stem| !stem.is_empty()).unwrap_or(word.into())
 }
 
 /// The plain form of an irregular verb or plural, which no stemmer finds.
@@ -229,7 +270,12 @@ impl Default for Terms {
 
 impl Terms {
     pub fn term<'a>(&'a mut self, word: &'a str, shape: Shape) -> Cow<'a, str> {
-        if shape != Shape::Word
+        if shape == Shape::ShortNoun {
+            // The sign sets the noun apart from the same syllable in a longer word.
+            return format!("{word}+").into();
+        } else if shape == Shape::Word && !word.is_ascii() && word.len() <= MAX_TERM_BYTES {
+            return stem_by_script(word);
+        } else if shape != Shape::Word
             || word.len() > 40
             || !word.bytes().all(|b| b.is_ascii_lowercase() || b == b'\'')
         {
@@ -298,7 +344,7 @@ impl Terms {
             .collect()
     }
 
-    /// The same for folded text, each with the word that gave it.
+    /// The distinct terms of folded text, as `significant` chooses them, each with the word that gave it.
     pub fn significant_words<'a>(&mut self, folded: &'a str) -> Vec<(&'a str, String)> {
         let mut found = Vec::new();
         split(folded, |word, shape| {

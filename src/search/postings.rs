@@ -4,7 +4,7 @@ use chrono::{Datelike, Month, NaiveDate};
 
 use crate::error::Result;
 use crate::index::words::{self, Shape, day_term};
-use crate::index::{Id, Index, Posting, Terms, is_stop_word};
+use crate::index::{Id, Index, Posting, Terms, is_stop_word, languages};
 
 const MAX_QUERY_WORDS: usize = 64;
 const LEAST_PREFIX: usize = 4;
@@ -131,6 +131,7 @@ pub fn look_up(index: &Index, query: &str, respell: bool, terms: &mut Terms) -> 
     );
     let is_whole_query = |word: &str| word == folded.trim() && word.contains('-');
     let mut respelled = 0;
+    let mut other_terms = languages::other_terms(index, query, terms)?;
     wanted
         .into_iter()
         .map(|(word, term)| {
@@ -139,10 +140,17 @@ pub fn look_up(index: &Index, query: &str, respell: bool, terms: &mut Terms) -> 
                 || camel_cased.iter().any(|typed| typed == word);
             let mut found = Word {
                 postings: index.postings(&term)?,
-                terms: vec![term],
+                terms: [
+                    vec![term.clone()],
+                    other_terms.remove(&term).unwrap_or_default(),
+                ]
+                .concat(),
                 is_identifier,
                 is_guess: false,
             };
+            for other in &found.terms[1..] {
+                found.postings.extend(index.postings(other)?);
+            }
             if respell
                 && found.postings.is_empty()
                 && respelled < MAX_RESPELLED

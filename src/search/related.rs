@@ -10,7 +10,7 @@ use super::confidence::Evidence;
 use super::postings::Word;
 use super::rank::{self, Ranked, Scorer};
 use crate::error::Result;
-use crate::index::{Field, Filter, Index, Posting, Row, Terms, words};
+use crate::index::{Field, Filter, Index, Posting, Row, Terms, languages, words};
 use crate::text::is_error_code;
 
 /// Looking up a word reads its occurrences, so a long request gets only this many.
@@ -120,7 +120,8 @@ pub fn find(
 impl Query {
     /// None for a text of fewer than two words.
     fn look_up(index: &Index, sentences: &[&str], terms: &mut Terms) -> Result<Option<Self>> {
-        let all = subject_terms(&sentences.join("\n"), terms);
+        let text = sentences.join("\n");
+        let all = subject_terms(&text, terms);
         if all.len() < 2 {
             return Ok(None);
         }
@@ -144,8 +145,12 @@ impl Query {
         }
         let (memories, mut words, mut weights) =
             (rank::size(index)? as f64, Vec::new(), Vec::new());
+        let other_terms = languages::other_terms(index, &text, terms)?;
         for term in all.iter().filter(|term| chosen.contains(term)) {
             let mut postings = index.first_postings(term, MAX_OCCURRENCES)?;
+            for other in other_terms.get(term).into_iter().flatten() {
+                postings.extend(index.first_postings(other, MAX_OCCURRENCES)?);
+            }
             if postings.len() >= MAX_OCCURRENCES as usize {
                 continue;
             }

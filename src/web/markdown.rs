@@ -199,7 +199,7 @@ fn destination(view: &View, from: &str, link_type: LinkType, url: &str) -> Resul
         }
         LinkEnd::Here => Some(format!("#{}", anchor.trim_start_matches('#'))),
         LinkEnd::Outside => is_safe.then(|| url.into()),
-        LinkEnd::Missing => None,
+        LinkEnd::Folder | LinkEnd::Missing => None,
     })
 }
 

@@ -389,3 +389,29 @@ fn no_half_typed_text_or_odd_request_ends_the_server() {
     editor.notify("exit", Value::Null);
     assert!(editor.child.wait().unwrap().success());
 }
+
+#[test]
+fn a_link_to_a_folder_is_valid_and_a_block_reference_leads_to_its_block() {
+    let (w, mut editor) = store();
+    let id = "64f1c2aa-0b1c-4d2e-8f3a-123456789abc";
+    w.write(
+        "ops/blocks.md",
+        format!("First\n\nSecond ^due\n\n- Third\n  id:: {id}\n"),
+    );
+    let note = w.path("ops/note.md");
+    let found = editor.open(&note, "[a](../billing) [b](../billing/) [c](../none/)");
+    assert_eq!(column(&found, "code"), ["dangling_link"]);
+    for (text, line) in [
+        ("[[blo‸cks#^due]]", 2),
+        ("[a‸](blocks.md#%5Edue)", 2),
+        (&*format!("((‸{id}))"), 4),
+    ] {
+        editor.open(&note, text);
+        let place = editor.ask("definition");
+        assert!(
+            self::text(&place["uri"]).ends_with("blocks.md"),
+            "{text}: {place}"
+        );
+        assert_eq!(ends(&place["range"])[0], line, "{text}");
+    }
+}

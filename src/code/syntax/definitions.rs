@@ -48,6 +48,10 @@ impl<'t> Finder<'t, '_> {
                 nodes.push(node);
                 self.found.push((self.scope.clone(), nodes));
             }
+            if self.is_anonymous_export(node) {
+                // What it holds keeps its own name, without `default` before it.
+                self.found.push((vec!["default".into()], vec![node]));
+            }
             if depth < MAX_DEPTH && node.child_count() > 0 {
                 self.visit(node, in_function || is_function(node), depth + 1);
             }
@@ -124,6 +128,21 @@ impl<'t> Finder<'t, '_> {
         };
         let name = |part: Node| self.text(part).trim_matches(['"', '\'']).to_owned();
         Some(parts.into_iter().flatten().map(name).collect())
+    }
+
+    /// Whether a node exports a value with no name, as `export default () => {}` and `module.exports = {}` do.
+    fn is_anonymous_export(&self, node: Node) -> bool {
+        let field = |name: &str| node.child_by_field_name(name);
+        let value = match node.kind() {
+            "export_statement" => field("value"),
+            "assignment_expression"
+                if field("left").is_some_and(|left| self.text(left) == "module.exports") =>
+            {
+                field("right")
+            }
+            _ => None,
+        };
+        value.is_some_and(|value| value.kind() != "identifier")
     }
 
     fn text(&self, node: Node) -> &str {

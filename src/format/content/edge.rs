@@ -2,13 +2,17 @@
 
 use std::collections::HashSet;
 
+use pulldown_cmark::{Event, Tag};
+
 use super::links;
 use crate::format::memory::Memory;
 use crate::format::names::hash::digest;
 use crate::format::names::slug;
 use crate::format::schema::keys::{self, Key};
 use crate::format::schema::relation::{EdgeType, Relation};
+use crate::format::syntax::markdown;
 use crate::format::syntax::value::{Fields, Value};
+use crate::text::has_any_phrase;
 
 #[derive(Debug, Clone, PartialEq)]
 pub struct Edge {
@@ -119,10 +123,38 @@ pub fn is_link(value: &Value) -> bool {
     }
 }
 
+/// The relations that a basic-memory note lists in its text, as in `- supersedes [[Use MySQL]]`. They may have any
+/// name. One that holds only in part is left out, and stays a plain link.
+pub fn listed(memory: &Memory) -> Vec<Edge> {
+    let text = memory.prose();
+    if !(memory.fields.holds(keys::PERMALINK) || memory.fields.holds("type"))
+        || !text.contains("[[")
+    {
+        return Vec::new();
+    }
+    let items = markdown::parser(text)
+        .into_offset_iter()
+        .filter(|(event, _)| *event == Event::Start(Tag::Item));
+    let relation = |line: &str| {
+        let (name, rest) = line.split_once("[[")?;
+        let (link, remark) = rest.split_once("]]")?;
+        let name = name.trim_matches(['-', '*', '+', ':', '`', ' ', '\t']);
+        let to = target(&Value::from(link))?.to_owned();
+        (!name.is_empty() && !has_any_phrase(remark, &keys::IN_PART))
+            .then(|| Edge::new(EdgeType::parse(name), &to))
+    };
+    items
+        .filter_map(|(_, range)| relation(text[range].lines().next()?))
+        .collect()
+}
+
 impl Memory {
-    /// The edges that the front matter states, then one `links_to` for each other link.
+    /// The edges that the front matter states or the text lists, then one `links_to` for each other link.
     pub fn edges(&self) -> Vec<Edge> {
         let mut edges = stated(&self.fields);
+        let mut typed = listed(self);
+        typed.retain(|edge| edge.rel.is_known());
+        edges.extend(typed.clone());
         let holds_links = |key: &str| {
             !["edges", "conflicts", "source"].contains(&key) && !EdgeType::parse(key).is_known()
         };
@@ -146,6 +178,7 @@ impl Memory {
         edges.extend(
             linked
                 .chain(unquoted.map(str::to_owned))
+                .filter(|to| typed.iter().all(|edge| edge.to != *to))
                 .map(|to| Edge::new(EdgeType::LinksTo, &to)),
         );
         if edges.len() > 1 {

@@ -9,6 +9,7 @@ use pulldown_cmark::{Event, LinkType, Tag};
 
 use crate::format::names::{path, slug};
 use crate::format::syntax::markdown;
+use crate::format::syntax::source::lines_with_offsets;
 use crate::format::syntax::value::Fields;
 
 /// The type, the address and the place of each link and image.
@@ -68,7 +69,33 @@ pub fn anchor(heading: &str) -> String {
         .to_lowercase()
 }
 
-/// That of the heading which an address ends in.
+/// Where the heading or the `^block` that an address ends in starts in a text.
+pub fn place_of_anchor(url: &str, text: &str) -> Option<usize> {
+    let decoded = percent_encoding::percent_decode_str(url).decode_utf8_lossy();
+    let Some((_, block)) = decoded.rsplit_once('^') else {
+        let wanted = anchor_of(url)?;
+        return markdown::headings(text)
+            .find(|heading| anchor(&heading.text) == wanted)
+            .map(|heading| heading.range.start);
+    };
+    let mark = format!("^{}", block.trim_end_matches('\\').trim());
+    lines_with_offsets(text)
+        .find(|(_, line)| line.split_whitespace().next_back() == Some(&mark))
+        .map(|(at, _)| at)
+}
+
+/// The id in a block reference of Logseq's, `((id))`, that stands at an offset.
+pub fn block_reference_at(text: &str, offset: usize) -> Option<&str> {
+    const LENGTH: usize = "((00000000-0000-0000-0000-000000000000))".len();
+    let mut starts = (offset.saturating_sub(LENGTH)..=offset).rev();
+    starts.find_map(|start| {
+        text.get(start..start + LENGTH)?
+            .strip_prefix("((")?
+            .strip_suffix("))")
+    })
+}
+
+/// The anchor of the heading that an address ends in.
 pub fn anchor_of(url: &str) -> Option<String> {
     let (_, heading) = url
         .rsplit_once('#')

@@ -8,7 +8,7 @@ use crate::format::schema::keys::Key;
 use crate::format::syntax::markdown;
 use crate::format::syntax::time::Moment;
 
-/// Other tools' keys, best first, in lower case and with only their letters.
+/// Other tools' keys for dates, best first, in lower case and with only their letters.
 const CREATED: [&str; 9] = [
     "created",
     "createdat",

@@ -1,9 +1,10 @@
-//! Tells our `by`, `reviewed`, `pinned`, `commands` and `cites` from keys of the user's own with those names.
+//! Tells our later keys, such as `by`, `pinned` and `cites`, from keys of the user's own with those names.
 
 use super::citation;
 use crate::error::{Result, bail};
 use crate::format::memory::Memory;
 use crate::format::schema::keys::{self, Key};
+use crate::format::schema::kind::Kind;
 use crate::format::syntax::time::Moment;
 use crate::format::syntax::value::Value;
 
@@ -20,7 +21,7 @@ pub fn is_users(key: &str, value: &Value) -> bool {
         Some(Key::By) => is_agent_name(text),
         Some(Key::Reviewed) => Moment::parse(text).is_ok(),
         Some(Key::Cites) => citation::parse(value).is_some(),
-        Some(Key::Pinned) => {
+        Some(Key::Pinned | Key::OnRequest) => {
             let flags = ["true", "false", "yes", "no", "on", "off", "1", "0"];
             flags.iter().any(|flag| flag.eq_ignore_ascii_case(text))
         }
@@ -64,4 +65,9 @@ pub fn list(memory: &Memory, key: Key) -> Vec<String> {
         true => Vec::new(),
         false => memory.list(key),
     }
+}
+
+/// Whether a rule comes only with a prompt that matches its words, as a note does.
+pub fn is_on_request(memory: &Memory) -> bool {
+    memory.flag(Key::OnRequest) && memory.kind() == Kind::Rule
 }

@@ -67,7 +67,7 @@ pub fn says_the_same(memory: &Memory, other: &Memory) -> bool {
 pub fn has_same_effect(a: &Memory, b: &Memory) -> bool {
     use Key::*;
     let keys = [
-        Keywords, Paths, Commands, Exclude, Always, Pinned, Status, Target,
+        Keywords, Paths, Commands, Exclude, Always, OnRequest, Pinned, Status, Target,
     ];
     let overridden = |memory: &Memory| {
         let edges = edge::stated(&memory.fields).into_iter();

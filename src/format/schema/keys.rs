@@ -9,7 +9,7 @@ named_enum! {
         Slug = "slug", Kind = "kind", Title = "title", Why = "why", Tags = "tags",
         Recall = "recall", Keywords = "keywords", Paths = "paths", Commands = "commands",
         Exclude = "exclude",
-        Always = "always",
+        Always = "always", OnRequest = "on_request",
         Pinned = "pinned", Repos = "repos", Aliases = "aliases", Status = "status",
         Target = "target", EntityType = "entity_type", Due = "due", Warned = "warned",
         Cites = "cites", Edges = "edges", Mentions = "mentions", Conflicts = "conflicts", Source = "source",
@@ -77,6 +77,7 @@ pub fn is_late(key: &str) -> bool {
     let late = [
         Key::Commands,
         Key::Pinned,
+        Key::OnRequest,
         Key::By,
         Key::Reviewed,
         Key::Cites,
@@ -129,3 +130,6 @@ pub const FIRST_COMMITS: &str = "first_commits";
 
 /// On a memory that an agent saved: the host's id for the session that it came from, or the reference of a turn.
 pub const SESSION: &str = "session";
+
+/// The key under which basic-memory gives each note its lasting name.
+pub const PERMALINK: &str = "permalink";

@@ -203,3 +203,10 @@ pub fn without_comments(text: &str) -> String {
         .chain(parts.map(|part| part.split_once("-->").map_or(part, |(_, rest)| rest)))
         .collect()
 }
+
+/// Whether a text is laid out as an outliner writes it: after its first block, there are only list items and headings.
+pub fn has_only_blocks(text: &str) -> bool {
+    let lines = split_properties(text).1.trim_start().lines();
+    let mut later = lines.skip_while(|line| !line.trim().is_empty());
+    later.all(|line| line.is_empty() || line.starts_with(['-', '#', ' ', '\t']))
+}

@@ -115,13 +115,60 @@ impl Moment {
     }
 }
 
-/// Without what people add to a date: a weekday, `th`, `at`, odd spaces and the brackets of a link.
+/// The months in German, French, Spanish, Portuguese, Italian, Dutch and Russian, as they stand in a date.
+const FOREIGN_MONTHS: [(&str, &str); 12] = [
+    (
+        "January",
+        "januar jänner janvier enero janeiro gennaio januari января",
+    ),
+    (
+        "February",
+        "februar février febrero fevereiro febbraio februari февраля",
+    ),
+    ("March", "märz mars marzo março maart марта"),
+    ("April", "avril abril aprile апреля"),
+    ("May", "mai mayo maio maggio mei мая"),
+    ("June", "juni juin junio junho giugno июня"),
+    ("July", "juli juillet julio julho luglio июля"),
+    ("August", "août agosto augustus августа"),
+    (
+        "September",
+        "septembre septiembre setembro settembre сентября",
+    ),
+    ("October", "oktober octobre octubre outubro ottobre октября"),
+    ("November", "novembre noviembre novembro ноября"),
+    (
+        "December",
+        "dezember décembre diciembre dezembro dicembre декабря",
+    ),
+];
+
+/// A word of a date, with a month in English and without the dot of a German `14.`.
+fn in_english(word: &str) -> &str {
+    let lower = word.to_lowercase();
+    match FOREIGN_MONTHS
+        .iter()
+        .find(|(_, names)| names.split(' ').any(|name| name == lower))
+    {
+        Some((month, _)) => month,
+        None => word
+            .strip_suffix('.')
+            .filter(|day| day.len() <= 2)
+            .unwrap_or(word),
+    }
+}
+
+/// A date in English, without what people add to it: a weekday, `th`, `at`, odd spaces and the brackets of a link.
 fn plain(text: &str) -> String {
     let text = text
         .trim_matches(['[', ']'])
-        .replace(['\u{2010}', '\u{2011}', '\u{2013}'], "-");
+        .replace(
+            ['\u{2010}', '\u{2011}', '\u{2013}', '年', '月', '년', '월'],
+            "-",
+        )
+        .replace(['日', '일'], " ");
     let is_extra = |word: &str| {
-        ["at", "of"].contains(&word)
+        ["at", "of", "de", "г.", "г", "года"].contains(&word)
             || word
                 .trim_matches([',', '(', ')'])
                 .parse::<chrono::Weekday>()
@@ -130,9 +177,10 @@ fn plain(text: &str) -> String {
     let words = text
         .split_whitespace()
         .filter(|word| !is_extra(word))
+        .map(in_english)
         .map(|word| {
             let rest = word.trim_start_matches(|c: char| c.is_ascii_digit());
-            let after = ["st", "nd", "rd", "th"]
+            let after = ["st", "nd", "rd", "th", "er"]
                 .iter()
                 .find_map(|ending| rest.strip_prefix(ending));
             after

@@ -5,14 +5,14 @@ use super::map::index_line;
 use super::page::Page;
 use super::scope::Scopes;
 use crate::error::Result;
-use crate::format::{Key, Kind, Memory};
+use crate::format::{Key, Kind, Memory, shape};
 use crate::index::{Entry, Filter, Row};
 use crate::ops::read::{self, may_arrive};
 use crate::search::confidence::{MIDDLING, MIDDLING_FOR_ERROR, STRONG, Source};
 use crate::search::related::{self, Hit, Related};
 use crate::stores::View;
 
-/// These kinds arrive by trigger or at session start, never by matching words.
+/// These kinds arrive by trigger or at session start, never by matching words. A rule that is `on_request` is the exception.
 const NOT_BY_WORDS: [Kind; 4] = [Kind::Rule, Kind::Domain, Kind::Reminder, Kind::Goal];
 /// A memory of up to this many characters is hardly longer than a line that names it, and comes whole.
 const SHORT_CHARS: usize = 200;
@@ -37,6 +37,7 @@ pub fn find(
             .flat_map(|scope| scope.folders.clone())
             .chain(scopes.elsewhere.clone())
             .collect(),
+        or_on_request: true,
         project: Some(true),
         ..Filter::default()
     };
@@ -46,7 +47,9 @@ pub fn find(
         let Entry { memory, .. } = view.entry(row)?;
         let is_always_on = row.kind == Kind::Decision
             && (scopes.always_on.contains(&row.domain) || memory.flag(Key::Always));
-        let has_triggers = row.kind != Kind::Document && read::has_own_triggers(&memory);
+        let has_triggers = row.kind != Kind::Document
+            && !shape::is_on_request(&memory)
+            && read::has_own_triggers(&memory);
         Ok(!is_always_on && !has_triggers && !is_excluded(&memory) && may_arrive(view, row))
     };
     related::find(view.index, sentences, &filter, &scopes.here, may_come)

@@ -318,6 +318,7 @@ impl<'a> Page<'a> {
                 (!row.is_own() && !row.unreviewed).then(|| row.store.clone()),
             )
         };
+        read::sort_as_in_files(self.view, &mut rules, |(row, _)| row)?;
         rules.sort_by_cached_key(|(row, _)| source(row));
         let name_size = |row: &Row| row.name().len() + 2;
         self.for_rule_names += rules.iter().map(|(row, _)| name_size(row)).sum::<usize>();

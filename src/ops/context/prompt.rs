@@ -14,6 +14,7 @@ use crate::code::CodeRepo;
 use crate::error::Result;
 use crate::format::{Key, Memory};
 use crate::index::is_stop_word;
+use crate::index::languages::Inflected;
 use crate::search::confidence::Source;
 use crate::search::related::Related;
 use crate::search::request;
@@ -82,12 +83,15 @@ pub fn on_prompt(
 ) -> Result<Briefing> {
     let (mut page, scopes) = (Page::new(view, seen), Scopes::new(view, repo)?);
     let (text, sentences) = (phrase_key(prompt.text), request::sentences(prompt.text));
+    let inflected = Inflected::new(view.index, &text)?;
     let holds = |phrase: &str| {
         let phrase = phrase_key(phrase);
         // The plural of a keyword such as "a" or "it" is another word.
         let plural = Some(plural(&phrase))
             .filter(|plural| plural.len() > 2 && !is_stop_word(plural) && !is_stop_word(&phrase));
-        has_phrase(&text, &phrase) || plural.is_some_and(|plural| has_phrase(&text, &plural))
+        has_phrase(&text, &phrase)
+            || plural.is_some_and(|plural| has_phrase(&text, &plural))
+            || inflected.has_phrase(&phrase)
     };
     let is_excluded =
         |memory: &Memory| memory.list(Key::Exclude).iter().any(|phrase| holds(phrase));
@@ -98,7 +102,13 @@ pub fn on_prompt(
     .concat();
 
     let mut fired = Fired::default();
-    fired.add(view, &scopes, Key::Keywords, holds, is_excluded)?;
+    fired.add(
+        view,
+        &scopes,
+        Key::Keywords,
+        |keyword, _| holds(keyword),
+        is_excluded,
+    )?;
     fired.add_files(view, &scopes, &files, is_excluded)?;
     let mentioning = std::mem::take(&mut fired.mentioning);
     let mut notes = fired.write_rules_and_decisions(&mut page)?;

@@ -122,7 +122,11 @@ pub fn untriggered(view: &View, kind: Kind, domains: &[String]) -> Result<Vec<Ro
 
 pub fn without_own_triggers(view: &View, mut rows: Vec<Row>) -> Result<Vec<Row>> {
     let mut triggered = HashSet::<Id>::new();
-    for key in triggers::LISTS.into_iter().filter(|_| !rows.is_empty()) {
+    for key in triggers::LISTS
+        .into_iter()
+        .chain([Key::OnRequest])
+        .filter(|_| !rows.is_empty())
+    {
         triggered.extend(
             triggers::with_key(view.index, key)?
                 .into_iter()

@@ -161,7 +161,13 @@ fn write_triggered(
                 .iter()
                 .any(|(_, words)| command::begins_with(words, trigger))
         };
-        fired.add(view, scopes, Key::Commands, starts, |_| false)?;
+        fired.add(
+            view,
+            scopes,
+            Key::Commands,
+            |start, _| starts(start),
+            |_| false,
+        )?;
     }
     for (folder, words) in commands
         .iter()

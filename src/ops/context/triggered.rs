@@ -28,21 +28,24 @@ pub struct Fired {
 
 impl Fired {
     /// Adds the memories whose own trigger under `key` fires, and then the rules and decisions of
-    /// the domains whose trigger does.
+    /// the domains whose trigger does. `fires` gets one trigger, and the list in which it stands.
     pub fn add(
         &mut self,
         view: &View,
         scopes: &Scopes,
         key: Key,
-        fires: impl Fn(&str) -> bool,
+        fires: impl Fn(&str, &[String]) -> bool,
         is_excluded: impl Fn(&Memory) -> bool,
     ) -> Result<()> {
         let noun = key.name().trim_end_matches('s');
-        let fired = triggers::with_key(view.index, key)?
+        let mut lists = HashMap::<_, Vec<_>>::new();
+        for (id, value) in triggers::with_key(view.index, key)? {
+            lists.entry(id).or_default().push(value);
+        }
+        let firing = |list: &[String]| list.iter().find(|value| fires(value, list)).cloned();
+        let reasons: HashMap<_, _> = lists
             .into_iter()
-            .filter(|(_, value)| fires(value));
-        let reasons: HashMap<_, _> = fired
-            .map(|(id, value)| (id, format!("its {noun} {value:?}")))
+            .filter_map(|(id, list)| Some((id, format!("its {noun} {:?}", firing(&list)?))))
             .collect();
         let (excluded, open): (Vec<_>, Vec<_>) =
             scopes.all.iter().partition(|scope| is_excluded(scope.node));
@@ -67,10 +70,7 @@ impl Fired {
             .iter()
             .filter(|scope| !scopes.elsewhere.iter().any(|name| name == scope.name))
         {
-            if let Some(trigger) = shape::list(scope.node, key)
-                .into_iter()
-                .find(|value| fires(value))
-            {
+            if let Some(trigger) = firing(&shape::list(scope.node, key)) {
                 let why = format!("the {noun} {trigger:?} of the domain {}", scope.name);
                 for kind in [Kind::Rule, Kind::Decision] {
                     let rows = untriggered(view, kind, &scope.folders)?;
@@ -92,7 +92,8 @@ impl Fired {
         if files.is_empty() {
             return Ok(());
         }
-        let matches = |pattern: &str| read::pattern_reaches(view, pattern, files);
+        let matches =
+            |pattern: &str, all: &[String]| read::pattern_reaches(view, pattern, all, files);
         self.add(view, scopes, Key::Paths, matches, &is_excluded)?;
         for file in files {
             let [citing, mut mentioning] = read::naming_file(view, file)?;

@@ -5,9 +5,10 @@ use std::path::{Path, PathBuf};
 
 use super::document::{Document, Mention};
 use crate::error::Result;
-use crate::format::{Key, Source, citation, links, markdown};
+use crate::format::{Key, Source, citation, links};
 use crate::index::{Entry, Row, graph};
 use crate::ops::read::{self, LinkEnd, Query};
+use crate::search::query;
 use crate::stores::{Selection, View};
 use crate::text::shorten;
 
@@ -99,7 +100,7 @@ pub fn definition(document: &Document, offset: usize) -> Result<Option<Place>> {
         }));
     }
     let Some(mention) = mention_at(document, offset)? else {
-        return Ok(None);
+        return logseq_block(document, offset);
     };
     let (place, text) = match mention.end {
         LinkEnd::Memory(row) => (
@@ -117,16 +118,35 @@ pub fn definition(document: &Document, offset: usize) -> Result<Option<Place>> {
                 range: 0..0,
             }));
         }
-        LinkEnd::Outside | LinkEnd::Missing => return Ok(None),
+        LinkEnd::Folder | LinkEnd::Outside | LinkEnd::Missing => return Ok(None),
     };
-    let wanted = links::anchor_of(&mention.name);
-    let heading =
-        markdown::headings(&text).find(|heading| Some(links::anchor(&heading.text)) == wanted);
+    let at = links::place_of_anchor(&mention.name, &text).unwrap_or(0);
     Ok(Some(Place {
-        range: heading.map_or(0..0, |heading| heading.range.start..heading.range.start),
+        range: at..at,
         text,
         ..place
     }))
+}
+
+/// Where the block is that Logseq's `((id))` at the cursor refers to.
+fn logseq_block(document: &Document, offset: usize) -> Result<Option<Place>> {
+    let Some(id) = links::block_reference_at(document.text, offset) else {
+        return Ok(None);
+    };
+    let property = format!("id:: {id}");
+    for row in query::likely_to_contain(document.view.index, &property)? {
+        let text = document.view.entry(&row)?.memory.source.text;
+        if let Some(at) = text.find(&property) {
+            // The property stands on a line below the block's first.
+            let at = text[..at].rfind("- ").unwrap_or(at);
+            return Ok(Some(Place {
+                range: at..at,
+                text,
+                ..Place::start_of(document.view, &row)
+            }));
+        }
+    }
+    Ok(None)
 }
 
 /// The links and edges to the memory that is named at the cursor, or else to this one.

@@ -11,7 +11,7 @@ use crate::index::{Filter, Order};
 use crate::ops::read::{self, may_arrive};
 use crate::store::{disk, write_atomically};
 use crate::stores::View;
-use crate::text::{count, one_line};
+use crate::text::count;
 
 #[derive(Serialize)]
 pub struct Exported {
@@ -49,7 +49,8 @@ pub fn export(view: &View, file: &Path, only_check: bool) -> Result<Exported> {
         rules_block::of(&rules),
         place.clone().map_or("", |place| &source.text[place]),
     );
-    let changed = one_line(old) != one_line(&block) && !(place.is_none() && rules.is_empty());
+    let changed =
+        !(rules_block::is_up_to_date(old, &block) || (place.is_none() && rules.is_empty()));
     if changed && !only_check {
         if place.is_some() && rules_block::is_edited(old) {
             let kept = view.first().store.keep_draft(old.as_bytes())?;
@@ -90,6 +91,7 @@ fn rules(view: &View, repo: &CodeRepo, rest_of_file: &[String]) -> Result<Vec<Me
     rows.retain(|row| {
         (domains.contains(&row.domain) || row.is_in_project()) && may_arrive(view, row)
     });
+    read::sort_as_in_files(view, &mut rows, |row| row)?;
     let unreviewed = rows.extract_if(.., |row| row.unreviewed).count();
     if unreviewed > 0 {
         view.notice(format!(

@@ -14,24 +14,26 @@ pub const DECISIONS: &str = "decisions";
 /// A memory that a reader has made from something outside.
 #[derive(Debug, Clone, Default)]
 pub struct Incoming {
-    /// What to call it in a message.
+    /// The item's name in a message.
     pub label: String,
-    /// The same on every run, and free of any path of this machine. With none, its slug says which
-    /// it is.
+    /// An id that is the same on every run, and free of any path of this machine. An item with none is known
+    /// by its slug.
     pub id: Option<String>,
     /// Other ids that an earlier import may have given it.
     pub former_ids: Vec<String>,
-    /// Empty for that of the batch's repository.
+    /// The domain's name, or empty for the domain of the batch's repository.
     pub domain: String,
     /// Its path below the domain's folder, if that has to be kept for links to hold.
     pub file: Option<String>,
     pub memory: Memory,
     /// The file to write byte for byte, at the memory's own path.
     pub exact: Option<Vec<u8>>,
-    /// Each `to` is the id of another in the same batch.
+    /// Edges whose `to` is the id of another item of the batch.
     pub edges: Vec<Edge>,
     pub last_read: Option<NaiveDate>,
-    /// It is taken in even if the user once deleted it.
+    /// For a rule: the numbers of its file and its section, such as `2.5`, by which rules arrive in order.
+    pub order: Option<String>,
+    /// Whether the item is taken in even if the user once deleted it.
     pub insisted: bool,
 }
 
@@ -58,13 +60,15 @@ pub struct Report {
     pub added: Vec<String>,
     pub updated: Vec<String>,
     pub unchanged: usize,
-    /// Some of the source was imported before, whatever the user has done with it since.
+    /// Whether some of the source was imported before, whatever the user has done with it since.
     #[serde(skip)]
     pub is_known: bool,
     /// The paths in the store of the attachments that were copied.
     pub attachments: Vec<String>,
     pub skipped: Vec<Skipped>,
     pub notes: Vec<String>,
+    /// What came in with less than its full meaning, a sentence for each.
+    pub not_understood: Vec<String>,
 }
 
 /// What a reader found.
@@ -76,10 +80,12 @@ pub struct Batch {
     pub repo: Option<PathBuf>,
     pub skipped: Vec<Skipped>,
     pub notes: Vec<String>,
+    /// What came in with less than its full meaning, a sentence for each.
+    pub not_understood: Vec<String>,
 }
 
 impl Incoming {
-    /// The first is its id.
+    /// Sets the item's id to the first of these, and its former ids to the rest.
     pub fn with_ids(self, ids: Vec<String>) -> Self {
         let mut ids = ids.into_iter();
         Self {

@@ -30,8 +30,12 @@ pub struct Importer<'t, 'v> {
     claimed: HashSet<String>,
 }
 
-fn source(id: Option<&str>, hash: Option<&str>) -> Value {
-    Value::Map(Fields::default().with("id", id).with("hash", hash))
+/// The value of an imported memory's `source` key.
+fn source(item: &Incoming, hash: Option<&str>) -> Value {
+    let fields = Fields::default()
+        .with("id", item.id.as_deref())
+        .with("hash", hash);
+    Value::Map(fields.with("order", item.order.as_deref()))
 }
 
 impl<'t, 'v> Importer<'t, 'v> {
@@ -53,6 +57,7 @@ impl<'t, 'v> Importer<'t, 'v> {
     pub fn take(&mut self, batch: Batch) -> Result<()> {
         self.report.skipped.extend(batch.skipped);
         self.report.notes.extend(batch.notes);
+        self.report.not_understood.extend(batch.not_understood);
         let (mut slugs, mut placed) = (HashMap::new(), Vec::new());
         let repo = batch.repo.as_deref().map(CodeRepo::at);
         let own_domain = repo
@@ -90,7 +95,7 @@ impl<'t, 'v> Importer<'t, 'v> {
                         }
                         .to_value(),
                     ),
-                    None if known.is_none() => self.report.notes.push(format!(
+                    None if known.is_none() => self.report.not_understood.push(format!(
                         "{}: its {} edge is left out, since what it leads to did not come in",
                         item.memory.slug(),
                         edge.rel
@@ -188,13 +193,15 @@ impl<'t, 'v> Importer<'t, 'v> {
             .map(str::to_owned)
             .or(item.exact.as_ref().map(|_| item.memory.slug()));
         if let Some(mut known) = self.already_here(item, &domain, stated.as_deref())? {
-            if known
-                .memory
-                .source("id")
-                .is_some_and(|id| item.former_ids.iter().any(|former| former == id))
-            {
-                let source = source(item.id.as_deref(), known.memory.source("hash"));
-                known.memory.set(Key::Source, source);
+            let stored = |part| known.memory.source(part);
+            let has_former_id =
+                stored("id").is_some_and(|id| item.former_ids.iter().any(|former| former == id));
+            let has_moved =
+                stored("id") == item.id.as_deref() && stored("order") != item.order.as_deref();
+            if has_former_id || (has_moved && item.order.is_some()) {
+                known
+                    .memory
+                    .set(Key::Source, source(item, known.memory.source("hash")));
                 self.tx.put(known.memory.clone())?;
             }
             self.claimed.insert(known.row.path.clone());
@@ -331,8 +338,8 @@ impl<'t, 'v> Importer<'t, 'v> {
 
     fn write(&mut self, item: &Incoming, known: Option<Entry>) -> Result<()> {
         let (mut memory, hash) = (item.memory.clone(), wording::fingerprint(&item.memory));
-        if let Some(id) = &item.id {
-            memory.set(Key::Source, source(Some(id), Some(&hash)));
+        if item.id.is_some() {
+            memory.set(Key::Source, source(item, Some(&hash)));
         }
         if let Some(known) = known {
             let changed = update(self.tx, &mut self.report.notes, &known, memory, &hash)?;
@@ -361,7 +368,7 @@ impl<'t, 'v> Importer<'t, 'v> {
                 }
             }
             self.tx.put(memory)?;
-            self.report.notes.extend(fault);
+            self.report.not_understood.extend(fault);
         }
         self.report.added.push(slug);
         Ok(())

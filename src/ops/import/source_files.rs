@@ -78,6 +78,13 @@ impl SourceRepo {
     }
 }
 
+/// The code repository that a source belongs to, even if git ignores the source. A home folder that is a repository
+/// of dotfiles has nothing to do with the notes below it.
+pub fn project_around(source: &Path) -> Option<CodeRepo> {
+    CodeRepo::around(source)
+        .filter(|repo| !etcetera::home_dir().is_ok_and(|home| repo.is_rooted_at(&home)))
+}
+
 pub fn folder_name(path: &Path) -> String {
     let real = path.canonicalize().unwrap_or(path.into());
     real.file_name().map_or(format::path::INBOX.into(), |name| {

@@ -6,7 +6,7 @@ use super::json::sources_by;
 use super::overview::stale::is_done;
 use super::reminders::is_due;
 use crate::error::Result;
-use crate::format::{Kind, Relation, links};
+use crate::format::{Kind, Relation, links, path};
 use crate::index::{Entry, Row};
 use crate::stores::View;
 
@@ -14,6 +14,8 @@ pub enum LinkEnd {
     Memory(Box<Row>),
     /// An attachment, by its path in the store.
     File(String),
+    /// A folder of the store.
+    Folder,
     /// A heading of the same memory.
     Here,
     /// An address such as a web page's.
@@ -31,6 +33,15 @@ pub fn link_end(view: &View, from: &str, link_type: LinkType, url: &str) -> Resu
         });
     };
     let name = links::target(link_type, url, from);
+    let is_folder = || {
+        let places = [path::join(from, &file), path::join("", &file)];
+        let is_wikilink = matches!(link_type, LinkType::WikiLink { .. }) && !file.ends_with('/');
+        !is_wikilink
+            && places
+                .iter()
+                .flatten()
+                .any(|place| view.first().store.root.join(place).is_dir())
+    };
     Ok(
         match name
             .map(|name| view.all.link_from(view.first().name, from, &name))
@@ -38,6 +49,7 @@ pub fn link_end(view: &View, from: &str, link_type: LinkType, url: &str) -> Resu
             .flatten()
         {
             Some(row) => LinkEnd::Memory(Box::new(row)),
+            None if is_folder() => LinkEnd::Folder,
             None => view
                 .first()
                 .attachment(from, &file)?

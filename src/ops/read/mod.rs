@@ -43,7 +43,7 @@ pub use self::overview::status::{
 pub use self::reminders::{due, due_numbers, is_due, reminder, reminders, show_due};
 pub use self::rules::{
     GLOBAL, check_triggers, has_own_triggers, how_to_fire, is_always_on, is_standing, is_withheld,
-    may_arrive, may_override, numbered_rules, occasions, rule_at, users_wording,
+    may_arrive, may_override, numbered_rules, occasions, rule_at, sort_as_in_files, users_wording,
 };
 pub use self::search::duplicates::{likely_duplicates, possible_duplicates};
 pub use self::search::recall::{

@@ -1,5 +1,7 @@
 //! Rules, and the triggers that say when a rule or a decision comes before an agent.
 
+use std::collections::HashMap;
+
 use globset::{GlobBuilder, GlobSet};
 
 use crate::error::{Error, Hint, Result, bail};
@@ -77,11 +79,12 @@ pub fn check_triggers(memory: &Memory) -> Result<()> {
         .try_for_each(|pattern| glob(pattern).map(drop))
 }
 
-/// Such a memory arrives when they fire, and not with its domain.
+/// Whether a memory says when it arrives. If it does not, it arrives with its domain.
 pub fn has_own_triggers(memory: &Memory) -> bool {
-    triggers::LISTS
-        .iter()
-        .any(|key| !shape::list(memory, *key).is_empty())
+    shape::is_on_request(memory)
+        || triggers::LISTS
+            .iter()
+            .any(|key| !shape::list(memory, *key).is_empty())
 }
 
 /// Whether a domain's rules and decisions come at every session start.
@@ -182,13 +185,50 @@ pub fn may_override(view: &View, newer: &Row, older: &Row) -> bool {
     !is_withheld && !is_from_elsewhere(view, newer)
 }
 
-/// By domain and oldest first, each with its number in its domain.
+/// Puts imported rules into the order of the files that they came from. They change places only with others of
+/// their domain, and all other items stay where they are.
+pub fn sort_as_in_files<T: Clone>(
+    view: &View,
+    items: &mut [T],
+    row: impl Fn(&T) -> &Row,
+) -> Result<()> {
+    if items.len() < 2 {
+        return Ok(());
+    }
+    let orders: HashMap<_, _> = triggers::with_key(view.index, Key::Source)?
+        .into_iter()
+        .collect();
+    let mut by_domain = HashMap::<_, Vec<_>>::new();
+    for (at, item) in items.iter().enumerate() {
+        if let Some(order) = orders.get(&row(item).id) {
+            let numbers: Vec<u32> = order
+                .split('.')
+                .map_while(|number| number.parse().ok())
+                .collect();
+            by_domain
+                .entry(row(item).domain.clone())
+                .or_default()
+                .push((at, numbers, item.clone()));
+        }
+    }
+    for mut rules in by_domain.into_values() {
+        let places: Vec<_> = rules.iter().map(|(at, ..)| *at).collect();
+        rules.sort_by(|(_, first, _), (_, second, _)| first.cmp(second));
+        for (at, (.., item)) in places.into_iter().zip(rules) {
+            items[at] = item;
+        }
+    }
+    Ok(())
+}
+
+/// The rules by domain and oldest first, each with its number in its domain.
 pub fn numbered_rules(view: &View, domain: Option<&str>) -> Result<Vec<(usize, Row)>> {
     let mut rows = view.index.rows(
         &view.filter(&Selection::of(&[Kind::Rule], domain))?,
         Order::OldestFirst,
         None,
     )?;
+    sort_as_in_files(view, &mut rows, |row| row)?;
     // `rule remove --index` counts within one store, so its rules come first.
     rows.sort_by_cached_key(|row| (row.domain.clone(), row.store != *view.first().name));
     let groups = rows.chunk_by(|a, b| a.domain == b.domain);
@@ -224,7 +264,14 @@ pub fn occasions(view: &View, rule: &Memory) -> Result<Vec<String>> {
     let listed = |memory: &Memory, key: Key, occasion: &str| {
         let mut items = shape::list(memory, key);
         items.retain(|item| key != Key::Paths || glob(item).is_ok());
-        (!items.is_empty()).then(|| format!("{occasion} {}", items.join(" or ")))
+        let excluded: Vec<_> = items
+            .extract_if(.., |item| key == Key::Paths && item.starts_with('!'))
+            .collect();
+        let except: String = excluded
+            .iter()
+            .map(|item| format!(", but not {}", &item[1..]))
+            .collect();
+        (!items.is_empty()).then(|| format!("{occasion} {}{except}", items.join(" or ")))
     };
     let at_start = match !has_own && (rule.flag(Key::Always) || is_always_on(&domain, &node)) {
         true => Some("at every session start".into()),
@@ -238,6 +285,7 @@ pub fn occasions(view: &View, rule: &Memory) -> Result<Vec<String>> {
     });
     let at_start = at_start.or(pinned);
     let others = [
+        shape::is_on_request(rule).then(|| "on a prompt that matches its words".into()),
         listed(trigger, Key::Keywords, "on a prompt with"),
         listed(trigger, Key::Paths, "before a tool touches"),
         listed(trigger, Key::Commands, "on the command"),

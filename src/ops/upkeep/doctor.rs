@@ -5,9 +5,8 @@ use std::collections::HashSet;
 use serde::Serialize;
 
 use crate::error::Result;
-use crate::format::{
-    Edge, EdgeType, Key, Kind, Memory, Relation, Source, path, repair, slug, wording,
-};
+use crate::format::edge;
+use crate::format::{Edge, Key, Kind, Memory, Relation, Source, path, repair, slug, wording};
 use crate::index::{Entry, Filter, Order, Row, State, files, graph};
 use crate::ops::read::{self, Decisions};
 use crate::ops::write;
@@ -118,12 +117,14 @@ pub fn diagnose(everywhere: &View) -> Result<Vec<Problem>> {
         shared_slugs(&view)?
     };
     for row in dangling {
-        for link in read::outgoing(&view, &view.entry(&row)?)?
-            .iter()
-            .filter(|link| {
-                link.peer.is_none() && link.rel != EdgeType::LinksTo && !moved.contains(&link.to)
-            })
-        {
+        let entry = view.entry(&row)?;
+        // A link in the text may name a note that is yet to be written.
+        let stated = edge::stated(&entry.memory.fields);
+        for link in read::outgoing(&view, &entry)?.iter().filter(|link| {
+            link.peer.is_none()
+                && stated.iter().any(|edge| edge.rel == link.rel)
+                && !moved.contains(&link.to)
+        }) {
             let (from, rel, to) = (&link.from, &link.rel, &link.to);
             let message = format!(
                 "its {rel} edge leads to {to}, which is missing; `memrepo restore \

@@ -146,6 +146,12 @@ pub fn disconnect(tx: &mut Tx, from: &str, rel: &EdgeType, to: &str) -> Result<O
     };
     if !stated.iter().any(|edge| is_edge(tx, edge, &rel, &to)) {
         check_relation(&rel)?;
+        if edge::listed(&memory)
+            .iter()
+            .any(|edge| is_edge(tx, edge, &rel, &to))
+        {
+            bail!("that edge is a line in the text of {}", memory.slug(); "remove the line with `memrepo edit {}`", memory.slug());
+        }
         bail!("{} has no {rel} edge to {to}", memory.slug();
             Hint::ListEdges { slug: memory.slug() });
     }

@@ -318,3 +318,21 @@ fn a_raw_string_that_ends_in_a_quote_counts_whole() {
     shop.write("a.py", r#"QUOTE = r"""#);
     assert_eq!(shop.states(), ["a.py#QUOTE changed"]);
 }
+
+#[test]
+fn an_anonymous_default_export_is_cited_as_default() {
+    for export in [
+        "export default function () { return 1 }",
+        "export default async () => 1",
+        "export default { size() { return 1 } }",
+        "module.exports = () => 1",
+    ] {
+        let shop = Shop::new();
+        shop.write("a.js", format!("const other = 5\n{export}\n"));
+        shop.cite("Heron", "a.js#default");
+        shop.replace("a.js", "5", "6");
+        assert_eq!(shop.states(), ["a.js#default current"], "{export}");
+        shop.replace("a.js", "1", "2");
+        assert_eq!(shop.states(), ["a.js#default changed"], "{export}");
+    }
+}

@@ -1,8 +1,10 @@
 //! Bringing memories in from agents' folders and other tools, and what holds for every import.
 
 mod adr;
+mod adr_languages;
 mod adr_spellings;
 mod base;
+mod basic_memory;
 mod folders;
 mod jsonl;
 mod knowledge_graph;
@@ -12,6 +14,7 @@ mod loose_purge;
 mod markdown;
 mod memoryweb;
 mod rules;
+mod rules_as_hosts;
 
 use std::collections::BTreeMap;
 use std::fs;

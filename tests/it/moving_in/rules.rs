@@ -7,13 +7,13 @@ use crate::world::Cmd;
 const GUIDE: &str = "# Shop\n\nWe sell herons.\n\n## Testing\n\n- Use real databases.\n- Run `make test`.\n\n\
     ```sh\n# Not a heading\n```\n\n### Speed\n\nKeep it quick.\n\n## Money\n\nUse integer cents.\n\n## Empty\n";
 
-struct Shop {
-    w: World,
-    root: PathBuf,
+pub struct Shop {
+    pub w: World,
+    pub root: PathBuf,
 }
 
 impl Shop {
-    fn with(files: &[(&str, &str)]) -> Self {
+    pub fn with(files: &[(&str, &str)]) -> Self {
         let w = World::new();
         let shop = Self {
             root: repository(&w, "team/shop"),
@@ -23,26 +23,26 @@ impl Shop {
         shop
     }
 
-    fn write(&self, path: &str, bytes: impl AsRef<[u8]>) {
+    pub fn write(&self, path: &str, bytes: impl AsRef<[u8]>) {
         put(&self.w, &format!("team/shop/{path}"), bytes);
     }
 
-    fn read(&self, path: &str) -> String {
+    pub fn read(&self, path: &str) -> String {
         fs::read_to_string(self.root.join(path)).unwrap()
     }
 
-    fn cmd(&self, args: &str) -> Cmd {
+    pub fn cmd(&self, args: &str) -> Cmd {
         self.w.cmd(args).cwd(&self.root)
     }
 
     #[track_caller]
-    fn import(&self) -> Value {
+    pub fn import(&self) -> Value {
         self.cmd("import rules").json()
     }
 
     /// What an agent is given at its start, and then when it reads a file.
     #[track_caller]
-    fn given(&self, agent: &str, file: &str) -> String {
+    pub fn given(&self, agent: &str, file: &str) -> String {
         let event = json!({"session_id": fastrand::u64(..).to_string(), "cwd": self.root, "tool_input": {"file_path": file}});
         let host = match agent {
             "claude" => "claude-code",
@@ -111,7 +111,7 @@ fn globs_and_folders_become_paths() {
         (
             ".cursor/rules/b.mdc",
             "---\ndescription: Types\nglobs: *.ts, lib/**\nalwaysApply: false\n---\nTwo",
-            json!(["*.ts", "lib/**"]),
+            json!(["./*.ts", "lib/**"]),
         ),
         (
             ".cursor/rules/c.mdc",
@@ -133,7 +133,7 @@ fn globs_and_folders_become_paths() {
         (
             "web/.cursor/rules/f.mdc",
             "---\nglobs: [\"*.css\"]\n---\nEight",
-            json!(["web/**/*.css"]),
+            json!(["web/*.css"]),
         ),
         ("docs/style.md", "Nine", json!(null)),
     ];
@@ -160,7 +160,7 @@ fn globs_and_folders_become_paths() {
             "{path}"
         );
     }
-    assert_eq!(holding(&shop.w, "Ten")["keywords"][0], "db migrations");
+    assert_eq!(holding(&shop.w, "Ten")["title"], "Schemas");
     shop.w.ok("doctor");
     shop.w
         .refused("import rules team/shop/docs")

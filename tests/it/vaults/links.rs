@@ -123,3 +123,32 @@ fn what_is_no_note_is_no_edge() {
         json!([])
     );
 }
+
+#[test]
+fn a_link_finds_a_title_a_permalink_or_a_name_with_other_signs() {
+    let cases = [
+        ("[[Plans for next year]]", "n/roadmap.md"),
+        ("[[plans/next]]", "n/roadmap.md"),
+        ("[[plans-for-next-year]]", "n/roadmap.md"),
+        ("[[ADR-002: Plugin Design]]", "n/ADR-002-plugin-design.md"),
+        ("[[alpha-note]]", "n/alpha_note.md"),
+        ("[[Site Roadmap]]", "n/site-roadmap.md"),
+        ("[[C++ tips]]", "n/c++_tips.md"),
+    ];
+    let w = adopted(&[
+        (
+            "n/roadmap.md",
+            "---\ntitle: Plans for next year\npermalink: plans/next\n---\n",
+        ),
+        ("n/ADR-002-plugin-design.md", "A"),
+        ("n/alpha_note.md", "B"),
+        ("n/site-roadmap.md", "C"),
+        ("n/a.md", "# Site Roadmap"),
+        ("n/c-tips.md", "D"),
+        ("n/c++_tips.md", "E"),
+    ]);
+    for (link, to) in cases {
+        w.write("n/from.md", link);
+        assert_eq!(targets(&w, "n/from.md"), [to], "{link}");
+    }
+}

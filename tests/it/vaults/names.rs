@@ -146,3 +146,27 @@ fn doctor_names_what_windows_forbids() {
     );
     w.fails("doctor").prints("Windows").prints("Plan - Q3.md");
 }
+
+#[test]
+fn a_logseq_page_is_titled_by_its_name_and_not_by_its_first_heading() {
+    assert_read(
+        "title",
+        &[
+            (
+                "pages/Kafka.md",
+                "# Usage\n\t- Start it\n- ## Limits",
+                json!("Kafka"),
+            ),
+            (
+                "pages/Kafka.md",
+                "tags:: queue\n\n# Usage\nStart it\n- Stop it",
+                json!("Kafka"),
+            ),
+            (
+                "pages/faq.md",
+                "# Questions\n\nA site's page has paragraphs.",
+                json!("Questions"),
+            ),
+        ],
+    );
+}

@@ -73,3 +73,50 @@ fn the_parts_of_an_identifier_and_words_without_vowel_marks_are_found() {
         );
     }
 }
+
+#[test]
+fn a_word_is_found_in_another_of_its_forms_in_other_languages() {
+    let w = adopted(&[
+        ("a.md", "Прокси настроен через корпоративную сеть"),
+        ("b.md", "돈은 정수로 저장한다"),
+        ("c.md", "Die Rechnungen werden nachts gesichert"),
+        ("d.md", "La configuración se revisa antes del despliegue"),
+        ("e.md", "Les sauvegardes sont chiffrées chaque nuit"),
+        ("f.md", "돈가스 and the configuration of Rechnungen"),
+    ]);
+    let cases = [
+        ("сетью", "a"),
+        ("корпоративной", "a"),
+        ("돈을", "b"),
+        ("Rechnung", "c"),
+        ("configuraciones", "d"),
+        ("chiffrer", "e"),
+    ];
+    for (query, name) in cases {
+        assert_eq!(
+            column(&w.cmd("recall").arg(query).json(), "slug"),
+            [format!("inbox.{name}")],
+            "{query}"
+        );
+    }
+}
+
+#[test]
+fn a_keyword_fires_in_another_of_its_forms() {
+    let w = World::new();
+    w.ok("rule add 'Herons wade' --domain ops --keywords 'миграция,Rechnung,contraseña segura,it'");
+    for prompt in [
+        "Добавь миграцию",
+        "Prüfe bitte die Rechnungen",
+        "Pide contraseñas seguras en el registro",
+    ] {
+        w.cmd("context").arg(prompt).ok().prints("Herons");
+    }
+    for prompt in [
+        "Добавь мигалку",
+        "Prüfe bitte die Rechner",
+        "Check its contraseñas",
+    ] {
+        w.cmd("context").arg(prompt).ok().omits("Herons");
+    }
+}

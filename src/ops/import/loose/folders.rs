@@ -12,7 +12,7 @@ use crate::error::{self, AtPath};
 use crate::format::path::INBOX;
 use crate::format::{Source, json};
 use crate::ops::import::batch::Skipped;
-use crate::ops::import::source_files::folder_name;
+use crate::ops::import::source_files::{folder_name, project_around};
 use crate::ops::read::GLOBAL;
 use crate::platform::Homes;
 use crate::store::disk;
@@ -74,11 +74,8 @@ impl Folder {
     }
 
     fn of_project(agent: Agent, path: PathBuf, project: &Path) -> Self {
-        // The home folder may be a repository of dotfiles, which has nothing to do with a project below it.
-        let is_home =
-            |repo: &CodeRepo| etcetera::home_dir().is_ok_and(|home| repo.is_rooted_at(&home));
-        let repo =
-            CodeRepo::around(project).filter(|repo| repo.is_rooted_at(project) || !is_home(repo));
+        let repo = project_around(project)
+            .or_else(|| CodeRepo::around(project).filter(|repo| repo.is_rooted_at(project)));
         let domain = folder_name(
             repo.as_ref()
                 .filter(|repo| !repo.is_rooted_at(project))
@@ -95,9 +92,16 @@ impl Folder {
         }
     }
 
-    /// A folder that is just called `memory` takes the name of the one above it.
+    /// A folder that the user named. One in a repository belongs to that. Any other gives its name to its domain,
+    /// and one that is just called `memory` takes the name of the folder above it.
     fn named(path: &Path) -> Self {
         let path = std::path::absolute(path).unwrap_or(path.into());
+        if let Some(repo) = project_around(&path) {
+            return Self {
+                is_named: true,
+                ..Self::of_project(Agent::Dir, path, repo.root())
+            };
+        }
         let names = path
             .ancestors()
             .skip(usize::from(path.is_file()))

@@ -3,31 +3,67 @@
 use std::collections::{BTreeSet, HashMap};
 use std::path::Path;
 
+use super::relations;
+use crate::code::CodeRepo;
 use crate::error::{AtPath, Result};
-use crate::format::{Key, Kind, Memory, links, path, properties, repair, slug};
+use crate::format::{Key, Kind, Memory, links, markdown, path, properties, repair, slug};
 use crate::ops::import::batch::{Attachment, Batch, Incoming, Skipped};
 use crate::ops::import::source_files::{
-    Found, Ignores, SourceRepo, folder_name, lenient, origin, read_bytes, walk, written,
+    Found, Ignores, SourceRepo, folder_name, lenient, origin, project_around, read_bytes, walk,
+    written,
 };
 
-/// The top folders become domains. Names and subfolders stay, so that links hold.
+/// Reads a folder of notes. One inside a code repository goes into that repository's domain, and otherwise its top
+/// folders become domains. Names and subfolders stay, so that links hold.
 pub fn read(source: &Path, domain: Option<&str>) -> Result<Batch> {
     let home = folder_name(if source.is_file() {
         source.parent().unwrap_or(source)
     } else {
         source
     });
+    // A repository that holds nothing but the notes, such as a vault under git, is no project that they are about.
+    let is_vault = |repo: &CodeRepo| {
+        repo.is_rooted_at(source)
+            || [".obsidian", "logseq"]
+                .iter()
+                .any(|mark| repo.root().join(mark).is_dir())
+    };
+    let owner = project_around(source).filter(|repo| !is_vault(repo));
+    let domain = domain.or(owner.as_ref().map(|_| ""));
     let place = |below: &str| {
         let split = below.split_once('/').filter(|_| domain.is_none());
         let (top, below) = split.unwrap_or((domain.unwrap_or(&home), below));
         (top.into(), below.into())
     };
-    each_file("markdown", source, place, |mut item| {
-        if item.memory.text(Key::Kind).is_none() {
-            item.memory.set(Key::Kind, Kind::Document.name());
+    let is_logseq = source
+        .ancestors()
+        .take(2)
+        .any(|folder| folder.join("logseq/config.edn").is_file());
+    let mut batch = each_file("markdown", source, place, |mut item| {
+        let note = &mut item.memory;
+        if note.text(Key::Kind).is_none() {
+            note.set(
+                Key::Kind,
+                note.kind_of_type().unwrap_or(Kind::Document).name(),
+            );
+        }
+        // The page may land outside a folder `pages`, where its first heading would count as its title.
+        if is_logseq
+            && markdown::opening_heading(note.body()).is_some()
+            && note.text(Key::Title).is_none()
+        {
+            let stated = markdown::property(note.body(), |key| key.eq_ignore_ascii_case("title"))
+                .map(str::to_owned);
+            note.set(
+                Key::Title,
+                stated.or(path::typed_name(&note.path, &note.fields)),
+            );
         }
         Ok(item)
-    })
+    })?;
+    relations::carry_over(&mut batch);
+    batch.repo = owner.map(|repo| repo.root().into());
+    Ok(batch)
 }
 
 /// Reads each Markdown file, and lets `shape` finish it or say why it is skipped. `place` gives the domain
@@ -124,7 +160,6 @@ pub fn each_file(
             )),
         }
     }
-    batch.repo = repo.map(|found| found.repo.root().into());
     Ok(batch)
 }
 

@@ -6,5 +6,5 @@ pub mod jsonl;
 mod knowledge_graph;
 pub mod markdown;
 pub mod memoryweb;
+mod relations;
 pub mod rules;
-mod sections;

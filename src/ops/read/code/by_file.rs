@@ -3,14 +3,26 @@
 use super::check::{Place, RepoScope, all_claims, judge, no_repository, reader};
 use crate::code::{Effort, Verdict, cite};
 use crate::error::Result;
-use crate::format::{Kind, citation};
+use crate::format::{Key, Kind, citation};
 use crate::index::{Filter, Id, Order, Row, citations};
 use crate::ops::read::rules::path_matches;
 use crate::stores::View;
 
-/// Whether a pattern under `paths` matches one of the files, as it is written or by following a move.
-pub fn pattern_reaches(view: &View, pattern: &str, files: &[String]) -> bool {
-    let matches = |pattern: &str| files.iter().any(|file| path_matches(pattern, file));
+/// Whether a pattern under `paths` matches one of the files, as it is written or by following a move. A file does
+/// not count if a pattern with a leading `!` among `all` the memory's patterns matches it.
+pub fn pattern_reaches(view: &View, pattern: &str, all: &[String], files: &[String]) -> bool {
+    if pattern.starts_with('!') {
+        return false;
+    }
+    let is_excluded = |file: &str| {
+        let mut exclusions = all.iter().filter_map(|other| other.strip_prefix('!'));
+        exclusions.any(|exclusion| path_matches(exclusion, file))
+    };
+    let matches = |pattern: &str| {
+        files
+            .iter()
+            .any(|file| path_matches(pattern, file) && !is_excluded(file))
+    };
     let moved = || reader(view)?.moved_pattern(pattern, |file| path_matches(pattern, file));
     matches(pattern) || moved().is_some_and(|now| matches(&now))
 }
@@ -85,7 +97,12 @@ pub fn about_file(view: &View, given: &str) -> Result<Vec<Id>> {
     judge(view, checker, cited)?;
     let mut scope = RepoScope::new(view, checker)?;
     let matching = patterns.into_iter().filter(|(row, _, pattern)| {
-        pattern_reaches(view, &pattern.at, std::slice::from_ref(&file))
+        let reaches =
+            |all: &[String]| pattern_reaches(view, &pattern.at, all, std::slice::from_ref(&file));
+        reaches(&[])
+            && view
+                .entry(row)
+                .is_ok_and(|entry| reaches(&entry.memory.list(Key::Paths)))
             && scope.is_here(row, pattern)
     });
     Ok(naming_file(view, &file)?

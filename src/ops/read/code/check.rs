@@ -127,22 +127,20 @@ fn claim(row: &Row, reference: Reference) -> Claim {
     )
 }
 
-fn pattern_claim(row: &Row, at: String) -> Claim {
-    (
-        row.clone(),
-        Place::Paths,
-        Citation {
-            at,
-            ..Citation::default()
-        },
-    )
+/// A pattern under `paths` as a claim that such files exist. One that excludes files claims nothing.
+fn pattern_claim(row: &Row, at: String) -> Option<Claim> {
+    let citation = Citation {
+        at,
+        ..Citation::default()
+    };
+    (!citation.at.starts_with('!')).then(|| (row.clone(), Place::Paths, citation))
 }
 
 pub(super) fn claims_of(Entry { row, memory, .. }: &Entry) -> Vec<Claim> {
     let patterns = memory
         .list(Key::Paths)
         .into_iter()
-        .map(|at| pattern_claim(row, at));
+        .filter_map(|at| pattern_claim(row, at));
     citations::of(memory)
         .into_iter()
         .map(|found| claim(row, found))
@@ -186,7 +184,7 @@ pub(super) fn all_claims(view: &View) -> Result<Vec<Claim>> {
     )?;
     let patterns = patterns
         .into_iter()
-        .filter_map(|(id, at)| Some(pattern_claim(rows.get(&id)?, at)));
+        .filter_map(|(id, at)| pattern_claim(rows.get(&id)?, at));
     Ok(references
         .into_iter()
         .filter_map(|(id, found)| Some(claim(rows.get(&id)?, found)))

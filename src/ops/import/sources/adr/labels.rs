@@ -1,8 +1,10 @@
 //! What a record says of itself under a label: in its front matter, on a line, in a table or as a section.
 
+use super::translation;
 use crate::error::Result;
 use crate::format::time::AMBIGUOUS;
 use crate::format::{Memory, Moment, markdown, properties};
+use crate::text::has_any_phrase;
 
 pub const STATUS: [&str; 4] = ["status", "state", "decision status", "current status"];
 const DATE: [&str; 7] = [
@@ -43,9 +45,16 @@ pub fn plain_lines(memory: &Memory) -> Vec<String> {
     for line in lines.map(plain) {
         let level = line.bytes().take_while(|byte| *byte == b'#').count();
         if level > 0 && skipped_level.is_none_or(|skipped| level <= skipped) {
-            let is_option = ["option", "alternative", "rejected"]
-                .iter()
-                .any(|word| line.to_lowercase().contains(word));
+            let is_option = has_any_phrase(
+                &line,
+                &[
+                    "option",
+                    "options",
+                    "alternative",
+                    "alternatives",
+                    "rejected",
+                ],
+            );
             skipped_level = (level > 1 && is_option && !kept.is_empty() && pair(&line).is_none())
                 .then_some(level);
         }
@@ -85,9 +94,20 @@ fn plain(line: &str) -> String {
         .into()
 }
 
-/// Without the bullet or emoji before it.
+/// A text without the bullet or the emoji before it, which may be spelled like `:white_check_mark:`.
 fn bare(text: &str) -> &str {
-    text.trim_start_matches(|c: char| !c.is_alphanumeric() && !"[#".contains(c))
+    let is_emoji = |name: &str| {
+        name.bytes()
+            .all(|byte| byte.is_ascii_lowercase() || b"_+1".contains(&byte))
+    };
+    let spelled = text
+        .trim_start()
+        .strip_prefix(':')
+        .and_then(|rest| rest.split_once(':'));
+    spelled
+        .filter(|(name, _)| is_emoji(name))
+        .map_or(text, |(_, rest)| rest)
+        .trim_start_matches(|c: char| !c.is_alphanumeric() && !"[#".contains(c))
         .trim_end_matches([' ', '_'])
 }
 
@@ -101,6 +121,7 @@ fn label(name: &str) -> Option<&'static str> {
         .concat()
         .into_iter()
         .find(|known| letters(known) == name)
+        .or_else(|| translation::label(&name))
 }
 
 /// `Status: accepted`, or with a dash for the colon.
@@ -174,7 +195,28 @@ pub fn all(memory: &Memory) -> Vec<Labelled> {
         }
     }
     found.retain(|(_, value)| !value.is_empty());
+    if under(&found, &STATUS).is_none() {
+        found.extend(only_status_heading(memory));
+    }
+    for (_, text) in found.iter_mut().filter(|(label, _)| STATUS.contains(label)) {
+        *text = translation::status(bare(text)).unwrap_or(std::mem::take(text));
+    }
     found
+}
+
+/// The status in a heading such as `### Status: Accepted`, or in the heading right below `## Status`. It counts
+/// even in a section about options, unless each option has one.
+fn only_status_heading(memory: &Memory) -> Option<Labelled> {
+    let headings: Vec<_> = markdown::headings(memory.body()).collect();
+    let mut statuses = headings.iter().enumerate().filter_map(|(at, heading)| {
+        let below = headings
+            .get(at + 1)
+            .filter(|next| next.level > heading.level);
+        let found =
+            pair(&heading.text).or_else(|| Some((label(&heading.text)?, below?.text.clone())));
+        found.filter(|(label, text)| STATUS.contains(label) && !text.is_empty())
+    });
+    statuses.next().filter(|_| statuses.next().is_none())
 }
 
 fn under<'l>(labelled: &'l [Labelled], names: &[&str]) -> Option<&'l str> {
@@ -193,46 +235,67 @@ pub fn status(labelled: &[Labelled]) -> Option<String> {
     let line = pair(line)
         .filter(|(label, _)| STATUS.contains(label))
         .map_or(line.into(), |(_, value)| value);
+    let line = bare(&line).trim_end_matches(|c: char| !c.is_alphanumeric() && !")]".contains(c));
+    // A date after the status is no part of it, but what a record was superseded by is.
+    let status = match date_in(line) {
+        Some((at, _)) if at > 0 && !line.to_lowercase().contains(" by ") => {
+            let before = line[..at].trim_end_matches(|c: char| !c.is_alphanumeric());
+            let joints = [" on", " as of", " since", " am", " le", " el", " em"];
+            joints
+                .iter()
+                .find_map(|joint| before.strip_suffix(joint))
+                .unwrap_or(before)
+        }
+        _ => line,
+    };
+    let is_one_word = !status.contains([' ', '(']);
     Some(
-        bare(&line)
-            .trim_end_matches(|c: char| !c.is_alphanumeric() && !")]".contains(c))
-            .into(),
+        if is_one_word {
+            status.trim_matches(['[', ']'])
+        } else {
+            status
+        }
+        .into(),
     )
 }
 
-/// The date that its label is followed by, or else one that stands in the status.
+/// The date that follows a label for dates, or else one that stands in the status.
 pub fn date(labelled: &[Labelled]) -> Option<Result<Moment>> {
-    // The day on which it was retired is not the day of the decision.
+    // The day on which a record was retired is not the day of the decision.
     let status = under(labelled, &STATUS).filter(|text| {
-        !["supersed", "deprecat", "replaced"].iter().any(|word| {
-            text.lines()
-                .next()
-                .unwrap_or(text)
-                .to_lowercase()
-                .contains(word)
-        })
+        let first_line = text.lines().next().unwrap_or(text).to_lowercase();
+        !["supersed", "deprecat", "replaced"]
+            .iter()
+            .any(|word| first_line.contains(word))
     });
-    [under(labelled, &DATE), status]
+    let mut texts = [under(labelled, &DATE), status].into_iter().flatten();
+    texts.find_map(|text| Some(date_in(text.lines().next()?)?.1))
+}
+
+/// The first date among the opening words of a line, and where it starts. One that could be two days is an error.
+fn date_in(line: &str) -> Option<(usize, Result<Moment>)> {
+    const MAX_WORDS: usize = 12;
+    let spaced = line.replace(['(', ')', ';'], " ");
+    let starts = [0]
         .into_iter()
-        .flatten()
-        .find_map(|text| {
-            let words: Vec<_> = text
-                .lines()
-                .next()?
-                .split([' ', '(', ')', ';'])
-                .filter(|word| !word.is_empty())
-                .take(12)
-                .collect();
-            let runs = (0..words.len())
-                .flat_map(|start| (start + 1..=words.len()).rev().map(move |end| start..end));
-            let mut readings =
-                runs.map(|run| Moment::parse(words[run].join(" ").trim_end_matches([',', '.'])));
-            readings.find(|reading| {
-                reading
-                    .as_ref()
-                    .map_or_else(|error| error.message.ends_with(AMBIGUOUS), |_| true)
-            })
-        })
+        .chain(spaced.match_indices(' ').map(|(at, _)| at + 1));
+    let mut starts = starts
+        .filter(|at| !spaced[*at..].starts_with(' '))
+        .take(MAX_WORDS);
+    starts.find_map(|at| {
+        let words: Vec<_> = spaced[at..].split_whitespace().take(MAX_WORDS).collect();
+        let runs = (1..=words.len())
+            .rev()
+            .map(|length| words[..length].join(" "));
+        let mut readings = runs.map(|run| Moment::parse(run.trim_end_matches([',', '.'])));
+        let is_date = |reading: &Result<Moment>| {
+            reading
+                .as_ref()
+                .err()
+                .is_none_or(|error| error.message.ends_with(AMBIGUOUS))
+        };
+        Some((at, readings.find(is_date)?))
+    })
 }
 
 /// The number that a text begins with, after any `ADR-`, and the rest.

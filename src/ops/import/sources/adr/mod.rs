@@ -2,21 +2,23 @@
 
 mod labels;
 mod supersession;
+mod translation;
 
 use std::path::Path;
 
 use crate::error::{Result, bail};
-use crate::format::time::AMBIGUOUS;
-use crate::format::{Key, Kind, Memory, Moment, markdown, path};
+use crate::format::{Key, Kind, Memory, Moment, markdown, path, properties};
 use crate::ops::import::batch::{Batch, DECISIONS, Incoming};
+use crate::ops::import::source_files::project_around;
 use crate::ops::import::sources::markdown::each_file;
 use crate::text::shorten;
 
-/// Where a record gives its reasons, best first.
-const RATIONALE_HEADINGS: [&str; 3] = ["rationale", "outcome", "context"];
+/// What the statuses that records commonly have begin with.
+const KNOWN_STATUSES: &str = "accept approv activ adopt implement decided final done agreed amend supersed replace deprecat \
+    obsolete retired propos draft reject declin withdrawn pending open defer partial in under on";
 
 pub fn read(source: &Path, domain: Option<&str>) -> Result<Batch> {
-    let (mut numbers, mut notes) = (Vec::new(), Vec::new());
+    let (mut numbers, mut unread) = (Vec::new(), Vec::new());
     let place = |below: &str| (domain.unwrap_or_default().into(), below.into());
     let mut batch = each_file("adr", source, place, |mut item: Incoming| {
         let stem = path::stem(&item.memory.path).to_lowercase();
@@ -27,14 +29,18 @@ pub fn read(source: &Path, domain: Option<&str>) -> Result<Batch> {
             || (stem.ends_with("template") && number.is_none_or(|number| number == 0))
         {
             bail!("it is an index or a template, not a record");
+        } else if !markdown::without_comments(item.memory.body()).contains(char::is_alphanumeric)
+            && item.memory.text(Key::Title).is_none()
+        {
+            bail!("it is empty");
         }
-        notes.extend(
-            make_decision(&mut item.memory, number).map(|fault| format!("{}: {fault}", item.label)),
-        );
+        let faults = make_decision(&mut item.memory, number).into_iter();
+        unread.extend(faults.map(|fault| format!("{}: {fault}", item.label)));
         numbers.push(number);
         Ok(item)
     })?;
-    batch.notes.extend(notes);
+    batch.not_understood.extend(unread);
+    batch.repo = project_around(source).map(|repo| repo.root().into());
     supersession::add_edges(&mut batch.items, &numbers);
     if domain.is_none() && batch.repo.is_none() {
         batch
@@ -49,9 +55,10 @@ pub fn read(source: &Path, domain: Option<&str>) -> Result<Batch> {
     Ok(batch)
 }
 
-/// Returns what is wrong with its date, if that could be two.
-fn make_decision(memory: &mut Memory, number: Option<u32>) -> Option<String> {
+/// Makes a decision of a record, and returns what could not be read of its status and its date.
+fn make_decision(memory: &mut Memory, number: Option<u32>) -> Vec<String> {
     let labelled = labels::all(memory);
+    let has_own_date = properties::created(&Memory::parse("", &memory.source.encode())).is_some();
     let status = labels::status(&labelled);
     let date = labels::date(&labelled);
     if memory.text(Key::Why).is_none() {
@@ -66,7 +73,7 @@ fn make_decision(memory: &mut Memory, number: Option<u32>) -> Option<String> {
     let day = date
         .clone()
         .and_then(Result::ok)
-        .or(crate::format::properties::day_of_file(&memory.path));
+        .or(properties::day_of_file(&memory.path));
     for key in day.iter().flat_map(|_| [Key::Occurred, Key::Created]) {
         memory.set(key, day);
     }
@@ -75,15 +82,36 @@ fn make_decision(memory: &mut Memory, number: Option<u32>) -> Option<String> {
         .flat_map(|number| [1, 3, 4].map(|width| format!("ADR-{number:0width$}")));
     memory.add_to_list(Key::Aliases, names.collect());
     memory.set(Key::Kind, Kind::Decision.name());
+    let is_known = |status: &str| {
+        let first_word = status.split(' ').next().unwrap_or_default().to_lowercase();
+        KNOWN_STATUSES
+            .split(' ')
+            .any(|known| first_word == known || (known.len() > 2 && first_word.starts_with(known)))
+    };
+    let of_status = match &status {
+        None => Some("no status was found".into()),
+        Some(status) if !is_known(status) => Some(format!(
+            "the status {:?} is kept, but has no meaning here",
+            shorten(status, 60)
+        )),
+        Some(_) => None,
+    };
     memory.set(Key::Status, status);
-    // A key with such a date is reported for every import.
-    let is_reported = memory
-        .text("date")
-        .is_some_and(|text| Moment::parse(text).is_err());
-    let error = date?
-        .err()
-        .filter(|error| error.message.ends_with(AMBIGUOUS) && !is_reported)?;
-    Some(error.to_string())
+    let of_date = match date {
+        // Every import reports a key whose date cannot be read.
+        _ if memory
+            .text("date")
+            .is_some_and(|text| Moment::parse(text).is_err()) =>
+        {
+            None
+        }
+        Some(Err(error)) => Some(error.to_string()),
+        None if day.is_none() && !has_own_date => {
+            Some("no date was found, so the time of the file stands in for it".into())
+        }
+        _ => None,
+    };
+    of_status.into_iter().chain(of_date).collect()
 }
 
 fn rationale(body: &str) -> Option<String> {
@@ -105,12 +133,14 @@ fn rationale(body: &str) -> Option<String> {
     let sections: Vec<_> = sections
         .filter(|(heading, text)| !text.is_empty() && !is_title(heading))
         .collect();
-    let named = |name: &str| {
-        sections
-            .iter()
-            .find(|(heading, _)| heading.text.to_lowercase().contains(name))
+    let named = |names: &str| {
+        sections.iter().find(|(heading, _)| {
+            names
+                .split(' ')
+                .any(|name| heading.text.to_lowercase().contains(name))
+        })
     };
-    RATIONALE_HEADINGS
+    translation::RATIONALE_HEADINGS
         .into_iter()
         .find_map(named)
         .map(|(_, text)| shorten(text, 20_000))

@@ -119,7 +119,7 @@ impl Reader<'_> {
                 .unwrap_or(INBOX),
         );
         if !["", "always", "triggered", "active"].contains(&domain.mode.to_lowercase().as_str()) {
-            self.batch.notes.push(format!(
+            self.batch.not_understood.push(format!(
                 "the domain {name} has the unknown mode {:?}, and is taken as triggered",
                 domain.mode
             ));

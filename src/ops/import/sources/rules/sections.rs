@@ -11,7 +11,7 @@ const LONG_SECTION: usize = 2_000;
 const SENTENCE_WORDS: usize = 3;
 
 pub struct Section<'t> {
-    /// With the headings above it, the file's title aside. Empty before the first heading.
+    /// The section's heading after those above it, without the file's title. Empty before the first heading.
     pub headings: Vec<String>,
     pub text: &'t str,
 }
@@ -69,7 +69,7 @@ fn split<'t>(text: &'t str, above: Vec<String>, found: &mut Vec<Section<'t>>) {
     }
 }
 
-/// A list stays with the line before it, unless it is too long itself.
+/// Cuts a very long section between its paragraphs. A list stays with the line before it, unless it is too long itself.
 fn pieces(text: &str) -> Vec<&str> {
     let (mut cuts, mut depth) = (vec![0], 0);
     for (event, range) in markdown::parser(text)
@@ -102,7 +102,7 @@ fn says_something(text: &str) -> bool {
         .lines()
         .map(|line| line.trim_start_matches(['-', ' ']).trim())
         .any(|line| {
-            let is_import = line.starts_with('@') && !line.contains(' ');
+            let is_import = line.starts_with('@') && !line.replace("\\ ", "").contains(' ');
             let is_preface =
                 line.starts_with("This file provides guidance to") && !line.contains(". ");
             line.contains(char::is_alphanumeric) && !is_import && !is_preface
