@@ -34,7 +34,7 @@ impl Hook {
 pub struct Event {
     pub hook: Hook,
     pub fields: Json,
-    /// Where the agent works, if the event does not say.
+    /// The folder that the agent works in, used if `fields` names none.
     pub folder: PathBuf,
 }
 
@@ -70,12 +70,13 @@ impl Event {
         self.text("agent_id")
     }
 
-    /// Whether this starts a session that goes on from an earlier one.
+    /// Whether the event starts a session that resumes or forks an earlier one.
     pub fn resumes(&self) -> bool {
         matches!(self.text("source"), Some("resume" | "fork"))
     }
 
-    /// Whether the main agent has ended a turn of the user's by itself, and may use tools.
+    /// Whether the main agent has finished a turn that the user started, and may use tools. A turn that was
+    /// aborted, forced by a stop hook or run in plan mode does not count.
     pub fn ends_ordinary_turn(&self) -> bool {
         self.fields["stop_hook_active"] != true
             && self.fields["loop_count"].as_u64().unwrap_or(0) == 0
@@ -99,7 +100,8 @@ impl Event {
         )
     }
 
-    /// Whether the host says outright that the tool has failed. One that the user stopped has not.
+    /// Whether the host explicitly reports that the tool failed. An interruption by the user is not a
+    /// failure.
     pub fn has_failed(&self) -> bool {
         self.text("error").is_some() && self.fields["is_interrupt"] != true
     }

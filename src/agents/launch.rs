@@ -38,7 +38,7 @@ impl Launch {
         self.words(&["hook", &hook.name(), "--agent", host])
     }
 
-    /// The line for the host's shell.
+    /// The shell command line with which a host runs a hook.
     pub fn hook_line(&self, host: &str, hook: Hook) -> String {
         let words = self.hook_words(host, hook);
         if IS_WINDOWS {
@@ -49,15 +49,16 @@ impl Launch {
             .map(|word| shell_word(word))
             .collect::<Vec<_>>()
             .join(" ");
-        // Some hosts refuse a prompt or a tool if its hook fails, as it does once this program is gone.
-        // No host stops for a session's start, so that one may fail and show the user why.
+        // Some hosts refuse a prompt or a tool if its hook fails, as it would once memrepo is uninstalled. No
+        // host stops for a failed session-start hook, so that one may fail and show the user why.
         match hook {
             Hook::SessionStart => line,
             _ => line + " || true",
         }
     }
 
-    /// The command in an MCP server's entry, whose first argument is taken to be `mcp`. None if it has none.
+    /// Reads the command from an MCP server's entry, assuming that its first argument is `mcp`. None if the
+    /// entry has no command.
     pub fn of_server(entry: &Json) -> Option<Self> {
         let mut words = words_in(&entry["command"]).chain(words_in(&entry["args"]));
         Some(Self {
@@ -74,8 +75,8 @@ fn words_in(value: &Json) -> impl Iterator<Item = String> {
     items.iter().filter_map(Json::as_str).map(str::to_owned)
 }
 
-/// Plain words if they will do, since Bash, PowerShell and cmd all read those alike. Otherwise a line
-/// for PowerShell, which begins with `&`.
+/// Joins words into a Windows command line. Words that need no quoting are joined as they are, since Bash,
+/// PowerShell and cmd all read those alike. Otherwise the line is for PowerShell, and begins with `&`.
 fn windows_line(words: &[String]) -> String {
     let words = words
         .iter()

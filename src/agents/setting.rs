@@ -5,7 +5,7 @@ use std::path::PathBuf;
 use serde_json::Value as Json;
 
 pub struct Setting {
-    /// JSON, or TOML if its name says so.
+    /// The settings file, which is JSON unless its extension is `.toml`.
     pub file: PathBuf,
     /// The keys that lead to the value, from the top of the file.
     pub keys: Vec<String>,
@@ -13,14 +13,14 @@ pub struct Setting {
 }
 
 pub enum Change {
-    /// Our entry in a list of hooks. It replaces any other of ours.
+    /// Our entry in a list of hooks. It replaces any other memrepo hook in that list.
     Hook(Json),
     /// The fields of our entry among the MCP servers. Adding keeps the user's own fields, and removing
     /// takes out the whole entry.
     Server(Json),
-    /// A value, in place of any other.
+    /// A value that overwrites any existing one.
     Value(Json),
-    /// A value, unless there is one already.
+    /// A value that is set only if there is none yet.
     Default(Json),
     /// An item of a list.
     Item(Json),
@@ -42,7 +42,7 @@ impl Setting {
         Self::new(file, &[], Change::File(text))
     }
 
-    /// What a file's settings hold at this place. Null if nothing.
+    /// The value at this setting's keys in a file's parsed `settings`, or null if there is none.
     pub fn value_in<'s>(&self, settings: &'s Json) -> &'s Json {
         self.keys.iter().fold(settings, |value, key| &value[key])
     }

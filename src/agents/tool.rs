@@ -85,7 +85,7 @@ impl Tool<'_> {
         Some((line, self.folder.join(below.unwrap_or_default())))
     }
 
-    /// What a digest notes of this call, if anything.
+    /// The action that a session's digest records for this call, if any.
     pub fn action(&self) -> Option<Action> {
         let writes_memory = ["remember", "revise"]
             .iter()

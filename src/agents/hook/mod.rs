@@ -24,7 +24,7 @@ pub struct Call<'a> {
 }
 
 impl Call<'_> {
-    /// None if there is nothing to say.
+    /// Runs the hook and returns its answer to the host, or None if there is nothing to say.
     pub fn respond(&self, stores: &mut Stores) -> Result<Option<Json>> {
         match self.event.hook {
             Hook::SessionStart => self.give(stores, |stores, session| {
@@ -85,7 +85,8 @@ impl Call<'_> {
         }
     }
 
-    /// Only the main agent is ever asked to save.
+    /// Opens the session's record for deciding when to ask the agent to save. Returns None for a subagent,
+    /// since only the main agent is ever asked.
     fn capture(&self, stores: &Stores) -> Option<Capture> {
         let is_wanted = stores.first().exists() && self.event.subagent().is_none();
         Capture::open(stores.first(), self.event.session().filter(|_| is_wanted)?)
@@ -103,7 +104,8 @@ impl Call<'_> {
         let is_persons = speaker == Speaker::User && event.subagent().is_none() && is_attended;
         let (options, repo) = (self.options, self.repo());
         if let Some(caller) = caller(host, event) {
-            // A host outside a terminal may be a server, which has many sessions and outlives them.
+            // The host's process is noted only if it runs in a terminal. Otherwise it may be a server, which
+            // has many sessions and outlives them.
             let process = || process::ancestor(host.program()).filter(|host| host.is_in_terminal);
             caller.note_prompt(stores.first(), &repo, !is_attended, || {
                 Some(process()?.name)
@@ -215,7 +217,8 @@ impl Call<'_> {
         if event.hook != Hook::PostToolUseFailure {
             context::on_tool_anywhere(stores, &tool, &repo, &mut session.seen, &mut briefing)?;
         }
-        // Without a record of this, the command would be held every time.
+        // A command is held only if the session's state can be saved. Otherwise the next hook would not know
+        // that the rule was given, and would hold the command every time.
         let is_held = is_before
             && options.hold_commands
             && briefing.has_new_command_rule
@@ -253,7 +256,8 @@ impl Call<'_> {
         Ok(request.map(|request| self.host.go_on(self.event, &request)))
     }
 
-    /// A script reads what the agent says last, so a run that nobody attends is never prolonged.
+    /// The request that the agent save what it has learned, if one is due. An unattended run never gets one,
+    /// since the script that started it reads the agent's last message.
     fn request_to_save(&self, stores: &mut Stores) -> Result<Option<String>> {
         let Self {
             host,

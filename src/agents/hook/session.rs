@@ -1,4 +1,5 @@
-//! One session of an agent, across the calls of its hooks: what it has been given, and what it is owed.
+//! The state of one agent session across its hook calls: what it has been given, and what it still has to
+//! get.
 
 use std::fs::File;
 use std::io::{Read, Seek, SeekFrom};
@@ -12,13 +13,16 @@ use crate::error::Result;
 use crate::ops::context::{self, Audience, Briefing, Caller, Seen};
 use crate::stores::Stores;
 
-/// A compaction has taken the text of the session's start, and the host fires no new start.
+/// The note that the session-start text must be given again, because a compaction dropped it and the host
+/// fires no new start event.
 const START_IS_OWED: &str = "start-is-owed";
-/// The note that the session's recap is still to be given. A host that keeps the start needs it too.
+/// The note that the recap after a compaction is still to be given. The recap is needed even on a host that
+/// keeps the session-start text.
 const RECAP_IS_OWED: &str = "recap-is-owed";
-/// At the start it was not known that a person is there, so they have not had their notices.
+/// The note that the user has not had the session-start notices, because the session was not yet known to be
+/// attended when it started.
 const NOTICES_ARE_OWED: &str = "notices-are-owed";
-/// How many bytes of the transcript have been searched for a compaction.
+/// The note of how many bytes of the transcript have been searched for a compaction.
 const SEARCHED: &str = "searched";
 const YES: &str = "yes";
 const NO: &str = "no";
@@ -30,7 +34,8 @@ pub struct Session<'a> {
 }
 
 impl<'a> Session<'a> {
-    /// A subagent has a context of its own, and so counts as a session.
+    /// Opens the state of the event's session. A subagent has its own context, so it counts as a separate
+    /// session.
     pub fn open(host: &'a dyn Host, event: &'a Event, stores: &Stores) -> Self {
         let ways = host.ways();
         let is_known = stores.first().exists()
@@ -65,7 +70,8 @@ impl<'a> Session<'a> {
         let past =
             caller(self.host, self.event).and_then(|caller| match self.event.text("source") {
                 Some("compact") => context::recap(stores.first(), &caller),
-                // The session still has its own conversation.
+                // A resumed session still has its own conversation, so it needs no summary of the last
+                // session.
                 _ if self.event.resumes() => None,
                 source => {
                     context::last_session(stores.first(), &caller, repo, source == Some("clear"))
@@ -74,9 +80,11 @@ impl<'a> Session<'a> {
         context::start_session(stores, repo, &self.seen, audience, past.as_deref())
     }
 
-    /// The agent may have lost all that it was given, so each memory may arrive again.
+    /// Records a compaction. The agent may have lost all that it was given, so each memory may be given
+    /// again.
     pub fn note_compaction(&mut self) {
-        // An automatic compaction may fail. If the host marks successful ones in its transcript, wait for that mark.
+        // An automatic compaction may fail. If the host marks successful ones in its transcript, wait for
+        // that mark.
         let ways = self.host.ways();
         if ways.compaction_mark.is_none() || self.event.text("trigger") != Some("auto") {
             self.seen.forget_memories();
@@ -92,7 +100,8 @@ impl<'a> Session<'a> {
         }
     }
 
-    /// What the session is owed, if anything. It counts as given from here on.
+    /// Returns whatever the session still has to get: the recap, the session-start text and the user's
+    /// notices. Each is marked as given.
     pub fn catch_up(&mut self, stores: &mut Stores, repo: &CodeRepo) -> Result<Briefing> {
         if self.has_compacted() {
             self.note_compaction();
@@ -148,7 +157,8 @@ impl<'a> Session<'a> {
     }
 }
 
-/// Tells `seen` what of the host's ways bears on an answer.
+/// Copies into `seen` the host's traits that affect an answer: how it measures length, whether it can hold
+/// commands, and which rules files it loads by itself.
 pub fn fit_to_host(seen: &mut Seen, host: &dyn Host, folder: &Path) {
     let ways = host.ways();
     seen.counts_bytes = ways.counts_bytes;
@@ -156,7 +166,7 @@ pub fn fit_to_host(seen: &mut Seen, host: &dyn Host, folder: &Path) {
     seen.loaded = ways.rules_files.map(|reader| Loaded::new(reader, folder));
 }
 
-/// The session that an event is from. None for a subagent, whose work is part of no digest.
+/// The session that an event comes from. None for a subagent, since digests leave out subagents' work.
 pub fn caller<'e>(host: &dyn Host, event: &'e Event) -> Option<Caller<'e>> {
     event.subagent().is_none().then(|| Caller {
         agent: host.name(),

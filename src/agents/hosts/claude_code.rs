@@ -44,7 +44,8 @@ impl Host for ClaudeCode {
     }
 
     fn hooks(&self, homes: &Homes, launch: &Launch) -> Vec<Setting> {
-        // A failure behind a pipe, as in `tsc | head`, counts as a success.
+        // The failure hook also runs on `PostToolUse`, because Claude Code reports a failure before a pipe,
+        // as in `tsc | head`, as a success.
         let failures = ["PostToolUseFailure", "PostToolUse"]
             .map(|event| (event, Hook::PostToolUseFailure, Some("Bash|PowerShell")));
         common::grouped_hooks(
@@ -55,7 +56,8 @@ impl Host for ClaudeCode {
                     launch.hook_line(self.name(), hook),
                     launch.hook_words(self.name(), hook),
                 );
-                // On Windows its shell is Git Bash or PowerShell, and no quoting suits both. `args` needs no shell.
+                // On Windows, Claude Code's shell is Git Bash or PowerShell, and no quoting suits both. So a
+                // command that needs quoting is given with `args`, which bypasses the shell.
                 match line.starts_with('&') {
                     true => {
                         json!({ "command": words[0], "args": words[1..], "timeout": HOOK_SECONDS })
@@ -109,7 +111,7 @@ impl Host for ClaudeCode {
     }
 
     fn runs_this_command(&self) -> bool {
-        // Its editor extensions set this in the person's terminals too.
+        // Claude Code's editor extensions set this variable in the user's own terminals too.
         variable("CLAUDECODE").is_some() && !std::io::stderr().is_terminal()
     }
 
@@ -154,7 +156,8 @@ impl Host for ClaudeCode {
         }
     }
 
-    /// Claude Code would show the usual `"decision": "block"` to the user as a hook's error.
+    /// Sends the request as added context, since Claude Code would show the usual `"decision": "block"` to
+    /// the user as a hook error.
     fn go_on(&self, event: &Event, request: &str) -> Json {
         self.add_context(event, request)
     }
@@ -186,10 +189,10 @@ struct Message {
     content: Json,
 }
 
-/// The kinds of record that are no part of the conversation, and may be all that a session without a prompt has.
+/// The record types that are not part of the conversation. A session without a prompt may hold nothing else.
 const BOOKKEEPING: &str = "system progress summary file-history-snapshot queue-operation last-prompt mode permission-mode \
     custom-title ai-title agent-name pr-link api-request-route atis-latch cost-state tools-used";
-/// How the texts begin that Claude Code writes in the user's role.
+/// The prefixes of the messages that Claude Code itself writes in the user's role.
 const NOT_TYPED: [&str; 6] = [
     "<local-command-",
     "[Request interrupted",
@@ -198,9 +201,9 @@ const NOT_TYPED: [&str; 6] = [
     "<bash-",
     "This session is being continued from",
 ];
-/// An approved plan comes as a prompt that begins like this, although the agent wrote it.
+/// The prefix of an approved plan, which is recorded as a prompt although the agent wrote it.
 const PLAN: &str = "Implement the following plan:";
-/// What the user types on refusing a tool follows this, in the tool's result.
+/// The text in a refused tool's result that precedes what the user typed when refusing it.
 const REFUSAL: &str = "To tell you how to proceed, the user said:";
 
 fn read_line(line: &[u8], reading: &mut Reading) -> Option<()> {
@@ -334,7 +337,8 @@ fn read_prompt(
     } else if let Some(command) =
         element("command-name").filter(|_| first.starts_with("<command-message>"))
     {
-        // A command of the host's own, such as `/exit`, has its name first. A skill has its message first.
+        // Only a skill counts as a prompt. Its record starts with `<command-message>`, while that of a
+        // built-in command such as `/exit` starts with `<command-name>`.
         reading.prompt(
             id,
             time,

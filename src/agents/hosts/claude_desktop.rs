@@ -16,7 +16,8 @@ impl Host for ClaudeDesktop {
         "claude-desktop"
     }
 
-    /// Installed as an MSIX package, it reads a private copy of the applications' folder.
+    /// The settings folder. When installed as an MSIX package, Claude Desktop reads a private copy of the
+    /// application data folder.
     fn folder(&self, homes: &Homes) -> PathBuf {
         let package = homes
             .named_by("LOCALAPPDATA")

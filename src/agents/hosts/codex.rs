@@ -22,14 +22,15 @@ use crate::platform::process;
 use crate::platform::{Homes, variable};
 use crate::sessions::{Action, JsonLines, Reading, Transcripts};
 
-/// Codex starts a server with almost no environment. Without these, ours would use another store, and
-/// git could neither sign nor push.
+/// The environment variables that Codex is told to pass to our MCP server, since by default it passes almost
+/// none. Without them the server would use another store, and git could neither sign nor push.
 const PASSED_ON: &str = "MEMREPO_DIR CODEX_HOME CLAUDE_CONFIG_DIR GEMINI_CLI_HOME COPILOT_HOME \
     XDG_CONFIG_HOME XDG_DATA_HOME XDG_CACHE_HOME XDG_RUNTIME_DIR \
     SSH_AUTH_SOCK GNUPGHOME DBUS_SESSION_BUS_ADDRESS GIT_CONFIG_GLOBAL GIT_SSH GIT_SSH_COMMAND \
     GIT_AUTHOR_NAME GIT_AUTHOR_EMAIL GIT_COMMITTER_NAME GIT_COMMITTER_EMAIL SSL_CERT_FILE GIT_SSL_CAINFO \
     HTTPS_PROXY https_proxy HTTP_PROXY http_proxy ALL_PROXY all_proxy NO_PROXY no_proxy";
-/// The first line of a transcript also holds the model's instructions.
+/// The most that is read of a transcript's first line, which is long because it holds the model's
+/// instructions.
 const MAX_HEADER_BYTES: u64 = 1 << 20;
 
 pub struct Codex;
@@ -57,7 +58,8 @@ impl Host for Codex {
     }
 
     fn hooks(&self, homes: &Homes, launch: &Launch) -> Vec<Setting> {
-        // It has no event for a failure, and gives no exit code, so the output has to show it.
+        // Codex has no event for a failed tool and gives no exit code, so the failure hook runs after every
+        // shell command and looks at the output.
         let failure = ("PostToolUse", Hook::PostToolUseFailure, Some("Bash"));
         let bindings = [
             &common::bindings("apply_patch|Edit|Write|Bash")[..],
@@ -155,7 +157,8 @@ impl Host for Codex {
             .is_some()
     }
 
-    /// Only the transcript says what started the session. `codex exec --ephemeral` has none.
+    /// Whether a person runs the session. The event does not say what started it, so this reads the
+    /// transcript's header. `codex exec --ephemeral` writes no transcript, and counts as unattended.
     fn is_attended(&self, event: &Event) -> bool {
         let header = || {
             let file = File::open(event.text("transcript_path")?).ok()?;
@@ -165,7 +168,8 @@ impl Host for Codex {
                 .ok()?;
             serde_json::from_str::<Json>(&line).ok()
         };
-        // `codex exec resume` goes on in the transcript of a session that a person may have begun.
+        // The process is checked too, because `codex exec resume` continues a transcript whose header may say
+        // that a person started it.
         let is_exec = process::ancestor("codex").is_some_and(|codex| {
             codex
                 .arguments
@@ -201,7 +205,8 @@ fn snake_case(name: &str) -> String {
     letters.collect()
 }
 
-/// Codex hashes a group as JSON with sorted keys, the event's name, and its defaults filled in.
+/// The hash by which Codex trusts a group of hooks: SHA-256 of the group as JSON with sorted keys, with the
+/// event's name added and the defaults filled in.
 fn trusted_hash(event: &str, group: &Json) -> String {
     let mut identity = extended(group.clone(), json!({ "event_name": event }));
     identity["hooks"][0]["async"] = json!(false);
@@ -220,11 +225,12 @@ fn is_scripted(header: &Json) -> bool {
     ["exec", "mcp"].contains(&source) || originator.contains("exec") || originator.contains("sdk")
 }
 
-/// The editor extension puts the open files before this heading, and the user's words after it.
+/// The heading before the user's words in a prompt from the editor extension, which lists the open files
+/// above it.
 const REQUEST_HEADING: &str = "## My request for Codex:";
 
-/// Codex records a message both as it went to the model and as an event. Each form has what the other lacks in
-/// some versions, so both are read, and a digest keeps the message once.
+/// Reads one line of a transcript. Codex records each message twice: as sent to the model, and as an event.
+/// In some versions each form has data that the other lacks, so both are read, and the digest keeps one copy.
 fn read_line(line: &[u8], reading: &mut Reading) -> Option<()> {
     let record: Json = format::json::from_bytes(line).ok()?;
     let (payload, time) = (
@@ -232,7 +238,7 @@ fn read_line(line: &[u8], reading: &mut Reading) -> Option<()> {
         records::time(record["timestamp"].as_str()),
     );
     match record["type"].as_str()? {
-        // A fork may repeat the header of its origin.
+        // Only the first header counts, since a fork may repeat the header of the session it was forked from.
         "session_meta" if reading.bookmark.session.is_none() => {
             reading.bookmark.session = Some(payload["id"].as_str()?.into());
             reading.bookmark.is_scripted = is_scripted(payload);
@@ -320,7 +326,7 @@ fn read_event(event: &Json, time: format::Instant, reading: &mut Reading) -> Opt
     match (event["type"].as_str()?, item["type"].as_str()) {
         ("task_started", _) => {
             reading.bookmark.turn = event["turn_id"].as_str().map(str::to_owned);
-            // A script may resume a person's session, and a person a script's.
+            // A script may resume a person's session, and the reverse, so each turn is classified separately.
             match event["turn_attribution"]["turn_trigger"].as_str() {
                 Some("exec") => reading.bookmark.is_scripted = true,
                 Some("user") => reading.bookmark.is_scripted = false,

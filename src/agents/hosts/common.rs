@@ -1,4 +1,4 @@
-//! The forms that several hosts have taken over from Claude Code.
+//! The formats of settings, prompts and answers that several hosts have copied from Claude Code.
 
 use std::path::Path;
 
@@ -12,7 +12,7 @@ use crate::platform::process;
 
 pub const HOOK_SECONDS: u32 = 20;
 
-/// The tags of what a host sends as a prompt when a subagent, a monitor or a peer has news.
+/// The opening tags of the notifications from a subagent, a monitor or a peer, which a host sends as prompts.
 const NOTIFICATIONS: [&str; 6] = [
     "<task-notification",
     "<subagent_notification",
@@ -22,7 +22,7 @@ const NOTIFICATIONS: [&str; 6] = [
     "<channel ",
 ];
 
-/// How the tags begin of what a host puts before the user's words.
+/// The name prefixes of the elements that a host inserts before the user's words.
 const ADDITIONS: [&str; 7] = [
     "system-reminder",
     "system_",
@@ -36,7 +36,7 @@ const ADDITIONS: [&str; 7] = [
 /// A host's name for an event, our hook for it, and the tools that it is limited to.
 pub type Binding = (&'static str, Hook, Option<&'static str>);
 
-/// The events of Claude Code and Codex.
+/// The event bindings that Claude Code and Codex share.
 pub fn bindings(tools: &'static str) -> [Binding; 5] {
     [
         ("SessionStart", Hook::SessionStart, None),
@@ -47,7 +47,8 @@ pub fn bindings(tools: &'static str) -> [Binding; 5] {
     ]
 }
 
-/// Hooks under `hooks.EVENT`, each in a group of its own. `entry` gives the command and its timeout.
+/// The settings that register each hook under `hooks.EVENT`, in a group of its own. `entry` gives the command
+/// and its timeout.
 pub fn grouped_hooks(
     file: &Path,
     bindings: &[Binding],
@@ -77,8 +78,8 @@ pub fn server(file: &Path, fields: Json) -> Vec<Setting> {
     )]
 }
 
-/// Whether the host's own process shows that a script has started it: by a pipe, or by `-p` or `--prompt`.
-/// None where that cannot be seen.
+/// Whether a script started the host, judging by the host's process: it has no terminal, or was given `-p` or
+/// `--prompt`. None if the process cannot be inspected.
 pub fn is_scripted(program: &str) -> Option<bool> {
     let host = process::ancestor(program)?;
     let is_prompt_flag = |word: &String| {

@@ -17,7 +17,8 @@ use crate::ops::read::extended;
 use crate::platform::{Homes, variable};
 use crate::sessions::{JsonLines, Reading, Transcripts};
 
-/// There is no hook before a tool, since Copilot denies the tool if that one fails.
+/// Copilot's events and our hooks for them. No hook runs before a tool, since Copilot denies the tool if such
+/// a hook fails.
 const BINDINGS: [common::Binding; 6] = [
     ("sessionStart", Hook::SessionStart, None),
     // Copilot drops the answer to `userPromptSubmitted`.
@@ -58,7 +59,7 @@ impl Copilot {
     }
 }
 
-/// Copilot CLI's own events do not say their name.
+/// Whether an event comes from VS Code, which includes the event's name. Copilot CLI does not.
 fn is_vs_code(event: &Event) -> bool {
     event.given_name().is_some()
 }
@@ -83,7 +84,8 @@ impl Host for Copilot {
         self.hooks_file(homes, launch, "memrepo.json", &BINDINGS)
     }
 
-    /// Its settings allow a tool only for one folder at a time, so a hook answers for all.
+    /// Approves our tools through a permission hook, since Copilot's settings allow a tool for only one
+    /// folder at a time.
     fn approval(&self, homes: &Homes, launch: &Launch, _: &dyn Fn(&Path) -> Json) -> Vec<Setting> {
         self.hooks_file(
             homes,
@@ -115,14 +117,16 @@ impl Host for Copilot {
         variable("COPILOT_CLI").is_some()
     }
 
-    /// Copilot documents no sign of this. Version 1.0 lacks this variable in most scripted runs.
+    /// Whether a person runs the session. Copilot documents no way to tell, so this inspects its process, and
+    /// falls back on `COPILOT_LOADER_PID`, which version 1.0 leaves unset in most scripted runs.
     fn is_attended(&self, event: &Event) -> bool {
         let by_variable = || variable("COPILOT_LOADER_PID").is_some();
         is_vs_code(event)
             || common::is_scripted("copilot").map_or_else(by_variable, |is_scripted| !is_scripted)
     }
 
-    /// The variable is also set for a prompt from a pipe, so it is not enough for this.
+    /// Whether a person is certainly there. `COPILOT_LOADER_PID` is not enough to tell, since it is also set
+    /// when the prompt comes from a pipe.
     fn may_prolong(&self, event: &Event) -> bool {
         is_vs_code(event) || common::is_scripted("copilot") == Some(false)
     }
@@ -166,7 +170,7 @@ impl Host for Copilot {
     }
 }
 
-/// The model's instructions have these words in a run that a script has started.
+/// The phrase in the model's instructions that marks a run as started by a script.
 const SCRIPTED: &str = "running in non-interactive mode";
 
 fn read_line(line: &[u8], reading: &mut Reading) -> Option<()> {

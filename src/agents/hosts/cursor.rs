@@ -51,8 +51,8 @@ impl Host for Cursor {
             .collect()
     }
 
-    /// An `mcpAllowlist` in `permissions.json` replaces the list in Cursor's settings window, so we only add
-    /// to one that is there.
+    /// Adds our tools to `mcpAllowlist` in `permissions.json`, but only if that list exists. Creating it
+    /// would override the list in Cursor's settings window.
     fn approval(
         &self,
         homes: &Homes,
@@ -103,7 +103,8 @@ impl Host for Cursor {
         }
     }
 
-    /// The answer has Cursor's form and Claude Code's, since the hook may be registered as Claude Code's.
+    /// Gives the context in both Cursor's and Claude Code's format, since Cursor also runs the hooks that are
+    /// registered for Claude Code.
     fn add_context(&self, event: &Event, text: &str) -> Json {
         extended(
             common::additional_context(event, text),

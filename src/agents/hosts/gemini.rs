@@ -33,9 +33,9 @@ const BINDINGS: [common::Binding; 6] = [
     ("PreCompress", Hook::PreCompact, Some("manual")),
     ("AfterAgent", Hook::Stop, None),
 ];
-/// A run that is not interactive has the text of the session's start before its prompt, in this element.
+/// The tag of the element in which a non-interactive run puts the session-start text before its prompt.
 const START_TAG: &str = "<hook_context>";
-/// The content of each `@file` follows this line.
+/// The line in a prompt after which Gemini appends the content of each `@file`.
 const FILES_FOLLOW: &str = "--- Content from referenced files ---";
 const MAX_HEADER_BYTES: u64 = 64 * 1024;
 
@@ -125,7 +125,8 @@ impl Host for Gemini {
             .any(|(name, hook, _)| *hook != Hook::SessionStart && event.given_name() == Some(name))
     }
 
-    /// Gemini takes a new id each time it falls back to another model. The transcript's first line keeps the old one.
+    /// The session id in the transcript's first line. The id in events changes each time Gemini falls back to
+    /// another model.
     fn first_session_id(&self, event: &Event) -> Option<String> {
         let transcript = File::open(event.text("transcript_path")?).ok()?;
         let header = BufReader::new(transcript.take(MAX_HEADER_BYTES))
@@ -136,7 +137,8 @@ impl Host for Gemini {
         header["sessionId"].as_str().map(str::to_owned)
     }
 
-    /// Only a prompt shows that a script runs Gemini, so a session's start never counts as attended.
+    /// Whether a person runs the session. Only a prompt reveals that a script runs Gemini, so a session's
+    /// start never counts as attended.
     fn is_attended(&self, event: &Event) -> bool {
         event.hook != Hook::SessionStart
             && !event
@@ -144,7 +146,8 @@ impl Host for Gemini {
                 .is_some_and(|prompt| prompt.starts_with(START_TAG))
     }
 
-    /// If the session's start gave no text, a script's prompt looks like a person's.
+    /// Whether a person is certainly there. This also inspects Gemini's process, because a script's prompt
+    /// looks like a person's if the session-start hook gave no text.
     fn may_prolong(&self, event: &Event) -> bool {
         self.is_attended(event) && common::is_scripted("gemini") != Some(true)
     }
@@ -172,7 +175,8 @@ impl Host for Gemini {
         }
     }
 
-    /// Without a `systemMessage`, Gemini would show the person the whole request as a warning.
+    /// Sends the request with a short `systemMessage`. Without one, Gemini would show the user the whole
+    /// request as a warning.
     fn go_on(&self, _: &Event, request: &str) -> Json {
         json!({ "decision": "block", "reason": request, "systemMessage": "memrepo asks whether anything is worth saving" })
     }
@@ -182,10 +186,11 @@ impl Host for Gemini {
     }
 }
 
-/// A transcript's first message begins like this, and holds the rules files and a list of the folder.
+/// The opening tag of a transcript's first message, which holds the rules files and a listing of the folder.
 const CONTEXT_TAG: &str = "<session_context>";
 
-/// A line is the header, a message, or a change to what came before. A message is repeated as its tools run.
+/// Reads one line of a transcript: the header, a message, or a change to earlier messages. Gemini writes a
+/// message again as its tools run.
 fn read_line(line: &[u8], reading: &mut Reading) -> Option<()> {
     let record: Json = format::json::from_bytes(line).ok()?;
     if let Some(session) = record["sessionId"].as_str() {

@@ -1,4 +1,4 @@
-//! What memrepo has to know of a host. Most hosts imitate Claude Code, so its ways are the defaults.
+//! What memrepo has to know about a host. Most hosts imitate Claude Code, so its behaviour is the default.
 
 use std::path::{Path, PathBuf};
 
@@ -31,7 +31,7 @@ pub trait Host: Sync {
         Vec::new()
     }
 
-    /// The setting by which a user has the host run no hooks at all.
+    /// The setting with which a user switches off all of the host's hooks.
     fn hooks_off(&self, _: &Homes) -> Option<Setting> {
         None
     }
@@ -40,12 +40,12 @@ pub trait Host: Sync {
         None
     }
 
-    /// How to read the records that the host keeps of its sessions.
+    /// The reader for the host's session transcripts, if memrepo has one.
     fn transcripts(&self, _: &Homes) -> Option<Box<dyn Transcripts>> {
         None
     }
 
-    /// How the name of the host's program begins.
+    /// The prefix of the name of the host's executable.
     fn program(&self) -> &'static str {
         self.name()
     }
@@ -60,7 +60,7 @@ pub trait Host: Sync {
         false
     }
 
-    /// Whether an event can only be this host's.
+    /// Whether an event has a form that only this host sends.
     fn has_sent(&self, _: &Event) -> bool {
         false
     }
@@ -73,7 +73,8 @@ pub trait Host: Sync {
     /// Whether a person is there. False in a run that a script has started, or where that cannot be told yet.
     fn is_attended(&self, event: &Event) -> bool;
 
-    /// Whether it is certain enough that a person is there to make the agent go on after its answer.
+    /// Whether a hook may make the agent continue after its answer, which requires confidence that a person
+    /// is there.
     fn may_prolong(&self, event: &Event) -> bool {
         self.is_attended(event)
     }
@@ -87,7 +88,7 @@ pub trait Host: Sync {
         Ways::default()
     }
 
-    /// The answer that puts a text before the agent.
+    /// The answer that adds a text to the agent's context.
     fn add_context(&self, event: &Event, text: &str) -> Json {
         common::additional_context(event, text)
     }
@@ -104,7 +105,7 @@ pub trait Host: Sync {
         } })
     }
 
-    /// The answer to a request for permission. None unless the tool is one of memrepo's.
+    /// The answer that grants a permission request for one of memrepo's tools. None for any other tool.
     fn allow_own_tool(&self, _: &Event) -> Option<Json> {
         None
     }
@@ -113,7 +114,8 @@ pub trait Host: Sync {
 #[derive(Debug, Clone, Copy, PartialEq)]
 pub enum Speaker {
     User,
-    /// A schedule or another agent. Its task gets memories, but it never corrects the agent.
+    /// A schedule or another agent. Its prompts get memories, but are never treated as corrections of the
+    /// agent.
     Program,
 }
 

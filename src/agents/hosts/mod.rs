@@ -28,8 +28,8 @@ pub fn named(name: &str) -> Option<&'static dyn Host> {
     ALL.iter().copied().find(|host| host.name() == name)
 }
 
-/// The host that has sent an event. `registered_for` is the host that `--agent` names. It decides
-/// unless it is Claude Code, whose hooks Cursor runs too. Then, or with none, the event's form decides.
+/// The host that sent an event. `registered_for` is the host that `--agent` names, and is trusted unless it
+/// is Claude Code, whose hooks Cursor runs too. In that case, or without `--agent`, the event's form decides.
 pub fn sender(event: &Event, registered_for: Option<&'static dyn Host>) -> &'static dyn Host {
     let claude: &dyn Host = &claude_code::ClaudeCode;
     let by_event = || ALL.iter().copied().find(|host| host.has_sent(event));

@@ -19,7 +19,7 @@ use crate::platform::Homes;
 use crate::sessions::{Reading, Transcript, Transcripts};
 
 const PLUGIN: &str = include_str!("opencode.js");
-/// What stands in the plugin where the command goes.
+/// The placeholder in the plugin's source that `setup` replaces with the real command.
 const COMMAND: &str = r#"["memrepo"]"#;
 
 pub struct OpenCode;
@@ -53,7 +53,8 @@ impl Host for OpenCode {
         )]
     }
 
-    /// It asks only if the user has a rule for all tools. The last rule that matches counts.
+    /// Allows our tools if the user's rule for all tools is `ask`, the only case in which OpenCode asks.
+    /// OpenCode applies the last rule that matches, so ours overrides that one.
     fn approval(
         &self,
         homes: &Homes,
@@ -97,7 +98,8 @@ impl Host for OpenCode {
     }
 }
 
-/// The SQLite file in which OpenCode keeps all sessions. A position in one is the time of a message, in milliseconds.
+/// The SQLite file in which OpenCode keeps all sessions. A reading position in a session is the time of a
+/// message, in milliseconds.
 struct Database(PathBuf);
 
 impl Database {
@@ -157,7 +159,8 @@ impl Transcripts for Database {
             // `opencode run` forbids the tool that asks the user a question.
             reading.bookmark.is_scripted = permissions.is_some_and(|rules| rules.contains(r#""question","pattern":"*","action":"deny""#));
             if !has_messages && lasted > 0 {
-                // The messages are in a table that memrepo does not know.
+                // A session that lasted but has no messages keeps them in a table that memrepo does not know,
+                // so it is reported as unreadable.
                 reading.reached(0, 0, false);
             }
             let mut messages = db.prepare("SELECT id, time_created, data FROM message WHERE session_id = ? AND time_created >= ? ORDER BY time_created, id")?;
@@ -167,7 +170,8 @@ impl Transcripts for Database {
             while let Some(row) = rows.next()? {
                 let (id, time, message): (String, i64, Json) = (row.get(0)?, row.get(1)?, json(row, 2)?);
                 let parts: Vec<_> = parts.query_map([id], |row| json(row, 0))?.collect::<Result<_, _>>()?;
-                // A message is read once it is complete. The last one that was is read again the next time.
+                // A message is read only when it is complete. The next reading starts again at the last
+                // complete one.
                 let is_under_way = message["role"] == "assistant" && message["time"]["completed"].is_null() && message["error"].is_null();
                 let is_known = is_under_way || read_message(&message, &parts, time, reading).is_some();
                 let position = if is_under_way { reading.position() } else { time.unsigned_abs() };

@@ -9,7 +9,7 @@ use crate::ops::context::REQUEST_MARK;
 use crate::ops::read::QUESTION_MARK;
 use crate::sessions::Reading;
 
-/// A host may put a few words or a tag of its own before a request of memrepo's.
+/// The limit on the text, a few words or a tag, that a host may put before memrepo's request to save.
 const MAX_LEAD_BYTES: usize = 200;
 
 pub fn time(text: Option<&str>) -> Option<Instant> {
@@ -29,7 +29,8 @@ pub fn texts(content: &Json) -> impl Iterator<Item = &str> {
         .chain(parts.filter_map(|part| part["text"].as_str()))
 }
 
-/// Notes if a text is memrepo's request to save, whose answer is not for the user. Tells whether it is.
+/// Returns whether a text is memrepo's request to save. If so, it marks the bookmark, because the agent's
+/// answer to that request is not meant for the user.
 pub fn note_request(reading: &mut Reading, text: &str) -> bool {
     let is_lead = |lead: &str| {
         lead.len() < MAX_LEAD_BYTES
@@ -42,8 +43,8 @@ pub fn note_request(reading: &mut Reading, text: &str) -> bool {
     is_request
 }
 
-/// Takes in the texts of a message in the user's role, less all that a host or memrepo has added.
-/// The prompt's key is `id` and its text. Only copies of one prompt may share a key.
+/// Records a message in the user's role as a prompt, without what a host or memrepo added to it. The prompt's
+/// key is `id` plus its text, and only copies of the same prompt may share a key.
 pub fn prompt<'t>(
     reading: &mut Reading,
     id: &str,
@@ -55,7 +56,7 @@ pub fn prompt<'t>(
     }
 }
 
-/// None if no word of it is the user's.
+/// The part of a message that the user typed, or None if the user typed none of it.
 pub fn typed<'t>(
     reading: &mut Reading,
     texts: impl IntoIterator<Item = &'t str>,
@@ -66,7 +67,8 @@ pub fn typed<'t>(
         .filter_map(common::without_additions);
     let text = typed.collect::<Vec<_>>().join("\n");
     reading.note_message();
-    // `graph query` hands an agent memories, which have no place in a digest.
+    // A session that `graph query` started is ignored, since its prompt holds memories, which do not belong
+    // in a digest.
     reading.bookmark.is_ignored |= text.starts_with(QUESTION_MARK);
     (!text.is_empty() && !note_request(reading, &text)).then_some(text)
 }

@@ -10,7 +10,7 @@ use crate::ops::read;
 use crate::ops::write::batch;
 use crate::stores::{Selection, View};
 
-/// Declares a tool's arguments. Each may be left out, and any other is refused.
+/// Declares the struct of a tool's arguments. Every argument is optional, and unknown ones are refused.
 macro_rules! arguments {
     ($name:ident { $($(#[$attribute:meta])* $field:ident: $type:ty),* $(,)? }) => {
         #[derive(Default, serde::Deserialize)]
@@ -58,7 +58,7 @@ pub fn given(value: &str) -> Option<&str> {
     Some(value.trim()).filter(|value| !value.is_empty())
 }
 
-/// Zero or less means the default.
+/// A numeric argument, capped at `most`. Zero or less gives `default`.
 pub fn number(given: i64, default: usize, most: usize) -> usize {
     usize::try_from(given)
         .ok()

@@ -1,4 +1,5 @@
-//! What `tools/list` says. Every agent pays for these words in every session, so they are few.
+//! The answer to `tools/list`. These descriptions cost every agent tokens in every session, so they are
+//! short.
 
 use serde_json::{Value as Json, json};
 
@@ -47,8 +48,8 @@ fn tool(
         "openWorldHint": false,
     });
     let mut tool = json!({ "name": name, "description": description, "inputSchema": schema, "annotations": hints });
-    // Claude Code hides a server's tools until the agent searches for them, and one that is to save
-    // unasked has to see this one.
+    // Claude Code hides a server's tools until the agent searches for them. An agent saves without being
+    // asked only if it can see `remember`.
     if name == "remember" {
         tool["_meta"] = json!({ "anthropic/alwaysLoad": true });
     }
@@ -313,7 +314,7 @@ pub fn tools() -> Json {
     ])
 }
 
-/// What to call instead of a tool that memoryweb has retired.
+/// The replacement for a tool that memoryweb, the server whose tools this one imitates, has retired.
 pub fn replacement(tool: &str) -> Option<&'static str> {
     Some(match tool {
         "remember_all" => "remember with items",

@@ -1,4 +1,5 @@
-//! What the server does between requests: it watches the store, and embeds what waits.
+//! What the server does between requests: it watches the store, and embeds the memories that have no vector
+//! yet.
 
 use std::sync::atomic::{AtomicU64, Ordering};
 use std::sync::{Arc, Mutex, PoisonError};
@@ -14,7 +15,7 @@ use crate::stores::{ServerStores, Stores};
 
 /// The server counts as idle after this long without a request.
 const PAUSE: Duration = Duration::from_secs(1);
-/// Without a request, it looks for other programs' changes after this many pauses.
+/// While idle, the server checks for other programs' changes to embed once in this many pauses.
 const PAUSES_PER_LOOK: u32 = 30;
 
 pub struct Shared {
@@ -45,7 +46,8 @@ impl Shared {
             .with(work)
     }
 
-    /// Nobody has asked for this, so a failure is left for a request to meet and report.
+    /// Runs background work, and drops its errors and notices. Nobody asked for the work, so reporting a
+    /// failure is left to a request that runs into it.
     fn quietly<T>(&self, work: impl FnOnce(&mut Stores) -> Result<T>) -> Option<T> {
         self.with(|stores| {
             let done = stores.first().exists().then(|| work(stores).ok()).flatten();
@@ -77,7 +79,7 @@ impl Shared {
     }
 
     fn embed_while(&self, is_idle: impl Fn() -> bool) -> Option<()> {
-        // Each agent has a server, and one is enough for this.
+        // Each agent starts its own server, and the lock lets only one of them embed at a time.
         let _lock = self.quietly(|stores| {
             if !has_model(stores) {
                 return Ok(None);

@@ -179,7 +179,7 @@ pub fn revisions(view: &View, json: &Json) -> Result<Json> {
             .map_err(|error| args::not_found(error, &id))?,
         limit,
     );
-    // An import's commit would not fit in an answer.
+    // Each commit's list of changes is capped, since that of an import would not fit in an answer.
     items
         .iter_mut()
         .for_each(|entry| entry.changes.truncate(20));

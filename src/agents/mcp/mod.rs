@@ -1,4 +1,5 @@
-//! The MCP server. Its tools have memoryweb's names, arguments and answers, and only translate.
+//! The MCP server. Its tools have memoryweb's names, arguments and answers, and only translate between those
+//! and memrepo's operations.
 
 mod args;
 mod catalog;
@@ -136,7 +137,7 @@ impl ServerHandler for Server {
     }
 }
 
-/// An answer that is a string is prose.
+/// Adds notices to an answer: as extra lines if the answer is a string, and otherwise under `notices`.
 fn with_notices(answer: Json, notices: Vec<String>) -> Json {
     match answer {
         Json::String(prose) => [vec![prose], notices].concat().join("\n").into(),

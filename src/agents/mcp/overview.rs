@@ -67,7 +67,7 @@ pub fn orient(view: &View, json: &Json) -> Result<Json> {
     }
 }
 
-/// With the number of live memories.
+/// The `orient` answer for one domain, and the number of live memories in that domain.
 fn orientation(lister: &Lister, domain: &str, topic: Option<&str>) -> Result<(Json, usize)> {
     let found = read::orient(lister.view, domain, topic)?;
     let mut answer = json!({

@@ -1,5 +1,5 @@
-//! Keeps every answer within what hosts take. One that is too long gets excerpts in place of long
-//! texts, and if that is not enough it comes in pages.
+//! Keeps every answer within the hosts' size limits. An answer that is too long gets excerpts in place of
+//! long texts, and if that is not enough it is split into pages.
 
 use serde_json::{Map, Value as Json, json};
 
@@ -9,10 +9,11 @@ use crate::search::passage;
 use crate::search::related::Weights;
 use crate::text::shorten;
 
-/// Codex cuts an answer at 40,000 bytes, Gemini at 40,000 characters, and Claude Code at 25,000
-/// tokens.
+/// The largest answer that is sent whole. Codex cuts an answer at 40,000 bytes, Gemini at 40,000 characters,
+/// and Claude Code at 25,000 tokens.
 const MAX_BYTES: usize = 38_000;
-/// Smaller, since a long list of slugs and dates makes more tokens than prose does.
+/// The size of a page. It is below `MAX_BYTES`, since a long list of slugs and dates makes more tokens than
+/// prose does.
 const PAGE_BYTES: usize = 30_000;
 const EXCERPT_CHARS: usize = 400;
 /// A field of up to this size is repeated on every page, unless it is a list.
@@ -26,7 +27,8 @@ const WRITERS: [&str; 6] = [
     "forget_all",
 ];
 
-/// Takes `page` out of the arguments. None for a call that writes, and so cannot be repeated.
+/// Removes `page` from the arguments and returns it, or 1 if it is absent. Returns None for a call that
+/// writes, since such a call cannot be repeated to get another page.
 pub fn take_page(tool: &str, arguments: &mut Json) -> Result<Option<usize>> {
     let has_actions = ["domains", "remind"].contains(&tool);
     let is_listing = arguments["action"]
@@ -47,7 +49,8 @@ pub fn take_page(tool: &str, arguments: &mut Json) -> Result<Option<usize>> {
     }
 }
 
-/// The text to send.
+/// The text to send for an answer: all of it if it fits, and otherwise a version with excerpts, or the
+/// requested page of that.
 pub fn fit(tool: &str, mut answer: Json, page: Option<usize>) -> Result<String> {
     let mut notes = Vec::new();
     if size(&answer) > MAX_BYTES {
@@ -99,7 +102,8 @@ fn size(value: &Json) -> usize {
     value.to_string().len()
 }
 
-/// Tells whether it cut anything. A diagram or a prose answer is no memory's text, and stays.
+/// Replaces long texts with excerpts, and returns whether there were any. Diagrams and prose answers are not
+/// memories' texts, and stay whole.
 fn cut_to_excerpts(value: &mut Json) -> bool {
     let mut has_cut = false;
     if let Json::Array(items) = value {
@@ -138,7 +142,7 @@ fn excerpt(text: &str) -> String {
     }
 }
 
-/// Parts of the same shape, each of at most `room` bytes, that together hold all of a value.
+/// Splits a value into parts of the same shape, each of at most `room` bytes.
 fn split(value: Json, room: usize) -> Vec<Json> {
     match value {
         _ if size(&value) <= room => vec![value],
@@ -169,7 +173,7 @@ fn is_paged(value: &Json) -> bool {
     value.is_array() || size(value) > SMALL_BYTES
 }
 
-/// An object with nothing in its lists and long texts.
+/// A copy of an object with its lists and long texts emptied, which is the part that every page repeats.
 fn emptied(fields: &Map<String, Json>) -> Json {
     let empty = |value: &Json| match value {
         _ if !is_paged(value) => value.clone(),
@@ -202,7 +206,8 @@ fn split_object(fields: Map<String, Json>, room: usize) -> Vec<Json> {
     pages
 }
 
-/// Groups items in order, with at most `room` in a group.
+/// Groups items in order, so that the sizes in a group add up to at most `room`. A larger item gets its own
+/// group.
 fn pack<T>(items: impl Iterator<Item = T>, room: usize, size: impl Fn(&T) -> usize) -> Vec<Vec<T>> {
     let (mut groups, mut group, mut used) = (Vec::new(), Vec::new(), 0);
     for item in items {

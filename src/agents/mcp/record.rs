@@ -64,7 +64,8 @@ enum Related {
     },
 }
 
-/// The memory, and the links that could not be made.
+/// Creates one memory from the arguments of `remember`. Returns the outcome, and the links that could not be
+/// made.
 fn create(tx: &mut Tx, json: &Json) -> Result<(Outcome, Vec<Json>)> {
     let new: Remember = parse(json)?;
     // In a batch, an item that names no store must not follow another one into a shared store.
@@ -145,7 +146,8 @@ pub fn remember(stores: &mut Stores, json: &Json) -> Result<Json> {
     })
 }
 
-/// Names the low-trust memories that this one has edges to.
+/// A warning that names the low-trust memories which `entry` has edges to, if there are any. Only the edge
+/// types that `leans` accepts count.
 fn trust_nudge(
     view: &View,
     entry: &Entry,
@@ -173,7 +175,7 @@ arguments!(Merge {
     merge_into: String
 });
 
-/// `revise` with `merge_into`. Its answer is about the memory that stays.
+/// Handles `revise` with `merge_into`. The answer describes the memory that remains.
 fn merge(stores: &mut Stores, json: &Json) -> Result<Json> {
     let Merge { id, merge_into } =
         parse(json).map_err(|error| error.hint("give merge_into with id alone"))?;

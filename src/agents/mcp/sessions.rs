@@ -1,4 +1,5 @@
-//! What `search`, `recall`, `history` and `audit` answer about past sessions, and the prompt that goes through them.
+//! What `search`, `recall`, `history` and `audit` answer about past sessions, and the prompt that goes
+//! through them.
 
 use serde_json::{Value as Json, json};
 
@@ -49,7 +50,8 @@ pub fn recall(view: &View, id: &str) -> Result<Json> {
     )
 }
 
-/// The keys that `history` gains. None if sessions are not kept and were not asked for outright.
+/// The fields about past sessions that the `history` tool adds to its answer. Null if sessions are not kept,
+/// unless the call asks for them by giving `file`.
 pub fn history(view: &View, listing: Listing) -> Result<Json> {
     if view.settings().kept_sessions().is_none() && listing.file.is_none() {
         return Ok(Json::Null);

@@ -22,7 +22,7 @@ pub fn kind_name(kind: Kind) -> &'static str {
     }
 }
 
-/// An object with those of these keys that are not null, false or empty.
+/// Extends `object` with the fields of `optional` that are not null, false or empty.
 pub fn with_optional(object: Json, mut optional: Json) -> Json {
     let is_empty = |value: &Json| {
         value.is_null()
@@ -59,7 +59,8 @@ pub fn node(entry: &Entry) -> Json {
     )
 }
 
-/// The same for a memory that an agent is about to rely on.
+/// A memory's `node`, plus what has happened to the code that it cites. Use it for a memory that an agent is
+/// about to rely on.
 pub fn checked_node(view: &View, entry: &Entry) -> Json {
     let news = read::CodeNews::of(view, entry);
     with_optional(
@@ -105,7 +106,8 @@ pub fn basis(row: &Row, trust: &Trust) -> String {
     format!("self:{}{supporters}", kind_name(row.kind))
 }
 
-/// Cut after the last whole sentence that fits.
+/// A rationale shortened to `LEAN_WHY_BYTES`, and whether it was cut. The cut falls after the last whole
+/// sentence that fits, if any does.
 fn lean_why(why: &str) -> (String, bool) {
     if why.len() <= LEAN_WHY_BYTES {
         return (why.into(), false);
@@ -121,14 +123,15 @@ fn lean_why(why: &str) -> (String, bool) {
     )
 }
 
-/// Gives memories briefly: as small objects, or as lines for a digest.
+/// Lists memories briefly: as small objects, or as one line each if `digest` is set.
 pub struct Lister<'a> {
     pub view: &'a View<'a>,
     pub digest: bool,
 }
 
 impl Lister<'_> {
-    /// `more` is added to an object, and `suffix` to a line.
+    /// The brief form of one memory. The object form gains the fields of `more`, and the line form ends in
+    /// `suffix`.
     pub fn one(&self, row: &Row, summary: &EdgeSummary, more: Json, suffix: &str) -> Result<Json> {
         let entry = self.view.entry(row)?;
         let news = read::CodeNews::of(self.view, &entry);
@@ -190,7 +193,8 @@ impl Lister<'_> {
             .collect()
     }
 
-    /// A snippet is left out if the label or the rationale, which are shown anyway, hold it.
+    /// Lists search hits with their snippets. A snippet is left out if the label, rationale or excerpt
+    /// already shows it.
     pub fn with_snippets(&self, rows: &[Row], snippets: &[String]) -> Result<Json> {
         let summary = read::edge_summary_of(self.view, rows)?;
         let hit = |(at, row): (usize, &Row)| {
@@ -252,9 +256,9 @@ impl Lister<'_> {
     }
 }
 
-/// An error with its next step as tools and arguments.
+/// The text of an error, with its hint worded in terms of MCP tools and their arguments.
 pub fn error(error: Error) -> String {
-    // It may quote an argument of any length.
+    // The message may quote an argument of any length.
     let error = Error {
         message: shorten(&error.message, MAX_ERROR_CHARS),
         ..error

@@ -14,7 +14,8 @@ const REQUEST_ID: &str = "memrepo-roots";
 #[derive(Clone, Default)]
 pub struct Workspace {
     folder: Arc<Mutex<Option<PathBuf>>>,
-    /// The current folder is in no repository, and so tells nothing.
+    /// Whether the host has to name the workspace, because the server's current folder is in no project's
+    /// repository.
     is_needed: bool,
     has_roots: bool,
 }

@@ -8,12 +8,12 @@ use crate::agents::setting::{Change, Setting};
 use crate::error::{Result, bail};
 use crate::format::json::Object;
 
-/// The record of a value or an item that `setup` wrote. Unlike a hook or a server, those do not show whose
-/// they are.
+/// The record of a value or a list item that `setup` wrote, kept so that it can be undone. Hooks and servers
+/// need no record, since they can be recognised as ours.
 #[derive(Clone, PartialEq, Serialize, Deserialize)]
 #[serde(rename_all = "kebab-case")]
 pub enum Undo {
-    /// `was` is null if there was no value.
+    /// A value that was changed from `was` to `ours`. `was` is null if there was no value.
     Value {
         keys: Vec<String>,
         was: Json,
@@ -68,8 +68,8 @@ fn list(value: &mut Json) -> Option<&mut Vec<Json>> {
     value.as_array_mut()
 }
 
-/// Puts a setting in, and adds to `undo` whatever [`remove`] could not take back.
-/// `is_first` tells that `setup` has not changed this file before.
+/// Adds a setting, and records in `undo` each change that `remove` could not reverse by itself. `is_first` is
+/// true if `setup` has not changed this file before.
 pub fn add(
     settings: &mut Object,
     setting: &Setting,
@@ -97,7 +97,8 @@ pub fn add(
             Change::Default(_) if !value.is_null() => {}
             Change::Value(ours) | Change::Default(ours) if value != ours => {
                 let mut was = std::mem::replace(value, ours.clone());
-                // If the old value is ours too, the user's is the one from before that.
+                // If an earlier `setup` wrote the old value, the value to restore is the one that it
+                // recorded.
                 undo.retain(|earlier| match earlier {
                     Undo::Value {
                         keys: same,
@@ -132,7 +133,8 @@ pub fn add(
     })
 }
 
-/// Replaces `command` and `args`. Our other fields and variables are only added where they are missing.
+/// Merges our fields into an MCP server's entry. `command` and `args` are replaced, and other fields and
+/// variables are added only where they are missing.
 fn merge_server(entry: &mut Json, fields: &Json) -> Option<()> {
     if entry.is_null() {
         *entry = json!({});
@@ -189,8 +191,8 @@ pub fn take_back(settings: &mut Object, undo: &Undo) -> Result<()> {
     }
 }
 
-/// Makes `wanted` our only entry in an event's list, whose items are hooks or groups of hooks. Unless it is
-/// there unchanged, it goes to the end.
+/// Makes `wanted` our only entry in an event's list, whose items are hooks or groups of hooks. It takes the
+/// place of our first existing entry, or else goes to the end. With None, all our hooks are removed.
 fn set_hook(groups: &mut Vec<Json>, mut wanted: Option<Json>) {
     groups.retain_mut(|group| {
         let hooks = group
@@ -205,7 +207,7 @@ fn set_hook(groups: &mut Vec<Json>, mut wanted: Option<Json>) {
             Some(_) => true,
             None => our_hook(group).is_some(),
         };
-        // Ours keeps its place, since Codex knows the hooks that it trusts by their places.
+        // Our entry keeps its position, since Codex identifies trusted hooks by their positions.
         !is_all_ours || wanted.take().map(|wanted| *group = wanted).is_some()
     });
     groups.extend(wanted);

@@ -10,7 +10,7 @@ use crate::format::Source;
 use crate::format::json::{self, Object};
 use crate::store::write_atomically;
 
-/// None if there is no such file.
+/// The text of a settings file, or None if the file does not exist.
 pub fn read(path: &Path) -> Result<Option<String>> {
     if !path.exists() {
         return Ok(None);
@@ -22,7 +22,8 @@ pub fn read(path: &Path) -> Result<Option<String>> {
     Ok(Some(source.text))
 }
 
-/// Keeps the file's encoding. One that is a symlink, as dotfile managers make them, stays one.
+/// Writes a settings file in its existing encoding. A symlink, such as dotfile managers make, stays a
+/// symlink.
 pub fn write(path: &Path, text: &str) -> Result<()> {
     let old = Source::decode(&std::fs::read(path).unwrap_or_default());
     let new = Source {
@@ -45,7 +46,7 @@ pub fn parse(path: &Path, text: &str) -> Json {
     }
 }
 
-/// The text with only those parts changed that `change` touches.
+/// Applies `change` to the settings in `text`, and returns the text with only the affected parts rewritten.
 pub fn edit(
     path: &Path,
     text: &str,

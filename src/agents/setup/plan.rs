@@ -1,7 +1,7 @@
-//! Gathers the changes to hosts' settings in memory, so that one broken file means that none changes.
+//! Gathers the changes to hosts' settings in memory, so that no file is changed if any of them is broken.
 //!
-//! `--remove` has to put each file back as it was. Hooks and servers show that they are ours. For the
-//! rest, such as a value that we replaced, a record is kept beside the user's config.
+//! `--remove` has to put each file back as it was. Hooks and servers can be recognised as ours. For the rest,
+//! such as a value that we replaced, a record is kept beside the user's config.
 
 use std::collections::BTreeMap;
 use std::fs;
@@ -27,11 +27,11 @@ use crate::store::disk;
 pub enum Offer {
     AllowTools,
     ReplaceMemory,
-    /// This changes memrepo's own settings, and none of a host's.
+    /// Keeping past sessions, which changes memrepo's own settings and no host's.
     KeepSessions,
 }
 
-/// What it takes to put one file back.
+/// What `--remove` needs in order to restore one settings file.
 #[derive(Clone, Default, PartialEq, Serialize, Deserialize)]
 #[serde(default)]
 struct Record {
@@ -43,7 +43,7 @@ struct Record {
 
 #[derive(Clone, PartialEq, Serialize, Deserialize)]
 struct Original {
-    /// None if there was no file.
+    /// The file's text before `setup`, or None if there was no file.
     text: Option<String>,
     /// The hash of the file without our settings. If that differs later, the user has edited it since.
     without_ours: String,
@@ -98,7 +98,7 @@ impl<'a> Plan<'a> {
         Ok(())
     }
 
-    /// The files that an offer would still change.
+    /// The files that accepting an offer would change, because they lack its settings.
     pub fn files_to_change(&self, host: &dyn Host, offer: Offer) -> Vec<PathBuf> {
         let missing = self
             .offered(host, offer)
@@ -120,7 +120,7 @@ impl<'a> Plan<'a> {
         self.add(host, self.offered(host, offer))
     }
 
-    /// Takes out all that `setup` has put in.
+    /// Plans the removal of everything that `setup` has added for a host.
     pub fn remove(&mut self, host: &'static dyn Host) -> Result<()> {
         let approval = self
             .offered(host, Offer::AllowTools)
@@ -168,7 +168,8 @@ impl<'a> Plan<'a> {
                 Some(text) => files::write(path, text)?,
                 None => {
                     fs::remove_file(path).at(path)?;
-                    // This succeeds only for a folder such as `plugins` that held nothing else.
+                    // Removing the parent folder succeeds only if it is empty, such as a `plugins` that held
+                    // only our file.
                     let _ = path
                         .parent()
                         .filter(|folder| *folder != host.folder(self.homes))
@@ -236,7 +237,7 @@ impl<'a> Plan<'a> {
         }
     }
 
-    /// A file as the plan leaves it so far.
+    /// A file's text with the changes planned so far, or None if there is no such file.
     fn text(&self, path: &Path) -> Option<String> {
         let planned = self.edits.iter().find(|edit| edit.path == path);
         planned.map_or_else(|| files::read(path).ok()?, |edit| edit.new.clone())
@@ -261,7 +262,7 @@ impl<'a> Plan<'a> {
         }
     }
 
-    /// The place of a file among the edits, to which it is added if need be.
+    /// The index of a file in `edits`. The file is read and added if it is not there yet.
     fn edit_of(&mut self, host: &'static dyn Host, path: &Path) -> Result<usize> {
         if let Some(at) = self.edits.iter().position(|edit| edit.path == path) {
             return Ok(at);
@@ -353,7 +354,7 @@ impl<'a> Plan<'a> {
         })
     }
 
-    /// What a file would be if `setup` had never run. None if it would not be there.
+    /// The text that a file would have if `setup` had never run, or None if the file would not exist.
     fn as_before_setup(&self, edit: &Edit) -> Result<Option<String>> {
         let Edit {
             host, path, new, ..
@@ -380,7 +381,8 @@ impl<'a> Plan<'a> {
     }
 }
 
-/// Of a file that would be ours alone. It has a comment that says so, or starts our hooks.
+/// Whether `setup` wrote this text of a file that we would own entirely. Such a file has a comment that says
+/// so, or runs our hooks.
 fn is_written_by_us(text: &str) -> bool {
     text.contains("`memrepo setup") || (text.contains(" hook ") && text.contains("--agent"))
 }

@@ -1,4 +1,4 @@
-//! Which hosts are set up, and what is wrong with that.
+//! Reports which hosts are set up, and any faults in their setup.
 
 use std::path::{Path, PathBuf};
 
@@ -18,7 +18,7 @@ pub struct Wiring {
     pub hooks: bool,
     pub server: bool,
     pub fault: Option<String>,
-    /// What `setup` still has to offer.
+    /// The offers of `setup` that the user has not accepted yet.
     pub offers: Vec<Offer>,
 }
 
@@ -49,7 +49,7 @@ fn value(setting: &Setting) -> Json {
         .clone()
 }
 
-/// The words and the matcher of each hook of ours in an event's list.
+/// The command words and the tool matcher of each memrepo hook in an event's list.
 fn ours_in(list: &Json) -> Vec<(Vec<String>, Option<&str>)> {
     let groups = list.as_array().into_iter().flatten();
     let hooks = groups.flat_map(|group| {
@@ -64,8 +64,8 @@ fn ours_in(list: &Json) -> Vec<(Vec<String>, Option<&str>)> {
     hooks.collect()
 }
 
-/// Whether a hook is registered as this release would do it. The program, the store and further tools
-/// are the user's to choose.
+/// Whether a hook is registered as this release would register it. A different program path, a different
+/// store and additional matched tools are allowed, since the user may choose those.
 fn is_current(setting: &Setting) -> bool {
     let wanted = match &setting.change {
         Change::Hook(entry) => Json::from([entry.clone()].as_slice()),
