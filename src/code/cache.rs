@@ -1,5 +1,5 @@
-//! What has been worked out about one code repository. It can all be worked out again, so a failure
-//! to read or write it only costs time.
+//! A SQLite cache of facts about one code repository. All of them can be computed again, so a failure to read
+//! or write the cache only costs time.
 
 use std::collections::HashMap;
 use std::fs;
@@ -11,7 +11,8 @@ use rusqlite::{Connection, params};
 
 const SCHEMA: &str = "PRAGMA journal_mode = WAL; PRAGMA synchronous = OFF;
     CREATE TABLE IF NOT EXISTS facts (sort INTEGER, key TEXT, value TEXT, PRIMARY KEY (sort, key)) WITHOUT ROWID";
-/// Each process reads the whole write-ahead log when it starts.
+/// The size from which the write-ahead log is checkpointed on close. The log is kept small, since each
+/// process reads all of it when it starts.
 const MAX_LOG_BYTES: u64 = 64 << 10;
 
 #[derive(Clone, Copy)]
@@ -24,16 +25,17 @@ pub enum Table {
     Renames,
     /// The last verdict on each citation.
     Verdicts,
-    /// For each file that cited code has moved to, the path that is cited.
+    /// The cited paths whose code has moved, keyed by the file that it moved to.
     Moves,
-    /// The lines that have changed, for each citation whose code has.
+    /// The changed lines of each citation whose code has changed.
     Changes,
 }
 
 pub struct Cache(Option<Connection>);
 
 impl Cache {
-    /// With no file, it lasts as long as this value.
+    /// Opens the cache in `file`. Without a usable file, the cache is in memory and lasts as long as this
+    /// value.
     pub fn open(file: Option<&Path>) -> Self {
         let on_disk = |file: &Path| {
             let db = Connection::open(file)?;
@@ -71,7 +73,7 @@ impl Cache {
             .ok()
     }
 
-    /// All whose keys begin like this.
+    /// The entries of a table whose keys begin with `start`.
     pub fn below(&self, table: Table, start: &str) -> HashMap<String, String> {
         let sql = "SELECT key, value FROM facts WHERE sort = ?1 AND key >= ?2 AND key < ?2 || char(1114111)";
         let read = || {
@@ -84,7 +86,7 @@ impl Cache {
         read().unwrap_or_default()
     }
 
-    /// Writes all or none, and says which.
+    /// Writes the facts in one transaction, and returns whether they were written.
     pub fn put(&self, facts: impl IntoIterator<Item = (Table, String, String)>) -> bool {
         let mut facts = facts.into_iter().peekable();
         let Some(db) = self.0.as_ref().filter(|_| facts.peek().is_some()) else {

@@ -26,10 +26,11 @@ const MAX_CANDIDATES: usize = 300;
 /// How long the caller can wait.
 #[derive(Clone, Copy, PartialEq)]
 pub enum Effort {
-    /// Code that was looked for since the last commit is not looked for again.
+    /// The shortest limits. Missing code that was already searched for since the last commit is not searched
+    /// for again.
     Hook,
     Read,
-    /// With no time limit to speak of.
+    /// Practically no time limit.
     Full,
 }
 
@@ -41,15 +42,16 @@ pub struct Checker {
     uncommitted: OnceCell<Option<u64>>,
 }
 
-/// A verdict, and what it holds for.
+/// A cached verdict, with the state of the repository for which it is valid.
 #[derive(Serialize, Deserialize)]
 struct Cached {
     stamp: i64,
-    /// For code that was not in its place: HEAD, and the state of the uncommitted files.
+    /// HEAD and the hash of the uncommitted files at the time of the search, if the code had left its cited
+    /// file.
     search: Option<(Option<String>, Option<u64>)>,
     /// The stamp of the file that the code has moved to.
     stamp_there: Option<i64>,
-    /// The search was not limited, as those of hooks and reads are.
+    /// Whether the search ran with `Effort::Full`, without the limits that hooks and reads have.
     #[serde(default)]
     is_thorough: bool,
     verdict: Verdict,
@@ -74,7 +76,7 @@ impl Checker {
         }
     }
 
-    /// For each run of git.
+    /// The time limit for each run of git.
     pub(super) fn limit(&self) -> Duration {
         match self.effort {
             Effort::Hook => Duration::from_millis(700),
@@ -102,7 +104,7 @@ impl Checker {
         })
     }
 
-    /// A verdict for each.
+    /// The verdict on each citation, in the same order. Cached verdicts are reused while they are valid.
     pub fn citations(&self, citations: &[&Citation]) -> Vec<Verdict> {
         let root = self.repo.root();
         let stamps: Vec<_> = citations
@@ -191,7 +193,7 @@ impl Checker {
             .then_some(cached.verdict)
     }
 
-    /// Holds each citation against a file, and reads each file once.
+    /// Checks each citation against the file that it is paired with, reading each file only once.
     fn judge<'a>(&self, pairs: impl IntoIterator<Item = (&'a str, &'a Citation)>) -> Vec<Verdict> {
         let mut by_file = BTreeMap::<_, (Vec<_>, Vec<_>)>::new();
         for (at, (path, citation)) in pairs.into_iter().enumerate() {
@@ -217,7 +219,8 @@ impl Checker {
         self.repo.git()?.head()
     }
 
-    /// A number that changes with any uncommitted file. None if that cannot be told now.
+    /// A hash that changes whenever any uncommitted file does. None in a hook, if git fails or times out, or
+    /// if a file changed too recently to have a stamp.
     fn uncommitted(&self) -> Option<u64> {
         *self.uncommitted.get_or_init(|| {
             let git = self.repo.git().filter(|_| self.effort != Effort::Hook)?;
@@ -227,8 +230,8 @@ impl Checker {
         })
     }
 
-    /// For code that is not in its file: follows git's renames, and then looks for the same tokens
-    /// in other files and on other branches.
+    /// Searches for cited code that is not in its file, and updates the verdicts. It follows git's renames,
+    /// and then looks for the same tokens in other files and on other branches.
     fn look_elsewhere(&self, mut lost: Vec<(&Citation, &mut Verdict)>) {
         let (root, Some(history)) = (self.repo.root(), self.history()) else {
             return;
@@ -244,7 +247,8 @@ impl Checker {
                         **verdict = there.found_at(citation.at_path(&new));
                     }
                 }
-                // Only a hash proves that the repository had it.
+                // A citation with a hash proves that the code existed, so only one without a hash becomes
+                // unknown.
                 PathState::Never if citation.hash.is_none() => {
                     **verdict = Verdict::unknown("this repository never had that file")
                 }
@@ -294,7 +298,8 @@ impl Checker {
         }
     }
 
-    /// The files that may hold each of these now, with its position.
+    /// The files that may now hold the code of the `lost` citations, each paired with the citation's index in
+    /// `lost`.
     fn candidates(&self, history: &History, lost: &[&Citation]) -> Vec<(String, usize)> {
         let root = self.repo.root();
         let (by_symbol, whole): (Vec<_>, Vec<_>) = lost
@@ -341,8 +346,9 @@ impl Checker {
         candidates
     }
 
-    /// The files in which to look for symbols that have left their own: all that hold their names. If that
-    /// would take too long, it is those that changed when their own did, and where they were last found.
+    /// The files to search for symbols that have left their cited files: all files that contain the symbols'
+    /// names. If that would take too long, the search covers only the files where the symbols were last
+    /// found, the uncommitted files, and the files that were recently committed together with the cited ones.
     fn files_to_search(&self, history: &History, lost: &[&Citation]) -> Vec<String> {
         if lost.is_empty() {
             return Vec::new();
@@ -383,7 +389,8 @@ impl Checker {
         files
     }
 
-    /// A few lines that show how cited code has changed. There are none if git does not have the cited version.
+    /// A few lines that show how cited code has changed. There are none if git does not have the cited
+    /// version.
     pub fn change(&self, citation: &Citation, verdict: &Verdict) -> Vec<String> {
         let path = verdict
             .now
@@ -413,7 +420,8 @@ impl Checker {
         lines
     }
 
-    /// Those of the cited paths that git has renamed to this file, or whose code was last seen to have moved to it.
+    /// The cited paths whose code is now in the file `path`: those in `cited` that git renamed to it, and
+    /// those whose code an earlier check found there.
     pub fn moved_to(&self, path: &str, mut cited: Vec<String>) -> BTreeSet<String> {
         let is_renamed = |old: &String| {
             self.history()

@@ -10,7 +10,8 @@ use crate::format::citation::{self, Citation};
 use crate::format::path;
 use crate::text::{nearest, shorten, some_of};
 
-/// The path from the root for one that is absolute, or starts at `folder` or at the root.
+/// Converts a path that the user gave into a path from the repository's root. The given path may be absolute,
+/// or relative to `folder` or to the root.
 pub fn locate(repo: &CodeRepo, folder: &Path, given: &str) -> Result<String> {
     let given = given.trim().replace('\\', "/");
     let places = [folder.join(&given), repo.root().join(&given)];
@@ -25,8 +26,9 @@ pub fn locate(repo: &CodeRepo, folder: &Path, given: &str) -> Result<String> {
     }
 }
 
-/// Hashes the code at `PATH` or `PATH#SYMBOL` as it is now. The path starts at the root. Also says
-/// whether the whole file had to stand in for the symbol.
+/// Makes a citation of the code at `PATH` or `PATH#SYMBOL` by hashing it as it is now. The path is relative
+/// to the root. The flag is true if the whole file was hashed in place of the symbol, because its language is
+/// not parsed.
 pub fn cite(repo: &CodeRepo, at: &str) -> Result<(Citation, bool)> {
     let (path, symbol) = citation::split(at);
     let refusal = |why: Unreadable| {

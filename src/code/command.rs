@@ -1,14 +1,14 @@
-//! Reads a shell command line to tell which programs it starts, and with what.
+//! Parses a shell command line to tell which programs it starts, and with which arguments.
 
 use std::path::Path;
 
 use tree_sitter::{Node, Parser};
 
-/// Only the start of a longer line is read. The rest is usually a file's content.
+/// The most of a command line that is parsed. The rest of a longer line is usually a file's content.
 const MAX_LINE_BYTES: usize = 20_000;
-/// Past this many commands, what a runner starts is no longer listed.
+/// Once a line has given this many commands, those that a runner such as `npx` starts are left out.
 const MAX_COMMANDS: usize = 200;
-/// How often a script inside a script is read.
+/// The most nested scripts, as in `bash -c`, that are parsed for one command line.
 const MAX_SCRIPTS: usize = 20;
 /// The programs that start another, each with the letters of its flags that take a value.
 const WRAPPERS: [(&str, &str); 13] = [
@@ -118,7 +118,7 @@ fn words_of(command: Node, source: &[u8]) -> Vec<String> {
         .collect()
 }
 
-/// The command that wrappers such as `sudo -u postgres` or `timeout -k 5 60s` lead up to.
+/// The command that remains once wrappers such as `sudo -u postgres` or `timeout -k 5 60s` are stripped.
 fn unwrapped(mut words: &[String]) -> &[String] {
     while let Some((_, with_value)) = words
         .first()
@@ -196,7 +196,8 @@ fn script_of(words: &[String]) -> Option<&str> {
         .map(String::as_str)
 }
 
-/// Short flags may be joined in any order, as in `-rf`, `-fr` and `-r -f`. Over three letters are a word, as in `-delete`.
+/// Whether the arguments include the flag `wanted`. Short flags may be joined in any order, as in `-rf`,
+/// `-fr` and `-r -f`. A flag of more than three letters, such as `-delete`, counts as one word.
 fn has_flag(given: &[String], wanted: &str) -> bool {
     let is_short = |flag: &str| flag.starts_with('-') && !flag.starts_with("--");
     let has_letter = |letter: char| {

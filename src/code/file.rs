@@ -11,12 +11,14 @@ use crate::format::{Source, hash};
 use crate::platform;
 
 const MAX_BYTES: usize = 2 << 20;
-/// Recovering from errors can take very long in a file that is no code at all.
+/// The default time limit for parsing a file. The parser's error recovery can take very long in a file that
+/// is not code at all.
 pub const PARSE_TIME: Duration = Duration::from_secs(5);
-/// A file that is newer may change again without its times changing.
+/// The age that a file needs before it gets a stamp. A newer file may change again without its times
+/// changing.
 const SETTLING_TIME: Duration = Duration::from_secs(2);
 
-/// Why a file has no hash. It reads as the rest of a sentence about the file.
+/// Why a file cannot be hashed. The displayed text completes a sentence whose subject is the file.
 #[derive(Debug, Clone, PartialEq)]
 pub enum Unreadable {
     Missing,
@@ -49,12 +51,12 @@ pub struct CodeFile {
     path: String,
     language: Option<Language>,
     parse_time: Duration,
-    /// With `\n` for line ends.
+    /// The file's text, with line ends normalised to `\n`.
     pub text: String,
 }
 
 impl CodeFile {
-    /// `root` has no symlinks in it.
+    /// Reads the file at `path` below `root`. `root` must be canonical, with no symlinks in it.
     pub fn read(root: &Path, path: &str) -> Result<Self, Unreadable> {
         let failed = |error: std::io::Error| match platform::is_absent(&error) {
             true => Unreadable::Missing,
@@ -96,7 +98,8 @@ impl CodeFile {
         self.language.is_some()
     }
 
-    /// What a citation's `file` is while this text, its `at` and its `hash` all stay as they are.
+    /// Returns a function that computes a citation's `file` hash. That hash covers this file's whole text and
+    /// the citation's `at` and `hash`, so a match shows without parsing that none of them has changed.
     pub fn file_hasher(&self) -> impl Fn(&Citation) -> String + use<> {
         let whole = short_digest(&self.text);
         move |citation| {
@@ -108,8 +111,8 @@ impl CodeFile {
         }
     }
 
-    /// With a hash for each definition that one of these symbols may mean. In a language that we
-    /// cannot parse, each means the whole file.
+    /// The file's definitions, with a hash for each that one of `symbols` may refer to. In a language that we
+    /// cannot parse, each symbol whose name occurs in the text refers to the whole file.
     pub fn outline(&self, symbols: &[Option<&str>]) -> Result<Outline, Unreadable> {
         let wanted: Vec<_> = symbols
             .iter()
@@ -144,7 +147,7 @@ fn parse(_: Language, _: &str, _: Duration, _: impl Fn(&[String]) -> bool) -> Op
     None
 }
 
-/// Whether a path stays below the root by its spelling. A memory may hold any text as a path.
+/// Whether a path stays below the root, judging by its text alone. A memory may hold any text as a path.
 pub fn is_inside(path: &str) -> bool {
     let is_plain =
         |part: &str| !["", ".", ".."].contains(&part) && !part.contains(platform::SPECIAL_IN_NAMES);
@@ -158,7 +161,8 @@ pub fn exists(root: &Path, path: &str) -> bool {
     is_inside(path) && fs::symlink_metadata(root.join(path)).is_ok()
 }
 
-/// A number that changes with the file, and is 0 while there is none. None if it is too new to tell.
+/// A hash of a file's metadata, which changes when the file does, and is 0 if the file does not exist. None
+/// if the file changed too recently for its times to be trusted.
 pub fn stamp(root: &Path, path: &str) -> Option<i64> {
     let Some(file) = is_inside(path)
         .then(|| fs::metadata(root.join(path)).ok())

@@ -9,10 +9,12 @@ use super::cache::{Cache, Table};
 use super::file;
 use crate::store::git::ForeignRepo;
 
-/// The commits up to which `Table::Removed` is filled. A few are kept, for people who switch branches.
+/// The cache key of the commits up to which `Table::Removed` is filled. Several commits are kept, for people
+/// who switch branches.
 const TIPS: &str = "tips";
 const MAX_TIPS: usize = 20;
-/// The time limit that reading the history has overrun, so that it is not tried again with that one.
+/// The cache key of the time limit that reading the history last exceeded, so that it is not tried again with
+/// the same limit.
 const TOO_SLOW: &str = "too slow";
 const MAX_RENAMES: usize = 20;
 /// How many of a folder's files are followed to find where it went.
@@ -20,7 +22,7 @@ const SAMPLE: usize = 12;
 
 #[derive(Debug, PartialEq)]
 pub enum PathState {
-    /// The repository never had it.
+    /// The repository never had the path.
     Never,
     Unknown(&'static str),
     Gone,
@@ -31,19 +33,19 @@ pub struct History<'r> {
     pub root: &'r Path,
     pub git: &'r ForeignRepo,
     pub cache: &'r Cache,
-    /// For each run of git.
+    /// The time limit for each run of git.
     pub limit: Duration,
-    /// For each file.
+    /// The time limit for parsing each file.
     pub parse_time: Duration,
     pub known: &'r Known,
 }
 
-/// What one reading has learned already.
+/// Facts from git that are computed at most once for each `Checker`.
 #[derive(Default)]
 pub struct Known {
-    /// Why the history is not all there, if it is not.
+    /// The reason why the history is incomplete, if it is.
     gap: OnceCell<Option<&'static str>>,
-    /// By commit. The empty one stands for the changes that are not committed.
+    /// Each commit's renames, from old path to new. The empty commit id stands for the uncommitted changes.
     renames: RefCell<HashMap<String, HashMap<String, String>>>,
     tracked: OnceCell<Vec<String>>,
     left_out_of_checkout: OnceCell<Vec<String>>,
@@ -84,7 +86,7 @@ impl History<'_> {
                 || (is_committed() && is_left_out()))
     }
 
-    /// For a file that is not there.
+    /// What became of a file that is missing from the work tree, following its renames.
     pub fn of_file(&self, path: &str) -> PathState {
         if self.is_not_checked_out(path) {
             return PathState::Unknown(NOT_CHECKED_OUT);
@@ -110,8 +112,8 @@ impl History<'_> {
         PathState::Gone
     }
 
-    /// For the files that `matches` takes, of which none is there. All of them begin with `folder`,
-    /// and a move gives what most begin with now.
+    /// What became of the files below `folder` that `matches` accepts, all of which are missing from the work
+    /// tree. `Moved` holds the folder that most of them went to.
     pub fn of_files(&self, folder: &str, matches: impl Fn(&str) -> bool) -> PathState {
         if self.is_not_checked_out(folder) {
             return PathState::Unknown(NOT_CHECKED_OUT);
@@ -138,7 +140,8 @@ impl History<'_> {
         }
         places.sort();
         match places.chunk_by(String::eq).max_by_key(|same| same.len()) {
-            // A folder that was deleted, but for one file, has not moved to where that went.
+            // At least half of the sample must agree, so that a deleted folder does not count as moved just
+            // because one of its files was.
             Some(most)
                 if 2 * most.len() >= sample.count()
                     || self.holds_only(&most[0], folder, &files) =>
@@ -150,8 +153,8 @@ impl History<'_> {
         }
     }
 
-    /// Whether most files below `place` have the names of those that were below `folder`. Over the years,
-    /// a folder may have lost more files than it had when it moved.
+    /// Whether most files below `place` have the same relative paths as files that were below `folder`. This
+    /// detects the move of a folder that, over the years, lost more files than it still had when it moved.
     fn holds_only(&self, place: &str, folder: &str, old: &[String]) -> bool {
         let there: Vec<_> = self
             .tracked()
@@ -191,7 +194,8 @@ impl History<'_> {
             .cloned()
     }
 
-    /// Brings the list of removed files up to date.
+    /// Brings the cached list of removed files up to date. Returns the reason why the history is incomplete,
+    /// if it is.
     fn gap(&self) -> Option<&'static str> {
         *self
             .known
@@ -208,7 +212,7 @@ impl History<'_> {
         let Some(head) = self.git.head() else {
             return Some(());
         };
-        // A deeper clone has more history behind the same commits.
+        // The key includes the shallow state, since deepening a clone adds history behind the same commits.
         let key = format!("{TIPS} {}", self.git.shallow_state());
         let tips = self.cache.get(Table::Meta, &key).unwrap_or_default();
         let tips: Vec<_> = tips.split_whitespace().take(MAX_TIPS).collect();

@@ -54,17 +54,17 @@ impl Language {
 }
 
 pub struct Definition {
-    /// Such as `Cart`, `total`. Empty for the whole file.
+    /// The parts of the full name, outermost first, such as `Cart` and `total`. Empty for the whole file.
     pub name: Vec<String>,
     pub hash: Option<String>,
     pub has_error: bool,
-    /// The bytes of the file's text that it takes.
+    /// The definition's byte range in the file's text.
     pub bytes: Range<usize>,
 }
 
 impl Definition {
-    /// Whether this is the code that a citation's hash was taken of. A hash without the digits for
-    /// indentation is compared without them.
+    /// Whether the definition has the hash that a citation recorded. If the cited hash lacks the extra digits
+    /// for indentation, those are ignored.
     pub fn has_hash(&self, cited: &str) -> bool {
         let own = self.hash.as_deref();
         own.is_some_and(|own| own == cited || own.get(..HASH_DIGITS) == Some(cited))
@@ -73,12 +73,13 @@ impl Definition {
 
 pub struct Outline {
     pub definitions: Vec<Definition>,
-    /// Where the file first fails to parse.
+    /// The line of the file's first syntax error, if it has one.
     pub error_line: Option<usize>,
 }
 
 impl Outline {
-    /// The definitions that a symbol may mean. One of just that name is the only one.
+    /// The definitions that a symbol may refer to. If a definition's full name equals the symbol, only that
+    /// one is returned.
     pub fn matches(&self, symbol: Option<&str>) -> Vec<&Definition> {
         let wanted = parts(symbol);
         let found = self
@@ -104,7 +105,8 @@ pub fn parts(symbol: Option<&str>) -> Vec<&str> {
         .collect()
 }
 
-/// Any outer part of a name may be left out.
+/// Whether `wanted` refers to the full name `name`. The last parts must be equal, and `wanted` may omit any
+/// outer part.
 pub fn is_named(name: &[String], wanted: &[&str]) -> bool {
     let mut rest = name.iter();
     name.last().map(String::as_str) == wanted.last().copied()
@@ -115,8 +117,8 @@ pub fn short_digest(text: &str) -> String {
     digest(text)[..HASH_DIGITS].into()
 }
 
-/// The hash of a file that we do not parse. It is blind to white space. Where indentation has meaning,
-/// four more digits stand for how deep each line is nested.
+/// The hash of a file that we do not parse, which ignores white space. In a language where indentation has
+/// meaning, four more digits hash how deeply each line is nested.
 pub fn hash_of_text(path: &str, text: &str) -> String {
     let hash = short_digest(&text.split_whitespace().collect::<String>());
     let ending = path.rsplit(['.', '/']).next().unwrap_or_default();
@@ -126,7 +128,8 @@ pub fn hash_of_text(path: &str, text: &str) -> String {
     }
 }
 
-/// The level of each line that is not blank. It stays the same if a file goes from two spaces to four.
+/// The nesting level of each line that is not blank. The levels stay the same if a file is reindented from
+/// two spaces to four.
 fn depths(text: &str) -> Vec<usize> {
     let mut open: Vec<usize> = Vec::new();
     let depth = |line: &str| {

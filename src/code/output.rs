@@ -7,7 +7,7 @@ use crate::text::is_error_code;
 
 const MAX_LINES: usize = 3;
 const MAX_LINE_CHARS: usize = 300;
-/// How compilers, test runners and shells say that something is wrong, wherever that stands in a line.
+/// The phrases with which compilers, test runners and shells report an error. They count anywhere in a line.
 const REPORTS: [&str; 12] = [
     "error:",
     "error[",
@@ -22,7 +22,8 @@ const REPORTS: [&str; 12] = [
     "--- fail",
     "command not found",
 ];
-/// Words for errors that also stand in ordinary output, and so count only once the command is known to have failed.
+/// Words for errors that also stand in ordinary output, and so count only once the command is known to have
+/// failed.
 const HINTS: [&str; 11] = [
     "error",
     "fail",
@@ -37,8 +38,8 @@ const HINTS: [&str; 11] = [
     "invalid",
 ];
 
-/// The few lines of a command's output that say what went wrong. Empty if nothing did. Not every host
-/// tells whether a command has failed, and then its output has to show it.
+/// The few lines of a command's output that say what went wrong, or none if nothing did. Not every host
+/// reports failures, so without `is_known_to_have_failed` the output itself has to show one.
 pub fn error_lines(output: &str, is_known_to_have_failed: bool) -> Vec<&str> {
     let says = |line: &str, words: &[&str]| {
         let line = line.to_ascii_lowercase();
@@ -54,7 +55,7 @@ pub fn error_lines(output: &str, is_known_to_have_failed: bool) -> Vec<&str> {
         .partition(|line| exit_code(line).is_some());
     let has_failed =
         is_known_to_have_failed || statuses.iter().any(|line| exit_code(line) != Some(0));
-    // Rust gives a panic's message on the line after its place.
+    // Rust prints a panic's message on the line after its location.
     let is_report = |at: &usize| {
         says(lines[*at], &REPORTS) || (*at > 0 && lines[at - 1].contains("panicked at"))
     };
@@ -63,7 +64,8 @@ pub fn error_lines(output: &str, is_known_to_have_failed: bool) -> Vec<&str> {
         .map(|at| lines[at])
         .collect();
     if !has_failed {
-        // A search through code or a log quotes such lines among many others.
+        // A search through code or a log also prints error lines, but among many others. So they count only
+        // if they are at least one line in 20, and the host gave no exit code.
         let is_report = statuses.is_empty() && found.len() * 20 >= lines.len();
         found.retain(|_| is_report);
     } else if found.is_empty() {
@@ -76,7 +78,8 @@ pub fn error_lines(output: &str, is_known_to_have_failed: bool) -> Vec<&str> {
     if has_failed && found.is_empty() {
         found = lines[lines.len().saturating_sub(MAX_LINES)..].to_vec();
     }
-    // A compiler may report one error many times, before it comes to another.
+    // Only the first line with each error code is kept, since a compiler may report one error many times
+    // before it comes to another.
     let mut seen = HashSet::new();
     found.retain(|line| {
         seen.insert(
@@ -107,7 +110,8 @@ fn cut(line: &str) -> &str {
         .map_or(line, |(at, _)| &line[..at])
 }
 
-/// The number in a line of the host's, such as "Exit Code: 1" or "Process exited with code 1".
+/// The exit code in a status line that the host added, such as "Exit Code: 1" or "Process exited with code
+/// 1".
 fn exit_code(line: &str) -> Option<u32> {
     let line = line.to_ascii_lowercase();
     let (before, code) = line
@@ -119,7 +123,7 @@ fn exit_code(line: &str) -> Option<u32> {
         .filter(|_| before.is_empty() || before.starts_with('<'))
 }
 
-/// Whether a line of the host's in the output gives an exit code other than 0.
+/// Whether the output has a status line from the host with an exit code other than 0.
 pub fn has_failed(output: &str) -> bool {
     output
         .lines()
@@ -127,7 +131,8 @@ pub fn has_failed(output: &str) -> bool {
         .any(|code| code != 0)
 }
 
-/// The id and subject of each commit that `git commit` reports, in a line such as `[main 1a2b3c4] Fix the pool`.
+/// The id and subject of each commit that `git commit` reports, in a line such as
+/// `[main 1a2b3c4] Fix the pool`.
 pub fn commits(output: &str) -> impl Iterator<Item = String> {
     output.lines().filter_map(|line| {
         let (place, subject) = line

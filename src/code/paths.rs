@@ -6,7 +6,8 @@ use super::history::{History, PathState};
 use super::verdict::{CodeState, Verdict};
 
 impl Checker {
-    /// For a path in a text, which ends in `/` if it is a folder. None if it is nothing of this repository's.
+    /// The verdict on a path that a memory's text mentions. A folder's path ends in `/`. None if the path
+    /// does not seem to refer to anything in this repository.
     pub fn mention(&self, path: &str) -> Option<Verdict> {
         if file::exists(self.repo.root(), path) {
             return Some(CodeState::Current.into());
@@ -23,7 +24,8 @@ impl Checker {
         match state {
             // A word such as `self.name` has the form of a file's name too.
             PathState::Unknown(_) if !path.contains('/') => None,
-            // It may mean a deeper file of that name, or one that each user makes for themselves.
+            // The text may mean a file of that name in a subfolder, or an ignored file that each user
+            // creates.
             PathState::Gone
                 if history.tracked().iter().any(|file| inner(file, &end))
                     || history.git.ignores(path) =>
@@ -34,7 +36,8 @@ impl Checker {
         }
     }
 
-    /// For a pattern of paths. None if it never matched a file here.
+    /// The verdict on the files that a path pattern matches. None if it never matched a file in this
+    /// repository.
     pub fn pattern(&self, pattern: &str, matches: impl Fn(&str) -> bool) -> Option<Verdict> {
         let (root, history) = (self.repo.root(), self.history()?);
         let is_there = |path: &String| matches(path) && file::exists(root, path);
@@ -58,8 +61,8 @@ impl Checker {
         }
     }
 
-    /// A pattern as it would be written now, if its folder or file has moved. It costs one look at the
-    /// disk while that is still in its place.
+    /// The pattern rewritten for the new location of its folder or file, if that has moved. If it has not,
+    /// the check costs only one look at the disk.
     pub fn moved_pattern(&self, pattern: &str, matches: impl Fn(&str) -> bool) -> Option<String> {
         let (plain, folder) = plain_start(pattern);
         if !file::is_inside(folder) || file::exists(self.repo.root(), folder) {
@@ -74,7 +77,8 @@ impl Checker {
     }
 }
 
-/// A pattern from the root, and the folder in which its first wildcard stands. With no wildcard, the two are the same.
+/// A pattern without its leading `./` or `/`, and the folder that contains its first wildcard. With no
+/// wildcard, both are the whole pattern.
 fn plain_start(pattern: &str) -> (&str, &str) {
     let plain = pattern
         .trim()

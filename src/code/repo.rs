@@ -1,4 +1,4 @@
-//! The code repository that a user works in, by names that hold on every machine.
+//! The code repository that a user works in, and the names that identify it on every machine.
 
 use std::cell::OnceCell;
 use std::path::{Path, PathBuf};
@@ -8,15 +8,16 @@ use crate::format::path;
 use crate::format::slug;
 use crate::store::git::ForeignRepo;
 
-/// Each word that may be a path costs a look at the disk.
+/// The most words that are checked for being paths, since each costs a look at the disk.
 const MAX_WORDS: usize = 100;
 const MAX_PATH_BYTES: usize = 500;
 
 pub struct CodeRepo {
     root: PathBuf,
-    /// `host/owner/name` for each remote, `origin` first, and then the names of its folders.
+    /// The repository's names: `host/owner/name` for each remote, `origin` first, and then the names of its
+    /// folders.
     names: Vec<String>,
-    /// None for a plain folder, and for a repository that git cannot open.
+    /// The git repository. None for a plain folder, and for a repository that git cannot open.
     git: Option<ForeignRepo>,
     identity: OnceCell<String>,
 }
@@ -51,7 +52,8 @@ impl CodeRepo {
         })
     }
 
-    /// A folder that is in no repository stands for one.
+    /// The repository around a folder. A folder that is in no repository is treated as a repository without
+    /// git.
     pub fn at(folder: &Path) -> Self {
         Self::around(folder).unwrap_or_else(|| Self {
             root: folder.canonicalize().unwrap_or(folder.into()),
@@ -110,7 +112,8 @@ impl CodeRepo {
             })
     }
 
-    /// The files that some words name: those that exist below `folder`, or that have an extension.
+    /// The paths from the root of the words that look like files: those that exist below `folder`, or have an
+    /// extension.
     pub fn files_among<'a>(
         &self,
         folder: &Path,
@@ -130,7 +133,7 @@ impl CodeRepo {
             .collect()
     }
 
-    /// `git@host:owner/name.git` and `https://user@host:443/owner/name/` are both
+    /// Normalises a remote's URL: `git@host:owner/name.git` and `https://user@host:443/owner/name/` both give
     /// `host/owner/name`.
     pub fn name_of_remote(url: &str) -> String {
         let (has_scheme, rest) = url
@@ -166,7 +169,7 @@ impl CodeRepo {
         &self.root
     }
 
-    /// The root that all its work trees have in common.
+    /// The root of the main work tree, which is the same from any of the repository's work trees.
     pub fn main_root(&self) -> PathBuf {
         let main = self.git.as_ref().and_then(main_folder);
         main.and_then(|folder| folder.canonicalize().ok())
@@ -183,7 +186,8 @@ impl CodeRepo {
         self.names.first().cloned().unwrap_or_default()
     }
 
-    /// What a citation calls it: `NAME@COMMIT`. The first commit is the same under any folder's name.
+    /// The repository's identity in a citation: `NAME@COMMIT`, with its first commit. That commit still
+    /// identifies a clone whose folder has another name.
     pub fn identity(&self) -> String {
         let identify = || match self.git.as_ref().and_then(ForeignRepo::first_commit) {
             Some(commit) => format!("{}@{commit:.12}", self.name()),
@@ -192,7 +196,8 @@ impl CodeRepo {
         self.identity.get_or_init(identify).clone()
     }
 
-    /// What it is called on any machine, best first: by its remotes, and by its first commit.
+    /// The names that identify the repository on any machine, best first: those of its remotes, and then its
+    /// first commit.
     pub fn lasting_names(&self) -> Vec<String> {
         let hosted = self
             .names
@@ -207,7 +212,7 @@ impl CodeRepo {
         hosted.chain(first).collect()
     }
 
-    /// Whether that means this repository, which may also go by `other_names`.
+    /// Whether a citation's `identity` refers to this repository, which may also go by `other_names`.
     pub fn has_identity(&self, identity: &str, other_names: &[String]) -> bool {
         let (name, commit) = identity
             .rsplit_once('@')
@@ -221,21 +226,24 @@ impl CodeRepo {
         let own = self.name();
         match [name, &own].map(|name| name.rsplit_once('/').map(|(_, end)| end.to_lowercase())) {
             [Some(_), _] if is_named => true,
-            // Projects that began as one template share their first commit. A fork keeps the name too.
+            // Projects made from one template share their first commit, so the last part of the name must
+            // match too, as it does in a fork.
             [Some(theirs), Some(ours)] => theirs == ours && git.has_commit(commit),
-            // Many folders are called `app`.
+            // A folder's name proves little, since many are called `app`. So the commit decides, unless the
+            // clone is shallow and may lack it.
             _ => git.has_commit(commit) || (is_named && git.is_shallow()),
         }
     }
 
-    /// Names for a domain of its own, best first: `name`, and then `owner-name`.
+    /// The candidate names for this repository's domain, best first: `name`, and then `owner-name`.
     pub fn short_names(&self) -> [String; 2] {
         let name = self.name();
         let parts: Vec<_> = name.split('/').collect();
         [1, 2].map(|count| parts[parts.len().saturating_sub(count)..].join("-"))
     }
 
-    /// Whether a domain's name could be a guess at this repository's.
+    /// Whether a domain's name matches one of this repository's names, either as `answers_to` matches it or
+    /// as the slug of a name's last part.
     pub fn has_name(&self, guess: &str) -> bool {
         let last_parts = self.names.iter().filter_map(|name| name.rsplit('/').next());
         self.answers_to(guess)
@@ -258,7 +266,8 @@ impl CodeRepo {
     }
 }
 
-/// The folder that holds the git dir. A work tree is often named after its branch, and so tells less.
+/// The folder that holds the common git dir. Its name identifies the repository better than that of a linked
+/// work tree, which is often named after its branch.
 fn main_folder(git: &ForeignRepo) -> Option<&Path> {
     Some(git.common_dir())
         .filter(|dir| dir.ends_with(".git") || dir.ends_with(".bare"))?

@@ -1,4 +1,4 @@
-//! What a branch has changed, for checking only that.
+//! The changes that a branch has made since a revision, so that a check can be limited to them.
 
 use std::collections::BTreeSet;
 
@@ -11,7 +11,7 @@ use crate::store::git::ForeignRepo;
 pub struct Since<'r> {
     repo: &'r CodeRepo,
     git: &'r ForeignRepo,
-    /// The commit at which the work tree parted from the revision.
+    /// The merge base of HEAD and the revision.
     base: String,
     changed: BTreeSet<String>,
 }
@@ -32,7 +32,7 @@ impl<'r> Since<'r> {
         })
     }
 
-    /// Whether the cited code differs from what it was then.
+    /// Whether the cited code in the work tree differs from that in the base commit.
     pub fn changed(&self, citation: &Citation) -> bool {
         let (path, symbol) = (citation.path(), citation.symbol());
         let hashes = |file: Option<CodeFile>| {
@@ -63,7 +63,7 @@ impl<'r> Since<'r> {
         })
     }
 
-    /// Whether a file that `matches` takes has been removed or moved since.
+    /// Whether a file that `matches` accepts has been removed or moved since the base commit.
     pub fn removed(&self, matches: impl Fn(&str) -> bool) -> bool {
         self.changed
             .iter()

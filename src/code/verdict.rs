@@ -1,4 +1,4 @@
-//! Holds citations against one file.
+//! Checks citations against one file.
 
 use serde::{Deserialize, Serialize};
 
@@ -18,7 +18,7 @@ pub enum CodeState {
 #[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
 pub struct Verdict {
     pub state: CodeState,
-    /// Where it is, if not where it was.
+    /// The code's current location, if it has moved.
     pub now: Option<String>,
     /// Why the state is unknown.
     pub note: Option<String>,
@@ -42,7 +42,7 @@ impl Verdict {
         }
     }
 
-    /// The same for code that was found in another place.
+    /// This verdict with `now` as the code's new location. `Current` becomes `Moved`, and other states stay.
     pub fn found_at(self, now: String) -> Self {
         let state = if self.state == CodeState::Current {
             CodeState::Moved
@@ -56,13 +56,15 @@ impl Verdict {
         }
     }
 
-    /// A move leaves what the memory says true.
+    /// Whether the code is gone or changed, so that the memory may be wrong. Code that only moved leaves it
+    /// true.
     pub fn is_alarm(&self) -> bool {
         self.state <= CodeState::Changed
     }
 }
 
-/// A verdict for each. `Gone` only says that it is not in this file.
+/// The verdict on each citation, judged by this file alone. `Gone` only means that the code is not in this
+/// file.
 pub fn in_file(file: Result<CodeFile, Unreadable>, citations: &[&Citation]) -> Vec<Verdict> {
     let for_all = |verdict: Verdict| vec![verdict; citations.len()];
     let unreadable = |why| match why {

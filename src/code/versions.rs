@@ -21,7 +21,7 @@ impl History<'_> {
         Some(file.parsed_within(self.parse_time))
     }
 
-    /// How the cited code stands in a file of a revision.
+    /// The state of the cited code in the file at `path` in a revision.
     fn state_in(&self, revision: &str, path: &str, citation: &Citation) -> CodeState {
         self.file_in(revision, path)
             .map_or(CodeState::Gone, |file| {
@@ -29,7 +29,8 @@ impl History<'_> {
             })
     }
 
-    /// Whether another file held the cited code already while that was still in its place.
+    /// Whether the file `other` already had a copy of the cited code while the cited file still had it.
+    /// Finding the code there is then no sign of a move.
     pub fn had_twin(&self, citation: &Citation, other: &str) -> bool {
         let held =
             |revision: &str, path| self.state_in(revision, path, citation) == CodeState::Current;
@@ -97,7 +98,8 @@ impl History<'_> {
     }
 }
 
-/// The whole lines of the cited symbol. With a `hash`, only if the symbol has it.
+/// The text of the cited symbol, from the start of its first line. With a `hash`, only a definition with that
+/// hash counts.
 fn text_of(file: &CodeFile, citation: &Citation, hash: Option<&str>) -> Option<String> {
     let outline = file.outline(&[citation.symbol()]).ok()?;
     let mut found = outline.matches(citation.symbol()).into_iter();
@@ -115,7 +117,8 @@ fn text_of(file: &CodeFile, citation: &Citation, hash: Option<&str>) -> Option<S
     ))
 }
 
-/// The lines go to an agent and into a cache, so a secret in the code is left out.
+/// The first few differing lines of two texts, each after `-` or `+`. Secrets are masked, since the lines go
+/// to an agent and into a cache.
 fn changed_lines(old: &str, new: &str) -> Vec<String> {
     let [old, new] = &[old, new].map(|text| {
         secrets::values(text)

@@ -4,7 +4,8 @@
 
 use tree_sitter::Node;
 
-/// Definitions that lie deeper are part of the one around them.
+/// The deepest level of the syntax tree that is searched. A deeper definition counts as part of the one
+/// around it.
 const MAX_DEPTH: usize = 100;
 
 /// Each definition's full name, outermost part first, and its nodes.
@@ -55,7 +56,7 @@ impl<'t> Finder<'t, '_> {
         }
     }
 
-    /// The parts that a node adds to the names of what it holds.
+    /// The name parts that a node contributes to its own full name and to those of the definitions inside it.
     fn name(&self, node: Node, in_function: bool) -> Option<Vec<String>> {
         let field = |name: &str| node.child_by_field_name(name);
         let holds_function = |name: &str| field(name).is_some_and(is_function);
@@ -113,7 +114,7 @@ impl<'t> Finder<'t, '_> {
             "assignment" if !in_function => {
                 vec![field("left").filter(|name| name.kind() == "identifier")]
             }
-            // Such as `Cart.prototype.total = function () {}`.
+            // A function assigned to a property, as in `Cart.prototype.total = function () {}`.
             "assignment_expression" if holds_function("right") => {
                 let parts = self.text(field("left")?).split('.').map(str::trim);
                 let parts =
@@ -131,7 +132,7 @@ impl<'t> Finder<'t, '_> {
     }
 }
 
-/// The `Cart` in `&shop::Cart<T>` and in `*Cart[T]`.
+/// The node of a type's bare name, such as the `Cart` in `&shop::Cart<T>` and in `*Cart[T]`.
 fn type_name(node: Node) -> Node {
     let inward = std::iter::successors(Some(node), |node| match node.kind() {
         "scoped_type_identifier" => node.child_by_field_name("name"),

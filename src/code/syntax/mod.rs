@@ -10,8 +10,8 @@ use tree_sitter::{Node, ParseOptions, Parser};
 
 use super::outline::{Definition, Language, Outline};
 
-/// Only the definitions whose name `is_wanted` get a hash. The empty name is the whole file's.
-/// None if parsing takes longer than `time_limit`.
+/// Parses a file and lists its definitions, including the whole file under the empty name. Only those whose
+/// name `is_wanted` accepts get a hash. None if parsing takes longer than `time_limit`.
 pub fn outline(
     language: Language,
     text: &str,
@@ -38,7 +38,8 @@ pub fn outline(
     let tree = parser.parse_with_options(&mut rest, None, Some(options))?;
     let root = tree.root_node();
 
-    // Overloads, a getter with its setter, and the variants for several systems share a name.
+    // Definitions that share a name are merged into one: overloads, a getter and its setter, or the variants
+    // for several systems.
     let mut found = definitions::find(root, text);
     found.sort_by(|a, b| a.0.cmp(&b.0));
     found.insert(0, (Vec::new(), vec![root]));

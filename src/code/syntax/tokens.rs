@@ -7,14 +7,16 @@ use tree_sitter::Node;
 
 use crate::code::outline::{Language, short_digest};
 
-/// Nodes that come and go with a pair of brackets.
+/// The node kinds that appear or disappear when a formatter adds or removes brackets. They do not count as
+/// nesting.
 const WRAPPERS: [&str; 4] = [
     "parenthesized_expression",
     "parenthesized_type",
     "formal_parameters",
     "required_parameter",
 ];
-/// `class A():` is `class A:`, and `new A()` is `new A`.
+/// The node kinds that are ignored when empty, since `class A():` equals `class A:`, and `new A()` equals
+/// `new A`.
 const OPTIONAL_IF_EMPTY: [&str; 2] = ["argument_list", "arguments"];
 const JUMPS: [&str; 3] = [
     "return_expression",
@@ -25,7 +27,7 @@ const JUMPS: [&str; 3] = [
 enum Step<'t> {
     /// A node, and the kind of its parent.
     Enter(Node<'t>, &'static str),
-    /// Text between nodes, such as the `>10` of a format.
+    /// The byte range of text between nodes, such as the `>10` in a format string.
     Gap(usize, usize),
     Close,
 }
@@ -37,7 +39,7 @@ pub fn hash<'t>(nodes: impl Iterator<Item = Node<'t>>, text: &str, language: Lan
         tokens: String::new(),
     };
     for node in nodes {
-        // With a stack of its own, since generated code nests without limit.
+        // The walk uses an explicit stack in place of recursion, since generated code can nest without limit.
         let mut steps = vec![Step::Enter(node, "")];
         while let Some(step) = steps.pop() {
             match step {
@@ -66,7 +68,7 @@ fn children(node: Node) -> Vec<Node> {
     node.children(&mut node.walk()).collect()
 }
 
-/// A node's only part, comments aside.
+/// A node's only named child, not counting comments. None if it has none or several.
 fn only_part(node: Node) -> Option<Node> {
     let mut parts = children(node)
         .into_iter()
@@ -151,7 +153,8 @@ impl<'s> Writer<'s> {
             "block" if ["match_arm", "closure_expression"].contains(&parent) => {
                 inner().filter(|part| part.kind() != "expression_statement" || is_bare(*part))
             }
-            // A long union is written with a `|` before its first member too.
+            // Formatters put a `|` before the first member of a long union, which parses as a union of one
+            // member.
             "union_type" => inner(),
             "tuple_pattern" if !self.source(node).contains(',') => inner(),
             _ => None,
@@ -173,7 +176,8 @@ impl<'s> Writer<'s> {
         steps
     }
 
-    /// Strings that stand side by side are one. A docstring's layout is the formatter's.
+    /// Writes a Python string, and returns the steps for its interpolations. Adjacent strings count as one.
+    /// White space in a docstring is ignored, since formatters change it.
     fn python_string<'t>(&mut self, node: Node<'t>, parent: &str) -> Vec<Step<'t>> {
         let strings = if node.kind() == "string" {
             vec![node]
@@ -219,7 +223,7 @@ impl<'s> Writer<'s> {
         steps
     }
 
-    /// `1.50`, `1.5` and `15E-1` are one number.
+    /// Writes a number in normalised form, so that `1.50`, `1.5` and `15E-1` hash alike.
     fn number(&mut self, source: &str, kind: &str) {
         let plain = source.to_lowercase();
         let fraction = plain
@@ -235,7 +239,7 @@ impl<'s> Writer<'s> {
     }
 }
 
-/// A string's content, whichever quotes it stands in and however its hex digits are written.
+/// A string's content with quotes unescaped and hex escapes in lower case, since formatters change both.
 fn unescaped(content: &str) -> String {
     let (mut plain, mut rest) = (String::new(), content.chars());
     while let Some(c) = rest.next() {
