@@ -27,12 +27,14 @@ const OTHERS: &str = "aber alles auch auf aus bitte bei danke dann das dass dem 
     а бы в вот все давай да дальше для еще же и из или к как мне можешь мы на не нет но ну о от по пожалуйста продолжай \
     с сделай спасибо так теперь то ты у уже хорошо что это этот я";
 
-/// Chinese, Japanese and Korean are searched by pairs of characters. These pairs are chatter.
+/// The conversational character pairs of Chinese, Japanese and Korean, which are searched by pairs of
+/// characters.
 const PAIRS: &str = "继续 繼續 谢谢 謝謝 可以 现在 一下 什么 怎么 然后 麻烦 了解 大丈 丈夫 계속 감사 진행 좋아 부탁 제발";
 /// Chinese and Korean particles, pronouns and verb endings. A pair of characters that has one is chatter too.
 const PARTICLES: &str =
     "的了吗嗎呢吧啊请請我你们們这這那个個是把帮幫好很也就都은는을를요줘습합니세해";
-/// Words of the trade that have such a character, such as "request", "session" and "merge".
+/// Technical terms that contain one of the `PARTICLES` but are not chatter, such as "request", "session" and
+/// "merge".
 const NOT_CHATTER: [&str; 11] = [
     "请求", "請求", "申请", "申請", "세션", "해시", "병합", "통합", "요청", "요소", "상세",
 ];
@@ -45,7 +47,7 @@ static WORDS: LazyLock<FxHashSet<&str>> = LazyLock::new(|| {
         .collect()
 });
 
-/// `word` is folded.
+/// Whether a word is a stop word or conversational filler. `word` must already be folded with `words::fold`.
 pub fn is_chatter(word: &str) -> bool {
     // Japanese writes its grammar in hiragana, and its subjects mostly in kanji and katakana.
     let is_grammar = |c: char| matches!(c, '\u{3040}'..='\u{309F}') || PARTICLES.contains(c);

@@ -1,7 +1,7 @@
 //! Tells which sentences of a prompt may state something lasting.
 //!
-//! Few prompts do, and then in one clause of a request. An agent judges each that is found, so the cues
-//! can afford to be broad.
+//! Few prompts state anything lasting, and those mostly do so in one clause of a request. An agent judges
+//! each sentence that is found, so the cues can afford to be broad.
 
 use super::request;
 use crate::text::{has_phrase, phrase_key};
@@ -9,10 +9,10 @@ use crate::text::{has_phrase, phrase_key};
 /// How a prompt that corrects the agent begins, in several languages.
 const OPENINGS: &str = "no,|no.|no!|no i |nope|wrong|not that|nein|falsch|non,|não,|nee,|нет|не так|неправильно|\
     違う|違います|ちがう|いや、|いいえ|そうじゃな|不对|不對|不是|不要|错了|아니";
-/// These begin like a correction, and only decline an offer.
+/// Openings that look like a correction, but only decline an offer.
 const POLITE: &str =
     "no, thank|no, that's fine|no, that's all|no, that is all|no, that is fine|no, that's it";
-/// These count wherever they stand.
+/// Phrases that are a cue anywhere in a sentence.
 const PHRASES: &str = "claude.md|agents.md|gemini.md|cursorrules|remember that|remember to|remember this|remember:|you remember|keep in mind|memorize|\
     from now on|going forward|in future|in the future|next time|from here on|every time you|whenever you|whenever we|\
     i told you|already told you|have told you|i've told you|already said|i said|keep telling|how many times do|\
@@ -21,9 +21,9 @@ const PHRASES: &str = "claude.md|agents.md|gemini.md|cursorrules|remember that|r
     you should never|you should always|should never|should always|don't ever|do not ever|don't use|do not use|dont use|\
     i prefer|i'd prefer|i would prefer|i'd rather|i would rather|i rather|i don't like|i dont like|i don't want|i dont want|i hate|\
     no reason to|no need to|no need for|convention|as a rule|in general|by default we|our policy|source of truth|instead of";
-/// These count only as an order: "never use X", but not "it never returns".
+/// Words that are a cue only at the start of an order: "never use X", but not "it never returns".
 const ORDERS: &str = "never|always|stop|avoid|prefer|keep our|only use|only ever|don't|do not|dont";
-/// What may stand before an order.
+/// The words that may precede an order in its clause.
 const LEAD_INS: &str = "actually please and also but ok oh btw just so let's lets we you i";
 
 /// The sentences of a prompt that have a cue.

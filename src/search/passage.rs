@@ -11,22 +11,23 @@ use crate::format::markdown;
 use crate::index::Terms;
 use crate::text::sentence_starts;
 
-/// Only the start of a longer text is looked at, so that a hook stays quick.
+/// The most of a text that is searched for a passage, so that a hook stays quick.
 const MAX_BYTES: usize = 200_000;
 
 /// The smallest piece that a passage may start or end with.
 struct Unit<'a> {
     range: Range<usize>,
     chars: usize,
-    /// A heading, a rule or a line that ends in a colon, which means little without what follows.
+    /// Whether the unit means little without what follows: a heading, a horizontal rule or a line that ends
+    /// in a colon.
     leads_on: bool,
     is_indented: bool,
-    /// The prompt's terms that it contains.
+    /// The prompt's terms that the unit contains.
     terms: Vec<&'a str>,
 }
 
-/// The run of up to `max_chars` that contains most of the weighted terms, and of equals the first.
-/// Empty if every sentence is longer. A first heading that repeats `title` is left out.
+/// The passage of up to `max_chars` that contains most of the weighted terms, or the first such passage in a
+/// tie. Empty if every sentence is longer than that. A first heading that repeats `title` is left out.
 pub fn best<'t>(text: &'t str, title: &str, weights: &Weights, max_chars: usize) -> &'t str {
     let mut units = units(text, weights);
     if units.first().is_some_and(|first| {
@@ -55,8 +56,9 @@ pub fn best<'t>(text: &'t str, title: &str, weights: &Weights, max_chars: usize)
     text[best.1].trim_end().trim_start_matches('\n')
 }
 
-/// A repeated term adds a little. So does a match in the first unit, since what follows a match
-/// usually explains it. An indented item is a poor start, since it belongs to the one before.
+/// The score of a passage: the sum of its terms' weights, where a repeated term adds only a little. A match
+/// in the first unit adds a little too, since what follows a match usually explains it. Starting with an
+/// indented item costs a little, since that item belongs to the one before.
 fn score(run: &[Unit], weights: &Weights) -> f64 {
     let mut seen = FxHashSet::default();
     let terms = run.iter().flat_map(|unit| &unit.terms);

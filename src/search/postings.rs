@@ -10,13 +10,13 @@ const MAX_QUERY_WORDS: usize = 64;
 const LEAST_PREFIX: usize = 4;
 const LEAST_FOR_TYPO: usize = 5;
 const MAX_COMPLETIONS: usize = 12;
-/// A search tries this many unknown words for typos. Each costs some 500 look-ups.
+/// The most unknown words in a query that are tried as typos. Each costs some 500 look-ups.
 const MAX_RESPELLED: usize = 3;
 
 pub struct Word {
     /// The word's stem, or for a likely typo the stems of its corrections.
     pub terms: Vec<String>,
-    /// Sorted by memory.
+    /// The word's occurrences, sorted by memory.
     pub postings: Vec<Posting>,
     pub is_identifier: bool,
     /// No memory contains the word as typed, so `terms` are corrections.

@@ -16,7 +16,7 @@ pub struct Hit {
     pub snippet: String,
 }
 
-/// What a search goes by beside the query's own words.
+/// The ways of matching and ranking that a search uses besides the query's own words.
 #[derive(Default)]
 pub struct Matching<'a> {
     /// Treat a word that no memory contains as a typo, or as the start of a longer word.
@@ -27,7 +27,8 @@ pub struct Matching<'a> {
     pub preferred: &'a [String],
 }
 
-/// Any word may match, and better matches come first. No query is a syntax error.
+/// Searches for memories with any of the query's words, best first. Every query is valid: there are no syntax
+/// errors.
 pub fn ranked(
     index: &Index,
     query: &str,
@@ -83,8 +84,8 @@ pub fn ranked(
     hits.collect()
 }
 
-/// A short memory whole, and of a long one the title and the passage that bears most on the query.
-/// Its date comes first, since a question may name one.
+/// The text that the reranker reads for a memory: all of a short memory, or the title and the most relevant
+/// passage of a long one. The memory's date comes first, since a question may name one.
 fn for_reranker(Entry { row, memory, .. }: &Entry, weights: &Weights) -> String {
     const MAX_CHARS: usize = 500;
     let text = wording::full_text(memory);

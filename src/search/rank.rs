@@ -39,8 +39,8 @@ const BOOSTING_HITS: usize = 12;
 const WINDOW_SECONDS: i64 = 30 * 60;
 /// More memories than this in one time window are a bulk import, and boost nothing.
 const MAX_IN_WINDOW: usize = 60;
-/// The share of a hit's score that all others in its time window gain. Those written just before or
-/// after it gain more, by their distance in that order.
+/// The share of a hit's score that all other hits in its time window gain. Those written just before or after
+/// it gain more: `NEIGHBOUR_WEIGHTS` is indexed by their distance from it in the order of writing.
 const WINDOW_WEIGHT: f64 = 0.4;
 const NEIGHBOUR_WEIGHTS: [f64; 3] = [0.0, 0.3, 0.18];
 
@@ -61,15 +61,16 @@ impl Ranked {
 }
 
 pub struct Bm25 {
-    /// The higher, the more a word's repetitions count.
+    /// BM25's k1. The higher it is, the more a word's repetitions count.
     pub saturation: f64,
     pub title_weight: f64,
-    /// From 0 to 1: how much less a word counts in a long memory.
+    /// BM25's b, from 0 to 1: how much less a word counts in a long memory.
     pub length_penalty: f64,
 }
 
 impl Bm25 {
-    /// `length` is the memory's length divided by the usual length.
+    /// The BM25 score of one word's occurrences in a memory, before weighting by rarity. `length` is the
+    /// memory's length divided by the usual length.
     pub fn score(&self, postings: &[Posting], length: f64) -> f64 {
         let weight = |posting: &Posting| match posting.field {
             Field::Title => self.title_weight,
@@ -82,8 +83,8 @@ impl Bm25 {
     }
 }
 
-/// Of words in order, each with its place and its number: where the run of this length begins whose
-/// distinct words weigh most, and that weight.
+/// Finds the run of `length` positions whose distinct query words weigh most, and returns its start and that
+/// weight. `words` holds each occurrence as its position and its index in `weights`, sorted by position.
 pub fn best_run(words: &[(u64, usize)], weights: &[f64], length: u32) -> (u64, f64) {
     let (mut counts, mut first, mut sum, mut best) = (vec![0; weights.len()], 0, 0.0, (0, 0.0));
     for &(place, word) in words {
@@ -110,7 +111,8 @@ pub fn best_run(words: &[(u64, usize)], weights: &[f64], length: u32) -> (u64, f
     best
 }
 
-/// The weight of the distinct words in a memory's best run of `PASSAGE_WORDS`, given where it has each word.
+/// The weight of the distinct query words in a memory's best run of `PASSAGE_WORDS`. `postings` holds each
+/// query word's occurrences in that memory.
 pub fn best_passage(postings: &[&[Posting]], weights: &[f64]) -> f64 {
     let mut places = Vec::new();
     for (word, postings) in postings.iter().enumerate() {
@@ -143,7 +145,7 @@ pub fn weights(index: &Index, words: &[Word]) -> Result<Vec<f64>> {
     Ok(words.iter().map(weight).collect())
 }
 
-/// Gives each of the best hits a second opinion, from 0 to 1.
+/// A function that scores each of the best hits again with the reranker, from 0 to 1.
 pub type Rerank<'a> = &'a dyn Fn(&[&Row]) -> Result<Vec<f64>>;
 
 pub struct Scorer<'a> {
@@ -152,7 +154,8 @@ pub struct Scorer<'a> {
 }
 
 impl Scorer<'_> {
-    /// BM25 without lengths. It reads no row, and so is cheap enough for every memory with a match.
+    /// A first score for each matching memory: BM25 without length normalisation. It reads no row, and so is
+    /// cheap enough for every memory with a match.
     pub fn rough(&self) -> FxHashMap<Id, f64> {
         let mut scores = FxHashMap::default();
         for (word, weight) in self.words.iter().zip(self.weights) {
@@ -386,7 +389,8 @@ fn boost_by_time(index: &Index, ranked: &mut [Ranked]) -> Result<()> {
     Ok(())
 }
 
-/// What replaced a memory takes its place in the order, whether or not it has the query's words.
+/// Ranks the successor of each superseded hit just above that hit, even if the successor has none of the
+/// query's words.
 fn put_successors_first(index: &Index, ranked: &mut Vec<Ranked>, filter: &Filter) -> Result<()> {
     let mut waiting: Vec<_> = (0..ranked.len())
         .filter(|&at| ranked[at].row.superseded)

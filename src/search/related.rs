@@ -13,26 +13,26 @@ use crate::error::Result;
 use crate::index::{Field, Filter, Index, Posting, Row, Terms, words};
 use crate::text::is_error_code;
 
-/// Looking up a word reads its occurrences, so a long request gets only this many.
+/// The most words of a text that are looked up, since each look-up reads the word's occurrences.
 const MAX_WORDS: usize = 48;
-/// A word that occurs this often says little, and would take long to read. It is passed over.
+/// A word with this many occurrences is skipped, since it says little and would take long to read.
 const MAX_OCCURRENCES: u32 = 3_000;
 const SHORTLIST: usize = 60;
 const MAX_HITS: usize = 3;
 
-/// Stems, each with how much its presence says.
+/// The weight of each stem of a query. Rarer stems weigh more.
 pub type Weights = FxHashMap<String, f64>;
 
 pub struct Hit {
     pub row: Row,
     pub evidence: Evidence,
-    /// From 0 to 1.
+    /// How likely it is that the text is about this memory, from 0 to 1.
     pub confidence: f64,
 }
 
 #[derive(Default)]
 pub struct Related {
-    /// Best first, however weak.
+    /// The top hits, best first, however low their confidence is.
     pub hits: Vec<Hit>,
     pub weights: Weights,
 }
@@ -50,13 +50,15 @@ pub fn subject_terms(text: &str, terms: &mut Terms) -> Vec<String> {
 /// The words of a text, as the index knows them.
 struct Query {
     words: Vec<Word>,
-    /// A word that only one memory holds weighs about 1, whatever the size of the store.
+    /// The weight of each word. A word that only one memory holds weighs about 1, whatever the size of the
+    /// store.
     weights: Vec<f64>,
-    /// All stems, also those that were not looked up.
+    /// The stems of all the text's subject words, including those that were not looked up.
     terms: Vec<String>,
 }
 
-/// Only the memories that pass `filter` and `may_come` count.
+/// Finds the few memories that the sentences are most likely about, among those that pass `filter` and
+/// `may_come`.
 pub fn find(
     index: &Index,
     sentences: &[&str],
@@ -118,7 +120,7 @@ pub fn find(
 }
 
 impl Query {
-    /// None for a text of fewer than two words.
+    /// Looks up the subject words of the sentences in the index. None if there are fewer than two.
     fn look_up(index: &Index, sentences: &[&str], terms: &mut Terms) -> Result<Option<Self>> {
         let all = subject_terms(&sentences.join("\n"), terms);
         if all.len() < 2 {
@@ -169,7 +171,7 @@ impl Query {
         }))
     }
 
-    /// For each word, where a memory's text has it.
+    /// Each query word's occurrences in a memory, not counting those in its date.
     fn matches(&self, row: &Row) -> Vec<&[Posting]> {
         // The words of a memory's date sort last.
         let in_text =
@@ -208,7 +210,8 @@ impl Query {
         }
     }
 
-    /// Whether a memory has an error code of the text's, such as `TS2741` or `E0502`, that few others have.
+    /// Whether a memory shares an error code with the text, such as `TS2741` or `E0502`, that few other
+    /// memories have.
     fn shares_error_code(&self, row: &Row) -> bool {
         let is_shared = |word: &&Word| word.is_identifier && !word.postings_in(row.id).is_empty();
         self.words

@@ -1,15 +1,15 @@
-//! Reads a prompt: which of it is the user's own request.
+//! Picks out the user's own request from a prompt, which may also hold pasted text.
 
 use crate::text::sentence_starts;
 
 /// A longer prompt is taken to hold pasted text.
 const MAX_TYPED_BYTES: usize = 1_500;
 const MAX_SENTENCE_CHARS: usize = 400;
-/// Of a long prompt, this many sentences from each end count.
+/// How many sentences are kept from each end of a long prompt.
 const SENTENCES_AT_EACH_END: usize = 4;
 
-/// The sentences that the user typed. Of a long prompt these are the first and last ones in prose,
-/// and the first line of a log that reports an error.
+/// The sentences that the user typed. For a long prompt, these are its first and last few sentences of prose,
+/// plus the first pasted line that reports an error.
 pub fn sentences(prompt: &str) -> Vec<&str> {
     let is_long = prompt.len() > MAX_TYPED_BYTES;
     let (mut sentences, mut error, mut is_fenced) = (Vec::new(), None, false);
@@ -66,7 +66,8 @@ pub fn prose(prompt: &str) -> Vec<&str> {
         .collect()
 }
 
-/// Lines of logs and code are indented, begin with a time or a level, or are full of symbols.
+/// Whether a line looks like prose. Lines of logs and code are indented, begin with a time or a log level, or
+/// are full of symbols.
 fn is_prose(line: &str) -> bool {
     let first_word = line.split([' ', ':']).next().unwrap_or_default();
     let is_level = first_word.len() > 3 && first_word.chars().all(|c| c.is_ascii_uppercase());

@@ -22,12 +22,12 @@ const OF_TURN: Bm25 = Bm25 {
     length_penalty: 0.3,
 };
 const MAX_QUERY_WORDS: usize = 64;
-/// BM25 of the whole session picks this many, which then get the full score.
+/// How many sessions get the full score. They are picked by BM25 of the whole session.
 const SHORTLIST: usize = 50;
 
 pub struct SessionHit {
     pub row: DigestRow,
-    /// Counted from 0.
+    /// The turn that matches best, counted from 0.
     pub turn: usize,
     pub score: f64,
 }
@@ -55,7 +55,7 @@ fn digest_of(posting: &Posting) -> Id {
     split_id(posting.id).0
 }
 
-/// The part of a sorted list that has this `key`.
+/// The postings whose `key` equals `wanted`. The list must be sorted by that key.
 fn having<K: Ord + Copy>(
     postings: &[Posting],
     wanted: K,
@@ -89,7 +89,8 @@ impl SessionQuery {
         })
     }
 
-    /// Each score is multiplied by the session's `weight`. One with a weight of 0 is left out.
+    /// The best `limit` sessions, best first. Each score is multiplied by the session's `weight`, and a
+    /// session with a weight of 0 is left out.
     pub fn ranked(&self, limit: usize, weight: impl Fn(&DigestRow) -> f64) -> Vec<SessionHit> {
         let rows: FxHashMap<_, _> = self
             .rows

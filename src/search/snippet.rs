@@ -8,8 +8,8 @@ use crate::text::shorten;
 const SNIPPET_WORDS: usize = 24;
 const MAX_SNIPPET_CHARS: usize = 200;
 
-/// The stretch of the memory's text that has most of the query in it. `matches` tells which of the
-/// query's words, by their places in `weights`, a word of the text is.
+/// The stretch of a memory's text that contains most of the query. `matches` maps a word of the text to the
+/// indexes in `weights` of the query words that it matches.
 pub fn snippet(
     entry: &Entry,
     weights: &[f64],
@@ -42,7 +42,8 @@ pub fn snippet(
     best.1
 }
 
-/// The same for one text, with the weight of the query's words in the stretch.
+/// The stretch of one text that contains most of the query, as the weight of the query words in it and the
+/// stretch itself. `matches` maps a word of the text to indexes in `weights`.
 pub fn best_stretch(
     text: &str,
     weights: &[f64],
@@ -57,7 +58,7 @@ pub fn best_stretch(
         weights,
         SNIPPET_WORDS as u32 - 4,
     );
-    // The stretch begins with its sentence, if that is near.
+    // The stretch begins at the start of the first match's sentence, if that is at most four words earlier.
     let first = first as usize;
     let is_start = |at: &usize| *at == 0 || words[at - 1].ends_with(['.', '!', '?']);
     let start = (first.saturating_sub(4)..=first)

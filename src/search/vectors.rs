@@ -15,10 +15,10 @@ use crate::store::{FileLock, Store, write_atomically};
 
 /// Turns text into vectors of length 1.
 pub trait Encoder: Send + Sync {
-    /// Differs between models whose vectors do.
+    /// The model's id, which differs between any two models that give different vectors.
     fn id(&self) -> &str;
     fn dimensions(&self) -> usize;
-    /// None for text that means nothing to the model.
+    /// The vector of a question, or None if the text means nothing to the model.
     fn question(&self, text: &str) -> Option<Vec<f32>>;
     /// One vector for each piece of the text, and at least one.
     fn passage(&self, text: &str) -> Vec<Vec<f32>>;
@@ -27,7 +27,7 @@ pub trait Encoder: Send + Sync {
 
 /// Reads a question together with each passage, which is slower than comparing vectors, and more exact.
 pub trait Reranker: Send + Sync {
-    /// From 0 to 1, which the best of these gets.
+    /// A score from 0 to 1 for each passage. The best passage gets 1.
     fn scores(&self, question: &str, passages: &[String]) -> Vec<f64>;
 }
 
@@ -46,14 +46,15 @@ pub struct Scale {
 const LEAST_RELATED: f32 = 0.9;
 const CENTRING: f32 = 0.5;
 const MEAN_SAMPLE: usize = 1_000;
-/// The key, the factor that scales its bytes, and how many more pieces of the same text follow.
+/// The size in bytes of a record's header, which holds the text's key, the factor that scales the vector's
+/// bytes, and how many more pieces of the same text follow.
 const HEAD: usize = 16;
 
 pub struct Vectors {
     path: PathBuf,
     record: usize,
     bytes: Vec<u8>,
-    /// The records of each text.
+    /// The range in `bytes` of each text's records, by the text's key.
     by_key: FxHashMap<i64, std::ops::Range<usize>>,
 }
 
@@ -61,7 +62,8 @@ fn number(record: &[u8], at: usize) -> [u8; 4] {
     std::array::from_fn(|byte| record[at + byte])
 }
 
-/// Whole numbers, so that the compiler may add them in any order.
+/// The cosine of the vectors in two records. The products are summed as integers, so that the compiler may
+/// add them in any order.
 fn cosine(a: &[u8], b: &[u8]) -> f32 {
     let products = a[HEAD..]
         .iter()
@@ -72,7 +74,8 @@ fn cosine(a: &[u8], b: &[u8]) -> f32 {
         * f32::from_le_bytes(number(b, 8))
 }
 
-/// A byte for each dimension loses little, and makes a search read a quarter as much.
+/// Encodes a vector as a record with one byte for each dimension. That loses little precision, and a search
+/// reads a quarter as much as it would with floats.
 fn record(key: i64, vector: &[f32], following: usize) -> Vec<u8> {
     let factor = vector
         .iter()
@@ -104,7 +107,7 @@ impl Vectors {
         }
     }
 
-    /// Takes in what other processes have added. A cache that cannot be read is an empty one.
+    /// Loads the vectors that other processes have added. A cache that cannot be read counts as empty.
     pub fn refresh(&mut self) {
         let _ = File::open(&self.path).and_then(|mut file| self.read_on(&mut file));
     }
@@ -123,7 +126,8 @@ impl Vectors {
         Ok(())
     }
 
-    /// Drops the end of a text that was only half written.
+    /// Adds the records from the offset `start` on to `by_key`. A last text that was only half written is
+    /// dropped.
     fn note_records(&mut self, mut start: usize) {
         for end in (start + self.record..=self.bytes.len()).step_by(self.record) {
             let record = &self.bytes[end - self.record..end];
@@ -175,7 +179,8 @@ impl Vectors {
         Ok(())
     }
 
-    /// Writes the file afresh, from what this process has read of it.
+    /// Rewrites the file with only the vectors of the texts in `in_use`, from what this process has read of
+    /// it.
     pub fn keep_only(&mut self, in_use: &FxHashSet<i64>) -> Result<()> {
         let kept = self
             .by_key
@@ -191,7 +196,8 @@ impl Vectors {
         Some(self.bytes[self.by_key.get(&key)?.clone()].chunks(self.record))
     }
 
-    /// From 0 for unrelated texts to 1 for the same, going by their beginnings.
+    /// The similarity of two texts, from 0 for unrelated texts to 1 for identical ones, judged by their first
+    /// pieces. None if either has no vector.
     pub fn likeness(&self, a: i64, b: i64, scale: Scale) -> Option<f32> {
         let cosine = cosine(self.pieces(a)?.next()?, self.pieces(b)?.next()?);
         let [unrelated, related] = scale.passage;
@@ -206,8 +212,9 @@ impl Vectors {
         )
     }
 
-    /// A text that is near to all others is near to every question too. So part of the store's mean
-    /// is taken off the question, and the offset restores the usual level of the cosines.
+    /// Subtracts part of the store's mean vector from a question, because a text that is near to all others
+    /// would otherwise be near to every question too. Returns the result as a record, and an offset that
+    /// restores the usual level of the cosines.
     fn centred(&self, question: &[f32], contents: &[(Id, i64)]) -> (Vec<u8>, f32) {
         let sample = contents.iter().step_by(contents.len() / MEAN_SAMPLE + 1);
         let sample: Vec<_> = sample
@@ -233,7 +240,7 @@ impl Vectors {
         )
     }
 
-    /// A memory is as near as its nearest piece.
+    /// The similarity of each memory to a question, which is that of the memory's nearest piece.
     pub fn similarities(
         &self,
         question: &[f32],
@@ -280,7 +287,8 @@ pub struct Similarities {
 }
 
 impl Similarities {
-    /// 0 for as near as most, and 1 for the nearest.
+    /// A memory's similarity to the question, scaled so that an average memory gets 0 and the nearest at most
+    /// 1. None if the memory has no vector.
     pub fn of(&self, id: Id) -> Option<f64> {
         Some(f64::from((self.cosines.get(&id)? - self.usual) / (self.best - self.usual)).max(0.0))
     }
@@ -296,8 +304,8 @@ impl Similarities {
     }
 }
 
-/// Loads the installed model, if there is one. It gets the model in use, to return if that is still
-/// the installed one.
+/// Loads the installed model, if there is one. Its argument is the model in use, which it returns if that is
+/// still the installed one.
 pub type ModelSource =
     Arc<dyn Fn(Option<&Arc<dyn Encoder>>) -> Result<Option<Arc<dyn Encoder>>> + Send + Sync>;
 
@@ -307,7 +315,7 @@ pub struct Embeddings {
 }
 
 impl Embeddings {
-    /// Each text that has no vector, once.
+    /// The entries of `contents` that have no vector yet, with only one entry for each distinct text.
     pub fn backlog(&self, contents: &[(Id, i64)]) -> Vec<(Id, i64)> {
         let mut seen = FxHashSet::default();
         contents

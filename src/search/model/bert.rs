@@ -1,4 +1,4 @@
-//! A BERT encoder on the CPU. Its weights are mapped, so start-up reads only what a text needs.
+//! A BERT encoder on the CPU. Its weights are memory-mapped, so start-up reads only what a text needs.
 
 use std::ops::Range;
 use std::path::Path;
@@ -27,7 +27,8 @@ type Affine = [Range<usize>; 2];
 
 struct Linear {
     place: Affine,
-    /// Made on first use. None where the processor has no instructions for it.
+    /// The weights quantized to one byte, made on first use. None if the processor or the layer's sizes do
+    /// not allow that, and in debug builds.
     quantized: OnceLock<Option<Quantized>>,
 }
 
@@ -50,7 +51,7 @@ pub struct Bert {
     segments: Range<usize>,
     input_norm: Affine,
     layers: Vec<Layer>,
-    /// The two last steps of a model that scores a pair of texts.
+    /// The pooler and the classifier, which are the last two layers of a model that scores a pair of texts.
     classifier: Option<(Linear, Linear)>,
 }
 
@@ -163,7 +164,8 @@ impl Bert {
     ) -> Vec<f32> {
         let (outputs, inputs) = (bias.len(), weight.len() / bias.len());
         let mut output = self.floats(bias).repeat(input.len() / inputs);
-        // Unoptimised, our own kernel would be far slower than the library's.
+        // Debug builds do not quantize, since our kernel is far slower than the library's when it is not
+        // optimised.
         let quantize = || {
             (!cfg!(debug_assertions))
                 .then(|| Quantized::of(self.floats(weight), inputs))
@@ -216,7 +218,8 @@ impl Bert {
         context
     }
 
-    /// How well the second text answers the first. None for a model that does not tell.
+    /// A score for how well the second text, which starts at the token index `second`, answers the first.
+    /// None for a model without a classifier.
     pub fn classify(&self, tokens: &[u32], second: usize) -> Option<f32> {
         let (pooler, classifier) = self.classifier.as_ref()?;
         let pooled = self.linear(
@@ -230,7 +233,8 @@ impl Bert {
         .pop()
     }
 
-    /// A row for each token. Those from `second` on belong to a second text.
+    /// Runs the encoder, and returns a row of `hidden_size` floats for each token. The tokens from the index
+    /// `second` on belong to a second text.
     pub fn encode(&self, tokens: &[u32], second: usize) -> Vec<f32> {
         let width = self.config.hidden_size;
         let row = |table, number: usize| {

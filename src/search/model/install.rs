@@ -15,7 +15,7 @@ use crate::search::vectors::{Encoder, Scale};
 pub const USUAL: &str = "intfloat/e5-small-v2";
 pub const MULTILINGUAL: &str = "sentence-transformers/paraphrase-multilingual-MiniLM-L12-v2";
 pub const RERANKER: &str = "cross-encoder/ms-marco-MiniLM-L6-v2";
-/// The commits that were measured.
+/// The hub commit that is installed for each known model, which is the one that was benchmarked.
 const PINNED: [(&str, &str); 3] = [
     (USUAL, "ffb93f3bd4047442299a41ebb6fa998a38507c52"),
     (MULTILINGUAL, "e8f8c211226b894fcb81acc59f3b34ba3efd5f42"),
@@ -37,8 +37,8 @@ pub enum Role {
     Reranker,
 }
 
-/// A question, a statement that answers it, and that statement in other words. Each model has its
-/// own range of cosines, and these measure it.
+/// Sample texts for measuring a model's range of cosines, which differs between models. Each holds a
+/// question, a statement that answers it, and that statement in other words.
 const PROBES: [[&str; 3]; 10] = [
     [
         "When can we ship?",
@@ -92,7 +92,8 @@ const PROBES: [[&str; 3]; 10] = [
     ],
 ];
 
-/// `source` is a folder, or a name on the hub.
+/// Installs a model in `folder`, replacing any that is there. `source` is a local folder, or a model's name
+/// on the hub.
 pub fn install(
     source: &str,
     role: Role,
@@ -125,7 +126,7 @@ pub fn install(
             None => Some(Path::new(source).join(name)).filter(|file| file.is_file()),
         };
         let Some(found) = found else { return Ok(false) };
-        // Not `fs::copy`, which would keep a cache's read-only mode.
+        // `fs::copy` is avoided, since it would keep the read-only mode of a file from a cache.
         std::io::copy(
             &mut fs::File::open(&found).at(&found)?,
             &mut fs::File::create(new.join(name)).at(&new)?,
@@ -172,7 +173,8 @@ pub fn install(
     fs::rename(&new, folder).at(folder).map(|()| card)
 }
 
-/// The weights are read in place, which needs them aligned. Older files have a header of any length.
+/// Pads the header of a weights file to a multiple of 8 bytes. The weights are memory-mapped and so must be
+/// aligned, but older files have a header of any length.
 fn align(weights: &Path) -> Result<()> {
     let bytes = fs::read(weights).at(weights)?;
     let parts = bytes
@@ -195,7 +197,8 @@ fn align(weights: &Path) -> Result<()> {
     .at(weights)
 }
 
-/// The E5 models were trained with prefixes, and only their README says so.
+/// Whether a model is of the E5 family, judging by its name, README or weights. Those models were trained
+/// with prefixes, which their configuration files do not mention.
 fn is_e5(folder: &Path, name: &str) -> Result<bool> {
     let readme = text(&folder.join(README)).unwrap_or_default();
     Ok(name

@@ -92,7 +92,7 @@ macro_rules! vectorised {
                 fn wide($($arg: $type),*) {
                     plain($($arg),*)
                 }
-                // SAFETY: each is called only where the processor has its instructions.
+                // SAFETY: each version is called only if the processor has its instructions.
                 if is_x86_feature_detected!("avx512f") {
                     return unsafe { widest($($arg),*) };
                 } else if is_x86_feature_detected!("avx2") {
@@ -106,7 +106,8 @@ macro_rules! vectorised {
 #[cfg(target_arch = "x86_64")]
 pub(super) use vectorised;
 
-/// Folds in 16 separate lanes, since the compiler may not reorder floats to do that itself.
+/// Maps and folds floats in 16 separate lanes, so that the loop vectorises. The compiler is not allowed to
+/// reorder float operations to do that itself.
 #[inline(always)]
 pub fn fold(
     values: &[f32],
@@ -126,7 +127,7 @@ pub fn fold(
         .fold(start, &join)
 }
 
-/// Unlike `f32::max`, one instruction.
+/// The larger of two floats. Unlike `f32::max`, it compiles to one instruction.
 #[inline(always)]
 pub fn larger(a: f32, b: f32) -> f32 {
     if a > b { a } else { b }
@@ -172,10 +173,12 @@ vectorised! {
     }
 }
 
-/// Adding this leaves a small float's nearest whole number in the lowest bits.
+/// A constant for fast rounding: adding it to a small float leaves the nearest whole number in the sum's
+/// lowest bits.
 pub const ROUNDER: f32 = 12_582_912.0;
 
-/// For a value of at most 0. It is a power of 2 times a short Taylor series, so that loops over it vectorise.
+/// The exponential of a value of at most 0. It is computed as a power of 2 times a short Taylor series, so
+/// that loops over it vectorise.
 #[inline(always)]
 fn exp(value: f32) -> f32 {
     let power = larger(value, -80.0) * std::f32::consts::LOG2_E;
@@ -186,8 +189,8 @@ fn exp(value: f32) -> f32 {
     series * f32::from_bits(rounded.to_bits().wrapping_add(127) << 23)
 }
 
-/// The error function is from Abramowitz and Stegun, 7.1.28. It needs no `exp`, so loops over it
-/// vectorise.
+/// The GELU activation of a value. The approximation of the error function is from Abramowitz and Stegun,
+/// 7.1.28. It needs no `exp`, so loops over it vectorise.
 #[inline(always)]
 fn gelu_of(value: f32) -> f32 {
     const COEFFICIENTS: [f32; 7] = [

@@ -25,9 +25,11 @@ const CARD: &str = "memrepo.json";
 const WEIGHTS: &str = "model.safetensors";
 const PIECE_TOKENS: usize = 160;
 const PIECE_OVERLAP: usize = 24;
-/// Of a longer memory only the beginning is embedded. Its words can all be found.
+/// The most pieces of one memory that are embedded. The rest of a longer memory can still be found by its
+/// words.
 const MAX_PIECES: usize = 200;
-/// A passage whose raw score is this far below the best gets 1/e of that one's.
+/// The scale of the reranker's raw scores: a passage that is this far below the best one gets 1/e of its
+/// final score.
 const RERANKER_SPREAD: f64 = 3.0;
 
 /// What an install found out about a model.
@@ -37,7 +39,7 @@ pub struct Card {
     pub id: String,
     pub dimensions: usize,
     lower_case: bool,
-    /// A text's vector is its first token's, and not the mean of all.
+    /// Whether a text's vector is that of its first token, instead of the mean of all its tokens' vectors.
     pools_first: bool,
     question_prefix: String,
     passage_prefix: String,
@@ -55,7 +57,7 @@ fn json<T: DeserializeOwned>(file: &Path) -> Result<T> {
 }
 
 impl Card {
-    /// None if no model is installed there.
+    /// Reads the card of the model in `folder`. None if no model is installed there.
     pub fn read(folder: &Path) -> Result<Option<Self>> {
         folder
             .join(CARD)
@@ -85,7 +87,7 @@ impl Model {
         })
     }
 
-    /// A vector for each of the first `most` overlapping pieces.
+    /// Splits a text into overlapping pieces, and returns a vector for each of the first `most`.
     fn vectors(&self, prefix: &str, text: &str, most: usize) -> Vec<Vec<f32>> {
         let head = [
             vec![self.tokenizer.first],
@@ -147,8 +149,8 @@ impl Encoder for Model {
         self.bert.config.hidden_size
     }
 
-    /// A model finds something near to any string of letters, so a question needs a word that it
-    /// knows.
+    /// The vector of a question, or None if the model knows none of its words. A model would otherwise find
+    /// something near to any string of letters.
     fn question(&self, text: &str) -> Option<Vec<f32>> {
         let text = shorten(text, 4_000);
         let mut words = text.split(|c: char| !c.is_alphabetic()).filter(|word| {

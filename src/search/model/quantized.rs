@@ -32,16 +32,17 @@ mod x86 {
 
     type Products = [[i32; COLUMNS]; ROWS];
 
-    /// The innermost loop. There is one only where the processor has its instructions.
+    /// The innermost loop of the multiplication. A `Kernel` is only constructed if the processor has its
+    /// instructions.
     #[derive(Clone, Copy)]
     pub struct Kernel {
         multiply: unsafe fn(&[i32], &[[i32; COLUMNS]]) -> Products,
-        /// The largest weight that it can take.
+        /// The largest quantized weight that the kernel can take.
         most: f32,
     }
 
     impl Kernel {
-        /// The fastest first.
+        /// The kernels that this processor can run, fastest first.
         pub fn available() -> impl Iterator<Item = Self> {
             let has_vnni =
                 is_x86_feature_detected!("avx512vnni") && is_x86_feature_detected!("avx512bw");
@@ -61,15 +62,17 @@ mod x86 {
     pub struct Quantized {
         kernel: Kernel,
         inputs: usize,
-        /// For each group of `COLUMNS` outputs and each four inputs, the four weights of each output.
+        /// The quantized weights, packed four to an `i32`. For each group of `COLUMNS` outputs and each four
+        /// inputs, an entry holds the four weights of each output.
         weights: Vec<[i32; COLUMNS]>,
-        /// For each output, what a step of its weights is worth, and how many steps they add up to.
+        /// For each output, the size of one quantization step. `sums` holds the sum of its quantized weights.
         steps: Vec<f32>,
         sums: Vec<f32>,
     }
 
     impl Quantized {
-        /// `weights` has a row for each output. None if the processor or the sizes do not fit.
+        /// Quantizes `weights`, which has a row for each output. None if the processor has no kernel, or the
+        /// sizes do not fit it.
         pub fn of(weights: &[f32], inputs: usize) -> Option<Self> {
             Self::for_kernel(Kernel::available().next()?, weights, inputs)
         }
@@ -115,12 +118,13 @@ mod x86 {
     vectorised! {
         fn multiply(by: &Quantized, sums: &mut [f32], input: &[f32]) {
             let (words, outputs, tokens) = (by.inputs / 4, by.steps.len(), input.len() / by.inputs);
-            // Each token's values become bytes, from its least value to its greatest.
+            // Each token's values are quantized to bytes that span the range from its least value to its
+            // greatest.
             let mut bytes = vec![0i32; tokens.next_multiple_of(ROWS) * words];
             let mut ranges = Vec::with_capacity(tokens);
             for (row, bytes) in input.chunks(by.inputs).zip(bytes.chunks_mut(words)) {
                 let least = -fold(row, 0.0, |value| -value, larger);
-                // Zero has to fall on a step, which leaves a step less for the range.
+                // Zero has to fall exactly on a step, which leaves 254 steps for the range instead of 255.
                 let step = (fold(row, 1e-20, |value| value, larger) - least) / 254.0;
                 let zero = (-least / step).ceil();
                 round(cast_slice_mut(bytes), row, zero, step);
@@ -144,7 +148,8 @@ mod x86 {
         }
     }
 
-    /// The lowest byte of each value's nearest number of steps, counted from `zero`.
+    /// Quantizes each value to one byte: the lowest byte of `value / step + zero`, rounded to the nearest
+    /// whole number.
     #[inline(always)]
     fn round(bytes: &mut [u8], values: &[f32], zero: f32, step: f32) {
         let (factor, offset) = (step.recip(), ROUNDER + zero);
@@ -170,7 +175,8 @@ mod x86 {
         cast(sums)
     }
 
-    /// Its fewer and narrower registers hold the sums of two tokens and half the outputs.
+    /// The AVX2 kernel. AVX2 has fewer and narrower registers, so it works on two tokens and half the outputs
+    /// at a time.
     #[target_feature(enable = "avx2")]
     fn with_avx2(rows: &[i32], weights: &[[i32; COLUMNS]]) -> Products {
         let (ones, zero) = (_mm256_set1_epi16(1), _mm256_setzero_si256());

@@ -1,4 +1,4 @@
-//! Turns text into a model's tokens, as the model was trained to have them.
+//! Turns text into a model's tokens, in the same way as in the model's training.
 
 use std::path::Path;
 
@@ -18,7 +18,8 @@ pub struct Tokenizer {
 }
 
 impl Tokenizer {
-    /// Older models have only a list of word pieces, which does not say whether they want lower case.
+    /// Loads the tokenizer of the model in `folder`. `lower_case` is for older models, which have only a list
+    /// of word pieces that does not say whether to lower-case the text.
     pub fn open(folder: &Path, lower_case: bool) -> Result<Self> {
         let [full, list] = FILES.map(|name| folder.join(name));
         let mut inner = if full.exists() {
@@ -33,7 +34,8 @@ impl Tokenizer {
             inner.with_pre_tokenizer(Some(BertPreTokenizer));
             inner
         };
-        // Long texts are cut into pieces later, and a memory that spells out `[SEP]` means those letters.
+        // Truncation is off because long texts are cut into pieces later. A special token that a memory
+        // spells out, such as `[SEP]`, is encoded as plain text.
         let _ = inner.with_padding(None).with_truncation(None);
         inner.set_encode_special_tokens(true);
         let id = |names: [&str; 2]| names.iter().find_map(|name| inner.token_to_id(name));
@@ -50,7 +52,7 @@ impl Tokenizer {
         })
     }
 
-    /// Without the first and the last.
+    /// The tokens of a text, without the special tokens that begin and end one.
     pub fn tokens(&self, text: &str) -> Vec<u32> {
         self.inner
             .encode_fast(text, false)
@@ -62,7 +64,8 @@ impl Tokenizer {
         tokenizers::Model::get_vocab_size(self.inner.get_model())
     }
 
-    /// False for a word that only falls apart into letters.
+    /// Whether the model knows a word. False if the word has an unknown token, or is ASCII and splits into
+    /// pieces of only a few letters each.
     pub fn knows(&self, word: &str) -> bool {
         let pieces = self.tokens(word);
         self.unknown
