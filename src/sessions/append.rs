@@ -13,9 +13,9 @@ use crate::format::session::{Digest, Turn};
 use crate::format::{Instant, Moment};
 use crate::text::shorten_middle;
 
-/// Of all that an agent says in one turn, the start and the end are kept.
+/// The most characters kept of what an agent says in one turn. A longer text keeps its start and its end.
 const MAX_SAID_CHARS: usize = 64_000;
-/// The most files, failures and commits of one turn.
+/// The most edited files that one turn keeps, and likewise the most failures and the most commits.
 const MAX_ITEMS: usize = 100;
 
 /// A session goes on in another digest once its own has about this much text, or this many turns.
@@ -29,7 +29,7 @@ pub struct Appender<'a> {
     pub here: &'a Here,
     /// A hook has seen that a script runs the session, which not every transcript shows.
     pub is_scripted: bool,
-    /// The digests that these steps have filled, each with its name if it has one.
+    /// The digests that became full while steps were added, each with its name if it has one yet.
     pub filled: Vec<(Option<String>, Digest)>,
 }
 
@@ -76,7 +76,8 @@ impl Appender<'_> {
     fn begin_turn(&mut self, key: i64, turn: Turn) -> Result<()> {
         let is_unknown = self.ledger.note_prompt(key, turn.time)?;
         let turns = &self.digest.turns;
-        // The user has sent it again before the agent did anything, or the host has recorded it twice.
+        // A prompt is a repeat if the user sent it again before the agent did anything, or the host recorded
+        // it twice.
         let is_repeat = turns.last().is_some_and(|last| {
             *last
                 == Turn {
@@ -90,7 +91,8 @@ impl Appender<'_> {
         let kept_at = turns
             .iter()
             .rposition(|kept| kept.time == turn.time && kept.asked == turn.asked);
-        // Words that the user types twice during one of Codex's turns have one key.
+        // If the user types the same words twice during one Codex turn, both prompts have the same key, so
+        // only the time shows that the second is new.
         let is_typed_again = turns.last().is_some_and(|last| last.time < turn.time)
             && turns.iter().any(|kept| kept.asked == turn.asked);
         let is_last = key == self.progress.last_prompt
@@ -159,7 +161,8 @@ fn is_full(digest: &Digest) -> bool {
     digest.turns.len() >= FULL_TURNS || bytes.sum::<usize>() >= FULL_BYTES
 }
 
-/// A digest's name: the day on which it began, and eight digits. It holds no word of the session, which could be a secret.
+/// A digest's name: the day on which it began, and eight digits. It holds no word of the session, which could
+/// be a secret.
 pub fn name_for(digest: &Digest) -> String {
     let hash = key(
         &digest.agent,

@@ -12,7 +12,8 @@ use crate::format::{DAY, Instant};
 #[serde(default)]
 pub struct Options {
     pub keep: bool,
-    /// A digest is deleted this many days after its session's end. With 0 it stays.
+    /// The number of days after a session's end at which its digest is deleted. With 0, digests are kept for
+    /// ever.
     pub days: u32,
     /// The sessions that worked in or below these folders are not kept.
     #[serde(deserialize_with = "one_or_many")]
@@ -58,7 +59,8 @@ impl Config {
         self.data.join("sessions")
     }
 
-    /// Whether there is neither a folder of digests nor a transcript. No folder need be made then.
+    /// Whether there is neither a folder of digests nor any transcript, in which case no folder needs to be
+    /// created.
     pub fn is_blank(&self) -> bool {
         !self.digests_folder().exists()
             && self
@@ -67,13 +69,13 @@ impl Config {
                 .all(|host| host.find(None).is_ok_and(|found| found.is_empty()))
     }
 
-    /// The folder of the ledger and the notes on open sessions. It lies apart from the digests, so
-    /// that those stay deleted when the user deletes their folder.
+    /// The folder of the ledger and the notes on open sessions. It is separate from the digests' folder, so
+    /// that if the user deletes that folder, the ledger survives and keeps the digests from being made again.
     pub(super) fn state_folder(&self) -> PathBuf {
         self.data.join("sessions-state")
     }
 
-    /// A session that ended before this time, in Unix seconds, is not kept.
+    /// The earliest end time, in Unix seconds, of a session that is still kept.
     pub(super) fn oldest_kept(&self, now: Instant) -> i64 {
         match self.options.days {
             0 => i64::MIN,
@@ -81,7 +83,8 @@ impl Config {
         }
     }
 
-    /// Whether the sessions of a folder are not to be kept. An excluded folder may be named through a symlink.
+    /// Whether the sessions of a folder are not to be kept. An excluded folder may be named through a
+    /// symlink.
     pub fn excludes(&self, folder: &str) -> bool {
         self.options.exclude.iter().any(|given| {
             let outer = self.home.join(given.strip_prefix("~").unwrap_or(given));

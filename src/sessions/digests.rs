@@ -17,12 +17,12 @@ use crate::store::disk;
 /// The name by which users and agents ask for past sessions, as if they were a store.
 pub const STORE: &str = "sessions";
 const INDEX: &str = ".index.db";
-/// A digest that memrepo wrote is far smaller.
+/// The size limit for reading a digest's file. A digest that memrepo wrote is far smaller.
 const MAX_BYTES: usize = 16 << 20;
 /// How many digests one thread parses at a time, and how many are held in memory at once.
 const PER_THREAD: usize = 16;
 const PER_TRANSACTION: usize = 64;
-/// A session's id may be cut to this many characters.
+/// The shortest prefix of a session's id that is accepted as a reference.
 const LEAST_ID_CHARS: usize = 6;
 
 pub struct Digests {
@@ -30,14 +30,16 @@ pub struct Digests {
     pub index: SessionIndex,
 }
 
-/// What `show` takes to read a digest from a turn, which is counted from 0 here and from 1 there.
+/// The reference that `show` accepts for a digest, or for one of its turns. `turn` counts from 0, while the
+/// number in the reference counts from 1.
 pub fn reference(name: &str, turn: Option<usize>) -> String {
     let turn = turn.map(|turn| format!("#{}", turn + 1));
     format!("{STORE}:{name}{}", turn.unwrap_or_default())
 }
 
 impl Digests {
-    /// None if no digest was ever made. It makes nothing but the index.
+    /// Opens the digests if their folder exists, and otherwise returns None without creating it. A missing
+    /// index is created.
     pub fn existing(config: &Config, timeout: Duration) -> Result<Option<Self>> {
         config
             .digests_folder()
@@ -68,7 +70,7 @@ impl Digests {
         })
     }
 
-    /// The next complete update makes the index again.
+    /// Deletes the index's files. The next complete update builds the index again.
     pub fn discard_index(config: &Config) {
         for suffix in ["", "-journal"] {
             let _ = fs::remove_file(config.digests_folder().join(format!("{INDEX}{suffix}")));
@@ -79,7 +81,7 @@ impl Digests {
         self.folder.join(format!("{name}.md"))
     }
 
-    /// None if the file is gone.
+    /// Reads a digest, or returns None if its file is gone.
     pub fn read(&self, name: &str) -> Result<Option<Digest>> {
         let file = self.file(name);
         Ok(disk::read_file(&file, MAX_BYTES)
@@ -87,7 +89,7 @@ impl Digests {
             .map(|bytes| Digest::parse(&bytes)))
     }
 
-    /// The index learns of it at the next [`Self::reindex`] or [`Self::refresh`].
+    /// Writes a digest's file. The index is not updated until the next `reindex` or `refresh`.
     pub fn write(&self, name: &str, digest: &Digest) -> Result<()> {
         private::write(&self.file(name), &digest.to_text()?)
     }
@@ -104,7 +106,7 @@ impl Digests {
         })
     }
 
-    /// Each digest's name, with the state of its file.
+    /// The name of each digest on disk, with a stamp of its file's size and modification time.
     pub fn on_disk(&self) -> HashMap<String, String> {
         let named = |entry: fs::DirEntry| {
             let name = entry.file_name().to_str()?.strip_suffix(".md")?.to_owned();
@@ -116,8 +118,8 @@ impl Digests {
         disk::entries(&self.folder).filter_map(named).collect()
     }
 
-    /// Brings the index up to date with the files, which the user may have edited or deleted. The words that
-    /// they took out leave the index's file too.
+    /// Brings the index up to date with the files, which the user may have edited or deleted. Words that the
+    /// user removed are also purged from the index's file.
     pub fn refresh(&self) -> Result<()> {
         let (mut indexed, mut changed, mut has_edits) = (self.index.stamps()?, Vec::new(), false);
         for (name, stamp) in self.on_disk() {
@@ -160,8 +162,9 @@ impl Digests {
         Ok(())
     }
 
-    /// The digests that a reference names, oldest first, and its turn counted from 0. A reference is a digest's
-    /// name, or a session's id or its beginning, with `sessions:` before it or not, and `#TURN` after it or not.
+    /// The digests that a reference names, oldest first, and the turn that it names, counted from 0. A
+    /// reference is a digest's name, a session's id or a prefix of that id. It may start with `sessions:` and
+    /// end with `#TURN`.
     pub fn find(&self, reference: &str) -> Result<(Vec<DigestRow>, Option<usize>)> {
         let bare = reference.trim().trim_start_matches(&format!("{STORE}:"));
         let numbered = bare

@@ -5,7 +5,7 @@ use std::ops::Range;
 use percent_encoding::percent_decode;
 use serde::{Deserialize, Serialize};
 
-/// Any large odd number would do.
+/// The multiplier of the rolling hash. Any large odd number would do.
 const BASE: u64 = 0x9E37_79B9_7F4A_7C15;
 /// What stands in a digest in place of an erased text.
 pub const ERASED_MARK: &str = "[erased]";
@@ -21,8 +21,8 @@ fn rolled(hash: u64, byte: u8) -> u64 {
     hash.wrapping_add(byte.into()).wrapping_mul(BASE)
 }
 
-/// A text's bytes without a URL's escapes or backslashes, and with one space for each run of white space.
-/// Each comes with the place in the text that it stands for.
+/// A text's bytes with percent escapes decoded, backslashes dropped, and each run of white space made one
+/// space. Each byte comes with the range of the original text that it stands for.
 fn plain_bytes(text: &str) -> Vec<(u8, Range<usize>)> {
     let (bytes, mut plain, mut at) = (text.as_bytes(), Vec::<(u8, Range<usize>)>::new(), 0);
     while let Some(&first) = bytes.get(at) {
@@ -70,7 +70,7 @@ impl Fingerprint {
     }
 }
 
-/// Puts a mark in place of each text that has one of the fingerprints.
+/// Replaces with `mark` each part of `text` that matches one of the fingerprints.
 pub fn blank(text: &mut String, fingerprints: &[Fingerprint], mark: &str) {
     if fingerprints.is_empty() {
         return;

@@ -11,19 +11,20 @@ use crate::error::{AtPath, Result};
 use crate::platform;
 use crate::store::disk;
 
-/// A line of up to this length is read as it is. In a longer one, each string is cut to `MAX_STRING_BYTES`.
+/// The longest line that is read unchanged. In a longer line, each JSON string is cut to `MAX_STRING_BYTES`.
 const LONG_LINE_BYTES: usize = 1 << 20;
 const MAX_STRING_BYTES: usize = 64 << 10;
-/// No more of a line is kept, even with its strings cut. It then counts as unreadable.
+/// The most that is kept of a line after its strings are cut. A line that is still longer counts as
+/// unreadable.
 const MAX_LINE_BYTES: usize = 2 << 20;
 
 pub struct JsonLines {
     pub agent: &'static str,
-    /// Each with how many folders lie between it and a transcript.
+    /// The folders to search, each with the number of subfolder levels between it and a transcript.
     pub folders: Vec<(PathBuf, usize)>,
-    /// The transcript's id. None for any other file.
+    /// Gives the id of the transcript in a file, or None if the file is not a transcript.
     pub id_of: fn(&Path) -> Option<&str>,
-    /// Takes in one line. None if that is of a form which memrepo does not know.
+    /// Records one line in the `Reading`. Returns None if the line has a form that memrepo does not know.
     pub read_line: fn(&[u8], &mut Reading) -> Option<()>,
 }
 
@@ -35,7 +36,8 @@ impl JsonLines {
         since: Option<SystemTime>,
         found: &mut Vec<Transcript>,
     ) {
-        // A new file changes the time of its folder.
+        // Creating a file updates its folder's modification time, so an unchanged folder has no new
+        // transcript.
         let is_unchanged = |since| {
             fs::metadata(folder)
                 .and_then(|folder| folder.modified())
@@ -52,7 +54,7 @@ impl JsonLines {
         }
     }
 
-    /// Opens the file at a position of its uncompressed content.
+    /// Opens a transcript at the reading's position, which is an offset in the uncompressed content.
     fn open(file: &Path, reading: &mut Reading) -> io::Result<Box<dyn Read>> {
         let mut opened = File::open(file)?;
         if file.extension().is_some_and(|extension| extension == "zst") {
@@ -151,7 +153,7 @@ fn read_line(input: &mut impl BufRead, line: &mut Vec<u8>) -> io::Result<u64> {
 /// Follows JSON byte by byte, and drops the end of each long string.
 #[derive(Default)]
 struct StringCutter {
-    /// How many bytes of the present string have passed. None outside a string.
+    /// The number of bytes seen so far of the current string. None outside a string.
     length: Option<usize>,
     is_after_backslash: bool,
     /// How many digits of a `\u` escape are still to come.

@@ -1,5 +1,6 @@
-//! The record of what has been read, erased and offered. Unlike the index it cannot be made again, since
-//! it is what keeps a deleted digest from coming back. Of what was said in a session it has only hashes.
+//! The record of what has been read, erased and offered for saving. Unlike the index it cannot be rebuilt,
+//! and it is what keeps a deleted digest from coming back. It holds only hashes of what was said in a
+//! session.
 
 use std::collections::HashMap;
 use std::path::PathBuf;
@@ -28,34 +29,36 @@ const SCHEMA: &str = "
     CREATE TABLE erased (bytes INTEGER, hash INTEGER, PRIMARY KEY (bytes, hash)) WITHOUT ROWID;
     CREATE TABLE offered (key INTEGER PRIMARY KEY);
     PRAGMA user_version = 1;";
-/// A host counts as unreadable while one of this many of its newest transcripts is.
+/// How many of a host's newest transcripts are checked. The host counts as unreadable while any of them is.
 const JUDGED_BY: u32 = 3;
 
-/// While this lives, no other process changes the ledger or the digests.
+/// The open ledger. It holds a lock that keeps other processes from changing the ledger or the digests.
 pub struct Ledger {
     db: Connection,
     _lock: FileLock,
 }
 
-/// How far one transcript has been taken in.
+/// How much of one transcript has been added to its digest.
 #[derive(Debug, Clone, Default, Serialize, Deserialize)]
 #[serde(default)]
 pub(super) struct Progress {
     pub bookmark: Bookmark,
-    /// The name of the digest that its turns go to. If that file is gone, the user has deleted it.
+    /// The name of the digest that the transcript's turns go to. If that file is gone, the user has deleted
+    /// it.
     pub digest: Option<String>,
     /// The key of the prompt that began the digest's last turn.
     pub last_prompt: i64,
-    /// The present turn is a copy of one that was taken in before, as in a forked session.
+    /// Whether the current turn is a copy of one that was already added to a digest, as in a forked session.
     pub is_in_copy: bool,
 }
 
-/// A hash that stays the same in every release.
+/// The ledger's key for an id from a host: a hash that stays the same in every release.
 pub(super) fn key(agent: &str, id: &str) -> i64 {
     u64::from_str_radix(&format::digest(format!("{agent} {id}"))[..16], 16).unwrap_or(0) as i64
 }
 
-/// A new release may understand a transcript that this one does not, so such a stamp holds only for this one.
+/// The stamp to record for an unreadable transcript. It includes memrepo's version, so that another release,
+/// which may understand the transcript, reads it again.
 fn unreadable_stamp(transcript: &Transcript) -> String {
     format!("{} {}", transcript.stamp, env!("CARGO_PKG_VERSION"))
 }
@@ -86,7 +89,7 @@ impl Ledger {
         Ok(Self { db, _lock: lock })
     }
 
-    /// While this lives, a query need not lock the file by itself.
+    /// Begins a transaction, so that the queries made while it is open do not each have to lock the file.
     pub(super) fn snapshot(&self) -> Result<rusqlite::Transaction<'_>> {
         Ok(self.db.unchecked_transaction()?)
     }
@@ -127,7 +130,8 @@ impl Ledger {
             .unwrap_or_default())
     }
 
-    /// An unreadable transcript is read from its start the next time.
+    /// Records how far a transcript has been read. The progress of an unreadable transcript is reset, so that
+    /// the next attempt starts from its beginning.
     pub(super) fn note_progress(
         &self,
         agent: &str,
@@ -161,7 +165,7 @@ impl Ledger {
         Ok(())
     }
 
-    /// For the name of each session's last digest, the folders that the session has worked in.
+    /// The folders that each session has worked in, keyed by the name of the session's last digest.
     pub(super) fn folders(&self) -> Result<HashMap<String, Vec<String>>> {
         let mut select = self.db.prepare("SELECT progress FROM transcripts")?;
         let all: Vec<String> = select
@@ -175,13 +179,14 @@ impl Ledger {
             .collect())
     }
 
-    /// Lets the session of an expired digest have a new one, if it is resumed.
+    /// Detaches an expired digest from its transcripts, so that the session gets a new digest if it is
+    /// resumed.
     pub(super) fn release(&self, digest: &str) -> Result<()> {
         let sql = "UPDATE transcripts SET progress = json_remove(progress, '$.digest') WHERE progress ->> 'digest' = ?";
         Ok(self.db.execute(sql, [digest]).map(drop)?)
     }
 
-    /// The files of a host's transcripts that changed last, each with whether it is unreadable.
+    /// The files of a host's most recently changed transcripts, each with whether it is unreadable.
     pub(super) fn newest(&self, agent: &str, limit: u32) -> Result<Vec<(PathBuf, bool)>> {
         let sql = "SELECT file, is_unreadable FROM transcripts WHERE agent = ? ORDER BY modified DESC LIMIT ?";
         let read = |row: &rusqlite::Row| Ok((row.get::<_, String>(0)?.into(), row.get(1)?));
@@ -192,7 +197,8 @@ impl Ledger {
             .collect::<Result<_, _>>()?)
     }
 
-    /// A recent transcript of this host's in which no conversation could be made out.
+    /// The file of a recent transcript from this host in which memrepo could not recognise a conversation, if
+    /// any.
     pub fn unreadable(&self, agent: &str) -> Result<Option<PathBuf>> {
         let newest = self.newest(agent, JUDGED_BY)?.into_iter();
         Ok(newest
@@ -201,7 +207,7 @@ impl Ledger {
             .find(|file| file.exists()))
     }
 
-    /// Tells whether the prompt is new.
+    /// Records a prompt's key and time, and returns whether the prompt is new.
     pub(super) fn note_prompt(&self, key: i64, time: Instant) -> Result<bool> {
         let mut insert = self
             .db
@@ -213,7 +219,8 @@ impl Ledger {
         self.one("SELECT time FROM prompts WHERE key = ?", key)
     }
 
-    /// These texts are left out of whatever is read from now on.
+    /// Records the fingerprints of erased texts, so that later readings leave those texts out. Also clears
+    /// the ledger's branch names, folders and file paths that contain one of the texts.
     pub fn note_erased<'t>(&self, texts: impl IntoIterator<Item = &'t str>) -> Result<()> {
         self.write(|| {
             for text in texts {

@@ -15,9 +15,10 @@ use crate::format::{DAY, Instant};
 use crate::platform::process;
 use crate::store::disk;
 
-/// Where it cannot be seen whether a host still runs, its session counts as open for this many seconds of silence.
+/// The seconds of silence after which a session counts as closed, if memrepo cannot tell whether its host
+/// still runs.
 const OPEN_UNSEEN: i64 = 10 * 60;
-/// A terminal that has been left alone for longer is where the work stopped, although its host still runs.
+/// The seconds of silence after which a session counts as closed although its host still runs.
 const OPEN_IDLE: i64 = 4 * 3_600;
 
 #[derive(Debug, Default, Serialize, Deserialize)]
@@ -34,7 +35,7 @@ pub struct Note {
     pub prompted: i64,
     /// The agent has ended its turn.
     pub is_idle: bool,
-    /// The transcript's size when a hook last had it read.
+    /// The transcript's size when a hook last triggered a reading of it.
     pub size_read: u64,
 }
 
@@ -63,7 +64,7 @@ impl Note {
         load(file(config, agent, session))
     }
 
-    /// Nothing is noted of a session in an excluded folder.
+    /// Writes the note, unless the session works in an excluded folder.
     pub fn save(&self, config: &Config) -> Result<()> {
         if config.excludes(&self.place.folder) {
             return Ok(());
@@ -81,11 +82,13 @@ impl Note {
     }
 }
 
-/// Whether a session that was last heard of at `active`, in Unix seconds, is still open. `note` is the session's.
+/// Whether a session is still open. `active` is the time of its last activity in Unix seconds, and `note` is
+/// the prompt hook's note on it, if there is one.
 pub fn is_open(note: Option<&Note>, active: i64, now: Instant) -> bool {
     let silence = now.timestamp() - note.map_or(active, |note| active.max(note.prompted));
     match note.and_then(|note| note.process.as_deref()) {
-        // A host in a terminal runs one session at a time. If it has started this process, the noted session has ended.
+        // A host in a terminal runs one session at a time. So if the noted host started this process, it has
+        // moved on to another session, and the noted one has ended.
         Some(host) => {
             !process::has_ended(host) && !process::is_ancestor(host) && silence < OPEN_IDLE
         }
@@ -93,8 +96,8 @@ pub fn is_open(note: Option<&Note>, active: i64, now: Instant) -> bool {
     }
 }
 
-/// The session from which an agent is calling. An MCP server is not told that, so it is the one whose host has
-/// started this process, or else the one in this repository that is at work.
+/// The id of the session from which an agent is calling. An MCP server is not told the id, so this picks the
+/// session whose host started this process, or else one in this repository that is in the middle of a turn.
 pub fn calling(config: &Config, agent: &str, here: &Here) -> Option<String> {
     let candidates = all(config)
         .into_iter()
@@ -109,7 +112,8 @@ pub fn calling(config: &Config, agent: &str, here: &Here) -> Option<String> {
         .map(|(_, note)| note.session)
 }
 
-/// Call this only once the transcripts are read, since the notes add to them.
+/// Deletes the notes that are no longer needed. Call this only after the transcripts are read, since the
+/// notes add facts to the digests.
 pub(super) fn remove_old(config: &Config, notes: &[Note], now: Instant) {
     for note in notes {
         let kept_for = if note.is_scripted || note.has_ended() {

@@ -5,13 +5,13 @@ use std::path::{Path, PathBuf};
 use crate::code::CodeRepo;
 use crate::format::session::Place;
 
-/// A longer history is not walked for its first commit, which keeps a hook quick.
+/// The most commits that are walked to find a repository's first commit, which keeps a hook quick.
 const MAX_WALKED: usize = 2_000;
 
 /// The repository or folder that someone works in.
 pub struct Here {
     pub place: Place,
-    /// The root of the work tree, which edited files are named from.
+    /// The root of the work tree. The paths of edited files are relative to it.
     pub root: PathBuf,
 }
 
@@ -29,7 +29,8 @@ impl Here {
         }
     }
 
-    /// For a past session's folder. If that is gone, as a work tree may be, the repository around it counts.
+    /// The place of a past session that worked in `folder`. If that folder is gone, as a work tree may be,
+    /// the repository around its nearest existing ancestor is used.
     pub fn at(folder: &Path, home: &Path) -> Self {
         let existing = folder.ancestors().find(|folder| folder.exists());
         existing.and_then(CodeRepo::around).map_or_else(
@@ -38,7 +39,8 @@ impl Here {
         )
     }
 
-    /// A repository whose root is the home folder is ignored, since it tracks dotfiles and not the projects below it.
+    /// The place of work done in `folder` inside `repo`. A repository whose root is the home folder is
+    /// ignored, since it tracks dotfiles and not the projects below it.
     pub fn of_work(repo: &CodeRepo, folder: &Path, home: &Path) -> Self {
         if repo.is_rooted_at(home) {
             Self::plain(folder)
@@ -58,7 +60,8 @@ impl Here {
         }
     }
 
-    /// Whether a session worked here. Remotes decide where both have one, since a path may be another clone's by now.
+    /// Whether `other` is this repository or folder. If both places have a remote, the remotes decide, since
+    /// the same path may hold another repository's clone by now.
     pub fn is(&self, other: &Place) -> bool {
         let has_commit = |id| {
             CodeRepo::around(&self.root)
@@ -73,7 +76,8 @@ impl Here {
         }
     }
 
-    /// The place as a new digest records it. A first commit tells a repository from a later one at its path.
+    /// The place as a new digest records it. A repository without a remote is recorded by its first commit,
+    /// which tells it from a later repository at the same path.
     pub(super) fn for_digest(&self) -> Place {
         let first_commit = || {
             Some(format!(
@@ -94,7 +98,7 @@ impl Here {
         }
     }
 
-    /// The same, and on this branch. A branch that is not known may be any.
+    /// Whether `other` is this place and on this branch. An unknown branch matches any branch.
     pub fn is_on_branch(&self, other: &Place) -> bool {
         let branch = &self.place.branch;
         self.is(other) && (branch.is_empty() || other.branch.is_empty() || *branch == other.branch)

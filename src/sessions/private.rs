@@ -18,7 +18,7 @@ pub(super) fn prepare_folder(folder: &Path) -> Result<()> {
     Ok(())
 }
 
-/// Readers see the old content or the new, and only this user can read either.
+/// Replaces a file atomically with one that only this user can read.
 pub(super) fn write(file: &Path, text: &str) -> Result<()> {
     let folder = file.parent().unwrap_or(file);
     let mut new = tempfile::NamedTempFile::new_in(folder).at(folder)?;

@@ -15,7 +15,8 @@ use crate::store::secrets;
 use crate::text::{one_line, shorten, shorten_middle};
 
 const SECRET_MARK: &str = "[secret]";
-/// A shorter secret is left out only in the text where it was recognised, since elsewhere it may be a plain word.
+/// The least length of a secret that is also masked in later texts. A shorter one is masked only in the text
+/// where it was recognised, since elsewhere it may be a plain word.
 const LEAST_ECHOED_BYTES: usize = 8;
 const MAX_ECHOED: usize = 50;
 /// A text with more secrets than this is left out whole.
@@ -27,17 +28,18 @@ const MAX_COMMAND_CHARS: usize = 120;
 const MAX_ERROR_CHARS: usize = 200;
 /// About what a step takes in memory, besides its text.
 const STEP_BYTES: usize = 200;
-/// A call that has had no result after this much of the transcript is given up.
+/// How many bytes of the transcript are read in search of a tool call's result before the call is dropped.
 const MAX_WAITING_BYTES: u64 = 8 << 20;
 
-/// A reading ends once it has reached either of these, in bytes.
+/// The limits of one reading, in bytes of transcript read and of memory used. The reading ends at whichever
+/// it reaches first.
 #[derive(Clone, Copy)]
 pub(super) struct Limits {
     pub of_transcript: u64,
     pub of_memory: usize,
 }
 
-/// What a tool call does, of the things that a digest notes.
+/// The effects of a tool call that a digest records.
 pub enum Action {
     Edit(Vec<PathBuf>),
     Command(String),
@@ -45,7 +47,7 @@ pub enum Action {
 }
 
 pub(super) enum Step {
-    /// `id` is the same in each transcript that has a copy of the prompt.
+    /// A prompt, which begins a turn. `id` is the same in each transcript that has a copy of the prompt.
     Prompt {
         id: String,
         time: Instant,
@@ -65,13 +67,15 @@ pub(super) enum Step {
     Rewound(String),
 }
 
-/// What has to be known of a transcript's earlier part, to go on reading after it.
+/// The state that is saved between readings of a transcript, so that the next one can continue where the last
+/// ended.
 #[derive(Debug, Clone, Default, Serialize, Deserialize)]
 #[serde(default)]
 pub struct Bookmark {
-    /// Where to go on, in the host's own measure.
+    /// The position to continue from. Its unit depends on the host, such as a byte offset or a message's
+    /// time.
     pub(super) position: u64,
-    /// The host's id for the session, where the transcript's id is not that.
+    /// The host's id for the session, if that differs from the transcript's id.
     pub session: Option<String>,
     /// The folders that the session has worked in, beginning with its first.
     pub(super) folders: Vec<String>,
@@ -84,7 +88,8 @@ pub struct Bookmark {
     pub is_answering_memrepo: bool,
     /// The host's id for the present turn, if a record before the prompt gives it.
     pub turn: Option<String>,
-    /// The secrets met so far. An agent may repeat one later, without the label that gave it away.
+    /// The fingerprints of the secrets found so far. An agent may repeat a secret later, without the label
+    /// that identified it as one.
     secrets: Vec<Fingerprint>,
     has_prompt: bool,
     has_message: bool,
@@ -93,7 +98,7 @@ pub struct Bookmark {
 }
 
 impl Bookmark {
-    /// Where the session began.
+    /// The folder in which the session began.
     pub fn folder(&self) -> &Path {
         Path::new(self.folders.first().map_or("", String::as_str))
     }
@@ -110,7 +115,7 @@ pub struct Reading<'a> {
     pub bookmark: Bookmark,
     file: PathBuf,
     pub(super) steps: Vec<Step>,
-    /// There is more to read.
+    /// Whether the reading stopped at a limit, so that the transcript may have more to read.
     pub(super) is_cut_short: bool,
     /// How much of the transcript has been read, in bytes.
     pub(super) bytes_read: u64,
@@ -154,7 +159,8 @@ impl<'a> Reading<'a> {
         self.bookmark.position
     }
 
-    /// For a transcript that the host has written anew.
+    /// Restarts from the beginning of a transcript that the host has rewritten. Only the known secrets are
+    /// kept.
     pub(super) fn start_over(&mut self) {
         let secrets = std::mem::take(&mut self.bookmark.secrets);
         (self.bookmark, self.start) = (
@@ -166,9 +172,10 @@ impl<'a> Reading<'a> {
         );
     }
 
-    /// Notes that a record of so many bytes ends at `position`. Tells whether to go on.
+    /// Notes that a record of `bytes` bytes ends at `position`, and returns whether to keep reading.
     ///
-    /// The bookmark moves only while no call waits for its result, so the next reading meets both again.
+    /// The bookmark advances only while no tool call is waiting for its result, so that the next reading sees
+    /// a call together with its result.
     pub fn reached(&mut self, position: u64, bytes: u64, is_known: bool) -> bool {
         self.bookmark.known_records += u64::from(is_known);
         self.bookmark.unknown_records += u64::from(!is_known);
@@ -187,7 +194,8 @@ impl<'a> Reading<'a> {
         !self.is_cut_short && !self.bookmark.is_ignored
     }
 
-    /// The session's first folder counts as its place, with its last branch.
+    /// Records the folder and the branch that the session works in. The first folder and the last branch
+    /// count as the session's place.
     pub fn place(&mut self, folder: Option<&str>, branch: Option<&str>) {
         let known = &mut self.bookmark.folders;
         if let Some(folder) = folder.filter(|folder| {
@@ -218,7 +226,8 @@ impl<'a> Reading<'a> {
         });
     }
 
-    /// For a host that says who sent a prompt only after it, and before the answer.
+    /// Sets whether a script sends the prompts, including the prompt just recorded. This is for a host that
+    /// says so only between a prompt and its answer.
     pub fn set_scripted(&mut self, is_it: bool) {
         self.bookmark.is_scripted = is_it;
         if let Some(Step::Prompt { is_scripted, .. }) = self.steps.last_mut() {
@@ -226,12 +235,14 @@ impl<'a> Reading<'a> {
         }
     }
 
-    /// For any record of the conversation. A transcript that has one, and no prompt, is not understood.
+    /// Notes that the transcript has a record of the conversation. A transcript that has such a record and no
+    /// prompt counts as unreadable.
     pub fn note_message(&mut self) {
         self.bookmark.has_message = true;
     }
 
-    /// For a prompt that gives no turn, such as a notification. It shows that the transcript is understood.
+    /// Notes a prompt that begins no turn, such as a notification. Such a prompt still shows that the
+    /// transcript is readable.
     pub fn skip_prompt(&mut self) {
         self.bookmark.has_prompt = true;
     }
@@ -254,7 +265,8 @@ impl<'a> Reading<'a> {
             .extend(action.map(|action| (id.into(), action)));
     }
 
-    /// `has_failed` is what the host says outright. A command's output may show a failure too.
+    /// Records the result of the tool call `id`. `has_failed` is whether the host explicitly reported a
+    /// failure. The tool's output is checked for one too.
     pub fn result(&mut self, id: &str, text: &str, has_failed: bool) {
         match self.waiting.remove(id) {
             Some(Action::Command(line)) => {

@@ -9,10 +9,11 @@ use crate::error::Result;
 /// One session, as its host has recorded it.
 #[derive(Debug, Clone)]
 pub struct Transcript {
-    /// Tells it from the host's other sessions, also after its file is moved or compressed.
+    /// An id that is unique among the host's sessions, and stays the same when the file is moved or
+    /// compressed.
     pub id: String,
     pub file: PathBuf,
-    /// Differs whenever there is more to read.
+    /// A value that changes whenever the transcript has more to read.
     pub stamp: String,
     pub created: SystemTime,
     pub modified: SystemTime,
@@ -22,14 +23,14 @@ pub trait Transcripts: Sync {
     /// The host's name.
     fn agent(&self) -> &'static str;
 
-    /// All of its transcripts. With `since`, those that began before then may be left out.
+    /// Lists the host's transcripts. With `since`, those that began before then may be left out.
     fn find(&self, since: Option<SystemTime>) -> Result<Vec<Transcript>>;
 
-    /// The transcript in this file, if that holds just one.
+    /// The transcript in a file, or None if the file does not hold exactly one.
     fn at(&self, _file: &Path) -> Option<Transcript> {
         None
     }
 
-    /// Tells `reading` of each record after its position, for as long as it asks for more.
+    /// Passes each record after the reading's position to `reading`, until `Reading::reached` says to stop.
     fn read(&self, transcript: &Transcript, reading: &mut Reading) -> Result<()>;
 }

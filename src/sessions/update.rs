@@ -21,7 +21,7 @@ use crate::platform::{self, process};
 
 /// How many transcripts are read side by side, and held in memory at once.
 const BATCH: usize = 64;
-/// How much memory one reading may fill: as one of a batch, and when it runs alone.
+/// How much memory one reading may use as part of a batch. `ALONE_MEMORY` is the limit when it runs alone.
 const BATCH_MEMORY: usize = 512 << 10;
 const ALONE_MEMORY: usize = 8 << 20;
 /// What a hook reads at most: this many transcripts, and about this many bytes of them all.
@@ -29,10 +29,10 @@ const HOOK_TRANSCRIPTS: usize = 32;
 const HOOK_BYTES: u64 = 32 << 20;
 /// A hook looks again at this many of each host's newest transcripts, which may have grown.
 const HOOK_KNOWN: u32 = 4;
-/// File times may lag behind the clock.
+/// The margin by which a file's time may lag behind the clock.
 const CLOCK_SLACK: Duration = Duration::from_secs(2);
 
-/// Told how many transcripts have been read, and of how many.
+/// A progress callback, which gets the number of transcripts read so far and the total.
 pub type Reporter<'a> = &'a dyn Fn(usize, usize);
 
 /// A transcript with its host.
@@ -75,7 +75,8 @@ impl<'a> Update<'a> {
         }
     }
 
-    /// Reads all that is new, and takes in what the user has done to the digests and the settings.
+    /// Reads all that is new in the transcripts, and applies the user's changes to the digests and the
+    /// settings.
     pub fn complete(mut self, report: Reporter) -> Result<Outcome> {
         let began = SystemTime::now();
         self.digests.refresh()?;
@@ -89,7 +90,8 @@ impl<'a> Update<'a> {
         digests.index.purge().map(|()| outcome)
     }
 
-    /// A digest names its repository, and only the ledger the folders that the session has worked in.
+    /// Deletes the digests of the sessions that worked in an excluded folder. The ledger is checked too,
+    /// since a digest names only its repository, and not every folder that the session worked in.
     fn delete_excluded(&self) -> Result<()> {
         let (all, folders) = (
             self.digests.index.newest(usize::MAX, |_| true)?,
@@ -116,8 +118,8 @@ impl<'a> Update<'a> {
         Ok(())
     }
 
-    /// For a hook: reads a bounded part of what is new, the newest first. It lists only folders with new files.
-    /// `own` is the transcript of the calling session of `agent`.
+    /// A quick update for a hook, which reads a bounded part of what is new, newest first. It lists only
+    /// folders with new files. `own` is the transcript of the calling session of `agent`.
     pub fn recent(mut self, agent: &str, own: Option<&Path>) -> Result<Outcome> {
         let began = SystemTime::now();
         let mut since = fs::metadata(self.last_look())
@@ -157,7 +159,7 @@ impl<'a> Update<'a> {
         self.finish(began, HOOK_TRANSCRIPTS)
     }
 
-    /// This file's modification time marks the last update that left no backlog.
+    /// The file whose modification time marks the last update that left no backlog.
     fn last_look(&self) -> PathBuf {
         self.config.state_folder().join("last-look")
     }
@@ -203,7 +205,7 @@ impl<'a> Update<'a> {
         ));
     }
 
-    /// The transcripts with unread records, newest first. Of two files of one session, the newer counts.
+    /// The transcripts with unread records, newest first. If a session has two files, only the newer is used.
     fn unread(&self, mut found: Vec<Found<'a>>) -> Result<Vec<Found<'a>>> {
         found.sort_by_key(|(_, transcript)| std::cmp::Reverse(transcript.modified));
         let (mut seen, mut unread) = (HashSet::new(), Vec::new());
@@ -222,7 +224,8 @@ impl<'a> Update<'a> {
         if unread.is_empty() {
             return Ok(());
         }
-        // A turn belongs to the first session that is read with it, so a fork comes after its origin.
+        // Transcripts are read oldest first, so that a fork comes after its origin. A turn that both have
+        // goes to the session that is read first.
         unread.sort_by_key(|(_, transcript)| transcript.created);
         let (ledger, erased, share) = (
             self.ledger,
@@ -270,7 +273,8 @@ impl<'a> Update<'a> {
         Ok(())
     }
 
-    /// Adds the first part of a transcript, and reads on while the budget lasts. Returns the names of the changed digests.
+    /// Adds the first part of a transcript, and reads on while the budget lasts. Returns the names of the
+    /// changed digests.
     fn take_in<'e>(
         &mut self,
         (host, transcript): Found,
@@ -324,8 +328,9 @@ impl<'a> Update<'a> {
         }
     }
 
-    /// Returns the names of the digests that it has written. The prompts of a session that is not kept are still
-    /// noted, so that no fork brings them in.
+    /// Adds steps to a transcript's digest, and returns the names of the digests that were written. The
+    /// prompts of a session that is not kept are still noted in the ledger, so that no fork of it adds them
+    /// to a digest.
     fn append(
         &mut self,
         agent: &str,
@@ -361,7 +366,7 @@ impl<'a> Update<'a> {
         if digest.place.folder.is_empty() {
             digest.place = here.for_digest();
         }
-        // A transcript may name only the branch that its session began on.
+        // The hook's note comes first, since a transcript may name only the branch that its session began on.
         let branches = [note.map(|note| &note.place.branch), Some(&bookmark.branch)];
         if let Some(branch) = branches
             .into_iter()
