@@ -16,13 +16,13 @@ const KEY: &str = "key";
 
 #[derive(Clone)]
 pub enum Access {
-    /// The system says whose program connects.
+    /// Admits a client by the user who owns its connection, as the operating system reports it.
     OwnUser,
-    /// Whoever has this secret, first in the address and from then on in a cookie.
+    /// Admits any client that has the secret, which is sent first in the URL and from then on in a cookie.
     Secret { secret: String, port: u16 },
 }
 
-/// The two ends of a connection.
+/// The client's and the server's address of a connection.
 #[derive(Clone)]
 pub struct Ends(Option<[SocketAddr; 2]>);
 
@@ -39,7 +39,8 @@ impl Connected<IncomingStream<'_, TcpListener>> for Ends {
 }
 
 impl Access {
-    /// Where the system does not say who connects, there is always a secret.
+    /// Chooses how clients are admitted. A secret is used if `with_secret` is set, or if the operating system
+    /// cannot tell which user connects.
     pub fn new(listener: SocketAddr, with_secret: bool) -> Result<Self> {
         if !with_secret && peer::can_tell(listener) {
             return Ok(Self::OwnUser);
@@ -57,7 +58,8 @@ impl Access {
         }
     }
 
-    /// Gives the cookie to set, if any, or else what to tell the client.
+    /// Checks whether a request is allowed. Returns the cookie to set, if any, or as the error the message
+    /// for a refused client.
     pub fn admit(&self, request: &Request) -> Result<Option<String>, &'static str> {
         match self {
             Self::OwnUser => {
@@ -70,7 +72,8 @@ impl Access {
                 is_trusted.then_some(None).ok_or("This is another user's memory. If it is yours, start it with `memrepo browse --secret`.\n")
             }
             Self::Secret { secret, port } => {
-                // A browser sends a cookie to every port, so each server names its own.
+                // A browser sends a host's cookies to all its ports, so the cookie's name includes this
+                // server's port.
                 let cookie = format!("memrepo-{port}={secret}");
                 let cookies = request
                     .headers()

@@ -1,5 +1,5 @@
 // @ts-check
-// Search as you type, and the keyboard. Every page also works without this.
+// Search as you type, and keyboard shortcuts. Every page also works without this script.
 
 const form = /** @type {HTMLFormElement} */ (document.getElementById("search"));
 const box = /** @type {HTMLInputElement} */ (document.getElementById("q"));

@@ -8,7 +8,7 @@ use crate::ops::read::plain;
 /// Unchanged text keeps this many characters on each side of a change.
 const CONTEXT: usize = 160;
 
-/// After this, a coarser diff will do.
+/// The time after which the diff algorithm settles for a coarser result.
 const TIMEOUT: std::time::Duration = std::time::Duration::from_millis(200);
 
 pub struct Run {
@@ -16,7 +16,7 @@ pub struct Run {
     pub text: String,
 }
 
-/// With nothing left out, for reading each side whole.
+/// A diff by lines that keeps all unchanged lines, so that each side can be read whole.
 pub fn lines(old: &str, new: &str) -> Vec<Run> {
     let mut config = similar::TextDiff::configure();
     let diff = config.timeout(TIMEOUT).diff_lines(old, new);
@@ -28,7 +28,7 @@ pub fn lines(old: &str, new: &str) -> Vec<Run> {
         .collect()
 }
 
-/// A list by its items, and anything else by its words.
+/// A diff of two field values: by items for a list, and by words for anything else.
 pub fn values(old: &Value, new: &Value) -> Vec<Run> {
     if !old.is_array() && !new.is_array() {
         let text = |value: &Value| {
@@ -68,8 +68,8 @@ fn words(old: &str, new: &str) -> Vec<Run> {
         .iter_all_changes()
         .map(|change| (change.tag(), change.value()))
         .collect();
-    // A space between two changed words is part of the change, or a rewritten sentence would be
-    // confetti.
+    // A space between two changed words counts as changed, so that a rewritten sentence shows as one change
+    // instead of one for each word.
     let is_changed = |at: usize| {
         changes
             .get(at)

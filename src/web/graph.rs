@@ -7,7 +7,7 @@ use crate::text::{is_unspaced, one_line, shorten, shorten_middle};
 
 const LINE_COLUMNS: usize = 25;
 const ORIGIN_COLUMNS: usize = 32;
-/// How far an arrow runs level on each side of a label's centre.
+/// How far an arrow runs horizontally on each side of its label's centre.
 const UNDER_LABEL: i32 = 24;
 
 pub struct Node {
@@ -28,12 +28,12 @@ pub struct Drawing {
     pub size: Point,
     pub nodes: Vec<Node>,
     pub arrows: Vec<Arrow>,
-    /// The position of the node with the most arrows.
+    /// The index in `nodes` of the node with the most arrows.
     pub hub: usize,
 }
 
 impl Drawing {
-    /// `items` are the diagram's nodes.
+    /// Lays out a diagram. `items` are the diagram's nodes, in the same order.
     pub fn of(diagram: &Diagram, items: Vec<Item>) -> Self {
         let ends: Vec<_> = diagram
             .edges
@@ -78,11 +78,12 @@ impl Drawing {
     }
 }
 
-/// From the side of one box to the side of the other. It runs level through each stop, and so bends
-/// only between columns.
+/// The SVG path of an arrow from the side of one box to the side of another. It runs horizontally through
+/// each point of `route`, and so bends only between columns.
 fn curve(from: Point, route: &[Point], to: Point) -> String {
     let (ahead, half_box) = ((to.x - from.x).signum(), BOX.x / 2 + 1);
-    // Arrows that point left have ports of their own, or nobody could tell whose tip is whose.
+    // Arrows that point left attach lower on the boxes than those that point right. Otherwise it would be
+    // unclear which arrow an arrowhead belongs to.
     let drop = if ahead < 0 { BOX.y / 4 } else { 0 };
     let [from, to] = [from, to].map(|at| Point {
         y: at.y + drop,

@@ -19,7 +19,7 @@ const REVIEW_AT_HOME: usize = 5;
 const REVIEW_ON_ITS_PAGE: usize = 1_000;
 const PLOTTED_DAYS: i64 = 30;
 
-/// A memory that needs a person, with why, and what to do.
+/// A memory that needs a person's review, with the reasons and the next step.
 struct ReviewLine {
     row: Item,
     reasons: String,
@@ -63,7 +63,7 @@ pub fn review(view: &View) -> Result<String> {
 struct Home {
     keeps_sessions: bool,
     store: String,
-    /// Each with when it is due.
+    /// The reminders, each with its due time.
     reminders: Vec<(Item, String)>,
     to_review: usize,
     review: Vec<ReviewLine>,

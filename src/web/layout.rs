@@ -1,4 +1,4 @@
-//! Places a graph's boxes in columns, and finds each edge a way between them.
+//! Places a graph's boxes in columns, and routes each edge between them.
 
 use std::cmp::Reverse;
 use std::collections::BTreeSet;
@@ -6,7 +6,7 @@ use std::collections::BTreeSet;
 use rust_sugiyama::configure::Config;
 
 pub const BOX: Point = Point { x: 196, y: 78 };
-/// A place that is kept free for an edge to pass, with room for its label.
+/// The size of a stop: a space that is kept free for an edge to pass through, with room for its label.
 const STOP: Point = Point { x: 120, y: 10 };
 const GAP: i32 = 16;
 /// Separate parts of a graph stand side by side up to this width.
@@ -22,14 +22,15 @@ pub struct Layout {
     pub size: Point,
     /// The centre of each box.
     pub boxes: Vec<Point>,
-    /// Where each edge passes, from its start. Even stops lie between columns of boxes, odd ones in
-    /// them.
+    /// The centres of each edge's stops, in order from its start. The stops at even indexes lie between
+    /// columns of boxes, and those at odd indexes lie in such columns.
     pub routes: Vec<Vec<Point>>,
 }
 
 impl Layout {
-    /// The crate does not say where it leads an edge. So one run finds the columns, and a second
-    /// places each stop of each edge as a small box. No edge may be a loop.
+    /// Lays out `boxes` boxes and their edges, none of which may join a box to itself. `rust_sugiyama` does
+    /// not report the routes of edges. So one run finds the columns, and a second places each stop of each
+    /// edge as a small box.
     pub fn of(boxes: usize, edges: &[(usize, usize)]) -> Self {
         let columns = columns(boxes, edges);
         let (mut sizes, mut steps, mut routes) = (vec![BOX; boxes], Vec::new(), Vec::new());
@@ -60,11 +61,11 @@ impl Layout {
     }
 }
 
-/// The vertices that hang together, each with its centre.
+/// A connected component of the graph: its vertices, each with its centre.
 type Part = Vec<(usize, Point)>;
 
 fn parts(sizes: &[Point], edges: &[(usize, usize)]) -> Vec<Part> {
-    // The crate works from the top down, so its axes are swapped.
+    // `rust_sugiyama` lays out from top to bottom, so the axes are swapped to get columns.
     let swapped = sizes
         .iter()
         .map(|size| (f64::from(size.y), f64::from(size.x)));
@@ -75,7 +76,7 @@ fn parts(sizes: &[Point], edges: &[(usize, usize)]) -> Vec<Part> {
         .collect();
     let config = Config {
         vertex_spacing: f64::from(GAP),
-        // Fewer crossings, at a cost that only a small graph can bear.
+        // Transposing reduces crossings, but is too slow for a large graph.
         transpose: edges.len() <= 200,
         ..Config::default()
     };
@@ -105,7 +106,8 @@ fn columns(boxes: usize, edges: &[(usize, usize)]) -> Vec<usize> {
     columns
 }
 
-/// Sets the parts in rows, the largest first. Returns each centre, and the size of it all.
+/// Arranges the connected components in rows, largest first. Returns each vertex's centre, and the total
+/// size.
 fn packed(mut parts: Vec<Part>, sizes: &[Point]) -> (Vec<Point>, Point) {
     parts.sort_by_key(|part| {
         (

@@ -14,10 +14,11 @@ use crate::format::markdown::{Heading, headings, parser};
 use crate::ops::read::{self, LinkEnd};
 use crate::stores::View;
 
-/// Each line costs a pass over the snippet.
+/// The most source lines that `plain_snippet` looks at, since each costs a pass over the snippet.
 const MAX_SNIPPET_SOURCE_LINES: usize = 2_000;
 
-/// `path` is the memory's. A first heading that only repeats `title` is left out.
+/// Renders a memory's Markdown as safe HTML. `path` is the memory's file, against which links are resolved. A
+/// first heading that only repeats `title` is left out.
 pub fn render(view: &View, text: &str, path: &str, title: &str) -> Result<String> {
     let repeats = |heading: &Heading| {
         heading.range.start == 0
@@ -100,7 +101,7 @@ pub fn render(view: &View, text: &str, path: &str, title: &str) -> Result<String
                     is_image,
                     title,
                 );
-                // With no words of its own, it would not be seen.
+                // A link without text would be invisible, so it shows its URL.
                 let is_empty = matches!(
                     parsed.peek(),
                     Some(Event::End(TagEnd::Link | TagEnd::Image))
@@ -125,7 +126,8 @@ pub fn render(view: &View, text: &str, path: &str, title: &str) -> Result<String
     Ok(html)
 }
 
-/// A text in which each web address is a link. An address ends before the punctuation of its sentence.
+/// The events for a text, with each web address in it made a link. Punctuation that follows an address is not
+/// part of the link.
 fn with_bare_links<'a>(text: &str) -> Vec<Event<'a>> {
     static ADDRESS: LazyLock<Regex> = LazyLock::new(|| {
         Regex::new(
@@ -149,8 +151,8 @@ fn with_bare_links<'a>(text: &str) -> Vec<Event<'a>> {
     events
 }
 
-/// A snippet's words without their Markdown. The snippet is one line of `source`, in which the marks that
-/// began lines now stand among the words.
+/// A snippet's words without their Markdown. A snippet is part of `source` joined into one line, so marks
+/// that began lines, such as `#` and `-`, stand among its words. `source` shows which words are such marks.
 pub fn plain_snippet(snippet: &str, source: &str) -> String {
     let is_mark =
         |word: &str| word.starts_with("```") || word.chars().all(|c| "#|>-:*".contains(c));
@@ -177,7 +179,8 @@ pub fn plain_snippet(snippet: &str, source: &str) -> String {
     texts.collect()
 }
 
-/// None if it leads nowhere, or somewhere that is not safe.
+/// The URL to use for a link in the memory at `from`. None if the target is missing, or its scheme is not
+/// safe.
 fn destination(view: &View, from: &str, link_type: LinkType, url: &str) -> Result<Option<String>> {
     let anchor = links::anchor_of(url)
         .map(|anchor| format!("#h-{}", encoded(&anchor)))
@@ -203,7 +206,7 @@ fn destination(view: &View, from: &str, link_type: LinkType, url: &str) -> Resul
     })
 }
 
-/// What opens and closes a link or an image. A remote image becomes a link, so that nothing is
+/// The events that open and close a link or an image. A remote image becomes a link, so that nothing is
 /// fetched unasked.
 fn safe_link<'a>(url: Option<String>, is_image: bool, title: &str) -> (Event<'a>, Event<'a>) {
     let Some(url) = url else {

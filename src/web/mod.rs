@@ -104,7 +104,8 @@ pub fn serve(listener: TcpListener, access: Access, open: Opener) -> Result<()> 
     })?)
 }
 
-/// Another site can point a name of its own at this address, so only our own names are answered.
+/// Checks each request's host name, method and access, and adds the security headers to the response. Only
+/// loopback names are answered, since another site can point its own name at this address (DNS rebinding).
 async fn guard(State(access): State<Access>, request: Request, next: Next) -> Response {
     let host = request
         .headers()
@@ -173,7 +174,7 @@ fn html(store: Store, page: impl FnMut(&View) -> Result<String>) -> Response {
     read(store, page).map_or_else(|error| failure(&error), |page| Html(page).into_response())
 }
 
-/// A deleted memory is still not found, and its page has its history.
+/// Serves a memory's page. A deleted memory gets the status 404, with its history as the page.
 async fn memory(store: Store, Path(name): Path<String>) -> Response {
     match read(store.clone(), |view| pages::memory(view, &name)) {
         Ok(page) => Html(page).into_response(),
@@ -186,7 +187,8 @@ async fn memory(store: Store, Path(name): Path<String>) -> Response {
     }
 }
 
-/// Only an image is shown. Anything else is a download, so that no page of the store's runs here.
+/// Serves an attachment. Only images are shown inline. Anything else is a download, so that no HTML from the
+/// store runs in this origin.
 async fn file(
     store: Store,
     Path(file): Path<String>,

@@ -28,7 +28,7 @@ const DRAWN: usize = 24;
 /// A field's name, and how its value changed.
 type FieldDiff = (String, Vec<Run>);
 
-/// Citations without their hashes.
+/// The cited locations in a `cites` field, without their hashes. None for any other field.
 fn cited(key: &str, value: &Value) -> Option<String> {
     let citations = citation::parse(value).filter(|_| key == Key::Cites.name())?;
     Some(
@@ -45,20 +45,20 @@ fn cited(key: &str, value: &Value) -> Option<String> {
 struct MemoryPage<'a> {
     row: Item,
     heading: String,
-    /// The other files that have its slug.
+    /// The other files that have this memory's slug.
     namesakes: Vec<Item>,
     memory: &'a Memory,
-    /// Rendered, and safe.
+    /// The body as HTML that is safe to insert without escaping.
     body: String,
     why: Option<String>,
     facts: Vec<(String, String)>,
     outgoing: Vec<EdgeLine>,
     incoming: Capped<EdgeLine>,
-    /// The field, and how it differs from the shown side to the other.
+    /// Each field with a conflict, and the diff from the side that is shown to the other side.
     conflicts: Vec<FieldDiff>,
     code: CodeNews,
     changed_lines: Vec<String>,
-    /// The address and the start of the prompt at which an agent saved it.
+    /// The URL of the session turn in which an agent saved the memory, and the start of that turn's prompt.
     origin: Option<(String, String)>,
     file: String,
 }
@@ -84,7 +84,8 @@ impl EdgeLine {
     }
 }
 
-/// Of two files that share a slug, that names the likely original, and the path names the other.
+/// The memory that a name in a URL refers to. If two files share a slug, the slug gives the likely original,
+/// and the other is reached by its path.
 fn named(view: &View, name: &str) -> Result<Row> {
     view.link_target(name)?
         .map_or_else(|| view.resolve(name), Ok)
@@ -93,7 +94,8 @@ fn named(view: &View, name: &str) -> Result<Row> {
 pub fn memory(view: &View, slug: &str) -> Result<String> {
     let entry = view.entry(&named(view, slug)?)?;
     let Entry { row, memory, .. } = &entry;
-    // A title is shown whole. A first line that stands for one is in the text below.
+    // An explicit title is shown whole. A first line that serves as the title is shortened, since the body
+    // shows it in full.
     let heading = memory
         .given_title()
         .map_or(headline(&row.title), |title| one_line(&title));
@@ -195,7 +197,8 @@ struct History {
     /// Each commit with the fields that it changed.
     commits: Capped<(LogEntry, Vec<FieldDiff>)>,
     is_uncommitted: bool,
-    /// A project's memory is committed with the code, which is not listed here. This command lists it.
+    /// The `git log` command for a memory of a project store. Such a memory is committed with the code, and
+    /// this page does not list those commits.
     git_log: Option<String>,
 }
 
@@ -258,7 +261,7 @@ struct Domain<'a> {
     triggers: Vec<(&'static str, Vec<String>)>,
     memories: usize,
     rules: Vec<Item>,
-    /// Newest first, each with its rationale.
+    /// The domain's decisions, newest first, each with its rationale.
     decisions: Capped<(Item, String)>,
     kinds: std::collections::BTreeMap<Kind, usize>,
     latest: Vec<Item>,
@@ -315,7 +318,7 @@ pub fn domain(view: &View, name: &str) -> Result<String> {
 #[derive(Template)]
 #[template(path = "graph.html", config = "src/web/askama.toml")]
 struct Graph<'a> {
-    /// The memory in the middle. With none, it is the domain's diagram.
+    /// The memory in the middle of the diagram. None for the diagram of a whole domain.
     centre: Option<Item>,
     domain: &'a str,
     caption: Option<String>,

@@ -11,7 +11,7 @@ use crate::stores::View;
 use crate::text::{one_line, shorten};
 use std::path::Path;
 
-/// A memory as a page names it.
+/// A memory as pages list it, with its URL and its status marks.
 pub struct Item {
     pub row: Row,
     pub url: String,
@@ -41,7 +41,8 @@ impl Item {
         })
     }
 
-    /// Its store and its agent. Empty for what the user wrote in their own store.
+    /// A label with the memory's store and the agent that wrote it. Empty for what the user wrote in their
+    /// own store.
     pub fn origin(&self) -> String {
         let store = (!self.is_own()).then(|| self.store.to_string());
         let agent = self.by.as_ref().map(|agent| {
@@ -70,7 +71,8 @@ impl Item {
     }
 }
 
-/// By its slug, unless that leads to another file which has it too.
+/// The URL of a memory's page. It uses the slug, unless that leads to another file with the same slug, and
+/// then the path.
 pub fn url_of(view: &View, row: &Row) -> Result<String> {
     let is_its_own = view
         .first()
@@ -97,7 +99,8 @@ pub fn headline(text: &str) -> String {
     shorten(&one_line(text), 140)
 }
 
-/// Kinds come in a few colours. Their names tell the rest.
+/// The CSS class that gives a kind its colour. Related kinds share a colour, and are told apart by their
+/// names.
 pub fn family(kind: &Kind) -> &'static str {
     match kind {
         Kind::Decision | Kind::DecisionNote | Kind::Option => "decided",

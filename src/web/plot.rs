@@ -1,10 +1,10 @@
-//! The characters that hooks gave, as a bar for each day.
+//! A bar chart of how many characters the hooks gave to agents on each day.
 
 use crate::ops::upkeep::Totals;
 use crate::text::count;
 
 const HEIGHT: usize = 60;
-/// From the left side of one bar to that of the next.
+/// The distance from the left side of one bar to that of the next.
 const STEP: usize = 9;
 
 pub struct Bar {
@@ -18,7 +18,7 @@ pub struct Bar {
 pub struct Plot {
     pub width: usize,
     pub height: usize,
-    /// The characters of the highest bar.
+    /// The number of characters that the highest bar stands for.
     pub most: usize,
     pub bars: Vec<Bar>,
 }

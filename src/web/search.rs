@@ -1,4 +1,4 @@
-//! The search page, which is also the way through long lists.
+//! The search page, which also pages through long lists of memories.
 
 use askama::Template;
 use serde::Deserialize;
@@ -26,9 +26,11 @@ pub struct SearchForm {
     tag: String,
     by: String,
     week: String,
-    /// Empty for none of them, `only` for no others, and anything else for both.
+    /// Whether archived memories are listed: empty leaves them out, `only` lists nothing else, and any other
+    /// value lists both live and archived ones.
     archived: String,
-    /// `oldest` turns a list round. A search by words has the best first in any case.
+    /// The order of a listing: oldest first for `oldest`, and otherwise newest first. A search by words
+    /// always has the best hit first.
     order: String,
     page: String,
 }
@@ -94,17 +96,17 @@ struct Search<'a> {
     form: &'a SearchForm,
     domains: Vec<(String, usize)>,
     agents: Vec<(String, usize)>,
-    /// Each with its snippet, and what has happened to its code.
+    /// The hits, each with its snippet and what has happened to the code that it cites.
     hits: Vec<(Item, String, Option<String>)>,
     status: String,
-    /// Links to other pages: the relation, the word and the address.
+    /// The links to other pages of results, each as its `rel` attribute, its text and its URL.
     pages: Vec<(&'static str, &'static str, String)>,
-    /// The same search among the archived, if that finds any.
+    /// The URL of this search among archived memories, if it finds any there.
     in_archive: Option<String>,
     sessions_match: bool,
 }
 
-/// Browsing stamps no read.
+/// Renders the search page. Browsing does not record the hits as read.
 pub fn search(view: &View, form: &SearchForm) -> Result<String> {
     let agents = Filter {
         by: Some(Author::AnyAgent),

@@ -18,7 +18,7 @@ const MAX_HITS: usize = 30;
 #[serde(default)]
 pub struct SessionsForm {
     q: String,
-    /// The list begins at this time.
+    /// The time from which the list runs backwards, for paging to older sessions.
     until: String,
 }
 
@@ -27,9 +27,10 @@ pub struct SessionsForm {
 struct List<'a> {
     query: &'a str,
     is_kept: bool,
-    /// Each with the heading that begins before it, if any, and its snippet.
+    /// The sessions, each with a date heading if it is the first listed for its day, and with its search
+    /// snippet.
     rows: Vec<(Option<String>, Summary, String)>,
-    /// When the first session ended that is not listed.
+    /// The end time of the newest session that did not fit on this page, where the next page begins.
     older: Option<Moment>,
 }
 

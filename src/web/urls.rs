@@ -2,7 +2,7 @@
 
 use percent_encoding::{AsciiSet, NON_ALPHANUMERIC, utf8_percent_encode};
 
-/// Text as one part of an address.
+/// Percent-encodes text for use as one component of a URL.
 pub fn encoded(text: &str) -> String {
     const ESCAPED: &AsciiSet = &NON_ALPHANUMERIC.remove(b'.').remove(b'-').remove(b'_');
     utf8_percent_encode(text, ESCAPED).to_string()
@@ -23,7 +23,7 @@ pub fn image_type(path: &str) -> Option<&'static str> {
     })
 }
 
-/// For a reference such as `sessions:NAME#3`, whose turn becomes the place on the page.
+/// The URL for a session reference such as `sessions:NAME#3`. The turn becomes the URL's fragment.
 pub fn session_url(reference: &str) -> String {
     let bare = reference
         .split_once(':')
