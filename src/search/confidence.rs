@@ -4,8 +4,7 @@
 
 use serde::Serialize;
 
-/// The least confidence that the best hit needs for an agent to get anything. A long memory then comes as one
-/// line.
+/// The least confidence that the best hit needs for an agent to get any memory at all.
 pub const MIDDLING: f64 = 0.42;
 /// The least confidence at which an agent gets a long memory's text or its best passage, instead of one line.
 pub const STRONG: f64 = 0.75;

@@ -287,8 +287,8 @@ pub struct Similarities {
 }
 
 impl Similarities {
-    /// A memory's similarity to the question, scaled so that an average memory gets 0 and the nearest at most
-    /// 1. None if the memory has no vector.
+    /// A memory's similarity to the question, from 0 for an average memory up to 1 for the nearest. None if
+    /// the memory has no vector.
     pub fn of(&self, id: Id) -> Option<f64> {
         Some(f64::from((self.cosines.get(&id)? - self.usual) / (self.best - self.usual)).max(0.0))
     }
