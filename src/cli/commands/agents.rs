@@ -140,9 +140,9 @@ pub struct Context {
         allow_hyphen_values = true
     )]
     error: Option<String>,
-    /// The host whose hooks are shown
-    #[arg(long, default_value = "claude-code", value_parser = setup::host_parser())]
-    agent: &'static dyn Host,
+    /// Show it as this host gets it, without the rules that it loads from its own files
+    #[arg(long, value_parser = setup::host_parser())]
+    agent: Option<&'static dyn Host>,
 }
 
 impl Context {
@@ -151,7 +151,9 @@ impl Context {
         let repo = CodeRepo::at(&folder);
         let (mut seen, prompt) = (Seen::default(), app.optional_text(&self.prompt)?);
         let error = app.optional_text(&self.error)?;
-        hook::fit_to_host(&mut seen, self.agent, &folder);
+        if let Some(host) = self.agent {
+            hook::fit_to_host(&mut seen, host, &folder);
+        }
         let mut tool = ToolUse {
             files: self.file.iter().map(|file| folder.join(file)).collect(),
             command: self.command.as_deref().map(|line| (line, folder.as_path())),

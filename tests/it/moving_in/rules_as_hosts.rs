@@ -20,7 +20,7 @@ fn in_order(text: &str, words: &str) -> String {
 
 #[track_caller]
 fn for_prompt(shop: &Shop, prompt: &str) -> String {
-    shop.cmd("context --agent claude-desktop").arg(prompt).ok().stdout
+    shop.cmd("context").arg(prompt).ok().stdout
 }
 
 #[test]
@@ -75,7 +75,7 @@ fn the_users_file_takes_in_what_lies_beside_its_real_place() {
     .unwrap();
     w.ok("import rules ~");
     assert_eq!(
-        in_order(&w.ok("context --agent claude-desktop").stdout, "Eels Herons Otters"),
+        in_order(&w.ok("context").stdout, "Eels Herons Otters"),
         "Herons Otters Eels"
     );
 }
