@@ -28,6 +28,12 @@ jobs:
         run: sudo sysctl kernel.apparmor_restrict_unprivileged_userns=0
       - run: cargo clippy --locked --all-targets -- -D warnings
       - run: cargo test --locked --no-fail-fast
+      - name: Tell the release job that this system has passed
+        if: github.ref_type == 'tag'
+        uses: actions/upload-artifact@v4
+        with:
+          name: passed-${{ matrix.os }}
+          path: Cargo.toml
 
   oldest-rust:
     runs-on: ubuntu-latest
@@ -38,13 +44,14 @@ jobs:
           rustup toolchain install --profile minimal "$version"
           cargo "+$version" check --locked
 
-  binary:
+  packages:
     if: github.ref_type == 'tag'
     strategy:
+      fail-fast: false
       matrix:
         include:
-          # An old Ubuntu, since a binary needs the glibc that it was built with, or a later one.
-          - { os: ubuntu-22.04, target: x86_64-unknown-linux-gnu }
+          - { os: ubuntu-latest, target: x86_64-unknown-linux-gnu }
+          - { os: ubuntu-latest, target: aarch64-unknown-linux-gnu }
           - { os: macos-latest, target: aarch64-apple-darwin }
           - { os: macos-latest, target: x86_64-apple-darwin }
           - { os: windows-latest, target: x86_64-pc-windows-msvc }
@@ -53,25 +60,22 @@ jobs:
       TARGET: ${{ matrix.target }}
     steps:
       - uses: actions/checkout@v4
+      - uses: actions/setup-python@v5
+        with:
+          python-version: "3.12"
+      - run: pip install --requirement .ci/package-tools.txt
       - run: rustup target add "$TARGET"
-      - run: cargo build --locked --release --target "$TARGET"
-      - name: Pack
-        run: |
-          archive=$PWD/memrepo-$GITHUB_REF_NAME-$TARGET
-          cd "target/$TARGET/release"
-          if [[ $RUNNER_OS == Windows ]]; then
-            7z a "$archive.zip" memrepo.exe
-          else
-            tar -czf "$archive.tar.gz" memrepo
-          fi
+      - run: bash .ci/package "$TARGET"
       - uses: actions/upload-artifact@v4
         with:
-          name: ${{ matrix.target }}
-          path: memrepo-*
+          name: ${{ matrix.os }}-${{ matrix.target }}
+          path: target/packages/*
           if-no-files-found: error
 
+  # A platform whose build or tests have failed is left out, and the others are released all the same.
   release:
-    needs: [test, oldest-rust, binary]
+    needs: [test, packages]
+    if: ${{ !cancelled() && github.ref_type == 'tag' }}
     runs-on: ubuntu-latest
     permissions:
       contents: write
@@ -79,12 +83,22 @@ jobs:
       GH_TOKEN: ${{ github.token }}
       GH_REPO: ${{ github.repository }}
     steps:
+      - uses: actions/checkout@v4
       - uses: actions/download-artifact@v4
         with:
-          merge-multiple: true
-      - run: sha256sum memrepo-* > SHA256SUMS
-      - name: Attach the binaries to the tag's release
+          path: artifacts
+      - name: Gather the packages of the systems whose tests have passed
+        run: |
+          shopt -s nullglob
+          mkdir packages
+          for mark in artifacts/passed-*; do
+            for file in "artifacts/${mark#artifacts/passed-}"-*/*; do cp "$file" packages; done
+          done
+          compgen -G "packages/*.whl"
+          node .ci/npm/pack.js packages
+          (cd packages && sha256sum memrepo-* > SHA256SUMS)
+      - name: Attach them to a draft of the tag's release
         run: |
           gh release view "$GITHUB_REF_NAME" > /dev/null ||
-            gh release create "$GITHUB_REF_NAME" --verify-tag --generate-notes
-          gh release upload --clobber "$GITHUB_REF_NAME" memrepo-* SHA256SUMS
+            gh release create "$GITHUB_REF_NAME" --verify-tag --draft --notes-file docs/changelog.md
+          gh release upload --clobber "$GITHUB_REF_NAME" packages/*
