@@ -1,4 +1,4 @@
-//! The commands, how `--help` groups them, and the arguments that several of them share.
+//! The arguments that several commands share.
 
 use std::path::PathBuf;
 use std::str::FromStr;
@@ -14,7 +14,7 @@ use crate::stores::Selection;
 
 #[derive(Args, Clone, Default)]
 pub struct Global {
-    /// The store to use, by its folder or its name, in place of $MEMREPO_DIR or the default
+    /// Use this store, and not $MEMREPO_DIR or the default
     #[arg(long, global = true, value_name = "DIR|NAME", value_parser = crate::cli::user_config::path_parser(), display_order = 900)]
     pub store: Option<PathBuf>,
     /// Print the result as JSON

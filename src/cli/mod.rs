@@ -11,6 +11,7 @@ mod hints;
 mod importing;
 #[cfg(feature = "model")]
 mod model;
+mod one_kind;
 mod output;
 mod pager;
 mod render;
@@ -52,8 +53,17 @@ fn is_hook(args: &[OsString]) -> bool {
 
 fn execute(args: Vec<OsString>) -> ExitCode {
     // Only help and errors need the description of every command, which takes a while to build.
-    let parsed = Cli::try_parse_from(&args)
-        .or_else(|_| Cli::from_arg_matches(&commands::command().try_get_matches_from(args)?));
+    let parsed = Cli::try_parse_from(&args).or_else(|_| {
+        let wants_all = args
+            .windows(2)
+            .any(|pair| (pair[0] == "help" || pair[0] == "--help") && pair[1] == "--all");
+        Cli::from_arg_matches(&match wants_all {
+            true => {
+                commands::command_with_full_help().try_get_matches_from(["memrepo", "--help"])?
+            }
+            false => commands::command().try_get_matches_from(args)?,
+        })
+    });
     let cli = match parsed {
         Ok(cli) => cli,
         Err(usage) => {

@@ -9,7 +9,9 @@ use std::time::Duration;
 use rusqlite::config::DbConfig;
 use rusqlite::{Connection, params};
 
-const SCHEMA: &str = "PRAGMA journal_mode = WAL; PRAGMA synchronous = OFF;
+use crate::index::database::journal_mode;
+
+const SCHEMA: &str = "PRAGMA synchronous = OFF;
     CREATE TABLE IF NOT EXISTS facts (sort INTEGER, key TEXT, value TEXT, PRIMARY KEY (sort, key)) WITHOUT ROWID";
 /// The size from which the write-ahead log is checkpointed on close. The log is kept small, since each
 /// process reads all of it when it starts.
@@ -45,6 +47,7 @@ impl Cache {
                 DbConfig::SQLITE_DBCONFIG_NO_CKPT_ON_CLOSE,
                 log < MAX_LOG_BYTES,
             )?;
+            db.pragma_update(None, "journal_mode", journal_mode(file))?;
             db.execute_batch(SCHEMA).map(|()| db)
         };
         let opened = file.and_then(|file| {

@@ -21,7 +21,7 @@ pub fn locate(repo: &CodeRepo, folder: &Path, given: &str) -> Result<String> {
     match repo.relative(place).filter(|path| !path.is_empty()) {
         Some(path) => Ok(path),
         None => {
-            bail!("{} is no file inside the repository {}", shorten(&given, 200), repo.root().display(); "give a path inside it")
+            bail!("{} is not a file inside the repository {}", shorten(&given, 200), repo.root().display(); "give a path inside it")
         }
     }
 }

@@ -144,7 +144,7 @@ impl History<'_> {
             // because one of its files was.
             Some(most)
                 if 2 * most.len() >= sample.count()
-                    || self.holds_only(&most[0], folder, &files) =>
+                    || self.mostly_holds(&most[0], folder, &files) =>
             {
                 PathState::Moved(most[0].clone())
             }
@@ -155,7 +155,7 @@ impl History<'_> {
 
     /// Whether most files below `place` have the same relative paths as files that were below `folder`. This
     /// detects the move of a folder that, over the years, lost more files than it still had when it moved.
-    fn holds_only(&self, place: &str, folder: &str, old: &[String]) -> bool {
+    fn mostly_holds(&self, place: &str, folder: &str, old: &[String]) -> bool {
         let there: Vec<_> = self
             .tracked()
             .iter()
@@ -201,9 +201,7 @@ impl History<'_> {
             .known
             .gap
             .get_or_init(|| match self.read_new_commits() {
-                None => {
-                    Some("the history is too long to read in passing; `memrepo check` reads it")
-                }
+                None => Some("reading git's history took too long; `memrepo check` reads it"),
                 Some(()) => self.git.is_shallow().then_some(SHALLOW),
             })
     }

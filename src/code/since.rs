@@ -20,9 +20,9 @@ impl<'r> Since<'r> {
     pub fn new(repo: &'r CodeRepo, revision: &str) -> Result<Self> {
         let found = repo
             .git()
-            .and_then(|git| Some((git, git.parting_from(revision)?)));
+            .and_then(|git| Some((git, git.merge_base_with(revision)?)));
         let Some((git, base)) = found else {
-            bail!("{revision:?} is no revision of this repository"; "fetch it first; a shallow clone, as in CI, may lack it");
+            bail!("{revision:?} is not a revision of this repository"; "fetch it first; a shallow clone, as in CI, may lack it");
         };
         Ok(Self {
             repo,

@@ -57,7 +57,7 @@ impl History<'_> {
             !lacks(branch)
                 && self
                     .git
-                    .parting_from(branch)
+                    .merge_base_with(branch)
                     .is_some_and(|base| lacks(&base))
         };
         // A branch that was squashed into this one still counts as unmerged.

@@ -22,6 +22,7 @@ const PROJECTION: u32 = 6;
 pub const TIMEOUT: Duration = Duration::from_secs(120);
 /// Each process reads the whole write-ahead log when it starts.
 const MAX_LOG_BYTES: u64 = 256 << 10;
+const WAL: &str = "WAL";
 
 pub struct Database {
     pub(super) db: Connection,
@@ -77,6 +78,16 @@ impl From<rusqlite::Error> for Error {
     }
 }
 
+/// The `journal_mode` for a database in this file. A write-ahead log lets readers go on during a write, but its users
+/// share memory, which processes on different machines cannot. So a network share gets a plain journal.
+pub fn journal_mode(file: &Path) -> &'static str {
+    if file.parent().is_some_and(platform::is_local) {
+        WAL
+    } else {
+        "DELETE"
+    }
+}
+
 /// Covers the hash function too, since names and buckets are stored as hashes.
 fn version() -> i32 {
     (hash::hash((SCHEMA, PROJECTION)) >> 33) as i32 | 1
@@ -89,7 +100,7 @@ impl Database {
             .state(StateFile::Index)
             .prepare()
             .map_err(unwritable)?;
-        let db = Connection::open(&path)?;
+        let (db, mode) = (Connection::open(&path)?, journal_mode(&path));
         db.busy_timeout(timeout)?;
         // A checkpoint at every exit would cost two flushes.
         db.set_db_config(DbConfig::SQLITE_DBCONFIG_NO_CKPT_ON_CLOSE, true)?;
@@ -103,7 +114,11 @@ impl Database {
             path: Some(path),
             timeout,
         };
-        index.ensure_schema()?;
+        // The mode is kept in the file, which may have been copied from a local disk.
+        if mode != WAL {
+            index.db.pragma_update(None, "journal_mode", mode)?;
+        }
+        index.ensure_schema(mode)?;
         Ok(index)
     }
 
@@ -125,7 +140,7 @@ impl Database {
                     .is_ok())
         };
         if !(copy && copied().unwrap_or(false)) {
-            index.ensure_schema()?;
+            index.ensure_schema("MEMORY")?;
         }
         Ok(index)
     }
@@ -135,13 +150,13 @@ impl Database {
         self.path.as_deref().and_then(identity) == self.identity
     }
 
-    fn ensure_schema(&self) -> Result<()> {
+    fn ensure_schema(&self, journal_mode: &str) -> Result<()> {
         if stored_version(&self.db)? == version() {
             return Ok(());
         }
         // Two processes that switch a new file to WAL at once make one of them fail without
         // waiting.
-        let switch = || self.db.pragma_update(None, "journal_mode", "WAL");
+        let switch = || self.db.pragma_update(None, "journal_mode", journal_mode);
         process::wait_until(self.timeout.min(Duration::from_secs(1)), || {
             !switch().is_err_and(|e| e.sqlite_error_code() == Some(ErrorCode::DatabaseBusy))
         });
@@ -171,7 +186,7 @@ impl Database {
             db.execute_batch("VACUUM; PRAGMA wal_checkpoint(TRUNCATE)")
         };
         if reset().is_err_and(|error| error.sqlite_error_code() != Some(ErrorCode::DatabaseBusy)) {
-            for suffix in ["-wal", "-shm", ""] {
+            for suffix in ["-wal", "-shm", "-journal", ""] {
                 let _ = fs::remove_file(beside(&path, suffix));
             }
         }

@@ -42,7 +42,10 @@ pub fn of(memory: &Memory, title: &str) -> Vec<(i64, Naming)> {
         .filter_map(words_only)
         .collect();
     // A link that spells a file's name must win over one that spells another note's title.
-    respelled.retain(|words| name_key(words) != name_key(title) || page.as_deref().and_then(words_only).as_ref() == Some(words));
+    respelled.retain(|words| {
+        name_key(words) != name_key(title)
+            || page.as_deref().and_then(words_only).as_ref() == Some(words)
+    });
     let site_names = slug::of_site(&memory.fields).into_iter().chain(permalink);
     let kinds = [
         (vec![memory.slug()], Naming::Slug),

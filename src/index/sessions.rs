@@ -17,7 +17,7 @@ const SCHEMA: &str = include_str!("sessions.sql");
 /// Raise this when the same digest would give other rows or terms than before.
 const PROJECTION: u32 = 2;
 /// A spare number in the header of an SQLite file.
-const PURGE_MARK: &str = "application_id";
+const COMPACTION_MARK: &str = "application_id";
 const TURN_BITS: u32 = 16;
 const MAX_TURNS: usize = 1 << TURN_BITS;
 const ROW: &str = "SELECT id, name, session, agent, folder, repo, branch, started, ended, typed, lengths FROM digests";
@@ -151,7 +151,7 @@ impl SessionIndex {
         Ok(())
     }
 
-    /// The digest is no longer found. Its words leave the file only at [`Self::purge`], or some later merge.
+    /// The digest is no longer found. Its words leave the file only at [`Self::compact`], or some later merge.
     pub fn remove(&self, name: &str) -> Result<()> {
         for row in self.rows("WHERE name = ?", [name])? {
             let first = row.id << TURN_BITS;
@@ -166,16 +166,17 @@ impl SessionIndex {
     }
 
     /// Notes that what has been removed was deleted for good, and must leave the file.
-    pub fn mark_for_purge(&self) -> Result<()> {
-        Ok(self.0.pragma_update(None, PURGE_MARK, 1)?)
+    pub fn mark_for_compaction(&self) -> Result<()> {
+        Ok(self.0.pragma_update(None, COMPACTION_MARK, 1)?)
     }
 
     /// Rewrites the terms if they are marked for that. It takes too long for a hook.
-    pub fn purge(&self) -> Result<()> {
+    pub fn compact(&self) -> Result<()> {
         let is_marked: bool = self
             .0
-            .pragma_query_value(None, PURGE_MARK, |row| row.get(0))?;
-        let sql = format!("INSERT INTO words (words) VALUES ('optimize'); PRAGMA {PURGE_MARK} = 0");
+            .pragma_query_value(None, COMPACTION_MARK, |row| row.get(0))?;
+        let sql =
+            format!("INSERT INTO words (words) VALUES ('optimize'); PRAGMA {COMPACTION_MARK} = 0");
         Ok(is_marked
             .then(|| self.0.execute_batch(&sql))
             .transpose()

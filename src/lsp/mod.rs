@@ -2,11 +2,12 @@
 
 mod answers;
 mod position;
+mod stdio;
 
 use std::collections::{BTreeMap, BTreeSet};
 use std::path::{Path, PathBuf};
 
-use lsp_server::{Connection, ErrorCode, Message, Notification, Request, Response};
+use lsp_server::{ErrorCode, Message, Notification, Request, Response};
 use serde_json::{Value, json};
 
 use self::position::Lines;
@@ -14,7 +15,7 @@ use crate::error::{Error, Result};
 use crate::platform::uri;
 use crate::stores::{Opener, ServerStores, View};
 
-/// For a file, or None for the whole workspace: the store to ask, and how to open it.
+/// A function that gives the store for a file, or with None for the whole workspace, and how to open that store.
 pub type Stores = Box<dyn Fn(Option<&Path>) -> Result<(PathBuf, Opener)>>;
 
 struct Server {
@@ -29,7 +30,7 @@ struct Server {
 
 /// Serves on stdin and stdout until the editor ends it.
 pub fn serve(stores: Stores) -> Result<()> {
-    let (connection, threads) = Connection::stdio();
+    let (connection, writer) = stdio::connect();
     let failed = |error: lsp_server::ProtocolError| {
         Error::new(error.to_string()).hint("an editor starts this; see docs/editors.md")
     };
@@ -67,7 +68,7 @@ pub fn serve(stores: Stores) -> Result<()> {
         }
     }
     drop(connection);
-    Ok(threads.join()?)
+    Ok(writer.join().unwrap_or(Ok(()))?)
 }
 
 impl Server {
@@ -107,15 +108,21 @@ impl Server {
         self.waiting.insert(uri);
     }
 
-    /// Code is looked for around a source file, and for a memory around the workspace.
+    /// Runs `read` on the stores for a file. Cited code is looked for around a source file, and for a memory's file
+    /// around the workspace.
     fn read<T>(
         &mut self,
         file: Option<&Path>,
         mut read: impl FnMut(&View, &BTreeMap<String, String>) -> Result<T>,
     ) -> Result<T> {
         let (root, open) = (self.stores)(file.or(self.workspace.as_deref()))?;
+        // An editor spells a path in its own way, such as without Windows's `\\?\`.
+        let is_in_store = |file: &Path| {
+            file.ancestors()
+                .any(|folder| same_file::is_same_file(folder, &root).unwrap_or(false))
+        };
         let outside = file
-            .filter(|file| !file.starts_with(&root))
+            .filter(|file| !is_in_store(file))
             .and_then(|file| file.ancestors().find(|folder| folder.is_dir()));
         let folder = outside.map(Path::to_owned).or(self.workspace.clone());
         self.sessions

@@ -85,9 +85,19 @@ pub fn is_local(folder: &std::path::Path) -> bool {
     rustix::fs::statfs(folder).is_ok_and(|found| TYPES.contains(&(found.f_type as u32)))
 }
 
-#[cfg(not(target_os = "linux"))]
-pub fn is_local(_: &std::path::Path) -> bool {
-    false
+#[cfg(target_vendor = "apple")]
+pub fn is_local(folder: &std::path::Path) -> bool {
+    const MNT_LOCAL: u32 = 0x1000;
+    rustix::fs::statfs(folder).is_ok_and(|found| found.f_flags & MNT_LOCAL != 0)
+}
+
+/// On Windows, a mapped drive resolves to the path of its share. Other systems cannot tell.
+#[cfg(not(any(target_os = "linux", target_vendor = "apple")))]
+pub fn is_local(folder: &std::path::Path) -> bool {
+    cfg!(windows)
+        && folder
+            .canonicalize()
+            .is_ok_and(|real| !real.to_string_lossy().starts_with(r"\\?\UNC\"))
 }
 
 /// The metadata that shows whether a file has changed. A field that the system does not report is zero.

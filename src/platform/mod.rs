@@ -21,7 +21,7 @@ pub use self::file_system::{
 pub use self::flush::{flush, flush_one};
 pub use self::homes::Homes;
 pub use self::names::{entry_name, other_spelling};
-pub use self::program::own_path;
+pub use self::program::{is_in_cache, own_path};
 
 /// 128 random bits in hexadecimal, which nobody can guess.
 pub fn random_token() -> std::io::Result<String> {

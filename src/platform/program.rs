@@ -38,3 +38,26 @@ fn find() -> Option<PathBuf> {
             .unwrap_or(program),
     )
 }
+
+/// Whether a program lies where a runner such as `uvx` or `npx` unpacks it for one run, and later deletes it.
+pub fn is_in_cache(program: &Path) -> bool {
+    const FOLDERS: [&str; 7] = [
+        "_npx",
+        "dlx",
+        ".cache",
+        "Cache",
+        "Caches",
+        "cache",
+        "archive-v0",
+    ];
+    let mut folders = program
+        .ancestors()
+        .skip(1)
+        .filter_map(|folder| folder.file_name()?.to_str());
+    let mut named = ["XDG_CACHE_HOME", "UV_CACHE_DIR"]
+        .into_iter()
+        .filter_map(super::env::variable);
+    folders.any(|name| {
+        FOLDERS.contains(&name) || name.starts_with("bunx-") || name.starts_with("dlx-")
+    }) || named.any(|cache| program.starts_with(cache))
+}

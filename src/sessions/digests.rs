@@ -102,7 +102,7 @@ impl Digests {
         self.index.write(|| {
             self.index
                 .remove(name)
-                .and_then(|()| self.index.mark_for_purge())
+                .and_then(|()| self.index.mark_for_compaction())
         })
     }
 
@@ -119,7 +119,7 @@ impl Digests {
     }
 
     /// Brings the index up to date with the files, which the user may have edited or deleted. Words that the
-    /// user removed are also purged from the index's file.
+    /// user removed are also taken out of the index's file.
     pub fn refresh(&self) -> Result<()> {
         let (mut indexed, mut changed, mut has_edits) = (self.index.stamps()?, Vec::new(), false);
         for (name, stamp) in self.on_disk() {
@@ -134,9 +134,9 @@ impl Digests {
         if has_edits || !indexed.is_empty() {
             self.index
                 .write(|| indexed.keys().try_for_each(|name| self.index.remove(name)))?;
-            self.index.mark_for_purge()?;
+            self.index.mark_for_compaction()?;
         }
-        self.index.purge()
+        self.index.compact()
     }
 
     pub(super) fn reindex(&self, names: &[String]) -> Result<()> {

@@ -87,7 +87,7 @@ impl<'a> Update<'a> {
         }
         let digests = self.digests;
         let outcome = self.finish(began, usize::MAX)?;
-        digests.index.purge().map(|()| outcome)
+        digests.index.compact().map(|()| outcome)
     }
 
     /// Deletes the digests of the sessions that worked in an excluded folder. The ledger is checked too,

@@ -70,7 +70,7 @@ pub fn ignored_by_code(root: &Path, path: &str) -> Option<Error> {
     let file = format!("{PROJECT_FOLDER}/{path}");
     ForeignRepo::open(root.parent()?)?.ignores(&file).then(|| {
         Error::new(format!(
-            "git ignores {file}, so it would never be committed, and would go with this work tree"
+            "git ignores {file}, so it would never be committed, and would be lost when this work tree is removed"
         ))
         .hint(format!(
             "take out the rule that `git check-ignore -v --no-index {file}` names"

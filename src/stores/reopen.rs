@@ -26,7 +26,7 @@ impl ServerStores {
         let done = std::panic::catch_unwind(std::panic::AssertUnwindSafe(|| work(&mut stores)));
         self.stores = done.is_ok().then_some(stores);
         done.unwrap_or_else(|_| {
-            Err(Error::new("memrepo met a fault of its own").hint("please report it"))
+            Err(Error::new("internal error in memrepo").hint("please report it"))
         })
     }
 }

@@ -43,7 +43,14 @@ pub fn helps(w: &World, args: &str) -> Vec<Help> {
         args.split_whitespace().count() < 5,
         "help nests without end: {args}"
     );
-    let text = w.cmd(args).arg("--help").ok().stdout;
+    let text = w.cmd(args).arg("--help");
+    let text = if args.is_empty() {
+        text.arg("--all")
+    } else {
+        text
+    }
+    .ok()
+    .stdout;
     let names = subcommands(&text);
     let below: Vec<_> = names
         .iter()

@@ -2,8 +2,8 @@
 
 use serde_json::{Value, json};
 
-use crate::kinds::{CORRECTIONS, records};
-use crate::revise::{NONE, committed, edges, path_of, seed, store};
+use crate::corrections::{CORRECTIONS, records};
+use crate::world::memories::{NONE, committed, edges, path_of, seed, store};
 use crate::world::{World, column, sorted, text};
 
 /// The report on an unhealthy store.

@@ -2,7 +2,7 @@
 
 use serde_json::{Value, json};
 
-use crate::revise::{committed, edges, rejected, seed, store};
+use crate::world::memories::{committed, edges, rejected, seed, store};
 use crate::world::{World, column, sorted, text};
 
 fn two_domains() -> World {

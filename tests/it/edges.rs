@@ -2,7 +2,7 @@
 
 use serde_json::json;
 
-use crate::revise::{NONE, committed, edges, path_of, rejected, store};
+use crate::world::memories::{NONE, committed, edges, path_of, rejected, store};
 use crate::world::{LATER, NOW, World, column, sorted, text};
 
 fn pair() -> World {

@@ -5,7 +5,7 @@ use std::path::Path;
 
 use serde_json::{Value, json};
 
-use crate::revise::edges;
+use crate::world::memories::edges;
 use crate::world::{NOW, World, column, sorted};
 
 const FORMAT: &str = include_str!("../../docs/format.md");

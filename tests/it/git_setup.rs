@@ -1,10 +1,10 @@
-//! Repositories in unusual states, and those with hooks, signing or filters.
+//! Repositories in unusual states, and those that sign commits.
 
 use crate::agents::configure;
 use crate::skip::skip;
 use crate::world::{World, fake_token};
 
-fn store() -> World {
+pub fn store() -> World {
     let w = World::new();
     w.learn("ops", "Walrus");
     w
@@ -12,7 +12,7 @@ fn store() -> World {
 
 /// A write exits 1, explains itself, changes nothing and keeps the piped text. Reads go on.
 #[track_caller]
-fn assert_write_refused(w: &World, cause: &str) {
+pub fn assert_write_refused(w: &World, cause: &str) {
     let out = w.unchanged(|| w.cmd("learn - --domain ops").stdin("Typed once").exits(1));
     w.assert_kept(out.mentions(cause), "Typed once");
     assert_eq!(w.slugs("recall walrus"), ["ops.walrus"]);
@@ -135,54 +135,6 @@ fn commits_carry_the_git_identity_once_there_is_one() {
     );
 }
 
-#[test]
-fn commit_hooks_run_for_commands_and_for_hand_edits() {
-    for folder in ["memrepo/.git/hooks", "shared-hooks"] {
-        let w = store();
-        w.script(
-            &format!("{folder}/commit-msg"),
-            "echo 'Checked: yes' >> \"$1\"",
-        );
-        if folder == "shared-hooks" {
-            w.git_cmd("config --global core.hooksPath")
-                .arg(w.home.join(folder))
-                .ok();
-        }
-        w.write("ops/x.md", "By hand\n");
-        let note = w.learn("ops", "Next");
-        assert_eq!(
-            w.git("log -2 --format=%B").matches("Checked: yes").count(),
-            2
-        );
-        assert_eq!(w.touched("HEAD"), [note.path]);
-        assert_eq!(w.git("log -1 --format='%at %ct'"), "1773333900 1773333900");
-        w.assert_clean();
-    }
-}
-
-#[test]
-fn a_hook_that_rejects_the_commit_rolls_the_write_back() {
-    let w = store();
-    w.script(
-        "memrepo/.git/hooks/pre-commit",
-        "echo 'closed for audit' >&2; exit 1",
-    );
-    assert_write_refused(&w, "closed for audit");
-    w.refused("learn --update ops.walrus --text Changed");
-    w.refused("learn --remove ops.walrus");
-}
-
-#[test]
-fn a_held_file_stays_out_of_a_commit_made_by_system_git() {
-    let w = store();
-    w.script("memrepo/.git/hooks/pre-commit", "exit 0");
-    w.write("ops/key.md", fake_token());
-    w.git("add ops/key.md");
-    let note = w.learn("ops", "Next");
-    assert_eq!(w.touched("HEAD"), [note.path]);
-    assert_eq!(w.git("log --oneline -- ops/key.md"), "");
-}
-
 /// Stands in for gpg.
 pub const SIGNER: &str = r"cat > /dev/null
 printf '\n[GNUPG:] SIG_CREATED D 1 8 00 0 0\n' >&2
@@ -209,59 +161,4 @@ fn a_failed_signature_never_gives_an_unsigned_commit() {
     let w = store();
     sign_with(&w, "cat > /dev/null; exit 2");
     assert_write_refused(&w, "gpg");
-}
-
-#[test]
-fn a_clean_filter_is_applied_to_what_is_committed() {
-    let w = World::new();
-    w.git("config filter.mask.clean 'sed s/Plain/Masked/'");
-    w.git("config filter.mask.smudge 'sed s/Masked/Plain/'");
-    w.append(".gitattributes", "ops/** filter=mask\n");
-    w.git_commit();
-    w.write("ops/x.md", "Plain by hand\n");
-    let note = w.learn("ops", "Plain by command");
-
-    for path in ["ops/x.md", &note.path] {
-        assert!(
-            w.git(&format!("show HEAD:{path}")).contains("Masked by"),
-            "{path}"
-        );
-        assert!(w.read(path).contains("Plain by"), "{path}");
-    }
-    w.assert_clean();
-    assert_eq!(w.json("status")["pending"], serde_json::json!([]));
-}
-
-fn hanging(hook: &str) -> World {
-    let w = store();
-    configure(&w, "commit", "timeout_seconds", 1);
-    w.script(&format!("memrepo/.git/hooks/{hook}"), "sleep 40");
-    w
-}
-
-#[test]
-fn a_hook_that_hangs_before_the_commit_fails_the_write_and_leaves_no_lock() {
-    let w = hanging("pre-commit");
-    let out = w.unchanged(|| w.cmd("learn Otter --domain ops").run_or_give_up());
-    out.exited(1).warns("git hook").warns("timeout_seconds");
-    for entry in walkdir::WalkDir::new(w.path(".git")) {
-        let path = entry.unwrap().into_path();
-        assert!(path.extension().is_none_or(|end| end != "lock"), "{path:?}");
-    }
-    let doctor = w.cmd("doctor").run_or_give_up();
-    doctor.exited(1).mentions("git hook");
-
-    w.remove(".git/hooks/pre-commit");
-    w.learn("ops", "Heron");
-    w.ok("doctor");
-    assert_eq!(w.touched("HEAD"), ["ops/ops.heron.md"]);
-    w.assert_clean();
-}
-
-#[test]
-fn a_hook_that_hangs_after_the_commit_does_not_fail_the_write() {
-    let w = hanging("post-commit");
-    w.cmd("learn Otter --domain ops").run_or_give_up().exited(0);
-    assert_eq!(w.touched("HEAD"), ["ops/ops.otter.md"]);
-    w.assert_clean();
 }

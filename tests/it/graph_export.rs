@@ -3,7 +3,7 @@
 use serde_json::{Value, json};
 
 use crate::graph_query::{CHAIN, assert_closed, assert_edges, chain, chain_edges};
-use crate::revise::{rejected, seed, store};
+use crate::world::memories::{rejected, seed, store};
 use crate::world::{World, column, sorted};
 
 /// Titles that would end a label, or start markup, in some format.

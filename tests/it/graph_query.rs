@@ -6,8 +6,8 @@ use std::path::PathBuf;
 use serde_json::{Value, json};
 
 use crate::agents::configure;
-use crate::ranking::seed_text;
-use crate::revise::{NONE, seed, store};
+use crate::world::memories::seed_text;
+use crate::world::memories::{NONE, seed, store};
 use crate::world::{World, column, sorted, symlink, text};
 
 const ASK: &str = "graph query 'Why is checkout slow?'";

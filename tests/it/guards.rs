@@ -306,3 +306,12 @@ fn what_is_only_likely_is_warned_of_once_and_doctor_lists_both_sorts() {
         .prints("erase")
         .omits(&fake_token());
 }
+
+#[test]
+fn allowing_a_secret_in_a_command_does_not_hand_over_a_typed_one() {
+    let w = World::new();
+    let note = w.learn("ops", "Otter");
+    w.append(&note.path, &fake_token());
+    w.refused("revise ops.otter --why Because --allow-secret")
+        .mentions("commit --allow-secret");
+}

@@ -2,6 +2,7 @@
 
 use serde_json::json;
 
+use crate::world::symlink;
 use crate::world::{World, column, sorted, symlink, text};
 
 #[test]
@@ -150,4 +151,15 @@ fn symlinks_are_not_followed() {
     w.fails("learn Alpha --domain linked").warns("symlink");
     assert_eq!(w.home.join("outside").read_dir().unwrap().count(), 1);
     assert!(!w.git("log -p").contains("Walrus"));
+}
+
+#[test]
+fn a_file_in_the_place_of_a_tracked_symlink_is_committed() {
+    let w = World::new();
+    symlink("README.md", w.path("x.md")).unwrap();
+    w.git_commit();
+    w.remove("x.md");
+    w.write("x.md", "Otter\n");
+    w.ok("commit");
+    assert_eq!(w.git("show HEAD:x.md"), "Otter");
 }

@@ -2,7 +2,7 @@
 
 use serde_json::{Value, json};
 
-use crate::revise::{committed, edges, path_of, rejected, store};
+use crate::world::memories::{committed, edges, path_of, rejected, store};
 use crate::world::{LATER, NOW, World, column, text};
 
 /// What each commit did to its first memory, newest first.

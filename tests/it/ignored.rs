@@ -4,8 +4,8 @@ use std::fs;
 
 use serde_json::json;
 
-use crate::revise::{NONE, store};
 use crate::world::World;
+use crate::world::memories::{NONE, store};
 
 const X: &str = "ops/ops.x.md";
 const PRIVATE: &str = "ops/private.md";
@@ -131,4 +131,14 @@ fn a_tracked_file_does_not_bring_in_the_rest_of_its_ignored_folder() {
     assert_eq!(w.slugs("list"), ["ops.x"]);
     w.learn("web", "Otter");
     w.assert_never_committed("Narwhal");
+}
+
+#[test]
+fn the_files_that_make_a_store_are_committed_though_dot_files_are_ignored() {
+    let w = World::empty();
+    std::fs::create_dir_all(w.home.join(".config/git")).unwrap();
+    std::fs::write(w.home.join(".config/git/ignore"), ".*\n").unwrap();
+    w.learn("ops", "Otter");
+    let tracked = w.git("ls-files .memrepo/config.toml .gitattributes .gitignore");
+    assert_eq!(tracked.lines().count(), 3);
 }

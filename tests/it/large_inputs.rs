@@ -2,6 +2,7 @@
 
 use serde_json::json;
 
+use crate::agents::{Mcp, wait_for};
 use crate::world::{World, column};
 
 const NOTE: &str = "d/x.md";
@@ -94,4 +95,43 @@ fn doctor_pairs_each_of_many_corrections_with_its_decision() {
         let wanted = Vec::from_iter(number.map(|number| format!("d.d{number}")));
         assert_eq!(column(&memory["edges"], "to"), wanted, "{}", memory["slug"]);
     }
+}
+
+#[test]
+fn large_loose_objects_are_packed_before_git_would_count_enough_of_them() {
+    let w = World::new();
+    let mut noise = vec![0; 13 << 20];
+    fastrand::Rng::with_seed(1).fill(&mut noise);
+    w.write("ops/scan.png", noise);
+    w.git_commit();
+    let is_packed = || {
+        w.git("count-objects -v")
+            .lines()
+            .all(|line| line != "packs: 0")
+    };
+    // One commit in 16 looks at the objects.
+    for number in (0..300).take_while(|_| !w.git("log --format=%H -1 --grep=note").starts_with('0'))
+    {
+        w.learn("ops", &format!("note {number}"));
+    }
+    wait_for("git gc", || is_packed() && !w.path(".git/gc.pid").exists());
+    w.git("fsck --strict");
+}
+
+#[test]
+fn an_mcp_request_with_too_many_values_is_refused() {
+    let w = World::new();
+    let mut mcp = Mcp::new(&w);
+    let refusal = mcp.request(
+        "tools/call",
+        json!({"name": "remember", "arguments": {"items": vec![0; 600_000]}}),
+    );
+    assert!(
+        refusal["error"]["message"]
+            .as_str()
+            .unwrap()
+            .contains("500,000 values"),
+        "{refusal}"
+    );
+    mcp.result("ping", json!({}));
 }

@@ -7,7 +7,7 @@ use std::process::{Child, ChildStdout, Stdio};
 use lsp_server::{Message, Notification, Request};
 use serde_json::{Value, json};
 
-use crate::revise::seed;
+use crate::world::memories::seed;
 use crate::world::{World, column, fake_token, text};
 
 /// In a test's text, this stands where the cursor is.
@@ -414,4 +414,36 @@ fn a_link_to_a_folder_is_valid_and_a_block_reference_leads_to_its_block() {
         );
         assert_eq!(ends(&place["range"])[0], line, "{text}");
     }
+}
+
+#[test]
+fn a_bad_message_is_refused_and_the_server_carries_on() {
+    let (w, mut editor) = store();
+    let uri = uri_of(&w.path("ops/note.md"));
+    let cut_emoji = format!(
+        r#"{{"method":"textDocument/didOpen","params":{{"textDocument":{{"uri":"{uri}","text":"\ud83d [[none]]"}}}}}}"#
+    );
+    let too_long = format!(
+        r#"{{"id":8,"method":"x","params":"{}"}}"#,
+        "a".repeat(17 << 20)
+    );
+    for body in [r#"{"id":7,"method":"x","params":{"#, &too_long, &cut_emoji] {
+        write!(
+            editor.child.stdin.as_mut().unwrap(),
+            "Content-Length: {}\r\n\r\n{body}",
+            body.len()
+        )
+        .unwrap();
+    }
+    for id in [7, 8] {
+        let answer = editor.receive();
+        assert!(
+            matches!(&answer, Message::Response(refusal) if refusal.id == id.into() && refusal.response_result.is_err()),
+            "{answer:?}"
+        );
+    }
+    assert_eq!(column(&editor.diagnostics(), "code"), ["dangling_link"]);
+    w.cmd("lsp")
+        .stdin("Content-Length: 99999999999999\r\n\r\n{}")
+        .exits(1);
 }

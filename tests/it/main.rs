@@ -2,10 +2,11 @@
 
 mod adoption;
 mod agents;
+mod audit;
 mod cli;
 #[cfg(feature = "symbols")]
 mod code;
-mod daily;
+mod corrections;
 mod decision;
 mod docs;
 mod doctor;
@@ -16,10 +17,10 @@ mod erase;
 mod every_command;
 #[cfg(target_os = "linux")]
 mod faults;
-mod filters_and_hooks;
 mod format;
 mod format_1;
 mod git_config;
+mod git_hooks;
 mod git_index;
 mod git_setup;
 mod graph_export;
@@ -30,23 +31,27 @@ mod history;
 mod ignored;
 mod index;
 mod init;
-mod kinds;
+mod kind_commands;
 mod large_inputs;
 mod learn;
 mod library;
 mod lsp;
 #[cfg(feature = "model")]
 mod meaning;
-mod model;
 mod moving_in;
 mod names;
-mod overview;
+mod orient;
 mod platforms;
 mod purge;
+mod random_operations;
 mod ranking;
 mod recall;
+mod reminders;
 mod revise;
 mod sessions;
+mod settings;
+mod shell;
+mod shortcuts;
 mod stores;
 mod structure;
 mod sync;

@@ -1,6 +1,6 @@
 //! `graph purge --stale`, and the last-read stamps that it relies on.
 
-use crate::revise::{NONE, committed, path_of, rejected, seed, store};
+use crate::world::memories::{NONE, committed, path_of, rejected, seed, store};
 use crate::world::{LATER, World, column, sorted, text};
 
 /// Five days before `LATER`, which is 39 days after the stores are seeded.

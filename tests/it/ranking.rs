@@ -3,17 +3,12 @@
 use serde_json::json;
 
 use crate::agents::{Agent, Mcp, configure, ids, stamped};
-use crate::revise::{NONE, path_of, seed};
+use crate::world::memories::seed_text;
+use crate::world::memories::{NONE, path_of, seed};
 use crate::world::{World, column, sorted};
 
 const QUESTION: &str = "Why does the invoice exporter drop rows with umlauts?";
 const ANSWER: &str = "title: The invoice exporter drops rows with umlauts";
-
-/// Seeds a memory that has a body.
-pub fn seed_text(w: &World, slug: &str, lines: &str, body: &str) {
-    seed(w, slug, lines);
-    w.append(&path_of(slug), &format!("{body}\n"));
-}
 
 /// Seeds short notes that differ from each other and match no test's query.
 pub fn seed_filler(w: &World, count: usize) {

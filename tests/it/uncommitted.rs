@@ -3,7 +3,7 @@
 use serde_json::json;
 
 use crate::agents::Mcp;
-use crate::revise::store;
+use crate::world::memories::store;
 use crate::world::{World, fake_token};
 
 const X: &str = "ops/ops.x.md";

@@ -1,5 +1,6 @@
 //! The harness: a scratch machine with its own home folder, clock and store.
 
+pub mod memories;
 mod probes;
 
 use std::collections::BTreeMap;

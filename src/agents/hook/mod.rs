@@ -51,7 +51,7 @@ impl Call<'_> {
     fn answer(&self, briefing: &Briefing) -> Option<Json> {
         let mut answer =
             (!briefing.text.is_empty()).then(|| self.host.add_context(self.event, &briefing.text));
-        if !briefing.for_person.is_empty() && self.host.ways().shows_messages {
+        if !briefing.for_person.is_empty() && self.host.capabilities().shows_messages {
             answer.get_or_insert(json!({}))["systemMessage"] = json!(briefing.for_person);
         }
         answer
@@ -167,7 +167,7 @@ impl Call<'_> {
         };
         let is_before = event.hook == Hook::PreToolUse;
         // Some hosts ignore context given before a tool runs, so it must not be recorded as delivered.
-        let is_dropped = is_before && !host.ways().takes_context_before_tool;
+        let is_dropped = is_before && !host.capabilities().takes_context_before_tool;
         let text = if is_before || command.is_none() {
             String::new()
         } else {

@@ -37,15 +37,15 @@ impl<'a> Session<'a> {
     /// Opens the state of the event's session. A subagent has its own context, so it counts as a separate
     /// session.
     pub fn open(host: &'a dyn Host, event: &'a Event, stores: &Stores) -> Self {
-        let ways = host.ways();
+        let capabilities = host.capabilities();
         let is_known = stores.first().exists()
             && (event.hook != Hook::SubagentStart || event.subagent().is_some());
         let name = event
             .session()
             .filter(|_| is_known)
             .map(|id| format!("{id} {}", event.subagent().unwrap_or_default()));
-        let is_afresh =
-            event.hook == Hook::SessionStart && !(event.resumes() && ways.keeps_start_on_resume);
+        let is_afresh = event.hook == Hook::SessionStart
+            && !(event.resumes() && capabilities.keeps_start_on_resume);
         let mut seen = name.map_or_else(Seen::default, |name| {
             Seen::open(stores.first(), &name, is_afresh)
         });
@@ -55,7 +55,7 @@ impl<'a> Session<'a> {
 
     fn audience(&self) -> Audience {
         match self.host.is_attended(self.event) {
-            true if self.host.ways().shows_messages => Audience::Person,
+            true if self.host.capabilities().shows_messages => Audience::Person,
             true => Audience::PersonThroughAgent,
             false => Audience::Nobody,
         }
@@ -85,13 +85,13 @@ impl<'a> Session<'a> {
     pub fn note_compaction(&mut self) {
         // An automatic compaction may fail. If the host marks successful ones in its transcript, wait for
         // that mark.
-        let ways = self.host.ways();
-        if ways.compaction_mark.is_none() || self.event.text("trigger") != Some("auto") {
+        let capabilities = self.host.capabilities();
+        if capabilities.compaction_mark.is_none() || self.event.text("trigger") != Some("auto") {
             self.seen.forget_memories();
             self.seen.set_note(RECAP_IS_OWED, YES);
             self.seen.set_note(
                 START_IS_OWED,
-                if ways.keeps_start_on_compaction {
+                if capabilities.keeps_start_on_compaction {
                     NO
                 } else {
                     YES
@@ -132,7 +132,10 @@ impl<'a> Session<'a> {
 
     /// Whether the transcript has gained the host's mark of a compaction since it was last searched.
     fn has_compacted(&mut self) -> bool {
-        let (Some(mark), true) = (self.host.ways().compaction_mark, self.seen.is_kept()) else {
+        let (Some(mark), true) = (
+            self.host.capabilities().compaction_mark,
+            self.seen.is_kept(),
+        ) else {
             return false;
         };
         let searched: u64 = self
@@ -160,10 +163,12 @@ impl<'a> Session<'a> {
 /// Copies into `seen` the host's traits that affect an answer: how it measures length, whether it can hold
 /// commands, and which rules files it loads by itself.
 pub fn fit_to_host(seen: &mut Seen, host: &dyn Host, folder: &Path) {
-    let ways = host.ways();
-    seen.counts_bytes = ways.counts_bytes;
-    seen.cannot_hold_commands = !ways.can_hold_commands;
-    seen.loaded = ways.rules_files.map(|reader| Loaded::new(reader, folder));
+    let capabilities = host.capabilities();
+    seen.counts_bytes = capabilities.counts_bytes;
+    seen.cannot_hold_commands = !capabilities.can_hold_commands;
+    seen.loaded = capabilities
+        .rules_files
+        .map(|reader| Loaded::new(reader, folder));
 }
 
 /// The session that an event comes from. None for a subagent, since digests leave out subagents' work.

@@ -7,7 +7,7 @@ use serde::Deserialize;
 use serde_json::{Value as Json, json};
 
 use super::common::{self, HOOK_SECONDS};
-use super::host::{Host, Speaker, Ways};
+use super::host::{Capabilities, Host, Speaker};
 use super::records;
 use crate::agents::event::{Event, Hook};
 use crate::agents::launch::{Launch, NAME};
@@ -140,7 +140,7 @@ impl Host for ClaudeCode {
         Some((speaker, common::without_additions(event.text("prompt")?)?))
     }
 
-    fn ways(&self) -> Ways {
+    fn capabilities(&self) -> Capabilities {
         let rules_files = Reader {
             of_user: &[".claude/CLAUDE.md"],
             of_folder: &["CLAUDE.md", ".claude/CLAUDE.md", "CLAUDE.local.md"],
@@ -150,9 +150,9 @@ impl Host for ClaudeCode {
             reads_above_root: true,
             ..Reader::default()
         };
-        Ways {
+        Capabilities {
             rules_files: Some(rules_files),
-            ..Ways::default()
+            ..Capabilities::default()
         }
     }
 

@@ -8,7 +8,7 @@ use serde_json::{Value as Json, json};
 use sha2::{Digest, Sha256};
 
 use super::common::{self, HOOK_SECONDS};
-use super::host::{Host, Ways};
+use super::host::{Capabilities, Host};
 use super::records;
 use crate::agents::event::{Event, Hook};
 use crate::agents::launch::{Launch, NAME};
@@ -179,7 +179,7 @@ impl Host for Codex {
         !is_exec && header().is_some_and(|header| !is_scripted(&header["payload"]))
     }
 
-    fn ways(&self) -> Ways {
+    fn capabilities(&self) -> Capabilities {
         let rules_files = Reader {
             of_user: &[".codex/AGENTS.md"],
             of_folder: &["AGENTS.override.md", "AGENTS.md"],
@@ -187,10 +187,10 @@ impl Host for Codex {
             skips_subfolders: true,
             ..Reader::default()
         };
-        Ways {
+        Capabilities {
             counts_bytes: true,
             rules_files: Some(rules_files),
-            ..Ways::default()
+            ..Capabilities::default()
         }
     }
 }

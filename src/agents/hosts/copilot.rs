@@ -5,7 +5,7 @@ use std::path::{Path, PathBuf};
 use serde_json::{Value as Json, json};
 
 use super::common::{self, HOOK_SECONDS};
-use super::host::{Host, Ways};
+use super::host::{Capabilities, Host};
 use super::records;
 use crate::agents::event::{Event, Hook};
 use crate::agents::launch::{Launch, NAME};
@@ -131,18 +131,18 @@ impl Host for Copilot {
         is_vs_code(event) || common::is_scripted("copilot") == Some(false)
     }
 
-    fn ways(&self) -> Ways {
+    fn capabilities(&self) -> Capabilities {
         let rules_files = Reader {
             of_folder: &["AGENTS.md", ".github/copilot-instructions.md"],
             skips_subfolders: true,
             ..Reader::default()
         };
-        Ways {
+        Capabilities {
             shows_messages: false,
             keeps_start_on_resume: false,
             can_hold_commands: false,
             rules_files: Some(rules_files),
-            ..Ways::default()
+            ..Capabilities::default()
         }
     }
 

@@ -5,7 +5,7 @@ use std::path::{Path, PathBuf};
 use serde_json::{Value as Json, json};
 
 use super::common::{self, HOOK_SECONDS};
-use super::host::{Host, Ways};
+use super::host::{Capabilities, Host};
 use crate::agents::event::{Event, Hook};
 use crate::agents::launch::{Launch, NAME};
 use crate::agents::setting::{Change, Setting};
@@ -89,17 +89,17 @@ impl Host for Cursor {
         event.fields["is_background_agent"] != true
     }
 
-    fn ways(&self) -> Ways {
+    fn capabilities(&self) -> Capabilities {
         let rules_files = Reader {
             of_folder: &["AGENTS.md", ".cursorrules"],
             list: Some((CURSOR_RULES, "mdc")),
             ..Reader::default()
         };
-        Ways {
+        Capabilities {
             shows_messages: false,
             can_hold_commands: false,
             rules_files: Some(rules_files),
-            ..Ways::default()
+            ..Capabilities::default()
         }
     }
 

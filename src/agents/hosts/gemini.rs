@@ -7,7 +7,7 @@ use std::path::{Path, PathBuf};
 use serde_json::{Value as Json, json};
 
 use super::common::{self, HOOK_SECONDS};
-use super::host::{Host, Speaker, Ways};
+use super::host::{Capabilities, Host, Speaker};
 use super::records;
 use crate::agents::event::{Event, Hook};
 use crate::agents::launch::{Launch, NAME};
@@ -159,19 +159,19 @@ impl Host for Gemini {
         Some((Speaker::User, typed))
     }
 
-    fn ways(&self) -> Ways {
+    fn capabilities(&self) -> Capabilities {
         let rules_files = Reader {
             of_user: &[".gemini/GEMINI.md"],
             of_folder: &["GEMINI.md"],
             follows_imports: true,
             ..Reader::default()
         };
-        Ways {
+        Capabilities {
             takes_context_before_tool: false,
             keeps_start_on_resume: false,
             compaction_mark: Some("</state_snapshot>"),
             rules_files: Some(rules_files),
-            ..Ways::default()
+            ..Capabilities::default()
         }
     }
 

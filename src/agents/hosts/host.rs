@@ -84,8 +84,8 @@ pub trait Host: Sync {
         common::without_additions(event.text("prompt")?).map(|text| (Speaker::User, text))
     }
 
-    fn ways(&self) -> Ways {
-        Ways::default()
+    fn capabilities(&self) -> Capabilities {
+        Capabilities::default()
     }
 
     /// The answer that adds a text to the agent's context.
@@ -120,7 +120,7 @@ pub enum Speaker {
 }
 
 /// What a host does with the answers of hooks.
-pub struct Ways {
+pub struct Capabilities {
     /// The host limits an answer in bytes, and not in characters.
     pub counts_bytes: bool,
     /// The host shows the person an answer's `systemMessage`.
@@ -139,7 +139,7 @@ pub struct Ways {
     pub rules_files: Option<Reader>,
 }
 
-impl Default for Ways {
+impl Default for Capabilities {
     fn default() -> Self {
         Self {
             counts_bytes: false,

@@ -6,7 +6,7 @@ use std::time::{Duration, SystemTime};
 use rusqlite::{Connection, OpenFlags};
 use serde_json::{Value as Json, json};
 
-use super::host::{Host, Ways};
+use super::host::{Capabilities, Host};
 use super::records;
 use crate::agents::event::Event;
 use crate::agents::launch::{Launch, NAME};
@@ -83,17 +83,17 @@ impl Host for OpenCode {
         event.fields["attended"] == true
     }
 
-    fn ways(&self) -> Ways {
+    fn capabilities(&self) -> Capabilities {
         let rules_files = Reader {
             of_folder: &["AGENTS.md"],
             fallback: &["CLAUDE.md"],
             ..Reader::default()
         };
-        Ways {
+        Capabilities {
             keeps_start_on_compaction: true,
             can_hold_commands: false,
             rules_files: Some(rules_files),
-            ..Ways::default()
+            ..Capabilities::default()
         }
     }
 }

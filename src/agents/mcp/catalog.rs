@@ -220,7 +220,7 @@ pub fn tools() -> Json {
         tool(
             "orient",
             Reads,
-            "Start here. Gives a domain's rules, dated spine, and most significant and \
+            "Start here. Gives a domain's rules, timeline, and most significant and \
                 recent memories; with no domain, what is recent everywhere.",
             &[],
             json!({

@@ -73,10 +73,10 @@ fn orientation(lister: &Lister, domain: &str, topic: Option<&str>) -> Result<(Js
     let mut answer = json!({
         "domain": found.domain, "archived_nodes": found.archived,
         "stale_count": found.stale_count.min(1000),
-        "declared_spine": lister.list(&found.spine.items)?,
+        "declared_spine": lister.list(&found.timeline.items)?,
         "recent": lister.list(&found.recent.items)?,
         "rules_results_truncated": found.rules.truncated,
-        "declared_spine_results_truncated": found.spine.truncated,
+        "declared_spine_results_truncated": found.timeline.truncated,
         "recent_results_truncated": found.recent.truncated,
         "significant_results_truncated": found.relevant.is_none() && found.significant.truncated,
         "relevant_results_truncated": found.relevant.as_ref().is_some_and(|relevant| relevant.truncated),
@@ -349,7 +349,7 @@ pub fn audit(view: &View, json: &Json) -> Result<Json> {
             Ok(json!({
                 "total_nodes": found.total,
                 "by_kind": found.by_kind.iter().map(|(kind, count)| (kind_name(*kind), *count)).collect::<Json>(),
-                "legacy_dominant_pct": found.legacy_percent,
+                "legacy_dominant_pct": found.decision_and_rule_percent,
                 "migration_candidates": Lister { view, digest: false }.list(&items)?,
                 "results_truncated": truncated,
             }))

@@ -87,7 +87,7 @@ pub fn fit(tool: &str, mut answer: Json, page: Option<usize>) -> Result<String> 
         };
         answer = extended(answer, json!({ key: true }));
         notes.push(match page {
-            Some(_) => format!("Lists and long texts go on. For the next part, repeat this call with page: {}.", number + 1),
+            Some(_) => format!("This answer continues. For the next part, repeat this call with page: {}.", number + 1),
             None => "All of the change was made, and only this answer is cut; `revisions` and `history` show the rest.".into(),
         });
     }

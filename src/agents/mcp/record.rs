@@ -17,7 +17,7 @@ use crate::text::count;
 const ORPHAN_WARNING: &str = "No link was made. If this relates to another memory, call connect.";
 const HOW_TO_SETTLE: &str = "If this repeats one of possible_duplicates, call revise with this id and merge_into that one. \
     If it replaces one, call connect from this to that one with supersedes. If both hold, do nothing.";
-const HOW_TO_REVIVE: &str = "This reaches no agent. If it holds again, connect it with supersedes to the memory that replaced it.";
+const HOW_TO_REVIVE: &str = "This memory is superseded, so no agent gets it. If it holds again, connect it with supersedes to the memory that replaced it.";
 
 /// Runs `step` on the call's arguments, or on each item of its batch.
 fn one_or_each<R>(json: &Json, mut step: impl FnMut(&Json) -> Result<R>) -> Result<Vec<R>> {

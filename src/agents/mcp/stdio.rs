@@ -1,6 +1,5 @@
 //! One JSON-RPC message per line. A bad or oversized line is answered, and the server carries on.
 
-use crate::format::json;
 use std::io::{self, BufRead, Read, Write};
 
 use rmcp::RoleServer;
@@ -10,8 +9,8 @@ use serde_json::{Value as Json, json};
 use tokio::sync::mpsc;
 
 use super::workspace::Workspace;
+use crate::format::json::{self, MAX_MESSAGE_BYTES};
 
-const MAX_REQUEST_BYTES: usize = 16 << 20;
 const PARSE_ERROR: i32 = -32700;
 const INVALID_REQUEST: i32 = -32600;
 
@@ -21,7 +20,7 @@ pub struct Lines {
 }
 
 impl Lines {
-    /// Each request is answered before the next is read, so they take effect in order, and none is
+    /// Starts reading stdin. Each request is answered before the next is read, so they take effect in order, and none is
     /// dropped when stdin closes.
     pub fn start(mut workspace: Workspace) -> Self {
         let ((sender, requests), (answered, answers)) =
@@ -46,19 +45,19 @@ impl Lines {
     }
 }
 
-/// Of a line that is too long, only enough is kept to tell so.
+/// Reads the next line. Of one that is over the limit, only enough is kept to tell that it is.
 fn next_line(input: &mut impl BufRead) -> io::Result<Option<Vec<u8>>> {
     let mut line = Vec::new();
     input
-        .take(MAX_REQUEST_BYTES as u64 + 1)
+        .take(MAX_MESSAGE_BYTES as u64 + 1)
         .read_until(b'\n', &mut line)?;
-    if line.len() > MAX_REQUEST_BYTES && !line.ends_with(b"\n") {
+    if line.len() > MAX_MESSAGE_BYTES && !line.ends_with(b"\n") {
         input.skip_until(b'\n')?;
     }
     Ok(Some(line).filter(|line| !line.is_empty()))
 }
 
-/// None for a line that needs no answer and that we have no use for.
+/// The message in a line, or the refusal to send back. None if the line needs no answer and is of no use.
 fn parse(line: &[u8], workspace: &mut Workspace) -> Result<Option<ClientJsonRpcMessage>, Json> {
     let refusal = |id: &Json, code: i32, message: String| {
         json!({
@@ -66,16 +65,9 @@ fn parse(line: &[u8], workspace: &mut Workspace) -> Result<Option<ClientJsonRpcM
         })
     };
     let line = line.strip_suffix(b"\n").unwrap_or(line);
-    if line.len() > MAX_REQUEST_BYTES {
-        // The id usually comes before the bulk, and lets the client match the answer.
-        let head = String::from_utf8_lossy(&line[..200]);
-        let id = head
-            .split("\"params\"")
-            .next()
-            .and_then(|head| head.split_once("\"id\":"))
-            .and_then(|(_, rest)| serde_json::from_str(rest.split(',').next()?).ok());
+    if line.len() > MAX_MESSAGE_BYTES {
         return Err(refusal(
-            &id.unwrap_or_default(),
+            &json::id_of_request(line),
             INVALID_REQUEST,
             "the request is over the limit of 16 MiB".into(),
         ));
@@ -83,8 +75,13 @@ fn parse(line: &[u8], workspace: &mut Workspace) -> Result<Option<ClientJsonRpcM
         return Ok(None);
     }
     let line = line.strip_prefix("\u{FEFF}".as_bytes()).unwrap_or(line);
-    let json: Json = json::from_bytes(line)
-        .map_err(|error| refusal(&Json::Null, PARSE_ERROR, format!("not JSON: {error}")))?;
+    let json: Json = json::from_bytes(line).map_err(|error| {
+        refusal(
+            &json::id_of_request(line),
+            PARSE_ERROR,
+            format!("cannot read the request as JSON: {error}"),
+        )
+    })?;
     if let Some(request) = workspace.observe(&json) {
         let _ = write_line(&request);
     }

@@ -19,6 +19,7 @@ use crate::code::CodeRepo;
 use crate::code::output::error_lines;
 use crate::error::{Error, ErrorKind, Result};
 use crate::format::Source;
+use crate::format::json::MAX_MESSAGE_BYTES;
 use crate::ops::context::{self, Briefing, Prompt, Seen, ToolUse};
 use crate::platform::variable;
 use crate::stores::{Settings, Stores};
@@ -31,8 +32,6 @@ commands! {
     Hook(Hook),
     Mcp(Mcp),
 }
-
-const MAX_EVENT_BYTES: u64 = 16 << 20;
 
 /// Answer an agent's hook event on stdin. It always exits 0
 #[derive(Args)]
@@ -49,7 +48,7 @@ impl Hook {
     pub fn run(self, app: &mut App) -> Result<()> {
         let mut bytes = Vec::new();
         std::io::stdin()
-            .take(MAX_EVENT_BYTES)
+            .take(MAX_MESSAGE_BYTES as u64)
             .read_to_end(&mut bytes)?;
         if variable(crate::ops::read::HOOKS_VARIABLE)
             .is_some_and(|value| value.eq_ignore_ascii_case("off"))

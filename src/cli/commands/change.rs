@@ -41,16 +41,16 @@ pub struct Revise {
     #[arg(value_name = "REF", required_unless_present = "batch")]
     reference: Option<String>,
     /// The title
-    #[arg(long, alias = "label", allow_hyphen_values = true)]
+    #[arg(long, allow_hyphen_values = true)]
     title: Option<String>,
     /// The Markdown text, or - for stdin
-    #[arg(long, alias = "description", allow_hyphen_values = true)]
+    #[arg(long, allow_hyphen_values = true)]
     body: Option<String>,
     /// Add this to the end of the text, or - for stdin
     #[arg(long, value_name = "TEXT", allow_hyphen_values = true, conflicts_with_all = ["body", "batch"])]
     append: Option<String>,
     /// The rationale
-    #[arg(long, alias = "why-matters", allow_hyphen_values = true)]
+    #[arg(long, allow_hyphen_values = true)]
     why: Option<String>,
     /// Replace the tags
     #[arg(long, value_name = "A,B")]
@@ -68,13 +68,13 @@ pub struct Revise {
     #[arg(long, value_name = "PATH[#SYMBOL],...")]
     cites: Vec<Words>,
     /// The kind
-    #[arg(long, alias = "node-kind")]
+    #[arg(long)]
     kind: Option<String>,
     /// Without --kind, true means the kind transient and false means decision
     #[arg(long, value_name = "BOOL", num_args = 0..=1, default_missing_value = "true")]
     transient: Option<bool>,
     /// When it happened
-    #[arg(long, alias = "occurred-at", value_name = "DATE")]
+    #[arg(long, value_name = "DATE")]
     occurred: Option<String>,
     /// Move it to this domain
     #[arg(long)]

@@ -3,9 +3,9 @@
 use clap::Subcommand;
 
 use crate::cli::app::App;
-use crate::cli::args::{Listing, New, Secrets, Words};
+use crate::cli::args::{Listing, New, Secrets, Target, Words};
 use crate::cli::output::Output;
-use crate::cli::{render, shared};
+use crate::cli::{one_kind, render, shared};
 use crate::error::{Result, bail};
 use crate::format::{Key, Kind, Memory};
 use crate::index::Entry;
@@ -34,8 +34,8 @@ pub enum Decision {
             conflicts_with = "decision"
         )]
         words: Option<String>,
-        /// The same, as a flag
-        #[arg(long, alias = "text", allow_hyphen_values = true)]
+        /// What was decided, as a flag
+        #[arg(long, allow_hyphen_values = true)]
         decision: Option<String>,
         /// Why
         #[arg(long, visible_alias = "why", allow_hyphen_values = true)]
@@ -49,7 +49,7 @@ pub enum Decision {
         #[command(flatten)]
         new: New,
     },
-    /// Change a decision in place, keeping its slug and edges
+    /// Change a decision, as `revise` does
     #[command(
         after_help = "Example:\n  memrepo decision update billing.store-money-as-integer-cents --rationale \"The audit demands it\""
     )]
@@ -75,17 +75,13 @@ pub enum Decision {
         #[command(flatten)]
         secrets: Secrets,
     },
-    /// Show a decision
+    /// Show a decision, as `show` does
     #[command(after_help = "Example:\n  memrepo decision show \"Store money as integer cents\"")]
-    Show {
-        /// A slug, alias, path or title
-        #[arg(value_name = "REF")]
-        reference: String,
-    },
-    /// List decisions, newest first
+    Show(Target),
+    /// List decisions, as `list --kind decision` does
     #[command(after_help = "Example:\n  memrepo decision list --domain billing")]
     List(Listing),
-    /// Search decisions, their rationales and their recall text
+    /// Search decisions, as `recall --kind decision` does
     #[command(after_help = "Example:\n  memrepo decision search rounding")]
     Search {
         /// Words or a question
@@ -163,14 +159,8 @@ impl Decision {
                     write::update_decision(tx, &reference, &revision)
                 })
             }
-            Self::Show { reference } => app.read(|view, out| {
-                render::whole(
-                    view,
-                    out,
-                    &view.get_of(&read::expanded(view, &reference)?, KINDS, "decision")?,
-                )
-            }),
-            Self::List(listing) => shared::list(app, &listing.selection(KINDS), None),
+            Self::Show(target) => one_kind::show(app, Kind::Decision, &target),
+            Self::List(listing) => one_kind::list(app, Kind::Decision, &listing),
             Self::Search {
                 query,
                 keyword,

@@ -13,7 +13,7 @@ use crate::ops::upkeep::{self, Problem, ProblemKind};
 use crate::store::Allow;
 use crate::text::count;
 
-/// Check the store for broken files, duplicate slugs, dangling edges, secrets and faulty set-up
+/// Check the store and the set-up for faults
 #[derive(Args)]
 #[command(after_help = "Example:\n  memrepo doctor --fix --yes")]
 pub struct Doctor {

@@ -117,7 +117,7 @@ pub struct TriggerChange {
 #[derive(Args)]
 struct TriggerFlags {
     /// Words or phrases in a prompt that bring its rules and decisions
-    #[arg(long, alias = "keywords", value_name = "A,B")]
+    #[arg(long, value_name = "A,B")]
     keyword: Vec<Words>,
     /// Files that bring them, relative to the code repository's root
     #[arg(long, value_name = "GLOB")]

@@ -14,7 +14,7 @@ use crate::ops::write::{self, Effect, Outcome};
 use crate::platform::{desktop, variable};
 use crate::store::blob_id;
 
-/// Open a memory in $VISUAL or $EDITOR, check the result and commit it
+/// Open a memory in $VISUAL or $EDITOR, and commit the result
 #[derive(Args)]
 #[command(after_help = "Example:\n  memrepo edit billing.store-money-as-integer-cents")]
 pub struct Edit {

@@ -4,12 +4,10 @@ use clap::Subcommand;
 
 use crate::cli::app::App;
 use crate::cli::args::{Listing, New, Secrets, Target};
-use crate::cli::{render, shared};
+use crate::cli::one_kind;
 use crate::error::Result;
 use crate::format::{Key, Kind, Memory};
 use crate::ops::write::{self, Revision};
-
-const KINDS: &[Kind] = &[Kind::Entity];
 
 #[derive(Subcommand)]
 pub enum Entity {
@@ -27,7 +25,7 @@ pub enum Entity {
         /// Any text
         #[arg(long, value_name = "TYPE", default_value = "person")]
         entity_type: String,
-        /// A project that it is part of, which is created if it is new
+        /// The memory of the kind `project` that it is part of, which is created if it is new
         #[arg(long, value_name = "NAME")]
         project: Vec<String>,
         /// What to know about it
@@ -36,13 +34,13 @@ pub enum Entity {
         #[command(flatten)]
         new: New,
     },
-    /// List entities, newest first
+    /// List entities, as `list --kind entity` does
     #[command(after_help = "Example:\n  memrepo entity list --domain billing")]
     List(Listing),
-    /// Show an entity, and what is about it
+    /// Show an entity, as `show` does
     #[command(after_help = "Example:\n  memrepo entity get \"Payment gateway\"")]
     Get(Target),
-    /// Change an entity in place
+    /// Change an entity, as `revise` does
     #[command(
         after_help = "Example:\n  memrepo entity update \"Payment gateway\" --description \"Rounds half-even\""
     )]
@@ -55,7 +53,7 @@ pub enum Entity {
         /// Any text
         #[arg(long, value_name = "TYPE")]
         entity_type: Option<String>,
-        /// Another project that it is part of
+        /// Another memory of the kind `project` that it is part of
         #[arg(long, value_name = "NAME")]
         project: Vec<String>,
         /// What to know about it
@@ -97,18 +95,8 @@ impl Entity {
                 draft.subjects = projects(project);
                 app.write_one(new.secrets, |tx| write::create_named(tx, draft.clone()))
             }
-            Self::List(listing) => shared::list(app, &listing.selection(KINDS), None),
-            Self::Get(target) => app.read(|view, out| {
-                render::whole(
-                    view,
-                    out,
-                    &view.get_of(
-                        &crate::ops::read::expanded(view, &target.reference)?,
-                        KINDS,
-                        "entity",
-                    )?,
-                )
-            }),
+            Self::List(listing) => one_kind::list(app, Kind::Entity, &listing),
+            Self::Get(target) => one_kind::show(app, Kind::Entity, &target),
             Self::Update {
                 target,
                 name,
@@ -125,11 +113,8 @@ impl Entity {
                 }
                 .with(Key::Title, name)
                 .with(Key::EntityType, entity_type)
-                .with(Key::Status, status)
-                .required()?;
-                app.write_one(secrets, |tx| {
-                    write::revise_of(tx, &target.reference, KINDS, "entity", &revision)
-                })
+                .with(Key::Status, status);
+                one_kind::revise(app, Kind::Entity, &target, revision, secrets)
             }
         }
     }

@@ -216,7 +216,7 @@ pub struct List {
     /// Only what occurred, or else was created, from this date on, or in the last `7d`. With `--by` an agent, its last change counts
     #[arg(long, value_name = "DATE|AGE")]
     since: Option<String>,
-    /// The same, up to and including this date
+    /// Only what occurred, or else was created, up to and including this date
     #[arg(long, value_name = "DATE")]
     until: Option<String>,
     /// Only what this agent wrote, such as claude-code. `agents` is any agent, and `me` none

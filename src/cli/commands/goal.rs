@@ -5,14 +5,12 @@ use clap::Subcommand;
 use crate::cli::app::App;
 use crate::cli::args::{Listing, New, Secrets, Target};
 use crate::cli::output::{ALERT, FAINT, PLAIN, SLUG};
-use crate::cli::render;
+use crate::cli::{one_kind, render};
 use crate::error::Result;
 use crate::format::{Key, Kind, Memory};
 use crate::ops::read::{self, GLOBAL};
 use crate::ops::write::{self, Revision};
 use crate::text::one_line;
-
-const KINDS: &[Kind] = &[Kind::Goal];
 
 #[derive(Subcommand)]
 pub enum Goal {
@@ -36,7 +34,7 @@ pub enum Goal {
     /// List goals, newest first
     #[command(after_help = "Example:\n  memrepo goal list")]
     List(Listing),
-    /// Change a goal in place
+    /// Change a goal, as `revise` does
     #[command(
         after_help = "Example:\n  memrepo goal update \"Close the books faster\" --status done"
     )]
@@ -75,7 +73,7 @@ impl Goal {
                 app.write_one(new.secrets, |tx| write::create_named(tx, draft.clone()))
             }
             Self::List(listing) => app.read(|view, out| {
-                let goals = view.list(&listing.selection(KINDS), None)?;
+                let goals = view.list(&listing.selection(&[Kind::Goal]), None)?;
                 render::mention_if_empty(out, &goals);
                 out.each(
                     &goals,
@@ -107,11 +105,8 @@ impl Goal {
                 let revision = Revision::default()
                     .with(Key::Title, name)
                     .with(Key::Status, status)
-                    .with(Key::Target, app.optional_text(&target)?)
-                    .required()?;
-                app.write_one(secrets, |tx| {
-                    write::revise_of(tx, &goal.reference, KINDS, "goal", &revision)
-                })
+                    .with(Key::Target, app.optional_text(&target)?);
+                one_kind::revise(app, Kind::Goal, &goal, revision, secrets)
             }
         }
     }

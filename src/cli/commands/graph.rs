@@ -22,7 +22,6 @@ pub enum Graph {
     Query(query::Query),
     /// List the memories around one, along edges in either direction
     #[command(after_help = "Example:\n  memrepo graph neighbors billing.vat-rates --depth 2")]
-    #[command(alias = "neighbours")]
     Neighbors {
         #[command(flatten)]
         target: Target,

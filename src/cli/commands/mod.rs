@@ -78,29 +78,72 @@ const GROUPS: [(&str, AddCommands); 7] = [
     ),
 ];
 
-/// These stand first, and not again in their groups.
-const DAILY: [&str; 5] = ["learn", "recall", "show", "edit", "sync"];
+/// The commands that most people need, which `--help` shows on one screen.
+const MAIN_GROUPS: [(&str, &[&str]); 3] = [
+    (
+        "Every day",
+        &[
+            "learn", "recall", "show", "edit", "sync", "list", "forget", "undo",
+        ],
+    ),
+    (
+        "Agents",
+        &["setup", "rule", "context", "review", "sessions"],
+    ),
+    (
+        "Set up and look after",
+        &["init", "import", "status", "doctor", "browse"],
+    ),
+];
+const HOW_TO_SEE_ALL: &str =
+    "`memrepo help --all` lists every command, and `memrepo help COMMAND` explains one.";
 
-/// The whole command line, with its help in groups.
+/// The whole command line, whose help lists the main commands.
 pub fn command() -> Command {
-    let (mut daily, mut listing) = (DAILY.map(|_| String::new()), String::new());
-    for (heading, add_commands) in GROUPS {
-        let mut group = add_commands(Command::new("").disable_help_subcommand(true));
-        group.build();
-        listing += &format!("{heading}:\n");
-        for found in group.get_subcommands().filter(|found| !found.is_hide_set()) {
-            let (name, about) = (found.get_name(), found.get_about().unwrap_or_default());
-            let place = DAILY
-                .iter()
-                .position(|daily| *daily == name)
-                .map_or(&mut listing, |at| &mut daily[at]);
-            *place += &format!("  {name:12} {about}\n");
-        }
-        listing += "\n";
-    }
-    let (head, tail) = ("{about}\n\nUsage: {usage}", "{options}{after-help}");
+    let whole = built(Cli::command());
+    let groups = MAIN_GROUPS.iter().map(|(heading, names)| {
+        listing(
+            heading,
+            names.iter().filter_map(|name| whole.find_subcommand(name)),
+        )
+    });
+    with_listing(
+        &groups.collect::<String>(),
+        &format!("\n\n{HOW_TO_SEE_ALL}"),
+    )
+}
+
+/// The whole command line, whose help lists every command.
+pub fn command_with_full_help() -> Command {
+    let groups = GROUPS.iter().map(|(heading, add_commands)| {
+        let group = built(add_commands(Command::new("").disable_help_subcommand(true)));
+        listing(
+            heading,
+            group.get_subcommands().filter(|found| !found.is_hide_set()),
+        )
+    });
+    with_listing(&groups.collect::<String>(), "")
+}
+
+/// Fills in the descriptions of a command's subcommands, which clap otherwise puts off.
+fn built(mut command: Command) -> Command {
+    command.build();
+    command
+}
+
+fn listing<'c>(heading: &str, commands: impl Iterator<Item = &'c Command>) -> String {
+    let lines = commands.map(|found| {
+        format!(
+            "  {:12} {}\n",
+            found.get_name(),
+            found.get_about().unwrap_or_default()
+        )
+    });
+    format!("{heading}:\n{}\n", lines.collect::<String>())
+}
+
+fn with_listing(listing: &str, ending: &str) -> Command {
     Cli::command().help_template(format!(
-        "{head}\n\nEvery day:\n{}\n{listing}Options:\n{tail}",
-        daily.concat()
+        "{{about}}\n\nUsage: {{usage}}\n\n{listing}Options:\n{{options}}{{after-help}}{ending}"
     ))
 }

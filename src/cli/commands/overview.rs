@@ -16,7 +16,7 @@ use crate::ops::upkeep;
 use crate::stores::{Selection, View};
 use crate::text::count;
 
-/// Get an overview of a domain: its rules, its dated spine, what matters and what is new
+/// Get an overview of a domain: its rules, a timeline, what matters and what is new
 #[derive(Args)]
 #[command(after_help = "Example:\n  memrepo orient billing --topic rounding")]
 pub struct Orient {
@@ -64,7 +64,7 @@ fn orient(view: &View, out: &mut Output, domain: &str, topic: Option<&str>) -> R
     let mut object = json!({
         "domain": found.domain, "memories": found.memories, "archived": found.archived,
         "stale_count": found.stale_count, "rules": json_of(view, &found.rules.items)?,
-        "declared_spine": json_of(view, &found.spine.items)?,
+        "declared_spine": json_of(view, &found.timeline.items)?,
         "recent": json_of(view, &found.recent.items)?,
     });
     let scored = &found.significant.items;
@@ -87,7 +87,7 @@ fn orient(view: &View, out: &mut Output, domain: &str, topic: Option<&str>) -> R
         out.styled(&[(STRONG, domain), (FAINT, &counts)]);
         let none = |_: &Row| String::new();
         section(out, "Rules", &found.rules, none);
-        section(out, "Dated spine", &found.spine, |row| {
+        section(out, "Timeline", &found.timeline, |row| {
             format!(
                 "{}  ",
                 Moment::from_unix(row.occurred.unwrap_or(0)).local_day()
@@ -137,7 +137,7 @@ enum Mode {
     Orphans,
     Archived,
     Conflicts,
-    #[value(name = "kind_coverage", alias = "kind-coverage")]
+    #[value(name = "kind_coverage")]
     KindCoverage,
     Unsaved,
 }
@@ -237,14 +237,14 @@ impl Audit {
             .collect();
         let object = json!({
             "total": found.total, "by_kind": by_kind,
-            "legacy_dominant_pct": found.legacy_percent,
+            "legacy_dominant_pct": found.decision_and_rule_percent,
             "migration_candidates": json_of(view, &candidates.items)?,
         });
         out.either(&object, |out| {
             out.line(&format!(
                 "{}, of which {}% are decisions or rules",
                 count(found.total, "memory"),
-                found.legacy_percent
+                found.decision_and_rule_percent
             ));
             found
                 .by_kind

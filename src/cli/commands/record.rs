@@ -58,7 +58,7 @@ pub struct Learn {
     /// Why it matters
     #[arg(long, allow_hyphen_values = true)]
     why: Option<String>,
-    /// A project that it is part of, which is created if it is new
+    /// The memory of the kind `project` that it is part of, which is created if it is new
     #[arg(long, value_name = "NAME", conflicts_with = "mode")]
     project: Vec<String>,
     /// A person or thing that it is about, which is created if it is new

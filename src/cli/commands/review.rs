@@ -17,7 +17,7 @@ use crate::ops::{read, upkeep, write};
 use crate::stores::{Tx, View};
 use crate::text::count;
 
-/// Go through every memory that needs you, the most harmful first: keep, edit, merge, replace or forget each
+/// Go through the memories that need you, the most harmful first
 #[derive(Args)]
 #[command(after_help = "Example:\n  memrepo review\n  memrepo review --keep billing.integer-cents")]
 pub struct Review {

@@ -33,7 +33,7 @@ pub enum Rule {
             conflicts_with = "text"
         )]
         words: Option<String>,
-        /// The same, as a flag
+        /// What to do or avoid, as a flag
         #[arg(long, allow_hyphen_values = true)]
         text: Option<String>,
         #[command(flatten)]
@@ -48,7 +48,7 @@ pub enum Rule {
         #[arg(long)]
         domain: Option<String>,
     },
-    /// Change a rule in place
+    /// Change a rule, as `revise` does
     #[command(
         after_help = "Example:\n  memrepo rule update billing.never-round-before-summing --path \"src/billing/**\""
     )]

@@ -17,7 +17,7 @@ use crate::text::{count, one_line, some_of};
 const FILES_SHOWN: usize = 5;
 const COMMITS_SHOWN: usize = 3;
 
-/// List your agents' past sessions in this repository by day, newest first
+/// List your agents' past sessions in this repository
 #[derive(Args)]
 #[command(
     after_help = "Example:\n  memrepo sessions --since 7d\n  memrepo sessions --file src/cart.py"

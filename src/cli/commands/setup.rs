@@ -1,6 +1,8 @@
 //! `setup`
 
 use std::collections::BTreeSet;
+use std::env::consts::EXE_SUFFIX;
+use std::fs;
 use std::io::IsTerminal;
 use std::path::{Path, PathBuf};
 
@@ -17,16 +19,16 @@ use crate::cli::output;
 use crate::cli::user_config::{self, UserConfig};
 use crate::code::CodeRepo;
 use crate::code::rules_files::OF_FOLDER;
-use crate::error::{Error, Result, bail};
+use crate::error::{AtPath, Error, Result, bail};
 use crate::format::slug;
 use crate::ops::import::loose::contents::{self, Contents};
 use crate::ops::{context, read, sessions};
-use crate::platform::own_path;
-use crate::store::Allow;
+use crate::platform::{is_in_cache, own_path};
+use crate::store::{Allow, write_atomically};
 use crate::stores::{Stores, Tx};
 use crate::text::{count, some_of};
 
-/// Register the hooks and the MCP server with your agents, and offer to switch them over
+/// Connect your agents, and offer to replace their own memory
 #[derive(Args)]
 #[command(after_help = "Example:\n  memrepo setup claude-code")]
 pub struct Setup {
@@ -60,7 +62,7 @@ impl Setup {
             true => app.store_root(true)?,
             false => app.stores()?.first().store().root.clone(),
         };
-        let launch = launch(&store)?;
+        let launch = launch(&store, &lasting_program(!self.dry_run && !self.remove)?)?;
         let records = user_config::path()?.with_file_name("setup.json");
         let plan_with = |accepted: &[Offered]| {
             let mut plan = Plan::new(&homes, &launch, records.clone());
@@ -342,14 +344,32 @@ fn mention_unbound(folders: &[Contents]) {
     }
 }
 
-fn launch(store: &Path) -> Result<Launch> {
+/// The path by which hosts start memrepo. A program that runs from a cache is copied out of it, if `may_copy`.
+fn lasting_program(may_copy: bool) -> Result<PathBuf> {
+    let Some(program) = own_path() else {
+        bail!("the path of this program cannot be found")
+    };
+    let copy = user_config::folders()?
+        .data_dir()
+        .join(format!("memrepo/bin/memrepo{EXE_SUFFIX}"));
+    if !is_in_cache(program) || program == copy {
+        return Ok(program.into());
+    } else if may_copy {
+        write_atomically(&copy, &fs::read(program).at(program)?)?;
+        fs::set_permissions(&copy, program.metadata()?.permissions()).at(&copy)?;
+        output::notice(&format!(
+            "memrepo is running from a cache, so your agents get a copy of it, {}; to have the command yourself, install it and run `memrepo setup` again",
+            copy.display()
+        ));
+    }
+    Ok(copy)
+}
+
+fn launch(store: &Path, program: &Path) -> Result<Launch> {
     let is_default = UserConfig::load()?
         .store()
         .map_or_else(user_config::default_store, Ok)?
         == store;
-    let Some(program) = own_path() else {
-        bail!("the path of this program cannot be found")
-    };
     let options = if is_default {
         Vec::new()
     } else {

@@ -66,7 +66,7 @@ impl Clone {
     }
 }
 
-/// Commit hand edits, then fetch, merge and push, in each store that has a remote
+/// Fetch, merge and push each store that has a remote
 #[derive(Args)]
 #[command(after_help = "Example:\n  memrepo sync --remote git@example.com:me/memory.git")]
 pub struct Sync {

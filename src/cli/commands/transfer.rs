@@ -27,7 +27,7 @@ commands! {
     Export(Export),
 }
 
-/// Bring in another tool's store, as one commit
+/// Bring in rules files, notes or another tool's store
 #[derive(Args)]
 #[command(
     after_help = "Example:\n  memrepo import markdown ~/vault --dry-run\n  memrepo import rules"

@@ -62,7 +62,7 @@ impl Init {
     }
 }
 
-/// Show the store, waiting hand edits and anything that needs attention
+/// Show the store, its hand edits and what needs attention
 #[derive(Args)]
 #[command(after_help = "Example:\n  memrepo status")]
 pub struct Status {}

@@ -25,8 +25,18 @@ const SYNTAX: ParseOptions = ParseOptions {
     allow_extended_string_escapes: false,
 };
 
-/// JavaScript programs that cut a text may leave half of an emoji, which becomes U+FFFD.
+/// The most bytes that a request to a server, or a hook's event, may have.
+pub const MAX_MESSAGE_BYTES: usize = 16 << 20;
+/// A parsed value takes a hundred times the two bytes of `0,`, so a limit on bytes alone does not bound the memory.
+const MAX_VALUES: usize = 500_000;
+
+/// Parses JSON. Half of an emoji, which JavaScript programs leave when they cut a text, becomes U+FFFD.
 pub fn from_bytes<T: DeserializeOwned>(bytes: &[u8]) -> serde_json::Result<T> {
+    if bytes.len() > MAX_VALUES && count_values(bytes) > MAX_VALUES {
+        return Err(serde::de::Error::custom(
+            "it is over the limit of 500,000 values",
+        ));
+    }
     let unit = |at: usize| {
         let digits = bytes.get(at..at + 6)?.strip_prefix(b"\\u")?;
         u16::from_str_radix(str::from_utf8(digits).ok()?, 16).ok()
@@ -42,6 +52,33 @@ pub fn from_bytes<T: DeserializeOwned>(bytes: &[u8]) -> serde_json::Result<T> {
         at += 2;
     }
     serde_json::from_slice(&mended)
+}
+
+/// About how many values a JSON text holds, going by its commas and brackets outside strings.
+fn count_values(bytes: &[u8]) -> usize {
+    let (mut values, mut in_string, mut rest) = (0, false, bytes.iter());
+    while let Some(byte) = rest.next() {
+        match byte {
+            b'\\' => drop(rest.next()),
+            b'"' => in_string = !in_string,
+            b',' | b'[' | b'{' if !in_string => values += 1,
+            _ => {}
+        }
+    }
+    values
+}
+
+/// The id of a JSON-RPC request that cannot be parsed, or null. It usually comes before the bulk, and lets the client
+/// match the answer.
+pub fn id_of_request(request: &[u8]) -> Json {
+    let head = String::from_utf8_lossy(&request[..request.len().min(200)]);
+    let after_key = head
+        .split("\"params\"")
+        .next()
+        .and_then(|head| head.split_once("\"id\":"));
+    after_key
+        .and_then(|(_, rest)| serde_json::from_str(rest.split_once(',')?.0).ok())
+        .unwrap_or_default()
 }
 
 pub fn object(text: &str) -> Result<Object> {

@@ -40,7 +40,9 @@ pub fn delete(store: &OpenStore, references: &[String], is_preview: bool) -> Res
     for wanted in references {
         let (rows, turn) = digests.find(wanted)?;
         if turn.is_some() {
-            store.notice(format!("{wanted} names a turn, but the whole session goes"));
+            store.notice(format!(
+                "{wanted} is one turn, but the whole session is erased"
+            ));
         }
         names.extend(
             digests
@@ -52,7 +54,7 @@ pub fn delete(store: &OpenStore, references: &[String], is_preview: bool) -> Res
     }
     if !is_preview {
         names.iter().try_for_each(|name| digests.delete(name))?;
-        digests.index.purge()?;
+        digests.index.compact()?;
     }
     let files = names.iter().map(|name| File {
         path: reference(name, None),

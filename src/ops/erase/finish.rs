@@ -1,6 +1,6 @@
 //! What follows the commit point of an erasure, on the clone that made it and on those that follow.
 
-use super::history::purge;
+use super::history::cleanup;
 use crate::error::Result;
 use crate::format::edge;
 use crate::format::marker;
@@ -90,5 +90,5 @@ pub fn finish_pending(store: &Store, settings: &Settings, lock: &Lock) -> Result
         .as_deref()
         .filter(|_| !store.is_own())
         .and_then(|root| Store::open(root).ok());
-    purge::finish(store, own.as_ref(), lock).map(Vec::from_iter)
+    cleanup::finish(store, own.as_ref(), lock).map(Vec::from_iter)
 }

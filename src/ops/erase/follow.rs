@@ -7,7 +7,7 @@ use super::history::notice::Notice;
 use super::history::publish::{ERASURES, Remote};
 use super::history::rewrite::Rewriter;
 use super::history::twins::Twins;
-use super::history::{files, purge, switch};
+use super::history::{cleanup, files, switch};
 use super::rules::eraser::Eraser;
 use super::rules::erasure::Erasure;
 use super::{sources, target};
@@ -66,7 +66,7 @@ pub fn follow(open: &mut OpenStore, upstream: &Upstream) -> Result<bool> {
         // Our history holds nothing that was erased, but a branch that was only fetched, such as a
         // proposal, may have held it.
         let _writer = open.writer()?;
-        if let Err(error) = purge::remove_objects(&store, "logs/refs/remotes") {
+        if let Err(error) = cleanup::remove_objects(&store, "logs/refs/remotes") {
             open.notice(format!("git may still hold what was erased from the remote ({}); run `git gc --prune=now` in the store", error.message));
         }
     }

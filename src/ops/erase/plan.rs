@@ -103,7 +103,7 @@ impl Request<'_> {
     }
 }
 
-const CODE_HISTORY: &str = "this reaches only memrepo's own record, in .git/memrepo-project; if it was ever committed with the code, rewrite that history with git filter-repo";
+const CODE_HISTORY: &str = "only memrepo's local history, in .git/memrepo-project, is rewritten; if it was ever committed with the code, rewrite that history with git filter-repo";
 
 /// Fails if the erasure would change current files of a project store. Those belong to the code repository,
 /// so the user has to change and commit them.
@@ -147,7 +147,7 @@ fn lines_apart(store: &Store, eraser: &Eraser) -> Result<Option<String>> {
     let files = files::on_disk(store).filter(stays).count();
     Ok((files > 0).then(|| {
         format!(
-            "single lines of the text stand in {}, and stay there; erase each line by itself",
+            "some lines of the text also appear by themselves in {}, and stay there; erase each line separately",
             count(files, "file")
         )
     }))

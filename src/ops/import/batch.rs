@@ -8,9 +8,6 @@ use serde::Serialize;
 use crate::error::Hint;
 use crate::format::{Edge, Memory};
 
-/// The domain for decision records that are in no repository.
-pub const DECISIONS: &str = "decisions";
-
 /// A memory that a reader has made from something outside.
 #[derive(Debug, Clone, Default)]
 pub struct Incoming {

@@ -4,14 +4,14 @@ use std::cell::OnceCell;
 use std::collections::{HashMap, HashSet};
 
 use super::attachments;
-use super::batch::{Batch, DECISIONS, Incoming, Report, Skipped};
+use super::batch::{Batch, Incoming, Report, Skipped};
 use super::reimport::update;
 use crate::code::CodeRepo;
 use crate::error::{Error, Result, bail};
 use crate::format::{
     Edge, Fields, Key, Kind, Memory, Value, path, properties, repair, slug, wording,
 };
-use crate::index::{Entry, Row};
+use crate::index::Entry;
 use crate::ops::{read, write};
 use crate::store::commit::reads::{self, LastReads};
 use crate::store::git::history;
@@ -303,11 +303,7 @@ impl<'t, 'v> Importer<'t, 'v> {
                 .into_iter()
                 .flatten(),
         );
-        // Records from a repository used to go into `decisions`.
-        let is_near = |row: &Row| {
-            row.domain == domain || (row.kind == Kind::Decision && row.domain == DECISIONS)
-        };
-        same_title.retain(|row| is_near(row) && !(row.archived && row.kind == Kind::Rule));
+        same_title.retain(|row| row.domain == domain && !(row.archived && row.kind == Kind::Rule));
         let is_duplicate = |entry: &Entry| {
             wording::parts(&entry.memory) == wording::parts(&item.memory)
                 && entry.row.kind == item.memory.kind()

@@ -74,24 +74,16 @@ impl LogEntry {
     /// For one memory's history, without the reasons for which a batch moved others.
     fn of_one(commit: &Commit, diff: FileDiff, patch: bool) -> Self {
         const MOVE: &str = "domain (was ";
-        let [old, new] = [&diff.old, &diff.new].map(|file| {
-            file.as_ref()
-                .map(|file| path::domain(&file.path))
-                .unwrap_or_default()
-        });
-        let (own_move, own_slug) = (format!("{MOVE}{old} → {new})"), diff.latest().slug());
+        let own_slug = diff.latest().slug();
         let (mut entry, mut is_own) = (Self::new(commit, &[diff], patch), true);
         let details = entry.details.take().unwrap_or_default();
         let own_lines = details.lines().filter_map(|line| {
             let named = line
                 .split_once(": ")
                 .filter(|(_, rest)| rest.starts_with(MOVE));
-            // Release 0.1.0 wrote no slug, so there only the domains tell.
-            is_own = match named {
-                Some((slug, _)) => own_slug.as_deref() == Some(slug),
-                None if line.starts_with(MOVE) => line.starts_with(&own_move),
-                None => is_own,
-            };
+            if let Some((slug, _)) = named {
+                is_own = own_slug.as_deref() == Some(slug);
+            }
             is_own.then_some(named.map_or(line, |(_, rest)| rest))
         });
         entry.details =

@@ -43,7 +43,7 @@ pub fn clone(
 /// Syncs after a delay, so that a burst of writes makes one sync. A merge or rebase that has stopped is
 /// left alone, since the user may be at work on it.
 pub fn run_soon(open: &mut OpenStore, delay: Duration, network: &Network) -> Result<()> {
-    let Some(waiting) = lock::await_sync(open.store()) else {
+    let Some(waiting) = lock::try_mark_sync_waiting(open.store()) else {
         return Ok(());
     };
     std::thread::sleep(delay);

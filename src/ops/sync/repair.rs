@@ -112,7 +112,7 @@ fn separate_or_join(
         tx.put_file(&copy.path, None)?;
         tx.put(merged)?;
         return Ok(Some(format!(
-            "{} stood in two files, and now only in {}",
+            "{} was in two files, which are now merged into {}",
             original.slug, original.path
         )));
     }

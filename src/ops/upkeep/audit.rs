@@ -29,7 +29,7 @@ pub struct Coverage {
     pub total: usize,
     pub by_kind: BTreeMap<Kind, usize>,
     /// The percentage of the memories that are decisions or rules.
-    pub legacy_percent: f64,
+    pub decision_and_rule_percent: f64,
     /// Decisions that read like findings or questions.
     pub candidates: Vec<Row>,
 }
@@ -54,7 +54,7 @@ pub fn coverage(view: &View, selection: &Selection) -> Result<Coverage> {
     let mut by_kind = BTreeMap::new();
     rows.iter()
         .for_each(|row| *by_kind.entry(row.kind).or_default() += 1);
-    let legacy: usize = [Kind::Decision, Kind::Rule]
+    let decisions_and_rules: usize = [Kind::Decision, Kind::Rule]
         .iter()
         .filter_map(|kind| by_kind.get(kind))
         .sum();
@@ -72,11 +72,12 @@ pub fn coverage(view: &View, selection: &Selection) -> Result<Coverage> {
             .then(|| row.clone()),
         );
     }
-    let legacy_percent = (1000.0 * legacy as f64 / rows.len().max(1) as f64).round() / 10.0;
+    let decision_and_rule_percent =
+        (1000.0 * decisions_and_rules as f64 / rows.len().max(1) as f64).round() / 10.0;
     Ok(Coverage {
         total: rows.len(),
         by_kind,
-        legacy_percent,
+        decision_and_rule_percent,
         candidates,
     })
 }

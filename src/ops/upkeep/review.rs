@@ -72,7 +72,9 @@ pub fn keep_all(tx: &mut Tx, domain: Option<&str>) -> Result<Vec<Outcome>> {
             .map(|why| why.to_string())
             .or(foreign.map(|error| error.message))
         {
-            Some(why) => tx.before.notice(format!("{} still waits: {why}", row.slug)),
+            Some(why) => tx
+                .before
+                .notice(format!("{} still waits for review: {why}", row.slug)),
             None => kept.push(keep(tx, &row.path)?),
         }
     }

@@ -6,13 +6,18 @@ use std::path::{Path, PathBuf};
 use std::time::Duration;
 
 use ring::digest::{Context, SHA1_FOR_LEGACY_USE_ONLY, SHA256};
+use ureq::RequestBuilder;
 use ureq::http::Response;
+use ureq::typestate::WithoutBody;
 
 use crate::error::{AtPath, Error, Result, bail};
 use crate::store::{FileLock, write_atomically};
 
 pub const USUAL_ENDPOINT: &str = "https://huggingface.co";
 const MAIN: &str = "main";
+/// How often a request is repeated while the hub is busy, and the longest that it is waited for each time.
+const RETRIES: u32 = 5;
+const MAX_WAIT_SECONDS: u64 = 60;
 
 pub type Progress<'a> = &'a dyn Fn(&str, usize, usize);
 
@@ -20,7 +25,7 @@ pub struct Hub {
     pub endpoint: String,
     pub cache: PathBuf,
     pub token: Option<String>,
-    /// Only the cache is used.
+    /// Whether only the cache is used.
     pub is_offline: bool,
 }
 
@@ -32,7 +37,7 @@ pub struct Snapshot<'h> {
     revision: String,
     /// The model's folder in the cache.
     folder: PathBuf,
-    /// For files that the hub gives no hash for, and that therefore stay out of the cache.
+    /// The folder for files that the hub gives no hash for, and that therefore stay out of the cache.
     scratch: PathBuf,
     is_offline: bool,
 }
@@ -53,7 +58,7 @@ fn header<'r, B>(response: &'r Response<B>, name: &str) -> Option<&'r str> {
     )
 }
 
-/// The hub knows a large file by its SHA-256, and a small one by its id in git.
+/// Whether a file has the hash that the hub gives for it. The hub knows a large file by its SHA-256, and a small one by its id in git.
 pub fn has_hash(file: &Path, hash: &str) -> Result<bool> {
     let (mut input, mut chunk) = (File::open(file).at(file)?, vec![0; 1 << 16]);
     let mut context = Context::new(if hash.len() == 64 {
@@ -77,7 +82,7 @@ pub fn has_hash(file: &Path, hash: &str) -> Result<bool> {
 }
 
 impl Hub {
-    /// At `pinned`, or else at the commit that is the latest now. A mirror that lacks `pinned` gives its latest.
+    /// A model at the commit `pinned`, or else at its latest. A mirror that lacks `pinned` gives its latest.
     pub fn snapshot(
         &self,
         model: &str,
@@ -134,6 +139,7 @@ fn agent() -> ureq::Agent {
         .build();
     ureq::Agent::config_builder()
         .tls_config(tls)
+        .http_status_as_error(false)
         .timeout_connect(Some(Duration::from_secs(30)))
         .timeout_recv_response(Some(Duration::from_secs(120)))
         .timeout_recv_body(Some(Duration::from_secs(7200)))
@@ -142,6 +148,7 @@ fn agent() -> ureq::Agent {
 }
 
 impl Snapshot<'_> {
+    /// Finds the commit that the revision stands for, so that all files come from one version.
     fn settle(&mut self) -> Result<()> {
         if self.revision != MAIN
             && self.hub.endpoint != USUAL_ENDPOINT
@@ -161,18 +168,45 @@ impl Snapshot<'_> {
         Ok(())
     }
 
+    /// Sends a request, and repeats it while the hub is busy. None if the hub has no such file.
     fn send(
         &self,
-        mut request: ureq::RequestBuilder<ureq::typestate::WithoutBody>,
+        request: impl Fn() -> RequestBuilder<WithoutBody>,
     ) -> Result<Option<Response<ureq::Body>>> {
-        if let Some(token) = &self.hub.token {
-            request = request.header("Authorization", format!("Bearer {token}"));
-        }
-        match request.call() {
-            Ok(response) => Ok(Some(response)),
-            Err(ureq::Error::StatusCode(401 | 403 | 404)) => Ok(None),
-            Err(error) => bail!("cannot fetch {} from {}: {error}", self.model, self.hub.endpoint;
-                "check the network, or download its files and give their folder"),
+        let (model, endpoint) = (&self.model, &self.hub.endpoint);
+        let mut retries = 0;
+        loop {
+            let signed = match &self.hub.token {
+                Some(token) => request().header("Authorization", format!("Bearer {token}")),
+                None => request(),
+            };
+            let response = signed.call().map_err(|error| {
+                Error::new(format!("cannot fetch {model} from {endpoint}: {error}"))
+                    .hint("check the network, or download its files and give their folder")
+            })?;
+            let (status, is_gated) = (
+                response.status(),
+                header(&response, "x-error-code") == Some("GatedRepo"),
+            );
+            let asked_wait =
+                header(&response, "retry-after").and_then(|seconds| seconds.parse().ok());
+            let wait = asked_wait.unwrap_or(1 << retries);
+            match status.as_u16() {
+                ..400 => return Ok(Some(response)),
+                429 | 502..=504 if retries < RETRIES && wait <= MAX_WAIT_SECONDS => {
+                    std::thread::sleep(Duration::from_secs(wait))
+                }
+                // A mirror may answer 403 for a file that it lacks.
+                403 | 404 if !is_gated => return Ok(None),
+                401 | 403 => {
+                    bail!("{endpoint} refuses access to {model} ({status}): the model is private or gated, its name is wrong, or the token is";
+                    "check the name, and set HF_TOKEN to a token that may read it")
+                }
+                _ => {
+                    bail!("cannot fetch {model} from {endpoint}: {status}"; "try again later, which goes on from there")
+                }
+            }
+            retries += 1;
         }
     }
 
@@ -185,15 +219,15 @@ impl Snapshot<'_> {
         )
     }
 
-    /// The hub's own answer holds the hash, and not that of the storage which it redirects to.
+    /// Asks for a file's headers. No redirect is followed, since only the hub's own answer holds the file's hash.
     fn head(&self, file: &str) -> Result<Option<Response<ureq::Body>>> {
-        self.send(
+        self.send(|| {
             self.agent
                 .head(self.url(file))
                 .config()
                 .max_redirects(0)
-                .build(),
-        )
+                .build()
+        })
     }
 
     /// Where the file is on this machine, once it has been fetched. None if the model has no such file.
@@ -252,12 +286,16 @@ impl Snapshot<'_> {
             .map(|()| Some(place))
     }
 
-    /// Adds what `output` lacks. False if there is no such file.
+    /// Downloads the part of a file that `output` lacks. False if there is no such file.
     fn download(&self, name: &str, output: &mut File, progress: Progress) -> Result<bool> {
-        let (mut done, mut request) = (output.metadata()?.len(), self.agent.get(self.url(name)));
-        if done > 0 {
-            request = request.header("Range", format!("bytes={done}-"));
-        }
+        let mut done = output.metadata()?.len();
+        let request = || match done {
+            0 => self.agent.get(self.url(name)),
+            _ => self
+                .agent
+                .get(self.url(name))
+                .header("Range", format!("bytes={done}-")),
+        };
         let Some(response) = self.send(request)? else {
             return Ok(false);
         };

@@ -278,7 +278,9 @@ fn measure(model: &Model) -> Result<Scale> {
         passage: levels(2),
     };
     if !scale.question[0].is_finite() {
-        return Err(Error::new("its weights give no numbers"));
+        return Err(Error::new(
+            "its weights seem damaged, since it gives NaN or infinity",
+        ));
     }
     Ok(scale)
 }

@@ -40,7 +40,7 @@ pub fn sync_turn(store: &Store) -> Result<FileLock> {
 
 /// Takes the lock that marks an automatic sync as waiting to start. None if another is waiting already, which
 /// will carry the latest change too.
-pub fn await_sync(store: &Store) -> Option<FileLock> {
+pub fn try_mark_sync_waiting(store: &Store) -> Option<FileLock> {
     take_named(store, StateFile::SyncWaiting, Duration::ZERO).ok()?
 }
 

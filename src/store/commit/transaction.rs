@@ -12,6 +12,7 @@ use crate::error::{AtPath, Error, ErrorKind, Result, bail};
 use crate::format::Instant;
 use crate::platform;
 use crate::store::failures::{self, FailedStep};
+use crate::store::git::housekeeping;
 use crate::store::git::{
     Blob, DURABLY, FILE, Git, IndexFile, NO_HOOKS, NewFile, Oid, SystemGit, blob_id, convert,
     id_in, index_file, write,
@@ -64,7 +65,7 @@ impl Writer {
 
     /// Changes the files and commits just those paths. When it returns, the change is on the disk.
     pub fn commit(&self, changes: &[FileChange], message: &Message, allow: Allow) -> Result<Oid> {
-        let message = self.signed_off(message)?;
+        let message = self.with_trailers(message)?;
         let commit = self.transact(changes, None, allow, |parent| {
             let write = || self.write_commit(parent.as_slice(), changes, &message);
             match self.git.needs_system_git() {
@@ -97,7 +98,7 @@ impl Writer {
         changes: &[FileChange],
         message: &Message,
     ) -> Result<Written> {
-        let message = self.signed_off(message)?;
+        let message = self.with_trailers(message)?;
         let (commit, objects) = self.write_commit(parents, changes, &message)?;
         Ok((
             self.signed(commit, || Ok(write::committing(&self.git, self.now)))?,
@@ -181,7 +182,7 @@ impl Writer {
         })
     }
 
-    fn signed_off(&self, message: &Message) -> Result<Message> {
+    fn with_trailers(&self, message: &Message) -> Result<Message> {
         let mut message = message.clone();
         // Hand edits, merges and `init` are not credited to the agent, since its process only happens to
         // commit them.
@@ -227,11 +228,7 @@ impl Writer {
             self.store.fault.at("after-index")?;
             journal::clear(&self.store)
         })();
-        // Git's garbage collection is started after about one commit in 64. Choosing by the hash needs no
-        // stored counter.
-        if commit.as_bytes()[0] < 4 {
-            self.git.system().detach(&["gc", "--auto", "--quiet"]);
-        }
+        housekeeping::after_commit(&self.git, commit);
         Ok(commit)
     }
 
@@ -249,7 +246,7 @@ impl Writer {
             .collect();
         if !left.is_empty() && error.kind == ErrorKind::Failed && !journal::exists(&self.store) {
             error.message += &format!(
-                "; left as a hook or an editor saved it, and not committed: {}",
+                "; a hook or an editor changed these files, and they are not committed: {}",
                 some_of(&left, 5)
             );
         }

@@ -99,7 +99,7 @@ impl FileDiff {
         self.new
             .as_ref()
             .or(self.old.as_ref())
-            .expect("a fate has a version")
+            .expect("a changed file has an old or a new version")
     }
 }
 

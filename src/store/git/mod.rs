@@ -5,6 +5,7 @@ mod config;
 pub mod convert;
 mod foreign;
 pub mod history;
+pub mod housekeeping;
 pub mod index_file;
 mod object;
 pub mod pack;

@@ -110,7 +110,7 @@ impl SystemGit {
         match self.feed_within(args, input, FILTER_LIMIT)? {
             Some(output) => printed(args, output),
             None => Err(Error::new(format!(
-                "it did not finish in {} s",
+                "the filter did not finish in {} s",
                 FILTER_LIMIT.as_secs()
             ))),
         }

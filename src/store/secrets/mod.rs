@@ -30,7 +30,7 @@ impl Secret {
     /// slug, which is made from the text.
     pub fn refusal(&self) -> Error {
         Error::new(format!(
-            "the text holds a likely secret ({}), and git never forgets",
+            "the text holds a likely secret ({}), which would stay in git's history",
             self.what
         ))
         .hint(Hint::RemoveSecret)

@@ -130,7 +130,7 @@ fn check_out(root: &Path, accept: Accept) -> Result<()> {
         && !is_store_or_notes(&git, tip)?
         && !accept.any_repository
     {
-        bail!("the remote is not a store, and holds more than notes";
+        bail!("the remote is not a store, and has files other than Markdown";
             "check the address, or pass --adopt if every edit in it is to be committed");
     }
     if let Some(tip) = tip.filter(|_| !accept.shared)

@@ -1,7 +1,7 @@
 //! The tools for edges and domains.
 
 use super::*;
-use crate::revise::edges;
+use crate::world::memories::edges;
 
 fn three() -> (World, Mcp) {
     serve(&[

@@ -1,8 +1,8 @@
 //! The tools that record and change: `remember`, `revise`, `forget`, `remind` and `revisions`.
 
 use super::*;
-use crate::revise::edges;
 use crate::world::fake_token;
+use crate::world::memories::edges;
 
 /// The arguments of `remember` for a memory named Walrus, and `more`.
 fn walrus(mut more: Value) -> Value {

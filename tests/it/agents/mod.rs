@@ -31,7 +31,7 @@ use std::time::Duration;
 
 use serde_json::{Value, json};
 
-use crate::revise::{NONE, path_of, seed, store};
+use crate::world::memories::{NONE, path_of, seed, store};
 use crate::world::{Cmd, LATER, NOW, World, column, sorted, text};
 
 /// The most characters that a host takes in one string of a hook's output.

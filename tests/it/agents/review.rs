@@ -149,7 +149,10 @@ fn merge_keeps_every_text_tag_edge_and_name_and_can_be_undone() {
     one_commit(&w, || w.ok("merge ops.old --into ops.new"));
     let merged = w.json("show ops.old");
     assert_has(&merged, json!({"slug": "ops.new", "tags": ["b", "a"]}));
-    assert_eq!(crate::revise::edges(&merged), ["caused_by ops.cause"]);
+    assert_eq!(
+        crate::world::memories::edges(&merged),
+        ["caused_by ops.cause"]
+    );
     assert_eq!(column(&merged["incoming"], "from"), ["ops.pointer"]);
     for word in "Skua Tern Gull Auk Otter Eider Petrel Puffin".split(' ') {
         assert!(w.read("ops/ops.new.md").contains(word), "{word}");

@@ -335,3 +335,27 @@ fn one_page_of_the_docs_names_every_file_that_setup_edits() {
         })
     }));
 }
+
+#[test]
+#[cfg(unix)]
+fn hooks_never_name_a_program_in_a_cache() {
+    let w = World::empty();
+    let cached = w.home.join(".npm/_npx/1a/node_modules/memrepo/memrepo");
+    fs::create_dir_all(cached.parent().unwrap()).unwrap();
+    // A program that this process has just written may still be open in a child that another test has forked.
+    w.program("cp", "").arg(crate::world::BIN).arg(&cached).ok();
+    w.program(&cached, "setup claude-code")
+        .ok()
+        .warns("running from a cache");
+    fs::remove_dir_all(w.home.join(".npm")).unwrap();
+    let settings: Value =
+        serde_json::from_slice(&fs::read(w.home.join(".claude/settings.json")).unwrap()).unwrap();
+    let hook = settings["hooks"]["SessionStart"][0]["hooks"][0]["command"]
+        .as_str()
+        .unwrap();
+    w.program("sh", "-c")
+        .arg(hook)
+        .stdin("{}")
+        .ok()
+        .prints("lasting memory");
+}

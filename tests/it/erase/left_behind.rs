@@ -209,9 +209,7 @@ fn a_list_of_secrets_is_not_taken_for_a_clean_store() {
         .warns("one text at a time")
         .omits("nowhere");
     w.learn("ops", "Both:\nAvocet11\nBittern22");
-    erase()
-        .ok()
-        .prints("single lines of the text stand in 2 files");
+    erase().ok().prints("appear by themselves in 2 files");
 }
 
 #[test]

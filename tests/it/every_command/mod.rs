@@ -17,7 +17,7 @@ use serde_json::{Map, Value, json};
 use self::hazards::Hazards;
 use crate::agents::Mcp;
 use crate::docs::helps;
-use crate::revise::seed;
+use crate::world::memories::seed;
 use crate::world::{LATER, World, setting, text};
 
 #[derive(serde::Deserialize)]

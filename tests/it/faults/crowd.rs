@@ -8,7 +8,7 @@ use serde_json::{Value, json};
 
 use super::{assert_usable, second_machine, setting};
 use crate::agents::{Agent, Mcp, ids};
-use crate::revise::{edges, store};
+use crate::world::memories::{edges, store};
 use crate::world::{World, column, text};
 
 /// Memories that every batch gives one and the same title.

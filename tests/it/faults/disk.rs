@@ -7,8 +7,8 @@ use std::time::Instant;
 
 use super::trial::{self, Change, Trial};
 use super::{after, assert_usable, seeded, shell, worked};
-use crate::revise::store;
 use crate::skip::skip;
+use crate::world::memories::store;
 use crate::world::{BIN, Cmd, World};
 
 const PAGE: u64 = 4096;
@@ -177,4 +177,25 @@ fn a_save_during_a_write_to_the_same_file_is_never_lost() {
         assert!(w.git("show HEAD:ops/ops.x.md").contains(typed.trim_end()));
     }
     assert_usable(&w);
+}
+
+#[test]
+fn a_file_system_that_may_be_shared_gets_no_write_ahead_log() {
+    if !has_own_mounts("a_file_system_that_may_be_shared_gets_no_write_ahead_log") {
+        return;
+    }
+    let w = store(&[("ops.walrus", "")]);
+    // The byte at this offset of a SQLite file is 2 with a write-ahead log, and otherwise 1.
+    let journal_version =
+        |store: &str| fs::read(w.home.join(store).join(".git/memrepo/index.db")).unwrap()[18];
+    w.ok("recall walrus");
+    // Like a network share, ramfs is not among the file systems that are known to be local.
+    shell(
+        &w,
+        "mkdir share && mount -t ramfs ramfs share && cp -a memrepo/. share",
+    );
+    w.ok("--store ./share learn Heron --domain ops");
+    assert_eq!(w.slugs("--store ./share recall heron"), ["ops.heron"]);
+    assert_eq!(["memrepo", "share"].map(journal_version), [2, 1]);
+    shell(&w, "umount share");
 }

@@ -8,7 +8,7 @@ use fastrand::Rng;
 
 use super::trial::{self, Change, Trial};
 use super::{after, assert_usable, seeded, setting};
-use crate::revise::seed;
+use crate::world::memories::seed;
 use crate::world::{Out, World};
 
 /// How many commands the tests below kill. They share `MEMREPO_KILLS` between them.

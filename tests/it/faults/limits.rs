@@ -7,7 +7,7 @@ use serde_json::{Value, json};
 
 use super::{after, assert_usable, worked};
 use crate::agents::{Mcp, ids};
-use crate::revise::{seed, store};
+use crate::world::memories::{seed, store};
 use crate::world::{Cmd, World, column, text};
 
 const KIB: usize = 1 << 10;

@@ -5,7 +5,7 @@ use std::fs;
 use serde_json::{Value, json};
 
 use super::{assert_usable, second_machine, shell};
-use crate::revise::{path_of, seed};
+use crate::world::memories::{path_of, seed};
 use crate::world::{LATER, Out, World, sorted};
 
 /// Prepares a store that holds these memories, and returns the command that changes them.

@@ -10,6 +10,9 @@ enum Fault {
     None,
     BreaksOff,
     WrongBytes,
+    /// The next request gets a 429.
+    Busy,
+    Unauthorized,
 }
 
 /// The fault with which it serves the weights, and the heads of the requests so far.
@@ -40,6 +43,18 @@ fn answer(mut stream: TcpStream, state: &State) {
         .to_lowercase();
     let (fault, requests) = &mut *state.lock().unwrap();
     requests.push(head.clone());
+    if let Fault::Busy | Fault::Unauthorized = fault {
+        let status = if *fault == Fault::Busy { 429 } else { 401 };
+        *fault = if *fault == Fault::Busy {
+            Fault::None
+        } else {
+            *fault
+        };
+        return drop(write!(
+            stream,
+            "HTTP/1.1 {status} No\r\nRetry-After: 0\r\nContent-Length: 0\r\nConnection: close\r\n\r\n"
+        ));
+    }
     let Some(at) = FILES
         .iter()
         .position(|file| head.contains(&format!("/{file} ")) && !head.contains("pooling"))
@@ -124,4 +139,16 @@ fn a_download_is_pinned_verified_resumed_and_kept_in_the_hubs_cache() {
             .iter()
             .all(|head| head.contains("/resolve/ffb93f3b"))
     );
+}
+
+#[test]
+fn a_busy_hub_is_asked_again_and_a_refusal_names_the_token() {
+    let mut w = World::new();
+    let state = serve(&mut w);
+    state.lock().unwrap().0 = Fault::Unauthorized;
+    w.fails("model install test/tiny")
+        .warns("refuses access")
+        .warns("HF_TOKEN");
+    state.lock().unwrap().0 = Fault::Busy;
+    w.ok("model install test/tiny");
 }

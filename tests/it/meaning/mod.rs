@@ -14,8 +14,9 @@ use std::thread;
 use serde_json::{Map, Value, json};
 
 use crate::agents::{Agent, Mcp, ids, stamped, wait_for};
-use crate::ranking::{recall, seed_filler, seed_text};
-use crate::revise::{NONE, seed};
+use crate::ranking::{recall, seed_filler};
+use crate::world::memories::seed_text;
+use crate::world::memories::{NONE, seed};
 use crate::world::{World, column, text};
 
 const DEFAULT: &str = "intfloat/e5-small-v2";

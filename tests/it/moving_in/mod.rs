@@ -22,7 +22,7 @@ use std::path::{Path, PathBuf};
 
 use serde_json::{Value, json};
 
-use crate::revise::{NONE, committed, edges, rejected};
+use crate::world::memories::{NONE, committed, edges, rejected};
 use crate::world::{LATER, World, column, fake_token, sorted, text};
 
 /// The memory folder of a Claude Code project whose path is not known.

@@ -1,8 +1,8 @@
 //! Several machines and one remote: `clone`, `sync`, `resolve` and plain git.
 
 mod auto;
+mod bystanders;
 mod driver;
-mod edge_cases;
 mod incoming;
 mod interrupted;
 mod merging;
@@ -23,7 +23,7 @@ use std::path::PathBuf;
 
 use serde_json::Value;
 
-use crate::revise::path_of;
+use crate::world::memories::path_of;
 use crate::world::{World, text};
 
 /// The memory that most tests disagree about, and a bystander.

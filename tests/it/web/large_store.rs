@@ -1,8 +1,8 @@
 //! What a store of many, long and linked memories needs of the web view.
 
 use super::{PNG, Site};
-use crate::revise::seed;
 use crate::world::World;
+use crate::world::memories::seed;
 
 fn site_with(files: &[(&str, &str)]) -> (World, Site) {
     let w = World::new();

@@ -12,8 +12,8 @@ use std::process::{Child, Stdio};
 use crate::agents::{PATIENCE, stamped};
 use crate::graph_export::{AWKWARD, awkward, star};
 use crate::graph_query::{REASONS, chain};
-use crate::ranking::seed_text;
-use crate::revise::{NONE, seed};
+use crate::world::memories::seed_text;
+use crate::world::memories::{NONE, seed};
 use crate::world::{Cmd, World, sorted, symlink};
 
 /// One page of each sort, in the store of `chain`.

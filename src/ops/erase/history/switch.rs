@@ -4,8 +4,8 @@
 use std::collections::BTreeMap;
 use std::fs;
 
+use super::cleanup::{Pending, STASH_LOG};
 use super::files::{self, Affected};
-use super::purge::{Pending, STASH_LOG};
 use super::rewrite::Rewriter;
 use crate::error::{Result, bail};
 use crate::ops::erase::rules::eraser::Eraser;

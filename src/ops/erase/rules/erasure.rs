@@ -56,7 +56,7 @@ impl Erasure {
     pub fn of_text(text: &str) -> Result<Self> {
         let text = text.trim();
         if text.chars().count() < forms::LEAST_CHARS {
-            bail!("a text needs at least {} characters, since a shorter one is found inside too many other words", forms::LEAST_CHARS; "give it with what stands around it");
+            bail!("a text needs at least {} characters, since a shorter one is found inside too many other words", forms::LEAST_CHARS; "include some of the text before or after it");
         } else if text.len() > MAX_TEXT_BYTES {
             bail!("the text is over the limit of {} KiB", MAX_TEXT_BYTES >> 10; "erase the memory that holds it, or erase it in parts");
         } else if marker::overlaps(text) {

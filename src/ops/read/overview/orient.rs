@@ -12,7 +12,7 @@ use crate::ops::read::search::recall::{Query, search};
 use crate::stores::{Selection, View};
 
 const RULES: usize = 20;
-const SPINE: usize = 20;
+const TIMELINE: usize = 20;
 const SIGNIFICANT: usize = 10;
 const RELEVANT: usize = 5;
 pub const RECENT: usize = 5;
@@ -43,7 +43,7 @@ pub struct Orientation {
     pub stale_count: usize,
     pub rules: Capped<Row>,
     /// The newest of the memories that have a date, oldest first.
-    pub spine: Capped<Row>,
+    pub timeline: Capped<Row>,
     pub significant: Capped<(Row, f64)>,
     /// Given a topic, this stands in place of `significant`.
     pub relevant: Option<Capped<Row>>,
@@ -70,8 +70,8 @@ pub fn orient(view: &View, domain: &str, topic: Option<&str>) -> Result<Orientat
         .cloned()
         .collect();
     dated.sort_by_key(|row| Reverse(row.occurred));
-    let mut spine = Capped::new(dated, SPINE);
-    spine.items.reverse();
+    let mut timeline = Capped::new(dated, TIMELINE);
+    timeline.items.reverse();
     let relevant = topic
         .filter(|topic| !topic.trim().is_empty())
         .map(|topic| search(view, &Query::new(topic, selection, RELEVANT + 1)));
@@ -84,7 +84,7 @@ pub fn orient(view: &View, domain: &str, topic: Option<&str>) -> Result<Orientat
         })?,
         stale_count: stale_among(view, &rows, &summary)?.len(),
         rules: Capped::new(rules, RULES),
-        spine,
+        timeline,
         significant: Capped::new(summary.most_important(&rows, USUAL_WINDOW), SIGNIFICANT),
         relevant: relevant
             .transpose()?

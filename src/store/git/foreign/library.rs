@@ -110,7 +110,7 @@ impl Lookups for Library {
         Some(self.0.find_blob(entry.id()).ok()?.content().into())
     }
 
-    fn parting_from(&self, revision: &str) -> Option<String> {
+    fn merge_base_with(&self, revision: &str) -> Option<String> {
         let commit = self
             .0
             .revparse_single(revision)

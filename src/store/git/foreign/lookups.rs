@@ -38,5 +38,5 @@ pub trait Lookups {
 
     /// The last commit that HEAD and a revision share. If the history to find it is missing, this returns the
     /// revision's own commit.
-    fn parting_from(&self, revision: &str) -> Option<String>;
+    fn merge_base_with(&self, revision: &str) -> Option<String>;
 }

@@ -126,7 +126,7 @@ impl Lookups for Program {
             .ok()
     }
 
-    fn parting_from(&self, revision: &str) -> Option<String> {
+    fn merge_base_with(&self, revision: &str) -> Option<String> {
         let commit = self.commit(revision)?;
         self.line(&["merge-base", "HEAD", &commit]).or(Some(commit))
     }

@@ -8,11 +8,13 @@ use std::path::Path;
 
 use crate::error::{Result, bail};
 use crate::format::{Key, Kind, Memory, Moment, markdown, path, properties};
-use crate::ops::import::batch::{Batch, DECISIONS, Incoming};
+use crate::ops::import::batch::{Batch, Incoming};
 use crate::ops::import::source_files::project_around;
 use crate::ops::import::sources::markdown::each_file;
 use crate::text::shorten;
 
+/// The domain for decision records that are in no repository.
+const DECISIONS: &str = "decisions";
 /// What the statuses that records commonly have begin with.
 const KNOWN_STATUSES: &str = "accept approv activ adopt implement decided final done agreed amend supersed replace deprecat \
     obsolete retired propos draft reject declin withdrawn pending open defer partial in under on";

@@ -1,11 +1,11 @@
-//! What makes the command line quick to use: short names, lists on stdin, settings, completion and paging.
+//! Short ways to name memories and to give text: the beginning of a slug, lists on stdin and `--append`.
 
 use std::fs;
 
-use crate::revise::seed;
+use crate::world::memories::seed;
 use crate::world::{World, sorted};
 
-fn store() -> World {
+pub fn store() -> World {
     let w = World::new();
     seed(&w, "billing.cents", "tags: [money]\ncreated: 2025-01-01");
     seed(&w, "ops.backups", "tags: [nightly, \"x;y\"]");
@@ -142,99 +142,4 @@ fn a_dash_takes_a_list_also_as_list_and_recall_print_it() {
         .stdin(w.ok("list --archived").stdout)
         .ok();
     assert_eq!(w.slugs("list").len(), 3);
-}
-
-#[test]
-fn config_checks_a_value_and_keeps_the_rest_of_the_file() {
-    let w = store();
-    let file = w.home.join(".config/memrepo/config.toml");
-    fs::write(&file, "# mine\n[sync]\ndelay_seconds = 3 # short\n").unwrap();
-    assert_eq!(w.ok("config get hooks.related").stdout, "true\n");
-    for (key, value) in [
-        ("sync.delay_seconds", "0.5"),
-        ("hooks.related", "false"),
-        ("query.command", "claude -p \"a\""),
-        ("budget.memory_chars", "900"),
-    ] {
-        w.cmd("config set").arg(key).arg(value).ok();
-        assert_eq!(w.cmd("config get").arg(key).ok().stdout.trim(), value);
-    }
-    let text = fs::read_to_string(&file).unwrap();
-    assert!(
-        text.starts_with("# mine\n[sync]\ndelay_seconds = 0.5 # short\n"),
-        "{text}"
-    );
-    w.assert_clean();
-    for (args, why) in [
-        ("set sync.auto maybe", "true or false"),
-        ("set sync.timeout_seconds -1", "whole number"),
-        ("get sync.aut", "sync.auto"),
-        ("set store nowhere", "no store"),
-    ] {
-        w.fails(&format!("config {args}")).warns(why);
-    }
-    assert_eq!(fs::read_to_string(&file).unwrap(), text);
-}
-
-#[test]
-fn help_begins_with_the_daily_five() {
-    let help = World::empty().ok("--help").stdout;
-    let names = help
-        .lines()
-        .filter_map(|line| line.strip_prefix("  ")?.split(' ').next());
-    assert_eq!(
-        names.take(5).collect::<Vec<_>>(),
-        ["learn", "recall", "show", "edit", "sync"]
-    );
-}
-
-#[cfg(target_os = "linux")]
-#[test]
-fn bash_completes_slugs_domains_tags_stores_and_still_flags() {
-    let w = store();
-    let script = r#"eval "$(memrepo completions bash)"
-COMP_LINE=$1 COMP_POINT=${#1}; read -ra COMP_WORDS <<<"$1"; [[ $1 == *' ' ]] && COMP_WORDS+=("")
-COMP_CWORD=$((${#COMP_WORDS[@]} - 1)); word=${COMP_WORDS[-1]}
-_memrepo memrepo "${word##*[:=]}" "${COMP_WORDS[-2]}"; echo "${COMPREPLY[*]}""#;
-    for (line, found) in [
-        ("show ops.b", "ops.backups ops.backups-restore"),
-        ("show own:bi", "billing.cents"),
-        ("connect ops.backups cau", "caused_by"),
-        ("connect ops.backups about bi", "billing.cents"),
-        ("forget ops.backups bi", "billing.cents"),
-        ("learn 'a b' --domain ", "billing ops"),
-        ("list --domain=b", "billing"),
-        ("list --tag ", "money nightly"),
-        ("list --tag money,n", "money,nightly"),
-        ("recall --from ", "own"),
-        ("recall --lexi", "--lexical"),
-        ("reca", "recall"),
-    ] {
-        let out = w
-            .program("bash", "-c")
-            .arg(script)
-            .arg("bash")
-            .arg(format!("memrepo {line}"))
-            .ok();
-        assert_eq!(out.stdout.trim(), found, "{line}");
-    }
-}
-
-#[cfg(target_os = "linux")]
-#[test]
-fn only_long_output_on_a_terminal_is_paged() {
-    let mut w = store();
-    (0..30).for_each(|n| seed(&w, &format!("big.n{n}"), ""));
-    let pager = w.script("pager", "echo PAGED; wc -l");
-    w.set("PAGER", pager);
-    let on_terminal = |args: &str| {
-        w.program("script", "-qec")
-            .arg(format!("stty rows 20 cols 200; memrepo {args}"))
-            .arg("/dev/null")
-            .ok()
-    };
-    on_terminal("list").prints("PAGED").prints("33");
-    on_terminal("list -n 3").omits("PAGED");
-    on_terminal("list --json").omits("PAGED");
-    w.ok("list").omits("PAGED");
 }

@@ -17,6 +17,7 @@ use crate::store::Store;
 use crate::store::commit::git_lock::GitLock;
 use crate::store::commit::lock::Lock;
 use crate::store::disk;
+use crate::store::git::housekeeping::LEAVING_REFERENCES;
 use crate::store::git::raw::Objects;
 use crate::store::git::{DURABLY, Git, IndexFile, NO_HOOKS};
 use crate::store::sync::proposal::Proposal;
@@ -243,17 +244,12 @@ fn collect_garbage(store: &Store, logs: &str) -> Result<()> {
         "gc.writeCommitGraph=false",
         "-c",
         "gc.bigPackThreshold=0",
-        "-c",
-        "gc.packRefs=false",
-        "-c",
-        "gc.reflogExpire=never",
-        "-c",
-        "gc.reflogExpireUnreachable=never",
     ];
     let gc = [
         &NO_HOOKS[..],
         &DURABLY,
         &settings,
+        &LEAVING_REFERENCES,
         &["gc", "--quiet", "--prune=now"],
     ]
     .concat();

@@ -8,7 +8,7 @@ use std::fs;
 use fastrand::Rng;
 use serde_json::Value;
 
-use crate::revise::{committed, edges, path_of};
+use crate::world::memories::{committed, edges, path_of};
 use crate::world::{NOW, World, column, sorted, text};
 
 const SEEDS: u64 = 2;

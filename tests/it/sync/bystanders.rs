@@ -1,4 +1,4 @@
-//! Syncs and stopped pulls beside things that are none of their business.
+//! A sync or a stopped pull leaves alone the files, repositories and commits that it is not about.
 
 use super::*;
 
