@@ -8,11 +8,12 @@ use super::repo::work_tree_root;
 use crate::format::{self, Key, Memory, Source, markdown, path, rules_block, rules_text, wording};
 use crate::store::disk;
 
-/// What the source ids of imported rules begin with. Then come `:ORIGIN/PATH#SECTION`.
+/// The prefix of an imported rule's source id. The whole id is `rules:ORIGIN/PATH#SECTION`.
 pub const TOOL: &str = "rules";
 /// The rules files in a home folder, which are for all of a user's projects.
 pub const OF_USER: [&str; 3] = [".claude/CLAUDE.md", ".codex/AGENTS.md", ".gemini/GEMINI.md"];
-/// The rules files that any folder of a project may have, for the files below it, in the order of loading.
+/// The rules files that any folder of a project may have, in the order of loading. They apply to the files
+/// below that folder.
 pub const OF_FOLDER: [&str; 8] = [
     "CLAUDE.md",
     ".claude/CLAUDE.md",
@@ -38,7 +39,8 @@ pub struct Reader {
     pub of_folder: &'static [&'static str],
     /// The files that the host reads if the project's root has none of `of_folder`.
     pub fallback: &'static [&'static str],
-    /// A folder of rules, and their extension.
+    /// The folder of rule files that the host reads, such as `.cursor/rules`, and the extension of those
+    /// files.
     pub list: Option<(&'static str, &'static str)>,
     /// Whether the host takes in the files that are named with `@path`.
     pub follows_imports: bool,
@@ -59,7 +61,8 @@ pub fn source_path(rule: &Memory) -> Option<&str> {
     Some(place.rsplit_once('#')?.0)
 }
 
-/// The folder that a rules file is about, which is empty or ends in `/`. None for any other file.
+/// The folder that a rules file applies to, which is empty or ends in `/`. None if `file` is not a rules
+/// file.
 pub fn folder_of(file: &str) -> Option<&str> {
     let lower = file.to_ascii_lowercase();
     let is_at = |at: &usize| *at == 0 || lower[..*at].ends_with('/');
@@ -72,7 +75,7 @@ pub fn folder_of(file: &str) -> Option<&str> {
         .iter()
         .filter(|(_, ending)| lower.ends_with(ending))
         .find_map(|(list, _)| lower.find(&format!("{list}/")).filter(is_at));
-    // A page of the docs may well be called `agents.md`.
+    // Below the root, letter case has to match, since a page of the docs may well be called `agents.md`.
     let is_spelled_so = |name: &str, at: usize| at == 0 || file.ends_with(name);
     let by_name = |name: &&str| {
         Some(lower.strip_suffix(&name.to_ascii_lowercase())?.len())
@@ -100,7 +103,7 @@ pub fn text(file: &Path) -> Option<String> {
 
 /// An `@path` in a rules file.
 pub struct Import {
-    /// The file in which it stands.
+    /// The file that contains the `@path`.
     pub from: PathBuf,
     /// The path as it is written there.
     pub name: String,
@@ -116,10 +119,11 @@ pub enum Target {
     Missing,
 }
 
-/// All that a file takes in, in the order of loading: each import is followed by its own imports.
+/// Every `@path` import of a file, direct or not, in the order of loading: each import is followed by its own
+/// imports.
 pub fn imports(file: &Path) -> Vec<Import> {
     let mut found = Vec::new();
-    // Paths count from where a symlink leads.
+    // Imported paths are relative to a symlink's target, not to the symlink.
     if let Ok(real) = file.canonicalize() {
         add_imports(&real, 0, &mut vec![real.clone()], &mut found);
     }
@@ -158,7 +162,7 @@ fn add_imports(file: &Path, depth: usize, seen: &mut Vec<PathBuf>, found: &mut V
     }
 }
 
-/// A file, and the files of prose that it takes in.
+/// A file, followed by the prose files that it imports.
 pub fn with_imports(file: PathBuf) -> Vec<PathBuf> {
     let texts = imports(&file)
         .into_iter()
@@ -169,14 +173,15 @@ pub fn with_imports(file: PathBuf) -> Vec<PathBuf> {
     [file].into_iter().chain(texts).collect()
 }
 
-/// What an agent that works in a repository has read, or will read when it needs to.
+/// The rules files that an agent in a repository has loaded, or will load when it needs them.
 pub struct Loaded {
     reader: Reader,
     root: PathBuf,
     /// Where the agent works.
     folder: PathBuf,
     home: Option<PathBuf>,
-    /// The lines of the files of each folder that has been looked at.
+    /// A cache of the lines in each folder's rules files. The flag in the key says whether the files in the
+    /// reader's `list` folder are included.
     known: RefCell<HashMap<(PathBuf, bool), Vec<String>>>,
 }
 
@@ -193,8 +198,8 @@ impl Loaded {
         }
     }
 
-    /// Whether the agent has a rule from a file. The rule's text decides, so a copy, a symlink and an exported
-    /// block count too, and a rule that was revised, or whose file is gone, does not.
+    /// Whether the agent already gets this rule from a rules file. The rule's text decides, so a copy, a
+    /// symlink and an exported block count too, and a rule that was revised, or whose file is gone, does not.
     pub fn holds(&self, rule: &Memory) -> bool {
         let mut places: Vec<_> = self
             .folder
@@ -204,7 +209,7 @@ impl Loaded {
             .collect();
         places.extend(self.home.clone().map(|home| (home, false)));
         if let Some(source) = source_path(rule).filter(|_| !self.reader.skips_subfolders) {
-            // The rule of a file that was taken in with `@path` names its folder only in its `paths`.
+            // A rule from a file that was imported with `@path` names its folder only in its `paths`.
             let paths = rule.list(Key::Paths);
             let in_paths = paths.iter().filter_map(|glob| glob.strip_suffix("/**"));
             let own = in_paths
@@ -227,7 +232,8 @@ impl Loaded {
         has_text || self.has_newer(rule)
     }
 
-    /// Whether the agent loads the section that a rule came from, and only that has been edited since.
+    /// Whether the agent loads the file section that a rule was imported from, while the rule itself is
+    /// unchanged since the import. The file then has the newer text.
     fn has_newer(&self, rule: &Memory) -> bool {
         let Some((source, title)) = source_path(rule)
             .and_then(|path| path::join("", path))

@@ -14,8 +14,8 @@ use crate::error::{Result, bail};
 
 pub const MAX_BYTES: usize = 4 << 20;
 
-/// A memory is changed by setting its fields or body. [`Memory::to_bytes`] then gives the file
-/// that it came from, with just those changes.
+/// A memory is changed by setting its fields or body. [`Memory::to_bytes`] then gives the file that it came
+/// from, with just those changes.
 #[derive(Debug, Clone, Default)]
 pub struct Memory {
     pub path: String,
@@ -24,7 +24,8 @@ pub struct Memory {
     /// Why the file must not be rewritten.
     pub problem: Option<Problem>,
     pub source: Source,
-    /// The slug that the store gives a file which states none, where another has the one from its path.
+    /// The slug that the store assigned. It is needed when the file states no slug, and another file already
+    /// has the slug that its path would give.
     pub assigned_slug: Option<String>,
 }
 
@@ -36,7 +37,7 @@ impl Memory {
         }
     }
 
-    /// Never fails: a file that is broken is still a memory, with a [`Problem`].
+    /// Parses a memory's file. It never fails: a broken file is still a memory, with a [`Problem`].
     pub fn parse(path: &str, bytes: &[u8]) -> Self {
         if bytes.len() > MAX_BYTES {
             return Self::unreadable(path, "the file is over the limit of 4 MiB");
@@ -125,7 +126,7 @@ impl Memory {
         Ok(())
     }
 
-    /// Whether it differs from the file that it was read from.
+    /// Whether the memory differs from the file that it was read from.
     pub fn is_changed(&self) -> bool {
         let read = front_matter::read(&self.source);
         read.fields != self.fields
@@ -167,7 +168,7 @@ impl Memory {
         self.fields.text(key)
     }
 
-    /// A list of words or phrases, which may have been typed as `a, b`, and for tags as `a b`.
+    /// The words or phrases under a key. Besides a YAML list, `a, b` is accepted, and for tags also `a b`.
     pub fn list(&self, key: impl AsRef<str>) -> Vec<String> {
         let key = key.as_ref();
         let items: Vec<&str> = match self.fields.get(key) {
@@ -248,8 +249,9 @@ impl Memory {
         }
     }
 
-    /// The kind that the key `type` names, as in basic-memory. A domain, a reminder or a transient note would mean
-    /// more here than there, so those stay documents.
+    /// The kind that basic-memory's `type` key names. None for a domain, a reminder or a transient note:
+    /// those kinds have effects in memrepo that the note's author did not ask for, so such notes stay
+    /// documents.
     pub fn kind_of_type(&self) -> Option<Kind> {
         Kind::named(&self.text("type")?.to_ascii_lowercase())
             .filter(|kind| ![Kind::Domain, Kind::Reminder, Kind::Transient].contains(kind))
@@ -262,12 +264,12 @@ impl Memory {
             .unwrap_or(self.kind().name())
     }
 
-    /// The title that the writer gave it: as a field, as an opening heading or as the file's name.
+    /// The title that the writer gave the memory: as a field, as an opening heading or as the file's name.
     pub fn given_title(&self) -> Option<String> {
         let stated = self
             .text(Key::Title)
             .or_else(|| markdown::property(self.prose(), |key| key.eq_ignore_ascii_case("title")));
-        // These are a statement, which says more than their file's name.
+        // A note, rule or reminder is a statement, so its text makes a better title than its file name.
         let is_statement =
             || self.kind().is_note() || [Kind::Rule, Kind::Reminder].contains(&self.kind());
         let name = || path::typed_name(&self.path, &self.fields).filter(|_| !is_statement());
@@ -303,7 +305,8 @@ impl Memory {
         })
     }
 
-    /// The body, which for a broken file leaves out what can be told to be front matter.
+    /// The body without front matter. For a broken file, `body` holds the whole text, so this cuts off the
+    /// front matter if its end can be found.
     pub fn prose(&self) -> &str {
         match self.problem.as_ref().map(|_| self.source.layout()) {
             Some(
@@ -313,7 +316,7 @@ impl Memory {
         }
     }
 
-    /// `archived: true`, typed by hand, counts as well as a date.
+    /// Whether the memory is archived. `archived: true`, typed by hand, counts as well as a date.
     pub fn is_archived(&self) -> bool {
         self.moment(Key::Archived).is_some() || self.flag(Key::Archived)
     }
@@ -337,7 +340,7 @@ impl Memory {
         }
     }
 
-    /// The `id` or `hash` of what it was imported from.
+    /// One part of the `source` key, such as the `id` or `hash` of what the memory was imported from.
     pub fn source(&self, part: &str) -> Option<&str> {
         self.fields.get(Key::Source).as_map()?.text(part)
     }

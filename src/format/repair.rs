@@ -13,7 +13,8 @@ use super::syntax::source::{FALLBACK_MARKER, Layout, Source, conflict_marker_lin
 use super::syntax::time::{AMBIGUOUS, Moment};
 use super::syntax::value::Value;
 
-/// Markers within markers come from merging a file that already held some.
+/// How many levels of nested conflict markers are merged. Nesting comes from merging a file that already held
+/// markers.
 const MAX_NESTING: usize = 4;
 
 fn entries(memory: &Memory) -> Vec<Range<usize>> {
@@ -55,8 +56,8 @@ pub fn cut_keys(memory: &Memory) -> Vec<String> {
         .collect()
 }
 
-/// The memory with quotes around each value that YAML rejects or cuts. A program that knows no
-/// YAML writes no comments, so for its files `any_hash` takes every `#` for text.
+/// The memory with quotes around each value that YAML rejects or cuts. With `any_hash`, every `#` counts as
+/// text. That is for files from a program that knows no YAML, and so writes no comments.
 pub fn with_values_quoted(memory: &Memory, any_hash: bool) -> Memory {
     // A conflict marker would be taken for the rest of the value above it.
     let is_marked = matches!(memory.source.layout(), Layout::Fenced { yaml, .. }
@@ -94,7 +95,7 @@ pub fn with_values_quoted(memory: &Memory, any_hash: bool) -> Memory {
     }
 }
 
-/// For a file with conflict markers or a repeated key: its two versions, properly merged.
+/// Splits a file with conflict markers or a repeated key into its two versions, and merges those properly.
 pub fn remerged(memory: &Memory) -> Option<Vec<u8>> {
     memory.problem.as_ref()?;
     Some(merge_marked_sides(memory, MAX_NESTING)?.source.encode())
@@ -119,7 +120,8 @@ fn merge_marked_sides(memory: &Memory, depth: usize) -> Option<Memory> {
     Some(Memory::parse(&memory.path, &merged)).filter(|merged| merged.problem.is_none())
 }
 
-/// The file without the repeated keys, with the first of each, and with the others.
+/// Three versions of a file with repeated keys: without those keys, with only the first entry of each, and
+/// with only the later entries.
 fn split_at_repeated_keys(memory: &Memory) -> Option<[String; 3]> {
     let text = &memory.source.text;
     let entries = entries(memory);
@@ -143,7 +145,7 @@ fn split_at_repeated_keys(memory: &Memory) -> Option<[String; 3]> {
     (!repeated.is_empty()).then(|| [None, Some(false), Some(true)].map(keeping))
 }
 
-/// The text with some ranges replaced. They come in order.
+/// The text with some ranges replaced. `changes` must be in order.
 fn spliced(text: &str, changes: impl IntoIterator<Item = (Range<usize>, String)>) -> String {
     let (mut result, mut copied) = (String::new(), 0);
     for (range, new) in changes {
@@ -216,7 +218,7 @@ pub fn unreadable_values(memory: &Memory) -> Vec<Problem> {
             .filter(|text| !(key == Key::Archived && is_flag(text)))?;
         Some((key.name(), Moment::parse(text).err()?))
     });
-    // Another tool's key may hold anything, so only a date that could be two is a fault there.
+    // Another tool's key may hold anything, so only an ambiguous date is reported there.
     let others = properties::stated_creation(memory)
         .map_while(|(key, text)| Some((key, Moment::parse(text).err()?)));
     let others = others.filter(|(_, error)| {

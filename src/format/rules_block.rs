@@ -16,8 +16,8 @@ use crate::text::one_line;
 const BEGIN: &str = "<!-- memrepo:begin";
 const END: &str = "<!-- memrepo:end";
 
-/// Where the block stands in a text, with its first and last line. A rule's own lines are indented, so none of
-/// them is taken for one of those.
+/// The byte range of the block, including its begin and end markers. A rule's own lines are indented, so none
+/// of them is taken for a marker.
 pub fn find(text: &str) -> Result<Option<Range<usize>>> {
     let marks: Vec<_> = lines_with_offsets(text)
         .filter(|(_, line)| line.starts_with(BEGIN) || line.starts_with(END))
@@ -55,8 +55,9 @@ pub fn of(rules: &[Memory]) -> String {
     )
 }
 
-/// Whether a block in a file says what a new one would. A formatter may have restyled its Markdown, and also the
-/// code in its fences. The last line has a hash of the exact text that was written, and so tells that from a new rule.
+/// Whether a block in a file says what a new one would. A formatter may have restyled its Markdown, and also
+/// the code in its fences. The end marker holds a hash of the exact text that was exported, which tells
+/// restyled code from a changed rule.
 pub fn is_up_to_date(block: &str, new: &str) -> bool {
     let is_same_export =
         block.trim_end().lines().last() == new.trim_end().lines().last() && !is_edited(block);
@@ -134,8 +135,8 @@ fn item(rule: &Memory) -> String {
     format!("- {}\n", lines.join("\n").trim_start())
 }
 
-/// A text's lines as they are compared with a rule's: without comments, and without the signs and spaces that a
-/// formatter may change.
+/// A text's lines as they are compared with a rule's: without comments, and without the signs and spaces that
+/// a formatter may change.
 pub fn lines(text: &str) -> Vec<String> {
     let is_style = |c: char| c.is_whitespace() || "*_\\".contains(c);
     let text = markdown::without_comments(text);

@@ -1,12 +1,13 @@
-//! What a host makes of the text of a rules file before its model sees it. This follows Claude Code.
+//! How a host preprocesses a rules file before its model sees it: imports and hidden comments. The behaviour
+//! is Claude Code's.
 
 use pulldown_cmark::{Event, Tag, TagEnd, TextMergeStream};
 
 use super::syntax::markdown;
 
-/// The paths that a text takes in with `@path`, in order. Code and comments take in nothing.
+/// The paths that a text imports with `@path`, in order. An `@path` in code or in a comment is ignored.
 pub fn imported_paths(text: &str) -> Vec<String> {
-    /// Stands for an escaped space while the text is split into words.
+    /// The placeholder for an escaped space while the text is split into words.
     const ESCAPED_SPACE: &str = "\0";
     if !text.contains('@') {
         return Vec::new();
@@ -48,7 +49,7 @@ pub fn without_hidden_comments(text: &str) -> String {
             if !rest.trim().is_empty() {
                 visible += rest.trim_start();
             } else if !visible.ends_with("\n\n") {
-                // The comment has kept two paragraphs apart.
+                // The comment separated two paragraphs, which must not run together.
                 visible.push('\n');
             } else if text[done..].starts_with('\n') {
                 done += 1;

@@ -27,7 +27,8 @@ const FIXED: &str = "- Failed, and passed later: ";
 const COMMITTED: &str = "- Committed: ";
 const SAVED: &str = "- Saved to memory";
 const ARROW: &str = " → ";
-/// A line of the agent's that begins like one of these gets a backslash, so that it cannot pass for one.
+/// The line prefixes that have a meaning in a digest. A line of the agent's text that begins with one is
+/// escaped with a backslash.
 const RESERVED: [&str; 8] = [HEADING, ">", "\\", EDITED, FAILED, FIXED, COMMITTED, SAVED];
 const TITLE_CHARS: usize = 100;
 
@@ -39,7 +40,7 @@ pub struct Digest {
     pub place: Place,
     pub ended: Instant,
     pub turns: Vec<Turn>,
-    /// All that stands before the first turn. What a user has added there is kept.
+    /// Everything before the first turn. Anything that a user has added there is kept.
     header: Memory,
 }
 
@@ -48,7 +49,8 @@ pub struct Digest {
 pub struct Place {
     /// The root of the repository's main work tree, or a folder that is in no repository.
     pub folder: String,
-    /// The repository's remote, as `host/owner/name`. In the digest of one that had none, `@` and its first commit.
+    /// The repository's remote, as `host/owner/name`. For a repository without a remote, the digest has `@`
+    /// and its first commit.
     pub repo: String,
     pub branch: String,
 }
@@ -57,15 +59,15 @@ pub struct Place {
 #[derive(Debug, Clone, Default, PartialEq)]
 pub struct Turn {
     pub time: Instant,
-    /// A script or a schedule sent the prompt, and no person.
+    /// Whether a script or a schedule sent the prompt, rather than a person.
     pub is_scripted: bool,
     pub asked: String,
     pub said: String,
     pub edited: Vec<String>,
     pub failures: Vec<Failure>,
-    /// The id and subject of each.
+    /// The id and subject of each commit that the agent made.
     pub commits: Vec<String>,
-    /// The agent saved a memory, or edited a rules file.
+    /// Whether the agent saved a memory or edited a rules file.
     pub has_saved: bool,
 }
 
@@ -73,7 +75,7 @@ pub struct Turn {
 pub struct Failure {
     pub command: String,
     pub error: String,
-    /// The same command has passed since.
+    /// Whether the same command passed later.
     pub is_fixed: bool,
 }
 
@@ -86,7 +88,7 @@ impl Digest {
         }
     }
 
-    /// Never fails. A line that is nothing else counts as the agent's.
+    /// Parses a digest's file. It never fails: a line of no known form counts as the agent's text.
     pub fn parse(bytes: &[u8]) -> Self {
         let text = Source::decode(bytes).text;
         let (mut header, mut turns) = (String::new(), Vec::<Turn>::new());
@@ -228,7 +230,8 @@ impl Turn {
         self.layout(&RESERVED)
     }
 
-    /// The turn as a person or an agent reads it. No line of the agent's passes for the user's, or for another turn.
+    /// The turn as it is shown to a person or an agent. A line of the agent's is escaped if it could pass for
+    /// the user's prompt or for the start of another turn.
     pub fn shown(&self) -> String {
         self.layout(&[">", "## Turn "])
     }

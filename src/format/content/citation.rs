@@ -8,23 +8,23 @@ use crate::format::schema::keys::Key;
 use crate::format::syntax::value::{Fields, Value};
 
 const MAX_PATH_BYTES: usize = 300;
-/// More than this in one memory are a listing, and not what it is about.
+/// The most paths that are taken from one memory's text. A memory with more is a listing of files.
 const MAX_MENTIONS: usize = 200;
 
-/// An item of `cites`. One that was typed by hand has only `at`.
+/// An item of `cites`. A citation that was typed by hand has only `at`.
 #[derive(Debug, Clone, Default, PartialEq)]
 pub struct Citation {
     /// `PATH` or `PATH#SYMBOL`, from the root of the repository.
     pub at: String,
     pub repo: Option<String>,
-    /// Of the tokens, or [`Citation::ABSENT`].
+    /// The hash of the cited code's tokens, or [`Citation::ABSENT`].
     pub hash: Option<String>,
-    /// Of the whole file as it was, which spares parsing it while it stays the same.
+    /// The hash of the whole file when it was cited. While that still matches, the file need not be parsed.
     pub file: Option<String>,
 }
 
 impl Citation {
-    /// The hash by which a memory says that it knows a path is gone.
+    /// The value of `hash` that records that the path is known to be gone.
     pub const ABSENT: &str = "absent";
 
     pub fn from_value(item: &Value) -> Option<Self> {
@@ -67,7 +67,7 @@ impl Citation {
         split(&self.at).1
     }
 
-    /// Where it would point if its file had this path.
+    /// The value that `at` would have if the cited file were at `path`.
     pub fn at_path(&self, path: &str) -> String {
         format!("{path}{}", &self.at[self.path().len()..])
     }
@@ -77,7 +77,8 @@ fn plain(at: &str) -> String {
     at.replace('\\', "/").trim_start_matches("./").into()
 }
 
-/// The path and the symbol. Only a `#` after the file's extension parts them, so `C#/a.cs` is a path.
+/// Splits `PATH#SYMBOL` into the path and the symbol. Only a `#` after the file's extension separates them,
+/// so `C#/a.cs` is a path.
 pub fn split(at: &str) -> (&str, Option<&str>) {
     let name = at.rfind('/').map_or(0, |slash| slash + 1);
     let dot = at[name..].find('.').map(|dot| name + dot);
@@ -90,7 +91,7 @@ pub fn split(at: &str) -> (&str, Option<&str>) {
     }
 }
 
-/// None if the key holds something else, such as a list of papers.
+/// The citations in a `cites` value. None if the key holds something else, such as a list of papers.
 pub fn parse(value: &Value) -> Option<Vec<Citation>> {
     value.items().iter().map(Citation::from_value).collect()
 }
@@ -99,7 +100,8 @@ pub fn all(memory: &Memory) -> Vec<Citation> {
     parse(memory.fields.get(Key::Cites)).unwrap_or_default()
 }
 
-/// The words of a memory that could be paths in a repository. Only its history can tell which are.
+/// The words of a memory that could be paths in a repository. Only the repository's history can tell which
+/// are.
 pub fn mentioned(memory: &Memory) -> Vec<String> {
     let words = wording::parts(memory)
         .into_iter()
@@ -128,8 +130,8 @@ pub fn with_path_replaced(text: &str, old: &str, new: &str) -> String {
     replaced.collect()
 }
 
-/// Tells where words end, when it is given each character in turn. Brackets after a slash are part of a
-/// name, as in `app/[id]/page.tsx`.
+/// A predicate that tells which characters separate words. It keeps state, so it must be given each character
+/// in order. Brackets after a slash are part of a name, as in `app/[id]/page.tsx`.
 fn separators() -> impl FnMut(char) -> bool {
     let (mut last, mut depth) = (' ', 0);
     move |c| {
@@ -168,7 +170,7 @@ fn is_separator(c: char) -> bool {
         )
 }
 
-/// The path in a word such as `./src/a.py:12.`. An address, or a path from elsewhere, is none.
+/// The path in a word such as `./src/a.py:12.`. None for a URL, an absolute path or a path with `..`.
 fn mentioned_path(word: &str) -> Option<&str> {
     if !word.contains(['.', '/', '\\']) {
         return None;

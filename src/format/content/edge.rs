@@ -17,7 +17,7 @@ use crate::text::has_any_phrase;
 #[derive(Debug, Clone, PartialEq)]
 pub struct Edge {
     pub rel: EdgeType,
-    /// A slug, alias, path or file name, without brackets.
+    /// The target's slug, alias, path or file name, without brackets.
     pub to: String,
     pub because: Option<String>,
     pub verdict: Option<String>,
@@ -123,8 +123,8 @@ pub fn is_link(value: &Value) -> bool {
     }
 }
 
-/// The relations that a basic-memory note lists in its text, as in `- supersedes [[Use MySQL]]`. They may have any
-/// name. One that holds only in part is left out, and stays a plain link.
+/// The relations that a basic-memory note lists in its text, as in `- supersedes [[Use MySQL]]`. They may
+/// have any name. A relation with a remark such as "partly" is left out, and stays a plain link.
 pub fn listed(memory: &Memory) -> Vec<Edge> {
     let text = memory.prose();
     if !(memory.fields.holds(keys::PERMALINK) || memory.fields.holds("type"))
@@ -189,7 +189,7 @@ impl Memory {
     }
 }
 
-/// Drops stated edges, from `edges` and from the properties named for a relation.
+/// Keeps only the stated edges that pass `keep`, both in `edges` and in the properties named for a relation.
 pub fn retain(memory: &mut Memory, keep: impl Fn(&Edge) -> bool) {
     for (key, value) in memory.fields.clone().iter() {
         let rel = EdgeType::parse(key);
@@ -212,7 +212,7 @@ pub fn retain(memory: &mut Memory, keep: impl Fn(&Edge) -> bool) {
     }
 }
 
-/// Points edges and wikilinks at the new slug that `renamed` gives for the one they name.
+/// Rewrites edges and wikilinks after a rename. `renamed` gives the new slug for each old one that changes.
 pub fn relink<'a>(memory: &mut Memory, renamed: &dyn Fn(&str) -> Option<&'a str>) {
     fn relink<'a>(value: &mut Value, key: &str, renamed: &dyn Fn(&str) -> Option<&'a str>) {
         let takes_slug = key == "to" || key == "edges" || Relation::named(key).is_some();

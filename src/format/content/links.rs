@@ -23,7 +23,7 @@ fn located(text: &str) -> Vec<(LinkType, String, Range<usize>)> {
     {
         let source = &text[range.clone()];
         if markdown::is_outline(&event, source) {
-            // Its offsets count in another text, so each link is looked for by its address.
+            // Offsets in the outdented copy do not match `text`, so each link is located by its address.
             let inner = |(link_type, url): (LinkType, String)| {
                 let at = source.find(&url).map_or(range.clone(), |at| {
                     range.start + at..range.start + at + url.len()
@@ -48,7 +48,7 @@ fn all(text: &str) -> Vec<(LinkType, String)> {
         .collect()
 }
 
-/// Each link of a body with its place, in whichever order the memory's tool writes name and label.
+/// Each link of a body with its byte range. Dendron's `[[label|name]]` is read as well as the usual order.
 pub fn placed(text: &str, fields: &Fields) -> Vec<(LinkType, String, Range<usize>)> {
     let reordered = |(link_type, url, range): (LinkType, String, Range<usize>)| {
         let (link_type, url) = match in_usual_order(&text[range.clone()], fields) {
@@ -60,7 +60,8 @@ pub fn placed(text: &str, fields: &Fields) -> Vec<(LinkType, String, Range<usize
     located(text).into_iter().map(reordered).collect()
 }
 
-/// A heading as a link names it. Tools differ in what they make of spaces and signs, so those do not count.
+/// A heading reduced to lower-case letters and digits, for matching against links. Tools differ in how they
+/// spell spaces and punctuation in a link, so those are dropped.
 pub fn anchor(heading: &str) -> String {
     heading
         .chars()
@@ -69,7 +70,7 @@ pub fn anchor(heading: &str) -> String {
         .to_lowercase()
 }
 
-/// Where the heading or the `^block` that an address ends in starts in a text.
+/// The offset in `text` of the heading or `^block` that the end of `url` names.
 pub fn place_of_anchor(url: &str, text: &str) -> Option<usize> {
     let decoded = percent_encoding::percent_decode_str(url).decode_utf8_lossy();
     let Some((_, block)) = decoded.rsplit_once('^') else {
@@ -84,7 +85,7 @@ pub fn place_of_anchor(url: &str, text: &str) -> Option<usize> {
         .map(|(at, _)| at)
 }
 
-/// The id in a block reference of Logseq's, `((id))`, that stands at an offset.
+/// The id in the Logseq block reference, `((id))`, that covers `offset`.
 pub fn block_reference_at(text: &str, offset: usize) -> Option<&str> {
     const LENGTH: usize = "((00000000-0000-0000-0000-000000000000))".len();
     let mut starts = (offset.saturating_sub(LENGTH)..=offset).rev();
@@ -132,7 +133,7 @@ pub fn to_memories(text: &str, from: &str) -> Vec<String> {
         .collect()
 }
 
-/// The other files that a text links to or shows, as it spells their paths.
+/// The paths of the non-Markdown files that a text links to or embeds, as the text spells them.
 pub fn to_attachments(text: &str) -> Vec<String> {
     let in_html = text
         .split(" src=")
@@ -200,7 +201,7 @@ fn is_wikilink(link_type: LinkType, url: &str) -> bool {
     matches!(link_type, LinkType::WikiLink { .. }) || url.starts_with("[[")
 }
 
-/// The address without its heading or block. None for one that leads elsewhere.
+/// The file name in a link's address, without its heading or block. None for an external link.
 pub fn file_named(link_type: LinkType, url: &str) -> Option<String> {
     let name = if is_wikilink(link_type, url) {
         let url = url
@@ -219,7 +220,7 @@ pub fn file_named(link_type: LinkType, url: &str) -> Option<String> {
     Some(name.trim().replace('\\', "/").replace('\u{A0}', " ")).filter(|name| !name.is_empty())
 }
 
-/// The name in `name#heading` or `name^block`. The sign of `C#` begins no heading.
+/// The name in `name#heading` or `name^block`. The `#` of `C#` does not begin a heading.
 pub fn without_anchor(link: &str) -> &str {
     let link = link.trim();
     let ends_name = |rest: &str| {
@@ -263,7 +264,8 @@ fn is_attachment(name: &str) -> bool {
     })
 }
 
-/// Dendron writes `[[label|name]]`. For its notes, which their keys tell, this gives the usual order.
+/// The text with Dendron's `[[label|name]]` links turned into the usual `[[name|label]]`. A Dendron note is
+/// recognised by its keys, and any other text is returned unchanged.
 pub fn in_usual_order<'t>(text: &'t str, fields: &Fields) -> Cow<'t, str> {
     if !["id", "desc", "title"].iter().all(|key| fields.holds(key)) {
         return text.into();
@@ -289,8 +291,9 @@ pub fn in_usual_order<'t>(text: &'t str, fields: &Fields) -> Cow<'t, str> {
     result.into()
 }
 
-/// Gives files an order in which the least is the one that a link in `from` means: the one at just that
-/// path from the root or from there, then the one whose path ends most like it, then the nearest.
+/// A sort key for the files that a link in `from` could mean, where the least key wins. First comes the file
+/// at exactly that path, from the root or from `from`, then the file whose path ends most like the link, then
+/// the nearest.
 pub fn distance(
     from: &str,
     link: &str,
@@ -324,7 +327,7 @@ pub fn distance(
     }
 }
 
-/// Of these files, the one that a link in `from` means.
+/// The file among `files` that a link in `from` means.
 pub fn nearest<'f>(
     from: &str,
     link: &str,

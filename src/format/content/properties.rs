@@ -8,7 +8,8 @@ use crate::format::schema::keys::Key;
 use crate::format::syntax::markdown;
 use crate::format::syntax::time::Moment;
 
-/// Other tools' keys for dates, best first, in lower case and with only their letters.
+/// The keys that other tools use for the creation date, best first, in lower case and with only their
+/// letters.
 const CREATED: [&str; 9] = [
     "created",
     "createdat",
@@ -31,7 +32,7 @@ const UPDATED: [&str; 8] = [
     "lastupdated",
 ];
 
-/// Those of the front matter, of a `tags::` line and of the text.
+/// A memory's tags: those in the front matter, in a `tags::` line and inline in the text.
 pub fn tags(memory: &Memory) -> Vec<String> {
     let of_site = memory
         .fields
@@ -96,7 +97,7 @@ fn with_more<'a>(mut list: Vec<String>, more: impl Iterator<Item = &'a str>) -> 
     list
 }
 
-/// The keys of these names that a memory has, each with its text.
+/// The key and value of each of `names` that a memory has, in its front matter or as a `key:: value` line.
 fn stated<'m>(memory: &'m Memory, names: &'m [&str]) -> impl Iterator<Item = (&'m str, &'m str)> {
     names.iter().filter_map(|name| {
         let is_it = |key: &str| {
@@ -115,12 +116,12 @@ fn stated<'m>(memory: &'m Memory, names: &'m [&str]) -> impl Iterator<Item = (&'
     })
 }
 
-/// What it says of when it was created, in the order in which that counts.
+/// Each key and value that states when a memory was created, best first.
 pub fn stated_creation(memory: &Memory) -> impl Iterator<Item = (&str, &str)> {
     stated(memory, &CREATED)
 }
 
-/// From its keys, or else from its file's name.
+/// When a memory was created, from its keys or else from its file name.
 pub fn created(memory: &Memory) -> Option<Moment> {
     let stated = stated_creation(memory).find_map(|(_, text)| Moment::parse(text).ok());
     stated.or_else(|| {
@@ -142,12 +143,12 @@ pub fn day_of_file(file: &str) -> Option<Moment> {
             .collect::<Vec<_>>()
     };
     let (own, all) = (numbers(stem), numbers(whole));
-    // It may begin in the folders, and has to end in the name.
+    // A date may begin in the folder names, but has to end in the file name.
     let apart = all[all.len().saturating_sub(own.len() + 2)..].windows(3);
     let apart = apart
         .filter(|parts| parts.iter().map(String::len).eq([4, 2, 2]))
         .map(|parts| parts.join("-"));
-    // Longer numbers are the times that a Zettelkasten uses for names.
+    // A number of 12 or 14 digits is a Zettelkasten id, which is a date and a time.
     let joined = own
         .first()
         .filter(|digits| [8, 12, 14].contains(&digits.len()) && digits.starts_with("20"))
@@ -161,7 +162,7 @@ pub fn day_of_file(file: &str) -> Option<Moment> {
     readings.find(|moment| moment.unix() > 0 && chrono::Datelike::year(&moment.local_day()) < 2100)
 }
 
-/// For a daily note, the ways in which a link spells its day.
+/// The ways in which a link may spell the date of a daily note. Empty for any other file.
 pub fn day_names(file: &str) -> Vec<String> {
     let stem = path::stem(file);
     let Some(Ok(Moment::Day(day))) =

@@ -1,4 +1,5 @@
-//! Tells our later keys, such as `by`, `pinned` and `cites`, from keys of the user's own with those names.
+//! Tells the keys that memrepo added after its first release, such as `by`, `pinned` and `cites`, from a
+//! user's own keys with the same names.
 
 use super::citation;
 use crate::error::{Result, bail};
@@ -29,7 +30,8 @@ pub fn is_users(key: &str, value: &Value) -> bool {
     }
 }
 
-/// Agents are named like `claude-code`, which sets them apart from most names of people.
+/// Whether a text has the form of an agent's name, such as `claude-code`. The form sets agents apart from
+/// most names of people.
 pub fn is_agent_name(text: &str) -> bool {
     let is_allowed = |c: char| c.is_ascii_lowercase() || c.is_ascii_digit() || c == '-';
     (1..=MAX_AGENT_BYTES).contains(&text.len()) && text.chars().all(is_allowed)
@@ -54,7 +56,7 @@ pub fn session(memory: &Memory) -> Option<&str> {
     agent(memory).and(memory.text(keys::SESSION))
 }
 
-/// Whether an agent wrote it, and no person has kept it since.
+/// Whether an agent wrote the memory and no person has reviewed it since.
 pub fn is_unreviewed(memory: &Memory) -> bool {
     agent(memory).is_some() && memory.moment(Key::Reviewed).is_none()
 }

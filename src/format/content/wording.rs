@@ -8,7 +8,7 @@ use crate::format::schema::keys::Key;
 use crate::format::schema::relation::Relation;
 use crate::format::syntax::source;
 
-/// Title, body and rationale. Two memories of one kind that agree in these are the same.
+/// A memory's title, body and rationale. Two memories of one kind are the same if all three agree.
 pub fn parts(memory: &Memory) -> [&str; 3] {
     [
         memory.text(Key::Title).unwrap_or_default(),
@@ -54,8 +54,8 @@ pub fn statement(memory: &Memory) -> String {
     }
 }
 
-/// Whether two memories that were made apart are one. A rationale that only one gives is no
-/// difference.
+/// Whether two separately created memories are duplicates. A rationale that only one of them has does not
+/// count as a difference.
 pub fn says_the_same(memory: &Memory, other: &Memory) -> bool {
     let ([title, body, why], theirs) = (parts(memory), parts(other));
     memory.kind() == other.kind()
@@ -81,7 +81,7 @@ pub fn has_same_effect(a: &Memory, b: &Memory) -> bool {
             .all(|key| a.fields.get(key) == b.fields.get(key))
 }
 
-/// What follows a `#` in the front matter.
+/// The text after the `#` on each line of the front matter.
 pub fn comments(memory: &Memory) -> String {
     let source::Layout::Fenced { yaml, .. } = memory.source.layout() else {
         return String::new();

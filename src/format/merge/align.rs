@@ -11,13 +11,14 @@ use similar::{Algorithm, DiffTag};
 /// Texts of up to this many lines are diffed in one piece.
 const MAX_WHOLE: usize = 1000;
 const WINDOW: usize = 128;
-/// A run of lines is rare even where each of its lines is common.
+/// The lengths of the runs of lines that serve as anchors, in the order tried. A long run is rare even where
+/// each of its lines is common.
 const ANCHOR_LENGTHS: [usize; 2] = [32, 1];
 
 /// A line's place in the old text and in the new.
 type Pair = (usize, usize);
 
-/// The lines that both texts hold, rising in both.
+/// The positions of the lines that both texts hold, in increasing order on both sides.
 pub fn shared(old: &[&str], new: &[&str]) -> Vec<Pair> {
     if old.len().max(new.len()) <= MAX_WHOLE {
         return diff(Algorithm::Myers, old, new);
@@ -48,7 +49,8 @@ fn moved(pairs: Vec<Pair>, by: Pair) -> impl Iterator<Item = Pair> {
     pairs.into_iter().map(move |(a, b)| (a + by.0, b + by.1))
 }
 
-/// Cuts at anchors of each length in turn, and goes through what is left by windows.
+/// Pairs the shared lines by cutting the texts at anchors of each length in turn, and diffing what is left
+/// window by window.
 fn align(old: &[u32], new: &[u32], lengths: &[usize]) -> Vec<Pair> {
     let head = old.iter().zip(new).take_while(|(a, b)| a == b).count();
     let backwards = old[head..].iter().rev().zip(new[head..].iter().rev());
@@ -105,7 +107,7 @@ fn among<T: Copy>(
     pairs.map(|(a, b)| (old_places[a], new_places[b])).collect()
 }
 
-/// The starts of the runs that each text holds just once.
+/// The starts of the runs of `length` lines that occur exactly once in each text.
 fn anchors(old: &[u32], new: &[u32], length: usize) -> Vec<Pair> {
     let runs = [old, new].map(|lines| lines.windows(length).collect::<Vec<_>>());
     let mut counts = HashMap::<_, [u32; 2]>::new();
@@ -122,7 +124,8 @@ fn anchors(old: &[u32], new: &[u32], length: usize) -> Vec<Pair> {
     )
 }
 
-/// Trusts each window's diff as far as its middle, since the rest depends on what follows.
+/// Pairs the shared lines by diffing one window at a time. Each diff is used only up to the window's middle,
+/// since the rest depends on what follows.
 fn by_windows(old: &[u32], new: &[u32]) -> Vec<Pair> {
     let (mut pairs, mut at) = (Vec::new(), (0, 0));
     while at.0 < old.len() && at.1 < new.len() {

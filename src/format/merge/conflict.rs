@@ -48,7 +48,7 @@ pub fn add(memory: &mut Memory, field: &str, other: Value) {
     add_all(memory, [fields::conflict(field, other)]);
 }
 
-/// The value that stands against a conflict's.
+/// The value that the memory currently shows for a conflict's field.
 pub fn shown_against(memory: &Memory, conflict: &Conflict) -> Value {
     let Conflict { field, other } = conflict;
     match field.as_str() {
@@ -70,8 +70,8 @@ pub fn shown_against(memory: &Memory, conflict: &Conflict) -> Value {
     }
 }
 
-/// Puts a conflict's value in the place of the shown one. A domain or a body is for the caller to
-/// change.
+/// Replaces the shown value with a conflict's other value. The caller has to handle a domain or a body
+/// itself.
 pub fn take_other(memory: &mut Memory, conflict: &Conflict) -> Result<()> {
     let Conflict { field, other } = conflict;
     match field.as_str() {

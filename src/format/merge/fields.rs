@@ -12,12 +12,12 @@ use crate::format::syntax::emit;
 use crate::format::syntax::time::Moment;
 use crate::format::syntax::value::{Fields, Value};
 
-/// An item of `conflicts`.
+/// Builds an item of `conflicts`.
 pub fn conflict(field: &str, other: Value) -> Value {
     Value::Map(Fields::default().with("field", field).with("other", other))
 }
 
-/// The side that changed, unless both did and differ.
+/// The value of the side that differs from the base. None if both sides changed it differently.
 pub fn changed_side<T: PartialEq>(base: T, shown: T, other: T) -> Option<T> {
     match () {
         _ if shown == other || other == base => Some(shown),
@@ -26,7 +26,8 @@ pub fn changed_side<T: PartialEq>(base: T, shown: T, other: T) -> Option<T> {
     }
 }
 
-/// The merged fields. What they do not show goes to `conflicts`.
+/// Merges the fields of the base, the shown side and the other side. Values that lose a clash are added to
+/// `conflicts`.
 pub fn merge(versions: [&Memory; 3], conflicts: &mut Vec<Value>) -> Fields {
     let [_, shown, other] = versions;
     let mut merged = Fields::default();
@@ -54,7 +55,8 @@ pub fn merge(versions: [&Memory; 3], conflicts: &mut Vec<Value>) -> Fields {
             merged.0.push((key.to_owned(), value));
         }
     }
-    // A person who kept one side has not seen what an agent wrote on the other.
+    // A person who reviewed one side has not seen what an agent wrote on the other, so the result is
+    // unreviewed.
     let is_unseen =
         |side: &&Memory| shape::is_unreviewed(side) && !wording::has_same_effect(versions[0], side);
     let is_new = versions[0].fields.iter().next().is_none();
@@ -70,7 +72,7 @@ pub fn merge(versions: [&Memory; 3], conflicts: &mut Vec<Value>) -> Fields {
     merged
 }
 
-/// A field that both sides changed differently.
+/// Merges a field that both sides changed differently.
 fn reconcile(
     key: &str,
     versions: [&Memory; 3],
@@ -114,7 +116,7 @@ fn as_citation(key: &str, item: &Value) -> Option<Citation> {
         .then(|| Citation::from_value(item))?
 }
 
-/// What makes two items of a list the same item.
+/// The text that identifies a list item across versions, such as an edge's relation and target.
 pub fn identity(key: &str, item: &Value) -> String {
     if let Some(citation) = as_citation(key, item) {
         return citation.at;
@@ -127,9 +129,10 @@ pub fn identity(key: &str, item: &Value) -> String {
     }
 }
 
-/// Additions and removals both hold. An item that one side removed and the other changed stays.
+/// Merges three versions of a list as a set, applying both sides' additions and removals. An item that one
+/// side removed and the other changed stays.
 fn set(key: &str, lists: [&Value; 3], conflicts: &mut Vec<Value>) -> Value {
-    // Items that are alike are told apart by their count, so that none is dropped.
+    // Items with the same identity are numbered, so that no duplicate is dropped.
     let numbered = lists.map(|list| {
         let mut counts = HashMap::<String, usize>::new();
         let items = list.items().iter().map(|item| {
@@ -152,7 +155,8 @@ fn set(key: &str, lists: [&Value; 3], conflicts: &mut Vec<Value>) -> Value {
         let [base, shown, other] = by_name.each_ref().map(|items| items.get(name).copied());
         merged.extend(match (changed_side(base, shown, other), shown, other) {
             (Some(item), ..) => item.cloned(),
-            // Both sides took the hash anew, and `check` tells whether this one is right.
+            // Both sides updated the citation's hash. Either will do, since `check` tells whether it is
+            // right.
             (None, Some(shown), Some(other))
                 if [shown, other].iter().all(|item| {
                     as_citation(key, item).is_some_and(|citation| citation.hash.is_some())
@@ -167,7 +171,7 @@ fn set(key: &str, lists: [&Value; 3], conflicts: &mut Vec<Value>) -> Value {
     Value::List(merged)
 }
 
-/// One edge, of which each side has its own version.
+/// Merges two versions of one edge, part by part.
 fn edge(
     key: &str,
     base: Option<&Value>,

@@ -3,12 +3,13 @@
 use super::align::shared;
 use super::fields::changed_side;
 
-/// A merge with each clash settled in three ways.
+/// The result of a merge in three variants, which settle each clash for the shown side, for the other side,
+/// or for both.
 #[derive(Default)]
 pub struct MergedText {
     pub shown: String,
     pub other: String,
-    /// Both sides' lines, one after the other.
+    /// The variant that has both sides' lines at each clash, one after the other.
     pub both: String,
 }
 
@@ -24,7 +25,8 @@ impl MergedText {
     }
 }
 
-/// Every line ends in `\n`, so that neither line ends nor a missing last one count as a change.
+/// The text with every line ending in `\n`, so that neither the style of line ends nor a missing last one
+/// counts as a change.
 pub fn normalised(text: &str) -> String {
     text.lines()
         .flat_map(|line| [line.trim_end_matches('\r'), "\n"])
@@ -43,7 +45,7 @@ pub fn merge(base: &str, shown: &str, other: &str) -> MergedText {
     for (old, new) in shared(&base, &other) {
         in_other[old] = Some(new);
     }
-    // The lines that both sides kept part the text into stretches that are merged one by one.
+    // The lines that both sides kept divide the text into stretches that are merged one by one.
     let kept = shared(&base, &shown)
         .into_iter()
         .filter_map(|(old, new)| Some([old, new, in_other[old]?]));
@@ -62,9 +64,9 @@ pub fn merge(base: &str, shown: &str, other: &str) -> MergedText {
 
 /// What one side did to some lines of the base.
 struct Rewrite<'a> {
-    /// What was put in before each line, and after the last.
+    /// The lines inserted before each base line, and after the last.
     added: Vec<&'a [&'a str]>,
-    /// What stands for each line now. A block of new lines stands for the first that it replaced.
+    /// What each base line has become. A block of new lines is recorded at the first line that it replaced.
     lines: Vec<&'a [&'a str]>,
 }
 
@@ -93,7 +95,8 @@ impl<'a> Rewrite<'a> {
     }
 }
 
-/// Changes that merely touch do not clash, so look at each line by itself.
+/// Merges a stretch that both sides changed. It goes line by line, so that changes to neighbouring lines do
+/// not clash.
 fn settle(base: &[&str], sides: [&[&str]; 2], merged: &mut MergedText) {
     let [shown, other] = sides.map(|side| Rewrite::of(base, side));
     let changed_by_both = |at: usize| {

@@ -13,14 +13,15 @@ use super::memory::Memory;
 use crate::format::syntax::edit;
 use crate::format::syntax::source::{Layout, Source, tidy_body};
 
-/// Whether `a` is the side to show: the later `updated`, and on a tie the same choice on every
-/// machine.
+/// Whether `a` is the side to show in a clash. The later `updated` wins, and a tie is broken the same way on
+/// every machine.
 pub fn outranks(a: &Memory, b: &Memory) -> bool {
     let time = |memory: &Memory| memory.moment("updated").map(|moment| moment.instant());
     (time(a), &a.source.text, a.source.encoding) >= (time(b), &b.source.text, b.source.encoding)
 }
 
-/// Gives the same bytes whichever side is ours. None if a side is broken.
+/// Merges two versions into the bytes of a file. Swapping `ours` and `theirs` gives the same bytes. None if a
+/// side is broken.
 pub fn merge(base: Option<&Memory>, ours: &Memory, theirs: &Memory) -> Option<Vec<u8>> {
     match outranks(ours, theirs) {
         true => merge_showing(base, ours, theirs),
@@ -28,7 +29,8 @@ pub fn merge(base: Option<&Memory>, ours: &Memory, theirs: &Memory) -> Option<Ve
     }
 }
 
-/// Where the sides clash, `shown` stands and `other` is kept under `conflicts`.
+/// Merges two versions with a fixed winner: in a clash `shown` is used, and `other` is kept under
+/// `conflicts`.
 pub fn merge_showing(base: Option<&Memory>, shown: &Memory, other: &Memory) -> Option<Vec<u8>> {
     let unchanged = changed_side(
         base.map(|base| &base.source),
@@ -65,12 +67,13 @@ pub fn merge_showing(base: Option<&Memory>, shown: &Memory, other: &Memory) -> O
     templates.iter().find_map(|template| {
         let other_body =
             Some(body.other.as_str()).filter(|other| tidy_body(other) != tidy_body(&body.shown));
-        // A body too long for the front matter keeps both sides' lines in place.
+        // If the other body is too long to keep under `conflicts`, both sides' lines stay in the body.
         finish(template, &body.shown, other_body).or_else(|| finish(template, &body.both, None))
     })
 }
 
-/// The file to edit into the result, with both sides' comments, order and line ends.
+/// A line-by-line merge of the whole files. The result is written by editing this, which keeps both sides'
+/// comments, key order and line ends.
 fn layout(versions: [&Memory; 3]) -> Memory {
     let [base, shown, other] = versions.map(|version| &version.source);
     let line_end = changed_side(base.line_end(), shown.line_end(), other.line_end());

@@ -127,7 +127,7 @@ fn markers_and_repeated_keys_are_merged_again() {
     }
 }
 
-/// Lines of so many sorts, in no order.
+/// `count` random lines, drawn from `sorts` distinct values.
 fn like_lines(count: usize, sorts: u32, rng: &mut fastrand::Rng) -> Vec<String> {
     (0..count)
         .map(|_| format!("{}\n", rng.u32(..sorts)))

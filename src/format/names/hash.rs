@@ -1,10 +1,10 @@
-//! Hashes of text: one that lasts, and a quick one.
+//! Two hashes: a stable digest, and a fast hash that may differ between builds.
 
 use std::hash::{BuildHasher, Hash};
 
 use sha1::{Digest, Sha1};
 
-/// Forty hex digits that stay the same on every machine and in every release.
+/// The SHA-1 as forty hex digits, which is the same on every machine and in every release.
 pub fn digest(bytes: impl AsRef<[u8]>) -> String {
     Sha1::digest(bytes)
         .iter()

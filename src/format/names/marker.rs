@@ -1,5 +1,5 @@
-//! What stands where something was erased: `ERASED-1a2b`, or `erased-1a2b` in a slug. The tag is
-//! random, so it says nothing about the text.
+//! The marker that replaces erased text: `ERASED-1a2b`, or `erased-1a2b` in a slug. The tag is random, so it
+//! says nothing about the text.
 
 use std::hash::{BuildHasher, RandomState};
 
@@ -18,7 +18,7 @@ pub fn in_slug(tag: &str) -> String {
     format!("{WORD}{tag}")
 }
 
-/// Whether this is all that is left of an erased memory's slug.
+/// Whether a name is just a marker, as is left of an erased memory's slug.
 pub fn is_marker(name: &str) -> bool {
     name.strip_prefix(WORD).is_some_and(|tag| {
         tag.len() == TAG_DIGITS && tag.bytes().all(|byte| byte.is_ascii_hexdigit())

@@ -10,14 +10,15 @@ pub const INBOX: &str = "inbox";
 pub const GLOBAL: &str = "global";
 /// The longest file name that common file systems take.
 pub const MAX_NAME_BYTES: usize = 255;
-/// A byte that is not UTF-8 stands in a path as the private-use character this far above it.
+/// The offset for escaping bytes in a path. A byte that is not UTF-8 becomes the private-use character
+/// `ESCAPE + byte`.
 const ESCAPE: u32 = 0x10FF00;
 
 fn escaped_byte(c: char) -> Option<u8> {
     u8::try_from(u32::from(c).checked_sub(ESCAPE)?).ok()
 }
 
-/// A name from git, which may be any bytes. [`to_bytes`] gives the same bytes back.
+/// Converts a name from git, which may be any bytes, to a path. [`to_bytes`] gives the same bytes back.
 pub fn from_bytes(name: &[u8]) -> String {
     let escape = |byte: &u8| char::from_u32(ESCAPE + u32::from(*byte));
     let mut path = String::with_capacity(name.len());
@@ -42,12 +43,13 @@ pub fn to_bytes(path: &str) -> Cow<'_, [u8]> {
     path.chars().flat_map(bytes).collect()
 }
 
-/// False for a path in which [`from_bytes`] had to escape something.
+/// Whether a path is plain UTF-8, in which [`from_bytes`] had to escape nothing.
 pub fn is_utf8(path: &str) -> bool {
     path.is_ascii() || path.chars().all(|c| escaped_byte(c).is_none())
 }
 
-/// Markdown outside hidden folders, except the store's own README and an editor's backups.
+/// Whether a path is a memory's: a Markdown file outside hidden folders, other than the store's own README
+/// and an editor's backups.
 pub fn is_memory(path: &str) -> bool {
     without_extension(path).len() < path.len()
         && !path.eq_ignore_ascii_case("README.md")
@@ -56,7 +58,7 @@ pub fn is_memory(path: &str) -> bool {
         && !is_backup(path)
 }
 
-/// Logseq keeps older copies of its pages in these folders.
+/// Whether a path is in one of the folders where Logseq keeps older copies of its pages.
 pub fn is_backup(path: &str) -> bool {
     let is_copies = |rest: &str| rest.starts_with("bak/") || rest.starts_with("version-files/");
     let below = |at: usize| {
@@ -65,7 +67,7 @@ pub fn is_backup(path: &str) -> bool {
     path.match_indices("logseq/").any(|(at, _)| below(at))
 }
 
-/// The path with `.md`, if it has one of the extensions that Markdown goes by.
+/// The path with its Markdown extension, such as `.mdx`, changed to `.md`. None for any other extension.
 pub fn as_markdown(path: &str) -> Option<String> {
     let (rest, extension) = path.rsplit_once('.')?;
     match &*extension.to_ascii_lowercase() {
@@ -75,7 +77,8 @@ pub fn as_markdown(path: &str) -> Option<String> {
     }
 }
 
-/// A file's name as a title, unless it is just a slug. Logseq escapes `/` and other signs in it.
+/// A file's name as a title, unless it is just a slug. Logseq's escapes for `/` and other characters are
+/// decoded.
 pub fn typed_name(path: &str, fields: &Fields) -> Option<String> {
     let stem = stem(path);
     let is_slug = slug::is_slug(stem)
@@ -85,7 +88,7 @@ pub fn typed_name(path: &str, fields: &Fields) -> Option<String> {
     Some(name.unwrap_or(stem.into()).replace("___", "/"))
 }
 
-/// The path as Windows can hold it, which for most is as it is.
+/// The path with any name that Windows forbids changed to an allowed one. Most paths are unchanged.
 pub fn portable(path: &str) -> String {
     let name = |name: &str| {
         let is_forbidden = |c: char| c.is_ascii_control() || "<>:\"\\|?*".contains(c);
@@ -134,7 +137,7 @@ pub fn below_domain(path: &str) -> &str {
     path.split_once('/').map_or(path, |(_, below)| below)
 }
 
-/// `billing/billing.md`
+/// Whether a path is that of a domain's own node, such as `billing/billing.md`.
 pub fn is_domain_node(path: &str) -> bool {
     path.split_once('/').is_some_and(|(folder, below)| {
         !below.contains('/') && slug::domain(stem(below)) == slug::domain(folder)
@@ -177,7 +180,8 @@ pub fn with_suffix(path: &str, suffix: &str) -> String {
     with_ending(path, stem, &format!("{suffix}{extension}"))
 }
 
-/// The extension keeps its dot. Something too long to be one counts as part of the stem.
+/// Splits a file name into its stem and its extension, which keeps the dot. An ending too long to be an
+/// extension counts as part of the stem.
 pub fn split_extension(name: &str) -> (&str, &str) {
     let dot = name
         .rfind('.')

@@ -10,10 +10,11 @@ const MAX_SLUG_BYTES: usize = 80;
 const MAX_DOMAIN_BYTES: usize = 40;
 const SUFFIX_DIGITS: usize = 6;
 
-/// Holds our slug in a file whose `slug` is a site generator's.
+/// The key that holds memrepo's slug in a file whose `slug` belongs to a site generator.
 pub const SECOND_KEY: &str = "memrepo_slug";
 
-/// A `slug` that is part of a page's address, such as `/intro` or `my-post`. Ours have a domain and a dot.
+/// The file's `slug` if it is a site generator's, such as `/intro` or `my-post`. memrepo's slugs have a
+/// domain and a dot.
 pub fn of_site(fields: &Fields) -> Option<&str> {
     let is_ours = |slug: &str| {
         let (domain, name) = slug.split_once('.').unwrap_or_default();
@@ -27,7 +28,7 @@ pub fn stated(fields: &Fields) -> Option<&str> {
     fields.text(key(fields))
 }
 
-/// Where our slug is written.
+/// The key under which this file holds memrepo's slug.
 pub fn key(fields: &Fields) -> &'static str {
     match of_site(fields).is_some() || fields.holds(SECOND_KEY) {
         true => SECOND_KEY,
@@ -56,14 +57,14 @@ pub fn domain(name: &str) -> String {
     }
 }
 
-/// Windows reserves these whatever follows the first dot.
+/// Whether a lower-case name is a Windows device name. Those are reserved whatever follows the first dot.
 pub fn is_reserved_on_windows(name: &str) -> bool {
     let port = name.strip_prefix("com").or(name.strip_prefix("lpt"));
     matches!(name, "con" | "prn" | "aux" | "nul")
         || port.is_some_and(|digit| matches!(digit.as_bytes(), [b'0'..=b'9']))
 }
 
-/// The first choice of slug for a text. One that was cut or transliterated ends in a hash.
+/// The first choice of slug for a text. A slug that was cut or transliterated ends in a hash.
 pub fn of(domain: &str, text: &str) -> String {
     let words = words(text);
     let transliterated = text.chars().any(|c| !c.is_ascii() && !is_punctuation(c));
@@ -77,7 +78,7 @@ fn is_punctuation(c: char) -> bool {
     c.is_whitespace() || ('\u{2010}'..='\u{2027}').contains(&c)
 }
 
-/// A slug for `text` that `identity` sets apart from others with the same words.
+/// A slug for `text` that ends in a hash of `identity`, to set it apart from others with the same words.
 pub fn distinct(domain: &str, text: &str, identity: &str) -> String {
     let room = MAX_SLUG_BYTES.saturating_sub(domain.len() + 1);
     format!("{domain}.{}", with_suffix(&words(text), identity, room))
@@ -109,7 +110,8 @@ pub fn fits(slug: &str) -> bool {
     slug.len() <= MAX_SLUG_BYTES
 }
 
-/// How many bytes of `words`, which begin at `start`, a slug kept when it was cut short in them.
+/// How many bytes of `words` are left in a slug that was cut short in the middle of them. `start` is the
+/// offset in the slug at which they begin. None if the slug was not cut there.
 pub fn kept_of(slug: &str, start: usize, words: &str) -> Option<usize> {
     let (head, hash) = slug.rsplit_once('-')?;
     let lost = words.strip_prefix(head.get(start..).filter(|kept| !kept.is_empty())?)?;

@@ -4,7 +4,7 @@ use super::named::named_enum;
 use crate::text::has_any_phrase;
 
 named_enum! {
-    /// In the order in which they are written.
+    /// The keys that memrepo knows, in the order in which they are written.
     Key {
         Slug = "slug", Kind = "kind", Title = "title", Why = "why", Tags = "tags",
         Recall = "recall", Keywords = "keywords", Paths = "paths", Commands = "commands",
@@ -72,7 +72,8 @@ pub fn rank(key: &str) -> Option<usize> {
         .position(|known| known.name().eq_ignore_ascii_case(key))
 }
 
-/// Keys that memrepo took up after its first release, and that users' files may have too.
+/// Whether memrepo added this key after its first release. Users' files may use such a key for their own
+/// purposes.
 pub fn is_late(key: &str) -> bool {
     let late = [
         Key::Commands,
@@ -86,7 +87,7 @@ pub fn is_late(key: &str) -> bool {
         .any(|late| late.name().eq_ignore_ascii_case(key))
 }
 
-/// Words by which a decision is superseded only in part.
+/// Words which show that a decision is superseded only in part.
 pub const IN_PART: [&str; 9] = [
     "partial",
     "partially",
@@ -110,7 +111,7 @@ pub enum Status {
 }
 
 impl Status {
-    /// With none, a memory is active.
+    /// Reads a `status` value. A memory without one is active.
     pub fn of(text: Option<&str>) -> Self {
         match text.unwrap_or("active").trim().to_lowercase().as_str() {
             "active" => Self::Active,
@@ -124,11 +125,13 @@ impl Status {
     }
 }
 
-/// On a domain's node: the first commit of each of its `repos`, by which a fork is recognised. On an
-/// agent's rule for every repository: that of the repository in which it was written.
+/// The key for the first commits of repositories. On a domain's node it holds the first commit of each of its
+/// `repos`, by which a fork is recognised. On an agent's rule for every repository, it holds that of the
+/// repository in which the rule was written.
 pub const FIRST_COMMITS: &str = "first_commits";
 
-/// On a memory that an agent saved: the host's id for the session that it came from, or the reference of a turn.
+/// The key that says where an agent saved a memory: the host's id for the session, or the reference of a
+/// turn.
 pub const SESSION: &str = "session";
 
 /// The key under which basic-memory gives each note its lasting name.

@@ -17,7 +17,8 @@ named_enum! {
 }
 
 impl Kind {
-    /// Only these enter the memory block or can be purged as stale.
+    /// The kinds that count as notes. Only notes enter the memory block or can be removed as stale by
+    /// `purge`.
     pub(crate) const NOTES: [Kind; 7] = [
         Self::Insight,
         Self::Correction,
@@ -41,7 +42,7 @@ impl Kind {
         }
     }
 
-    /// As the type of a note, `decision` is a decision note.
+    /// Reads the type of a note, where `decision` means a decision note.
     pub(crate) fn of_note(name: &str) -> Option<Self> {
         match Self::from_name(name)? {
             Self::Decision => Some(Self::DecisionNote),
@@ -62,7 +63,7 @@ impl Kind {
         }
     }
 
-    /// For a name that a user gave.
+    /// Reads a kind's name that a user gave. The error lists the valid names.
     pub(crate) fn parse(name: &str) -> Result<Self> {
         Self::from_name(name).ok_or_else(|| {
             let names: Vec<_> = Self::ALL.iter().map(|kind| kind.name()).collect();

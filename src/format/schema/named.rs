@@ -9,7 +9,7 @@ macro_rules! named_enum {
         impl $type {
             pub(crate) const ALL: &[Self] = &[$(Self::$variant),*];
 
-            /// As it is written in files and JSON.
+            /// The name as it is written in files and JSON.
             pub fn name(self) -> &'static str {
                 match self { $(Self::$variant => $name),* }
             }

@@ -20,14 +20,14 @@ named_enum! {
 #[derive(Debug, Clone, PartialEq, Eq, Hash)]
 pub enum EdgeType {
     Known(Relation),
-    /// From a link in the text. It is never written.
+    /// The relation of a plain link in the text. It is never written to a file.
     LinksTo,
     /// A name of the user's own, which is kept.
     Other(String),
 }
 
 impl EdgeType {
-    /// `Caused by` and `caused-by` are `caused_by`.
+    /// Reads a relation's name in any spelling: `Caused by` and `caused-by` both give `caused_by`.
     pub fn parse(text: &str) -> Self {
         match text.trim().to_lowercase().replace(['-', ' '], "_") {
             name if name == "links_to" => Self::LinksTo,
@@ -43,7 +43,8 @@ impl EdgeType {
         }
     }
 
-    /// How the edge reads from the memory that it leads to: if X is `caused_by` this one, this one "caused" X.
+    /// How the edge reads from the memory that it leads to: if X is `caused_by` this one, this one "caused"
+    /// X.
     pub fn reversed(&self) -> String {
         use Relation::*;
         let Self::Known(relation) = self else {

@@ -12,10 +12,10 @@ use super::value::{Fields, Value};
 use super::{emit, json, toml, yaml};
 use crate::format::schema::keys;
 
-/// Each probe parses the entry again, so an entry with more `#` than this is not searched further.
+/// The most `#` signs in one entry that are tested for being a comment. Each test parses the entry again.
 const MAX_COMMENT_PROBES: usize = 200;
-/// For the same reason, a value that runs on over more lines than this may end only at the next
-/// key.
+/// The most lines that are tested for being the end of a multi-line value, since each test parses the entry
+/// again. After that, the value may end only at the next known key.
 const MAX_END_PROBES: usize = 20;
 
 /// `source`, changed to hold these fields and this body. None if that cannot be done safely.
@@ -83,11 +83,11 @@ fn edit_json(text: &str, stated: &Fields, wanted: &Fields) -> Option<String> {
 struct Entry {
     key: String,
     value: Value,
-    /// Without the blank lines and comments that follow it.
+    /// The entry's byte range, without the blank lines and comments that follow it.
     span: Range<usize>,
 }
 
-/// `fields` is what the whole of `yaml` says.
+/// Splits YAML into its top-level entries. `fields` is the parsed form of the whole of `yaml`.
 fn entries(yaml: &str, fields: &Fields) -> Option<Vec<Entry>> {
     let mut entries = Vec::new();
     let mut unfinished = None;
@@ -195,7 +195,8 @@ fn replace_entry(old: &str, entry: &Entry, value: &Value, line_end: &str) -> Str
     new.replace('\n', line_end) + &as_own_lines(&comments, indent, line_end)
 }
 
-/// Keeps the lines of each item that stays, and every comment.
+/// Edits a `- item` list from `before` to `after`, keeping the lines of each item that stays, and every
+/// comment.
 fn edit_block_list(old: &str, before: &[Value], after: &[Value], line_end: &str) -> Option<String> {
     let is_item = |line: &str| line.trim() == "-" || line.trim_start().starts_with("- ");
     let indent = indent_of(old.lines().skip(1).find(|line| is_item(line))?);

@@ -121,7 +121,8 @@ fn needs_escape(c: char) -> bool {
         )
 }
 
-/// Editors strip spaces at the ends of lines, so text that has any is quoted instead.
+/// Whether a text can be written as a `|-` block. Editors strip spaces at the ends of lines, so text that has
+/// any is quoted instead.
 fn fits_a_block(text: &str) -> bool {
     text.contains('\n')
         && text.trim() == text

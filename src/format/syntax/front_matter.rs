@@ -72,12 +72,13 @@ pub fn read(source: &Source) -> FrontMatter {
     let (fields, problem) = match yaml::parse(text) {
         Ok(Value::Null) => (Fields::default(), None),
         Ok(Value::Map(fields)) if !has_duplicate_key(&fields) => (fields, None),
-        // Prose between two horizontal rules.
+        // With no key in it, this is prose between two horizontal rules and not front matter.
         _ if !text.lines().any(starts_with_key) => return FrontMatter::default(),
         unusable => {
             let (fields, located) = salvage(text);
             let (line, message) = match (unusable, located) {
-                // An entry that is read alone has no anchor to refer to, and would be misjudged.
+                // `salvage` reads each entry alone, where an alias has no anchor, and so would name the wrong
+                // cause.
                 (Err(error), _) if error.message == yaml::ALIAS => (error.line, error.message),
                 (_, Some(fault)) => fault,
                 (Err(error), None) => (error.line, error.message),

@@ -25,7 +25,8 @@ const SYNTAX: ParseOptions = ParseOptions {
     allow_extended_string_escapes: false,
 };
 
-/// JavaScript programs that cut a text may leave half of an emoji, which becomes U+FFFD.
+/// Parses JSON that may hold unpaired surrogates, which become U+FFFD. JavaScript programs leave those when
+/// they cut a text in the middle of an emoji.
 pub fn from_bytes<T: DeserializeOwned>(bytes: &[u8]) -> serde_json::Result<T> {
     let unit = |at: usize| {
         let digits = bytes.get(at..at + 6)?.strip_prefix(b"\\u")?;
@@ -58,7 +59,7 @@ fn parse(text: &str) -> Result<(CstRootNode, Object)> {
     }
 }
 
-/// The new text, if `edit` changes anything.
+/// Applies `edit` to the JSON object in `text`, and returns the new text. None if nothing changed.
 pub fn edit(text: &str, edit: impl FnOnce(&mut Object) -> Result<()>) -> Result<Option<String>> {
     let (root, old) = parse(text)?;
     let mut new = old.clone();

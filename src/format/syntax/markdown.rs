@@ -20,7 +20,7 @@ pub struct Heading {
     pub range: Range<usize>,
 }
 
-/// Those that are not inside a list or a quotation.
+/// A text's headings, except those inside a list or a quotation.
 pub fn headings(text: &str) -> impl Iterator<Item = Heading> {
     let (mut depth, mut words) = (0, String::new());
     parser(text)
@@ -115,7 +115,7 @@ pub fn is_outline(event: &Event, source: &str) -> bool {
         && source.trim_start().starts_with("- ")
 }
 
-/// Such a list without its first level of indentation.
+/// An outliner's list (see `is_outline`) without its first level of indentation.
 pub fn outdented(source: &str) -> String {
     let lines = source.lines().map(|line| {
         line.strip_prefix('\t')
@@ -166,7 +166,7 @@ fn tags_in(text: &str, reads_outlines: bool) -> Vec<String> {
     tags
 }
 
-/// The tag that a text begins with. An issue's number or a colour is none.
+/// The tag at the start of `text`, which follows a `#`. None for an issue number or a colour.
 fn tag_at(text: &str) -> Option<&str> {
     if let Some(rest) = text.strip_prefix("[[") {
         let end = rest.find(['[', ']', '\n'])?;
@@ -182,7 +182,7 @@ fn tag_at(text: &str) -> Option<&str> {
     };
     let tag = text[..text.find(|c| !is_part(c)).unwrap_or(text.len())].trim_end_matches(['/', '-']);
     let is_hex = tag.bytes().all(|byte| byte.is_ascii_hexdigit());
-    // `#e2e` is a word.
+    // Three hex digits count as a number only if a digit comes first, so that `#e2e` stays a tag.
     let has_digits = if tag.len() == 3 {
         tag.starts_with(|c: char| c.is_ascii_digit())
     } else {
@@ -194,7 +194,7 @@ fn tag_at(text: &str) -> Option<&str> {
     (tag.contains(char::is_alphabetic) && !tag.starts_with(['/', '-']) && !is_colour).then_some(tag)
 }
 
-/// Without what stands in `<!-- -->`.
+/// The text without its `<!-- -->` comments.
 pub fn without_comments(text: &str) -> String {
     let mut parts = text.split("<!--");
     let first = parts.next();
@@ -204,7 +204,8 @@ pub fn without_comments(text: &str) -> String {
         .collect()
 }
 
-/// Whether a text is laid out as an outliner writes it: after its first block, there are only list items and headings.
+/// Whether a text is laid out as an outliner writes it: after its first block, there are only list items and
+/// headings.
 pub fn has_only_blocks(text: &str) -> bool {
     let lines = split_properties(text).1.trim_start().lines();
     let mut later = lines.skip_while(|line| !line.trim().is_empty());

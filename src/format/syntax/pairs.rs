@@ -4,7 +4,7 @@ use std::collections::HashMap;
 use std::ops::{Deref, DerefMut};
 use std::sync::OnceLock;
 
-/// Up to here a scan is faster than a table.
+/// Up to this many pairs, a scan is faster than a hash table.
 const MAX_SCANNED: usize = 32;
 
 type Pair<V> = (String, V);
@@ -12,11 +12,11 @@ type Pair<V> = (String, V);
 #[derive(Debug, Clone, Default)]
 pub struct Pairs<V> {
     pairs: Vec<Pair<V>>,
-    /// Made on first use, and boxed because every value has room for it.
+    /// The lookup table. It is built on first use, and boxed because it would otherwise enlarge every value.
     places: OnceLock<Box<Places>>,
 }
 
-/// Where the spellings of each key are, by the key in lower case.
+/// For each key in lower case, the positions of all its spellings.
 #[derive(Debug, Clone, Default)]
 struct Places(HashMap<String, Vec<usize>>);
 
@@ -27,7 +27,7 @@ impl Places {
 }
 
 impl<V> Pairs<V> {
-    /// The key as it is spelled, or else its first spelling in another letter case.
+    /// The position of the key as it is spelled, or else of its first spelling in another letter case.
     pub fn position(&self, key: &str) -> Option<usize> {
         if self.len() <= MAX_SCANNED {
             let exact = self.iter().position(|(name, _)| name == key);

@@ -27,7 +27,7 @@ pub enum Encoding {
 pub struct Source {
     pub text: String,
     pub encoding: Encoding,
-    /// Some bytes were not valid in the encoding, so `text` cannot be written back.
+    /// Whether some bytes were not valid in the encoding, in which case `text` cannot be written back.
     pub lossy: bool,
 }
 
@@ -80,7 +80,7 @@ impl Source {
         }
     }
 
-    /// Only blank lines may come before the opening fence.
+    /// Finds where the front matter and the body lie. Only blank lines may come before the opening fence.
     pub fn layout(&self) -> Layout {
         let mut lines =
             lines_with_offsets(&self.text).skip_while(|(_, line)| line.trim().is_empty());
@@ -122,7 +122,8 @@ impl Source {
         }
     }
 
-    /// Classic Mac OS ended lines so. Git and YAML tools see one long line.
+    /// Whether the lines end in CR alone, as on classic Mac OS. Git and YAML tools see such a file as one
+    /// long line.
     pub fn has_only_cr_line_ends(&self) -> bool {
         !self.text.contains('\n') && self.text.trim_end().contains('\r')
     }

@@ -11,7 +11,7 @@ use crate::format::syntax::value::Value;
 
 pub type Instant = DateTime<Utc>;
 
-/// In seconds.
+/// The length of a day in seconds.
 pub const DAY: i64 = 86_400;
 
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
@@ -74,7 +74,7 @@ impl Moment {
         Self::At(DateTime::from_timestamp(seconds, 0).unwrap_or_default())
     }
 
-    /// A day begins at local midnight.
+    /// The first instant of the moment. A day begins at local midnight.
     pub fn instant(self) -> Instant {
         match self {
             Self::At(instant) => instant,
@@ -82,7 +82,7 @@ impl Moment {
         }
     }
 
-    /// The last instant that still belongs to it.
+    /// The last instant of the moment, which for a day is its last second.
     pub fn end(self) -> Instant {
         match self {
             Self::At(instant) => instant,
@@ -103,7 +103,7 @@ impl Moment {
         }
     }
 
-    /// For people: local time, to the minute.
+    /// The moment as people see it: in local time, to the minute.
     pub fn local(self) -> String {
         match self {
             Self::At(instant) => instant
@@ -143,7 +143,7 @@ const FOREIGN_MONTHS: [(&str, &str); 12] = [
     ),
 ];
 
-/// A word of a date, with a month in English and without the dot of a German `14.`.
+/// One word of a date, with a month's name translated to English, and without the dot of a German `14.`.
 fn in_english(word: &str) -> &str {
     let lower = word.to_lowercase();
     match FOREIGN_MONTHS
@@ -158,7 +158,8 @@ fn in_english(word: &str) -> &str {
     }
 }
 
-/// A date in English, without what people add to it: a weekday, `th`, `at`, odd spaces and the brackets of a link.
+/// A date in English, without what people add to it: a weekday, `th`, `at`, odd spaces and the brackets of a
+/// link.
 fn plain(text: &str) -> String {
     let text = text
         .trim_matches(['[', ']'])
@@ -192,7 +193,7 @@ fn plain(text: &str) -> String {
     words.collect::<Vec<_>>().join(" ")
 }
 
-/// `YYYYMMDDhhmm[ss]`, or seconds or milliseconds since 1970.
+/// Reads a date that is just a number: `YYYYMMDDhhmm[ss]`, or seconds or milliseconds since 1970.
 fn of_number(text: &str) -> Option<Moment> {
     let digits = text
         .split_once('.')
@@ -237,7 +238,8 @@ fn with_time(day: NaiveDate, rest: &str) -> Option<Moment> {
     })
 }
 
-/// A time that daylight saving repeats is its first occurrence; one that it skips moves on an hour.
+/// Converts a local time to UTC. A time that daylight saving repeats is its first occurrence; one that it
+/// skips moves on an hour.
 fn from_local(clock: NaiveDateTime) -> Instant {
     let resolve = |clock: NaiveDateTime| clock.and_local_timezone(Local).earliest();
     let local = resolve(clock).or_else(|| resolve(clock.checked_add_signed(TimeDelta::hours(1))?));
@@ -266,7 +268,8 @@ impl From<Moment> for Value {
     }
 }
 
-/// `30s`, `3m`, `2h`, `1d`, `2 weeks` or `1h30m` after `now`.
+/// The moment that is `duration` after `now`. A duration is written as `30s`, `3m`, `2h`, `1d`, `2 weeks` or
+/// `1h30m`.
 pub fn after(now: Instant, duration: &str) -> Result<Moment> {
     let later = seconds_in(&duration.trim().to_lowercase())
         .and_then(TimeDelta::try_seconds)

@@ -4,7 +4,7 @@ use toml_edit::DocumentMut;
 
 use super::value::{Fields, Value};
 
-/// The error is the offset of the fault, and its cause.
+/// Parses TOML into fields. An error gives the offset of the fault and its cause.
 pub fn parse(text: &str) -> Result<Fields, (usize, String)> {
     let fault = |error: ::toml::de::Error| {
         (
@@ -35,7 +35,7 @@ fn read(item: ::toml::Value) -> Value {
     }
 }
 
-/// The text, which says `stated`, changed to say `wanted`.
+/// Edits TOML whose fields are `stated` so that they become `wanted`.
 pub fn edit(text: &str, stated: &Fields, wanted: &Fields, line_end: &str) -> Option<String> {
     let mut document: DocumentMut = text.replace("\r\n", "\n").parse().ok()?;
     let mut comments = String::new();

@@ -61,7 +61,7 @@ impl Value {
         }
     }
 
-    /// Text that is the same for equal values and for no others, to look them up by.
+    /// A text to use as a hash key: it is the same for equal values, and differs for all others.
     pub fn canonical(&self) -> String {
         match self {
             Self::Null => "~".into(),
@@ -167,13 +167,13 @@ impl Fields {
         found.map_or(&Value::Null, |at| &self.0[at].1)
     }
 
-    /// The value of a key that is spelled just so.
+    /// The value of a key, matched in exactly this letter case.
     pub fn exact(&self, key: &str) -> Option<&Value> {
         let (name, value) = &self.0[self.0.position(key)?];
         (name == key).then_some(value)
     }
 
-    /// A scalar that is not blank.
+    /// A key's value as trimmed text. None unless it is a scalar that is not blank.
     pub fn text(&self, key: impl AsRef<str>) -> Option<&str> {
         self.get(key)
             .as_text()
@@ -208,7 +208,7 @@ impl Fields {
     }
 }
 
-/// Order plays no part.
+/// The order of the keys is ignored.
 impl PartialEq for Fields {
     fn eq(&self, other: &Self) -> bool {
         self.0.len() == other.0.len() && self.sorted() == other.sorted()

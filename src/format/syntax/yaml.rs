@@ -8,13 +8,13 @@ use serde::de::{self, DeserializeSeed, Deserializer, IgnoredAny, VariantAccess};
 use super::pairs::Pairs;
 use super::value::{Fields, Value};
 
-/// The parser's time grows with the square of the bracket depth.
+/// The deepest nesting of brackets that is parsed. The parser's time grows with the square of the depth.
 const MAX_BRACKET_DEPTH: usize = 1000;
 
 pub const ALIAS: &str = "YAML aliases (*name) are not supported; quote the value";
 
 pub struct YamlError {
-    /// Counted from 1, within the text that was given.
+    /// The line of the error, counted from 1 within the text that was given.
     pub line: usize,
     pub message: String,
 }
@@ -44,7 +44,8 @@ fn refuse_costly(text: &str) -> Result<(), YamlError> {
         }
     }
     if text.contains('&') && text.contains('*') {
-        // `@` is legal wherever `*` is, except where `*` would begin an alias.
+        // This finds aliases without expanding them: `@` is legal wherever `*` is, except where `*` would
+        // begin an alias.
         let probe = serde_yaml::from_str::<IgnoredAny>(&text.replace('*', "@"));
         if let Some(at) = probe.err().and_then(|error| error.location())
             && text.as_bytes().get(at.index()) == Some(&b'*')
