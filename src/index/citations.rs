@@ -8,11 +8,11 @@ use crate::format::citation::{self, Citation};
 
 pub struct Reference {
     pub citation: Citation,
-    /// It stands in the text, and not under `cites`.
+    /// Whether the path appears in the text, rather than under `cites`.
     pub is_mention: bool,
 }
 
-/// A path that is cited does not count as mentioned too.
+/// A memory's citations, then the paths that its text mentions. A cited path does not count as mentioned too.
 pub fn of(memory: &Memory) -> Vec<Reference> {
     let (cited, mut mentioned) = (citation::all(memory), citation::mentioned(memory));
     mentioned.retain(|path| cited.iter().all(|citation| citation.path() != path));

@@ -1,4 +1,4 @@
-//! Queries that have to answer between two keystrokes.
+//! The queries for completion in an editor, which have to answer between two keystrokes.
 
 use std::cmp::Reverse;
 use std::collections::HashMap;
@@ -11,10 +11,10 @@ use super::row::Row;
 use crate::error::Result;
 use crate::format::{Kind, slug};
 
-/// Later words of what was typed are left out.
+/// The most typed words that are matched. Later ones are ignored.
 const MAX_WORDS: usize = 8;
 
-/// Each with the name of its store.
+/// The slugs that begin with `start`, each with the name of its store.
 pub fn slugs_beginning(index: &Index, start: &str) -> Result<Vec<(Arc<str>, String)>> {
     let sql = "SELECT slug FROM memories WHERE substr(slug, 1, length(?1)) = ?1";
     index.select(sql, [start], |part, row| {
@@ -23,7 +23,7 @@ pub fn slugs_beginning(index: &Index, start: &str) -> Result<Vec<(Arc<str>, Stri
 }
 
 pub fn ids_by_title(index: &Index, kind: Kind, admits: impl Fn(&str) -> bool) -> Result<Vec<Id>> {
-    // Reading the table in order is quicker than a jump for each of a common kind.
+    // For a common kind, scanning the table is quicker than looking up each row through an index.
     let sql = "SELECT id, title FROM memories NOT INDEXED WHERE kind = ?";
     let found = index.select(sql, [kind.name()], |part, row| {
         admits(row.get_ref(1)?.as_str()?)
@@ -72,7 +72,8 @@ pub fn titled(index: &Index, typed: &str, limit: usize) -> Result<Vec<Row>> {
     };
     let (mut conditions, mut params) = (String::new(), vec![format!("{}%", literal(typed.trim()))]);
     for word in typed.split_whitespace().take(MAX_WORDS) {
-        // LIKE knows letter case only in ASCII, which is what a slug has of any word.
+        // LIKE ignores letter case only in ASCII, so any other word is also looked for in the slug, which has
+        // it transliterated.
         let in_slug = Some(slug::words(word)).filter(|words| !word.is_ascii() && !words.is_empty());
         conditions += &format!(
             r" AND (title LIKE ?{} ESCAPE '\' OR slug LIKE ?{} ESCAPE '\')",

@@ -16,20 +16,21 @@ use crate::store::Store;
 use crate::text::shorten;
 
 const SCHEMA: &str = include_str!("schema.sql");
-/// Raise this when the same file would give other rows or terms than before.
+/// The version of how files become rows and terms. Raise it when the same file would give different ones.
 const PROJECTION: u32 = 6;
-/// Another process that is filling the index does what we would otherwise have to.
+/// How long to wait for another process that is filling the index. It is long because that process is doing
+/// work that this one would otherwise have to do.
 pub const TIMEOUT: Duration = Duration::from_secs(120);
-/// Each process reads the whole write-ahead log when it starts.
+/// The size above which the write-ahead log is emptied. Each process reads the whole log when it starts.
 const MAX_LOG_BYTES: u64 = 256 << 10;
 
 pub struct Database {
     pub(super) db: Connection,
-    /// None if it lives in memory.
+    /// The database's file. None if the database is in memory.
     path: Option<PathBuf>,
-    /// Which file was at that path when it was opened.
+    /// The device and inode of the file that was at `path` when the database was opened.
     identity: Option<[u64; 2]>,
-    /// How long to wait for another process that is writing it.
+    /// How long to wait for another process that is writing the database.
     timeout: Duration,
 }
 
@@ -37,7 +38,7 @@ impl From<rusqlite::Error> for Error {
     fn from(error: rusqlite::Error) -> Self {
         use ErrorCode::*;
         use rusqlite::Error::*;
-        // These are what a query meets after another process has emptied the file.
+        // A query gives these errors after another process has emptied the file.
         let lacks_schema =
             |text: &str| text.contains("no such ") || text.contains("vtable constructor");
         let kind = match error.sqlite_error_code() {
@@ -77,7 +78,8 @@ impl From<rusqlite::Error> for Error {
     }
 }
 
-/// Covers the hash function too, since names and buckets are stored as hashes.
+/// The version stamp of the index. It changes with the hash function too, since names and buckets are stored
+/// as hashes.
 fn version() -> i32 {
     (hash::hash((SCHEMA, PROJECTION)) >> 33) as i32 | 1
 }
@@ -107,7 +109,8 @@ impl Database {
         Ok(index)
     }
 
-    /// For a store that cannot be written. It may start from a copy of the index on disk.
+    /// Opens an index in memory, for a store that cannot be written. With `copy`, it starts from the index on
+    /// disk if that is usable.
     pub fn in_memory(store: &Store, copy: bool) -> Result<Self> {
         let mut index = Self {
             db: Connection::open_in_memory()?,
@@ -130,7 +133,7 @@ impl Database {
         Ok(index)
     }
 
-    /// False once its file was deleted, or has moved away with its store.
+    /// Whether the open file is still at its path. False once it was deleted, or has moved with its store.
     pub fn is_in_place(&self) -> bool {
         self.path.as_deref().and_then(identity) == self.identity
     }
@@ -177,7 +180,7 @@ impl Database {
         }
     }
 
-    /// Queries see one unchanging state for as long as this lives.
+    /// Starts a read transaction. Queries see one unchanging state until it is dropped.
     pub fn snapshot(&self) -> Result<rusqlite::Transaction<'_>> {
         Ok(self.db.unchecked_transaction()?)
     }
@@ -250,5 +253,5 @@ fn beside(path: &Path, suffix: &str) -> PathBuf {
     name.into()
 }
 
-/// A memory's row. It holds within one snapshot of the index, and no longer.
+/// The id of a memory's row. It is valid only within one snapshot of the index.
 pub type Id = i64;

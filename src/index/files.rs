@@ -90,7 +90,7 @@ pub fn all(index: &Database) -> Result<Vec<String>> {
     )
 }
 
-/// Those of them that are no Markdown.
+/// The files of the work tree that are not Markdown.
 pub fn attachments(index: &Database) -> Result<Vec<String>> {
     let sql =
         "SELECT path FROM files WHERE path NOT LIKE '%.md' AND stamp IS NOT NULL ORDER BY path";
@@ -122,7 +122,8 @@ impl Database {
     }
 }
 
-/// The memories that only their file's time dates, if that is before `limit`.
+/// The path and time of each memory whose only date is its file's modification time, if that is before
+/// `limit`.
 pub fn dated_by_file(index: &Database, limit: i64) -> Result<Vec<(String, i64)>> {
     index.select(
         "SELECT path, created FROM memories WHERE undated = 1 AND created BETWEEN 86400 AND ?",

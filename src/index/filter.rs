@@ -15,13 +15,13 @@ pub enum State {
 }
 
 impl State {
-    /// For a flag that lists the archived ones instead.
+    /// The state that an `--archived` flag selects.
     pub fn archived_if(flag: bool) -> Self {
         if flag { Self::Archived } else { Self::Live }
     }
 }
 
-/// Each part that is set must hold. Within a list, any one item will do.
+/// A selection of memories. Each part that is set must hold. Within a list, any one item will do.
 #[derive(Debug, Clone, Default)]
 pub struct Filter {
     pub domains: Vec<String>,
@@ -31,15 +31,16 @@ pub struct Filter {
     pub tags: Vec<String>,
     pub ids: Option<Vec<Id>>,
     pub state: State,
-    /// Bounds on when it happened, or else was recorded. With `by` an agent, they are on its last change.
+    /// `since` and `until` bound the time at which a memory happened, or else was recorded. If `by` selects
+    /// agents, they bound the time of its last change.
     pub since: Option<i64>,
     pub until: Option<i64>,
     pub except_domains: Vec<String>,
     pub max_chars: Option<usize>,
     pub by: Option<Author>,
-    /// Only this store.
+    /// The name of the only store to select from.
     pub store: Option<String>,
-    /// Whether the project store's memories pass, whatever their domains. With None, they are
+    /// Whether all of the project store's memories pass the domain filters, or none does. With None, they are
     /// filtered like any others.
     pub project: Option<bool>,
 }
@@ -50,7 +51,7 @@ pub enum Order {
     OldestFirst,
     LatestUpdateFirst,
     LatestArchivedFirst,
-    /// By when it happened, or else was recorded.
+    /// Oldest first, by when a memory happened, or else was recorded.
     AsItHappened,
 }
 
@@ -63,7 +64,7 @@ pub enum Author {
 }
 
 impl Author {
-    /// `me`, `agents`, or the name of one agent.
+    /// Reads `me`, `agents`, or the name of one agent.
     pub fn parse(name: &str) -> Self {
         match slug::words(name).as_str() {
             "me" => Self::Person,
@@ -81,7 +82,7 @@ impl Author {
     }
 }
 
-/// A list this short is written into the query, where it helps SQLite to choose an index.
+/// The longest list that is written into the query item by item, which helps SQLite to choose an index.
 const MAX_SPELLED_OUT: usize = 32;
 
 impl Filter {
@@ -106,7 +107,7 @@ impl Filter {
         }
     }
 
-    /// These memories, archived or not.
+    /// A filter for these memories, archived or not.
     pub fn of_ids(ids: impl IntoIterator<Item = Id>) -> Self {
         Self {
             ids: Some(ids.into_iter().collect()),
@@ -115,7 +116,7 @@ impl Filter {
         }
     }
 
-    /// Whether it goes only by domain, kind and state, which the table `counts` has too.
+    /// Whether the filter uses only domain, kind and state, so that the table `counts` can answer it.
     pub fn is_coarse(&self) -> bool {
         matches!(
             self,
@@ -160,7 +161,8 @@ impl Filter {
         among("m.domain", "", self.domains.clone());
         among("m.domain", "NOT", self.except_domains.clone());
         match &self.kinds[..] {
-            // SQLite takes a partial index only for a condition that is spelled as its own.
+            // The kind is a literal, since SQLite uses a partial index only if the query spells its condition
+            // the same way.
             [kind] => parts.push(format!("m.kind = '{}'", kind.name())),
             kinds => among(
                 "m.kind",

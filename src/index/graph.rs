@@ -18,7 +18,7 @@ pub fn sources(index: &Index, target: Id) -> Result<Vec<(Row, EdgeType)>> {
     sources_in(index, target, &EdgeGroup::ALL)
 }
 
-/// Those whose edge has this relation.
+/// The memories that have an edge with this relation to `target`.
 pub fn sources_by(index: &Index, target: Id, rel: Relation) -> Result<Vec<Row>> {
     let sources = sources_in(index, target, &[EdgeGroup::of(rel)])?.into_iter();
     Ok(sources
@@ -27,7 +27,8 @@ pub fn sources_by(index: &Index, target: Id, rel: Relation) -> Result<Vec<Row>> 
         .collect())
 }
 
-/// All in the memory's own store, and of those in others the ones in these groups.
+/// The memories with an edge to `target`, each with the relation. All edges within the target's store count,
+/// but edges from other stores count only if they are in `groups`.
 fn sources_in(index: &Index, target: Id, groups: &[EdgeGroup]) -> Result<Vec<(Row, EdgeType)>> {
     let sql = format!(
         "SELECT DISTINCT {ROW}, link.rel FROM edges link JOIN memories m ON m.id = link.source \
@@ -53,9 +54,9 @@ fn sources_in(index: &Index, target: Id, groups: &[EdgeGroup]) -> Result<Vec<(Ro
     Ok(completed(index, rows)?.into_iter().zip(relations).collect())
 }
 
-/// The edges with an end among these memories.
+/// The edges that start or end at a memory which the filter selects.
 pub fn edges(index: &Index, filter: &Filter) -> Result<Vec<IndexedEdge>> {
-    // Those that start there, and then those that only end there.
+    // The first half finds the edges that start in the selection, and the second those that only end in it.
     let sql = |condition: &str| {
         format!(
             "SELECT e.source, e.rel, e.target, m.archived IS NULL AND NOT EXISTS \
@@ -142,7 +143,7 @@ impl FromSql for EdgeType {
     }
 }
 
-/// For each memory of a selection that others in its store point to, how many edges do.
+/// The number of incoming edges from its own store, for each selected memory that has any.
 pub fn incoming_counts(index: &Index, filter: &Filter) -> Result<Vec<(Id, u32)>> {
     let sql = |condition: &str| {
         format!(
@@ -153,7 +154,8 @@ pub fn incoming_counts(index: &Index, filter: &Filter) -> Result<Vec<(Id, u32)>>
     index.select_where(filter, sql, |part, row| Ok((part.id(row, 0)?, row.get(1)?)))
 }
 
-/// How many edges and links of the first store lead to a memory, and the name in each that does not.
+/// The number of edges and links in the first store that lead to a memory, and the target name of each one
+/// that dangles.
 pub fn link_counts(index: &Index) -> Result<(usize, Vec<String>)> {
     let resolved = index
         .first()

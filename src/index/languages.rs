@@ -2,7 +2,8 @@
 //!
 //! One word does not show its language, so every word gets its English stem. A memory whose common words show
 //! another language is also indexed by that language's stems, which carry a prefix such as `@@de:`. A query
-//! tries the stems of each language that the index has. An English store has none, and ranks as it would without.
+//! tries the stems of each language that the index has. An English store has none, and ranks as it would
+//! without.
 
 use std::sync::LazyLock;
 
@@ -16,13 +17,13 @@ use crate::error::Result;
 
 /// A text's language is told from this many words at its start.
 const SAMPLE_WORDS: usize = 60;
-/// What the terms of all these languages begin with. No word of a text does.
+/// The prefix of these languages' terms. No word of a text begins with it.
 const MARK: &str = "@@";
 
 pub struct Language {
     code: &'static str,
     algorithm: Algorithm,
-    /// Its commonest words, without those that mean something in English or in code.
+    /// The language's commonest words, without those that mean something in English or in code.
     common: &'static str,
 }
 
@@ -125,8 +126,8 @@ fn lower(word: &str) -> String {
     word.nfc().collect::<String>().to_lowercase()
 }
 
-/// The languages that a text is likeliest to be in, or none if it seems to be English. Related languages share
-/// their commonest words, so a short text may give several.
+/// The languages that a text is likeliest to be in, or none if it seems to be English. Related languages
+/// share their commonest words, so a short text may give several.
 pub fn of(text: &str) -> Vec<&'static Language> {
     let (mut votes, mut english) = ([0; ALL.len()], 0);
     // Paths and identifiers, such as `de/index.html`, say nothing about the language.
@@ -162,7 +163,8 @@ impl Language {
         words::fold(&Stemmer::create(self.algorithm).stem(&lower(word)))
     }
 
-    /// The term under which the forms of a word are indexed. Short words, numbers and other scripts have none.
+    /// The term under which the forms of a word are indexed. Short words, numbers and other scripts have
+    /// none.
     fn term(&self, word: &str) -> Option<String> {
         let is_latin = word.chars().all(|c| c < '\u{370}' && !c.is_numeric());
         (is_latin && (4..=60).contains(&word.len()))
@@ -190,7 +192,7 @@ pub fn in_index(index: &Index) -> Result<Vec<&'static Language>> {
     Ok(found)
 }
 
-/// For the usual term of each word of a query, the terms of that word in the index's other languages.
+/// Maps the usual term of each word of a query to that word's terms in the index's other languages.
 pub fn other_terms(
     index: &Index,
     query: &str,
@@ -212,12 +214,14 @@ pub fn other_terms(
 
 /// A text that is not in English, in which a phrase can be looked for in any of its grammatical forms.
 pub struct Inflected {
-    /// Each language that the text may be in, with the stems of its words. None stands for the stemmer of a script.
+    /// Each language that the text may be in, with the stems of its words. A language of None means that the
+    /// stemmer is chosen by each word's script.
     readings: Vec<(Option<&'static Language>, Vec<String>)>,
 }
 
 impl Inflected {
-    /// A text that shows no language, and has no English words either, is read in the languages of the index.
+    /// Stems a text in each language that it may be in. A text that shows no language, and has no English
+    /// words either, is read in the languages of the index.
     pub fn new(index: &Index, text: &str) -> Result<Self> {
         let mut languages = of(text);
         if languages.is_empty()

@@ -9,12 +9,14 @@ pub enum Naming {
     Alias,
     Path,
     FileName,
-    /// A site generator's slug or a permalink, or the slug from the memory's path if another memory has that.
+    /// A site generator's slug or a permalink. Also the slug that the memory's path would give, if another
+    /// memory has taken that.
     OtherSlug,
     Title,
-    /// The id of what it was imported from.
+    /// The id of what the memory was imported from.
     Source,
-    /// The file's name or the title as a wiki spells it: with no escapes, or with other signs between the words.
+    /// The file's name or the title as a wiki spells it: with no escapes, or with other signs between the
+    /// words.
     PageName,
 }
 
@@ -23,7 +25,7 @@ pub fn linkable() -> String {
     format!("rank != {}", Naming::Source as u8)
 }
 
-/// The keys of all of a memory's names. The first is that of its slug.
+/// The hashed key of each of a memory's names, with the kind of name. The first is the slug's.
 pub fn of(memory: &Memory, title: &str) -> Vec<(i64, Naming)> {
     let page = path::typed_name(&memory.path, &memory.fields);
     let permalink = memory
@@ -68,7 +70,7 @@ pub fn of(memory: &Memory, title: &str) -> Vec<(i64, Naming)> {
     names
 }
 
-/// The words of a name with a space between them, whatever stood there. The signs of `C++` and `C#` stay.
+/// A name's words joined by single spaces, whatever separated them. The signs of `C++` and `C#` stay.
 fn words_only(name: &str) -> Option<String> {
     let name = slug::lookup_key(name);
     let words = name.split(|c: char| {
@@ -87,8 +89,9 @@ pub fn name_key(name: &str) -> i64 {
     hash::hash(slug::lookup_key(name)) as i64
 }
 
-/// The key by which a link is looked up if no memory has its exact name. It goes by the words of the file's name,
-/// so that `[[Site Roadmap]]` finds `site_roadmap.md`, and a link by path holds after either end has moved.
+/// The key by which a link is looked up if no memory has its exact name. It goes by the words of the file's
+/// name, so that `[[Site Roadmap]]` finds `site_roadmap.md`, and a link by path holds after either end has
+/// moved.
 pub fn fallback_key(name: &str) -> Option<i64> {
     let file_name = path::file_name(name);
     // A slug names one memory, and must not find another whose title has the same words.

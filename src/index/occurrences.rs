@@ -29,7 +29,7 @@ impl Index<'_> {
         self.first_postings(term, u32::MAX)
     }
 
-    /// At most so many from each store.
+    /// The occurrences of a term, at most `limit` from each store.
     pub fn first_postings(&self, term: &str, limit: u32) -> Result<Vec<Posting>> {
         let sql = "SELECT doc, col, offset FROM occurrences WHERE term = ? LIMIT ?";
         self.select(sql, rusqlite::params![term, limit], |part, row| {

@@ -11,14 +11,15 @@ use super::row::{self, ROW, Row};
 use crate::error::Result;
 use crate::store::PROJECT;
 
-/// Each store has this many ids, so that an id also tells which store a memory is in.
+/// The size of each store's range of ids. The ranges do not overlap, so an id also tells which store a memory
+/// is in.
 const IDS: Id = 1 << 40;
 
 #[derive(Clone)]
 pub struct Part<'a> {
     pub(super) database: &'a Database,
     pub store: Arc<str>,
-    /// What its database's own ids are counted from.
+    /// The start of this store's range of ids, which is added to the ids in its database.
     pub(super) first_id: Id,
 }
 
@@ -31,12 +32,12 @@ impl<'a> Part<'a> {
         }
     }
 
-    /// An id as its database knows it. None for a memory of another store.
+    /// Converts an id to the one in this store's database. None for a memory of another store.
     pub(super) fn local(&self, id: Id) -> Option<Id> {
         Some(id - self.first_id).filter(|local| (0..IDS).contains(local))
     }
 
-    /// The id in a column of a result.
+    /// Reads a database id from a column of a result, and converts it to an id that is unique across stores.
     pub(super) fn id(&self, found: &rusqlite::Row, column: usize) -> rusqlite::Result<Id> {
         Ok(self.first_id + found.get::<_, Id>(column)?)
     }
@@ -49,7 +50,7 @@ impl<'a> Part<'a> {
         self.database.select(sql, params, |found| self.row(found))
     }
 
-    /// The filter as a condition on its table `m`. None if nothing here can pass.
+    /// The filter as an SQL condition on this store's table `m`. None if no memory of this store can pass.
     pub(super) fn condition(&self, filter: &Filter) -> Option<(String, Vec<Sql>)> {
         let mut own = filter.clone();
         match filter.project.filter(|_| &*self.store == PROJECT) {

@@ -14,18 +14,20 @@ use crate::store::StateFile;
 use crate::store::git::history;
 use crate::store::{Commit, FileDiff, Git, Oid, Store};
 
-/// A shorter history is walked in a few milliseconds.
+/// The number of commits from which the log is kept. A shorter history is walked in a few milliseconds.
 const LEAST_COMMITS: usize = 300;
-/// `time` is never before a parent's, whatever the clocks said, and `depth` breaks ties.
+/// The log's tables. A commit's `time` is never before a parent's, whatever the clocks said, and `depth`
+/// breaks ties.
 const SCHEMA: &str = "PRAGMA synchronous = OFF;
     CREATE TABLE IF NOT EXISTS commits (id BLOB PRIMARY KEY, time INTEGER, depth INTEGER) WITHOUT ROWID;
     CREATE TABLE IF NOT EXISTS changes (path INTEGER, id BLOB, PRIMARY KEY (path, id)) WITHOUT ROWID;
     CREATE TABLE IF NOT EXISTS tip (id BLOB)";
 
-/// Sorts a commit after its parents.
+/// A commit's time, depth and id, which sort it after its parents.
 type Place = (i64, i64, Vec<u8>);
 
-/// What [`history::file_history`] gives.
+/// The commits that changed a file, as [`history::file_history`] gives them. A long history is looked up in
+/// the log instead of being walked.
 pub fn file_history<'a>(
     store: &Store,
     git: &'a Git,
@@ -61,7 +63,7 @@ pub fn file_history<'a>(
     })
 }
 
-/// The next long history fills it again.
+/// Deletes the log. It is filled again when a long history is next asked for.
 pub fn discard(store: &Store) {
     let _ = std::fs::remove_file(store.state(StateFile::PathLog));
 }
@@ -75,7 +77,8 @@ fn changes(log: &Connection, path: &str) -> Result<Vec<Place>> {
         .collect::<Result<_, _>>()?)
 }
 
-/// It stays inside a transaction, so that it holds `head`'s history for as long as it is read.
+/// Opens the log and brings it up to `head`. The connection stays inside a transaction, so that it holds
+/// `head`'s history for as long as it is read.
 fn open(store: &Store, git: &Git, head: Oid, progress: Progress) -> Result<Connection> {
     let log = Connection::open(store.state(StateFile::PathLog).prepare()?)?;
     log.busy_timeout(std::time::Duration::from_millis(200))?;

@@ -16,19 +16,20 @@ use crate::format::{EdgeType, Kind, Relation};
 use crate::store::OWN;
 
 pub struct Index<'a> {
-    /// Never empty. The first is the store that is written to.
+    /// The stores, of which there is at least one. The first is the store that is written to.
     pub parts: Vec<Part<'a>>,
     /// The edges between stores, for each [`EdgeGroup`].
     crossing: [OnceCell<Vec<IndexedEdge>>; 3],
 }
 
-/// Edges between stores are worked out a group at a time, since most reads need only the few overrides.
+/// A group of relations. Edges between stores are worked out a group at a time, since most reads need only
+/// the few overrides.
 #[derive(Clone, Copy)]
 pub enum EdgeGroup {
     /// `supersedes` and `corrects`
     Overrides,
     OtherStated,
-    /// Those in texts.
+    /// Plain links in the text of memories.
     Links,
 }
 
@@ -57,7 +58,7 @@ pub struct IndexedEdge {
     pub from: Id,
     pub rel: EdgeType,
     pub to: Id,
-    /// Neither end is archived.
+    /// Whether both ends are live, that is, not archived.
     pub live: bool,
     pub from_kind: Kind,
     pub from_updated: i64,
@@ -88,7 +89,7 @@ impl<'a> Index<'a> {
         found.ok_or_else(|| Error::new("the index lacks a row").with_kind(ErrorKind::IndexDamaged))
     }
 
-    /// The results of one query in each store.
+    /// Runs a query in each store, and joins the results.
     pub(super) fn select<T>(
         &self,
         sql: &str,
@@ -106,7 +107,8 @@ impl<'a> Index<'a> {
         Ok(all)
     }
 
-    /// The same for a query that `sql` builds around a filter's condition.
+    /// Runs a query in each store that the filter can match, and joins the results. `sql` builds the query
+    /// around the filter's condition.
     pub(super) fn select_where<T>(
         &self,
         filter: &Filter,
@@ -117,7 +119,7 @@ impl<'a> Index<'a> {
         for part in &self.parts {
             if let Some((condition, params)) = part.condition(filter) {
                 let sql = sql(&condition);
-                // The condition may stand several times.
+                // The condition may appear several times in the query, so its parameters are repeated.
                 let params = params.iter().cycle().take(sql.matches('?').count());
                 all.append(
                     &mut part
@@ -129,8 +131,8 @@ impl<'a> Index<'a> {
         Ok(all)
     }
 
-    /// The memory that a link in the file `from` of a store leads to: in the same store if it can, or
-    /// else in a shared one. The file may be empty.
+    /// The memory that a link in the file `from` of a store leads to. The same store is tried first, and then
+    /// the shared ones. `from` may be empty.
     pub fn link_from(&self, store: &str, from: &str, name: &str) -> Result<Option<Row>> {
         let found = match self
             .part(store)
@@ -144,7 +146,8 @@ impl<'a> Index<'a> {
     }
 }
 
-/// Nothing in a shared store can point at a private memory, and so nothing there can supersede one.
+/// The memory that a link leads to in a store other than `from`. The user's own store is skipped, so that
+/// nothing in a shared store can point at a private memory, or supersede one.
 fn link_elsewhere(index: &Index, from: &str, name: &str) -> Result<Option<Row>> {
     let qualified = name
         .split_once(':')
@@ -196,7 +199,7 @@ pub fn crossing<'i>(index: &'i Index, group: EdgeGroup) -> Result<&'i [IndexedEd
     Ok(known.get().map_or(&[], Vec::as_slice))
 }
 
-/// Those of the edges between stores that lead to one memory.
+/// The edges of a group that lead from another store to `target`.
 pub fn crossing_to<'i>(
     index: &'i Index,
     group: EdgeGroup,
@@ -208,7 +211,7 @@ pub fn crossing_to<'i>(
         .take_while(move |edge| edge.to == target))
 }
 
-/// Adds to rows what their own store cannot know: that a memory of another one supersedes them.
+/// Marks the rows that a memory of another store supersedes, which their own database cannot know.
 pub fn completed(index: &Index, mut rows: Vec<Row>) -> Result<Vec<Row>> {
     for row in rows.iter_mut().filter(|row| !row.is_own()) {
         row.superseded |= crossing_to(index, EdgeGroup::Overrides, row.id)?

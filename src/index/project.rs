@@ -21,10 +21,10 @@ use crate::text::shorten;
 const MAX_TITLE_CHARS: usize = 300;
 const LEAST_BULK: usize = 1_000;
 
-/// What `counts` has a row for: a domain, a kind, and whether the memories are live.
+/// The key of a row of `counts`: a domain, a kind, and whether the memories are live.
 type Group = (String, String, bool);
 
-/// Everything that can be worked out without the database, and so on any thread.
+/// One memory's rows and terms. They are worked out without the database, and so on any thread.
 pub struct Projection {
     /// The values for `memories`, from `path` on.
     columns: Vec<Sql>,
@@ -41,7 +41,7 @@ pub struct Projection {
 }
 
 impl Projection {
-    /// `file_time` stands in for a `created` that the file does not state.
+    /// Works out a memory's rows. `file_time` stands in for a `created` that the file does not state.
     pub fn new(
         memory: &Memory,
         bytes: Vec<u8>,
@@ -138,7 +138,8 @@ pub fn searchable(memory: &Memory) -> [String; 5] {
             .collect::<Vec<_>>()
             .join("\n")
     };
-    // A note that is called by its first line has a title if that line is a heading.
+    // A note with no title of its own goes by its first line, which is searched as a title only if it is a
+    // heading.
     let title = memory
         .given_title()
         .or_else(|| memory.body().starts_with('#').then(|| memory.title()))
@@ -176,20 +177,22 @@ pub fn searchable(memory: &Memory) -> [String; 5] {
 pub struct Projector<'a> {
     index: &'a Database,
     terms: Terms,
-    /// Names that came or went. None when the index began empty, so that all of them did.
+    /// The keys of the names that were added or removed. None if the index began empty, so that all names are
+    /// new.
     changed_names: Option<FxHashSet<i64>>,
-    /// Those of them that are slugs.
+    /// The keys of the slugs that were added or removed.
     changed_slugs: FxHashSet<i64>,
-    /// Rows for `names`. They are hashes, which go in far faster once sorted.
+    /// The rows that are still to be inserted into `names`. Their keys are hashes, which insert far faster
+    /// once sorted.
     new_names: Vec<(i64, u8, Id)>,
     /// What to add to `counts`. An SQL trigger would make FTS5 flush at every row.
     added: FxHashMap<Group, i64>,
-    /// The statements that make again the table indexes which a first fill goes without.
+    /// The statements that recreate the SQL indexes which were dropped to speed up a first fill.
     dropped_indexes: Vec<String>,
 }
 
 impl<'a> Projector<'a> {
-    /// `coming` is about how many memories will be put in.
+    /// Starts an update of the index. `coming` is roughly how many memories will be inserted.
     pub fn new(index: &'a Database, coming: usize) -> Result<Self> {
         let is_empty = index
             .select("SELECT 1 FROM files LIMIT 1", [], |_| Ok(()))?
@@ -297,7 +300,7 @@ impl<'a> Projector<'a> {
             .try_for_each(|row| insert.execute(row).map(drop))?)
     }
 
-    /// Returns the memory's `created` if that came from git, which is slow to ask again.
+    /// Removes the memory at `path`. Returns its `created` if that came from git, which is slow to ask again.
     pub fn remove(&mut self, path: &str) -> Result<Option<i64>> {
         let index = self.index;
         let sql = "SELECT id, slug, created, undated, dates, bytes FROM memories JOIN texts USING (id) \

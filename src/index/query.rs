@@ -32,7 +32,7 @@ impl Index<'_> {
             Order::LatestArchivedFirst => "m.archived DESC",
             Order::AsItHappened => "coalesce(m.occurred, m.created)",
         };
-        // The newest few of a broad selection are found soonest by going through all in order.
+        // For the newest few of a broad selection, it is quickest to go through all memories by age.
         let is_broad = filter.kinds.len() != 1
             && filter.ids.is_none()
             && filter.domains.is_empty()
@@ -43,7 +43,7 @@ impl Index<'_> {
         } else {
             ""
         };
-        // Without a limit, it is quicker to read the rows as they lie and to sort them here.
+        // Without a limit, it is quicker to read the rows in stored order and to sort them here.
         let first = limit
             .and_then(|limit| i64::try_from(limit).ok())
             .map(|most| format!("ORDER BY {sorting}, m.path LIMIT {most}"))
@@ -73,7 +73,7 @@ impl Index<'_> {
             .ok_or_else(|| Error::new("the index lacks a row").with_kind(ErrorKind::IndexDamaged))
     }
 
-    /// In the first store.
+    /// The memory at a path of the first store.
     pub fn at_path(&self, path: &str) -> Result<Option<Row>> {
         let rows = self.parts[0].rows(
             &format!("SELECT {ROW} FROM memories m WHERE path = ?"),
@@ -138,7 +138,7 @@ impl Index<'_> {
         Ok(found.into_iter().map(|(_, id)| id).collect())
     }
 
-    /// Each memory that has text, with the hash of that text, by which its vectors are filed.
+    /// Each memory that has text, with the hash of that text, under which its vectors are stored.
     pub fn content_keys(&self) -> Result<Vec<(Id, i64)>> {
         let sql = "SELECT id, content FROM memories WHERE chars > 0 AND kind != 'domain'";
         self.select(sql, [], |part, row| Ok((part.id(row, 0)?, row.get(1)?)))
@@ -240,7 +240,7 @@ impl Index<'_> {
         Ok(counts.into_iter().collect())
     }
 
-    /// Those of the first store.
+    /// The files of the first store that have a problem, each with its line and message.
     pub fn bad_files(&self) -> Result<Vec<BadFile>> {
         let sql = "SELECT path, trouble_line, trouble FROM memories INDEXED BY memories_troubled \
             WHERE trouble IS NOT NULL ORDER BY path";
@@ -275,7 +275,7 @@ impl Index<'_> {
     }
 }
 
-/// The part of a query that counts memories, and where.
+/// The count expression and `FROM` clause of a query that counts memories.
 fn counted_in(is_coarse: bool) -> &'static str {
     match is_coarse {
         true => "coalesce(sum(number), 0) FROM counts m",

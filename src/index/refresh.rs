@@ -23,7 +23,7 @@ const FILES_PER_BATCH: usize = 64;
 /// zero.
 const DISTRUSTED: u64 = 1;
 
-/// Told what is being done, how much of it is done, and how much there is.
+/// A progress callback. It is given the name of the task, the amount done and the total.
 pub type Progress<'a> = &'a dyn Fn(&str, usize, usize);
 
 #[derive(Default)]
@@ -44,7 +44,7 @@ impl Changed {
         changes
     }
 
-    /// Takes these paths as they are now, whatever the scan saw of them.
+    /// Looks at these paths on disk again, and replaces what the scan saw of them.
     fn probe_again(&mut self, store: &Store, members: &Membership, paths: BTreeSet<String>) {
         self.present.retain(|found| !paths.contains(&found.path));
         self.gone.retain(|path| !paths.contains(path));
@@ -54,9 +54,9 @@ impl Changed {
     }
 }
 
-/// A scan, and the commit that was the last when it began. It needs no index.
+/// A scan of the work tree, with the commit that was HEAD when it began. Making one needs no index.
 pub struct Scanned {
-    /// A repository that libgit2 cannot open can still be read.
+    /// The repository. None if libgit2 cannot open it, in which case the files can still be read.
     git: Option<Git>,
     head: Option<Oid>,
     members: Membership,
@@ -81,21 +81,21 @@ impl Scanned {
 #[derive(Default)]
 struct FileRecord {
     path: String,
-    /// None if it is gone.
+    /// The hash of the file's size, times and inode. None if the file is gone.
     stamp: Option<u64>,
     ignored: bool,
     ignorable: bool,
     content: Option<(Oid, Projection)>,
 }
 
-/// False for a new index, and for one that another process has thrown away.
+/// Whether the index has been filled. False for a new index, and for one that another process has discarded.
 pub fn is_filled(index: &Database) -> bool {
     index
         .select("SELECT 1 FROM meta WHERE key = 'digests'", [], |_| Ok(()))
         .is_ok_and(|rows| !rows.is_empty())
 }
 
-/// Reads what changed. Returns the paths that could not be looked at.
+/// Indexes the files that a scan shows to have changed. Returns the paths that could not be looked at.
 pub fn from_scan(
     index: &Database,
     store: &Store,
@@ -226,7 +226,8 @@ fn compare(index: &Database, store: &Store, members: &Membership, scan: &Scan) -
     Ok(changes)
 }
 
-/// Reading happens inside the index's transaction, so an older reading never replaces a newer.
+/// Reads the changed files and records them. It runs inside the index's transaction, so that an older reading
+/// never replaces a newer one.
 fn apply(
     index: &Database,
     store: &Store,
@@ -341,7 +342,8 @@ fn record(index: &Database, file: FileRecord, projector: &mut Projector) -> Resu
     )
 }
 
-/// Once a memory that states no date has a commit, it gets the time of that, or the one it was adopted with.
+/// Dates each committed memory that states no date. It gets the time that was recorded when its file was
+/// adopted, or else the time of its first commit.
 fn date_from_history(index: &Database, store: &Store, git: &Git) -> Result<()> {
     let undated = || {
         index.select("SELECT path FROM memories WHERE undated = 1", [], |row| {

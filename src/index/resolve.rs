@@ -1,4 +1,4 @@
-//! Settles what depends on several files: which has a slug, and which a link leads to.
+//! Resolves what depends on several files: which file gets a slug, and which file a link leads to.
 
 use rusqlite::params;
 use rustc_hash::{FxHashMap, FxHashSet};
@@ -23,7 +23,7 @@ fn best(candidates: &[Candidate], from: &str, name: &str) -> Option<Id> {
     let distance = std::cell::LazyCell::new(|| links::distance(from, name));
     let order = |(_, path, rank): &&Candidate| {
         let (place, same_end, same_start, length) = distance(path);
-        // Among files of that name, the nearest wins by whatever right it has the name.
+        // Among files with the link's file name, the kind of name is ignored, so that the nearest wins.
         let right = match same_end.0 {
             // A title is the weakest claim, since it is often just a note's first line.
             0 if *rank == Naming::Title as u8 => u8::MAX,
@@ -58,7 +58,7 @@ pub fn link(index: &Database, from: &str, name: &str) -> Result<Option<Id>> {
     Ok(None)
 }
 
-/// Points the edges with these names, or else all, at their targets.
+/// Resolves the targets of the edges whose names have these keys, or of all edges if `keys` is None.
 pub fn edges(index: &Database, keys: Option<&FxHashSet<i64>>) -> Result<()> {
     let named = |column: &str| {
         format!(
@@ -78,7 +78,8 @@ pub fn edges(index: &Database, keys: Option<&FxHashSet<i64>>) -> Result<()> {
             .try_for_each(|key| index.run(&for_one_name, [key]))?,
         None => index.run(&update, [])?,
     }
-    // That has left -1 where several memories have the name.
+    // The update has set the target to -1 where several memories have the name. Those are resolved one by
+    // one.
     let sql = "SELECT source, rel, key, fallback, name, path FROM edges JOIN memories ON id = source WHERE target = -1";
     let mut known = FxHashMap::default();
     for (source, rel, key, fallback, name, from) in index.select(sql, [], |row| {
@@ -99,8 +100,9 @@ pub fn edges(index: &Database, keys: Option<&FxHashSet<i64>>) -> Result<()> {
     Ok(())
 }
 
-/// Where paths such as `C.md` and `C++.md` give one slug, a file that states it keeps it, or else the one
-/// with the shortest path. The others get a suffix. Returns the names that came or went.
+/// Resolves clashes between paths that give the same slug, such as `C.md` and `C++.md`. A file that states
+/// the slug keeps it, or else the file with the shortest path, and the others get a suffix. Returns the keys
+/// of the names that were added or removed.
 pub fn slugs(index: &Database, keys: Option<&FxHashSet<i64>>) -> Result<Vec<i64>> {
     let keys = match keys {
         Some(keys) => Vec::from_iter(keys.iter().copied()),
@@ -124,7 +126,8 @@ pub fn slugs(index: &Database, keys: Option<&FxHashSet<i64>>) -> Result<Vec<i64>
             claims.into_iter().enumerate().filter(|(_, claim)| !claim.3)
         {
             let plain = path::derived_slug(&path);
-            // The hash of a name is the same in either Unicode form, and such twins can stand side by side.
+            // `set_apart` hashes both Unicode forms of a name alike, yet both can exist as files, so the path
+            // is hashed first.
             let new = if place == 0 {
                 plain
             } else {

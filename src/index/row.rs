@@ -1,4 +1,4 @@
-//! A memory as the index gives it: a row of facts, or the whole.
+//! A memory as the index returns it: a `Row` of facts, or an `Entry` with the parsed file too.
 
 use std::sync::Arc;
 
@@ -16,7 +16,7 @@ pub struct Row {
     pub slug: String,
     pub kind: Kind,
     pub domain: String,
-    /// Cut short if it is very long.
+    /// The title, cut short if it is very long.
     pub title: String,
     pub created: i64,
     pub updated: i64,
@@ -25,18 +25,18 @@ pub struct Row {
     pub conflicted: bool,
     pub superseded: bool,
     pub broken: bool,
-    /// The length of its title, body and rationale.
+    /// The number of characters in the title, body and rationale.
     pub chars: usize,
-    /// Its tags in lower case, each between two line ends.
+    /// The tags in lower case, each between two line ends.
     pub tags: String,
     /// The agent that created or last rewrote it.
     pub by: Option<String>,
-    /// An agent wrote it, and no person has kept it since.
+    /// Whether an agent wrote the memory and no person has reviewed it since.
     pub unreviewed: bool,
 }
 
 impl Row {
-    /// For a file that is in no index yet.
+    /// A row for a file that is in no index yet.
     pub fn unsaved(store: Arc<str>, memory: &Memory) -> Self {
         Self {
             id: -1,
@@ -68,7 +68,8 @@ impl Row {
         &*self.store == PROJECT
     }
 
-    /// What people and agents call it: its slug, after its store's name unless that is their own.
+    /// The name that people and agents see: the slug, prefixed with `store:` unless the memory is in the
+    /// user's own store.
     pub fn name(&self) -> String {
         self.qualified(&self.slug)
     }
@@ -99,7 +100,7 @@ impl Row {
             .collect()
     }
 
-    /// The time that goes with its author: that of an agent's last change, or else of its creation.
+    /// The time to show beside the author: the last change of an agent's memory, or else the creation.
     pub fn written(&self) -> i64 {
         if self.by.is_some() {
             self.updated
@@ -108,7 +109,7 @@ impl Row {
         }
     }
 
-    /// The warnings, to follow its slug.
+    /// The warnings as text to put after the slug, such as ` [archived]`.
     pub fn marks(&self) -> String {
         self.warnings()
             .iter()
@@ -117,7 +118,7 @@ impl Row {
     }
 }
 
-/// A whole memory.
+/// A memory's row together with its parsed file.
 #[derive(Debug, Clone)]
 pub struct Entry {
     pub row: Row,
@@ -142,7 +143,8 @@ pub const ROW: &str = "m.id, m.path, m.slug, m.kind, m.domain, m.title, m.create
         WHERE e.target = m.id AND e.rel = 'supersedes' AND newer.archived IS NULL AND newer.id != m.id), \
     m.broken, m.chars, m.tags, m.agent, m.unreviewed";
 
-/// `first_id` sets the ids of one store apart from those of the others.
+/// Reads a result of the columns in `ROW`. `first_id` sets the ids of one store apart from those of the
+/// others.
 pub fn row(row: &rusqlite::Row, store: &Arc<str>, first_id: Id) -> rusqlite::Result<Row> {
     Ok(Row {
         id: first_id + row.get::<_, Id>(0)?,

@@ -14,9 +14,10 @@ use crate::format::hash;
 use crate::format::session::{Digest, Place};
 
 const SCHEMA: &str = include_str!("sessions.sql");
-/// Raise this when the same digest would give other rows or terms than before.
+/// The version of how digests become rows and terms. Raise it when the same digest would give different ones.
 const PROJECTION: u32 = 2;
-/// A spare number in the header of an SQLite file.
+/// The pragma that records that deleted words still have to be removed from the file. It is a spare number in
+/// SQLite's header.
 const PURGE_MARK: &str = "application_id";
 const TURN_BITS: u32 = 16;
 const MAX_TURNS: usize = 1 << TURN_BITS;
@@ -67,7 +68,8 @@ pub fn split_id(id: Id) -> (Id, usize) {
 }
 
 impl SessionIndex {
-    /// Fails with [`ErrorKind::IndexDamaged`] if the file has to be deleted first.
+    /// Opens or creates the index. Fails with [`ErrorKind::IndexDamaged`] if the file has to be deleted
+    /// first.
     pub fn open(file: &Path, timeout: Duration) -> Result<Self> {
         let db = Connection::open(file)?;
         db.busy_timeout(timeout)?;
@@ -151,7 +153,8 @@ impl SessionIndex {
         Ok(())
     }
 
-    /// The digest is no longer found. Its words leave the file only at [`Self::purge`], or some later merge.
+    /// Removes a digest from the index. Its words leave the file only at [`Self::purge`], or at some later
+    /// FTS5 merge.
     pub fn remove(&self, name: &str) -> Result<()> {
         for row in self.rows("WHERE name = ?", [name])? {
             let first = row.id << TURN_BITS;
@@ -170,7 +173,8 @@ impl SessionIndex {
         Ok(self.0.pragma_update(None, PURGE_MARK, 1)?)
     }
 
-    /// Rewrites the terms if they are marked for that. It takes too long for a hook.
+    /// Rewrites the full-text index without the deleted words, if `mark_for_purge` has asked for that. This
+    /// takes too long for a hook.
     pub fn purge(&self) -> Result<()> {
         let is_marked: bool = self
             .0
@@ -213,7 +217,7 @@ impl SessionIndex {
             .is_empty())
     }
 
-    /// The first `limit` that `is_wanted` takes, of the digests in the order of their end, newest first.
+    /// The `limit` digests that ended last, among those that `is_wanted` accepts, newest first.
     pub fn newest(
         &self,
         limit: usize,

@@ -1,4 +1,4 @@
-//! What brings a memory before an agent, kept so that a hook need not parse any file.
+//! The triggers that bring a memory to an agent. They are indexed so that a hook need not parse any file.
 
 use super::database::Id;
 use super::pool::Index;
@@ -8,8 +8,8 @@ use crate::format::{Key, Kind, Memory, shape};
 /// The keys that list occasions for a memory to arrive.
 pub const LISTS: [Key; 3] = [Key::Keywords, Key::Paths, Key::Commands];
 
-/// A memory's rows in the table `triggers`: each item of those lists, each flag that is set, and under `source`
-/// the place of an imported rule in the order of its files.
+/// A memory's rows in the table `triggers`: each item of those lists, each flag that is set, and under
+/// `source` the place of an imported rule in the order of its files.
 pub fn of(memory: &Memory) -> Vec<(Key, String)> {
     // A domain's triggers bring its memories, not the node itself.
     if memory.kind() == Kind::Domain {

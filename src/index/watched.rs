@@ -19,7 +19,7 @@ struct Fresh {
     rules: u64,
 }
 
-/// Returns the paths that could not be looked at.
+/// Brings the index up to date. Returns the paths that could not be looked at.
 pub fn refresh(
     index: &Database,
     store: &Store,
@@ -49,7 +49,8 @@ pub fn refresh(
         }
         None => scan()?,
     };
-    // Only a scan names what it has to skip, so such a store goes on being scanned.
+    // Only a scan reports unreadable paths, so a store that has any keeps no token and is scanned again next
+    // time.
     let new = Some(Fresh {
         token: answer.token,
         rules,

@@ -1,8 +1,8 @@
 //! Turns text into search terms, the same way for a memory and for a query.
 //!
-//! Words are folded and stemmed. An identifier such as `std::fs` or `maxRetries` gives its parts and also itself.
-//! Scripts that are written without spaces give each character and each pair. A word in Latin letters is stemmed as
-//! English, and `languages` adds what other languages need.
+//! Words are folded and stemmed. An identifier such as `std::fs` or `maxRetries` gives its parts and also
+//! itself. Scripts that are written without spaces give each character and each pair. A word in Latin letters
+//! is stemmed as English, and `languages` adds what other languages need.
 
 use std::borrow::Cow;
 
@@ -28,13 +28,14 @@ pub enum Shape {
     Word,
     /// Words joined by punctuation, kept whole.
     Compound,
-    /// One character of a run of several, which a query has no use for.
+    /// One character of a longer run in a script without spaces. Queries ignore these.
     Character,
-    /// A Korean noun of one syllable, without the particle that followed it. Longer nouns are found by their pairs.
+    /// A Korean noun of one syllable, without the particle that followed it. Longer nouns are found by their
+    /// pairs of characters.
     ShortNoun,
 }
 
-/// Accents, and the vowel marks that Hebrew, Arabic and Syriac are mostly written without.
+/// Whether people may leave a character out: an accent, or a vowel mark of Hebrew, Arabic or Syriac.
 fn is_optional(c: char) -> bool {
     matches!(c, '\u{300}'..='\u{36F}' | '\u{FE0F}' | '\u{AD}' | '\u{640}')
         || (('\u{591}'..='\u{74A}').contains(&c) && is_combining_mark(c))
@@ -60,7 +61,7 @@ pub fn camel_case_parts(word: &str) -> Option<String> {
     Some(parts.collect::<Vec<_>>().join(" "))
 }
 
-/// Lower case, with no marks that people may leave out.
+/// The text in lower case, without accents and other marks that people may leave out.
 pub fn fold(text: &str) -> String {
     if text.is_ascii() {
         return text.to_ascii_lowercase();
@@ -199,7 +200,7 @@ fn is_short_noun((first, rest): (&str, &str)) -> bool {
         && (rest.is_empty() || PARTICLES.split(' ').any(|particle| particle == rest))
 }
 
-/// The stemmer for a script that one language dominates.
+/// The stemmer for a letter's script, if one language dominates that script.
 pub fn stemmer_of_script(letter: char) -> Option<Algorithm> {
     match letter {
         '\u{370}'..='\u{3FF}' => Some(Algorithm::Greek),
@@ -210,7 +211,8 @@ pub fn stemmer_of_script(letter: char) -> Option<Algorithm> {
     }
 }
 
-/// The stem of a folded word in such a script. Any other word stays as it is.
+/// The stem of a folded word whose script has a stemmer (see `stemmer_of_script`). Any other word is
+/// unchanged.
 pub fn stem_by_script(word: &str) -> Cow<'_, str> {
     let algorithm = word.chars().next().and_then(stemmer_of_script);
     let stem = algorithm.map(|algorithm| Stemmer::create(algorithm).stem(word));
@@ -255,7 +257,8 @@ fn padded(word: &str) -> Short {
 /// Stems words, and remembers them, since most words of a store have been met before.
 pub struct Terms {
     stemmer: Stemmer,
-    /// Padded with zeros. Following a pointer to each would take longer than all else here.
+    /// A cache from words to their stems, both stored inline and padded with zeros. Following a pointer to
+    /// each would take longer than all the other work here.
     stems: FxHashMap<Short, Short>,
 }
 
@@ -309,7 +312,8 @@ impl Terms {
                 terms.push(' ');
             })
         };
-        // Parts stand right after their word, so that they count as near the words around it.
+        // The parts of a camelCase word come right after that word, so that they count as near the words
+        // around it.
         let (bytes, mut done, mut seen) = (text.as_bytes(), 0, 0);
         for at in (1..bytes.len())
             .filter(|&at| bytes[at].is_ascii_uppercase() && bytes[at - 1].is_ascii_alphanumeric())
