@@ -6,9 +6,9 @@ use crate::search::confidence::Evidence;
 use crate::stores::usage::Use;
 use crate::text::{harmless, some_of};
 
-/// What stands for the version of a memory of which the session has had only the title.
+/// The version that is recorded for a memory of which the session has had only the title.
 pub(super) const LINE: &str = "line";
-/// The end of the version of a memory of which the session has had an excerpt.
+/// The suffix on the recorded version of a memory of which the session has had only an excerpt.
 pub(super) const PART: &str = "-part";
 
 #[derive(Debug, Default, Serialize)]
@@ -17,10 +17,10 @@ pub struct Briefing {
     pub memories: Vec<Delivered>,
     /// The memories whose words are nearest to the prompt's, whether or not they arrive.
     pub nearest: Vec<Nearest>,
-    /// What the person should see as well.
+    /// The text that the person should see as well.
     #[serde(skip)]
     pub for_person: String,
-    /// A rule that is tied to the shell command at hand has just arrived.
+    /// Whether this answer delivers a rule that is tied to the current shell command.
     #[serde(skip)]
     pub has_new_command_rule: bool,
 }
@@ -29,11 +29,11 @@ pub struct Briefing {
 pub struct Delivered {
     pub slug: String,
     pub store: String,
-    /// The two together, as the text has them.
+    /// The slug with its store's prefix, as it appears in the text.
     #[serde(skip)]
     pub name: String,
     pub why: String,
-    /// Which text was given. None if the memory was only named.
+    /// The version of the text that was given. None if the memory was only named.
     #[serde(skip)]
     pub version: Option<String>,
 }
@@ -46,7 +46,8 @@ pub struct Nearest {
 }
 
 impl Briefing {
-    /// What the log of usage keeps of this answer. At a start, lines are an index and no offer.
+    /// The entry for the usage log. At session start, one-line mentions form an index, and so nothing counts
+    /// as offered.
     pub fn usage(&self, is_start: bool) -> Use {
         let is_offer = |given: &&Delivered| {
             !is_start

@@ -1,4 +1,4 @@
-//! The memories that come because their words are those of a prompt, or of an error.
+//! The memories that arrive because their words match a prompt or an error.
 
 use super::briefing::Nearest;
 use super::map::index_line;
@@ -12,12 +12,14 @@ use crate::search::confidence::{MIDDLING, MIDDLING_FOR_ERROR, STRONG, Source};
 use crate::search::related::{self, Hit, Related};
 use crate::stores::View;
 
-/// These kinds arrive by trigger or at session start, never by matching words. A rule that is `on_request` is the exception.
+/// The kinds that arrive by trigger or at session start, never by matching words. A rule that is `on_request`
+/// is the exception.
 const NOT_BY_WORDS: [Kind; 4] = [Kind::Rule, Kind::Domain, Kind::Reminder, Kind::Goal];
 /// A memory of up to this many characters is hardly longer than a line that names it, and comes whole.
 const SHORT_CHARS: usize = 200;
 const MAX_LINES: usize = 5;
-/// Once the best hit has shown that the store knows the subject, a line needs little evidence of its own.
+/// The least confidence for hits after the best one. It is low, since the best hit has already shown that the
+/// store knows the subject.
 const LEAST_FOR_RUNNER_UP: f64 = 0.1;
 
 pub fn find(
@@ -41,8 +43,8 @@ pub fn find(
         project: Some(true),
         ..Filter::default()
     };
-    // What is always on, or has triggers of its own, arrives that way. A document's `keywords` are
-    // often just another tool's metadata, and so do not hide it.
+    // A memory that is always on, or has triggers of its own, arrives that way and not by words. A document's
+    // `keywords` are often just another tool's metadata, and so do not hide it.
     let may_come = |row: &Row| {
         let Entry { memory, .. } = view.entry(row)?;
         let is_always_on = row.kind == Kind::Decision
@@ -55,17 +57,17 @@ pub fn find(
     related::find(view.index, sentences, &filter, &scopes.here, may_come)
 }
 
-/// The hits that arrive, in the two sizes of answer.
+/// The hits that are given to the agent, split by how much of each is shown.
 #[derive(Default)]
 pub struct Chosen {
-    /// These come whole, or as their best passage.
+    /// The hits that are given whole, or as their best passage.
     pub passages: Vec<Row>,
-    /// These get a line each.
+    /// The hits that get one line each.
     pub lines: Vec<Row>,
 }
 
 impl Chosen {
-    /// The best hit decides whether anything comes. The others only come along with it.
+    /// Chooses the hits to give. If the best hit is too weak, or was given before, none is chosen.
     pub fn among(hits: &[Hit], source: Source, page: &mut Page) -> Self {
         let nearest = |hit: &Hit| Nearest {
             slug: hit.row.name(),

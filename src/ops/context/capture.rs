@@ -1,7 +1,8 @@
 //! Asks an agent to save what it has learnt, once in a session that did real work and saved nothing.
 //! The same request names the memories whose cited code the agent has changed.
 //!
-//! The agent already holds the conversation, so only counts and the paths of edited files are kept between hooks.
+//! The agent already holds the conversation, so only counts and the paths of edited files are kept between
+//! hooks.
 
 use std::io::{Read, Seek, Write};
 use std::path::{Path, PathBuf};
@@ -25,10 +26,11 @@ use crate::store::{FileLock, Operation, Parsed, Store, UserFile, clone_id};
 use crate::stores::{OpenStore, Stores, View};
 use crate::text::harmless;
 
-/// The request begins with this, which tells it from the user's prompts where a host sends it as one.
+/// The prefix of the request. It tells the request from the user's own prompts, where a host sends it as a
+/// prompt.
 pub const REQUEST_MARK: &str = "memrepo asks:";
 const MANY_EDITS: u32 = 10;
-/// A long investigation may edit nothing.
+/// The number of tool calls that counts as real work, since a long investigation may edit nothing.
 const MANY_TOOLS: u32 = 60;
 const MAX_NEAREST: usize = 3;
 const MAX_EDITED_FILES: usize = 50;
@@ -42,28 +44,29 @@ struct State {
     has_committed: bool,
     /// The hash of the command that failed last, and the number of edits at that time.
     failed: Option<(String, u32)>,
-    /// A command was run again after a failure and an edit, and has not failed.
+    /// Whether a failed command was run again after an edit, and has not failed since.
     has_fixed: bool,
-    /// The agent has saved something.
+    /// Whether the agent has saved something.
     is_done: bool,
-    /// The session's one request has been made.
+    /// Whether the session's one request has been made.
     was_asked: bool,
     /// The files that were edited in this turn.
     edited: Vec<PathBuf>,
     /// The code repository's commit at the first edit.
     code_base: Option<String>,
-    /// The store's last commit when this was last brought up to date.
+    /// The store's HEAD when it was last checked for saves.
     head: Option<String>,
 }
 
-/// What one session of an agent has done. It is locked while this lives.
+/// The record of what one session of an agent has done. Its file stays locked until this is dropped.
 pub struct Capture {
     lock: FileLock,
     state: State,
 }
 
 impl Capture {
-    /// None if the state file cannot be locked or read. The agent is then not asked to save.
+    /// Locks and reads a session's record. None if the state file cannot be locked or read. The agent is then
+    /// not asked to save.
     pub fn open(store: &OpenStore, session: &str) -> Option<Self> {
         let path = store
             .user_state(UserFile::AgentSessions)
@@ -122,10 +125,10 @@ impl Capture {
         self.save()
     }
 
-    /// Returns the prompt's number in the session, from 1.
+    /// Counts a prompt, and returns its number in the session, from 1.
     pub fn note_prompt(&mut self, store: &Store) -> u32 {
         self.state.prompts = self.state.prompts.saturating_add(1);
-        // The memories arrive even if this cannot be noted.
+        // A failure to save the count must not keep memories from arriving.
         let _ = self.note_saves(store).and_then(|()| self.save());
         self.state.prompts
     }
@@ -159,8 +162,8 @@ impl Capture {
         Ok(())
     }
 
-    /// What to ask at the end of this turn, if anything. `last_answer` is what the agent has just told the user.
-    /// After a turn with no edit and no real work, no memory is read.
+    /// What to ask at the end of this turn, if anything. `last_answer` is what the agent has just told the
+    /// user. After a turn with no edit and no real work, no memory is read.
     pub fn request(
         &mut self,
         stores: &mut Stores,
@@ -177,7 +180,7 @@ impl Capture {
         let (repo, state) = (CodeRepo::at(folder), &self.state);
         let parts = stores.read(|view| {
             let to_mend = mending::request(view, &repo, &edited, state.code_base.as_deref())?;
-            // There is only one request in a session, so one that is made anyway asks for both.
+            // A session gets only one request, so a request to mend memories asks the agent to save as well.
             let asks_to_save = should_save || (to_mend.is_some() && !state.is_done);
             let to_save = asks_to_save
                 .then(|| request_to_save(view, &repo, last_answer))
@@ -241,7 +244,8 @@ fn is_commit(tool: &ToolUse) -> bool {
     })
 }
 
-/// A hash of the first two words of a line's first command, which stay the same when it is run again with other flags.
+/// A hash of the first two words of a line's first command, which stay the same when it is run again with
+/// other flags.
 fn command_key(tool: &ToolUse) -> String {
     let first = tool
         .commands()
@@ -252,7 +256,7 @@ fn command_key(tool: &ToolUse) -> String {
     digest(words[..words.len().min(2)].join(" "))
 }
 
-/// The memories that are likeliest to say the same.
+/// The memories that are likeliest to say already what `sentences` say.
 fn nearest(view: &View, sentences: &[&str], repo: &CodeRepo) -> Result<Vec<Row>> {
     let text = sentences.join(" ");
     if related::subject_terms(&text, &mut Terms::default()).is_empty() {

@@ -1,4 +1,4 @@
-//! DUE NOW, and how a reminder that nobody answers comes to archive itself.
+//! The DUE NOW list of reminders, and the automatic archiving of a reminder that nobody answers.
 
 use super::page::Page;
 use crate::error::Result;
@@ -13,7 +13,7 @@ use crate::text::{count, one_line, shell_word, shorten};
 const WARN_AFTER: i64 = 8 * DAY;
 const ARCHIVE_AFTER: i64 = 10 * DAY;
 const LEAST_NOTICE: i64 = 2 * DAY;
-/// A long list still leaves room for the rules.
+/// The most bytes that the list may take, so that a long one still leaves room for the rules.
 const ROOM: usize = 4_000;
 const MAX_ARCHIVED_AT_ONCE: usize = 5;
 
@@ -39,7 +39,7 @@ pub struct DueNow {
 
 fn overdue(view: &View) -> Result<Vec<Entry>> {
     let mut reminders = read::reminders(view, None, State::Live)?;
-    // A hook archives nobody else's reminder, and so only stops showing it.
+    // A hook cannot archive a reminder in someone else's store, so it only stops showing it.
     let is_current = |entry: &Entry| entry.row.is_own() || overdue_by(view, entry) < ARCHIVE_AFTER;
     reminders.retain(|entry| {
         read::is_due(view, entry) && may_arrive(view, &entry.row) && is_current(entry)
@@ -119,7 +119,8 @@ pub fn has_reminders_to_update(view: &View) -> Result<bool> {
         .any(|chores| !chores.is_empty()))
 }
 
-/// Returns the slugs in the order of their numbers.
+/// Writes the DUE NOW list, and the reminders that were just archived. Returns the slugs of the due ones in
+/// the order of their numbers.
 pub fn write_due(view: &View, page: &mut Page, just_archived: &[Entry]) -> Result<Vec<String>> {
     let DueNow { shown, more } = due_now(view, overdue(view)?);
     page.section("DUE NOW");

@@ -15,13 +15,13 @@ use crate::store::commit::reads;
 use crate::stores::View;
 use crate::text::{count, harmless, one_line, shorten};
 
-/// Only this many are looked at, the latest changed, so that the hook stays quick.
+/// The most memories that are considered, latest change first, so that the hook stays quick.
 const MAX_CONSIDERED: usize = 1_500;
 const MAX_TOPICS: usize = 25;
 const MAX_DOMAINS: usize = 12;
 /// Room that the index leaves for the lines of topics and of other domains.
 pub const ROOM_FOR_TOPICS: usize = 900;
-/// The others have sections of their own, or arrive by their triggers.
+/// The kinds that the map leaves out. They have sections of their own, or arrive by their triggers.
 const UNLISTED: [Kind; 4] = [Kind::Domain, Kind::Rule, Kind::Reminder, Kind::Goal];
 
 /// Writes the index and the topics. Returns the memories that it lists.
@@ -117,8 +117,8 @@ pub fn index_line(view: &View, row: &Row) -> Result<String> {
     )))
 }
 
-/// Decisions and corrections count for most, then what was changed or read lately, what others
-/// point to, and what a person has reviewed.
+/// Sorts the most useful memories first. Decisions and corrections count for most, then what was changed or
+/// read lately, what others point to, and what a person has reviewed.
 fn sort_by_usefulness(view: &View, rows: &mut [Row]) -> Result<()> {
     let filter = Filter::of_ids(rows.iter().map(|row| row.id));
     let incoming: HashMap<_, _> = graph::incoming_counts(view.index, &filter)?

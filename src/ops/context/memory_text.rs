@@ -11,7 +11,8 @@ use crate::text::{one_line, shorten};
 pub const EXCERPT_MARK: &str = "(excerpt)";
 const MAX_TITLE_CHARS: usize = 120;
 
-/// Of a decision that may not be in force, such as a rejected or a proposed one.
+/// The status of a decision that may not be in force, such as a rejected or a proposed one. None for any
+/// other memory.
 fn unusual_status(memory: &Memory) -> Option<String> {
     let is_in_force = matches!(
         Status::of(memory.text(Key::Status)),
@@ -43,7 +44,8 @@ fn name(row: &Row) -> String {
     }
 }
 
-/// Later lines are indented, so that a memory's text cannot pass for a heading or another memory.
+/// The text with every line after the first indented, so that a memory's text cannot pass for a heading or
+/// another memory.
 fn indented(text: &str) -> String {
     text.replace('\n', "\n  ").replace("\n  \n", "\n\n")
 }
@@ -102,7 +104,7 @@ pub fn excerpt(row: &Row, memory: &Memory, weights: &Weights, max_chars: usize) 
     let why = memory.text(Key::Why).map(|why| format!("Why: {why}\n\n"));
     let text = why.unwrap_or_default() + memory.body();
     let passage = passage::best(&text, &row.title, weights, max_chars);
-    // A note with no title is called by its first line, which the passage may start with.
+    // A note with no title goes by its first line, which must not be repeated if the passage starts with it.
     let is_repeated = memory.given_title().is_none() && passage.starts_with(row.title.as_str());
     let title = if is_repeated {
         String::new()

@@ -11,7 +11,8 @@ use crate::stores::View;
 
 const MAX_NAMED: usize = 5;
 
-/// None if the edits have left all cited code as it was. `base` is the commit at which they began.
+/// The request to mend the memories whose cited code the edits have changed. None if there are none. `base`
+/// is the commit at which the edits began.
 pub fn request(
     view: &View,
     repo: &CodeRepo,

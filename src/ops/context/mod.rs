@@ -1,5 +1,5 @@
-//! What comes before an agent: at session start, on a prompt and before a tool runs. And when it
-//! is asked to save something.
+//! What an agent is told at session start, on a prompt and before a tool runs, and when it is asked to save
+//! something.
 
 mod briefing;
 mod by_words;

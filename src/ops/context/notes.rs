@@ -11,15 +11,15 @@ use crate::index::{Filter, Order, Row};
 use crate::ops::read::may_arrive;
 use crate::stores::View;
 
-/// More than a page could name.
+/// How many corrections are read at first, which is more than a page could name.
 const MAX_CORRECTIONS: usize = 300;
-/// Each note takes at least this much, which bounds how many can fit in a block.
+/// The least room that a note takes, which bounds how many can fit in a block.
 const LEAST_NOTE_CHARS: usize = 20;
-/// A longer note gets a line, so that one of them does not take the room of many.
+/// The longest note that is given whole. A longer one gets a line, so that it does not take the room of many.
 const LONG_NOTE_CHARS: usize = 1_000;
-/// A long note of another domain gets its line only if it is among so many of the newest.
+/// A long note of another domain gets a line only if it is among this many of the newest notes.
 const NEWEST: usize = 5;
-/// About what a line takes that names a memory.
+/// Roughly the length of a line that names a memory.
 const LINE_CHARS: usize = 150;
 /// The most room that is kept for corrections, however much the rules need.
 const MAX_KEPT_FOR_CORRECTIONS: usize = 1_200;
@@ -34,7 +34,7 @@ fn of_kinds(scopes: &Scopes, kinds: &[Kind]) -> Filter {
 /// The newest corrections that are in force.
 pub struct Corrections {
     rows: Vec<Row>,
-    /// How many older ones were not looked at.
+    /// How many older corrections were not looked at.
     older: usize,
 }
 
@@ -46,7 +46,7 @@ impl Corrections {
             let mut rows = from_each_store(view, &filter, Order::NewestFirst, limit)?;
             let older = total.saturating_sub(rows.len());
             rows.retain(|row| may_arrive(view, row));
-            // Those that were superseded must not hide older ones.
+            // Read more if many were dropped, so that superseded corrections do not hide older ones.
             if rows.len() >= MAX_CORRECTIONS / 2 || limit >= total {
                 return Ok(Self { rows, older });
             }
@@ -74,7 +74,7 @@ pub fn room_wanted(view: &View, scopes: &Scopes) -> Result<usize> {
     Ok(memories.saturating_mul(LINE_CHARS))
 }
 
-/// Returns how many notes it leaves out.
+/// Writes the block of notes, and returns how many notes it leaves out.
 pub fn write(
     view: &View,
     page: &mut Page,
@@ -83,7 +83,7 @@ pub fn write(
 ) -> Result<usize> {
     page.section("Notes from memory, corrections first");
     let room = page.room().saturating_sub(ROOM_FOR_TOPICS);
-    // Where there is an index, a third of the room is left for it.
+    // Where the repository's index follows, a third of the room is left for it.
     let share = if scopes.here.is_empty() {
         room
     } else {
@@ -101,7 +101,7 @@ pub fn write(
             unfitted.push(row);
         }
     }
-    // The lines of corrections count for more than the whole text of other notes.
+    // Naming the corrections that did not fit matters more than giving other notes whole.
     budget = budget.saturating_sub(unfitted.len() * LINE_CHARS);
     let others: Vec<_> = Kind::NOTES
         .into_iter()
@@ -125,7 +125,7 @@ pub fn write(
                 usize::from(!may_arrive(view, &row) || place_whole(page, &row, why, &mut budget)?);
         }
     }
-    // This repository's long notes get their lines in its index.
+    // Only other domains' long notes get a line here. This repository's are listed in its index.
     let mut long = from_each_store(
         view,
         &not_here,

@@ -15,13 +15,13 @@ use crate::search::related::Weights;
 use crate::stores::View;
 use crate::text::{and_more, count, harmless};
 
-/// Claude Code cuts an answer at 10,000 characters, and Codex at 10,000 bytes. The rest is for the
-/// last lines.
+/// The room for a page. Claude Code cuts an answer at 10,000 characters, and Codex at 10,000 bytes. The
+/// difference is left for the closing lines.
 const ROOM: usize = 9_300;
 /// The most room that the names of rules which were left out may take.
 const MAX_RULE_NAMES: usize = 4_000;
 
-/// About what a rule's line takes beside its text and its name, with its part of a heading.
+/// Roughly the room that a rule's line takes besides its text and name, including its share of a heading.
 const RULE_OVERHEAD: usize = 50;
 
 pub const AGENTS_RULES: &str = "Rules that an agent saved, which the user has not reviewed";
@@ -93,7 +93,7 @@ impl<'a> Page<'a> {
         self.kept_free = room;
     }
 
-    /// Makes the page end at `limit`, or `least_more` after what is written if that is later.
+    /// Limits the page to `limit`, but leaves at least `least_more` after what is already written.
     pub fn narrow_to(&mut self, limit: usize, least_more: usize) {
         let least = self.used + self.for_rule_names.min(MAX_RULE_NAMES) + least_more;
         self.limit = limit.max(least).min(ROOM);
@@ -118,7 +118,7 @@ impl<'a> Page<'a> {
         self.briefing.text += &text;
     }
 
-    /// A line with a blank one before it, and no heading.
+    /// Writes a line with a blank line before it, and drops any pending heading.
     pub fn paragraph(&mut self, text: &str) {
         self.heading = None;
         let gap = if self.briefing.text.is_empty() {
@@ -129,7 +129,7 @@ impl<'a> Page<'a> {
         self.line(&format!("{gap}{text}"));
     }
 
-    /// All that is written so far goes to the person too.
+    /// Shows everything that is written so far to the person too.
     pub fn tell_person(&mut self) {
         self.briefing.for_person = self.briefing.text.trim().into();
     }
@@ -212,8 +212,8 @@ impl<'a> Page<'a> {
         Ok(Some(size))
     }
 
-    /// Whether the agent has this rule from a file such as `CLAUDE.md`. One that waits for a keyword or a
-    /// command is a reminder at that moment, and comes anyway.
+    /// Whether the agent already has this rule from a file such as `CLAUDE.md`. A rule with a keyword or
+    /// command trigger never counts as loaded, since it serves as a reminder at that moment.
     fn is_loaded(&self, row: &Row) -> bool {
         let Some(loaded) = self.seen.loaded.as_ref().filter(|_| row.kind == Kind::Rule) else {
             return false;
@@ -265,7 +265,7 @@ impl<'a> Page<'a> {
         }
     }
 
-    /// A correction may have been corrected in its turn.
+    /// The corrections of a memory, including corrections of those corrections.
     fn corrections(&self, row: &Row) -> Result<Vec<Row>> {
         let (mut chain, mut next) = (vec![row.clone()], 0);
         while let Some(corrected) = chain.get(next) {
@@ -281,7 +281,7 @@ impl<'a> Page<'a> {
         Ok(chain.split_off(1))
     }
 
-    /// Places as many as fit whole, and counts the others.
+    /// Writes as many of the memories as fit whole, and counts the others as left out.
     pub fn place_all(&mut self, rows: &[(Row, String)]) -> Result<()> {
         let mut rows: Vec<_> = rows
             .iter()
@@ -297,7 +297,7 @@ impl<'a> Page<'a> {
     }
 
     fn place_whole(&mut self, row: &Row, why: &str, budget: usize) -> Result<bool> {
-        // Once the page is nearly full, looking at each of thousands would only cost time.
+        // Once the page is nearly full, this avoids reading thousands of memories that cannot fit.
         let may_fit = row.chars <= self.room() || self.seen.knows(&row.name()) || self.holds(row);
         Ok(may_fit && self.place(row, why, budget, None)?.is_some())
     }
@@ -378,7 +378,7 @@ impl<'a> Page<'a> {
         })
     }
 
-    /// Whether the session has had at least its line.
+    /// Whether the session has already been given this memory, or at least the line that names it.
     pub fn was_named(&self, row: &Row) -> bool {
         self.seen.has(&row.name(), LINE) || self.was_given(row)
     }

@@ -1,4 +1,4 @@
-//! What hooks have to do with past sessions: they note which are open, and tell an agent where the work stopped.
+//! The hooks' work on past sessions: noting which are open, and telling an agent where the work stopped.
 //!
 //! All of this does nothing unless the user has agreed to keep sessions, and no failure here fails a hook.
 
@@ -17,7 +17,8 @@ use crate::text::{harmless, one_line, shorten, shorten_middle};
 
 const MAX_LAST_SESSION_CHARS: usize = 600;
 const MAX_RECAP_CHARS: usize = 1_500;
-/// At the end of a turn, a transcript is read once it has grown by this much. That leaves little for the next start.
+/// How much a transcript has to grow before it is read at the end of a turn. That leaves little to read at
+/// the next session start.
 const GROWTH_BYTES: u64 = 4 << 20;
 /// The last session is looked for among this many of the newest on a branch.
 const CANDIDATES: usize = 8;
@@ -31,7 +32,8 @@ pub struct Caller<'a> {
 }
 
 impl Caller<'_> {
-    /// `process` finds the host's process. It is asked only when a session is first met, or resumed.
+    /// Records that the session has had a prompt, and so is open. `process` finds the host's process, and is
+    /// called only when a session is first seen or is resumed.
     pub fn note_prompt(
         &self,
         store: &OpenStore,
@@ -77,8 +79,8 @@ impl Caller<'_> {
     }
 }
 
-/// The digests, with a bounded part of what is new. If another process is reading transcripts, as they stand.
-/// Also tells whether that was all.
+/// Opens the digests and reads a bounded amount of new transcript into them, unless another process is doing
+/// so. The flag says whether they are fully up to date.
 fn recent(store: &OpenStore, config: &Config, caller: &Caller) -> Result<(Digests, bool)> {
     let timeout = store.settings().index_timeout();
     let digests = Digests::open(config, timeout)?;
@@ -89,8 +91,8 @@ fn recent(store: &OpenStore, config: &Config, caller: &Caller) -> Result<(Digest
     Ok((digests, outcome.is_some_and(|outcome| !outcome.has_backlog)))
 }
 
-/// Where the last session on this repository and branch stopped. `has_cleared` says that the user has just ended
-/// one in this very host.
+/// Where the last session on this repository and branch stopped. `has_cleared` says that the user has just
+/// ended a session in this same host.
 pub fn last_session(
     store: &OpenStore,
     caller: &Caller,
@@ -110,10 +112,11 @@ pub fn last_session(
             && !config.excludes(&row.place.folder)
     };
     let mut rows = digests.index.newest(CANDIDATES, is_candidate).ok()?;
-    // A script may have gone on in a session since.
+    // Sort by the last typed prompt, since a script may have continued a session after that.
     rows.sort_by_key(|row| std::cmp::Reverse(row.typed));
     let note_of = |row: &DigestRow| Note::of(&config, &row.agent, &row.session);
-    // Where a session's process is known, that tells whether it was this host's.
+    // Guess which session was cleared only where its process is unknown. A known process tells whether it was
+    // this host's.
     let may_be_cleared = |row: &&DigestRow| {
         has_cleared
             && row.agent == caller.agent
@@ -145,7 +148,8 @@ pub fn last_session(
     Some(Vec::from_iter(last.into_iter().chain(beside)).join("\n")).filter(|text| !text.is_empty())
 }
 
-/// Quotes the last of these turns, which are a digest's first.
+/// The text that says where a session stopped, quoting the last of `turns`. They must start at the digest's
+/// first turn, since their count gives the turn's number.
 fn where_it_stopped(row: &DigestRow, turns: &[Turn], is_complete: bool, room: usize) -> String {
     let caveat = if is_complete {
         ""
@@ -188,7 +192,7 @@ fn quoted(text: &str) -> String {
     harmless(&one_line(text))
 }
 
-/// The last whole words that fit into so many characters.
+/// The end of a text, in whole words, within `max` characters.
 fn ending(text: &str, max: usize) -> String {
     let Some((start, _)) = text
         .char_indices()
@@ -201,12 +205,12 @@ fn ending(text: &str, max: usize) -> String {
     format!("…{}", tail.split_once(' ').map_or(tail, |(_, words)| words))
 }
 
-/// After a compaction: this session's own requests, edited files and open failures.
+/// The recap that an agent gets after a compaction: this session's requests, edited files and open failures.
 pub fn recap(store: &OpenStore, caller: &Caller) -> Option<String> {
     let (digests, _) = recent(store, &store.settings().kept_sessions()?, caller).ok()?;
     let mut rows = digests.index.of_session(caller.session).ok()?;
     rows.retain(|row| row.agent == caller.agent);
-    // Of a very long session, the first digest and the last two will do.
+    // For a very long session, the first digest and the last two are enough.
     rows.drain(rows.len().min(1)..rows.len().saturating_sub(2).max(rows.len().min(1)));
     let row = rows.first()?;
     let turns: Vec<_> = rows
@@ -265,7 +269,7 @@ pub fn recap(store: &OpenStore, caller: &Caller) -> Option<String> {
     Some(Vec::from_iter([head.into(), first].into_iter().chain(latest).chain([tail])).join("\n"))
 }
 
-/// The first distinct items that fit into so many characters, with two more for each.
+/// The first distinct items that fit into `room` characters, allowing two for each separator.
 fn fitting(items: impl Iterator<Item = String>, mut room: usize) -> Vec<String> {
     let mut taken = Vec::new();
     for item in items {

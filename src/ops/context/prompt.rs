@@ -50,14 +50,15 @@ impl Default for HookOptions {
 
 pub struct Prompt<'a> {
     pub text: &'a str,
-    /// Where the agent works, from which the paths in the text start.
+    /// The agent's working folder, which paths in the text are relative to.
     pub folder: &'a Path,
     /// Files that the host says are attached, relative to the repository's root.
     pub files: Vec<String>,
 }
 
 impl Prompt<'_> {
-    /// The files that it names in other repositories than the session's. They count as a tool's would.
+    /// The files that the prompt names in repositories other than the session's. They are treated as if a
+    /// tool had touched them.
     pub fn files_elsewhere(&self, repo: &CodeRepo) -> ToolUse<'static> {
         let named = request::path_words(&request::sentences(self.text))
             .map(|word| self.folder.join(word))

@@ -78,7 +78,8 @@ fn bears_on_users_rules(diff: &FileDiff) -> bool {
         .any(is_users)
 }
 
-/// How many memories wait for review, at most once a day. A new rule of an agent's is named at once.
+/// The lines that tell the person how many memories wait for review, at most once a day. An agent's new rule
+/// is named at once.
 fn waiting_lines(view: &View) -> Result<Vec<String>> {
     let waiting = upkeep::unreviewed(view, None)?;
     if waiting.is_empty() {

@@ -15,7 +15,7 @@ use crate::stores::domains::aliases;
 pub struct Scope<'a> {
     pub name: &'a str,
     pub node: &'a Memory,
-    /// Its name and aliases, under any of which memories may be filed.
+    /// The domain's name and aliases, under any of which memories may be filed.
     pub folders: Vec<String>,
 }
 
@@ -24,9 +24,9 @@ pub struct Scopes<'a> {
     pub all: Vec<Scope<'a>>,
     /// This repository's domains.
     pub here: Vec<String>,
-    /// Those that belong only to other repositories.
+    /// The domains that belong only to other repositories.
     pub elsewhere: Vec<String>,
-    /// Those whose rules and decisions come at every session start.
+    /// The domains whose rules and decisions come at every session start.
     pub always_on: Vec<String>,
 }
 
@@ -63,7 +63,8 @@ impl<'a> Scopes<'a> {
 }
 
 impl Scopes<'_> {
-    /// Narrows a filter to this repository, to which all of its project store belongs. None outside one.
+    /// Narrows a filter to this repository's domains and its whole project store. None if the repository has
+    /// no domain, or there is no repository.
     pub fn only_here(&self, filter: Filter) -> Option<Filter> {
         (!self.here.is_empty()).then(|| Filter {
             domains: self.here.clone(),
@@ -137,7 +138,7 @@ pub fn without_own_triggers(view: &View, mut rows: Vec<Row>) -> Result<Vec<Row>>
     Ok(rows)
 }
 
-/// Up to `limit` rows of each store, in turns.
+/// Up to `limit` rows from each store, interleaved by `in_turns`.
 pub fn from_each_store(
     view: &View,
     filter: &Filter,

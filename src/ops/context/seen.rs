@@ -15,28 +15,31 @@ use crate::stores::OpenStore;
 use crate::stores::Stores;
 
 pub(super) const TIMEOUT: Duration = Duration::from_millis(400);
-/// Each line of the file is a value and a name. This begins the names of notes, and the others are slugs.
+/// The prefix of a note's name in the session's file. Each line there is a value and a name, and a name
+/// without this prefix is a memory's slug.
 const NOTE: &str = "#";
 const KEPT_FOR: Duration = Duration::from_secs(30 * 86_400);
 
-/// With no file, nothing is remembered, and memories arrive more often than they need to.
+/// The record of what one session has been given. If its file cannot be opened, nothing is remembered, and
+/// memories arrive more often than they need to.
 #[derive(Default)]
 pub struct Seen {
     lock: Option<FileLock>,
     versions: HashMap<String, String>,
-    /// What the hooks keep of the session besides, by name.
+    /// Other facts that the hooks keep about the session, by name.
     notes: HashMap<String, String>,
-    /// The host limits a hook's answer in bytes, and not in characters.
+    /// Whether the host limits a hook's answer in bytes rather than in characters.
     pub counts_bytes: bool,
-    /// The host cannot refuse a command, so the rules for commands have to come at the start.
+    /// Whether the host is unable to refuse a command, so that the rules for commands have to come at session
+    /// start.
     pub cannot_hold_commands: bool,
     /// The rules files that the agent reads by itself, if it is known which agent it is.
     pub loaded: Option<Loaded>,
 }
 
 impl Seen {
-    /// Hooks of one session may run at once, so they take turns. `afresh` forgets what it was
-    /// given.
+    /// Opens and locks a session's record, since its hooks may run at the same time. `afresh` forgets what
+    /// the session was given.
     pub fn open(store: &OpenStore, session: &str, afresh: bool) -> Self {
         let open = || {
             let name = digest(session);
@@ -79,7 +82,7 @@ impl Seen {
         self.lock.is_some()
     }
 
-    /// In any version.
+    /// Whether the session has been given this memory in any version.
     pub fn knows(&self, slug: &str) -> bool {
         self.versions.contains_key(slug)
     }
@@ -93,7 +96,7 @@ impl Seen {
         self.notes.get(&format!("{NOTE}{name}")).map(String::as_str)
     }
 
-    /// The value is one word.
+    /// Records a note about the session. `value` must be one word.
     pub fn set_note(&mut self, name: &str, value: &str) {
         if self
             .notes
@@ -119,7 +122,8 @@ impl Seen {
         self.write(&notes);
     }
 
-    /// Keeps a later part of the same answer from repeating these memories. Only `record` lasts.
+    /// Keeps a later part of the same answer from repeating the briefing's memories. Unlike `record`, it
+    /// saves nothing for later hooks.
     pub fn count_as_given(&mut self, briefing: &Briefing) {
         self.versions
             .extend(given(briefing).map(|(version, slug)| (slug, version.into())));

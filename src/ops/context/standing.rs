@@ -12,11 +12,12 @@ use crate::ops::read::may_arrive;
 use crate::search::related::Weights;
 use crate::stores::View;
 
-/// Pinned memories share this much room, so that rules still fit. Each gets at least a line.
+/// The room that all pinned memories share, limited so that rules still fit. Each gets at least a line.
 const PINNED_ROOM: usize = 5_000;
 const LEAST_PINNED_SHARE: usize = 350;
 
-/// A subagent starts with an empty context, and does work that the rules are about.
+/// The pinned memories and rules for a subagent, which starts with an empty context but does work that the
+/// rules are about.
 pub fn on_subagent_start(view: &View, repo: &CodeRepo, seen: &Seen) -> Result<Briefing> {
     let mut page = Page::new(view, seen);
     write_pinned_and_rules(view, &mut page, &Scopes::new(view, repo)?)?;
@@ -66,7 +67,8 @@ fn flagged(view: &View, key: Key) -> Result<Vec<Row>> {
         .rows(&Filter::of_ids(ids), Order::OldestFirst, None)
 }
 
-/// The shortest come first, and what they leave of their share goes to the longer ones.
+/// Writes the pinned memories, shortest first, so that the room which they leave unused goes to the longer
+/// ones.
 fn write_pinned(view: &View, page: &mut Page, scopes: &Scopes) -> Result<()> {
     let mut pinned = flagged(view, Key::Pinned)?;
     pinned.retain(|row| may_arrive(view, row) && !scopes.is_elsewhere(row));

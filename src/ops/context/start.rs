@@ -23,8 +23,8 @@ use crate::stores::{Stores, View};
 use crate::text::{count, harmless, one_line, shorten, some_of};
 
 const MAX_NEWS: usize = 10;
-/// A session's start stays under 7,000 characters, unless rules and pinned memories need more. The rest
-/// is for the last lines.
+/// The usual room at session start, which keeps it under 7,000 characters with the closing lines. Rules and
+/// pinned memories may take more.
 const USUAL_ROOM: usize = 6_700;
 
 /// Who is there besides the agent.
@@ -37,7 +37,8 @@ pub enum Audience {
     Nobody,
 }
 
-/// `past` is what the agent is told of the last session, or of this one before a compaction.
+/// The briefing for a session's start. `past` is what the agent is told of the last session, or of this one
+/// before a compaction.
 pub fn start_session(
     stores: &mut Stores,
     repo: &CodeRepo,
@@ -97,7 +98,8 @@ fn with_notices(
     written.or_else(|_| stores.read(|view| brief(view, &[])))
 }
 
-/// The oldest news of all stores. The rest stays for the next session or sync.
+/// Takes the oldest sync news of all stores, up to `MAX_NEWS` lines. The rest stays for the next session or
+/// sync.
 fn sync_news(view: &View) -> Vec<String> {
     let (mut lines, mut waiting) = (Vec::new(), 0);
     for store in view.each() {
@@ -125,7 +127,8 @@ pub fn preview_start(view: &View, repo: &CodeRepo, seen: &Seen) -> Result<Briefi
     Ok(page.finish())
 }
 
-/// Returns the slugs of the reminders, in the order of their numbers.
+/// Writes the part that the person sees too: due reminders and problems of the store. Returns the slugs of
+/// the reminders, in the order of their numbers.
 fn write_for_person(view: &View, page: &mut Page, archived: &[Entry]) -> Result<Vec<String>> {
     let numbered = write_due(view, page, archived)?;
     page.section("The memory store needs attention");
@@ -143,7 +146,7 @@ fn write_memories(
     seen: &Seen,
     past: Option<&str>,
 ) -> Result<()> {
-    // A session that is resumed still has these.
+    // A resumed session already has the instructions for saving, and the map.
     let is_new = !seen.is_under_way();
     if is_new {
         page.paragraph(&how_to_save(view, repo)?);

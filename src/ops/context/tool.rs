@@ -17,11 +17,12 @@ use crate::ops::read;
 use crate::search::related::Weights;
 use crate::stores::{Stores, View};
 
-/// What a host takes in one answer.
+/// The most that a host accepts in one answer.
 const MAX_ANSWER_BYTES: usize = 10_000;
-/// Each costs a read of the stores.
+/// The most other repositories that are looked at for one tool call. Each costs a read of the stores.
 const MAX_OTHER_REPOS: usize = 3;
-/// Each word that may be a path costs a look at the disk.
+/// The most paths that are looked at for one tool call. Each word that may be a path costs a look at the
+/// disk.
 const MAX_PLACES: usize = 30;
 
 /// What a tool is about to do, or has just done.
@@ -110,7 +111,7 @@ pub fn on_tool_anywhere(
         .chain(named)
         .take(MAX_PLACES)
         .collect();
-    // The innermost comes first, and only that is named as the place to save.
+    // The innermost repository comes first, and only that one is named as the place to save.
     for (at, other) in repo
         .others_holding(&places)
         .into_iter()

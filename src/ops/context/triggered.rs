@@ -11,10 +11,11 @@ use crate::ops::read::{self, may_arrive};
 use crate::search::related::Weights;
 use crate::stores::View;
 
-/// The room for all memories in one answer that are no rule or triggered decision.
+/// The room in one answer for all memories other than rules and triggered decisions.
 const ROOM_FOR_NOTES: usize = 2_300;
 const MAX_NOTES: usize = 5;
-/// A file that more memories mention, such as a README, is not what they are about.
+/// The most memories that may mention a file for the mentions to count. A file that more mention, such as a
+/// README, is not what they are about.
 const MAX_MENTIONING: usize = 3;
 const MAX_PASSAGE_CHARS: usize = 800;
 
@@ -22,7 +23,7 @@ const MAX_PASSAGE_CHARS: usize = 800;
 #[derive(Default)]
 pub struct Fired {
     pub triggered: Vec<(Row, String)>,
-    /// These only mention a file in their text, and so get a line.
+    /// The memories that only mention a file in their text, and so get just a line.
     pub mentioning: Vec<(Row, String)>,
 }
 
@@ -100,7 +101,8 @@ impl Fired {
             if mentioning.len() > MAX_MENTIONING || !file.contains('/') {
                 mentioning.clear();
             }
-            // Rules, reminders and goals arrive by trigger or at session start, so a mention does not bring them.
+            // Rules, reminders and goals arrive by trigger or at session start, so a mention does not bring
+            // them.
             mentioning.retain(|row| ![Kind::Rule, Kind::Reminder, Kind::Goal].contains(&row.kind));
             for (rows, verb, list) in [
                 (citing, "cites", &mut self.triggered),
@@ -116,7 +118,8 @@ impl Fired {
         Ok(())
     }
 
-    /// Returns the memories of other kinds, and the decisions that are too long to come whole.
+    /// Writes the rules and decisions that fired. Returns what is left to write: the memories of other kinds,
+    /// and the decisions that are too long to give whole.
     pub fn write_rules_and_decisions(mut self, page: &mut Page) -> Result<Vec<(Row, String)>> {
         let mut ids = HashSet::new();
         self.triggered.retain(|(row, _)| ids.insert(row.id));
@@ -134,8 +137,8 @@ impl Fired {
     }
 }
 
-/// Each comes whole if it fits into its share of the room, and otherwise as its best passage. The
-/// first has the largest share.
+/// Writes each note whole if it fits into its share of the room, and otherwise as its best passage. The first
+/// note has the largest share.
 pub fn write_notes(
     view: &View,
     page: &mut Page,
