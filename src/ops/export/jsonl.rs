@@ -8,7 +8,8 @@ use crate::ops::read::{self, extended};
 use crate::store::commit::reads;
 use crate::stores::{Selection, View};
 
-/// Gives `line` each memory's object, with the exact text of its file. With no references, all that are selected.
+/// Gives `line` each memory's object, with the exact text of its file. If `references` is empty, all selected
+/// memories are exported.
 pub fn export(
     view: &View,
     selection: &Selection,
@@ -46,7 +47,7 @@ pub fn export(
             "last_read": reads.get(&row.slug).map(ToString::to_string),
         });
         let mut object = read::memory_json(&view, &memory)?;
-        // An import would take it for a key of the file.
+        // `store` is dropped, since an import would take it for a key of the file.
         if let Some(fields) = object
             .as_object_mut()
             .filter(|_| memory.fields.get(read::STORE).is_empty())

@@ -20,7 +20,8 @@ pub struct Exported {
     pub changed: bool,
 }
 
-/// The repository is the one that the file is in, or else the one that the user is in.
+/// Brings the block of rules in `file` up to date, or only checks it. The rules are those of the repository
+/// that the file is in, or else of the one that the user is in.
 pub fn export(view: &View, file: &Path, only_check: bool) -> Result<Exported> {
     // `CLAUDE.md` is often a symlink to `AGENTS.md`, and stays one.
     let real = file
@@ -81,7 +82,8 @@ pub fn export(view: &View, file: &Path, only_check: bool) -> Result<Exported> {
     })
 }
 
-/// The user's rules for all projects are their own, and stay out of a file that others read.
+/// The repository's rules to export, without those that the rest of the file already has. The user's rules
+/// for all projects are private, and stay out of a file that others read.
 fn rules(view: &View, repo: &CodeRepo, rest_of_file: &[String]) -> Result<Vec<Memory>> {
     let mut domains = read::repo_domains(view, repo)?;
     domains.retain(|domain| domain != read::GLOBAL);

@@ -8,10 +8,10 @@ use crate::store::commit::MAX_ATTACHMENT_BYTES;
 use crate::store::disk;
 use crate::stores::Tx;
 
-/// Each one's label, and its new path unless the store had it already.
+/// An attachment's label, and its new path in the store. The path is None if the store already had the file.
 type Copied = (String, Result<Option<String>>);
 
-/// `own_domain` is for those that name none.
+/// Copies attachments into the store. `own_domain` is the domain for those that name none.
 pub fn copy(
     tx: &mut Tx,
     attachments: Vec<Attachment>,

@@ -23,7 +23,7 @@ pub struct Incoming {
     pub former_ids: Vec<String>,
     /// The domain's name, or empty for the domain of the batch's repository.
     pub domain: String,
-    /// Its path below the domain's folder, if that has to be kept for links to hold.
+    /// The item's path below the domain's folder, if that has to be kept for links to hold.
     pub file: Option<String>,
     pub memory: Memory,
     /// The file to write byte for byte, at the memory's own path.
@@ -67,7 +67,7 @@ pub struct Report {
     pub attachments: Vec<String>,
     pub skipped: Vec<Skipped>,
     pub notes: Vec<String>,
-    /// What came in with less than its full meaning, a sentence for each.
+    /// A sentence for each thing that was imported with less than its full meaning.
     pub not_understood: Vec<String>,
 }
 
@@ -80,7 +80,7 @@ pub struct Batch {
     pub repo: Option<PathBuf>,
     pub skipped: Vec<Skipped>,
     pub notes: Vec<String>,
-    /// What came in with less than its full meaning, a sentence for each.
+    /// A sentence for each thing that was read with less than its full meaning.
     pub not_understood: Vec<String>,
 }
 
@@ -106,12 +106,12 @@ pub struct Attachment {
     pub label: String,
     pub source: PathBuf,
     pub domain: String,
-    /// Its path below the domain's folder.
+    /// The attachment's path below the domain's folder.
     pub file: String,
 }
 
 impl Report {
-    /// Whether the source held something, and none of it has ever come in.
+    /// Whether everything in the source was skipped, and none of it was ever imported before.
     pub fn took_nothing(&self) -> bool {
         self.added.len() + self.updated.len() + self.unchanged == 0
             && !self.is_known

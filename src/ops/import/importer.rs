@@ -26,7 +26,8 @@ pub struct Importer<'t, 'v> {
     reads: LastReads,
     /// The source ids and slugs of what the user has deleted.
     deleted: OnceCell<HashSet<String>>,
-    /// Memories of the store that an item was found to be.
+    /// The paths of the stored memories that an item has been matched with, so that no second item takes
+    /// them.
     claimed: HashSet<String>,
 }
 
@@ -53,7 +54,7 @@ impl<'t, 'v> Importer<'t, 'v> {
         self.tx.before.report("Importing", done, total);
     }
 
-    /// An item that cannot be taken is named in the report, and the others go on.
+    /// Imports a batch. An item that cannot be imported is named in the report, and the others go on.
     pub fn take(&mut self, batch: Batch) -> Result<()> {
         self.report.skipped.extend(batch.skipped);
         self.report.notes.extend(batch.notes);
@@ -183,7 +184,7 @@ impl<'t, 'v> Importer<'t, 'v> {
         let domain = self.tx.before.domain(&item.domain)?;
         if let Some(old) = item.file.take() {
             let new = item.file.insert(path::portable(&old));
-            // Links go by the old name.
+            // Links still use the old name, so it becomes an alias.
             if path::stem(new) != path::stem(&old) {
                 item.memory
                     .add_to_list(Key::Aliases, vec![path::stem(&old).into()]);
@@ -303,7 +304,7 @@ impl<'t, 'v> Importer<'t, 'v> {
                 .into_iter()
                 .flatten(),
         );
-        // Records from a repository used to go into `decisions`.
+        // An earlier import may have put a repository's decision records into `decisions`.
         let is_near = |row: &Row| {
             row.domain == domain || (row.kind == Kind::Decision && row.domain == DECISIONS)
         };
@@ -318,7 +319,8 @@ impl<'t, 'v> Importer<'t, 'v> {
             .find(|entry| is_unclaimed(entry) && is_duplicate(entry)))
     }
 
-    /// What an undo took away may be imported again.
+    /// The slugs and source ids of the memories that the user has deleted. Those that an undo removed are
+    /// left out, so that they can be imported again.
     fn find_deleted(&self) -> Result<HashSet<String>> {
         let mut gone = read::deleted_by_hand(self.tx.before)?;
         if let Some((git, head)) = self.tx.before.past()? {
@@ -358,7 +360,7 @@ impl<'t, 'v> Importer<'t, 'v> {
             let fault = repair::unreadable_value(&memory)
                 .map(|fault| format!("{}: {}", item.label, fault.message));
             let [created, updated] = [properties::created(&memory), properties::updated(&memory)];
-            // A date that is in doubt is not covered up with today's.
+            // If the stated date cannot be read, today's date is not put in its place.
             let created = created
                 .or(updated)
                 .or(fault.is_none().then(|| self.tx.moment()));

@@ -10,7 +10,7 @@ use crate::store::git::history;
 use crate::store::{Operation, Parsed};
 use crate::stores::Tx;
 
-/// Tells whether anything changed.
+/// Updates a memory from an earlier import with the source's new version. Returns whether anything changed.
 pub fn update(
     tx: &mut Tx,
     notes: &mut Vec<String>,
@@ -93,7 +93,7 @@ pub fn update(
     tx.put(merged).map(|()| true)
 }
 
-/// Newest first, each with whether an import added it.
+/// A memory's committed versions, newest first, each with whether an import created it.
 fn past_versions(tx: &Tx, known: &Entry) -> Result<Vec<(bool, Memory)>> {
     let Some((git, head)) = tx.before.past()? else {
         return Ok(Vec::new());
@@ -110,7 +110,8 @@ fn past_versions(tx: &Tx, known: &Entry) -> Result<Vec<(bool, Memory)>> {
         .collect())
 }
 
-/// The source as it was last imported. With none, a merge keeps all the text of both sides.
+/// The source as it was last imported, which is the base for the merge. Without a base, the merge keeps all
+/// the text of both sides.
 fn last_import(tx: &Tx, ours: &Memory, past: Vec<(bool, Memory)>) -> Option<Memory> {
     let Some(hash) = ours
         .source("hash")

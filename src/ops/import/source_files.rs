@@ -10,7 +10,7 @@ use crate::error::{AtPath, Result, bail};
 use crate::format::{self, Key, Memory, Moment, Source, digest, repair, rules_block};
 use crate::store::disk;
 
-/// Tells one source from another without giving its path away.
+/// The prefix of a source's ids. It is a hash, which tells sources apart without revealing their paths.
 pub fn origin(tool: &str, source: &Path) -> String {
     let real = source.canonicalize().unwrap_or(source.into());
     format!(
@@ -22,12 +22,13 @@ pub fn origin(tool: &str, source: &Path) -> String {
 /// The repository that a source lies in, by which its files are known on every machine.
 pub struct SourceRepo {
     pub repo: CodeRepo,
-    /// What the ids of its files begin with, best first.
+    /// The prefixes of its files' ids, best first.
     pub origins: Vec<String>,
 }
 
 impl SourceRepo {
-    /// None also for a source that git ignores, which another machine does not have.
+    /// The repository around a source. None if there is none, or if git ignores the source, since another
+    /// machine does not have it then.
     pub fn around(tool: &str, source: &Path) -> Option<Self> {
         let found = Self::of(tool, CodeRepo::around(source)?);
         let path = found.path_of(source)?;
@@ -78,8 +79,8 @@ impl SourceRepo {
     }
 }
 
-/// The code repository that a source belongs to, even if git ignores the source. A home folder that is a repository
-/// of dotfiles has nothing to do with the notes below it.
+/// The code repository that a source belongs to, even if git ignores the source. A home folder that is a
+/// repository of dotfiles has nothing to do with the notes below it.
 pub fn project_around(source: &Path) -> Option<CodeRepo> {
     CodeRepo::around(source)
         .filter(|repo| !etcetera::home_dir().is_ok_and(|home| repo.is_rooted_at(&home)))
@@ -104,7 +105,7 @@ pub enum Ignores {
     None,
     /// The `.gitignore` files inside the folder.
     Own,
-    /// All that git applies in the repository around it.
+    /// Every ignore rule that git applies in the repository around the folder.
     Repo,
 }
 
@@ -141,7 +142,8 @@ pub fn walk(folder: &Path, ignores: Ignores, skipped: &mut Vec<Skipped>) -> Vec<
                     .unwrap_or(Path::new(entry.file_name()))
                     .to_string_lossy()
                     .replace(std::path::MAIN_SEPARATOR, "/");
-                // A `!` line of an ignore file outranks the walker's own test.
+                // A `!` line in an ignore file overrides the walker's test for hidden files, so that is
+                // repeated here.
                 if entry.depth() == 0 || !format!("/{below}").contains("/.") {
                     files.push(Found {
                         below,
@@ -183,7 +185,7 @@ pub fn lenient(bytes: &[u8], any_hash: bool) -> Memory {
     let mut memory = Some(repair::with_values_quoted(&parsed, any_hash))
         .filter(|memory| memory.problem.is_none())
         .unwrap_or_else(|| Memory::default().with_body(parsed.source.text.as_str()));
-    // Web clippers put an address under the key that says where an import came from.
+    // Web clippers put a URL under `source`, which imports use for their own id, so it moves to another key.
     if memory.source("hash").is_none() {
         memory.set("original_source", memory.fields.get(Key::Source).clone());
     }
@@ -192,7 +194,8 @@ pub fn lenient(bytes: &[u8], any_hash: bool) -> Memory {
 
 pub type Dates = std::collections::HashMap<PathBuf, i64>;
 
-/// In a fresh clone every file is as new as the clone, so its first commit counts if that is earlier.
+/// When a file was written: its modification time, or its first commit if that is earlier. In a fresh clone
+/// every file is only as old as the clone.
 pub fn written(committed: Option<&Dates>, file: &Path) -> Option<Moment> {
     let modified =
         chrono::DateTime::<chrono::Utc>::from(file.metadata().ok()?.modified().ok()?).timestamp();

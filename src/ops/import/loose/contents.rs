@@ -28,7 +28,7 @@ use crate::stores::Tx;
 use crate::stores::View;
 use crate::text::{one_line, phrase_key, unified_diff};
 
-/// Front matter that describes the file, and is no part of what it says.
+/// The front matter keys that describe the file, and are not part of its content.
 const BOOKKEEPING: [&str; 5] = ["name", "type", "node_type", "originSessionId", "modified"];
 const INSTRUCTION_FILES: [&str; 4] = ["CLAUDE.md", "CLAUDE.local.md", "GEMINI.md", "AGENTS.md"];
 
@@ -44,7 +44,7 @@ pub enum FileState {
 pub struct LooseFile {
     pub path: PathBuf,
     pub below: String,
-    /// Its id, and then those that an earlier import may have given it.
+    /// The file's id, followed by the ids that an earlier import may have given it.
     pub ids: Vec<String>,
     /// The file's content, or why it cannot be read.
     pub bytes: Result<Vec<u8>>,
@@ -57,7 +57,8 @@ pub struct Contents {
     pub indexes: Vec<Index>,
 }
 
-/// Each file comes once, under the first folder that has it. The store's own files are not loose.
+/// Reads the loose files of each folder. A file is listed once, under the first folder that has it. The
+/// store's own files are skipped.
 pub fn read(folders: Vec<Folder>, store: &Store, skipped: &mut Vec<Skipped>) -> Vec<Contents> {
     let purges = trash::purge_counts(store);
     // After a purge the memory is the only copy, so a new file of that name must not replace it.
@@ -94,7 +95,7 @@ pub fn read(folders: Vec<Folder>, store: &Store, skipped: &mut Vec<Skipped>) -> 
             let (mut files, mut indexes) = (Vec::new(), Vec::new());
             for file in found {
                 let is_index = path::file_name(&file.below).eq_ignore_ascii_case("MEMORY.md");
-                // A purge takes lines out of an index, so it has to be able to tell them apart.
+                // A purge removes lines from an index, which is not possible if they end in CR alone.
                 let bytes = read_bytes(&file.path).and_then(|bytes| {
                     match is_index && Source::decode(&bytes).has_only_cr_line_ends() {
                         true => Err(Error::new(LONE_CR)),
@@ -275,7 +276,8 @@ impl Contents {
         }
     }
 
-    /// A repository may have a domain already, from a checkout in a folder of another name.
+    /// The domain for this folder's files. Its repository may already have one, from a checkout in a folder
+    /// of another name.
     fn domain(&self, view: &View) -> Result<String> {
         let is_new = view.known_domain(&self.folder.domain).is_err();
         let is_same_history = |node: &Entry| {
@@ -302,8 +304,8 @@ impl Contents {
             .clone())
     }
 
-    /// Adds what is new or changed. Returns how much the store holds already. With `only`, just
-    /// those files are looked at.
+    /// Adds the new and changed files to `batch`, and returns how many items the store already holds. If
+    /// `only` is not empty, just those files are looked at.
     pub fn gather(
         &self,
         view: &View,
@@ -351,7 +353,7 @@ impl Contents {
                     label: label.display().to_string(),
                     file,
                     domain: domain.unwrap_or(&own_domain).into(),
-                    // It has just been chosen as worth keeping, so it is not stale.
+                    // The user has just chosen to keep this note, so it must not count as stale.
                     memory: memory.with(Key::Updated, Moment::At(view.now)),
                     insisted: label.canonicalize().is_ok_and(|real| only.contains(&real)),
                     ..Incoming::default()

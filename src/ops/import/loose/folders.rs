@@ -50,14 +50,14 @@ impl Agent {
 #[derive(Debug, Clone)]
 pub struct Folder {
     pub agent: Agent,
-    /// It may also be one file.
+    /// The folder's path, which may also be that of a single file.
     pub path: PathBuf,
     pub domain: String,
-    /// The code repository that it is certain to belong to.
+    /// The code repository that the folder belongs to, if that is certain.
     pub repo: Option<String>,
     /// That repository's first commit, which tells it from others of its name.
     pub first_commit: Option<String>,
-    /// The user named it.
+    /// Whether the user named this folder.
     pub is_named: bool,
 }
 
@@ -92,8 +92,8 @@ impl Folder {
         }
     }
 
-    /// A folder that the user named. One in a repository belongs to that. Any other gives its name to its domain,
-    /// and one that is just called `memory` takes the name of the folder above it.
+    /// A folder that the user named. Inside a repository, it belongs to that repository. Elsewhere its domain
+    /// is its own name, or the name of the folder above if it is just called `memory`.
     fn named(path: &Path) -> Self {
         let path = std::path::absolute(path).unwrap_or(path.into());
         if let Some(repo) = project_around(&path) {
@@ -117,7 +117,7 @@ impl Folder {
     }
 }
 
-/// Null for a file that is not there, or that is named in `skipped` as broken.
+/// Reads a JSON settings file. Null if the file is missing or broken, and a broken one is added to `skipped`.
 fn settings(file: &Path, skipped: &mut Vec<Skipped>) -> Json {
     let Ok(bytes) = std::fs::read(file) else {
         return Json::Null;
@@ -144,8 +144,7 @@ fn subfolders(folder: &Path) -> Vec<PathBuf> {
         .collect()
 }
 
-/// Claude Code's name for a project's folder. Several paths give the same one, so it is never
-/// decoded.
+/// Claude Code's name for a project's folder. Several paths give the same name, so it is never decoded.
 fn encoded(path: &Path) -> String {
     let units = path.to_string_lossy().encode_utf16().collect::<Vec<_>>();
     units
@@ -208,7 +207,8 @@ fn claude_project(project: &Path, known: &BTreeSet<PathBuf>, homes: &Homes) -> F
     }
 }
 
-/// The folders that the user named. One that is an agent's, or lies in one, is still that agent's.
+/// The folders that the user named. A folder that is an agent's, or lies inside an agent's, still counts as
+/// that agent's.
 pub fn named(paths: &[PathBuf], known: &[Folder]) -> error::Result<Vec<Folder>> {
     paths
         .iter()
@@ -230,7 +230,8 @@ pub fn named(paths: &[PathBuf], known: &[Folder]) -> error::Result<Vec<Folder>> 
         .collect()
 }
 
-/// Projects are the one around `here`, and those that Claude Code has been run in.
+/// The folders in which agents keep memory files. The projects that are searched are the one around `here`,
+/// and those that Claude Code has been run in.
 pub fn of_agents(homes: &Homes, here: &Path, skipped: &mut Vec<Skipped>) -> Vec<Folder> {
     use Agent::*;
     let skipped = std::cell::RefCell::new(skipped);
@@ -309,7 +310,7 @@ pub fn of_agents(homes: &Homes, here: &Path, skipped: &mut Vec<Skipped>) -> Vec<
         );
     }
     folders.retain(|folder| folder.path.exists());
-    // Unrelated repositories may be in folders of one name.
+    // Unrelated repositories may have the same folder name, so the later one's domain gets a suffix.
     let mut owners = HashMap::new();
     for folder in &mut folders {
         if let Some(commit) = &folder.first_commit

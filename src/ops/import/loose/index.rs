@@ -8,7 +8,7 @@ use crate::ops::import::source_files;
 
 pub struct Index {
     pub path: PathBuf,
-    /// Its path below the folder that was searched.
+    /// The index's path below the folder that was searched.
     pub below: String,
     source: Source,
 }
@@ -136,7 +136,7 @@ impl Index {
             .collect()
     }
 
-    /// The titles under which lines begin by linking to a topic file.
+    /// The labels of the links to `topic` that begin a line.
     pub fn link_titles(&self, topic: &str, topics: &[String]) -> Vec<String> {
         let title = |entry: Entry| {
             let link = entry
@@ -149,7 +149,8 @@ impl Index {
         self.entries(topics).into_iter().filter_map(title).collect()
     }
 
-    /// The file without the lines that point only to `going`, and those lines.
+    /// The file's bytes without the lines that point only to topics in `going`, and the lines that were
+    /// removed.
     pub fn without(&self, going: &[String], topics: &[String]) -> (Vec<u8>, String) {
         let mut entries = self.entries(topics);
         entries.retain(|entry| {

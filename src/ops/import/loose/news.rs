@@ -17,12 +17,12 @@ use crate::store::StateFile;
 use crate::store::Store;
 use crate::stores::View;
 
-/// File times are coarser than the clock.
+/// The margin that is taken off an import's time, since file times are coarser than the clock.
 const SLACK: Duration = Duration::from_secs(2);
 
 #[derive(Default, Serialize, Deserialize)]
 struct LastImport {
-    /// Since 1970.
+    /// When the last import of all files read them, as the time since 1970.
     time: Duration,
     /// The folders that the user has named.
     folders: BTreeSet<PathBuf>,
@@ -41,7 +41,8 @@ pub fn named_folders(store: &Store) -> Vec<PathBuf> {
         .collect()
 }
 
-/// `read_at` is when the files were read. An import of only some leaves the others as new as they were.
+/// Records an import. `read_at` is when the files were read. The time is kept only if `was_of_all`, so that
+/// after a partial import the other files still count as new.
 pub fn note_import(
     store: &Store,
     named: &[PathBuf],
@@ -66,7 +67,8 @@ pub fn note_import(
     store.state(StateFile::LooseImport).write_json(&last)
 }
 
-/// The files that are new or changed. None before the first import, by which a user shows that they care.
+/// The loose files that are new or changed since the last import. Empty before the first import, since the
+/// user has not yet shown an interest in them.
 pub fn since_last_import(
     view: &View,
     of_agents: impl FnOnce() -> Vec<Folder>,

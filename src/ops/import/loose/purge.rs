@@ -23,7 +23,7 @@ use crate::stores::View;
 #[derive(Debug, Default, Serialize)]
 pub struct Report {
     pub done: Vec<String>,
-    /// Each path with the reason.
+    /// The paths that were left alone, each with the reason.
     pub left: Vec<(String, String)>,
 }
 
@@ -116,8 +116,8 @@ pub fn purge(view: &View, folders: &[Contents], dry_run: bool) -> Result<Report>
 }
 
 impl Contents {
-    /// The files among `gone` whose lines go too. A summary that was rewritten since the import
-    /// stays.
+    /// The files among `gone` whose lines can be removed from the index. A line stays if its summary was
+    /// rewritten since the import.
     fn unlisted(
         &self,
         view: &View,
@@ -184,7 +184,8 @@ pub fn restore(store: &Store) -> Result<Report> {
         report.done.push(path.display().to_string());
     }
     flush(items.into_iter().map(|item| item.path).collect())?;
-    // The copies that could not go back must outlive the next purge, which takes this number.
+    // The next purge takes this folder's number, so the copies that could not be put back move to another
+    // folder.
     let kept = store.state(StateFile::Trash).join(format!(
         "kept-{}",
         &digest(format!("{:?}", std::time::SystemTime::now()))[..8]

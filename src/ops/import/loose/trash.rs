@@ -14,7 +14,8 @@ use crate::store::{Store, copy_permissions, disk, write_atomically};
 
 pub const MANIFEST: &str = "manifest.json";
 
-/// A file that a purge removed or shortened. Its old bytes are in the trash under its position.
+/// A file that a purge removed or shortened. Its old bytes are in the trash, in a file named after its
+/// position in the manifest.
 #[derive(Serialize, Deserialize)]
 pub struct Item {
     pub path: PathBuf,
@@ -22,7 +23,7 @@ pub struct Item {
     pub shortened: Option<(String, String)>,
 }
 
-/// Each purge has a numbered folder.
+/// The number of the last purge, which is the name of its folder in the trash.
 pub fn last_number(store: &Store) -> Option<u32> {
     let folders = disk::entries(&store.state(StateFile::Trash));
     folders
@@ -50,7 +51,7 @@ pub struct Trash {
 }
 
 impl Trash {
-    /// When it returns, the copies are on the disk.
+    /// Copies files into the trash, and flushes the copies to disk before it returns.
     pub fn keep(&mut self, files: Vec<(Item, &[u8])>) -> Result<()> {
         let mut written = vec![self.folder.join(MANIFEST), self.folder.clone()];
         for (item, bytes) in files {

@@ -15,7 +15,8 @@ use crate::ops::import::batch::{Batch, Incoming, Skipped};
 use crate::ops::import::importer::Importer;
 use crate::store::disk;
 
-/// A line holds a memory twice, and JSON may spell one byte with six.
+/// The longest line that is read. A line holds a memory twice, as fields and as its file, and JSON may escape
+/// one byte as six.
 const MAX_LINE_BYTES: u64 = 16 * format::MAX_BYTES as u64;
 const LINES_PER_BATCH: usize = 500;
 /// Keys of a memory's object that its front matter does not hold.
@@ -34,7 +35,8 @@ const DERIVED: [&str; 12] = [
     "last_read",
 ];
 
-/// `source` is `named` itself, or a copy of what that pipe gave.
+/// Imports a file of JSON Lines. `named` is the path that the user gave, and `source` is the same path, or a
+/// copy of the input if `named` is a pipe.
 pub fn import(
     source: &Path,
     named: &Path,

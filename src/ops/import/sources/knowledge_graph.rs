@@ -31,12 +31,12 @@ enum Line {
     },
 }
 
-/// A relation may come before its entities, so all lines are gathered first.
+/// The lines of a knowledge graph. A relation may come before its entities, so all lines are gathered first.
 #[derive(Default)]
 pub struct Graph(Vec<(String, Line)>);
 
 impl Graph {
-    /// False for a line of another format.
+    /// Keeps a line if it is an entity or a relation. Returns false for a line of another format.
     pub fn take(&mut self, json: &Json, label: &str) -> bool {
         let line = json["path"]
             .is_null()
@@ -78,7 +78,7 @@ impl Graph {
                     memory,
                     ..Incoming::default()
                 };
-                // Ids are compared in any letter case, and these names are not.
+                // The name is hashed, since ids ignore letter case and entity names do not.
                 batch.items.push(
                     item.with_ids(
                         origins
@@ -118,7 +118,8 @@ impl Graph {
                 batch.items[target].id.as_deref().unwrap_or_default(),
             );
             let edges = &mut batch.items[source].edges;
-            // Two memories have one edge of a relation, so it names all that the file has.
+            // Two memories can have only one edge of a relation, so its `because` lists all the file's names
+            // for it.
             let earlier = edges
                 .extract_if(.., |old| (&old.rel, &old.to) == (&edge.rel, &edge.to))
                 .filter_map(|old| old.because);

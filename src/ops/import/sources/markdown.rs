@@ -13,15 +13,16 @@ use crate::ops::import::source_files::{
     written,
 };
 
-/// Reads a folder of notes. One inside a code repository goes into that repository's domain, and otherwise its top
-/// folders become domains. Names and subfolders stay, so that links hold.
+/// Reads a folder of notes. A folder inside a code repository goes into that repository's domain, and
+/// otherwise its top folders become domains. Names and subfolders stay, so that links hold.
 pub fn read(source: &Path, domain: Option<&str>) -> Result<Batch> {
     let home = folder_name(if source.is_file() {
         source.parent().unwrap_or(source)
     } else {
         source
     });
-    // A repository that holds nothing but the notes, such as a vault under git, is no project that they are about.
+    // A repository that holds nothing but the notes, such as a vault under git, is not a project that they
+    // are about.
     let is_vault = |repo: &CodeRepo| {
         repo.is_rooted_at(source)
             || [".obsidian", "logseq"]
@@ -163,7 +164,7 @@ pub fn each_file(
     Ok(batch)
 }
 
-/// Those of the files that the notes link to, in their text or in a key such as `cover`.
+/// The paths of those `files` that the notes link to, in their text or in a key such as `cover`.
 fn linked(notes: &[Incoming], files: &[Found]) -> BTreeSet<String> {
     let key = |file: &str| slug::lookup_key(path::file_name(file));
     let mut by_name = HashMap::<_, Vec<_>>::new();
@@ -188,8 +189,8 @@ fn linked(notes: &[Incoming], files: &[Found]) -> BTreeSet<String> {
     linked
 }
 
-/// Top folders get other names, and the files at the top get a folder. Where that would send a link to
-/// another file of the same name, the link gets the whole path.
+/// Keeps links pointing at the same files after the import, which renames top folders and moves top-level
+/// files into a folder. A link that would then lead to another file of the same name gets the whole path.
 fn keep_targets(
     notes: &mut [Incoming],
     others: &[Found],

@@ -22,7 +22,7 @@ impl Record {
         Some(self.text(column).trim().to_owned()).filter(|text| !text.is_empty())
     }
 
-    /// A time with no zone is UTC, and a number counts seconds or milliseconds.
+    /// A column as a time. A time with no zone is UTC, and a number counts seconds or milliseconds.
     fn time(&self, column: &str) -> Option<Moment> {
         let text = self.given(column)?;
         if let Ok(number) = text.parse::<i64>() {
@@ -67,7 +67,8 @@ fn table(db: &Connection, name: &str) -> rusqlite::Result<Vec<Record>> {
     rows.collect()
 }
 
-/// Even a read-only connection makes files beside a database in WAL mode, so a copy is opened.
+/// Reads the tables from a copy of the database, since even a read-only connection makes files beside a
+/// database in WAL mode.
 fn tables(source: &Path) -> Result<[Vec<Record>; 4]> {
     let scratch = tempfile::tempdir()?;
     let copy = scratch.path().join("db");
@@ -182,7 +183,7 @@ fn memory(node: &Record, archived_reason: Option<&str>) -> Memory {
     memory
 }
 
-/// An edge that memoryweb holds twice becomes one with both narratives.
+/// Adds a row's edge. An edge that memoryweb holds twice becomes one with both narratives.
 fn add_edge(edges: &mut Vec<Edge>, row: &Record) {
     let rel = EdgeType::parse(&row.given("relationship").unwrap_or("connects_to".into()));
     let (to, because) = (id(row.text("to_node")), row.given("narrative"));

@@ -12,7 +12,7 @@ const EXAMPLES: usize = 5;
 /// Relations that say no more than a link does.
 const PLAIN: [&str; 5] = ["relates_to", "related_to", "related", "see", "see_also"];
 
-/// Relations that memrepo has under another name. `true` marks one that it keeps at the other end.
+/// Relations that memrepo has under another name. `true` means that memrepo's edge runs the other way.
 const SYNONYMS: [(&str, Relation, bool); 9] = [
     ("superseded_by", Relation::Supersedes, true),
     ("replaced_by", Relation::Supersedes, true),
@@ -49,7 +49,7 @@ pub fn carry_over(batch: &mut Batch) {
                 } else {
                     (own, at, other)
                 })),
-                // Anything but a word in snake case is a sentence that ends in a link.
+                // A name that is not written as one snake_case word is just a sentence that ends in a link.
                 _ if PLAIN.contains(&&*name)
                     || !note.memory.body().contains(&format!("{name} [[")) => {}
                 _ => *unknown.entry(name).or_default() += 1,

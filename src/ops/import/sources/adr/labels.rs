@@ -23,14 +23,15 @@ pub const SUPERSEDED_BY: [&str; 4] = [
     "obsoleted by",
     "deprecated by",
 ];
-/// Further down, a line such as `Status: 200` is about something else. A heading counts anywhere.
+/// How many lines at the top of a record are searched for labels. Further down, a line such as `Status: 200`
+/// is about something else. A heading counts anywhere.
 const HEAD_LINES: usize = 40;
 
 /// A label, and the text that stands under it.
 pub type Labelled = (&'static str, String);
 
-/// The lines outside code fences, comments and the sections about other options. They have plain spaces
-/// and dashes and no emphasis, and one that was wrapped is whole again.
+/// A record's lines outside code fences, comments and the sections about other options. Spaces and dashes are
+/// normalised, emphasis is removed, and wrapped lines are joined.
 pub fn plain_lines(memory: &Memory) -> Vec<String> {
     let text = markdown::without_comments(memory.body());
     let mut is_fenced = false;
@@ -124,7 +125,7 @@ fn label(name: &str) -> Option<&'static str> {
         .or_else(|| translation::label(&name))
 }
 
-/// `Status: accepted`, or with a dash for the colon.
+/// Reads a label and its value from `Status: accepted`, or from the same with a dash for the colon.
 fn pair(text: &str) -> Option<Labelled> {
     let mut cuts = [":", "：", " - ", " — ", " – "]
         .into_iter()
@@ -154,7 +155,7 @@ pub fn all(memory: &Memory) -> Vec<Labelled> {
             let is_header = below.first().is_some_and(|rule| rule.contains("--"));
             let [own, next] = [Some(line), below.get(1)]
                 .map(|line| line.map(|line| cells(line)).unwrap_or_default());
-            // Two columns may be labels and values even in the header.
+            // A table of two columns may have a label and a value in each row, even in its header.
             let has_columns = is_header
                 && (own.len() != 2
                     || label(&own[1]).is_some()
@@ -204,8 +205,8 @@ pub fn all(memory: &Memory) -> Vec<Labelled> {
     found
 }
 
-/// The status in a heading such as `### Status: Accepted`, or in the heading right below `## Status`. It counts
-/// even in a section about options, unless each option has one.
+/// The status in a heading such as `### Status: Accepted`, or in the heading right below `## Status`. It
+/// counts even in a section about options, unless each option has one.
 fn only_status_heading(memory: &Memory) -> Option<Labelled> {
     let headings: Vec<_> = markdown::headings(memory.body()).collect();
     let mut statuses = headings.iter().enumerate().filter_map(|(at, heading)| {
@@ -272,7 +273,7 @@ pub fn date(labelled: &[Labelled]) -> Option<Result<Moment>> {
     texts.find_map(|text| Some(date_in(text.lines().next()?)?.1))
 }
 
-/// The first date among the opening words of a line, and where it starts. One that could be two days is an error.
+/// The first date among the opening words of a line, and where it starts. An ambiguous date is an error.
 fn date_in(line: &str) -> Option<(usize, Result<Moment>)> {
     const MAX_WORDS: usize = 12;
     let spaced = line.replace(['(', ')', ';'], " ");
@@ -330,7 +331,7 @@ pub fn number_of_file(stem: &str) -> Option<u32> {
     (properties::day_of_file(stem).is_none() || number < 1900).then_some(number)
 }
 
-/// `7. Use X` and `ADR-0007: Use X` are 7 and `Use X`.
+/// Splits a numbered title: both `7. Use X` and `ADR-0007: Use X` give 7 and `Use X`.
 pub fn numbered(title: &str) -> Option<(u32, &str)> {
     let (number, rest) = leading_number(title.trim_start_matches('['))?;
     let words = rest.trim_start_matches(|c: char| c.is_whitespace() || ".:-—–]".contains(c));

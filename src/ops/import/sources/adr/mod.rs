@@ -13,7 +13,7 @@ use crate::ops::import::source_files::project_around;
 use crate::ops::import::sources::markdown::each_file;
 use crate::text::shorten;
 
-/// What the statuses that records commonly have begin with.
+/// The beginnings of the statuses that records commonly have.
 const KNOWN_STATUSES: &str = "accept approv activ adopt implement decided final done agreed amend supersed replace deprecat \
     obsolete retired propos draft reject declin withdrawn pending open defer partial in under on";
 
@@ -98,7 +98,7 @@ fn make_decision(memory: &mut Memory, number: Option<u32>) -> Vec<String> {
     };
     memory.set(Key::Status, status);
     let of_date = match date {
-        // Every import reports a key whose date cannot be read.
+        // An unreadable `date` key is left to the importer, which reports it if it is ambiguous.
         _ if memory
             .text("date")
             .is_some_and(|text| Moment::parse(text).is_err()) =>

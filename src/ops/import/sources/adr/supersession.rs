@@ -18,7 +18,7 @@ const SOME_STAYS: [&str; 7] = [
 const NOT_YET: [&str; 11] = [
     "not", "never", "may", "might", "would", "will", "could", "if", "once", "to be", "pending",
 ];
-/// After a record's number, these say that only something in it is meant.
+/// Words which, after a record's number, show that only a part of that record is meant.
 const SCOPES: [&str; 13] = [
     "decision ",
     "item ",
@@ -34,7 +34,7 @@ const SCOPES: [&str; 13] = [
     "as far",
     "on the ",
 ];
-/// How the status of a record begins that is in force, or once was.
+/// The beginnings of the statuses of a record that is in force, or once was.
 const IN_FORCE: [&str; 14] = [
     "accept",
     "approv",
@@ -51,7 +51,7 @@ const IN_FORCE: [&str; 14] = [
     "deprecat",
     "in part",
 ];
-/// What may stand before the verb in a sentence that is about the record itself.
+/// The words that may come before the verb in a sentence that is about the record itself.
 const SUBJECT_WORDS: [&str; 23] = [
     "deprecated",
     "obsolete",
@@ -83,17 +83,17 @@ struct Records<'a> {
     numbers: &'a [Option<u32>],
 }
 
-/// That a record supersedes another, or is superseded by it.
+/// A record's statement that it supersedes another, or is superseded by it.
 struct Claim {
     other: usize,
     is_successor: bool,
-    /// None if the other is only named in passing.
+    /// Whether the statement is free of doubt. None if the other record is only named in passing.
     is_certain: Option<bool>,
 }
 
 pub fn add_edges(items: &mut [Incoming], numbers: &[Option<u32>]) {
     let records = Records { items, numbers };
-    // By successor and predecessor: whether someone says so, and whether anyone leaves a doubt.
+    // For each pair of successor and predecessor: whether a record states it, and whether any leaves a doubt.
     let (mut pairs, mut in_part) = (BTreeMap::<_, (bool, bool)>::new(), Vec::new());
     for (own, item) in items.iter().enumerate() {
         let status = item
@@ -140,7 +140,8 @@ pub fn add_edges(items: &mut [Incoming], numbers: &[Option<u32>]) {
         let edge = Edge::new(rel, items[old].id.as_deref().unwrap_or_default());
         items[new].edges.push(edge);
     }
-    // Its status alone would retire it.
+    // A record that is superseded only in part would be retired by its status alone, so the status gets a
+    // prefix.
     for own in in_part {
         let status = format!(
             "In part: {}",
@@ -150,7 +151,8 @@ pub fn add_edges(items: &mut [Incoming], numbers: &[Option<u32>]) {
     }
 }
 
-/// Each verb in a text that is in lower case: where it starts and ends, and whether its subject is the successor.
+/// Each verb such as "supersedes" or "replaced by" in a lower-case text: where it starts and ends, and
+/// whether its subject is the successor.
 fn verbs(text: &str) -> Vec<(usize, usize, bool)> {
     let active = SUPERSEDES
         .iter()
@@ -233,7 +235,8 @@ impl Records<'_> {
             .collect()
     }
 
-    /// A verb's clause runs from the last mark before it to the clause of the next.
+    /// The claims in a lower-case text of the record `own`. A verb's clause runs from the last punctuation
+    /// mark before it to the next verb's clause.
     fn claims_in(&self, own: usize, text: &str) -> Vec<Claim> {
         let verbs = verbs(text);
         let clause_start = |number: usize| {
@@ -354,7 +357,8 @@ impl Records<'_> {
         (named, remarks)
     }
 
-    /// If a text begins with a link or a number: the record that is meant, if it is here, and the rest.
+    /// Reads the link or number that a text begins with. Gives the record that it means, if that is in this
+    /// import, and the rest of the text.
     fn reference<'t>(&self, own: usize, text: &'t str) -> Option<(Option<usize>, &'t str)> {
         let by_label = |label: &str| self.numbered(own, labels::leading_number(label)?.0);
         if let Some((link, rest)) = text
@@ -370,7 +374,7 @@ impl Records<'_> {
             else {
                 return Some((by_label(label), rest));
             };
-            // An address may lead to another project's record of that number.
+            // A URL may lead to another project's record with that number, so its label is not used.
             let record = match links::target(LinkType::Inline, url, &self.items[own].label) {
                 Some(file) => self.linked(own, &file).or_else(|| by_label(label)),
                 None => self.linked(own, url.split('#').next()?),
@@ -380,7 +384,7 @@ impl Records<'_> {
         // `#19` is an issue, and `decision 3` a part of a record.
         let (number, rest) =
             labels::leading_number(text).filter(|_| !text.starts_with(['#', 'd', 'r']))?;
-        // It may be the beginning of a file's name.
+        // The number may be the beginning of a file name.
         let is_name = rest
             .strip_prefix(['-', '_'])
             .is_some_and(|name| name.starts_with(char::is_alphabetic) && !name.starts_with("adr"));
@@ -402,7 +406,8 @@ impl Records<'_> {
         files.into_iter().position(|other| other == file)
     }
 
-    /// Each category's folder may count from 1.
+    /// The record with this number. Each category's folder may count from 1, so among several the one in the
+    /// same folder as `own` is taken.
     fn numbered(&self, own: usize, number: u32) -> Option<usize> {
         let mut found: Vec<_> = (0..self.items.len())
             .filter(|&at| self.numbers[at] == Some(number))

@@ -48,7 +48,7 @@ const STATUSES: [(&str, &str); 5] = [
 ];
 /// The words for "by" after "superseded".
 const BY: &str = "durch von par por da door на";
-/// What turns a status into its opposite or into a wait for it, as in `承認待ち`.
+/// Word parts that negate a status or make it pending, as in `承認待ち`.
 const NOT_YET: [&str; 6] = ["待", "しない", "されていない", "대기", "안", "保留"];
 
 /// Words of the headings under which a record gives its reasons, best first.
@@ -67,8 +67,8 @@ pub fn label(name: &str) -> Option<&'static str> {
         .map(|(english, _)| *english)
 }
 
-/// A status with its first word in English, as `Ersetzt durch ADR-7` becomes `superseded by ADR-7`. None if it
-/// begins with no word that is known here.
+/// A status with its first word in English, as `Ersetzt durch ADR-7` becomes `superseded by ADR-7`. None if
+/// it begins with no word that is known here.
 pub fn status(text: &str) -> Option<String> {
     let (word, rest) = text.split_at(
         text.find(|c: char| !c.is_alphabetic())

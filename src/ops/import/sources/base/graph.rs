@@ -7,7 +7,8 @@ use crate::error::{AtPath, Result};
 use crate::format::{Moment, Source};
 use crate::ops::import::batch::Skipped;
 
-/// Any predicate can hold several values. A link's value is the other node's name.
+/// A node's values by predicate. Any predicate can hold several values, and a link's value is the other
+/// node's name.
 #[derive(Default)]
 pub struct Node(BTreeMap<String, Vec<String>>);
 
@@ -24,7 +25,7 @@ impl Node {
         self.all(predicate).join("\n\n")
     }
 
-    /// Earliest first.
+    /// A predicate's values as times, earliest first.
     pub fn times(&self, predicate: &str) -> Vec<Moment> {
         let mut times: Vec<_> = self
             .all(predicate)
@@ -36,7 +37,7 @@ impl Node {
     }
 }
 
-/// By names such as `note/some-slug`, without the namespace, which users can change.
+/// The nodes by name, such as `note/some-slug`. The namespace is left out, since users can change it.
 pub type Graph = BTreeMap<String, Node>;
 
 fn local_name(iri: &str) -> String {
@@ -62,7 +63,7 @@ fn local_name(iri: &str) -> String {
 pub fn read(file: &Path, skipped: &mut Vec<Skipped>) -> Result<Graph> {
     let text = Source::decode(&std::fs::read(file).at(file)?).text;
     let mut graph = Graph::new();
-    // Line by line, so that one that was cut off does not take the next with it.
+    // Each line is parsed alone, so that a truncated line does not spoil the next.
     let quads = (1..)
         .zip(text.lines().flat_map(|line| line.split('\r')))
         .filter_map(|(number, line)| {
@@ -88,7 +89,7 @@ pub fn read(file: &Path, skipped: &mut Vec<Skipped>) -> Result<Graph> {
                     .0
                     .entry(local_name(quad.predicate.as_str()))
                     .or_default();
-                // The file has no stable order.
+                // The file has no stable order, so values are kept sorted.
                 if let Err(at) = values.binary_search(&value) {
                     values.insert(at, value);
                 }

@@ -39,12 +39,12 @@ struct Domain {
 struct Reader<'a> {
     origin: String,
     graph: &'a Graph,
-    /// Where everything goes, if the user has said.
+    /// The domain for everything, if the user has named one.
     domain: Option<&'a str>,
     batch: Batch,
 }
 
-/// `source` is a workspace, its `.base` folder or the graph's file.
+/// Reads a store of base. `source` is a workspace, its `.base` folder or the graph's file.
 pub fn read(source: &Path, domain: Option<&str>) -> Result<Batch> {
     let places = [
         source.join(".base/graph.nq"),
@@ -111,7 +111,8 @@ impl Reader<'_> {
         &mut self.batch.items[last]
     }
 
-    /// Triggers come from here, since the graph never drops old ones.
+    /// Adds a domain's node and rules. Triggers are taken from its settings where there are any, since the
+    /// graph never drops old ones.
     fn add_domain(&mut self, domain: &Domain) {
         let name = slug::domain(
             Some(domain.name.trim())
@@ -217,7 +218,7 @@ impl Reader<'_> {
                 }),
                 _ if class == "Domain"
                     || (has_settings && node.one("source") == Some("domains.toml")) => {}
-                // Two notes that begin alike share a node.
+                // base gives two notes that begin alike the same node, so each text becomes a memory.
                 Some(memory) if texts.len() > 1 => {
                     texts.iter().enumerate().for_each(|(at, text)| {
                         let own_name = if at == 0 {
@@ -325,7 +326,7 @@ impl Reader<'_> {
     }
 }
 
-/// None for a class that has no kind here.
+/// The memory for a node. None for a class that memrepo has no kind for.
 fn memory(class: &str, node: &Node) -> Option<Memory> {
     let named = |kind| {
         Memory::new(kind)

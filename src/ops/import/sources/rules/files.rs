@@ -20,11 +20,12 @@ const OF_OTHER_HOSTS: [&str; 7] = [
     ".junie/guidelines.md",
 ];
 
-/// One text on the disk. Symlinks and `@path` may have hosts load it in several places.
+/// A rules file on disk. Through symlinks and `@path`, hosts may load it in several places.
 pub struct RulesFile {
     pub real: PathBuf,
     pub uses: Vec<Use>,
-    /// Whether it lies in the source that the user named. The others only count for the order.
+    /// Whether the file lies in the source that the user named. Other files only count for the order of
+    /// loading.
     pub is_wanted: bool,
 }
 
@@ -162,7 +163,7 @@ impl<'a> Search<'a> {
     }
 
     fn add_import(&mut self, Import { from, name, target }: Import, folder: &str, is_wanted: bool) {
-        // What a README or a private file takes in is left out with it.
+        // If a file was skipped, such as a README or a private file, its imports are skipped too.
         if self.files.iter().all(|file| file.real != from) {
             return;
         }
@@ -191,7 +192,8 @@ impl<'a> Search<'a> {
         self.skip(&format!("@{name} in {}", self.path_of(&from)), reason);
     }
 
-    /// A repository must not be able to have a private file of the user's imported.
+    /// Whether a file may be imported. A repository must not be able to pull in a private file of the user's
+    /// from outside it.
     fn may_read(&self, real: &Path) -> bool {
         self.is_users || real.starts_with(self.root)
     }
@@ -218,7 +220,8 @@ impl<'a> Search<'a> {
     }
 }
 
-/// Claude Code loads a folder's main files, then its list of rules, and last the user's local file.
+/// A file's place in the order of loading within its folder. Claude Code loads the main files, then the
+/// folder of rules, and last the user's local file.
 fn rank_in_folder(file: &str) -> usize {
     let below = &file[rules_files::folder_of(file).map_or(0, str::len)..];
     match OF_FOLDER
@@ -231,7 +234,8 @@ fn rank_in_folder(file: &str) -> usize {
     }
 }
 
-/// Whether the word after an `@` is a path, and not a person, a package such as `@types/node` or an annotation.
+/// Whether the word after an `@` is a path, and not a person, a package such as `@types/node` or an
+/// annotation.
 fn is_meant_as_path(name: &str) -> bool {
     path::as_markdown(name).is_some()
         || name.ends_with(".txt")

@@ -29,7 +29,7 @@ const WITH_VISIBLE_COMMENTS: [&str; 3] = ["GEMINI.md", ".cursorrules", "copilot-
 pub struct Rules {
     batch: Batch,
     root: PathBuf,
-    /// What the ids of these rules begin with, best first.
+    /// The prefixes of these rules' ids, best first.
     origins: Vec<String>,
     files: Vec<ReadFile>,
 }
@@ -57,7 +57,7 @@ pub fn read(source: &Path, domain: Option<&str>, home: &Path) -> Result<Rules> {
     }
     rules.batch.skipped = skipped;
     let mut parsed: Vec<_> = files.iter().map(|file| (file, parse(file))).collect();
-    // A host loads the rules for certain files after those of the folders on the way there.
+    // A host loads rules that have globs after the files of all folders on the way to the matching file.
     parsed.sort_by_key(|(file, parsed)| {
         parsed
             .as_ref()
@@ -84,7 +84,8 @@ fn parse(file: &RulesFile) -> Result<(Memory, String)> {
     Ok((lenient(&bytes, false), text))
 }
 
-/// One text often stands in several agents' files. The first stays, and answers to the ids of the others.
+/// Drops repeated sections, since several agents' files often have the same text. The first stays, and takes
+/// the ids of the others as former ids.
 fn without_repeats(items: Vec<Incoming>) -> Vec<Incoming> {
     let (mut kept, mut places) = (Vec::<Incoming>::new(), HashMap::new());
     for item in items {
@@ -255,7 +256,7 @@ fn parts<'t>(body: &'t str, whole: &Memory, file: &str) -> Vec<Part<'t>> {
             .into_iter()
             .chain(numbered)
             .find(|anchor| anchors.insert(anchor.clone()));
-        // A file about one subject names that in its title.
+        // A file about one subject names it in its title, which then goes before each section's heading.
         let lead = match headings.is_empty() {
             true => Some(file_title),
             false => own_title.as_deref().filter(|_| !is_general),

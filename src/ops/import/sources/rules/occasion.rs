@@ -10,7 +10,7 @@ const GLOB_KEYS: [&str; 3] = ["paths", "globs", "applyTo"];
 #[derive(PartialEq)]
 pub enum Occasion {
     Always,
-    /// For the files that these globs match, counted from the root.
+    /// For the files that these globs match. They are relative to the root.
     Files(Vec<String>),
     /// For the task that the file's description names.
     OnRequest,
@@ -18,7 +18,7 @@ pub enum Occasion {
     ByName,
 }
 
-/// Whose rules for front matter a file follows.
+/// The host whose conventions for front matter a file follows.
 #[derive(Clone, Copy, PartialEq)]
 pub enum Dialect {
     Claude,
@@ -42,7 +42,7 @@ impl Dialect {
 }
 
 impl Occasion {
-    /// A file that is loaded in several places applies wherever any of them does.
+    /// When a file applies. If it is loaded in several places, it applies wherever any of them does.
     pub fn of(file: &Memory, uses: &[Use]) -> Self {
         let each = uses.iter().map(|place| Self::at(file, place));
         let widest = each.reduce(|first, second| match (first, second) {
@@ -106,7 +106,8 @@ pub fn own_globs(file: &Memory, path: &str) -> Vec<String> {
         .collect()
 }
 
-/// A glob of a file in `folder`, as memrepo writes it. One with no `/` matches in any folder, except in Cursor.
+/// Rewrites a glob from a rules file in `folder` so that it is relative to the root. A glob with no `/`
+/// matches at any depth, except in Cursor.
 fn from_root(glob: &str, folder: &str, dialect: Dialect) -> String {
     if let Some(excluded) = glob.strip_prefix('!').filter(|rest| !rest.starts_with('(')) {
         return format!("!{}", from_root(excluded, folder, dialect));
@@ -126,7 +127,7 @@ fn from_root(glob: &str, folder: &str, dialect: Dialect) -> String {
     }
 }
 
-/// What a file's front matter says that has no effect, each as a sentence about the file.
+/// A sentence for each thing in a file's front matter that has no effect.
 pub fn not_understood(file: &Memory, path: &str) -> Vec<String> {
     let (dialect, globs, mut found) = (Dialect::of(path), own_globs(file, path), Vec::new());
     for (key, _) in file.fields.iter().filter(|(_, value)| !value.is_empty()) {

@@ -27,7 +27,7 @@ pub fn anchor(id: &str) -> &str {
 }
 
 /// Imports the batch, and archives each rule whose section was taken out of its file. If the whole file is
-/// gone, the user has moved in, and its rules stay.
+/// gone, its rules stay, since the user has replaced it with memrepo.
 pub fn import(
     tx: &mut Tx,
     mut batch: Batch,

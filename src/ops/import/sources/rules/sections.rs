@@ -4,19 +4,21 @@ use pulldown_cmark::{Event, HeadingLevel, Tag, TagEnd};
 
 use crate::format::markdown::{self, Heading};
 
-/// A longer section is split at its own headings, since a hook has room for few of this size. One
-/// that has none, and is twice as long, is split between its paragraphs and list items.
+/// The length above which a section is split at its own headings, since a hook has room for few of this size.
+/// A section of twice this length with no headings is split between its paragraphs and list items.
 const LONG_SECTION: usize = 2_000;
 /// A heading of this many words that has no text below it is an instruction itself.
 const SENTENCE_WORDS: usize = 3;
 
 pub struct Section<'t> {
-    /// The section's heading after those above it, without the file's title. Empty before the first heading.
+    /// The headings that lead down to the section, ending with its own, without the file's title. Empty
+    /// before the first heading.
     pub headings: Vec<String>,
     pub text: &'t str,
 }
 
-/// The `#` heading that the file opens with, if it is the only one, and the sections.
+/// A file's title and its sections. The title is the `#` heading that the file opens with, if it is the only
+/// one.
 pub fn of(text: &str) -> (Option<String>, Vec<Section<'_>>) {
     let mut found = Vec::new();
     let (title, rest) = match &top_headings(text)[..] {
@@ -69,7 +71,8 @@ fn split<'t>(text: &'t str, above: Vec<String>, found: &mut Vec<Section<'t>>) {
     }
 }
 
-/// Cuts a very long section between its paragraphs. A list stays with the line before it, unless it is too long itself.
+/// Cuts a very long section between its paragraphs. A list stays with the line before it, unless it is too
+/// long itself.
 fn pieces(text: &str) -> Vec<&str> {
     let (mut cuts, mut depth) = (vec![0], 0);
     for (event, range) in markdown::parser(text)
