@@ -13,7 +13,7 @@ use crate::text::{one_line, shorten};
 const MEMORIES: usize = 30;
 const TAGS: usize = 200;
 const EDGE_KEYS: [&str; 3] = ["rel", "to", "because"];
-/// memrepo writes these itself.
+/// The keys that are not offered, since memrepo writes them itself.
 const NOT_TYPED: [Key; 5] = [
     Key::Conflicts,
     Key::Source,
@@ -36,10 +36,10 @@ pub struct Completion {
     pub sort: Sort,
 }
 
-/// Best first.
+/// The completions at a cursor, best first.
 #[derive(Default)]
 pub struct Completions {
-    /// What each replaces, which has the cursor in it.
+    /// The range that a completion replaces. It contains the cursor.
     pub range: Range<usize>,
     pub items: Vec<Completion>,
 }
@@ -183,7 +183,8 @@ pub fn complete(document: &Document, offset: usize) -> Result<Completions> {
     offer(typed, rest, items)
 }
 
-/// Those of the memory that a link names, or of this one. None if it names no memory.
+/// Completes the headings of the memory that a link names, or of this document if `name` is empty. None if
+/// `name` leads to no memory.
 fn headings(
     document: &Document,
     name: &str,
@@ -215,7 +216,8 @@ fn headings(
     ))
 }
 
-/// Found by title, and written by a name that a link can use. `closing` follows the name of a link, and is None for an edge.
+/// Completes memories: they are found by title, and inserted under a name that a link can use. `closing` is
+/// the text to put after a link's name, and is None for an edge.
 fn memories(document: &Document, typed: &str, closing: Option<&str>) -> Result<Vec<Completion>> {
     let (store, from) = (document.home.name, &document.entry.row.path);
     let mut items = Vec::new();
@@ -229,7 +231,8 @@ fn memories(document: &Document, typed: &str, closing: Option<&str>) -> Result<V
         .into_iter()
         .filter(|row| row.id != document.entry.row.id)
     {
-        // Other tools follow a file's name too. A shared store can reach no private memory by any name.
+        // The file name is preferred, since other tools follow it too. A private memory is dropped for a
+        // shared store, where no name leads to it.
         let stem = Some(path::stem(&row.path))
             .filter(|stem| closing.is_some() && !stem.contains(['[', ']', '|', '#', '^']));
         let leads_there = |name: &String| {

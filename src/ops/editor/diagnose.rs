@@ -10,7 +10,7 @@ use crate::ops::upkeep::{self, ProblemKind};
 use crate::store::{OWN, editors, secrets};
 use crate::text::shorten;
 
-/// More would hide the text, and slow down each keystroke.
+/// The most diagnostics for one file. More would hide the text, and slow down each keystroke.
 const MOST: usize = 200;
 
 #[derive(Clone, Copy)]
@@ -22,7 +22,7 @@ pub enum Severity {
 pub struct Diagnostic {
     pub range: Range<usize>,
     pub severity: Severity,
-    /// Such as `dangling_link`.
+    /// The diagnostic's identifier, such as `dangling_link`.
     pub code: String,
     pub message: String,
     /// What the fix does, and the whole text after it.
@@ -135,7 +135,8 @@ pub fn diagnose(document: &Document) -> Result<Vec<Diagnostic>> {
     Ok(found)
 }
 
-/// A kind or a relation of the user's own is allowed, so only one that is nearly ours counts as a slip.
+/// Finds misspelled kinds and relations. A user's own names are allowed, so only a name that is one edit away
+/// from a known one is reported.
 fn misspelled(document: &Document) -> Vec<(Range<usize>, String)> {
     let memory = &document.entry.memory;
     let kinds: Vec<_> = Kind::ALL.iter().map(|kind| kind.name()).collect();

@@ -13,13 +13,13 @@ use crate::store::{Membership, blob_id};
 use crate::stores::{StoreView, View};
 
 pub struct Document<'v, 'a> {
-    /// All stores, and the one that holds the file.
+    /// The view of all stores. `home` is the store that holds the file.
     pub view: &'v View<'a>,
     pub home: StoreView<'a>,
     pub text: &'v str,
-    /// Its row is the saved file's, if there is one.
+    /// The memory as parsed from `text`, with the saved file's row if there is one.
     pub entry: Entry,
-    /// Empty if it has none.
+    /// The byte range of the front matter. Empty if there is none.
     pub front_matter: Range<usize>,
     pub body_start: usize,
 }
@@ -32,7 +32,7 @@ pub struct Mention {
     pub end: LinkEnd,
 }
 
-/// Where a file lies below a folder, as a store spells it.
+/// A file's path relative to a folder, with `/` between its parts. None if the file is outside the folder.
 fn below(folder: &Path, file: &Path) -> Option<String> {
     // A new file is not on the disk yet, and its folder may not be.
     let (real, rest) = file
@@ -50,7 +50,7 @@ fn below(folder: &Path, file: &Path) -> Option<String> {
 }
 
 impl<'v, 'a> Document<'v, 'a> {
-    /// None if the file is no memory of any store.
+    /// The document for a file that is open in an editor. None if the file is not a memory of any store.
     pub fn of(view: &'v View<'a>, file: &Path, text: &'v str) -> Result<Option<Self>> {
         for home in view.each() {
             let is_memory = |found: &String| {
@@ -142,7 +142,7 @@ impl<'v, 'a> Document<'v, 'a> {
             .collect()
     }
 
-    /// The links and edges whose place `is_wanted`, each with where it leads.
+    /// The links and edges whose byte range passes `is_wanted`, each with where it leads.
     pub fn mentions(&self, is_wanted: impl Fn(&Range<usize>) -> bool) -> Result<Vec<Mention>> {
         let (memory, mut found) = (&self.entry.memory, Vec::new());
         let mut targets: Vec<_> = edge::stated(&memory.fields)

@@ -16,7 +16,7 @@ const SHOWN_CHARS: usize = 1200;
 const FOUND: usize = 50;
 const ABOUT_A_SYMBOL: usize = 5;
 
-/// A stretch of a file, with the text that the range counts in.
+/// A byte range in a file, with the text that the range refers to.
 pub struct Place {
     pub file: PathBuf,
     pub text: String,
@@ -39,7 +39,7 @@ fn mention_at(document: &Document, offset: usize) -> Result<Option<Mention>> {
         .pop())
 }
 
-/// Plain text, so that no editor runs or fetches anything that a memory holds.
+/// A memory's hover text. It is plain text, so that no editor runs or fetches anything that a memory holds.
 fn summary(view: &View, entry: &Entry) -> String {
     let Entry { row, memory, .. } = entry;
     let marks: String = read::marks(view, entry)
@@ -137,7 +137,7 @@ fn logseq_block(document: &Document, offset: usize) -> Result<Option<Place>> {
     for row in query::likely_to_contain(document.view.index, &property)? {
         let text = document.view.entry(&row)?.memory.source.text;
         if let Some(at) = text.find(&property) {
-            // The property stands on a line below the block's first.
+            // The `id::` property is on a later line of the block, so go back to the block's bullet.
             let at = text[..at].rfind("- ").unwrap_or(at);
             return Ok(Some(Place {
                 range: at..at,
@@ -190,7 +190,7 @@ pub fn references(document: &Document, offset: usize) -> Result<Vec<Place>> {
     Ok(places)
 }
 
-/// By title first, and then by all their words. It counts as no read.
+/// Finds memories by title first, and then by all their words. The hits are not stamped as read.
 pub fn search(view: &View, typed: &str) -> Result<Vec<(Row, Place)>> {
     let mut rows = read::titled(view, typed, FOUND)?;
     if rows.len() < FOUND && !typed.trim().is_empty() {
@@ -230,7 +230,7 @@ pub fn about_symbol(
     for row in citing.iter().filter(|row| !row.archived && !row.superseded) {
         let entry = view.entry(row)?;
         let cited = citation::all(&entry.memory);
-        // If none has this path, the code has moved here.
+        // If no citation has this path, the cited code has moved to this file.
         let is_here = |at: &str| at == file || cited.iter().all(|citation| citation.path() != file);
         if cited.iter().any(|citation| {
             is_here(citation.path())

@@ -16,7 +16,7 @@ use crate::platform::process;
 use crate::stores::{Selection, View};
 use crate::text::{one_line, shorten};
 
-/// With the value `off`, hooks do nothing.
+/// The environment variable that turns hooks off when it is `off`.
 pub const HOOKS_VARIABLE: &str = "MEMREPO_HOOKS";
 /// How the prompt of `graph query` begins.
 pub const QUESTION_MARK: &str =
@@ -32,16 +32,16 @@ const CHARS_PER_TOKEN: usize = 4;
 pub struct Fact {
     pub reached: Reached,
     pub entry: Entry,
-    /// With its slug, its rationale and its edges to earlier facts.
+    /// The memory as text for the prompt, with its slug, its rationale and its edges to earlier facts.
     pub text: String,
 }
 
-/// Each fact comes after the one that led to it.
+/// The facts gathered for a question. Each comes after the one that led to it.
 #[derive(Default)]
 pub struct Subgraph {
     pub facts: Vec<Fact>,
     pub links: Vec<Link>,
-    /// Memories match, and none is within the budget.
+    /// Whether memories matched, but none fitted the budget.
     pub nothing_fits: bool,
 }
 
@@ -76,7 +76,7 @@ pub fn subgraph(
     let mut worth = Vec::<f64>::new();
     for found in &reached {
         let own = relevance.get(&found.row.id).copied().unwrap_or(0.0);
-        // Always lower than the memory that led here, so that one is packed first.
+        // A memory always scores lower than the one that led to it, so that the latter is packed first.
         worth.push(found.via.as_ref().map_or(own, |via| {
             worth[via.previous] * (CARRIED + 0.99 * (1.0 - CARRIED) * own)
         }));
@@ -196,7 +196,8 @@ impl Subgraph {
         let mut command = Command::new(program);
         command
             .args(arguments)
-            // The command may be an agent that has our hooks, and the answer is to rest on these memories alone.
+            // The command may be an agent that has our hooks, and the answer is to rest on these memories
+            // alone.
             .env(HOOKS_VARIABLE, "off")
             .stdin(Stdio::piped())
             .stdout(Stdio::piped())
@@ -221,7 +222,8 @@ impl Subgraph {
         }
     }
 
-    /// What an answer cites, in brackets or as a slug of a known domain, that it was not given.
+    /// The slugs that an answer cites although they are not among the facts. A slug counts if it is in
+    /// brackets, or has a known domain.
     pub fn unknown_citations(&self, answer: &str, domains: &[String]) -> Vec<String> {
         let mut unknown = Vec::new();
         for (part, text) in answer.split('[').enumerate() {

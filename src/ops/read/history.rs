@@ -24,9 +24,9 @@ pub struct LogEntry {
     pub commit: String,
     pub time: Moment,
     pub author: String,
-    /// The agent that made it.
+    /// The agent that made the commit.
     pub by: Option<String>,
-    /// None for a commit that was made with plain git.
+    /// The memrepo operation. None for a commit that was made with plain git.
     pub operation: Option<String>,
     pub subject: String,
     pub details: Option<String>,
@@ -36,7 +36,7 @@ pub struct LogEntry {
 /// What one commit did to one file.
 #[derive(Debug, Serialize)]
 pub struct FileHistory {
-    /// None for a file that is no memory.
+    /// The memory's slug. None for a file that is not a memory.
     pub slug: Option<String>,
     pub path: String,
     pub change: Change,
@@ -71,7 +71,8 @@ impl LogEntry {
         }
     }
 
-    /// For one memory's history, without the reasons for which a batch moved others.
+    /// The entry for one memory's history. If the commit moved several memories, the reasons for moving the
+    /// others are left out.
     fn of_one(commit: &Commit, diff: FileDiff, patch: bool) -> Self {
         const MOVE: &str = "domain (was ";
         let [old, new] = [&diff.old, &diff.new].map(|file| {
@@ -86,7 +87,7 @@ impl LogEntry {
             let named = line
                 .split_once(": ")
                 .filter(|(_, rest)| rest.starts_with(MOVE));
-            // Release 0.1.0 wrote no slug, so there only the domains tell.
+            // Commits by release 0.1.0 name no slug, so their moves are matched by the two domains.
             is_own = match named {
                 Some((slug, _)) => own_slug.as_deref() == Some(slug),
                 None if line.starts_with(MOVE) => line.starts_with(&own_move),
@@ -116,7 +117,7 @@ impl FileHistory {
     }
 }
 
-/// `updated` is left out, since every change moves it.
+/// The fields that differ between two versions. `updated` is left out, since every change sets it.
 fn field_changes(old: Option<&Memory>, new: Option<&Memory>) -> Vec<FieldChange> {
     let value = |memory: Option<&Memory>, key: &str| match (memory, key) {
         (None, _) => Value::Null,
@@ -186,7 +187,7 @@ fn file_history<'a>(
     })
 }
 
-/// Newest first.
+/// The commits that a query selects, newest first.
 pub fn log(view: &View, query: &LogQuery) -> Result<Vec<LogEntry>> {
     let (view, reference) = query.reference.map_or((view.first(), None), |name| {
         let (home, name) = view.home(name);
@@ -288,7 +289,8 @@ pub fn as_of(view: &View, reference: &str, when: &str) -> Result<Memory> {
     }
 }
 
-/// A memory that a merge took away, as after a review, was deleted by no commit of its own.
+/// Finds a memory that exists in `commit` but no longer does. That covers one which a merge removed, as after
+/// a review, and which so has no deleting commit of its own.
 fn only_in_commit(view: &StoreView, slug: &str, commit: &str) -> Result<Option<Memory>> {
     let Some((git, head)) = view.past()? else {
         return Ok(None);
@@ -385,8 +387,8 @@ pub fn deleted_by_hand(view: &StoreView) -> Result<Vec<Version>> {
     Ok(files)
 }
 
-/// Who committed a shared memory first, and who last. None for one of the user's own, and for one
-/// that is in no commit.
+/// The authors of a shared memory's first and last commits. None for a memory in the user's own store, or in
+/// no commit.
 pub fn authors(view: &View, row: &Row) -> Result<Option<[String; 2]>> {
     let store = view.of(&row.store).store;
     let (git, path) = match (store.role, store.root.parent()) {

@@ -30,7 +30,8 @@ pub struct Link {
 }
 
 impl Link {
-    /// What to call the far end, which is `slug` unless that is in another store than the user's own.
+    /// The name to show for the far end: its slug, with its store's prefix unless that is the user's own.
+    /// `slug` is used if the edge dangles.
     pub fn peer_name(&self, slug: &str) -> String {
         self.peer.as_ref().map_or(slug.into(), Row::name)
     }
@@ -60,13 +61,13 @@ impl Link {
 /// A memory's object. Its edges become JSON only as they are written, since as a [`Json`] each
 /// would take a kilobyte.
 pub struct Object {
-    /// Its `edges` only holds the place.
+    /// The object's fields. `edges` is only a placeholder here, which fixes its position.
     fields: Map<String, Json>,
     edges: Vec<Link>,
 }
 
 impl Object {
-    /// Says what has happened to the memory's code, if anything has.
+    /// Adds `code_changes` and `code_moves`, if the memory's code has changed or moved.
     pub fn with_code_changes(mut self, view: &View, entry: &Entry) -> Self {
         let news = CodeNews::of(view, entry);
         for (key, line) in [
@@ -135,7 +136,7 @@ pub fn incoming(view: &View, row: &Row) -> Result<Vec<Link>> {
     Ok(links)
 }
 
-/// The live memories that have this relation to one, such as those that supersede it.
+/// The live memories that have this relation to `row`, such as those that supersede it.
 pub fn sources_by(view: &View, row: &Row, rel: Relation) -> Result<Vec<Row>> {
     let mut sources = graph::sources_by(view.index, row.id, rel)?;
     sources.retain(|source| !source.archived && source.id != row.id);
@@ -159,7 +160,7 @@ pub fn object(view: &View, entry: &Entry) -> Result<Object> {
         ))
 }
 
-/// The same for a memory that may no longer be in the store.
+/// The JSON object for a memory that may no longer be in the store.
 pub fn memory_object(view: &View, store: &str, memory: &Memory) -> Result<Object> {
     Ok(Object {
         edges: links(view, store, memory)?,
@@ -167,7 +168,7 @@ pub fn memory_object(view: &View, store: &str, memory: &Memory) -> Result<Object
     })
 }
 
-/// The same with no edges.
+/// The JSON object for a memory, with an empty list of edges.
 pub fn bare_object(store: &str, memory: &Memory) -> Object {
     let first = [
         ("slug", json!(memory.slug())),
@@ -183,7 +184,7 @@ pub fn bare_object(store: &str, memory: &Memory) -> Object {
     ];
     let mut fields = Map::from_iter(first.map(|(key, value)| (key.into(), value)));
     add_other_keys(&mut fields, memory);
-    // A file's own key of this name was here first.
+    // If the file has its own `store` key, that value is kept.
     fields.entry(STORE).or_insert(json!(store));
     Object {
         fields,
@@ -245,8 +246,7 @@ pub fn plain(value: &Json) -> String {
     }
 }
 
-/// The domain's node as a memory, with `name` and `memories`. One that has no node gets a blank
-/// one.
+/// The JSON of a domain's node, with `name` and `memories` added. A domain that has no node gets a blank one.
 pub fn domain_json(view: &View, domain: &str, memories: usize) -> Result<serde_json::Value> {
     let mut object = match view.domain_node(domain)? {
         Some(node) => to_json(view, node)?,

@@ -23,7 +23,7 @@ pub enum LinkEnd {
     Missing,
 }
 
-/// `view` is that of the store which holds the file `from`.
+/// Where a link in the file `from` leads. `view` must be that of the store which holds the file.
 pub fn link_end(view: &View, from: &str, link_type: LinkType, url: &str) -> Result<LinkEnd> {
     let Some(file) = links::file_named(link_type, url) else {
         return Ok(if url.trim_start().starts_with(['#', '^']) {
@@ -58,7 +58,8 @@ pub fn link_end(view: &View, from: &str, link_type: LinkType, url: &str) -> Resu
     )
 }
 
-/// A row's warnings, and those that take the whole memory to know.
+/// The marks to show beside a memory's name: its row's warnings, and `due`, `corrected` and `done`, which
+/// need more than the row.
 pub fn marks(view: &View, entry: &Entry) -> Vec<&'static str> {
     let more = [
         (

@@ -6,7 +6,7 @@ use crate::index::{Row, completion};
 use crate::stores::View;
 use crate::text::some_of;
 
-/// The names of the memories whose slug begins so, with or without its store's name.
+/// The names of the memories whose slug begins with `typed`, with or without its store's name.
 pub fn names_beginning(view: &View, typed: &str) -> Result<Vec<String>> {
     let (store, start) = typed
         .split_once(':')
@@ -45,7 +45,8 @@ pub fn expanded(view: &View, reference: &str) -> Result<String> {
     }
 }
 
-/// The same for a look at the past, where a deleted memory's name counts too.
+/// Expands a reference as `expanded` does, but leaves the name of a deleted memory as it is, for commands
+/// that look at history.
 pub fn expanded_in_history(view: &View, reference: &str) -> Result<String> {
     let (home, name) = view.home(reference);
     match is_unknown(view, reference) && deleted(&home, &name)?.is_none() {
@@ -66,12 +67,13 @@ fn is_unknown(view: &View, reference: &str) -> bool {
         .is_err_and(|error| error.kind == ErrorKind::NotFound)
 }
 
-/// In lower case, the most used first.
+/// All tags in lower case, the most used first.
 pub fn tags(view: &View) -> Result<Vec<String>> {
     completion::tags(view.index)
 }
 
-/// Live memories whose title or slug has all these words. Those whose title begins so come first, and then the newest.
+/// Live memories whose title or slug has all these words. Those whose title begins with `typed` come first,
+/// and then the newest.
 pub fn titled(view: &View, typed: &str, limit: usize) -> Result<Vec<Row>> {
     completion::titled(view.index, typed, limit)
 }

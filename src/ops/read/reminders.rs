@@ -10,7 +10,7 @@ pub fn due(reminder: &Entry) -> Option<i64> {
     reminder.memory.moment(Key::Due).map(Moment::unix)
 }
 
-/// Soonest first.
+/// The reminders in a domain or in all, soonest first.
 pub fn reminders(view: &View, domain: Option<&str>, state: State) -> Result<Vec<Entry>> {
     let mut entries = view.index.entries(view.list(
         &Selection::of(&[Kind::Reminder], domain).in_state(state),
@@ -43,8 +43,8 @@ pub fn show_due(view: &View, slugs: &[String]) {
     }
 }
 
-/// The number of each reminder that is due. Unless they are counted `afresh`, numbers that
-/// were shown hold, and others follow them.
+/// The number of each reminder that is due. Numbers that the user has already seen are kept and new ones
+/// follow them, unless `afresh` is set.
 pub fn due_numbers(view: &View, reminders: &[Entry], afresh: bool) -> Vec<Option<usize>> {
     let mut shown = if afresh { Vec::new() } else { shown_due(view) };
     let mut number = |slug: &String| {
@@ -66,7 +66,7 @@ pub fn due_numbers(view: &View, reminders: &[Entry], afresh: bool) -> Vec<Option
     numbers
 }
 
-/// By a reference, or by its number in the DUE NOW list.
+/// Finds a reminder by a reference, or by its number in the DUE NOW list.
 pub fn reminder(view: &View, reference: &str) -> Result<Entry> {
     let Ok(number) = reference.trim().parse::<usize>() else {
         return view.get_of(reference, &[Kind::Reminder], "reminder");

@@ -18,7 +18,8 @@ use crate::stores::{Selection, View};
 
 pub use crate::format::path::GLOBAL;
 
-/// A pattern with no slash matches in any folder, and a folder matches all that is in it.
+/// Compiles a `paths` pattern. A pattern with no slash matches in any folder, and a folder matches all that
+/// is in it.
 pub fn glob(pattern: &str) -> Result<GlobSet> {
     let plain = pattern.trim().trim_start_matches("./").trim_matches('/');
     let anywhere =
@@ -27,7 +28,8 @@ pub fn glob(pattern: &str) -> Result<GlobSet> {
         } else {
             "**/"
         };
-    // In `app/[id]/page.tsx` the brackets are part of a name, so that reading counts as well.
+    // In `app/[id]/page.tsx` the brackets are part of a name, so the pattern is also tried with literal
+    // brackets.
     let literal: String = plain
         .split_inclusive(['[', ']'])
         .map(|part| match part.strip_suffix(['[', ']']) {
@@ -61,8 +63,8 @@ pub fn glob(pattern: &str) -> Result<GlobSet> {
         })
 }
 
-/// Compiling a pattern is slow beside a hook's other work, so first see whether its plain parts are
-/// there.
+/// Whether a pattern matches a file. Compiling a pattern is slow compared with a hook's other work, so its
+/// literal parts are looked for first.
 pub fn path_matches(pattern: &str, file: &str) -> bool {
     let plain = pattern.split(['[', '{', '\\']).next().unwrap_or_default();
     plain
@@ -109,8 +111,9 @@ pub fn is_withheld(view: &View, row: &Row) -> bool {
     view.settings().withhold_unreviewed_rules && row.unreviewed && is_standing(view, row)
 }
 
-/// Whether an agent has written this for every repository, while it worked in another than this one.
-/// A stranger's text in one repository could otherwise steer all the others. A review lifts the limit.
+/// Whether this is an unreviewed rule for every repository that an agent wrote while it worked in another
+/// one. Such a rule does not apply here, since a stranger's text in one repository could otherwise steer all
+/// the others. A review lifts the limit.
 fn is_from_elsewhere(view: &View, row: &Row) -> bool {
     let Some(Entry { memory, .. }) = (row.unreviewed && is_standing(view, row))
         .then(|| view.entry(row).ok())
@@ -129,10 +132,10 @@ fn is_from_elsewhere(view: &View, row: &Row) -> bool {
     !is_here && !row.is_in_project() && view.is_for_every_repo(&memory)
 }
 
-/// The last version of a memory that a person wrote or kept, if that held in every repository. It goes on holding
-/// in the others while an agent's rewording holds only in one.
+/// The last version of a memory that a person wrote or reviewed, if that applied in every repository. It
+/// stays in force in the other repositories while an agent's unreviewed rewording applies in only one.
 pub fn users_wording(view: &View, row: &Row) -> Option<Memory> {
-    /// A memory that seems never to have been revised is looked for only in this many commits.
+    /// How many commits are searched for a memory whose dates show no revision.
     const RECENT_COMMITS: usize = 20;
     let (git, head) = is_from_elsewhere(view, row)
         .then(|| view.of(&row.store).past().ok())
@@ -156,7 +159,8 @@ pub fn may_arrive(view: &View, row: &Row) -> bool {
     let is_replaced = || {
         let successors =
             graph::sources_by(view.index, row.id, Relation::Supersedes).unwrap_or_default();
-        // Until it is kept, an agent's memory takes the place of a person's rule only if it is a rule of the same domain.
+        // Until it is reviewed, an agent's memory replaces a person's rule only if it is a rule of the same
+        // domain.
         let can_stand_in = |newer: &Row| {
             !newer.unreviewed
                 || row.unreviewed
@@ -177,16 +181,16 @@ pub fn may_arrive(view: &View, row: &Row) -> bool {
         || (is_from_elsewhere(view, row) && users_wording(view, row).is_none()))
 }
 
-/// Whether one memory's word against another counts. For a user who withholds agents' rules, an
-/// agent cannot replace or correct a rule either, until that is reviewed.
+/// Whether `newer` may supersede or correct `older`. For a user who withholds agents' rules, an agent cannot
+/// replace or correct a rule either, until that is reviewed.
 pub fn may_override(view: &View, newer: &Row, older: &Row) -> bool {
     let is_withheld =
         view.settings().withhold_unreviewed_rules && newer.unreviewed && older.kind == Kind::Rule;
     !is_withheld && !is_from_elsewhere(view, newer)
 }
 
-/// Puts imported rules into the order of the files that they came from. They change places only with others of
-/// their domain, and all other items stay where they are.
+/// Puts imported rules into the order of the files that they came from. They change places only with others
+/// of their domain, and all other items stay where they are.
 pub fn sort_as_in_files<T: Clone>(
     view: &View,
     items: &mut [T],
@@ -252,7 +256,7 @@ pub fn rule_at(view: &View, domain: &str, number: usize) -> Result<Row> {
     }
 }
 
-/// The occasions on which a rule comes before an agent. None at all means never.
+/// The occasions on which a rule comes before an agent. An empty list means that it never does.
 pub fn occasions(view: &View, rule: &Memory) -> Result<Vec<String>> {
     let domain = view.domain(&rule.domain())?;
     let node = view

@@ -8,8 +8,8 @@ use crate::index::{Filter, Id, Order, Row, citations};
 use crate::ops::read::rules::path_matches;
 use crate::stores::View;
 
-/// Whether a pattern under `paths` matches one of the files, as it is written or by following a move. A file does
-/// not count if a pattern with a leading `!` among `all` the memory's patterns matches it.
+/// Whether a pattern under `paths` matches one of the files, as it is written or by following a move. A file
+/// does not count if a pattern with a leading `!` in `all`, the memory's whole list, matches it.
 pub fn pattern_reaches(view: &View, pattern: &str, all: &[String], files: &[String]) -> bool {
     if pattern.starts_with('!') {
         return false;
@@ -82,14 +82,15 @@ pub fn naming_file(view: &View, file: &str) -> Result<[Vec<Row>; 2]> {
     }))
 }
 
-/// The memories that cite or mention a file, or whose `paths` match it. It need not exist.
+/// The memories that cite or mention a file, or whose `paths` match it. The file need not exist.
 pub fn about_file(view: &View, given: &str) -> Result<Vec<Id>> {
     let (checker, folder) = view
         .checker(Effort::Full)
         .zip(view.settings().folder.as_deref())
         .ok_or_else(no_repository)?;
     let file = cite::locate(&checker.repo, folder, citation::split(given).0)?;
-    // This finds the code that has moved there.
+    // Checking all citations records which code has moved, so that `naming_file` finds what has moved to this
+    // file.
     let (cited, patterns): (Vec<_>, Vec<_>) = all_claims(view)?
         .into_iter()
         .filter(|claim| claim.1 != Place::Text)

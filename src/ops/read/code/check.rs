@@ -1,4 +1,4 @@
-//! Holds what memories say about code against the repository that the user works in.
+//! Checks what memories say about code against the repository that the user works in.
 
 use std::collections::{HashMap, HashSet};
 
@@ -28,13 +28,13 @@ pub enum Place {
 pub struct Finding {
     pub row: Row,
     pub place: Place,
-    /// For the text and for `paths`, only its `at`.
+    /// The citation. For a path in the text or a pattern under `paths`, only `at` is set.
     pub citation: Citation,
     pub verdict: Verdict,
 }
 
 impl Finding {
-    /// Such as `src/a.py#total has changed`.
+    /// The finding as a sentence, such as `src/a.py#total has changed`.
     pub fn sentence(&self) -> String {
         let [at, now] = [Some(&self.citation.at), self.verdict.now.as_ref()]
             .map(|at| at.map(|at| shorten(&one_line(at), 200)));
@@ -72,7 +72,7 @@ pub(super) struct RepoScope<'v> {
     checker: &'v Checker,
     /// The domains that belong only to other repositories.
     elsewhere: Vec<String>,
-    /// What this repository's domains call it, which covers a fork.
+    /// The names under which this repository's domains list it, so that a fork is recognised too.
     names: Vec<String>,
     known: HashMap<String, bool>,
 }
@@ -87,7 +87,7 @@ impl<'v> RepoScope<'v> {
                 _ if !bound.contains(&node.row.domain) => {
                     elsewhere.extend([aliases(node), vec![node.row.domain.clone()]].concat())
                 }
-                // A domain of several repositories does not make them one.
+                // A domain that lists several repositories does not make them names for the same one.
                 repos if repos.len() == 1 => names.extend(repos),
                 _ => {}
             }
@@ -127,7 +127,7 @@ fn claim(row: &Row, reference: Reference) -> Claim {
     )
 }
 
-/// A pattern under `paths` as a claim that such files exist. One that excludes files claims nothing.
+/// A pattern under `paths` as a claim that such files exist. A pattern that excludes files claims nothing.
 fn pattern_claim(row: &Row, at: String) -> Option<Claim> {
     let citation = Citation {
         at,
@@ -161,7 +161,7 @@ fn live_rows(view: &View, ids: impl Iterator<Item = Id>) -> Result<HashMap<Id, R
         .collect())
 }
 
-/// Those of all memories that are in force.
+/// The claims about code of all memories that are in force.
 pub(super) fn all_claims(view: &View) -> Result<Vec<Claim>> {
     let (references, mut patterns) = (
         citations::all(view.index)?,
@@ -220,7 +220,7 @@ fn judge_some(
     };
     for claim in claims
         .extract_if(.., |(row, place, citation)| {
-            // A path in a memory for all projects is about none in particular.
+            // A path in a memory for all projects is not about any one repository.
             let is_general = *place != Place::Cites && row.domain == GLOBAL && !row.is_in_project();
             is_general || !scope.is_here(row, citation)
         })
@@ -247,7 +247,7 @@ fn judge_some(
                     .ok()
                     .and_then(|glob| checker.pattern(at, |file| glob.is_match(file))),
             });
-        // A text that names the new place too is about the move.
+        // If the text names the new path too, it describes the move and is not out of date.
         let tells_of = |now: &String| {
             place == Place::Text && named[&claim.0.id].iter().any(|path| path.starts_with(now))
         };
@@ -264,8 +264,8 @@ fn judge_some(
     Ok(findings)
 }
 
-/// Checks these memories, or else all that are in force. `since` keeps to the code that has changed
-/// after that revision.
+/// Checks these memories, or else all that are in force. `since` limits the check to the code that has
+/// changed after that revision.
 pub fn check(view: &View, references: &[String], since: Option<&str>) -> Result<Vec<Finding>> {
     let mut claims = if references.is_empty() {
         all_claims(view)?
@@ -311,7 +311,7 @@ pub fn check(view: &View, references: &[String], since: Option<&str>) -> Result<
     })
 }
 
-/// The same for one memory, with the mentions of paths that it also cites.
+/// Checks one memory. Unlike `check`, it also checks the mentions in its text of paths that it cites.
 pub fn check_text_too(view: &View, entry: &Entry) -> Result<Vec<Finding>> {
     let mut claims = claims_of(entry);
     claims.retain(|claim| claim.1 != Place::Text);

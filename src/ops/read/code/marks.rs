@@ -14,7 +14,8 @@ fn findings(view: &View, claims: Vec<Claim>) -> Result<Vec<Finding>> {
     checker.map_or(Ok(Vec::new()), |checker| judge(view, checker, claims))
 }
 
-/// All code that has changed or is gone, by memory. A move leaves a memory true, and does not count.
+/// The findings for all code that has changed or is gone, sorted by memory. A move leaves a memory true, and
+/// does not count.
 pub fn in_doubt(view: &View) -> Result<Vec<Finding>> {
     let claims = view
         .repo()
@@ -37,12 +38,12 @@ pub fn changed_lines(view: &View, found: &Finding) -> Vec<String> {
 /// What has happened to the code that one memory names.
 pub struct CodeNews {
     findings: Vec<Finding>,
-    /// It cites code, and the user is in no code repository.
+    /// Whether the memory cites code while the user is in no code repository.
     lacks_repo: bool,
 }
 
 impl CodeNews {
-    /// A memory is shown even if its code cannot be looked at, so this does not fail.
+    /// Checks a memory's code. It never fails, since a memory is shown even if its code cannot be looked at.
     pub fn of(view: &View, entry: &Entry) -> Self {
         let claims = claims_of(entry);
         Self {
@@ -52,19 +53,19 @@ impl CodeNews {
         }
     }
 
-    /// What has changed or is gone.
+    /// The findings for code that has changed or is gone.
     pub fn alarms(&self) -> impl Iterator<Item = &Finding> {
         self.findings
             .iter()
             .filter(|found| found.verdict.is_alarm())
     }
 
-    /// The same in one short line.
+    /// One short line on the code that has changed or is gone.
     pub fn changes(&self) -> Option<String> {
         in_a_line(self.alarms())
     }
 
-    /// How the first of those has changed, where git can tell.
+    /// A few diff lines for the first piece of code that has changed, where git can tell.
     pub fn changed_lines(&self, view: &View) -> Vec<String> {
         let changed = self
             .alarms()

@@ -9,8 +9,8 @@ use crate::stores::View;
 
 pub use crate::format::keys::FIRST_COMMITS;
 
-/// Whether a node's `repos` name this repository. Many folders are called `api`, so such a name
-/// counts only while the first commits do not show that another repository is meant.
+/// Whether a node's `repos` name this repository. Many folders are called `api`, so such a name counts unless
+/// the recorded first commits show that another repository is meant.
 pub fn names_repo(node: &Memory, repo: &CodeRepo) -> bool {
     let names = node.list(Key::Repos);
     let is_another = || {
@@ -35,8 +35,8 @@ pub fn shares_history(node: &Memory, repo: &CodeRepo) -> bool {
             .is_some_and(|git| commits.iter().any(|id| git.has_commit(id)))
 }
 
-/// The domains that are bound to a repository, the likeliest to be its own first. History counts
-/// only if no domain names it, since projects that began as one template share theirs.
+/// The domains that are bound to a repository, the likeliest to be its own first. Shared history counts only
+/// if no domain names the repository, since projects that began from one template share their first commits.
 pub fn bound_domains(view: &View, repo: &CodeRepo) -> Result<Vec<String>> {
     let nodes = view.domain_nodes()?.iter().filter(|node| !node.row.broken);
     let mut bound: Vec<_> = nodes

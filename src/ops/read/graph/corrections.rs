@@ -14,7 +14,8 @@ use crate::text::{has_phrase, phrase_key};
 
 const LEAST_TITLE_WORDS: usize = 3;
 const MAX_QUOTES: usize = 200;
-/// Building the automaton costs about as much as this many searches without it.
+/// The number of searches after which the automaton is built. Building it costs about as much as that many
+/// searches without it.
 const PLAIN_SEARCHES: usize = 16;
 
 /// The decisions that a correction may name by title.
@@ -22,12 +23,12 @@ const PLAIN_SEARCHES: usize = 16;
 pub struct Decisions {
     titled: Vec<(String, Row)>,
     searches: Cell<usize>,
-    /// Finds all titles in one pass. With it comes the place in `titled` of each pattern.
+    /// An automaton that finds all titles in one pass, with each pattern's index in `titled`.
     automaton: OnceCell<Option<(AhoCorasick, Vec<usize>)>>,
 }
 
 impl Decisions {
-    /// Up to two whose title is in the text, since a second already leaves the choice open.
+    /// Up to two decisions whose title is in the text. Two are enough to show that the choice is ambiguous.
     fn named_in(&self, text: &str) -> impl Iterator<Item = Row> {
         let is_worth_it = self.searches.replace(self.searches.get() + 1) >= PLAIN_SEARCHES;
         let automaton = is_worth_it.then(|| self.automaton.get_or_init(|| self.build()));
@@ -63,7 +64,8 @@ pub fn titled_decisions(view: &View) -> Result<Decisions> {
     decisions_among(view, &Filter::of_kind(Kind::Decision))
 }
 
-/// Only those whose title's words are all in one correction, which spares reading the rows of thousands.
+/// The decisions that one correction may name: those whose title's words all occur in it. That avoids reading
+/// the rows of thousands.
 pub fn decisions_for(view: &View, correction: &Memory) -> Result<Decisions> {
     let is_gap = |c: char| !c.is_ascii_alphanumeric();
     let text = phrase_key(&wording::full_text(correction));

@@ -18,9 +18,10 @@ const LABEL_CHARS: usize = 40;
 
 pub struct Diagram {
     pub nodes: Vec<Row>,
-    /// From one position in `nodes`, by a relation, to another.
+    /// Each edge as the position of its source in `nodes`, its relation and the position of its target.
     pub edges: Vec<(usize, EdgeType, usize)>,
-    /// Before the diagram was cut to its best-connected part.
+    /// The number of nodes before the diagram was cut to its best-connected part. `edges_total` counts its
+    /// edges.
     pub nodes_total: usize,
     pub edges_total: usize,
 }
@@ -29,7 +30,7 @@ pub struct Diagram {
 #[derive(Clone, Copy, PartialEq)]
 pub enum FarEnds {
     LeftOut,
-    /// Those that they have an edge with, even if archived or in another domain.
+    /// The memories that share an edge with those asked for, even if archived or in another domain.
     Shown,
 }
 
@@ -86,7 +87,8 @@ pub fn diagram_around(
     Ok(Diagram::of(rows, links, limit, tier))
 }
 
-/// The lower, the more an edge explains.
+/// A relation's rank when a diagram has to be cut. Relations that explain more have lower numbers, and are
+/// kept first.
 fn weight(rel: &EdgeType) -> usize {
     use Relation::*;
     match rel {
@@ -161,7 +163,8 @@ pub fn diagram_json(view: &View, diagram: &Diagram) -> Result<serde_json::Value>
 }
 
 impl Diagram {
-    /// Within each `tier`, the best-connected come first.
+    /// Builds a diagram of at most `limit` nodes. A lower `tier` comes first, and within a tier the
+    /// best-connected nodes do.
     fn of(
         mut nodes: Vec<Row>,
         mut links: Vec<IndexedEdge>,
@@ -203,7 +206,8 @@ impl Diagram {
         }
     }
 
-    /// Of many edges, keeps a link from the text only if nothing else joins its ends. Tells how many went.
+    /// If there are more edges than nodes, drops each plain link whose ends are already connected some other
+    /// way. Returns how many were dropped.
     pub fn thin_out_links(&mut self) -> usize {
         let (before, mut groups) = (self.edges.len(), Vec::from_iter(0..self.nodes.len()));
         if before > self.nodes.len() {
@@ -290,8 +294,8 @@ impl Diagram {
     }
 }
 
-/// Takes the first, then always the one with most edges to those taken, so that what is left hangs
-/// together.
+/// Cuts the nodes to `limit`. It takes the first, and then within each tier always the node with the most
+/// edges to those already taken, so that the result stays connected.
 fn keep_connected(
     nodes: &mut Vec<Row>,
     links: &[IndexedEdge],

@@ -55,7 +55,7 @@ pub fn edge_summary_of<'r>(
 }
 
 impl EdgeSummary {
-    /// Edges to and from archived memories included.
+    /// The number of a memory's edges, including those to and from archived memories.
     pub fn edge_count(&self, id: Id) -> usize {
         self.by_end.get(&id).map_or(0, Vec::len)
     }

@@ -7,11 +7,12 @@ use crate::format::{Kind, Relation};
 use crate::index::{Id, Row};
 
 pub struct Trust {
-    /// Its own kind's weight, plus what each edge to it adds or takes.
+    /// The weight of the memory's own kind, plus what each edge to it adds or takes away.
     pub raw: f64,
     /// The kinds that point to it, the most frequent first.
     pub supporters: Vec<(Kind, usize)>,
-    /// Memories point to it, but none of them is a finding, decision, rule or correction.
+    /// Whether memories point to it, but none of its supporters is a finding, decision, rule or correction,
+    /// or its opponents weigh at least as much.
     pub is_low: bool,
 }
 
@@ -27,7 +28,7 @@ fn weight(kind: Kind) -> f64 {
 }
 
 impl EdgeSummary {
-    /// None for a kind that makes no claim. Edges from `except` do not count.
+    /// How well a memory is backed. None for a kind that makes no claim. Edges from `except` do not count.
     pub fn trust(&self, row: &Row, window: usize, except: Option<Id>) -> Option<Trust> {
         let own = Some(weight(row.kind)).filter(|&own| own > 0.0)?;
         let mut support = 0.0;
@@ -53,7 +54,7 @@ impl EdgeSummary {
         })
     }
 
-    /// The most trusted first, each with a score from 0 to 1 among these.
+    /// The memories by trust, highest first, each with a score from 0 to 1 relative to the others.
     pub fn by_trust<'r>(&self, rows: &'r [Row], window: usize) -> Vec<(&'r Row, Trust, f64)> {
         let mut ranked: Vec<_> = rows
             .iter()

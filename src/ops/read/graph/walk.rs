@@ -26,8 +26,8 @@ pub struct Via {
     pub previous: usize,
 }
 
-/// The live memories within `depth` edges of `starts`, nearest first and `starts` included.
-/// The walk goes only through those that `admits`, and ends after a round that makes it `enough`.
+/// The live memories within `depth` edges of `starts`, nearest first and `starts` included. The walk goes
+/// only through memories that pass `admits`, and stops at the first depth at which `enough` is true.
 pub fn traverse(
     view: &View,
     starts: Vec<Row>,

@@ -45,7 +45,7 @@ pub struct Orientation {
     /// The newest of the memories that have a date, oldest first.
     pub spine: Capped<Row>,
     pub significant: Capped<(Row, f64)>,
-    /// Given a topic, this stands in place of `significant`.
+    /// The memories that match the topic, if one was given. They are shown in place of `significant`.
     pub relevant: Option<Capped<Row>>,
     pub recent: Capped<Row>,
     pub summary: EdgeSummary,

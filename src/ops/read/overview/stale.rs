@@ -28,7 +28,8 @@ const DONE: [&str; 6] = [
     "closed",
 ];
 
-/// A memory is listed once, under the first of these that applies.
+/// The reasons why a memory may be out of date. A memory is listed once, under the first of these that
+/// applies.
 #[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord, Serialize)]
 #[serde(rename_all = "snake_case")]
 pub enum StaleRule {
@@ -131,7 +132,7 @@ pub fn stale_among(view: &View, rows: &[Row], summary: &EdgeSummary) -> Result<V
     Ok(stale)
 }
 
-/// Whether its title or body, or its status, holds one of the phrases.
+/// Whether a memory's title, body or status holds one of the phrases.
 fn mentions_any(view: &View, row: &Row, phrases: &[&str]) -> Result<bool> {
     let memory = view.entry(row)?.memory;
     Ok([
@@ -153,7 +154,7 @@ fn is_open_question(view: &View, row: &Row, summary: &EdgeSummary) -> Result<boo
     Ok(!is_settled && mentions_any(view, row, &QUESTIONS)?)
 }
 
-/// Whether its status says so.
+/// Whether a memory's status says that it is done.
 pub fn is_done(memory: &crate::format::Memory) -> bool {
     memory
         .text(Key::Status)

@@ -1,4 +1,4 @@
-//! How the store stands.
+//! The status of a store: counts, pending edits, conflicts and sync.
 
 use std::collections::{BTreeMap, HashSet};
 
@@ -19,7 +19,7 @@ use crate::text::count;
 #[derive(Debug, Serialize)]
 pub struct Status {
     pub store: String,
-    /// Live ones.
+    /// The number of live memories.
     pub memories: usize,
     pub archived: usize,
     pub domains: usize,
@@ -31,13 +31,13 @@ pub struct Status {
     /// Why writes are refused.
     pub blocked: Option<String>,
     pub remote: Option<String>,
-    /// In commits, as of the last fetch.
+    /// The number of commits ahead of the remote, as of the last fetch. `behind` counts the other way.
     pub ahead: Option<usize>,
     pub behind: Option<usize>,
-    /// In a store that proposes, the files that differ from the main branch.
+    /// The number of files that differ from the main branch, in a store whose changes go up as proposals.
     pub proposed: Option<usize>,
     pub sync_error: Option<Failure>,
-    /// How many memories in force an agent wrote, and no person has kept.
+    /// How many memories in force an agent wrote, and no person has reviewed.
     pub unreviewed: usize,
     /// The code repository that the user is in, and its domain.
     pub repo: Option<String>,
@@ -71,7 +71,7 @@ pub struct Duplicate {
     pub paths: Vec<String>,
 }
 
-/// Of the first store.
+/// The status of the first store.
 pub fn status(everywhere: &View) -> Result<Status> {
     let view = everywhere.first();
     let kinds = BTreeMap::from_iter(view.index.count_by(Column::Kind, &Filter::default())?);
@@ -141,7 +141,7 @@ pub fn status(everywhere: &View) -> Result<Status> {
     })
 }
 
-/// Archived ones included.
+/// The number of memories in the first store, archived ones included.
 pub fn count_all(view: &View) -> Result<usize> {
     view.first().index.count(&Filter::in_state(State::Any))
 }
@@ -171,14 +171,15 @@ pub fn conflicted(view: &View) -> Result<Vec<Entry>> {
     view.index.entries(view.index.conflicted()?)
 }
 
-/// The files that hold the other side of something that is no memory, or could not be merged.
+/// The paths of the copies in which a merge kept the other side, for files that are not memories or could not
+/// be merged.
 pub fn kept_copies(view: &View) -> Result<Vec<String>> {
     let mut copies = files::kept_copies(view.index.first())?;
     copies.retain(|copy| original_of_copy(copy).is_some());
     Ok(copies)
 }
 
-/// Slugs, and the paths of kept copies.
+/// The names of the memories that have conflicts, and the paths of kept copies.
 pub fn conflict_names(view: &View) -> Result<Vec<String>> {
     Ok(view
         .index

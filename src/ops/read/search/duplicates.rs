@@ -13,23 +13,26 @@ use crate::stores::View;
 use crate::text::phrase_key;
 
 const MOST: usize = 3;
-/// The score from which a memory is named. The words of the two texts give from 0 to 1.
+/// The least score at which a memory is reported. Word similarity contributes from 0 to 1.
 const LEAST: f64 = 0.3;
-/// A file that more memories name says little about any two of them.
+/// The most other memories that may name a file for it to count. A file that more name says little about any
+/// two of them.
 const MAX_NAMING: usize = 5;
 const MAX_FILES: usize = 10;
 
-/// Those that an agent may settle as it saves: of the memory's own domain, or of `global`.
+/// The likely duplicates that an agent may deal with as it saves: those in the memory's own domain or in
+/// `global`.
 pub fn possible_duplicates(view: &View, entry: &Entry) -> Result<Vec<Row>> {
     find(view, entry, Some(&entry.row.domain))
 }
 
-/// Those of any domain, for a person to look at.
+/// The likely duplicates in any domain, for a person to look at.
 pub fn likely_duplicates(view: &View, entry: &Entry) -> Result<Vec<Row>> {
     find(view, entry, None)
 }
 
-/// The likeliest come first. One that an edge sets against this memory is settled, and left out.
+/// A memory's likely duplicates, likeliest first. Those that an edge already links to it as resolved,
+/// superseded or corrected are left out.
 fn find(view: &View, entry: &Entry, domain: Option<&str>) -> Result<Vec<Row>> {
     let own = &entry.row;
     let by_code = sharing_code(view, entry)?;
@@ -83,7 +86,7 @@ fn find(view: &View, entry: &Entry, domain: Option<&str>) -> Result<Vec<Row>> {
             .alike(0.0)
             .pop()
             .map_or(0.0, |(.., similarity)| similarity);
-        // Between two very short texts, one word in common would be enough.
+        // Between two very short texts, one shared word would reach the threshold, so its score is capped.
         let [ours, theirs] = texts.each_ref().map(|text| terms.significant(text));
         let shares_one = ours
             .iter()
@@ -119,7 +122,7 @@ fn title_likeness(one: &str, other: &str, terms: &mut Terms) -> f64 {
     }
 }
 
-/// The memories that name the same code, each with how much that says. Citing the same code is enough by
+/// The memories that name the same code, each with a bonus for its score. Citing the same code is enough by
 /// itself, while a mention, or another symbol of the file, needs some words in common too.
 fn sharing_code(view: &View, entry: &Entry) -> Result<Vec<(Id, f64)>> {
     let mut found = Vec::new();

@@ -13,11 +13,11 @@ use crate::stores::{Selection, View};
 
 #[derive(Debug, Clone, Default)]
 pub struct Query {
-    /// With no text, the newest memories are the hits.
+    /// The text to search for. If it is empty, the newest memories are the hits.
     pub text: String,
     pub selection: Selection,
     pub limit: usize,
-    /// The text is a literal substring.
+    /// Whether the text is matched as a literal substring.
     pub exact: bool,
     /// Match by words alone, and leave the model out.
     pub lexical: bool,
@@ -94,7 +94,7 @@ pub fn stamp_reads<'a>(view: &View, entries: impl IntoIterator<Item = &'a Entry>
     );
 }
 
-/// The decisions that hold a text as it stands. Nothing looser will do for choosing what to delete.
+/// The decisions that contain a text literally. No looser match is safe for choosing what to delete.
 pub fn decisions_holding(view: &View, text: &str) -> Result<Vec<Entry>> {
     if text.trim().is_empty() {
         error::bail!("the keyword is empty"; "give a word that the decisions hold");

@@ -1,4 +1,4 @@
-//! Search by meaning, where a model is installed. Writes never come here.
+//! Search by meaning, where a model is installed. Writes never use it.
 
 use std::sync::Arc;
 
@@ -13,10 +13,10 @@ use crate::stores::Stores;
 use crate::stores::View;
 use crate::text::count;
 
-/// A search embeds this much by itself, which takes about a second.
+/// The largest backlog that a search embeds by itself, which takes about a second.
 const SMALL_BACKLOG: usize = 32;
 const SMALL_BACKLOG_CHARS: usize = 12_000;
-/// Work is saved after this many, so that little is lost to an interruption.
+/// The number of texts after which vectors are saved, so that little is lost to an interruption.
 const SAVED_TOGETHER: usize = 32;
 
 #[cfg(feature = "model")]
@@ -26,7 +26,8 @@ pub struct Embedded {
     pub waiting: usize,
 }
 
-/// None without a model. `work` is given each memory with the key of its vectors.
+/// Runs `work` with the model's embeddings, and each memory with the key of its vectors. None if there is no
+/// model.
 fn with_model<T>(
     view: &View,
     work: impl FnOnce(&mut Embeddings, &[(Id, i64)]) -> Result<T>,
@@ -79,7 +80,8 @@ impl Backlog {
             ))
         };
         let mut texts = waiting.iter().map(text).collect::<Result<Vec<_>>>()?;
-        // With the longest first, no core is left alone with one at the end.
+        // The longest go first, so that no core is still working on a long text when the others have
+        // finished.
         texts.sort_by_key(|(_, text)| std::cmp::Reverse(text.len()));
         Ok(Self {
             encoder: embeddings.encoder.clone(),
@@ -87,7 +89,7 @@ impl Backlog {
         })
     }
 
-    /// The next few, if any wait.
+    /// The next batch of texts to embed, if any are waiting.
     pub fn next(view: &View) -> Result<Option<Self>> {
         let some = with_model(view, |embeddings, contents| {
             let waiting = embeddings.backlog(contents);
@@ -100,7 +102,8 @@ impl Backlog {
         Ok(some?.filter(|backlog| !backlog.texts.is_empty()))
     }
 
-    /// Uses one core, and leaves the others to the user. What it returns saves the vectors.
+    /// Embeds the texts on one core, leaving the others to the user. Returns a function that saves the
+    /// vectors.
     pub fn embed_slowly(self) -> impl FnOnce(&View) -> Result<()> {
         let done: Vec<_> = self
             .texts
@@ -165,7 +168,7 @@ pub fn hold_vectors(view: &View) -> Result<bool> {
         && with_model(view, |_, _| Ok(()))?.is_some())
 }
 
-/// Saves those of them whose texts are still in the store.
+/// Saves the vectors that `hold_vectors` read, for the texts that are still in the store.
 pub fn save_held_vectors(view: &View) -> Result<()> {
     let in_use = view
         .index
@@ -178,7 +181,7 @@ pub fn save_held_vectors(view: &View) -> Result<()> {
         .map_or(Ok(()), |held| held.vectors.keep_only(&in_use))
 }
 
-/// Embeds all that waits, and tells how much that was.
+/// Embeds every text that has no vectors yet, and returns how many there were.
 pub fn embed_all(view: &View) -> Result<usize> {
     let done = with_model(view, |embeddings, contents| {
         let backlog = embeddings.backlog(contents);
@@ -218,7 +221,8 @@ pub fn similarities(view: &View, question: &str) -> Result<Option<Similarities>>
     Ok(found?.flatten())
 }
 
-/// Pairs within a domain, by their positions in `rows`, that mean at least this much the same.
+/// The pairs of memories within a domain whose similarity in meaning is at least `least`, as positions in
+/// `rows` with that similarity.
 pub fn similar_in_meaning(
     view: &View,
     rows: &[Row],
@@ -263,7 +267,8 @@ pub fn similar_in_meaning(
 /// The memories that say what this one does, in whatever words. The nearest come first.
 pub fn paraphrases(view: &View, id: Id) -> Result<Vec<Id>> {
     const LEAST: f32 = 0.5;
-    /// Long memories about one project are all somewhat alike, so it has to be this far above the median too.
+    /// How far above the median a likeness also has to be, since long memories about one project are all
+    /// somewhat alike.
     const LEAD: f32 = 0.25;
     let found = with_model(view, |embeddings, contents| {
         embed_small_backlog(view, embeddings, contents)?;

@@ -21,12 +21,13 @@ const ALIKE_ACROSS_DOMAINS: f64 = 0.7;
 pub struct Pair {
     pub a: Row,
     pub b: Row,
-    /// From 0 to 1.
+    /// How alike the two are, from 0 to 1.
     pub similarity: f64,
     pub reason: String,
 }
 
-/// The most alike first, but one for each group. Pairs that an edge marks as contradicting or resolved are known already.
+/// The pairs of memories that may conflict, most alike first, with one pair of each group at the front. Pairs
+/// that an edge already marks as contradicting or resolved are left out.
 pub fn possible_conflicts(view: &View, selection: &Selection) -> Result<Vec<Pair>> {
     let mut rows = view.in_order(selection, Order::OldestFirst)?;
     rows.retain(|row| !row.superseded);
@@ -75,9 +76,9 @@ pub fn possible_conflicts(view: &View, selection: &Selection) -> Result<Vec<Pair
     Ok(one_of_each_group_first(pairs))
 }
 
-/// Many records in one form are all alike, and their pairs would push out every other. So each group
-/// of memories that share their words has its first pair at the front, and its others at the end.
-/// Likeness in meaning makes no group, since chains of it would join most of a store.
+/// Moves all but the first pair of each group to the end, where a group is a set of memories that share their
+/// words. Records written to one template are all alike, and their pairs would push out every other. Likeness
+/// in meaning makes no group, since chains of it would join most of a store.
 fn one_of_each_group_first(pairs: Vec<Pair>) -> Vec<Pair> {
     let mut neighbours = HashMap::<_, Vec<_>>::new();
     for Pair { a, b, .. } in pairs
@@ -179,7 +180,7 @@ pub(super) fn similar_memories(
     )
 }
 
-/// For the first memory of a domain: one in another domain that says much the same.
+/// If this is the only memory of its domain, a memory in another domain that says much the same.
 pub fn better_domain(view: &View, entry: &Entry) -> Result<Option<Row>> {
     if view
         .list(&Selection::of(&[], Some(&entry.row.domain)), Some(2))?

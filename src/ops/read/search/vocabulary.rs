@@ -4,10 +4,10 @@ use std::collections::HashMap;
 
 use crate::index::Terms;
 
-/// A memory is compared with those that share one of its rarest words, and with at most this many.
+/// The most texts that one text is compared with. Those that share its rarest words are taken first.
 const MAX_RIVALS: usize = 60;
 
-/// The distinct words of some texts, by number.
+/// The distinct words of each of some texts, with each word replaced by a number.
 pub struct Vocabulary {
     texts: Vec<Vec<usize>>,
     /// The texts that hold each word.
@@ -37,7 +37,7 @@ impl Vocabulary {
         }
     }
 
-    /// Pairs by the cosine of their words, of which rare ones weigh more.
+    /// The pairs of texts whose cosine similarity is at least `least`. Rare words weigh more.
     pub fn alike(&self, least: f64) -> Vec<(usize, usize, f64)> {
         // A small store says little about which words are rare, so it is padded.
         let weights: Vec<f64> = self
