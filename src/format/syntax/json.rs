@@ -95,7 +95,7 @@ fn parse(text: &str) -> Result<(CstRootNode, Object)> {
     }
 }
 
-/// The new text, if `edit` changes anything.
+/// Applies `edit` to the JSON object in `text`, and returns the new text. None if nothing changed.
 pub fn edit(text: &str, edit: impl FnOnce(&mut Object) -> Result<()>) -> Result<Option<String>> {
     let (root, old) = parse(text)?;
     let mut new = old.clone();

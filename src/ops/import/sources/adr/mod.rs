@@ -100,7 +100,7 @@ fn make_decision(memory: &mut Memory, number: Option<u32>) -> Vec<String> {
     };
     memory.set(Key::Status, status);
     let of_date = match date {
-        // Every import reports a key whose date cannot be read.
+        // An unreadable `date` key is left to the importer, which reports it if it is ambiguous.
         _ if memory
             .text("date")
             .is_some_and(|text| Moment::parse(text).is_err()) =>
