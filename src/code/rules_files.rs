@@ -130,19 +130,24 @@ pub fn imports(file: &Path) -> Vec<Import> {
     found
 }
 
+/// Whether a file's name suggests prose. `NOTES` and `.cursorrules` do, and `Makefile` and `.env` do not.
+fn is_prose(file: &str) -> bool {
+    let name = path::file_name(file).to_ascii_lowercase();
+    path::as_markdown(file).is_some()
+        || name.ends_with(".txt")
+        || name.ends_with("rules")
+        || !(name.contains('.') || name.ends_with("file"))
+}
+
 fn add_imports(file: &Path, depth: usize, seen: &mut Vec<PathBuf>, found: &mut Vec<Import>) {
     for name in rules_text::imported_paths(&text(file).unwrap_or_default()) {
         let place = match name.strip_prefix("~/").zip(etcetera::home_dir().ok()) {
             Some((below, home)) => home.join(below),
             None => file.with_file_name("").join(&name),
         };
-        let is_prose = path::as_markdown(&name).is_some()
-            || place
-                .extension()
-                .is_none_or(|end| end.eq_ignore_ascii_case("txt"));
         let target = match place.canonicalize() {
             Ok(real) if seen.contains(&real) || !real.is_file() => continue,
-            Ok(real) if is_prose => Target::Text(real),
+            Ok(real) if is_prose(&name) => Target::Text(real),
             Ok(_) => Target::Other,
             Err(_) => Target::Missing,
         };

@@ -59,13 +59,28 @@ pub fn of(rules: &[Memory]) -> String {
 /// the code in its fences. The end marker holds a hash of the exact text that was exported, which tells
 /// restyled code from a changed rule.
 pub fn is_up_to_date(block: &str, new: &str) -> bool {
-    let is_same_export =
-        block.trim_end().lines().last() == new.trim_end().lines().last() && !is_edited(block);
-    wording_of(block, !is_same_export) == wording_of(new, !is_same_export)
+    let export_hash = |block: &str| {
+        Some(
+            block
+                .rsplit_once(END)?
+                .1
+                .trim_end()
+                .strip_suffix("-->")?
+                .split_whitespace()
+                .nth(1)?
+                .to_owned(),
+        )
+    };
+    match export_hash(block) {
+        Some(hash) => {
+            Some(hash) == export_hash(new) && wording_of(block, false) == wording_of(new, false)
+        }
+        None => wording_of(block, true) == wording_of(new, true),
+    }
 }
 
-/// What a text says, without its Markdown signs, white space and comments.
-fn wording_of(text: &str, with_code_blocks: bool) -> String {
+/// What a text says, without its Markdown signs and white space. The signs in code blocks count only `with_code_signs`.
+fn wording_of(text: &str, with_code_signs: bool) -> String {
     let (mut said, mut is_code) = (String::new(), false);
     for event in markdown::parser(text) {
         match event {
@@ -75,14 +90,13 @@ fn wording_of(text: &str, with_code_blocks: bool) -> String {
                 said += &dest_url
             }
             Event::Html(line) if line.starts_with(BEGIN) || line.starts_with(END) => {}
+            Event::Text(code) if is_code && !with_code_signs => {
+                said.extend(code.chars().filter(|c| c.is_alphanumeric()))
+            }
             Event::Text(words)
             | Event::Code(words)
             | Event::Html(words)
-            | Event::InlineHtml(words)
-                if with_code_blocks || !is_code =>
-            {
-                said += &words
-            }
+            | Event::InlineHtml(words) => said += &words,
             _ => {}
         }
     }
@@ -125,6 +139,9 @@ fn item(rule: &Memory) -> String {
         .chain([body.into()])
         .chain(why)
         .chain(occasions)
+        .chain(
+            shape::is_on_request(rule).then(|| "(Only for the task that its title names.)".into()),
+        )
         .filter(|part| !part.is_empty())
         .collect();
     let lines: Vec<_> = parts

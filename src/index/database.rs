@@ -17,7 +17,7 @@ use crate::text::shorten;
 
 const SCHEMA: &str = include_str!("schema.sql");
 /// The version of how files become rows and terms. Raise it when the same file would give different ones.
-const PROJECTION: u32 = 6;
+const ROWS_VERSION: u32 = 6;
 /// How long to wait for another process that is filling the index. It is long because that process is doing
 /// work that this one would otherwise have to do.
 pub const TIMEOUT: Duration = Duration::from_secs(120);
@@ -92,7 +92,7 @@ pub fn journal_mode(file: &Path) -> &'static str {
 /// The version stamp of the index. It changes with the hash function too, since names and buckets are stored
 /// as hashes.
 fn version() -> i32 {
-    (hash::hash((SCHEMA, PROJECTION)) >> 33) as i32 | 1
+    (hash::hash((SCHEMA, ROWS_VERSION)) >> 33) as i32 | 1
 }
 
 impl Database {

@@ -134,7 +134,9 @@ pub fn of(text: &str) -> Vec<&'static Language> {
     let plain = text
         .split_whitespace()
         .take(SAMPLE_WORDS)
-        .map(|word| word.trim_matches(['.', ',', ':', '!', '?', '¿', '¡']));
+        .map(|word| word.trim_matches(['.', ',', ':', '!', '?', '¿', '¡']))
+        // Abbreviations such as `MIT` and `OS` only look like common words.
+        .filter(|word| !word.chars().skip(1).any(char::is_uppercase));
     for word in plain.map(|word| {
         if word.is_ascii() {
             word.to_ascii_lowercase()
@@ -259,7 +261,8 @@ impl Inflected {
 
 fn stems(text: &str, language: Option<&Language>) -> Vec<String> {
     let stem = |word: &str| match language {
-        Some(language) if word.len() > 3 => language.stem(word),
+        // Short words are left whole, or the keyword `log` would match the Spanish `logo`.
+        Some(language) if word.chars().count() > 5 => language.stem(word),
         _ => words::stem_by_script(&words::fold(word)).into_owned(),
     };
     words_of(text).take(2_000).map(stem).collect()
@@ -283,6 +286,7 @@ mod tests {
             ["es"]
         );
         assert!(codes("The workers die when the queue is full").is_empty());
+        assert!(codes("Use MIT licence, OS keychain").is_empty());
         assert!(codes("Serve de/index.html").is_empty());
     }
 }

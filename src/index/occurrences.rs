@@ -48,6 +48,23 @@ impl Index<'_> {
         })
     }
 
+    /// The occurrences of a word that has several terms, sorted. A memory counts only with the first term that it has,
+    /// since the others stand for the same occurrences.
+    pub fn postings_of_any(&self, terms: &[String], limit: u32) -> Result<Vec<Posting>> {
+        let mut found = Vec::<Posting>::new();
+        for term in terms {
+            let mut more = self.first_postings(term, limit)?;
+            more.retain(|new| {
+                found
+                    .binary_search_by_key(&new.id, |known| known.id)
+                    .is_err()
+            });
+            found.append(&mut more);
+            found.sort();
+        }
+        Ok(found)
+    }
+
     pub fn has_term(&self, term: &str) -> Result<bool> {
         let sql = "SELECT 1 FROM occurrences WHERE term = ? LIMIT 1";
         Ok(!self.select(sql, [term], |_, _| Ok(()))?.is_empty())

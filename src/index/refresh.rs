@@ -6,7 +6,7 @@ use std::sync::mpsc;
 use rusqlite::{OptionalExtension, params};
 
 use super::database::Database;
-use super::project::{Projection, Projector};
+use super::memory_rows::{MemoryRows, RowWriter};
 use super::words::Terms;
 use crate::error::Result;
 use crate::format::{self, Memory, path};
@@ -85,7 +85,7 @@ struct FileRecord {
     stamp: Option<u64>,
     ignored: bool,
     ignorable: bool,
-    content: Option<(Oid, Projection)>,
+    content: Option<(Oid, MemoryRows)>,
 }
 
 /// Whether the index has been filled. False for a new index, and for one that another process has discarded.
@@ -237,7 +237,7 @@ fn apply(
     mut digests: Vec<u64>,
     progress: Progress,
 ) -> Result<()> {
-    let mut projector = Projector::new(index, changes.present.len())?;
+    let mut writer = RowWriter::new(index, changes.present.len())?;
     let earlier = paths_indexed_from_head(index)?;
     let mut from_head = earlier.clone();
     let mut record = |file: FileRecord, as_scanned: bool| {
@@ -245,7 +245,7 @@ fn apply(
         if !as_scanned {
             digests[usize::from(bucket_of(&file.path))] = DISTRUSTED;
         }
-        record(index, file, &mut projector)
+        record(index, file, &mut writer)
     };
     for path in changes.gone {
         record(
@@ -281,7 +281,7 @@ fn apply(
                 .filter(|_| path::is_memory(&path))
                 .map(|blob| convert::read(git, &path, blob.id))
                 .transpose()?;
-            let content = bytes.map(|bytes| project(store, &path, Ok(bytes), &mut terms));
+            let content = bytes.map(|bytes| rows_of_file(store, &path, Ok(bytes), &mut terms));
             record(
                 FileRecord {
                     path,
@@ -293,7 +293,7 @@ fn apply(
             )?;
         }
     }
-    projector.finish()?;
+    writer.finish()?;
     from_head.append(&mut being_written);
     if from_head != earlier {
         index.set_meta(FROM_HEAD, serde_json::json!(from_head).to_string())?;
@@ -307,7 +307,7 @@ fn apply(
     )
 }
 
-fn record(index: &Database, file: FileRecord, projector: &mut Projector) -> Result<()> {
+fn record(index: &Database, file: FileRecord, writer: &mut RowWriter) -> Result<()> {
     let FileRecord {
         path,
         stamp,
@@ -327,12 +327,12 @@ fn record(index: &Database, file: FileRecord, projector: &mut Projector) -> Resu
     let blob = id.as_ref().map(Oid::as_bytes);
     if old.as_deref() != blob {
         let created = if old.is_some() {
-            projector.remove(&path)?
+            writer.remove(&path)?
         } else {
             None
         };
-        if let Some((_, projection)) = content {
-            projector.insert(projection, created)?;
+        if let Some((_, rows)) = content {
+            writer.insert(rows, created)?;
         }
     }
     let stamp = stamp.map(|stamp| stamp as i64);
@@ -427,19 +427,19 @@ fn read(store: &Store, found: &Found, terms: &mut Terms) -> FileRecord {
     };
     if !ignored && path::is_memory(&file.path) {
         match read_file(&store.root.join(&file.path), format::MAX_BYTES).transpose() {
-            Some(bytes) => file.content = Some(project(store, &file.path, bytes, terms)),
+            Some(bytes) => file.content = Some(rows_of_file(store, &file.path, bytes, terms)),
             None => file.stamp = None,
         }
     }
     file
 }
 
-fn project(
+fn rows_of_file(
     store: &Store,
     path: &str,
     bytes: std::io::Result<Vec<u8>>,
     terms: &mut Terms,
-) -> (Oid, Projection) {
+) -> (Oid, MemoryRows) {
     let (id, memory, bytes) = match bytes {
         Ok(bytes) if bytes.len() <= format::MAX_BYTES => {
             (blob_id(&bytes), Memory::parse(path, &bytes), bytes)
@@ -460,5 +460,5 @@ fn project(
         ))
     };
     let file_time = || modified().map_or(0, |time| time.timestamp());
-    (id, Projection::new(&memory, bytes, file_time, terms))
+    (id, MemoryRows::new(&memory, bytes, file_time, terms))
 }

@@ -15,7 +15,7 @@ use crate::format::session::{Digest, Place};
 
 const SCHEMA: &str = include_str!("sessions.sql");
 /// The version of how digests become rows and terms. Raise it when the same digest would give different ones.
-const PROJECTION: u32 = 2;
+const ROWS_VERSION: u32 = 2;
 /// The pragma that records that deleted words still have to be removed from the file. It is a spare number in
 /// SQLite's header.
 const COMPACTION_MARK: &str = "application_id";
@@ -79,7 +79,7 @@ impl SessionIndex {
         )?;
         let (index, version) = (
             Self(db),
-            (hash::hash((SCHEMA, PROJECTION)) >> 33) as i32 | 1,
+            (hash::hash((SCHEMA, ROWS_VERSION)) >> 33) as i32 | 1,
         );
         let stored = || {
             index

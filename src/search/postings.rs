@@ -138,19 +138,14 @@ pub fn look_up(index: &Index, query: &str, respell: bool, terms: &mut Terms) -> 
             let is_identifier = is_identifier(word)
                 || is_whole_query(word)
                 || camel_cased.iter().any(|typed| typed == word);
+            let others = other_terms.remove(&term).unwrap_or_default();
+            let own_terms = [vec![term], others].concat();
             let mut found = Word {
-                postings: index.postings(&term)?,
-                terms: [
-                    vec![term.clone()],
-                    other_terms.remove(&term).unwrap_or_default(),
-                ]
-                .concat(),
+                postings: index.postings_of_any(&own_terms, u32::MAX)?,
+                terms: own_terms,
                 is_identifier,
                 is_guess: false,
             };
-            for other in &found.terms[1..] {
-                found.postings.extend(index.postings(other)?);
-            }
             if respell
                 && found.postings.is_empty()
                 && respelled < MAX_RESPELLED
@@ -167,8 +162,8 @@ pub fn look_up(index: &Index, query: &str, respell: bool, terms: &mut Terms) -> 
                 for term in &found.terms {
                     found.postings.extend(index.postings(term)?);
                 }
+                found.postings.sort();
             }
-            found.postings.sort();
             Ok(found)
         })
         .collect()

@@ -149,14 +149,12 @@ impl Query {
             (rank::size(index)? as f64, Vec::new(), Vec::new());
         let other_terms = languages::other_terms(index, &text, terms)?;
         for term in all.iter().filter(|term| chosen.contains(term)) {
-            let mut postings = index.first_postings(term, MAX_OCCURRENCES)?;
-            for other in other_terms.get(term).into_iter().flatten() {
-                postings.extend(index.first_postings(other, MAX_OCCURRENCES)?);
-            }
+            let others = other_terms.get(term).cloned().unwrap_or_default();
+            let postings =
+                index.postings_of_any(&[vec![term.clone()], others].concat(), MAX_OCCURRENCES)?;
             if postings.len() >= MAX_OCCURRENCES as usize {
                 continue;
             }
-            postings.sort();
             let holders = postings.chunk_by(|a, b| a.id == b.id).count() as f64;
             // A small store says little about which words are rare, so both sizes are padded.
             weights.push(

@@ -2,8 +2,8 @@
 
 use serde_json::json;
 
-use crate::world::memories::{NONE, committed, edges, rejected, seed, store};
-use crate::world::{LATER, NOW, World, column, sorted, text};
+use crate::world::memories::{NONE, committed, edges, store};
+use crate::world::{LATER, NOW, World, column, text};
 
 #[test]
 fn a_rule_records_its_text_and_says_when_it_fires() {

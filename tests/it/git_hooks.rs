@@ -2,7 +2,7 @@
 
 use crate::agents::configure;
 use crate::git_setup::{assert_write_refused, store};
-use crate::world::{BIN, World, fake_token, symlink};
+use crate::world::{BIN, World, fake_token};
 
 fn with_filter(clean: &str) -> World {
     let w = World::new();

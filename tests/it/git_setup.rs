@@ -1,8 +1,7 @@
 //! Repositories in unusual states, and those that sign commits.
 
-use crate::agents::configure;
 use crate::skip::skip;
-use crate::world::{World, fake_token};
+use crate::world::World;
 
 pub fn store() -> World {
     let w = World::new();

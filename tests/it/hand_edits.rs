@@ -2,7 +2,6 @@
 
 use serde_json::json;
 
-use crate::world::symlink;
 use crate::world::{World, column, sorted, symlink, text};
 
 #[test]

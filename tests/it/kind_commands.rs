@@ -2,8 +2,8 @@
 
 use serde_json::json;
 
-use crate::world::memories::{NONE, committed, edges, rejected, seed, store};
-use crate::world::{LATER, NOW, World, column, sorted, text};
+use crate::world::memories::{committed, edges, rejected, store};
+use crate::world::{World, column, sorted, text};
 
 #[test]
 fn a_rule_is_updated_in_place() {

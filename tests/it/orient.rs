@@ -2,8 +2,8 @@
 
 use serde_json::json;
 
-use crate::world::memories::{NONE, rejected, seed, store};
-use crate::world::{World, column, sorted, text};
+use crate::world::memories::{seed, store};
+use crate::world::{World, column};
 
 const ARCHIVED: &str = "archived: 2026-03-01";
 

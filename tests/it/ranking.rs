@@ -4,7 +4,7 @@ use serde_json::json;
 
 use crate::agents::{Agent, Mcp, configure, ids, stamped};
 use crate::world::memories::seed_text;
-use crate::world::memories::{NONE, path_of, seed};
+use crate::world::memories::{NONE, seed};
 use crate::world::{World, column, sorted};
 
 const QUESTION: &str = "Why does the invoice exporter drop rows with umlauts?";

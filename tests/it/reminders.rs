@@ -1,9 +1,7 @@
 //! The `reminder` commands.
 
-use serde_json::json;
-
-use crate::world::memories::{NONE, committed, edges, rejected, seed, store};
-use crate::world::{LATER, NOW, World, column, sorted, text};
+use crate::world::memories::{committed, rejected, seed, store};
+use crate::world::{NOW, World};
 
 #[test]
 fn a_reminder_is_due_after_a_duration_at_a_time_or_at_local_midnight() {

@@ -2,8 +2,8 @@
 
 use serde_json::{Value, json};
 
-use crate::world::memories::{NONE, committed, edges, path_of, rejected, seed, store};
-use crate::world::{Cmd, LATER, NOW, Out, World, column, fake_token, text};
+use crate::world::memories::{committed, edges, path_of, rejected, store};
+use crate::world::{Cmd, LATER, NOW, World, column, fake_token, text};
 
 fn linked_store() -> World {
     store(&[

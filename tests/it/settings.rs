@@ -2,8 +2,7 @@
 
 use std::fs;
 
-use crate::world::memories::seed;
-use crate::world::{World, sorted};
+use crate::shortcuts::store;
 
 #[test]
 fn config_checks_a_value_and_keeps_the_rest_of_the_file() {

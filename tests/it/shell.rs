@@ -1,10 +1,8 @@
 //! What the shell and the terminal get: help, completion and paging.
 
-use std::fs;
-
 use crate::shortcuts::store;
+use crate::world::World;
 use crate::world::memories::seed;
-use crate::world::{World, sorted};
 
 #[test]
 fn help_fits_one_screen_and_says_how_to_see_every_command() {

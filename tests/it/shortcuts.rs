@@ -1,7 +1,5 @@
 //! Short ways to name memories and to give text: the beginning of a slug, lists on stdin and `--append`.
 
-use std::fs;
-
 use crate::world::memories::seed;
 use crate::world::{World, sorted};
 

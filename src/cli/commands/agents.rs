@@ -1,4 +1,4 @@
-//! The commands under "Agents" in `--help`.
+//! The commands under "Agents" in `help --all`.
 
 use std::io::Read;
 use std::path::PathBuf;

@@ -1,4 +1,4 @@
-//! The commands under "Change" in `--help`.
+//! The commands under "Change" in `help --all`.
 
 use std::path::Path;
 

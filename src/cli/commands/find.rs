@@ -1,4 +1,4 @@
-//! The commands under "Find" in `--help`.
+//! The commands under "Find" in `help --all`.
 
 use clap::Args;
 use serde_json::json;

@@ -1,4 +1,4 @@
-//! The commands under "Record" in `--help`.
+//! The commands under "Record" in `help --all`.
 
 use clap::{ArgGroup, Args};
 

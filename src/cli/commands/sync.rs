@@ -1,4 +1,4 @@
-//! The commands under "Share and sync" in `--help`.
+//! The commands under "Share and sync" in `help --all`.
 
 use std::path::PathBuf;
 use std::time::Duration;

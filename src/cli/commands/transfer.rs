@@ -1,4 +1,4 @@
-//! The commands under "Move in and out" in `--help`.
+//! The commands under "Move in and out" in `help --all`.
 
 use std::path::{Path, PathBuf};
 

@@ -1,4 +1,4 @@
-//! The commands under "Set up and look after" in `--help`.
+//! The commands under "Set up and look after" in `help --all`.
 
 use std::path::PathBuf;
 

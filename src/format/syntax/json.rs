@@ -106,7 +106,7 @@ pub fn edit(text: &str, edit: impl FnOnce(&mut Object) -> Result<()>) -> Result<
     update(&root.object_value_or_set().into(), &new.clone().into());
     let text = root.to_string();
     if parse(&text)?.1 != new {
-        bail!("a key that has to change stands twice");
+        bail!("a key that has to change appears twice");
     }
     Ok(Some(text))
 }

@@ -208,6 +208,9 @@ pub fn without_comments(text: &str) -> String {
 /// headings.
 pub fn has_only_blocks(text: &str) -> bool {
     let lines = split_properties(text).1.trim_start().lines();
+    let has_items = lines
+        .clone()
+        .any(|line| line.trim_start().starts_with("- "));
     let mut later = lines.skip_while(|line| !line.trim().is_empty());
-    later.all(|line| line.is_empty() || line.starts_with(['-', '#', ' ', '\t']))
+    has_items && later.all(|line| line.is_empty() || line.starts_with(['-', '#', ' ', '\t']))
 }

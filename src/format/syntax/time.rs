@@ -168,6 +168,16 @@ fn plain(text: &str) -> String {
             "-",
         )
         .replace(['日', '일'], " ");
+    // Some languages put spaces into a date that is all digits, as in `2024. 3. 5.`.
+    let is_spaced = text.trim().matches(' ').count() > 1
+        && text
+            .chars()
+            .all(|c| c.is_ascii_digit() || " .-".contains(c));
+    let text = if is_spaced {
+        text.replace(' ', "").trim_end_matches('.').into()
+    } else {
+        text
+    };
     let is_extra = |word: &str| {
         ["at", "of", "de", "г.", "г", "года"].contains(&word)
             || word

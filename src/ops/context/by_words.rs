@@ -112,7 +112,11 @@ pub fn write_lines(view: &View, page: &mut Page, rows: &[(Row, String)]) -> Resu
         .take(MAX_LINES)
     {
         let line = index_line(view, row)?;
-        if !page.holds(row) && !page.was_named(row) && page.width(&line) < page.room() {
+        if !page.holds(row)
+            && !page.was_named(row)
+            && !page.is_loaded(row)
+            && page.width(&line) < page.room()
+        {
             page.line(&line);
             page.note_line(row, why);
         }

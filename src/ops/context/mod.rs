@@ -10,6 +10,7 @@ mod map;
 mod memory_text;
 mod mending;
 mod notes;
+mod on_request;
 mod page;
 mod past;
 mod prompt;

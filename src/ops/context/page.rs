@@ -214,7 +214,7 @@ impl<'a> Page<'a> {
 
     /// Whether the agent already has this rule from a file such as `CLAUDE.md`. A rule with a keyword or
     /// command trigger never counts as loaded, since it serves as a reminder at that moment.
-    fn is_loaded(&self, row: &Row) -> bool {
+    pub fn is_loaded(&self, row: &Row) -> bool {
         let Some(loaded) = self.seen.loaded.as_ref().filter(|_| row.kind == Kind::Rule) else {
             return false;
         };

@@ -4,6 +4,7 @@ use std::path::{Path, PathBuf};
 
 use super::briefing::Briefing;
 use super::by_words::{self, Chosen};
+use super::on_request;
 use super::page::Page;
 use super::scope::Scopes;
 use super::seen::Seen;
@@ -111,6 +112,16 @@ pub fn on_prompt(
         is_excluded,
     )?;
     fired.add_files(view, &scopes, &files, is_excluded)?;
+    let mut requested = on_request::find(view, &scopes, &sentences)?;
+    for rules in [&mut requested.certain, &mut requested.likely] {
+        rules.retain(|rule| {
+            view.entry(rule)
+                .is_ok_and(|entry| !is_excluded(&entry.memory))
+        });
+    }
+    fired
+        .triggered
+        .extend(because(requested.certain, "the prompt names its subject"));
     let mentioning = std::mem::take(&mut fired.mentioning);
     let mut notes = fired.write_rules_and_decisions(&mut page)?;
     let mut found = Related::default();
@@ -134,6 +145,7 @@ pub fn on_prompt(
     write_notes(view, &mut page, &notes, &found.weights)?;
     let lines = [
         because(lines, "it may match the prompt's words"),
+        because(requested.likely, "the prompt names a part of its subject"),
         mentioning,
     ]
     .concat();

@@ -1,7 +1,7 @@
 //! Takes in memories from outside, so that doing it again changes only what has changed there.
 
 use std::cell::OnceCell;
-use std::collections::{HashMap, HashSet};
+use std::collections::{BTreeSet, HashMap, HashSet};
 
 use super::attachments;
 use super::batch::{Batch, Incoming, Report, Skipped};
@@ -65,7 +65,7 @@ impl<'t, 'v> Importer<'t, 'v> {
             .as_ref()
             .map(|repo| read::own_domain(self.tx.everywhere, repo))
             .transpose()?;
-        let mut is_bound = false;
+        let (mut is_bound, mut unbound) = (false, BTreeSet::new());
         for mut item in batch.items {
             let home = own_domain
                 .as_ref()
@@ -78,12 +78,18 @@ impl<'t, 'v> Importer<'t, 'v> {
                         write::bind(self.tx, domain, repo)?;
                         is_bound = true;
                     }
+                    let earlier_domain = known.as_ref().map(|known| known.row.domain.clone());
+                    unbound.extend(
+                        earlier_domain
+                            .filter(|earlier| home.is_some_and(|(own, _)| own != earlier)),
+                    );
                     slugs.extend(item.id.clone().map(|id| (id, item.memory.slug())));
                     placed.push((item, known));
                 }
                 Err(error) => self.skip(&item.label, error)?,
             }
         }
+        self.name_unbound(unbound)?;
         let total = placed.len();
         for (done, (mut item, known)) in placed.into_iter().enumerate() {
             for edge in std::mem::take(&mut item.edges) {
@@ -118,6 +124,19 @@ impl<'t, 'v> Importer<'t, 'v> {
             match copied {
                 Ok(path) => self.report.attachments.extend(path),
                 Err(error) => self.skip(&label, error)?,
+            }
+        }
+        Ok(())
+    }
+
+    /// Warns of the domains that hold memories of the batch's repository, and that reach every other repository too.
+    fn name_unbound(&mut self, domains: BTreeSet<String>) -> Result<()> {
+        for domain in domains.into_iter().filter(|domain| domain != read::GLOBAL) {
+            let node = self.tx.before.domain_node(&domain)?;
+            if node.is_none_or(|node| node.memory.list(Key::Repos).is_empty()) {
+                self.report.notes.push(format!(
+                    "some of these are in the domain {domain}, which reaches every repository; `memrepo revise REF --domain NAME` moves one"
+                ));
             }
         }
         Ok(())

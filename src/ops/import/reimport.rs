@@ -85,7 +85,7 @@ pub fn update(
         return Ok(false);
     } else if conflict::any(&merged) {
         notes.push(format!(
-            "{} changed both here and there; `memrepo resolve` shows the two sides",
+            "{} changed both in the store and in its source; `memrepo resolve` shows the two sides",
             known.row.slug
         ));
     }

@@ -2,6 +2,7 @@
 
 mod answer;
 mod code;
+mod globs;
 mod graph;
 mod history;
 mod json;

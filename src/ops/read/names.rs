@@ -36,7 +36,7 @@ pub fn expanded(view: &View, reference: &str) -> Result<String> {
             Ok(only.clone())
         }
         several => Err(Error::new(format!(
-            "no memory is named {reference:?}, and {} begin so: {}",
+            "no memory is named {reference:?}, and {} begin with it: {}",
             several.len(),
             some_of(several, 10)
         ))

@@ -192,7 +192,7 @@ impl Snapshot<'_> {
                 header(&response, "retry-after").and_then(|seconds| seconds.parse().ok());
             let wait = asked_wait.unwrap_or(1 << retries);
             match status.as_u16() {
-                ..400 => return Ok(Some(response)),
+                ..=399 => return Ok(Some(response)),
                 429 | 502..=504 if retries < RETRIES && wait <= MAX_WAIT_SECONDS => {
                     std::thread::sleep(Duration::from_secs(wait))
                 }

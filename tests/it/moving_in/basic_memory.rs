@@ -150,5 +150,8 @@ fn an_imported_logseq_page_is_titled_by_its_name() {
         "# Usage\n\nHerons wade.\n",
     );
     w.ok("import markdown graph");
-    assert_eq!(holding(&w, "Herons")["title"], "Tools/Kafka");
+    assert_fields(
+        &holding(&w, "Herons"),
+        json!({"title": "Tools/Kafka", "domain": "graph"}),
+    );
 }

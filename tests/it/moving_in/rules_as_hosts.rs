@@ -253,6 +253,9 @@ fn a_rule_that_is_loaded_on_request_comes_for_the_task_that_its_description_name
             "{prompt}"
         );
     }
+    assert!(for_prompt(&shop, "Fix the flaky test").contains("Writing integration tests"));
+    shop.cmd("export --rules RULES.md").ok();
+    assert!(shop.read("RULES.md").contains("Only for the task"));
     shop.w.ok("doctor");
 }
 
@@ -314,5 +317,52 @@ fn an_exported_block_stays_up_to_date_when_a_formatter_restyles_it() {
             .arg(slug(&added))
             .ok();
         shop.cmd("export --rules AGENTS.md --check").exits(1);
+    }
+}
+
+#[test]
+fn what_a_cursor_rule_takes_in_applies_with_it_and_a_heading_may_be_a_whole_rule() {
+    let shop = Shop::with(&[
+        (
+            ".cursor/rules/a.mdc",
+            "---\nglobs: web/**\n---\nHerons wade. @../../style.md @../../Makefile",
+        ),
+        ("style.md", "Otters float."),
+        ("Makefile", "Eels hide."),
+        (
+            "CLAUDE.md",
+            "## 常に日本語で回答すること\n\n## Git\n\nRebase.",
+        ),
+    ]);
+    assert_skipped(&shop.import(), "Makefile");
+    assert_eq!(
+        in_order(&shop.given("another", "a"), "日本語 Herons Otters Eels"),
+        "日本語"
+    );
+    assert_eq!(
+        in_order(&shop.given("another", "web/a"), "Herons Otters Eels"),
+        "Herons Otters"
+    );
+}
+
+#[test]
+fn a_folders_name_is_not_read_as_a_pattern() {
+    let shop = Shop::with(&[
+        ("{{name}}/AGENTS.md", "Herons wade."),
+        ("[id]/AGENTS.md", "Otters float."),
+        ("!old/AGENTS.md", "Eels hide."),
+    ]);
+    shop.import();
+    for (file, expected) in [
+        ("{{name}}/a", "Herons"),
+        ("[id]/a", "Otters"),
+        ("d/a", ""),
+        ("!old/a", "Eels"),
+    ] {
+        assert_eq!(
+            in_order(&shop.given("another", file), "Herons Otters Eels"),
+            expected,
+            "{file}"
+        );
     }
 }

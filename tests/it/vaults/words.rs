@@ -104,7 +104,7 @@ fn a_word_is_found_in_another_of_its_forms_in_other_languages() {
 #[test]
 fn a_keyword_fires_in_another_of_its_forms() {
     let w = World::new();
-    w.ok("rule add 'Herons wade' --domain ops --keywords 'миграция,Rechnung,contraseña segura,it'");
+    w.ok("rule add 'Herons wade' --domain ops --keywords 'миграция,Rechnung,contraseña segura,it,log'");
     for prompt in [
         "Добавь миграцию",
         "Prüfe bitte die Rechnungen",
@@ -116,6 +116,7 @@ fn a_keyword_fires_in_another_of_its_forms() {
         "Добавь мигалку",
         "Prüfe bitte die Rechner",
         "Check its contraseñas",
+        "Cambia el logo de la página",
     ] {
         w.cmd("context").arg(prompt).ok().omits("Herons");
     }

@@ -30,22 +30,29 @@ pub fn read(source: &Path, domain: Option<&str>) -> Result<Batch> {
                 .any(|mark| repo.root().join(mark).is_dir())
     };
     let owner = project_around(source).filter(|repo| !is_vault(repo));
-    let domain = domain.or(owner.as_ref().map(|_| ""));
+    let is_logseq = source
+        .ancestors()
+        .take(2)
+        .any(|folder| folder.join("logseq/config.edn").is_file());
+    // Every Logseq graph has the top folders `pages` and `journals`, so those would mix two graphs up.
+    let domain = domain
+        .or(owner.as_ref().map(|_| ""))
+        .or(is_logseq.then_some(&*home));
     let place = |below: &str| {
         let split = below.split_once('/').filter(|_| domain.is_none());
         let (top, below) = split.unwrap_or((domain.unwrap_or(&home), below));
         (top.into(), below.into())
     };
-    let is_logseq = source
-        .ancestors()
-        .take(2)
-        .any(|folder| folder.join("logseq/config.edn").is_file());
     let mut batch = each_file("markdown", source, place, |mut item| {
         let note = &mut item.memory;
         if note.text(Key::Kind).is_none() {
+            // Outside basic-memory, `type: rule` may mark a page about a lint rule, which must not steer agents.
+            let kind = note.kind_of_type().filter(|kind| *kind != Kind::Rule);
             note.set(
                 Key::Kind,
-                note.kind_of_type().unwrap_or(Kind::Document).name(),
+                kind.or(Some(note.kind()).filter(|kind| *kind != Kind::Domain))
+                    .unwrap_or(Kind::Document)
+                    .name(),
             );
         }
         // The page may land outside a folder `pages`, where its first heading would count as its title.

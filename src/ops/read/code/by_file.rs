@@ -5,7 +5,7 @@ use crate::code::{Effort, Verdict, cite};
 use crate::error::Result;
 use crate::format::{Key, Kind, citation};
 use crate::index::{Filter, Id, Order, Row, citations};
-use crate::ops::read::rules::path_matches;
+use crate::ops::read::globs::path_matches;
 use crate::stores::View;
 
 /// Whether a pattern under `paths` matches one of the files, as it is written or by following a move. A file

@@ -2,6 +2,7 @@
 
 use super::translation;
 use crate::error::Result;
+use crate::format::keys::IN_PART;
 use crate::format::time::AMBIGUOUS;
 use crate::format::{Memory, Moment, markdown, properties};
 use crate::text::has_any_phrase;
@@ -88,11 +89,12 @@ fn plain(line: &str) -> String {
         .replace("<br/>", " ")
         .replace("uperced", "upersed")
         .replace("UPERCED", "UPERSED");
-    line.split_whitespace()
-        .collect::<Vec<_>>()
-        .join(" ")
-        .trim_end_matches('\\')
-        .into()
+    translation::claims(
+        line.split_whitespace()
+            .collect::<Vec<_>>()
+            .join(" ")
+            .trim_end_matches('\\'),
+    )
 }
 
 /// A text without the bullet or the emoji before it, which may be spelled like `:white_check_mark:`.
@@ -239,7 +241,9 @@ pub fn status(labelled: &[Labelled]) -> Option<String> {
     let line = bare(&line).trim_end_matches(|c: char| !c.is_alphanumeric() && !")]".contains(c));
     // A date after the status is no part of it, but what a record was superseded by is.
     let status = match date_in(line) {
-        Some((at, _)) if at > 0 && !line.to_lowercase().contains(" by ") => {
+        Some((at, _))
+            if at > 0 && !has_any_phrase(line, &["by"]) && !has_any_phrase(line, &IN_PART) =>
+        {
             let before = line[..at].trim_end_matches(|c: char| !c.is_alphanumeric());
             let joints = [" on", " as of", " since", " am", " le", " el", " em"];
             joints

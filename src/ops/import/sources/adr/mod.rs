@@ -7,7 +7,7 @@ mod translation;
 use std::path::Path;
 
 use crate::error::{Result, bail};
-use crate::format::{Key, Kind, Memory, Moment, markdown, path, properties};
+use crate::format::{Key, Kind, Memory, markdown, path, properties};
 use crate::ops::import::batch::{Batch, Incoming};
 use crate::ops::import::source_files::project_around;
 use crate::ops::import::sources::markdown::each_file;
@@ -15,9 +15,23 @@ use crate::text::shorten;
 
 /// The domain for decision records that are in no repository.
 const DECISIONS: &str = "decisions";
-/// What the statuses that records commonly have begin with.
-const KNOWN_STATUSES: &str = "accept approv activ adopt implement decided final done agreed amend supersed replace deprecat \
-    obsolete retired propos draft reject declin withdrawn pending open defer partial in under on";
+/// The beginnings of the usual statuses of a record that is not in force.
+const NOT_IN_FORCE: [&str; 14] = [
+    "obsolete",
+    "retired",
+    "propos",
+    "draft",
+    "reject",
+    "declin",
+    "withdrawn",
+    "pending",
+    "open",
+    "defer",
+    "partial",
+    "in progress",
+    "in review",
+    "under ",
+];
 
 pub fn read(source: &Path, domain: Option<&str>) -> Result<Batch> {
     let (mut numbers, mut unread) = (Vec::new(), Vec::new());
@@ -85,28 +99,23 @@ fn make_decision(memory: &mut Memory, number: Option<u32>) -> Vec<String> {
     memory.add_to_list(Key::Aliases, names.collect());
     memory.set(Key::Kind, Kind::Decision.name());
     let is_known = |status: &str| {
-        let first_word = status.split(' ').next().unwrap_or_default().to_lowercase();
-        KNOWN_STATUSES
-            .split(' ')
-            .any(|known| first_word == known || (known.len() > 2 && first_word.starts_with(known)))
+        supersession::IN_FORCE
+            .iter()
+            .chain(&NOT_IN_FORCE)
+            .any(|known| status.to_lowercase().starts_with(known))
     };
     let of_status = match &status {
         None => Some("no status was found".into()),
         Some(status) if !is_known(status) => Some(format!(
-            "the status {:?} is kept, but has no meaning here",
+            "the status {:?} is not known, and is kept as text",
             shorten(status, 60)
         )),
         Some(_) => None,
     };
     memory.set(Key::Status, status);
     let of_date = match date {
-        // An unreadable `date` key is left to the importer, which reports it if it is ambiguous.
-        _ if memory
-            .text("date")
-            .is_some_and(|text| Moment::parse(text).is_err()) =>
-        {
-            None
-        }
+        // The importer reports an ambiguous date in the front matter.
+        Some(Err(_)) if memory.text("date").is_some() => None,
         Some(Err(error)) => Some(error.to_string()),
         None if day.is_none() && !has_own_date => {
             Some("no date was found, so the time of the file stands in for it".into())

@@ -35,7 +35,7 @@ const SCOPES: [&str; 13] = [
     "on the ",
 ];
 /// The beginnings of the statuses of a record that is in force, or once was.
-const IN_FORCE: [&str; 14] = [
+pub const IN_FORCE: [&str; 14] = [
     "accept",
     "approv",
     "activ",

@@ -2,12 +2,13 @@
 
 use std::path::{Path, PathBuf};
 
+use super::occasion::{Occasion, Use};
 use crate::code::rules_files::{
     self, CLAUDE_RULES, COPILOT_RULES, CURSOR_RULES, Import, OF_FOLDER, OF_USER, Target,
 };
 use crate::format::path;
 use crate::ops::import::batch::Skipped;
-use crate::ops::import::source_files::{Ignores, walker};
+use crate::ops::import::source_files::{Ignores, lenient, read_bytes, walker};
 
 /// Where other hosts keep rules, in forms that are not read.
 const OF_OTHER_HOSTS: [&str; 7] = [
@@ -27,15 +28,6 @@ pub struct RulesFile {
     /// Whether the file lies in the source that the user named. Other files only count for the order of
     /// loading.
     pub is_wanted: bool,
-}
-
-/// One place in which a host loads a file.
-#[derive(PartialEq)]
-pub struct Use {
-    /// The file's path from the root.
-    pub path: String,
-    /// The folder that its rules are about, which is empty or ends in `/`.
-    pub folder: String,
 }
 
 pub struct Search<'a> {
@@ -83,13 +75,20 @@ impl<'a> Search<'a> {
         });
         found.dedup();
         for (folder, path, file) in found {
-            search.add_with_imports(&file, Use { path, folder });
+            search.add_with_imports(
+                &file,
+                Use {
+                    path,
+                    folder,
+                    inherited: None,
+                },
+            );
         }
         for name in OF_OTHER_HOSTS
             .into_iter()
             .filter(|name| source == root && root.join(name).exists())
         {
-            search.skip(name, "its host's form of rules is not known; name a file to import it as rules that always apply");
+            search.skip(name, "memrepo does not know this tool's rules; `import rules FILE` takes one file in, to apply always");
         }
         search
     }
@@ -140,16 +139,19 @@ impl<'a> Search<'a> {
     }
 
     fn add_with_imports(&mut self, file: &Path, own: Use) {
-        let (is_wanted, folder, skipped_before) = (
-            file.starts_with(self.source),
-            own.folder.clone(),
-            self.skipped.len(),
-        );
+        let (is_wanted, skipped_before) = (file.starts_with(self.source), self.skipped.len());
         match file.canonicalize().ok().filter(|real| self.may_read(real)) {
             Some(real) => {
+                let inherited = read_bytes(&real)
+                    .ok()
+                    .and_then(|bytes| Occasion::for_imports(&lenient(&bytes, false), &own));
+                let of_imports = Use {
+                    inherited,
+                    ..own.clone()
+                };
                 self.add(real, own, is_wanted);
                 for import in rules_files::imports(file) {
-                    self.add_import(import, &folder, is_wanted);
+                    self.add_import(import, &of_imports, is_wanted);
                 }
             }
             None => self.skip(
@@ -162,7 +164,7 @@ impl<'a> Search<'a> {
         }
     }
 
-    fn add_import(&mut self, Import { from, name, target }: Import, folder: &str, is_wanted: bool) {
+    fn add_import(&mut self, Import { from, name, target }: Import, place: &Use, is_wanted: bool) {
         // If a file was skipped, such as a README or a private file, its imports are skipped too.
         if self.files.iter().all(|file| file.real != from) {
             return;
@@ -172,7 +174,7 @@ impl<'a> Search<'a> {
                 "it lies outside the repository; name that file to import it"
             }
             Target::Text(_) if path::stem(&name).eq_ignore_ascii_case("README") => {
-                "a README is no list of rules; name it to import it all the same"
+                "a README is not a list of rules; `import rules FILE` takes it in all the same"
             }
             Target::Text(real) => {
                 let path = self.path_of(&real);
@@ -180,12 +182,12 @@ impl<'a> Search<'a> {
                     real,
                     Use {
                         path,
-                        folder: folder.into(),
+                        ..place.clone()
                     },
                     is_wanted,
                 );
             }
-            Target::Other => "it is code or data, and no list of rules",
+            Target::Other => "it is code or data, not a list of rules",
             Target::Missing if is_meant_as_path(&name) => "there is no such file",
             Target::Missing => return,
         };

@@ -144,7 +144,7 @@ impl Rules {
         let path = &file.uses[0].path;
         let occasion = Occasion::of(whole, &file.uses);
         let mut shared = Memory::new(Kind::Rule);
-        occasion.apply(&mut shared, path);
+        occasion.apply(&mut shared);
         read::check_triggers(&shared)?;
         let doubts = occasion::not_understood(whole, path).into_iter();
         self.batch

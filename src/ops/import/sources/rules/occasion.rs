@@ -1,21 +1,31 @@
 //! When a host applies a rules file, going by the file's place and its front matter.
 
-use super::files::Use;
 use crate::format::{Key, Memory, path, split_commas};
 
 /// Keys that describe a file, and have no bearing on when it applies.
 const DESCRIPTIVE: [&str; 3] = ["name", "description", "title"];
 const GLOB_KEYS: [&str; 3] = ["paths", "globs", "applyTo"];
 
-#[derive(PartialEq)]
+/// One place in which a host loads a file.
+#[derive(Clone, PartialEq)]
+pub struct Use {
+    /// The file's path from the root.
+    pub path: String,
+    /// The folder that its rules are about, which is empty or ends in `/`.
+    pub folder: String,
+    /// The occasion of the file that takes this one in, where the host loads the two together.
+    pub inherited: Option<Occasion>,
+}
+
+#[derive(Clone, PartialEq)]
 pub enum Occasion {
     Always,
     /// For the files that these globs match. They are relative to the root.
     Files(Vec<String>),
     /// For the task that the file's description names.
     OnRequest,
-    /// Only when the user names the file in a prompt.
-    ByName,
+    /// Only when a prompt names the file of this name.
+    ByName(String),
 }
 
 /// The host whose conventions for front matter a file follows.
@@ -54,7 +64,28 @@ impl Occasion {
         widest.unwrap_or(Self::Always)
     }
 
-    fn at(file: &Memory, Use { path, folder }: &Use) -> Self {
+    /// When the files apply that a file takes in with `@path`. None for Claude Code, which loads each on its own terms.
+    pub fn for_imports(file: &Memory, place: &Use) -> Option<Self> {
+        (Dialect::of(&place.path) != Dialect::Claude).then(|| Self::at(file, place))
+    }
+
+    fn at(
+        file: &Memory,
+        Use {
+            path,
+            folder,
+            inherited,
+        }: &Use,
+    ) -> Self {
+        if let Some(inherited) = inherited {
+            return inherited.clone();
+        }
+        // A folder's name, such as `[id]` or `!old`, must not be read as a pattern.
+        let folder = &format!(
+            "{}{}",
+            if folder.starts_with('!') { "./" } else { "" },
+            globset::escape(folder)
+        );
         let dialect = Dialect::of(path);
         let mut globs = own_globs(file, path);
         let is_for_all = |glob: &String| ["*", "**", "**/*"].contains(&glob.as_str());
@@ -67,7 +98,7 @@ impl Occasion {
             return if file.text("description").is_some() {
                 Self::OnRequest
             } else {
-                Self::ByName
+                Self::ByName(path::file_name(path).into())
             };
         }
         match (globs.is_empty(), folder.is_empty()) {
@@ -83,13 +114,12 @@ impl Occasion {
     }
 
     /// Sets the keys by which a rule arrives on this occasion.
-    pub fn apply(&self, rule: &mut Memory, file: &str) {
+    pub fn apply(&self, rule: &mut Memory) {
         match self {
             Self::Always => {}
             Self::Files(globs) => rule.add_to_list(Key::Paths, globs.clone()),
             Self::OnRequest => rule.set(Key::OnRequest, true),
-            Self::ByName => {
-                let name = path::file_name(file);
+            Self::ByName(name) => {
                 let short = name.split('.').next().unwrap_or(name);
                 rule.add_to_list(Key::Keywords, vec![format!("@{short}"), name.into()]);
             }
@@ -159,6 +189,8 @@ pub fn not_understood(file: &Memory, path: &str) -> Vec<String> {
     );
     if !globs.is_empty() && globs.iter().all(|glob| glob.starts_with('!')) {
         found.push("its patterns only exclude files, so it never applies".into());
+    } else if !globs.is_sorted_by_key(|glob| glob.starts_with('!')) {
+        found.push("a pattern that excludes files also wins over the patterns after it".into());
     }
     found
 }

@@ -3,6 +3,7 @@
 use pulldown_cmark::{Event, HeadingLevel, Tag, TagEnd};
 
 use crate::format::markdown::{self, Heading};
+use crate::text::is_unspaced;
 
 /// The length above which a section is split at its own headings, since a hook has room for few of this size.
 /// A section of twice this length with no headings is split between its paragraphs and list items.
@@ -50,7 +51,7 @@ fn split<'t>(text: &'t str, above: Vec<String>, found: &mut Vec<Section<'t>>) {
     let is_sentence = headings.is_empty()
         && above
             .last()
-            .is_some_and(|heading| heading.split_whitespace().count() >= SENTENCE_WORDS);
+            .is_some_and(|heading| count_words(heading) >= SENTENCE_WORDS);
     if says_something(own) || is_sentence {
         found.extend(pieces(own).into_iter().map(|text| Section {
             headings: above.clone(),
@@ -110,4 +111,11 @@ fn says_something(text: &str) -> bool {
                 line.starts_with("This file provides guidance to") && !line.contains(". ");
             line.contains(char::is_alphanumeric) && !is_import && !is_preface
         })
+}
+
+/// About how many words a text has. In a script without spaces, three characters count as one.
+fn count_words(text: &str) -> usize {
+    text.split_whitespace()
+        .count()
+        .max(text.chars().filter(|c| is_unspaced(*c)).count() / 3)
 }

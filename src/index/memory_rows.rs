@@ -25,7 +25,7 @@ const LEAST_BULK: usize = 1_000;
 type Group = (String, String, bool);
 
 /// One memory's rows and terms. They are worked out without the database, and so on any thread.
-pub struct Projection {
+pub struct MemoryRows {
     /// The values for `memories`, from `path` on.
     columns: Vec<Sql>,
     group: Group,
@@ -40,7 +40,7 @@ pub struct Projection {
     dates: String,
 }
 
-impl Projection {
+impl MemoryRows {
     /// Works out a memory's rows. `file_time` stands in for a `created` that the file does not state.
     pub fn new(
         memory: &Memory,
@@ -174,7 +174,7 @@ pub fn searchable(memory: &Memory) -> [String; 5] {
 }
 
 /// Puts memories in and takes them out, and afterwards points each affected edge at its target.
-pub struct Projector<'a> {
+pub struct RowWriter<'a> {
     index: &'a Database,
     terms: Terms,
     /// The keys of the names that were added or removed. None if the index began empty, so that all names are
@@ -191,7 +191,7 @@ pub struct Projector<'a> {
     dropped_indexes: Vec<String>,
 }
 
-impl<'a> Projector<'a> {
+impl<'a> RowWriter<'a> {
     /// Starts an update of the index. `coming` is roughly how many memories will be inserted.
     pub fn new(index: &'a Database, coming: usize) -> Result<Self> {
         let is_empty = index
@@ -217,7 +217,7 @@ impl<'a> Projector<'a> {
         })
     }
 
-    pub fn insert(&mut self, new: Projection, known_created: Option<i64>) -> Result<()> {
+    pub fn insert(&mut self, new: MemoryRows, known_created: Option<i64>) -> Result<()> {
         let index = self.index;
         index.run(
             "INSERT INTO memories VALUES (NULL,?,?,?,?,?,?,?,?,?,?,?,?,?,?,?,?,?,?,?,?)",
@@ -322,7 +322,7 @@ impl<'a> Projector<'a> {
             return Ok(None);
         };
         self.write_names()?;
-        let old = Projection::new(
+        let old = MemoryRows::new(
             &Memory::parse(path, &bytes),
             Vec::new(),
             || 0,
