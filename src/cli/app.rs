@@ -1,4 +1,4 @@
-//! What every command has at hand: the surroundings, the store and the output.
+//! `App`, which gives every command its settings, its stores and its output.
 
 use std::io::Read;
 use std::path::{Path, PathBuf};
@@ -16,19 +16,20 @@ use crate::platform::{own_path, variable};
 use crate::store::{Allow, Fault, OWN, PROJECT, Store, layout};
 use crate::stores::{Opener, Settings, Stores, Tx, View, no_such_store, places};
 
-/// Reading stops here. Below it, text that is too long for a memory is still kept for the user.
+/// The most bytes of input that are read. The limit is above a memory's own, so that text which is too long
+/// for a memory can still be kept for the user.
 const MAX_INPUT_BYTES: usize = 4 * format::MAX_BYTES;
 
 pub struct App {
     pub out: Output,
-    /// Describes all commands, for those that print completions and manual pages.
+    /// Builds clap's description of all commands, from which completions and manual pages are printed.
     pub describe: fn() -> clap::Command,
     /// The name or the folder of the store that the user asked for.
     pub store_flag: Option<PathBuf>,
-    /// The store in which to create, if not the usual one.
+    /// The name of the store to create memories in, if that is not the usual one.
     pub destination: Option<String>,
     pub stores: Option<Stores>,
-    /// Text from stdin, which exists nowhere else.
+    /// The text read from stdin. It exists nowhere else, so it is saved if the command fails.
     typed: Option<Vec<u8>>,
 }
 
@@ -44,7 +45,8 @@ impl App {
         }
     }
 
-    /// What was asked for, if that may be a store's name. A store in a folder of that name comes first.
+    /// The value of `--store`, if it could be a store's name. None if a folder of that name holds a store,
+    /// since the folder wins.
     fn store_name(&self) -> Option<&str> {
         let name = self
             .store_flag
@@ -54,7 +56,7 @@ impl App {
         (name == slug::words(name)).then_some(name)
     }
 
-    /// For `--from`, which takes only a name.
+    /// Limits reads to the store that `--from` names. Unlike `--store`, that flag takes no folder.
     pub fn read_only(&mut self, name: Option<String>) -> Result<()> {
         let Some(name) = name else { return Ok(()) };
         let places = places(&Self::settings(&own_store()?)?)?;
@@ -72,7 +74,8 @@ impl App {
         Ok(())
     }
 
-    /// The store to use. `nearby` also looks for one around the current folder.
+    /// The folder of the store to use. With `nearby`, a store that holds the current folder is considered
+    /// too.
     pub fn store_root(&self, nearby: bool) -> Result<PathBuf> {
         match (self.store_name(), &self.store_flag) {
             (Some(name), _) => {
@@ -166,7 +169,8 @@ impl App {
         if self.store_name() == Some(OWN) {
             stores.set_alone(true);
         }
-        // A shared store learns from the list what the user calls it.
+        // A shared store gets its name from the user's list of stores, which is read when the others are
+        // opened.
         if !stores.first().store().is_own() {
             stores.open_others();
         }
@@ -211,7 +215,7 @@ impl App {
         })
     }
 
-    /// A write to one memory, which is then named or printed.
+    /// Changes one memory, and prints its name, or with `--json` the whole memory.
     pub fn write_one(
         &mut self,
         allow: impl Into<Allow>,
@@ -222,7 +226,7 @@ impl App {
         })
     }
 
-    /// The argument, or stdin for `-`.
+    /// The text of an argument, which is read from stdin if the argument is `-`.
     pub fn text(&mut self, argument: &str) -> Result<String> {
         if argument != "-" {
             return Ok(argument.into());
@@ -237,7 +241,8 @@ impl App {
         Ok(source.text)
     }
 
-    /// The references as given, with a line of stdin each in place of `-`. The output of `list` or `recall` will do.
+    /// The given references, with `-` replaced by one reference for each line of stdin. The output of `list`
+    /// or `recall` is accepted there too.
     pub fn references(&self, given: &[String]) -> Result<Vec<String>> {
         let mut all: Vec<_> = given.iter().filter(|name| *name != "-").cloned().collect();
         if all.len() < given.len() {
@@ -254,7 +259,7 @@ impl App {
         argument.as_deref().map(|text| self.text(text)).transpose()
     }
 
-    /// After a failure, saves what came from stdin and says where.
+    /// Saves the text from stdin after a failure, and adds the saved file's path to the error.
     pub fn keep_typed_text(&self, error: Error) -> Error {
         let Some(text) = self
             .typed
@@ -285,9 +290,10 @@ impl App {
     }
 }
 
-/// For a server, which outlives any one state of the store.
+/// Returns a function that opens the stores at `root`. A server needs one, since it opens them on first use
+/// and may have to open them again.
 pub fn opener_of(root: PathBuf) -> Opener {
-    // Found now, since an upgrade may delete this version while the server runs.
+    // The program's path is looked up now, since an upgrade may delete this version while the server runs.
     own_path();
     Box::new(move || {
         Stores::open(
@@ -326,12 +332,12 @@ fn named_by_variable() -> Option<PathBuf> {
         .map(|dir| user_config::expand_home(dir.into()))
 }
 
-/// The store to work in, wherever the user is.
+/// The folder of the user's store, whatever the current folder is: `MEMREPO_DIR`, or else the configured one.
 pub fn own_store() -> Result<PathBuf> {
     named_by_variable().map_or_else(configured_store, Ok)
 }
 
-/// The store with the user's private memories, also while `MEMREPO_DIR` names a shared one.
+/// The folder of the store with the user's private memories, even while `MEMREPO_DIR` names a shared store.
 fn private_store() -> Result<PathBuf> {
     let named =
         named_by_variable().filter(|root| Store::at(root).is_ok_and(|store| store.is_own()));

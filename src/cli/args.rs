@@ -22,7 +22,7 @@ pub struct Global {
     pub json: bool,
 }
 
-/// Comma-separated. `""` is the empty list.
+/// A list given as one comma-separated argument. `""` is the empty list.
 #[derive(Debug, Clone, Default)]
 pub struct Words(pub Vec<String>);
 
@@ -42,12 +42,12 @@ impl FromStr for Words {
 }
 
 impl Words {
-    /// A list flag may also be given several times.
+    /// The words of all the lists, since a list flag may be given several times.
     pub fn all(lists: &[Self]) -> Vec<String> {
         lists.iter().flat_map(|list| list.0.clone()).collect()
     }
 
-    /// None if the flag was not given.
+    /// The words of all the lists as a front matter value. None if the flag was not given.
     pub fn given(lists: &[Self]) -> Option<Value> {
         (!lists.is_empty()).then(|| Self::all(lists).into())
     }
@@ -84,7 +84,7 @@ pub struct Target {
     pub reference: String,
 }
 
-/// What every list of one kind of memory takes.
+/// The flags of every command that lists one kind of memory.
 #[derive(Args)]
 pub struct Listing {
     /// Only this domain
@@ -102,16 +102,16 @@ impl Listing {
     }
 }
 
-/// What every command that creates a memory takes.
+/// The flags of every command that creates a memory.
 #[derive(Args)]
 pub struct New {
-    /// Search words, separated by commas
+    /// Tags to find it by, separated by commas
     #[arg(long, value_name = "A,B", display_order = 700)]
     pub tags: Vec<Words>,
     /// The memory that this one replaces
     #[arg(long, value_name = "REF", display_order = 701)]
     pub supersedes: Vec<String>,
-    /// The code that it is about, so that it is marked when that changes
+    /// The code that it is about. The memory is marked when that code changes
     #[arg(long, value_name = "PATH[#SYMBOL],...", display_order = 701)]
     pub cites: Vec<Words>,
     /// Write it to this store, and not to your own

@@ -6,7 +6,7 @@ use crate::ops::sync;
 use crate::platform::{own_path, process};
 use crate::store::Store;
 
-/// Starts a sync that nobody waits for, if the user has asked for that.
+/// Starts a sync in the background, if the user has turned on `sync.auto` and the store has a remote.
 pub fn start_if_automatic(store: &Store) {
     if UserConfig::load().is_ok_and(|config| config.sync.auto)
         && sync::has_remote(store)

@@ -6,12 +6,12 @@ use crate::platform::variable;
 pub const VARIABLE: &str = "MEMREPO_AGENT";
 pub const PERSON: &str = "me";
 
-/// None for a person.
+/// The name of the agent that started this command. None if a person did.
 pub fn agent() -> Option<String> {
     if let Some(name) = variable(VARIABLE) {
         return Some(agents::name_for(&name)).filter(|name| name != PERSON);
     }
-    // Claude Code is asked last, since another agent that it has started inherits its variable.
+    // Claude Code is checked last, since another agent that it has started inherits its environment variable.
     let host = agents::hosts::ALL
         .iter()
         .rev()

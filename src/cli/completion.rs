@@ -12,7 +12,8 @@ use crate::format::{Kind, Relation};
 use crate::ops::read;
 use crate::stores::places;
 
-/// Bash breaks words at `:` and `=`, so a value loses what stands before its own part.
+/// The lines added to Bash's completion function. Bash breaks words at `:` and `=`, so each value is cut down
+/// to the part that Bash takes for the current word.
 const BASH: &str = r#"    local line=${COMP_LINE:0:COMP_POINT} values
     mapfile -t values < <(memrepo completions bash --line="$line" 2>/dev/null) 2>/dev/null
     if [[ ${#values[@]} -gt 0 ]]; then
@@ -56,7 +57,8 @@ pub fn script(shell: Shell, mut command: Command) -> String {
     }
 }
 
-/// Fish completes a flag's value only by what is declared for that flag.
+/// The long flags whose values memrepo completes. Fish needs the list, since it completes a flag's value only
+/// from what is declared for that flag.
 fn flags_with_values(command: &Command) -> BTreeSet<&str> {
     let own = command
         .get_arguments()
@@ -97,7 +99,8 @@ impl Value {
     }
 }
 
-/// The words that could end a command line, each in full. None for an argument that is not ours to complete.
+/// The completions of a command line's last word, each as a whole word. Empty if memrepo does not complete
+/// that argument.
 pub fn values(app: &mut App, line: &str) -> Result<Vec<String>> {
     let (before, word) = line.rsplit_once(' ').unwrap_or_default();
     let mut root = (app.describe)();
@@ -170,7 +173,7 @@ pub fn values(app: &mut App, line: &str) -> Result<Vec<String>> {
             .collect(),
         Value::Tag => stores.read(read::tags)?,
     };
-    // A name from someone else's file must not reach the command line as syntax.
+    // A name may come from someone else's file, so one that the shell could read as syntax is left out.
     names.retain(|name| {
         name.starts_with(typed)
             && name

@@ -1,4 +1,4 @@
-//! The next step after an error, as commands and flags.
+//! Words the hint of an error in terms of commands and flags.
 
 use crate::error::Hint;
 

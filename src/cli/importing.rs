@@ -16,7 +16,7 @@ use crate::text::count;
 
 const NAMED: usize = 20;
 
-/// What every import takes.
+/// The flags of every import.
 #[derive(Args)]
 pub struct Options {
     /// Put everything into this domain
@@ -25,7 +25,7 @@ pub struct Options {
     /// Import into this store, and not into your own
     #[arg(long, value_name = "STORE")]
     to: Option<String>,
-    /// Only say what would come in
+    /// Only show what would be imported
     #[arg(long)]
     pub dry_run: bool,
     #[command(flatten)]

@@ -34,8 +34,8 @@ pub fn run(args: impl IntoIterator<Item = OsString>) -> ExitCode {
     if !is_hook(&args) {
         return execute(args);
     }
-    // An agent takes exit code 2 for a rejection of the user's prompt, and shows any other as an
-    // error.
+    // A hook always exits with 0. An agent takes exit code 2 for a rejection of the user's prompt, and shows
+    // any other failure as an error.
     let _ = std::panic::catch_unwind(|| execute(args));
     ExitCode::SUCCESS
 }

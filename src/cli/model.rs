@@ -16,7 +16,8 @@ pub fn folder() -> Result<PathBuf> {
     Ok(user_config::folders()?.data_dir().join("memrepo/model"))
 }
 
-/// A server sees an install or a removal on its next search.
+/// Loads the installed model, or reuses `in_use` if that is still the installed one. The folder is checked on
+/// each call, so a server notices an install or a removal at its next search.
 pub fn load(in_use: Option<&Arc<dyn Encoder>>) -> Result<Option<Arc<dyn Encoder>>> {
     let Ok(folder) = folder() else {
         return Ok(None);
@@ -50,7 +51,7 @@ pub fn load_reranker() -> Result<Option<Arc<dyn Reranker>>> {
     Ok(in_use.clone().map(|model| model as _))
 }
 
-/// By the variables that the hub's own clients go by.
+/// The model hub's settings, from the environment variables that Hugging Face's own clients use.
 pub fn hub() -> Result<Hub> {
     let path = |name: &str| variable(name).map(|path| user_config::expand_home(path.into()));
     let caches = path("XDG_CACHE_HOME")

@@ -21,7 +21,8 @@ pub const FAINT: Style = Style::new().dimmed();
 pub const SLUG: Style = AnsiColor::Cyan.on_default();
 pub const ALERT: Style = AnsiColor::Yellow.on_default();
 
-/// Output waits here until the command is done, so that a slow reader holds no lock.
+/// A command's output. It is buffered until the command is done, so that no lock is held while a slow reader
+/// takes it.
 pub struct Output {
     pub json: bool,
     buffer: String,
@@ -38,7 +39,8 @@ impl Output {
         }
     }
 
-    /// For when a read is run again on a rebuilt index.
+    /// Discards the buffered output, so that nothing is printed twice when a read is repeated on a rebuilt
+    /// index.
     pub fn start_over(&mut self) {
         self.buffer.clear();
     }
@@ -53,7 +55,8 @@ impl Output {
         Ok(())
     }
 
-    /// For output that may be too long to wait.
+    /// Prints a value as one line of JSON. The buffer is flushed above 1 MiB, since such output may be too
+    /// long to hold until the end.
     pub fn json_line(&mut self, value: &serde_json::Value) -> Result<()> {
         self.push_json(value.to_string());
         if self.buffer.len() > 1 << 20 {
@@ -66,7 +69,7 @@ impl Output {
     fn push_json(&mut self, json: String) {
         let is_control = |c| matches!(c, '\u{7F}'..='\u{9F}');
         if self.buffer.is_empty() && !json.contains(is_control) {
-            // It may be long, so it is not copied.
+            // The JSON may be long, so it is moved into the buffer rather than copied.
             self.buffer = json;
         } else {
             for c in json.chars() {
@@ -115,7 +118,8 @@ impl Output {
         self.buffer.push('\n');
     }
 
-    /// A file's bytes as they are, unless they go to a terminal.
+    /// Prints a file's bytes unchanged. On a terminal they are decoded, and control characters are made
+    /// harmless.
     pub fn raw(&mut self, bytes: &[u8]) -> Result<()> {
         if io::stdout().is_terminal() {
             Source::decode(bytes)
@@ -161,7 +165,7 @@ pub fn error(error: &Error) {
     }
 }
 
-/// A bar on a terminal's stderr, for work that is long enough to be noticed.
+/// Returns a reporter that draws a progress bar on a terminal's stderr, once the work has taken over 200 ms.
 pub fn progress() -> Reporter {
     let current = Mutex::new(None::<(ProgressBar, std::time::Instant)>);
     std::sync::Arc::new(move |what, done, total| {
@@ -185,7 +189,7 @@ pub fn progress() -> Reporter {
     })
 }
 
-/// Asks on the terminal. None at the end of input.
+/// Asks a question on the terminal, and returns the answer. None at the end of input.
 pub fn ask(question: &str) -> Option<String> {
     let _ = write!(anstream::stderr(), "{question} ");
     io::stdin()
@@ -195,7 +199,8 @@ pub fn ask(question: &str) -> Option<String> {
         .map(|answer| answer.trim().into())
 }
 
-/// Asks on the terminal for a single key, which needs no Enter. Escape gives a space. None at Ctrl-D, or if the terminal has gone.
+/// Asks on the terminal for a single key, which needs no Enter. Escape gives a space. None at Ctrl-D, or if
+/// the terminal has gone.
 pub fn ask_for_key(question: &str) -> Option<char> {
     const END_OF_INPUT: char = '\u{4}';
     let _ = write!(anstream::stderr(), "{question} ");
@@ -211,7 +216,7 @@ pub fn ask_for_key(question: &str) -> Option<char> {
     Some(key)
 }
 
-/// Enter means yes, and the end of input means no. After any other answer it asks again.
+/// Asks a question until the answer is yes or no. Enter means yes, and the end of input means no.
 pub fn confirm(question: &str) -> bool {
     loop {
         match ask(&format!("{question} [Y/n]")).map(|answer| answer.to_lowercase()) {

@@ -6,7 +6,8 @@ use std::process::{Command, Stdio};
 use super::caller;
 use crate::platform::variable;
 
-/// False if the text is still to be printed. As with git, `PAGER=cat` turns paging off.
+/// Shows a long text in the pager, and returns whether it did. If not, the caller has to print the text. As
+/// with git, `PAGER=cat` turns paging off.
 pub fn shows(text: &str) -> bool {
     let terminal = console::Term::stdout();
     let Some((rows, columns)) = terminal

@@ -27,7 +27,7 @@ pub fn title(text: &str) -> String {
     shorten(&one_line(text), TITLE_CHARS)
 }
 
-/// Names the agent, if one wrote it.
+/// The words "by AGENT" for the end of a line. Empty if no agent wrote the memory.
 pub fn by(agent: Option<&str>) -> String {
     agent
         .map(|agent| format!("  by {agent}"))
@@ -50,7 +50,7 @@ pub fn row(out: &mut Output, indent: &str, row: &Row) {
     ]);
 }
 
-/// The memory that each line names, by itself or as [`row`] and [`hits`] print it.
+/// The name of the memory on each line of a text. A line may be a bare name, or as `row` and `hits` print it.
 pub fn names_in(text: &str) -> impl Iterator<Item = &str> {
     fn listed(line: &str) -> Option<&str> {
         let (name, about) = line.split_once("  ")?;
@@ -60,7 +60,7 @@ pub fn names_in(text: &str) -> impl Iterator<Item = &str> {
             .and(name.split(" [").next())
             .filter(|name| !name.is_empty())
     }
-    // Below a hit stands its text, indented.
+    // In a listing, the indented lines hold the text of a hit, and name no memory.
     let is_listing = text.split(['\n', '\r']).any(|line| listed(line).is_some());
     let lines = text
         .split(['\n', '\r'])
@@ -108,7 +108,7 @@ fn verb<'a>(outcome: &Outcome, changed: &'a str) -> &'a str {
     }
 }
 
-/// A memory's object with more keys.
+/// A memory's JSON object, with the keys of `more` added.
 pub fn json_with(view: &View, row: &Row, more: serde_json::Value) -> Result<serde_json::Value> {
     Ok(read::extended(
         read::to_json(view, &view.entry(row)?)?,
@@ -185,7 +185,7 @@ pub fn changed_lines(out: &mut Output, lines: &[String]) {
         .for_each(|line| out.styled(&[(FAINT, &format!("    {line}"))]));
 }
 
-/// The words at which an agent saved a memory, if its session is kept.
+/// Prints the prompt after which an agent saved a memory, if that session is kept.
 pub fn origin(view: &View, out: &mut Output, entry: &Entry, lead: &str) {
     if let Some((reference, turn)) = sessions::origin(view.lead(), entry) {
         let asked = shorten_middle(&one_line(&turn.asked), ORIGIN_CHARS);
@@ -207,7 +207,7 @@ pub fn with_origin(view: &View, entry: &Entry, object: read::Object) -> read::Ob
     }
 }
 
-/// Every field, with edges in both directions.
+/// Prints a memory with every field, and its edges in both directions.
 pub fn whole(view: &View, out: &mut Output, entry: &Entry) -> Result<()> {
     let incoming = read::incoming(view, &entry.row)?;
     let authors = read::authors(view, &entry.row)?;

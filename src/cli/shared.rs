@@ -89,7 +89,8 @@ pub fn report_new_store(app: &mut App) -> Result<()> {
     })
 }
 
-/// Tells someone who has adopted their notes whether those were read as they mean them.
+/// Prints how many links resolved and how many files were unreadable, so that someone who has adopted their
+/// notes can tell whether those were read as intended.
 fn print_understood(out: &mut Output, status: &read::Status, resolved: usize, dangling: &[String]) {
     if resolved + dangling.len() > 0 {
         let mut names: Vec<_> = dangling
@@ -136,7 +137,9 @@ pub fn write_each(
     )
 }
 
-/// For the commands that check a project store, which need no trust, as in a repository's CI.
+/// Selects the project store if `--store project` was given, or without `--store` if the current folder is
+/// inside it or the user has no store. The commands that check a store call this. They need no trust, so they
+/// also work in a repository's CI.
 pub fn use_project_if_meant(app: &mut App) -> Result<()> {
     let here = std::env::current_dir()?;
     if let Some(root) = project::find(&here)

@@ -1,11 +1,12 @@
 //! The list from which a group of commands is parsed, shown in `--help` and run.
 
-/// Each entry is a command's name, and the type that holds its arguments and has a `run` method.
+/// Declares the enum of a group of commands, and its `run` method. Each entry is a command's name, and the
+/// type that holds its arguments and has a `run` method.
 macro_rules! commands {
     ($($(#[doc = $doc:literal])* $(#[cfg($cfg:meta)])? $(#[command($($clap:tt)*)])? $name:ident($args:ty),)*) => {
         #[derive(clap::Subcommand)]
         #[command(defer = true)]
-        // A process makes just one.
+        // The size does not matter, since a process makes just one value of this enum.
         #[allow(clippy::large_enum_variant)]
         pub enum Commands {
             $($(#[doc = $doc])* $(#[cfg($cfg)])? $(#[command($($clap)*)])? $name($args)),*

@@ -1,4 +1,4 @@
-//! The user's own settings, which stay on this machine and so may name commands.
+//! The user's own settings. They are never synced, so it is safe for them to name commands to run.
 
 use std::io::IsTerminal;
 use std::path::{Path, PathBuf};
@@ -88,7 +88,8 @@ pub fn home() -> Result<PathBuf> {
     etcetera::home_dir().map_err(no_home)
 }
 
-/// A path from a settings file has passed through no shell. A folder that is really called `~` comes first.
+/// Replaces a leading `~` with the home folder, since no shell has done that for a path from a settings file.
+/// A path that exists in a folder really called `~` is left alone.
 pub fn expand_home(path: PathBuf) -> PathBuf {
     match (path.strip_prefix("~"), home()) {
         (Ok(below), Ok(home)) if !path.exists() => home.join(below).components().collect(),
@@ -96,7 +97,7 @@ pub fn expand_home(path: PathBuf) -> PathBuf {
     }
 }
 
-/// For an argument that is a path.
+/// The parser for an argument that is a path. It expands a leading `~`.
 pub fn path_parser() -> impl clap::builder::TypedValueParser<Value = PathBuf> {
     clap::builder::TypedValueParser::map(clap::builder::PathBufValueParser::new(), expand_home)
 }
@@ -133,7 +134,7 @@ pub fn path() -> Result<PathBuf> {
     Ok(folders()?.config_dir().join("memrepo/config.toml"))
 }
 
-/// The list of added stores and trusted repositories.
+/// The path of the file that lists the added stores and the trusted repositories.
 pub fn registry() -> Result<PathBuf> {
     Ok(path()?.with_file_name("stores.toml"))
 }
@@ -183,7 +184,7 @@ impl UserConfig {
 
     pub fn set(key: &str, value: toml_edit::Value) -> Result<()> {
         let path = path()?;
-        // It may be a link into the user's dotfiles.
+        // The config file may be a link into the user's dotfiles, which has to stay a link.
         let path = path.canonicalize().unwrap_or(path);
         let new = format::toml::with_setting(&text(&path)?, key, value)
             .map_err(|error| error.within(path.display()))?;
@@ -204,7 +205,7 @@ impl UserConfig {
         .map(drop)
     }
 
-    /// Switches past sessions off if `setup` has switched them on. Tells whether it has.
+    /// Switches past sessions off if it was `setup` that switched them on. Returns whether it did.
     pub fn take_back_sessions() -> Result<bool> {
         Self::edit_sessions(|table| {
             let is_ours = table
@@ -214,7 +215,8 @@ impl UserConfig {
         })
     }
 
-    /// `edit` tells whether it has changed the table `sessions`. A table that it leaves empty is removed.
+    /// Applies `edit` to the config's table `sessions`, and removes the table if that leaves it empty. Both
+    /// `edit` and this function return whether anything changed.
     fn edit_sessions(edit: impl FnOnce(&mut toml_edit::Table) -> bool) -> Result<bool> {
         let path = path()?;
         let path = path.canonicalize().unwrap_or(path);
@@ -241,13 +243,14 @@ impl UserConfig {
         }
     }
 
-    /// A relative path, or one with `~`, starts at the home folder.
+    /// The folder of the configured store, if any. A relative path, or one with `~`, starts at the home
+    /// folder.
     pub fn store(&self) -> Option<PathBuf> {
         let store = self.store.as_ref()?;
         Some(home().ok()?.join(store.strip_prefix("~").unwrap_or(store)))
     }
 
-    /// Makes this the user's store, unless they have one. Tells whether it did.
+    /// Records the store at `root` as the user's default, unless they have one. Returns whether it did.
     pub fn adopt_first_store(root: &Path) -> Result<bool> {
         let default = default_store()?;
         if Self::load()?.store.is_some()

@@ -12,7 +12,7 @@ use crate::platform::uri;
 use crate::stores::View;
 use crate::text::{one_line, shorten};
 
-/// The protocol's numbers.
+/// The numbers that the protocol gives to these kinds of sync, symbol and completion item.
 const INCREMENTAL_SYNC: u8 = 2;
 const FILE_SYMBOL: u8 = 1;
 const PROPERTY_ITEM: u8 = 10;
@@ -48,7 +48,7 @@ impl Asked<'_, '_> {
             .unwrap_or(0)
     }
 
-    /// Null for a file that is no memory.
+    /// Runs `answer` on the file as a memory. Returns null if the file is not a memory.
     fn in_memory(&self, answer: impl FnOnce(&Document) -> Result<Value>) -> Result<Value> {
         Document::of(self.view, self.file, self.text)?
             .as_ref()
@@ -96,7 +96,8 @@ fn completion(asked: &Asked) -> Result<Value> {
                 Sort::Key => PROPERTY_ITEM,
                 Sort::Value => VALUE_ITEM,
             };
-            // The editor filters too, and must not drop a title whose words stand in another order.
+            // The editor filters the items too. The typed text is put first, so that it keeps a title whose
+            // words are in another order.
             let filter = if item.sort == Sort::Memory { format!("{typed} {}", item.label) } else { item.label.clone() };
             json!({
                 "label": item.label, "detail": item.detail, "kind": kind, "filterText": filter, "sortText": format!("{at:04}"),
@@ -150,7 +151,8 @@ fn quick_fixes(asked: &Asked) -> Result<Value> {
     })
 }
 
-/// The lines of `old` to replace, and with what. Replacing all would move the cursor.
+/// The range of lines in `old` that differ from `new`, and their replacement. Replacing the whole text would
+/// move the cursor.
 fn changed_lines<'n>(old: &str, new: &'n str) -> (Range<usize>, &'n str) {
     let same = |(old, new): (&str, &str)| (old == new).then_some(old.len());
     let head: usize = old

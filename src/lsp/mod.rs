@@ -15,7 +15,8 @@ use crate::error::{Error, Result};
 use crate::platform::uri;
 use crate::stores::{Opener, ServerStores, View};
 
-/// A function that gives the store for a file, or with None for the whole workspace, and how to open that store.
+/// A function that returns the folder of a file's store, and how to open that store. The argument None stands
+/// for the whole workspace.
 pub type Stores = Box<dyn Fn(Option<&Path>) -> Result<(PathBuf, Opener)>>;
 
 struct Server {
@@ -60,7 +61,8 @@ pub fn serve(stores: Stores) -> Result<()> {
             Message::Notification(notification) => server.note(&notification),
             Message::Response(_) => {}
         }
-        // While the user types faster than this, only the last text is checked.
+        // Diagnostics wait until no message is queued, so that during fast typing only the latest text is
+        // checked.
         while connection.receiver.is_empty()
             && let Some(uri) = server.waiting.pop_first()
         {
@@ -99,7 +101,8 @@ impl Server {
                 }
             }
             ("textDocument/didClose", _) => drop(self.texts.remove(&uri)),
-            // A link in another file may lead somewhere now, and cited code may have changed.
+            // All open files are checked again, since their links may resolve now, and cited code may have
+            // changed.
             ("textDocument/didSave" | "workspace/didChangeWatchedFiles", _) => {
                 return self.waiting.extend(self.texts.keys().cloned());
             }
@@ -108,15 +111,16 @@ impl Server {
         self.waiting.insert(uri);
     }
 
-    /// Runs `read` on the stores for a file. Cited code is looked for around a source file, and for a memory's file
-    /// around the workspace.
+    /// Runs `read` on the stores for a file. Cited code is looked for in the repository around the file, or
+    /// around the workspace if the file is in the store.
     fn read<T>(
         &mut self,
         file: Option<&Path>,
         mut read: impl FnMut(&View, &BTreeMap<String, String>) -> Result<T>,
     ) -> Result<T> {
         let (root, open) = (self.stores)(file.or(self.workspace.as_deref()))?;
-        // An editor spells a path in its own way, such as without Windows's `\\?\`.
+        // Folders are compared by identity, since an editor may spell a path differently, such as without
+        // Windows's `\\?\`.
         let is_in_store = |file: &Path| {
             file.ancestors()
                 .any(|folder| same_file::is_same_file(folder, &root).unwrap_or(false))

@@ -1,4 +1,4 @@
-//! Byte offsets as the protocol counts them: by line, and in a line by units of UTF-16.
+//! Converts between byte offsets and the protocol's positions, which are a line and a column in UTF-16 units.
 
 use std::ops::Range;
 
@@ -20,7 +20,7 @@ impl<'t> Lines<'t> {
         }
     }
 
-    /// A position past the end of its line or of the text stands for that end.
+    /// The byte offset of a position. A position past the end of its line or of the text gives that end.
     pub fn offset(&self, position: &Value) -> Option<usize> {
         let (line, character) = (position["line"].as_u64()?, position["character"].as_u64()?);
         let Some(&start) = usize::try_from(line)

@@ -12,7 +12,7 @@ use crate::format::json::{self, MAX_MESSAGE_BYTES};
 
 const MAX_HEADER_BYTES: u64 = 1_024;
 
-/// Connects to the editor. The thread that is returned ends once the connection is dropped and all is written.
+/// Connects to the editor. The returned thread ends once the connection is dropped and all output is written.
 pub fn connect() -> (Connection, JoinHandle<io::Result<()>>) {
     let (connection, Connection { sender, receiver }) = Connection::memory();
     thread::spawn(move || {
@@ -50,7 +50,8 @@ fn next_message(input: &mut impl BufRead) -> io::Result<Option<Message>> {
     Ok(None)
 }
 
-/// Reads up to the end of the next headers that give a length, and returns that. None at the end of the input.
+/// Reads through the next block of headers that has a `Content-Length`, and returns that length. None at the
+/// end of the input.
 fn next_length(input: &mut impl BufRead) -> io::Result<Option<u64>> {
     let mut length = None;
     loop {
@@ -59,7 +60,7 @@ fn next_length(input: &mut impl BufRead) -> io::Result<Option<u64>> {
             return Ok(None);
         }
         let line = String::from_utf8_lossy(&line).to_ascii_lowercase();
-        // What is left of a broken message may stand before the header.
+        // The rest of a broken message may precede the header on the same line.
         match line.rsplit_once("content-length:") {
             Some((_, digits)) => length = digits.trim().parse().ok(),
             None if line.trim().is_empty() && length.is_some() => return Ok(length),

@@ -39,7 +39,7 @@ commands! {
 pub struct Hook {
     /// The event
     event: event::Hook,
-    /// The host that sends it. By default the event's name decides, and otherwise it is claude-code
+    /// The agent that sends the event. By default it is inferred from the event, or else is claude-code
     #[arg(long)]
     agent: Option<String>,
 }
@@ -69,7 +69,8 @@ impl Hook {
         };
         let registered_for = self.agent.as_deref().and_then(hosts::named);
         let host = hosts::sender(&event, registered_for);
-        // A host that also runs another's hooks would get each answer twice.
+        // Some hosts also run the hooks that are registered for another host. If such a host has memrepo's
+        // hooks itself, it would get each answer twice.
         if registered_for.is_some_and(|other| other.name() != host.name()) && setup::has_hooks(host)
         {
             return Ok(());
@@ -80,8 +81,8 @@ impl Hook {
         let answer = match respond(app, host, &event) {
             // Another process is still making the index.
             Err(error) if error.kind == ErrorKind::IndexBusy => None,
-            // Nobody reads a hook's stderr, and a memory that has silently stopped working is worse
-            // than none.
+            // The error is shown to the user, since nobody reads a hook's stderr, and a memory that has
+            // silently stopped working is worse than none.
             Err(error) if self.event == event::Hook::SessionStart => {
                 Some(json!({ "systemMessage": format!("memrepo: {error}") }))
             }
@@ -139,7 +140,7 @@ pub struct Context {
         allow_hyphen_values = true
     )]
     error: Option<String>,
-    /// Show it as this host gets it, without the rules that it loads from its own files
+    /// Show what this agent would get, leaving out the rules that it loads from its own files
     #[arg(long, value_parser = setup::host_parser())]
     agent: Option<&'static dyn Host>,
 }

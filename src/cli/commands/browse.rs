@@ -19,7 +19,7 @@ pub struct Browse {
     /// Only print the address
     #[arg(long)]
     no_open: bool,
-    /// Put a secret in the address, and answer only those who have it. That is always so where the system does not say who connects
+    /// Put a secret in the address, and answer only browsers that have it. Always on except on Linux, where memrepo can tell which user connects
     #[arg(long)]
     secret: bool,
 }

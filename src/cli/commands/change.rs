@@ -55,13 +55,13 @@ pub struct Revise {
     /// Replace the tags
     #[arg(long, value_name = "A,B")]
     tags: Vec<Words>,
-    /// Replace the words in a prompt that bring it before an agent
+    /// Replace the keywords. An agent is given the memory when a prompt has one of them
     #[arg(long, value_name = "A,B")]
     keywords: Vec<Words>,
-    /// Replace the files that bring it
+    /// Replace the file globs. An agent is given the memory when it touches a matching file
     #[arg(long, value_name = "GLOB")]
     path: Vec<Words>,
-    /// Replace the beginnings of shell commands that bring it
+    /// Replace the command prefixes. An agent is given the memory when it runs a shell command that begins with one
     #[arg(long, value_name = "A,B")]
     command: Vec<Words>,
     /// Replace the code that it cites
@@ -70,7 +70,7 @@ pub struct Revise {
     /// The kind
     #[arg(long)]
     kind: Option<String>,
-    /// Without --kind, true means the kind transient and false means decision
+    /// An older way to set the kind: true means transient, and false decision. --kind overrides it
     #[arg(long, value_name = "BOOL", num_args = 0..=1, default_missing_value = "true")]
     transient: Option<bool>,
     /// When it happened
@@ -79,7 +79,7 @@ pub struct Revise {
     /// Move it to this domain
     #[arg(long)]
     domain: Option<String>,
-    /// Why it moves
+    /// Why it moves to that domain
     #[arg(long, allow_hyphen_values = true)]
     reason: Option<String>,
     /// A JSON array of revisions, as the MCP tool takes them, or - for stdin
@@ -159,7 +159,7 @@ pub struct Connect {
     /// Why they are connected
     #[arg(long, allow_hyphen_values = true)]
     because: Option<String>,
-    /// For `resolved`: false_positive, reconciled or superseded
+    /// The verdict of a `resolved` edge: false_positive, reconciled or superseded
     #[arg(long)]
     verdict: Option<String>,
     #[command(flatten)]
@@ -202,7 +202,7 @@ impl Disconnect {
 #[derive(Args)]
 #[command(after_help = "Example:\n  memrepo merge billing.use-cents --into billing.integer-cents")]
 pub struct Merge {
-    /// The memories that go, and whose slugs become aliases
+    /// The memories to merge away. Their slugs become aliases of the one that stays
     #[arg(value_name = "REF", required = true)]
     references: Vec<String>,
     /// The memory that stays
@@ -223,7 +223,7 @@ impl Merge {
     }
 }
 
-/// Have memories come at every session start, and never be purged
+/// Give memories to every new session, and never purge them
 #[derive(Args)]
 #[command(after_help = "Example:\n  memrepo pin billing.integer-cents")]
 pub struct Pin {
@@ -265,14 +265,14 @@ impl Unpin {
     }
 }
 
-/// Archive memories, so that searches and agents pass them over
+/// Archive memories, so that searches and agents skip them
 #[derive(Args)]
 #[command(after_help = "Example:\n  memrepo forget ops.fax-numbers --reason \"The fax is gone\"")]
 pub struct Forget {
     /// Slugs, aliases, paths or titles, or - for a list on stdin
     #[arg(value_name = "REF", required = true)]
     references: Vec<String>,
-    /// Why
+    /// Why they are archived
     #[arg(long, allow_hyphen_values = true)]
     reason: Option<String>,
     #[command(flatten)]

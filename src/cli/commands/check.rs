@@ -17,7 +17,7 @@ use crate::store::Allow;
 use crate::stores::View;
 use crate::text::count;
 
-/// Showing a change takes a search of the history, so only the first few are shown.
+/// The most changes to cited code that are shown, since each takes a search of the history.
 const MAX_DIFFS: usize = 10;
 
 /// Say which memories cite or mention code that has changed, moved or gone
@@ -27,7 +27,7 @@ pub struct Check {
     /// Slugs, aliases, paths or titles. With none, all memories
     #[arg(value_name = "REF")]
     references: Vec<String>,
-    /// Only code that has changed since this branch parted from that revision
+    /// Only code that has changed since this branch diverged from REV, such as origin/main
     #[arg(long, value_name = "REV")]
     since: Option<String>,
 }
@@ -118,7 +118,7 @@ fn print(view: &View, out: &mut Output, findings: &[Finding], shows_all: bool) {
     }
 }
 
-/// Say that memories still hold: follow their code's moves, and take its hashes anew
+/// Mark memories as still true of their cited code, as and where it is now
 #[derive(Args)]
 #[command(after_help = "Example:\n  memrepo confirm billing.integer-cents")]
 pub struct Confirm {

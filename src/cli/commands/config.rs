@@ -13,7 +13,7 @@ use crate::ops::{sessions, upkeep};
 use crate::store::{Allow, Store};
 use crate::text::nearest;
 
-/// The one setting that travels with the store.
+/// The key of the only setting that is kept in the store, and so is synced with it.
 const BUDGET: &str = "budget.memory_chars";
 
 #[derive(Subcommand)]
@@ -21,13 +21,13 @@ pub enum Config {
     /// Print one setting, or all
     #[command(after_help = "Example:\n  memrepo config get sync.auto")]
     Get {
-        /// Such as sync.auto
+        /// The setting, such as sync.auto
         key: Option<String>,
     },
     /// Change a setting, and keep the rest of its file as it is
     #[command(after_help = "Example:\n  memrepo config set sync.delay_seconds 10")]
     Set {
-        /// Such as sync.auto
+        /// The setting, such as sync.auto
         key: String,
         /// true or false, a number, a text, or folders with commas between them
         #[arg(allow_hyphen_values = true)]
@@ -42,7 +42,7 @@ impl Config {
             Self::Set { key, value } => {
                 set(app, &key, &value)?;
                 if key == "sessions.exclude" {
-                    // Their digests go at once.
+                    // The digests of the newly excluded sessions are deleted at once.
                     sessions::take_in(app.stores()?.first())?;
                 }
                 if key == KEEP_SESSIONS && !UserConfig::load()?.sessions.keep {
@@ -119,7 +119,8 @@ fn set(app: &mut App, key: &str, text: &str) -> Result<()> {
         }
         Value::Number(_) => i64::from(whole()?).into(),
         Value::Array(_) => folders(text)?.into(),
-        // The file's paths start at the home folder, and the user's where they are.
+        // The path is saved in full, since a relative one in the config file would start at the home folder,
+        // while the user means the current folder.
         _ if key == "store" => Store::open(&expand_home(text.into()))?
             .root
             .to_string_lossy()
@@ -130,7 +131,7 @@ fn set(app: &mut App, key: &str, text: &str) -> Result<()> {
     UserConfig::set(key, value)
 }
 
-/// Folders with commas between them, or an array as TOML or JSON writes it.
+/// Parses a list of folders, given with commas between them or as a TOML or JSON array.
 fn folders(text: &str) -> Result<toml_edit::Array> {
     let given: Vec<String> = match text.parse::<toml_edit::Value>() {
         Ok(toml_edit::Value::Array(items)) => items

@@ -24,7 +24,7 @@ pub enum Decision {
         after_help = "Example:\n  memrepo decision log \"Store money as integer cents\" --domain billing --why \"Float sums drift\""
     )]
     Log {
-        /// The domain that it belongs to. By default this repository's, and outside one `inbox`
+        /// The domain that it belongs to. By default the current repository's, or `inbox` outside a repository
         #[arg(long)]
         domain: Option<String>,
         /// What was decided, or - for stdin
@@ -37,13 +37,13 @@ pub enum Decision {
         /// What was decided, as a flag
         #[arg(long, allow_hyphen_values = true)]
         decision: Option<String>,
-        /// Why
+        /// Why it was decided
         #[arg(long, visible_alias = "why", allow_hyphen_values = true)]
         rationale: String,
         /// Other words that it should be found by
         #[arg(long, allow_hyphen_values = true)]
         recall: Option<String>,
-        /// Words in a prompt that bring it before an agent
+        /// Keywords. An agent is given the decision when a prompt has one of them
         #[arg(long, value_name = "A,B")]
         keywords: Vec<Words>,
         #[command(flatten)]
@@ -60,7 +60,7 @@ pub enum Decision {
         /// What was decided
         #[arg(long, allow_hyphen_values = true)]
         name: Option<String>,
-        /// Why
+        /// Why it was decided
         #[arg(long, allow_hyphen_values = true)]
         rationale: Option<String>,
         /// Other words that it should be found by
@@ -69,7 +69,7 @@ pub enum Decision {
         /// Replace the keywords
         #[arg(long, value_name = "A,B")]
         keywords: Vec<Words>,
-        /// Any text. `archived` archives it, and another status brings it back
+        /// The status, which is free text. `archived` archives the decision, and any other status restores it
         #[arg(long)]
         status: Option<String>,
         #[command(flatten)]
@@ -109,10 +109,10 @@ pub enum Decision {
         /// Delete the decisions that hold this text
         #[arg(long)]
         keyword: Option<String>,
-        /// Needed when several match
+        /// Confirm the deletion, which is needed when several decisions match
         #[arg(long)]
         yes: bool,
-        /// Only print what would go
+        /// Only show what would be deleted
         #[arg(long)]
         dry_run: bool,
     },

@@ -25,7 +25,7 @@ pub enum Domain {
         /// The domain, or an alias of it
         name: String,
     },
-    /// Give a domain a node that holds its description and triggers
+    /// Create the file for a domain's description and triggers
     #[command(
         after_help = "Example:\n  memrepo domain create --name billing --keyword invoice,vat --repo ."
     )]
@@ -68,7 +68,7 @@ pub enum Domain {
     /// Move all of one domain into another
     #[command(after_help = "Example:\n  memrepo domain merge invoices billing")]
     Merge {
-        /// The domain that goes, and whose name becomes an alias
+        /// The domain to merge away. Its name becomes an alias
         from: String,
         /// The domain that stays
         into: String,
@@ -81,7 +81,7 @@ pub struct Alias {
     domain: String,
     /// The other name
     alias: String,
-    /// Take the name away instead
+    /// Remove this alias instead
     #[arg(long)]
     remove: bool,
 }
@@ -94,7 +94,7 @@ pub struct Details {
     /// What belongs here
     #[arg(long, allow_hyphen_values = true)]
     description: Option<String>,
-    /// Its rules and decisions come at every session start
+    /// Give agents its rules and decisions at every session start
     #[arg(long, value_name = "BOOL", num_args = 0..=1, default_missing_value = "true")]
     always: Option<bool>,
     #[command(flatten)]
@@ -116,19 +116,19 @@ pub struct TriggerChange {
 
 #[derive(Args)]
 struct TriggerFlags {
-    /// Words or phrases in a prompt that bring its rules and decisions
+    /// Give agents its rules and decisions when a prompt has one of these words or phrases
     #[arg(long, value_name = "A,B")]
     keyword: Vec<Words>,
-    /// Files that bring them, relative to the code repository's root
+    /// Give agents its rules and decisions when they touch these files, relative to the code repository's root
     #[arg(long, value_name = "GLOB")]
     path: Vec<Words>,
-    /// Beginnings of shell commands that bring them, such as "git push"
+    /// Give agents its rules and decisions when a shell command begins with one of these, such as "git push"
     #[arg(long, value_name = "A,B")]
     command: Vec<Words>,
     /// Code repositories that it belongs to: host/owner/name, a folder's name, or . for this one
     #[arg(long, value_name = "A,B")]
     repo: Vec<Words>,
-    /// Phrases in a prompt that hold its keywords back
+    /// Ignore its keywords when a prompt has one of these phrases
     #[arg(long, value_name = "A,B")]
     exclude: Vec<Words>,
 }

@@ -22,10 +22,10 @@ pub enum Entity {
         /// The domain that it belongs to
         #[arg(long)]
         domain: String,
-        /// Any text
+        /// The type, as free text, such as person or service
         #[arg(long, value_name = "TYPE", default_value = "person")]
         entity_type: String,
-        /// The memory of the kind `project` that it is part of, which is created if it is new
+        /// A project that it is part of. A memory of the kind `project` is created if the name is new
         #[arg(long, value_name = "NAME")]
         project: Vec<String>,
         /// What to know about it
@@ -50,16 +50,16 @@ pub enum Entity {
         /// Its name
         #[arg(long)]
         name: Option<String>,
-        /// Any text
+        /// The type, as free text, such as person or service
         #[arg(long, value_name = "TYPE")]
         entity_type: Option<String>,
-        /// Another memory of the kind `project` that it is part of
+        /// Add it to this project, which is a memory of the kind `project`
         #[arg(long, value_name = "NAME")]
         project: Vec<String>,
         /// What to know about it
         #[arg(long, allow_hyphen_values = true)]
         description: Option<String>,
-        /// Any text
+        /// The status, as free text
         #[arg(long)]
         status: Option<String>,
         #[command(flatten)]

@@ -22,13 +22,13 @@ const FILES_SHOWN: usize = 40;
     after_help = "Example:\n  memrepo erase ops.fax-numbers\n  memrepo erase --text - < leaked.txt"
 )]
 pub struct Erase {
-    /// A memory, also a deleted one, the path of any file, or a past session as `sessions:REF`
+    /// What to erase: a memory (even a deleted one), the path of any file, or a past session as `sessions:REF`
     #[arg(value_name = "REF", required_unless_present = "text")]
     references: Vec<String>,
-    /// Replace this text wherever it stands. `-` reads it from stdin, which keeps it out of your shell's history
+    /// Replace this text wherever it appears. `-` reads it from stdin, which keeps it out of your shell's history
     #[arg(long, conflicts_with = "references", allow_hyphen_values = true)]
     text: Option<String>,
-    /// Do it, and force a push if the remote holds it. Without this, only show what would change
+    /// Erase it, and force-push if the remote has it. Without this, only show what would change
     #[arg(long)]
     yes: bool,
 }
@@ -48,7 +48,8 @@ impl Erase {
     }
 }
 
-/// Not through `App::text`, which would keep the secret as a draft after a failure.
+/// Reads the text to erase from stdin. It avoids `App::text`, which would save the secret as a draft after a
+/// failure.
 fn typed_text() -> Result<String> {
     if std::io::stdin().is_terminal() {
         return Ok(output::ask("The text to erase:").unwrap_or_default());

@@ -34,7 +34,7 @@ commands! {
     Model(super::model::Model),
 }
 
-/// Search memories, best match first. `search` is the same
+/// Search memories, best match first. Also called `search`
 #[derive(Args)]
 #[command(after_help = "Example:\n  memrepo recall \"how do we store money?\" --domain billing")]
 pub struct Recall {
@@ -57,13 +57,13 @@ pub struct Recall {
     /// Show each hit whole, and not only the passage that matches
     #[arg(long)]
     full: bool,
-    /// Only what occurred, or else was created, from this date on, or in the last `7d`. With `--by` an agent, its last change counts
+    /// Only memories from this date on, or from the last period such as `7d`. The date is when one occurred, or else when it was created. If --by selects agents, it is the last change
     #[arg(long, value_name = "DATE|AGE")]
     since: Option<String>,
-    /// Find the query as it stands, in any letter case
+    /// Match the query as a literal text, ignoring letter case
     #[arg(long)]
     exact: bool,
-    /// Match by words alone
+    /// Match by words alone, and not by meaning
     #[arg(long)]
     lexical: bool,
     /// Read only this store. `sessions` searches your agents' past sessions
@@ -156,7 +156,7 @@ pub struct Show {
     /// Print its file as it is
     #[arg(long)]
     raw: bool,
-    /// Show it as it was then
+    /// Show it as it was at this date or commit
     #[arg(long, value_name = "DATE|COMMIT")]
     at: Option<String>,
 }
@@ -213,13 +213,13 @@ impl Show {
 pub struct List {
     #[command(flatten)]
     narrow: Narrow,
-    /// Only what occurred, or else was created, from this date on, or in the last `7d`. With `--by` an agent, its last change counts
+    /// Only memories from this date on, or from the last period such as `7d`. The date is when one occurred, or else when it was created. If --by selects agents, it is the last change
     #[arg(long, value_name = "DATE|AGE")]
     since: Option<String>,
-    /// Only what occurred, or else was created, up to and including this date
+    /// Only memories up to and including this date, dated as for --since
     #[arg(long, value_name = "DATE")]
     until: Option<String>,
-    /// Only what this agent wrote, such as claude-code. `agents` is any agent, and `me` none
+    /// Only what this agent wrote, such as claude-code. `agents` means any agent, and `me` what no agent wrote
     #[arg(long, value_name = "WHO")]
     by: Option<String>,
     /// Read only this store

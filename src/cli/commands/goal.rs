@@ -44,7 +44,7 @@ pub enum Goal {
         /// The goal
         #[arg(long)]
         name: Option<String>,
-        /// Any text. Agents see a goal only while this is `active`
+        /// The status, as free text. Agents see a goal only while it is `active`
         #[arg(long)]
         status: Option<String>,
         /// What would count as reaching it

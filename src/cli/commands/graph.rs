@@ -52,17 +52,17 @@ pub enum Graph {
         /// The format
         #[arg(long, value_enum, default_value = "mermaid")]
         format: Format,
-        /// Keep only this many, the best-connected
+        /// Keep only this many memories, choosing the best-connected
         #[arg(long)]
         limit: Option<usize>,
     },
     /// Delete the notes that nobody has changed or recalled for a while
     #[command(after_help = "Example:\n  memrepo graph purge --stale --days 60")]
     Purge {
-        /// Purge stale notes, the only sort so far
+        /// Purge stale notes. There is no other mode yet
         #[arg(long, required = true)]
         stale: bool,
-        /// How long a note has to have gone unused
+        /// How many days a note has to have gone unused
         #[arg(long, default_value_t = 21)]
         days: u32,
         /// Only this domain
@@ -184,7 +184,7 @@ fn walked(view: &View, out: &mut Output, reached: &[Reached]) -> Result<()> {
 struct Purge {
     days: u32,
     stale: Vec<Entry>,
-    /// For each, the last day on which an agent was given it.
+    /// For each note in `stale`, the last day on which an agent was given it.
     given: Vec<Option<NaiveDate>>,
     objects: serde_json::Value,
     clones: Vec<CloneReport>,

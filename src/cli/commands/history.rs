@@ -22,16 +22,16 @@ pub struct Log {
     /// Only this memory, which may have been moved or deleted
     #[arg(value_name = "REF")]
     reference: Option<String>,
-    /// Only what this agent wrote, such as claude-code. `agents` is any agent, and `me` none
+    /// Only what this agent wrote, such as claude-code. `agents` means any agent, and `me` what no agent wrote
     #[arg(long, value_name = "WHO")]
     by: Option<String>,
-    /// Only changes from this date on, or in the last `7d`
+    /// Only changes from this date on, or from the last period such as `7d`
     #[arg(long, value_name = "DATE|AGE")]
     since: Option<String>,
     /// Show each change as a diff
     #[arg(long, short)]
     patch: bool,
-    /// The most commits to show. By default 50, or all of one memory's
+    /// The most commits to show. By default 50, or all of them if a memory is named
     #[arg(long, short = 'n')]
     limit: Option<usize>,
 }

@@ -29,7 +29,7 @@ pub enum Loose {
         #[arg(long)]
         diff: bool,
     },
-    /// Bring in the new and the changed ones, as one commit
+    /// Import the new and changed files, as one commit
     #[command(after_help = "Example:\n  memrepo memory import --dry-run")]
     Import {
         /// Only these files or folders
@@ -45,11 +45,11 @@ pub enum Loose {
     Purge {
         #[command(flatten)]
         dirs: Dirs,
-        /// Only say what would go
+        /// Only show what would be removed
         #[arg(long)]
         dry_run: bool,
     },
-    /// Put the last purge back
+    /// Undo the last purge
     #[command(after_help = "Example:\n  memrepo memory restore")]
     Restore,
 }
@@ -62,14 +62,15 @@ pub struct Dirs {
 }
 
 impl Dirs {
-    /// Adds the folders of earlier imports. A purge goes without, since it deletes files.
+    /// Adds the folders that earlier imports named. `purge` does not call this, since it deletes files.
     fn and_earlier(mut self, app: &mut App) -> Result<Self> {
         self.dir
             .extend(news::named_folders(app.stores()?.first().store()));
         Ok(self)
     }
 
-    /// `more` are looked at too, if no other folder has them.
+    /// Reads the memory files in the agents' folders and in those of `--dir`. The paths in `more` are read
+    /// too, unless one of those folders already covers them.
     fn read(&self, app: &mut App, more: &[PathBuf]) -> Result<Vec<Contents>> {
         let contents = read_folders(app, &self.dir, more)?;
         if contents.iter().all(|found| found.files.is_empty())
@@ -85,7 +86,7 @@ impl Dirs {
     }
 }
 
-/// The folders of all agents.
+/// Reads the memory files in the folders of all agents.
 pub fn of_agents(app: &mut App) -> Result<Vec<Contents>> {
     read_folders(app, &[], &[])
 }

@@ -11,7 +11,7 @@ use crate::store::Store;
 #[derive(Args)]
 #[command(after_help = "Example:\n  memrepo lsp")]
 pub struct Lsp {
-    /// Some editors pass this
+    /// Has no effect. It is accepted because some editors pass it
     #[arg(long, hide = true)]
     stdio: bool,
 }
@@ -20,7 +20,8 @@ impl Lsp {
     pub fn run(self, app: &mut App) -> Result<()> {
         let usual = app.store_root(true)?;
         lsp::serve(Box::new(move |file| {
-            // One editor may have files of several stores open. Shared ones are read along with the user's own.
+            // One editor may have files of several stores open, so the store is chosen for each file. A
+            // shared store is never chosen, since it is read along with the user's own.
             let is_store = |folder: &&std::path::Path| {
                 Store::is_adopted(folder) && Store::at(folder).is_ok_and(|store| store.is_own())
             };

@@ -14,7 +14,7 @@ use crate::error::{AtPath, Result};
 pub struct Completions {
     /// The shell
     shell: clap_complete::Shell,
-    /// The script passes what has been typed, and gets the names that could end it
+    /// Print the completions of this partly typed command line. The completion script uses this
     #[arg(long, hide = true)]
     line: Option<String>,
 }

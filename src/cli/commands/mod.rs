@@ -98,7 +98,7 @@ const MAIN_GROUPS: [(&str, &[&str]); 3] = [
 const HOW_TO_SEE_ALL: &str =
     "`memrepo help --all` lists every command, and `memrepo help COMMAND` explains one.";
 
-/// The whole command line, whose help lists the main commands.
+/// The definition of the command line, with a help text that lists only the main commands.
 pub fn command() -> Command {
     let whole = built(Cli::command());
     let groups = MAIN_GROUPS.iter().map(|(heading, names)| {
@@ -113,7 +113,7 @@ pub fn command() -> Command {
     )
 }
 
-/// The whole command line, whose help lists every command.
+/// The definition of the command line, with a help text that lists every command.
 pub fn command_with_full_help() -> Command {
     let groups = GROUPS.iter().map(|(heading, add_commands)| {
         let group = built(add_commands(Command::new("").disable_help_subcommand(true)));

@@ -27,13 +27,13 @@ pub enum Model {
         #[arg(long)]
         reranker: bool,
     },
-    /// Show the model, and how many memories wait for it
+    /// Show the model, and how much is left to index
     #[command(after_help = "Example:\n  memrepo model status")]
     Status,
-    /// Delete the models. Search goes on by words
+    /// Delete the models. Search then uses words
     #[command(after_help = "Example:\n  memrepo model remove")]
     Remove {
-        /// Only the reranker
+        /// Delete only the reranker
         #[arg(long)]
         reranker: bool,
     },

@@ -20,9 +20,9 @@ use crate::text::count;
 #[derive(Args)]
 #[command(after_help = "Example:\n  memrepo orient billing --topic rounding")]
 pub struct Orient {
-    /// With none, the latest changes of every domain
+    /// The domain. With none, the latest changes of every domain are shown
     domain: Option<String>,
-    /// Show what is relevant to this, in place of the most significant
+    /// Show the memories relevant to this topic, instead of the most significant ones
     #[arg(long, requires = "domain")]
     topic: Option<String>,
     /// Read only this store
@@ -121,7 +121,7 @@ fn section(out: &mut Output, heading: &str, rows: &Capped<Row>, lead: impl Fn(&R
 #[derive(Args)]
 #[command(after_help = "Example:\n  memrepo audit stale --domain billing")]
 pub struct Audit {
-    /// What to look for. `unsaved` is what you typed in past sessions that looks lasting and is in no memory
+    /// What to look for. `unsaved` finds things that you typed in past sessions which seem worth keeping and are in no memory
     #[arg(value_enum, default_value = "stale")]
     mode: Mode,
     #[command(flatten)]

@@ -100,7 +100,7 @@ fn print_facts(out: &mut output::Output, subgraph: &Subgraph) {
     }
 }
 
-/// Suggests a command, if the user has set none and has a program that would do.
+/// Suggests a value for `query.command`, if the user has set none and a suitable program is installed.
 pub fn offer_command() -> Result<()> {
     let folders: Vec<_> =
         std::env::split_paths(&std::env::var_os("PATH").unwrap_or_default()).collect();

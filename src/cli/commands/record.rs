@@ -48,7 +48,7 @@ pub struct Learn {
     /// The note, as a flag
     #[arg(long, allow_hyphen_values = true)]
     text: Option<String>,
-    /// The domain that it belongs to. By default this repository's, and outside one `inbox`
+    /// The domain that it belongs to. By default the current repository's, or `inbox` outside a repository
     #[arg(long, conflicts_with_all = ["update", "remove"])]
     domain: Option<String>,
     /// insight (the default), correction, decision, commitment, shift, finding, issue, option,
@@ -58,7 +58,7 @@ pub struct Learn {
     /// Why it matters
     #[arg(long, allow_hyphen_values = true)]
     why: Option<String>,
-    /// The memory of the kind `project` that it is part of, which is created if it is new
+    /// A project that it is part of. A memory of the kind `project` is created if the name is new
     #[arg(long, value_name = "NAME", conflicts_with = "mode")]
     project: Vec<String>,
     /// A person or thing that it is about, which is created if it is new

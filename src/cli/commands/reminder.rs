@@ -16,7 +16,7 @@ use crate::stores::View;
 
 #[derive(Subcommand)]
 pub enum Reminder {
-    /// Set a reminder. A known name moves that one
+    /// Set a reminder, or reschedule one by name
     #[command(
         after_help = "Example:\n  memrepo reminder add --name \"Renew the TLS certificate\" --in 30d"
     )]
@@ -36,7 +36,7 @@ pub enum Reminder {
         /// A date and time
         #[arg(long, value_name = "TIME", group = "when")]
         at: Option<String>,
-        /// A date, which means its local midnight
+        /// A date. The reminder is due at the start of that day, in local time
         #[arg(long, value_name = "DATE", group = "when")]
         due: Option<String>,
         /// The domain that it belongs to, by default global
@@ -48,16 +48,16 @@ pub enum Reminder {
     /// List reminders, soonest first
     #[command(after_help = "Example:\n  memrepo reminder list")]
     List(Listing),
-    /// Put a reminder off, counting from now
+    /// Postpone a reminder, counted from now
     #[command(after_help = "Example:\n  memrepo reminder snooze 1 3d")]
     Snooze {
         #[command(flatten)]
         which: Which,
-        /// Such as 30s, 3m, 2h or 1d
+        /// How long from now, such as 30s, 3m, 2h or 1d
         #[arg(allow_hyphen_values = true)]
         duration: String,
     },
-    /// Put a reminder away
+    /// Archive a reminder
     #[command(after_help = "Example:\n  memrepo reminder archive 1")]
     Archive(Which),
     /// Bring a reminder back. If its time has passed, it is due now

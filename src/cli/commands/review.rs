@@ -21,10 +21,10 @@ use crate::text::count;
 #[derive(Args)]
 #[command(after_help = "Example:\n  memrepo review\n  memrepo review --keep billing.integer-cents")]
 pub struct Review {
-    /// Keep these, in one commit
+    /// Accept these memories as they are, in one commit
     #[arg(long, value_name = "REF", num_args = 1.., conflicts_with_all = ["keep_all", "domain"])]
     keep: Vec<String>,
-    /// Keep all that agents wrote, in one commit
+    /// Accept all the memories that agents wrote, in one commit
     #[arg(long)]
     keep_all: bool,
     /// Only this domain

@@ -20,7 +20,7 @@ use crate::text::{one_line, shorten};
 const PREVIEW_CHARS: usize = 600;
 const CHOICES: &str =
     "[k]eep, [e]dit, [m]erge, [r]eplaced by, re[p]laces, [f]orget, [s]kip, [v]iew all, [q]uit?";
-/// How many memories are offered as the other one of a merge or a replacement.
+/// The most memories to offer when the person picks the other side of a merge or a replacement.
 const MAX_OFFERED: usize = 6;
 
 /// Prints what a person needs to judge a memory. Returns its likely duplicates.
@@ -66,7 +66,8 @@ pub(super) fn show(
             out.styled(&[(ALERT, &format!("  It {} ", link.rel)), (SLUG, &link.to)]);
         }
     }
-    // The line with the name says who wrote it, and the next lines say what became of its code.
+    // These reasons are left out, since the line with the name says who wrote the memory, and the next lines
+    // say what became of its code.
     for reason in reasons.iter().filter(|reason| {
         !matches!(
             reason,
@@ -88,23 +89,24 @@ pub(super) fn show(
     Ok(duplicates)
 }
 
-/// A memory that the person has before them.
+/// The memory that is being reviewed.
 struct Shown {
     entry: Entry,
     reasons: Vec<Reason>,
     duplicates: Vec<Row>,
 }
 
-/// What comes after an answer.
+/// What the review does after an answer.
 enum Next {
     Another,
-    /// The memory at this path, which the answer has changed.
+    /// Show the memory at this path, which the answer has changed.
     Look(String),
     AskAgain,
     Quit,
 }
 
-/// Each answer is a commit of its own, so stopping at any point loses nothing.
+/// Asks about each waiting memory in turn. Each answer is a commit of its own, so stopping at any point loses
+/// nothing.
 pub(super) fn step_through(
     app: &mut App,
     waiting: Vec<Waiting>,
@@ -223,7 +225,7 @@ fn act(app: &mut App, shown: &Shown, secrets: Secrets) -> Result<Next> {
     Ok(Next::Another)
 }
 
-/// Has the person choose another memory from a list, and gives its path. None if they go back.
+/// Lets the person choose another memory from a list, and returns its path. None if they go back.
 fn pick(app: &mut App, shown: &Shown, question: &str) -> Result<Option<String>> {
     let mut words = None;
     loop {
@@ -257,7 +259,8 @@ fn pick(app: &mut App, shown: &Shown, question: &str) -> Result<Option<String>> 
     }
 }
 
-/// What the words find. With none, the memories that this one contradicts or is like.
+/// The memories for `pick` to offer: the hits for `words`, or without words, those that the shown memory
+/// contradicts or resembles.
 fn others(view: &View, shown: &Shown, words: Option<&str>) -> Result<Vec<Row>> {
     let rivals = shown.reasons.iter().filter_map(|reason| match reason {
         Reason::Contradiction(name) => view.resolve(name).ok(),

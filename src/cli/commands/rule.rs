@@ -18,7 +18,7 @@ const KINDS: &[Kind] = &[Kind::Rule];
 
 #[derive(Subcommand)]
 pub enum Rule {
-    /// Add a rule, and say when it will come before an agent
+    /// Add a rule, and show when agents will be given it
     #[command(
         after_help = "Example:\n  memrepo rule add \"Never round before summing\" --domain billing --keywords invoice,vat"
     )]
@@ -73,7 +73,7 @@ pub enum Rule {
             conflicts_with = "index"
         )]
         reference: Option<String>,
-        /// The domain that --index counts in
+        /// The domain of the rule that --index names
         #[arg(long)]
         domain: Option<String>,
         /// The rule's number in `rule list`
@@ -84,16 +84,16 @@ pub enum Rule {
 
 #[derive(clap::Args)]
 pub struct Details {
-    /// Why
+    /// Why the rule exists
     #[arg(long, visible_alias = "why", allow_hyphen_values = true)]
     rationale: Option<String>,
-    /// It applies only on a prompt that holds one of these
+    /// Apply the rule only when a prompt has one of these words
     #[arg(long, value_name = "A,B")]
     keywords: Vec<Words>,
-    /// It applies only when a tool touches a file that matches one of these
+    /// Apply the rule only when a tool touches a file that matches one of these globs
     #[arg(long, value_name = "GLOB")]
     path: Vec<Words>,
-    /// It applies only before a shell command that begins with one of these
+    /// Apply the rule only before a shell command that begins with one of these
     #[arg(long, value_name = "A,B")]
     command: Vec<Words>,
 }

@@ -23,16 +23,16 @@ const COMMITS_SHOWN: usize = 3;
     after_help = "Example:\n  memrepo sessions --since 7d\n  memrepo sessions --file src/cart.py"
 )]
 pub struct Sessions {
-    /// Only from this date on, or in the last `7d`
+    /// Only sessions from this date on, or from the last period such as `7d`
     #[arg(long, value_name = "DATE|AGE")]
     since: Option<String>,
     /// Only up to and including this date
     #[arg(long, value_name = "DATE|AGE")]
     until: Option<String>,
-    /// Only those that changed this file, or one in this folder
+    /// Only sessions that changed this file, or a file in this folder
     #[arg(long, value_name = "PATH")]
     file: Option<String>,
-    /// Those of every repository
+    /// List the sessions of every repository
     #[arg(long)]
     all: bool,
 }
@@ -140,7 +140,8 @@ pub fn print_hits(out: &mut Output, hits: &[Found], is_full: bool) -> Result<()>
                 return Ok(());
             }
             out.styled(&[(PLAIN, "  "), (STRONG, &summary.title)]);
-            // The title is the start of the prompt, where the snippet may begin too.
+            // The title is the start of the prompt. A snippet that begins with it is shortened, so as not to
+            // repeat it.
             let rest = snippet
                 .strip_prefix(&summary.title)
                 .unwrap_or(snippet)

@@ -33,10 +33,10 @@ use crate::text::{count, some_of};
 #[derive(Args)]
 #[command(after_help = "Example:\n  memrepo setup claude-code")]
 pub struct Setup {
-    /// By default, each of these that is on this machine
+    /// The agent to set up. By default, every one that is found on this machine
     #[arg(value_parser = host_parser())]
     agent: Option<&'static dyn Host>,
-    /// Accept every offer: allow memrepo's tools, take in the agent's memory files, switch its built-in memory off, and keep past sessions
+    /// Accept every offer: allow memrepo's tools, import the agent's memory files, switch its built-in memory off, and keep past sessions
     #[arg(long, conflicts_with = "remove")]
     yes: bool,
     /// Only say what would change
@@ -83,7 +83,7 @@ impl Setup {
             Ok::<_, Error>(plan)
         };
         let plan = plan_with(&[])?;
-        // The hooks keep what they know of a session in the store's git folder.
+        // The store has to exist, since the hooks keep what they know of a session in its git folder.
         if !self.dry_run && !self.remove && !app.stores()?.first().exists() {
             Stores::init(&store, false, App::settings(&store)?)?;
         }
@@ -96,7 +96,7 @@ impl Setup {
             .then(|| self.offer_sessions(app, &hosts))
             .transpose()?
             .flatten();
-        // A host may have written its files while the user was being asked.
+        // The plan is made again, since a host may have written its files while the user was being asked.
         let plan = plan_with(&offers)?;
         if !self.dry_run {
             plan.apply()?;
@@ -161,7 +161,8 @@ impl Setup {
             .collect()
     }
 
-    /// Asks in a terminal. Elsewhere only `--yes` accepts.
+    /// Puts an offer to the user, and returns it with their answer. Outside a terminal, only `--yes` accepts
+    /// it.
     fn ask(
         &self,
         app: &App,
@@ -214,7 +215,7 @@ impl Setup {
         Ok(Some(offered))
     }
 
-    /// One offer covers the sessions of all agents.
+    /// Offers to keep past sessions. A single offer covers the sessions of all agents.
     fn offer_sessions(&self, app: &App, hosts: &[&'static dyn Host]) -> Result<Option<Offered>> {
         let (config, homes) = (user_config::sessions()?, user_config::homes()?);
         let host = hosts.iter().find(|host| host.transcripts(&homes).is_some());
@@ -238,7 +239,8 @@ impl Setup {
         Ok(offered)
     }
 
-    /// The files stay where they are. The built-in memory stays on unless all of them have come in.
+    /// Offers to import a host's memory files and switch off its built-in memory. The files stay where they
+    /// are. The built-in memory stays on unless all of them were imported.
     fn offer_memory(
         &self,
         app: &mut App,
@@ -313,7 +315,7 @@ impl Setup {
 struct Offered {
     host: &'static str,
     offer: Offer,
-    /// In words that follow "would".
+    /// What accepting the offer does, worded to follow "would".
     what: String,
     is_accepted: bool,
     outcome: Option<String>,
@@ -345,7 +347,8 @@ fn mention_unbound(folders: &[Contents]) {
     }
 }
 
-/// The path by which hosts start memrepo. A program that runs from a cache is copied out of it, if `may_copy`.
+/// The path by which hosts start memrepo. If the program runs from a cache, this is the path of a copy
+/// outside it, which is made only if `may_copy` is set.
 fn lasting_program(may_copy: bool) -> Result<PathBuf> {
     let Some(program) = own_path() else {
         bail!("the path of this program cannot be found")
@@ -393,7 +396,7 @@ fn files_json(plan: &Plan, host: &dyn Host) -> Json {
     json!({ "agent": host.name(), "files": files.collect::<Vec<_>>() })
 }
 
-/// The closing lines: what a session that starts in this folder gets.
+/// The closing lines of `setup`, which say what a session that starts in this folder is given.
 fn what_agents_know(app: &mut App, store: &Path) -> Result<Vec<String>> {
     let repo = CodeRepo::at(&std::env::current_dir()?);
     let (all, given) = app.stores()?.read(|view| {

@@ -16,7 +16,7 @@ const NEVER_GIVEN_SHOWN: usize = 3;
 #[derive(Args)]
 #[command(after_help = "Example:\n  memrepo stats --since 7d")]
 pub struct Stats {
-    /// Only from this day on, or in the last `7d`. Counts are kept for 90 days
+    /// Only from this day on, or from the last period such as `7d`. Counts are kept for 90 days
     #[arg(long, value_name = "DATE|AGE")]
     since: Option<String>,
 }

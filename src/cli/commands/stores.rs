@@ -21,7 +21,7 @@ pub enum Stores {
     /// Clone or register a shared store, which is then read along with your own
     #[command(after_help = "Example:\n  memrepo store add team git@example.com:team/memory.git")]
     Add {
-        /// What you call it
+        /// A name of your choice for the store
         name: String,
         /// Any address that git takes, or the folder of a store
         #[arg(value_name = "URL|DIR")]
@@ -36,7 +36,7 @@ pub enum Stores {
     /// Stop reading a store. Its files stay
     #[command(after_help = "Example:\n  memrepo store remove team")]
     Remove {
-        /// What you call it
+        /// The name that you gave the store
         name: String,
     },
 }
@@ -121,7 +121,7 @@ pub struct Share {
     /// Slugs, aliases, paths or titles, or - for a list on stdin
     #[arg(value_name = "REF", required = true)]
     references: Vec<String>,
-    /// A shared store, `project`, or `own` to take them back
+    /// Where to move them: a shared store's name, `project`, or `own` to take them back
     #[arg(long, value_name = "STORE")]
     to: String,
     /// Only show what would be published
@@ -195,11 +195,11 @@ impl Share {
     }
 }
 
-/// Show the rules in this repository's .memory/, and let it be read
+/// Show this repository's .memory/ rules, and trust that store
 #[derive(Args)]
 #[command(after_help = "Example:\n  memrepo trust")]
 pub struct Trust {
-    /// Stop reading it
+    /// Withdraw the trust, so that .memory/ is no longer read
     #[arg(long)]
     revoke: bool,
 }

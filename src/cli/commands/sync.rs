@@ -44,10 +44,10 @@ const ARRIVALS_SHOWN: usize = 20;
 pub struct Clone {
     /// Any address that git takes
     url: String,
-    /// Where. By default, the default store
+    /// The folder to clone into. By default, that of the default store
     #[arg(value_parser = crate::cli::user_config::path_parser())]
     dir: Option<PathBuf>,
-    /// Take over a repository that is not a store, in which every edit will then be committed
+    /// Turn a repository that is not a store into one. From then on, memrepo commits every edit in it
     #[arg(long)]
     adopt: bool,
 }
@@ -73,13 +73,13 @@ pub struct Sync {
     /// The remote to use from now on
     #[arg(long, value_name = "URL")]
     remote: Option<String>,
-    /// Take in commits, made with plain git, that delete many memories
+    /// Accept incoming commits that were made with plain git and delete many memories
     #[arg(long)]
     allow_mass_delete: bool,
-    /// If the remote's history was rewritten: drop here what it dropped, and carry unsent work over
+    /// If the remote's history was rewritten: drop the same commits here, and redo your unsent ones on top
     #[arg(long)]
     follow_remote: bool,
-    /// If the remote's history was rewritten: put back what it dropped
+    /// If the remote's history was rewritten: put the commits that it dropped back on it
     #[arg(long, conflicts_with = "follow_remote")]
     restore_remote: bool,
     /// Only show what would arrive and what would be sent
@@ -128,7 +128,8 @@ impl Sync {
     }
 }
 
-/// The user's own store stands at the top of the JSON, where it is when there are no others.
+/// Prints the result of syncing each store. In JSON, the result for the user's own store is also at the top
+/// level, so that it is in the same place however many stores there are.
 fn print_all(out: &mut Output, all: &[(String, Result<Synced>)]) -> Result<()> {
     let objects = all.iter().map(|(name, done)| {
         let error = done.as_ref().err().map(ToString::to_string);
@@ -231,7 +232,7 @@ fn print(out: &mut Output, synced: &Synced) {
 #[derive(Args)]
 #[command(after_help = "Example:\n  memrepo resolve billing.vat-rates --keep other")]
 pub struct Resolve {
-    /// A memory, or the path of a kept copy. With none, all conflicts are shown
+    /// A memory, or the path of a copy that a merge kept. With none, all conflicts are shown
     #[arg(value_name = "REF")]
     reference: Option<String>,
     /// The side to keep

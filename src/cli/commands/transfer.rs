@@ -33,7 +33,7 @@ commands! {
     after_help = "Example:\n  memrepo import markdown ~/vault --dry-run\n  memrepo import rules"
 )]
 pub struct Import {
-    /// What the source is
+    /// The format of the source
     format: Format,
     /// A folder or a file. For jsonl, - is stdin. For rules, the default is the repository that you are in
     #[arg(
@@ -93,7 +93,7 @@ impl Import {
     }
 
     fn lines(&self, app: &mut App, source: &Path) -> Result<()> {
-        // A write may be run twice, and a pipe can be read only once.
+        // A pipe is copied to a temporary file, since it can be read only once and a write may be run twice.
         let mut spool = (!source.is_file())
             .then(tempfile::NamedTempFile::new)
             .transpose()?;
@@ -134,10 +134,10 @@ pub struct Export {
     /// Only this domain
     #[arg(long)]
     domain: Option<String>,
-    /// Instead, keep this repository's rules in a marked block of that file, for agents that have no hooks
+    /// Instead, write this repository's rules into a marked block of this file, for agents that have no hooks
     #[arg(long, value_name = "FILE", conflicts_with = "domain", value_parser = user_config::path_parser())]
     rules: Option<PathBuf>,
-    /// Change nothing, and exit 1 if that block is out of date
+    /// With --rules, change nothing, and exit 1 if the block is out of date
     #[arg(long, requires = "rules")]
     check: bool,
 }

@@ -40,10 +40,10 @@ commands! {
 #[derive(Args)]
 #[command(after_help = "Example:\n  memrepo init ~/notes")]
 pub struct Init {
-    /// Where. By default, the default store
+    /// The folder for the store. By default, that of the default store
     #[arg(value_parser = crate::cli::user_config::path_parser())]
     dir: Option<PathBuf>,
-    /// Take over an existing git repository, in which every edit will then be committed
+    /// Turn an existing git repository into a store. From then on, memrepo commits every edit in it
     #[arg(long)]
     adopt: bool,
     /// Make `.memory/` in the code repository that you are in, and trust it
