@@ -4,7 +4,8 @@ use std::path::Path;
 
 use crate::world::{LATER, World};
 
-/// A machine with a store of its own, whose file helpers act on a plain clone of someone else's.
+/// A machine that has a store of its own and a plain clone of someone else's. The file helpers act on the
+/// clone.
 fn with_a_strangers_clone() -> World {
     let (stranger, mut w) = (World::new(), World::new());
     stranger.learn("ops", "Narwhal");
@@ -99,14 +100,15 @@ fn a_moved_store_keeps_its_clone_id() {
 fn a_store_that_the_last_release_used_works_with_no_new_step() {
     let w = with_a_strangers_clone();
     let id = id_of(&w, "theirs", "Otter");
-    // That release recorded the id and nothing about the store's place.
+    // The last release recorded the clone's id, but nothing about where the store was.
     let _ = std::fs::remove_file(w.path(".git/memrepo/clone-id-fingerprint"));
     w.cmd("undo").cwd(w.path("ops")).ok().omits("--adopt");
     assert_eq!(listed_from(&w, &w.store), ["ops.narwhal"]);
     assert_eq!(id_of(&w, "theirs", "Heron"), id);
 }
 
-/// Writes in the store at the time `now` and in a copy of it, merges the two and undoes.
+/// Checks that `undo` takes back this store's change, made at the time `now`, and not one merged in from a
+/// copy of the store.
 fn assert_undo_takes_back_mine(now: &str) {
     let w = World::new();
     w.learn("ops", "Walrus");
@@ -131,6 +133,7 @@ fn undo_never_takes_back_what_a_copy_of_the_store_did() {
 
 #[test]
 fn undo_after_a_merge_takes_the_last_change_whatever_the_clock_said() {
-    // Two changes in one second go wrong too, but only if their ids happen to sort that way.
+    // The clock is set back. Two changes within one second could be confused too, but only if their ids
+    // happen to sort that way.
     assert_undo_takes_back_mine("2026-03-12T16:44:59Z");
 }

@@ -7,7 +7,8 @@ use crate::world::{World, column, sorted, text};
 
 const ARCHIVED: &str = "archived: 2026-03-01";
 
-/// Checks which rule flags each memory, `""` being none. Only the stale are listed, each once.
+/// Checks which rule of `audit stale` flags each memory, where `""` means none. Only the flagged memories may
+/// be listed, each once.
 #[track_caller]
 fn assert_stale(cases: &[(&str, &str, &str)]) -> World {
     let w = store(&Vec::from_iter(

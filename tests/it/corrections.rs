@@ -31,7 +31,7 @@ fn a_mention_is_recorded_without_making_the_note_newer() {
     assert_eq!(note["updated"], NOW);
 }
 
-/// Texts of corrections, each with the record of `records` that it alone names.
+/// Texts of corrections, each with the memory of `records` that it names. None if it names none, or several.
 pub const CORRECTIONS: [(&str, Option<&str>); 10] = [
     ("It is daily, unlike ops.backup.", Some("ops.backup")),
     ("\"Backups run weekly\" is wrong", Some("ops.backup")),

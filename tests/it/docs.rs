@@ -8,7 +8,7 @@ use crate::world::World;
 const ROOT: &str = env!("CARGO_MANIFEST_DIR");
 
 pub struct Help {
-    /// Such as `memrepo decision log`.
+    /// The command's full name, such as `memrepo decision log`.
     pub command: String,
     pub text: String,
     pub leaf: bool,

@@ -6,7 +6,7 @@ use crate::corrections::{CORRECTIONS, records};
 use crate::world::memories::{NONE, committed, edges, path_of, seed, store};
 use crate::world::{World, column, sorted, text};
 
-/// The report on an unhealthy store.
+/// Runs `doctor`, which must find problems and change nothing, and returns what it reports.
 #[track_caller]
 fn problems(w: &World) -> Value {
     let report = w.refused("doctor --json").json();

@@ -17,7 +17,7 @@ fn two_domains() -> World {
 #[track_caller]
 fn names(w: &World) -> Vec<String> {
     let mut names = column(&w.json("domain list"), "name");
-    // Always on, so it may be listed while empty.
+    // The domain `global` is always on, so it may be listed while it is empty.
     names.retain(|name| name != "global");
     names
 }

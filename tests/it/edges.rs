@@ -247,7 +247,7 @@ fn deleting_a_memory_names_the_edges_left_dangling() {
     }
 }
 
-/// a → b ← c → d → e, a cycle through f, and a short cut through an archived memory.
+/// A store with the edges a → b ← c → d → e, a cycle through f, and a short cut through an archived memory.
 fn chain() -> World {
     store(&[
         ("ops.a", "led_to: ops.b"),

@@ -4,7 +4,7 @@ use serde_json::json;
 
 use crate::world::{LATER, NOW, World, column, sorted, text};
 
-// POSIX rules, so that the tests need no time zone database.
+// The time zones are given as POSIX rules, so that the tests need no time zone database.
 const LOS_ANGELES: &str = "PST8PDT,M3.2.0,M11.1.0";
 const TOKYO: &str = "JST-9";
 
@@ -83,7 +83,7 @@ fn no_command_puts_a_second_block_above_a_broken_one() {
     w.write("db/x.md", broken);
     w.ok("index --rebuild");
     w.learn("db", "Another note");
-    // Linking would write the target's slug down.
+    // Linking is refused, since it would have to write a slug into the broken file.
     w.fails("learn Newer --domain db --supersedes db/x.md");
     assert_eq!(w.read("db/x.md"), broken);
     w.ok("status").mentions("db/x.md");

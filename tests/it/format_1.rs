@@ -18,7 +18,7 @@ pub fn files() -> BTreeMap<String, Vec<u8>> {
     folder.files()
 }
 
-/// The files as a clone has them, before memrepo has ever run there.
+/// A store with the fixture's files as a clone has them, before memrepo has ever run there.
 pub fn store() -> World {
     let mut w = World::empty();
     for (path, bytes) in files() {
@@ -37,7 +37,7 @@ fn quoted(text: &str) -> impl Iterator<Item = &str> {
     text.split('`').skip(1).step_by(2)
 }
 
-/// The text of the format's page from `start` to the next `end`.
+/// The text of `docs/format.md` from `start` to the next `end`.
 fn passage(start: &str, end: &str) -> &'static str {
     let (_, rest) = FORMAT.split_once(start).expect(start);
     rest.split_once(end).expect(end).0

@@ -2,8 +2,8 @@
 
 use crate::world::World;
 
-/// Each version, alone and with each extension that git writes: the cached trees, the undone
-/// conflicts, the untracked files, the file system monitor and the offset tables.
+/// Tries each version of git's index, alone and with each extension that git writes: the cached trees, the
+/// undone conflicts, the untracked files, the file system monitor and the offset tables.
 #[test]
 fn git_reads_a_spliced_index_of_every_version_and_extension() {
     for version in 2..=4 {

@@ -9,7 +9,8 @@ pub fn store() -> World {
     w
 }
 
-/// A write exits 1, explains itself, changes nothing and keeps the piped text. Reads go on.
+/// Checks that a write exits 1, explains itself, changes nothing and keeps the piped text, and that reads
+/// still work.
 #[track_caller]
 pub fn assert_write_refused(w: &World, cause: &str) {
     let out = w.unchanged(|| w.cmd("learn - --domain ops").stdin("Typed once").exits(1));
@@ -134,7 +135,7 @@ fn commits_carry_the_git_identity_once_there_is_one() {
     );
 }
 
-/// Stands in for gpg.
+/// A shell script that stands in for gpg.
 pub const SIGNER: &str = r"cat > /dev/null
 printf '\n[GNUPG:] SIG_CREATED D 1 8 00 0 0\n' >&2
 printf '%s\n' '-----BEGIN PGP SIGNATURE-----' '' mock '-----END PGP SIGNATURE-----'";

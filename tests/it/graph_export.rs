@@ -16,7 +16,7 @@ pub const AWKWARD: [&str; 6] = [
     "`code` %% #35; | end",
 ];
 
-/// `t.hub`, and for each awkward title a memory that links to it.
+/// A store with `t.hub`, and for each awkward title a memory that links to it.
 pub fn awkward() -> World {
     let w = store(&[("t.hub", "")]);
     for (n, title) in AWKWARD.iter().enumerate() {
@@ -26,7 +26,7 @@ pub fn awkward() -> World {
     w
 }
 
-/// `t.hub` with five neighbours, among `loose` newer memories that have no edge.
+/// A store with `t.hub`, its five neighbours, and `loose` newer memories that have no edge.
 pub fn star(loose: usize) -> World {
     let w = store(&[("t.hub", "created: 2025-01-01")]);
     for n in 0..5 {

@@ -12,11 +12,13 @@ use crate::world::{World, column, sorted, symlink, text};
 
 const ASK: &str = "graph query 'Why is checkout slow?'";
 const NO_MODEL: &str = "No model wrote this";
-/// Only the first shares a word with the question, and the answer is in the last.
+/// The slugs of three linked memories. Only the first shares a word with the question, and the last has the
+/// answer.
 pub const CHAIN: [&str; 3] = ["shop.latency", "db.pool", "ops.cut"];
 pub const REASONS: [&str; 2] = ["Traces end at the pool", "The smaller plan caps it"];
 
-/// `CHAIN`, each linked to the next, and `shop.logo`, which is linked to nothing.
+/// A store with the memories of `CHAIN`, each linked to the next, and `shop.logo`, which is linked to
+/// nothing.
 pub fn chain() -> World {
     let w = store(&[
         ("shop.latency", "kind: issue\ntitle: Checkout is slow"),
@@ -67,7 +69,7 @@ pub fn assert_closed(graph: &Value, slugs: &[String]) {
     }
 }
 
-/// Makes a script the user's command. It runs after its stdin was saved.
+/// Sets a script as the user's `query.command`. The script saves its stdin, and then runs `body`.
 fn answer_with(w: &World, body: &str) -> PathBuf {
     let script = w.script("answerer", &format!("cat > \"$HOME/asked\"\n{body}"));
     configure(w, "query", "command", script.to_str().unwrap());
@@ -298,7 +300,7 @@ fn a_command_in_the_synced_config_is_never_run() {
 fn setup_offers_the_setting_when_a_known_program_is_on_the_path() {
     for program in ["claude", "ollama", "llm"] {
         let mut w = World::new();
-        // Git alone, since this machine may have one of the programs.
+        // Only git is put on the PATH, since this machine may have a program that `setup` would suggest.
         let git = w.program("sh", "-c 'command -v git'").ok().stdout;
         let bin = w.home.join("bin");
         fs::create_dir(&bin).unwrap();

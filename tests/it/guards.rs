@@ -137,7 +137,7 @@ fn conflict_markers_are_held_and_the_rest_is_committed() {
 #[test]
 fn markers_left_by_a_stash_pop_are_never_committed() {
     let w = World::new();
-    // Git's own text merge, so that the markers appear whatever driver the store sets up.
+    // Git's own text merge is used, so that the markers appear whatever driver the store sets up.
     w.write(".git/info/attributes", "* merge=text\n");
     w.write("ops/x.md", "Base\n");
     w.git_commit();

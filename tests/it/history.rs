@@ -66,7 +66,7 @@ fn patch_shows_the_lines_that_changed() {
 fn log_follows_a_memory_across_moves_and_past_its_deletion() {
     let w = store(&[("ops.a", "")]);
     let moved = w.json("revise ops.a --domain web --reason Misfiled");
-    // Too unlike its former self for git to call this a rename.
+    // The file changes so much that git does not count this as a rename.
     w.rename(text(&moved["path"]), "db/new.md");
     w.append("db/new.md", &"Many more words\n".repeat(50));
     w.git_commit();
@@ -235,7 +235,8 @@ fn undoing_an_earlier_commit_keeps_later_fields_items_and_lines() {
 
 #[test]
 fn undo_never_loses_a_later_edit_that_it_collides_with() {
-    // The edit leaves nothing of the first to undo. The second is undone, and the edit wins.
+    // In the first case, the later edit leaves nothing to undo. In the second, the undo works, and the later
+    // edit wins.
     for (mistake, code) in [
         ("learn B --domain ops", 1),
         ("learn B --domain ops;revise ops.b --why Mistake", 0),

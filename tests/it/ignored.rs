@@ -1,4 +1,4 @@
-//! Which files belong to the store: git's answer is memrepo's.
+//! Which files belong to the store. memrepo has to ignore exactly the files that git ignores.
 
 use std::fs;
 

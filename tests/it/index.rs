@@ -157,7 +157,7 @@ fn a_reader_does_not_wait_for_the_lock_but_a_writer_does() {
 
     assert_eq!(w.slugs("recall narwhal"), ["ops.x"]);
     assert_eq!(w.json("status")["memories"], 3);
-    // Had the readers sat out the lock's time-out, the earlier writer would have given up.
+    // If the readers had waited for the lock to time out, the earlier writer would have given up by now.
     assert!(writer.child.try_wait().unwrap().is_none());
     assert_eq!(w.commits(), before);
 
@@ -218,7 +218,7 @@ fn a_read_only_store_is_read_with_a_stale_index_or_none() {
             "learn Next --domain ops",
         ]
         .map(run);
-        // Before any assertion, so that the scratch folder can always be removed.
+        // Write access comes back before any assertion, so that the scratch folder can always be removed.
         w.program("chmod", "-R u+w memrepo").ok();
         assert_eq!(
             crate::world::column(&recall.exited(0).json(), "slug"),

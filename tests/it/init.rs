@@ -64,7 +64,7 @@ fn any_other_missing_store_is_an_error_that_points_to_init() {
 #[test]
 fn the_store_comes_from_flag_then_variable_then_folder_then_config() {
     let w = World::empty();
-    // The first one lands in the user's config, and later ones must not replace it.
+    // The first store is recorded in the user's config, and later ones must not replace it.
     let [config, folder, variable, flag] = ["config", "folder", "variable", "flag"].map(|name| {
         w.cmd("init").arg(name).ok();
         w.home.join(name)

@@ -109,7 +109,7 @@ fn large_loose_objects_are_packed_before_git_would_count_enough_of_them() {
             .lines()
             .all(|line| line != "packs: 0")
     };
-    // One commit in 16 looks at the objects.
+    // Only one commit in 16 checks the size of the loose objects, namely one whose hash begins with 0.
     for number in (0..300).take_while(|_| !w.git("log --format=%H -1 --grep=note").starts_with('0'))
     {
         w.learn("ops", &format!("note {number}"));

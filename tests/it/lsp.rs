@@ -10,7 +10,7 @@ use serde_json::{Value, json};
 use crate::world::memories::seed;
 use crate::world::{World, column, fake_token, text};
 
-/// In a test's text, this stands where the cursor is.
+/// The character that marks the cursor's position in a test's text.
 const CURSOR: char = '‸';
 
 pub struct Editor {
@@ -84,7 +84,7 @@ impl Editor {
         }
     }
 
-    /// Returns the diagnostics.
+    /// Opens a file with this text, puts the cursor at `CURSOR`, and returns the diagnostics.
     pub fn open(&mut self, file: &Path, text: &str) -> Value {
         let before = text.split(CURSOR).next().unwrap();
         let column = before.rsplit('\n').next().unwrap().encode_utf16().count();
@@ -131,7 +131,7 @@ fn store() -> (World, Editor) {
     (w, editor)
 }
 
-/// Line, column, line, column.
+/// The line and column of a range's start, and then those of its end.
 fn ends(range: &Value) -> [u64; 4] {
     [
         ("start", "line"),

@@ -34,7 +34,8 @@ fn store() -> World {
     w
 }
 
-/// By way of another name, since Wine skips a rename that changes only letter case.
+/// Renames a file and commits. It goes by way of another name, since Wine skips a rename that changes only
+/// letter case.
 fn rename_and_commit(w: &World, from: &str, to: &str) {
     w.rename(from, "between");
     w.rename("between", to);
@@ -112,7 +113,7 @@ fn a_write_waits_for_a_program_that_has_its_file_open() {
     for path in ["ops/walrus.md", ".git/refs/heads/main"] {
         let w = store();
         let mut options = fs::File::options();
-        // As git and libgit2 open files: others may read and write, but not rename or delete.
+        // The file is opened as git and libgit2 do it: others may read and write, but not rename or delete.
         #[cfg(windows)]
         std::os::windows::fs::OpenOptionsExt::share_mode(&mut options, 1 | 2);
         let file = options.read(true).open(w.path(path)).unwrap();

@@ -13,7 +13,7 @@ fn stale(w: &World, flags: &str) -> Vec<String> {
     sorted(column(&preview["stale"], "slug"))
 }
 
-/// The committed lines of every clone's file.
+/// The committed lines of every clone's file of last-read stamps.
 fn flushed(w: &World) -> Vec<String> {
     let found = w.git_cmd("grep -h . HEAD -- .memrepo/reads").run();
     found.stdout.lines().map(String::from).collect()

@@ -1,6 +1,6 @@
 //! Random operations, hand edits and undos, checked after each step against a plain model.
 //!
-//! `MODEL_SEEDS=100 cargo test --test it model` runs more seeds.
+//! `MODEL_SEEDS=100 cargo test --test it random_operations` runs more seeds.
 
 use std::collections::{BTreeMap, BTreeSet};
 use std::fs;
@@ -184,7 +184,8 @@ impl Model {
         Some(format!("{action} {slug} by hand"))
     }
 
-    /// An undo that collides with a hand edit has more than one right outcome, so it is not drawn.
+    /// Undoes the last change. An undo that collides with a hand edit is not tried, since it has more than
+    /// one right outcome.
     fn undo(&mut self) -> Option<String> {
         let Some(change) = self.undoable.last() else {
             self.w.refused("undo");
@@ -225,8 +226,8 @@ impl Model {
         }
     }
 
-    /// A fresh clone holds the last commit and builds its index from nothing, while the store's
-    /// own index is only ever refreshed, so that any drift adds up.
+    /// Compares the store and a fresh clone of it with the model. The clone holds the last commit and builds
+    /// its index from nothing, while the store's own index is only ever refreshed, so that any drift adds up.
     fn check(&mut self) {
         let sample = self.pick_note(false).map(|(slug, _)| slug);
         let w = &self.w;
@@ -254,7 +255,7 @@ impl Model {
     }
 }
 
-/// Live and archived, by slug.
+/// A store's live and archived memories, by slug.
 fn memories(w: &World, store: &str) -> BTreeMap<String, Value> {
     let lists = ["", "--archived"].map(|flag| w.json(&format!("--store {store} list {flag}")));
     let all = lists.iter().flat_map(|list| list.as_array().unwrap());

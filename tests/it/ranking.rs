@@ -20,7 +20,7 @@ pub fn seed_filler(w: &World, count: usize) {
     }
 }
 
-/// These memories among enough others for a rare word to count as rare.
+/// A store with these memories, and enough others for a rare word to count as rare.
 fn among_others(memories: &[(&str, &str)]) -> World {
     let w = World::new();
     seed_filler(&w, 60);

@@ -4,7 +4,7 @@ use std::collections::{BTreeMap, BTreeSet};
 use std::fs;
 use std::path::Path;
 
-/// A room may import only those in later rows.
+/// The top-level modules, in layers. A module may import only those in later rows.
 const ROOMS: [&[&str]; 11] = [
     &["cli", "api"],
     &["agents", "lsp", "web"],
@@ -112,7 +112,8 @@ fn imports_point_down() {
 
 #[test]
 fn no_folder_holds_a_circle() {
-    // An import counts between the two entries of the folder where its ends part.
+    // An import counts as an edge between two entries of one folder: the deepest folder that holds both of
+    // its ends.
     let between_siblings = |(from, to): (Module, Module)| {
         let shared = from.iter().zip(&to).take_while(|(a, b)| a == b).count();
         [from, to].map(|end| match end.len() > shared {
@@ -121,7 +122,7 @@ fn no_folder_holds_a_circle() {
         })
     };
     let mut edges: BTreeSet<_> = imports().into_iter().map(between_siblings).collect();
-    // An edge is on no circle if nothing leads to its start or on from its end.
+    // An edge is on no cycle if no edge leads to its start, or none leads on from its end.
     while let Some(loose) = edges.iter().find(|[from, to]| {
         edges.iter().all(|[_, end]| end != from) || edges.iter().all(|[start, _]| start != to)
     }) {

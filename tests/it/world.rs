@@ -24,7 +24,7 @@ pub const LATER: &str = "2026-04-20T09:30:00Z";
 
 pub struct World {
     pub home: PathBuf,
-    /// What `git` and the file helpers act on. It starts as the default store.
+    /// The folder that `git` and the file helpers act on. At first it is the default store.
     pub store: PathBuf,
     env: BTreeMap<String, OsString>,
     _scratch: TempDir,
@@ -50,7 +50,8 @@ impl World {
             for key in ["SystemRoot", "ComSpec", "PATHEXT", "TEMP", "TMP"] {
                 world.set(key, std::env::var_os(key).unwrap_or_default());
             }
-            // The folders of Linux, so that a test finds a file at one path on both.
+            // Windows is given the folders that Linux uses, so that a test finds a file at the same path on
+            // both.
             world.set("USERPROFILE", &home);
             world.set("APPDATA", home.join(".config"));
             world.set("LOCALAPPDATA", home.join(".cache"));
@@ -126,8 +127,8 @@ impl World {
         Memory::from_json(&cmd.arg("--rationale").arg(rationale).json())
     }
 
-    /// The system's git in the store. Only these calls get an identity, so `memrepo` runs
-    /// without one, and they never refresh the index, which could mask a stale one.
+    /// A command for the system's git in the store. Only these commands get a git identity, so `memrepo` runs
+    /// without one. They never refresh git's index, since that could hide a stale one.
     pub fn git_cmd(&self, args: &str) -> Cmd {
         let mut cmd = self.program("git", args).cwd(&self.store);
         for role in ["AUTHOR", "COMMITTER"] {
@@ -383,7 +384,7 @@ impl Running {
 
 pub struct Out {
     line: String,
-    /// `None` if a signal ended the process.
+    /// The exit code. `None` if a signal ended the process.
     pub code: Option<i32>,
     pub stdout: String,
     pub stderr: String,

@@ -16,7 +16,7 @@ use crate::{Result, process};
 
 /// How many domains get triggers, and how many rules and reminders of each sort there are.
 const TRIGGERED: usize = 5;
-/// From this size on, a server that scanned the store for each request would miss its target.
+/// The size of store from which a server that scanned it for each request would miss its target.
 pub const LARGE: usize = 100_000;
 
 pub fn hooks(store: &Store, runs: usize) -> Result<Vec<Row>> {
@@ -116,7 +116,7 @@ pub fn cases(code: &Path) -> Vec<Case> {
 impl Case {
     pub fn probe(mut self, store: &Store) -> Probe<'_> {
         Probe::new(self.label, move |_| {
-            // A session that has had its memories would be given nothing.
+            // Each run is a new session, since one that has already had its memories would be given nothing.
             self.event["session_id"] = json!(fastrand::u64(..).to_string());
             let send = |hook: &str| {
                 let mut input = tempfile::tempfile()?;
@@ -139,7 +139,7 @@ impl Case {
 
 fn add_triggers(store: &Store) -> Result<()> {
     let run = |line: String| store.memrepo(&line.split('|').collect::<Vec<_>>());
-    // Due, but not for so long that a hook would write a warning.
+    // The reminders are due, but not for so long that a hook would write a warning.
     let due = (Utc::now() - TimeDelta::days(1)).format("%F");
     for n in 0..TRIGGERED {
         let domain = format!("--domain|area{n:02}");
@@ -195,7 +195,7 @@ impl Server {
         Ok(server)
     }
 
-    /// The time until the answer, but only if it holds `expected`.
+    /// Sends a request, and returns the time until the answer. Fails unless the answer holds `expected`.
     pub fn request(&mut self, method: &str, params: &Value, expected: &str) -> Result<Duration> {
         self.last_id += 1;
         let id = self.last_id;

@@ -14,7 +14,7 @@ use crate::{Result, process};
 
 const FILES: usize = 5_000;
 const CITATIONS: usize = 1_000;
-/// Makes a file of about 6 kB.
+/// How many functions each source file has. This many make about 6 kB.
 const FUNCTIONS: usize = 30;
 
 fn path(file: usize) -> String {

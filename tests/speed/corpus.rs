@@ -16,12 +16,12 @@ use crate::Result;
 const SEED: u64 = 1;
 
 const INVENTED_WORDS: usize = 30_000;
-/// Real words rank just below the ones that stand in for "the" and "of".
+/// The frequency rank of the first real word. The words above it stand in for "the" and "of".
 const FIRST_COMMON_RANK: usize = 40;
 const COMMON: &str = "deploy cache database timeout retry queue schema index release token build \
     test latency migration backup cluster config branch review alert budget customer invoice";
 const RELATIONS: [&str; 4] = ["depends_on", "caused_by", "led_to", "connects_to"];
-/// 2025-01-01T00:00:00Z.
+/// The creation time of the first memory, 2025-01-01T00:00:00Z.
 const FIRST_CREATED: i64 = 1_735_689_600;
 const SECONDS_APART: i64 = 300;
 
@@ -53,7 +53,7 @@ fn domain_name(number: usize) -> String {
 pub struct Author {
     rng: Rng,
     common: Vec<&'static str>,
-    /// Most frequent first.
+    /// The words, most frequent first.
     vocabulary: Vec<String>,
     /// Running sum of 1/rank, to draw a word by binary search.
     cumulative: Vec<f64>,

@@ -82,7 +82,7 @@ impl Editor {
         Ok(message.write(self.child.stdin.as_mut().ok_or("no pipe to the server")?)?)
     }
 
-    /// The time until the next message, but only if that holds `expected`.
+    /// Sends a message, and returns the time until the next one arrives. Fails unless that holds `expected`.
     fn exchange(&mut self, message: Message, expected: &str) -> Result<Duration> {
         let start = Instant::now();
         self.send(message)?;

@@ -9,7 +9,8 @@ use crate::scenarios::few;
 use crate::store::Store;
 use crate::upkeep::lengthen;
 
-/// In one memory only, since the corpus has no longer number that begins so.
+/// A word that is in one memory only, even as a prefix, since the corpus has no longer number that begins
+/// with its digits.
 fn needle(store: &Store) -> String {
     format!("needle{}", store.slugs.len() - 1)
 }

@@ -18,7 +18,7 @@ const NOTE: &str = "d/x.md";
 /// Makes a store for a size, and times one command in it.
 type Case = fn(usize) -> Result<Duration>;
 
-/// Each with its larger size.
+/// The cases, each with its label and the larger of its two sizes.
 const CASES: &[(&str, usize, Case)] = &[
     ("`revise`, 10,000 keys", 10_000, |n| {
         let store = note(&keys(n, "v"))?;
@@ -179,7 +179,7 @@ fn doctor(count: usize, named: &str) -> Result<Duration> {
             (format!("d/c{at}.md"), correction),
         ]
     }))?;
-    // It exits with 1 when it finds something.
+    // `doctor` exits with 1 when it finds something.
     let code = r#""$0" doctor; [ $? -le 1 ]"#;
     let report = store.run("sh", &["-c", code, &crate::store::MEMREPO])?;
     let found = report.stdout.matches("the correction names").count();

@@ -31,7 +31,7 @@ pub fn meaning(store: &Store, runs: usize) -> Result<Vec<Row>> {
     Ok(rows)
 }
 
-/// Another one each round, so that no cache of answers can help, with the slug that it must find.
+/// A question, and the slug that it must find. Each round gets another, so that no cache of answers can help.
 fn question(store: &Store, round: usize) -> (String, &str) {
     let number = round % store.slugs.len();
     let text = format!("Why did the deploy of needle{number} hit a cache timeout?");

@@ -23,8 +23,8 @@ impl<'a> Probe<'a> {
     }
 }
 
-/// Times the two in turns, so that a change in the machine's load hits both.
-/// `target` is the highest ratio of their medians that counts as met.
+/// Times a probe and its baseline in turns, so that a change in the machine's load affects both. `target` is
+/// the highest ratio of their medians that counts as met.
 pub fn compare(
     runs: usize,
     mut subject: Probe,

@@ -7,9 +7,9 @@ const DEFAULT_SIZE: usize = 10_000;
 const DEFAULT_COMMITS: usize = 10_000;
 const DEFAULT_RUNS: usize = 15;
 const DEFAULT_DOMAINS: usize = 20;
-/// Enough to hold `needle42` and a full page of hits for common words.
+/// The smallest store that holds `needle42` and a full page of hits for common words.
 const MIN_SIZE: usize = 100;
-/// Enough for every edit of the memory whose history is read.
+/// The shortest history that has room for every edit of the memory whose history is read.
 const MIN_COMMITS: usize = 10;
 
 pub struct Options {

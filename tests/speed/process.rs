@@ -27,7 +27,7 @@ pub const TIME: Tool = Tool {
 impl Tool {
     pub fn require(&self) -> Result<()> {
         let Self { program, package } = self;
-        // Starting is enough: BSD time has no `--version`.
+        // The exit code is ignored, since BSD's `time` has no `--version`.
         match Command::new(program).arg("--version").output() {
             Ok(_) => Ok(()),
             Err(error) => Err(format!(
@@ -81,7 +81,7 @@ pub fn run_with_input(command: &mut Command, input: Stdio) -> Result<Finished> {
 }
 
 impl Finished {
-    /// The time taken, but only if the result was right: a failure must not look fast.
+    /// The time that the process took. Fails unless `right` is true, so that a wrong result cannot look fast.
     pub fn check(&self, right: bool, expected: &str) -> Result<Duration> {
         if right {
             return Ok(self.elapsed);

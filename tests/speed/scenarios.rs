@@ -13,14 +13,14 @@ use crate::store::Store;
 use crate::{Result, agents, corpus, upkeep};
 
 pub struct Group {
-    /// As given to `--only`.
+    /// The group's name, as given to `--only`.
     pub name: &'static str,
-    /// Besides git.
+    /// The programs that the group needs besides git.
     pub needs: &'static [Tool],
     pub run: fn(&Store, usize) -> Result<Vec<Row>>,
 }
 
-/// In running order. Those that add memories come last.
+/// The groups of scenarios, in the order in which they run. Those that add memories come last.
 pub const GROUPS: &[Group] = &[
     Group {
         name: "recall",
@@ -235,7 +235,7 @@ fn learn(store: &Store, runs: usize) -> Result<Vec<Row>> {
     ])
 }
 
-/// `learn` in one store, and the same by plain git in another.
+/// Two probes: `learn` in one store, and committing the same note with plain git in another.
 pub fn learning<'a>(store: &'a Store, plain: &'a Store) -> [Probe<'a>; 2] {
     let note = |round| format!("Retry the deploy once the cache is warm, take {round}.");
     let subject = Probe::new("`learn`", move |round| {

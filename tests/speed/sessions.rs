@@ -18,7 +18,8 @@ use crate::store::Store;
 
 const SESSIONS: usize = 2_000;
 const PROJECTS: usize = 20;
-/// With these, a transcript has 500 KB, of which the conversation is 3%, much as in real ones.
+/// The turns and tool calls that give a transcript 500 KB, of which the conversation is 3%, much as in real
+/// ones.
 const TURNS: usize = 6;
 const CALLS: usize = 24;
 
@@ -92,7 +93,8 @@ pub fn sessions(store: &Store, runs: usize) -> Result<Vec<Row>> {
     Ok(rows)
 }
 
-/// Claude Code's transcripts, one every four hours up to yesterday. Those of the first project worked in `code`.
+/// Writes Claude Code's transcripts, one every four hours up to yesterday. The sessions of the first project
+/// have `code` as their folder.
 fn write_transcripts(folder: &Path, code: &Path) -> Result<()> {
     let mut author = Author::new();
     let outputs: Vec<_> = (0..200).map(|_| author.sentence(130..=170)).collect();

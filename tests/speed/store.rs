@@ -22,7 +22,8 @@ pub static MEMREPO: LazyLock<String> = LazyLock::new(|| match std::env::var_os("
     None => env!("CARGO_BIN_EXE_memrepo").into(),
 });
 
-/// Housekeeping is off because it would detach and compete with later timings.
+/// Git's config for the benchmark. Housekeeping is off because it would detach and compete with later
+/// timings.
 const GIT_CONFIG: &str = "\
 [user]
 name = Benchmark
@@ -33,14 +34,14 @@ auto = 0
 auto = false
 ";
 
-/// Git and memrepo both re-read files about as new as their index, which a
-/// store at rest does not have. The coarsest file times step by two seconds.
+/// How long to let files age before timing. Git and memrepo both re-read files that are about as new as their
+/// index, and a store at rest has none. The coarsest file times step by two seconds.
 const SETTLING_TIME: Duration = Duration::from_millis(2100);
 
 pub struct Store {
     home: Rc<TempDir>,
     pub dir: PathBuf,
-    /// By number: `slugs[42]` holds `needle42`.
+    /// The memories' slugs, by number: the memory `slugs[42]` holds `needle42`.
     pub slugs: Rc<[String]>,
     /// How many commits a copy with a long history is given.
     pub commits: usize,
@@ -112,7 +113,7 @@ impl Store {
         self.copy_beside(self, name)
     }
 
-    /// The same in the home folder of another store.
+    /// An identical, settled store in the home folder of `other`.
     pub fn copy_beside(&self, other: &Self, name: &str) -> Result<Self> {
         let copy = Self {
             home: Rc::clone(&other.home),
@@ -128,7 +129,7 @@ impl Store {
     /// Brings the store to rest: a clean tree, both indexes fresh, nothing left to flush.
     pub fn settle(&self) -> Result<()> {
         std::thread::sleep(SETTLING_TIME);
-        // Written by git itself, so that no baseline pays for what memrepo left behind.
+        // Git rewrites its index itself, so that no baseline pays for what memrepo left behind.
         self.git(&["update-index", "-q", "--refresh", "--force-write-index"])?;
         self.git_status()?.printed_nothing()?;
         self.memrepo(&["index"])?;

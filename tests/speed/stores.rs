@@ -47,7 +47,7 @@ pub fn stores(store: &Store, runs: usize) -> Result<Vec<Row>> {
     Ok(rows)
 }
 
-/// A user who has every third memory, and has added two stores with the others.
+/// Splits a store in three: the user's own has every third memory, and two added stores have the others.
 fn split(whole: &Store) -> Result<Store> {
     let mut parts = [Vec::new(), Vec::new(), Vec::new()];
     for (number, path) in whole

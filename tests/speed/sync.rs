@@ -20,7 +20,7 @@ pub fn sync(store: &Store, runs: usize) -> Result<Vec<Row>> {
 
     let subject = Probe::new("`sync` of 100 changed memories", |round| {
         ours.diverge(round)?;
-        // As after a write, the index knows the local change.
+        // The index is brought up to date with the local change, as it would be after a write.
         ours.local.memrepo(&["index"])?;
         let synced = ours.local.memrepo(&["sync"])?;
         ours.expect_merged(round)?;

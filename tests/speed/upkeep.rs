@@ -14,7 +14,8 @@ use crate::scenarios::{few, git_status};
 use crate::store::Store;
 use crate::{Result, corpus};
 
-/// 2026-01-01T00:00:00Z, after the last memory of any corpus up to 100,000.
+/// The time of the first commit, 2026-01-01T00:00:00Z. That is after the last memory of any corpus up to
+/// 100,000.
 const FIRST_COMMIT: i64 = 1_767_225_600;
 const SECONDS_APART: i64 = 60;
 /// The memory whose history is read. Its edits are spread over the whole history.

@@ -51,7 +51,7 @@ impl Site {
         let mut command = store.command(&MEMREPO);
         command.args(["browse", "--port", "0", "--no-open"]);
         let child = command.stdout(Stdio::piped()).spawn()?;
-        // Made first, so that an error below stops the server.
+        // The value is made first, so that an error below drops it and stops the server.
         let mut site = Self { child, port: 0 };
         let stdout = site.child.stdout.as_mut();
         let mut line = String::new();
@@ -63,7 +63,7 @@ impl Site {
         Ok(site)
     }
 
-    /// The time until the last byte, but only if the page holds `expected`.
+    /// Fetches a page, and returns the time until its last byte. Fails unless the page holds `expected`.
     fn get(&self, path: &str, expected: &str) -> Result<Duration> {
         let request = format!("GET {path} HTTP/1.0\r\nHost: localhost\r\n\r\n");
         let mut response = String::new();

@@ -4,7 +4,7 @@ use super::*;
 
 const CORRECTION: &str = "No, that's wrong. Invoices are rounded half-even here.";
 
-/// The request at the end of a turn, if there is one.
+/// Runs the stop hook, and returns its request that the agent save something, if it makes one.
 #[track_caller]
 fn stop(agent: &Agent) -> Option<String> {
     let reply = agent.send("stop", "Stop", json!({"stop_hook_active": false}));

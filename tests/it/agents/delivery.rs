@@ -5,7 +5,7 @@ use super::*;
 const ANSWER: &str =
     "The webhook signature check fails when the proxy rewrites the raw payload bytes.";
 
-/// About 5 KB, with the answer in the middle and a code block right after it.
+/// A text of about 5 KB, with the answer in the middle and a code block right after it.
 fn long_text() -> String {
     let filler = |topic: &str| {
         (0..30)

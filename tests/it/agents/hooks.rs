@@ -2,7 +2,7 @@
 
 use super::*;
 
-/// Something for each hook to bring.
+/// A store with a memory for each hook to deliver, and a code repository.
 fn one_for_each() -> (World, PathBuf) {
     let w = world(&[
         ("global.note", ""),
@@ -200,7 +200,7 @@ fn a_locked_index_is_answered_from_as_it_stands() {
     send(HOOKS[1], "UserPromptSubmit", json!({"prompt": "deploy"})).brings(&["ops.keyed"]);
     let tool = json!({"tool_name": "Edit", "tool_input": {"file_path": repo.join("a.sql")}});
     send(HOOKS[2], "PreToolUse", tool).brings(&["ops.placed"]);
-    // A busy machine may slow any one of them.
+    // Only the fastest hook is checked, since a busy machine may slow any one of them.
     assert!(fastest < Duration::from_secs(1), "{fastest:?}");
 
     drop(index);

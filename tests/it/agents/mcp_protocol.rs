@@ -63,7 +63,8 @@ const TOOLS: [(&str, bool, &str); 18] = [
     ("revisions", true, "id limit"),
 ];
 
-/// Adds what the current revision sends in place of a handshake.
+/// Adds the `_meta` that the current revision of the protocol sends with each request, in place of a
+/// handshake.
 fn with_meta(mut params: Value) -> Value {
     params["_meta"] = json!({
         "io.modelcontextprotocol/protocolVersion": CURRENT,

@@ -4,7 +4,7 @@ use super::*;
 use crate::world::fake_token;
 use crate::world::memories::edges;
 
-/// The arguments of `remember` for a memory named Walrus, and `more`.
+/// The arguments of `remember` for a memory named Walrus, together with those in `more`.
 fn walrus(mut more: Value) -> Value {
     more["label"] = json!("Walrus");
     more["domain"] = json!("ops");

@@ -36,7 +36,8 @@ use crate::world::{Cmd, LATER, NOW, World, column, sorted, text};
 
 /// The most characters that a host takes in one string of a hook's output.
 const CAP: usize = 10_000;
-/// Turns a hang into a failure. It is shorter than a writer's wait for the lock.
+/// How long a test waits before it counts a hang as a failure. This is shorter than a writer's wait for the
+/// lock.
 pub const PATIENCE: Duration = Duration::from_secs(25);
 const HOOKS: [&str; 3] = ["session-start", "user-prompt-submit", "pre-tool-use"];
 const RULE: &str = "kind: rule";
@@ -142,7 +143,7 @@ impl<'w> Agent<'w> {
         }
     }
 
-    /// Only the event names this folder. The hook itself runs in the home folder.
+    /// Sets the folder that the session's events name. The hook's process still runs in the home folder.
     pub fn inside(mut self, folder: &Path) -> Self {
         self.cwd = folder.into();
         self
@@ -213,7 +214,7 @@ impl<'w> Agent<'w> {
             .then(|| text(&answer["permissionDecisionReason"]).into())
     }
 
-    /// What a hook prints, which is null for nothing.
+    /// Runs a hook, and returns the JSON that it prints, or null if it prints nothing.
     #[track_caller]
     pub fn raw(&self, hook: &str, name: &str, event: Value) -> Value {
         let out = self.command(hook, name, event).ok();
@@ -253,14 +254,14 @@ impl<'w> Agent<'w> {
 /// What a hook printed. Both texts are empty if it printed nothing.
 #[derive(Debug, Default, PartialEq)]
 pub struct Reply {
-    /// For the agent.
+    /// The text for the agent.
     pub context: String,
-    /// For the person.
+    /// The text for the person.
     pub message: String,
 }
 
 impl Reply {
-    /// Checks what holds for every hook: the shape, the event's name and the cap.
+    /// Parses a hook's output, and checks its shape, the event's name and the limit on its length.
     #[track_caller]
     fn parse(stdout: &str, event: &str) -> Self {
         if stdout.is_empty() {
@@ -366,7 +367,7 @@ impl Mcp {
             let mut lines = stdout.lines().map_while(Result::ok);
             lines.try_for_each(|line| sender.send(line))
         });
-        // Passed through the test runner, which shows it only for a failure.
+        // The server's stderr goes through the test runner, which shows it only for a failure.
         thread::spawn(move || {
             let lines = stderr.lines().map_while(Result::ok);
             lines.for_each(|line| eprintln!("{line}"));
@@ -407,7 +408,7 @@ impl Mcp {
         }
     }
 
-    /// The whole response, which may be an error.
+    /// Sends a request and returns the whole response, which may be an error.
     #[track_caller]
     pub fn request(&mut self, method: &str, params: Value) -> Value {
         self.last_id += 1;
@@ -426,7 +427,7 @@ impl Mcp {
         response["result"].take()
     }
 
-    /// A tool's one block of text, as `Err` if the result is marked `isError`.
+    /// Calls a tool and returns its one block of text, as `Err` if the result is marked `isError`.
     #[track_caller]
     pub fn attempt(&mut self, tool: &str, arguments: &Value) -> Result<String, String> {
         let result = self.result("tools/call", json!({"name": tool, "arguments": arguments}));

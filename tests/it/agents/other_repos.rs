@@ -1,4 +1,4 @@
-//! The file that a tool touches decides the repository, whatever form that has.
+//! The file that a tool touches decides which repository's memories apply, whatever form that repository has.
 
 use super::*;
 

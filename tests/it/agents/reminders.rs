@@ -60,7 +60,7 @@ fn the_numbers_hold_until_the_list_is_shown_again() {
     let w = three_due();
     Agent::new(&w).start();
     assert_eq!(w.json("reminder archive 1")["slug"], "ops.c");
-    // A preview is not a showing.
+    // A preview by `context` does not count as showing the reminders.
     w.ok("context");
     assert_eq!(w.json("reminder snooze 2 1d")["slug"], "global.a");
 

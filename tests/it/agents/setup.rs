@@ -53,7 +53,7 @@ fn snapshot(w: &World) -> Vec<Option<String>> {
     texts.collect()
 }
 
-/// Our one handler for an event, which must sit in a group's `hooks` list.
+/// The one handler that memrepo has registered for an event, which must be in a group's `hooks` list.
 #[track_caller]
 fn handler(w: &World, file: &str, event: &str) -> Value {
     let all = settings(w, file);
@@ -342,7 +342,8 @@ fn hooks_never_name_a_program_in_a_cache() {
     let w = World::empty();
     let cached = w.home.join(".npm/_npx/1a/node_modules/memrepo/memrepo");
     fs::create_dir_all(cached.parent().unwrap()).unwrap();
-    // A program that this process has just written may still be open in a child that another test has forked.
+    // The copy is made by `cp`. If this process wrote it, the file could still be open in a child that
+    // another test has forked, and could not be run.
     w.program("cp", "").arg(crate::world::BIN).arg(&cached).ok();
     w.program(&cached, "setup claude-code")
         .ok()

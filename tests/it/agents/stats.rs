@@ -1,10 +1,11 @@
-//! `stats`, and the memories that keep arriving for nothing.
+//! `stats`, and the memories that agents are given again and again to no purpose.
 
 use super::*;
 
 const PROMPT: &str = "Why does the checkout pool run out of connections?";
 
-/// One memory that `PROMPT` brings as an excerpt, a rule for a file, and one memory that never comes.
+/// A store with a memory that `PROMPT` brings as an excerpt, a rule for a file, and a memory that is never
+/// delivered.
 fn three_memories() -> World {
     let w = store(&[
         ("ops.sql", "kind: rule\npaths: ['*.sql']"),

@@ -111,7 +111,7 @@ fn nothing_outside_the_repository_is_read() {
     use crate::world::symlink;
     let shop = Shop::new();
     shop.cite("Heron", "src/cart.py#total");
-    // Opening the pipe would hang.
+    // memrepo must not open this named pipe, since that would hang.
     shop.w.program("mkfifo", "pipe.py").ok();
     fs::write(shop.w.home.join("cart.py"), CART).unwrap();
     symlink("../pipe.py", shop.root.join("link.py")).unwrap();

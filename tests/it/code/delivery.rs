@@ -1,4 +1,4 @@
-//! The mark that readers get, and the memories that a file brings.
+//! The warning that readers get when cited code has changed, and the memories that a file brings.
 
 use super::*;
 use crate::web::Site;

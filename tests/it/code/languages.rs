@@ -5,10 +5,10 @@ use super::*;
 struct Case {
     path: &'static str,
     before: &'static str,
-    /// The same after a formatter, with other comments.
+    /// The code of `before` after a formatter has run, and with other comments.
     formatted: &'static str,
     symbols: &'static str,
-    /// The hash of the whole file, which stores hold and which therefore has to stay.
+    /// The hash of the whole file. It must never change, since users' stores hold such hashes.
     hash: &'static str,
     /// A symbol, and a replacement in `formatted` that changes it.
     edits: &'static [[&'static str; 3]],

@@ -47,7 +47,7 @@ struct Shop {
 }
 
 impl Shop {
-    /// With `src/cart.py` committed.
+    /// A user whose repository has `src/cart.py` committed.
     fn new() -> Self {
         let w = World::new();
         w.program("git", "init -q -b main shop").ok();
@@ -97,7 +97,7 @@ impl Shop {
         self.w.unchanged(|| self.cmd(args).exits(1))
     }
 
-    /// Records `ops.NAME`.
+    /// Records the note `ops.NAME`, which cites `cites`.
     #[track_caller]
     fn cite(&self, name: &str, cites: &str) {
         self.cmd(&format!("learn {name} --domain ops --cites"))
@@ -115,7 +115,7 @@ impl Shop {
     }
 }
 
-/// `AT STATE [NOW]` for each finding, sorted. It also checks the exit code.
+/// Runs `check`, and returns its findings as sorted lines of `AT STATE [NOW]`. It also checks the exit code.
 #[track_caller]
 fn states(check: Cmd) -> Vec<String> {
     let out = check.arg("--json").run();

@@ -99,7 +99,7 @@ fn what_is_kept_from_one_check_to_the_next_never_hides_an_edit() {
     let shop = cited();
     shop.cite("Tern", "src/cart.py#Cart.clear");
     shop.replace("src/cart.py", TOTAL, "");
-    // A verdict is kept only for a file that has been at rest.
+    // A verdict is cached only for a file that has not changed in the last moments.
     std::thread::sleep(std::time::Duration::from_millis(2100));
     for _ in 0..2 {
         assert_eq!(

@@ -1,4 +1,4 @@
-//! What keeps the review list short: moves that are no news, and doubts that are settled at once.
+//! What keeps the review list short: moves of code that need no warning, and doubts that are settled at once.
 
 use super::*;
 
@@ -235,7 +235,7 @@ fn in_yaml_nesting_is_a_change_and_the_width_of_indentation_is_not() {
     assert_eq!(shop.states(), ["ci.yml current"]);
     shop.write("ci.yml", "a:\n  b: 1\nc: 2\n");
     assert_eq!(shop.states(), ["ci.yml changed"]);
-    // A hash of twelve digits has none for the nesting.
+    // A hash of only twelve digits lacks the part that covers the nesting.
     let memory = shop.cmd("show ops.heron").json();
     let (path, hash) = (text(&memory["path"]), text(&memory["cites"][0]["hash"]));
     shop.w

@@ -7,7 +7,8 @@ use super::{SECRET, assert_gone, assert_unreachable, erase_text, holds, objects,
 use crate::sync::{Remote, assert_holds, converge, pair};
 use crate::world::{World, text};
 
-/// In no file of the user's, and in no object of their clone of the team's store.
+/// Checks that the erased text is in no file of the user's, and in no object of their clone of the team's
+/// store.
 #[track_caller]
 fn assert_off_the_machine(w: &World, clone: &Path) {
     for entry in walkdir::WalkDir::new(&w.home).into_iter().flatten() {

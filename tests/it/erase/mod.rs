@@ -38,7 +38,8 @@ fn objects(w: &World, repository: &Path) -> Vec<u8> {
     output.stdout
 }
 
-/// In no file or file name under the store, the git dir included, and in no object, in any letter case.
+/// Checks that `word`, in any letter case, is in no git object and in no file or file name under the store,
+/// the git dir included.
 #[track_caller]
 pub fn assert_gone(w: &World, word: &str) {
     for entry in walkdir::WalkDir::new(&w.store).into_iter().flatten() {
@@ -461,7 +462,8 @@ fn a_kill_at_any_step_leaves_the_old_store_or_the_new() {
             false => assert_gone(&a, SECRET),
         }
         assert_sound(&a);
-        // The first step is the eraser's alone.
+        // The sync of the other clone is crashed at the same step. Its exit code is not checked, since only
+        // the erasing clone runs the first step.
         b.cmd("sync")
             .env("MEMREPO_FAULT", format!("{step}:crash"))
             .run();

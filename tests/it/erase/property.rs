@@ -11,7 +11,8 @@ use crate::world::{World, column, setting, text};
 const DRAWS_PER_STORE: usize = 10;
 const EMPTY_TREE: &str = "4b825dc642cb6eb9a060e54bf8d69288fbee4904";
 
-/// Each memory has a tag of its own, by which it is known afterwards. That is too short to be erased.
+/// A store in which each memory has a tag of its own, by which it is recognised after an erasure. The tags
+/// are too short to be erased.
 fn store() -> World {
     let w = World::new();
     for command in [
@@ -66,7 +67,8 @@ fn edges(
         .collect()
 }
 
-/// A word, or a part of one, from the name or the content of a file. Half come from memories.
+/// Draws a word, or a part of one, from the name or the content of a file. Half of the draws are from
+/// memories.
 fn draw_text(w: &World, rng: &mut fastrand::Rng) -> String {
     let is_from_memory = rng.bool();
     let files = w
@@ -113,7 +115,7 @@ fn places(w: &World, word: &str) -> BTreeSet<String> {
             places.insert(path);
         }
     }
-    // The notice of an erasure has fixed words too.
+    // The messages of the `erase:` commits are left out, since they have fixed words too.
     let history = w.git("log --all --reflog -p --format=")
         + &w.git("log --all --invert-grep --grep=^erase: --format=%s%n%b");
     let is_gits = |line: &&str| {
@@ -135,7 +137,7 @@ fn places(w: &World, word: &str) -> BTreeSet<String> {
     places
 }
 
-/// Tells whether the erasure was made.
+/// Tries one random erasure and checks the result. Returns whether the erasure was made.
 fn erase_and_check(w: &World, blank: &World, rng: &mut fastrand::Rng) -> bool {
     let (before, files, references) = (memories(w), w.files(), w.git("show-ref"));
     let whole = rng.choice(&before).filter(|_| rng.u8(..4) == 0);
@@ -178,7 +180,8 @@ fn erase_and_check(w: &World, blank: &World, rng: &mut fastrand::Rng) -> bool {
     for (tag, new) in &after {
         let old = &before[tag];
         assert_eq!(old["kind"], new["kind"], "{target}");
-        // As after a deletion, a link by a file's name may now lead to a namesake.
+        // A link that named the erased file may now lead to another file of that name, as it would after a
+        // deletion.
         let led_to_it = whole.is_some_and(|(_, gone)| {
             column(&old["edges"], "to").contains(&text(&gone["slug"]).into())
         });
@@ -188,12 +191,13 @@ fn erase_and_check(w: &World, blank: &World, rng: &mut fastrand::Rng) -> bool {
         for key in ["slug", "body", "why"] {
             let [old, new] = [old, new].map(|memory| memory[key].as_str().unwrap_or_default());
             let is_same = match &marker {
-                // A slug has the text in lower case, and so has a link by that slug.
+                // A slug holds the text in lower case, as does a link by that slug, so letter case is ignored
+                // here.
                 Some(marker) if key == "slug" || old.contains("[[") => {
                     old == new || new.to_uppercase().contains(&marker.to_uppercase())
                 }
                 Some(marker) => old.replace(&target, marker) == new,
-                // The erased slug also goes from links, and from a slug that was made of a link.
+                // The erased slug is also removed from links, and from a slug that was derived from a link.
                 None => {
                     old == new
                         || (led_to_it

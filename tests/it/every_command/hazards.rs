@@ -1,4 +1,4 @@
-//! Text that is in no commit, typed into a store, and what has to become of it.
+//! Plants uncommitted text in a store, and checks that a command neither loses it nor wrongly commits it.
 
 use std::collections::BTreeSet;
 use std::fs;
@@ -16,10 +16,11 @@ enum Hold {
     Ignored,
     Oversized,
     Markers,
-    /// Only Linux takes a name that is not UTF-8.
+    /// A file name that is not UTF-8, which only Linux allows.
     #[cfg(target_os = "linux")]
     Name,
-    /// Broken or not, this is a hand edit like any other. It may be committed, but not lost.
+    /// Nothing holds the file back. Broken or not, it is an ordinary hand edit, which may be committed but
+    /// not lost.
     Nothing,
 }
 
@@ -35,9 +36,9 @@ struct Typed {
     path: String,
     file: PathBuf,
     hold: Hold,
-    /// Stands in no other file.
+    /// A word that appears in no other file.
     word: String,
-    /// Without the padding of an oversized file.
+    /// The file's content, without the padding of an oversized file.
     bytes: Vec<u8>,
     length: u64,
 }
@@ -45,7 +46,8 @@ struct Typed {
 pub struct Hazards(Vec<Typed>);
 
 impl Hazards {
-    /// Plants a file of each sort, and types into the target too. In round 0 that is always held.
+    /// Plants a file for each sort of `Hold`, and adds text to the file `target` too. In round 0 the target
+    /// always gets text that is held back.
     pub fn plant(w: &World, rng: &mut Rng, target: Option<(&str, u64)>) -> Self {
         let mut hazards = Self(Vec::new());
         if let Some((path, round)) = target {
@@ -138,7 +140,8 @@ impl Hazards {
             .collect()
     }
 
-    /// The broken promises. Markers that have been mended hold nothing back.
+    /// Describes each planted file that was lost, changed or wrongly committed. With `mends_markers`, a file
+    /// may be committed once its conflict markers have been resolved.
     pub fn check(&self, w: &World, mends_markers: bool) -> Vec<String> {
         let history = String::from_utf8_lossy(&w.history()).into_owned();
         let mut faults = Vec::new();

@@ -56,7 +56,7 @@ fn template() -> World {
     w.write("../vault/0001-heron.md", "# 1. Heron\n\nIt wades.\n");
     let line = json!({"slug": "ops.tern", "kind": "insight", "domain": "ops", "body": "Tern"});
     w.write("../lines.jsonl", line.to_string());
-    // It names this store, which the copies must not use.
+    // The config names this store, which the copies of the home folder must not use.
     fs::remove_file(w.home.join(".config/memrepo/config.toml")).unwrap();
     w.script("editor", r#"echo Edited >> "$1""#);
     w
@@ -64,12 +64,12 @@ fn template() -> World {
 
 #[derive(Default)]
 struct Call {
-    /// Such as `decision log` or `mcp remind add`.
+    /// The name of the command or tool, such as `decision log` or `mcp remind add`.
     name: String,
     /// A command line, or a tool's name.
     line: String,
     tool_arguments: Option<Value>,
-    /// An example may fail, as long as another call of its command works.
+    /// Whether the call may fail. An example may, as long as another call of its command works.
     may_fail: bool,
     takes_secrets: bool,
     only_reads: bool,
@@ -99,7 +99,7 @@ impl Call {
         w
     }
 
-    /// `Err` holds what a refusal said.
+    /// Runs the call. `Err` holds the message of a refusal.
     fn run(&self, w: &World, allow_secret: bool) -> Result<(), String> {
         if let Some(arguments) = &self.tool_arguments {
             return Mcp::new(w).attempt(&self.line, arguments).map(drop);
@@ -121,12 +121,13 @@ fn last_step(line: &str) -> &str {
     line.rsplit("; ").next().unwrap()
 }
 
-/// Runs every call, and fails for a broken promise or for a name that was never put to the test.
+/// Runs every call. Fails if one loses or wrongly commits a file, or if a name in `untested` is never tested.
 fn drive(mut untested: BTreeSet<String>, calls: &[Call]) {
     let (template, seed) = (template(), setting("MEMREPO_GUARD_SEED", 1));
     let mut faults = Vec::new();
     for call in calls {
-        // Each call has its own sequence, so that a new command changes no other's trials.
+        // Each call has its own random sequence, so that adding a command does not change the trials of the
+        // others.
         let label = format!("{} ({})", call.name, call.line);
         let mix = |sum: u64, byte| sum.wrapping_mul(31).wrapping_add(u64::from(byte));
         let mut rng = Rng::with_seed(label.bytes().fold(seed, mix));
@@ -150,7 +151,7 @@ fn drive(mut untested: BTreeSet<String>, calls: &[Call]) {
         rng.shuffle(&mut changed);
         let rounds = 0..setting("MEMREPO_GUARD_ROUNDS", 2);
         for (path, round) in changed.iter().cycle().zip(rounds) {
-            // It may refuse, or work around the file.
+            // The result is ignored, since the command may either refuse or work around the file.
             let _ = trial(&mut rng, Some((path, round)));
         }
         if !changed.is_empty() || call.only_reads || PLAN.change_no_file.contains(&call.name) {
@@ -183,7 +184,7 @@ fn no_command_loses_or_commits_held_text() {
             name: name.into(),
             may_fail: !PLAN.lines.contains(&line),
             line,
-            // On these two the flag is how a user hands a held file over.
+            // With `commit` and `edit`, the flag is meant to commit a held file, so they are not given it.
             takes_secrets: help.text.contains("--allow-secret")
                 && !["commit", "edit"].contains(&name),
             ..Call::default()

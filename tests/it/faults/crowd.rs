@@ -11,7 +11,7 @@ use crate::agents::{Agent, Mcp, ids};
 use crate::world::memories::{edges, store};
 use crate::world::{World, column, text};
 
-/// Memories that every batch gives one and the same title.
+/// The memories to which each batch gives a single title, so that half a batch would show.
 const TWINS: [&str; 3] = ["twins.a", "twins.b", "twins.c"];
 
 fn retitle(title: &str) -> Value {
@@ -23,7 +23,7 @@ fn assert_alike(titles: Vec<String>) {
     assert_eq!(titles, vec![titles[0].clone(); TWINS.len()], "half a batch");
 }
 
-/// Takes turns until the time is up. Returns the slugs that they were told are recorded.
+/// Calls `turn` until the time is up. Returns the slugs that the turns were told had been recorded.
 fn repeat(mut turn: impl FnMut(usize) -> Option<String>) -> Vec<String> {
     let end = Instant::now() + Duration::from_secs(setting("MEMREPO_CROWD_SECONDS", 3));
     let turns = (0..).take_while(|n| *n == 0 || Instant::now() < end);
@@ -45,7 +45,8 @@ fn server(w: &World, name: &str) -> Vec<String> {
     })
 }
 
-/// Every writer adds its edges to the same file, where a lost update would show.
+/// Writes memories until the time is up. Every writer adds its edges to the same file, where a lost update
+/// would show.
 fn writer(w: &World, name: &str) -> Vec<String> {
     repeat(|n| {
         let slug = w.learn("linked", &format!("{name} {n}")).slug;

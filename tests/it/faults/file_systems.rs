@@ -7,7 +7,7 @@ use super::*;
 use crate::skip::skip;
 use crate::world::sorted;
 
-/// A fresh machine on which every program is refused `what`. `refuse.c` has the names.
+/// A fresh machine on which the file operation `what` fails in every program. `refuse.c` lists the names.
 fn refusing(what: &str) -> World {
     let mut w = World::empty();
     let source = concat!(env!("CARGO_MANIFEST_DIR"), "/tests/fixtures/refuse.c");

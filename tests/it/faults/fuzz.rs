@@ -11,7 +11,7 @@ use crate::format_1;
 use crate::world::{World, column, text};
 
 const FILES: usize = 200;
-/// What means something to one of the parsers, with `¦` between the pieces.
+/// Pieces of text that mean something to one of the parsers, separated by `¦`.
 const SYNTAX: &str = "---\n¦...\n¦\n¦\r\n¦\r¦\t¦  ¦: ¦- ¦? ¦ #¦\"¦'¦\\¦[¦]¦{¦}¦, ¦[[¦]]¦](¦|¦|+\n¦>-\n¦\
     &a ¦*a¦!!binary ¦%¦~¦null¦<<: ¦```\n¦# ¦<<<<<<< a\n¦=======\n¦>>>>>>> b\n¦\0¦\u{feff}¦\u{85}¦\
     \u{2028}¦\u{301}¦é¦İ¦ß¦語¦🦭¦../¦-¦+¦.¦0¦1e999¦9223372036854775807¦0000-00-00¦9999-12-31¦\
@@ -19,7 +19,7 @@ const SYNTAX: &str = "---\n¦...\n¦\n¦\r\n¦\r¦\t¦  ¦: ¦- ¦? ¦ #¦\"¦'�
 const LOOSE: &str = "---\nname: Testing\ndescription: Use real databases (PR #12)\nmetadata:\n  \
     type: feedback\n---\n\n# Mocks\n\nThey hid a bug. See [the other](f1.md) and [[f2]].\n";
 
-/// Runs `round` as often as asked, each time with a seed of its own.
+/// Runs `round` `MEMREPO_FUZZ_ROUNDS` times, each time with a seed of its own.
 fn rounds(round: impl Fn(&mut Rng)) {
     let mut rng = seeded();
     for n in 0..setting("MEMREPO_FUZZ_ROUNDS", 1) {
@@ -58,7 +58,7 @@ fn mutate(rng: &mut Rng, original: impl AsRef<[u8]>) -> Vec<u8> {
     bytes
 }
 
-/// Text that can be an argument or a JSON string.
+/// A mutation of one of `originals` that can still be passed as an argument or a JSON string.
 fn mutate_text(rng: &mut Rng, originals: &[&str]) -> String {
     let original = rng.choice(originals).unwrap();
     String::from_utf8_lossy(&mutate(rng, original)).replace('\0', "")
@@ -73,7 +73,7 @@ fn samples() -> Vec<String> {
         .collect()
 }
 
-/// One of `samples`, with a slug of its own.
+/// A random memory from `samples`, with a slug of its own.
 fn sample(rng: &mut Rng, samples: &[String], n: usize) -> String {
     let original = rng.choice(samples).unwrap();
     original.replacen("slug: ", &format!("slug: f{n}-"), 1)
@@ -287,7 +287,7 @@ fn a_sync_of_mangled_files_loses_no_word_and_converges() {
     let samples = samples();
     rounds(|rng| {
         let cases: Vec<_> = (0..FILES).map(|n| diverged(rng, &samples, n)).collect();
-        // Git commits what memrepo would hold back.
+        // Plain git makes the commits, since memrepo would hold some of these files back.
         let commit = |w: &World, version: usize| {
             (0..FILES).for_each(|n| w.write(&path(n), &cases[n][version]));
             w.git_commit();

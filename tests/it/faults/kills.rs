@@ -35,7 +35,7 @@ impl Killer {
         }
     }
 
-    /// Only a kill that found the process running counts.
+    /// Whether more kills are needed. Only a kill that found the process still running counts.
     fn has_more(&self) -> bool {
         self.landed < setting("MEMREPO_KILLS", 30).div_ceil(COMMANDS)
     }
@@ -137,7 +137,7 @@ fn a_killed_purge_of_loose_files_can_be_put_back() {
     w.ok("memory restore");
     while killer.has_more() {
         let out = killer.kill(&w, PURGE, || ());
-        // It has nothing to put back if the kill came early.
+        // The restore may fail, since it has nothing to put back if the kill came early.
         let restore = w.cmd("memory restore").run();
         for (name, bytes) in &files {
             let held = fs::read(loose.path(name)).ok();

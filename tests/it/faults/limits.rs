@@ -13,7 +13,7 @@ use crate::world::{Cmd, World, column, text};
 const KIB: usize = 1 << 10;
 const MIB: usize = 1 << 20;
 
-/// 1 GiB of address space and a minute of processor time, in a debug build too.
+/// `memrepo` with a cap of 1 GiB of address space and a minute of processor time, in a debug build too.
 fn capped(w: &World, args: &str) -> Cmd {
     // Otherwise glibc reserves 64 MiB of addresses for each thread.
     after(w, "ulimit -v 1048576; ulimit -t 60", args).env("MALLOC_ARENA_MAX", "2")
@@ -23,7 +23,7 @@ fn world() -> World {
     store(&[("ops.walrus", "")])
 }
 
-/// Exactly `size` bytes, of which all between `head` and `tail` are words.
+/// A text of exactly `size` bytes, filled with words between `head` and `tail`.
 fn padded(head: &str, tail: &str, size: usize) -> String {
     let room = size - head.len() - tail.len();
     let words = "lorem ipsum dolor ".repeat(room / 18 + 1);
@@ -36,7 +36,8 @@ fn sparse(w: &World, path: &str, size: usize) {
     file.set_len(size as u64).unwrap();
 }
 
-/// Checks that a file is named with the limit that it breaks, and stands in nobody's way.
+/// Checks that `status` names a file with the limit that it breaks, and that the file blocks no other
+/// command.
 #[track_caller]
 fn assert_named(w: &World, path: &str, limit: &str) {
     capped(w, "status").ok().mentions(path).mentions(limit);

@@ -36,7 +36,7 @@ fn after(w: &World, prelude: &str, args: &str) -> Cmd {
     w.program("sh", "-ec").arg(code).arg(BIN)
 }
 
-/// Checks that a command worked or said why not, and tells which.
+/// Checks that a command either worked or said why not. Returns whether it worked.
 #[track_caller]
 fn worked(out: &Out) -> bool {
     out.omits("panicked");

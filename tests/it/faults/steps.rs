@@ -50,7 +50,7 @@ fn a_batch_survives_each_step() {
 
 #[test]
 fn a_commit_through_the_systems_git_survives_each_step() {
-    // Git writes the objects itself.
+    // The first step is skipped, since git writes the objects itself when there is a hook.
     survives(trial::hooked_batch, &STEPS[1..]);
 }
 
@@ -128,7 +128,7 @@ fn a_git_commit_that_outlives_its_killed_writer_does_no_harm() {
     let trial = Trial::new(3, trial::hooked_batch);
     let w = &trial.w;
     trial.reset();
-    // A slow hook, or a prompt for a signing key's passphrase.
+    // This stands for a slow hook, or for a prompt for a signing key's passphrase.
     let slow = "rm \"$0\"; touch ~/.waiting; sleep 1";
     w.script("memrepo/.git/hooks/pre-commit", slow);
     let mut running = after(w, "exec 3>&1", trial.args).spawn();

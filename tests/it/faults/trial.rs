@@ -18,7 +18,7 @@ pub fn batch(w: &World, slugs: &[String]) -> &'static str {
     "revise --batch items.json"
 }
 
-/// A commit hook makes memrepo commit through the system's git.
+/// Prepares a batch in a store with a commit hook, which makes memrepo commit through the system's git.
 pub fn hooked_batch(w: &World, slugs: &[String]) -> &'static str {
     w.script("memrepo/.git/hooks/pre-commit", "true");
     batch(w, slugs)
@@ -47,7 +47,7 @@ pub fn undo(w: &World, slugs: &[String]) -> &'static str {
     "undo"
 }
 
-/// Another machine has changed, moved, deleted and added memories.
+/// Prepares a sync that fast-forwards, after another machine has changed, moved, deleted and added memories.
 pub fn fast_forward(w: &World, slugs: &[String]) -> &'static str {
     let other = second_machine(w);
     for slug in slugs {
@@ -121,8 +121,8 @@ impl Trial {
         assert!(whole, "a reader sees:\n{}\nafter {out}", seen.join("\n"));
     }
 
-    /// Checks the same of what the next write commits, and that the change can still be made.
-    /// Tells whether it had been.
+    /// Checks that the next write commits all of the change or none, and all if `out` acknowledged it. Also
+    /// checks that a missing change can still be made. Returns whether it had been made already.
     #[track_caller]
     pub fn assert_settles(&self, out: &Out) -> bool {
         let w = &self.w;
@@ -145,7 +145,7 @@ impl Trial {
     }
 }
 
-/// The folders themselves stay, since one may be a mount point.
+/// Puts the home folder back as it was at the start. Its top folders stay, since one may be a mount point.
 fn reset(w: &World) {
     shell(w, "find ./* -mindepth 1 -delete; cp -a .start/* .");
 }

@@ -65,7 +65,7 @@ fn sees_each_change(start: fn(&World) -> Search) {
     for n in 0..15 {
         w.write("ops/a.md", "Walrus\n");
         assert_finds(search, "walrus", &["ops.a"]);
-        // The same size and inode, and perhaps the same clock tick.
+        // This edit keeps the file's size and inode, and may fall in the same clock tick.
         w.write("ops/a.md", "Gannet\n");
         assert_finds(search, "gannet", &["ops.a"]);
         w.write("ops/.a.swap", "Puffin\n");
@@ -104,14 +104,14 @@ fn sees_a_burst(start: fn(&World) -> Search) {
     let search = &mut start(&w);
     assert_finds(search, "walrus", &["ops.first"]);
 
-    // More files than a server follows one by one.
+    // The burst has more files than a server follows one by one.
     let burst: Vec<_> = (0..2500).map(|n| format!("ops/n{n}.md")).collect();
     w.write("ops/first.md", "Gannet\n");
     burst.iter().for_each(|path| w.write(path, "Filler\n"));
     w.write("ops/last.md", "Gannet\n");
     assert_finds(search, "gannet", &["ops.first", "ops.last"]);
 
-    // More events than the system queues, from only two files.
+    // These writes to only two files raise more events than the system queues.
     for n in 0..10_000 {
         w.write(&burst[n % 2], "Filler\n");
     }
@@ -153,7 +153,7 @@ fn a_server_that_cannot_watch_scans() {
     });
 }
 
-/// The command line, while a server runs that has never been asked anything.
+/// Starts a server that is never asked anything, and returns it with a search that uses the command line.
 #[cfg(target_os = "linux")]
 fn beside_a_server(w: &World) -> (Mcp, Search) {
     let server = Mcp::new(w);
@@ -211,7 +211,7 @@ fn a_command_relies_on_the_watcher_only_while_that_answers() {
     for (signal, word) in [("STOP", "gannet"), ("CONT", "puffin"), ("KILL", "heron")] {
         w.program("sh", &format!("-c 'kill -{signal} {}'", server.child.id()))
             .ok();
-        // More than its queue of questions holds.
+        // These are more questions than the watcher's queue holds.
         for n in 0..12 {
             w.write("ops/b.md", format!("{word}{n}\n"));
             assert_finds(&mut search, &format!("{word}{n}"), &["ops.b"]);

@@ -15,7 +15,7 @@ enum Fault {
     Unauthorized,
 }
 
-/// The fault with which it serves the weights, and the heads of the requests so far.
+/// The mock hub's state: the fault with which it serves the weights, and the heads of the requests so far.
 type State = Arc<Mutex<(Fault, Vec<String>)>>;
 
 fn serve(w: &mut World) -> State {

@@ -25,10 +25,10 @@ const FILES: [&str; 3] = ["config.json", "vocab.txt", WEIGHTS];
 const HIDDEN: usize = 16;
 const INNER: usize = 32;
 const POSITIONS: usize = 64;
-/// More memories than a search embeds by itself.
+/// A number of memories that is more than a search embeds by itself.
 const LARGE: usize = 300;
 
-/// From this seed on, a tiny model scores pairs of texts.
+/// The first seed for which the tiny model is a reranker, which scores pairs of texts.
 const RERANKER_SEEDS: u64 = 1000;
 
 /// The contents of `FILES` for a BERT with one layer of random weights.
@@ -93,7 +93,7 @@ fn random_weights(words: usize, seed: u64) -> Vec<u8> {
         header.insert(name, entry);
     }
     let mut header = Value::from(header).to_string().into_bytes();
-    // As in the usual reranker, whose weights are not aligned.
+    // A reranker's weights are left unaligned, as they are in the default reranker.
     header.resize(
         header.len().next_multiple_of(8) + usize::from(seed >= RERANKER_SEEDS),
         b' ',
@@ -110,7 +110,7 @@ fn model_folder(w: &World, name: &str, contents: [Vec<u8>; 3]) -> PathBuf {
     folder
 }
 
-/// Stands in for the model hub, on loopback.
+/// A mock of the model hub, on loopback.
 #[derive(Clone, Default)]
 struct Hub {
     requests: Arc<Mutex<Vec<String>>>,

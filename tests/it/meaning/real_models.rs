@@ -3,7 +3,7 @@
 
 use super::*;
 
-/// Shares no word with `home.car`.
+/// A question about `home.car` that shares no word with it.
 const CAR_QUESTION: &str = "Which automobile needed repairs?";
 
 /// Notes on unrelated subjects, embedded by the real model.
@@ -58,7 +58,7 @@ fn with_the_real_model_gibberish_finds_and_stamps_nothing() {
 #[ignore = "needs the model"]
 fn with_the_real_model_the_end_of_a_long_memory_is_found() {
     let w = with_real_model();
-    // Well past the 512 tokens that the model takes at once.
+    // The text runs well past the 512 tokens that the model takes at once.
     let start: String = (0..45)
         .map(|n| format!("Item {n} of the budget was read out, discussed and then approved.\n\n"))
         .collect();

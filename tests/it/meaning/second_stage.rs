@@ -1,4 +1,4 @@
-//! The reranker's mechanics, with a random one.
+//! How reranking works, shown with a reranker of random weights.
 
 use super::*;
 

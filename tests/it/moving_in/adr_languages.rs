@@ -2,7 +2,7 @@
 
 use super::*;
 
-/// The report, and the decisions in the order of their texts.
+/// Imports the records, and returns the report and the decisions, sorted by slug.
 fn imported(records: &[&str]) -> (Value, Vec<Value>) {
     let w = World::new();
     for (number, record) in (1..).zip(records) {

@@ -57,7 +57,7 @@ fn status_and_date_are_read_in_any_usual_layout_however_the_file_is_saved() {
 
 #[test]
 fn only_a_claim_that_leaves_no_doubt_retires_a_record() {
-    // What 26 says, what 24 says, and what becomes of 24 and 25.
+    // Each case has what record 26 says, what record 24 says, and what becomes of records 24 and 25.
     let cases = [
         (
             "Status: Accepted (supersedes ADR-024, ADR-025)",

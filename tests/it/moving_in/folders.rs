@@ -18,7 +18,7 @@ fn what_git_ignores_stays_out() {
     for folder in ["old", "repo"] {
         put(&w, &format!("{folder}/.gitignore"), "build/\r\n");
     }
-    // A folder that the user names is wanted, whatever git makes of it.
+    // A folder that the user names is imported, even if git ignores it.
     for source in ["old", "repo/docs", "repo/build"] {
         assert_eq!(
             items(&committed(&w, &format!("import markdown {source}"))["added"]).len(),

@@ -13,7 +13,7 @@ pub fn source(w: &World, texts: &[&str]) -> &'static str {
     "memory import --dir old"
 }
 
-/// Claude Code's folder for a project, from the home folder.
+/// The path of Claude Code's folder for a project, relative to the home folder.
 fn folder_of(project: &Path) -> String {
     let path = project.to_str().unwrap();
     let name = path.replace(|c: char| !c.is_ascii_alphanumeric(), "-");

@@ -1,4 +1,4 @@
-//! `memory list`: where loose files are found, and when one counts as held.
+//! `memory list`: where loose files are found, and when the store counts as holding one.
 
 use super::*;
 use crate::world::symlink;

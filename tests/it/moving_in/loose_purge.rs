@@ -7,7 +7,7 @@ const PURGE: &str = "memory purge";
 const LINE_A: &str = "- [A](a.md) — About walruses\n";
 const LINE_B: &str = "- [B](b.md) — About herons\n";
 
-/// Two topic files and their index, all imported.
+/// A store that has imported two topic files and their index, and the paths of the three.
 fn imported() -> (World, [PathBuf; 3]) {
     let w = World::new();
     let files = [

@@ -62,7 +62,8 @@ fn commit_all(w: &World, root: &Path) {
         .ok();
 }
 
-/// Another machine with a clone of the store, and one of this repository in a folder of another name.
+/// Another machine with a clone of the store, and a clone of the repository `root` in a folder of another
+/// name.
 fn second_machine(w: &World, root: &Path) -> World {
     let laptop = World::empty();
     laptop.cmd("clone").arg(&w.store).ok();
@@ -123,7 +124,7 @@ fn holding(w: &World, words: &str) -> Value {
     found.remove(0)
 }
 
-/// Also takes a name that starts with a dash.
+/// The JSON that `show` prints for a memory, even if its name starts with a dash.
 #[track_caller]
 fn show(w: &World, name: &str) -> Value {
     w.cmd("show --json --").arg(name).ok().json()

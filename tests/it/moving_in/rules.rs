@@ -47,7 +47,7 @@ impl Shop {
         let host = match agent {
             "claude" => "claude-code",
             "codex" | "gemini" | "cursor" => agent,
-            // It loads no rules file.
+            // Claude Desktop stands for any other agent, since it loads no rules file.
             _ => "claude-desktop",
         };
         let hooks = ["session-start", "post-tool-use"];

@@ -4,7 +4,7 @@ use super::rules::Shop;
 use super::*;
 use crate::world::symlink;
 
-/// Those of the words that a text holds, in its order.
+/// The words from `words` that a text holds, in the order in which they appear there.
 fn in_order(text: &str, words: &str) -> String {
     let mut found: Vec<_> = words
         .split(' ')

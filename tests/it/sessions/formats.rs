@@ -99,7 +99,7 @@ fn a_very_long_session_goes_on_in_another_digest() {
             .asks(&format!("Step number{number}"))
             .says(&"Words and more words. ".repeat(500));
     }
-    // As if memrepo had been killed after writing the digests.
+    // The earlier ledger is put back, as if memrepo had been killed after writing the digests.
     listed(&w);
     fs::write(&ledger, earlier).unwrap();
     let parts = w.json("sessions --all");

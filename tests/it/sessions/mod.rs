@@ -14,7 +14,7 @@ use serde_json::{Value, json};
 use crate::agents::{Agent, Mcp, code_repo};
 use crate::world::{World, column, text};
 
-/// The day before the clock's.
+/// A time on the day before the test clock's.
 const YESTERDAY: &str = "2026-03-11T17:00:00Z";
 
 /// A user who keeps sessions, and their repository `shop` on the branch `main`.

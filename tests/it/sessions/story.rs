@@ -3,7 +3,8 @@
 use super::*;
 use crate::web::Site;
 
-/// In February the pool ran dry, and yesterday the work stopped at the tax.
+/// Writes past sessions: one in February in which the pool ran out, and one yesterday that stopped at the
+/// tax.
 fn history(w: &World, shop: &Path) {
     Claude::new(w, shop, "february", "2026-02-03T10:00:00Z")
         .with("gitBranch", "pool")

@@ -1,4 +1,4 @@
-//! What goes up to a shared store is what the user has handed over, and has not taken back.
+//! Only what the user has shared, and has not taken back, is pushed to a shared store.
 
 use super::*;
 

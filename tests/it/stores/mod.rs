@@ -33,7 +33,7 @@ impl Host {
         Self { w, url }
     }
 
-    /// Adds this as a store, and returns the clone's folder.
+    /// Adds this repository as a store of `w`, and returns the clone's folder.
     #[track_caller]
     fn add(&self, w: &World, name_and_flags: &str) -> PathBuf {
         let add = w.cmd(&format!("store add {name_and_flags}"));
@@ -62,7 +62,8 @@ impl Host {
         );
     }
 
-    /// Every object, whether a branch reaches it or not. Trees hold the files' names.
+    /// The contents of every git object, whether a branch reaches it or not. That includes the trees, which
+    /// hold the files' names.
     fn objects(&self) -> String {
         objects(&self.w, &self.url)
     }

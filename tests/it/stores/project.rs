@@ -54,7 +54,7 @@ fn shared_decisions_wait_beside_the_code_and_git_is_left_alone() {
     let files = slugs.map(|slug| format!("billing/{slug}.md"));
     assert_eq!(waiting[..2], [".memrepo/config.toml", "README.md"]);
     assert_eq!(waiting[2..], files);
-    // Outside the repository they are out of sight.
+    // Outside the repository, the project's memories are not listed.
     assert_eq!(w.slugs("list"), [""; 0]);
     w.assert_clean();
 }

@@ -71,7 +71,7 @@ impl Host {
 const HERON: &str = "birds/birds.heron.md";
 const TERN: &str = "birds/birds.tern.md";
 
-/// A member who has proposed a change to one memory and a new one, and the branch of that.
+/// A member who has proposed a change to one memory and a new memory, and the name of the proposal's branch.
 fn proposed() -> (Host, World, String) {
     let host = Host::new();
     let founder = host.member("founder");
@@ -87,7 +87,8 @@ fn proposed() -> (Host, World, String) {
     (host, w, branch)
 }
 
-/// The member has just what the main branch has, and further syncs neither send nor say anything.
+/// Checks that the member has just what the main branch has, and that further syncs neither send nor say
+/// anything.
 #[track_caller]
 fn assert_settled(host: &Host, w: &World) {
     let clone = w.home.join(".local/share/memrepo/stores/team");
@@ -223,7 +224,7 @@ fn a_closed_proposal_is_not_made_again() {
 
 #[test]
 fn a_later_edit_on_the_main_branch_is_not_taken_for_a_review() {
-    // After a rebase it looks just like a reviewer's commit.
+    // Landing by rebase is left out, since a later edit then looks just like a reviewer's commit.
     for how in [Landing::Merge, Landing::Squash] {
         let (host, w, branch) = proposed();
         assert!(host.land(&branch, how));

@@ -162,7 +162,7 @@ fn killed_at_any_step_it_loses_nothing_and_can_be_run_again() {
     for to in ["team", "project"] {
         let mut seen = std::collections::BTreeSet::new();
         for step in crate::recovery::STEPS.iter().chain(&["shared"]) {
-            // With the copy in place, the kill hits the deletion.
+            // If the copy is already in the target store, the crash hits the deletion of the original.
             for is_copied in [false, true] {
                 let (_host, w) = member();
                 let code = code_repo(&w);

@@ -15,21 +15,21 @@ use super::*;
 use crate::world::{NOW, setting};
 
 const STORES: [&str; 3] = ["own", "team", "guild"];
-/// Begins each word, and so each slug, of a memory that is never shared.
+/// The prefix of each word, and so of each slug, of a memory that is never shared.
 const PRIVATE: &str = "zqprivate";
-/// Begins each word and folder name that is written to a store and taken back before any sync.
+/// The prefix of each word and folder name that is written to a store and taken back before any sync.
 const WITHDRAWN: &str = "zqwithdrawn";
 
 struct User {
     w: World,
-    /// In the order of `STORES`.
+    /// The folders of the user's stores, in the order of `STORES`.
     folders: [PathBuf; 3],
 }
 
 struct Simulation {
     rng: Rng,
     hosts: [Host; 2],
-    /// Each word is written once, and none is ever removed on purpose.
+    /// The words that must survive. Each is written once, and none is ever removed on purpose.
     words: Vec<String>,
     withdrawn: usize,
 }
@@ -52,7 +52,8 @@ impl Simulation {
         self.words[self.words.len() - 1].clone()
     }
 
-    /// Most picks are among the first few, so that users collide in a store of any size.
+    /// Picks a memory of a store. Most picks are among the first few, so that users collide in a store of any
+    /// size.
     fn pick(&mut self, folder: &Path, is_private: bool) -> Option<(String, PathBuf)> {
         let mut found = memories(folder);
         found.retain(|(slug, _)| slug.contains(PRIVATE) == is_private);
@@ -60,7 +61,8 @@ impl Simulation {
         self.rng.choice(found)
     }
 
-    /// None if the user has no memory that the operation needs.
+    /// Runs a random operation, and returns its name. None if the user has no memory that the operation
+    /// needs.
     fn step(&mut self, User { w, folders }: &User) -> Option<&'static str> {
         let (any, shared) = (self.rng.usize(..3), self.rng.usize(1..3));
         Some(match self.rng.u8(..100) {
@@ -152,7 +154,8 @@ impl Simulation {
         format!("{WITHDRAWN}{}q", self.withdrawn)
     }
 
-    /// A mistake, a change of mind, or work with plain git. None if the user has no memory for it.
+    /// Makes a random mistake, changes the user's mind or works with plain git, and returns the name of that
+    /// step. None if the user has no memory that it needs.
     fn slip(&mut self, User { w, folders }: &User, mate: &User) -> Option<&'static str> {
         let (any, shared) = (self.rng.usize(..3), self.rng.usize(1..3));
         let (store, clone) = (STORES[shared], &folders[shared]);
@@ -228,7 +231,7 @@ impl Simulation {
                     self.word(false)
                 ));
                 w.ok("sync").omits("in review");
-                // Where the edit went straight to main, nobody is left to make it too.
+                // The reviewer makes the same edit on main, unless the user's edit went straight there.
                 let host = &self.hosts[shared - 1];
                 if host.git(&format!("show main:{path}")) != new.trim_end() {
                     host.edit("main", |host| host.write(&path, &new));
@@ -275,7 +278,8 @@ impl Simulation {
     }
 }
 
-/// The words in a store. A slug would hide the loss of the text that it was made from.
+/// The words in a store's memories. Slugs are left out, since one would hide the loss of the text that it was
+/// made from.
 fn words_in(folder: &Path) -> BTreeSet<String> {
     let texts = memories(folder)
         .into_iter()

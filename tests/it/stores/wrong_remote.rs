@@ -2,7 +2,7 @@
 
 use super::*;
 
-/// Addresses of the host's repository. Only git can tell that the last is one of them.
+/// Different addresses of the host's repository. Only git can tell that the last one leads there.
 fn spellings(host: &Host, w: &World) -> [String; 4] {
     let url = host.url.display().to_string();
     w.program("git", "config --global")
@@ -17,7 +17,8 @@ fn spellings(host: &Host, w: &World) -> [String; 4] {
     ]
 }
 
-/// Makes the host's store one that release 0.1.0 could have left.
+/// Reduces the config of the host's store to what release 0.1.0 could have left, which does not mark it as
+/// shared.
 fn remove_mark(host: &Host) {
     host.edit("main", |host| {
         host.write(".memrepo/config.toml", "format = 1\n")

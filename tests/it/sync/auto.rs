@@ -32,7 +32,7 @@ fn only_the_users_own_config_turns_it_on() {
     configure(&b, "delay_seconds = 0");
     b.learn("ops", "Puffin");
 
-    // This later and slower sync gives a wrong one time to show.
+    // Waiting for this later and slower sync gives a wrongly started sync of `b` the time to show.
     configure(&a, "auto = true\ndelay_seconds = 1");
     a.learn("ops", "Otter");
     await_push(&remote, &a, "Otter");

@@ -26,7 +26,7 @@ use serde_json::Value;
 use crate::world::memories::path_of;
 use crate::world::{World, text};
 
-/// The memory that most tests disagree about, and a bystander.
+/// `X` is the memory that conflicts in most tests, and `Y` is one that does not.
 pub const X: &str = "ops/ops.x.md";
 pub const Y: &str = "ops/ops.y.md";
 pub const EARLY: &str = "updated: 2026-02-01T00:00:00Z\n";
@@ -175,7 +175,8 @@ pub fn assert_holds(w: &World, words: &[&str]) {
     }
 }
 
-/// On a branch, with nothing half done, no markers and no memory that cannot be read.
+/// Checks that the store is on a branch, with nothing half done, no conflict markers and no unreadable
+/// memory.
 #[track_caller]
 pub fn assert_sound(w: &World) {
     w.assert_clean();
@@ -212,7 +213,7 @@ pub fn git_push(w: &World) {
     w.git("push -q");
 }
 
-/// Whether a plain `git pull` went through.
+/// Runs a plain `git pull`, and returns whether it succeeded.
 pub fn git_pull(w: &World) -> bool {
     w.git_cmd("pull -q --no-edit").run().code == Some(0)
 }

@@ -66,7 +66,8 @@ fn undoing_a_deletion_brings_back_names_that_are_not_utf8() {
     assert_has_latin_names(&a);
 }
 
-/// Legal on macOS and Windows, which count characters, and 273 bytes here.
+/// A path whose name has 273 bytes, too many for Linux. It is legal on macOS and Windows, which count
+/// characters.
 fn long_name() -> String {
     format!("ops/{}.md", "語".repeat(90))
 }
@@ -175,7 +176,7 @@ fn a_journal_that_names_an_impossible_file_is_rolled_back() {
     for first in ["list", "learn Puffin --domain ops"] {
         let w = World::new();
         w.learn("ops", "Walrus");
-        // The first step was made, and the second still waits in its slot.
+        // The journal's first step has been made, and the file of the second still waits in its slot.
         w.write("ops/placed.md", "Otter\n");
         w.write(".git/memrepo/slots/1", "Narwhal\n");
         let steps = json!([

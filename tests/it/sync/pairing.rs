@@ -1,4 +1,4 @@
-//! Which files a merge takes for one memory, and what it does when they outgrow one.
+//! Which files a merge treats as one memory, and what it does when the result would be too large for one.
 
 use super::*;
 

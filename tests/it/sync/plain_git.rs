@@ -216,8 +216,8 @@ fn a_new_memory_does_not_follow_the_move_of_its_neighbours() {
     assert_eq!(m.w.json("show ops.x")["domain"], "platform");
 }
 
-/// A deletion against an edit, which stops git whatever the driver does. The edit is the second
-/// of three local commits.
+/// Runs a pull that stops at a deletion against an edit, which no merge driver can settle. The edit is the
+/// second of three local commits.
 fn stop(pull: &str) -> (Remote, World, World, String) {
     let (remote, a, b) = pair();
     a.remove(X);

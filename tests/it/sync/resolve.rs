@@ -5,7 +5,8 @@ use serde_json::json;
 use super::*;
 use crate::world::column;
 
-/// Both machines show Puffin and Skua in `ops.x`, and keep Otter and Tern as the other side.
+/// Two machines with conflicts in `ops.x`. Both show Puffin and Skua, and keep Otter and Tern as the other
+/// side.
 fn conflicted() -> (Remote, World, World) {
     let (remote, a, b) = pair();
     put(&a, "ops.x", &format!("why: Tern\n{EARLY}"), "Otter\n");

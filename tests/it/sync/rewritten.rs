@@ -5,7 +5,7 @@ use std::fs;
 use super::{Remote, X, Y, assert_holds, converge, head, pair, put, replace, strings};
 use crate::world::World;
 
-/// Both machines had a note that one of them then took out of the history by hand.
+/// Two machines that both had a note, which one of them has since taken out of the history by hand.
 fn cleaned_by_hand() -> (Remote, World, World) {
     let (remote, a, b) = pair();
     a.learn("ops", "Login Avocet11");
@@ -21,7 +21,7 @@ fn cleaned_by_hand() -> (Remote, World, World) {
 fn sync_stops_and_says_what_was_dropped_while_local_work_goes_on() {
     let (remote, _a, b) = cleaned_by_hand();
     let tip = remote.tip();
-    // An editor's own fetch must not hide it.
+    // A fetch that an editor makes by itself must not hide the rewrite.
     b.git("fetch -q");
     for args in ["sync", "sync --dry-run", "sync"] {
         b.fails(args)

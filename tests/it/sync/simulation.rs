@@ -18,13 +18,14 @@ const BUSY: usize = 4;
 
 struct Simulation {
     rng: Rng,
-    /// Each word is `w<number>q`, and is written once.
+    /// How many words have been written. Each is `w<number>q`, and is written once.
     written: usize,
     removed: BTreeSet<usize>,
     tally: BTreeMap<&'static str, usize>,
 }
 
-/// The numbers of the words in a file. A slug would hide the loss of the text it was made from.
+/// The numbers of the words in a file. The slug is left out, since it would hide the loss of the text that it
+/// was made from.
 fn words(file: &str) -> Vec<usize> {
     file.lines()
         .filter(|line| !line.starts_with("slug:"))
@@ -33,7 +34,7 @@ fn words(file: &str) -> Vec<usize> {
         .collect()
 }
 
-/// File names and paths, in an order that a move does not change.
+/// The file name and path of each memory, in an order that a move does not change.
 fn memories(w: &World) -> Vec<(String, String)> {
     let mut found = Vec::new();
     for domain in DOMAINS {
@@ -84,7 +85,8 @@ impl Simulation {
         "learn"
     }
 
-    /// Draws from a few names at a time, so that clones create the same slug.
+    /// Creates a memory by hand. Its slug is drawn from only a few at a time, so that clones create the same
+    /// one.
     fn create_by_hand(&mut self, w: &World, memories: &[(String, String)]) -> &'static str {
         let slug = format!("data.topic-{}", self.written / 30 + self.rng.usize(..3));
         let name = format!("{slug}.md");
@@ -146,7 +148,7 @@ impl Simulation {
                 "edit by hand"
             }
         };
-        // Counted, since a word can be in the body and in `conflicts` at once.
+        // Occurrences are counted, since a word can be in the body and in `conflicts` at once.
         let mut left = words(&fs::read_to_string(w.path(&path)).unwrap_or_default());
         for word in words(&before) {
             if let Some(at) = left.iter().position(|kept| *kept == word) {
@@ -176,7 +178,7 @@ impl Simulation {
     }
 }
 
-/// A plain pull can leave two files with one slug, and only then may a command refuse.
+/// Runs a command. It may refuse only if two files have one slug, which a plain pull can bring about.
 fn command(w: &World, args: &str) {
     let out = w.cmd(args).run();
     if out.code != Some(0) {

@@ -66,7 +66,7 @@ fn a_remote_that_is_gone_is_not_taken_for_an_empty_one() {
 #[test]
 fn a_silent_remote_is_given_up_on() {
     let (remote, _a, mut b) = pair();
-    // It answers in the end, so a sync that waited would succeed.
+    // The remote answers in the end, so a sync that ignored its time limit would succeed.
     remote.over_ssh(&mut b, "sleep 20");
     configure(&b, "timeout_seconds = 1");
     b.refused("sync");

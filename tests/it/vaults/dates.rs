@@ -1,4 +1,4 @@
-//! A note is as old as its writer says, wherever they say it.
+//! A note keeps the date that its writer gave it, wherever that date is written.
 
 use std::time::{Duration, SystemTime};
 

@@ -42,7 +42,8 @@ fn show(w: &World, name: &str) -> Value {
     w.cmd("show").arg(name).json()
 }
 
-/// One field of each text, read as the file of that name in each of the ways that it may be saved.
+/// Checks the field `key` for each case of a file name, a text and the expected value. Each text is tried in
+/// every way that `as_saved` saves it.
 #[track_caller]
 fn assert_read(key: &str, cases: &[(&str, &str, Value)]) {
     let files = cases

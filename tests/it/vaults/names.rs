@@ -87,7 +87,7 @@ fn different_files_never_share_a_slug() {
     assert_eq!(slugs(), before);
 }
 
-/// Two machines that each add one file, after they have synced.
+/// Two machines that have each added one of the files, and have then synced.
 fn added_apart(files: [(&str, &str); 2]) -> [World; 2] {
     let [a, b] = [World::new(), World::empty()];
     a.program("git", "init -q --bare -b main remote.git").ok();

@@ -49,7 +49,7 @@ impl Site {
     fn started(mut cmd: Cmd) -> Self {
         cmd.raw.stderr(Stdio::inherit());
         let child = cmd.spawn().child;
-        // Made first, so that a panic below stops the server.
+        // The `Site` is made first, so that a panic below drops it and stops the server.
         let mut site = Self {
             child,
             port: 0,
@@ -87,7 +87,7 @@ impl Site {
         self.request("GET", path, &format!("127.0.0.1:{}", self.port))
     }
 
-    /// A page that must exist.
+    /// Fetches a page that must exist.
     #[track_caller]
     pub fn get(&self, path: &str) -> Page {
         let page = self.fetch(path);
@@ -122,7 +122,8 @@ impl Tag {
         self.attributes.get(name).map_or("", String::as_str)
     }
 
-    /// `selector` is `name`, `name.class` or `name#id`, and the name may be left out.
+    /// Whether the tag matches `selector`, which is `name`, `name.class` or `name#id`. The name may be left
+    /// out.
     fn is(&self, selector: &str) -> bool {
         let at = selector.find(['.', '#']).unwrap_or(selector.len());
         let (name, rest) = selector.split_at(at);
@@ -162,7 +163,7 @@ impl Page {
         tags.iter().map(|tag| tag.get("href").into()).collect()
     }
 
-    /// The part from the first tag of this name to the last.
+    /// The part of the page from the first tag of this name to the last.
     #[track_caller]
     fn within(&self, name: &str) -> Self {
         let start = self.body.find(&format!("<{name}")).expect(name);

@@ -27,7 +27,7 @@ pub fn seed(w: &World, slug: &str, lines: &str) {
     w.write(&path_of(slug), format!("---\n{front}---\n"));
 }
 
-/// A store with these memories, committed by git so that `undo` passes them by.
+/// A store with these memories. Plain git commits them, so that `undo` skips that commit.
 pub fn store(memories: &[(&str, &str)]) -> World {
     let w = World::new();
     for (slug, lines) in memories {
@@ -52,7 +52,7 @@ pub fn rejected(w: &World, args: &str) -> Out {
     let out = w.unchanged(|| w.cmd(args).run());
     assert!(matches!(out.code, Some(1 | 2)), "{out}");
     assert!(!out.stderr.is_empty(), "{out}");
-    // Or a mistyped test would pass.
+    // Without this check, a test with a mistyped command or flag would pass.
     out.omits("unrecognized subcommand")
         .omits("unexpected argument");
     out

@@ -42,7 +42,7 @@ impl World {
 }
 
 impl Cmd {
-    /// Like `run`, but a hang is a failure.
+    /// Runs the command to its end, and fails the test if it hangs.
     #[track_caller]
     pub fn run_or_give_up(self) -> Out {
         let running = self.spawn();
