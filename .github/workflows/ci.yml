@@ -34,6 +34,7 @@ jobs:
         with:
           name: passed-${{ matrix.os }}
           path: Cargo.toml
+          overwrite: true
 
   oldest-rust:
     runs-on: ubuntu-latest
@@ -71,6 +72,7 @@ jobs:
           name: ${{ matrix.os }}-${{ matrix.target }}
           path: target/packages/*
           if-no-files-found: error
+          overwrite: true
 
   # A platform whose build or tests have failed is left out, and the others are released all the same.
   release:
@@ -99,6 +101,7 @@ jobs:
           (cd packages && sha256sum memrepo-* > SHA256SUMS)
       - name: Attach them to a draft of the tag's release
         run: |
+          awk '/^## / { section++ } section == 1' docs/changelog.md > notes.md
           gh release view "$GITHUB_REF_NAME" > /dev/null ||
-            gh release create "$GITHUB_REF_NAME" --verify-tag --draft --notes-file docs/changelog.md
+            gh release create "$GITHUB_REF_NAME" --verify-tag --draft --notes-file notes.md
           gh release upload --clobber "$GITHUB_REF_NAME" packages/*

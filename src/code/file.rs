@@ -5,6 +5,7 @@ use std::fs;
 use std::path::Path;
 use std::time::{Duration, SystemTime};
 
+use super::excerpt;
 use super::outline::{self, Definition, Language, Outline, short_digest};
 use crate::format::citation::Citation;
 use crate::format::{Source, hash};
@@ -35,7 +36,7 @@ impl fmt::Display for Unreadable {
         match self {
             Self::Missing => f.write_str("does not exist"),
             Self::Outside => f.write_str("leads outside the repository's files"),
-            Self::NoFile => f.write_str("is a folder or a device, and no file"),
+            Self::NoFile => f.write_str("is a folder or a device, not a file"),
             Self::Binary => f.write_str("is a binary file"),
             Self::TooLarge => write!(f, "is over the limit of {} MiB", MAX_BYTES >> 20),
             Self::NoParser if cfg!(feature = "symbols") => f.write_str("takes too long to parse"),
@@ -109,6 +110,35 @@ impl CodeFile {
                 citation.hash.as_deref().unwrap_or_default()
             ))
         }
+    }
+
+    /// Whether each citation's symbol has its cited hash, going only by the parts of the file that mention it. False
+    /// means that it takes the whole file to tell.
+    pub fn excerpt_confirms(&self, citations: &[&Citation]) -> bool {
+        let confirmed = || {
+            let symbols: Vec<_> = citations.iter().map(|citation| citation.symbol()).collect();
+            let names: Option<Vec<_>> = symbols
+                .iter()
+                .map(|symbol| outline::parts(*symbol).pop())
+                .collect();
+            let text = excerpt::mentioning(self.language?, &self.text, &names?)?;
+            let outline = Self {
+                text,
+                path: self.path.clone(),
+                ..*self
+            }
+            .outline(&symbols)
+            .ok()?;
+            let is_same = |citation: &&Citation| {
+                let found = outline.matches(citation.symbol());
+                citation
+                    .hash
+                    .as_deref()
+                    .is_some_and(|hash| found.iter().any(|definition| definition.has_hash(hash)))
+            };
+            Some(outline.error_line.is_none() && citations.iter().all(is_same))
+        };
+        confirmed().unwrap_or(false)
     }
 
     /// The file's definitions, with a hash for each that one of `symbols` may refer to. In a language that we

@@ -5,6 +5,7 @@ mod cache;
 mod checker;
 pub mod cite;
 pub mod command;
+mod excerpt;
 mod file;
 mod history;
 mod outline;

@@ -79,6 +79,7 @@ pub fn in_file(file: Result<CodeFile, Unreadable>, citations: &[&Citation]) -> V
     if citations
         .iter()
         .all(|citation| citation.file == Some(file_hash(citation)))
+        || file.excerpt_confirms(citations)
     {
         return for_all(CodeState::Current.into());
     }

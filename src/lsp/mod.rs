@@ -100,6 +100,9 @@ impl Server {
                     text.replace_range(range, &text_of(change));
                 }
             }
+            // The lost message may have been an edit, and a fix for an outdated text would change the wrong lines.
+            // So no file is served until the editor opens it again.
+            (stdio::LOST_NOTIFICATION, _) => return self.texts.clear(),
             ("textDocument/didClose", _) => drop(self.texts.remove(&uri)),
             // All open files are checked again, since their links may resolve now, and cited code may have
             // changed.

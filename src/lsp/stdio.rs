@@ -5,11 +5,13 @@
 use std::io::{self, BufRead, Read, Write};
 use std::thread::{self, JoinHandle};
 
-use lsp_server::{Connection, ErrorCode, Message};
-use serde_json::json;
+use lsp_server::{Connection, ErrorCode, Message, Notification};
+use serde_json::{Value, json};
 
 use crate::format::json::{self, MAX_MESSAGE_BYTES};
 
+/// The method of the notification that stands in for one which could not be read.
+pub const LOST_NOTIFICATION: &str = "$/memrepo/lost";
 const MAX_HEADER_BYTES: u64 = 1_024;
 
 /// Connects to the editor. The returned thread ends once the connection is dropped and all output is written.
@@ -37,14 +39,18 @@ fn next_message(input: &mut impl BufRead) -> io::Result<Option<Message>> {
         input
             .take(length.min(MAX_MESSAGE_BYTES as u64))
             .read_to_end(&mut body)?;
-        if length > MAX_MESSAGE_BYTES as u64 {
-            refuse(&body, "the message is over the limit of 16 MiB")?;
-            io::copy(&mut input.take(length - body.len() as u64), &mut io::sink())?;
-            continue;
-        }
-        match json::from_bytes(&body) {
+        io::copy(&mut input.take(length - body.len() as u64), &mut io::sink())?;
+        let why = match json::message(&body) {
+            _ if length > MAX_MESSAGE_BYTES as u64 => {
+                "the message is over the limit of 16 MiB".into()
+            }
             Ok(message) => return Ok(Some(message)),
-            Err(error) => refuse(&body, &format!("cannot read the message: {error}"))?,
+            Err(error) => format!("cannot read the message: {error}"),
+        };
+        let id = json::id_of_request(&body);
+        refuse(&id, &why)?;
+        if id.is_null() {
+            return Ok(Some(Notification::new(LOST_NOTIFICATION.into(), ()).into()));
         }
     }
     Ok(None)
@@ -69,10 +75,9 @@ fn next_length(input: &mut impl BufRead) -> io::Result<Option<u64>> {
     }
 }
 
-fn refuse(message: &[u8], why: &str) -> io::Result<()> {
+fn refuse(id: &Value, why: &str) -> io::Result<()> {
     let error = json!({ "code": ErrorCode::ParseError as i32, "message": why });
-    let body =
-        json!({ "jsonrpc": "2.0", "id": json::id_of_request(message), "error": error }).to_string();
+    let body = json!({ "jsonrpc": "2.0", "id": id, "error": error }).to_string();
     let mut stdout = io::stdout().lock();
     write!(stdout, "Content-Length: {}\r\n\r\n{body}", body.len()).and_then(|()| stdout.flush())
 }

@@ -41,14 +41,13 @@ fn find() -> Option<PathBuf> {
 
 /// Whether a program lies where a runner such as `uvx` or `npx` unpacks it for one run, and later deletes it.
 pub fn is_in_cache(program: &Path) -> bool {
-    const FOLDERS: [&str; 7] = [
+    const FOLDERS: [&str; 6] = [
         "_npx",
         "dlx",
-        ".cache",
-        "Cache",
-        "Caches",
-        "cache",
         "archive-v0",
+        "environments-v2",
+        ".cache",
+        "Caches",
     ];
     let mut folders = program
         .ancestors()

@@ -75,7 +75,7 @@ fn parse(line: &[u8], workspace: &mut Workspace) -> Result<Option<ClientJsonRpcM
         return Ok(None);
     }
     let line = line.strip_prefix("\u{FEFF}".as_bytes()).unwrap_or(line);
-    let json: Json = json::from_bytes(line).map_err(|error| {
+    let json: Json = json::message(line).map_err(|error| {
         refusal(
             &json::id_of_request(line),
             PARSE_ERROR,

@@ -57,7 +57,7 @@ impl Hook {
         }
         let fields = match Source::decode(&bytes).text.trim() {
             "" => json!({}),
-            text => crate::format::json::from_bytes(text.as_bytes()).map_err(|error| {
+            text => crate::format::json::message(text.as_bytes()).map_err(|error| {
                 Error::new(format!("the event is not JSON of at most 16 MiB: {error}"))
             })?,
         };

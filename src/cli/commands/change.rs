@@ -223,7 +223,7 @@ impl Merge {
     }
 }
 
-/// Give memories to every new session, and never purge them
+/// Give memories to every new session, and keep them from `graph purge`
 #[derive(Args)]
 #[command(after_help = "Example:\n  memrepo pin billing.integer-cents")]
 pub struct Pin {

@@ -102,7 +102,7 @@ fn print(view: &View, out: &mut Output, findings: &[Finding], shows_all: bool) {
         (number > 0).then(|| format!("{number} {name}"))
     });
     match counts.into_iter().flatten().collect::<Vec<_>>() {
-        none if none.is_empty() => out.line("No memory names such code."),
+        none if none.is_empty() => out.line("No memory cites or mentions that code."),
         counts => out.line(&format!("{}.", counts.join(", "))),
     }
     let notes = findings

@@ -83,7 +83,7 @@ fn run_editor(editor: &str, file: &Path) -> Result<()> {
         .at(Path::new(editor))?;
     if !status.success() {
         bail!("the editor ({editor}) ended with {status}";
-            "see that VISUAL or EDITOR names an editor that waits");
+            "set VISUAL or EDITOR to a command that waits until you close the file, such as `code --wait`");
     }
     Ok(())
 }

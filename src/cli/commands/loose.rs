@@ -49,7 +49,7 @@ pub enum Loose {
         #[arg(long)]
         dry_run: bool,
     },
-    /// Undo the last purge
+    /// Undo the last `memory purge`
     #[command(after_help = "Example:\n  memrepo memory restore")]
     Restore,
 }

@@ -73,7 +73,7 @@ impl Query {
             .unwrap_or_default();
         if !unknown.is_empty() {
             output::notice(&format!(
-                "the answer cites what it was not given: {}",
+                "the answer cites memories that it was not given: {}",
                 unknown.join(", ")
             ));
         }

@@ -341,7 +341,7 @@ fn mention_unbound(folders: &[Contents]) {
         .collect();
     if !domains.is_empty() {
         output::notice(&format!(
-            "no repository is known for {}, so those memories may arrive in any; to bind one, run `memrepo domain add-trigger --domain NAME --repo .` in its repository",
+            "no repository is known for {}, so agents may get those memories in every repository; to bind one, run `memrepo domain add-trigger --domain NAME --repo .` in its repository",
             some_of(&Vec::from_iter(domains), 5)
         ));
     }

@@ -155,7 +155,7 @@ impl Share {
     fn next_step(&self) -> &'static str {
         match self.to.as_str() {
             OWN => {
-                "The shared store loses that for everyone. Its history keeps what was published."
+                "These memories leave the shared store for everyone. Its history keeps what was published."
             }
             PROJECT => "Commit .memory/ with your code to publish that.",
             _ => "The next sync publishes that.",

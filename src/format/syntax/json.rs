@@ -30,13 +30,18 @@ pub const MAX_MESSAGE_BYTES: usize = 16 << 20;
 /// A parsed value takes a hundred times the two bytes of `0,`, so a limit on bytes alone does not bound the memory.
 const MAX_VALUES: usize = 500_000;
 
-/// Parses JSON. Half of an emoji, which JavaScript programs leave when they cut a text, becomes U+FFFD.
-pub fn from_bytes<T: DeserializeOwned>(bytes: &[u8]) -> serde_json::Result<T> {
+/// Parses a request to a server or a hook's event, and refuses one that would take too much memory.
+pub fn message<T: DeserializeOwned>(bytes: &[u8]) -> serde_json::Result<T> {
     if bytes.len() > MAX_VALUES && count_values(bytes) > MAX_VALUES {
         return Err(serde::de::Error::custom(
             "it is over the limit of 500,000 values",
         ));
     }
+    from_bytes(bytes)
+}
+
+/// Parses JSON. Half of an emoji, which JavaScript programs leave when they cut a text, becomes U+FFFD.
+pub fn from_bytes<T: DeserializeOwned>(bytes: &[u8]) -> serde_json::Result<T> {
     let unit = |at: usize| {
         let digits = bytes.get(at..at + 6)?.strip_prefix(b"\\u")?;
         u16::from_str_radix(str::from_utf8(digits).ok()?, 16).ok()

@@ -199,7 +199,7 @@ impl Snapshot<'_> {
                 // A mirror may answer 403 for a file that it lacks.
                 403 | 404 if !is_gated => return Ok(None),
                 401 | 403 => {
-                    bail!("{endpoint} refuses access to {model} ({status}): the model is private or gated, its name is wrong, or the token is";
+                    bail!("{endpoint} refuses access to {model} ({status}): the model is private or gated, or its name or the token is wrong";
                     "check the name, and set HF_TOKEN to a token that may read it")
                 }
                 _ => {

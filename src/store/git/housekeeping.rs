@@ -32,13 +32,21 @@ pub fn after_commit(git: &Git, commit: Oid) {
     if lot >= 16 || git.config().get("gc.auto") == Some("0") {
         return;
     }
-    if loose_bytes(&git.common_dir().join("objects")) > MAX_LOOSE_BYTES {
-        let gc = ["gc", "--quiet", "--keep-largest-pack"];
-        git.system()
-            .detach(&[&NO_HOOKS[..], &DURABLY, &LEAVING_REFERENCES, &gc].concat());
-    } else if lot < 4 {
-        git.system().detach(&["gc", "--auto", "--quiet"]);
-    }
+    let how = match loose_bytes(&git.common_dir().join("objects")) {
+        bytes if bytes > MAX_LOOSE_BYTES => "--keep-largest-pack",
+        // Git also counts the packs, of which each sync may add one.
+        _ if lot < 4 => "--auto",
+        _ => return,
+    };
+    git.system().detach(
+        &[
+            &NO_HOOKS[..],
+            &DURABLY,
+            &LEAVING_REFERENCES,
+            &["gc", "--quiet", how],
+        ]
+        .concat(),
+    );
 }
 
 /// The room that the loose objects take which were written since the last pack. Older ones are those that git has

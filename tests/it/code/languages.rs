@@ -336,3 +336,32 @@ fn an_anonymous_default_export_is_cited_as_default() {
         assert_eq!(shop.states(), ["a.js#default changed"], "{export}");
     }
 }
+
+#[test]
+fn an_edit_around_a_cited_function_counts_also_in_a_long_file() {
+    let python = (
+        "a.py",
+        "def f():\n    return 1\n\n",
+        "def other():\n    return 2\n\n",
+    );
+    let rust = ("a.rs", "fn f() { g() }\n\n", "fn other() { g() }\n\n");
+    for ((path, cited, other), before, after, state) in [
+        (python, "x = 1\n\n", "", "current"),
+        (python, "x = '''\n\n", "y'''\n\n", "gone"),
+        (python, "@cached\n\n", "", "changed"),
+        (python, "", "# Note\n    g()\n\n", "changed"),
+        (python, "", "def f():\n    return 3\n\n", "changed"),
+        (rust, "/*\n\n", "x */\n\n", "gone"),
+        (rust, "#[inline]\n\n", "", "changed"),
+    ] {
+        let (shop, others) = (Shop::new(), other.repeat(10));
+        shop.write(path, format!("{others}{cited}{others}"));
+        shop.cite("Heron", &format!("{path}#f"));
+        shop.write(path, format!("{others}{before}{cited}{after}{others}"));
+        assert_eq!(
+            shop.states(),
+            [format!("{path}#f {state}")],
+            "{before}{after}"
+        );
+    }
+}

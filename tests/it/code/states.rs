@@ -154,7 +154,7 @@ fn since_names_only_what_the_branch_puts_in_doubt() {
         shop.cmd("check")
             .arg(format!("--since={revision}"))
             .exits(1)
-            .warns("no revision");
+            .warns("not a revision");
     }
 }
 

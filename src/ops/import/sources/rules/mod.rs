@@ -10,7 +10,7 @@ use std::collections::{HashMap, HashSet};
 use std::path::{Path, PathBuf};
 
 use self::files::{RulesFile, Search};
-use self::occasion::{Dialect, Occasion};
+use self::occasion::{Dialect, Occasion, Use};
 use self::reimport::ReadFile;
 use self::sections::Section;
 use crate::code::CodeRepo;
@@ -59,9 +59,13 @@ pub fn read(source: &Path, domain: Option<&str>, home: &Path) -> Result<Rules> {
     let mut parsed: Vec<_> = files.iter().map(|file| (file, parse(file))).collect();
     // A host loads rules that have globs after the files of all folders on the way to the matching file.
     parsed.sort_by_key(|(file, parsed)| {
-        parsed
-            .as_ref()
-            .is_ok_and(|(whole, _)| !occasion::own_globs(whole, &file.uses[0].path).is_empty())
+        let Use {
+            path, inherited, ..
+        } = &file.uses[0];
+        matches!(inherited, Some(Occasion::Files(_)))
+            || parsed
+                .as_ref()
+                .is_ok_and(|(whole, _)| !occasion::own_globs(whole, path).is_empty())
     });
     for (number, (file, parsed)) in (1..).zip(parsed).filter(|(_, (file, _))| file.is_wanted) {
         let added =
