@@ -2,6 +2,10 @@
 
 /// Puts the text on one line: each run of white space and control characters becomes one space.
 pub fn one_line(text: &str) -> String {
+    let is_plain = text.is_ascii() && text.bytes().min() >= Some(b' ') && !text.contains('\x7F');
+    if is_plain && text.trim().len() == text.len() && !text.contains("  ") {
+        return text.into();
+    }
     let words = text.split(|c: char| c.is_whitespace() || c.is_control());
     words
         .filter(|word| !word.is_empty())

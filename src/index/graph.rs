@@ -5,7 +5,7 @@ use std::collections::HashSet;
 use rusqlite::types::{FromSql, FromSqlResult, ValueRef};
 
 use super::database::Id;
-use super::filter::Filter;
+use super::filter::{Filter, State};
 use super::names::name_key;
 use super::pool::{EdgeGroup, Index, IndexedEdge, completed, crossing, crossing_to};
 use super::query::ids;
@@ -56,19 +56,27 @@ fn sources_in(index: &Index, target: Id, groups: &[EdgeGroup]) -> Result<Vec<(Ro
 
 /// The edges that start or end at a memory which the filter selects.
 pub fn edges(index: &Index, filter: &Filter) -> Result<Vec<IndexedEdge>> {
-    // The first half finds the edges that start in the selection, and the second those that only end in it.
+    // The first half of the query finds the edges that start in the selection, and the second those that only end in
+    // it. The second half starts from whichever is smaller: the selection, or the rest of the store.
+    let is_most = filter.is_coarse()
+        && 2 * index.count(filter)? > index.count(&Filter::in_state(State::Any))?;
     let sql = |condition: &str| {
-        format!(
-            "SELECT e.source, e.rel, e.target, m.archived IS NULL AND NOT EXISTS \
-                 (SELECT 1 FROM memories INDEXED BY memories_archived WHERE id = e.target AND archived IS NOT NULL), \
-                 m.kind, coalesce(m.updated, m.created) \
-             FROM memories m CROSS JOIN edges e ON e.source = m.id WHERE {condition} AND e.source != e.target \
-             UNION ALL \
-             SELECT e.source, e.rel, e.target, a.archived IS NULL AND m.archived IS NULL, \
-                 a.kind, coalesce(a.updated, a.created) \
-             FROM memories m CROSS JOIN edges e ON e.target = m.id CROSS JOIN memories a ON a.id = e.source \
-             WHERE {condition} AND e.source NOT IN (SELECT id FROM memories m WHERE {condition})"
-        )
+        let outgoing = "SELECT e.source, e.rel, e.target, m.archived IS NULL AND NOT EXISTS \
+                (SELECT 1 FROM memories INDEXED BY memories_archived WHERE id = e.target AND archived IS NOT NULL), \
+                m.kind, coalesce(m.updated, m.created) \
+            FROM memories m CROSS JOIN edges e ON e.source = m.id";
+        let incoming = match is_most {
+            true => format!(
+                "{outgoing} WHERE NOT ({condition}) AND EXISTS (SELECT 1 FROM memories m WHERE id = e.target AND {condition})"
+            ),
+            false => format!(
+                "SELECT e.source, e.rel, e.target, a.archived IS NULL AND m.archived IS NULL, \
+                     a.kind, coalesce(a.updated, a.created) \
+                 FROM memories m CROSS JOIN edges e ON e.target = m.id CROSS JOIN memories a ON a.id = e.source \
+                 WHERE {condition} AND e.source NOT IN (SELECT id FROM memories m WHERE {condition})"
+            ),
+        };
+        format!("{outgoing} WHERE {condition} AND e.source != e.target UNION ALL {incoming}")
     };
     let mut edges = index.select_where(filter, sql, |part, row| {
         Ok(IndexedEdge {

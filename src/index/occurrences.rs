@@ -31,19 +31,23 @@ impl Index<'_> {
 
     /// The occurrences of a term, at most `limit` from each store.
     pub fn first_postings(&self, term: &str, limit: u32) -> Result<Vec<Posting>> {
-        let sql = "SELECT doc, col, offset FROM occurrences WHERE term = ? LIMIT ?";
+        const FIELDS: [Field; 5] = [
+            Field::Title,
+            Field::Text,
+            Field::Why,
+            Field::Label,
+            Field::Date,
+        ];
+        // A common word has a row for each of 100,000 occurrences, and fetching a column costs more than packing it.
+        let sql = "SELECT (doc << 32) | (offset << 3) \
+            | CASE col WHEN 'body' THEN 1 WHEN 'title' THEN 0 WHEN 'why' THEN 2 WHEN 'dates' THEN 4 ELSE 3 END \
+            FROM occurrences WHERE term = ? LIMIT ?";
         self.select(sql, rusqlite::params![term, limit], |part, row| {
-            let field = match row.get_ref(1)?.as_bytes()? {
-                b"body" => Field::Text,
-                b"title" => Field::Title,
-                b"why" => Field::Why,
-                b"dates" => Field::Date,
-                _ => Field::Label,
-            };
+            let packed = row.get_ref(0)?.as_i64()?;
             Ok(Posting {
-                id: part.id(row, 0)?,
-                field,
-                offset: row.get(2)?,
+                id: part.first_id + (packed >> 32),
+                field: FIELDS[packed as usize & 7],
+                offset: packed as u32 >> 3,
             })
         })
     }
@@ -54,12 +58,15 @@ impl Index<'_> {
         let mut found = Vec::<Posting>::new();
         for term in terms {
             let mut more = self.first_postings(term, limit)?;
-            more.retain(|new| {
-                found
-                    .binary_search_by_key(&new.id, |known| known.id)
-                    .is_err()
-            });
-            found.append(&mut more);
+            if !found.is_empty() {
+                more.retain(|new| {
+                    found
+                        .binary_search_by_key(&new.id, |known| known.id)
+                        .is_err()
+                });
+                more.append(&mut found);
+            }
+            found = more;
             found.sort();
         }
         Ok(found)

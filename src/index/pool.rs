@@ -98,11 +98,15 @@ impl<'a> Index<'a> {
     ) -> Result<Vec<T>> {
         let mut all = Vec::new();
         for part in &self.parts {
-            all.append(
-                &mut part
-                    .database
-                    .select(sql, params.clone(), |found| read(part, found))?,
-            );
+            let mut rows = part
+                .database
+                .select(sql, params.clone(), |found| read(part, found))?;
+            // There is usually one store, whose rows need not be copied.
+            if all.is_empty() {
+                all = rows
+            } else {
+                all.append(&mut rows)
+            }
         }
         Ok(all)
     }

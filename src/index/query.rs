@@ -62,7 +62,9 @@ impl Index<'_> {
                 part.row(found)?,
             ))
         })?;
-        rows.sort_by_cached_key(|(place, row)| (*place, row.path.clone()));
+        rows.sort_unstable_by(|(a, first), (b, second)| {
+            (a, &first.path, first.id).cmp(&(b, &second.path, second.id))
+        });
         rows.truncate(limit.unwrap_or(usize::MAX));
         completed(self, rows.into_iter().map(|(_, row)| row).collect())
     }

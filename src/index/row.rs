@@ -139,7 +139,7 @@ impl Entry {
 
 pub const ROW: &str = "m.id, m.path, m.slug, m.kind, m.domain, m.title, m.created, \
     coalesce(m.updated, m.created), m.occurred, m.archived IS NOT NULL, m.conflicted, \
-    EXISTS (SELECT 1 FROM edges e JOIN memories newer ON newer.id = e.source \
+    EXISTS (SELECT 1 FROM edges e INDEXED BY edges_superseding JOIN memories newer ON newer.id = e.source \
         WHERE e.target = m.id AND e.rel = 'supersedes' AND newer.archived IS NULL AND newer.id != m.id), \
     m.broken, m.chars, m.tags, m.agent, m.unreviewed";
 

@@ -56,6 +56,8 @@ CREATE TABLE edges (
 CREATE INDEX edges_by_key ON edges (key);
 CREATE INDEX edges_by_fallback ON edges (fallback) WHERE fallback IS NOT NULL;
 CREATE INDEX edges_by_target ON edges (target, rel);
+-- Each row that is read asks whether its memory is superseded, and few are.
+CREATE INDEX edges_superseding ON edges (target) WHERE rel = 'supersedes';
 
 -- The keywords, paths, commands and flags that bring a memory, so that a hook need not parse them.
 CREATE TABLE triggers (id INTEGER, key TEXT, value TEXT, PRIMARY KEY (id, key, value)) WITHOUT ROWID;

@@ -157,7 +157,9 @@ impl Scorer<'_> {
     /// A first score for each matching memory: BM25 without length normalisation. It reads no row, and so is
     /// cheap enough for every memory with a match.
     pub fn rough(&self) -> FxHashMap<Id, f64> {
+        let holders = |word: &Word| word.postings.chunk_by(|a, b| a.id == b.id).count();
         let mut scores = FxHashMap::default();
+        scores.reserve(self.words.iter().map(holders).max().unwrap_or(0));
         for (word, weight) in self.words.iter().zip(self.weights) {
             let head_start = if word.is_identifier { 1000.0 } else { 0.0 };
             for postings in word.postings.chunk_by(|a, b| a.id == b.id) {

@@ -51,6 +51,9 @@ impl Kind {
     }
 
     pub(crate) fn from_name(name: &str) -> Option<Self> {
+        if let Some(exact) = Self::named(name) {
+            return Some(exact);
+        }
         match name
             .trim()
             .to_ascii_lowercase()

@@ -29,6 +29,9 @@ pub enum EdgeType {
 impl EdgeType {
     /// Reads a relation's name in any spelling: `Caused by` and `caused-by` both give `caused_by`.
     pub fn parse(text: &str) -> Self {
+        if let Some(exact) = Relation::named(text) {
+            return Self::Known(exact);
+        }
         match text.trim().to_lowercase().replace(['-', ' '], "_") {
             name if name == "links_to" => Self::LinksTo,
             name => Relation::named(&name).map_or(Self::Other(name), Self::Known),

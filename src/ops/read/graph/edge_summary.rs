@@ -1,6 +1,6 @@
 //! What the edges around memories say about them: their state and their importance.
 
-use rustc_hash::FxHashMap;
+use rustc_hash::FxHashSet;
 use serde::Serialize;
 
 use crate::error::Result;
@@ -28,21 +28,30 @@ pub enum Lifecycle {
 /// The edges of some memories.
 pub struct EdgeSummary {
     edges: Vec<IndexedEdge>,
-    by_end: FxHashMap<Id, Vec<usize>>,
+    /// Each end of each edge, with the edge's place in `edges`, sorted.
+    ends: Vec<(Id, usize)>,
+    /// The memories that have a `contradicts` edge, which few do.
+    contradicting: FxHashSet<Id>,
     now: i64,
 }
 
 pub fn edge_summary(view: &View, filter: &Filter) -> Result<EdgeSummary> {
     let edges = graph::edges(view.index, filter)?;
-    let mut by_end = FxHashMap::<_, Vec<_>>::default();
-    for (at, edge) in edges.iter().enumerate() {
-        [edge.from, edge.to]
-            .into_iter()
-            .for_each(|end| by_end.entry(end).or_default().push(at));
-    }
+    let mut ends: Vec<_> = edges
+        .iter()
+        .enumerate()
+        .flat_map(|(at, edge)| [(edge.from, at), (edge.to, at)])
+        .collect();
+    ends.sort_unstable();
+    let contradictions = edges
+        .iter()
+        .filter(|edge| edge.rel == Relation::Contradicts);
     Ok(EdgeSummary {
+        contradicting: contradictions
+            .flat_map(|edge| [edge.from, edge.to])
+            .collect(),
         edges,
-        by_end,
+        ends,
         now: view.now.timestamp(),
     })
 }
@@ -55,19 +64,22 @@ pub fn edge_summary_of<'r>(
 }
 
 impl EdgeSummary {
+    fn edges_of(&self, id: Id) -> impl Iterator<Item = &IndexedEdge> {
+        let from_first = &self.ends[self.ends.partition_point(|(end, _)| *end < id)..];
+        from_first
+            .iter()
+            .take_while(move |(end, _)| *end == id)
+            .map(|(_, at)| &self.edges[*at])
+    }
+
     /// The number of a memory's edges, including those to and from archived memories.
     pub fn edge_count(&self, id: Id) -> usize {
-        self.by_end.get(&id).map_or(0, Vec::len)
+        self.edges_of(id).count()
     }
 
     /// The edges between this memory and other live ones.
     pub fn live_edges(&self, id: Id) -> impl Iterator<Item = &IndexedEdge> {
-        self.by_end
-            .get(&id)
-            .into_iter()
-            .flatten()
-            .map(|&at| &self.edges[at])
-            .filter(|edge| edge.live)
+        self.edges_of(id).filter(|edge| edge.live)
     }
 
     /// The edges that point to a memory. `supersedes` is left out, since it is no sign of
@@ -86,6 +98,7 @@ impl EdgeSummary {
 
     /// A memory that contradicts this one, with no resolution between the two.
     pub fn contested_by(&self, id: Id) -> Option<Id> {
+        self.contradicting.get(&id)?;
         self.peers(id, &[Relation::Contradicts])
             .find(|&peer| self.peers(id, &RESOLUTIONS).all(|other| other != peer))
     }
@@ -147,14 +160,27 @@ impl EdgeSummary {
 
     /// The memories that others have pointed to of late, the most important first.
     pub fn most_important(&self, rows: &[Row], window: usize) -> Vec<(Row, f64)> {
-        let scored = rows.iter().map(|row| {
-            (
-                row,
-                self.counted(row.id, window)
-                    .map(|(_, weight)| weight)
-                    .sum::<f64>(),
-            )
-        });
+        // Most memories have no such edge, and one pass over the edges spares looking each of them up.
+        let oldest = self
+            .now
+            .saturating_sub(DAY.saturating_mul(window.try_into().unwrap_or(i64::MAX)));
+        let targets: FxHashSet<_> = self
+            .edges
+            .iter()
+            .filter(|edge| edge.from_updated >= oldest)
+            .map(|edge| edge.to)
+            .collect();
+        let scored = rows
+            .iter()
+            .filter(|row| targets.contains(&row.id))
+            .map(|row| {
+                (
+                    row,
+                    self.counted(row.id, window)
+                        .map(|(_, weight)| weight)
+                        .sum::<f64>(),
+                )
+            });
         let mut scored: Vec<_> = scored
             .filter(|(_, score)| *score > 0.0)
             .map(|(row, score)| (row.clone(), score))

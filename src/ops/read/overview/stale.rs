@@ -5,7 +5,7 @@ use serde::Serialize;
 
 use crate::error::Result;
 use crate::format::{DAY, EdgeType, Key, Kind, Relation};
-use crate::index::{Order, Row};
+use crate::index::{Entry, Order, Row};
 use crate::ops::read::code::marks::in_doubt;
 use crate::ops::read::graph::edge_summary::{EdgeSummary, Lifecycle, RESOLUTIONS, edge_summary};
 use crate::search::query;
@@ -86,6 +86,7 @@ pub fn stale_among(view: &View, rows: &[Row], summary: &EdgeSummary) -> Result<V
         .collect();
     let titles: Vec<_> = rows.iter().map(|row| phrase_key(&row.title)).collect();
     let mut title_counts = FxHashMap::<_, usize>::default();
+    title_counts.reserve(rows.len());
     for (row, title) in rows.iter().zip(&titles).filter(|(row, _)| !row.superseded) {
         *title_counts.entry((&row.domain, title)).or_default() += 1;
     }
@@ -133,25 +134,24 @@ pub fn stale_among(view: &View, rows: &[Row], summary: &EdgeSummary) -> Result<V
 }
 
 /// Whether a memory's title, body or status holds one of the phrases.
-fn mentions_any(view: &View, row: &Row, phrases: &[&str]) -> Result<bool> {
-    let memory = view.entry(row)?.memory;
-    Ok([
+fn mentions_any(Entry { row, memory, .. }: &Entry, phrases: &[&str]) -> bool {
+    [
         Some(&row.title[..]),
         Some(memory.body()),
         memory.text(Key::Status),
     ]
     .into_iter()
     .flatten()
-    .any(|text| has_any_phrase(text, phrases)))
+    .any(|text| has_any_phrase(text, phrases))
 }
 
 fn is_open_question(view: &View, row: &Row, summary: &EdgeSummary) -> Result<bool> {
     let is_settled = matches!(
         summary.lifecycle(row),
         Some(Lifecycle::Resolved | Lifecycle::Superseded)
-    ) || summary.peers(row.id, &RESOLUTIONS[..2]).next().is_some()
-        || is_done(&view.entry(row)?.memory);
-    Ok(!is_settled && mentions_any(view, row, &QUESTIONS)?)
+    ) || summary.peers(row.id, &RESOLUTIONS[..2]).next().is_some();
+    let entry = (!is_settled).then(|| view.entry(row)).transpose()?;
+    Ok(entry.is_some_and(|entry| !is_done(&entry.memory) && mentions_any(&entry, &QUESTIONS)))
 }
 
 /// Whether a memory's status says that it is done.
@@ -169,8 +169,8 @@ fn is_finished(view: &View, row: &Row, summary: &EdgeSummary) -> Result<bool> {
         .live_edges(row.id)
         .filter(|edge| edge.from == row.id && leads_on(&edge.rel))
     {
-        if mentions_any(view, &view.index.row(edge.to)?, &DONE)? {
-            return Ok(!mentions_any(view, row, &DONE)?);
+        if mentions_any(&view.entry(&view.index.row(edge.to)?)?, &DONE) {
+            return Ok(!mentions_any(&view.entry(row)?, &DONE));
         }
     }
     Ok(false)
