@@ -1,4 +1,4 @@
-// Replaces the launcher with the native program, since Node takes longer to start than a search takes.
+// Replaces the launcher with a link to the native program, since Node takes longer to start than a search takes.
 "use strict";
 
 const fs = require("node:fs");
@@ -9,7 +9,7 @@ const { nativeProgram } = require("./native.js");
 if (process.platform !== "win32" && process.env.npm_config_user_agent?.startsWith("npm/")) {
   const command = path.join(__dirname, "memrepo");
   try {
-    fs.linkSync(nativeProgram(), `${command}.new`);
+    fs.symlinkSync(path.relative(__dirname, nativeProgram()), `${command}.new`);
     fs.renameSync(`${command}.new`, command);
   } catch {
     // The launcher stays, and explains what is missing when it is run.

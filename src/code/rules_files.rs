@@ -96,9 +96,13 @@ pub fn is_agents_memory(file: &Path) -> bool {
 }
 
 pub fn text(file: &Path) -> Option<String> {
-    Some(
-        Source::decode(&disk::read_file(&file.canonicalize().ok()?, format::MAX_BYTES).ok()??).text,
-    )
+    let source =
+        Source::decode(&disk::read_file(&file.canonicalize().ok()?, format::MAX_BYTES).ok()??);
+    Some(if source.has_only_cr_line_ends() {
+        source.text.replace('\r', "\n")
+    } else {
+        source.text
+    })
 }
 
 /// An `@path` in a rules file.

@@ -14,6 +14,10 @@ pub fn own_path() -> Option<&'static Path> {
 fn find() -> Option<PathBuf> {
     let program = env::current_exe().ok()?;
     let real = program.canonicalize().ok()?;
+    // npm keeps a package in one place, and its link may lead to a launcher after the next upgrade.
+    if real.iter().any(|folder| folder == "node_modules") {
+        return Some(real);
+    }
     let called = PathBuf::from(env::args_os().next().unwrap_or_default());
     let typed = (called.components().count() > 1)
         .then(|| std::path::absolute(&called).ok())

@@ -128,6 +128,12 @@ impl Setup {
             if !wiring().iter().any(|agent| agent.hooks) && UserConfig::take_back_sessions()? {
                 lines.extend(sessions::how_to_delete(&App::settings(&store)?));
             }
+            if let Some(copy) = Some(copy_of_program()?).filter(|copy| copy.exists()) {
+                lines.push(format!(
+                    "The copy of memrepo at {} can be deleted once no agent is set up.",
+                    copy.display()
+                ));
+            }
         } else if !self.dry_run {
             lines.extend(what_agents_know(app, &store)?);
         }
@@ -347,15 +353,20 @@ fn mention_unbound(folders: &[Contents]) {
     }
 }
 
+/// Where `setup` keeps a copy of a program that runs from a cache.
+fn copy_of_program() -> Result<PathBuf> {
+    Ok(user_config::folders()?
+        .data_dir()
+        .join(format!("memrepo/bin/memrepo{EXE_SUFFIX}")))
+}
+
 /// The path by which hosts start memrepo. If the program runs from a cache, this is the path of a copy
 /// outside it, which is made only if `may_copy` is set.
 fn lasting_program(may_copy: bool) -> Result<PathBuf> {
     let Some(program) = own_path() else {
         bail!("the path of this program cannot be found")
     };
-    let copy = user_config::folders()?
-        .data_dir()
-        .join(format!("memrepo/bin/memrepo{EXE_SUFFIX}"));
+    let copy = copy_of_program()?;
     if !is_in_cache(program) || program == copy {
         return Ok(program.into());
     } else if may_copy {

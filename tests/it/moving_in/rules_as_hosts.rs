@@ -87,7 +87,8 @@ fn each_at_path_is_taken_in_or_named() {
             "CLAUDE.md",
             "See @docs/flow.md: it says when.\n\n@team\\ docs/review.md\n\n@docs/missing.md @package.json @README.md @../../private.md\n\nAsk @ops about `@docs/code.md` and @types/node.",
         ),
-        ("docs/flow.md", "Herons wade."),
+        ("docs/flow.md", "Herons wade.\r\r<!-- Old -->\r\r@more.md\r"),
+        ("docs/more.md", "Voles dig."),
         ("docs/code.md", "Eels hide."),
         ("team docs/review.md", "Otters float."),
         ("package.json", "{}"),
@@ -105,9 +106,9 @@ fn each_at_path_is_taken_in_or_named() {
     assert_eq!(
         in_order(
             &shop.given("another", "a"),
-            "Herons Otters Eels Terns Crabs"
+            "Herons Voles Otters Eels Terns Crabs"
         ),
-        "Herons Otters"
+        "Herons Voles Otters"
     );
 }
 
