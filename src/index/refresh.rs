@@ -149,22 +149,25 @@ pub fn apply_git_only_changes(
             index,
             store,
             git,
+            git.head()?,
             changed.into_iter().map(|(path, _)| path).collect(),
             progress,
         ),
     }
 }
 
-/// Reads just these paths, when it is known that nothing else has changed.
+/// Reads just these paths, when it is known that nothing else had changed while `head` was the last commit. They
+/// may be half of a write that has finished since, so the files of any later commit are read too.
 pub fn from_paths(
     index: &Database,
     store: &Store,
     git: &Git,
+    head: Option<Oid>,
     paths: Vec<String>,
     progress: Progress,
 ) -> Result<()> {
     index.write(|| {
-        let (head, mut digests) = (git.head()?, digests(index)?);
+        let mut digests = digests(index)?;
         distrust(&mut digests, &paths);
         apply(
             index,

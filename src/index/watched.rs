@@ -33,6 +33,7 @@ pub fn refresh(
     let old = old
         .and_then(|text| serde_json::from_str::<Fresh>(&text).ok())
         .filter(|old| old.rules == rules);
+    let head = git.head().ok().flatten();
     let Some(answer) = monitor::ask(store, old.as_ref().map(|old| &old.token), patience) else {
         return scan();
     };
@@ -42,7 +43,7 @@ pub fn refresh(
             paths.sort();
             paths.dedup();
             if !paths.is_empty() {
-                refresh::from_paths(index, store, &git, paths, progress)?;
+                refresh::from_paths(index, store, &git, head, paths, progress)?;
             }
             refresh::apply_git_only_changes(index, store, &git, &members, progress)
                 .map(|()| Vec::new())?

@@ -125,9 +125,14 @@ impl OpenStore {
         let progress = |what: &str, done, total| self.report(what, done, total);
         match paths.len() {
             0 => Ok(()),
-            1..=1000 => {
-                refresh::from_paths(self.database(), self.store(), &writer.git, paths, &progress)
-            }
+            1..=1000 => refresh::from_paths(
+                self.database(),
+                self.store(),
+                &writer.git,
+                writer.git.head()?,
+                paths,
+                &progress,
+            ),
             // For many files a scan is better: it also records their size and times, which saves the next
             // command from reading them again.
             _ => refresh::from_scan(

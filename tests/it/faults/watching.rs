@@ -9,7 +9,8 @@ use std::process::Child;
 use serde_json::json;
 
 use crate::agents::{Mcp, PATIENCE, ids};
-use crate::world::World;
+use crate::world::memories::{seed, store};
+use crate::world::{World, column};
 
 /// Gives the slugs that a search for one word finds.
 type Search = Box<dyn FnMut(&str) -> BTreeSet<String>>;
@@ -332,5 +333,25 @@ fn a_reader_that_is_overtaken_in_its_scan_hides_no_later_edit() {
         reader.wait();
         others.wait().exited(0);
         w.ok("show ops.target").prints(&format!("hand{round}"));
+    }
+}
+
+#[test]
+fn a_commit_that_lands_after_the_watcher_has_answered_is_read_whole() {
+    let w = store(&[("ops.a", "title: Old"), ("ops.b", "title: Old")]);
+    let search = &mut mcp(&w);
+    for title in ["Heron", "Otter", "Tern"] {
+        // The second search finds the index fresh, so that the next reader goes by the watcher.
+        (0..2).for_each(|_| drop(search("old")));
+        let index = rusqlite::Connection::open(w.path(".git/memrepo/index.db")).unwrap();
+        index.execute_batch("BEGIN IMMEDIATE").unwrap();
+        seed(&w, "ops.a", &format!("title: {title}"));
+        // The reader hears of the first file only, and then waits for the index.
+        let reader = w.cmd("list --json").spawn();
+        std::thread::sleep(std::time::Duration::from_millis(300));
+        seed(&w, "ops.b", &format!("title: {title}"));
+        w.git_commit();
+        drop(index);
+        assert_eq!(column(&reader.wait().json(), "title"), [title; 2]);
     }
 }
