@@ -1,7 +1,9 @@
 //! What the shell and the terminal get: help, completion and paging.
 
+#[cfg(target_os = "linux")]
 use crate::shortcuts::store;
 use crate::world::World;
+#[cfg(target_os = "linux")]
 use crate::world::memories::seed;
 
 #[test]

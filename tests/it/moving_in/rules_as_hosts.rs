@@ -2,6 +2,7 @@
 
 use super::rules::Shop;
 use super::*;
+#[cfg(unix)]
 use crate::world::symlink;
 
 /// The words from `words` that a text holds, in the order in which they appear there.
