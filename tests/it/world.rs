@@ -337,7 +337,16 @@ impl Cmd {
     pub fn spawn(mut self) -> Running {
         let words = std::iter::once(self.raw.get_program()).chain(self.raw.get_args());
         let line = format!("{:?}", words.collect::<Vec<_>>());
-        match self.raw.spawn() {
+        // Wine now and then fails with ERROR_INTERNAL_ERROR before a new process has run any of its code.
+        let is_wines_fault =
+            |error: &io::Error| cfg!(windows) && error.raw_os_error() == Some(1359);
+        let mut started = self.raw.spawn();
+        for _ in 0..3 {
+            if started.as_ref().is_err_and(is_wines_fault) {
+                started = self.raw.spawn();
+            }
+        }
+        match started {
             Ok(child) => Running { child, line },
             Err(error) => panic!("cannot start {line}: {error}"),
         }
