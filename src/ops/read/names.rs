@@ -67,7 +67,7 @@ fn is_unknown(view: &View, reference: &str) -> bool {
         .is_err_and(|error| error.kind == ErrorKind::NotFound)
 }
 
-/// All tags in lower case, the most used first.
+/// The tags of the stores' memories in lower case, the most used first.
 pub fn tags(view: &View) -> Result<Vec<String>> {
     completion::tags(view.index)
 }

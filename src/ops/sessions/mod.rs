@@ -1,7 +1,7 @@
 //! What a user or an agent can ask of past sessions. `ops/context/past.rs` has what hooks give unasked.
 //!
-//! These operations read no memories, so most take no `View`, and take the user's `OpenStore` only for its
-//! settings.
+//! The operations on sessions read no memories. So most take no `View`, and take the user's `OpenStore` only
+//! for its settings.
 
 mod access;
 mod list;
